@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { askOnce, Conversation } from "../support/claude.ts";
 import { logIn } from "../support/logins.ts";
 import { Sandbox } from "../support/sandbox.ts";
+import { limitMidTask, Task } from "../support/task.ts";
 
 function signedIn(options) {
   const box = new Sandbox({ kit: false });
@@ -60,6 +61,36 @@ test("the client tells each kind of cap from the others", async () => {
   expect((await conversation.ask("after the reset")).isError).toBe(false);
 });
 
+test.each([false, true])("a task meets its limit between tool calls (in a subagent: %p)", async (inSubagent) => {
+  await using rig = signedIn();
+  const task = limitMidTask(rig.box.service, rig.alice, "week", { inSubagent });
+  await askOnce(rig.box, task.prompt);
+  expect(task.route().slice(0, 2)).toEqual(["alice 200", "alice 429"]);
+  expect(task.requests()[1].toolResults).toEqual([{ text: expect.stringContaining("Step 1"), isError: false }]);
+});
+
+test.each([
+  ["pro", "opus", ["alice 200", "alice 200", "alice 429"], { five_hour: 1, seven_day: 0.3 }],
+  ["max", "opus", ["alice 200", "alice 200", "alice 200"], { five_hour: 0.4, seven_day: 0.23 }],
+  ["ultra", "fable", ["alice 200", "alice 200", "alice 200"], { seven_day: 0.21 }],
+])("the same work moves the meters of %s by the plan's size", async (plan, model, route, meters) => {
+  await using rig = signedIn({ plan });
+  rig.box.service.turnCost = 50;
+  const task = new Task(rig.box.service);
+  const answer = await askOnce(rig.box, task.prompt, { args: ["--model", model] });
+  expect(task.route()).toEqual(route);
+  const windows = Object.entries(limitInfo(answer).unifiedWindows);
+  expect(Object.fromEntries(windows.map(([name, { utilization }]) => [name, utilization]))).toEqual(meters);
+});
+
+test("Pro serves Fable only on usage credits", async () => {
+  await using rig = signedIn({ plan: "pro" });
+  const ask = () => askOnce(rig.box, "hello", { args: ["--model", "fable"] });
+  expect((await ask()).isError).toBe(true);
+  rig.alice.extraUsage = { used: 0, limit: 500 };
+  expect(limitInfo(await ask())).toMatchObject({ isUsingOverage: true });
+});
+
 test("slowdowns and server errors are not caps", async () => {
   await using rig = signedIn();
   const conversation = new Conversation(rig.box, { env: { CLAUDE_CODE_MAX_RETRIES: "0" } });
@@ -74,7 +105,7 @@ test("slowdowns and server errors are not caps", async () => {
 });
 
 test("get_usage returns per-model limits and extra usage, and nothing when the endpoint is throttled", async () => {
-  await using rig = signedIn({ plan: "team", usage: { week: 61, Fable: 73 } });
+  await using rig = signedIn({ plan: "teamPremium", usage: { week: 61, Fable: 73 } });
   rig.alice.extraUsage = { used: 1250, limit: 5000 };
   const usage = await new Conversation(rig.box).control("get_usage");
   expect(usage).toMatchObject({

@@ -17,7 +17,7 @@ export type IssuedLogin = { credentials: Credentials; oauthAccount: Record<strin
 export function issueLogin(box: Sandbox, account: Account): IssuedLogin {
   const { accessToken, refreshToken, expiresAt, endsAt, scopes } = box.service.tokens.signIn(account);
   const ids = { accountUuid: account.accountUuid, organizationUuid: account.organizationUuid };
-  const plan = { subscriptionType: account.plan, rateLimitTier: account.rateLimitTier };
+  const plan = { subscriptionType: account.plan.subscriptionType, rateLimitTier: account.plan.rateLimitTier };
   return {
     credentials: {
       claudeAiOauth: { accessToken, refreshToken, expiresAt, refreshTokenExpiresAt: endsAt, scopes, ...plan, ...ids },

@@ -1,4 +1,5 @@
-export type Plan = "pro" | "max" | "team" | "enterprise";
+import { PLANS, type Plan, type PlanFacts } from "./plans.ts";
+
 export type ModelFamily = "Fable" | "Opus" | "Sonnet";
 export type Limit = "fiveHour" | "week" | ModelFamily;
 export type Failure = "slowdown" | "serverError" | "overloaded";
@@ -9,6 +10,7 @@ export type Meter = { percent: number; resetsAt: number; refuses?: boolean };
 export type AccountOptions = {
   /** Default: `<name>@example.com`. Accounts with one email are one person in several organizations. */
   email?: string;
+  /** Default: `max`. */
   plan?: Plan;
   /** Accounts that give the same name share an organization. Default: one of its own. */
   organization?: string;
@@ -23,7 +25,7 @@ const HOUR_MS = 3_600_000;
 /** One seat at the stand-in service. Tests change its fields at any time. */
 export class Account {
   readonly email: string;
-  readonly plan: Plan;
+  readonly plan: PlanFacts;
   readonly accountUuid: string;
   readonly organizationName: string;
   readonly organizationUuid: string;
@@ -40,15 +42,11 @@ export class Account {
     options: AccountOptions = {},
   ) {
     this.email = options.email ?? `${name}@example.com`;
-    this.plan = options.plan ?? "max";
+    this.plan = PLANS[options.plan ?? "max"];
     this.accountUuid = uuidFor(this.email);
     this.organizationName = options.organization ?? `${this.email}'s Organization`;
     this.organizationUuid = uuidFor(this.organizationName);
-    this.setUsage({ fiveHour: 10, week: 20, ...options.usage });
-  }
-
-  get rateLimitTier(): string {
-    return this.plan === "max" ? "default_claude_max_20x" : "default_claude_ai";
+    this.setUsage({ ...(this.plan.size.fiveHour ? { fiveHour: 10 } : {}), week: 20, ...options.usage });
   }
 
   get hasCredits(): boolean {
@@ -70,6 +68,18 @@ export class Account {
     this.setUsage({ [limit]: { percent: 100, refuses: true, ...meter } });
   }
 
+  /** Moves the meters that count this model by `cost`, in percent of a Pro's 5-hour window. */
+  spend(model: string, cost: number): void {
+    const { fiveHour, week } = this.plan.size;
+    const sizes = { fiveHour, week, Fable: week / 2, Opus: week, Sonnet: week };
+    for (const limit of limitsOn(model)) {
+      const size = sizes[limit];
+      if (!size || !this.meters[limit]) continue;
+      const meter = this.openMeter(limit);
+      this.setUsage({ [limit]: { ...meter, percent: Math.min(100, (meter?.percent ?? 0) + cost / size) } });
+    }
+  }
+
   openMeter(limit: Limit): Meter | undefined {
     const meter = this.meters[limit];
     return meter && meter.resetsAt > Date.now() ? meter : undefined;
@@ -77,13 +87,18 @@ export class Account {
 
   /** The limit that stops a request for this model, if any does. */
   exhaustedLimit(model: string): Limit | undefined {
-    const families = (["Fable", "Opus", "Sonnet"] as const).filter((family) => model.includes(family.toLowerCase()));
-    return (["week", "fiveHour", ...families] as const).find((limit) => isExhausted(this.openMeter(limit)));
+    const isLeftOut = (limit: Limit): boolean => limit === "Fable" && !this.plan.includesFable;
+    return limitsOn(model).find((limit) => isLeftOut(limit) || isExhausted(this.openMeter(limit)));
   }
 }
 
 export function isExhausted(meter: Meter | undefined): boolean {
   return meter !== undefined && (meter.refuses === true || meter.percent >= 100);
+}
+
+function limitsOn(model: string): Limit[] {
+  const families = (["Fable", "Opus", "Sonnet"] as const).filter((family) => model.includes(family.toLowerCase()));
+  return ["week", "fiveHour", ...families];
 }
 
 function uuidFor(name: string): string {

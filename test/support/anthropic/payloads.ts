@@ -38,16 +38,16 @@ export function profileBody(account: Account): object {
       email: account.email,
       full_name: account.name,
       display_name: account.name,
-      has_claude_max: account.plan === "max",
-      has_claude_pro: account.plan === "pro",
+      has_claude_max: account.plan.subscriptionType === "max",
+      has_claude_pro: account.plan.subscriptionType === "pro",
       created_at: CREATED_AT,
     },
     organization: {
       uuid: account.organizationUuid,
       name: account.organizationName,
-      organization_type: `claude_${account.plan}`,
+      organization_type: `claude_${account.plan.subscriptionType}`,
       billing_type: "stripe_subscription",
-      rate_limit_tier: account.rateLimitTier,
+      rate_limit_tier: account.plan.rateLimitTier,
       seat_tier: null,
       has_extra_usage_enabled: account.extraUsage !== undefined,
       subscription_status: "active",
@@ -64,7 +64,7 @@ export function usageBody(account: Account): object {
   const window = (limit: Limit): { utilization: number; resets_at: string | null } => {
     const meter = account.openMeter(limit);
     const resetsAt = meter ? new Date(meter.resetsAt).toISOString().replace("Z", "000+00:00") : null;
-    return { utilization: meter?.percent ?? 0, resets_at: resetsAt };
+    return { utilization: Math.floor(meter?.percent ?? 0), resets_at: resetsAt };
   };
   const limits = (Object.keys(account.meters) as Limit[]).map((limit) => {
     const { utilization: percent, resets_at } = window(limit);
@@ -76,7 +76,7 @@ export function usageBody(account: Account): object {
   });
   const { used = null, limit = null } = account.extraUsage ?? {};
   return {
-    five_hour: window("fiveHour"),
+    five_hour: account.meters.fiveHour ? window("fiveHour") : null,
     seven_day: window("week"),
     seven_day_opus: account.meters.Opus ? window("Opus") : null,
     seven_day_sonnet: account.meters.Sonnet ? window("Sonnet") : null,
@@ -94,8 +94,9 @@ export function usageBody(account: Account): object {
 
 /** The headers of a reply or of a refusal. The claim is what makes a 429 a cap and not a slowdown. */
 export function limitHeaders(account: Account, exhausted: Limit | undefined): Record<string, string> {
-  const seconds = (limit: Limit): number => Math.ceil((account.openMeter(limit)?.resetsAt ?? Date.now()) / 1000);
-  const claimed = exhausted ?? "fiveHour";
+  const seconds = (limit: Limit): number =>
+    Math.ceil(((account.openMeter(limit) ?? account.openMeter("week"))?.resetsAt ?? Date.now()) / 1000);
+  const claimed = exhausted ?? (account.meters.fiveHour ? "fiveHour" : "week");
   const fields: Record<string, string | number> = {
     status: exhausted ? "rejected" : "allowed",
     "representative-claim": CLAIMS[claimed],
@@ -108,8 +109,8 @@ export function limitHeaders(account: Account, exhausted: Limit | undefined): Re
   for (const [name, limit] of Object.entries(HEADER_WINDOWS)) {
     const meter = account.openMeter(limit);
     if (!meter) continue;
-    fields[`${name}-status`] = isExhausted(meter) ? "rejected" : "allowed";
-    fields[`${name}-utilization`] = meter.percent / 100;
+    fields[`${name}-status`] = exhausted && isExhausted(meter) ? "rejected" : "allowed";
+    fields[`${name}-utilization`] = Math.floor(meter.percent) / 100;
     fields[`${name}-reset`] = seconds(limit);
   }
   const limits = Object.entries(fields).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, String(value)]);

@@ -3,6 +3,7 @@ import { waitFor } from "../wait.ts";
 import { Account, type AccountOptions } from "./account.ts";
 import { certificates } from "./certificates.ts";
 import { apiError, limitHeaders, profileBody, rolesBody, tokenBody, usageBody } from "./payloads.ts";
+import { costOf } from "./plans.ts";
 import { startProxy } from "./proxy.ts";
 import { FAILURES, modelResponse, type Reply, type Script, type TokenCounts } from "./reply.ts";
 import { type LoggedRequest, preciseNow, type RequestKind, readRequest } from "./request.ts";
@@ -26,6 +27,10 @@ export class AnthropicService implements Disposable {
   intercept?: (request: LoggedRequest) => Response | undefined | Promise<Response | undefined>;
   /** The counts in each reply, from which the client works out context use and cost. */
   tokenCounts: TokenCounts = { input: 100, output: 10, cacheRead: 0, cacheWrite: 0 };
+  /** What each turn's reply uses, in percent of a Pro's 5-hour window. Default: what its tokens come to. */
+  turnCost?: number;
+  /** The least time that a model request takes to fail. The client behaves differently after an instant refusal. */
+  refusalDelayMs = 800;
   readonly delaysMs: Partial<Record<RequestKind, number>> = {};
 
   private readonly holds = new Set<{ matcher: Matcher; released: Promise<void> }>();
@@ -94,7 +99,8 @@ export class AnthropicService implements Disposable {
     request.account = this.tokens.grantOf(request.token)?.account.name;
     this.log.push(request);
     const response = (await this.intercept?.(request)) ?? (await this.answer(request));
-    const delay = this.delaysMs[request.kind];
+    const isRefusal = request.model !== "" && !response.ok;
+    const delay = Math.max(this.delaysMs[request.kind] ?? 0, isRefusal ? this.refusalDelayMs : 0);
     if (delay) await Bun.sleep(delay);
     for (const hold of this.holds) if (matches(hold.matcher, request)) await hold.released;
     request.status = response.status;
@@ -128,8 +134,12 @@ export class AnthropicService implements Disposable {
     if (account.failure) return FAILURES[account.failure]();
     const isMetered = !request.headers.has("x-api-key");
     const exhausted = isMetered ? account.exhaustedLimit(request.model) : undefined;
+    if (exhausted && !account.hasCredits) return withHeaders(FAILURES.slowdown(), limitHeaders(account, exhausted));
+    if (isMetered && !exhausted && request.kind === "turn") {
+      account.spend(request.model, this.turnCost ?? costOf(this.tokenCounts));
+    }
+    // The headers are made first, so that a limit which the script sets comes without warning.
     const headers = isMetered ? limitHeaders(account, exhausted) : {};
-    if (exhausted && !account.hasCredits) return withHeaders(FAILURES.slowdown(), headers);
     const scripted = request.kind === "turn" ? await this.script?.(request) : '{"title":"A conversation"}';
     const reply: Reply = typeof scripted === "string" ? { text: scripted } : (scripted ?? {});
     if (reply.failure) return FAILURES[reply.failure]();
