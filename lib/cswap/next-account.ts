@@ -1,7 +1,15 @@
 // Where `cswap switch` goes when no account is named.
 import { type Account, accountName } from "../accounts/account.ts";
 import { formatUpcoming } from "../core/time.ts";
-import { chooseAccount, headroom, type Need, type Obstacle, obstacleOf, type Strategy } from "../routing/choose.ts";
+import {
+  chooseAccount,
+  hasMoreRoom,
+  headroom,
+  type Need,
+  type Obstacle,
+  obstacleOf,
+  type Strategy,
+} from "../routing/choose.ts";
 import type { Metered } from "../usage/record.ts";
 import { NO_USAGE } from "../usage/usage.ts";
 
@@ -37,7 +45,7 @@ function ranked(live: Metered | undefined, others: Metered[], strategy: Strategy
   if (!usable) return go;
   const room = headroom(usable, need);
   const winner = others.find(({ account }) => account === choice.account);
-  const isWinner = !winner || (strategy === "best" && headroom(winner, need) === room);
+  const isWinner = !winner || (strategy === "best" && !hasMoreRoom(winner, usable, need));
   const isUnknown = (one: Metered): boolean => !obstacleOf(one, need) && headroom(one, need) === undefined;
   if (room === undefined || (isWinner && others.some(isUnknown))) {
     return stay("usage-unavailable", "Some usage is unknown, and no account is known to be better than the live one.");

@@ -1,11 +1,11 @@
 import { accountName, loginState, needsRelogin, reloginCommand } from "../accounts/account.ts";
+import { planName } from "../accounts/plans.ts";
 import { readIdentity } from "../accounts/roster.ts";
 import { defineCommand, JSON_FLAG } from "../core/command.ts";
 import type { Context } from "../core/context.ts";
 import { type JsonObject, printJson } from "../core/json.ts";
 import { oneLine, table } from "../core/text.ts";
 import { headroom, obstacleOf } from "../routing/choose.ts";
-import { planName } from "../usage/board.ts";
 import { FRESHNESS_FLAGS, freshRoster } from "../usage/figures.ts";
 import { runsOutEarly } from "../usage/pace.ts";
 import { type Metered, withUsage } from "../usage/record.ts";

@@ -1,6 +1,8 @@
 // The one decision of which account gets the work: filter, then rank.
 import { type Account, loginState } from "../accounts/account.ts";
+import { planName, planOf } from "../accounts/plans.ts";
 import { formatDuration, HOUR, WEEK } from "../core/time.ts";
+import { excludedModel, quotaLeft } from "../usage/quota.ts";
 import type { Metered } from "../usage/record.ts";
 import { activeBlocks, appliesTo, type Window, windowLabel, windowsFor } from "../usage/usage.ts";
 import { poolOf } from "./pools.ts";
@@ -13,9 +15,11 @@ export type Need = {
   pools?: string[];
   /** The model that the work runs on, as `appliesTo` takes it. Other models' limits do not count. */
   model?: string;
+  /** The models of other work that moves along with this. A plan that does not include one of them ranks lower. */
+  otherModels?: string[];
   /** An account at or above one of these percentages is passed over. Default: 100. */
   ceilings?: Partial<Record<Window["kind"], number>>;
-  /** Let an account that is past its limits serve, if it has paid extra usage enabled. It ranks last. */
+  /** Let an account serve past its limits or outside its plan, if it has paid extra usage enabled. It ranks last. */
   allowExtraUsage?: boolean;
   allowApiKeys?: boolean;
 };
@@ -42,7 +46,7 @@ export function rankAccounts(candidates: Metered[], strategy: Strategy, need: Ne
   return candidates
     .filter((candidate) => !obstacleOf(candidate, need))
     .map((candidate) => ({ candidate, key: [tier(candidate, need), ...score(candidate, strategy, need)] }))
-    .sort((one, other) => one.key.map((part, index) => part - (other.key[index] ?? 0)).find(Boolean) ?? 0)
+    .sort((one, other) => compareKeys(one.key, other.key))
     .map(({ candidate }) => candidate);
 }
 
@@ -62,6 +66,8 @@ export function obstacleOf(candidate: Metered, need: Need): Obstacle | undefined
   }
   const blocks = activeBlocks(usage, need.now).filter((block) => appliesTo(block, need.model));
   const mayPay = need.allowExtraUsage && usage.extra?.enabled;
+  const excluded = !mayPay && excludedModel(candidate, need.model);
+  if (excluded) return { account, reason: `${excluded} is not in its plan` };
   // A refusal hides the meter of its window, which may stay full for longer.
   const meters = { account, usage: { ...usage, blocks: [] } };
   const stops = [
@@ -82,47 +88,70 @@ export function headroom(candidate: Metered, need: Pick<Need, "now" | "model">):
   return windows.length === 0 ? undefined : Math.max(0, 100 - Math.max(...windows.map((window) => window.percent)));
 }
 
-/** Weekly percentage left for each hour until the reset, times the free share of the 5-hour window. */
+/** Whether the first account can take more of this work than the second. One with no figures can take none. */
+export function hasMoreRoom(one: Metered, other: Metered, need: Pick<Need, "now" | "model">): boolean {
+  return compareKeys(roomKey(one, need), roomKey(other, need)) < 0;
+}
+
+/** The week left, in percent of a Pro week, for each hour until the reset, times the free share of the 5-hour window. */
 export function expiringScore(candidate: Metered, need: Pick<Need, "now" | "model">): number {
   const { week, weekUsed, fiveHourUsed } = gauges(candidate, need);
   const hoursLeft = Math.max(1, ((week?.resetsAt ?? need.now + WEEK) - need.now) / HOUR);
-  return (Math.max(0, 100 - weekUsed) / hoursLeft) * Math.max(0, 1 - fiveHourUsed / 100);
+  const weekLeft = planOf(candidate.account).week * Math.max(0, 100 - weekUsed);
+  return (weekLeft / hoursLeft) * Math.max(0, 1 - fiveHourUsed / 100);
 }
 
 function tier(candidate: Metered, need: Need): number {
-  if (candidate.account.kind === "apiKey") return 3;
-  if (fullWindows(candidate, need).length > 0) return 2;
+  if (candidate.account.kind === "apiKey") return 4;
+  if (isBilled(candidate, need)) return 3;
+  if (excludedModel(candidate, need.otherModels?.join())) return 2;
   return headroom(candidate, need) === undefined ? 1 : 0;
+}
+
+function isBilled(candidate: Metered, need: Need): boolean {
+  const isOutsidePlan = fullWindows(candidate, need).length > 0 || excludedModel(candidate, need.model) !== undefined;
+  return isOutsidePlan || candidate.account.kind === "apiKey";
 }
 
 // Lower is better, part by part.
 function score(candidate: Metered, strategy: Strategy, need: Need): number[] {
-  const { week, modelUsed, fiveHourUsed } = gauges(candidate, need);
-  const { number } = candidate.account;
-  if (strategy === "expiring") return [-expiringScore(candidate, need), number];
-  if (strategy === "consume-first") return [week?.resetsAt ?? need.now + WEEK, fiveHourUsed, number];
-  return [-(headroom(candidate, need) ?? 0), modelUsed, number];
+  const { account } = candidate;
+  const byRoom = [...roomKey(candidate, need), -planOf(account).week, account.number];
+  if (strategy === "expiring") return [-expiringScore(candidate, need), ...byRoom];
+  if (strategy === "consume-first") return [gauges(candidate, need).week?.resetsAt ?? need.now + WEEK, ...byRoom];
+  return byRoom;
+}
+
+function roomKey(candidate: Metered, need: Pick<Need, "now" | "model">): number[] {
+  const { untilLimit = 0, week = 0 } = quotaLeft(candidate, need) ?? {};
+  return [-untilLimit, -week];
+}
+
+function compareKeys(one: number[], other: number[]): number {
+  return one.map((part, index) => part - (other[index] ?? 0)).find(Boolean) ?? 0;
 }
 
 function explain(candidate: Metered, strategy: Strategy, need: Need): string {
   const room = headroom(candidate, need);
-  if (tier(candidate, need) >= 2) return "no account has room in its plan, and paid usage is allowed";
+  if (isBilled(candidate, need)) return "no account has room in its plan, and paid usage is allowed";
   if (room === undefined) return "no figures yet, and not known to be at a limit";
   const { week, weekUsed } = gauges(candidate, need);
-  if (strategy === "best" || week?.resetsAt === undefined) return `most room (${Math.round(room)}% left)`;
+  if (strategy === "best" || week?.resetsAt === undefined) {
+    return `most room (${Math.round(room)}% of ${planName(candidate.account) || "its plan"} left)`;
+  }
   const resets = formatDuration(week.resetsAt - need.now);
   if (strategy === "consume-first") return `its week resets first, in ${resets}`;
   return `${Math.round(100 - weekUsed)}% of its week expires in ${resets}`;
 }
 
-type Gauges = { week?: Window; weekUsed: number; fiveHourUsed: number; modelUsed: number };
+type Gauges = { week?: Window; weekUsed: number; fiveHourUsed: number };
 
 function gauges(candidate: Metered, need: Pick<Need, "now" | "model">): Gauges {
   const windows = relevantWindows(candidate, need);
   const used = (kind: Window["kind"]): number =>
     Math.max(0, ...windows.filter((window) => window.kind === kind).map((window) => window.percent));
   const week = windows.find((window) => window.kind === "weekly");
-  return { week, weekUsed: used("weekly"), fiveHourUsed: used("five_hour"), modelUsed: used("model") };
+  return { week, weekUsed: used("weekly"), fiveHourUsed: used("five_hour") };
 }
 
 function fullWindows(candidate: Metered, need: Need): Window[] {

@@ -1,5 +1,6 @@
 // What the subscriptions cost, and how a report names those who paid.
 import { type Account, accountName } from "../accounts/account.ts";
+import { PLANS, planOf } from "../accounts/plans.ts";
 import type { Heading } from "./ledger.ts";
 import { accountOfPayer } from "./payer.ts";
 
@@ -8,9 +9,6 @@ export type Plan = { account: string; plan: string; monthlyUsd?: number };
 
 const UNATTRIBUTED = "unattributed";
 const CODEX = "codex:";
-
-// Team and enterprise seats have no one price.
-const MONTHLY_USD: Record<string, number> = { pro: 20, max_5x: 100, max_20x: 200 };
 
 /** Every Claude account but API keys, and each Codex account that the user has given a price. */
 export function listPlans(accounts: Account[], own: Record<string, number>): Plan[] {
@@ -21,8 +19,8 @@ export function listPlans(accounts: Account[], own: Record<string, number>): Pla
       const monthlyUsd =
         planKeys(account)
           .map((name) => own[name])
-          .find(Number.isFinite) ?? MONTHLY_USD[plan];
-      return { account: distinctName(account, accounts), plan, monthlyUsd };
+          .find(Number.isFinite) ?? plan.monthlyUsd;
+      return { account: distinctName(account, accounts), plan: plan.key, monthlyUsd };
     });
   const codex = Object.entries(own).filter(([name]) => name.startsWith(CODEX));
   return [...claude, ...codex.map(([account, monthlyUsd]) => ({ account, plan: "codex", monthlyUsd }))];
@@ -30,7 +28,8 @@ export function listPlans(accounts: Account[], own: Record<string, number>): Pla
 
 /** The user's plan prices that name no account and no plan, as after a typo or a change of alias. */
 export function strayPlanKeys(accounts: Account[], own: Record<string, number>): string[] {
-  const known = new Set([...Object.keys(MONTHLY_USD), "team", "enterprise", ...accounts.flatMap(planKeys)]);
+  const plans = Object.values(PLANS).flatMap(({ key, name }) => [key, name.toLowerCase()]);
+  const known = new Set([...plans, "enterprise", ...accounts.flatMap(planKeys)]);
   return Object.keys(own).filter((key) => !known.has(key) && !key.startsWith(CODEX));
 }
 
@@ -48,15 +47,10 @@ export function isOnPricedPlan(account: string, plans: Plan[]): boolean {
 }
 
 function planKeys(account: Account): string[] {
-  return [account.alias ?? [], account.number, account.email, planOf(account)]
+  const plan = planOf(account);
+  return [account.alias ?? [], account.number, account.email, plan.name || [], plan.key]
     .flat()
     .map((key) => `${key}`.toLowerCase());
-}
-
-// A team's premium seat reports a Max tier too.
-function planOf({ login: { subscription, tier } }: Account): string {
-  const size = /max_\d+x/.exec(tier ?? "")?.[0];
-  return (size && (subscription ?? "max") === "max" ? size : subscription) ?? "unknown";
 }
 
 // One email can be in several organizations.

@@ -2,13 +2,14 @@
 import { accountName, needsRelogin } from "../accounts/account.ts";
 import { fit, joined } from "../core/fit.ts";
 import { truncate } from "../core/text.ts";
+import { excludedModel, quotaLeft } from "../usage/quota.ts";
 import type { Metered } from "../usage/record.ts";
-import { currentWindows, isRefused, windowLabel, windowsFor } from "../usage/usage.ts";
+import { currentWindows, isRefused, windowLabel } from "../usage/usage.ts";
 import { type Canvas, outlook, percentage, staleness, warning, weeklyReset } from "./phrases.ts";
 
-type Graded = Metered & { grade: (typeof GRADES)[number]; fullest: number };
+type Graded = Metered & { grade: (typeof GRADES)[number]; room: number };
 
-const GRADES = ["with room", "unknown", "full", "⚠ relogin", "disabled"] as const;
+const GRADES = ["with room", "unknown", "full", "without this model", "⚠ relogin", "disabled"] as const;
 
 /** A row for each account if there are that many `rows`. If not, those with most room for `model`, and a tally. */
 export function accountRows(
@@ -19,7 +20,7 @@ export function accountRows(
   if (accounts.length <= rows) return accounts.map((one) => accountRow(canvas, one));
   const ranked = accounts
     .map((one) => graded(one, model, canvas.now))
-    .sort((one, other) => GRADES.indexOf(one.grade) - GRADES.indexOf(other.grade) || one.fullest - other.fullest);
+    .sort((one, other) => GRADES.indexOf(one.grade) - GRADES.indexOf(other.grade) || other.room - one.room);
   return [...ranked.slice(0, rows - 1).map((one) => accountRow(canvas, one)), tallyRow(canvas, ranked.slice(rows - 1))];
 }
 
@@ -50,7 +51,7 @@ function accountRow(canvas: Canvas, { account, usage }: Metered): string {
 }
 
 function tallyRow({ paint, width }: Canvas, rest: Graded[]): string {
-  return fit(width, ["disabled", "unknown", "full", "with room", "⚠ relogin"], (shows) => {
+  return fit(width, ["disabled", "without this model", "unknown", "full", "with room", "⚠ relogin"], (shows) => {
     const counts = GRADES.filter(shows).map((grade) => {
       const count = rest.filter((one) => one.grade === grade).length;
       return count > 0 && paint(grade === "⚠ relogin" ? "red" : "dim", `${count} ${grade}`);
@@ -59,13 +60,14 @@ function tallyRow({ paint, width }: Canvas, rest: Graded[]): string {
   });
 }
 
-function graded({ account, usage }: Metered, model: string | undefined, now: number): Graded {
-  const percents = windowsFor(usage, model, now).map(({ percent }) => percent);
-  const fullest = Math.max(isRefused(usage, model, now) ? 100 : 0, ...percents);
+function graded(metered: Metered, model: string | undefined, now: number): Graded {
+  const { account, usage } = metered;
+  const room = isRefused(usage, model, now) ? 0 : quotaLeft(metered, { model, now })?.untilLimit;
   const grade =
     (account.disabled && "disabled") ||
     (needsRelogin(account, now) && "⚠ relogin") ||
-    (fullest >= 100 && "full") ||
-    (percents.length === 0 ? "unknown" : "with room");
-  return { account, usage, grade, fullest };
+    (excludedModel(metered, model) && "without this model") ||
+    (room === 0 && "full") ||
+    (room === undefined ? "unknown" : "with room");
+  return { account, usage, grade, room: room ?? 0 };
 }

@@ -5,6 +5,7 @@ import type { StatuslineInput } from "../claude/statusline-input.ts";
 import { fit, joined } from "../core/fit.ts";
 import { bar, inThousands, oneLine, plural, pressureStyle, truncate } from "../core/text.ts";
 import { contextPercent } from "../usage/gauge.ts";
+import { hasFiveHourLimit } from "../usage/quota.ts";
 import { appliesTo, currentWindows, NO_USAGE, type Window, windowLabel } from "../usage/usage.ts";
 import type { Checkout } from "./checkout.ts";
 import type { Standing } from "./observe.ts";
@@ -46,6 +47,9 @@ export function meterRow(canvas: Canvas, { input, standing }: Scene): string {
   const windows = currentWindows(usage, now);
   const account = standing?.payer.account;
   const hasLimits = account ? account.kind !== "apiKey" : windows.length > 0;
+  const hasFiveHours = account
+    ? hasLimits && hasFiveHourLimit({ account, usage })
+    : windows.some(({ kind }) => kind === "five_hour");
   const details = ["longBars", "bars", "otherModels", "outlook", "freeing", "models"] as const;
   return fit(width, details, (shows) => {
     const meter = (label: string, percent: number | undefined): string => {
@@ -64,7 +68,7 @@ export function meterRow(canvas: Canvas, { input, standing }: Scene): string {
     const percent = contextPercent(input);
     return joined(paint("dim", " | "), [
       percent === undefined && input.tokens ? `ctx ${inThousands(input.tokens)}` : meter("ctx", percent),
-      hasLimits && limit("five_hour"),
+      hasFiveHours && limit("five_hour"),
       hasLimits && limit("weekly"),
       ...models.map((window) => limit("model", window)),
       staleness(canvas, usage),

@@ -7,8 +7,9 @@ import {
   loginState,
   reloginCommand,
 } from "../accounts/account.ts";
+import { planName } from "../accounts/plans.ts";
 import type { ExtraUsage } from "../claude/limits.ts";
-import { capitalised, oneLine, type Screen, truncate } from "../core/text.ts";
+import { oneLine, type Screen, truncate } from "../core/text.ts";
 import { formatAge, formatDate, formatDuration, formatUpcoming } from "../core/time.ts";
 import { fitMeters, type Gauge, type MeterLayout, meterLine, remarkLines } from "./meters.ts";
 import { runsOutEarly } from "./pace.ts";
@@ -49,13 +50,6 @@ export function claudeGauges(usage: Usage, now: number): Gauge[] {
   }));
   const { extra } = usage;
   return extra?.enabled ? [...gauges, { label: "extra", percent: extraPercent(extra), note: spent(extra) }] : gauges;
-}
-
-/** "Max 20x", "Team", "API key". */
-export function planName({ kind, login }: Account): string {
-  if (kind !== "login") return kind === "apiKey" ? "API key" : "setup token";
-  const plan = capitalised(oneLine(login.subscription ?? ""));
-  return [plan, login.tier?.match(/\d+x$/)?.[0]].filter(Boolean).join(" ");
 }
 
 function heading({ account, usage }: Metered, view: View): string {

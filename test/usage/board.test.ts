@@ -20,7 +20,7 @@ function busy() {
 
 test("an account shows every limit with its reset, the forecast and the days of login left", () => {
   expect(draw([busy()], { columns: 80 }).split("\n")).toEqual([
-    "● 1 work  live  user1@example.com · Max 20x · login 24d left",
+    "● 1 work  live  user1@example.com · Ultra · login 24d left",
     "    5h     ███████░░░  71%  resets 09:00 (in 1h 0m)",
     "    week   █████████░  85%  resets Jan 4 18:00 (in 2d 10h)  runs out Jan 3 03:24",
     "    Fable  █░░░░░░░░░  12%  resets Jan 4 18:00 (in 2d 10h)",

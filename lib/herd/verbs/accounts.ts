@@ -8,6 +8,7 @@ import { expiringScore, headroom, obstacleOf } from "../../routing/choose.ts";
 import { placeRun } from "../../runner/placement.ts";
 import { accountJson } from "../../usage/account-json.ts";
 import { FRESHNESS_FLAGS, freshRoster } from "../../usage/figures.ts";
+import { hasFiveHourLimit } from "../../usage/quota.ts";
 import { type Metered, withUsage } from "../../usage/record.ts";
 import { currentWindows, STALE_AFTER, usageAge, type Window } from "../../usage/usage.ts";
 import { namedCaller } from "../caller.ts";
@@ -41,7 +42,7 @@ export default defineCommand({
     }
     const lines = rows.map(({ metered, score, running, next, skipped }) => [
       `${metered.account.number} ${accountName(metered.account)}`,
-      meter(metered, "five_hour", need.now),
+      hasFiveHourLimit(metered) ? meter(metered, "five_hour", need.now) : "no limit",
       meter(metered, "weekly", need.now),
       score?.toFixed(2) ?? "?",
       String(running),
