@@ -7,11 +7,14 @@ import { isBusy, sessionsIn } from "../accounts/sessions.ts";
 import { switchAccount } from "../accounts/switch.ts";
 import { defaultProfile } from "../claude/profile.ts";
 import { liveSession, registeredPids } from "../claude/sessions.ts";
+import { defaultModel } from "../claude/user-settings.ts";
 import type { Context } from "../core/context.ts";
 import { readNote, writeNote } from "../core/notes.ts";
 import { HOUR, MINUTE, SECOND } from "../core/time.ts";
 import { poolsFor } from "../routing/pools.ts";
-import { withUsage } from "../usage/record.ts";
+import { otherModelsInUse } from "../swap/models-in-use.ts";
+import { excludedModel } from "../usage/quota.ts";
+import { type Metered, withUsage } from "../usage/record.ts";
 import { refreshUsage } from "../usage/refresh.ts";
 import { type Decision, decide, type Situation, stay } from "./decide.ts";
 import { type AutoEvent, decisionEvent, modelWarnings, pollEvent, quarantineEvents } from "./events.ts";
@@ -70,6 +73,7 @@ function assess(ctx: Context, policy: Policy, before: Memory): { roster: Roster;
   const situation: Situation = {
     ...sight,
     ...memory,
+    accounts: withPlanFor(live, accounts, [defaultModel(ctx), ...otherModelsInUse(ctx, {})].join()),
     pools,
     countSessions() {
       const sessions = sessionsIn(ctx, [defaultProfile(ctx)]);
@@ -77,6 +81,11 @@ function assess(ctx: Context, policy: Policy, before: Memory): { roster: Roster;
     },
   };
   return { roster, memory, decision: decide(situation, policy) };
+}
+
+// Nobody asked for this switch, so it must not take away a model that the user works with.
+function withPlanFor(live: Metered, accounts: Metered[], models: string): Metered[] {
+  return excludedModel(live, models) ? accounts : accounts.filter((one) => !excludedModel(one, models));
 }
 
 async function carryOut(ctx: Context, decision: Decision, from: Account | undefined): Promise<Decision> {

@@ -2,7 +2,7 @@ import { type Account, accountName } from "../accounts/account.ts";
 import type { Context } from "../core/context.ts";
 import { readSetting } from "../core/settings.ts";
 import { formatDuration } from "../core/time.ts";
-import { headroom } from "../routing/choose.ts";
+import { hasMoreRoom, headroom } from "../routing/choose.ts";
 import { describeNoRoom, findRoom } from "../swap/room.ts";
 import { readMetered } from "../usage/record.ts";
 import { limitName, type Window } from "../usage/usage.ts";
@@ -29,8 +29,9 @@ function elsewhere(ctx: Context, account: Account, crossed: Window[]): string {
   const choice = findRoom(ctx, account, model);
   const ownRoom = Math.max(0, 100 - Math.max(...crossed.map((window) => window.percent)));
   if (!choice.account && ownRoom === 0) return `For the user: ${describeNoRoom(ctx, choice, model)}`;
-  const best = choice.account;
-  const room = (best && headroom(readMetered(ctx, best), { now: ctx.now(), model })) ?? 0;
-  if (!best || best.id === account.id || room <= ownRoom) return "No other account is known to have more room.";
-  return `The account ${accountName(best)} has ${Math.round(room)}% left, should the user want to switch.`;
+  const best = choice.account && readMetered(ctx, choice.account);
+  const need = { now: ctx.now(), model };
+  if (!best || !hasMoreRoom(best, readMetered(ctx, account), need))
+    return "No other account is known to have more room.";
+  return `The account ${accountName(best.account)} has ${Math.round(headroom(best, need) ?? 0)}% left, should the user want to switch.`;
 }

@@ -4,6 +4,7 @@ import { defineCommand, JSON_FLAG } from "../core/command.ts";
 import { listFolder } from "../core/files.ts";
 import { printJson } from "../core/json.ts";
 import { plural } from "../core/text.ts";
+import { roomiestAccount } from "../routing/best.ts";
 import { renderBoard } from "../usage/board.ts";
 import { FRESHNESS_FLAGS, freshRoster, terminalView } from "../usage/figures.ts";
 import { withUsage } from "../usage/record.ts";
@@ -17,15 +18,20 @@ export default defineCommand({
     const { live, unregisteredEmail } = roster;
     const metered = withUsage(ctx, roster.accounts);
     const unclaimed = listFolder(setAsideFolder(ctx));
+    const bestId = roomiestAccount(ctx, live)?.id;
     if (args.json) {
       const { accountJson } = await import("../usage/account-json.ts");
       return await printJson(ctx, {
         activeAccountNumber: live?.number ?? null,
-        accounts: metered.map((one) => ({ ...accountJson(one, ctx.now()), active: one.account === live })),
+        accounts: metered.map((one) => ({
+          ...accountJson(one, ctx.now()),
+          active: one.account === live,
+          best: one.account.id === bestId || undefined,
+        })),
         unclaimedCredentials: unclaimed[0] && unclaimed,
       });
     }
-    await ctx.print(metered[0] ? renderBoard(metered, terminalView(ctx, roster)) : "No accounts yet.");
+    await ctx.print(metered[0] ? renderBoard(metered, { ...terminalView(ctx, roster), bestId }) : "No accounts yet.");
     if (unregisteredEmail !== undefined) {
       await ctx.notice(unregisteredNotice(unregisteredEmail));
     } else if (!metered[0]) await ctx.notice("To sign in to one: cswap add --login");

@@ -5,6 +5,7 @@ import { type Roster, readRoster } from "../accounts/roster.ts";
 import { shellWarnings } from "../accounts/shell-warnings.ts";
 import { switchAccount } from "../accounts/switch.ts";
 import { MODEL } from "../auto/settings.ts";
+import { defaultModel } from "../claude/user-settings.ts";
 import { defineCommand, JSON_FLAG } from "../core/command.ts";
 import type { Context } from "../core/context.ts";
 import { KitError } from "../core/errors.ts";
@@ -41,10 +42,11 @@ export default defineCommand({
     if (args.model !== undefined && !usesFigures)
       throw new KitError("UsageError", "--model needs a --strategy that looks at usage.");
     const model = args.model ?? ((usesFigures && readSetting(ctx, MODEL)) || undefined);
+    const routedModel = model ?? (usesFigures ? defaultModel(ctx) : undefined);
     const roster = usesFigures ? await freshRoster(ctx, args) : await reconcile(ctx);
     const next: Next =
       account === undefined
-        ? choose(ctx, roster, strategy, model)
+        ? choose(ctx, roster, strategy, routedModel)
         : { target: resolveAccount(roster.accounts, account), why: "chosen by name", skipped: [] };
     const outcome: Outcome = next.target
       ? await switchTo(ctx, roster, next, force)

@@ -7,8 +7,10 @@ import { isCapped, isSignedIn, readMeter, readWeek, shownWindows } from "../code
 import type { Context } from "../core/context.ts";
 import { oneLine, pressureStyle } from "../core/text.ts";
 import { WEEK } from "../core/time.ts";
+import { roomiestAccount } from "../routing/best.ts";
 import { claudeGauges, renderCards, type View } from "../usage/board.ts";
 import { type Gauge, INDENT, type MeterLayout } from "../usage/meters.ts";
+import { hasFiveHourLimit } from "../usage/quota.ts";
 import { type Metered, weeklySamples, withUsage } from "../usage/record.ts";
 import { activeBlocks, currentWindows, isUnmetered, windowLabel } from "../usage/usage.ts";
 import type { Action } from "./action.ts";
@@ -22,6 +24,9 @@ export type Entry = {
   number?: number;
   name: string;
   isLive: boolean;
+  isBest?: boolean;
+  /** False for a plan that has no 5-hour limit, as opposed to one whose figure is missing. */
+  hasFiveHourLimit?: boolean;
   readings: Reading[];
   week?: Week;
   /** What stands in the way of using it, in a few words. The card says more. */
@@ -39,8 +44,9 @@ const knownSamples = new Map<string, { readAt: number; samples: Sample[] }>();
 export function claudeDraft(ctx: Context, roster: Roster, now: number): Draft {
   const accounts = withUsage(ctx, roster.accounts);
   const gauges = accounts.map(({ usage }) => claudeGauges(usage, now));
+  const bestId = accounts.length > 1 ? roomiestAccount(ctx, roster.live)?.id : undefined;
   const draw: Draft["draw"] = (view) => {
-    const cards = renderCards(accounts, { ...view, liveId: roster.live?.id });
+    const cards = renderCards(accounts, { ...view, liveId: roster.live?.id, bestId });
     return accounts.map((metered, index) => {
       const { id, number, disabled } = metered.account;
       const name = accountName(metered.account);
@@ -51,6 +57,8 @@ export function claudeDraft(ctx: Context, roster: Roster, now: number): Draft {
         number,
         name,
         isLive: id === roster.live?.id,
+        isBest: id === bestId,
+        hasFiveHourLimit: hasFiveHourLimit(metered),
         readings,
         week,
         alert: claudeAlert(metered, view),

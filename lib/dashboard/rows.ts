@@ -38,7 +38,7 @@ function cellsOf(entries: Entry[], layout: Layout, view: View): string[][] {
   const headings = ["", "5h", "week", ...(layout.trend ? ["trend"] : []), "outlook"];
   const rows = entries.map((entry) => [
     title(entry, digits, layout, view),
-    meter(entry, "5h", layout, view),
+    entry.hasFiveHourLimit === false ? view.paint("dim", "no limit") : meter(entry, "5h", layout, view),
     meter(entry, "week", layout, view),
     ...(layout.trend ? [entry.week ? sparkline(entry.week, layout.trend, view) : ""] : []),
     entry.alert ?? remark(entry, view),
@@ -46,9 +46,10 @@ function cellsOf(entries: Entry[], layout: Layout, view: View): string[][] {
   return [headings.map((text) => view.paint("dim", text)), ...rows];
 }
 
-function title({ isLive, number, name }: Entry, digits: number, layout: Layout, { paint }: View): string {
+function title({ isLive, isBest, number, name }: Entry, digits: number, layout: Layout, { paint }: View): string {
   const text = `${digits ? `${String(number ?? "").padStart(digits)} ` : ""}${truncate(name, layout.name)}`;
-  return isLive ? `${paint("green", "●")} ${paint("bold", text)}` : `${paint("dim", "○")} ${text}`;
+  const label = isLive ? `${paint("green", "●")} ${paint("bold", text)}` : `${paint("dim", "○")} ${text}`;
+  return isBest ? `${label} ${paint("cyan", "★")}` : label;
 }
 
 function meter({ readings }: Entry, label: string, layout: Layout, { now, paint }: View): string {

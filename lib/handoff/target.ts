@@ -2,11 +2,11 @@
 
 import type { Account } from "../accounts/account.ts";
 import { reconcile } from "../accounts/reconcile.ts";
-import { resolveAccount } from "../accounts/resolve.ts";
 import { requireWorkingLogin } from "../accounts/switch.ts";
 import type { Context } from "../core/context.ts";
 import { KitError } from "../core/errors.ts";
 import { matchMachines, readMachines, resolveMachine } from "../fleet/machines.ts";
+import { targetAccount } from "../swap/target.ts";
 import { isPinned, sessionAccount } from "../usage/payer.ts";
 import type { Request } from "./request.ts";
 import type { Origin } from "./session.ts";
@@ -31,7 +31,7 @@ export async function resolveTarget(ctx: Context, request: Request, origin: Orig
   if (request.target?.toLowerCase() === "codex") return { from, target: { kind: "codex" } };
   const host = request.target && machineNamed(ctx, roster.accounts, request.target);
   if (host) return { from, target: { kind: "machine", host } };
-  const account = request.target === undefined ? from : resolveAccount(roster.accounts, request.target);
+  const account = request.target === undefined ? from : await targetAccount(ctx, request.target, origin.sessionId);
   if (!account || account.id === from?.id) return { from, target: { kind: "stay", account } };
   requireWorkingLogin(account, ctx.now());
   if (!isPinned(ctx)) return { from, target: { kind: "switch", account } };

@@ -4,6 +4,7 @@ import { reconcile } from "../accounts/reconcile.ts";
 import { accountOfProfile } from "../accounts/roster.ts";
 import { modelFlag } from "../claude/flags.ts";
 import { callerProfile } from "../claude/profile.ts";
+import { defaultModel } from "../claude/user-settings.ts";
 import type { Context } from "../core/context.ts";
 import { KitError } from "../core/errors.ts";
 import { oneLine, shellQuote } from "../core/text.ts";
@@ -16,7 +17,8 @@ import { readPolicy } from "./settings.ts";
 export async function startingAccount(ctx: Context, { key, mapping }: MappedFolder, argv: string[]): Promise<Account> {
   const { accounts } = await reconcile(ctx);
   const folder = projectName(ctx, { key });
-  const policy = readPolicy(ctx, { model: modelFlag(argv) });
+  const chosen = readPolicy(ctx, { model: modelFlag(argv) });
+  const policy = { ...chosen, model: chosen.model ?? defaultModel(ctx) };
   const decision = await place(ctx, { key }, { policy, otherwise: mapping });
   if (decision.action === "move") {
     await ctx.notice(`${folder} now runs on ${accountName(decision.account)}: ${decision.reason}.`);

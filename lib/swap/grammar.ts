@@ -3,10 +3,10 @@ import type { TypedCall, TypedReply } from "../core/typed-command.ts";
 import { SWAP_WORDS } from "./words.ts";
 
 export default async function swap(ctx: Context, call: TypedCall): Promise<TypedReply> {
-  const entries = call.words.map((typed) => SWAP_WORDS.find(({ word }) => word === typed.toLowerCase()));
-  const index = entries.findIndex(Boolean);
-  const entry = entries[index];
-  if (entry) return await (await entry.load()).default(ctx, withoutWord(call, index));
+  const loaders = call.words.map((typed) => SWAP_WORDS.find(({ word }) => word === typed.toLowerCase())?.load);
+  const index = loaders.findIndex(Boolean);
+  const load = loaders[index];
+  if (load) return await (await load()).default(ctx, withoutWord(call, index));
   const fallback = call.words.length === 0 ? import("./dashboard.ts") : import("./switch-to.ts");
   return await (await fallback).default(ctx, call);
 }

@@ -5,7 +5,7 @@ import type { Context } from "../core/context.ts";
 import { formatUpcoming, HOUR } from "../core/time.ts";
 import { type Choice, chooseAccount, type Need, type Obstacle, obstacleOf } from "../routing/choose.ts";
 import { poolsFor } from "../routing/pools.ts";
-import { type Metered, readUsage, withUsage } from "../usage/record.ts";
+import { type Metered, readMetered, readUsage, withUsage } from "../usage/record.ts";
 import { activeBlocks } from "../usage/usage.ts";
 import { otherModelsInUse, type Work } from "./models-in-use.ts";
 
@@ -15,19 +15,26 @@ export type NoRoom = Extract<Choice, { account: undefined }> & { withheld?: Obst
 export type Refuge = Exclude<Choice, { account: undefined }> | NoRoom;
 
 /** Where work on this account can go, by the figures already known. `skipped` are ids that could not be switched to. */
-export function findRoom(ctx: Context, from: Account, model: string | undefined, skipped: string[] = []): Choice {
+export function findRoom(
+  ctx: Context,
+  from: Account,
+  model: string | undefined,
+  skipped: string[] = [],
+  otherModels = otherModelsInUse(ctx, {}),
+): Choice {
   const accounts = readRoster(ctx).accounts.filter(({ id }) => !skipped.includes(id));
-  return chooseRefuge(withUsage(ctx, accounts), { now: ctx.now(), model, pools: poolsFor(ctx, from) });
+  return chooseRefuge(withUsage(ctx, accounts), { now: ctx.now(), model, otherModels, pools: poolsFor(ctx, from) });
 }
 
 /** The same for a switch that nobody asked for, which stops no other work that `from` can still serve. */
 export function findRefuge(ctx: Context, from: Account, work: Work, skipped: string[] = []): Refuge {
-  const choice = findRoom(ctx, from, work.model, skipped);
+  const otherModels = otherModelsInUse(ctx, work);
+  const choice = findRoom(ctx, from, work.model, skipped, otherModels);
   const { account } = choice;
-  if (!account || knownObstacle(ctx, from, undefined) || !knownObstacle(ctx, account, "all")) return choice;
-  const [withheld] = otherModelsInUse(ctx, work)
+  if (!account || knownObstacle(ctx, from, undefined)) return choice;
+  const [withheld] = otherModels
     .filter((model) => !knownObstacle(ctx, from, model))
-    .flatMap((model) => knownObstacle(ctx, account, model) ?? []);
+    .flatMap((model) => obstacleOf(readMetered(ctx, account), { now: ctx.now(), model }) ?? []);
   if (!withheld) return choice;
   const next = findRefuge(ctx, from, work, [...skipped, account.id]);
   return next.account ? next : { ...next, withheld };

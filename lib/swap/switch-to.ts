@@ -1,5 +1,4 @@
 import { type Account, accountHandle, accountName } from "../accounts/account.ts";
-import { namedAccount } from "../accounts/account-argument.ts";
 import { readRoster } from "../accounts/roster.ts";
 import { describeSessions } from "../accounts/session-table.ts";
 import { busySessions } from "../accounts/sessions.ts";
@@ -13,6 +12,7 @@ import type { TypedCall, TypedReply } from "../core/typed-command.ts";
 import { isPinned } from "../usage/payer.ts";
 import { readMetered } from "../usage/record.ts";
 import { accountWarnings, sessionWarnings } from "../usage/switch-warnings.ts";
+import { targetAccount } from "./target.ts";
 
 export type SwitchOptions = { force?: boolean; sessionId?: string };
 
@@ -22,7 +22,7 @@ export default async function switchTo(ctx: Context, call: TypedCall): Promise<T
   const { words, sessionId } = call;
   const { name, force } = nameAndForce(words, "/swap <account> [force]");
   if (name === undefined) throw new KitError("UsageError", "Which account?", "Type: /swap <account> [force]");
-  const target = await namedAccount(ctx, name);
+  const target = await targetAccount(ctx, name, sessionId);
   if (sessionId && isPinned(ctx) && !force) {
     return { answer: await (await import("../projects/repin.ts")).repin(ctx, call, target) };
   }

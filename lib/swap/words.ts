@@ -5,8 +5,8 @@ export type SwapWord = {
   word: string;
   usage: string;
   summary: string;
-  /** The handler's call has this word taken out of its `words` and `text`. */
-  load(): Promise<{ default: TypedHandler }>;
+  /** The handler's call has this word taken out of its `words` and `text`. A word that stands for an account has none. */
+  load?(): Promise<{ default: TypedHandler }>;
 };
 
 export const SWAP_WORDS: SwapWord[] = [
@@ -16,6 +16,8 @@ export const SWAP_WORDS: SwapWord[] = [
     summary: "Switch every unpinned session",
     load: () => import("./switch-to.ts"),
   },
+  { word: "best", usage: "best [force]", summary: "Switch to the account with most room" },
+  { word: "back", usage: "back [force]", summary: "Return to the previous account" },
   {
     word: "add",
     usage: "add [alias]",

@@ -17,7 +17,7 @@ import type { Metered } from "./record.ts";
 import { activeBlocks, currentWindows, isUnmetered, STALE_AFTER, type Usage, usageAge, windowLabel } from "./usage.ts";
 
 /** `meters` lines these cards up with others. */
-export type View = Screen & { liveId?: string; meters?: MeterLayout };
+export type View = Screen & { liveId?: string; bestId?: string; meters?: MeterLayout };
 
 const LONGEST_LABEL = 12;
 
@@ -30,10 +30,12 @@ export function renderBoard(accounts: Metered[], view: View): string {
 /** Each account's lines, with the meters aligned across all of them and none wider than the view. */
 export function renderCards(accounts: Metered[], view: View): string[][] {
   const gauges = accounts.map(({ usage }) => claudeGauges(usage, view.now));
+  // A lone account has nothing to be compared with.
+  const bestId = accounts.length > 1 ? view.bestId : undefined;
   const layout = view.meters ?? fitMeters(gauges.flat(), view);
   return accounts.map((one, index) =>
     [
-      heading(one, view),
+      heading(one, { ...view, bestId }),
       ...(gauges[index] ?? []).map((gauge) => meterLine(gauge, layout, view)),
       ...remarks(one, view).flatMap((text) => remarkLines(text, view)),
     ].map((line) => truncate(line, view.columns)),
@@ -59,6 +61,7 @@ function heading({ account, usage }: Metered, view: View): string {
   const name = paint("bold", `${account.number} ${accountName(account)}`);
   const flags = [
     isLive && paint("green", "live"),
+    account.id === view.bestId && paint("cyan", "best"),
     account.disabled && paint("yellow", "disabled"),
     age > STALE_AFTER && paint("dim", `as of ${formatAge(age)} ago`),
   ];

@@ -127,6 +127,8 @@ export const WORKS: Work[] = [
   ["/swap", /Accounts/],
   ["/swap help", /Words come/],
   ["/swap switch acct2 force", /Switched/, { before: "cswap switch acct1", after: "cswap switch acct1" }],
+  ["/swap best force", /Switched|Already/, { before: "cswap switch acct1", after: "cswap switch acct1" }],
+  ["/swap back force", /Switched/, { before: "cswap switch acct2", after: "cswap switch acct1" }],
   ["/swap auto", /Instant swap/],
   ["/swap handoff", /./],
   ["/swap codex", /./],
