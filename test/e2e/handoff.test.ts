@@ -9,6 +9,7 @@ import { seat } from "../cswap/machine.ts";
 import { clear, handOff, installedBox, packageText, scratchpadOf, writing } from "../handoff/scene.ts";
 import { askOnce, openClaude } from "../support/claude.ts";
 import { contextIn } from "../support/context.ts";
+import { limitMidTask } from "../support/task.ts";
 import { waitFor } from "../support/wait.ts";
 
 const ARTIFACT_ID = "12345678-1234-4234-8234-123456789abc";
@@ -125,8 +126,7 @@ test("a capped session hands off with no model request", async () => {
   box.service.script = (request) => (request.account === "work" ? "The lexer is finished." : undefined);
   const claude = await openClaude(box);
   await claude.ask("write the lexer");
-  seat(box, "work").cap();
-  await claude.ask("now the parser");
+  await claude.submit(`now the parser. ${limitMidTask(box.service, seat(box, "work")).prompt}`);
   await claude.waitForScreen("Usage limit reached");
   await claude.waitUntilIdle();
   await written(box, (path) => readFileSync(path, "utf8").includes("rate_limit"));

@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { openClaude } from "../support/claude.ts";
 import { logIn } from "../support/logins.ts";
 import { Sandbox } from "../support/sandbox.ts";
+import { limitMidTask } from "../support/task.ts";
 
 test("a terminal carries keys, its size and the exit code", async () => {
   await using box = new Sandbox({ kit: false });
@@ -20,7 +21,7 @@ test("a terminal carries keys, its size and the exit code", async () => {
   await expect(shell.waitForScreen("never")).rejects.toThrow("The program ended before never");
 });
 
-test("the interactive client converses, draws a statusline, follows a new login and reports a cap", async () => {
+test("the interactive client converses, draws a statusline, follows a new login and stops at a limit", async () => {
   await using box = new Sandbox({ kit: false });
   const bob = box.service.addAccount("bob");
   logIn(box, box.service.addAccount("alice"));
@@ -35,9 +36,8 @@ test("the interactive client converses, draws a statusline, follows a new login 
   expect(second.account).toBe("bob");
   expect(second.text).toContain("Reply from alice.");
 
-  bob.cap();
-  expect((await claude.ask("more")).status).toBe(429);
-  await claude.waitForScreen("5-hour limit");
-  expect(box.service.requests("turn")).toHaveLength(3);
-  expect(await claude.exit()).toBe(0);
+  const task = limitMidTask(box.service, bob, "week");
+  await claude.submit(task.prompt);
+  await claude.waitForScreen(/weekly limit.*What do you want to do\?/s);
+  expect(task.route()).toEqual(["bob 200", "bob 429"]);
 });

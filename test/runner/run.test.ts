@@ -10,6 +10,7 @@ import { readUsage } from "../../lib/usage/record.ts";
 import { bash } from "../herd/herd.ts";
 import { contextIn } from "../support/context.ts";
 import { expireAccessToken, readCredentials } from "../support/logins.ts";
+import { limitMidTask } from "../support/task.ts";
 import { waitFor } from "../support/wait.ts";
 import { type Desk, deskWith, installedDeskWith } from "../swap/desk.ts";
 
@@ -67,24 +68,25 @@ test("a key in any settings file stops a run before it starts, unless the user h
 
 test("a cap returns with its reset time, or waits for it, and the kit's hooks stay out", async () => {
   await using desk = await installedDeskWith({ alice: {}, work: { plan: "team" } });
-  desk.seats.alice.cap("week");
-  const capped = await run(desk, "alice", { onward });
-  expect(capped).toMatchObject({ outcome: "capped", servedBy: [], freesAt: desk.seats.alice.meters.week?.resetsAt });
+  const first = limitMidTask(desk.service, desk.seats.alice, "week");
+  const capped = await run(desk, "alice", { prompt: first.prompt, onward });
+  const freesAt = desk.seats.alice.meters.week?.resetsAt;
+  expect(capped).toMatchObject({ outcome: "capped", servedBy: [{ alias: "alice" }], freesAt });
   expect(desk.blocks("alice")).toMatchObject([{ kind: "weekly" }]);
-  expect([desk.turns(), desk.switches(), desk.notifications()]).toEqual([["alice 429"], [], []]);
+  expect([desk.turns(), desk.switches(), desk.notifications()]).toEqual([["alice 200", "alice 429"], [], []]);
 
-  desk.seats.work.cap("fiveHour");
+  const { prompt, report } = limitMidTask(desk.service, desk.seats.work);
   const ctx = contextIn(desk);
   const waited = await runHeadless(ctx, {
-    ...{ prompt: "Go.", cwd: desk.project, model: "sonnet", permissionMode: "manual", account: desk.account("work") },
+    ...{ prompt, cwd: desk.project, model: "sonnet", permissionMode: "manual", account: desk.account("work") },
     onward: { pools: [desk.seats.work.organizationUuid], maxWaitMs: 4 * 3_600_000 },
     onWait: (until) => {
       desk.seats.work.setUsage({ fiveHour: 0 });
       ctx.setNow(until + 60_000);
     },
   });
-  expect(waited.outcome).toBe("done");
-  expect(desk.turns()).toEqual(["alice 429", "work 429", "work 200"]);
+  expect(waited).toMatchObject({ outcome: "done", answer: report });
+  expect(desk.turns().slice(2)).toEqual(["work 200", "work 429", "work 200", "work 200"]);
 });
 
 test("a run that starts to bill extra usage stops at its next tool call and moves on", async () => {
@@ -141,8 +143,8 @@ test("a silent client, a slow one and one that dies are told apart", async () =>
 
 test("when the client refuses to continue under another account, that is shown with the reset to wait for", async () => {
   await using desk = await deskWith({ alice: {}, bob: {} });
-  desk.seats.alice.cap();
-  const { sessionId } = await run(desk, "alice");
+  const { prompt } = limitMidTask(desk.service, desk.seats.alice);
+  const { sessionId } = await run(desk, "alice", { prompt });
   desk.tools.standIn("claude", "echo 'This session was started with another account.' >&2; exit 1");
   const refused = await run(desk, "bob", { sessionId, onward });
   expect(refused).toMatchObject({ outcome: "refused", freesAt: desk.seats.alice.meters.fiveHour?.resetsAt });
