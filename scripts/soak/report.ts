@@ -19,6 +19,7 @@ export function report(world: World, sessions: Session[]): string {
       "Requests",
       turns.map(({ status }) => `status ${status}`),
     ),
+    ["Resends", String(sessions.reduce((sum, { identity }) => sum + world.traffic.resends(identity.id), 0))],
     ["Wakes", String(wakes.length)],
     ["Subagents finished", String(world.subagentsFinished)],
   ];

@@ -2,7 +2,8 @@
 import { SECOND } from "../../lib/core/time.ts";
 import { pinnedTo } from "../../test/cswap/machine.ts";
 import { type ClaudeTerminal, openClaude } from "../../test/support/claude.ts";
-import { type Exchange, numberedPrompt } from "./traffic.ts";
+import { numberedPrompt } from "./model.ts";
+import type { Exchange } from "./traffic.ts";
 import type { Name, World } from "./world.ts";
 
 // Two share a home, and three accounts are left to probes and subagents.
@@ -34,11 +35,11 @@ export class Session {
     });
   }
 
-  /** A prompt gets a reply, at once or after a wake. */
-  async expectReply(): Promise<void> {
+  /** A prompt is worked through to its report. */
+  async expectReport(): Promise<void> {
     const { at } = await this.prompt();
-    const isReply = (turn: Exchange): boolean => turn.at >= at && turn.status === 200;
-    await this.terminal.waitUntil(() => this.world.traffic.turnsOf(this.identity.id).some(isReply), "a reply");
+    const isItsReport = (turn: Exchange): boolean => turn.at >= at && turn.isReport;
+    await this.terminal.waitUntil(() => this.world.traffic.turnsOf(this.identity.id).some(isItsReport), "a report");
   }
 
   async close(): Promise<void> {

@@ -5,7 +5,7 @@ import { checkBlocks, checkLogins, checkNoFalseDeath, checkPins, checkTidiness, 
 import { keepKillingHooks, wrapHooks } from "./hook-kills.ts";
 import { openSessions, type Session } from "./sessions.ts";
 import { cap, keepCapping, keepRotating, keepRunningChores, keepSwitching } from "./storm.ts";
-import { keepDelegating, modelReply } from "./subagents.ts";
+import { keepDelegating } from "./subagents.ts";
 import { ACCOUNTS, type World } from "./world.ts";
 
 /** The storm lasts for this many switches. Not reaching them in time is a failure. */
@@ -16,7 +16,6 @@ const DROUGHT = 15 * SECOND;
 
 export async function soak(world: World, bounds: Bounds): Promise<Session[]> {
   const { desk } = world;
-  desk.service.script = modelReply;
   wrapHooks(world);
   console.error("Opening the sessions");
   const sessions = await openSessions(world);
@@ -37,7 +36,7 @@ export async function soak(world: World, bounds: Bounds): Promise<Session[]> {
   await Bun.sleep(Math.max(0, ...world.caps.map(({ resetsAt }) => resetsAt + SECOND - Date.now())));
 
   console.error("Checking that everything still works");
-  await inEach((session) => session.expectReply());
+  await inEach((session) => session.expectReport());
   await inEach((session) => session.close());
   // Detached probes may still be renewing a login.
   await pollFor(() => Date.now() - (world.traffic.all().at(-1)?.at ?? 0) > 3 * SECOND || undefined, 30 * SECOND);

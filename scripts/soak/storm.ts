@@ -2,6 +2,7 @@
 import { SECOND } from "../../lib/core/time.ts";
 import type { Limit } from "../../test/support/anthropic/account.ts";
 import type { Chance } from "./chance.ts";
+import { modelReply } from "./model.ts";
 import { ACCOUNTS, type Name, RENEWAL_MARGIN, type World } from "./world.ts";
 
 const LIMITS: Limit[] = ["fiveHour", "fiveHour", "week", "Opus", "Sonnet"];
@@ -38,11 +39,20 @@ export async function keepRunningChores(world: World): Promise<void> {
   });
 }
 
+/** Each cap falls on an account that has just answered with a tool call, so someone meets it in mid-task. */
 export async function keepCapping(world: World): Promise<void> {
   const chance = world.chance("caps");
-  await world.repeat(async () => {
-    const names = chance.oneIn(25) ? ACCOUNTS : [chance.pick(ACCOUNTS)];
+  let isDue = false;
+  world.desk.service.script = (request) => {
+    const reply = modelReply(request);
+    if (!isDue || !reply.tools || !world.isStormy) return reply;
+    isDue = false;
+    const names = chance.oneIn(25) ? ACCOUNTS : [request.account as Name];
     for (const name of names) cap(world, name, chance.pick(LIMITS), chance.between(4, 14) * SECOND);
+    return reply;
+  };
+  await world.repeat(async () => {
+    isDue = true;
     await world.pause(chance.between(0, 5 * SECOND));
   });
 }

@@ -3,22 +3,11 @@ import { SECOND } from "../../lib/core/time.ts";
 import { pollFor } from "../../lib/core/wait.ts";
 import { type Agent, isAtWork, stateOf } from "../../lib/herd/agent.ts";
 import { readAgent } from "../../lib/herd/store.ts";
-import { bash, isSubagent } from "../../test/herd/herd.ts";
-import type { Reply } from "../../test/support/anthropic/reply.ts";
-import type { LoggedRequest } from "../../test/support/anthropic/request.ts";
 import type { Chance } from "./chance.ts";
+import { REPORT } from "./model.ts";
 import type { World } from "./world.ts";
 
-const STEPS = 4;
-const REPORT = "Every step is done.";
 const LONGEST_TASK = 150 * SECOND;
-
-/** The model: a subagent runs a few commands and then reports, and a session gets a plain reply. */
-export function modelReply(request: LoggedRequest): Reply | undefined {
-  if (!isSubagent(request)) return undefined;
-  const steps = request.body.messages?.filter(({ role }) => role === "assistant").length ?? 0;
-  return steps < STEPS ? bash("echo step") : { text: REPORT };
-}
 
 export async function keepDelegating(world: World, slot: number): Promise<void> {
   const chance = world.chance(`subagents ${slot}`);

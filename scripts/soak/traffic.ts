@@ -1,20 +1,18 @@
 // What the stand-in service has been sent. Its own log holds whole conversations, so this takes the entries out of it.
 import type { LoggedRequest } from "../../test/support/anthropic/request.ts";
 import type { AnthropicService } from "../../test/support/anthropic/service.ts";
+import { isReportDue, promptsIn } from "./model.ts";
 
 export type Exchange = Pick<LoggedRequest, "at" | "kind" | "account" | "status"> & {
   sessionId?: string;
-  /** How many prompts had been typed in the conversation, by the number in the last. */
   prompts: number;
+  /** Whether it was answered with the report that ends a task. */
+  isReport: boolean;
   /** How many wakes the conversation held. */
   wakes: number;
 };
 
 const WAKE = "Continue the interrupted work from where it stopped.";
-
-export function numberedPrompt(number: number): string {
-  return `chore-${number}-please`;
-}
 
 export class Traffic {
   private readonly answered: Exchange[] = [];
@@ -36,6 +34,14 @@ export class Traffic {
     return this.all().filter(({ kind, status }) => kind === "refresh" && status === 200);
   }
 
+  /** How often a refusal was followed, with no new prompt or wake, by the same turn's next request. */
+  resends(sessionId: string): number {
+    return this.turnsOf(sessionId).filter((turn, index, turns) => {
+      const before = turns[index - 1];
+      return before?.status === 429 && before.prompts === turn.prompts && before.wakes === turn.wakes;
+    }).length;
+  }
+
   /** When each of the session's wakes first reached the service. */
   wakeTimes(sessionId: string): number[] {
     const times: number[] = [];
@@ -44,8 +50,18 @@ export class Traffic {
   }
 }
 
-function summarize({ at, kind, account, status, headers, text }: LoggedRequest): Exchange {
-  const numbers = [...text.matchAll(/chore-(\d+)-please/g)].map((match) => Number(match[1]));
+function summarize(request: LoggedRequest): Exchange {
+  const { at, kind, account, status, headers, text } = request;
+  const isReport = status === 200 && isReportDue(request);
   const sessionId = headers.get("x-claude-code-session-id") ?? undefined;
-  return { at, kind, account, status, sessionId, prompts: Math.max(0, ...numbers), wakes: text.split(WAKE).length - 1 };
+  return {
+    at,
+    kind,
+    account,
+    status,
+    sessionId,
+    isReport,
+    prompts: promptsIn(request),
+    wakes: text.split(WAKE).length - 1,
+  };
 }

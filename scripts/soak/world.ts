@@ -6,6 +6,7 @@ import { within } from "../../lib/core/wait.ts";
 import { AnthropicService } from "../../test/support/anthropic/service.ts";
 import { type Desk, deskWith } from "../../test/swap/desk.ts";
 import { Chance } from "./chance.ts";
+import { modelReply } from "./model.ts";
 import { Traffic } from "./traffic.ts";
 
 export const ACCOUNTS = ["ann", "bob", "cy", "dee", "eve", "fay"] as const;
@@ -82,6 +83,7 @@ export class World {
 
 export async function createWorld(seed: number): Promise<World> {
   const service = new AnthropicService();
+  service.script = modelReply;
   service.tokens.accessLifeMs = RENEWAL_MARGIN + 20 * SECOND;
   const seats = Object.fromEntries(ACCOUNTS.map((name) => [name, {}])) as Record<Name, object>;
   const desk = await deskWith(seats, { service });
