@@ -40,15 +40,20 @@ export function decide(situation: Situation, policy: Policy): Decision {
 }
 
 export function bestAccount(situation: Omit<Situation, "mode">, policy: Policy): Choice {
-  const roomy = chooseUnder(situation, policy, Math.min(ROOMY_BELOW, policy.switchAt));
+  const roomy = chooseUnder(situation, policy, roomyBelow(policy));
   return roomy.account ? roomy : chooseUnder(situation, { ...policy, strategy: "best" }, 100);
 }
 
 function aheadOfLimit(situation: Situation, current: Metered, policy: Policy): Decision {
   const near = stopOf(situation, current, policy, policy.switchAt);
-  const choice = near && chooseUnder(situation, policy, Math.min(ROOMY_BELOW, policy.switchAt));
+  const choice = near && chooseUnder(situation, policy, roomyBelow(policy));
   if (!near || !choice?.account) return { action: "stay", account: current.account, reason: "its account has room" };
   return { action: "move", account: choice.account, reason: `${near.reason}, ahead of the limit; ${choice.reason}` };
+}
+
+// `best` already compares amounts, and the last tenth of a large plan can be more than all of a small one.
+function roomyBelow({ strategy, switchAt }: Policy): number {
+  return strategy === "best" ? switchAt : Math.min(ROOMY_BELOW, switchAt);
 }
 
 type Stop = { reason: string; freesAt?: number };

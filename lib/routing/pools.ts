@@ -11,7 +11,7 @@ export const JOINED_POOLS = textSetting({
   default: "",
 });
 
-const PERSONAL_PLANS = new Set(["pro", "max", "free"]);
+const PERSONAL_PLANS = new Set(["pro", "max", "ultra", "free"]);
 
 /** Personal plans form one pool and each team or enterprise organization its own. So does whatever is in doubt. */
 export function poolOf(

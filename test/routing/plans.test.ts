@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { planName, planOf } from "../../lib/accounts/plans.ts";
 import { nextAccount } from "../../lib/cswap/next-account.ts";
+import { bestAccount } from "../../lib/projects/decide.ts";
 import { chooseAccount, obstacleOf, rankAccounts } from "../../lib/routing/choose.ts";
 import { poolOf } from "../../lib/routing/pools.ts";
 import { placeRun } from "../../lib/runner/placement.ts";
@@ -59,6 +60,12 @@ test("every strategy, and the placing of headless runs, prefers the larger amoun
   }
   expect(placeRun(accounts, { now: NOW }, ["id-2", "id-2"]).account?.alias).toBe("max");
   expect(placeRun(accounts, { now: NOW }, Array(5).fill("id-2")).account?.alias).toBe("pro");
+});
+
+test("a project that wants the most room takes the last of an Ultra week over a fresh Pro", () => {
+  const accounts = [on("pro", { fiveHour: 0, week: 0 }), on("ultra", { week: 92 }, 2)];
+  const choice = bestAccount({ accounts, pools: ["personal"], now: NOW }, { strategy: "best", switchAt: 100 });
+  expect(choice).toMatchObject({ account: { alias: "ultra" }, reason: "most room (8% of Ultra left)" });
 });
 
 test("Fable counts as half a week, and only for Fable work", () => {

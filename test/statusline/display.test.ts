@@ -4,7 +4,8 @@ import { withoutColour } from "../../lib/core/text.ts";
 import { DAY, HOUR } from "../../lib/core/time.ts";
 import { accountRows } from "../../lib/statusline/account-rows.ts";
 import { readGauge } from "../../lib/usage/gauge.ts";
-import { Desk } from "./desk.ts";
+import { registerNext } from "../cswap/machine.ts";
+import { Desk, limits } from "./desk.ts";
 
 const desk = new Desk();
 afterAll(() => desk[Symbol.asyncDispose]());
@@ -124,6 +125,17 @@ test("with more accounts than rows, shows those with most room and counts the re
     "↳ a27 [27] 5h 78%",
     "↳ 27 more · 21 with room · 4 full · 2 ⚠ relogin",
   ]);
+});
+
+test("a plan without a 5-hour limit has no meter for one, before its first reply or after", async () => {
+  await using own = new Desk();
+  await registerNext(own, "ultra", { plan: "ultra" });
+  own.writeJson(`.claude/sessions/${process.pid}.json`, { pid: process.pid, sessionId: "s", startedAt: Date.now() });
+  const client = { env: { CLAUDE_PID: String(process.pid) } };
+  const meters = async (fields = {}) => (await own.render({ session_id: "s", ...fields }, client)).split("\n")[1];
+  expect(await meters()).toMatch(/^ctx [^|]*\| week \?$/);
+  const rate_limits = { seven_day: limits(1, 0, 40).seven_day };
+  expect(await meters({ rate_limits })).toMatch(/^ctx [^|]*\| week \S+ 40%/);
 });
 
 test("a narrow row drops the forecasts before the time at which a full account frees up", () => {

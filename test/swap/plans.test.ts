@@ -18,14 +18,14 @@ test("the views mark the largest amount in the pool, /swap best goes there and /
     large: { plan: "ultra", usage: { week: 97 } },
     work: { plan: "enterprise", usage: { fiveHour: 0, week: 0 } },
   });
-  const output = async (...args) => (await desk.succeed(["cswap", ...args, "--cached"])).stdout;
+  const output = (...args) => desk.succeed(["cswap", ...args, "--cached"]);
   for (const board of [await swap(desk), await output("list")]) {
     expect(board.match(/^.* {2}best {2}.*/gm)).toEqual([expect.stringMatching(/2 large .*Ultra/)]);
   }
   const { accounts } = JSON.parse(await output("list", "--json"));
   expect(accounts.map(({ best }) => best)).toEqual([undefined, true, undefined]);
   expect(await output("menubar")).toMatch(/large\s★\s+no\slimit/);
-  expect((await desk.succeed(["ccherd", "accounts", "--cached"])).stdout).toMatch(/large +no limit/);
+  expect(await desk.succeed(["ccherd", "accounts", "--cached"])).toMatch(/large +no limit/);
 
   expect(await swap(desk, "best")).toContain("Switched to large.");
   expect(await swap(desk, "force", "BEST")).toContain("Already on large.");

@@ -1,0 +1,25 @@
+import { expect, test } from "bun:test";
+import { openClaude } from "../support/claude.ts";
+import { limitMidTask } from "../support/task.ts";
+import { installedDeskWith } from "../swap/desk.ts";
+
+test.each([
+  ["opus", { fiveHour: 30, week: 30 }],
+  ["fable", { fiveHour: 90, week: 90 }],
+])("work on %s that meets a limit goes to a Max at %j, not to a fresh Pro", async (model, usage) => {
+  await using desk = await installedDeskWith({
+    one: {},
+    small: { plan: "pro", usage: { fiveHour: 5, week: 5 } },
+    large: { plan: "max", usage },
+  });
+  const claude = await openClaude(desk, { args: ["--model", model] });
+  const task = limitMidTask(desk.service, desk.seats.one);
+  await claude.submit(task.prompt);
+  await task.finished();
+  expect(task.route()).toEqual(["one 200", "one 429", "large 200", "large 200"]);
+  await claude.waitUntilIdle();
+  await claude.submit("/swap back");
+  await claude.waitForScreen("Switched to one.");
+  await claude.submit("/swap best");
+  await claude.waitForScreen("Switched to large.");
+});
