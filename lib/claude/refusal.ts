@@ -51,3 +51,11 @@ export function isSlowdown(message: string): boolean {
 export function isRenewalClash(message: string): boolean {
   return message.includes("another Claude Code process is refreshing");
 }
+
+/** The client will not send a conversation under another account than the one that began it. */
+export function isDeclined(message: string): boolean {
+  return message.includes("belongs to another account");
+}
+
+export const DECLINED_ADVICE =
+  "Claude Code will not continue this conversation on another account. To go on in a fresh one, type: /handoff plain";

@@ -1,6 +1,7 @@
 // Claude Code 2.1.358 registers each running session in <profile>/sessions/<pid>.json. SIGKILL leaves the file behind.
+import { renameSync } from "node:fs";
 import { figure, text } from "../core/fields.ts";
-import { listFolder, readText } from "../core/files.ts";
+import { listFolder, makePrivateFolder, readText, unlessMissing } from "../core/files.ts";
 import { type JsonObject, parseJsonObject } from "../core/json.ts";
 import { isRunning } from "../os/processes.ts";
 import type { Profile } from "./profile.ts";
@@ -62,6 +63,15 @@ export function rawSessionEntry(profile: Profile, pid: number): JsonObject | und
 export function registeredPids(profile: Profile): number[] {
   const names = listFolder(`${profile.dir}/sessions`);
   return names.filter((name) => /^\d+\.json$/.test(name)).map((name) => Number.parseInt(name, 10));
+}
+
+/** A client whose CLAUDE_CONFIG_DIR has changed keeps its entry up to date only if it finds one in the new folder. */
+export function moveRegistration(from: Profile, to: Profile, sessionId: string): void {
+  const pid = liveSessions(from).find((session) => session.sessionId === sessionId)?.pid;
+  makePrivateFolder(`${to.dir}/sessions`);
+  for (const name of listFolder(`${from.dir}/sessions`).filter((one) => one.startsWith(`${pid}.`))) {
+    unlessMissing(() => renameSync(`${from.dir}/sessions/${name}`, `${to.dir}/sessions/${name}`));
+  }
 }
 
 function entryPath(profile: Profile, pid: number): string {

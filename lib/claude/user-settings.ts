@@ -7,6 +7,7 @@ import { lenient, parseJson, parseJsonObject } from "../core/json.ts";
 import { defaultProfile, type Profile } from "./profile.ts";
 
 const UserSettings = v.object({
+  autoContinueAtUsageLimit: lenient(v.boolean()),
   disableAllHooks: lenient(v.boolean()),
   /** A plugin in the skills folder is called "<name>@skills-dir" here. */
   enabledPlugins: lenient(v.record(v.string(), v.unknown())),

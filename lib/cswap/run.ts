@@ -14,13 +14,16 @@ export default defineCommand({
   },
   async run(ctx, { args, rest }) {
     if (args.account !== undefined)
-      return await runPinned(ctx, await namedAccount(ctx, args.account), rest, args.force);
+      return await runPinned(ctx, await namedAccount(ctx, args.account), rest, { force: args.force });
     const folder = mappedFolder(ctx);
     if (!folder) {
       await ctx.notice("This folder is not mapped, so this is plain claude. To map it: cswap map <account>");
       return await launchClaude(ctx, rest);
     }
     const { startingAccount } = await import("../projects/start.ts");
-    return await runPinned(ctx, await startingAccount(ctx, folder, rest), rest, args.force);
+    return await runPinned(ctx, await startingAccount(ctx, folder, rest), rest, {
+      force: args.force,
+      project: folder.key,
+    });
   },
 });

@@ -12,6 +12,9 @@ const STEERING: HookEvent[] = ["UserPromptSubmit", "UserPromptExpansion", "Stop"
 /** Runs one hook. It never breaks the session: a handler that fails is logged, the rest still run, and the exit is 0. */
 export async function runHook(ctx: Context, name: string | undefined): Promise<number> {
   await quietly(ctx, `hook ${name}`, async () => {
+    // This one is called by a function hook, and has a protocol of its own.
+    if (name === "failed-request")
+      return await (await import("../swap/resend.ts")).onFailedRequest(ctx, await ctx.stdin(MAX_INPUT_BYTES));
     const hook = HOOKS.find((entry) => entry.name === name);
     if (!hook) throw new Error("There is no such hook. Run /reload-plugins in the session.");
     if (ctx.env[RUNNER_VARIABLE] && STEERING.includes(hook.event)) return;

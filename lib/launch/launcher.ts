@@ -8,13 +8,25 @@ import { onSignals, runAttached } from "../core/subprocess.ts";
 import { truncate } from "../core/text.ts";
 import { processRef } from "../os/processes.ts";
 import { environmentFor } from "./place.ts";
-import { LAUNCHER_VARIABLE, launcherName, PACKAGE_VARIABLE, type Relaunch, takeRelaunch } from "./relaunch.ts";
+import {
+  LAUNCHER_VARIABLE,
+  launcherName,
+  PACKAGE_VARIABLE,
+  PROJECT_VARIABLE,
+  type Relaunch,
+  takeRelaunch,
+} from "./relaunch.ts";
 
 const FIRST_PROMPT = "Continue from the handoff.";
 const TITLE_COLUMNS = 60;
 
-/** Returns the last session's exit code. With `accountId`, the sessions are pinned to that account. */
-export async function launchClaude(ctx: Context, argv: string[], accountId?: string): Promise<number> {
+/** Returns the last session's exit code. With `accountId`, the sessions are pinned to that account, which `project` may have chosen. */
+export async function launchClaude(
+  ctx: Context,
+  argv: string[],
+  accountId?: string,
+  project?: string,
+): Promise<number> {
   const claude = requireClaude(ctx);
   const self = processRef(ctx.pid);
   let isEnding = false;
@@ -23,7 +35,12 @@ export async function launchClaude(ctx: Context, argv: string[], accountId?: str
   });
   const start = (args: string[], env: Environment, relaunch?: Relaunch): Promise<number> =>
     runAttached(ctx, [claude, ...args], {
-      env: { ...env, [LAUNCHER_VARIABLE]: launcherName(self), [PACKAGE_VARIABLE]: relaunch?.packageId },
+      env: {
+        ...env,
+        [LAUNCHER_VARIABLE]: launcherName(self),
+        [PACKAGE_VARIABLE]: relaunch?.packageId,
+        [PROJECT_VARIABLE]: project,
+      },
       cwd: relaunch && otherFolder(ctx, relaunch.folder),
       descriptors: neededDescriptors(args, env),
     });

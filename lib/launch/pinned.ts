@@ -9,7 +9,12 @@ import { accountWarnings } from "../usage/switch-warnings.ts";
 import { launchClaude } from "./launcher.ts";
 
 /** Runs Claude Code in the account's home, after saying what stands in its way. `force` tries a dead login too. */
-export async function runPinned(ctx: Context, account: Account, argv: string[], force = false): Promise<number> {
+export async function runPinned(
+  ctx: Context,
+  account: Account,
+  argv: string[],
+  { force, project }: { force?: boolean; project?: string },
+): Promise<number> {
   if (!force) requireWorkingLogin(account, ctx.now());
   const warnings = [
     ...activeLoginOverrides(ctx).map((name) => `${name} is left out, so that ${accountName(account)} is used.`),
@@ -17,5 +22,5 @@ export async function runPinned(ctx: Context, account: Account, argv: string[], 
     ...accountWarnings(readMetered(ctx, account), ctx.now()),
   ];
   for (const warning of warnings) await ctx.notice(warning);
-  return await launchClaude(ctx, argv, account.id);
+  return await launchClaude(ctx, argv, account.id, project);
 }

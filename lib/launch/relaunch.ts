@@ -17,6 +17,8 @@ export type Relaunch = {
 export const LAUNCHER_VARIABLE = "OVERKIT_LAUNCHER";
 /** The id of the package that a session was started for. */
 export const PACKAGE_VARIABLE = "OVERKIT_HANDOFF";
+/** The mapped folder that chose the session's account. A session that was pinned by name has none. */
+export const PROJECT_VARIABLE = "OVERKIT_PROJECT";
 
 export function launcherName({ pid, start = "" }: ProcessRef): string {
   return `${pid}-${start}`;

@@ -13,5 +13,5 @@ export async function launchHere(ctx: Context, argv: string[]): Promise<number> 
     return await launchClaude(ctx, argv);
   }
   const { runPinned } = await import("../launch/pinned.ts");
-  return await runPinned(ctx, await startingAccount(ctx, folder, argv), argv);
+  return await runPinned(ctx, await startingAccount(ctx, folder, argv), argv, { project: folder.key });
 }

@@ -5,12 +5,16 @@ import { switchAccount } from "../accounts/switch.ts";
 import type { Context } from "../core/context.ts";
 import { KitError } from "../core/errors.ts";
 import { logFailure } from "../core/failures.ts";
+import { SECOND } from "../core/time.ts";
 import { noteMovedFor, type Work } from "./models-in-use.ts";
 import { findRefuge, knownObstacle, type NoRoom } from "./room.ts";
 
 export type Outcome =
   /** `left` is set for the one caller that made the switch. */
   { live: Account; liveSince: number; left?: Account; noRoom?: undefined } | { live: Account; noRoom: NoRoom };
+
+/** Long enough for a renewal that the server is slow to answer. */
+export const SWITCH_WAIT = 40 * SECOND;
 
 export type Escape = Work & { trigger: Cause["trigger"]; waitMs: number };
 

@@ -1,4 +1,3 @@
-import { accountName } from "../accounts/account.ts";
 import type { HookInput } from "../claude/hook-protocol.ts";
 import { awaitLastRequest } from "../claude/last-request.ts";
 import { isSameLimit } from "../claude/limits.ts";
@@ -7,10 +6,10 @@ import type { Context } from "../core/context.ts";
 import { updateUsage } from "../usage/record.ts";
 import { withRefusal } from "../usage/refused.ts";
 import type { Usage } from "../usage/usage.ts";
-import { limitName } from "../usage/usage.ts";
 import { rescue } from "./rescue.ts";
 import { retryLater } from "./retry.ts";
 import { failedLogin, TRANSCRIPT_WAIT, whoRefused } from "./serving.ts";
+import { limitStoppage } from "./stoppage.ts";
 
 export async function onRateLimit(ctx: Context, input: HookInput): Promise<void> {
   const message = input.last_assistant_message ?? "";
@@ -24,8 +23,7 @@ export async function onRateLimit(ctx: Context, input: HookInput): Promise<void>
   const at = ctx.now();
   if (isCertain) updateUsage(ctx, account.id, (usage) => withRefusal(usage, refusal, at));
   await rescue(ctx, input, {
-    account,
-    cause: `${accountName(account)} has reached its ${limitName(refusal)} limit.`,
+    ...limitStoppage(account, refusal),
     async settle() {
       const exact = isCertain && (await recorded());
       if (exact) updateUsage(ctx, account.id, (usage) => withRefusal(withoutGuess(usage, refusal, at), exact, at));

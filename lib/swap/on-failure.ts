@@ -1,14 +1,18 @@
 import type { HookInput } from "../claude/hook-protocol.ts";
+import { DECLINED_ADVICE, isDeclined } from "../claude/refusal.ts";
 import type { Context } from "../core/context.ts";
 import { readSetting } from "../core/settings.ts";
 import { onSignals } from "../core/subprocess.ts";
+import { notify } from "../os/notify.ts";
 import { RETRY_SERVER_ERRORS } from "./settings.ts";
 
 /** StopFailure: a turn has died of an API error. */
 export default async function onFailure(ctx: Context, input: HookInput): Promise<undefined> {
   // A headless run sends this as it exits, then allows a second and a half.
   using _finishing = onSignals(["SIGTERM"], () => undefined);
-  if (input.error === "rate_limit") await (await import("./on-cap.ts")).onRateLimit(ctx, input);
+  if (isDeclined(input.last_assistant_message ?? ""))
+    await notify(ctx, { title: "Claude has stopped", body: DECLINED_ADVICE });
+  else if (input.error === "rate_limit") await (await import("./on-cap.ts")).onRateLimit(ctx, input);
   else if (input.error === "authentication_failed") await (await import("./on-rejection.ts")).onRejection(ctx, input);
   else if ((input.error === "server_error" || input.error === "overloaded") && readSetting(ctx, RETRY_SERVER_ERRORS)) {
     (await import("./retry.ts")).retryLater(ctx, input, "A temporary server error stopped the last turn.");

@@ -1,17 +1,15 @@
 // The server has turned a session's token down. That is a dead login only if the token was the account's newest.
-import { type Account, accountName, reloginCommand } from "../accounts/account.ts";
-import { reconcile } from "../accounts/reconcile.ts";
-import { markRejected } from "../accounts/roster.ts";
+import { type Account, accountName } from "../accounts/account.ts";
 import { isDriven } from "../claude/attendance.ts";
 import type { HookInput } from "../claude/hook-protocol.ts";
 import { isRenewalClash } from "../claude/refusal.ts";
 import type { Context } from "../core/context.ts";
-import { noteDeathReported } from "../tick/login-warnings.ts";
 import { freshenLoan, hadLoan, loanId } from "../usage/loan.ts";
 import { isPinned } from "../usage/payer.ts";
 import { isAnnounced, rescue } from "./rescue.ts";
 import { retryLater } from "./retry.ts";
 import { failedLogin, whoRefused } from "./serving.ts";
+import { recordRejection } from "./stoppage.ts";
 import { askUserToContinue, permitWake, wake } from "./wake.ts";
 
 export async function onRejection(ctx: Context, input: HookInput): Promise<void> {
@@ -25,14 +23,7 @@ export async function onRejection(ctx: Context, input: HookInput): Promise<void>
   if (!isCertain || account.id !== current.id) {
     return await rescue(ctx, input, { account, cause: `A request still used the login of ${accountName(account)}.` });
   }
-  // First, or a tick that finds the login dead would report it as well.
-  if (isAnnounced(ctx, input)) noteDeathReported(ctx, account);
-  markRejected(ctx, (await reconcile(ctx)).accounts.find(({ id }) => id === account.id) ?? account);
-  await rescue(ctx, input, {
-    account,
-    cause: `The server rejected the login of ${accountName(account)}.`,
-    remedy: `To mend it, run: ${reloginCommand(account)}`,
-  });
+  await rescue(ctx, input, await recordRejection(ctx, account, isAnnounced(ctx, input)));
 }
 
 /** Gives the session one try with the account's newest token. False when it has had that, or the login is dead. */

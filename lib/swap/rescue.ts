@@ -1,38 +1,26 @@
-// The instant swap: what happens once an account has stopped a session, by a limit or a dead login.
+// The fallback, for a turn that a limit or a dead login has ended because no resend saved it: switch, and wake it.
 import { type Account, accountName } from "../accounts/account.ts";
 import { isDriven } from "../claude/attendance.ts";
 import type { HookInput } from "../claude/hook-protocol.ts";
 import type { Context } from "../core/context.ts";
 import { describeError } from "../core/errors.ts";
 import { readSetting } from "../core/settings.ts";
-import { SECOND } from "../core/time.ts";
 import { usesKeychain } from "../os/keychain.ts";
 import { notify } from "../os/notify.ts";
 import { poolOf, poolsFor } from "../routing/pools.ts";
 import { isPinned } from "../usage/payer.ts";
 import type { Work } from "./models-in-use.ts";
-import { moveOn, type Outcome } from "./move-on.ts";
+import { moveOn, type Outcome, SWITCH_WAIT } from "./move-on.ts";
 import { awaitRoom } from "./reset.ts";
 import { describeRoom, findRefuge } from "./room.ts";
 import { KEYCHAIN_REREAD } from "./serving.ts";
 import { INSTANT_SWAP } from "./settings.ts";
+import { describeStoppage, type Stoppage } from "./stoppage.ts";
 import { askUserToContinue, permitWake, postpone, tellModel, wake } from "./wake.ts";
-
-export type Stoppage = {
-  account: Account;
-  /** One sentence for the user and the model. */
-  cause: string;
-  /** What the user must do about the account, whatever the kit does. */
-  remedy?: string;
-  /** Completes the record of the stoppage. It can take a moment, so it is left until the session is going again. */
-  settle?(): Promise<void>;
-};
-
-const SWITCH_WAIT = 40 * SECOND;
 
 export async function rescue(ctx: Context, input: HookInput, stoppage: Stoppage): Promise<void> {
   if (!mayMove(ctx)) return await advise(ctx, input, stoppage);
-  const cause = [stoppage.cause, stoppage.remedy].filter(Boolean).join(" ");
+  const cause = describeStoppage(stoppage);
   const outcome = await leave(ctx, input, cause);
   if (outcome && !outcome.noRoom) await resume(ctx, input, stoppage, outcome);
   await stoppage.settle?.();

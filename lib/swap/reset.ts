@@ -4,10 +4,12 @@ import { LOCK_WAIT_MS } from "../accounts/exclusive.ts";
 import { reconcile } from "../accounts/reconcile.ts";
 import { accountById, readRoster } from "../accounts/roster.ts";
 import { inTransaction } from "../accounts/state.ts";
+import { callerProfile } from "../claude/profile.ts";
+import { readUserSettings } from "../claude/user-settings.ts";
 import type { Context } from "../core/context.ts";
 import { readSetting } from "../core/settings.ts";
 import { MINUTE } from "../core/time.ts";
-import { notify } from "../os/notify.ts";
+import { type Notification, notify } from "../os/notify.ts";
 import { poolOf, poolsFor } from "../routing/pools.ts";
 import { isSameReset } from "../usage/usage.ts";
 import { readAwaited, writeAwaited } from "./awaited.ts";
@@ -19,17 +21,32 @@ import { permitWake, postpone, wake } from "./wake.ts";
 
 export type Wait = { noRoom: NoRoom; capped: Account; cause: string; model?: string; sessionId?: string };
 
-/** Sessions that are stopped together cause one notification. */
-export async function awaitRoom(ctx: Context, { noRoom, capped, cause, model, sessionId }: Wait): Promise<void> {
-  const freesAt = noRoom.freesFirst?.freesAt;
+/** Whether work that found no room goes on by itself. A user who has told the client not to has told the kit too. */
+export function resumesAfterReset(ctx: Context): boolean {
+  return (
+    readSetting(ctx, RESUME_AFTER_RESET) && readUserSettings(callerProfile(ctx)).autoContinueAtUsageLimit !== false
+  );
+}
+
+/** Has the tick look for room from now on. Sessions that are stopped together cause one notification. */
+export async function noteNoRoom(
+  ctx: Context,
+  { model, freesAt }: { model?: string; freesAt?: number },
+  notification: Notification,
+): Promise<void> {
   const isNews = inTransaction(ctx, () => {
     const roster = readRoster(ctx);
     const known = readAwaited(ctx, roster);
     writeAwaited(ctx, { liveSince: roster.liveSince, model, freesAt });
     return !known || !(known.freesAt === freesAt || isSameReset(known.freesAt, freesAt));
   });
-  if (isNews)
-    await notify(ctx, { title: "Claude has stopped", body: `${cause} ${describeNoRoom(ctx, noRoom, model)}` });
+  if (isNews) await notify(ctx, notification);
+}
+
+export async function awaitRoom(ctx: Context, { noRoom, capped, cause, model, sessionId }: Wait): Promise<void> {
+  const freesAt = noRoom.freesFirst?.freesAt;
+  const body = `${cause} ${describeNoRoom(ctx, noRoom, model)}`;
+  await noteNoRoom(ctx, { model, freesAt }, { title: "Claude has stopped", body });
   const now = ctx.now();
   if (sessionId && freesAt !== undefined && freesAt - now <= readSetting(ctx, MAX_WAIT_MINUTES) * MINUTE) {
     postpone(ctx, sessionId, { next: "reset", dueAt: freesAt, cappedId: capped.id, model, stoppedAt: now });
@@ -48,7 +65,7 @@ export async function resumeAfterReset(
   stall: Extract<Stall, { next: "reset" }>,
 ): Promise<void> {
   const outcome = await moveIfRoom(ctx, stall.model);
-  if (!outcome || outcome.noRoom || !readSetting(ctx, RESUME_AFTER_RESET)) return;
+  if (!outcome || outcome.noRoom || !resumesAfterReset(ctx)) return;
   const { live, liveSince } = outcome;
   const capped = accountById(ctx, stall.cappedId);
   // On the account that stopped it, the client carries on by itself, or has asked the user whether to.

@@ -3,9 +3,11 @@ import type { Account } from "../accounts/account.ts";
 import { type Move, readMoves } from "../accounts/moves.ts";
 import { reconcile } from "../accounts/reconcile.ts";
 import type { Roster } from "../accounts/roster.ts";
+import type { FailedRequest } from "../claude/failed-request.ts";
 import type { HookInput } from "../claude/hook-protocol.ts";
 import { awaitLastRequest, type LastRequest, runsOnToken, sentNoEarlierThan } from "../claude/last-request.ts";
 import type { Context } from "../core/context.ts";
+import { readNote, writeNote } from "../core/notes.ts";
 import { MINUTE, SECOND } from "../core/time.ts";
 import { pollFor } from "../core/wait.ts";
 import { KEYCHAIN_CACHE_MS, usesKeychain } from "../os/keychain.ts";
@@ -47,10 +49,40 @@ export async function failedLogin(
 
 /** Who refused the calling session's request. It waits for the transcript only if a switch may have overtaken that. */
 export async function whoRefused(ctx: Context, roster: Roster, current: Account, input: HookInput): Promise<Served> {
-  const [first] = changesSince(ctx, roster, Math.max(ctx.now() - REFUSED_WITHIN, sentNoEarlierThan(input)));
+  const sentAfter = Math.max(ctx.now() - REFUSED_WITHIN, sentNoEarlierThan(input), lastResend(ctx, input));
+  const [first] = changesSince(ctx, roster, sentAfter);
   if (!first) return { account: current, isCertain: true };
-  const request = await awaitLastRequest(input, TRANSCRIPT_WAIT);
+  const request = await awaitLastTry(ctx, input, TRANSCRIPT_WAIT);
   return request ? whoServed(ctx, roster, current, request) : { account: first.from, isCertain: false };
+}
+
+/** The same for a request that the function hook has timed. `switchedAt` is the last switch that it may have missed. */
+export function whoWasSent(
+  ctx: Context,
+  roster: Roster,
+  current: Account,
+  { sentAt, attempts = 1 }: FailedRequest,
+): Served & { switchedAt?: number } {
+  const changes = changesSince(ctx, roster, sentAt);
+  // Each of the client's own retries reads the login again.
+  const served = attribute(changes, current, { sentAfter: sentAt, sentAt: attempts > 1 ? ctx.now() : sentAt });
+  return { ...served, switchedAt: changes.at(-1)?.at };
+}
+
+/** A resend leaves no row in the transcript, which would date the request before the switch that it followed. */
+export function noteResend(ctx: Context, sessionId: string, agentId: string | undefined): void {
+  writeNote(ctx, "resend", agentId ?? sessionId, { at: ctx.now() });
+}
+
+function lastResend(ctx: Context, input: HookInput): number {
+  return readNote<{ at: number }>(ctx, "resend", input.agent_id ?? input.session_id)?.at ?? 0;
+}
+
+/** The transcript's last request, dated by its last resend if it had any. */
+export async function awaitLastTry(ctx: Context, input: HookInput, waitMs: number): Promise<LastRequest | undefined> {
+  const request = await awaitLastRequest(input, waitMs);
+  const resentAt = lastResend(ctx, input);
+  return request && resentAt > request.sentAfter ? { sentAfter: resentAt, refusal: request.refusal } : request;
 }
 
 export function whoServed(ctx: Context, roster: Roster, current: Account, request: LastRequest): Served {

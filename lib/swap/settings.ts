@@ -14,12 +14,12 @@ export const WAKES_PER_HOUR = numberSetting(
 
 export const RESUME_AFTER_RESET = switchSetting({
   key: "swap.resumeAfterReset",
-  description: "When no account had room, wake the stopped session once one has",
-  default: false,
+  description: "When no account has room, wait and carry on once one has",
+  default: true,
 });
 
 export const MAX_WAIT_MINUTES = numberSetting(
-  { key: "swap.maxWaitMinutes", description: "The longest wait after which a session is still woken", default: 300 },
+  { key: "swap.maxWaitMinutes", description: "The longest that a session waits for room", default: 300 },
   1,
   1440,
 );

@@ -1,12 +1,11 @@
 import type { Account } from "../accounts/account.ts";
 import { markWorking, readRoster } from "../accounts/roster.ts";
 import type { HookInput } from "../claude/hook-protocol.ts";
-import { awaitLastRequest } from "../claude/last-request.ts";
 import type { Context } from "../core/context.ts";
 import { MINUTE } from "../core/time.ts";
 import { updateUsage } from "../usage/record.ts";
 import { withSuccess } from "../usage/usage.ts";
-import { bypassesLogin, whoServed } from "./serving.ts";
+import { awaitLastTry, bypassesLogin, whoServed } from "./serving.ts";
 
 const TRANSCRIPT_WAIT_MS = 300;
 // With no transcript to say when the last request was sent, it is taken to be no older than this.
@@ -15,7 +14,7 @@ const LONGEST_REPLY = 10 * MINUTE;
 /** A reply proves that the account which served it works, whatever was recorded before it was asked for. */
 export async function recordSuccess(ctx: Context, input: HookInput, current: Account): Promise<void> {
   if (await bypassesLogin(current, input, TRANSCRIPT_WAIT_MS)) return;
-  const request = (await awaitLastRequest(input, TRANSCRIPT_WAIT_MS)) ?? { sentAfter: ctx.now() - LONGEST_REPLY };
+  const request = (await awaitLastTry(ctx, input, TRANSCRIPT_WAIT_MS)) ?? { sentAfter: ctx.now() - LONGEST_REPLY };
   const { account, isCertain } = whoServed(ctx, readRoster(ctx), current, request);
   if (!isCertain) return;
   updateUsage(ctx, account.id, (usage) => withSuccess(usage, input.model, request.sentAfter));

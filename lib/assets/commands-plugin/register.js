@@ -1,23 +1,133 @@
-// Hands overkit's slash commands to the same executable as its UserPromptExpansion hook does, so that an answer is
-// shown as plain output. Without this folder the hook answers, under a heading that says "blocked".
+// overkit's function hooks for typed commands and failed requests. They only carry facts and answers: the executable
+// decides.
+const SWAP_GUARD = "{{swap-guard}}";
 const PEOPLE = ["composer", "bridge", "sdk"];
+// An error is the last chunk of its stream. A chunk that has neither content nor the end behind it for this long is
+// something else, such as a notice that the client is retrying.
+const HOLD_MS = 1000;
+
+/** The client's last record of a failed request, by model. A step's own result does not say why it failed. */
+const apiErrors = new Map();
+/** The last move that the user was told of. Subagents that are refused together all report it. */
+let toldOf;
 
 export function register(on) {
-  on("command.run", async ($, event, next) => {
-    if (!event.command.startsWith("overkit:") || !PEOPLE.includes(event.origin.kind)) return next(event);
-    const input = {
-      hook_event_name: "UserPromptExpansion",
-      session_id: await $.session.id(),
-      cwd: await $.session.cwd(),
-      command_name: event.command,
-      command_args: event.args,
-    };
-    const { stdout } = await $.process.run(["{{swap-guard}}", "hook", "typed"], {
-      stdin: JSON.stringify(input),
-      env: { COLUMNS: String(event.presentation.columns) },
-      timeoutMs: 120_000,
-    });
-    const { reason } = JSON.parse(stdout || "{}");
-    return reason === undefined ? next(event) : { text: reason, isTextDisplayOnly: true };
+  on("command.run", answerCommand);
+  // The client raises this whether or not a collector is set up, just before the step ends.
+  on("telemetry.log", { to: "collector" }, (_$, event, next) => {
+    if (event.event === "api_error") apiErrors.set(event.attributes.model, event.attributes);
+    return next(event);
   });
+  on("turn.step", sendUntilServed);
+}
+
+// Without this hook, UserPromptExpansion gives the same answer under a heading that says "blocked".
+async function answerCommand($, event, next) {
+  if (!event.command.startsWith("overkit:") || !PEOPLE.includes(event.origin.kind)) return next(event);
+  const input = {
+    hook_event_name: "UserPromptExpansion",
+    session_id: await $.session.id(),
+    cwd: await $.session.cwd(),
+    command_name: event.command,
+    command_args: event.args,
+  };
+  const { stdout } = await $.process.run([SWAP_GUARD, "hook", "typed"], {
+    stdin: JSON.stringify(input),
+    env: { COLUMNS: String(event.presentation.columns) },
+    timeoutMs: 120_000,
+  });
+  const { reason } = JSON.parse(stdout || "{}");
+  return reason === undefined ? next(event) : { text: reason, isTextDisplayOnly: true };
+}
+
+async function* sendUntilServed($, event, next) {
+  let firstSentAt;
+  for (let resends = 0; ; resends++) {
+    const sentAt = Date.now();
+    firstSentAt ??= sentAt;
+    const earlier = new Set(apiErrors.values());
+    const { result, held, hasContent } = yield* holdingErrors($, next(event));
+    if (!hasContent && result.stopReason === null && !next.signal.aborted) {
+      const error = [...apiErrors.values()].findLast((one) => !earlier.has(one) && event.model.startsWith(one.model));
+      const failure = { error, chunks: held.length, sentAt, firstSentAt, resends };
+      // Whatever goes wrong here, the user must still see the client's own error.
+      if (await shouldResend($, event, failure).catch(() => false)) continue;
+    }
+    yield* held;
+    return result;
+  }
+}
+
+// Passes a response on as it arrives, apart from the opaque chunks at its start, which may be an error.
+async function* holdingErrors($, stream) {
+  const held = [];
+  let hasContent = false;
+  while (true) {
+    const pending = stream.next();
+    if (held.length > 0 && !(await settlesSoon($, pending))) yield* held.splice(0);
+    const { done, value } = await pending;
+    if (done) return { result: value, held, hasContent };
+    hasContent ||= value.kind !== "engine";
+    held.push(value);
+    if (hasContent) yield* held.splice(0);
+  }
+}
+
+function settlesSoon($, pending) {
+  return new Promise((resolve) => {
+    const timer = $.clock.after(HOLD_MS, () => resolve(false));
+    const settle = () => {
+      timer.cancel();
+      resolve(true);
+    };
+    pending.then(settle, settle);
+  });
+}
+
+// The client ends the child when the user presses Esc, and leaves it to finish its other work after a verdict.
+async function shouldResend($, event, failure) {
+  const input = JSON.stringify(await describeFailure($, event, failure));
+  const child = $.process.spawn({ argv: [SWAP_GUARD, "hook", "failed-request"], input });
+  let isWaiting = false;
+  try {
+    for await (const { waiting, line, move, configDir, resend } of answersOf(child)) {
+      isWaiting ||= waiting !== undefined;
+      if (waiting) $.ui.status(waiting);
+      if (configDir && (await $.env.set("CLAUDE_CONFIG_DIR", configDir)).deny) return false;
+      if (line && (move === undefined || move !== toldOf)) $.ui.log(line);
+      toldOf = move ?? toldOf;
+      if (resend !== undefined) return resend;
+    }
+    return false;
+  } finally {
+    if (isWaiting) $.ui.status(undefined);
+  }
+}
+
+async function describeFailure($, event, { error, chunks, ...times }) {
+  const [sessionId, cwd, { rateLimits }, token, autoContinue] = await Promise.all([
+    $.session.id(),
+    $.session.cwd(),
+    $.session.usage(),
+    $.env.get("CLAUDE_CODE_OAUTH_TOKEN"),
+    $.settings.read({ key: "autoContinueAtUsageLimit" }),
+  ]);
+  const cause = error ? { status: Number(error.status_code), message: error.error, attempts: error.attempt } : {};
+  // An organization can keep those records from plugins. One more request, of one token, then gets the same status.
+  if (!error && chunks === 1) {
+    const { status } = await $.model.complete({ model: event.model, prompt: ".", maxTokens: 1, timeoutMs: 5000 });
+    Object.assign(cause, { status, attempts: 1 });
+  }
+  const { model, agentId } = event;
+  return { sessionId, cwd, model, agentId, rateLimits, hasOwnToken: Boolean(token), autoContinue, ...cause, ...times };
+}
+
+async function* answersOf(child) {
+  let unread = "";
+  for (let piece = await child.next(); !piece.done; piece = await child.next()) {
+    if (piece.value.stream !== "stdout") continue;
+    const lines = (unread + piece.value.text).split("\n");
+    unread = lines.pop();
+    yield* lines.map((line) => JSON.parse(line));
+  }
 }

@@ -1,0 +1,50 @@
+// Moves an open session of an `auto` project to another account's home, while the function hook holds its request.
+import { join } from "node:path";
+import { type Account, homeOf } from "../accounts/account.ts";
+import { readyHome } from "../accounts/home.ts";
+import { inTransaction } from "../accounts/state.ts";
+import { callerProfile, defaultProfile } from "../claude/profile.ts";
+import { moveRegistration } from "../claude/sessions.ts";
+import type { Context } from "../core/context.ts";
+import { leadsTo } from "../core/files.ts";
+import { PROJECT_VARIABLE } from "../launch/relaunch.ts";
+import { poolOf } from "../routing/pools.ts";
+import type { Full, Place } from "../swap/held-request.ts";
+import { assign } from "./assign.ts";
+import { decide } from "./decide.ts";
+import { readMappings } from "./mappings.ts";
+import { situationOf } from "./place.ts";
+import { readPolicy } from "./settings.ts";
+
+/** Nothing when the session was not started for an `auto` project, or has since been pinned outside its pool. */
+export async function followProject(
+  ctx: Context,
+  from: Account,
+  { model, sessionId }: { model: string; sessionId: string },
+): Promise<Place | Full | undefined> {
+  const key = ctx.env[PROJECT_VARIABLE];
+  if (!key || !sharesConversations(ctx, from)) return undefined;
+  // Sessions that are refused together take turns, and the later ones find the project moved.
+  const decision = inTransaction(ctx, () => {
+    const mapping = readMappings(ctx)[key];
+    const situation = mapping?.mode === "auto" ? situationOf(ctx, mapping) : undefined;
+    if (!situation?.pools.includes(poolOf(from))) return undefined;
+    const accounts = situation.accounts.filter(({ account }) => sharesConversations(ctx, account));
+    const current = accounts.find((one) => one === situation.current);
+    const made = decide({ ...situation, accounts, current }, readPolicy(ctx, { model }));
+    if (made.action === "move") assign(ctx, { key }, made.account, "auto", { trigger: "project", reason: made.reason });
+    return made;
+  });
+  if (!decision) return undefined;
+  if (decision.action === "stuck") return { noRoom: true };
+  if (decision.action === "wait") return { noRoom: true, freesFirst: decision };
+  const { account, action } = decision;
+  const home = await readyHome(ctx, account);
+  moveRegistration(callerProfile(ctx), home, sessionId);
+  return { account, left: action === "move" ? from : undefined, move: `${from.id} ${account.id}`, configDir: home.dir };
+}
+
+// An adopted folder may keep transcripts of its own, and a conversation must not be split between two files.
+function sharesConversations(ctx: Context, account: Account): boolean {
+  return !account.adopted || leadsTo(join(homeOf(account).dir, "projects"), join(defaultProfile(ctx).dir, "projects"));
+}

@@ -1,0 +1,139 @@
+// The main route past a limit or a dead login. The function hook holds a failed request back and asks here whether to
+// send it again. Whatever is let through reaches the StopFailure hook, as it does where function hooks are off.
+import { type Account, accountName, needsRelogin } from "../accounts/account.ts";
+import { reconcile } from "../accounts/reconcile.ts";
+import { RUNNER_VARIABLE } from "../claude/attendance.ts";
+import { type FailedRequest, isRejection, parseFailedRequest, refusalOf } from "../claude/failed-request.ts";
+import { runsOnToken } from "../claude/last-request.ts";
+import { coversModel } from "../claude/limits.ts";
+import { callerProfile } from "../claude/profile.ts";
+import { DECLINED_ADVICE, isDeclined, type Refusal } from "../claude/refusal.ts";
+import { findTranscript } from "../claude/transcript-files.ts";
+import type { Context } from "../core/context.ts";
+import { describeError } from "../core/errors.ts";
+import { readSetting } from "../core/settings.ts";
+import { onSignals } from "../core/subprocess.ts";
+import { HOUR, SECOND } from "../core/time.ts";
+import { pollFor } from "../core/wait.ts";
+import { freshenLoan, hadLoan } from "../usage/loan.ts";
+import { isPinned, sessionAccount } from "../usage/payer.ts";
+import { readUsage, updateUsage } from "../usage/record.ts";
+import { refreshUsage } from "../usage/refresh.ts";
+import { withRefusal } from "../usage/refused.ts";
+import { answer, findPlace, type Place, waitForPlace } from "./held-request.ts";
+import { announceSwap } from "./rescue.ts";
+import { KEYCHAIN_REREAD, noteResend, TRANSCRIPT_WAIT, whoWasSent } from "./serving.ts";
+import { INSTANT_SWAP } from "./settings.ts";
+import { describeStoppage, limitStoppage, recordRejection, type Stoppage } from "./stoppage.ts";
+
+// Each account can refuse once before a wait and once after it. The rest is for requests that cross a switch.
+const SPARE_RESENDS = 3;
+// The resend gets the processor to itself.
+const HEAD_START_MS = 200;
+const PROBE_WAIT = 10 * SECOND;
+
+export async function onFailedRequest(ctx: Context, input: string): Promise<void> {
+  const request = parseFailedRequest(input);
+  if (!request) throw new Error("The input did not describe a failed request. Run /reload-plugins in the session.");
+  // The headless runner moves its sessions itself.
+  if (ctx.env[RUNNER_VARIABLE] || request.hasOwnToken || !readSetting(ctx, INSTANT_SWAP)) return;
+  if (isDeclined(request.message ?? "")) return await answer(ctx, { line: DECLINED_ADVICE, resend: false });
+  try {
+    await decide(ctx, request);
+  } catch (error) {
+    await answer(ctx, { line: `The account could not be switched. ${describeError(error)}`, resend: false });
+    throw error;
+  }
+}
+
+async function decide(ctx: Context, request: FailedRequest): Promise<void> {
+  const refusal = refusalOf(ctx, request);
+  if (!refusal && !isRejection(request) && request.status !== undefined) return;
+  const roster = await reconcile(ctx);
+  const current = sessionAccount(ctx, roster);
+  if (!current || request.resends >= 2 * roster.accounts.length + SPARE_RESENDS) return;
+  // The client wipes a login that it cannot renew, and then fails without asking the model.
+  if (!refusal && !isRejection(request) && !needsRelogin(current, ctx.now())) return;
+  if (await bypassesLogin(ctx, request, current, refusal ? 0 : TRANSCRIPT_WAIT)) return;
+
+  const { account, isCertain, switchedAt } = whoWasSent(ctx, roster, current, request);
+  if (switchedAt !== undefined && switchedAt <= request.sentAt) await awaitKeychain(ctx, current, switchedAt);
+  if (!isCertain || (!refusal && account.id !== current.id)) {
+    const cause = refusal && account.id !== current.id ? limitStoppage(account, refusal).cause : undefined;
+    const line = cause && `${cause} Switched to ${accountName(current)}.`;
+    return await resend(ctx, request, { line, move: String(roster.liveSince) });
+  }
+  if (refusal) return await leaveLimit(ctx, request, account, refusal);
+  if (isPinned(ctx) && hadLoan(ctx, roster, current)) return await renewLoan(ctx, request, current);
+  await carryOn(ctx, request, await recordRejection(ctx, account, true));
+}
+
+// A key from apiKeyHelper shows only in the transcript.
+async function bypassesLogin(ctx: Context, request: FailedRequest, account: Account, waitMs: number): Promise<boolean> {
+  const look = (): boolean | undefined => {
+    const transcript = findTranscript(callerProfile(ctx), request.sessionId, request.cwd);
+    return transcript === undefined ? undefined : runsOnToken(transcript);
+  };
+  // With no word on it, a limit is still a plan's, but a rejected key must not count against the login.
+  return account.kind === "login" && ((await pollFor(look, waitMs)) ?? waitMs > 0);
+}
+
+async function awaitKeychain(ctx: Context, account: Account, switchedAt: number): Promise<void> {
+  await answer(ctx, { waiting: `Waiting for Claude Code to read the login of ${accountName(account)}. Esc stops.` });
+  await Bun.sleep(Math.max(0, switchedAt + KEYCHAIN_REREAD - ctx.now()));
+}
+
+async function renewLoan(ctx: Context, request: FailedRequest, lender: Account): Promise<void> {
+  if (request.resends === 0 && (await freshenLoan(ctx, lender))) await resend(ctx, request, {});
+}
+
+async function leaveLimit(ctx: Context, request: FailedRequest, account: Account, refusal: Refusal): Promise<void> {
+  const at = ctx.now();
+  // The hook cannot see when a model's limit ends. Until a probe says so, the account is left alone for an hour.
+  const resetsAt = refusal.kind === "model" ? (modelReset(ctx, account, request.model) ?? at + HOUR) : refusal.resetsAt;
+  updateUsage(ctx, account.id, (usage) => withRefusal(usage, { ...refusal, resetsAt }, at));
+  const stoppage = limitStoppage(account, refusal);
+  let probed: Promise<void> | undefined;
+  const probe = async (): Promise<void> => {
+    await refreshUsage(ctx, [account], { maxAge: 0, waitMs: PROBE_WAIT });
+    const exact = modelReset(ctx, account, request.model);
+    if (exact) updateUsage(ctx, account.id, (usage) => withRefusal(usage, { ...refusal, resetsAt: exact }, at));
+    stoppage.isResetUnknown = exact === undefined;
+  };
+  if (refusal.kind === "model") stoppage.settle = () => (probed ??= probe());
+  if (await carryOn(ctx, request, stoppage)) {
+    await stoppage.settle?.();
+    (await import("../fleet/spread-cap.ts")).spreadCap(ctx, account, request.model);
+  }
+}
+
+function modelReset(ctx: Context, account: Account, model: string): number | undefined {
+  return readUsage(ctx, account.id).windows.find(
+    (window) => coversModel(window.model ?? "", model) && window.percent >= 100 && (window.resetsAt ?? 0) > ctx.now(),
+  )?.resetsAt;
+}
+
+/** Says whether the request was sent again. */
+async function carryOn(ctx: Context, request: FailedRequest, stoppage: Stoppage): Promise<boolean> {
+  const found = await findPlace(ctx, request, stoppage.account, "cap");
+  const place: Place | undefined = found?.noRoom ? await waitForPlace(ctx, request, stoppage, found) : found;
+  if (!place) return false;
+  const { account, left, move, configDir } = place;
+  const cause = describeStoppage(stoppage);
+  const news = account.id === stoppage.account.id ? "It has room again." : `Switched to ${accountName(account)}.`;
+  // The client ends this process when the turn's step ends, which may be before the rest is done.
+  onSignals(["SIGTERM"], () => undefined);
+  await resend(ctx, request, { line: `${cause} ${news}`, move, configDir });
+  await Bun.sleep(HEAD_START_MS);
+  if (left) await announceSwap(ctx, { from: left, to: account, cause });
+  return true;
+}
+
+async function resend(
+  ctx: Context,
+  request: FailedRequest,
+  news: { line?: string; move?: string; configDir?: string },
+): Promise<void> {
+  noteResend(ctx, request.sessionId, request.agentId);
+  await answer(ctx, { ...news, resend: true });
+}
