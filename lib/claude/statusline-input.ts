@@ -1,6 +1,8 @@
 // What Claude Code 2.1.358 sends to a statusline command, and how much of the answer it shows.
+
 import { objectOf, text } from "../core/fields.ts";
 import { parseJsonObject } from "../core/json.ts";
+import { isPossiblePercent } from "../core/percent.ts";
 import { HOUR, MINUTE, SECOND } from "../core/time.ts";
 import type { Limit } from "./limits.ts";
 
@@ -84,7 +86,7 @@ export function parseStatuslineInput(json: string): StatuslineInput {
 }
 
 function limitOf(kind: Limit["kind"], figures: ReturnType<typeof window>): Limit[] {
-  if (figures?.used_percentage === undefined) return [];
+  if (figures?.used_percentage === undefined || !isPossiblePercent(figures.used_percentage)) return [];
   return [{ kind, percent: figures.used_percentage, resetsAt: (figures.resets_at ?? 0) * SECOND || undefined }];
 }
 

@@ -1,8 +1,10 @@
 // Questions to Codex 0.177.4's app server, which speaks JSON lines on its stdin and stdout. No model is called.
+
 import * as v from "valibot";
 import type { Context } from "../core/context.ts";
 import { errorCode, KitError } from "../core/errors.ts";
 import { lenient, parseJson } from "../core/json.ts";
+import { isPossiblePercent } from "../core/percent.ts";
 import { spawn } from "../core/subprocess.ts";
 import { MINUTE, SECOND } from "../core/time.ts";
 import { within } from "../core/wait.ts";
@@ -74,6 +76,7 @@ export async function askStanding(ctx: Context, account: CodexAccount): Promise<
       readAt,
       windows: [primary, secondary]
         .filter((window) => window !== undefined)
+        .filter((window) => isPossiblePercent(window.usedPercent))
         .map(({ usedPercent, windowDurationMins, resetsAt }) => ({
           percent: usedPercent,
           minutes: windowDurationMins,

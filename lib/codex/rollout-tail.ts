@@ -1,7 +1,9 @@
 // What the end of a Codex 0.177.4 rollout says of its thread. The file's size does not matter.
+
 import * as v from "valibot";
 import { lenient, parseJson } from "../core/json.ts";
 import { lastLinesWith } from "../core/lines.ts";
+import { isPossiblePercent } from "../core/percent.ts";
 import { SECOND } from "../core/time.ts";
 import { type Bucket, PLAN_BUCKET } from "./limits.ts";
 
@@ -60,6 +62,7 @@ function fillOf(tokens: number, windowSize = 0): RolloutTail["fill"] {
 function bucketOf(limits: v.InferOutput<typeof Limits>, readAt: number): Bucket | undefined {
   const windows = [limits.primary, limits.secondary]
     .filter((window) => window !== undefined)
+    .filter((window) => isPossiblePercent(window.used_percent))
     .map(({ used_percent, window_minutes, resets_at }) => ({
       percent: used_percent,
       minutes: window_minutes,

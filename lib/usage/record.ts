@@ -1,7 +1,9 @@
 // The one stored record of every account's usage.
+
 import type { Account } from "../accounts/account.ts";
 import { inTransaction, stateDatabase } from "../accounts/state.ts";
 import type { Context } from "../core/context.ts";
+import { isPossiblePercent } from "../core/percent.ts";
 import { HOUR, WEEK } from "../core/time.ts";
 import { NO_USAGE, type Usage } from "./usage.ts";
 
@@ -56,5 +58,8 @@ function sampleWeek(ctx: Context, id: string, usage: Usage): void {
 }
 
 function parseRecord(text: string | undefined): Usage {
-  return text === undefined ? NO_USAGE : JSON.parse(text);
+  if (text === undefined) return NO_USAGE;
+  const usage: Usage = JSON.parse(text);
+  // 0.1.0 stored any figure that it was given.
+  return { ...usage, windows: usage.windows.filter(({ percent }) => isPossiblePercent(percent)) };
 }

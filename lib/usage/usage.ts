@@ -1,5 +1,7 @@
 // What is known of one account's limits, and how new readings change it.
+
 import { coversModel, type ExtraUsage, isSameLimit, type Limit } from "../claude/limits.ts";
+import { isPossiblePercent } from "../core/percent.ts";
 import { oneLine } from "../core/text.ts";
 import { isAhead, MINUTE } from "../core/time.ts";
 
@@ -35,7 +37,7 @@ export function withSessionReading(usage: Usage, limits: Limit[], at: number): U
   let { windows } = usage;
   for (const limit of limits) {
     const known = windows.find((window) => isSameLimit(window, limit));
-    if (known && !isNews(known, limit, at)) continue;
+    if (!isPossiblePercent(limit.percent) || (known && !isNews(known, limit, at))) continue;
     windows = [...windows.filter((window) => window !== known), keepingReset(known, limit, at)];
   }
   return windows === usage.windows ? usage : { ...usage, windows };
@@ -43,8 +45,9 @@ export function withSessionReading(usage: Usage, limits: Limit[], at: number): U
 
 /** Replaces the figures with the server's own, apart from those that a session has seen since. */
 export function withProbeReading(usage: Usage, report: { limits: Limit[]; extra?: ExtraUsage }, at: number): Usage {
-  const windows = report.limits.map((limit) => {
+  const windows = report.limits.flatMap((limit) => {
     const known = usage.windows.find((window) => isSameLimit(window, limit));
+    if (!isPossiblePercent(limit.percent)) return known ?? [];
     return known && known.readAt > at && known.readAt - at < STALE_AFTER ? known : keepingReset(known, limit, at);
   });
   return { ...usage, windows, extra: report.extra };
