@@ -4,9 +4,11 @@ import { deleteStore } from "../claude/store.ts";
 import type { Context } from "../core/context.ts";
 import { KitError } from "../core/errors.ts";
 import { plural } from "../core/text.ts";
+import { updateJoins } from "../routing/pools.ts";
 import { type Account, accountName, homeOf } from "./account.ts";
 import { exclusively } from "./exclusive.ts";
 import { deleteLabel } from "./labels.ts";
+import { readRoster } from "./roster.ts";
 import { settleExclusively } from "./settle.ts";
 import { deleteSpare } from "./spares.ts";
 import { saveStamp } from "./stamp.ts";
@@ -17,6 +19,7 @@ import { inTransaction, stateDatabase } from "./state.ts";
  * adopted folder keep what they hold, and so do the other files in a home.
  */
 export async function removeAccount(ctx: Context, account: Account): Promise<void> {
+  const { accounts } = readRoster(ctx);
   await exclusively(ctx, async (lock) => {
     // Another account's login may be sitting in this home.
     const settled = lock(account.adopted ? [] : [homeOf(account)]) && (await settleExclusively(ctx, lock));
@@ -36,6 +39,7 @@ export async function removeAccount(ctx: Context, account: Account): Promise<voi
     if (account.kind === "apiKey") updateGlobalConfig(homeOf(account), (config) => withApiKey(config, undefined));
     return true;
   });
+  await updateJoins(ctx, accounts);
 }
 
 export function requireNoPinnedSession(account: Account): void {

@@ -6,6 +6,7 @@ import { KitError } from "./errors.ts";
 import { unlessMissing, writeAtomic } from "./files.ts";
 import type { JsonObject } from "./json.ts";
 import { acquireMutex } from "./mutex.ts";
+import { rememberSettings } from "./past-settings.ts";
 import { checkSetting, notUtf8, readToml, type Setting, storedPath } from "./settings.ts";
 import { patchToml } from "./toml-edit.ts";
 
@@ -24,5 +25,6 @@ export async function saveSetting<T>(ctx: Context, setting: Setting<T>, value: u
   if (checked === undefined) delete document[section]?.[name];
   else document[section] = { ...document[section], [name]: checked };
   writeAtomic(ctx.paths.settings, bom + patchToml(text, document));
+  rememberSettings(ctx, readToml(ctx.paths.settings));
   return checked ?? setting.default;
 }

@@ -2,8 +2,10 @@ import { statSync } from "node:fs";
 import * as v from "valibot";
 import type { Context } from "./context.ts";
 import { KitError } from "./errors.ts";
-import { readText } from "./files.ts";
+import { readSmallText, readText } from "./files.ts";
 import type { JsonObject } from "./json.ts";
+import { pastSettings, rememberSettings } from "./past-settings.ts";
+import { oneLine } from "./text.ts";
 
 /** One key of config.toml. Each job declares its own, beside the code that reads them. */
 export type Setting<T = unknown> = {
@@ -33,6 +35,8 @@ const SWITCH_WORDS: Record<string, boolean> = {
   0: false,
 };
 
+const warned = new Set<string>();
+
 // The schemas are lazy because a hook loads many settings, and checks only the few that the user has set.
 export function switchSetting(basics: Basics<boolean>): Setting<boolean> {
   const toSwitch = (value: unknown): unknown => SWITCH_WORDS[String(value).toLowerCase()];
@@ -57,10 +61,59 @@ export function textSetting(basics: Basics<string>): Setting<string> {
   return { ...basics, range: "text", schema: v.string() };
 }
 
-/** The user's value, or the default. A bad value is an error and never a silent default. */
+/** The user's value, or the default. While the file or the value is bad, the last good one applies, with a warning. */
 export function readSetting<T>(ctx: Context, setting: Setting<T>): T {
-  const stored = storedValue(ctx, setting);
+  try {
+    const document = readToml(ctx.paths.settings);
+    rememberSettings(ctx, document);
+    return valueIn(ctx, document, setting);
+  } catch (error) {
+    const warning = `overkit: ${oneLine(fallbackWarning(error))}`;
+    if (!warned.has(warning)) void ctx.notice(warning);
+    warned.add(warning);
+    return lastGoodValue(ctx, setting);
+  }
+}
+
+/** The same for a command that is about the file itself, where a mistake in it is an error. */
+export function requireSetting<T>(ctx: Context, setting: Setting<T>): T {
+  return valueIn(ctx, readToml(ctx.paths.settings), setting);
+}
+
+export function fallbackWarning(error: unknown): string {
+  return `${(error as Error).message} The last good settings apply until you fix it.`;
+}
+
+function valueIn<T>(ctx: Context, document: JsonObject, setting: Setting<T>): T {
+  const stored = storedPath(document, setting).value;
   return stored === undefined ? setting.default : checkSetting(setting, stored, ` in ${ctx.paths.settings}`);
+}
+
+function lastGoodValue<T>(ctx: Context, setting: Setting<T>): T {
+  const past = pastSettings(ctx);
+  const versions = Object.keys(past[0] ?? {}).length > 0 ? past : [soundSection(ctx, setting)];
+  for (const version of versions) {
+    const { value } = storedPath(version, setting);
+    if (value === undefined) break;
+    const result = v.safeParse(setting.schema, value);
+    if (result.success) return result.output;
+  }
+  return setting.default;
+}
+
+// A file that was broken from the start has no good version, but a mistake in one section must not undo another.
+function soundSection(ctx: Context, setting: Setting): JsonObject {
+  const orNothing = <T>(read: () => T): T | undefined => {
+    try {
+      return read();
+    } catch {
+      return undefined;
+    }
+  };
+  const path = ctx.paths.settings;
+  const sections = orNothing(() => readSmallText(path, MAX_TOML_BYTES))?.split(/^(?=[ \t]*\[)/m) ?? [];
+  const parsed = sections.map((section) => orNothing(() => Bun.TOML.parse(section) as JsonObject) ?? {});
+  return parsed.find((section) => storedPath(section, setting).value !== undefined) ?? {};
 }
 
 /** The value as the file holds it. Keys match in any letter case. */

@@ -5,6 +5,7 @@ import { readRoster } from "../accounts/roster.ts";
 import { defineCommand } from "../core/command.ts";
 import { KitError } from "../core/errors.ts";
 import { oneLine, table } from "../core/text.ts";
+import { updateJoins } from "../routing/pools.ts";
 
 export default defineCommand({
   summary: "Give an account a short name, or list the names",
@@ -24,7 +25,10 @@ export default defineCommand({
     if (args.account === undefined || (args.name === undefined) !== Boolean(args.unset)) {
       throw new KitError("UsageError", "Give an account, and then either a name or --unset.");
     }
-    const account = setAlias(ctx, await namedAccount(ctx, args.account), args.name);
+    const named = await namedAccount(ctx, args.account);
+    const { accounts } = readRoster(ctx);
+    const account = setAlias(ctx, named, args.name);
+    await updateJoins(ctx, accounts);
     await ctx.print(`Account ${account.number} is now called ${accountName(account)}.`);
   },
 });

@@ -4,6 +4,7 @@ import { MAX_ACCOUNT_NUMBER, setNumber } from "../accounts/edit.ts";
 import { readRoster } from "../accounts/roster.ts";
 import { parseInteger } from "../core/arguments.ts";
 import { defineCommand } from "../core/command.ts";
+import { updateJoins } from "../routing/pools.ts";
 
 export default defineCommand({
   summary: "Give an account another number, trading with whoever has it",
@@ -12,8 +13,10 @@ export default defineCommand({
   async run(ctx, { args }) {
     const number = parseInteger("The slot", args.slot, { min: 1, max: MAX_ACCOUNT_NUMBER });
     const account = await namedAccount(ctx, args.account);
-    const holder = readRoster(ctx).accounts.find((other) => other.number === number && other.id !== account.id);
+    const { accounts } = readRoster(ctx);
+    const holder = accounts.find((other) => other.number === number && other.id !== account.id);
     setNumber(ctx, account, number);
+    await updateJoins(ctx, accounts);
     const trade = holder ? `, and ${accountName(holder)} account ${account.number}` : "";
     await ctx.print(`${accountName(account)} is now account ${number}${trade}.`);
   },

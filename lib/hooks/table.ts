@@ -22,6 +22,7 @@ export const HOOKS: Hook[] = [
     timeoutSeconds: 10,
     handlers: [
       () => import("./keep-logins.ts"),
+      () => import("../setup/settings-warning.ts"),
       () => import("../swap/on-prompt.ts"),
       () => import("../auto/tell-model.ts"),
     ],

@@ -1,7 +1,9 @@
 // The settings as `overkit config` shows them.
+import type { Context } from "../core/context.ts";
 import { describeError, KitError } from "../core/errors.ts";
 import { isJsonObject, type JsonObject } from "../core/json.ts";
-import { checkSetting, type Setting, storedPath } from "../core/settings.ts";
+import { forgetOlderSettings, rememberSettings } from "../core/past-settings.ts";
+import { checkSetting, fallbackWarning, readToml, requireSetting, type Setting, storedPath } from "../core/settings.ts";
 
 export type Listed = Omit<Setting, "schema"> & { value: unknown; isSet: boolean; problem?: string };
 
@@ -37,6 +39,20 @@ export function unknownKeys(document: JsonObject, settings: Setting[]): string[]
     )
     .filter((path) => !read.has(JSON.stringify(path)))
     .map((path) => path.join("."));
+}
+
+/** A sentence about the first mistake in the file, if it has any. */
+export function firstProblem(ctx: Context, settings: Setting[]): string | undefined {
+  try {
+    const document = readToml(ctx.paths.settings);
+    rememberSettings(ctx, document);
+    for (const setting of settings) requireSetting(ctx, setting);
+    forgetOlderSettings(ctx);
+    const [key] = unknownKeys(document, settings);
+    return key && `${key} in ${ctx.paths.settings} is not a setting, and has no effect.`;
+  } catch (error) {
+    return fallbackWarning(error);
+  }
 }
 
 export function showValue(value: unknown): string {

@@ -5,6 +5,7 @@ import type { Context } from "../core/context.ts";
 import type { Paint } from "../core/text.ts";
 import { DAY, MINUTE } from "../core/time.ts";
 import { fleetText } from "../fleet/tally.ts";
+import { reviewSettings } from "../setup/settings-warning.ts";
 import { spendText } from "../spend/status.ts";
 import { updateText } from "../update/status.ts";
 import type { Surroundings } from "./surroundings.ts";
@@ -18,7 +19,7 @@ export type Extra = {
    * Runs on every render, so it reads one note and no more. Import it statically, from a file that imports only
    * lib/core: each further module that a render loads costs it time. Pass text from elsewhere through `oneLine`.
    */
-  text(ctx: Context, paint: Paint, surroundings?: Surroundings): string | undefined;
+  text(ctx: Context, paint: Paint, surroundings?: Surroundings): string | undefined | Promise<string | undefined>;
   /** Renews that note, in the background process, from a module that exports the work as its default. */
   refresh?: { everyMs: number; load(): Promise<{ default: (ctx: Context) => Promise<unknown> }> };
 };
@@ -35,6 +36,11 @@ export const EXTRAS: Extra[] = [
     ownRow: true,
     text: fleetText,
     refresh: { everyMs: 10 * MINUTE, load: () => import("../fleet/survey.ts") },
+  },
+  {
+    name: "config",
+    text: async (ctx, paint) =>
+      (await reviewSettings(ctx)).problem && paint("yellow", "⚠ mistake in config.toml: run overkit config"),
   },
   { name: "spend", text: spendText, refresh: { everyMs: 15 * MINUTE, load: () => import("../spend/refresh.ts") } },
   {

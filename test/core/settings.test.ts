@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { saveSetting } from "../../lib/core/save-setting.ts";
-import { numberSetting, readSetting, switchSetting } from "../../lib/core/settings.ts";
+import { numberSetting, readSetting, requireSetting, switchSetting } from "../../lib/core/settings.ts";
 import { contextIn } from "../support/context.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
@@ -49,11 +49,35 @@ test("a bad value or a broken file is an error that names it, and the file is le
   await using box = new Sandbox({ kit: false });
   const ctx = contextIn(box);
   const path = box.write(FILE, "[alarm]\nwarnAt = 5\n");
-  expect(() => readSetting(ctx, LEVEL)).toThrow(`alarm.warnAt in ${path} must be a number from 50 to 99, not 5.`);
+  expect(() => requireSetting(ctx, LEVEL)).toThrow(`alarm.warnAt in ${path} must be a number from 50 to 99, not 5.`);
   await expect(saveSetting(ctx, ENABLED, "constructor")).rejects.toThrow("must be true or false");
   box.write(FILE, "[alarm");
   await expect(saveSetting(ctx, LEVEL, 60)).rejects.toThrow(`${path} is not valid TOML`);
   expect(box.read(FILE)).toBe("[alarm");
   box.write(FILE, "#".repeat(2 ** 20 + 1));
-  expect(() => readSetting(ctx, LEVEL)).toThrow("1 MiB");
+  expect(() => requireSetting(ctx, LEVEL)).toThrow("1 MiB");
+});
+
+test.each([
+  ["a typo in another section", "[alarm]\nwarnAt = 60\n[bell]\nenabled = yes please\n", "line 4"],
+  ["a value out of range", "[alarm]\nwarnAt = 5\n", "from 50 to 99"],
+  ["another encoding", Buffer.from("[alarm]\nwarnAt = 60\n", "utf16le"), "not UTF-8"],
+])("after %s, the last good value applies with one warning", async (_, broken, cause) => {
+  await using box = new Sandbox({ kit: false });
+  const ctx = contextIn(box);
+  await saveSetting(ctx, LEVEL, 70);
+  box.write(FILE, broken);
+  expect([readSetting(ctx, LEVEL), readSetting(ctx, LEVEL)]).toEqual([70, 70]);
+  expect(String(ctx.stderr).split(cause)).toHaveLength(2);
+  box.write(FILE, "");
+  expect(readSetting(ctx, LEVEL)).toBe(90);
+  box.write(FILE, "[alarm");
+  expect(readSetting(ctx, LEVEL)).toBe(90);
+});
+
+test("in a file that was never good, the sections without a mistake apply", async () => {
+  await using box = new Sandbox({ kit: false });
+  const ctx = contextIn(box);
+  box.write(FILE, "[bell]\nenabled = yes please\n[alarm]\nwarnAt = 60\n");
+  expect([readSetting(ctx, LEVEL), readSetting(ctx, ENABLED)]).toEqual([60, false]);
 });

@@ -150,7 +150,7 @@ test("a refusal outranks the meter until its reset, and spent credits have none"
   expect(after({ kind: "credits" }, 6 * HOUR)).toMatchObject({ freesAt: undefined });
 });
 
-test("pools are joined only as the setting says, and an unknown name is refused", () => {
+test("pools are joined only as the setting says, and an unknown name joins nothing", () => {
   const team = (number, alias) =>
     metered(number, { alias, login: { presence: "present", subscription: "team" } }).account;
   const accounts = [metered(1, { alias: "home" }).account, team(2, "work"), team(3, "client")];
@@ -159,5 +159,5 @@ test("pools are joined only as the setting says, and an unknown name is refused"
   expect(pools("work+home", 2)).toEqual(["org-3"]);
   expect(pools("work+home, work+client", 0)).toEqual(["org-2", "personal"]);
   expect(pools("all", 2)).toEqual(["org-2", "org-3", "personal"]);
-  expect(() => pools("work+nobody", 0)).toThrow('pools.join: There is no account "nobody"');
+  expect(pools("work+nobody+home", 0)).toEqual(["org-2", "personal"]);
 });

@@ -49,7 +49,8 @@ test("an unknown model is unpriced until the user prices it, which needs no tran
 
   box.write(".config/overkit/config.toml", prices.replace("output", "outptu"));
   expect(await box.run(["swap-guard", "spend"])).toMatchObject({
-    code: 1,
+    code: 0,
+    stdout: expect.stringContaining("$7.00"),
     stderr: expect.stringMatching(/spend.prices in .*config.toml/),
   });
 });

@@ -72,7 +72,9 @@ test("hides the other accounts on request, and survives a broken settings file",
   desk.write(".config/overkit/config.toml", '\ufeff[Statusline]\r\nhide = "Others, git"\r\n');
   expect(await desk.render()).not.toContain("personal");
   desk.write(".config/overkit/config.toml", "[broken");
-  expect(await desk.render()).toContain("personal");
+  const broken = await desk.render();
+  expect(broken).toContain("mistake in config.toml");
+  expect(broken).not.toContain("personal");
   desk.write(".config/overkit/config.toml", "");
 });
 

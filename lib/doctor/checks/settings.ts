@@ -1,8 +1,10 @@
+import { readRoster } from "../../accounts/roster.ts";
 import { defaultProfile } from "../../claude/profile.ts";
 import { whyIgnored } from "../../claude/user-settings.ts";
 import type { Context } from "../../core/context.ts";
 import type { JsonObject } from "../../core/json.ts";
-import { readSetting, readToml, storedPath } from "../../core/settings.ts";
+import { readSetting, readToml, requireSetting, storedPath } from "../../core/settings.ts";
+import { JOINED_POOLS, strayJoinNames } from "../../routing/pools.ts";
 import { unknownKeys } from "../../setup/setting-list.ts";
 import { SETTINGS } from "../../setup/settings.ts";
 import type { Diagnosis, Problem } from "../check.ts";
@@ -12,7 +14,7 @@ export default function examineSettings(ctx: Context): Diagnosis {
   const stored = SETTINGS.filter((setting) => storedPath(document, setting).value !== undefined);
   const problems = stored.flatMap((setting): Problem[] => {
     try {
-      readSetting(ctx, setting);
+      requireSetting(ctx, setting);
       return [];
     } catch (error) {
       return [{ problem: (error as Error).message, fix: `Run: overkit config unset ${setting.key}` }];
@@ -20,7 +22,7 @@ export default function examineSettings(ctx: Context): Diagnosis {
   });
   return {
     summary: stored.length > 0 ? `${stored.length} set, all valid` : "the defaults",
-    problems: [...problems, ...strayKeys(ctx, document), ...ignoredByClaude(ctx)],
+    problems: [...problems, ...strayKeys(ctx, document), ...strayJoins(ctx), ...ignoredByClaude(ctx)],
   };
 }
 
@@ -28,6 +30,14 @@ function strayKeys(ctx: Context, document: JsonObject): Problem[] {
   return unknownKeys(document, SETTINGS).map((key) => ({
     problem: `"${key}" in ${ctx.paths.settings} is not a setting, and has no effect.`,
     fix: "Mend or delete it. For the names, run: overkit config list",
+  }));
+}
+
+function strayJoins(ctx: Context): Problem[] {
+  const joins = readSetting(ctx, JOINED_POOLS);
+  return (joins ? strayJoinNames(joins, readRoster(ctx).accounts) : []).map((name) => ({
+    problem: `"${name}" in ${JOINED_POOLS.key} fits no single account, and joins nothing.`,
+    fix: `Take a name from cswap list, and run: overkit config set ${JOINED_POOLS.key} <names>`,
   }));
 }
 

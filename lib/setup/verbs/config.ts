@@ -3,7 +3,7 @@ import type { Context } from "../../core/context.ts";
 import { printJson, versionedJson } from "../../core/json.ts";
 import { wrappedTable } from "../../core/prose.ts";
 import { saveSetting } from "../../core/save-setting.ts";
-import { readSetting, readToml, type Setting } from "../../core/settings.ts";
+import { readToml, requireSetting, type Setting } from "../../core/settings.ts";
 import { oneLine, paintFor, printable, truncate } from "../../core/text.ts";
 import { findSetting, type Listed, listSetting, showValue, unknownKeys } from "../setting-list.ts";
 import { SETTINGS } from "../settings.ts";
@@ -35,7 +35,7 @@ const get = defineCommand({
   args: { ...KEY, ...JSON_FLAG },
   async run(ctx, { args }) {
     const setting = findSetting(SETTINGS, args.key);
-    const value = readSetting(ctx, setting);
+    const value = requireSetting(ctx, setting);
     await ctx.print(args.json ? asJson(ctx, setting) : printable(String(value)));
   },
 });

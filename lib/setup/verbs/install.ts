@@ -1,7 +1,7 @@
 import { version } from "../../../package.json";
 import { offerOpenClawAgents } from "../../codex-setup/openclaw-agents.ts";
 import { defineCommand } from "../../core/command.ts";
-import { readSetting } from "../../core/settings.ts";
+import { requireSetting } from "../../core/settings.ts";
 import { offerMove } from "../../migrate/move-in.ts";
 import { chooseSource } from "../../update/record.ts";
 import { applyParts, inspectParts } from "../engine.ts";
@@ -22,7 +22,7 @@ export default defineCommand({
   },
   async run(ctx, { args }) {
     // A part may read a setting only after the edits, when it is too late to refuse a broken file.
-    for (const setting of SETTINGS) readSetting(ctx, setting);
+    for (const setting of SETTINGS) requireSetting(ctx, setting);
     refuseNewerData(ctx);
     const isDryRun = args["dry-run"] === true;
     const source = await chooseSource(ctx, args.source);
