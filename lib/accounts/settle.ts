@@ -1,5 +1,5 @@
 // The one routine that moves logins: survey the stores, plan, lock what the plan touches, and carry it out.
-import { updateGlobalConfig, withApiKey, withIdentity } from "../claude/global-config.ts";
+import { updateLoginConfig, withApiKey, withIdentity } from "../claude/global-config.ts";
 import { defaultProfile, type Profile } from "../claude/profile.ts";
 import { writeLogin } from "../claude/store.ts";
 import type { Context } from "../core/context.ts";
@@ -91,7 +91,7 @@ export async function applyStep(ctx: Context, step: Step): Promise<void> {
     case "write":
       return await writeLogin(ctx, step.store.profile, step.login);
     case "announce":
-      return updateGlobalConfig(step.store.profile, (config) =>
+      return await updateLoginConfig(ctx, step.store.profile, (config) =>
         withIdentity(step.dropApiKey ? withApiKey(config, undefined) : config, readIdentity(ctx, step.account.id)),
       );
   }

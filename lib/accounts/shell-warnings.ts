@@ -1,4 +1,4 @@
-import { activeLoginOverrides } from "../claude/client.ts";
+import { activeLoginOverrides } from "../claude/login-override.ts";
 import { callerProfile, type Profile } from "../claude/profile.ts";
 import { settingsLoginOverrides } from "../claude/settings-overrides.ts";
 import type { Context } from "../core/context.ts";

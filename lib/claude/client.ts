@@ -1,23 +1,12 @@
 // How to start Claude Code so that it runs on the login of one profile and nothing else.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Context, Environment } from "../core/context.ts";
 import { KitError } from "../core/errors.ts";
 import { findProgram } from "../core/subprocess.ts";
+import { LOGIN_OVERRIDES } from "./login-override.ts";
 import type { Profile } from "./profile.ts";
-
-/** Each of these outranks the stored login, and most of them bill by the token. */
-export const LOGIN_OVERRIDES = [
-  "ANTHROPIC_API_KEY",
-  "ANTHROPIC_AUTH_TOKEN",
-  "CLAUDE_CODE_OAUTH_TOKEN",
-  "CLAUDE_CODE_OAUTH_TOKEN_FILE_DESCRIPTOR",
-  "CLAUDE_CODE_API_KEY_FILE_DESCRIPTOR",
-  "CLAUDE_CODE_USE_BEDROCK",
-  "CLAUDE_CODE_USE_VERTEX",
-  "CLAUDE_CODE_USE_FOUNDRY",
-  "CLAUDE_SECURESTORAGE_CONFIG_DIR",
-];
 
 /** A session sets these for its children. A new client is not that session. */
 const SESSION_VARIABLES = [
@@ -52,9 +41,5 @@ export function requireClaude(ctx: Context): string {
 export function clientEnvironment(ctx: Context, profile: Profile): Environment {
   const dropped = new Set([...LOGIN_OVERRIDES, ...SESSION_VARIABLES, "CLAUDE_CONFIG_DIR"]);
   const env = Object.fromEntries(Object.entries(ctx.env).filter(([name]) => !dropped.has(name)));
-  return profile.isDefault ? env : { ...env, CLAUDE_CONFIG_DIR: profile.dir };
-}
-
-export function activeLoginOverrides(ctx: Context): string[] {
-  return LOGIN_OVERRIDES.filter((name) => ctx.env[name]);
+  return profile.isDefault && !profile.isNamed ? env : { ...env, CLAUDE_CONFIG_DIR: profile.dir };
 }

@@ -1,9 +1,12 @@
 // A profile's .claude.json: who it says is signed in, an API key, MCP servers and the folders the user has trusted.
+
 import * as v from "valibot";
+import type { Context } from "../core/context.ts";
 import { KitError } from "../core/errors.ts";
+import { quietly } from "../core/failures.ts";
 import { readText, writeAtomic } from "../core/files.ts";
 import { formatJson, type JsonObject, lenient, parseJsonObject } from "../core/json.ts";
-import { globalConfigPath, type Profile } from "./profile.ts";
+import { globalConfigPath, type Profile, twinOf } from "./profile.ts";
 
 const IdentitySchema = v.looseObject({
   accountUuid: v.pipe(v.string(), v.nonEmpty()),
@@ -29,6 +32,21 @@ export function updateGlobalConfig(profile: Profile, change: (config: JsonObject
   const config = readGlobalConfig(profile);
   const changed = change(config);
   if (!Bun.deepEquals(config, changed)) writeAtomic(globalConfigPath(profile), formatJson(changed));
+}
+
+/** The same for a change of login, which the default profile's twin must show too, unless that would lose its API key. */
+export async function updateLoginConfig(
+  ctx: Context,
+  profile: Profile,
+  change: (config: JsonObject) => JsonObject,
+): Promise<void> {
+  const twin = twinOf(ctx, profile);
+  const sharedKey = twin && apiKeyOf(readGlobalConfig(profile));
+  updateGlobalConfig(profile, change);
+  if (!twin) return;
+  await quietly(ctx, "switch", () =>
+    updateGlobalConfig(twin, (config) => ([undefined, sharedKey].includes(apiKeyOf(config)) ? change(config) : config)),
+  );
 }
 
 export function identityOf(config: JsonObject): Identity | undefined {

@@ -6,7 +6,7 @@ import { errorCode } from "../core/errors.ts";
 import { makePrivateFolder, unlessMissing } from "../core/files.ts";
 import { onSignals, STOP_SIGNALS } from "../core/subprocess.ts";
 import { isAhead } from "../core/time.ts";
-import { globalConfigPath, type Profile } from "./profile.ts";
+import { globalConfigPath, type Profile, twinOf } from "./profile.ts";
 
 type Lock = { path: string; staleAfterMs: number };
 
@@ -28,7 +28,8 @@ export function tryClientLocks(ctx: Context, profiles: Profile[]): Disposable | 
   const held: Lock[] = [];
   for (const profile of profiles) {
     makePrivateFolder(profile.dir);
-    for (const lock of locksOf(profile)) {
+    const twin = twinOf(ctx, profile);
+    for (const lock of [...locksOf(profile), ...(twin ? [configLock(twin)] : [])]) {
       if (!tryLock(lock, ctx.now())) return undefined;
       held.push(lock);
       stack.defer(() => remove(lock));
@@ -59,8 +60,12 @@ function locksOf(profile: Profile): Lock[] {
     { path: `${profile.dir}/.oauth_refresh.lock`, staleAfterMs: 60_000 },
     { path: `${profile.dir}.lock`, staleAfterMs: 60_000 },
     { path: `${profile.dir}/.storage-write.lock`, staleAfterMs: 15_000 },
-    { path: `${globalConfigPath(profile)}.lock`, staleAfterMs: 10_000 },
+    configLock(profile),
   ];
+}
+
+function configLock(profile: Profile): Lock {
+  return { path: `${globalConfigPath(profile)}.lock`, staleAfterMs: 10_000 };
 }
 
 function tryLock(lock: Lock, now: number): boolean {

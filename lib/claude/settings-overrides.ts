@@ -1,7 +1,7 @@
 // What a profile's settings.json can put ahead of its login, in Claude Code 2.1.358.
 import * as v from "valibot";
 import { lenient, parseJson } from "../core/json.ts";
-import { LOGIN_OVERRIDES } from "./client.ts";
+import { setLoginOverrides } from "./login-override.ts";
 import { globalConfigPath, type Profile } from "./profile.ts";
 import { readSettingsText, userSettingsPath } from "./user-settings.ts";
 
@@ -21,6 +21,6 @@ export function headlessLoginOverrides(profile: Profile, cwd: string): { key: st
 
 function overridesIn(path: string): string[] {
   const { apiKeyHelper, env = {} } = parseJson(Settings, readSettingsText(path)) ?? {};
-  const variables = LOGIN_OVERRIDES.filter((name) => env[name]).map((name) => `env.${name}`);
+  const variables = setLoginOverrides(env).map((name) => `env.${name}`);
   return apiKeyHelper ? ["apiKeyHelper", ...variables] : variables;
 }

@@ -6,7 +6,7 @@ import { readText, removeUnfinishedWrites, writeAtomic } from "../core/files.ts"
 import { shortHash } from "../core/hash.ts";
 import { type JsonObject, parseJsonObject } from "../core/json.ts";
 import { deleteKeychain, fitsKeychain, readKeychain, usesKeychain, writeKeychain } from "../os/keychain.ts";
-import { apiKeyOf, readGlobalConfig, updateGlobalConfig, withApiKey } from "./global-config.ts";
+import { apiKeyOf, readGlobalConfig, updateLoginConfig, withApiKey } from "./global-config.ts";
 import { type Login, parseLogin } from "./login.ts";
 import { credentialsPath, type Profile } from "./profile.ts";
 
@@ -29,7 +29,7 @@ export function loginIn(content: JsonObject): Login | undefined {
 export async function writeLogin(ctx: Context, profile: Profile, login: Login | undefined): Promise<void> {
   const isKey = login?.form === "apiKey";
   const entries = Object.entries(await readStore(ctx, profile));
-  if (isKey) updateGlobalConfig(profile, (config) => withApiKey(config, apiKeyOf(login.record)));
+  if (isKey) await updateLoginConfig(ctx, profile, (config) => withApiKey(config, apiKeyOf(login.record)));
   const kept = Object.fromEntries(entries.filter(([key]) => PROFILE_KEYS.has(key)));
   await writeStore(ctx, profile, isKey ? kept : { ...login?.record, ...kept });
 }

@@ -1,7 +1,7 @@
 import { type Account, accountName, homeOf } from "../accounts/account.ts";
 import { settingsWarnings } from "../accounts/shell-warnings.ts";
 import { requireWorkingLogin } from "../accounts/switch.ts";
-import { activeLoginOverrides } from "../claude/client.ts";
+import { activeLoginOverrides } from "../claude/login-override.ts";
 import { defaultProfile } from "../claude/profile.ts";
 import type { Context } from "../core/context.ts";
 import { readMetered } from "../usage/record.ts";

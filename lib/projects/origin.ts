@@ -1,10 +1,10 @@
 // Whose work it is, when a subagent or a night job is started from here.
 import type { Account } from "../accounts/account.ts";
 import { accountOfProfile, type Roster } from "../accounts/roster.ts";
-import { activeLoginOverrides } from "../claude/client.ts";
 import { callerProfile, type Profile } from "../claude/profile.ts";
 import type { Context } from "../core/context.ts";
 import { KitError } from "../core/errors.ts";
+import { whoPays } from "../usage/payer.ts";
 import { accountInPool, mappedName, projectName } from "./assign.ts";
 import { mappedFolder } from "./here.ts";
 
@@ -16,9 +16,10 @@ export function originAccount(ctx: Context, roster: Roster, session?: CallingSes
     const mapped = ctx.env.CLAUDE_CONFIG_DIR ? undefined : folderAccount(ctx, roster);
     return mapped ?? accountOfProfile(roster, callerProfile(ctx));
   }
-  // The desktop app and a key in the environment each bring a login of their own, which the profile knows nothing of.
-  const hasOwnLogin = activeLoginOverrides(ctx).length > 0 || session.entrypoint?.includes("desktop");
-  return hasOwnLogin ? folderAccount(ctx, roster, session.cwd) : accountOfProfile(roster, session.profile);
+  const { profile, entrypoint, cwd } = session;
+  const env = { ...ctx.env, CLAUDE_CODE_ENTRYPOINT: entrypoint };
+  const { source, account } = whoPays(ctx, roster, { env, profile, folder: cwd });
+  return source === "override" ? folderAccount(ctx, roster, cwd) : account;
 }
 
 /** An account of the pool that the folder is mapped to, or nothing when it is not mapped. */

@@ -4,7 +4,7 @@ import { readyHome } from "../accounts/home.ts";
 import { logMove, partyOf } from "../accounts/moves.ts";
 import { reconcile } from "../accounts/reconcile.ts";
 import { accountById, markRejected, markWorking } from "../accounts/roster.ts";
-import { activeLoginOverrides } from "../claude/client.ts";
+import { setLoginOverrides } from "../claude/login-override.ts";
 import type { Context } from "../core/context.ts";
 import { describeError, expectedError } from "../core/errors.ts";
 import { spreadCap } from "../fleet/spread-cap.ts";
@@ -44,7 +44,7 @@ export async function runHeadless(ctx: Context, job: Job): Promise<RunResult> {
     refusedOn: [],
     tried: [],
   };
-  for (const name of activeLoginOverrides(ctx)) job.onNews?.(`${name} is left out, so that the subscription is used.`);
+  for (const name of setLoginOverrides(ctx.env)) job.onNews?.(`${name} is left out, so that the subscription is used.`);
   try {
     let next: Account | undefined = account;
     for (let count = 0; next && count < MOST_ATTEMPTS; count++) next = await runOn(ctx, job, next, progress);

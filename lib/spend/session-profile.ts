@@ -1,11 +1,12 @@
 // Homes share one projects/ folder and seats share an organization, so a transcript cannot say whose session it was.
-import { LOGIN_OVERRIDES } from "../claude/client.ts";
+
 import type { HookInput } from "../claude/hook-protocol.ts";
+import { overridingPayer } from "../claude/login-override.ts";
 import { callerProfile, type Profile } from "../claude/profile.ts";
 import type { Context, Environment } from "../core/context.ts";
 import { readNote, writeNote } from "../core/notes.ts";
 
-/** From `at` on, the session ran in this profile. With `hasOwnKey`, something else than its login may have paid. */
+/** From `at` on, the session ran in this profile. With `hasOwnKey`, something else than its login paid. */
 export type Stay = { at: number; profile: Profile; hasOwnKey: boolean };
 
 const TOPIC = "session-profile";
@@ -17,7 +18,8 @@ export default async function onSessionStart(ctx: Context, input: HookInput): Pr
 /** Whoever starts a session with the hooks off calls this instead, with the session's environment. */
 export function noteSessionProfile(ctx: Context, sessionId: string, profile: Profile, env: Environment): void {
   const stays = readStays(ctx, sessionId);
-  const stay = { at: ctx.now(), profile, hasOwnKey: LOGIN_OVERRIDES.some((name) => env[name]) };
+  const hasOwnKey = overridingPayer(ctx, { env, profile, folder: env.CLAUDE_PROJECT_DIR }) !== undefined;
+  const stay = { at: ctx.now(), profile, hasOwnKey };
   const isSame = Bun.deepEquals({ ...stays.at(-1), at: stay.at }, stay);
   writeNote(ctx, TOPIC, sessionId, { stays: isSame ? stays : [...stays, stay] });
 }

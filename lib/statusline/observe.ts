@@ -1,16 +1,18 @@
 // Records what a session's payload tells, and works out the figures to show for it.
 import { reconcileQuietly } from "../accounts/reconcile.ts";
 import { markWorking } from "../accounts/roster.ts";
+import { TOKEN } from "../claude/login-override.ts";
 import type { StatuslineInput } from "../claude/statusline-input.ts";
 import type { Context } from "../core/context.ts";
 import { quietly } from "../core/failures.ts";
 import { readNote, writeNote } from "../core/notes.ts";
 import { writeGauge } from "../usage/gauge.ts";
 import { glanceAtUsage } from "../usage/glance.ts";
+import type { Payer } from "../usage/payer.ts";
 import { type Metered, updateUsage } from "../usage/record.ts";
 import { NO_USAGE, type Usage, withSessionReading, withSuccess } from "../usage/usage.ts";
 import { attribute, type Sighting, type Verdict } from "./attribution.ts";
-import { findPayer, type Payer, payerId, TOKEN } from "./payer.ts";
+import { findPayer, payerId } from "./payer.ts";
 
 export type Standing = {
   payer: Payer;
@@ -30,7 +32,7 @@ export async function observe(ctx: Context, input: StatuslineInput, startedAt: n
   const key = input.sessionId && (ctx.env.CLAUDE_PID ?? input.sessionId);
   const noted = key ? readNote<Sighting>(ctx, "sighting", key) : undefined;
   const last = noted?.startedAt === (startedAt ?? noted?.startedAt) ? noted : undefined;
-  const payer = await findPayer(ctx, roster, { input, startedAt, isOnToken: last?.isOnToken === true });
+  const payer = findPayer(ctx, roster, { startedAt, isOnToken: last?.isOnToken === true });
   const { account } = payer;
   const known = accounts.find((one) => one.account === account)?.usage ?? NO_USAGE;
   const now = ctx.now();

@@ -77,12 +77,12 @@ export function meterRow(canvas: Canvas, { input, standing }: Scene): string {
 }
 
 function payerLabel(canvas: Canvas, { payer, usage, accounts }: Standing, name: (text: string) => string): string {
-  const { account, stranger, isPinned } = payer;
+  const { account, stranger, source } = payer;
   if (!account) return stranger ? `👤 ${name(stranger)}` : "";
   const place = account.number <= accounts.length ? `${account.number}/${accounts.length}` : account.number;
   return joined(" ", [
     `👤 ${canvas.paint("bold", name(accountName(account)))} [${place}]`,
-    isPinned && canvas.paint("dim", "pinned"),
+    source !== "live" && canvas.paint("dim", "pinned"),
     warning(canvas, account, usage),
   ]);
 }

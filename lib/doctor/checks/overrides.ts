@@ -1,6 +1,6 @@
 import { homeOf } from "../../accounts/account.ts";
 import { accountOfProfile, readRoster } from "../../accounts/roster.ts";
-import { activeLoginOverrides } from "../../claude/client.ts";
+import { activeLoginOverrides } from "../../claude/login-override.ts";
 import { callerProfile, defaultProfile } from "../../claude/profile.ts";
 import { headlessLoginOverrides } from "../../claude/settings-overrides.ts";
 import { CODEX_LOGIN_OVERRIDES } from "../../codex/client.ts";

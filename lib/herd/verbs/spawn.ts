@@ -2,9 +2,10 @@ import { accountName } from "../../accounts/account.ts";
 import { reconcile } from "../../accounts/reconcile.ts";
 import { resolveAccount } from "../../accounts/resolve.ts";
 import { allProfiles, type Roster } from "../../accounts/roster.ts";
-import { activeLoginOverrides, requireClaude } from "../../claude/client.ts";
+import { requireClaude } from "../../claude/client.ts";
 import { isTrusted, readGlobalConfig } from "../../claude/global-config.ts";
 import type { PermissionMode } from "../../claude/headless.ts";
+import { setLoginOverrides } from "../../claude/login-override.ts";
 import { defineCommand, JSON_FLAG } from "../../core/command.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
@@ -63,7 +64,7 @@ export default defineCommand({
     }
     const task = { text, grant, sender: correspondent(session) };
     const { agent, reason } = spawnAgent(ctx, { name, cwd, model, task, reach, named });
-    for (const key of activeLoginOverrides(ctx))
+    for (const key of setLoginOverrides(ctx.env))
       await ctx.notice(`${key} is left out, so that the subscription is used.`);
     if (args.json) return await printJson(ctx, { ...agentJson(ctx, readAgent(ctx, agent.id) ?? agent), reason });
     const next = nextStep(name, session && callers?.mode);
