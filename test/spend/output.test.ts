@@ -12,7 +12,7 @@ import { spend, TRANSCRIPT } from "./spend.ts";
 
 async function weekOnTwoPlans(box) {
   for (const name of ["alice", "bob"]) {
-    logIn(box, box.service.addAccount(name));
+    logIn(box, box.service.addAccount(name, { plan: "ultra" }));
     await box.succeed(["cswap", "add"]);
   }
   const rows = [0, 6, 7].map((daysAgo) =>
