@@ -9,6 +9,7 @@ import { openClaude } from "../support/claude.ts";
 import { contextIn } from "../support/context.ts";
 import { accountIn, logIn, readCredentials } from "../support/logins.ts";
 import { otherMachine, SshClient } from "../support/ssh.ts";
+import { limitMidTask } from "../support/task.ts";
 import { waitFor } from "../support/wait.ts";
 import { installedDeskWith } from "../swap/desk.ts";
 
@@ -42,9 +43,10 @@ test("a cap here moves each other machine to its own best account, by its own se
   expect(shared && isProbeDue(shared, 10 * MINUTE, Date.now())).toBe(false);
 
   const claude = await openClaude(desk);
-  desk.seats.one.cap("fiveHour");
-  await claude.submit("Carry on");
-  await claude.waitForScreen("Reply from two.");
+  const task = limitMidTask(desk.service, desk.seats.one, "week");
+  await claude.submit(task.prompt);
+  await claude.waitForScreen(task.report);
+  expect(task.route()).toEqual(["one 200", "one 429", "two 200", "two 200"]);
   await waitFor(() => readMoves(contextIn(mini))[0]?.trigger === "fleet");
   expect(accountIn(mini)).toBe("three");
   await waitFor(() => readUsage(contextIn(studio), desk.account("one").id).blocks[0]);
@@ -69,8 +71,8 @@ test("a cap here moves each other machine to its own best account, by its own se
   await desk.succeed(["fleet", "swap", "three", "--yes"]);
   expect([accountIn(mini), accountIn(studio), accountIn(desk)]).toEqual(["four", "two", "two"]);
 
-  desk.seats.four.cap("week");
-  await desk.succeed(["overnight", "add", "Any question", "--account", "four"]);
+  const job = limitMidTask(desk.service, desk.seats.four, "week");
+  await desk.succeed(["overnight", "add", job.prompt, "--account", "four"]);
   await desk.succeed(["overnight", "run", "--force"]);
   await waitFor(() => accountIn(mini) === "three");
 });

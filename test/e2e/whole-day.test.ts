@@ -8,6 +8,7 @@ import { CodexTerminal, logInToCodex, setUpCodex, signInAs } from "../support/co
 import { logIn } from "../support/logins.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { otherMachine, SshClient } from "../support/ssh.ts";
+import { limitMidTask, Task } from "../support/task.ts";
 
 test("a whole day in one home: install, cap, subagent, Codex and back, night, dead login, fleet, uninstall", async () => {
   await using box = new Sandbox({ kit: false });
@@ -35,9 +36,10 @@ test("a whole day in one home: install, cap, subagent, Codex and back, night, de
   const claude = new ClaudeTerminal(box, ["bash", "-ic", "claude --permission-mode manual"], { rows: 60 });
   await claude.waitUntilIdle();
   expect((await claude.ask("Good morning")).account).toBe("work");
-  work.cap();
-  await claude.submit("Rewrite the parser");
-  await claude.waitForScreen("Reply from personal.");
+  const task = limitMidTask(service, work, "week");
+  await claude.submit(`Rewrite the parser. ${task.prompt}`);
+  await claude.waitForScreen(task.report);
+  expect(task.route()).toEqual(["work 200", "work 429", "personal 200", "personal 200"]);
 
   await shell('ccherd spawn review "Review the parser"');
   expect(await shell("ccherd result review --wait")).toBe("Reply from studio.\n");
@@ -60,9 +62,10 @@ test("a whole day in one home: install, cap, subagent, Codex and back, night, de
   expect(await shell("overnight run --force")).toContain("1 done, 0 failed");
   expect(await shell("overnight results")).toContain("Compare the three ORMs");
 
-  service.tokens.revoke(personal);
-  await evening.submit("One more thing");
-  await evening.waitForScreen("Reply from studio.");
+  const last = new Task(service, { midway: () => service.tokens.revoke(personal) });
+  await evening.submit(last.prompt);
+  await evening.waitForScreen(last.report);
+  expect(last.route().at(-1)).toBe("studio 200");
   expect(await shell("cswap list --cached")).toContain("run: swap-guard login personal");
   service.browserAccount = personal;
   await shell("swap-guard login personal");

@@ -4,13 +4,14 @@ import { join } from "node:path";
 import { thisTarget } from "../../lib/update/checksums.ts";
 import { version } from "../../package.json";
 import { packArchive, packNpm, writeChecksums } from "../../scripts/release/pack.ts";
-import { register } from "../cswap/machine.ts";
+import { register, seat } from "../cswap/machine.ts";
 import { PROGRAM, snapshot } from "../setup/machine.ts";
 import { compiledKit } from "../support/build.ts";
 import { Conversation, openClaude } from "../support/claude.ts";
 import { logIn } from "../support/logins.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { otherMachine, SshClient } from "../support/ssh.ts";
+import { limitMidTask } from "../support/task.ts";
 import { Builder, NEXT, nextCheckout, releaseIn } from "./releases.ts";
 
 const builder = new Builder();
@@ -124,11 +125,10 @@ test("an archive installs without Bun, and updates under an open session with it
   const third = await claude.ask("the third question");
   expect([third.account, third.text.includes("the first question")]).toEqual(["ann", true]);
   await claude.waitUntil(() => /ann \[1\/2\]/.test(claude.screen()) && !claude.screen().includes(`${NEXT} available`));
-  box.service.accounts.find(({ name }) => name === "ann")?.cap();
-  await claude.submit("the fourth question");
-  await box.service.waitForRequest(
-    ({ account, status, text }) => account === "bob" && status === 200 && text.includes("the fourth question"),
-  );
+  const task = limitMidTask(box.service, seat(box, "ann"), "week");
+  await claude.submit(task.prompt);
+  await task.finished();
+  expect(task.route()).toEqual(["ann 200", "ann 429", "bob 200", "bob 200"]);
 
   const mini = await otherMachine(new SshClient(box), "mini");
   mini.box.writeJson(`${PROGRAM}/source.json`, { source: current.out });
