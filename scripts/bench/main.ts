@@ -15,7 +15,7 @@ function verdict({ value, peer, target }: Result): string {
 
 function cells(result: Result): string[] {
   const { work, unit, value, peer, target } = result;
-  const amount = (figure: number): string => `${figure.toFixed(1)} ${unit}`;
+  const amount = (figure: number): string => `${figure.toFixed(unit === "processes" ? 0 : 1)} ${unit}`;
   return [
     work,
     amount(value),

@@ -14,7 +14,7 @@ export type Unit = "ms wall" | "ms CPU" | "MB";
 /** One line of the table. */
 export type Result = {
   work: string;
-  unit: Unit;
+  unit: Unit | "processes";
   value: number;
   peer?: { name: string; value: number };
   /** The most that passes: a ratio where there is a peer, and else a value. A line without one only informs. */

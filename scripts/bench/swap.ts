@@ -1,13 +1,13 @@
-// From the server's refusal to the next request on another account, with the real client in a terminal.
+// What a limit in mid-task costs, and what a task with none costs, with the real client in a terminal.
 import { openClaude } from "../../test/support/claude.ts";
-import { removeSandboxes } from "../../test/support/sandbox.ts";
+import { removeSandboxes, type Sandbox } from "../../test/support/sandbox.ts";
+import { limitMidTask, Task } from "../../test/support/task.ts";
+import { HOOK_PROGRAMS, wrapInstalled } from "../../test/support/wrap.ts";
 import { installedDeskWith } from "../../test/swap/desk.ts";
 import { median } from "./measure.ts";
 import type { Result } from "./suite.ts";
 
-const CAPS = { fiveHour: "5-hour", week: "weekly", Fable: "per-model" } as const;
-// On a busy machine the client's menu can open first, and that round counts as endless.
-const MENU = "What do you want to do?";
+const LIMITS = { fiveHour: "5-hour", week: "weekly", Fable: "per-model" } as const;
 const ROUNDS = 7;
 // For the processes that the last round started to end.
 const REST_MS = 1500;
@@ -15,36 +15,60 @@ const REST_MS = 1500;
 export default async function swap(): Promise<Result[]> {
   const results: Result[] = [];
   try {
-    for (const [limit, name] of Object.entries(CAPS)) {
-      const value = median(await timeSwaps(limit as keyof typeof CAPS));
-      results.push({ work: `${name} cap to the next request`, unit: "ms wall", value, target: 200 });
+    for (const [limit, name] of Object.entries(LIMITS)) {
+      const value = median(await timeResends(limit as keyof typeof LIMITS));
+      results.push({ work: `${name} limit, from refusal to resend`, unit: "ms wall", value, target: 100 });
     }
+    const value = await countHookProcesses();
+    results.push({ work: "hooks for a prompt with ten tool calls", unit: "processes", value, target: 4 });
   } finally {
     await removeSandboxes();
   }
   return results;
 }
 
-async function timeSwaps(limit: keyof typeof CAPS): Promise<number[]> {
+async function timeResends(limit: keyof typeof LIMITS): Promise<number[]> {
   const names = Array.from({ length: ROUNDS + 1 }, (_, index) => `seat${index}`);
   await using desk = await installedDeskWith(Object.fromEntries(names.map((name) => [name, {}])));
-  desk.configure(`[swap]\nwakesPerHour = ${ROUNDS}\n`);
   const claude = await openClaude(desk, { args: ["--model", "fable"] });
-  await claude.ask("Hello");
+  let serving = (await claude.ask("Hello")).account;
   const times: number[] = [];
-  for (const name of names.slice(0, ROUNDS)) {
+  for (let round = 0; round < ROUNDS; round++) {
     await Bun.sleep(REST_MS);
-    desk.seats[name]?.cap(limit);
-    const skip = desk.service.log.length;
-    await claude.submit(`Work on ${name}`);
-    const refused = await desk.service.waitForRequest(({ kind, status }) => kind === "turn" && status === 429, skip);
-    const next = await claude.waitUntil(
-      () =>
-        desk.service.log.slice(skip).find(({ kind, account }) => kind === "turn" && account !== name) ??
-        (claude.screen().includes(MENU) && { at: Infinity }),
-    );
-    times.push(next.at - (refused.answeredAt ?? 0));
-    if (next.at === Infinity) claude.press("escape");
+    const seat = desk.seats[serving ?? ""];
+    if (!seat) throw new Error("A request was served by no known account.");
+    const task = limitMidTask(desk.service, seat, limit);
+    await claude.submit(task.prompt);
+    await task.finished();
+    await claude.waitUntilIdle();
+    const [, refused, resent] = task.requests();
+    if (refused?.status !== 429 || resent?.status !== 200 || resent.prompt !== refused.prompt) {
+      throw new Error(`The refused request was not sent again: ${task.route().join(", ")}`);
+    }
+    times.push(resent.at - (refused.answeredAt ?? 0));
+    serving = resent.account;
   }
   return times;
+}
+
+async function countHookProcesses(): Promise<number> {
+  await using desk = await installedDeskWith({ one: {}, two: {} });
+  const parents = recordParents(desk);
+  const claude = await openClaude(desk);
+  await claude.ask("Hello");
+  await Bun.sleep(REST_MS);
+  const earlier = parents().length;
+  const task = new Task(desk.service, { steps: 10 });
+  await claude.submit(task.prompt);
+  await task.finished();
+  await claude.waitUntilIdle();
+  await Bun.sleep(REST_MS);
+  if (!parents().includes(claude.pid)) throw new Error("Not even the hook at session start was counted.");
+  return parents().filter((pid, index) => index >= earlier && pid === claude.pid).length;
+}
+
+function recordParents(box: Sandbox): () => number[] {
+  const log = box.write("parents", "");
+  for (const name of HOOK_PROGRAMS) wrapInstalled(box, name, `echo $PPID >>'${log}'\nexec "$@"`);
+  return () => box.read(log).split("\n").filter(Boolean).map(Number);
 }
