@@ -35,7 +35,7 @@ export function rowsBetween(terminal: Terminal, first: RegExp, last = /\S/): Cel
   const lastMatch = (pattern: RegExp): number => lines.findLastIndex((line) => pattern.test(line));
   return cellsOf(terminal)
     .slice(Math.max(0, lastMatch(first)), lastMatch(last) + 1)
-    .filter(([start]) => start?.text !== "✻" && start?.text !== "∷")
+    .filter(([start]) => start?.text !== "✻")
     .filter((row, index, rows) => row.length > 0 || rows[index - 1]?.length);
 }
 

@@ -7,7 +7,7 @@ const WELCOME = `This shell is in a throwaway home. Its Claude Code and Codex ar
 stand-ins on this machine. Each reply names the account that paid.
 
   cswap                        every limit, live
-  claude                       say "${USE_IT_UP}" to meet a limit; then try /swap and /swap help
+  claude                       say "${USE_IT_UP}" to meet a limit in mid-task; then try /swap and /swap help
   ccherd spawn review "Hello"  a subagent on another account
   exit                         ends the demo, and deletes the home`;
 

@@ -13,7 +13,7 @@ const SIZE = { columns: 110, rows: 60 };
 try {
   const { box } = await setStage();
   const session = await meetLimit(await openClaude(box, SIZE));
-  const title = "A Claude Code conversation, shortened, that meets a limit and carries on under another account";
+  const title = "A Claude Code task that meets a weekly limit between two tool calls and finishes on another account";
   await Bun.write(join(import.meta.dir, "../../docs/picture.svg"), drawPanel(title, session, SIZE.columns));
 
   const busy = await stage(3);

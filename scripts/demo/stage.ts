@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { DAY, HOUR, MINUTE } from "../../lib/core/time.ts";
 import type { Usage } from "../../test/support/anthropic/account.ts";
-import type { AnthropicService } from "../../test/support/anthropic/service.ts";
+import type { Plan } from "../../test/support/anthropic/plans.ts";
 import { compiledKit } from "../../test/support/build.ts";
 import { logInToCodex, setUpCodex } from "../../test/support/codex.ts";
 import { logIn } from "../../test/support/logins.ts";
@@ -9,16 +9,26 @@ import type { OpenAiService } from "../../test/support/openai/service.ts";
 import { Sandbox } from "../../test/support/sandbox.ts";
 import { organizationRow, replyRow } from "../../test/support/transcripts.ts";
 
-const ACCOUNTS = [
-  { name: "work", fiveHour: 86, week: 64, Fable: 71, hoursLeft: 1.4, daysLeft: 3.3 },
-  { name: "personal", fiveHour: 12, week: 23, Fable: 9, hoursLeft: 4.2, daysLeft: 4.8 },
-  { name: "studio", fiveHour: 38, week: 57, Fable: 92, hoursLeft: 2.7, daysLeft: 1.2 },
+type Seat = {
+  name: string;
+  plan: Plan;
+  week: number;
+  Fable: number;
+  daysLeft: number;
+  fiveHour?: number;
+  hoursLeft?: number;
+};
+
+const ACCOUNTS: Seat[] = [
+  { name: "work", plan: "max", fiveHour: 46, week: 94, Fable: 71, hoursLeft: 1.4, daysLeft: 3.3 },
+  { name: "personal", plan: "ultra", week: 23, Fable: 9, daysLeft: 4.8 },
+  { name: "studio", plan: "max", fiveHour: 38, week: 57, Fable: 92, hoursLeft: 2.7, daysLeft: 1.2 },
 ];
 
 const BUSY_DAYS = [35, 80, 110, 60, 95, 20, 45];
 const MODELS = ["claude-opus-5-6", "claude-opus-5-6", "claude-sonnet-5-6"];
 
-/** A prompt with these words uses up the 5 hours of the account that it reaches first. */
+/** A prompt with these words starts a task, and its account reaches the weekly limit after the first tool call. */
 export const USE_IT_UP = "big job";
 
 export type Stage = { box: Sandbox; openAi: OpenAiService };
@@ -31,14 +41,14 @@ export async function setStage(): Promise<Stage> {
   logInToCodex(box, openAi, "primary");
   await box.succeed([join(compiledKit(), "overkit"), "install"]);
   for (const account of ACCOUNTS) {
-    logIn(box, box.service.addAccount(account.name, { usage: usageOf(account) }));
+    logIn(box, box.service.addAccount(account.name, { plan: account.plan, usage: usageOf(account) }));
     await box.succeed(["cswap", "add", "--alias", account.name]);
   }
   writePastWeek(box);
   await box.succeed(["cswap", "switch", "work"]);
   await Promise.all(["cswap", "codex-swap"].map((name) => box.succeed([name, "list"])));
   box.service.tokenCounts = { input: 900, output: 120, cacheRead: 310_000, cacheWrite: 2000 };
-  capOnRequest(box.service);
+  scriptBigJob(box);
   return { box, openAi };
 }
 
@@ -54,18 +64,27 @@ function writePastWeek(box: Sandbox): void {
   box.write(".claude/projects/past-week/session.jsonl", rows.join(""));
 }
 
-function capOnRequest(service: AnthropicService): void {
-  service.intercept = ({ kind, prompt, account }) => {
-    const isAsked = kind === "turn" && prompt.includes(USE_IT_UP) && !prompt.includes("Continue the interrupted work");
-    if (isAsked) service.accounts.find(({ name }) => name === account)?.cap();
-    return undefined;
+function scriptBigJob(box: Sandbox): void {
+  const file_path = box.write("project/parser.ts", "export function parse(text: string): string[] {}\n");
+  box.service.script = ({ prompt, account, toolResults: [result] }) => {
+    if (result?.text.includes("export function parse")) {
+      const command = "grep -c parse parser.ts";
+      return {
+        text: "The grammar is all in one function. Next, its callers.",
+        tools: [{ name: "Bash", input: { command } }],
+      };
+    }
+    if (result) return `The review is finished. Reply from ${account}.`;
+    if (!prompt.includes(USE_IT_UP)) return undefined;
+    box.service.accounts.find(({ name }) => name === account)?.cap("week");
+    return { text: "I'll read the parser first.", tools: [{ name: "Read", input: { file_path } }] };
   };
 }
 
-function usageOf({ fiveHour, week, Fable, hoursLeft, daysLeft }: (typeof ACCOUNTS)[number]): Usage {
+function usageOf({ fiveHour, week, Fable, hoursLeft = 0, daysLeft }: Seat): Usage {
   const after = (ms: number): number => Math.round((Date.now() + ms) / MINUTE) * MINUTE;
   return {
-    fiveHour: { percent: fiveHour, resetsAt: after(hoursLeft * HOUR) },
+    ...(fiveHour === undefined ? {} : { fiveHour: { percent: fiveHour, resetsAt: after(hoursLeft * HOUR) } }),
     week: { percent: week, resetsAt: after(daysLeft * DAY) },
     Fable: { percent: Fable, resetsAt: after(daysLeft * DAY) },
   };

@@ -18,7 +18,10 @@ export async function playTour({ box, openAi }: Stage): Promise<void> {
   await show("Every limit of every account", await shell("cswap list"));
 
   const claude = await opening;
-  await show("A conversation meets a limit, and carries on under another account", await meetLimit(claude));
+  await show(
+    "A task meets the weekly limit, and finishes on another account with no key pressed",
+    await meetLimit(claude),
+  );
 
   await show(
     "A subagent runs on the quota that would expire first",
@@ -60,15 +63,12 @@ async function commandRows(box: Sandbox, command: string, size: Size): Promise<C
   return rowsBetween(shell, /^\$ /);
 }
 
-/** A prompt that meets a limit, the reply from the next account, and the statusline. */
+/** A task that meets a limit between two tool calls and ends on the next account, and the statusline. */
 export async function meetLimit(claude: ClaudeTerminal): Promise<Cell[][]> {
-  const prompt = `Now the ${USE_IT_UP}: rewrite the parser`;
+  const prompt = `Now the ${USE_IT_UP}: review the parser`;
   await claude.submit(prompt);
   await claude.waitForScreen("Reply from personal.");
   await claude.waitUntilIdle();
-  // The client's own wait for the first account's reset is still on show.
-  claude.press("escape");
-  await claude.waitUntil(() => !claude.screen().includes("esc to cancel"), "the wait to be cancelled");
   await claude.waitForScreen(/personal \[2\/3\].*31%.*↳ work/s);
   return rowsBetween(claude, new RegExp(prompt), /↳/);
 }
