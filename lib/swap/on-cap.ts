@@ -1,8 +1,12 @@
+import { readRoster } from "../accounts/roster.ts";
+import { isHeadless } from "../claude/attendance.ts";
 import type { HookInput } from "../claude/hook-protocol.ts";
 import { awaitLastRequest } from "../claude/last-request.ts";
 import { isSameLimit } from "../claude/limits.ts";
 import { isSlowdown, type Refusal, refusalFromMessage } from "../claude/refusal.ts";
 import type { Context } from "../core/context.ts";
+import { notify } from "../os/notify.ts";
+import { type Payer, whoPays } from "../usage/payer.ts";
 import { updateUsage } from "../usage/record.ts";
 import { withRefusal } from "../usage/refused.ts";
 import type { Usage } from "../usage/usage.ts";
@@ -18,7 +22,8 @@ export async function onRateLimit(ctx: Context, input: HookInput): Promise<void>
   const recorded = async (): Promise<Refusal | undefined> => (await awaitLastRequest(input, TRANSCRIPT_WAIT))?.refusal;
   const refusal = refusalFromMessage(message) ?? (await recorded());
   const login = refusal && (await failedLogin(ctx, input));
-  if (!refusal || !login) return;
+  if (!refusal) return;
+  if (!login) return await explainStaying(ctx, input);
   const { account, isCertain } = await whoRefused(ctx, login.roster, login.current, input);
   const at = ctx.now();
   if (isCertain) updateUsage(ctx, account.id, (usage) => withRefusal(usage, refusal, at));
@@ -30,6 +35,22 @@ export async function onRateLimit(ctx: Context, input: HookInput): Promise<void>
     },
   });
   if (isCertain) (await import("../fleet/spread-cap.ts")).spreadCap(ctx, account, input.model);
+}
+
+// Nothing else would tell the user why the usual switch did not come.
+async function explainStaying(ctx: Context, input: HookInput): Promise<void> {
+  const { source, account, stranger } = whoPays(ctx, readRoster(ctx));
+  // With a registered login in place, the session has brought a token, as a script does.
+  if (isHeadless(ctx, input) || (account && source !== "folder")) return;
+  const reasons: Partial<Record<Payer["source"], string>> = {
+    override: `It does not use the stored login (${stranger}).`,
+    folder: "Its CLAUDE_CONFIG_DIR is not an account's folder. To register that login: cswap add --dir <folder>",
+  };
+  const reason = reasons[source] ?? "Its login is not registered. To add it: cswap add";
+  await notify(ctx, {
+    title: "Claude has stopped",
+    body: `A session has reached a limit, and was not moved. ${reason}`,
+  });
 }
 
 function withoutGuess(usage: Usage, guess: Refusal, at: number): Usage {

@@ -3,14 +3,13 @@ import { type Account, accountName } from "../accounts/account.ts";
 import { isDriven } from "../claude/attendance.ts";
 import type { HookInput } from "../claude/hook-protocol.ts";
 import type { Context } from "../core/context.ts";
-import { describeError } from "../core/errors.ts";
 import { readSetting } from "../core/settings.ts";
 import { usesKeychain } from "../os/keychain.ts";
 import { notify } from "../os/notify.ts";
 import { poolOf, poolsFor } from "../routing/pools.ts";
 import { isPinned } from "../usage/payer.ts";
 import type { Work } from "./models-in-use.ts";
-import { moveOn, type Outcome, SWITCH_WAIT } from "./move-on.ts";
+import { moveOn, SWITCH_WAIT } from "./move-on.ts";
 import { awaitRoom } from "./reset.ts";
 import { describeRoom, findRefuge } from "./room.ts";
 import { KEYCHAIN_REREAD } from "./serving.ts";
@@ -21,7 +20,7 @@ import { askUserToContinue, permitWake, postpone, tellModel, wake } from "./wake
 export async function rescue(ctx: Context, input: HookInput, stoppage: Stoppage): Promise<void> {
   if (!mayMove(ctx)) return await advise(ctx, input, stoppage);
   const cause = describeStoppage(stoppage);
-  const outcome = await leave(ctx, input, cause);
+  const outcome = await moveOn(ctx, { ...workOf(input), trigger: "cap", waitMs: SWITCH_WAIT });
   if (outcome && !outcome.noRoom) await resume(ctx, input, stoppage, outcome);
   await stoppage.settle?.();
   if (!outcome) return;
@@ -50,15 +49,6 @@ function mayMove(ctx: Context): boolean {
 
 function workOf({ model, session_id, agent_id }: HookInput): Work {
   return { model, sessionId: session_id, isSubagent: Boolean(agent_id) };
-}
-
-async function leave(ctx: Context, input: HookInput, cause: string): Promise<Outcome | undefined> {
-  try {
-    return await moveOn(ctx, { ...workOf(input), trigger: "cap", waitMs: SWITCH_WAIT });
-  } catch (error) {
-    await notify(ctx, { title: "Claude has stopped", body: `${cause} The switch failed. ${describeError(error)}` });
-    throw error;
-  }
 }
 
 async function resume(

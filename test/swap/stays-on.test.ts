@@ -58,3 +58,25 @@ test("pools.join follows its accounts through a move, a new alias and a removal"
   expect([pools(), readRoster(desk.ctx).accounts.length]).toEqual([["personal"], 2]);
   expect(desk.read(".config/overkit/config.toml")).not.toContain("join");
 });
+
+test("a limit that cannot move the session is reported with the reason", async () => {
+  await using desk = await deskWith({ alice: {}, bob: {} });
+  const stdin = JSON.stringify({
+    hook_event_name: "StopFailure",
+    session_id: "s",
+    error: "rate_limit",
+    last_assistant_message: "You've hit your 5-hour limit · resets 9am (UTC)",
+  });
+  const hitLimit = (env = {}) => desk.succeed(["swap-guard", "hook", "failure"], { stdin, env });
+  await hitLimit({ ANTHROPIC_AUTH_TOKEN: "made-up" });
+  await desk.notified(/not moved.*stored login \(token\)/);
+  await hitLimit({ CLAUDE_CONFIG_DIR: desk.path("elsewhere") });
+  await desk.notified(/not moved.*CLAUDE_CONFIG_DIR/);
+  await desk.succeed(["cswap", "remove", "alice", "--yes"]);
+  await hitLimit();
+  await desk.notified(/not moved.*not registered/);
+  await desk.succeed(["cswap", "add"]);
+  desk.write(".claude.json", "{ damaged");
+  await hitLimit();
+  await desk.notified(/could not keep the session going.*overkit doctor/);
+});
