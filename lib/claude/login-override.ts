@@ -76,8 +76,15 @@ function usesKey(key: string, { env, profile }: ClientSetup): boolean {
 // The most local file that has the key decides, and an empty value there turns the helper off.
 function hasKeyHelper({ profile, folder }: ClientSetup): boolean {
   const project = folder ? [`${folder}/.claude/settings.local.json`, `${folder}/.claude/settings.json`] : [];
-  const helpers = [...project, userSettingsPath(profile)].map(
-    (path) => parseJsonObject(readSettingsText(path))?.apiKeyHelper,
-  );
+  const helpers = [...project, userSettingsPath(profile)].map(keyHelperIn);
   return Boolean(helpers.find((helper) => typeof helper === "string"));
+}
+
+function keyHelperIn(path: string): unknown {
+  try {
+    return parseJsonObject(readSettingsText(path))?.apiKeyHelper;
+  } catch {
+    // The client cannot read that file either.
+    return undefined;
+  }
 }

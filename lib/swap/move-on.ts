@@ -1,11 +1,13 @@
-import type { Account } from "../accounts/account.ts";
+import { type Account, accountName } from "../accounts/account.ts";
 import type { Cause } from "../accounts/moves.ts";
 import { readRoster } from "../accounts/roster.ts";
 import { switchAccount } from "../accounts/switch.ts";
 import type { Context } from "../core/context.ts";
-import { KitError } from "../core/errors.ts";
+import { describeError, KitError } from "../core/errors.ts";
 import { logFailure } from "../core/failures.ts";
-import { SECOND } from "../core/time.ts";
+import { readNote, writeNote } from "../core/notes.ts";
+import { HOUR, SECOND } from "../core/time.ts";
+import { notify } from "../os/notify.ts";
 import { noteMovedFor, type Work } from "./models-in-use.ts";
 import { findRefuge, knownObstacle, type NoRoom } from "./room.ts";
 
@@ -25,13 +27,17 @@ export type Escape = Work & { trigger: Cause["trigger"]; waitMs: number };
 export async function moveOn(ctx: Context, { trigger, waitMs, ...work }: Escape): Promise<Outcome | undefined> {
   const skipped: string[] = [];
   let left: Account | undefined;
+  let failure: string | undefined;
   for (let tries = readRoster(ctx).accounts.length + 1; tries > 0; tries--) {
     const { live, liveSince } = readRoster(ctx);
     if (!live) return undefined;
     const obstacle = knownObstacle(ctx, live, work.model);
     if (!obstacle) return { live, liveSince, left };
     const choice = findRefuge(ctx, live, work, skipped);
-    if (!choice.account) return { live, noRoom: choice };
+    if (!choice.account) {
+      if (failure) await reportFailure(ctx, failure);
+      return { live, noRoom: choice };
+    }
     noteMovedFor(ctx, work);
     try {
       const reason = `${obstacle.reason}; ${choice.reason}`;
@@ -41,7 +47,16 @@ export async function moveOn(ctx: Context, { trigger, waitMs, ...work }: Escape)
       if (!(error instanceof KitError) || error.type === "ClaudeCodeLockTimeout") throw error;
       await logFailure(ctx, "instant swap", error);
       skipped.push(choice.account.id);
+      failure = `${accountName(choice.account)} has room, but the switch failed. ${describeError(error)}`;
     }
   }
   return undefined;
+}
+
+// The caller will say only that no account has room. A waiting session tries again every few seconds.
+async function reportFailure(ctx: Context, body: string): Promise<void> {
+  const last = readNote<{ body: string; at: number }>(ctx, "swap", "failure");
+  if (last?.body === body && Math.abs(ctx.now() - last.at) < HOUR) return;
+  await notify(ctx, { title: "The account could not be switched", body });
+  writeNote(ctx, "swap", "failure", { body, at: ctx.now() });
 }

@@ -1,5 +1,7 @@
 // Set-ups that look unusual to overkit, in which a limit must still move the session or be reported.
+
 import { expect, test } from "bun:test";
+import { rmSync } from "node:fs";
 import { readRoster } from "../../lib/accounts/roster.ts";
 import { poolsFor } from "../../lib/routing/pools.ts";
 import { openClaude } from "../support/claude.ts";
@@ -77,6 +79,10 @@ test("a limit that cannot move the session is reported with the reason", async (
   await desk.notified(/not moved.*not registered/);
   await desk.succeed(["cswap", "add"]);
   desk.write(".claude.json", "{ damaged");
+  await hitLimit();
+  await desk.notified(/bob has room, but the switch failed.*claude.json/);
+  rmSync(`${desk.ctx.paths.data}/locks`, { recursive: true });
+  desk.write(`${desk.ctx.paths.data}/locks`, "not a folder");
   await hitLimit();
   await desk.notified(/could not keep the session going.*overkit doctor/);
 });

@@ -51,6 +51,7 @@ test("an API key or a key helper pays exactly when Claude Code sends it", async 
   desk.writeJson(".claude/settings.json", { apiKeyHelper: `echo ${key}` });
   await agree("sdk-cli", {}, byKey);
   desk.writeJson("project/.claude/settings.local.json", { apiKeyHelper: "" });
+  desk.write("project/.claude/settings.json/a-folder", "");
   await agree("sdk-cli", {}, byLogin);
 });
 
