@@ -12,7 +12,7 @@ const FOLDERS = ["projects", "skills", "agents", "commands"];
 const FILES = ["settings.json", "CLAUDE.md"];
 export const SHARED_NAMES = [...FOLDERS, ...FILES];
 // An adopted folder keeps its own skills, but its sessions still need the kit's hooks.
-const WHERE_PRESENT = ["keybindings.json", "output-styles", "rules", "skills/overkit"];
+const WHERE_PRESENT = ["keybindings.json", "output-styles", "rules", "skills/overkit", "skills/overkit-commands"];
 
 /** Makes the links that are missing. Nothing is replaced but an empty folder, which the client makes unasked. */
 export function linkHome(ctx: Context, account: Account): void {

@@ -4,6 +4,8 @@ import type { Context } from "../core/context.ts";
 import { lenient, parseJson } from "../core/json.ts";
 import { NAMED_WINDOWS, type Refusal } from "./refusal.ts";
 
+const RateLimits = v.array(v.object({ kind: v.string(), percentUsed: v.number(), resetsAt: lenient(v.string()) }));
+
 const FailedRequest = v.object({
   sessionId: v.string(),
   cwd: v.string(),
@@ -13,13 +15,18 @@ const FailedRequest = v.object({
   sentAt: v.number(),
   firstSentAt: v.number(),
   resends: v.number(),
+  /** When the session last followed an answer's `configDir`. */
+  movedAt: lenient(v.number()),
   /** Absent when no answer came, or the client sent nothing. */
   status: lenient(v.number()),
   message: lenient(v.string()),
   /** How often the client itself sent this try. */
   attempts: lenient(v.number()),
   /** From the last answer that had any, which may be an earlier one. A per-model limit is never among them. */
-  rateLimits: v.array(v.object({ kind: v.string(), percentUsed: v.number(), resetsAt: lenient(v.string()) })),
+  rateLimits: RateLimits,
+  /** Set when the client kept the status from the hook. The meters from before the request then come too. */
+  isUnexplained: lenient(v.boolean()),
+  earlierRateLimits: lenient(RateLimits),
   hasOwnToken: v.boolean(),
   /** The client's setting `autoContinueAtUsageLimit`. */
   autoContinue: lenient(v.boolean()),
@@ -37,6 +44,8 @@ export type Answer = {
   move?: string;
   /** The home whose login the session uses from now on. */
   configDir?: string;
+  /** Get the status with a request of one token, in at most this time, and ask again. */
+  askWithinMs?: number;
   resend?: boolean;
 };
 
@@ -53,13 +62,15 @@ export function isRejection({ status, message = "" }: FailedRequest): boolean {
  * retries off only a full meter tells them apart. A limit that no meter shows is taken to be the model's own.
  */
 export function refusalOf(ctx: Context, request: FailedRequest): Refusal | undefined {
-  const { status, attempts = 1, message = "limit", resends } = request;
-  if (status !== 429) return undefined;
+  const { status, attempts = 1, message = "", resends } = request;
   const isFinal = attempts === 1 && ctx.env.CLAUDE_CODE_MAX_RETRIES !== "0";
   const full = fullWindow(request, ctx.now());
+  if (request.isUnexplained) return Bun.deepEquals(request.rateLimits, request.earlierRateLimits) ? undefined : full;
+  if (status !== 429) return undefined;
   // After a resend, a slowdown would leave the meters of the account before on show.
   if (full && (isFinal || resends === 0)) return full;
-  return isFinal && /\blimit/i.test(message) ? { kind: "model", model: familyOf(request.model) } : undefined;
+  // A request that is too long for the plan gets the same status, and would get it from every account.
+  return isFinal && !/long context/i.test(message) ? { kind: "model", model: familyOf(request.model) } : undefined;
 }
 
 // Of two full windows, the one that ends later keeps the account out.

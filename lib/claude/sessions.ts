@@ -66,8 +66,7 @@ export function registeredPids(profile: Profile): number[] {
 }
 
 /** A client whose CLAUDE_CONFIG_DIR has changed keeps its entry up to date only if it finds one in the new folder. */
-export function moveRegistration(from: Profile, to: Profile, sessionId: string): void {
-  const pid = liveSessions(from).find((session) => session.sessionId === sessionId)?.pid;
+export function moveRegistration({ profile: from, pid }: Session, to: Profile): void {
   makePrivateFolder(`${to.dir}/sessions`);
   for (const name of listFolder(`${from.dir}/sessions`).filter((one) => one.startsWith(`${pid}.`))) {
     unlessMissing(() => renameSync(`${from.dir}/sessions/${name}`, `${to.dir}/sessions/${name}`));

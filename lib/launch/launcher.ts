@@ -33,13 +33,14 @@ export async function launchClaude(
   using _endings = onSignals(["SIGTERM", "SIGHUP"], () => {
     isEnding = true;
   });
+  let following = project;
   const start = (args: string[], env: Environment, relaunch?: Relaunch): Promise<number> =>
     runAttached(ctx, [claude, ...args], {
       env: {
         ...env,
         [LAUNCHER_VARIABLE]: launcherName(self),
         [PACKAGE_VARIABLE]: relaunch?.packageId,
-        [PROJECT_VARIABLE]: project,
+        [PROJECT_VARIABLE]: following,
       },
       cwd: relaunch && otherFolder(ctx, relaunch.folder),
       descriptors: neededDescriptors(args, env),
@@ -54,11 +55,14 @@ export async function launchClaude(
     const isAttended = !isEnding && ctx.isTerminal("stdin") && ctx.isTerminal("stdout");
     const args = relaunch && isAttended && (await successorArguments(ctx, relaunch));
     if (!args) return code;
-    if (relaunch.accountId) {
-      const { recordSessionMove } = await import("../projects/session-move.ts");
-      await quietly(ctx, "relaunch", () => recordSessionMove(ctx, pinnedTo, relaunch));
-    }
+    const { autoAccountId, recordSessionMove } = await import("../projects/session-move.ts");
+    const projectAccount = (): Promise<string | undefined> =>
+      quietly(ctx, "relaunch", () => autoAccountId(ctx, following));
+    // The session may have moved with its project since it began.
+    pinnedTo = (await projectAccount()) ?? pinnedTo;
+    if (relaunch.accountId) await quietly(ctx, "relaunch", () => recordSessionMove(ctx, pinnedTo, relaunch));
     pinnedTo = relaunch.accountId ?? pinnedTo;
+    if (pinnedTo !== (await projectAccount())) following = undefined;
     code = await start([...lastingFlags(argv), ...args], await environmentFor(ctx, pinnedTo), relaunch);
   }
 }

@@ -1,15 +1,17 @@
 // Moves an open session of an `auto` project to another account's home, while the function hook holds its request.
 import { join } from "node:path";
-import { type Account, homeOf } from "../accounts/account.ts";
+import { type Account, accountName, homeOf } from "../accounts/account.ts";
 import { readyHome } from "../accounts/home.ts";
 import { inTransaction } from "../accounts/state.ts";
 import { callerProfile, defaultProfile } from "../claude/profile.ts";
-import { moveRegistration } from "../claude/sessions.ts";
+import { liveSessions, moveRegistration } from "../claude/sessions.ts";
 import type { Context } from "../core/context.ts";
 import { leadsTo } from "../core/files.ts";
 import { PROJECT_VARIABLE } from "../launch/relaunch.ts";
 import { poolOf } from "../routing/pools.ts";
+import { noteSessionProfile } from "../spend/session-profile.ts";
 import type { Full, Place } from "../swap/held-request.ts";
+import { noteMove } from "../swap/last-move.ts";
 import { assign } from "./assign.ts";
 import { decide } from "./decide.ts";
 import { readMappings } from "./mappings.ts";
@@ -40,7 +42,12 @@ export async function followProject(
   if (decision.action === "wait") return { noRoom: true, freesFirst: decision };
   const { account, action } = decision;
   const home = await readyHome(ctx, account);
-  moveRegistration(callerProfile(ctx), home, sessionId);
+  const session = liveSessions(callerProfile(ctx)).find((one) => one.sessionId === sessionId);
+  if (session) {
+    moveRegistration(session, home);
+    noteMove(ctx, accountName(from), accountName(account), session.pid);
+  }
+  noteSessionProfile(ctx, sessionId, home, ctx.env);
   return { account, left: action === "move" ? from : undefined, move: `${from.id} ${account.id}`, configDir: home.dir };
 }
 

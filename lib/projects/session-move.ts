@@ -6,6 +6,13 @@ import type { Relaunch } from "../launch/relaunch.ts";
 import { poolOf } from "../routing/pools.ts";
 import { assign, projectName } from "./assign.ts";
 import { mappedFolder } from "./here.ts";
+import { readMappings } from "./mappings.ts";
+
+/** The account that a project is on now, if it is an `auto` one. */
+export function autoAccountId(ctx: Context, key: string | undefined): string | undefined {
+  const mapping = key ? readMappings(ctx)[key] : undefined;
+  return mapping?.mode === "auto" ? mapping.account.id : undefined;
+}
 
 /** Logs a pinned session's move. An `auto` project goes with it inside its pool, or its next start would undo the move. */
 export function recordSessionMove(ctx: Context, fromId: string | undefined, relaunch: Relaunch): void {

@@ -7,6 +7,7 @@ import { DAY, MINUTE } from "../core/time.ts";
 import { fleetText } from "../fleet/tally.ts";
 import { reviewSettings } from "../setup/settings-warning.ts";
 import { spendText } from "../spend/status.ts";
+import { lastMoveText } from "../swap/last-move.ts";
 import { updateText } from "../update/status.ts";
 import type { Surroundings } from "./surroundings.ts";
 
@@ -42,6 +43,7 @@ export const EXTRAS: Extra[] = [
     text: async (ctx, paint) =>
       (await reviewSettings(ctx)).problem && paint("yellow", "⚠ mistake in config.toml: run overkit config"),
   },
+  { name: "move", text: lastMoveText },
   { name: "spend", text: spendText, refresh: { everyMs: 15 * MINUTE, load: () => import("../spend/refresh.ts") } },
   {
     name: "update",

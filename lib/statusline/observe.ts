@@ -6,6 +6,7 @@ import type { StatuslineInput } from "../claude/statusline-input.ts";
 import type { Context } from "../core/context.ts";
 import { quietly } from "../core/failures.ts";
 import { readNote, writeNote } from "../core/notes.ts";
+import { readOwnMove } from "../swap/last-move.ts";
 import { writeGauge } from "../usage/gauge.ts";
 import { glanceAtUsage } from "../usage/glance.ts";
 import type { Payer } from "../usage/payer.ts";
@@ -39,7 +40,8 @@ export async function observe(ctx: Context, input: StatuslineInput, startedAt: n
   // Only a login is probed, so only there would a wrong end of the week be put right.
   const weekEndsAt = account?.kind === "login" ? endOfWeek(known, now) : undefined;
 
-  const tenure = { payerId: payerId(payer), since: payer.since, weekEndsAt };
+  const movedAt = payer.isPinned ? (readOwnMove(ctx)?.at ?? 0) : 0;
+  const tenure = { payerId: payerId(payer), since: Math.max(payer.since, movedAt), weekEndsAt };
   const verdict = attribute(input, last, { tenure, startedAt: startedAt ?? last?.startedAt, now });
   const hasOddReply = input.replyMark && verdict.sighting.servedBy === undefined;
   const mayBeOnToken = hasOddReply && account?.kind === "login" && (startedAt ?? 0) >= payer.since;

@@ -8,6 +8,7 @@ import { logFailure } from "../core/failures.ts";
 import { readNote, writeNote } from "../core/notes.ts";
 import { HOUR, SECOND } from "../core/time.ts";
 import { notify } from "../os/notify.ts";
+import { noteMove } from "./last-move.ts";
 import { noteMovedFor, type Work } from "./models-in-use.ts";
 import { findRefuge, knownObstacle, type NoRoom } from "./room.ts";
 
@@ -42,7 +43,10 @@ export async function moveOn(ctx: Context, { trigger, waitMs, ...work }: Escape)
     try {
       const reason = `${obstacle.reason}; ${choice.reason}`;
       const { switched } = await switchAccount(ctx, choice.account, { trigger, reason, onlyFrom: live, waitMs });
-      if (switched) left ??= live;
+      if (switched) {
+        left ??= live;
+        noteMove(ctx, accountName(left), accountName(choice.account));
+      }
     } catch (error) {
       if (!(error instanceof KitError) || error.type === "ClaudeCodeLockTimeout") throw error;
       await logFailure(ctx, "instant swap", error);

@@ -11,10 +11,12 @@ import { DECLINED_ADVICE, isDeclined, type Refusal } from "../claude/refusal.ts"
 import { findTranscript } from "../claude/transcript-files.ts";
 import type { Context } from "../core/context.ts";
 import { describeError } from "../core/errors.ts";
+import { redactSecrets } from "../core/failures.ts";
 import { readSetting } from "../core/settings.ts";
 import { onSignals } from "../core/subprocess.ts";
 import { HOUR, SECOND } from "../core/time.ts";
 import { pollFor } from "../core/wait.ts";
+import { usesKeychain } from "../os/keychain.ts";
 import { freshenLoan, hadLoan } from "../usage/loan.ts";
 import { isPinned, sessionAccount } from "../usage/payer.ts";
 import { readUsage, updateUsage } from "../usage/record.ts";
@@ -30,6 +32,9 @@ import { describeStoppage, limitStoppage, recordRejection, type Stoppage } from 
 const SPARE_RESENDS = 3;
 // The resend gets the processor to itself.
 const HEAD_START_MS = 200;
+// The client tries a one-token request three times. After retries only a rejection matters, which comes at once.
+const STATUS_WAIT = 15 * SECOND;
+const STATUS_WAIT_AFTER_RETRIES = 2 * SECOND;
 const PROBE_WAIT = 10 * SECOND;
 
 export async function onFailedRequest(ctx: Context, input: string): Promise<void> {
@@ -41,7 +46,10 @@ export async function onFailedRequest(ctx: Context, input: string): Promise<void
   try {
     await decide(ctx, request);
   } catch (error) {
-    await answer(ctx, { line: `The account could not be switched. ${describeError(error)}`, resend: false });
+    await answer(ctx, {
+      line: `The account could not be switched. ${redactSecrets(describeError(error))}`,
+      resend: false,
+    });
     throw error;
   }
 }
@@ -53,11 +61,15 @@ async function decide(ctx: Context, request: FailedRequest): Promise<void> {
   const current = sessionAccount(ctx, roster);
   if (!current || request.resends >= 2 * roster.accounts.length + SPARE_RESENDS) return;
   // The client wipes a login that it cannot renew, and then fails without asking the model.
-  if (!refusal && !isRejection(request) && !needsRelogin(current, ctx.now())) return;
+  if (!refusal && !isRejection(request) && !needsRelogin(current, ctx.now())) {
+    const askWithinMs = request.attempts === 1 ? STATUS_WAIT : STATUS_WAIT_AFTER_RETRIES;
+    return request.isUnexplained && current.kind !== "apiKey" ? await answer(ctx, { askWithinMs }) : undefined;
+  }
   if (await bypassesLogin(ctx, request, current, refusal ? 0 : TRANSCRIPT_WAIT)) return;
 
   const { account, isCertain, switchedAt } = whoWasSent(ctx, roster, current, request);
-  if (switchedAt !== undefined && switchedAt <= request.sentAt) await awaitKeychain(ctx, current, switchedAt);
+  if (usesKeychain(ctx) && switchedAt !== undefined && switchedAt <= request.sentAt)
+    await awaitKeychain(ctx, current, switchedAt);
   if (!isCertain || (!refusal && account.id !== current.id)) {
     const cause = refusal && account.id !== current.id ? limitStoppage(account, refusal).cause : undefined;
     const line = cause && `${cause} Switched to ${accountName(current)}.`;

@@ -61,8 +61,9 @@ export function whoWasSent(
   ctx: Context,
   roster: Roster,
   current: Account,
-  { sentAt, attempts = 1 }: FailedRequest,
+  { sentAt, movedAt = 0, attempts = 1 }: FailedRequest,
 ): Served & { switchedAt?: number } {
+  if (movedAt > sentAt - loginCachedFor(ctx)) return { account: current, isCertain: false, switchedAt: movedAt };
   const changes = changesSince(ctx, roster, sentAt);
   // Each of the client's own retries reads the login again.
   const served = attribute(changes, current, { sentAfter: sentAt, sentAt: attempts > 1 ? ctx.now() : sentAt });
@@ -108,9 +109,13 @@ export function attribute(changes: Change[], current: Account, request: LastRequ
   return { account: first.from, isCertain: racing.length === 0 };
 }
 
+function loginCachedFor(ctx: Context): number {
+  return usesKeychain(ctx) ? KEYCHAIN_REREAD : 0;
+}
+
 function changesSince(ctx: Context, roster: Roster, sentAfter: number): Change[] {
   if (isPinned(ctx)) return [];
-  const since = sentAfter - (usesKeychain(ctx) ? KEYCHAIN_REREAD : 0);
+  const since = sentAfter - loginCachedFor(ctx);
   const find = (party: Move["from"]): Account | undefined => roster.accounts.find(({ id }) => id === party?.id);
   return readMoves(ctx, { since })
     .reverse()

@@ -1,260 +1,236 @@
+// The resend, on the real client. wake.test.ts has what happens where function hooks are off.
 import { expect, test } from "bun:test";
-import { mkdirSync, rmdirSync } from "node:fs";
-import { DAY, HOUR } from "../../lib/core/time.ts";
+import { mkdirSync, readdirSync } from "node:fs";
+import { HOUR } from "../../lib/core/time.ts";
 import { askOnce, openClaude } from "../support/claude.ts";
-import { accountIn, expireAccessToken } from "../support/logins.ts";
+import { accountIn, expireAccessToken, trustFolder } from "../support/logins.ts";
+import { limitMidTask, Task } from "../support/task.ts";
 import { waitFor } from "../support/wait.ts";
 import { installedDeskWith } from "../swap/desk.ts";
 
-// A reset over a day away opens the client's menu after half a second, a race that belongs in the benchmark.
-const today = (hours) => ({ resetsAt: Math.floor(Date.now() / 1000) * 1000 + hours * HOUR });
+const ERROR = /hit your|What do you want|Message from|API Error|Continuing automatically/;
+const WIDE = { columns: 160, rows: 60 };
+const FABLE = ["--model", "fable", "--allowedTools", "Agent"];
+const FOUR = { one: {}, two: {}, three: { usage: { week: 30 } }, four: { usage: { week: 50 } } };
+const LIMITS = [
+  { from: "one", to: "two", limit: "fiveHour", name: "5-hour", block: { kind: "five_hour" } },
+  { from: "two", to: "three", limit: "week", name: "weekly", block: { kind: "weekly" } },
+  { from: "three", to: "four", limit: "Fable", name: "Fable", block: { kind: "model", model: "Fable" } },
+] as const;
 
-test("a 5-hour, a weekly and a per-model cap each move the conversation on with no key pressed", async () => {
-  await using desk = await installedDeskWith({
-    one: { usage: { fiveHour: 40 } },
-    two: {},
-    three: { usage: { week: 30 } },
-    four: { usage: { week: 50 } },
-    nearly: { usage: { fiveHour: 97, week: { percent: 1, ...today(20) } } },
-  });
-  const claude = await openClaude(desk, { args: ["--model", "fable"] });
-  const caps = [
-    ["one", "fiveHour", "two", { kind: "five_hour" }],
-    ["two", "week", "three", { kind: "weekly" }],
-    ["three", "Fable", "four", { kind: "model", model: "Fable" }],
-  ] as const;
-  for (const [from, limit, to, block] of caps) {
-    const meter = today(7);
-    desk.seats[from].cap(limit, meter);
-    await claude.submit(`marker-${from}`);
-    await claude.waitForScreen(`Reply from ${to}.`);
-    await claude.waitUntilIdle();
-    const request = desk.service.requests("turn").at(-1);
-    expect(request?.text).toContain(`marker-${from}`);
-    expect(request?.prompt).toContain(`The session now runs on ${to}.`);
-    // The cached meter showed room, and no probe has run: the refusal alone blocks the account, until its reset.
-    await waitFor(() => desk.blocks(from)[0]?.until === meter.resetsAt);
-    expect(desk.blocks(from)).toMatchObject([block]);
+const inSeconds = (seconds) => ({ resetsAt: (Math.ceil(Date.now() / 1000) + seconds) * 1000 });
+const count = (list, item) => list.filter((one) => one === item).length;
+
+test.each([
+  { place: "a main turn", sessions: 1 },
+  { place: "a subagent", sessions: 1, inSubagent: true },
+  { place: "claude -p", sessions: 1, isHeadless: true },
+  { place: "five sessions at once", sessions: 5 },
+])("each kind of limit between tool calls costs $place one resent request", async ({ isHeadless, ...work }) => {
+  await using desk = await installedDeskWith(FOUR);
+  // The task's subagent runs on Opus.
+  const model = work.inSubagent ? "Opus" : "Fable";
+  const open = () => openClaude(desk, { args: FABLE, ...WIDE });
+  const terminals = await Promise.all(Array.from({ length: isHeadless ? 0 : work.sessions }, open));
+  for (const { from, to, limit, name, block } of LIMITS) {
+    desk.ageProbe(from);
+    const task = limitMidTask(desk.service, desk.seats[from], limit === "Fable" ? model : limit, work);
+    if (isHeadless) expect((await askOnce(desk, task.prompt, { args: FABLE })).text).toBe(task.report);
+    await Promise.all(terminals.map((claude) => claude.submit(task.prompt)));
+    await task.finished();
+
+    const refused = task.requests().filter(({ status }) => status !== 200);
+    // A session that is slower than the switch is not refused at all.
+    expect(refused.length).toBeWithin(1, work.sessions + 1);
+    expect(refused.every(({ account }) => account === from)).toBe(true);
+    expect(count(task.route(), `${to} 200`)).toBe(2 * work.sessions);
+    const sentOn = task.requests().filter(({ account }) => account === to);
+    for (const { body } of refused) expect(sentOn.map((one) => one.body.messages)).toContainEqual(body.messages);
+
+    const line = `${from} has reached its ${name.replace("Fable", model)} limit. Switched to ${to}.`;
+    await waitFor(() => isHeadless || terminals.some((claude) => claude.screen().includes(line)));
+    for (const claude of terminals) {
+      await claude.waitForScreen(`⇄ ${from} → ${to}`);
+      await claude.waitUntilIdle();
+      expect(claude.screen()).not.toMatch(ERROR);
+    }
+    expect(desk.blocks(from)).toMatchObject([limit === "Fable" ? { ...block, model } : block]);
+    const { resetsAt } = desk.seats[from].meters[limit === "Fable" ? model : limit];
+    if (!isHeadless) await waitFor(() => desk.blocks(from)[0]?.until === resetsAt);
   }
-  expect(desk.turns()).toEqual(["one 429", "two 200", "two 429", "three 200", "three 429", "four 200"]);
   expect(desk.switches()).toEqual(["cap: one > two", "cap: two > three", "cap: three > four"]);
-  await desk.notified(/Switched from three to four .*Fable limit/);
+  expect(desk.blocks("four")).toEqual([]);
 });
 
-test("five sessions capped together share one switch, and stop without a loop when every account is capped", async () => {
-  await using desk = await installedDeskWith({ one: {}, two: {}, three: { usage: { week: 60 } } });
-  const sessions = await Promise.all(Array.from({ length: 5 }, () => openClaude(desk)));
-  const capTogether = async (account, prompt) => {
-    const skip = desk.service.requests("turn").length;
-    using hold = desk.service.hold((request) => request.kind === "turn" && request.account === account);
-    await Promise.all(sessions.map((claude) => claude.submit(prompt)));
-    await waitFor(() => desk.service.requests("turn").length === skip + 5);
-    hold.release();
-  };
-  desk.seats.one.cap();
-  await capTogether("one", "first");
-  await Promise.all(sessions.map((claude) => claude.waitForScreen("Reply from two.")));
-  expect(desk.turns()).toEqual([...Array(5).fill("one 429"), ...Array(5).fill("two 200")]);
-  expect(desk.switches()).toEqual(["cap: one > two"]);
-  expect(desk.blocks("two")).toEqual([]);
+test("team seats, whose client hides the status of a failure from plugins, carry on too", async () => {
+  const seat = { plan: "teamPremium", organization: "Acme" } as const;
+  await using desk = await installedDeskWith({ one: seat, two: seat, three: seat, four: seat });
+  const claude = await openClaude(desk, { args: FABLE, env: { CLAUDE_CODE_MAX_RETRIES: "1" }, ...WIDE });
+  const statusChecks = () =>
+    desk.service.requests(({ body }) => body?.max_tokens === 1 && body.model.includes("fable"));
+  const first = limitMidTask(desk.service, desk.seats.one, "week");
+  await claude.submit(first.prompt);
+  await claude.waitForScreen(first.report);
+  expect(first.route()).toEqual(["one 200", "one 429", "two 200", "two 200"]);
+  // A meter that has just filled is proof enough.
+  expect(statusChecks().filter(({ status }) => status === 429)).toEqual([]);
 
-  await Promise.all(sessions.map((claude) => claude.waitUntilIdle()));
-  desk.seats.two.cap("fiveHour", today(2));
-  desk.seats.three.cap("fiveHour", today(4));
-  await capTogether("two", "second");
-  await desk.notified(/No Claude account has room\. two frees first/);
-  for (const claude of sessions) {
+  const stops = [() => desk.seats.two.cap("Fable"), () => desk.service.tokens.revoke(desk.seats.three)];
+  for (const midway of stops) {
     await claude.waitUntilIdle();
-    await claude.submit("/swap");
-    await claude.waitForScreen("two frees first");
+    const task = new Task(desk.service, { midway });
+    await claude.submit(task.prompt);
+    await claude.waitForScreen(task.report);
   }
-  const later = desk.turns().slice(10);
-  expect(later.filter((turn) => turn === "two 429")).toHaveLength(5);
-  expect(later.filter((turn) => turn === "three 429").length).toBeLessThanOrEqual(5);
-  expect(later.every((turn) => turn.endsWith("429"))).toBe(true);
-  expect(desk.switches()).toEqual(["cap: one > two", "cap: two > three"]);
+  expect(statusChecks().filter(({ status }) => status === 429)).not.toEqual([]);
+  expect(desk.switches()).toEqual(["cap: one > two", "cap: two > three", "cap: three > four"]);
+  expect(claude.screen()).not.toMatch(ERROR);
 });
 
-test("a team seat and a personal plan are never swapped for each other until their pools are joined", async () => {
-  await using desk = await installedDeskWith({ work: { plan: "team", organization: "Acme" }, personal: {} });
-  // The statusline would report the full meter whenever it was next drawn, perhaps after the test has emptied it.
-  desk.mergeJson(".claude/settings.json", { statusLine: undefined });
-  const claude = await openClaude(desk);
-  desk.seats.work.cap();
-  await claude.submit("team task");
-  await desk.notified(/work has reached .* personal is in another pool; to use it, type: \/swap personal/);
-  expect(accountIn(desk)).toBe("work");
-
-  await claude.submit("/swap personal");
-  await claude.waitForScreen("Switched to personal.");
-  desk.seats.work.setUsage({ fiveHour: 0 });
-  await desk.succeed(["cswap", "unblock", "work"]);
-  desk.seats.personal.cap();
-  await claude.submit("own task");
-  await desk.notified(/personal has reached .* in another pool/);
-  expect(desk.switches()).toEqual(["manual: work > personal"]);
-
-  // The cap is known by now, so the switch comes before the prompt is sent.
-  desk.configure('[pools]\njoin = "work+personal"\n');
-  desk.recordUsage("work");
-  await claude.ask("once more");
-  await claude.waitForScreen("Switched to work.");
-  expect(desk.turns()).toEqual(["work 429", "personal 429", "work 200"]);
-});
-
-test("a slowdown moves nothing, a rejected login and spent credits do, and a reply clears each", async () => {
-  await using desk = await installedDeskWith({ one: {}, two: {}, three: { usage: { week: 60 } } });
-  const claude = await openClaude(desk, { env: { CLAUDE_CODE_MAX_RETRIES: "0" } });
-  desk.seats.one.failure = "slowdown";
-  await claude.submit("slowed");
-  await claude.waitForScreen("not your usage limit");
-  desk.seats.one.failure = undefined;
-  expect((await claude.ask("retried")).account).toBe("one");
-  expect(desk.blocks("one")).toEqual([]);
-
-  const refusal = (status, type, headers = {}) =>
-    Response.json({ type: "error", error: { type, message: "No" } }, { status, headers });
-  const unified = { status: "rejected", "representative-claim": "five_hour", "overage-status": "rejected" };
-  const noCredits = Object.entries({ ...unified, "overage-disabled-reason": "out_of_credits" }).map(([name, value]) => [
-    `anthropic-ratelimit-unified-${name}`,
-    value,
-  ]);
-  desk.service.intercept = ({ kind, account }) => {
-    if (kind === "turn" && account === "one") return refusal(401, "authentication_error");
-    if (kind === "turn" && account === "two") return refusal(429, "rate_limit_error", Object.fromEntries(noCredits));
-    return undefined;
-  };
-  await claude.submit("refused");
-  await claude.waitForScreen("Reply from three.");
-  await desk.notified(/rejected the login of one\. To mend it, run: swap-guard login one/);
-  const verdict = async () => JSON.parse(await desk.succeed(["swap-guard", "preflight", "one"])).verdict;
-  expect(await verdict()).toBe("relogin-required");
-  await waitFor(() => desk.blocks("two")[0]?.kind === "credits");
-  expect(desk.blocks("two")).toEqual([{ kind: "credits", at: expect.any(Number) }]);
-
-  desk.service.intercept = undefined;
-  desk.configure("[swap]\ninstant = false\n");
-  for (const name of ["two", "one"]) {
+test("other failures pass through untouched, and a dead login is left like a full one", async () => {
+  await using desk = await installedDeskWith({ one: {}, two: {} });
+  desk.service.refusalDelayMs = 50;
+  const claude = await openClaude(desk, { env: { CLAUDE_CODE_MAX_RETRIES: "1" }, ...WIDE });
+  const error = (status, type, message, headers = {}) =>
+    Response.json({ type: "error", error: { type, message } }, { status, headers });
+  const failures = [
+    [() => error(429, "rate_limit_error", "Rate limited"), "not your usage limit"],
+    [() => error(500, "api_error", "Broken"), "API Error: 500"],
+    [() => error(400, "invalid_request_error", "Malformed"), "API Error: 400"],
+    [() => error(429, "rate_limit_error", "Long context needs credits", { "x-should-retry": "false" }), "Long context"],
+    [() => error(403, "permission_error", "This session belongs to another account"), "type: /handoff plain"],
+  ] as const;
+  for (const [respond, shown] of failures) {
+    desk.service.intercept = ({ kind }) => (kind === "turn" ? respond() : undefined);
+    await claude.submit("try");
+    await claude.waitForScreen(shown);
     await claude.waitUntilIdle();
-    await desk.succeed(["cswap", "switch", name, "--force"]);
-    expect((await claude.ask(`try ${name}`)).account).toBe(name);
   }
-  await waitFor(() => desk.blocks("two").length === 0 && desk.account("one").rejected === undefined);
-});
+  expect([desk.switches(), desk.blocks("one"), desk.account("one").rejected]).toEqual([[], [], undefined]);
 
-test("a cap is charged to the account that served it though another has been switched to, and so is a subagent's", async () => {
-  await using desk = await installedDeskWith({ one: {}, two: {}, three: { usage: { week: 60 } } });
-  const claude = await openClaude(desk, { args: ["--allowedTools", "Agent"] });
-  desk.seats.one.cap();
-  using hold = desk.service.hold("turn");
-  await claude.submit("in flight");
-  await hold.reached();
-  // A switch within a second of the request would leave its account in doubt.
-  await Bun.sleep(1500);
-  await desk.succeed(["cswap", "switch", "two"]);
-  hold.release();
+  desk.service.intercept = ({ kind, account }) =>
+    kind === "turn" && account === "one" ? error(401, "authentication_error", "No") : undefined;
+  await claude.submit("rejected");
   await claude.waitForScreen("Reply from two.");
-  expect(desk.blocks("one")).toMatchObject([{ kind: "five_hour" }]);
-  expect(desk.blocks("two")).toEqual([]);
-
-  const agent = { name: "Agent", input: { description: "Look", prompt: "Look around", model: "sonnet" } };
-  const meter = today(9);
-  desk.seats.two.cap("Sonnet", meter);
-  desk.service.script = ({ prompt }) => (prompt.includes("delegate") ? { tools: [agent, agent] } : undefined);
-  await claude.waitUntilIdle();
-  await claude.submit("delegate");
-  await desk.service.waitForRequest(({ text, kind }) => kind === "turn" && text.includes("Run again any subagent"));
-  await waitFor(() => desk.blocks("two")[0]?.until === meter.resetsAt);
-  await claude.waitUntilIdle();
-  const { text } = await claude.ask("and now?");
-  expect(text.match(/Run again any subagent/g)).toHaveLength(1);
-  expect(desk.switches()).toEqual(["manual: one > two", "cap: two > three"]);
-  expect(desk.blocks("three")).toEqual([]);
+  await claude.waitForScreen("rejected the login of one. To mend it, run: swap-guard login one");
+  expect(desk.service.requests("turn").at(-1)?.prompt).toContain("rejected");
+  expect(desk.account("one").rejected).toBeDefined();
 });
 
-test("a switch between a prompt and its request does not get the account that was left blocked", async () => {
+test("the client's notice of a retry shows while it is retrying", async () => {
   await using desk = await installedDeskWith({ one: {}, two: {} });
-  const slowHook = { type: "command", command: "[ -e ~/ran ] || { touch ~/ran; sleep 1.5; cswap switch two; }" };
-  desk.mergeJson(".claude/settings.json", { hooks: { UserPromptSubmit: [{ hooks: [slowHook] }] } });
-  desk.seats.two.cap();
-  const claude = await openClaude(desk);
-  await claude.submit("overtaken");
+  const claude = await openClaude(desk, WIDE);
+  desk.seats.one.failure = "overloaded";
+  await claude.submit("busy server");
+  await claude.waitForScreen(/Retrying/i);
+  desk.seats.one.failure = undefined;
   await claude.waitForScreen("Reply from one.");
-  expect([desk.blocks("one").length, desk.blocks("two").length]).toEqual([0, 1]);
 });
 
-test("with no room the account changes at the reset, and the session resumes only if the user has asked for that", async () => {
+test("with no room a turn waits in place until there is some, and Esc ends the wait", async () => {
   await using desk = await installedDeskWith({ one: {}, two: {} });
-  const claude = await openClaude(desk);
-  const stopUntilReset = async (capped, freed) => {
-    await desk.succeed(["cswap", "unblock", freed]);
-    desk.seats[capped].cap("fiveHour", today(3));
-    desk.seats[freed].cap("fiveHour", { resetsAt: Date.now() + 4000 });
-    desk.recordUsage(freed);
-    await claude.submit(`stopped on ${capped}`);
-    await desk.notified(new RegExp(`Switched to ${freed} It has room now`));
+  const claude = await openClaude(desk, WIDE);
+  // The kit learns of the second limit only from a second refusal.
+  const midway = () => {
+    desk.seats.one.cap("week");
+    desk.seats.two.cap("fiveHour", inSeconds(6));
   };
-  await stopUntilReset("one", "two");
-  expect(desk.turns()).toEqual(["one 429"]);
-
-  await claude.submit("/swap auto resume on");
-  await claude.waitForScreen("Resume after a reset is on.");
-  await stopUntilReset("two", "one");
-  await claude.waitForScreen("Reply from one.");
-  expect(desk.turns()).toEqual(["one 429", "two 429", "one 200"]);
-  expect(desk.switches()).toEqual(["reset: one > two", "reset: two > one"]);
-});
-
-test("a pinned session gets a fresh loan and is woken, and when capped is told of room but not moved", async () => {
-  await using desk = await installedDeskWith({ one: {}, two: {} });
-  const claude = await openClaude(desk, { command: ["cswap", "run", "one", "--"] });
-  expireAccessToken(desk);
-  desk.ageProbe("one");
-  await claude.submit("on a lapsed loan");
-  await claude.waitForScreen("Reply from one.");
-  expect(desk.service.requests("refresh")).toHaveLength(1);
-  expect(desk.account("one").rejected).toBeUndefined();
+  const task = new Task(desk.service, { midway });
+  await claude.submit(task.prompt);
+  await claude.waitForScreen(/Waiting for two until .*Esc stops/);
+  await claude.waitForScreen(task.report);
+  expect(task.route()).toEqual(["one 200", "one 429", "two 429", "two 200", "two 200"]);
+  expect(claude.screen()).not.toMatch(ERROR);
+  expect(claude.screen()).not.toContain("Waiting for");
 
   await claude.waitUntilIdle();
-  desk.seats.one.cap();
-  await claude.submit("on a capped account");
-  await desk.notified(/one has reached its 5-hour limit\. two has room/);
-  expect(desk.blocks("one")).toMatchObject([{ kind: "five_hour" }]);
-  expect(desk.switches()).toEqual([]);
-});
-
-test("behind the client's limit menu nothing is sent, and the user is told to continue", async () => {
-  await using desk = await installedDeskWith({ one: {}, two: {} });
-  const claude = await openClaude(desk);
-  desk.seats.one.cap("week", { resetsAt: Date.now() + 3 * DAY });
-  // As a renewal in progress would, this keeps the switch waiting.
-  const lock = desk.path(".claude/.oauth_refresh.lock");
-  mkdirSync(lock);
-  await claude.submit("weekly");
-  await claude.waitForScreen("What do you want to do?");
-  await waitFor(() => desk.readJson(`.claude/sessions/${claude.pid}.json`).status === "waiting");
-  rmdirSync(lock);
-  await desk.notified(/now runs on two\. Close the menu and type "continue"/);
+  desk.seats.two.cap();
+  await claude.submit("more");
+  await claude.waitForScreen("Waiting for two");
   claude.press("escape");
   await claude.waitUntilIdle();
-  await claude.ask("continue");
-  expect(desk.turns()).toEqual(["one 429", "two 200"]);
+  await waitFor(() => !claude.screen().includes("Waiting for"));
+  // A wait that was still running would take this as room, and switch.
+  desk.seats.one.setUsage({ week: 0 });
+  desk.recordUsage("one");
+  await desk.succeed(["cswap", "unblock", "one"]);
+  await Bun.sleep(2500);
+  expect(desk.switches()).toEqual(["cap: one > two"]);
 });
 
-test("a headless run's cap switches the account, unless the run brought a token of its own", async () => {
-  await using desk = await installedDeskWith({ one: {}, two: {}, three: { usage: { week: 60 } } });
+test.each([
+  { why: "the reset is too far off", config: "[swap]\nmaxWaitMinutes = 60\n" },
+  { why: "the client's own automatic continue is off", settings: { autoContinueAtUsageLimit: false } },
+  { why: "the run is headless", isHeadless: true },
+])("a refusal with nowhere to go stands when $why", async ({ config = "", settings = {}, isHeadless }) => {
+  await using desk = await installedDeskWith({ one: {}, two: {} });
+  desk.configure(config);
+  desk.mergeJson(".claude/settings.json", settings);
+  desk.seats.one.cap("fiveHour");
+  desk.seats.two.cap("week");
+  if (isHeadless) expect(await askOnce(desk, "go")).toMatchObject({ isError: true });
+  else {
+    const claude = await openClaude(desk, WIDE);
+    await claude.submit("go");
+    await claude.waitForScreen("hit your weekly limit");
+  }
+  await desk.notified(/has stopped .*one frees first/);
+  expect(desk.turns()).toEqual(["one 429", "two 429"]);
+  expect([desk.blocks("one"), desk.blocks("two")]).toMatchObject([[{ kind: "five_hour" }], [{ kind: "weekly" }]]);
+});
+
+test("a run on a token of its own moves nothing", async () => {
+  await using desk = await installedDeskWith({ one: {}, two: {} });
   const stranger = desk.service.addAccount("stranger", { usage: { fiveHour: 100 } });
   await askOnce(desk, "hello", { env: { CLAUDE_CODE_OAUTH_TOKEN: desk.service.tokens.setupToken(stranger) } });
-  expect(desk.blocks("one")).toEqual([]);
-  desk.seats.one.cap();
-  await askOnce(desk, "hello");
-  await waitFor(() => accountIn(desk) === "two");
-  expect(desk.turns()).toEqual(["stranger 429", "one 429"]);
-
-  // On a busy machine the run ends its StopFailure hook before that has started.
-  const hooksFile = ".claude/skills/overkit/hooks/hooks.json";
-  desk.writeJson(hooksFile, { hooks: { ...desk.readJson(hooksFile).hooks, StopFailure: undefined } });
-  desk.seats.two.cap();
-  await askOnce(desk, "hello");
-  expect(desk.switches()).toEqual(["cap: one > two", "cap: two > three"]);
+  expect([desk.turns(), desk.blocks("one"), desk.switches()]).toEqual([["stranger 429"], [], []]);
 });
+
+test("a session of an auto project moves alone, and one pinned by name waits for its own reset", async () => {
+  await using desk = await installedDeskWith({
+    one: {},
+    two: { usage: { week: { resetsAt: Date.now() + 99 * HOUR } } },
+  });
+  mkdirSync(desk.path("hobby"));
+  trustFolder(desk, "hobby");
+  await desk.succeed(["cswap", "map", "auto", desk.path("hobby")]);
+  const inHobby = (...account) =>
+    openClaude(desk, { command: ["cswap", "run", ...account, "--"], cwd: desk.path("hobby"), ...WIDE });
+  const [auto, named] = [await inHobby(), await inHobby("one")];
+
+  // The account that is live lends its token to both, and has to renew it for them.
+  expireAccessToken(desk);
+  desk.ageProbe("one");
+  await named.submit("on a lapsed loan");
+  await named.waitForScreen("Reply from one.");
+  expect(named.screen()).not.toMatch(/Message from|authenticate|Login expired/);
+
+  const task = limitMidTask(desk.service, desk.seats.one, "fiveHour", { meter: inSeconds(15) });
+  await auto.submit(task.prompt);
+  await auto.waitForScreen(task.report);
+  expect(task.route()).toEqual(["one 200", "one 429", "two 200", "two 200"]);
+  await named.submit("stay put");
+  await named.waitForScreen(/Waiting for one until .*\/swap two/);
+  await auto.waitForScreen("⇄ one → two");
+  expect(auto.screen()).not.toMatch(ERROR);
+  expect(accountIn(desk)).toBe("one");
+  expect(await desk.succeed(["cswap", "map"])).toContain("two");
+
+  // The moved client renews the login where it now lives, and reports its state there.
+  const [homeOfOne, homeOfTwo] = [desk.account("one").home, desk.account("two").home];
+  await waitFor(() => desk.readJson(`${homeOfTwo}/sessions/${clientIn(homeOfTwo)}`).status === "idle");
+  expireAccessToken(desk, homeOfTwo);
+  expect((await auto.ask("after a renewal")).account).toBe("two");
+  expect([accountIn(desk, homeOfOne), accountIn(desk, homeOfTwo)]).toEqual(["one", "two"]);
+
+  await named.waitForScreen("It has room again.");
+  await waitFor(
+    () => desk.service.requests("turn").findLast(({ prompt }) => prompt.includes("stay put"))?.status === 200,
+  );
+  expect(desk.service.requests("turn").findLast(({ prompt }) => prompt.includes("stay put"))?.account).toBe("one");
+  expect(desk.blocks("two")).toEqual([]);
+});
+
+function clientIn(home) {
+  return readdirSync(`${home}/sessions`).find((name) => name.endsWith(".json"));
+}

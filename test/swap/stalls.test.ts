@@ -9,7 +9,6 @@ import { waitFor } from "../support/wait.ts";
 import { deskWith } from "./desk.ts";
 import { standInSession } from "./session.ts";
 
-const RESUME = "[swap]\nresumeAfterReset = true\n";
 const switchByHand = (desk, ctx, name) => switchAccount(ctx, desk.account(name), { trigger: "manual", reason: "test" });
 // A wake is always followed by a check that it took, so that step shows whether one was sent.
 const wasWoken = (session) => session.stall()?.next === "confirm";
@@ -140,7 +139,7 @@ test("a resume after the reset happens once, and not after the longest wait thou
     [0, true],
     [HOUR, false],
   ] as const) {
-    await using stop = await stoppedWithNoRoom(`${RESUME}maxWaitMinutes = 90\n`);
+    await using stop = await stoppedWithNoRoom("[swap]\nmaxWaitMinutes = 90\n");
     await stop.session.followUp(lateBy);
     expect(wasWoken(stop.session)).toBe(isWoken);
     await moveAtReset(stop.session.ctx);
@@ -149,13 +148,13 @@ test("a resume after the reset happens once, and not after the longest wait thou
 });
 
 test("a reset of the session's own account is left to the client", async () => {
-  await using stop = await stoppedWithNoRoom(RESUME, 4 * HOUR);
+  await using stop = await stoppedWithNoRoom("", 4 * HOUR);
   await stop.session.followUp();
   expect([stop.session.stall(), stop.desk.switches()]).toEqual([undefined, []]);
 });
 
 test("a wait that is too long for a process is finished by a tick, unless the user has chosen since", async () => {
-  await using stop = await stoppedWithNoRoom(`${RESUME}maxWaitMinutes = 30\n`);
+  await using stop = await stoppedWithNoRoom("[swap]\nmaxWaitMinutes = 30\n");
   const { desk, session } = stop;
   expect(session.stall()).toBeUndefined();
   await moveAtReset(session.ctx);

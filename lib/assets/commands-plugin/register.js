@@ -10,10 +10,13 @@ const HOLD_MS = 1000;
 const apiErrors = new Map();
 /** The last move that the user was told of. Subagents that are refused together all report it. */
 let toldOf;
+/** When this session last changed to another home. */
+let movedAt;
 
 export function register(on) {
   on("command.run", answerCommand);
-  // The client raises this whether or not a collector is set up, just before the step ends.
+  // The client raises this whether or not a collector is set up, just before the step ends. On a team seat, plugins
+  // do not get it.
   on("telemetry.log", { to: "collector" }, (_$, event, next) => {
     if (event.event === "api_error") apiErrors.set(event.attributes.model, event.attributes);
     return next(event);
@@ -46,12 +49,16 @@ async function* sendUntilServed($, event, next) {
     const sentAt = Date.now();
     firstSentAt ??= sentAt;
     const earlier = new Set(apiErrors.values());
-    const { result, held, hasContent } = yield* holdingErrors($, next(event));
+    // Not awaited, so that the request leaves at once.
+    const usageBefore = $.session.usage().catch(() => undefined);
+    const { result, held, chunks, hasContent } = yield* holdingErrors($, next(event));
     if (!hasContent && result.stopReason === null && !next.signal.aborted) {
       const error = [...apiErrors.values()].findLast((one) => !earlier.has(one) && event.model.startsWith(one.model));
-      const failure = { error, chunks: held.length, sentAt, firstSentAt, resends };
+      const cause = error
+        ? { status: Number(error.status_code), message: error.error, attempts: error.attempt }
+        : { isUnexplained: true, attempts: chunks, earlierRateLimits: (await usageBefore)?.rateLimits };
       // Whatever goes wrong here, the user must still see the client's own error.
-      if (await shouldResend($, event, failure).catch(() => false)) continue;
+      if (await shouldResend($, event, { ...cause, sentAt, firstSentAt, resends }).catch(() => false)) continue;
     }
     yield* held;
     return result;
@@ -62,11 +69,11 @@ async function* sendUntilServed($, event, next) {
 async function* holdingErrors($, stream) {
   const held = [];
   let hasContent = false;
-  while (true) {
+  for (let chunks = 0; ; chunks++) {
     const pending = stream.next();
     if (held.length > 0 && !(await settlesSoon($, pending))) yield* held.splice(0);
     const { done, value } = await pending;
-    if (done) return { result: value, held, hasContent };
+    if (done) return { result: value, held, chunks, hasContent };
     hasContent ||= value.kind !== "engine";
     held.push(value);
     if (hasContent) yield* held.splice(0);
@@ -86,14 +93,24 @@ function settlesSoon($, pending) {
 
 // The client ends the child when the user presses Esc, and leaves it to finish its other work after a verdict.
 async function shouldResend($, event, failure) {
-  const input = JSON.stringify(await describeFailure($, event, failure));
+  const session = await describeSession($, event);
+  const input = JSON.stringify({ ...session, ...failure, movedAt });
   const child = $.process.spawn({ argv: [SWAP_GUARD, "hook", "failed-request"], input });
   let isWaiting = false;
   try {
-    for await (const { waiting, line, move, configDir, resend } of answersOf(child)) {
+    for await (const { waiting, line, move, configDir, askWithinMs, resend } of answersOf(child)) {
+      if (askWithinMs) {
+        const { status } = await $.model.complete({
+          model: event.model,
+          prompt: ".",
+          maxTokens: 1,
+          timeoutMs: askWithinMs,
+        });
+        return await shouldResend($, event, { ...failure, isUnexplained: false, status });
+      }
       isWaiting ||= waiting !== undefined;
       if (waiting) $.ui.status(waiting);
-      if (configDir && (await $.env.set("CLAUDE_CONFIG_DIR", configDir)).deny) return false;
+      if (configDir && !(await changeHome($, configDir))) return false;
       if (line && (move === undefined || move !== toldOf)) $.ui.log(line);
       toldOf = move ?? toldOf;
       if (resend !== undefined) return resend;
@@ -104,7 +121,16 @@ async function shouldResend($, event, failure) {
   }
 }
 
-async function describeFailure($, event, { error, chunks, ...times }) {
+// The time is noted on both sides, so that a subagent's request in between is charged to neither account.
+async function changeHome($, configDir) {
+  movedAt = Date.now();
+  const { deny } = await $.env.set("CLAUDE_CONFIG_DIR", configDir);
+  movedAt = Date.now();
+  if (deny) $.ui.log(`Claude Code did not let this session change its account: ${deny}`);
+  return !deny;
+}
+
+async function describeSession($, { model, agentId }) {
   const [sessionId, cwd, { rateLimits }, token, autoContinue] = await Promise.all([
     $.session.id(),
     $.session.cwd(),
@@ -112,14 +138,7 @@ async function describeFailure($, event, { error, chunks, ...times }) {
     $.env.get("CLAUDE_CODE_OAUTH_TOKEN"),
     $.settings.read({ key: "autoContinueAtUsageLimit" }),
   ]);
-  const cause = error ? { status: Number(error.status_code), message: error.error, attempts: error.attempt } : {};
-  // An organization can keep those records from plugins. One more request, of one token, then gets the same status.
-  if (!error && chunks === 1) {
-    const { status } = await $.model.complete({ model: event.model, prompt: ".", maxTokens: 1, timeoutMs: 5000 });
-    Object.assign(cause, { status, attempts: 1 });
-  }
-  const { model, agentId } = event;
-  return { sessionId, cwd, model, agentId, rateLimits, hasOwnToken: Boolean(token), autoContinue, ...cause, ...times };
+  return { sessionId, cwd, model, agentId, rateLimits, hasOwnToken: Boolean(token), autoContinue };
 }
 
 async function* answersOf(child) {
