@@ -40,7 +40,7 @@ export async function observe(ctx: Context, input: StatuslineInput, startedAt: n
   // Only a login is probed, so only there would a wrong end of the week be put right.
   const weekEndsAt = account?.kind === "login" ? endOfWeek(known, now) : undefined;
 
-  const movedAt = payer.isPinned ? (readOwnMove(ctx)?.at ?? 0) : 0;
+  const movedAt = payer.source === "home" ? (readOwnMove(ctx)?.at ?? 0) : 0;
   const tenure = { payerId: payerId(payer), since: Math.max(payer.since, movedAt), weekEndsAt };
   const verdict = attribute(input, last, { tenure, startedAt: startedAt ?? last?.startedAt, now });
   const hasOddReply = input.replyMark && verdict.sighting.servedBy === undefined;

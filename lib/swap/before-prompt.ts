@@ -5,6 +5,8 @@ import { KitError } from "../core/errors.ts";
 import { readSetting } from "../core/settings.ts";
 import { SECOND } from "../core/time.ts";
 import { typedCommandName } from "../hooks/typed-commands.ts";
+import { PROJECT_VARIABLE } from "../launch/relaunch.ts";
+import { autoAccountId } from "../projects/session-move.ts";
 import { readGauge } from "../usage/gauge.ts";
 import { isPinned } from "../usage/payer.ts";
 import { describeNoRoom, describeObstacle, describeRoom, knownObstacle } from "./room.ts";
@@ -18,6 +20,8 @@ export async function avoidKnownCap(ctx: Context, input: HookInput, account: Acc
   const model = readGauge(ctx, input.session_id)?.model;
   const obstacle = knownObstacle(ctx, account, model);
   if (!obstacle || typedCommandName(/^\/(\S+)/.exec(input.prompt ?? "")?.[1] ?? "")) return undefined;
+  // Its refusal moves the session with its project.
+  if (autoAccountId(ctx, ctx.env[PROJECT_VARIABLE]) && readSetting(ctx, INSTANT_SWAP)) return undefined;
   const cause = describeObstacle(obstacle);
   if (isPinned(ctx) || !readSetting(ctx, INSTANT_SWAP))
     return { message: `${cause} ${describeRoom(ctx, account, model)}` };

@@ -57,12 +57,11 @@ export async function waitForPlace(
   ctx: Context,
   request: FailedRequest,
   stoppage: Stoppage,
-  full: Full,
 ): Promise<Place | undefined> {
   if (isDriven(ctx) || request.autoContinue === false || !resumesAfterReset(ctx)) return undefined;
   await stoppage.settle?.();
   const deadline = request.firstSentAt + readSetting(ctx, MAX_WAIT_MINUTES) * MINUTE;
-  let found = stoppage.settle ? await findPlace(ctx, request, stoppage.account, "cap") : full;
+  let found = await findPlace(ctx, request, stoppage.account, "cap");
   let shown: string | undefined;
   while (found?.noRoom) {
     const { freesFirst } = found;

@@ -22,7 +22,7 @@ import { isPinned, sessionAccount } from "../usage/payer.ts";
 import { readUsage, updateUsage } from "../usage/record.ts";
 import { refreshUsage } from "../usage/refresh.ts";
 import { withRefusal } from "../usage/refused.ts";
-import { answer, findPlace, type Place, waitForPlace } from "./held-request.ts";
+import { answer, findPlace, waitForPlace } from "./held-request.ts";
 import { announceSwap } from "./rescue.ts";
 import { KEYCHAIN_REREAD, noteResend, TRANSCRIPT_WAIT, whoWasSent } from "./serving.ts";
 import { INSTANT_SWAP } from "./settings.ts";
@@ -95,6 +95,7 @@ async function awaitKeychain(ctx: Context, account: Account, switchedAt: number)
   await Bun.sleep(Math.max(0, switchedAt + KEYCHAIN_REREAD - ctx.now()));
 }
 
+// A second rejection is left to the StopFailure hook, which knows whether the token was new.
 async function renewLoan(ctx: Context, request: FailedRequest, lender: Account): Promise<void> {
   if (request.resends === 0 && (await freshenLoan(ctx, lender))) await resend(ctx, request, {});
 }
@@ -105,18 +106,16 @@ async function leaveLimit(ctx: Context, request: FailedRequest, account: Account
   const resetsAt = refusal.kind === "model" ? (modelReset(ctx, account, request.model) ?? at + HOUR) : refusal.resetsAt;
   updateUsage(ctx, account.id, (usage) => withRefusal(usage, { ...refusal, resetsAt }, at));
   const stoppage = limitStoppage(account, refusal);
-  let probed: Promise<void> | undefined;
-  const probe = async (): Promise<void> => {
-    await refreshUsage(ctx, [account], { maxAge: 0, waitMs: PROBE_WAIT });
-    const exact = modelReset(ctx, account, request.model);
-    if (exact) updateUsage(ctx, account.id, (usage) => withRefusal(usage, { ...refusal, resetsAt: exact }, at));
-    stoppage.isResetUnknown = exact === undefined;
-  };
-  if (refusal.kind === "model") stoppage.settle = () => (probed ??= probe());
-  if (await carryOn(ctx, request, stoppage)) {
-    await stoppage.settle?.();
+  stoppage.settle = async (): Promise<void> => {
+    if (refusal.kind === "model") {
+      await refreshUsage(ctx, [account], { maxAge: 0, waitMs: PROBE_WAIT });
+      const exact = modelReset(ctx, account, request.model);
+      if (exact) updateUsage(ctx, account.id, (usage) => withRefusal(usage, { ...refusal, resetsAt: exact }, at));
+      stoppage.isResetUnknown = exact === undefined;
+    }
     (await import("../fleet/spread-cap.ts")).spreadCap(ctx, account, request.model);
-  }
+  };
+  await carryOn(ctx, request, stoppage);
 }
 
 function modelReset(ctx: Context, account: Account, model: string): number | undefined {
@@ -125,20 +124,19 @@ function modelReset(ctx: Context, account: Account, model: string): number | und
   )?.resetsAt;
 }
 
-/** Says whether the request was sent again. */
-async function carryOn(ctx: Context, request: FailedRequest, stoppage: Stoppage): Promise<boolean> {
+async function carryOn(ctx: Context, request: FailedRequest, stoppage: Stoppage): Promise<void> {
   const found = await findPlace(ctx, request, stoppage.account, "cap");
-  const place: Place | undefined = found?.noRoom ? await waitForPlace(ctx, request, stoppage, found) : found;
-  if (!place) return false;
+  const place = found?.noRoom ? await waitForPlace(ctx, request, stoppage) : found;
+  if (!place) return;
   const { account, left, move, configDir } = place;
   const cause = describeStoppage(stoppage);
   const news = account.id === stoppage.account.id ? "It has room again." : `Switched to ${accountName(account)}.`;
   // The client ends this process when the turn's step ends, which may be before the rest is done.
-  onSignals(["SIGTERM"], () => undefined);
+  using _finishing = onSignals(["SIGTERM"], () => undefined);
   await resend(ctx, request, { line: `${cause} ${news}`, move, configDir });
   await Bun.sleep(HEAD_START_MS);
   if (left) await announceSwap(ctx, { from: left, to: account, cause });
-  return true;
+  if (!found?.noRoom) await stoppage.settle?.();
 }
 
 async function resend(
