@@ -14,7 +14,9 @@ export type HookEvent =
   | "PreCompact"
   | "Stop"
   | "StopFailure"
-  | "SubagentStop";
+  | "SubagentStop"
+  | "session.start"
+  | "session.measure";
 
 const INPUT = {
   hook_event_name: text,
@@ -37,6 +39,7 @@ const INPUT = {
   command_name: text,
   command_args: text,
   tool_name: text,
+  tool_use_id: text,
   tool_input: anything,
   tool_response: anything,
   tool_calls: list,
@@ -44,6 +47,8 @@ const INPUT = {
   is_interrupt: flag,
   last_assistant_message: text,
   background_tasks: list,
+  /** session.measure. */
+  reading: anything,
 };
 
 export type HookInput = Fields<typeof INPUT> & { hook_event_name: string; session_id: string };

@@ -10,6 +10,10 @@ export type Hook = {
   executable: "swap-guard" | "ctx-watch";
   event: HookEvent;
   matcher?: string;
+  /** A permission rule. The client starts no process for a tool call that it can tell does not match. */
+  onlyIf?: string;
+  /** What runs it, if not the main plugin's hooks.json. */
+  runBy?: "function hook" | "loop guard";
   timeoutSeconds: number;
   /** Run in this order in one process, each from a module that exports it as its default. */
   handlers: (() => Promise<{ default: HookHandler }>)[];

@@ -1,10 +1,11 @@
 // Claude Code 2.1.358 registers each running session in <profile>/sessions/<pid>.json. SIGKILL leaves the file behind.
 import { renameSync } from "node:fs";
+import type { Context } from "../core/context.ts";
 import { figure, text } from "../core/fields.ts";
 import { listFolder, makePrivateFolder, readText, unlessMissing } from "../core/files.ts";
 import { type JsonObject, parseJsonObject } from "../core/json.ts";
 import { isRunning } from "../os/processes.ts";
-import type { Profile } from "./profile.ts";
+import { callerProfile, type Profile } from "./profile.ts";
 
 export type Session = {
   profile: Profile;
@@ -29,6 +30,11 @@ export type Session = {
 
 export function liveSessions(profile: Profile): Session[] {
   return registeredPids(profile).flatMap((pid) => liveSession(profile, pid) ?? []);
+}
+
+/** The session that started this hook or command, by the environment alone. */
+export function callerSession(ctx: Context): Session | undefined {
+  return ctx.env.CLAUDE_PID ? liveSession(callerProfile(ctx), Number(ctx.env.CLAUDE_PID)) : undefined;
 }
 
 // Checked by hand: over a long list, a schema costs more than reading the files.

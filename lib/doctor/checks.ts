@@ -8,6 +8,7 @@ export const CHECKS: Check[] = [
   { name: "Old tools", load: () => import("./checks/old-tools.ts") },
   { name: "Commands", load: () => import("./checks/commands.ts") },
   { name: "Hooks", load: () => import("./checks/hooks.ts") },
+  { name: "At a limit", load: () => import("./checks/route.ts") },
   { name: "Statusline", load: () => import("./checks/statusline.ts") },
   { name: "Failures", load: () => import("./checks/failures.ts") },
   { name: "Logins", load: () => import("./checks/logins.ts") },

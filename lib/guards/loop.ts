@@ -1,4 +1,4 @@
-// The loop guard's hook. It runs after every batch of tool calls, so while it is off it reads one setting and no more.
+// The loop guard's hook. An open session keeps running it after the guard is turned off.
 import type { HookInput, HookReply } from "../claude/hook-protocol.ts";
 import type { Context } from "../core/context.ts";
 import { readSetting } from "../core/settings.ts";

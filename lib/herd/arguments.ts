@@ -1,9 +1,11 @@
 // The arguments that several of ccherd's verbs take.
+
+import { callerSession } from "../claude/sessions.ts";
 import type { Context } from "../core/context.ts";
 import { KitError } from "../core/errors.ts";
 import { type Input, readPiped, tooLarge } from "../core/input.ts";
 import { type Agent, requireAgent } from "./agent.ts";
-import { correspondent, namedCaller } from "./caller.ts";
+import { correspondent } from "./caller.ts";
 import { agentsLike } from "./store.ts";
 
 const TEXT: Input = {
@@ -18,7 +20,7 @@ export const NAME_ARGUMENT = {
 } as const;
 
 export function namedAgent(ctx: Context, typed: string): Agent {
-  return requireAgent(agentsLike(ctx, typed), typed, correspondent(namedCaller(ctx)));
+  return requireAgent(agentsLike(ctx, typed), typed, correspondent(callerSession(ctx)));
 }
 
 /** A task or a message: the argument, the words after `--`, or with `-` the standard input. */

@@ -5,18 +5,23 @@ import type { Session } from "../claude/sessions.ts";
 import type { Context } from "../core/context.ts";
 import { KitError } from "../core/errors.ts";
 import { oneLine } from "../core/text.ts";
+import { ancestors } from "../os/ancestors.ts";
 import { commandLineOf } from "../os/command-line.ts";
 import type { Grant } from "./agent.ts";
 import { possibleModes } from "./note-mode.ts";
 
 const NARROWEST = PERMISSION_MODES[0];
+const MODE_ADVICE =
+  "To run a script that calls ccherd, put `command -v ccherd &&` before it. " +
+  "If overkit's hooks are missing, run: overkit install";
 
 /** What the calling session may do. Nothing for a person at a terminal, who has no bounds. */
 export async function callerGrant(ctx: Context, session: Session | undefined): Promise<Grant | undefined> {
   if (!session && !ctx.env.CLAUDECODE) return undefined;
-  const modes = session ? possibleModes(ctx, session.sessionId).map(permissionModeOf) : [];
-  if (!session || modes.length === 0)
-    await ctx.notice(unknown("mode", "If overkit's hooks are missing, run: overkit install"));
+  const modes = session
+    ? possibleModes(ctx, session.sessionId, await shellLine(ctx, session)).map(permissionModeOf)
+    : [];
+  if (!session || modes.length === 0) await ctx.notice(unknown("mode", MODE_ADVICE));
   if (!session) return { mode: NARROWEST, flags: [] };
   const { argv, isExact } = await commandLineOf(ctx, session.pid);
   if (isExact) return { mode: narrowest(modes), flags: permissionFlags(argv, session.cwd ?? ctx.cwd) };
@@ -52,6 +57,16 @@ export function commonGrant(grants: Grant[]): Grant {
     mode: narrowest(grants.map(({ mode }) => mode)),
     flags: tools ? [...kept, `--tools=${tools.join(",")}`] : kept,
   };
+}
+
+/** The command line of the shell that the session started, and that this process descends from. */
+async function shellLine(ctx: Context, session: Session): Promise<string> {
+  let child = ctx.pid;
+  for await (const pid of ancestors(ctx)) {
+    if (pid === session.pid) return (await commandLineOf(ctx, child)).argv.join(" ");
+    child = pid;
+  }
+  return "";
 }
 
 // The client adds up several --tools flags.

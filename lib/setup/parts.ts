@@ -12,7 +12,7 @@ import { tokensPart } from "../tokens/part.ts";
 import { sourcePart } from "../update/record.ts";
 import type { Part } from "./part.ts";
 import { loginsPart } from "./parts/logins.ts";
-import { pluginPart } from "./parts/plugin.ts";
+import { loopGuardPart, pluginPart } from "./parts/plugin.ts";
 import { commandsPart, programPart } from "./parts/program.ts";
 import { shellPart } from "./parts/shell.ts";
 import { statuslinePart } from "./parts/statusline.ts";
@@ -23,6 +23,7 @@ export const PARTS: Part[] = [
   sourcePart,
   // Whatever refers to an executable comes after this line.
   pluginPart,
+  loopGuardPart,
   statuslinePart,
   routingPart,
   completionsPart,

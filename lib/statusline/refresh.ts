@@ -1,6 +1,7 @@
 // Everything that is too slow for a render. A render starts this in the background when something is due.
 import { reconcile } from "../accounts/reconcile.ts";
 import { accountOfProfile, type Roster } from "../accounts/roster.ts";
+import { moveAhead } from "../auto/ahead.ts";
 import { callerProfile } from "../claude/profile.ts";
 import { defineCommand } from "../core/command.ts";
 import type { Context } from "../core/context.ts";
@@ -22,12 +23,14 @@ export default defineCommand({
   hidden: true,
   args: {
     checkout: { type: "string", description: "Look for changes in the git checkout at this folder" },
+    ahead: { type: "string", description: "Switch if the live account is about to fill for work on this model" },
     upkeep: { type: "boolean", default: true, description: "See to logins, usage and the extra rows" },
     idle: { type: "boolean", description: "Nobody is at work, so let figures grow older" },
   },
-  async run(ctx, { args: { checkout, upkeep, idle = false } }) {
+  async run(ctx, { args: { checkout, upkeep, idle = false, ahead } }) {
     const attempt = (work: () => unknown): Promise<unknown> => quietly(ctx, "statusline refresh", work);
     await Promise.all([
+      ahead && attempt(() => moveAhead(ctx, { model: ahead, source: "replies" })),
       checkout && attempt(() => inspectCheckout(ctx, checkout)),
       upkeep && attempt(() => refreshAccounts(ctx, idle)).then(() => attempt(() => runChores(ctx))),
     ]);

@@ -1,5 +1,6 @@
 // One render. Each source is read on its own, so that one that fails costs only its part of the display.
 import { isAbsolute } from "node:path";
+import { needsMovingAhead, planMoveAhead } from "../auto/ahead.ts";
 import { callerProfile, defaultProfile, folderOf, type Profile } from "../claude/profile.ts";
 import { liveSessions, type Session } from "../claude/sessions.ts";
 import { MARGIN_COLUMNS, parseStatuslineInput, ROWS_SHOWN } from "../claude/statusline-input.ts";
@@ -25,8 +26,8 @@ export async function render(ctx: Context, payload: string): Promise<void> {
   const isHidden = (await attempt(() => hiddenParts(ctx))) ?? (() => false);
   const surroundings = await attempt(() => readSurroundings(ctx));
   const sessions = (await attempt(() => openSessions(ctx, surroundings?.profilesInUse ?? []))) ?? [];
-  const startedAt = sessions.find(({ pid }) => String(pid) === ctx.env.CLAUDE_PID)?.startedAt;
-  const standing = await attempt(() => observe(ctx, input, startedAt));
+  const session = sessions.find(({ pid }) => String(pid) === ctx.env.CLAUDE_PID);
+  const standing = await attempt(() => observe(ctx, input, session?.startedAt));
   const checkout = cwd && isAbsolute(cwd) && !isHidden("git") ? await attempt(() => findCheckout(ctx, cwd)) : undefined;
 
   const canvas: Canvas = {
@@ -43,6 +44,8 @@ export async function render(ctx: Context, payload: string): Promise<void> {
   const rows = Math.max(1, ROWS_SHOWN - top.length - bottom.length);
   const middle = isHidden("others") ? [] : accountRows(canvas, others, { rows, model: input.modelId });
   await ctx.print([...top, ...middle, ...bottom].filter(Boolean).join("\n"));
+  if (session && standing?.payer.account && standing.payer.source === "live")
+    await attempt(() => moveAheadIfDue(ctx, session, input.modelId));
   await attempt(() => refreshIfDue(ctx, checkout, standing?.activeAt ?? 0));
 }
 
@@ -69,6 +72,14 @@ async function extraRows(
   return [...rows, shared].flatMap(([first, ...rest]) =>
     first ? fit(width, rest.toReversed(), (shows) => [first, ...rest.filter(shows)].join(paint("dim", " | "))) : [],
   );
+}
+
+// The client ends a render when the next is due, so the switch is left to a process of its own.
+async function moveAheadIfDue(ctx: Context, session: Session, model: string | undefined): Promise<void> {
+  if (session.status === "idle" || !model || !needsMovingAhead(ctx, session)) return;
+  if (!(await planMoveAhead(ctx, { model, source: "replies" }))) return;
+  const { startInBackground } = await import("../core/subprocess.ts");
+  startInBackground(ctx, "statusline", ["refresh", "--no-upkeep", `--ahead=${model}`]);
 }
 
 async function refreshIfDue(ctx: Context, checkout: Checkout | undefined, activeAt: number): Promise<void> {

@@ -5,6 +5,7 @@ import { saveSetting } from "../core/save-setting.ts";
 import { readSetting, type Setting } from "../core/settings.ts";
 import { oneLine, table } from "../core/text.ts";
 import type { TypedCall, TypedReply } from "../core/typed-command.ts";
+import { syncLoopPlugin } from "../guards/loop-plugin.ts";
 import { LOOP_GUARD } from "../guards/settings.ts";
 import { TICK_ENABLED } from "../tick/settings.ts";
 import { INSTANT_SWAP, RESUME_AFTER_RESET, RETRY_SERVER_ERRORS } from "./settings.ts";
@@ -31,6 +32,7 @@ export default async function auto(ctx: Context, call: TypedCall): Promise<Typed
   }
   if (!states[0]) return { answer: table((names[0] ? [chosen] : AUTOMATIONS).map((one) => row(ctx, one))) };
   const isOn = await saveSetting(ctx, chosen.setting, states[0]);
+  if (chosen.setting === LOOP_GUARD) await syncLoopPlugin(ctx);
   const isIdle = isOn && chosen.setting === AUTO_SWAP && !readSetting(ctx, TICK_ENABLED);
   const caveat = isIdle ? `\nIt needs background chores. Run: overkit config set ${TICK_ENABLED.key} true` : "";
   return { answer: `${chosen.title} is ${states[0]}.${caveat}` };

@@ -62,7 +62,7 @@ async function resume(
   const isSamePool = poolsFor(ctx, account).includes(poolOf(live));
   const verdict = isSamePool ? permitWake(ctx, sessionId, `switch ${liveSince}`) : "exhausted";
   if (subagent) {
-    if (verdict === "granted") await tellModel(ctx, sessionId, `${news} Run again any subagent that this stopped.`);
+    if (verdict === "granted") await tellModel(ctx, sessionId, `${news} A subagent that this stopped can be resumed.`);
     return;
   }
   if (verdict === "granted") return await wake(ctx, sessionId, news);

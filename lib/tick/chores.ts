@@ -12,6 +12,11 @@ export type Chore = {
 
 export const CHORES: Chore[] = [
   { name: "move-at-reset", period: 0, load: () => import("../swap/reset.ts") },
+  {
+    name: "move-ahead",
+    period: 0,
+    load: async () => ({ default: (await import("../auto/ahead-triggers.ts")).atTick }),
+  },
   { name: "auto-swap", period: MINUTE, load: () => import("../auto/chore.ts") },
   { name: "keepalive", period: 10 * MINUTE, load: () => import("./keepalive.ts") },
   { name: "login-warnings", period: 10 * MINUTE, load: () => import("./login-warnings.ts") },
@@ -20,6 +25,11 @@ export const CHORES: Chore[] = [
     name: "prune-notes",
     period: DAY,
     load: async () => ({ default: (await import("../core/prune-notes.ts")).pruneNotes }),
+  },
+  {
+    name: "loop-guard",
+    period: 0,
+    load: async () => ({ default: (await import("../guards/loop-plugin.ts")).syncLoopPlugin }),
   },
   { name: "spend", period: HOUR, load: () => import("../spend/refresh.ts") },
 ];

@@ -82,6 +82,27 @@ test("a session whose mode is unknown gets the narrowest, even with its environm
   expect(await resultOf(desk, "quiet")).toMatchObject({ state: "done", permissionMode: "plan" });
 });
 
+test("a script that calls ccherd never inherits the mode of an earlier command", async () => {
+  await using desk = await installedDeskWith({ alice: {} });
+  desk.write("project/start.sh", 'sh -c "ccherd spawn $1 Look"');
+  desk.service.script = ({ prompt, toolResults }) => {
+    const command = /RUN (.*)/.exec(prompt)?.[1];
+    return command && toolResults.length === 0 ? bash(command) : "Seen.";
+  };
+  const session = desk.own(
+    new Conversation(desk, { args: ["--allowedTools", "Bash", "--permission-mode", "acceptEdits"] }),
+  );
+  const commands = [
+    ["direct", "ccherd spawn direct Look | cat", "acceptEdits"],
+    ["hidden", "sh start.sh hidden # calls ccherd", "plan"],
+    ["named", "command -v ccherd && sh start.sh named", "acceptEdits"],
+  ];
+  for (const [name, command, permissionMode] of commands) {
+    await session.ask(`RUN ${command}`);
+    expect(await resultOf(desk, name)).toMatchObject({ permissionMode });
+  }
+});
+
 test("a subagent that is capped in mid-task finishes on the next account, and reads its messages afterwards", async () => {
   await using desk = await deskWith({ alice: {}, bob: expiringIn(10), carol: expiringIn(20) });
   desk.write("project/flock.txt", "seven sheep");

@@ -44,7 +44,7 @@ test("work from several callers gets only what all of them may do", () => {
   });
 });
 
-test("a session's mode is that of its latest command, and unknown once that is long past", async () => {
+test("a noted mode counts only for its own command, and not for long", async () => {
   await using box = new Sandbox({ kit: false });
   const ctx = contextIn(box);
   const run = (permission_mode: string, command: string, agent_id?: string) =>
@@ -55,13 +55,15 @@ test("a session's mode is that of its latest command, and unknown once that is l
       tool_input: { command },
       agent_id,
     });
-  await run("bypassPermissions", "ccherd agents");
-  await run("default", "ccherd spawn x y");
-  expect(possibleModes(ctx, "s")).toEqual(["default"]);
-  await run("acceptEdits", "ls", "an agent of its own");
-  expect(possibleModes(ctx, "s")).toEqual(["default", "acceptEdits"]);
+  const modesOf = (command: string) => possibleModes(ctx, "s", `-c source snapshot.sh && eval '${command}'`);
+  await run("bypassPermissions", "ccherd spawn x y");
+  await run("default", "cd src && ccherd spawn z y");
+  expect(modesOf("cd src && ccherd spawn z y")).toEqual(["default"]);
+  expect(modesOf("./script.sh # calls ccherd")).toEqual([]);
+  await run("acceptEdits", "ccherd spawn w y", "an agent of its own");
+  expect(modesOf("ccherd spawn w y")).toEqual(["bypassPermissions", "acceptEdits"]);
   ctx.advance(20 * MINUTE);
-  expect(possibleModes(ctx, "s")).toEqual([]);
+  expect(modesOf("ccherd spawn w y")).toEqual([]);
 });
 
 test.each([

@@ -122,7 +122,7 @@ test("the client accepts the plugin, and its hooks find the data without the var
   const validation = await box.succeed(["claude", "plugin", "validate", box.path(".claude/skills/overkit")]);
   expect(validation).toMatch(/Validation passed\s*$/);
   const registered = Object.values(box.readJson(".claude/skills/overkit/hooks/hooks.json").hooks).flat();
-  expect(registered).toHaveLength(HOOKS.length);
+  expect(registered).toHaveLength(HOOKS.filter(({ runBy }) => !runBy).length);
 
   box.service.tokenCounts = { input: 50_000, output: 10, cacheRead: 0, cacheWrite: 0 };
   const claude = await openClaude(box);

@@ -1,4 +1,5 @@
 import { accountName } from "../../accounts/account.ts";
+import { callerSession } from "../../claude/sessions.ts";
 import { defineCommand, JSON_FLAG } from "../../core/command.ts";
 import { printJson } from "../../core/json.ts";
 import { readSetting } from "../../core/settings.ts";
@@ -11,7 +12,6 @@ import { FRESHNESS_FLAGS, freshRoster } from "../../usage/figures.ts";
 import { hasFiveHourLimit } from "../../usage/quota.ts";
 import { type Metered, withUsage } from "../../usage/record.ts";
 import { currentWindows, STALE_AFTER, usageAge, type Window } from "../../usage/usage.ts";
-import { namedCaller } from "../caller.ts";
 import { adoptNewSiblings } from "../folders.ts";
 import { busyAccounts, herdNeed, reachOf } from "../reach.ts";
 import { SUBAGENT_MODEL } from "../settings.ts";
@@ -24,7 +24,7 @@ export default defineCommand({
   async run(ctx, { args }) {
     await adoptNewSiblings(ctx);
     const roster = await freshRoster(ctx, args);
-    const reach = reachOf(ctx, roster, namedCaller(ctx));
+    const reach = reachOf(ctx, roster, callerSession(ctx));
     const need = herdNeed(ctx, args.model ?? readSetting(ctx, SUBAGENT_MODEL), reach.pools);
     const busy = busyAccounts(agentsWithWorker(ctx));
     const choice = placeRun(withUsage(ctx, reach.accounts), need, busy);

@@ -1,4 +1,5 @@
 import { accountName } from "../../accounts/account.ts";
+import { callerSession } from "../../claude/sessions.ts";
 import { defineCommand, JSON_FLAG } from "../../core/command.ts";
 import { printJson } from "../../core/json.ts";
 import { oneLine, plural, table } from "../../core/text.ts";
@@ -12,7 +13,7 @@ export default defineCommand({
   examples: ["ccherd agents", "ccherd agents --all --json"],
   args: { all: { type: "boolean", description: "Those of other sessions too" }, ...JSON_FLAG },
   async run(ctx, { args }) {
-    const caller = ctx.env.CLAUDE_PID && !args.all ? (await import("../caller.ts")).namedCaller(ctx) : undefined;
+    const caller = args.all ? undefined : callerSession(ctx);
     const agents = caller ? agentsOf(ctx, caller) : readAgents(ctx);
     if (args.json) return await printJson(ctx, { agents: agents.map((agent) => agentJson(ctx, agent)) });
     const rows = agents.map((agent) => [

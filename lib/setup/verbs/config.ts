@@ -5,6 +5,8 @@ import { wrappedTable } from "../../core/prose.ts";
 import { saveSetting } from "../../core/save-setting.ts";
 import { readToml, requireSetting, type Setting } from "../../core/settings.ts";
 import { oneLine, paintFor, printable, truncate } from "../../core/text.ts";
+import { syncLoopPlugin } from "../../guards/loop-plugin.ts";
+import { LOOP_GUARD } from "../../guards/settings.ts";
 import { findSetting, type Listed, listSetting, showValue, unknownKeys } from "../setting-list.ts";
 import { SETTINGS } from "../settings.ts";
 
@@ -66,6 +68,7 @@ export default config;
 async function store(ctx: Context, key: string, value: string | undefined, json?: boolean): Promise<void> {
   const setting = findSetting(SETTINGS, key);
   const line = `${setting.key} = ${showValue(await saveSetting(ctx, setting, value))}`;
+  if (setting === LOOP_GUARD) await syncLoopPlugin(ctx);
   await ctx.print(json ? asJson(ctx, setting) : oneLine(value === undefined ? `${line} (the default)` : line));
 }
 

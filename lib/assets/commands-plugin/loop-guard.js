@@ -1,0 +1,20 @@
+// Lets the loop guard work from the moment that it is turned on, with no process for a tool call while it is off.
+export function registerLoopGuard(on) {
+  on("classic.PostToolUseFailure", async ($, event, next) => advise($, "tool-failure", event, await next(event)));
+
+  on("classic.PostToolBatch", async ($, event, next) => {
+    const result = await next(event);
+    const mayHaveFailed = event.tool_calls.some(
+      ({ tool_response: response }) => typeof response === "string" && /^(<tool_use_error>|PreToolUse:)/.test(response),
+    );
+    return mayHaveFailed ? advise($, "tool-batch", event, result) : result;
+  });
+}
+
+async function advise($, hook, event, result) {
+  // The guard is off unless the settings name it. The executable reads what they say.
+  if (!(await $.fs.exists("{{settings}}")) || !/loop/i.test(await $.fs.read("{{settings}}"))) return result;
+  const { stdout } = await $.process.run(["{{swap-guard}}", "hook", hook], { stdin: JSON.stringify(event) });
+  const advice = JSON.parse(stdout || "{}").hookSpecificOutput?.additionalContext;
+  return advice ? { ...result, additionalContext: [...(result.additionalContext ?? []), advice] } : result;
+}
