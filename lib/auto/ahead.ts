@@ -10,6 +10,7 @@ import { readSetting } from "../core/settings.ts";
 import { SECOND } from "../core/time.ts";
 import { KEYCHAIN_CACHE_MS, usesKeychain } from "../os/keychain.ts";
 import { headroom } from "../routing/choose.ts";
+import { noteMove } from "../swap/last-move.ts";
 import { INSTANT_SWAP } from "../swap/settings.ts";
 import { glanceAtUsage } from "../usage/glance.ts";
 import { withUsage } from "../usage/record.ts";
@@ -46,8 +47,8 @@ export async function moveAhead(ctx: Context, work: BusyWork): Promise<string | 
     },
   );
   if (!result?.switched) return undefined;
-  const { notify } = await import("../os/notify.ts");
-  await notify(ctx, { title: `Switched from ${accountName(from)} to ${accountName(to)}`, body: cause });
+  noteMove(ctx, accountName(from), accountName(to));
+  await (await import("../swap/rescue.ts")).announceSwap(ctx, { from, to, cause });
   return `${cause} Switched to ${accountName(to)}.`;
 }
 

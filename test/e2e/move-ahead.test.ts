@@ -48,6 +48,7 @@ test.each([
   const task = nearlyFullTask(desk, limit, options);
   await Promise.all(sessions.map((claude) => claude.submit(task.prompt)));
   await expectMovedAhead(desk, task);
+  await sessions[0].waitForScreen("⇄ one → two");
   await desk.notified(/Switched from one to two .*98% of its/);
   if (limit === "fiveHour") expect(await routeOf(desk)).toContain("function hooks did not load in 1 of 1 open");
 });

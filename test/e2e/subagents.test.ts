@@ -98,7 +98,12 @@ test("a script that calls ccherd never inherits the mode of an earlier command",
     ["named", "command -v ccherd && sh start.sh named", "acceptEdits"],
   ];
   for (const [name, command, permissionMode] of commands) {
+    // The subagent's report starts a turn, which must end before the next command is typed.
     await session.ask(`RUN ${command}`);
+    await desk.service.waitForRequest(({ prompt }) => prompt.includes(`Subagent ${name} has finished`));
+    await waitFor(async () =>
+      JSON.parse(await desk.succeed(["swap-guard", "sessions"])).every(({ status }) => status === "idle"),
+    );
     expect(await resultOf(desk, name)).toMatchObject({ permissionMode });
   }
 });

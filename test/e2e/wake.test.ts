@@ -172,11 +172,11 @@ test("a cap is charged to the account that served it though another has been swi
   desk.service.script = ({ prompt }) => (prompt.includes("delegate") ? { tools: [agent, agent] } : undefined);
   await claude.waitUntilIdle();
   await claude.submit("delegate");
-  await desk.service.waitForRequest(({ text, kind }) => kind === "turn" && text.includes("Run again any subagent"));
+  await desk.service.waitForRequest(({ text, kind }) => kind === "turn" && text.includes("stopped can be resumed"));
   await waitFor(() => desk.blocks("two")[0]?.until === meter.resetsAt);
   await claude.waitUntilIdle();
   const { text } = await claude.ask("and now?");
-  expect(text.match(/Run again any subagent/g)).toHaveLength(1);
+  expect(text.match(/A subagent that this stopped can be resumed/g)).toHaveLength(1);
   expect(desk.switches()).toEqual(["manual: one > two", "cap: two > three"]);
   expect(desk.blocks("three")).toEqual([]);
 });
