@@ -60,6 +60,10 @@ async function decide(ctx: Context, request: FailedRequest): Promise<void> {
   const roster = await reconcile(ctx);
   const current = sessionAccount(ctx, roster);
   if (!current || request.resends >= 2 * roster.accounts.length + SPARE_RESENDS) return;
+  const { account, isCertain, switchedAt } = whoWasSent(ctx, roster, current, request);
+  // After a switch, a request of one token would describe the new account. The resend does that better.
+  const isOvertaken = request.status === undefined && (switchedAt ?? 0) > request.sentAt;
+  if (!refusal && isOvertaken) return await resend(ctx, request, {});
   // The client wipes a login that it cannot renew, and then fails without asking the model.
   if (!refusal && !isRejection(request) && !needsRelogin(current, ctx.now())) {
     const askWithinMs = request.attempts === 1 ? STATUS_WAIT : STATUS_WAIT_AFTER_RETRIES;
@@ -67,7 +71,6 @@ async function decide(ctx: Context, request: FailedRequest): Promise<void> {
   }
   if (await bypassesLogin(ctx, request, current, refusal ? 0 : TRANSCRIPT_WAIT)) return;
 
-  const { account, isCertain, switchedAt } = whoWasSent(ctx, roster, current, request);
   if (usesKeychain(ctx) && switchedAt !== undefined && switchedAt <= request.sentAt)
     await awaitKeychain(ctx, current, switchedAt);
   if (!isCertain || (!refusal && account.id !== current.id)) {

@@ -49,6 +49,8 @@ test("a request that a move has overtaken is resent, and the new account is not 
 
   const [first] = await answersTo(desk, {}, { now });
   expect(await answersTo(desk, {}, { now: now + 10 })).toEqual([first]);
+  const unexplained = { status: undefined, rateLimits: [] };
+  expect(await answersTo(desk, unexplained, { now: now + 10 })).toEqual([{ resend: true }]);
   expect([desk.switches(), desk.blocks("two")]).toEqual([["cap: one > two"], []]);
 });
 
