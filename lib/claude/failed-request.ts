@@ -28,6 +28,8 @@ const FailedRequest = v.object({
   isUnexplained: lenient(v.boolean()),
   earlierRateLimits: lenient(RateLimits),
   hasOwnToken: v.boolean(),
+  /** Whether the client would follow an answer's `configDir`. */
+  mayMove: lenient(v.boolean()),
   /** The client's setting `autoContinueAtUsageLimit`. */
   autoContinue: lenient(v.boolean()),
 });

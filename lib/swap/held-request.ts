@@ -32,7 +32,7 @@ export function answer(ctx: Context, reply: Answer): Promise<void> {
 /** Moves whatever the session may move: the default profile, its `auto` project, or nothing if it is pinned by name. */
 export async function findPlace(
   ctx: Context,
-  { model, sessionId, agentId }: FailedRequest,
+  { model, sessionId, agentId, mayMove }: FailedRequest,
   stopped: Account,
   trigger: Cause["trigger"],
 ): Promise<Place | Full | undefined> {
@@ -47,7 +47,7 @@ export async function findPlace(
   if (!account) return undefined;
   const obstacle = knownObstacle(ctx, account, model);
   if (!obstacle) return { account };
-  const project = await followProject(ctx, account, { model, sessionId });
+  const project = mayMove && (await followProject(ctx, account, { model, sessionId }));
   if (project) return project;
   return { noRoom: true, freesFirst: obstacle.freesAt ? { account, freesAt: obstacle.freesAt } : undefined };
 }

@@ -66,8 +66,7 @@ test("team seats, whose client hides the status of a failure from plugins, carry
   const seat = { plan: "teamPremium", organization: "Acme" } as const;
   await using desk = await installedDeskWith({ one: seat, two: seat, three: seat, four: seat });
   const claude = await openClaude(desk, { args: FABLE, env: { CLAUDE_CODE_MAX_RETRIES: "1" }, ...WIDE });
-  const statusChecks = () =>
-    desk.service.requests(({ body }) => body?.max_tokens === 1 && body.model.includes("fable"));
+  const statusChecks = () => desk.service.requests(({ prompt }) => prompt === ".");
   const first = limitMidTask(desk.service, desk.seats.one, "week");
   await claude.submit(first.prompt);
   await claude.waitForScreen(first.report);
@@ -229,6 +228,16 @@ test("a session of an auto project moves alone, and one pinned by name waits for
   );
   expect(desk.service.requests("turn").findLast(({ prompt }) => prompt.includes("stay put"))?.account).toBe("one");
   expect(desk.blocks("two")).toEqual([]);
+});
+
+test("on a team seat, whose client forbids the move, a session of an auto project waits as a pinned one does", async () => {
+  const seat = { plan: "team", organization: "Acme" } as const;
+  await using desk = await installedDeskWith({ one: seat, two: { ...seat, usage: { week: inSeconds(99 * 3600) } } });
+  await desk.succeed(["cswap", "map", "auto", desk.project]);
+  const claude = await openClaude(desk, { command: ["cswap", "run", "--"], ...WIDE });
+  await claude.submit(limitMidTask(desk.service, desk.seats.one).prompt);
+  await claude.waitForScreen(/Waiting for one until .*\/swap two/);
+  expect(claude.screen()).not.toContain("⇄");
 });
 
 function clientIn(home) {

@@ -126,19 +126,29 @@ async function changeHome($, configDir) {
   movedAt = Date.now();
   const { deny } = await $.env.set("CLAUDE_CONFIG_DIR", configDir);
   movedAt = Date.now();
-  if (deny) $.ui.log(`Claude Code did not let this session change its account: ${deny}`);
   return !deny;
 }
 
+// An organization's policy, a team seat's by default, forbids that. Setting the variable to itself finds out.
+async function mayChangeHome($) {
+  const configDir = await $.env.get("CLAUDE_CONFIG_DIR");
+  if (!configDir) return false;
+  return await $.env.set("CLAUDE_CONFIG_DIR", configDir).then(
+    ({ deny }) => !deny,
+    () => false,
+  );
+}
+
 async function describeSession($, { model, agentId }) {
-  const [sessionId, cwd, { rateLimits }, token, autoContinue] = await Promise.all([
+  const [sessionId, cwd, { rateLimits }, token, autoContinue, mayMove] = await Promise.all([
     $.session.id(),
     $.session.cwd(),
     $.session.usage(),
     $.env.get("CLAUDE_CODE_OAUTH_TOKEN"),
     $.settings.read({ key: "autoContinueAtUsageLimit" }),
+    mayChangeHome($),
   ]);
-  return { sessionId, cwd, model, agentId, rateLimits, hasOwnToken: Boolean(token), autoContinue };
+  return { sessionId, cwd, model, agentId, rateLimits, hasOwnToken: Boolean(token), autoContinue, mayMove };
 }
 
 async function* answersOf(child) {
