@@ -1,7 +1,6 @@
-// The loop guard's own hooks, for sessions without function hooks. They start a process after every tool call, so they
-// are a plugin of their own that is installed only while the guard is on.
+// The loop guard's own hooks, for sessions where no function hook sees tool calls. They start a process after every
+// call, so they are a plugin of their own that is installed only while the guard is on.
 import { statSync } from "node:fs";
-import { hasFunctionHooks } from "../auto/function-hooks.ts";
 import type { HookReply } from "../claude/hook-protocol.ts";
 import { defaultProfile } from "../claude/profile.ts";
 import { callerSession } from "../claude/sessions.ts";
@@ -27,8 +26,8 @@ export async function syncLoopPlugin(ctx: Context): Promise<void> {
 export default async function beforePrompt(ctx: Context): Promise<HookReply | undefined> {
   await syncLoopPlugin(ctx);
   const at = installedAt(ctx);
-  const session = at === undefined ? undefined : callerSession(ctx);
-  if (!at || !session || (session.startedAt ?? at) >= at || hasFunctionHooks(ctx, session)) return undefined;
+  const session = at === undefined || ctx.env.OVERKIT_SEES_TOOL_FAILURES ? undefined : callerSession(ctx);
+  if (!at || !session || (session.startedAt ?? at) >= at) return undefined;
   if (readNote<{ at: number }>(ctx, LOOP_PLUGIN, String(session.pid))?.at === at) return undefined;
   writeNote(ctx, LOOP_PLUGIN, String(session.pid), { at });
   return { message: "The loop guard is on. To start it in this session, type: /reload-plugins" };

@@ -6,8 +6,8 @@ import { Sandbox } from "../support/sandbox.ts";
 import { Task } from "../support/task.ts";
 
 /** A session on the top tier, and a way to have the model make one tool call. It returns the request after that. */
-async function openSession(box, beforeStart = async () => {}) {
-  logIn(box, box.service.addAccount("alice"));
+async function openSession(box, beforeStart = async () => {}, plan = "max") {
+  logIn(box, box.service.addAccount("alice", { plan }));
   box.write("project/.claude/agents/scout.md", "---\nname: scout\ndescription: Looks\nmodel: haiku\n---\nLook.");
   const installed = await box.succeed(["overkit", "install"]);
   await beforeStart();
@@ -95,15 +95,21 @@ test("an edit of the settings file turns the loop guard on in an open session", 
   await session.ask("Hello");
   turnOnByHand(box);
   expect(await advice(3, "Bash", { command: "exit 1" })).toEqual(THIRD_TIME);
+  expect(session.process.stdout).not.toContain("type: /reload-plugins");
 });
 
-test("without function hooks, an open session is told once how to load the loop guard", async () => {
+test.each([
+  ["without function hooks", "max"],
+  ["on a team seat", "teamPremium"],
+])("%s, an open session is told once how to load the loop guard", async (_name, plan) => {
   await using box = new Sandbox();
-  const { session } = await openSession(box, async () => removeFunctionHooks(box));
+  const { session, advice } = await openSession(box, async () => plan === "max" && removeFunctionHooks(box), plan);
   await session.ask("Hello");
   turnOnByHand(box);
   const isTold = async () => JSON.stringify((await session.ask("Hello")).events).includes("type: /reload-plugins");
   expect([await isTold(), await isTold()]).toEqual([true, false]);
+  await session.ask("/reload-plugins");
+  expect(await advice(3, "Bash", { command: "exit 1" })).toEqual(THIRD_TIME);
 });
 
 test("with default settings, no hook process starts for a tool call, even one that fails", async () => {

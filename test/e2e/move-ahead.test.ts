@@ -42,7 +42,7 @@ test.each([
   ["a turn", "week", {}],
   ["a subagent", "fiveHour", { inSubagent: true }],
   ["five sessions", "week", { sessions: 5 }],
-])("without function hooks, %s moves ahead of the %s limit", async (_name, limit, options) => {
+])("without function hooks, work in %s moves ahead of the %s limit", async (_name, limit, options) => {
   await using desk = await withoutFunctionHooks({ one: {}, two: {} });
   const sessions = await Promise.all(Array.from({ length: options.sessions ?? 1 }, () => openClaude(desk)));
   const task = nearlyFullTask(desk, limit, options);

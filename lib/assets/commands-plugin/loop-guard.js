@@ -1,5 +1,11 @@
 // Lets the loop guard work from the moment that it is turned on, with no process for a tool call while it is off.
 export function registerLoopGuard(on) {
+  // On a team seat the client keeps these events from plugins. The prompt's own hook learns here that it does not.
+  on("classic.UserPromptSubmit", async ($, event, next) => {
+    await $.env.set("OVERKIT_SEES_TOOL_FAILURES", "1");
+    return next(event);
+  });
+
   on("classic.PostToolUseFailure", async ($, event, next) => advise($, "tool-failure", event, await next(event)));
 
   on("classic.PostToolBatch", async ($, event, next) => {
