@@ -70,7 +70,8 @@ export async function meetLimit(claude: ClaudeTerminal): Promise<Cell[][]> {
   await claude.waitForScreen("Reply from personal.");
   await claude.waitUntilIdle();
   await claude.waitForScreen(/personal \[2\/3\].*31%.*↳ work/s);
-  return rowsBetween(claude, new RegExp(prompt), /↳/);
+  await claude.waitForScreen("⇄ work → personal");
+  return rowsBetween(claude, new RegExp(prompt), /[↳⇄]/);
 }
 
 // A person at a terminal gets time to read each scene, while the next is being played.
