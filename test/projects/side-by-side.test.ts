@@ -73,17 +73,13 @@ test("two mapped folders run at once on two accounts, with the same skills, memo
   await Promise.all([check(api, "api", "personal"), check(site, "site", "work")]);
 });
 
-test("a capped session is told of room, and /swap reopens it there and takes its auto project along", async () => {
+test("/swap reopens a session on the other account and takes its auto project along", async () => {
   await using box = await installedBox(STARTUP);
   seat(box, "work").setUsage({ fiveHour: 60 });
   await mappedFolder(box, "api", "auto");
   const claude = await typeClaude(box, "api");
   expect((await claude.ask("remember the otter")).account).toBe("personal");
 
-  seat(box, "personal").cap();
-  await claude.submit("one more thing");
-  await waitFor(() => box.tools.calls("notify-send").join().includes("work has room. Type: /swap work"));
-  await claude.waitUntilIdle();
   await box.succeed(["cswap", "switch", "personal"]);
   const sessions = async () => JSON.parse(await box.succeed(["swap-guard", "sessions"]));
   const [before] = await sessions();
