@@ -44,7 +44,9 @@ export async function render(ctx: Context, payload: string): Promise<void> {
   const rows = Math.max(1, ROWS_SHOWN - top.length - bottom.length);
   const middle = isHidden("others") ? [] : accountRows(canvas, others, { rows, model: input.modelId });
   await ctx.print([...top, ...middle, ...bottom].filter(Boolean).join("\n"));
-  if (session && standing?.payer.account && standing.payer.source === "live")
+  // A session also counts as busy while it starts and while it answers a typed command, so it must have had a reply.
+  const isWorking = session?.status === "busy" && input.replyMark !== undefined;
+  if (isWorking && standing?.payer.account && standing.payer.source === "live")
     await attempt(() => moveAheadIfDue(ctx, session, input.modelId));
   await attempt(() => refreshIfDue(ctx, checkout, standing?.activeAt ?? 0));
 }
@@ -76,7 +78,7 @@ async function extraRows(
 
 // The client ends a render when the next is due, so the switch is left to a process of its own.
 async function moveAheadIfDue(ctx: Context, session: Session, model: string | undefined): Promise<void> {
-  if (session.status === "idle" || !model || !needsMovingAhead(ctx, session)) return;
+  if (!model || !needsMovingAhead(ctx, session)) return;
   if (!(await planMoveAhead(ctx, { model, source: "replies" }))) return;
   const { startInBackground } = await import("../core/subprocess.ts");
   startInBackground(ctx, "statusline", ["refresh", "--no-upkeep", `--ahead=${model}`]);
