@@ -73,32 +73,38 @@ test("two mapped folders run at once on two accounts, with the same skills, memo
   await Promise.all([check(api, "api", "personal"), check(site, "site", "work")]);
 });
 
-test("/swap reopens a session on the other account and takes its auto project along", async () => {
+test("a session that has moved with its auto project is reopened by /swap, and takes the project along", async () => {
   await using box = await installedBox(STARTUP);
   seat(box, "work").setUsage({ fiveHour: 60 });
   await mappedFolder(box, "api", "auto");
   const claude = await typeClaude(box, "api");
   expect((await claude.ask("remember the otter")).account).toBe("personal");
 
-  await box.succeed(["cswap", "switch", "personal"]);
+  seat(box, "personal").cap();
+  await claude.submit("one more thing");
+  await claude.waitForScreen("Reply from work.");
+  await claude.waitUntilIdle();
+  seat(box, "personal").setUsage({ fiveHour: 0 });
+  await box.succeed(["cswap", "unblock", "personal"]);
+  await box.succeed(["cswap", "switch", "work"]);
   const sessions = async () => JSON.parse(await box.succeed(["swap-guard", "sessions"]));
   const [before] = await sessions();
-  await claude.submit("/swap work");
+  await claude.submit("/swap personal");
   await waitFor(async () =>
     (await sessions()).some(({ pid, sessionId }) => pid !== before.pid && sessionId === before.sessionId),
   );
   await claude.waitUntilIdle();
   expect(await claude.ask("what was it?")).toMatchObject({
-    account: "work",
+    account: "personal",
     text: expect.stringContaining("the otter"),
   });
-  expect(accountIn(box)).toBe("personal");
+  expect(accountIn(box)).toBe("work");
   const [move] = (await cswapJson(box, "history")).moves;
   expect(move).toMatchObject({
     subject: "~/api",
-    from: { alias: "personal" },
-    to: { alias: "work" },
+    from: { alias: "work" },
+    to: { alias: "personal" },
     reason: "chosen with /swap",
   });
-  expect((await cswapJson(box, "map")).mappings).toMatchObject([{ mode: "auto", account: { name: "work" } }]);
+  expect((await cswapJson(box, "map")).mappings).toMatchObject([{ mode: "auto", account: { name: "personal" } }]);
 });
