@@ -1,12 +1,13 @@
 // Moves an open session of an `auto` project to another account's home, while the function hook holds its request.
+import { utimesSync } from "node:fs";
 import { join } from "node:path";
 import { type Account, accountName, homeOf } from "../accounts/account.ts";
 import { readyHome } from "../accounts/home.ts";
 import { inTransaction } from "../accounts/state.ts";
-import { callerProfile, defaultProfile } from "../claude/profile.ts";
+import { callerProfile, credentialsPath, defaultProfile } from "../claude/profile.ts";
 import { liveSessions, moveRegistration } from "../claude/sessions.ts";
 import type { Context } from "../core/context.ts";
-import { leadsTo } from "../core/files.ts";
+import { leadsTo, unlessMissing } from "../core/files.ts";
 import { PROJECT_VARIABLE } from "../launch/relaunch.ts";
 import { poolOf } from "../routing/pools.ts";
 import { noteSessionProfile } from "../spend/session-profile.ts";
@@ -42,6 +43,8 @@ export async function followProject(
   if (decision.action === "wait") return { noRoom: true, freesFirst: decision };
   const { account, action } = decision;
   const home = await readyHome(ctx, account);
+  // The client reads a login again only when its file's time differs, and one switch can give two homes the same.
+  unlessMissing(() => utimesSync(credentialsPath(home), new Date(ctx.now()), new Date(ctx.now())));
   const session = liveSessions(callerProfile(ctx)).find((one) => one.sessionId === sessionId);
   if (session) {
     moveRegistration(session, home);

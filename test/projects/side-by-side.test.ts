@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { mkdirSync } from "node:fs";
+import { mkdirSync, readdirSync, utimesSync } from "node:fs";
 import { cswapJson, seat } from "../cswap/machine.ts";
 import { installedBox } from "../handoff/scene.ts";
 import { ClaudeTerminal, openClaude } from "../support/claude.ts";
@@ -78,6 +78,11 @@ test("a session that has moved with its auto project is reopened by /swap, and t
   seat(box, "work").setUsage({ fiveHour: 60 });
   await mappedFolder(box, "api", "auto");
   const claude = await typeClaude(box, "api");
+  // One switch writes two homes, often within one tick of the file system's clock.
+  const [homes, now] = [box.path(".local/share/overkit/homes"), new Date()];
+  for (const file of readdirSync(homes)) {
+    if (box.exists(`${homes}/${file}/.credentials.json`)) utimesSync(`${homes}/${file}/.credentials.json`, now, now);
+  }
   expect((await claude.ask("remember the otter")).account).toBe("personal");
 
   seat(box, "personal").cap();
