@@ -1,9 +1,9 @@
 #!/usr/bin/env bun
+import { withVerb } from "../lib/app/commands/cswap/old-spellings.ts";
 import { runCli } from "../lib/core/cli.ts";
 import type { CommandGroup } from "../lib/core/command.ts";
 import { type Context, start } from "../lib/core/context.ts";
-import { withVerb } from "../lib/cswap/old-spellings.ts";
-import { hasScreen } from "../lib/dashboard/terminal.ts";
+import { hasScreen } from "../lib/views/dashboard/terminal.ts";
 
 export const cli: CommandGroup = {
   summary: "Keep several Claude accounts, see their limits and switch between them",
@@ -11,35 +11,35 @@ export const cli: CommandGroup = {
   expand: (ctx, argv) => (argv.length === 0 && hasScreen(ctx) ? ["watch"] : withVerb(argv)),
   hint: "To change account: cswap switch <account>",
   verbs: {
-    list: () => import("../lib/cswap/list.ts"),
-    status: () => import("../lib/cswap/status.ts"),
-    watch: () => import("../lib/dashboard/watch.ts"),
-    menubar: () => import("../lib/dashboard/menubar.ts"),
-    switch: () => import("../lib/cswap/switch.ts"),
-    add: () => import("../lib/cswap/add.ts"),
-    "add-token": () => import("../lib/cswap/add-token.ts"),
-    run: () => import("../lib/cswap/run.ts"),
-    dir: () => import("../lib/cswap/dir.ts"),
-    map: () => import("../lib/projects/map-command.ts"),
-    unmap: () => import("../lib/projects/unmap-command.ts"),
-    project: () => import("../lib/projects/hosted-command.ts"),
-    "bb-plugin": () => import("../lib/projects/bb-plugin-command.ts"),
-    alias: () => import("../lib/cswap/alias.ts"),
-    move: () => import("../lib/cswap/move.ts"),
-    disable: () => import("../lib/cswap/disable.ts"),
-    enable: () => import("../lib/cswap/enable.ts"),
-    unblock: () => import("../lib/cswap/unblock.ts"),
-    remove: () => import("../lib/cswap/remove.ts"),
-    auto: () => import("../lib/auto/command.ts"),
-    config: () => import("../lib/auto/config-command.ts"),
-    history: () => import("../lib/cswap/history.ts"),
-    unclaimed: () => import("../lib/cswap/unclaimed.ts"),
-    export: () => import("../lib/migrate/verbs/export.ts"),
-    import: () => import("../lib/migrate/verbs/import.ts"),
-    purge: () => import("../lib/migrate/verbs/purge.ts"),
-    upgrade: async () => ({ default: (await import("../lib/update/command.ts")).upgrade }),
-    gather: () => import("../lib/dashboard/gather.ts"),
-    probe: () => import("../lib/cswap/probe.ts"),
+    list: () => import("../lib/app/commands/cswap/list.ts"),
+    status: () => import("../lib/app/commands/cswap/status.ts"),
+    watch: () => import("../lib/app/commands/cswap/watch.ts"),
+    menubar: () => import("../lib/app/commands/cswap/menubar.ts"),
+    switch: () => import("../lib/app/commands/cswap/switch.ts"),
+    add: () => import("../lib/app/commands/cswap/add.ts"),
+    "add-token": () => import("../lib/app/commands/cswap/add-token.ts"),
+    run: () => import("../lib/app/commands/cswap/run.ts"),
+    dir: () => import("../lib/app/commands/cswap/dir.ts"),
+    map: () => import("../lib/app/commands/cswap/map.ts"),
+    unmap: () => import("../lib/app/commands/cswap/unmap.ts"),
+    project: () => import("../lib/app/commands/cswap/project.ts"),
+    "bb-plugin": () => import("../lib/app/commands/cswap/bb-plugin.ts"),
+    alias: () => import("../lib/app/commands/cswap/alias.ts"),
+    move: () => import("../lib/app/commands/cswap/move.ts"),
+    disable: () => import("../lib/app/commands/cswap/disable.ts"),
+    enable: () => import("../lib/app/commands/cswap/enable.ts"),
+    unblock: () => import("../lib/app/commands/cswap/unblock.ts"),
+    remove: () => import("../lib/app/commands/cswap/remove.ts"),
+    auto: () => import("../lib/app/commands/cswap/auto.ts"),
+    config: () => import("../lib/app/commands/cswap/config.ts"),
+    history: () => import("../lib/app/commands/cswap/history.ts"),
+    unclaimed: () => import("../lib/app/commands/cswap/unclaimed.ts"),
+    export: () => import("../lib/app/commands/cswap/export.ts"),
+    import: () => import("../lib/app/commands/cswap/import.ts"),
+    purge: () => import("../lib/app/commands/cswap/purge.ts"),
+    upgrade: async () => ({ default: (await import("../lib/app/commands/overkit/update.ts")).upgrade }),
+    gather: () => import("../lib/app/commands/cswap/gather.ts"),
+    probe: () => import("../lib/app/commands/cswap/probe.ts"),
   },
 };
 

@@ -6,13 +6,13 @@ export const cli: CommandGroup = {
   summary: "The hooks that watch a session's context, offer a handoff and load it in the next session",
   examples: ["ctx-watch status"],
   verbs: {
-    status: async () => ({ default: (await import("../lib/handoff/commands.ts")).status }),
+    status: async () => ({ default: (await import("../lib/app/commands/swap-guard/handoff.ts")).status }),
   },
 };
 
 export async function main(ctx: Context, argv: string[]): Promise<number> {
-  if (argv[0] === "hook") return await (await import("../lib/hooks/run.ts")).runHook(ctx, argv[1]);
-  if (argv[0] === "codex") return await (await import("../lib/codex-handoff/hook.ts")).runCodexHook(ctx);
+  if (argv[0] === "hook") return await (await import("../lib/app/hooks/run.ts")).runHook(ctx, argv[1]);
+  if (argv[0] === "codex") return await (await import("../lib/features/handoff/codex/hook.ts")).runCodexHook(ctx);
   return await (await import("../lib/core/cli.ts")).runCli(ctx, "ctx-watch", cli, argv);
 }
 

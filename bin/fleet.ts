@@ -7,20 +7,20 @@ export const cli: CommandGroup = {
   examples: ["fleet add mini", "fleet", "fleet remote start mini 'Fix the flaky test' --dir ~/app"],
   expand: (_ctx, argv) => (argv.length === 0 || argv[0] === "--json" ? ["list", ...argv] : undefined),
   verbs: {
-    list: () => import("../lib/fleet/verbs/list.ts"),
-    add: () => import("../lib/fleet/verbs/add.ts"),
-    remove: () => import("../lib/fleet/verbs/remove.ts"),
-    swap: () => import("../lib/fleet/verbs/swap.ts"),
-    login: () => import("../lib/fleet/verbs/login.ts"),
-    remote: () => import("../lib/fleet/verbs/remote.ts"),
-    "tell-cap": () => import("../lib/fleet/verbs/tell-cap.ts"),
-    terminal: () => import("../lib/fleet/verbs/terminal.ts"),
+    list: () => import("../lib/app/commands/fleet/list.ts"),
+    add: () => import("../lib/app/commands/fleet/add.ts"),
+    remove: () => import("../lib/app/commands/fleet/remove.ts"),
+    swap: () => import("../lib/app/commands/fleet/swap.ts"),
+    login: () => import("../lib/app/commands/fleet/login.ts"),
+    remote: () => import("../lib/app/commands/fleet/remote.ts"),
+    "tell-cap": () => import("../lib/app/commands/fleet/tell-cap.ts"),
+    terminal: () => import("../lib/app/commands/fleet/terminal.ts"),
   },
 };
 
 export async function main(ctx: Context, argv: string[]): Promise<number> {
   if (argv[0] !== "serve") return await (await import("../lib/core/cli.ts")).runCli(ctx, "fleet", cli, argv);
-  await (await import("../lib/fleet/serve.ts")).serve(ctx);
+  await (await import("../lib/app/remote/serve.ts")).serve(ctx);
   return 0;
 }
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bun
-import type { Executables } from "../lib/completions/command.ts";
+import type { Executables } from "../lib/app/commands/overkit/complete.ts";
 import { runCli } from "../lib/core/cli.ts";
 import type { CommandGroup } from "../lib/core/command.ts";
 import { type Context, start } from "../lib/core/context.ts";
@@ -16,17 +16,19 @@ export const cli: CommandGroup = {
     "swap-guard --help   # handoffs, spend and tokens",
   ],
   verbs: {
-    install: () => import("../lib/setup/verbs/install.ts"),
-    uninstall: () => import("../lib/setup/verbs/uninstall.ts"),
-    update: () => import("../lib/update/command.ts"),
-    doctor: () => import("../lib/doctor/command.ts"),
-    migrate: () => import("../lib/migrate/verbs/migrate.ts"),
-    config: () => import("../lib/setup/verbs/config.ts"),
-    "skill-path": () => import("../lib/codex-setup/skill-path-command.ts"),
+    install: () => import("../lib/app/commands/overkit/install.ts"),
+    uninstall: () => import("../lib/app/commands/overkit/uninstall.ts"),
+    update: () => import("../lib/app/commands/overkit/update.ts"),
+    doctor: () => import("../lib/app/commands/overkit/doctor.ts"),
+    migrate: () => import("../lib/app/commands/overkit/migrate.ts"),
+    config: () => import("../lib/app/commands/overkit/config.ts"),
+    "skill-path": () => import("../lib/app/commands/overkit/skill-path.ts"),
     fleet: async () => ({ default: (await import("./fleet.ts")).cli }),
-    remote: () => import("../lib/fleet/verbs/remote.ts"),
-    tick: () => import("../lib/tick/command.ts"),
-    complete: async () => ({ default: (await import("../lib/completions/command.ts")).completeCommand(COMMAND_LINES) }),
+    remote: () => import("../lib/app/commands/fleet/remote.ts"),
+    tick: () => import("../lib/app/commands/overkit/tick.ts"),
+    complete: async () => ({
+      default: (await import("../lib/app/commands/overkit/complete.ts")).completeCommand(COMMAND_LINES),
+    }),
   },
 };
 

@@ -2,8 +2,8 @@
 import type { CommandGroup } from "../lib/core/command.ts";
 import { type Context, start } from "../lib/core/context.ts";
 import { quietly } from "../lib/core/failures.ts";
-import { dropRenderPrefix } from "../lib/statusline/command-line.ts";
-import { render } from "../lib/statusline/render.ts";
+import { dropRenderPrefix } from "../lib/views/statusline/command-line.ts";
+import { render } from "../lib/views/statusline/render.ts";
 
 const MAX_INPUT_BYTES = 1024 * 1024;
 
@@ -11,7 +11,7 @@ export const cli: CommandGroup = {
   summary: "Draw Claude Code's statusline from the JSON that it sends on stdin",
   examples: ["statusline < /dev/null"],
   verbs: {
-    refresh: () => import("../lib/statusline/refresh.ts"),
+    refresh: () => import("../lib/app/commands/statusline/refresh.ts"),
   },
 };
 

@@ -41,7 +41,7 @@ const KIND_FLAGS: Record<BuildKind, string[]> = {
 };
 
 // A worker thread can start only from a file that was compiled in as an entry.
-const EMBEDDED = ["lib/spend/reader-thread.ts", "--asset=lib/assets/bb-plugin"];
+const EMBEDDED = ["lib/features/spend/reader-thread.ts", "--asset=lib/assets/bb-plugin"];
 
 /** Bun's compiler to machine code is experimental, so it is used only where the tests and the soak have run on it. */
 export function kindFor(target = `${process.platform}-${process.arch}`): BuildKind {

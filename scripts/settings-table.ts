@@ -1,7 +1,7 @@
 // bun scripts/settings-table.ts   renews the table at the end of docs/settings.md
 import { join } from "node:path";
+import { SETTINGS } from "../lib/app/settings/table.ts";
 import { padEnd } from "../lib/core/text.ts";
-import { SETTINGS } from "../lib/setup/settings.ts";
 
 export const SETTINGS_PAGE = join(import.meta.dir, "../docs/settings.md");
 

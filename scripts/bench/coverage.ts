@@ -1,9 +1,9 @@
 // Sets the lists of works.ts against the kit's own tables. Hooks need no list, since all are timed.
 import { COMMAND_LINES } from "../../bin/overkit.ts";
+import { LOCAL_VERBS } from "../../lib/app/slash/handoff.ts";
+import { SWAP_WORDS } from "../../lib/app/slash/swap-table.ts";
+import { TYPED_COMMANDS } from "../../lib/app/slash/table.ts";
 import type { Command, CommandGroup } from "../../lib/core/command.ts";
-import { LOCAL_VERBS } from "../../lib/handoff/typed.ts";
-import { TYPED_COMMANDS } from "../../lib/hooks/typed-commands.ts";
-import { SWAP_WORDS } from "../../lib/swap/words.ts";
 import { UNTIMED, WORKS } from "./works.ts";
 
 /** Each verb or word that is neither timed nor excused, and each excuse for one that does not exist. */

@@ -2,8 +2,8 @@
 // BENCH_ONLY=<pattern> times only the lines that match.
 import { appendFileSync, copyFileSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { CODEX_HOOKS } from "../../lib/codex-handoff/hook.ts";
-import { HOOKS } from "../../lib/hooks/table.ts";
+import { HOOKS } from "../../lib/app/hooks/table.ts";
+import { CODEX_HOOKS } from "../../lib/features/handoff/codex/hook.ts";
 import { processStart } from "../../lib/os/processes.ts";
 import { coverageGaps } from "./coverage.ts";
 import { MEGABYTE } from "./handoff.ts";

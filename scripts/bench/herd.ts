@@ -2,7 +2,7 @@
 import { Database } from "bun:sqlite";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Agent } from "../../lib/herd/agent.ts";
+import type { Agent } from "../../lib/features/subagents/agent.ts";
 import { processStart } from "../../lib/os/processes.ts";
 import { makeHome } from "./home.ts";
 import { compare, measure, runOnce } from "./measure.ts";

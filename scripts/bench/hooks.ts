@@ -1,8 +1,8 @@
 // Each hook when it has nothing to say, and those that run on every turn also with many accounts.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { HookEvent } from "../../lib/claude/hook-protocol.ts";
-import { HOOKS } from "../../lib/hooks/table.ts";
+import { HOOKS } from "../../lib/app/hooks/table.ts";
+import type { HookEvent } from "../../lib/clients/claude/hook-protocol.ts";
 import { compile } from "../build.ts";
 import { makeHome } from "./home.ts";
 import { compare, measure } from "./measure.ts";

@@ -1,8 +1,8 @@
 // bun run record-order   notes which functions the short commands run, so that the build can put them on few pages
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { CODEX_HOOKS } from "../../lib/codex-handoff/hook.ts";
-import { HOOKS } from "../../lib/hooks/table.ts";
+import { HOOKS } from "../../lib/app/hooks/table.ts";
+import { CODEX_HOOKS } from "../../lib/features/handoff/codex/hook.ts";
 import { STARTUP_ORDER } from "../build.ts";
 import { quietInput } from "./hooks.ts";
 import { type Contender, runOnce } from "./measure.ts";

@@ -1,15 +1,15 @@
 // Run by makeHome inside a throwaway home: registers made-up accounts, each as if it had just been probed.
-import { addCurrentLogin } from "../../lib/accounts/add.ts";
-import { updateGlobalConfig, withIdentity } from "../../lib/claude/global-config.ts";
-import { defaultProfile } from "../../lib/claude/profile.ts";
-import { writeStore } from "../../lib/claude/store.ts";
+import { addCurrentLogin } from "../../lib/accounts/logins/add.ts";
+import { updateUsage } from "../../lib/accounts/usage/record.ts";
+import { withProbeReading } from "../../lib/accounts/usage/usage.ts";
+import { noteChore } from "../../lib/app/commands/statusline/refresh.ts";
+import { updateGlobalConfig, withIdentity } from "../../lib/clients/claude/global-config.ts";
+import { defaultProfile } from "../../lib/clients/claude/profile.ts";
+import { writeStore } from "../../lib/clients/claude/store.ts";
 import { type Context, start } from "../../lib/core/context.ts";
 import { DAY, HOUR } from "../../lib/core/time.ts";
-import { writeWeek } from "../../lib/spend/status.ts";
-import { EXTRAS } from "../../lib/statusline/extras.ts";
-import { noteChore } from "../../lib/statusline/refresh.ts";
-import { updateUsage } from "../../lib/usage/record.ts";
-import { withProbeReading } from "../../lib/usage/usage.ts";
+import { writeWeek } from "../../lib/features/spend/status.ts";
+import { EXTRAS } from "../../lib/views/statusline/extras.ts";
 
 async function signIn(ctx: Context, number: number): Promise<void> {
   const owner = { accountUuid: crypto.randomUUID(), organizationUuid: crypto.randomUUID() };

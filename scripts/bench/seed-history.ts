@@ -1,24 +1,24 @@
 // Run inside a throwaway home: what a year of use leaves behind, or with `new` just one of each thing for a verb to act on.
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Account } from "../../lib/accounts/account.ts";
-import { logMove, partyOf } from "../../lib/accounts/moves.ts";
-import { readRoster } from "../../lib/accounts/roster.ts";
-import { STATE, stateDatabase } from "../../lib/accounts/state.ts";
-import { ARTIFACTS, addToSession, putArtifact } from "../../lib/artifacts/catalog.ts";
+import type { Account } from "../../lib/accounts/logins/account.ts";
+import { logMove, partyOf } from "../../lib/accounts/logins/moves.ts";
+import { readRoster } from "../../lib/accounts/logins/roster.ts";
+import { STATE, stateDatabase } from "../../lib/accounts/logins/state.ts";
 import { type Context, start } from "../../lib/core/context.ts";
 import { type DatabaseSpec, openDatabase } from "../../lib/core/database.ts";
 import { failureLog } from "../../lib/core/failures.ts";
 import { writeNote } from "../../lib/core/notes.ts";
 import { DAY, HOUR, WEEK } from "../../lib/core/time.ts";
-import { putOutBeacon } from "../../lib/handoff/beacon.ts";
-import { HANDOFFS, savePackage, updateHandoff } from "../../lib/handoff/store.ts";
-import { appendLog, HERD, insertAgent } from "../../lib/herd/store.ts";
-import { newJobId } from "../../lib/overnight/job.ts";
-import { insertJobs, QUEUE } from "../../lib/overnight/queue.ts";
-import { mappingTo } from "../../lib/projects/assign.ts";
-import { writeMapping } from "../../lib/projects/mappings.ts";
-import { LEDGER, ledgerDatabase, SLOT } from "../../lib/spend/ledger.ts";
+import { ARTIFACTS, addToSession, putArtifact } from "../../lib/features/artifacts/catalog.ts";
+import { putOutBeacon } from "../../lib/features/handoff/beacon.ts";
+import { HANDOFFS, savePackage, updateHandoff } from "../../lib/features/handoff/store.ts";
+import { newJobId } from "../../lib/features/overnight/job.ts";
+import { insertJobs, QUEUE } from "../../lib/features/overnight/queue.ts";
+import { mappingTo } from "../../lib/features/projects/assign.ts";
+import { writeMapping } from "../../lib/features/projects/mappings.ts";
+import { LEDGER, ledgerDatabase, SLOT } from "../../lib/features/spend/ledger.ts";
+import { appendLog, HERD, insertAgent } from "../../lib/features/subagents/store.ts";
 import { replyRow } from "../../test/support/transcripts.ts";
 
 const YEAR = 365 * DAY;

@@ -1,11 +1,12 @@
 // Run inside a throwaway home: gives the statusline its rows for Codex and the fleet.
-import { primaryAccount } from "../../lib/codex/homes.ts";
-import { PLAN_BUCKET } from "../../lib/codex/limits.ts";
-import { recordBucket } from "../../lib/codex-swap/meter.ts";
+
+import { recordBucket } from "../../lib/accounts/codex/meter.ts";
+import { primaryAccount } from "../../lib/clients/codex/homes.ts";
+import { PLAN_BUCKET } from "../../lib/clients/codex/limits.ts";
 import { start } from "../../lib/core/context.ts";
 import { makePrivateFolder } from "../../lib/core/files.ts";
 import { HOUR } from "../../lib/core/time.ts";
-import { writeTally } from "../../lib/fleet/tally.ts";
+import { writeTally } from "../../lib/features/fleet/tally.ts";
 
 await start(async (ctx) => {
   if (ctx.env.USER !== "bench") throw new Error("This writes made-up figures into its home. Run: bun run bench");

@@ -1,9 +1,10 @@
 // What a limit in mid-task costs, and what a task with none costs, with the real client in a terminal.
+
+import { installedDeskWith } from "../../test/features/swap/desk.ts";
 import { openClaude } from "../../test/support/claude.ts";
 import { removeSandboxes, type Sandbox } from "../../test/support/sandbox.ts";
 import { limitMidTask, Task } from "../../test/support/task.ts";
 import { HOOK_PROGRAMS, wrapInstalled } from "../../test/support/wrap.ts";
-import { installedDeskWith } from "../../test/swap/desk.ts";
 import { median } from "./measure.ts";
 import type { Result } from "./suite.ts";
 

@@ -1,8 +1,8 @@
 // Draws docs/picture.svg and docs/dashboard.svg from real terminals.
 import { join } from "node:path";
-import { addCodex, addWork, stage } from "../../test/dashboard/stage.ts";
 import { openClaude } from "../../test/support/claude.ts";
 import { removeSandboxes } from "../../test/support/sandbox.ts";
+import { addCodex, addWork, stage } from "../../test/views/dashboard/stage.ts";
 import { cellsOf } from "./cells.ts";
 import { setStage } from "./stage.ts";
 import { drawPanel } from "./svg.ts";

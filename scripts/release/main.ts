@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { $ } from "bun";
-import { TARGETS, type Target } from "../../lib/update/checksums.ts";
+import { TARGETS, type Target } from "../../lib/features/update/checksums.ts";
 import { version } from "../../package.json";
 import { build, kindFor } from "../build.ts";
 import { packArchive, packNpm, type Release, writeChecksums } from "./pack.ts";

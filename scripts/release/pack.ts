@@ -3,7 +3,13 @@ import { chmodSync, cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from "
 import { join } from "node:path";
 import { $ } from "bun";
 import { formatJson } from "../../lib/core/json.ts";
-import { CHECKSUMS, releaseFileName, sha256Of, type Target, UPDATE_ADDRESS } from "../../lib/update/checksums.ts";
+import {
+  CHECKSUMS,
+  releaseFileName,
+  sha256Of,
+  type Target,
+  UPDATE_ADDRESS,
+} from "../../lib/features/update/checksums.ts";
 
 export type Release = {
   checkout: string;

@@ -1,8 +1,8 @@
 // The invariants, judged by what the stand-in service saw and what is on disk.
 import { readdirSync } from "node:fs";
-import { readMoves } from "../../lib/accounts/moves.ts";
-import { readRoster } from "../../lib/accounts/roster.ts";
-import { setAsideProfiles } from "../../lib/accounts/spares.ts";
+import { readMoves } from "../../lib/accounts/logins/moves.ts";
+import { readRoster } from "../../lib/accounts/logins/roster.ts";
+import { setAsideProfiles } from "../../lib/accounts/logins/spares.ts";
 import { recentFailures } from "../../lib/core/failures.ts";
 import { SECOND } from "../../lib/core/time.ts";
 import { readCredentials } from "../../test/support/logins.ts";

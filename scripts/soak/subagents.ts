@@ -1,8 +1,8 @@
 // The subagents, and the caller who starts one after another and sometimes kills the worker of one.
 import { SECOND } from "../../lib/core/time.ts";
 import { pollFor } from "../../lib/core/wait.ts";
-import { type Agent, isAtWork, stateOf } from "../../lib/herd/agent.ts";
-import { readAgent } from "../../lib/herd/store.ts";
+import { type Agent, isAtWork, stateOf } from "../../lib/features/subagents/agent.ts";
+import { readAgent } from "../../lib/features/subagents/store.ts";
 import type { Chance } from "./chance.ts";
 import { REPORT } from "./model.ts";
 import type { World } from "./world.ts";

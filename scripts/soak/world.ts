@@ -1,10 +1,10 @@
 // The machine under the soak, and the record of what has happened on it.
-import { type Move, readMoves } from "../../lib/accounts/moves.ts";
+import { type Move, readMoves } from "../../lib/accounts/logins/moves.ts";
 import { describeError } from "../../lib/core/errors.ts";
 import { MINUTE, SECOND } from "../../lib/core/time.ts";
 import { within } from "../../lib/core/wait.ts";
+import { type Desk, deskWith } from "../../test/features/swap/desk.ts";
 import { AnthropicService } from "../../test/support/anthropic/service.ts";
-import { type Desk, deskWith } from "../../test/swap/desk.ts";
 import { Chance } from "./chance.ts";
 import { modelReply } from "./model.ts";
 import { Traffic } from "./traffic.ts";

@@ -1,9 +1,9 @@
 import { afterAll, expect, test } from "bun:test";
 import { COMMAND_LINES } from "../../bin/overkit.ts";
+import { findSetting } from "../../lib/app/settings/list.ts";
+import { SETTINGS } from "../../lib/app/settings/table.ts";
 import { parseInvocation, splitAtDashes } from "../../lib/core/arguments.ts";
 import type { Command, CommandGroup } from "../../lib/core/command.ts";
-import { findSetting } from "../../lib/setup/setting-list.ts";
-import { SETTINGS } from "../../lib/setup/settings.ts";
 import { everyCommand } from "../../scripts/commands-page.ts";
 import { contextIn } from "../support/context.ts";
 import { Sandbox } from "../support/sandbox.ts";

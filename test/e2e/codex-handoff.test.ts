@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { HOUR } from "../../lib/core/time.ts";
-import { codexWith } from "../codex/machine.ts";
-import { handOff, installedBox, packageText, writing } from "../handoff/scene.ts";
-import { install, snapshot } from "../setup/machine.ts";
+import { codexWith } from "../accounts/codex/machine.ts";
+import { install, snapshot } from "../app/install/machine.ts";
+import { handOff, installedBox, packageText, writing } from "../features/handoff/scene.ts";
 import { openClaude } from "../support/claude.ts";
 import { CodexTerminal } from "../support/codex.ts";
 import { window } from "../support/openai/account.ts";

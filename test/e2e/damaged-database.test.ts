@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { readdirSync, readFileSync, rmSync } from "node:fs";
-import { patchAccount } from "../../lib/accounts/roster.ts";
-import { register, registered } from "../cswap/machine.ts";
-import { expectSound } from "../cswap/sound.ts";
+import { patchAccount } from "../../lib/accounts/logins/roster.ts";
+import { register, registered } from "../app/commands/cswap/machine.ts";
+import { expectSound } from "../app/commands/cswap/sound.ts";
 import { contextIn } from "../support/context.ts";
 import { logIn } from "../support/logins.ts";
 import { Sandbox } from "../support/sandbox.ts";

@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import { chmodSync, statSync } from "node:fs";
 import { recentFailures } from "../../lib/core/failures.ts";
-import { codexWith, homeOf } from "../codex/machine.ts";
-import { register, registered } from "../cswap/machine.ts";
-import { expectSound } from "../cswap/sound.ts";
+import { codexWith, homeOf } from "../accounts/codex/machine.ts";
+import { register, registered } from "../app/commands/cswap/machine.ts";
+import { expectSound } from "../app/commands/cswap/sound.ts";
 import { contextIn } from "../support/context.ts";
 import { expireAccessToken, logIn } from "../support/logins.ts";
 import { Sandbox } from "../support/sandbox.ts";

@@ -1,17 +1,17 @@
 import { expect, test } from "bun:test";
-import { addCurrentLogin } from "../../lib/accounts/add.ts";
-import { readMoves } from "../../lib/accounts/moves.ts";
+import { addCurrentLogin } from "../../lib/accounts/logins/add.ts";
+import { readMoves } from "../../lib/accounts/logins/moves.ts";
+import { readUsage, withUsage } from "../../lib/accounts/usage/record.ts";
+import { isProbeDue } from "../../lib/accounts/usage/schedule.ts";
 import { MINUTE } from "../../lib/core/time.ts";
-import { readUsage, withUsage } from "../../lib/usage/record.ts";
-import { isProbeDue } from "../../lib/usage/schedule.ts";
-import { registered, seat } from "../cswap/machine.ts";
+import { registered, seat } from "../app/commands/cswap/machine.ts";
+import { installedDeskWith } from "../features/swap/desk.ts";
 import { openClaude } from "../support/claude.ts";
 import { contextIn } from "../support/context.ts";
 import { accountIn, logIn, readCredentials } from "../support/logins.ts";
 import { otherMachine, SshClient } from "../support/ssh.ts";
 import { limitMidTask } from "../support/task.ts";
 import { waitFor } from "../support/wait.ts";
-import { installedDeskWith } from "../swap/desk.ts";
 
 /** A machine in the fleet with logins of its own to these accounts, of which the last is live. */
 async function joined(ssh: SshClient, host: string, names: string[]) {

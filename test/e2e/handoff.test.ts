@@ -1,12 +1,12 @@
 import { expect, test } from "bun:test";
 import { cpSync, readFileSync, rmSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { defaultProfile } from "../../lib/claude/profile.ts";
-import { sessionTranscripts } from "../../lib/claude/transcript-files.ts";
-import { readContextTokens } from "../../lib/claude/transcript-tail.ts";
-import { COMMANDS_PLUGIN } from "../../lib/swap/commands-plugin.ts";
-import { seat } from "../cswap/machine.ts";
-import { clear, handOff, installedBox, packageText, scratchpadOf, writing } from "../handoff/scene.ts";
+import { COMMANDS_PLUGIN } from "../../lib/app/install/commands-plugin.ts";
+import { defaultProfile } from "../../lib/clients/claude/profile.ts";
+import { sessionTranscripts } from "../../lib/clients/claude/transcript-files.ts";
+import { readContextTokens } from "../../lib/clients/claude/transcript-tail.ts";
+import { seat } from "../app/commands/cswap/machine.ts";
+import { clear, handOff, installedBox, packageText, scratchpadOf, writing } from "../features/handoff/scene.ts";
 import { askOnce, openClaude } from "../support/claude.ts";
 import { contextIn } from "../support/context.ts";
 import { limitMidTask } from "../support/task.ts";

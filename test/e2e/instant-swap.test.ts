@@ -2,11 +2,11 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, readdirSync } from "node:fs";
 import { HOUR } from "../../lib/core/time.ts";
+import { installedDeskWith } from "../features/swap/desk.ts";
 import { askOnce, openClaude } from "../support/claude.ts";
 import { accountIn, expireAccessToken, trustFolder } from "../support/logins.ts";
 import { limitMidTask, Task } from "../support/task.ts";
 import { waitFor } from "../support/wait.ts";
-import { installedDeskWith } from "../swap/desk.ts";
 
 const ERROR = /hit your|What do you want|Message from|API Error|Continuing automatically/;
 const WIDE = { columns: 160, rows: 60 };

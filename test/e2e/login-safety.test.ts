@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import { renameSync } from "node:fs";
-import { readMoves } from "../../lib/accounts/moves.ts";
-import { readRoster } from "../../lib/accounts/roster.ts";
-import { registerNext } from "../cswap/machine.ts";
-import { expectSound } from "../cswap/sound.ts";
+import { readMoves } from "../../lib/accounts/logins/moves.ts";
+import { readRoster } from "../../lib/accounts/logins/roster.ts";
+import { registerNext } from "../app/commands/cswap/machine.ts";
+import { expectSound } from "../app/commands/cswap/sound.ts";
 import { askOnce, Conversation } from "../support/claude.ts";
 import { contextIn } from "../support/context.ts";
 import { accountIn, expireAccessToken, readCredentials, writeCredentials } from "../support/logins.ts";

@@ -1,10 +1,10 @@
 import { expect, test } from "bun:test";
 import { rmSync } from "node:fs";
-import { readUsage } from "../../lib/usage/record.ts";
+import { readUsage } from "../../lib/accounts/usage/record.ts";
+import { deskWith, installedDeskWith } from "../features/swap/desk.ts";
 import { askOnce, Conversation, openClaude } from "../support/claude.ts";
 import { Task } from "../support/task.ts";
 import { waitFor } from "../support/wait.ts";
-import { deskWith, installedDeskWith } from "../swap/desk.ts";
 
 async function withoutFunctionHooks(seats) {
   const desk = await installedDeskWith(seats);

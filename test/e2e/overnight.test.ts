@@ -1,18 +1,18 @@
 import { expect, test } from "bun:test";
 import { readdirSync, rmSync } from "node:fs";
+import { updateUsage } from "../../lib/accounts/usage/record.ts";
+import { NO_USAGE } from "../../lib/accounts/usage/usage.ts";
+import { isBatchRunning } from "../../lib/features/overnight/batch-turn.ts";
+import { shortId } from "../../lib/features/overnight/job.ts";
+import { countJobs, openJobs } from "../../lib/features/overnight/queue.ts";
 import { isRunning } from "../../lib/os/processes.ts";
-import { isBatchRunning } from "../../lib/overnight/batch-turn.ts";
-import { shortId } from "../../lib/overnight/job.ts";
-import { countJobs, openJobs } from "../../lib/overnight/queue.ts";
-import { newestTranscript } from "../../lib/runner/prepare.ts";
-import { updateUsage } from "../../lib/usage/record.ts";
-import { NO_USAGE } from "../../lib/usage/usage.ts";
-import { add, bash, configure, trustedRepo, write } from "../overnight/night.ts";
+import { newestTranscript } from "../../lib/services/runner/prepare.ts";
+import { add, bash, configure, trustedRepo, write } from "../features/overnight/night.ts";
+import { deskWith } from "../features/swap/desk.ts";
 import { askOnce } from "../support/claude.ts";
 import { logIn } from "../support/logins.ts";
 import { otherMachine, SshClient } from "../support/ssh.ts";
 import { waitFor } from "../support/wait.ts";
-import { deskWith } from "../swap/desk.ts";
 
 const topicOf = (text: string) => /topic-\d/.exec(text)?.[0] ?? "";
 

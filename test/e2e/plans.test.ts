@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
+import { installedDeskWith } from "../features/swap/desk.ts";
 import { openClaude } from "../support/claude.ts";
 import { limitMidTask } from "../support/task.ts";
-import { installedDeskWith } from "../swap/desk.ts";
 
 test.each([
   ["opus", { fiveHour: 30, week: 30 }],

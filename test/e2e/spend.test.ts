@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
-import { registerNext } from "../cswap/machine.ts";
-import { column, spend } from "../spend/spend.ts";
+import { registerNext } from "../app/commands/cswap/machine.ts";
+import { column, spend } from "../features/spend/spend.ts";
 import { askOnce, Conversation } from "../support/claude.ts";
 import { logInToCodex, setUpCodex } from "../support/codex.ts";
 import { logIn } from "../support/logins.ts";

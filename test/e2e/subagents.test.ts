@@ -1,11 +1,11 @@
 import { expect, test } from "bun:test";
-import { readAgents } from "../../lib/herd/store.ts";
+import { readAgents } from "../../lib/features/subagents/store.ts";
 import { isRunning } from "../../lib/os/processes.ts";
-import { agentsOf, bash, isSubagent, resultOf } from "../herd/herd.ts";
+import { agentsOf, bash, isSubagent, resultOf } from "../features/subagents/herd.ts";
+import { deskWith, installedDeskWith } from "../features/swap/desk.ts";
 import { Conversation, openClaude } from "../support/claude.ts";
 import { expireAccessToken, readCredentials } from "../support/logins.ts";
 import { waitFor } from "../support/wait.ts";
-import { deskWith, installedDeskWith } from "../swap/desk.ts";
 
 const expiringIn = (hours: number) => ({ usage: { week: { percent: 20, resetsAt: Date.now() + hours * 3_600_000 } } });
 

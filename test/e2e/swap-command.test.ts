@@ -1,10 +1,10 @@
 import { expect, test } from "bun:test";
 import { rmSync } from "node:fs";
-import { postMessage } from "../../lib/claude/inbox.ts";
+import { postMessage } from "../../lib/clients/claude/inbox.ts";
+import { installedDeskWith } from "../features/swap/desk.ts";
 import { openClaude } from "../support/claude.ts";
 import { accountIn, readCredentials } from "../support/logins.ts";
 import { waitFor } from "../support/wait.ts";
-import { installedDeskWith } from "../swap/desk.ts";
 
 const BLOCKED = "blocked by hook";
 

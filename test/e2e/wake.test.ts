@@ -2,10 +2,10 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, rmdirSync, rmSync } from "node:fs";
 import { DAY, HOUR } from "../../lib/core/time.ts";
+import { installedDeskWith } from "../features/swap/desk.ts";
 import { askOnce, openClaude } from "../support/claude.ts";
 import { accountIn, expireAccessToken } from "../support/logins.ts";
 import { waitFor } from "../support/wait.ts";
-import { installedDeskWith } from "../swap/desk.ts";
 
 async function deskWithoutResend(seats) {
   const desk = await installedDeskWith(seats);

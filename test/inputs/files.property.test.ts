@@ -3,20 +3,26 @@ import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import * as fc from "fast-check";
 import { parse } from "jsonc-parser";
-import { readInstructions } from "../../lib/claude/instructions.ts";
+import { parseExport } from "../../lib/app/migrate/claude-swap-export.ts";
+import { readInstructions } from "../../lib/clients/claude/instructions.ts";
 import { saveSetting } from "../../lib/core/save-setting.ts";
 import { textSetting } from "../../lib/core/settings.ts";
 import { oneLine } from "../../lib/core/text.ts";
-import { checkPackage, formatHeader, formatPackage, parseHeader, parsePackage } from "../../lib/handoff/package.ts";
-import { parseExport } from "../../lib/migrate/claude-swap/export-file.ts";
+import {
+  checkPackage,
+  formatHeader,
+  formatPackage,
+  parseHeader,
+  parsePackage,
+} from "../../lib/features/handoff/package.ts";
+import { escapeMarkdown } from "../../lib/features/overnight/markdown.ts";
+import { newestListed, releaseFileName, TARGETS } from "../../lib/features/update/checksums.ts";
 import { cron } from "../../lib/os/scheduler-cron.ts";
-import { escapeMarkdown } from "../../lib/overnight/markdown.ts";
-import { blockKind } from "../../lib/setup/edits/block.ts";
-import { jsonKeyKind } from "../../lib/setup/edits/json-key.ts";
-import { lineKind } from "../../lib/setup/edits/line.ts";
-import { tomlDefaultsKind } from "../../lib/setup/edits/toml-defaults.ts";
-import { findCheckout } from "../../lib/statusline/checkout.ts";
-import { newestListed, releaseFileName, TARGETS } from "../../lib/update/checksums.ts";
+import { blockKind } from "../../lib/services/installer/edits/block.ts";
+import { jsonKeyKind } from "../../lib/services/installer/edits/json-key.ts";
+import { lineKind } from "../../lib/services/installer/edits/line.ts";
+import { tomlDefaultsKind } from "../../lib/services/installer/edits/toml-defaults.ts";
+import { findCheckout } from "../../lib/views/statusline/checkout.ts";
 import { contextIn } from "../support/context.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { anyText, damaged, orRefused } from "./arbitraries.ts";

@@ -1,10 +1,10 @@
 import { expect, test } from "bun:test";
-import { CODEX_HOOKS } from "../../lib/codex-handoff/hook.ts";
+import { HOOKS } from "../../lib/app/hooks/table.ts";
 import { EXECUTABLES } from "../../lib/core/executables.ts";
 import { recentFailures } from "../../lib/core/failures.ts";
-import { HOOKS } from "../../lib/hooks/table.ts";
-import { stage } from "../dashboard/stage.ts";
+import { CODEX_HOOKS } from "../../lib/features/handoff/codex/hook.ts";
 import { contextIn } from "../support/context.ts";
+import { stage } from "../views/dashboard/stage.ts";
 
 const PLANTED = {
   "bunfig.toml": 'preload = ["./preload.js"]',

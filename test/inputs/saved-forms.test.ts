@@ -1,10 +1,10 @@
 // Files as editors and Windows save them, and input past its size limit.
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
-import { profileAt } from "../../lib/claude/profile.ts";
-import { settingsLoginOverrides } from "../../lib/claude/settings-overrides.ts";
+import examineSettings from "../../lib/app/doctor/checks/settings.ts";
+import { profileAt } from "../../lib/clients/claude/profile.ts";
+import { settingsLoginOverrides } from "../../lib/clients/claude/settings-overrides.ts";
 import { recentFailures } from "../../lib/core/failures.ts";
-import examineSettings from "../../lib/doctor/checks/settings.ts";
 import { contextIn } from "../support/context.ts";
 import { Sandbox } from "../support/sandbox.ts";
 

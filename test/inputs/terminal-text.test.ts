@@ -1,12 +1,12 @@
 // In a pipe the kit adds no colour of its own, so any control character but a line end or a tab is someone else's.
 import { afterAll, beforeAll, expect, test } from "bun:test";
-import { addCurrentLogin } from "../../lib/accounts/add.ts";
+import { addCurrentLogin } from "../../lib/accounts/logins/add.ts";
+import { HOOKS } from "../../lib/app/hooks/table.ts";
 import { logFailure } from "../../lib/core/failures.ts";
-import { HOOKS } from "../../lib/hooks/table.ts";
-import { addCodex, addWork, stage } from "../dashboard/stage.ts";
 import { contextIn } from "../support/context.ts";
 import { logIn } from "../support/logins.ts";
 import type { Sandbox } from "../support/sandbox.ts";
+import { addCodex, addWork, stage } from "../views/dashboard/stage.ts";
 
 const TEXT = "mark\x1b]0;t\x07\x1b[31m\r\x08\x7f\x9b2J\u202ez";
 const CONTROL = /[^\P{Cc}\n\t]|\u202e/u;

@@ -1,8 +1,8 @@
 // Accounts with usage, for testing decisions and views without any store.
-import type { Account } from "../../lib/accounts/account.ts";
+import type { Account } from "../../lib/accounts/logins/account.ts";
+import type { Metered } from "../../lib/accounts/usage/record.ts";
+import type { Window } from "../../lib/accounts/usage/usage.ts";
 import { DAY, HOUR } from "../../lib/core/time.ts";
-import type { Metered } from "../../lib/usage/record.ts";
-import type { Window } from "../../lib/usage/usage.ts";
 
 export const NOW = Date.parse("2027-01-02T08:00:00Z");
 

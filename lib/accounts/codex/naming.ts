@@ -1,0 +1,50 @@
+// Which Codex account a word, or the marker, means.
+import {
+  activeName,
+  type CodexAccount,
+  callerAccount,
+  codexAccounts,
+  PRIMARY,
+  primaryAccount,
+} from "../../clients/codex/homes.ts";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { oneLine } from "../../core/text.ts";
+import { readMeter } from "./meter.ts";
+
+export const ACCOUNT_ARGUMENT = {
+  account: { type: "positional", required: true, description: "Its name or email, or the start of either" },
+} as const;
+
+export function namedAccount(ctx: Context, typed: string): CodexAccount {
+  const accounts = [primaryAccount(ctx), ...codexAccounts(ctx).filter(({ name }) => name !== PRIMARY)];
+  const word = typed.trim().toLowerCase();
+  const spellings = (account: CodexAccount): string[] => {
+    const { login } = readMeter(ctx, account);
+    return [account.name, (login?.state === "ok" && login.email) || ""].map((text) => text.toLowerCase());
+  };
+  const tests = [
+    (account: CodexAccount) => account.name === typed,
+    (account: CodexAccount) => spellings(account).includes(word),
+    (account: CodexAccount) => spellings(account).some((text) => text.startsWith(word)),
+  ];
+  const matches = (word && tests.map((test) => accounts.filter(test)).find((found) => found.length > 0)) || [];
+  if (matches[0] && matches.length === 1) return matches[0];
+  const names = (some: CodexAccount[]): string => oneLine(some.map(({ name }) => name).join(", "));
+  if (matches.length > 1) {
+    throw new KitError("ValidationError", `"${oneLine(typed)}" fits several Codex accounts: ${names(matches)}.`);
+  }
+  const fix = `Choose from: ${names(accounts)}. To add one: codex-swap add <name>`;
+  throw new KitError("AccountNotFoundError", `There is no Codex account "${oneLine(typed)}".`, fix);
+}
+
+/** The account that a new Codex runs on. A CODEX_HOME that names one outranks the marker, as a sign-in may rely on it. */
+export function nextAccount(ctx: Context): CodexAccount {
+  const caller = callerAccount(ctx);
+  const name = activeName(ctx);
+  if (caller.name !== PRIMARY || name === PRIMARY) return caller;
+  const active = codexAccounts(ctx).find((account) => account.name === name);
+  if (active) return active;
+  const message = `The active Codex account, "${oneLine(name)}", no longer exists.`;
+  throw new KitError("AccountNotFoundError", message, "Choose another, such as: codex-swap use primary");
+}

@@ -1,0 +1,87 @@
+import type { Owner } from "../../clients/claude/login.ts";
+import { type Profile, profileAt } from "../../clients/claude/profile.ts";
+import { oneLine } from "../../core/text.ts";
+import { DAY } from "../../core/time.ts";
+
+export type Account = {
+  /** "<account uuid>:<organization uuid>", or "token:<fingerprint>". One email can be in several organizations. */
+  id: string;
+  number: number;
+  kind: "login" | "setupToken" | "apiKey";
+  alias?: string;
+  email: string;
+  organizationUuid: string;
+  organizationName: string;
+  /** Its CLAUDE_CONFIG_DIR. The keychain item is named after this exact string, so it never changes. */
+  home: string;
+  /** Whether the home is a folder of the user's own. */
+  adopted: boolean;
+  disabled: boolean;
+  addedAt: number;
+  login: LoginFacts;
+  /** The fingerprint of a login that the server turned down. A new token ends the matter. */
+  rejected?: string;
+};
+
+/** What the last reconcile saw of the login. No secret is among it. */
+export type LoginFacts = {
+  presence: "present" | "missing" | "unreadable";
+  fingerprint?: string;
+  accessExpiresAt?: number;
+  endsAt?: number;
+  subscription?: string;
+  tier?: string;
+};
+
+export type LoginState = "ok" | "expired" | "rejected" | "signed-out" | "unreadable";
+
+const LOGIN_WARNING_PERIOD = 3 * DAY;
+
+export function accountId(owner: Owner): string {
+  return `${owner.accountUuid}:${owner.organizationUuid ?? ""}`;
+}
+
+/** `accounts` are in order of number. */
+export function nextNumber(accounts: Account[]): number {
+  return (accounts.at(-1)?.number ?? 0) + 1;
+}
+
+export function homeOf(account: Account): Profile {
+  return profileAt(account.home);
+}
+
+/** A lapsed access token is no fault: the client renews it on first use. */
+export function loginState(account: Account, now: number): LoginState {
+  const { presence, endsAt, fingerprint } = account.login;
+  if (presence === "unreadable") return "unreadable";
+  if (endsAt !== undefined && endsAt <= now) return "expired";
+  if (account.rejected !== undefined && account.rejected === fingerprint) return "rejected";
+  return presence === "missing" ? "signed-out" : "ok";
+}
+
+export function needsRelogin(account: Account, now: number): boolean {
+  return !["ok", "unreadable"].includes(loginState(account, now));
+}
+
+export function loginEndsSoon(account: Account, now: number): boolean {
+  return loginState(account, now) === "ok" && (account.login.endsAt ?? Infinity) - now <= LOGIN_WARNING_PERIOD;
+}
+
+/** The command that gives the account a working login again. */
+export function reloginCommand(account: Account): string {
+  return account.kind === "login" ? `swap-guard login ${accountHandle(account)}` : "cswap add-token";
+}
+
+export function unregisteredNotice(email: string): string {
+  return `The live login (${oneLine(email)}) is not registered. To add it: cswap add`;
+}
+
+/** The name to show, safe for a terminal. */
+export function accountName(account: Pick<Account, "alias" | "email" | "number">): string {
+  return oneLine(account.alias ?? (account.email || `account ${account.number}`));
+}
+
+/** The name to type in a command. */
+export function accountHandle(account: Account): string {
+  return account.alias ?? String(account.number);
+}

@@ -1,0 +1,131 @@
+// The ways an account comes to be registered.
+import { realpathSync } from "node:fs";
+import { compareIssue, isWhole, loginFromSecret } from "../../clients/claude/login.ts";
+import { defaultProfile, profileAt } from "../../clients/claude/profile.ts";
+import { writeLogin } from "../../clients/claude/store.ts";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { unlessMissing } from "../../core/files.ts";
+import { type Account, accountName, homeOf } from "./account.ts";
+import { setAlias, setNumber } from "./edit.ts";
+import { checkNaming, enrol, type Naming, type Newcomer } from "./enrol.ts";
+import { exclusively, type LockProfiles } from "./exclusive.ts";
+import { requireSoleManager } from "./other-manager.ts";
+import { accountById, readRoster } from "./roster.ts";
+import { settle, settleExclusively } from "./settle.ts";
+import { hasSeen, readSpare, setAside } from "./spares.ts";
+import { type Store, surveyProfile, tokenId } from "./survey.ts";
+
+export type Added = { account: Account; isNew: boolean };
+
+/** Registers the default profile's login, which stays live. Returns nothing when it is signed out. */
+export async function addCurrentLogin(ctx: Context, naming: Naming = {}): Promise<Added | undefined> {
+  const { shared } = (await settle(ctx)).survey;
+  if (shared.error) throw shared.error;
+  const newcomer = newcomerIn(shared);
+  return newcomer && (await register(ctx, newcomer, naming));
+}
+
+/** Registers a config folder as an account's home, where it is. */
+export async function adoptFolder(ctx: Context, dir: string, naming: Naming = {}): Promise<Added> {
+  const real = (path: string): string | undefined => unlessMissing(() => realpathSync(path));
+  if (!real(dir)) throw new KitError("ValidationError", `There is no folder ${dir}.`);
+  if (real(dir) === real(defaultProfile(ctx).dir)) {
+    throw new KitError(
+      "ValidationError",
+      `${dir} is Claude Code's default folder.`,
+      "Register its login with: cswap add",
+    );
+  }
+  const { accounts } = readRoster(ctx);
+  const resident = accounts.find((account) => real(account.home) === real(dir));
+  if (resident) return { account: rename(ctx, resident, naming), isNew: false };
+  const newcomer = newcomerIn(await surveyProfile(ctx, profileAt(dir)));
+  if (!newcomer) {
+    throw new KitError("ValidationError", `${dir} holds no login.`, "Sign in to a new account with: cswap add --login");
+  }
+  await refuseCopy(ctx, dir, newcomer);
+  const twin = accounts.find((account) => account.id === newcomer.id);
+  if (twin) {
+    const message = `${dir} is signed in as ${accountName(twin)}, which is already account ${twin.number}.`;
+    throw new KitError(
+      "ValidationError",
+      message,
+      `To use this folder instead, first run: cswap remove ${twin.number}`,
+    );
+  }
+  return await register(ctx, { ...newcomer, adoptedHome: dir }, naming);
+}
+
+/** Registers a setup token or an API key. */
+export async function addSecret(ctx: Context, secret: string, naming: Naming = {}): Promise<Added> {
+  if (!/^sk-ant-(api|oat)[\w-]{1,1000}$/.test(secret)) {
+    const fix = "Give one setup token (sk-ant-oat…) or API key (sk-ant-api…) and nothing else.";
+    throw new KitError("ValidationError", "That is not a token.", fix);
+  }
+  const login = loginFromSecret(secret);
+  return await addLogin(ctx, { id: tokenId(login.fingerprint), login }, naming);
+}
+
+/** Takes over a login that no client can read any more. Of it and one that the account has, the newer is kept. */
+export async function addLogin(ctx: Context, newcomer: Newcomer, naming: Naming = {}): Promise<Added> {
+  return await register(ctx, newcomer, naming, async (account, lock) => {
+    if (!lock([homeOf(account)]) || !(await settleExclusively(ctx, lock))) return false;
+    const current = accountById(ctx, account.id)?.login;
+    const isOlder = compareIssue(newcomer.login, current ?? {}, ctx.now()) < 0;
+    const isSpent = (await readSpare(ctx, account.id))?.superseded.includes(newcomer.login.fingerprint);
+    if (isSpent) return true;
+    if (isOlder && current?.presence === "present") await setAside(ctx, newcomer.login, newcomer.identity);
+    else await writeLogin(ctx, homeOf(account), newcomer.login);
+    return true;
+  });
+}
+
+/** The store's login as an account, if it is whole and says whose it is. */
+export function newcomerIn({ login, ownerId, identity, profile }: Store): Newcomer | undefined {
+  if (!login || !isWhole(login)) return undefined;
+  if (ownerId) return { id: ownerId, login, identity };
+  const fix = "Start Claude Code there once, so that it records the account, and try again.";
+  throw new KitError("CredentialError", `The login in ${profile.dir} does not say whose it is.`, fix);
+}
+
+// A login that does not name its owner goes by the folder's config, which a copy of it can contradict.
+async function refuseCopy(ctx: Context, dir: string, { id, login }: Newcomer): Promise<void> {
+  const { shared, holdings } = (await settle(ctx)).survey;
+  const account = holdings.find(({ spare }) => hasSeen(spare, login))?.account;
+  const isShared = shared.login?.fingerprint === login.fingerprint;
+  if (!account && !(isShared && shared.ownerId !== id)) return;
+  throw new KitError(
+    "ValidationError",
+    `${dir} holds a copy of the login of ${account ? accountName(account) : shared.profile.dir}, and using both would end it.`,
+    "Start Claude Code there only to /login afresh.",
+  );
+}
+
+async function register(
+  ctx: Context,
+  newcomer: Newcomer,
+  naming: Naming,
+  update?: (account: Account, lock: LockProfiles) => Promise<boolean>,
+): Promise<Added> {
+  requireSoleManager(ctx);
+  const find = (): Account | undefined => accountById(ctx, newcomer.id);
+  const added = await exclusively(ctx, async (lock): Promise<Added | undefined> => {
+    const known = find();
+    if (!known) return { account: await enrol(ctx, newcomer, naming), isNew: true };
+    const account = rename(ctx, known, naming);
+    return !update || (await update(account, lock)) ? { account, isNew: false } : undefined;
+  });
+  // A new name alone moves no login.
+  if (added.isNew || update) await settle(ctx);
+  return { ...added, account: find() ?? added.account };
+}
+
+function rename(ctx: Context, account: Account, asked: Naming): Account {
+  const { alias, number } = checkNaming(
+    asked,
+    readRoster(ctx).accounts.filter(({ id }) => id !== account.id),
+  );
+  const named = alias === undefined ? account : setAlias(ctx, account, alias);
+  return number === undefined ? named : setNumber(ctx, named, number);
+}

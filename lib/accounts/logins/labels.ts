@@ -1,0 +1,46 @@
+// Beside each home lies a label that says whose it is, so that the account outlives a lost database.
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Identity } from "../../clients/claude/global-config.ts";
+import type { Context } from "../../core/context.ts";
+import { listFolder, readText, writeAtomic } from "../../core/files.ts";
+import { shortHash } from "../../core/hash.ts";
+import { formatJson, parseJsonObject } from "../../core/json.ts";
+import type { Account } from "./account.ts";
+
+export type Label = { account: Account; identity?: Identity };
+
+/** The name of an account's home, label, spare and locks. Renaming or renumbering it changes none of them. */
+export function storageKey(id: string): string {
+  return shortHash(id, 12);
+}
+
+export function homesFolder(ctx: Context): string {
+  return join(ctx.paths.data, "homes");
+}
+
+export function setAsideFolder(ctx: Context): string {
+  return join(ctx.paths.data, "set-aside");
+}
+
+export function readLabels(ctx: Context): Label[] {
+  return listFolder(homesFolder(ctx))
+    .filter((name) => name.endsWith(".json"))
+    .flatMap((name) => {
+      const path = join(homesFolder(ctx), name);
+      const label = parseJsonObject(readText(path)) as Label | undefined;
+      return label?.account?.id && labelPath(ctx, label.account.id) === path ? [label] : [];
+    });
+}
+
+export function writeLabel(ctx: Context, label: Label): void {
+  writeAtomic(labelPath(ctx, label.account.id), formatJson(label));
+}
+
+export function deleteLabel(ctx: Context, id: string): void {
+  rmSync(labelPath(ctx, id), { force: true });
+}
+
+function labelPath(ctx: Context, id: string): string {
+  return join(homesFolder(ctx), `${storageKey(id)}.json`);
+}

@@ -1,0 +1,192 @@
+// Decides where every login belongs, and the writes that put it there. A repair and a switch are the same plan.
+//
+// A refresh token works once, so exactly one store may hold it: the default profile for the live account, and its home
+// for any other. The live account's home holds a loan. The writes are ordered so that none removes the only copy of a
+// login; a crash between two leaves at worst a duplicate, which the next plan removes.
+import {
+  compareIssue,
+  isLoan,
+  isWhole,
+  type Login,
+  loanOf,
+  parseLogin,
+  sameLogin,
+  withOwner,
+} from "../../clients/claude/login.ts";
+import { HOUR } from "../../core/time.ts";
+import { type Account, accountId, type LoginFacts } from "./account.ts";
+import { hasSeen, type Spare } from "./spares.ts";
+import { type Holding, isRegisteredKey, type Store, type Survey } from "./survey.ts";
+
+export type Step =
+  | { action: "setAside"; login: Login; store?: Store }
+  | { action: "spare"; id: string; spare: Spare }
+  | { action: "write"; store: Store; login: Login }
+  /** Makes the default profile's config name this account and hold no other account's API key. */
+  | { action: "announce"; store: Store; account: Account; dropApiKey: boolean };
+
+type Finding = { account: Account; login: LoginFacts; rejected?: string };
+
+export type Plan = { liveId?: string; steps: Step[]; findings: Finding[] };
+
+/** The account to make live. With `force`, its spare will do even where its own store was emptied. */
+export type Target = { id: string; force?: boolean };
+
+const SUPERSEDED_KEPT = 12;
+
+export function planPlacement(survey: Survey, target?: Target): Plan {
+  const liveNow = currentLiveId(survey);
+  const liveId = target?.id ?? liveNow;
+  const steps: Step[] = [];
+  const findings: Finding[] = [];
+  for (const holding of survey.holdings) {
+    const { account, home, spare } = holding;
+    const isLive = account.id === liveId;
+    // With the default profile unreadable there is no telling which login it holds, so none may move.
+    if (home.error || survey.shared.error) {
+      const isAffected = home.error || account.id === liveNow;
+      findings.push({ account, login: isAffected ? { ...account.login, presence: "unreadable" } : account.login });
+      steps.push(...spareRenewal(survey, holding));
+      continue;
+    }
+    const place = isLive && account.id === liveNow ? survey.shared : home;
+    const { login, losers } = chooseLogin(survey, holding, place, isLive && target?.force === true);
+    const wasWiped = storesOf(survey, account).some((store) => store.login?.form === "blank");
+    const isSpareSpent = wasWiped && (!login || login === spare?.login);
+    findings.push({
+      account,
+      login: factsOf(login, spare),
+      rejected: isSpareSpent ? spare?.login.fingerprint : undefined,
+    });
+    if (!login) continue;
+    steps.push(...losers.map((loser): Step => ({ action: "setAside", login: loser })));
+    steps.push(...placeLogin(survey, holding, login, isLive));
+  }
+  steps.push(...rescues(survey, steps));
+  return { liveId, steps: steps.sort((one, other) => order(one) - order(other)), findings };
+}
+
+/** Whoever owns the default profile's login. When it is signed out or unreadable, the last owner stays. */
+export function currentLiveId({ shared, holdings, lastLiveId }: Survey): string | undefined {
+  if (!shared.login) return lastLiveId;
+  return holdings.find(({ account }) => account.id === shared.ownerId)?.account.id;
+}
+
+/** Stores that hold a working login of an account that is not registered. */
+export function strangers(survey: Survey): Store[] {
+  const isRegistered = (id?: string): boolean => survey.holdings.some(({ account }) => account.id === id);
+  return allStores(survey).filter(
+    ({ login, ownerId, error }) => !error && login && isWhole(login) && !isRegistered(ownerId),
+  );
+}
+
+function chooseLogin(
+  survey: Survey,
+  holding: Holding,
+  place: Store,
+  force: boolean,
+): { login?: Login; losers: Login[] } {
+  const { account, spare } = holding;
+  const isFit = (login: Login): boolean => account.kind !== "login" || login.form === "renewable";
+  const [newest, ...older] = storesOf(survey, account)
+    .flatMap((store) => (store.login && isFit(store.login) ? [store.login] : []))
+    .filter((login) => !spare?.superseded.includes(login.fingerprint))
+    .sort((one, other) => compareIssue(other, one, survey.now));
+  if (!newest) {
+    // Signing out, and the client's wiping of a rejected login, are to be respected. Being displaced is not.
+    const wasDisplaced = place.login && !(place.login.form === "blank" && place.ownerId === account.id);
+    return { login: wasDisplaced || force ? spare?.login : undefined, losers: [] };
+  }
+  const rivals = older.filter((login) => login.fingerprint !== spare?.login.fingerprint);
+  const isSpareNewer = spare && compareIssue(spare.login, newest, survey.now) > 0;
+  const mayBeStrangers = spare && !newest.owner && isOtherSignIn(newest, spare);
+  if (isSpareNewer || mayBeStrangers) rivals.push(spare.login);
+  return { login: newest, losers: rivals.filter((login) => login.fingerprint !== newest.fingerprint) };
+}
+
+function placeLogin(survey: Survey, holding: Holding, found: Login, isLive: boolean): Step[] {
+  const { account, home, spare, isLinked } = holding;
+  const login = ownedBy(account, found);
+  // Writing replaces a link, through which the home's loan would otherwise become the default profile's too.
+  const write = (store: Store, content: Login): Step[] =>
+    sameLogin(store.login, content) && !(isLinked && store === survey.shared)
+      ? []
+      : [{ action: "write", store, login: content }];
+  const renew: Step[] = sameLogin(spare?.login, login)
+    ? []
+    : [{ action: "spare", id: account.id, spare: nextSpare(spare, login, survey.now) }];
+  if (!isLive) return [...renew, ...write(home, login)];
+  return [...renew, ...write(survey.shared, login), ...write(home, loanOf(login)), ...announcement(survey, account)];
+}
+
+// A client goes on renewing while nothing may move, and a `/login` would then leave only a spent spare.
+function spareRenewal({ shared, now }: Survey, { account, home, spare }: Holding): Step[] {
+  const [newest] = [shared, home]
+    .flatMap(({ login, ownerId }) => (ownerId === account.id && login?.form === "renewable" ? [login] : []))
+    .sort((one, other) => compareIssue(other, one, now));
+  if (!spare || !newest || hasSeen(spare, newest) || compareIssue(newest, spare.login, now) < 0) return [];
+  return [{ action: "spare", id: account.id, spare: nextSpare(spare, ownedBy(account, newest), now) }];
+}
+
+function ownedBy(account: Account, login: Login): Login {
+  const [accountUuid = "", organizationUuid] = account.id.split(":");
+  return account.kind === "login" ? withOwner(login, { accountUuid, organizationUuid }) : login;
+}
+
+function nextSpare(spare: Spare | undefined, login: Login, now: number): Spare {
+  const isSuccessor =
+    spare && spare.login.fingerprint !== login.fingerprint && compareIssue(login, spare.login, now) >= 0;
+  const superseded = [...(isSuccessor ? [spare.login.fingerprint] : []), ...(spare?.superseded ?? [])];
+  return { login, superseded: superseded.slice(0, SUPERSEDED_KEPT) };
+}
+
+function announcement(survey: Survey, account: Account): Step[] {
+  const { shared, sharedApiKey } = survey;
+  const named = shared.identity && accountId(shared.identity);
+  const isNamed = named === (account.kind === "login" ? account.id : undefined);
+  const dropApiKey = account.kind !== "apiKey" && sharedApiKey !== undefined && isRegisteredKey(survey, sharedApiKey);
+  return isNamed && !dropApiKey ? [] : [{ action: "announce", store: shared, account, dropApiKey }];
+}
+
+// Whatever a write would destroy that no account is going to keep.
+function rescues(survey: Survey, steps: Step[]): Step[] {
+  const unreadable = survey.holdings.filter(({ home }) => home.error).map(({ account }) => account.id);
+  const unkept = (store: Store): boolean =>
+    strangers(survey).includes(store) || unreadable.includes(store.ownerId ?? "");
+  return steps.flatMap((step): Step[] => {
+    if (step.action !== "write") return [];
+    const { store } = step;
+    const key = store === survey.shared && step.login.form === "apiKey" ? survey.sharedApiKey : undefined;
+    const hiddenKey = key && !isRegisteredKey(survey, key) ? parseLogin({ primaryApiKey: key }) : undefined;
+    const logins = [unkept(store) ? store.login : undefined, hiddenKey];
+    return logins.flatMap((login): Step[] => (login ? [{ action: "setAside", login, store }] : []));
+  });
+}
+
+// Copies come before the writes that overwrite their sources: the outgoing login reaches its home before the incoming
+// one reaches the default profile, and only then is the incoming home reduced to a loan.
+function order(step: Step): number {
+  if (step.action !== "write") return { setAside: 0, spare: 1, announce: 6 }[step.action];
+  if (isLoan(step.login)) return 5;
+  if (step.store.profile.isDefault) return step.store.login && step.store.login.form !== "blank" ? 4 : 2;
+  return step.store.login?.form === "renewable" ? 3 : 2;
+}
+
+function factsOf(login: Login | undefined, spare: Spare | undefined): LoginFacts {
+  const { fingerprint, accessExpiresAt, endsAt, subscription, tier } = login ?? spare?.login ?? {};
+  return { presence: login ? "present" : "missing", fingerprint, accessExpiresAt, endsAt, subscription, tier };
+}
+
+// A renewal seldom moves a login's end. So one with another end that names no owner may be someone else's, under a
+// config that was not changed with it.
+function isOtherSignIn({ endsAt }: Login, { login }: Spare): boolean {
+  return endsAt !== undefined && login.endsAt !== undefined && Math.abs(endsAt - login.endsAt) > HOUR;
+}
+
+function storesOf(survey: Survey, account: Account): Store[] {
+  return allStores(survey).filter((store) => !store.error && store.ownerId === account.id);
+}
+
+function allStores(survey: Survey): Store[] {
+  return [survey.shared, ...survey.holdings.map((holding) => holding.home)];
+}

@@ -1,0 +1,42 @@
+import { callerProfile } from "../../clients/claude/profile.ts";
+import type { Context } from "../../core/context.ts";
+import { usesKeychain } from "../../os/keychain.ts";
+import { glanceAtRoster } from "./glance.ts";
+import { accountOfProfile, allProfiles, type Roster, readRoster } from "./roster.ts";
+import { savedStamp, storeStamp, takeStamp } from "./stamp.ts";
+
+const COMMAND_WAIT_MS = 2000;
+
+/**
+ * The accounts, after repairing whatever has changed in the stores. Everything that needs logins starts here.
+ * If a client is in mid-refresh, the repair is left to the next caller.
+ */
+export async function reconcile(ctx: Context): Promise<Roster> {
+  const roster = readRoster(ctx);
+  // What made a store unreadable can be mended without the store itself changing.
+  const needsLook = usesKeychain(ctx) || roster.accounts.some(({ login }) => login.presence === "unreadable");
+  const isCurrent = !needsLook && Bun.deepEquals(savedStamp(ctx), takeStamp(allProfiles(ctx, roster)));
+  return isCurrent ? roster : await repair(ctx, COMMAND_WAIT_MS);
+}
+
+/**
+ * The same for a render or a hook with nothing to say. It never waits, ignores the config file that the client rewrites
+ * on every turn, and looks only at the stores of the live account and the caller's. Other homes, and the keychain, which
+ * has no cheap stat, are left to the background refresh.
+ */
+export async function reconcileQuietly(ctx: Context): Promise<Roster> {
+  const { stores, ...roster } = glanceAtRoster(ctx);
+  if (usesKeychain(ctx)) return roster;
+  const watched = [roster.live, accountOfProfile(roster, callerProfile(ctx))].map((account) => account?.home);
+  const isCurrent = allProfiles(ctx, roster).every(
+    (profile, index) =>
+      !(profile.isDefault || watched.includes(profile.dir)) || stores?.[index] === storeStamp(profile),
+  );
+  return isCurrent ? roster : await repair(ctx, 0);
+}
+
+async function repair(ctx: Context, waitMs: number): Promise<Roster> {
+  const { trySettle } = await import("./settle.ts");
+  await trySettle(ctx, { waitMs });
+  return readRoster(ctx);
+}

@@ -1,0 +1,51 @@
+import { updateGlobalConfig, withApiKey } from "../../clients/claude/global-config.ts";
+import { liveSessions } from "../../clients/claude/sessions.ts";
+import { deleteStore } from "../../clients/claude/store.ts";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { plural } from "../../core/text.ts";
+import { updateJoins } from "../routing/pools.ts";
+import { type Account, accountName, homeOf } from "./account.ts";
+import { exclusively } from "./exclusive.ts";
+import { deleteLabel } from "./labels.ts";
+import { readRoster } from "./roster.ts";
+import { settleExclusively } from "./settle.ts";
+import { deleteSpare } from "./spares.ts";
+import { saveStamp } from "./stamp.ts";
+import { inTransaction, stateDatabase } from "./state.ts";
+
+/**
+ * Unregisters an account and deletes the kit's copies of its login, without revoking it. The default profile and an
+ * adopted folder keep what they hold, and so do the other files in a home.
+ */
+export async function removeAccount(ctx: Context, account: Account): Promise<void> {
+  const { accounts } = readRoster(ctx);
+  await exclusively(ctx, async (lock) => {
+    // Another account's login may be sitting in this home.
+    const settled = lock(account.adopted ? [] : [homeOf(account)]) && (await settleExclusively(ctx, lock));
+    if (!settled) return undefined;
+    if (settled.survey.shared.error) throw settled.survey.shared.error;
+    inTransaction(ctx, () => {
+      const database = stateDatabase(ctx);
+      database.run("DELETE FROM accounts WHERE id = ?", [account.id]);
+      for (const table of ["usage", "weekly_samples"])
+        database.run(`DELETE FROM ${table} WHERE account = ?`, [account.id]);
+      saveStamp(ctx, undefined);
+      deleteLabel(ctx, account.id);
+    });
+    await deleteSpare(ctx, account.id);
+    if (account.adopted) return true;
+    await deleteStore(ctx, homeOf(account));
+    if (account.kind === "apiKey") updateGlobalConfig(homeOf(account), (config) => withApiKey(config, undefined));
+    return true;
+  });
+  await updateJoins(ctx, accounts);
+}
+
+export function requireNoPinnedSession(account: Account): void {
+  const pinned = account.adopted ? 0 : liveSessions(homeOf(account)).length;
+  if (pinned > 0) {
+    const message = `${accountName(account)} has ${plural(pinned, "pinned session")}, which would be signed out.`;
+    throw new KitError("ValidationError", message, "End the work there and try again.");
+  }
+}

@@ -1,0 +1,55 @@
+// The running sessions, and which of them a switch would catch in mid-task.
+import { statSync } from "node:fs";
+import { callerProfile, defaultProfile, type Profile } from "../../clients/claude/profile.ts";
+import { liveSession, liveSessions, type Session } from "../../clients/claude/sessions.ts";
+import { findTranscript } from "../../clients/claude/transcript-files.ts";
+import type { Context } from "../../core/context.ts";
+import { MINUTE } from "../../core/time.ts";
+import { ancestors } from "../../os/ancestors.ts";
+import { allProfiles, type Roster } from "./roster.ts";
+
+export type Activity = Session & { status: string; statusSource: "reported" | "transcript" | "unknown" };
+
+const BUSY_IF_WRITTEN_WITHIN = 2 * MINUTE;
+
+export function sessionsIn(ctx: Context, profiles: Profile[]): Activity[] {
+  return profiles.flatMap(liveSessions).map((session) => withActivity(ctx, session));
+}
+
+/** The sessions on the default profile that are in mid-task, or may be. Pinned ones are untouched by a switch. */
+export function busySessions(ctx: Context, exceptSessionId?: string): Activity[] {
+  return sessionsIn(ctx, [defaultProfile(ctx)]).filter((one) => one.sessionId !== exceptSessionId && isBusy(one));
+}
+
+/** An open dialog, such as the limit menu, is no task. A permission prompt is in the middle of one. */
+export function isBusy({ status, waitingFor }: Activity): boolean {
+  return status !== "idle" && waitingFor !== "dialog open";
+}
+
+/** The session that this process was started from. */
+export async function enclosingSession(ctx: Context): Promise<Session | undefined> {
+  const profile = callerProfile(ctx);
+  for await (const pid of ancestors(ctx)) {
+    const session = liveSession(profile, pid);
+    if (session) return session;
+  }
+  return undefined;
+}
+
+export function allSessions(ctx: Context, roster: Roster): Activity[] {
+  return sessionsIn(ctx, allProfiles(ctx, roster));
+}
+
+/** overclaude's form of a session. */
+export function sessionJson({ pid, sessionId, cwd, kind, entrypoint, status, statusSource }: Activity): object {
+  return { pid, sessionId, cwd: cwd ?? null, kind: kind ?? null, entrypoint: entrypoint ?? null, status, statusSource };
+}
+
+function withActivity(ctx: Context, session: Session): Activity {
+  if (session.status) return { ...session, status: session.status, statusSource: "reported" };
+  const transcript = findTranscript(session.profile, session.sessionId, session.cwd);
+  const writtenAt = transcript && statSync(transcript, { throwIfNoEntry: false })?.mtimeMs;
+  if (!writtenAt) return { ...session, status: "unknown", statusSource: "unknown" };
+  const status = ctx.now() - writtenAt < BUSY_IF_WRITTEN_WITHIN ? "busy" : "idle";
+  return { ...session, status, statusSource: "transcript" };
+}

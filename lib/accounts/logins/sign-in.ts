@@ -1,0 +1,51 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { clientEnvironment, requireClaude } from "../../clients/claude/client.ts";
+import { type Profile, profileAt } from "../../clients/claude/profile.ts";
+import { deleteStore } from "../../clients/claude/store.ts";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { makePrivateFolder } from "../../core/files.ts";
+import { runAttached } from "../../core/subprocess.ts";
+import { type Added, addLogin, newcomerIn } from "./add.ts";
+import { checkNaming, type Naming, type Newcomer } from "./enrol.ts";
+import { requireSoleManager } from "./other-manager.ts";
+import { readRoster } from "./roster.ts";
+import { surveyProfile } from "./survey.ts";
+
+export type SignIn = {
+  naming?: Naming;
+  /** The address that the sign-in page starts with. */
+  email?: string;
+  /** Sees who signed in before anything is kept, and throws to discard the new login. */
+  review?(newcomer: Newcomer): Promise<void>;
+};
+
+/** Runs the client's own sign-in in an empty profile, so that no other login is touched, and keeps the result. */
+export async function signIn(ctx: Context, options: SignIn = {}): Promise<Added> {
+  requireSoleManager(ctx);
+  const claude = requireClaude(ctx);
+  checkNaming(options.naming ?? {}, readRoster(ctx).accounts);
+  return await inEmptyProfile(ctx, async (profile) => {
+    const command = [claude, "auth", "login", "--claudeai", ...(options.email ? [`--email=${options.email}`] : [])];
+    const code = await runAttached(ctx, command, { env: clientEnvironment(ctx, profile), cwd: profile.dir });
+    const newcomer = newcomerIn(await surveyProfile(ctx, profile));
+    if (!newcomer)
+      throw new KitError("CredentialError", `The sign-in did not finish (exit code ${code}).`, "Try again.");
+    await options.review?.(newcomer);
+    return await addLogin(ctx, newcomer, options.naming);
+  });
+}
+
+/** Gives `work` a profile with no login, and deletes it afterwards. */
+export async function inEmptyProfile<T>(ctx: Context, work: (profile: Profile) => Promise<T>): Promise<T> {
+  makePrivateFolder(ctx.paths.data);
+  const profile = profileAt(mkdtempSync(join(ctx.paths.data, "sign-in-")));
+  try {
+    return await work(profile);
+  } finally {
+    // Not `claude auth logout`, which would revoke the login that was just kept.
+    await deleteStore(ctx, profile);
+    rmSync(profile.dir, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,54 @@
+// Copies of logins that no client reads. They are kept in the same kind of store as the logins themselves.
+import { join } from "node:path";
+import * as v from "valibot";
+import type { Identity } from "../../clients/claude/global-config.ts";
+import { type Login, parseLogin } from "../../clients/claude/login.ts";
+import { credentialsPath, type Profile, profileAt } from "../../clients/claude/profile.ts";
+import { deleteStore, readStoreText, writeStore } from "../../clients/claude/store.ts";
+import type { Context } from "../../core/context.ts";
+import { listFolder, makePrivateFolder, removeUnfinishedWrites } from "../../core/files.ts";
+import { parseJson } from "../../core/json.ts";
+import { setAsideFolder, storageKey } from "./labels.ts";
+
+/** An account's newest known login, and the fingerprints of the ones that came before it. */
+export type Spare = { login: Login; superseded: string[] };
+
+const StoredSpare = v.object({ record: v.record(v.string(), v.unknown()), superseded: v.array(v.string()) });
+
+export async function readSpare(ctx: Context, id: string): Promise<Spare | undefined> {
+  // A spare is only a copy, so a damaged one counts as none and is written afresh. One that is out of reach does not.
+  const stored = parseJson(StoredSpare, (await readStoreText(ctx, spareProfile(ctx, id))).text);
+  const login = stored && parseLogin(stored.record);
+  return login && { login, superseded: stored.superseded };
+}
+
+/** Whether the login is the spare's own or one that came before it. */
+export function hasSeen(spare: Spare | undefined, { fingerprint }: Login): boolean {
+  return spare !== undefined && (spare.login.fingerprint === fingerprint || spare.superseded.includes(fingerprint));
+}
+
+export async function writeSpare(ctx: Context, id: string, spare: Spare): Promise<void> {
+  const profile = spareProfile(ctx, id);
+  // A spare is written without the client's locks, so the repair after a crash does not look here.
+  removeUnfinishedWrites(credentialsPath(profile));
+  await writeStore(ctx, profile, { record: spare.login.record, superseded: spare.superseded });
+}
+
+export async function deleteSpare(ctx: Context, id: string): Promise<void> {
+  await deleteStore(ctx, spareProfile(ctx, id));
+}
+
+/** Keeps a login that is about to be overwritten and may still work. */
+export async function setAside(ctx: Context, login: Login, identity?: Identity): Promise<void> {
+  const profile = profileAt(join(setAsideFolder(ctx), login.fingerprint));
+  makePrivateFolder(profile.dir);
+  await writeStore(ctx, profile, { ...login.record, oauthAccount: identity });
+}
+
+export function setAsideProfiles(ctx: Context): Profile[] {
+  return listFolder(setAsideFolder(ctx)).map((name) => profileAt(join(setAsideFolder(ctx), name)));
+}
+
+function spareProfile(ctx: Context, id: string): Profile {
+  return profileAt(join(ctx.paths.data, "spares", storageKey(id)));
+}

@@ -1,0 +1,164 @@
+// The one decision of which account gets the work: filter, then rank.
+
+import { formatDuration, HOUR, WEEK } from "../../core/time.ts";
+import { type Account, loginState } from "../logins/account.ts";
+import { planName, planOf } from "../logins/plans.ts";
+import { excludedModel, quotaLeft } from "../usage/quota.ts";
+import type { Metered } from "../usage/record.ts";
+import { activeBlocks, appliesTo, type Window, windowLabel, windowsFor } from "../usage/usage.ts";
+import { poolOf } from "./pools.ts";
+
+export type Strategy = "best" | "consume-first" | "expiring";
+
+export type Need = {
+  now: number;
+  /** The pools to choose from. Only a choice that the user asked for leaves this out. */
+  pools?: string[];
+  /** The model that the work runs on, as `appliesTo` takes it. Other models' limits do not count. */
+  model?: string;
+  /** The models of other work that moves along with this. A plan that does not include one of them ranks lower. */
+  otherModels?: string[];
+  /** An account at or above one of these percentages is passed over. Default: 100. */
+  ceilings?: Partial<Record<Window["kind"], number>>;
+  /** Let an account serve past its limits or outside its plan, if it has paid extra usage enabled. It ranks last. */
+  allowExtraUsage?: boolean;
+  allowApiKeys?: boolean;
+};
+
+/** Why an account cannot take the work, and when it can, if waiting is all it needs. */
+export type Obstacle = { account: Account; reason: string; freesAt?: number };
+
+export type Choice =
+  | { account: Account; reason: string }
+  | { account: undefined; obstacles: Obstacle[]; freesFirst?: Obstacle & { freesAt: number } };
+
+export function chooseAccount(candidates: Metered[], strategy: Strategy, need: Need): Choice {
+  const [first] = rankAccounts(candidates, strategy, need);
+  if (first) return { account: first.account, reason: explain(first, strategy, need) };
+  const obstacles = candidates.flatMap((candidate) => obstacleOf(candidate, need) ?? []);
+  const [freesFirst] = obstacles
+    .flatMap(({ freesAt, ...obstacle }) => (freesAt === undefined ? [] : [{ ...obstacle, freesAt }]))
+    .sort((one, other) => one.freesAt - other.freesAt);
+  return { account: undefined, obstacles, freesFirst };
+}
+
+/** The accounts that can take the work, best first. Those with no figures come after those known to have room. */
+export function rankAccounts(candidates: Metered[], strategy: Strategy, need: Need): Metered[] {
+  return candidates
+    .filter((candidate) => !obstacleOf(candidate, need))
+    .map((candidate) => ({ candidate, key: [tier(candidate, need), ...score(candidate, strategy, need)] }))
+    .sort((one, other) => compareKeys(one.key, other.key))
+    .map(({ candidate }) => candidate);
+}
+
+export function ceilingsAt(percent: number): Need["ceilings"] {
+  return { five_hour: percent, weekly: percent, model: percent };
+}
+
+export function obstacleOf(candidate: Metered, need: Need): Obstacle | undefined {
+  const { account, usage } = candidate;
+  if (account.disabled) return { account, reason: "disabled" };
+  const state = loginState(account, need.now);
+  if (state !== "ok") return { account, reason: `login ${state}` };
+  if (account.kind === "apiKey" && !need.allowApiKeys) return { account, reason: "an API key" };
+  // An API key belongs to no pool: allowing one is the consent to use it.
+  if (account.kind !== "apiKey" && need.pools && !need.pools.includes(poolOf(account))) {
+    return { account, reason: "in another pool" };
+  }
+  const blocks = activeBlocks(usage, need.now).filter((block) => appliesTo(block, need.model));
+  const mayPay = need.allowExtraUsage && usage.extra?.enabled;
+  const excluded = !mayPay && excludedModel(candidate, need.model);
+  if (excluded) return { account, reason: `${excluded} is not in its plan` };
+  // A refusal hides the meter of its window, which may stay full for longer.
+  const meters = { account, usage: { ...usage, blocks: [] } };
+  const stops = [
+    ...blocks.map((block) => ({ reason: `${windowLabel(block)} limit reached`, until: block.until })),
+    ...(mayPay ? [] : fullWindows(meters, need)).map((window) => ({
+      reason: `${windowLabel(window)} at ${Math.round(window.percent)}%`,
+      until: window.resetsAt,
+    })),
+  ];
+  if (!stops[0]) return undefined;
+  const freesAt = Math.max(...stops.map((stop) => stop.until ?? Infinity));
+  return { account, reason: stops[0].reason, freesAt: Number.isFinite(freesAt) ? freesAt : undefined };
+}
+
+/** The percentage left of the fullest window that the work would use, or nothing when there are no figures. */
+export function headroom(candidate: Metered, need: Pick<Need, "now" | "model">): number | undefined {
+  const windows = relevantWindows(candidate, need);
+  return windows.length === 0 ? undefined : Math.max(0, 100 - Math.max(...windows.map((window) => window.percent)));
+}
+
+/** Whether the first account can take more of this work than the second. One with no figures can take none. */
+export function hasMoreRoom(one: Metered, other: Metered, need: Pick<Need, "now" | "model">): boolean {
+  return compareKeys(roomKey(one, need), roomKey(other, need)) < 0;
+}
+
+/** The week left, in percent of a Pro week, for each hour until the reset, times the free share of the 5-hour window. */
+export function expiringScore(candidate: Metered, need: Pick<Need, "now" | "model">): number {
+  const { week, weekUsed, fiveHourUsed } = gauges(candidate, need);
+  const hoursLeft = Math.max(1, ((week?.resetsAt ?? need.now + WEEK) - need.now) / HOUR);
+  const weekLeft = planOf(candidate.account).week * Math.max(0, 100 - weekUsed);
+  return (weekLeft / hoursLeft) * Math.max(0, 1 - fiveHourUsed / 100);
+}
+
+function tier(candidate: Metered, need: Need): number {
+  if (candidate.account.kind === "apiKey") return 4;
+  if (isBilled(candidate, need)) return 3;
+  if (excludedModel(candidate, need.otherModels?.join())) return 2;
+  return headroom(candidate, need) === undefined ? 1 : 0;
+}
+
+function isBilled(candidate: Metered, need: Need): boolean {
+  const isOutsidePlan = fullWindows(candidate, need).length > 0 || excludedModel(candidate, need.model) !== undefined;
+  return isOutsidePlan || candidate.account.kind === "apiKey";
+}
+
+// Lower is better, part by part.
+function score(candidate: Metered, strategy: Strategy, need: Need): number[] {
+  const { account } = candidate;
+  const byRoom = [...roomKey(candidate, need), -planOf(account).week, account.number];
+  if (strategy === "expiring") return [-expiringScore(candidate, need), ...byRoom];
+  if (strategy === "consume-first") return [gauges(candidate, need).week?.resetsAt ?? need.now + WEEK, ...byRoom];
+  return byRoom;
+}
+
+function roomKey(candidate: Metered, need: Pick<Need, "now" | "model">): number[] {
+  const { untilLimit = 0, week = 0 } = quotaLeft(candidate, need) ?? {};
+  return [-untilLimit, -week];
+}
+
+function compareKeys(one: number[], other: number[]): number {
+  return one.map((part, index) => part - (other[index] ?? 0)).find(Boolean) ?? 0;
+}
+
+function explain(candidate: Metered, strategy: Strategy, need: Need): string {
+  const room = headroom(candidate, need);
+  if (isBilled(candidate, need)) return "no account has room in its plan, and paid usage is allowed";
+  if (room === undefined) return "no figures yet, and not known to be at a limit";
+  const { week, weekUsed } = gauges(candidate, need);
+  if (strategy === "best" || week?.resetsAt === undefined) {
+    return `most room (${Math.round(room)}% of ${planName(candidate.account) || "its plan"} left)`;
+  }
+  const resets = formatDuration(week.resetsAt - need.now);
+  if (strategy === "consume-first") return `its week resets first, in ${resets}`;
+  return `${Math.round(100 - weekUsed)}% of its week expires in ${resets}`;
+}
+
+type Gauges = { week?: Window; weekUsed: number; fiveHourUsed: number };
+
+function gauges(candidate: Metered, need: Pick<Need, "now" | "model">): Gauges {
+  const windows = relevantWindows(candidate, need);
+  const used = (kind: Window["kind"]): number =>
+    Math.max(0, ...windows.filter((window) => window.kind === kind).map((window) => window.percent));
+  const week = windows.find((window) => window.kind === "weekly");
+  return { week, weekUsed: used("weekly"), fiveHourUsed: used("five_hour") };
+}
+
+function fullWindows(candidate: Metered, need: Need): Window[] {
+  return relevantWindows(candidate, need).filter((window) => window.percent >= (need.ceilings?.[window.kind] ?? 100));
+}
+
+function relevantWindows({ usage }: Metered, need: Pick<Need, "now" | "model">): Window[] {
+  return windowsFor(usage, need.model, need.now);
+}

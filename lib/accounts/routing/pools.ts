@@ -1,0 +1,85 @@
+import type { Context } from "../../core/context.ts";
+import { describeError } from "../../core/errors.ts";
+import { readSetting, textSetting } from "../../core/settings.ts";
+import { oneLine } from "../../core/text.ts";
+import { type Account, accountHandle, type LoginFacts } from "../logins/account.ts";
+import { matchAccounts } from "../logins/resolve.ts";
+import { readRoster } from "../logins/roster.ts";
+
+export const JOINED_POOLS = textSetting({
+  key: "pools.join",
+  description: 'Pools that automatic choice may cross, each named by one of its accounts: "work+personal", or "all"',
+  default: "",
+});
+
+const PERSONAL_PLANS = new Set(["pro", "max", "ultra", "free"]);
+
+/** Personal plans form one pool and each team or enterprise organization its own. So does whatever is in doubt. */
+export function poolOf(
+  account: Pick<Account, "id" | "organizationUuid"> & { login: Pick<LoginFacts, "subscription"> },
+): string {
+  return PERSONAL_PLANS.has(account.login.subscription ?? "") ? "personal" : account.organizationUuid || account.id;
+}
+
+/** The pools that work on this account may be moved to automatically: its own, and those the user has joined to it. */
+export function poolsFor(ctx: Context, account: Account): string[] {
+  const joins = readSetting(ctx, JOINED_POOLS);
+  return joins ? joinedPools(joins, readRoster(ctx).accounts, account) : [poolOf(account)];
+}
+
+/** `joins` is groups of account names, with `+` inside a group and commas between groups. */
+export function joinedPools(joins: string, accounts: Account[], account: Account): string[] {
+  const members = (names: string[]): Account[] => names.flatMap((name) => memberNamed(accounts, name) ?? []);
+  const groups = joinsAll(joins) ? [accounts] : namesIn(joins).map(members);
+  const own = poolOf(account);
+  const joined = groups.map((group) => group.map(poolOf)).filter((pools) => pools.includes(own));
+  return [...new Set([own, ...joined.flat()])];
+}
+
+/** The names that fit no account, or several, and so join nothing. */
+export function strayJoinNames(joins: string, accounts: Account[]): string[] {
+  return namesIn(joins).flatMap((names) => names.filter((name) => !memberNamed(accounts, name)));
+}
+
+/**
+ * Rewrites the setting after an account is removed, renamed or renumbered, so that it joins the same pools as before.
+ * A name that was left behind could come to fit an account in another pool.
+ */
+export async function updateJoins(ctx: Context, before: Account[]): Promise<void> {
+  const joins = readSetting(ctx, JOINED_POOLS);
+  const updated = renamedJoins(joins, before, readRoster(ctx).accounts);
+  if (updated === joins) return;
+  try {
+    await (await import("../../core/save-setting.ts")).saveSetting(ctx, JOINED_POOLS, updated || undefined);
+    await ctx.notice(`${JOINED_POOLS.key} is now "${oneLine(updated)}".`);
+  } catch (error) {
+    await ctx.notice(oneLine(`Set ${JOINED_POOLS.key} to "${updated}" yourself. ${describeError(error)}`));
+  }
+}
+
+export function renamedJoins(joins: string, before: Account[], after: Account[]): string {
+  const rename = (name: string): string[] => {
+    const [was, is] = [memberNamed(before, name), memberNamed(after, name)];
+    if (was?.id === is?.id) return [name];
+    // A name that fitted several accounts joined nothing, and must not begin to because one of them has gone.
+    if (!was) return matchAccounts(before, name).length > 0 ? [] : [name];
+    const heir = after.find(({ id }) => id === was.id) ?? after.find((other) => poolOf(other) === poolOf(was));
+    return heir ? [accountHandle(heir)] : [];
+  };
+  const groups = namesIn(joins).map((names) => names.flatMap(rename));
+  if (Bun.deepEquals(groups, namesIn(joins))) return joins;
+  return groups.flatMap((names) => (names.length > 1 ? names.join("+") : [])).join(", ");
+}
+
+function joinsAll(joins: string): boolean {
+  return joins.trim().toLowerCase() === "all";
+}
+
+function namesIn(joins: string): string[][] {
+  return joinsAll(joins) ? [] : joins.split(",").map((group) => group.split("+").flatMap((name) => name.trim() || []));
+}
+
+function memberNamed(accounts: Account[], name: string): Account | undefined {
+  const matches = matchAccounts(accounts, name);
+  return matches.length === 1 ? matches[0] : undefined;
+}

@@ -1,0 +1,136 @@
+// Draws accounts and their limits for a terminal. Pure, so that any view can use it.
+
+import type { ExtraUsage } from "../../clients/claude/limits.ts";
+import { oneLine, type Screen, truncate } from "../../core/text.ts";
+import { formatAge, formatDate, formatDuration, formatUpcoming } from "../../core/time.ts";
+import {
+  type Account,
+  accountHandle,
+  accountName,
+  loginEndsSoon,
+  loginState,
+  reloginCommand,
+} from "../logins/account.ts";
+import { planName } from "../logins/plans.ts";
+import { fitMeters, type Gauge, type MeterLayout, meterLine, remarkLines } from "./meters.ts";
+import { runsOutEarly } from "./pace.ts";
+import type { Metered } from "./record.ts";
+import { activeBlocks, currentWindows, isUnmetered, STALE_AFTER, type Usage, usageAge, windowLabel } from "./usage.ts";
+
+/** `meters` lines these cards up with others. */
+export type View = Screen & { liveId?: string; bestId?: string; meters?: MeterLayout };
+
+const LONGEST_LABEL = 12;
+
+export function renderBoard(accounts: Metered[], view: View): string {
+  return renderCards(accounts, view)
+    .map((lines) => lines.join("\n"))
+    .join("\n\n");
+}
+
+/** Each account's lines, with the meters aligned across all of them and none wider than the view. */
+export function renderCards(accounts: Metered[], view: View): string[][] {
+  const gauges = accounts.map(({ usage }) => claudeGauges(usage, view.now));
+  // A lone account has nothing to be compared with.
+  const bestId = accounts.length > 1 ? view.bestId : undefined;
+  const layout = view.meters ?? fitMeters(gauges.flat(), view);
+  return accounts.map((one, index) =>
+    [
+      heading(one, { ...view, bestId }),
+      ...(gauges[index] ?? []).map((gauge) => meterLine(gauge, layout, view)),
+      ...remarks(one, view).flatMap((text) => remarkLines(text, view)),
+    ].map((line) => truncate(line, view.columns)),
+  );
+}
+
+/** One for each line of bars on the card. */
+export function claudeGauges(usage: Usage, now: number): Gauge[] {
+  const gauges = currentWindows(usage, now).map((window) => ({
+    label: truncate(windowLabel(window), LONGEST_LABEL),
+    percent: window.percent,
+    resetsAt: window.resetsAt,
+    runsOutAt: runsOutEarly(window),
+  }));
+  const { extra } = usage;
+  return extra?.enabled ? [...gauges, { label: "extra", percent: extraPercent(extra), note: spent(extra) }] : gauges;
+}
+
+function heading({ account, usage }: Metered, view: View): string {
+  const { paint, now } = view;
+  const isLive = account.id === view.liveId;
+  const age = usageAge(usage, now) ?? 0;
+  const name = paint("bold", `${account.number} ${accountName(account)}`);
+  const flags = [
+    isLive && paint("green", "live"),
+    account.id === view.bestId && paint("cyan", "best"),
+    account.disabled && paint("yellow", "disabled"),
+    age > STALE_AFTER && paint("dim", `as of ${formatAge(age)} ago`),
+  ];
+  const title = [`${isLive ? paint("green", "●") : paint("dim", "○")} ${name}`, ...flags.filter(Boolean)].join("  ");
+  const details = [
+    account.alias && account.kind === "login" && oneLine(account.email),
+    planName(account),
+    loginLeft(account, now),
+    // A personal plan's organization is only its owner's address over again.
+    !account.organizationName.includes(account.email) && oneLine(account.organizationName),
+  ].filter(Boolean);
+  const lines = details.map(
+    (_, drop) => `${title}  ${paint("dim", details.slice(0, details.length - drop).join(" · "))}`,
+  );
+  return lines.find((line) => fits(line, view)) ?? title;
+}
+
+function loginLeft(account: Account, now: number): string | undefined {
+  const { endsAt } = account.login;
+  if (account.kind !== "login" || loginState(account, now) !== "ok" || loginEndsSoon(account, now)) return undefined;
+  return endsAt === undefined ? "login end unknown" : `login ${formatAge(endsAt - now)} left`;
+}
+
+export function extraPercent({ used, limit }: ExtraUsage): number | undefined {
+  return used !== undefined && limit ? (used / limit) * 100 : undefined;
+}
+
+function spent({ used, limit, currency }: ExtraUsage): string {
+  const money = (amount: number): string =>
+    currency === "USD" ? `$${amount.toFixed(2)}` : `${amount.toFixed(2)} ${oneLine(currency)}`;
+  if (used === undefined) return "enabled";
+  return limit === undefined ? `${money(used)}, no limit` : `${money(used)} of ${money(limit)}`;
+}
+
+function remarks(metered: Metered, { now, paint }: View): string[] {
+  const { account, usage } = metered;
+  const stops = activeBlocks(usage, now).flatMap((block) => {
+    const { kind, until } = block;
+    const cause = kind === "credits" ? "out of credits" : "refused by the server";
+    if (until === undefined) return [`⚠ ${cause} · once mended: cswap unblock ${accountHandle(account)}`];
+    return isUnmetered(block) ? [`⚠ ${cause} until ${formatUpcoming(until, now)}`] : [];
+  });
+  const trouble = loginTrouble(account, now);
+  const warnings = [
+    ...(trouble ? [paint(loginEndsSoon(account, now) ? "yellow" : "red", `⚠ ${trouble}`)] : []),
+    ...stops.map((stop) => paint("red", stop)),
+  ];
+  return warnings.length > 0 || usage.windows.length > 0 ? warnings : [paint("dim", whyNoFigures(metered))];
+}
+
+function loginTrouble(account: Account, now: number): string | undefined {
+  const endsAt = account.login.endsAt ?? now;
+  const mend = `run: ${reloginCommand(account)}`;
+  return {
+    ok: loginEndsSoon(account, now) ? `login ends in ${formatDuration(endsAt - now)} · ${mend}` : undefined,
+    expired: `login expired on ${formatDate(endsAt)} · ${mend}`,
+    rejected: `login rejected by the server · ${mend}`,
+    "signed-out": `signed out · ${mend}`,
+    unreadable: "login cannot be read · run: overkit doctor",
+  }[loginState(account, now)];
+}
+
+function whyNoFigures({ account, usage }: Metered): string {
+  if (account.kind === "apiKey") return "billed by the token";
+  if (account.kind === "setupToken") return "usage unknown until a session has used it";
+  return usage.probe?.failures ? "usage unknown: no answer yet" : "usage unknown";
+}
+
+function fits(line: string, view: View): boolean {
+  return view.columns === Infinity || Bun.stringWidth(line) <= view.columns;
+}

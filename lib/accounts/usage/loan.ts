@@ -1,0 +1,39 @@
+// A session in the live account's home runs on a loan, which lapses or is revoked when the login itself is renewed.
+
+import { isRenewing } from "../../clients/claude/locks.ts";
+import { defaultProfile } from "../../clients/claude/profile.ts";
+import type { Context } from "../../core/context.ts";
+import { MINUTE, SECOND } from "../../core/time.ts";
+import { pollUntil } from "../../core/wait.ts";
+import { type Account, homeOf, loginState } from "../logins/account.ts";
+import { readMoves } from "../logins/moves.ts";
+import { reconcile } from "../logins/reconcile.ts";
+import type { Roster } from "../logins/roster.ts";
+import { refreshUsage } from "./refresh.ts";
+
+const RENEWAL_WAIT = 30 * SECOND;
+
+/** Whether a request that has just failed in this account's home may have been sent with a loan. */
+export function hadLoan(ctx: Context, roster: Roster, account: Account): boolean {
+  if (account.kind !== "login") return false;
+  const wasLive = readMoves(ctx, { since: ctx.now() - MINUTE }).some(
+    ({ from, subject }) => subject === undefined && from?.id === account.id,
+  );
+  return account.id === roster.live?.id || wasLive;
+}
+
+/** Tells one of an account's access tokens from the next. */
+export function loanId({ login }: Account): string {
+  return `${login.fingerprint} ${login.accessExpiresAt}`;
+}
+
+/** Puts the newest token in the account's home, renewed if it has lapsed or is the `refused` one. Nothing if it is dead. */
+export async function freshenLoan(ctx: Context, lender: Account, refused?: string): Promise<Account | undefined> {
+  const hasLapsed = (lender.login.accessExpiresAt ?? Infinity) <= ctx.now();
+  if (hasLapsed || loanId(lender) === refused) await refreshUsage(ctx, [lender], { maxAge: 0, waitMs: RENEWAL_WAIT });
+  // The server revokes the old token before the client that asked for a new one has saved it.
+  const stores = [defaultProfile(ctx), homeOf(lender)];
+  await pollUntil(() => !stores.some((profile) => isRenewing(profile, ctx.now())), RENEWAL_WAIT);
+  const account = (await reconcile(ctx)).accounts.find(({ id }) => id === lender.id);
+  return account && loginState(account, ctx.now()) === "ok" ? account : undefined;
+}

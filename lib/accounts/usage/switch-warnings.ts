@@ -1,0 +1,63 @@
+// What a person should hear after switching by hand.
+
+import { defaultProfile } from "../../clients/claude/profile.ts";
+import { liveSessions } from "../../clients/claude/sessions.ts";
+import type { Context } from "../../core/context.ts";
+import { describeError } from "../../core/errors.ts";
+import { inThousands, plural } from "../../core/text.ts";
+import { formatDuration, formatUpcoming } from "../../core/time.ts";
+import { usesKeychain } from "../../os/keychain.ts";
+import { type Account, accountHandle, accountName, loginEndsSoon, reloginCommand } from "../logins/account.ts";
+import { deadLoginError } from "../logins/switch.ts";
+import { readGauge } from "./gauge.ts";
+import type { Metered } from "./record.ts";
+import { activeBlocks, currentWindows, isUnmetered, windowLabel } from "./usage.ts";
+
+const NOTABLE_TOKENS = 100_000;
+
+/** What stands in the way of working on this account, or costs money there. */
+export function accountWarnings({ account, usage }: Metered, now: number): string[] {
+  const name = accountName(account);
+  const until = (at: number | undefined): string =>
+    at === undefined
+      ? `. Once that is mended: cswap unblock ${accountHandle(account)}`
+      : ` until ${formatUpcoming(at, now)}.`;
+  const full = currentWindows(usage, now).filter(({ percent }) => percent >= 100);
+  const refusals = activeBlocks(usage, now).filter(isUnmetered);
+  const dead = deadLoginError(account, now);
+  const loginLeft = formatDuration((account.login.endsAt ?? 0) - now);
+  return [
+    dead && describeError(dead),
+    ...full.map(
+      (window) => `${name} is at its ${windowLabel(window)} limit${window.resetsAt ? until(window.resetsAt) : "."}`,
+    ),
+    ...refusals.map(
+      (block) => `${name} is ${block.kind === "credits" ? "out of credits" : "refused"}${until(block.until)}`,
+    ),
+    full[0] && usage.extra?.enabled && "Extra usage is on, so work past a limit is billed.",
+    account.kind === "apiKey" && `${name} is an API key, billed by the token.`,
+    loginEndsSoon(account, now) && `The login of ${name} ends in ${loginLeft}. Run: ${reloginCommand(account)}`,
+  ].filter((warning) => typeof warning === "string");
+}
+
+/** What the switch does to the sessions that are open on the default profile. */
+export function sessionWarnings(ctx: Context, target: Account): string[] {
+  const sessions = liveSessions(defaultProfile(ctx));
+  if (sessions.length === 0) return [];
+  const open = plural(sessions.length, "open session");
+  if (target.kind === "apiKey") {
+    return [`Claude Code reads an API key only as it starts, so ${open} will need a restart: claude --continue`];
+  }
+  const when = usesKeychain(ctx) ? "within about 30 seconds" : "with the next request";
+  const warnings = [
+    `${open} will move to ${accountName(target)} ${when}.`,
+    "Remote Control, where it is on, will drop.",
+  ];
+  // The prompt cache belongs to an organization, so the new account is sent each conversation whole.
+  const tokens = sessions
+    .map(({ sessionId }) => readGauge(ctx, sessionId))
+    .reduce((sum, gauge) => sum + (gauge?.accountId === target.id ? 0 : (gauge?.tokens ?? 0)), 0);
+  if (tokens < NOTABLE_TOKENS) return warnings;
+  const advice = `To carry on from a summary instead, type: /swap ${accountHandle(target)} handoff`;
+  return [...warnings, `The move resends ${inThousands(tokens)} tokens of context, uncached. ${advice}`];
+}

@@ -1,0 +1,141 @@
+// What is known of one account's limits, and how new readings change it.
+
+import { coversModel, type ExtraUsage, isSameLimit, type Limit } from "../../clients/claude/limits.ts";
+import { isPossiblePercent } from "../../core/percent.ts";
+import { oneLine } from "../../core/text.ts";
+import { isAhead, MINUTE } from "../../core/time.ts";
+
+export type Window = Limit & { readAt: number };
+
+/** A refusal by the server. It outranks any meter. "credits" and "other" stop every model. */
+export type Block = {
+  kind: Limit["kind"] | "credits" | "other";
+  model?: string;
+  at: number;
+  /** Without one, the block lasts until a request succeeds or the user clears it. */
+  until?: number;
+};
+
+export type Usage = {
+  /** An open list. A window that is not in it is unknown, which is never the same as unused. */
+  windows: Window[];
+  blocks: Block[];
+  extra?: ExtraUsage;
+  probe?: { startedAt: number; failures: number; succeededAt?: number };
+};
+
+export const NO_USAGE: Usage = { windows: [], blocks: [] };
+
+/** Figures older than this are shown with their age. */
+export const STALE_AFTER = 15 * MINUTE;
+
+// The server's reset times wobble by fractions of a second, and its headers round them.
+const SAME_RESET_WITHIN = 2 * MINUTE;
+
+/** Adds figures that a session saw on some reply of its own, which may be long past. They never lower a window. */
+export function withSessionReading(usage: Usage, limits: Limit[], at: number): Usage {
+  let { windows } = usage;
+  for (const limit of limits) {
+    const known = windows.find((window) => isSameLimit(window, limit));
+    if (!isPossiblePercent(limit.percent) || (known && !isNews(known, limit, at))) continue;
+    windows = [...windows.filter((window) => window !== known), keepingReset(known, limit, at)];
+  }
+  return windows === usage.windows ? usage : { ...usage, windows };
+}
+
+/** Replaces the figures with the server's own, apart from those that a session has seen since. */
+export function withProbeReading(usage: Usage, report: { limits: Limit[]; extra?: ExtraUsage }, at: number): Usage {
+  const windows = report.limits.flatMap((limit) => {
+    const known = usage.windows.find((window) => isSameLimit(window, limit));
+    if (!isPossiblePercent(limit.percent)) return known ?? [];
+    return known && known.readAt > at && known.readAt - at < STALE_AFTER ? known : keepingReset(known, limit, at);
+  });
+  return { ...usage, windows, extra: report.extra };
+}
+
+export function withBlock(usage: Usage, block: Block): Usage {
+  const others = usage.blocks.filter((other) => lastsPast(other, block.at) && !isSameLimit(other, block));
+  return { ...usage, blocks: [...others, block] };
+}
+
+/** After a request on `model` has succeeded: drops the earlier refusals that would have stopped it. */
+export function withSuccess(usage: Usage, model: string | undefined, sentAt: number): Usage {
+  const blocks = usage.blocks.filter((block) => block.at >= sentAt || !appliesTo(block, model));
+  return blocks.length === usage.blocks.length ? usage : { ...usage, blocks };
+}
+
+/** One that was dated while the clock was ahead would last for as long as the clock was wrong, so it does not count. */
+export function activeBlocks(usage: Usage, now: number): Block[] {
+  return usage.blocks.filter((block) => lastsPast(block, now) && !isAhead(block.at, now));
+}
+
+/** A refusal that belongs to no window, and so shows on no meter. */
+export function isUnmetered(block: Block): block is Block & { kind: "credits" | "other" } {
+  return block.kind === "credits" || block.kind === "other";
+}
+
+export function isRefused(usage: Usage, model: string | undefined, now: number): boolean {
+  return activeBlocks(usage, now).some((block) => appliesTo(block, model));
+}
+
+/** The windows as they stand now: one whose reset has passed is empty, and one that refused a request is full. */
+export function currentWindows(usage: Usage, now: number): Window[] {
+  const windows = usage.windows.map((window) =>
+    window.resetsAt !== undefined && window.resetsAt <= now ? { ...window, percent: 0, resetsAt: undefined } : window,
+  );
+  const refused = activeBlocks(usage, now).flatMap(({ kind, model, at, until }): Window[] =>
+    kind === "credits" || kind === "other" ? [] : [{ kind, model, percent: 100, resetsAt: until, readAt: at }],
+  );
+  const rank = (window: Window): number => ["five_hour", "weekly", "model"].indexOf(window.kind);
+  return [...windows.filter((window) => !refused.some((full) => isSameLimit(full, window))), ...refused].sort(
+    (one, other) => rank(one) - rank(other),
+  );
+}
+
+/** Those of the current windows that work on `model` would use. */
+export function windowsFor(usage: Usage, model: string | undefined, now: number): Window[] {
+  return currentWindows(usage, now).filter((window) => appliesTo(window, model));
+}
+
+/** Whether a window or block can stop a request on `model`: an id, an alias, a comma-separated list, or "all". */
+export function appliesTo(limit: { kind: string; model?: string }, model: string | undefined): boolean {
+  if (limit.kind !== "model") return true;
+  return model !== undefined && (model.toLowerCase() === "all" || coversModel(limit.model ?? "", model));
+}
+
+/** The age of the oldest figure, or nothing when there is none. One dated in the future is not fresh either. */
+export function usageAge(usage: Usage, now: number): number | undefined {
+  if (usage.windows.length === 0) return undefined;
+  return Math.max(0, ...usage.windows.map(({ readAt }) => (isAhead(readAt, now) ? readAt - now : now - readAt)));
+}
+
+export function windowLabel(limit: { kind: string; model?: string }): string {
+  return oneLine(limit.model ?? "") || { five_hour: "5h", weekly: "week" }[limit.kind] || "usage";
+}
+
+/** The same in a sentence: "its 5-hour limit". */
+export function limitName(limit: { kind: string; model?: string }): string {
+  return oneLine(limit.model ?? "") || { five_hour: "5-hour", weekly: "weekly" }[limit.kind] || "usage";
+}
+
+export function isSameReset(one: number | undefined, other: number | undefined): boolean {
+  return one !== undefined && other !== undefined && Math.abs(one - other) <= SAME_RESET_WITHIN;
+}
+
+function lastsPast({ until }: Block, time: number): boolean {
+  return until === undefined || until > time;
+}
+
+function isNews(known: Window, limit: Limit, at: number): boolean {
+  if (isSameReset(known.resetsAt, limit.resetsAt) || limit.resetsAt === undefined) return limit.percent > known.percent;
+  return limit.resetsAt > (known.resetsAt ?? at);
+}
+
+// Keeping the first reset time seen gives each window one identity for as long as it lasts.
+function keepingReset(known: Window | undefined, limit: Limit, readAt: number): Window {
+  return {
+    ...limit,
+    resetsAt: isSameReset(known?.resetsAt, limit.resetsAt) ? known?.resetsAt : limit.resetsAt,
+    readAt,
+  };
+}

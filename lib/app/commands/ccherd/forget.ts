@@ -1,0 +1,24 @@
+import { defineCommand } from "../../../core/command.ts";
+import { KitError } from "../../../core/errors.ts";
+import { deleteAgent, withHerdLocked } from "../../../features/subagents/store.ts";
+import { NAME_ARGUMENT, namedAgent } from "./arguments.ts";
+
+export default defineCommand({
+  summary: "Delete a finished subagent's result and log, which frees its name",
+  examples: ["ccherd forget review"],
+  args: NAME_ARGUMENT,
+  async run(ctx, { args }) {
+    const name = withHerdLocked(ctx, () => {
+      const agent = namedAgent(ctx, args.name);
+      if (agent.worker)
+        throw new KitError(
+          "ValidationError",
+          `${agent.name} has not finished.`,
+          `First run: ccherd kill ${agent.name}`,
+        );
+      deleteAgent(ctx, agent.id);
+      return agent.name;
+    });
+    await ctx.print(`Forgot ${name}.`);
+  },
+});

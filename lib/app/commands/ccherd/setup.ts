@@ -1,0 +1,129 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { reconcile } from "../../../accounts/logins/reconcile.ts";
+import { readRoster } from "../../../accounts/logins/roster.ts";
+import { defaultProfile } from "../../../clients/claude/profile.ts";
+import { parseInteger } from "../../../core/arguments.ts";
+import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
+import type { Context } from "../../../core/context.ts";
+import { KitError } from "../../../core/errors.ts";
+import { printJson } from "../../../core/json.ts";
+import { expandPath } from "../../../core/paths.ts";
+import { oneLine, shownPath, table } from "../../../core/text.ts";
+import {
+  describeFolder,
+  type Folder,
+  familyOf,
+  foldersOfFamily,
+  usualFolders,
+} from "../../../features/subagents/folders.ts";
+import { checkUp } from "../../doctor/examine.ts";
+import { installFiles, setUp } from "../../install/subagents.ts";
+import { describeHerdCheckup, examineAdopted, HERD_CHECKS } from "./checkup.ts";
+import * as ask from "./setup-questions.ts";
+
+export default defineCommand({
+  summary: "Choose the accounts that subagents use, and install the skill",
+  examples: [
+    "ccherd setup",
+    "ccherd setup --list",
+    "ccherd setup --organization Acme --schema ~/.claude-work --skill repo --claude-local",
+  ],
+  args: {
+    list: { type: "boolean", description: "Show the folders, families and organizations, and change nothing" },
+    organization: { type: "string", valueHint: "NAME", description: "One that subagents may use, or all. Repeatable" },
+    dir: { type: "string", valueHint: "FOLDER", description: "Adopt this config folder. Repeatable" },
+    schema: {
+      type: "string",
+      valueHint: "FOLDER",
+      description: "Adopt it and its numbered siblings, later ones too. Repeatable",
+    },
+    new: { type: "string", valueHint: "COUNT", description: "Sign in to this many more accounts" },
+    skill: { type: "enum", options: ["user", "repo", "none"], description: "Where to install the skill" },
+    "claude-local": { type: "boolean", description: "Add a note to this repo's CLAUDE.local.md" },
+    link: { type: "boolean", description: "Merge and link the folders' own skills, memories and settings" },
+    ...JSON_FLAG,
+  },
+  async run(ctx, { args, repeated }) {
+    if (args.json && !args.list) throw new KitError("UsageError", "--json goes with --list.");
+    const { accounts } = await reconcile(ctx);
+    const found = await describeAll(ctx, usualFolders(ctx));
+    if (args.list) return await list(ctx, found, args.json);
+
+    const paths = (flag: string): string[] => repeated(flag).map((path) => expandPath(path, ctx.paths.home, ctx.cwd));
+    const named = { dirs: paths("dir"), families: paths("schema").map(familyOf) };
+    const isAnswered = [args.dir, args.schema, args.new].some((flag) => flag !== undefined);
+    const { dirs, families } = isAnswered ? named : await ask.chooseFolders(ctx, found);
+    const missing =
+      dirs.find((dir) => !existsSync(dir)) ?? families.find((family) => foldersOfFamily(family).length === 0);
+    if (missing) throw new KitError("ValidationError", `There is no folder ${missing}.`, "See: ccherd setup --list");
+    const folders = await describeAll(ctx, [defaultProfile(ctx).dir, ...dirs, ...families.flatMap(foldersOfFamily)]);
+    const newcomers = folders.flatMap(({ login, account }) => (login && !account ? [login] : []));
+    const known = ask.organizationsOf([...accounts, ...newcomers]);
+    const wanted = await ask.chooseOrganizations(ctx, known, repeated("organization"));
+    if (known.length > 0 && wanted.length === 0)
+      throw new KitError("ValidationError", "No organization was ticked, so nothing was changed.");
+    const count = args.new ?? (await ask.countNewAccounts(ctx, accounts.length + newcomers.length));
+    const repo = repoOf(ctx);
+    await setUp(ctx, {
+      folders,
+      families,
+      repo,
+      unwantedOrganizations: known.map(({ uuid }) => uuid).filter((uuid) => !wanted.includes(uuid)),
+      newAccounts: parseInteger("--new", count, { min: 0, max: 20 }),
+      skill: args.skill ?? (await ask.chooseSkillPlace(ctx, repo)),
+      wantsNote:
+        args["claude-local"] ?? (await ask.offer(ctx, "Add a note about ccherd to CLAUDE.local.md?", "--claude-local")),
+    });
+
+    const canLink = examineAdopted(ctx).problems.some(({ repair }) => repair);
+    const question =
+      "Merge the folders' own skills, memories and settings into one shared set? Files that differ are kept.";
+    const repair = args.link ?? (canLink && (await ask.offer(ctx, question, "--link")));
+    const checkup = await checkUp(ctx, { repair, checks: HERD_CHECKS });
+    await installFiles(ctx);
+    await ctx.print(`\n${describeHerdCheckup(ctx, checkup)}`);
+  },
+});
+
+function describeAll(ctx: Context, dirs: string[]): Promise<Folder[]> {
+  return Promise.all([...new Set(dirs)].map((dir) => describeFolder(ctx, dir)));
+}
+
+async function list(ctx: Context, folders: Folder[], asJson?: boolean): Promise<void> {
+  const families = ask.familiesOf(folders);
+  const organizations = ask.organizationsOf([
+    ...readRoster(ctx).accounts,
+    ...folders.flatMap(({ login }) => login ?? []),
+  ]);
+  if (asJson) {
+    const listed = folders.map(({ dir, login, account }) => ({
+      dir,
+      email: login?.email ?? null,
+      organization: login?.organizationName ?? null,
+      account: account?.number ?? null,
+    }));
+    return await printJson(ctx, { folders: listed, families, organizations });
+  }
+  const rows = folders.map(({ dir, login, account }) => [
+    shownPath(ctx, dir),
+    oneLine(login?.email ?? "not signed in"),
+    oneLine(login?.organizationName ?? ""),
+    account ? String(account.number) : "",
+  ]);
+  await ctx.print(table([["Folder", "Login", "Organization", "Account"], ...rows], ctx.columns()));
+  if (families.length > 0)
+    await ctx.print(
+      `\nNumbered families, for --schema: ${families.map((family) => shownPath(ctx, family)).join(", ")}`,
+    );
+  if (organizations.length > 0)
+    await ctx.print(`Organizations: ${organizations.map(({ name }) => oneLine(name)).join(", ")}`);
+}
+
+function repoOf(ctx: Context): string {
+  // A home folder that is kept in git is not the project.
+  for (let dir = ctx.cwd; dir !== dirname(dir) && dir !== ctx.paths.home; dir = dirname(dir)) {
+    if (existsSync(join(dir, ".git"))) return dir;
+  }
+  return ctx.cwd;
+}

@@ -1,0 +1,89 @@
+import { accountName } from "../../../accounts/logins/account.ts";
+import { reconcile } from "../../../accounts/logins/reconcile.ts";
+import { resolveAccount } from "../../../accounts/logins/resolve.ts";
+import { allProfiles, type Roster } from "../../../accounts/logins/roster.ts";
+import { poolOf } from "../../../accounts/routing/pools.ts";
+import { refreshUsage } from "../../../accounts/usage/refresh.ts";
+import { STALE_AFTER } from "../../../accounts/usage/usage.ts";
+import { requireClaude } from "../../../clients/claude/client.ts";
+import { isTrusted, readGlobalConfig } from "../../../clients/claude/global-config.ts";
+import type { PermissionMode } from "../../../clients/claude/headless.ts";
+import { setLoginOverrides } from "../../../clients/claude/login-override.ts";
+import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
+import type { Context } from "../../../core/context.ts";
+import { KitError } from "../../../core/errors.ts";
+import { printJson } from "../../../core/json.ts";
+import { readSetting } from "../../../core/settings.ts";
+import { oneLine } from "../../../core/text.ts";
+import { SECOND } from "../../../core/time.ts";
+import { checkName } from "../../../features/subagents/agent.ts";
+import { callingSession, correspondent } from "../../../features/subagents/caller.ts";
+import { spawnAgent } from "../../../features/subagents/dispatch.ts";
+import { adoptNewSiblings } from "../../../features/subagents/folders.ts";
+import { askedGrant, callerGrant } from "../../../features/subagents/grant.ts";
+import { agentJson } from "../../../features/subagents/json.ts";
+import { reachOf } from "../../../features/subagents/reach.ts";
+import { SUBAGENT_MODEL } from "../../../features/subagents/settings.ts";
+import { readAgent } from "../../../features/subagents/store.ts";
+import { readMessage } from "./arguments.ts";
+
+const FIGURES_WAIT = 10 * SECOND;
+
+export default defineCommand({
+  summary: "Start a background subagent on the account whose quota is most likely to expire",
+  examples: ['ccherd spawn review "Review the last commit"', "ccherd spawn docs - --model opus < task.md"],
+  passthrough: true,
+  args: {
+    name: { type: "positional", required: true, description: "What to call it" },
+    task: { type: "positional", required: false, description: "What it is to do, or - to read that from stdin" },
+    model: { type: "string", description: "Its model. Default: the setting `model`" },
+    account: { type: "string", default: "auto", description: "The account to start on" },
+    "permission-mode": { type: "string", valueHint: "MODE", description: "Default: the calling session's, or manual" },
+    ...JSON_FLAG,
+  },
+  async run(ctx, { args, rest }) {
+    const { name } = args;
+    checkName(name);
+    const text = await readMessage(ctx, args.task, rest);
+    const model = args.model ?? readSetting(ctx, SUBAGENT_MODEL);
+    if (!/^\w[\w.[\]-]*$/.test(model)) throw new KitError("UsageError", `"${oneLine(model)}" is not a model's name.`);
+    requireClaude(ctx);
+    await adoptNewSiblings(ctx);
+    const session = await callingSession(ctx);
+    const callers = await callerGrant(ctx, session);
+    const grant = askedGrant(callers, args["permission-mode"]);
+    const roster = await reconcile(ctx);
+    // A session's folder decides its project's rules and where it may edit, wherever its shell has wandered.
+    const cwd = session?.cwd ?? ctx.cwd;
+    if (!session) requireTrust(ctx, roster, cwd);
+    const named = args.account.toLowerCase() === "auto" ? undefined : resolveAccount(roster.accounts, args.account);
+    let reach = reachOf(ctx, roster, session, named);
+    const inPool = reach.accounts.filter((account) => reach.pools.includes(poolOf(account)));
+    if (await refreshUsage(ctx, named ? [named] : inPool, { maxAge: STALE_AFTER, waitMs: FIGURES_WAIT })) {
+      reach = reachOf(ctx, await reconcile(ctx), session, named);
+    }
+    const task = { text, grant, sender: correspondent(session) };
+    const { agent, reason } = spawnAgent(ctx, { name, cwd, model, task, reach, named });
+    for (const key of setLoginOverrides(ctx.env))
+      await ctx.notice(`${key} is left out, so that the subscription is used.`);
+    if (args.json) return await printJson(ctx, { ...agentJson(ctx, readAgent(ctx, agent.id) ?? agent), reason });
+    const next = nextStep(name, session && callers?.mode);
+    await ctx.print(
+      `Started ${name} on ${accountName(agent.account)} (${reason}).\nIt uses ${model}, in ${grant.mode} mode. ${next}`,
+    );
+  },
+});
+
+// A headless client skips the question, and would run whatever hooks and servers a downloaded project names.
+function requireTrust(ctx: Context, roster: Roster, folder: string): void {
+  if (allProfiles(ctx, roster).some((profile) => isTrusted(readGlobalConfig(profile), folder))) return;
+  const message = `Claude Code has not been told to trust ${oneLine(folder)}.`;
+  throw new KitError("ValidationError", message, "Start claude there once, and answer its question.");
+}
+
+function nextStep(name: string, sessionMode: PermissionMode | undefined): string {
+  const wait = `ccherd result ${name} --wait`;
+  if (!sessionMode) return `For its report: ${wait}`;
+  if (sessionMode !== "bypassPermissions") return "Its report will arrive as a message.";
+  return `A session in this mode holds its report for the user's approval. To get it directly: ${wait}`;
+}

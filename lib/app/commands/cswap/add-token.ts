@@ -1,0 +1,31 @@
+import { addSecret } from "../../../accounts/logins/add.ts";
+import { NAMING_FLAGS, parseNaming, welcome } from "../../../accounts/logins/naming.ts";
+import { defineCommand } from "../../../core/command.ts";
+import type { Context } from "../../../core/context.ts";
+import { KitError } from "../../../core/errors.ts";
+import { readSecret } from "../../../core/secret-input.ts";
+
+export default defineCommand({
+  summary: "Register a setup token or an API key, read from stdin",
+  examples: ["cswap add-token --alias ci", "pbpaste | cswap add-token --email me@example.com"],
+  args: {
+    source: { type: "positional", required: false, description: "- for stdin, which is the default" },
+    ...NAMING_FLAGS,
+    email: { type: "string", description: "The address to list it under" },
+  },
+  async run(ctx, { args }) {
+    const { email, source = "-" } = args;
+    if (email !== undefined && !/^[^\s@]{1,64}@[^\s@]{1,255}$/.test(email)) {
+      throw new KitError("ValidationError", `"${email}" is not an email address.`);
+    }
+    const naming = { ...parseNaming(args), email };
+    await welcome(ctx, await addSecret(ctx, await secretFrom(ctx, source), naming));
+  },
+});
+
+// claude-swap takes the token as an argument, and by then it is too late to keep it out of sight.
+async function secretFrom(ctx: Context, source: string): Promise<string> {
+  if (source === "-") return await readSecret(ctx, "Paste the token; it will not show.");
+  await ctx.notice("An argument shows in the process list and the shell's history. Next time, pipe the token in.");
+  return source;
+}

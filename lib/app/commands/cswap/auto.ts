@@ -1,0 +1,95 @@
+import { defineCommand } from "../../../core/command.ts";
+import type { Context } from "../../../core/context.ts";
+import { describeError } from "../../../core/errors.ts";
+import { redactSecrets } from "../../../core/failures.ts";
+import { versionedJson } from "../../../core/json.ts";
+import type { Setting } from "../../../core/settings.ts";
+import { onSignals } from "../../../core/subprocess.ts";
+import { formatTime, isoSeconds, MINUTE, SECOND } from "../../../core/time.ts";
+import { within } from "../../../core/wait.ts";
+import { check } from "../../../features/swap/auto/check.ts";
+import type { Decision } from "../../../features/swap/auto/decide.ts";
+import { type AutoEvent, errorEvent, sleepEvent } from "../../../features/swap/auto/events.ts";
+import { type Policy, readOverridden, readPolicy } from "../../../features/swap/auto/policy.ts";
+import {
+  COOLDOWN,
+  INCLUDE_API_KEYS,
+  INTERVAL,
+  MODEL,
+  STRATEGY,
+  THRESHOLD,
+} from "../../../features/swap/auto/settings.ts";
+
+const EXIT = { switched: 0, error: 1, nothingToDo: 2, noTarget: 3, interrupted: 130 };
+// Quota sometimes comes back before its stated time.
+const LONGEST_SLEEP = 10 * MINUTE;
+
+type Run = { policy: Policy; dryRun?: boolean; emit(event: AutoEvent): Promise<void> };
+
+export default defineCommand({
+  summary: "Watch the live account in the foreground, and switch before it reaches a limit",
+  examples: ["cswap auto", "cswap auto --once --dry-run", "cswap auto --threshold 80 --model Fable --json"],
+  args: {
+    once: { type: "boolean", description: "Check once. Exit 0 switched, 1 error, 2 nothing to do, 3 nowhere to go" },
+    "dry-run": { type: "boolean", description: "Say what would be done, and do not switch" },
+    json: { type: "boolean", description: "Print one JSON event on each line" },
+    interval: { type: "string", description: INTERVAL.description },
+    threshold: { type: "string", description: THRESHOLD.description },
+    cooldown: { type: "string", description: COOLDOWN.description },
+    model: { type: "string", description: MODEL.description },
+    strategy: { type: "string", description: STRATEGY.range },
+    "include-api-key-accounts": { type: "boolean", description: INCLUDE_API_KEYS.description },
+    debug: { type: "boolean", description: "Accepted for claude-swap's scripts; every decision is always printed" },
+  },
+  async run(ctx, { args }) {
+    const overrides = new Map<Setting, unknown>([
+      [INTERVAL, args.interval],
+      [THRESHOLD, args.threshold],
+      [COOLDOWN, args.cooldown],
+      [MODEL, args.model],
+      [STRATEGY, args.strategy],
+      [INCLUDE_API_KEYS, args["include-api-key-accounts"]],
+    ]);
+    const run = { policy: readPolicy(ctx, overrides), dryRun: args["dry-run"], emit: printer(ctx, args.json) };
+    const interval = readOverridden(ctx, INTERVAL, overrides) * SECOND;
+    return args.once ? exitCode(await checkAndReport(ctx, run)) : await watch(ctx, run, interval);
+  },
+});
+
+// A signal is honoured between checks, so that it never cuts a switch short.
+async function watch(ctx: Context, run: Run, interval: number): Promise<number> {
+  const { promise: stopped, resolve: stop } = Promise.withResolvers<NodeJS.Signals>();
+  using _signals = onSignals(["SIGINT", "SIGTERM"], stop);
+  for (;;) {
+    const decision = await checkAndReport(ctx, run);
+    const untilRoom = decision?.action === "exhausted" ? decision.freesAt - ctx.now() : 0;
+    const pause = Math.max(interval, Math.min(untilRoom, LONGEST_SLEEP));
+    if (pause > interval) await run.emit(sleepEvent(pause, ctx.now()));
+    const signal = await within(stopped, pause);
+    if (signal) return signal === "SIGINT" ? EXIT.interrupted : 0;
+  }
+}
+
+async function checkAndReport(ctx: Context, { policy, dryRun, emit }: Run): Promise<Decision | undefined> {
+  try {
+    const { decision, events } = await check(ctx, policy, dryRun);
+    for (const event of events) await emit(event);
+    return decision;
+  } catch (error) {
+    await emit(errorEvent(redactSecrets(describeError(error))));
+    return undefined;
+  }
+}
+
+function exitCode(decision: Decision | undefined): number {
+  if (!decision) return EXIT.error;
+  if (decision.action === "switch") return EXIT.switched;
+  return decision.action === "stay" && !decision.isBlocked ? EXIT.nothingToDo : EXIT.noTarget;
+}
+
+function printer(ctx: Context, asJson: boolean | undefined): Run["emit"] {
+  return ({ event, fields, text }) =>
+    ctx.print(
+      asJson ? versionedJson({ event, ts: isoSeconds(ctx.now()), ...fields }, 0) : `${formatTime(ctx.now())}  ${text}`,
+    );
+}

@@ -1,0 +1,14 @@
+import { accountName } from "../../../accounts/logins/account.ts";
+import { ACCOUNT_ARGUMENT, namedAccount } from "../../../accounts/logins/account-argument.ts";
+import { setDisabled } from "../../../accounts/logins/edit.ts";
+import { defineCommand } from "../../../core/command.ts";
+
+export default defineCommand({
+  summary: "Put a disabled account back in rotation",
+  examples: ["cswap enable work"],
+  args: ACCOUNT_ARGUMENT,
+  async run(ctx, { args }) {
+    const account = setDisabled(ctx, await namedAccount(ctx, args.account), false);
+    await ctx.print(`${accountName(account)} is enabled.`);
+  },
+});

@@ -1,0 +1,50 @@
+import { accountName, needsRelogin } from "../../../accounts/logins/account.ts";
+import { reconcile } from "../../../accounts/logins/reconcile.ts";
+import { defineCommand } from "../../../core/command.ts";
+import type { Context } from "../../../core/context.ts";
+import { type Input, readNamed, readPiped } from "../../../core/input.ts";
+import { expandPath } from "../../../core/paths.ts";
+import { oneLine } from "../../../core/text.ts";
+import { admit, renamings } from "../../migrate/claude-swap-entry.ts";
+import { MAX_EXPORT_BYTES, ONE_MACHINE, parseExport } from "../../migrate/claude-swap-export.ts";
+
+const EXPORT: Input = {
+  name: "The export",
+  maxBytes: MAX_EXPORT_BYTES,
+  limit: "64 MiB",
+  ifTooLarge: "Export without --full.",
+};
+
+export default defineCommand({
+  summary: "Register the accounts in a file from cswap export, overkit's or claude-swap's",
+  examples: ["cswap import accounts.cswap", "cswap import - --force < accounts.cswap"],
+  args: {
+    file: { type: "positional", required: true, description: "The file to read, or - for stdin" },
+    force: { type: "boolean", description: "Also replace a working login, unless it is the newer one" },
+  },
+  async run(ctx, { args }) {
+    const arrivals = parseExport(await readExport(ctx, args.file), args.file === "-" ? "The input" : args.file);
+    if (arrivals.length === 0) return await ctx.print("The export holds no account.");
+    const batch = arrivals.map(({ entry }) => entry);
+    const { accounts } = await reconcile(ctx);
+    for (const { entry, newcomer } of arrivals) {
+      const known = accounts.find(({ id }) => id === newcomer.id);
+      if (known && !args.force && !needsRelogin(known, ctx.now())) {
+        await ctx.print(
+          `Skipped ${accountName(known)}, which is already account ${known.number}. To replace its login: --force`,
+        );
+        continue;
+      }
+      const account = await admit(ctx, entry, newcomer, batch);
+      const name = `account ${account.number}, ${accountName(account)}`;
+      const isTaken = account.login.fingerprint === newcomer.login.fingerprint;
+      await ctx.print(isTaken ? `Imported ${name}.` : `Kept the login of ${name}, which is newer than the export's.`);
+      for (const remark of known ? [] : renamings(entry, account)) await ctx.notice(oneLine(remark));
+    }
+    await ctx.notice(`${ONE_MACHINE} Stop using these accounts where they came from, and delete the export.`);
+  },
+});
+
+function readExport(ctx: Context, file: string): Promise<string> {
+  return file === "-" ? readPiped(ctx, EXPORT) : readNamed(expandPath(file, ctx.paths.home, ctx.cwd), EXPORT);
+}

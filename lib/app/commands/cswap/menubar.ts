@@ -1,0 +1,79 @@
+import { defineCommand } from "../../../core/command.ts";
+import type { Context } from "../../../core/context.ts";
+import { shortHash } from "../../../core/hash.ts";
+import { startInBackground } from "../../../core/subprocess.ts";
+import { capitalised, truncate, withoutColour } from "../../../core/text.ts";
+import type { Entry } from "../../../views/dashboard/accounts.ts";
+import { type Action, type Message, perform } from "../../../views/dashboard/action.ts";
+import { entriesOf, readScene, type Scene } from "../../../views/dashboard/scene.ts";
+import { type Item, renderMenu } from "../../../views/dashboard/xbar.ts";
+
+const COLUMNS = 96;
+const LONGEST_TITLE_NAME = 16;
+
+export default defineCommand({
+  summary: "Print the dashboard as a SwiftBar or xbar plugin",
+  examples: ["cswap menubar", "cswap menubar --cached"],
+  args: {
+    cached: { type: "boolean", description: "Ask for no new figures in the background" },
+    click: { type: "string", valueHint: "ID", description: "Do what a menu item says. The menu passes this itself" },
+  },
+  async run(ctx, { args }) {
+    const view = { now: ctx.now(), columns: COLUMNS, paint: withoutColour };
+    const scene = readScene({ ...ctx, isTerminal: () => false }, { accounts: view, work: view });
+    if (args.click !== undefined) return await click(ctx, scene, args.click);
+    if (!args.cached) startInBackground(ctx, "cswap", ["gather"]);
+    return await ctx.print(renderMenu(title(scene), menuOf(ctx, scene), ctx.env.SWIFTBAR !== undefined));
+  },
+});
+
+function title({ accounts }: Scene): string {
+  const live = accounts.flatMap(({ entries }) => entries).find(({ isLive }) => isLive);
+  if (!live) return "cswap";
+  const figures = live.readings.slice(0, 2).map(({ percent }) => `${Math.round(percent)}%`);
+  const isStopped = live.alert?.startsWith("⚠");
+  return [isStopped && "⚠", truncate(live.name, LONGEST_TITLE_NAME), figures.join(" · ")].filter(Boolean).join(" ");
+}
+
+function menuOf(ctx: Context, scene: Scene): Item[][] {
+  const fixed = (text: string): Item => ({ text, isFixedWidth: true });
+  const cswap = ctx.kitCommand("cswap");
+  const button = (action: Action, entry?: Entry): Item => ({
+    text: capitalised(action.label),
+    command: [...cswap, "menubar", "--click", clickId(action, entry)],
+  });
+  const account = (entry: Entry): Item => ({
+    ...fixed(scene.table.rows.get(entry.key) ?? entry.name),
+    submenu: [actionsOf(entry).map((action) => button(action, entry)), entry.card.map(fixed)],
+  });
+  return [
+    ...scene.accounts.map(({ title, entries, lines }) => [
+      { text: title },
+      ...(entries[0] ? [fixed(scene.table.headings)] : []),
+      ...entries.map(account),
+      ...lines.map(fixed),
+    ]),
+    scene.work.map(({ title, summary, lines }) => ({ text: `${title}: ${summary}`, submenu: [lines.map(fixed)] })),
+    [{ text: `Auto-swap: ${scene.autoSwap.state}` }, button(scene.autoSwap.toggle)],
+  ];
+}
+
+function actionsOf({ use, disable }: Entry): Action[] {
+  return disable ? [use, disable] : [use];
+}
+
+// An item carries only this, so no name reaches a shell, and a menu from before a renumbering hits no other account.
+function clickId(action: Action, entry?: Entry): string {
+  return shortHash(`${action.label} ${entry?.key ?? ""}`, 16);
+}
+
+async function click(ctx: Context, scene: Scene, id: string): Promise<number> {
+  const choices = entriesOf(scene).flatMap((entry) => actionsOf(entry).filter((one) => clickId(one, entry) === id));
+  const action = clickId(scene.autoSwap.toggle) === id ? scene.autoSwap.toggle : choices[0];
+  const stale: Message = { text: "That menu item is out of date. Open the menu again.", tone: "failure" };
+  const { text, tone } = action ? await perform(ctx, action) : stale;
+  await (tone === "failure" ? ctx.notice(text) : ctx.print(text));
+  // Nobody sees the output of a click.
+  if (tone !== "success") await (await import("../../../os/notify.ts")).notify(ctx, { title: "cswap", body: text });
+  return tone === "failure" ? 1 : 0;
+}

@@ -1,0 +1,26 @@
+import { accountName } from "../../../accounts/logins/account.ts";
+import { ACCOUNT_ARGUMENT, namedAccount } from "../../../accounts/logins/account-argument.ts";
+import { removeAccount, requireNoPinnedSession } from "../../../accounts/logins/remove.ts";
+import { readRoster } from "../../../accounts/logins/roster.ts";
+import { defineCommand, YES_FLAG } from "../../../core/command.ts";
+import { confirm } from "../../../core/prompt.ts";
+import { orphanWarnings } from "../../../features/projects/orphans.ts";
+
+export default defineCommand({
+  summary: "Forget an account and delete overkit's copies of its login",
+  examples: ["cswap remove old", "cswap remove 3 --yes"],
+  args: { ...ACCOUNT_ARGUMENT, ...YES_FLAG },
+  async run(ctx, { args }) {
+    const account = await namedAccount(ctx, args.account);
+    const name = `account ${account.number}, ${accountName(account)}`;
+    requireNoPinnedSession(account);
+    for (const warning of orphanWarnings(ctx, account)) await ctx.notice(warning);
+    // Declining exits with 0, as in claude-swap.
+    if (!args.yes && !(await confirm(ctx, `Remove ${name}?`, "--yes"))) return await ctx.print("Nothing was removed.");
+    const wasLive = readRoster(ctx).live?.id === account.id;
+    await removeAccount(ctx, account);
+    await ctx.print(`Removed ${name}.`);
+    if (wasLive) await ctx.notice("Claude Code is still signed in to it. Its own /logout ends that.");
+    else if (account.adopted) await ctx.notice(`${account.home} keeps its login.`);
+  },
+});

@@ -1,0 +1,29 @@
+import { namedAccount } from "../../../accounts/logins/account-argument.ts";
+import { defineCommand } from "../../../core/command.ts";
+import { mappedFolder } from "../../../features/projects/here.ts";
+import { launchClaude } from "../../../services/launch/launcher.ts";
+import { runPinned } from "../../../services/launch/pinned.ts";
+
+export default defineCommand({
+  summary: "Start Claude Code pinned to one account, whichever is live",
+  examples: ["cswap run work", "cswap run personal -- --resume", "cswap run"],
+  passthrough: true,
+  args: {
+    account: { type: "positional", required: false, description: "A number, alias or email (default: this folder's)" },
+    force: { type: "boolean", description: "Start even if the login looks dead" },
+  },
+  async run(ctx, { args, rest }) {
+    if (args.account !== undefined)
+      return await runPinned(ctx, await namedAccount(ctx, args.account), rest, { force: args.force });
+    const folder = mappedFolder(ctx);
+    if (!folder) {
+      await ctx.notice("This folder is not mapped, so this is plain claude. To map it: cswap map <account>");
+      return await launchClaude(ctx, rest);
+    }
+    const { startingAccount } = await import("../../../features/projects/start.ts");
+    return await runPinned(ctx, await startingAccount(ctx, folder, rest), rest, {
+      force: args.force,
+      project: folder.key,
+    });
+  },
+});

@@ -1,0 +1,12 @@
+import { defineCommand } from "../../../core/command.ts";
+import { KitError } from "../../../core/errors.ts";
+import { hasScreen } from "../../../views/dashboard/terminal.ts";
+
+export default defineCommand({
+  summary: "Watch every account, session, subagent, night job and machine, full screen",
+  examples: ["cswap watch", "cswap"],
+  async run(ctx) {
+    if (!hasScreen(ctx)) throw new KitError("UsageError", "The dashboard needs a terminal.", "Run: cswap list");
+    return await (await import("../../../views/dashboard/live.ts")).showDashboard(ctx);
+  },
+});

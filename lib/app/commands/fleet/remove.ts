@@ -1,0 +1,18 @@
+import { defineCommand } from "../../../core/command.ts";
+import { forgetMachine } from "../../../features/fleet/survey.ts";
+import { closeSharedConnection } from "../../../os/ssh.ts";
+import { changeMachines, resolveMachine } from "../../../services/remote/machines.ts";
+import { HOST_ARGUMENT } from "./host-argument.ts";
+
+export default defineCommand({
+  summary: "Forget a machine. Nothing on it changes",
+  examples: ["fleet remove mini"],
+  args: HOST_ARGUMENT,
+  async run(ctx, { args }) {
+    const host = resolveMachine(ctx, args.host);
+    await changeMachines(ctx, (hosts) => hosts.filter((other) => other !== host));
+    forgetMachine(ctx, host);
+    await closeSharedConnection(ctx, host);
+    await ctx.print(`Removed ${host}.`);
+  },
+});

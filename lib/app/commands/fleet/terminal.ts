@@ -1,0 +1,20 @@
+import { attachBackground } from "../../../clients/claude/background.ts";
+import { defineCommand } from "../../../core/command.ts";
+import { KitError } from "../../../core/errors.ts";
+import { runAttached } from "../../../core/subprocess.ts";
+import { findBackground } from "../../../features/fleet/requests/sessions.ts";
+import { takeBooking } from "../../../features/fleet/requests/terminal.ts";
+import { withInstalledEnvironment } from "../../../services/remote/environment.ts";
+
+export default defineCommand({
+  summary: "Take up the work that another machine has booked for its terminal",
+  examples: [],
+  hidden: true,
+  async run(sshContext) {
+    const ctx = withInstalledEnvironment(sshContext);
+    const booking = takeBooking(ctx);
+    if (!booking) throw new KitError("ValidationError", "The connection came too late.", "Try again.");
+    if (booking.kind === "attach") return await attachBackground(ctx, findBackground(ctx, booking.subject));
+    return await runAttached(ctx, [...ctx.kitCommand("swap-guard"), "login", booking.subject]);
+  },
+});

@@ -1,0 +1,48 @@
+import { defineCommand } from "../../../core/command.ts";
+import type { Context } from "../../../core/context.ts";
+import { expectedError } from "../../../core/errors.ts";
+import { canPrompt, confirm } from "../../../core/prompt.ts";
+import { runAttached } from "../../../core/subprocess.ts";
+import { oneLine, paintFor } from "../../../core/text.ts";
+import { readMachines } from "../../../services/remote/machines.ts";
+import { type Checkup, checkAgain, checkUp, problemsIn } from "../../doctor/examine.ts";
+import { checkupJson, describeCheckup } from "../../doctor/report.ts";
+
+export default defineCommand({
+  summary: "Check the whole set-up, and name the fix for each problem",
+  examples: ["overkit doctor", "overkit doctor --fix", "overkit doctor --json"],
+  args: {
+    fix: { type: "boolean", description: "Mend what is safe to mend, offer the rest, and check again" },
+    json: { type: "boolean", description: "Print JSON that is safe to paste in a bug report" },
+  },
+  async run(ctx, { args }) {
+    let checkup = await checkUp(ctx, { repair: args.fix });
+    if (args.fix && !args.json && canPrompt(ctx)) checkup = await offerFixes(ctx, checkup);
+    await ctx.print(
+      args.json
+        ? checkupJson(ctx, checkup, knownHosts(ctx))
+        : describeCheckup(checkup, paintFor(ctx), "overkit doctor --fix"),
+    );
+    return problemsIn(checkup.results).length > 0 ? 1 : 0;
+  },
+});
+
+async function offerFixes(ctx: Context, checkup: Checkup): Promise<Checkup> {
+  let hasRun = false;
+  for (const { problem, fix, offer } of problemsIn(checkup.results)) {
+    if (!offer || !(await confirm(ctx, oneLine(`${problem} ${fix}?`), "--fix"))) continue;
+    await runAttached(ctx, offer);
+    hasRun = true;
+  }
+  return hasRun ? await checkAgain(ctx, checkup) : checkup;
+}
+
+// A damaged list has been reported by its check, which then named no machine.
+function knownHosts(ctx: Context): string[] {
+  try {
+    return readMachines(ctx);
+  } catch (error) {
+    if (!expectedError(error)) throw error;
+    return [];
+  }
+}

@@ -1,0 +1,39 @@
+import { version } from "../../../../package.json";
+import { defineCommand } from "../../../core/command.ts";
+import { requireSetting } from "../../../core/settings.ts";
+import { chooseSource } from "../../../features/update/record.ts";
+import { applyParts, inspectParts } from "../../../services/installer/engine.ts";
+import { describeFindings, finishParts, hasChanges } from "../../../services/installer/report.ts";
+import { offerOpenClawAgents } from "../../install/codex/openclaw-agents.ts";
+import { refuseNewerData } from "../../install/newer-data.ts";
+import { PARTS } from "../../install/table.ts";
+import { offerMove } from "../../migrate/move-in.ts";
+import { SETTINGS } from "../../settings/table.ts";
+
+export default defineCommand({
+  summary: "Put the executables in place, and set up Claude Code, Codex and the shell",
+  examples: ["overkit install", "overkit install --statusline", "overkit install --dry-run"],
+  args: {
+    statusline: { type: "boolean", description: "Replace your own statusline until you uninstall" },
+    openclaw: { type: "boolean", description: "Give OpenClaw the routing skill, and offer it an agent for each role" },
+    yes: { type: "boolean", alias: "y", description: "Add OpenClaw's agents without asking" },
+    source: { type: "string", description: "Where updates come from: a checkout, git URL, or release folder or URL" },
+    "dry-run": { type: "boolean", description: "Show what would change, and change nothing" },
+  },
+  async run(ctx, { args }) {
+    // A part may read a setting only after the edits, when it is too late to refuse a broken file.
+    for (const setting of SETTINGS) requireSetting(ctx, setting);
+    refuseNewerData(ctx);
+    const isDryRun = args["dry-run"] === true;
+    const source = await chooseSource(ctx, args.source);
+    const choices = { source, replaceStatusline: args.statusline, openclaw: args.openclaw };
+    const findings = await (isDryRun ? inspectParts : applyParts)(ctx, PARTS, choices);
+    const paragraphs = describeFindings(ctx, findings, isDryRun);
+    if (!hasChanges(findings)) paragraphs.push(`overkit ${version} is already installed. Nothing to change.`);
+    else if (!isDryRun) paragraphs.push(`overkit ${version} is installed. In open sessions, type /reload-plugins.`);
+    await ctx.print(paragraphs.join("\n\n"));
+    if (!isDryRun) await finishParts(ctx, PARTS);
+    if (args.openclaw) await offerOpenClawAgents(ctx, { yes: args.yes, isDryRun });
+    await offerMove(ctx, isDryRun);
+  },
+});

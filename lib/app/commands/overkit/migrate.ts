@@ -1,0 +1,22 @@
+import { defineCommand, YES_FLAG } from "../../../core/command.ts";
+import { confirm } from "../../../core/prompt.ts";
+import { describePlan, moveIn, planMove, wasInterrupted } from "../../migrate/move-in.ts";
+
+export default defineCommand({
+  summary: "Take over from claude-swap, overclaude, overcodex, ccherd and claude-overnight",
+  examples: ["overkit migrate --dry-run", "overkit migrate", "overkit migrate --yes"],
+  args: {
+    "dry-run": { type: "boolean", description: "Show what would be taken over, and change nothing" },
+    ...YES_FLAG,
+  },
+  async run(ctx, { args }) {
+    const plan = await planMove(ctx);
+    if (plan.length === 0 && wasInterrupted(ctx) && !args["dry-run"]) return await moveIn(ctx, plan);
+    if (plan.length === 0) return await ctx.print("There is nothing to take over.");
+    await ctx.print(describePlan(ctx, plan));
+    if (args["dry-run"]) return await ctx.notice("\nNothing was changed. To do it: overkit migrate");
+    if (args.yes || (await confirm(ctx, "Take all of this over?", "--yes"))) return await moveIn(ctx, plan);
+    await ctx.notice("Nothing was changed.");
+    return 1;
+  },
+});

@@ -1,0 +1,40 @@
+import { defineCommand } from "../../../core/command.ts";
+import { confirm } from "../../../core/prompt.ts";
+import { printable, shownPath } from "../../../core/text.ts";
+import { applyParts, inspectParts } from "../../../services/installer/engine.ts";
+import { isInstalled, readManifest } from "../../../services/installer/manifest.ts";
+import { describeFindings, describeNotes } from "../../../services/installer/report.ts";
+import { deleteData, describeLoss } from "../../install/purge.ts";
+import { PARTS } from "../../install/table.ts";
+
+export default defineCommand({
+  summary: "Undo what install did. The live login keeps working",
+  examples: ["overkit uninstall", "overkit uninstall --purge --yes"],
+  args: {
+    purge: { type: "boolean", description: "Also delete the settings and data, with every parked login" },
+    yes: { type: "boolean", alias: "y", description: "Purge without asking" },
+  },
+  async run(ctx, { args }) {
+    const wasInstalled = isInstalled(ctx);
+    if (!wasInstalled && !args.purge) return await ctx.print("overkit is not installed.");
+    await inspectParts(ctx, []);
+    if (args.purge) {
+      await ctx.notice(printable(await describeLoss(ctx)));
+      if (!args.yes && !(await confirm(ctx, "Delete them for good?", "--yes"))) {
+        await ctx.notice("Nothing was changed.");
+        return 1;
+      }
+    }
+    const { created } = readManifest(ctx);
+    const lines: string[] = [];
+    for (const part of PARTS.toReversed()) lines.push(...((await part.beforeUninstall?.(ctx)) ?? []));
+    // Purging can fail, on a locked keychain, and must then leave an overkit to try again with.
+    for (const part of args.purge ? PARTS.toReversed() : []) await part.purge?.(ctx);
+    const keptData = args.purge ? undefined : shownPath(ctx, ctx.paths.data);
+    const paragraphs = describeFindings(ctx, wasInstalled ? await applyParts(ctx, []) : [], false);
+    for (const part of PARTS.toReversed()) await part.afterUninstall?.(ctx);
+    lines.push(keptData ? `Your accounts and data stay in ${keptData}.` : deleteData(ctx, created));
+    const summary = `overkit is uninstalled. In open sessions, type /reload-plugins.\n${describeNotes(ctx, lines)}`;
+    await ctx.print([...paragraphs, summary].join("\n\n"));
+  },
+});

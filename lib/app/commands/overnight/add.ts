@@ -1,0 +1,30 @@
+import { defineCommand } from "../../../core/command.ts";
+import { enqueue } from "../../../features/overnight/enqueue.ts";
+import { noticeOldQueue } from "../../../features/overnight/takeover.ts";
+import { ON_FLAG } from "./arguments.ts";
+import { JOB_FLAGS, printReceipt, promptOf, receiptFor } from "./queueing.ts";
+
+export default defineCommand({
+  summary: "Queue a question, or with --repo a coding task",
+  examples: [
+    'overnight add "How do WAL checkpoints work in SQLite?"',
+    'overnight add "Fix the flaky upload test" --repo . --model opus',
+    "overnight add - < question.md",
+  ],
+  variadic: true,
+  passthrough: true,
+  args: {
+    repo: { type: "string", description: "Work on a new branch of this trusted repository" },
+    ...ON_FLAG,
+    ...JOB_FLAGS,
+  },
+  async run(ctx, { args: { model, first, after, repo, account, on, json }, words, rest }) {
+    const request = { prompt: await promptOf(ctx, [...words, ...rest]), model, first, after, repo, account };
+    await noticeOldQueue(ctx);
+    const queued =
+      on === undefined
+        ? receiptFor(ctx, await enqueue(ctx, request))
+        : await (await import("../../../features/overnight/remote.ts")).addOn(ctx, on, request);
+    await printReceipt(ctx, queued, json);
+  },
+});

@@ -1,0 +1,20 @@
+import { defineCommand } from "../../../core/command.ts";
+import { enqueue } from "../../../features/overnight/enqueue.ts";
+import { findJob } from "../../../features/overnight/queue.ts";
+import { noticeOldQueue } from "../../../features/overnight/takeover.ts";
+import { JOB_ARGUMENT } from "./arguments.ts";
+import { JOB_FLAGS, printReceipt, promptOf, receiptFor } from "./queueing.ts";
+
+export default defineCommand({
+  summary: "Queue a job that carries on an earlier one's conversation, and its branch",
+  examples: ['overnight followup 3fa91c "And how does that compare with Postgres?"'],
+  variadic: true,
+  passthrough: true,
+  args: { ...JOB_ARGUMENT, ...JOB_FLAGS },
+  async run(ctx, { args: { id, model, first, after, account, json }, words, rest }) {
+    const prompt = await promptOf(ctx, [...words, ...rest]);
+    await noticeOldQueue(ctx);
+    const job = await enqueue(ctx, { prompt, model, first, after, account }, { parent: findJob(ctx, id) });
+    await printReceipt(ctx, receiptFor(ctx, job), json);
+  },
+});

@@ -1,0 +1,49 @@
+import { existsSync } from "node:fs";
+import { runCli } from "../../../core/cli.ts";
+import { defineCommand } from "../../../core/command.ts";
+import type { Context } from "../../../core/context.ts";
+import { KitError } from "../../../core/errors.ts";
+import { writeAtomic } from "../../../core/files.ts";
+import { saveSetting } from "../../../core/save-setting.ts";
+import { readSetting } from "../../../core/settings.ts";
+import { printable, shownPath } from "../../../core/text.ts";
+import { formatWindow } from "../../../features/overnight/calendar.ts";
+import { configPath, readConfig } from "../../../features/overnight/config.ts";
+import { retireOldTool } from "../../../features/overnight/retire.ts";
+import { NIGHTS_ENABLED } from "../../../features/overnight/settings.ts";
+import { shownSettings, toToml } from "../../../features/overnight/shown-config.ts";
+import { inspectParts } from "../../../services/installer/engine.ts";
+import { finishParts, hasChanges } from "../../../services/installer/report.ts";
+import { schedulerPart } from "../../../services/scheduler/part.ts";
+import { TICK_ENABLED } from "../../../services/scheduler/settings.ts";
+import { PARTS } from "../../install/table.ts";
+
+export default defineCommand({
+  summary: "Have batches start by themselves, and take over from claude-overnight",
+  examples: ["overnight install"],
+  async run(ctx) {
+    const settings = readConfig(ctx);
+    if (!readSetting(ctx, TICK_ENABLED)) {
+      const fix = `Run: overkit config set ${TICK_ENABLED.key} true`;
+      throw new KitError("ConfigError", "Batches are started by overkit's background chores, which are off.", fix);
+    }
+    // The scheduler entry and /queue are parts of the kit's one install, which changes only what is missing.
+    const code = await installKit(ctx);
+    if (code !== 0) return code;
+    if (!existsSync(configPath(ctx))) writeAtomic(configPath(ctx), toToml(shownSettings(settings)));
+    await saveSetting(ctx, NIGHTS_ENABLED, true);
+    for (const line of await retireOldTool(ctx)) await ctx.print(printable(line));
+    const file = shownPath(ctx, configPath(ctx));
+    await ctx.print(`Queued jobs run ${formatWindow(settings)}. The settings are in ${file}.`);
+    return 0;
+  },
+});
+
+async function installKit(ctx: Context): Promise<number> {
+  if (!hasChanges(await inspectParts(ctx, PARTS))) {
+    await finishParts(ctx, [schedulerPart]);
+    return 0;
+  }
+  const verbs = { install: () => import("../overkit/install.ts") };
+  return await runCli(ctx, "overkit", { summary: "", examples: [], verbs }, ["install"]);
+}

@@ -1,0 +1,20 @@
+import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
+import { versionedJson } from "../../../core/json.ts";
+import { readListing, renderListing } from "../../../features/overnight/listing.ts";
+import { noticeOldQueue } from "../../../features/overnight/takeover.ts";
+import { ON_FLAG } from "./arguments.ts";
+
+export default defineCommand({
+  summary: "Show the queue in its order, then the latest finished jobs",
+  examples: ["overnight list", "overnight list --all --json"],
+  args: { all: { type: "boolean", description: "Show every finished job" }, ...ON_FLAG, ...JSON_FLAG },
+  async run(ctx, { args }) {
+    await noticeOldQueue(ctx);
+    const { on, all = false } = args;
+    const listing =
+      on === undefined
+        ? readListing(ctx, all)
+        : await (await import("../../../features/overnight/remote.ts")).listOn(ctx, on, all);
+    await ctx.print(args.json ? versionedJson(listing) : renderListing(ctx, listing));
+  },
+});

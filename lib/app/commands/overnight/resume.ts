@@ -1,0 +1,39 @@
+import { readRoster } from "../../../accounts/logins/roster.ts";
+import { requireClaude } from "../../../clients/claude/client.ts";
+import { defineCommand } from "../../../core/command.ts";
+import { KitError } from "../../../core/errors.ts";
+import { runAttached } from "../../../core/subprocess.ts";
+import { isFinished, shortId } from "../../../features/overnight/job.ts";
+import { findJob, openJobs } from "../../../features/overnight/queue.ts";
+import { noticeOldQueue } from "../../../features/overnight/takeover.ts";
+import { openFolder } from "../../../features/overnight/work.ts";
+import { environmentFor } from "../../../services/launch/place.ts";
+import { bringConversation } from "../../../services/runner/prepare.ts";
+import { JOB_ARGUMENT } from "./arguments.ts";
+
+export default defineCommand({
+  summary: "Open a job's conversation in Claude Code, on the account that ran it",
+  examples: ["overnight resume 3fa91c", "overnight resume 3fa91c -- --model opus"],
+  passthrough: true,
+  args: JOB_ARGUMENT,
+  async run(ctx, { args, rest }) {
+    await noticeOldQueue(ctx);
+    const job = findJob(ctx, args.id);
+    if (openJobs(ctx).some(({ status, sessionId }) => status === "running" && sessionId === job.sessionId)) {
+      throw new KitError(
+        "ValidationError",
+        `The conversation of job ${shortId(job)} is running.`,
+        "Wait for it to end.",
+      );
+    }
+    const { accounts, live } = readRoster(ctx);
+    const served = accounts.find(({ id }) => id === job.servedBy?.at(-1)?.id);
+    const account = served ?? live;
+    if (account && !bringConversation(ctx, account, job.sessionId)) {
+      const cause = isFinished(job) ? "Claude Code no longer has its conversation" : "it has not run yet";
+      throw new KitError("ValidationError", `Job ${shortId(job)} cannot be resumed: ${cause}.`);
+    }
+    const launch = { cwd: await openFolder(ctx, job), env: await environmentFor(ctx, served?.id) };
+    return await runAttached(ctx, [requireClaude(ctx), "--resume", job.sessionId, ...rest], launch);
+  },
+});

@@ -1,0 +1,28 @@
+import { isAbsolute } from "node:path";
+import { defineCommand } from "../../../core/command.ts";
+import { KitError } from "../../../core/errors.ts";
+import { printable } from "../../../core/text.ts";
+import { describeQueued, workplaceIn } from "../../../features/overnight/enqueue.ts";
+import { shortId } from "../../../features/overnight/job.ts";
+import { findJob, patchJob } from "../../../features/overnight/queue.ts";
+import { noticeOldQueue } from "../../../features/overnight/takeover.ts";
+import { JOB_ARGUMENT } from "./arguments.ts";
+
+export default defineCommand({
+  summary: "Queue a failed job again, with its attempts renewed",
+  examples: ["overnight retry 3fa91c"],
+  args: { ...JOB_ARGUMENT, repo: { type: "string", description: "Where its repository is now" } },
+  async run(ctx, { args }) {
+    await noticeOldQueue(ctx);
+    const job = findJob(ctx, args.id);
+    if (job.status === "running" || job.status === "done") {
+      const fix = `To ask for more, run: overnight followup ${shortId(job)} "…"`;
+      throw new KitError("ValidationError", `Job ${shortId(job)} is ${job.status}.`, fix);
+    }
+    const code = args.repo === undefined ? job.code : await workplaceIn(ctx, job, args.repo);
+    if (code && !isAbsolute(code.repo)) throw new KitError("UsageError", "Its repository is unknown.", "Pass --repo.");
+    const cleared = { problem: undefined, warnings: undefined, pausedUntil: undefined, endedAt: undefined };
+    const queued = patchJob(ctx, job.id, { ...cleared, code, status: "queued", attempts: 0, isNews: false });
+    await ctx.print(printable(describeQueued(ctx, queued ?? job)));
+  },
+});

@@ -1,0 +1,57 @@
+import { defineCommand } from "../../../core/command.ts";
+import type { Context } from "../../../core/context.ts";
+import { logFailure } from "../../../core/failures.ts";
+import { SECOND } from "../../../core/time.ts";
+import type { BatchOptions } from "../../../features/overnight/batch.ts";
+import { takeBatchTurn } from "../../../features/overnight/batch-turn.ts";
+import { readConfig } from "../../../features/overnight/config.ts";
+import { publishDigest } from "../../../features/overnight/digest.ts";
+import { readOutlook, stepOf } from "../../../features/overnight/outlook.ts";
+import { renderSteps } from "../../../features/overnight/outlook-text.ts";
+import { takeOverQueue } from "../../../features/overnight/takeover.ts";
+
+export default defineCommand({
+  summary: "Run a batch now, if the window and the limits allow it",
+  examples: ["overnight run --force", "overnight run --dry-run"],
+  args: {
+    force: { type: "boolean", description: "Ignore the window and the thresholds" },
+    "dry-run": { type: "boolean", description: "Show where each job would go, and start none" },
+    scheduled: { type: "boolean", description: "Start no further job once the night queue is turned off" },
+  },
+  async run(ctx, { args }) {
+    const options = { isForced: args.force === true, isScheduled: args.scheduled === true };
+    if (args["dry-run"]) return await ctx.print(await preview(ctx, options.isForced));
+    try {
+      await ctx.print(await runInTurn(ctx, options));
+    } catch (error) {
+      // Nobody sees a scheduled batch's output.
+      if (options.isScheduled) await logFailure(ctx, "overnight run", error);
+      throw error;
+    }
+  },
+});
+
+async function preview(ctx: Context, isForced: boolean): Promise<string> {
+  const { wouldRun, reason, plan } = await readOutlook(ctx, isForced);
+  return `Would ${wouldRun ? "" : "not "}run now: ${reason}.\n${renderSteps(plan)}`.trimEnd();
+}
+
+async function runInTurn(ctx: Context, options: BatchOptions): Promise<string> {
+  const config = readConfig(ctx);
+  // `status` and the tick hold the turn for an instant, to see whether it is free.
+  using turn = await takeBatchTurn(ctx, SECOND);
+  if (!turn) return "Another batch is running.";
+  for (const line of await takeOverQueue(ctx)) await ctx.notice(line);
+  await (await import("../../../features/overnight/work.ts")).recoverJobs(ctx);
+  const waiting = await (await import("../../../features/overnight/batch.ts")).runBatch(ctx, config, options);
+  const summary = await publishDigest(ctx, config);
+  const headline = summary ?? (waiting.length > 0 ? "No job can go on" : await whyIdle(ctx, options));
+  return `${headline}.\n${renderSteps(waiting.map(stepOf))}`.trimEnd();
+}
+
+async function whyIdle(ctx: Context, { isForced }: BatchOptions): Promise<string> {
+  const { wouldRun, reason } = await readOutlook(ctx, isForced);
+  if (wouldRun) return "The batch was stopped";
+  const wouldForceHelp = !isForced && (await readOutlook(ctx, true)).wouldRun;
+  return `Nothing to run: ${reason}${wouldForceHelp ? ".\n`overnight run --force` runs a batch anyway" : ""}`;
+}

@@ -1,0 +1,9 @@
+import { defineCommand } from "../../../core/command.ts";
+import { launchHere } from "../../../features/projects/launch.ts";
+
+export default defineCommand({
+  summary: "Run Claude Code, and start the next session after a handoff; the shell's `claude` calls this",
+  examples: ["swap-guard launch -- --model opus"],
+  passthrough: true,
+  run: (ctx, { rest }) => launchHere(ctx, rest),
+});

@@ -1,0 +1,36 @@
+import { defineCommand } from "../../../core/command.ts";
+import { describeError, KitError } from "../../../core/errors.ts";
+import { logFailure } from "../../../core/failures.ts";
+import { tidyNotification } from "../../../os/notify.ts";
+import { postToWebhook, showOnDesktop } from "../../../os/notify-channels.ts";
+
+const CHANNELS = { desktop: showOnDesktop, webhook: postToWebhook };
+
+export default defineCommand({
+  summary: "Send a notification to the desktop and the webhook",
+  examples: ["swap-guard notify", 'swap-guard notify "Build" "All green"'],
+  variadic: true,
+  passthrough: true,
+  async run(ctx, { words, rest }) {
+    const [title = "overkit", ...body] = [...words, ...rest];
+    const notification = tidyNotification({ title, body: body.join(" ") || "Notifications reach you here." });
+    const outcomes = await Promise.all(
+      Object.entries(CHANNELS).map(async ([name, send]) => {
+        try {
+          if (!(await send(ctx, notification))) return "off";
+          await ctx.print(`Sent to the ${name}.`);
+          return "sent";
+        } catch (error) {
+          await logFailure(ctx, `${name} notification`, error);
+          await ctx.notice(describeError(error));
+          return "failed";
+        }
+      }),
+    );
+    if (outcomes.every((outcome) => outcome === "off")) {
+      const fix = "Install notify-send, or run: overkit config set notify.webhook <address>";
+      throw new KitError("ConfigError", "Desktop notifications are off or unavailable, and no webhook is set.", fix);
+    }
+    return outcomes.includes("failed") ? 1 : 0;
+  },
+});

@@ -1,0 +1,91 @@
+import { join } from "node:path";
+import { isSignedIn, readMeter } from "../../../accounts/codex/meter.ts";
+import { findCodex } from "../../../clients/codex/client.ts";
+import {
+  activeName,
+  type CodexAccount,
+  codexAccounts,
+  instructionsOverride,
+  PRIMARY,
+} from "../../../clients/codex/homes.ts";
+import { linkCodexHome, unsharedPaths } from "../../../clients/codex/links.ts";
+import type { Context } from "../../../core/context.ts";
+import { followLinks } from "../../../core/files.ts";
+import { oneLine, plural, shellQuote } from "../../../core/text.ts";
+import { isInstalled } from "../../../services/installer/manifest.ts";
+import type { Diagnosis, Problem } from "../../../services/installer/problem.ts";
+import { hooksFileFault, hookTrust } from "../../install/codex/hooks.ts";
+
+const UNTRUSTED = {
+  untrusted: "are not trusted yet",
+  modified: "have changed since you trusted them",
+  disabled: "are switched off",
+};
+
+export default async function examineCodex(ctx: Context): Promise<Diagnosis> {
+  const accounts = codexAccounts(ctx);
+  if (accounts.length === 0 || !findCodex(ctx) || !isInstalled(ctx)) return { problems: [] };
+  const problems = accounts.map(async (account) => [
+    ...(await trustProblems(ctx, account)),
+    ...loginProblems(ctx, account),
+    ...hidingProblems(account),
+  ]);
+  return {
+    summary: `hooks trusted on ${plural(accounts.length, "account")}`,
+    problems: [...markerProblems(ctx, accounts), ...(await Promise.all(problems)).flat()],
+  };
+}
+
+function markerProblems(ctx: Context, accounts: CodexAccount[]): Problem[] {
+  const active = activeName(ctx, accounts);
+  if (active === PRIMARY || accounts.some(({ name }) => name === active)) return [];
+  const problem = `The active Codex account, "${oneLine(active)}", no longer exists, so \`codex\` does not start.`;
+  return [{ problem, fix: "Run: codex-swap use primary" }];
+}
+
+async function trustProblems(ctx: Context, account: CodexAccount): Promise<Problem[]> {
+  const file = followLinks(join(account.home, "hooks.json"));
+  const fault = hooksFileFault(file);
+  if (fault) return [{ problem: `Codex runs no hook in ${file}, because ${fault}.`, fix: "Take that out." }];
+  const { state, warnings, errors } = await hookTrust(ctx, account);
+  if (state === "trusted") return [];
+  if (state === "missing" && errors.length > 0) {
+    return errors.map((error) => ({ problem: `Codex cannot read its config: ${error}`, fix: "Mend that file." }));
+  }
+  if (state === "missing") {
+    const problem = [`Codex does not find overkit's hooks on ${account.name}.`, ...warnings].join(" ");
+    return [{ problem, fix: "Run: overkit install", repair: () => linkCodexHome(ctx, account) }];
+  }
+  return [
+    {
+      problem: `On the Codex account ${account.name}, overkit's hooks ${UNTRUSTED[state]}.`,
+      fix: `Allow them under /hooks in: codex-swap run ${shellQuote(account.name)}`,
+    },
+  ];
+}
+
+function loginProblems(ctx: Context, account: CodexAccount): Problem[] {
+  const meter = readMeter(ctx, account);
+  const isRejected = meter.login?.state === "rejected";
+  // Nobody chose to add the primary home, so it may well be unused.
+  if (isSignedIn(account, meter) || (account.name === PRIMARY && !isRejected)) return [];
+  return [
+    {
+      problem: `The Codex login of ${account.name} ${isRejected ? "was rejected by the server" : "is missing"}.`,
+      fix: `Run: codex-swap login ${shellQuote(account.name)}`,
+      offer: [...ctx.kitCommand("codex-swap"), "login", account.name],
+    },
+  ];
+}
+
+function hidingProblems(account: CodexAccount): Problem[] {
+  const override = instructionsOverride(account);
+  const moveAway = (path: string): string => `Run: mv -i ${shellQuote(path)} ${shellQuote(`${path}.yours`)}`;
+  return [
+    ...(override ? [{ problem: `${override} hides the routing policy in AGENTS.md.`, fix: moveAway(override) }] : []),
+    ...unsharedPaths(account).map((path) => ({
+      problem: `${path} is not a link, so ${account.name} does not see the shared one.`,
+      fix: `${moveAway(path)} && overkit install`,
+    })),
+  ];
+}

@@ -1,0 +1,58 @@
+import {
+  type Account,
+  accountHandle,
+  accountName,
+  loginEndsSoon,
+  reloginCommand,
+} from "../../../accounts/logins/account.ts";
+import { planPlacement } from "../../../accounts/logins/placement.ts";
+import { readRoster } from "../../../accounts/logins/roster.ts";
+import { setAsideProfiles } from "../../../accounts/logins/spares.ts";
+import { type Survey, surveyStores } from "../../../accounts/logins/survey.ts";
+import { deadLoginError } from "../../../accounts/logins/switch.ts";
+import type { Context } from "../../../core/context.ts";
+import { plural } from "../../../core/text.ts";
+import { formatUpcoming } from "../../../core/time.ts";
+import type { Diagnosis, Problem } from "../../../services/installer/problem.ts";
+
+export default async function examineLogins(ctx: Context): Promise<Diagnosis> {
+  const { survey, accounts, liveId } = await surveyLogins(ctx);
+  const unreadable = [survey.shared, ...survey.holdings.map(({ home }) => home)].flatMap(({ error }): Problem[] =>
+    error ? [{ problem: error.message, fix: error.fix ?? "Mend it, and run overkit doctor again." }] : [],
+  );
+  const live = accounts.find(({ id }) => id === liveId);
+  const setAside = setAsideProfiles(ctx).length;
+  const facts = [
+    accounts.length > 0 ? plural(accounts.length, "account") : "no account yet. To add one: cswap add --login",
+    live && `${accountName(live)} is live`,
+    setAside > 0 && `${plural(setAside, "login")} set aside (cswap unclaimed)`,
+  ];
+  // Disabling an account is how the user says that its login no longer matters.
+  const inUse = accounts.filter((account) => !account.disabled || account === live);
+  return {
+    summary: facts.filter(Boolean).join(", "),
+    problems: [...unreadable, ...inUse.flatMap((account) => loginProblems(ctx, account))],
+  };
+}
+
+// The plan says what a reconcile would find. It is not carried out, because that may write to the stores.
+export async function surveyLogins(ctx: Context): Promise<{ survey: Survey; accounts: Account[]; liveId?: string }> {
+  const survey = await surveyStores(ctx, readRoster(ctx));
+  const { findings, liveId } = planPlacement(survey);
+  const accounts = findings.map(({ account, login, rejected }) => ({
+    ...account,
+    login,
+    rejected: rejected ?? account.rejected,
+  }));
+  return { survey, accounts, liveId };
+}
+
+function loginProblems(ctx: Context, account: Account): Problem[] {
+  const now = ctx.now();
+  const ending = `The login of ${accountName(account)} ends ${formatUpcoming(account.login.endsAt ?? now, now)}.`;
+  const problem = deadLoginError(account, now)?.message ?? (loginEndsSoon(account, now) ? ending : undefined);
+  if (!problem) return [];
+  const offer =
+    account.kind === "login" ? [...ctx.kitCommand("swap-guard"), "login", accountHandle(account)] : undefined;
+  return [{ problem, fix: `Run: ${reloginCommand(account)}`, offer }];
+}

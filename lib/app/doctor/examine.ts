@@ -1,0 +1,63 @@
+import type { Context } from "../../core/context.ts";
+import { describeError, expectedError } from "../../core/errors.ts";
+import type { Check, Diagnosis, Problem } from "../../services/installer/problem.ts";
+import { CHECKS } from "./table.ts";
+
+export type Result = Diagnosis & { name: string };
+
+/** `fixed` is what was wrong before the repairs and no longer is. */
+export type Checkup = { results: Result[]; fixed: string[]; failedRepairs: string[] };
+
+/** Runs every check. With `repair` it then mends what is safe to mend, and runs them again. */
+export async function checkUp(ctx: Context, options: { repair?: boolean; checks?: Check[] } = {}): Promise<Checkup> {
+  const { checks = CHECKS } = options;
+  const results = await examineAll(ctx, checks);
+  const repairs = new Set(problemsIn(results).flatMap(({ repair }) => repair ?? []));
+  if (!options.repair || repairs.size === 0) return { results, fixed: [], failedRepairs: [] };
+  const failedRepairs: string[] = [];
+  for (const repair of repairs) {
+    try {
+      await repair(ctx);
+    } catch (error) {
+      failedRepairs.push(describeError(error));
+    }
+  }
+  return await checkAgain(ctx, { results, fixed: [], failedRepairs }, checks);
+}
+
+export async function checkAgain(ctx: Context, before: Checkup, checks: Check[] = CHECKS): Promise<Checkup> {
+  const results = await examineAll(ctx, checks);
+  const remaining = new Set(problemsIn(results).map(({ problem }) => problem));
+  const fixed = problemsIn(before.results).flatMap(({ problem }) => (remaining.has(problem) ? [] : [problem]));
+  return { ...before, results, fixed: [...before.fixed, ...fixed] };
+}
+
+export function problemsIn(results: Result[]): Problem[] {
+  return results.flatMap(({ problems }) => problems);
+}
+
+async function examineAll(ctx: Context, checks: Check[]): Promise<Result[]> {
+  const told = new Set<string>();
+  // One broken file can stop several checks, and is named once.
+  const isNews = ({ problem }: Problem): boolean => {
+    const wasTold = told.has(problem);
+    told.add(problem);
+    return !wasTold;
+  };
+  return (await Promise.all(checks.map((check) => examine(ctx, check))))
+    .map((result) => ({ ...result, problems: result.problems.filter(isNews) }))
+    .filter(({ summary, problems }) => summary !== undefined || problems.length > 0);
+}
+
+async function examine(ctx: Context, { name, load }: Check): Promise<Result> {
+  try {
+    const { summary, problems } = await (await load()).default(ctx);
+    return { name, summary: problems.length > 0 ? undefined : summary, problems };
+  } catch (error) {
+    const expected = expectedError(error);
+    const problem = expected
+      ? { problem: expected.message, fix: expected.fix ?? "Mend that, and run overkit doctor again." }
+      : { problem: `The check failed: ${describeError(error)}`, fix: "Report it, with: overkit doctor --json" };
+    return { name, problems: [problem] };
+  }
+}

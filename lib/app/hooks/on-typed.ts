@@ -1,0 +1,24 @@
+import type { HookInput, HookReply } from "../../clients/claude/hook-protocol.ts";
+import type { Context } from "../../core/context.ts";
+import { describeError, expectedError } from "../../core/errors.ts";
+import { logFailure, redactSecrets } from "../../core/failures.ts";
+import { printable } from "../../core/text.ts";
+import { splitWords } from "../../core/typed-command.ts";
+import { TYPED_COMMANDS, typedCommandName } from "../slash/table.ts";
+
+/** UserPromptExpansion, which unlike UserPromptSubmit never fires for a message from another session. */
+export default async function onTyped(ctx: Context, input: HookInput): Promise<HookReply | undefined> {
+  const name = typedCommandName(input.command_name ?? "");
+  // A bare name here is the user's own skill, which the client prefers to a plugin's.
+  const load = name !== undefined && name !== input.command_name ? TYPED_COMMANDS[name] : undefined;
+  if (!load) return undefined;
+  const text = (input.command_args ?? "").trim();
+  const { session_id: sessionId, transcript_path: transcriptPath, cwd = ctx.cwd } = input;
+  try {
+    const reply = await (await load()).default(ctx, { text, words: splitWords(text), sessionId, transcriptPath, cwd });
+    return reply.answer === undefined && reply.context === undefined ? undefined : reply;
+  } catch (error) {
+    if (!expectedError(error)) await logFailure(ctx, `/${name}`, error);
+    return { answer: printable(redactSecrets(describeError(error))) };
+  }
+}

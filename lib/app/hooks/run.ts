@@ -1,0 +1,41 @@
+import { RUNNER_VARIABLE } from "../../clients/claude/attendance.ts";
+import { formatHookReply, type HookEvent, type HookReply, parseHookInput } from "../../clients/claude/hook-protocol.ts";
+import type { Context } from "../../core/context.ts";
+import { quietly } from "../../core/failures.ts";
+import { HOOKS } from "./table.ts";
+
+const MAX_INPUT_BYTES = 64 * 1024 * 1024;
+
+// The headless runner steers its sessions itself, and nobody types in them.
+const STEERING: HookEvent[] = ["UserPromptSubmit", "UserPromptExpansion", "Stop", "StopFailure"];
+
+/** Runs one hook. It never breaks the session: a handler that fails is logged, the rest still run, and the exit is 0. */
+export async function runHook(ctx: Context, name: string | undefined): Promise<number> {
+  await quietly(ctx, `hook ${name}`, async () => {
+    // This one is called by a function hook, and has a protocol of its own.
+    if (name === "failed-request")
+      return await (await import("../../features/swap/resend.ts")).onFailedRequest(
+        ctx,
+        await ctx.stdin(MAX_INPUT_BYTES),
+      );
+    const hook = HOOKS.find((entry) => entry.name === name);
+    if (!hook) throw new Error("There is no such hook. Run /reload-plugins in the session.");
+    if (ctx.env[RUNNER_VARIABLE] && STEERING.includes(hook.event)) return;
+    const input = parseHookInput(await ctx.stdin(MAX_INPUT_BYTES));
+    if (!input) throw new Error("The input was not a hook's JSON of at most 64 MiB.");
+    let reply: HookReply | undefined;
+    for (const load of hook.handlers) {
+      const next = await quietly(ctx, `hook ${name}`, async () => (await load()).default(ctx, input, hook.name));
+      if (next) reply = merge(reply, next);
+      if (next?.answer !== undefined || next?.deny !== undefined) break;
+    }
+    if (reply) await ctx.print(formatHookReply(hook.event, reply));
+  });
+  return 0;
+}
+
+function merge(earlier: HookReply | undefined, later: HookReply): HookReply {
+  const both = (field: "context" | "message"): string | undefined =>
+    [earlier?.[field], later[field]].filter(Boolean).join("\n") || undefined;
+  return { ...earlier, ...later, context: both("context"), message: both("message") };
+}

@@ -1,0 +1,54 @@
+// The kit's entries in Codex's hooks.json. Trust is tied to each entry's content and position, so any change here makes
+// every user trust them again, on every account.
+import { readFileSync } from "node:fs";
+import { askHooks } from "../../../clients/codex/app-server.ts";
+import type { CodexAccount } from "../../../clients/codex/homes.ts";
+import type { Context } from "../../../core/context.ts";
+import { unlessMissing } from "../../../core/files.ts";
+import { parseJsonObject } from "../../../core/json.ts";
+import { installedExecutable } from "../../../core/paths.ts";
+import { shellQuote } from "../../../core/text.ts";
+import { CODEX_HOOKS } from "../../../features/handoff/codex/hook.ts";
+import { CONTEXT_TOKENS } from "../../../features/handoff/codex/receive.ts";
+
+/** "modified" hooks were trusted once, and have changed since. Only "trusted" ones run. */
+export type HookTrust = {
+  state: "trusted" | "untrusted" | "modified" | "disabled" | "missing";
+  warnings: string[];
+  errors: string[];
+};
+
+const TIMEOUT_SECONDS = 15;
+
+export function hookGroups(ctx: Context): [event: string, group: object][] {
+  return Object.keys(CODEX_HOOKS).map((event) => {
+    const room = event === "SessionStart" && { additionalContextLimit: CONTEXT_TOKENS };
+    return [event, { hooks: [{ type: "command", command: hookCommand(ctx), timeout: TIMEOUT_SECONDS, ...room }] }];
+  });
+}
+
+/** Asks Codex whether it would run the kit's hooks in this home. Asking grants nothing. */
+export async function hookTrust(ctx: Context, account: CodexAccount): Promise<HookTrust> {
+  const { hooks, warnings, errors } = await askHooks(ctx, account);
+  const ours = hooks.filter(({ command }) => command === hookCommand(ctx));
+  return { state: stateOf(ours), warnings, errors: errors.map(({ message }) => message) };
+}
+
+function stateOf(ours: { trustStatus: string; enabled: boolean }[]): HookTrust["state"] {
+  if (ours.length < Object.keys(CODEX_HOOKS).length) return "missing";
+  if (ours.some(({ trustStatus }) => trustStatus === "untrusted")) return "untrusted";
+  if (ours.some(({ trustStatus }) => trustStatus === "modified")) return "modified";
+  return ours.every(({ enabled }) => enabled) ? "trusted" : "disabled";
+}
+
+/** Why Codex would skip every hook in the file, which it does without a word. Install itself reads JSON more leniently. */
+export function hooksFileFault(path: string): string | undefined {
+  const document = parseJsonObject(unlessMissing(() => readFileSync(path, "utf8")) ?? "{}");
+  if (!document) return "it has a comment, a trailing comma or a byte-order mark";
+  const stray = Object.keys(document).find((key) => key !== "hooks" && key !== "description");
+  return stray && `it has the key "${stray}"`;
+}
+
+function hookCommand(ctx: Context): string {
+  return `${shellQuote(installedExecutable(ctx.paths, "ctx-watch"))} codex`;
+}

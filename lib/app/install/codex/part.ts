@@ -1,0 +1,129 @@
+// Codex is set up in the primary home. The other accounts see it through their links.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { type Model, readCatalog } from "../../../clients/codex/catalog.ts";
+import { findCodex } from "../../../clients/codex/client.ts";
+import { type Definition, definedRoles, definedSkills, usesOpenAi } from "../../../clients/codex/definitions.ts";
+import { codexAccounts, instructionsOverride, PRIMARY, primaryAccount } from "../../../clients/codex/homes.ts";
+import { linkCodexHome, removeDeadLinks, unsharedPaths } from "../../../clients/codex/links.ts";
+import type { Context } from "../../../core/context.ts";
+import { followLinks } from "../../../core/files.ts";
+import { shownPath } from "../../../core/text.ts";
+import type { Edit } from "../../../services/installer/edits/kinds.ts";
+import type { Part } from "../../../services/installer/part.ts";
+import { hookGroups, hooksFileFault } from "./hooks.ts";
+import { castRole, ROLES, type Role } from "./roles.ts";
+import { CODEX_POLICY, CODEX_SKILLS } from "./skills.ts";
+
+const FOOTER = [
+  "model-with-reasoning",
+  "current-dir",
+  "project-name",
+  "context-remaining",
+  "five-hour-limit",
+  "weekly-limit",
+];
+
+// Keeps a skill out of the model's own list. `$name` still loads it.
+const ONLY_WHEN_NAMED = "policy:\n  allow_implicit_invocation: false\n";
+
+export const codexPart: Part = {
+  name: "Codex",
+  async edits(ctx) {
+    if (!hasCodex(ctx)) return [];
+    const path = (name: string): string => join(primaryAccount(ctx).home, name);
+    const file = (name: string, content: string): Edit => ({ kind: "file", path: path(name), content, yields: true });
+    const catalog = usesOpenAi(primaryAccount(ctx)) ? await readCatalog(ctx) : [];
+    const theirs = usersNamesakes(ctx);
+    const isFree = (name: string): boolean => !theirs.some((namesake) => namesake.name === name);
+    return [
+      ...hookGroups(ctx).map(
+        ([event, value]): Edit => ({
+          kind: "jsonEntry",
+          path: path("hooks.json"),
+          keys: ["hooks", event],
+          name: "overkit",
+          value,
+        }),
+      ),
+      {
+        kind: "tomlDefaults",
+        path: path("config.toml"),
+        table: "tui",
+        values: { status_line: FOOTER, status_line_use_colors: true },
+      },
+      {
+        kind: "block",
+        path: path("AGENTS.md"),
+        comment: "html",
+        body: `## Delegating work\n\n${CODEX_POLICY}`,
+        yields: true,
+      },
+      ...ROLES.filter(({ name }) => isFree(name)).map((role) =>
+        file(`agents/${role.name}.toml`, roleFile(role, catalog)),
+      ),
+      ...CODEX_SKILLS.filter(([name]) => isFree(name)).flatMap(([name, text]) => [
+        file(`skills/${name}/SKILL.md`, text),
+        ...(isUsersSkill(path(`skills/${name}`)) ? [] : [file(`skills/${name}/agents/openai.yaml`, ONLY_WHEN_NAMED)]),
+      ]),
+    ];
+  },
+  afterInstall(ctx) {
+    if (!hasCodex(ctx)) return [];
+    const accounts = codexAccounts(ctx);
+    for (const account of accounts) linkCodexHome(ctx, account);
+    const each = accounts.length > 1 ? ` for each account (${accounts.map(({ name }) => name).join(", ")})` : "";
+    const hooksFile = join(primaryAccount(ctx).home, "hooks.json");
+    const fault = hooksFileFault(hooksFile);
+    return [
+      ...(fault ? [`Codex runs no hook in ${shownPath(ctx, hooksFile)}, because ${fault}. Take that out.`] : []),
+      `Codex asks about new hooks once${each}. At "Hooks need review", trust overkit's, or its handoff will not work.`,
+      ...usersNamesakes(ctx).map(({ name, path }) => `Codex keeps your own "${name}", from ${shownPath(ctx, path)}.`),
+      ...accounts
+        .flatMap((account) => instructionsOverride(account) ?? [])
+        .map((path) => `${shownPath(ctx, path)} hides the routing policy in AGENTS.md.`),
+      ...accounts
+        .flatMap(unsharedPaths)
+        .map((path) => `${shownPath(ctx, path)} is not a link, so that account does not see the shared one.`),
+    ];
+  },
+  beforeUninstall: (ctx) =>
+    codexAccounts(ctx).some(({ name }) => name !== PRIMARY)
+      ? ["Your Codex accounts stay. To use one: CODEX_HOME=~/.codex-accounts/<name> codex"]
+      : [],
+  afterUninstall(ctx) {
+    for (const account of codexAccounts(ctx)) removeDeadLinks(account);
+  },
+};
+
+function hasCodex(ctx: Context): boolean {
+  return findCodex(ctx) !== undefined || codexAccounts(ctx).length > 0;
+}
+
+/** The user's roles and skills that have the name of one of the kit's, in another place. */
+function usersNamesakes(ctx: Context): Definition[] {
+  const account = primaryAccount(ctx);
+  const isElsewhere = (path: string, ours: string): boolean =>
+    followLinks(path) !== followLinks(join(account.home, ours));
+  return [
+    ...definedRoles(account).filter(
+      ({ name, path }) => ROLES.some((role) => role.name === name) && isElsewhere(path, `agents/${name}.toml`),
+    ),
+    ...definedSkills(ctx, account).filter(
+      ({ name, path }) => CODEX_SKILLS.some(([ours]) => ours === name) && isElsewhere(path, `skills/${name}/SKILL.md`),
+    ),
+  ];
+}
+
+// A skill of the same name that was there first must not be hidden from the model.
+function isUsersSkill(folder: string): boolean {
+  return existsSync(join(folder, "SKILL.md")) && !existsSync(join(folder, "agents/openai.yaml"));
+}
+
+function roleFile(role: Role, catalog: Model[]): string {
+  const { model, effort } = castRole(role, catalog);
+  const { name, description, instructions } = role;
+  const keys = { name, description, model, model_reasoning_effort: effort, developer_instructions: instructions };
+  const lines = Object.entries(keys).flatMap(([key, value]) => (value ? `${key} = ${JSON.stringify(value)}` : []));
+  return `# From overkit. Once you edit this file, overkit leaves it alone.\n${lines.join("\n")}\n`;
+}

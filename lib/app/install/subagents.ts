@@ -1,0 +1,73 @@
+// Carries out the answers to `ccherd setup`.
+import { furnishHome } from "../../accounts/logins/home.ts";
+import { welcome } from "../../accounts/logins/naming.ts";
+import { readRoster } from "../../accounts/logins/roster.ts";
+import { signIn } from "../../accounts/logins/sign-in.ts";
+import type { Context } from "../../core/context.ts";
+import { oneLine, shownPath } from "../../core/text.ts";
+import { readChoices, updateChoices } from "../../features/subagents/choices.ts";
+import { adopt, type Folder } from "../../features/subagents/folders.ts";
+import { herdPart } from "../../features/subagents/part.ts";
+import { applyOnePart } from "../../services/installer/engine.ts";
+import { describeFindings } from "../../services/installer/report.ts";
+
+export type Answers = {
+  folders: Folder[];
+  families: string[];
+  unwantedOrganizations: string[];
+  newAccounts: number;
+  repo: string;
+  skill: string;
+  wantsNote: boolean;
+};
+
+export async function setUp(ctx: Context, answers: Answers): Promise<void> {
+  const { families, unwantedOrganizations, repo, skill } = answers;
+  const taken = await adoptFolders(ctx, answers);
+  const earlier = readChoices(ctx);
+  const plus = (some: string[], more: string[]): string[] => [...new Set([...some, ...more])];
+  updateChoices(ctx, {
+    unwantedOrganizations,
+    families: plus(earlier.families, families),
+    pools: plus(
+      earlier.pools,
+      taken.flatMap(({ login }) => login?.pool ?? []),
+    ),
+    adopted: plus(
+      earlier.adopted,
+      taken.map(({ dir }) => dir),
+    ),
+    hasUserSkill: earlier.hasUserSkill || skill === "user",
+    skillRepos: plus(earlier.skillRepos, skill === "repo" ? [repo] : []),
+    noteRepos: plus(earlier.noteRepos, answers.wantsNote ? [repo] : []),
+  });
+  for (let count = 1; count <= answers.newAccounts; count++) {
+    await ctx.notice(
+      `Sign in to account ${count} of ${answers.newAccounts}. A private browser window keeps them apart.`,
+    );
+    await welcome(ctx, await signIn(ctx));
+  }
+  for (const account of readRoster(ctx).accounts) {
+    if (!unwantedOrganizations.includes(account.organizationUuid)) await furnishHome(ctx, account);
+  }
+}
+
+export async function installFiles(ctx: Context): Promise<void> {
+  for (const lines of describeFindings(ctx, await applyOnePart(ctx, herdPart), false)) await ctx.print(lines);
+}
+
+async function adoptFolders(ctx: Context, { folders, unwantedOrganizations }: Answers): Promise<Folder[]> {
+  const taken: Folder[] = [];
+  for (const folder of folders) {
+    const { dir, login, isDefault } = folder;
+    const shown = shownPath(ctx, dir);
+    if (login && unwantedOrganizations.includes(login.organizationUuid)) {
+      await ctx.print(`${shown} is left out: it belongs to ${oneLine(login.organizationName)}.`);
+    } else if (login || !isDefault) {
+      const { account, news } = await adopt(ctx, folder);
+      await ctx.print(oneLine(news));
+      if (account) taken.push(folder);
+    }
+  }
+  return taken;
+}

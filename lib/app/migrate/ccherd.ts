@@ -1,0 +1,106 @@
+// What the Python ccherd 0.2 and 0.3 keep. Its accounts are config folders, which are adopted where they are.
+import { existsSync } from "node:fs";
+import { basename, join } from "node:path";
+import * as v from "valibot";
+import { setAlias } from "../../accounts/logins/edit.ts";
+import { readRoster } from "../../accounts/logins/roster.ts";
+import { defaultProfile } from "../../clients/claude/profile.ts";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { readText } from "../../core/files.ts";
+import { lenient, parseJson } from "../../core/json.ts";
+import { expandPath } from "../../core/paths.ts";
+import { shownPath } from "../../core/text.ts";
+import { updateChoices } from "../../features/subagents/choices.ts";
+import { describeFolder, foldersOfFamily } from "../../features/subagents/folders.ts";
+import { FIVE_HOUR_LIMIT, WEEKLY_LIMIT, WHEN_SATURATED } from "../../features/subagents/settings.ts";
+import { setUp } from "../install/subagents.ts";
+import { carrySetting } from "./carry-setting.ts";
+import { retireFiles, retirePythonCommand } from "./retire.ts";
+import type { OldTool, Task } from "./task.ts";
+import { usableAlias } from "./usable-alias.ts";
+
+const POLICY = { "five-hour-limit": FIVE_HOUR_LIMIT, "weekly-limit": WEEKLY_LIMIT, "when-saturated": WHEN_SATURATED };
+const SKILL_SIGN = /^# Agents across Claude accounts \(`ccherd`\)/m;
+
+const Organization = v.object({ uuid: v.string() });
+const Config = v.object({
+  dirs: v.optional(v.array(v.string()), []),
+  schemas: v.optional(v.array(v.string()), []),
+  organizations: lenient(v.array(Organization)),
+  organization: lenient(Organization),
+  policy: lenient(v.record(v.string(), v.unknown())),
+});
+
+type Setup = {
+  path: string;
+  dirs: string[];
+  families: string[];
+  organizations: string[];
+  policy: Record<string, unknown>;
+};
+
+export const ccherd: OldTool = {
+  name: "ccherd",
+  plan(ctx) {
+    const setup = readSetup(ctx);
+    const skills = (setup?.dirs ?? [defaultProfile(ctx).dir]).map((dir) => join(dir, "skills/ccherd/SKILL.md"));
+    const replacing = retireFiles(ctx, skills, SKILL_SIGN).map(
+      ({ what, run }): Task => ({
+        what: `${what}, and install overkit's`,
+        run(backup) {
+          updateChoices(ctx, { hasUserSkill: true });
+          return run(backup);
+        },
+      }),
+    );
+    return [...replacing, ...(setup ? [takeSetup(ctx, setup)] : []), ...retirePythonCommand(ctx, "ccherd", "ccherd")];
+  },
+};
+
+function readSetup({ env, paths }: Context): Setup | undefined {
+  const expand = (typed: string): string => expandPath(typed, paths.home, paths.home);
+  const path = expand(env.CCHERD_CONFIG || join(paths.userConfig, "ccherd/config.json"));
+  if (!existsSync(path)) return undefined;
+  const config = parseJson(Config, readText(path));
+  if (!config)
+    throw new KitError("MigrationError", `${path} is not a config that overkit can read.`, "Mend it, or move it away.");
+  const families = config.schemas.map(expand);
+  const dirs = [expand(".claude"), ...config.dirs.map(expand), ...families.flatMap(foldersOfFamily)];
+  return {
+    path,
+    families,
+    dirs: [...new Set(dirs)].filter((dir) => existsSync(dir)),
+    organizations: (config.organizations ?? [config.organization]).flatMap((one) => one?.uuid ?? []),
+    policy: config.policy ?? {},
+  };
+}
+
+function takeSetup(ctx: Context, setup: Setup): Task {
+  const shown = setup.dirs.map((dir) => shownPath(ctx, dir));
+  return {
+    what: `Take its limits and organizations, and adopt its folders where they are: ${shown.join(", ")}`,
+    async run(backup) {
+      await adoptFolders(ctx, setup);
+      const remarks: string[] = [];
+      for (const [key, setting] of Object.entries(POLICY))
+        remarks.push(...(await carrySetting(ctx, setting, setup.policy[key])));
+      backup.take(setup.path);
+      return remarks;
+    },
+  };
+}
+
+async function adoptFolders(ctx: Context, { dirs, families, organizations }: Setup): Promise<void> {
+  const folders = await Promise.all(dirs.map((dir) => describeFolder(ctx, dir)));
+  const seats = [...readRoster(ctx).accounts, ...folders.flatMap(({ login }) => login ?? [])];
+  const known = [...new Set(seats.map(({ organizationUuid }) => organizationUuid))];
+  const unwantedOrganizations = organizations.length > 0 ? known.filter((uuid) => !organizations.includes(uuid)) : [];
+  const nothingElse = { newAccounts: 0, repo: ctx.cwd, skill: "none", wantsNote: false };
+  await setUp(ctx, { folders, families, unwantedOrganizations, ...nothingElse });
+  // ccherd calls the account in ~/.claude-work "work".
+  for (const account of readRoster(ctx).accounts.filter(({ home, alias }) => dirs.includes(home) && !alias)) {
+    const label = basename(account.home).replace(/^\.claude-|^\./, "");
+    setAlias(ctx, account, usableAlias(label, readRoster(ctx).accounts));
+  }
+}

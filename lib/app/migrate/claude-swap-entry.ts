@@ -1,0 +1,88 @@
+// An account as claude-swap 0.26 describes it, in its store and in its export file, and how the kit registers one.
+import * as v from "valibot";
+import { type Account, accountId } from "../../accounts/logins/account.ts";
+import { addLogin } from "../../accounts/logins/add.ts";
+import { setAlias } from "../../accounts/logins/edit.ts";
+import type { Naming, Newcomer } from "../../accounts/logins/enrol.ts";
+import { patchAccount, readRoster } from "../../accounts/logins/roster.ts";
+import { tokenId } from "../../accounts/logins/survey.ts";
+import { identityOf } from "../../clients/claude/global-config.ts";
+import { type Login, loginFromSecret } from "../../clients/claude/login.ts";
+import { loginIn } from "../../clients/claude/store.ts";
+import type { Context } from "../../core/context.ts";
+import { type JsonObject, lenient, parseJsonObject } from "../../core/json.ts";
+import { usableAlias } from "./usable-alias.ts";
+
+const optionalText = v.nullish(v.string(), "");
+
+export const ENTRY_FIELDS = {
+  // claude-swap puts it in file names.
+  email: v.pipe(v.string(), v.regex(/^[^\s/\\@\p{Cc}]{1,100}@[^\s/\\\p{Cc}]{1,100}$/u)),
+  uuid: optionalText,
+  organizationUuid: optionalText,
+  organizationName: optionalText,
+  added: lenient(v.string()),
+  alias: lenient(v.pipe(v.string(), v.nonEmpty())),
+  disabled: lenient(v.boolean()),
+};
+
+/** `config` is its copy of .claude.json. */
+export type Entry = v.InferOutput<v.ObjectSchema<typeof ENTRY_FIELDS, undefined>> & {
+  number: number;
+  config?: JsonObject;
+};
+
+/** A credential is the client's own JSON, or a bare API key. */
+export function parseCredential(credential: string | JsonObject): Login | undefined {
+  if (typeof credential !== "string") return loginIn(credential);
+  const text = credential.trim();
+  return /^sk-ant-api[\w-]+$/.test(text) ? loginFromSecret(text) : loginIn(parseJsonObject(text) ?? {});
+}
+
+/** The entry with this login, as an account of the kit's. Nothing when there is no telling whose login it is. */
+export function newcomerOf(entry: Entry, login: Login): Newcomer | undefined {
+  if (login.form === "apiKey" || login.form === "access") return { id: tokenId(login.fingerprint), login };
+  const saved = identityOf(entry.config ?? {});
+  const identity = {
+    accountUuid: entry.uuid || login.owner?.accountUuid || "",
+    organizationUuid: entry.organizationUuid || login.owner?.organizationUuid,
+    emailAddress: entry.email,
+    organizationName: entry.organizationName,
+    ...(saved && isSameSeat(entry, saved.emailAddress, saved.organizationUuid) && saved),
+  };
+  const isOthers = login.owner !== undefined && login.owner.accountUuid !== identity.accountUuid;
+  return identity.accountUuid && !isOthers ? { id: accountId(identity), login, identity } : undefined;
+}
+
+/** claude-swap tells accounts apart by email and organization. Its first versions recorded no organization. */
+export function isSameSeat(entry: Entry, email = "", organizationUuid = ""): boolean {
+  return entry.email.toLowerCase() === email.toLowerCase() && [organizationUuid, ""].includes(entry.organizationUuid);
+}
+
+/** Registers the account under its old number and alias, where they are free. `batch` is everyone who is arriving. */
+export async function admit(ctx: Context, entry: Entry, newcomer: Newcomer, batch: Entry[]): Promise<Account> {
+  const { accounts } = readRoster(ctx);
+  const known = accounts.find(({ id }) => id === newcomer.id);
+  const alias = known?.alias ?? usableAlias(entry.alias, accounts);
+  if (known) {
+    const named = alias === known.alias ? known : setAlias(ctx, known, alias);
+    const hasIt = known.login.presence === "present" && known.login.fingerprint === newcomer.login.fingerprint;
+    return hasIt || newcomer.login.form === "blank" ? named : (await addLogin(ctx, newcomer)).account;
+  }
+  const isTaken = accounts.some(({ number }) => number === entry.number);
+  const number = isTaken ? Math.max(...[...accounts, ...batch].map((one) => one.number)) + 1 : entry.number;
+  const naming: Naming = { number, alias, email: entry.email };
+  const { account } = await addLogin(ctx, newcomer, naming);
+  return patchAccount(ctx, account.id, { addedAt: Date.parse(entry.added ?? "") || account.addedAt }) ?? account;
+}
+
+/** How the account's names have changed on the way, if they have. */
+export function renamings(entry: Entry, account: Account): string[] {
+  const hasLostAlias = entry.alias !== undefined && entry.alias.toLowerCase() !== account.alias;
+  return [
+    ...(account.number === entry.number
+      ? []
+      : [`${entry.email} was account ${entry.number}, and is ${account.number} here.`]),
+    ...(hasLostAlias ? [`${entry.email} did not get the alias "${entry.alias}". Name it with: cswap alias`] : []),
+  ];
+}

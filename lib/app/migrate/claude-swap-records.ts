@@ -1,0 +1,135 @@
+// What claude-swap 0.26 knows beside the logins: settings, mappings, usage and its log. Its files stay as they are.
+import { join } from "node:path";
+import * as v from "valibot";
+import type { Account } from "../../accounts/logins/account.ts";
+import { logMove, partyOf, readMoves } from "../../accounts/logins/moves.ts";
+import { markRejected } from "../../accounts/logins/roster.ts";
+import { inTransaction } from "../../accounts/logins/state.ts";
+import { updateUsage } from "../../accounts/usage/record.ts";
+import { failuresToWait } from "../../accounts/usage/schedule.ts";
+import { type Usage, withProbeReading } from "../../accounts/usage/usage.ts";
+import type { Limit } from "../../clients/claude/limits.ts";
+import type { Context } from "../../core/context.ts";
+import { describeError, expectedError } from "../../core/errors.ts";
+import { listFolder, readText } from "../../core/files.ts";
+import { lenient, parseJson } from "../../core/json.ts";
+import { linesWith } from "../../core/lines.ts";
+import { HOUR, SECOND } from "../../core/time.ts";
+import { importMappings } from "../../features/projects/import.ts";
+import { SETTINGS } from "../settings/table.ts";
+import { carrySetting } from "./carry-setting.ts";
+import { type Entry, isSameSeat } from "./claude-swap-entry.ts";
+import { asFingerprint } from "./claude-swap-store.ts";
+
+export type Arrival = { entry: Entry; account: Account };
+
+const REASON = "by claude-swap";
+const LOG_LINE =
+  /^(\d{4}-\d\d-\d\d) ([\d:]{8}),(\d{3}) - INFO - (?:Switched from account (\d+) to (\d+)|Added account (\d+)[^:]*: (\S+))/;
+
+const text = lenient(v.string());
+const number = lenient(v.number());
+const WINDOW = { pct: v.number(), resets_at: text };
+const UsageRow = v.object({
+  email: v.string(),
+  organizationUuid: text,
+  fetchedAt: number,
+  backoffUntil: number,
+  last429At: number,
+  struckFingerprint: text,
+  lastGood: lenient(
+    v.object({
+      five_hour: lenient(v.object(WINDOW)),
+      seven_day: lenient(v.object(WINDOW)),
+      scoped: lenient(v.array(v.object({ name: v.string(), ...WINDOW }))),
+      spend: lenient(v.object({ used: number, limit: number, currency: v.string() })),
+    }),
+  ),
+});
+const UsageCache = v.object({ accounts: v.record(v.string(), lenient(UsageRow)) });
+const AutoState = v.object({ quarantine: v.record(v.string(), v.object({ refreshTokenFingerprint: text })) });
+const Settings = v.object({ autoswitch: v.record(v.string(), v.unknown()) });
+
+/** Returns a sentence for whatever could not be taken. */
+export async function takeRecords(ctx: Context, root: string, arrivals: Arrival[]): Promise<string[]> {
+  takeUsage(ctx, root, arrivals);
+  takeHistory(ctx, root, arrivals);
+  const remarks = takeMappings(ctx, root);
+  const { autoswitch = {} } = parseJson(Settings, readText(join(root, "settings.json"))) ?? {};
+  for (const [name, value] of Object.entries(autoswitch)) {
+    const setting = SETTINGS.find(({ key }) => key === `autoswitch.${name}`);
+    if (setting) remarks.push(...(await carrySetting(ctx, setting, value)));
+  }
+  return remarks;
+}
+
+function takeMappings(ctx: Context, root: string): string[] {
+  try {
+    return importMappings(ctx, join(root, "mappings.json"))
+      .filter(({ outcome }) => outcome === "orphaned")
+      .map(({ folder, email }) => `${folder} is mapped to ${email}, which is no account. Choose one with: cswap map`);
+  } catch (error) {
+    if (expectedError(error)?.type !== "MigrationError") throw error;
+    return [`${describeError(error)} Map your folders again with: cswap map`];
+  }
+}
+
+function takeUsage(ctx: Context, root: string, arrivals: Arrival[]): void {
+  const rows = parseJson(UsageCache, readText(join(root, "cache/usage.json")))?.accounts;
+  const quarantine = parseJson(AutoState, readText(join(root, "autoswitch_state.json")))?.quarantine;
+  for (const { entry, account } of arrivals) {
+    const row = rows?.[entry.number];
+    const dead = [row?.struckFingerprint, quarantine?.[entry.number]?.refreshTokenFingerprint].map(asFingerprint);
+    if (account.login.fingerprint && dead.includes(account.login.fingerprint)) markRejected(ctx, account);
+    if (!row || account.kind !== "login" || !isSameSeat(entry, row.email, row.organizationUuid)) continue;
+    updateUsage(ctx, account.id, (usage) => (usage.probe ? usage : withRow(usage, row, ctx.now())));
+  }
+}
+
+// The server counts usage requests for the account, whoever makes them, so a wait that it has imposed goes on.
+function withRow(usage: Usage, row: v.InferOutput<typeof UsageRow>, now: number): Usage {
+  const { five_hour, seven_day, scoped = [], spend } = row.lastGood ?? {};
+  const limit = (kind: Limit["kind"], window?: { pct: number; resets_at?: string; name?: string }): Limit[] =>
+    window
+      ? [{ kind, model: window.name, percent: window.pct, resetsAt: Date.parse(window.resets_at ?? "") || undefined }]
+      : [];
+  const limits = [
+    ...limit("five_hour", five_hour),
+    ...limit("weekly", seven_day),
+    ...scoped.flatMap((one) => limit("model", one)),
+  ];
+  const readAt = Math.min(now, (row.fetchedAt ?? 0) * SECOND);
+  const wait = (row.backoffUntil ?? 0) * SECOND - now;
+  const failures = Math.max(failuresToWait(wait), now - (row.last429At ?? 0) * SECOND < HOUR ? 2 : 0);
+  const probe = { startedAt: failures > 0 ? now : readAt, failures, succeededAt: readAt };
+  return { ...withProbeReading(usage, { limits, extra: spend && { enabled: true, ...spend } }, readAt), probe };
+}
+
+function takeHistory(ctx: Context, root: string, arrivals: Arrival[]): void {
+  const holders = new Map(arrivals.map(({ entry, account }) => [String(entry.number), account]));
+  const taken = new Set(readMoves(ctx).flatMap(({ at, reason }) => (reason === REASON ? [at] : [])));
+  // The log is rotated to .1, .2 and so on, so the oldest sorts last.
+  const logs = listFolder(root).filter((name) => /^claude-swap\.log(\.\d)?$/.test(name));
+  const lines = logs
+    .sort()
+    .toReversed()
+    .flatMap((name) => [...linesWith(join(root, name), [" account "])]);
+  inTransaction(ctx, () => {
+    for (const line of lines) {
+      const [, day, time, ms, from = "", to, added, email] = LOG_LINE.exec(line) ?? [];
+      // A slot's number is used again, so an old line may mean an account that has since moved or gone.
+      if (added && holders.get(added)?.email !== email) holders.delete(added);
+      const arrival = added && !holders.has(added) && arrivals.find(({ entry }) => entry.email === email);
+      if (added && arrival) holders.set(added, arrival.account);
+      const at = Date.parse(`${day}T${time}.${ms}`);
+      if (!to || Number.isNaN(at) || taken.has(at)) continue;
+      logMove(ctx, {
+        at,
+        from: partyOf(holders.get(from)),
+        to: partyOf(holders.get(to)),
+        trigger: "manual",
+        reason: REASON,
+      });
+    }
+  });
+}

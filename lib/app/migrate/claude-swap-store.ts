@@ -1,0 +1,144 @@
+// Where claude-swap 0.26 keeps its accounts and every copy of their logins.
+import { existsSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import * as v from "valibot";
+import { MAX_ACCOUNT_NUMBER } from "../../accounts/logins/edit.ts";
+import { type Store, surveyProfile } from "../../accounts/logins/survey.ts";
+import type { Login } from "../../clients/claude/login.ts";
+import { credentialsPath, type Profile, profileAt } from "../../clients/claude/profile.ts";
+import { deleteStore, readStore } from "../../clients/claude/store.ts";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { listFolder, readText } from "../../core/files.ts";
+import { lenient, parseJson, parseJsonObject } from "../../core/json.ts";
+import { deleteKeychain, readKeychain, usesKeychain } from "../../os/keychain.ts";
+import { ENTRY_FIELDS, type Entry, parseCredential } from "./claude-swap-entry.ts";
+
+export type Slot = Entry & { login?: Login; previous?: Login };
+
+/** A login that claude-swap set aside. `replaces` is the fingerprint of the token that was spent to get it. */
+type Stray = { login: Login; replaces?: string; email?: string; organizationUuid?: string };
+
+/** The profile of a `cswap run`. It is stale once its account has been added or imported again. */
+type RunProfile = Store & { isStale: boolean };
+
+/** `secrets` is every credential, as the file that would hold it, by its path in the store. */
+export type Holdings = { slots: Slot[]; strays: Stray[]; runs: RunProfile[]; secrets: Map<string, string> };
+
+// The second is from the time when claude-swap used Python's keyring.
+const KEYCHAIN_SERVICES = ["claude-swap", "claude-code"];
+const STALE_MARKER = ".cswap-stale-credentials";
+const UNCLAIMED = /^\.unclaimed-(.+)\.enc$/;
+
+const SlotNumber = v.pipe(
+  v.string(),
+  v.digits(),
+  v.check((slot) => +slot >= 1 && +slot <= MAX_ACCOUNT_NUMBER),
+);
+const List = v.object({ accounts: v.record(SlotNumber, v.object(ENTRY_FIELDS)) });
+const Manifest = v.object({
+  entries: v.record(
+    v.string(),
+    v.object({
+      consumedFp: lenient(v.string()),
+      resolvedIdentity: lenient(v.object({ email: v.string(), organizationUuid: lenient(v.string()) })),
+    }),
+  ),
+});
+
+export function readEntries(listPath: string): Entry[] {
+  const list = parseJson(List, readText(listPath));
+  if (list) return Object.entries(list.accounts).map(([slot, entry]) => ({ ...entry, number: Number(slot) }));
+  const message = `${listPath} is not a list of accounts that overkit can read, so nothing was changed.`;
+  throw new KitError("MigrationError", message, "Mend it, or move it away to start without those accounts.");
+}
+
+export function lockPaths(root: string, entries: Entry[]): string[] {
+  const renewals = entries.map(({ number }) => `credentials/.consume-${number}.lock`);
+  return [...renewals, ".lock", "credentials/.unclaimed-manifest.lock"].map((name) => join(root, name));
+}
+
+export function runProfiles(root: string): Profile[] {
+  const names = listFolder(join(root, "sessions")).filter((name) => /^\d+-/.test(name) && !name.endsWith(".lock"));
+  return names.map((name) => profileAt(join(root, "sessions", name)));
+}
+
+/** The kit's fingerprint for one of claude-swap's, which is the same hash uncut. */
+export function asFingerprint(theirs: string | undefined): string | undefined {
+  return /^sha256:([0-9a-f]{16})/.exec(theirs ?? "")?.[1];
+}
+
+export async function readHoldings(ctx: Context, root: string, entries: Entry[]): Promise<Holdings> {
+  const holdings: Holdings = { slots: [], strays: [], runs: [], secrets: new Map() };
+  // Despite its name, an .enc file is plain base64. A valid one wins over the keychain.
+  const read = async (name: string, item?: string): Promise<Login | undefined> => {
+    const file = Buffer.from(readText(join(root, name)) ?? "", "base64").toString();
+    const text = (parseCredential(file) || !item ? undefined : await readItem(ctx, item)) ?? file;
+    if (text) holdings.secrets.set(name, Buffer.from(text).toString("base64"));
+    return parseCredential(text);
+  };
+  for (const entry of entries) {
+    const [file, item] = [slotFile(entry), slotItem(entry)];
+    const config = parseJsonObject(readText(join(root, configFile(entry))));
+    const [login, previous] = [await read(file, item), await read(`${file}.prev`, `${item}.prev`)];
+    holdings.slots.push({ ...entry, config, login, previous });
+  }
+  const manifest = parseJson(Manifest, readText(join(root, "credentials/.unclaimed-manifest.json")));
+  for (const name of unclaimedFiles(root)) {
+    const login = await read(name);
+    const { consumedFp, resolvedIdentity } = manifest?.entries[UNCLAIMED.exec(basename(name))?.[1] ?? ""] ?? {};
+    if (login) holdings.strays.push({ login, replaces: asFingerprint(consumedFp), ...resolvedIdentity });
+  }
+  for (const profile of runProfiles(root)) {
+    const markers = [
+      join(root, "sessions", `.${basename(profile.dir)}${STALE_MARKER}`),
+      join(profile.dir, STALE_MARKER),
+    ];
+    const run = { ...(await surveyProfile(ctx, profile)), isStale: markers.some((path) => existsSync(path)) };
+    const name = credentialsPath(profile).slice(root.length + 1);
+    if (run.login) holdings.secrets.set(name, JSON.stringify(await readStore(ctx, profile)));
+    holdings.runs.push(run);
+  }
+  return holdings;
+}
+
+/** The files, other than credentials, that claude-swap needs to have these accounts again. */
+export function companionFiles(entries: Entry[]): string[] {
+  return ["credentials/.unclaimed-manifest.json", ...entries.map(configFile)];
+}
+
+/** Leaves claude-swap no token to spend. A run's conversations stay where they are. */
+export async function deleteSecrets(ctx: Context, root: string, entries: Entry[]): Promise<void> {
+  for (const profile of runProfiles(root)) await deleteStore(ctx, profile);
+  const items = usesKeychain(ctx) ? entries.flatMap((entry) => [slotItem(entry), `${slotItem(entry)}.prev`]) : [];
+  for (const item of items) for (const service of KEYCHAIN_SERVICES) await deleteKeychain(ctx, service, item);
+  const slotFiles = entries.flatMap((entry) => [slotFile(entry), `${slotFile(entry)}.prev`]);
+  for (const name of [...slotFiles, ...unclaimedFiles(root), ...companionFiles(entries)]) {
+    rmSync(join(root, name), { force: true });
+  }
+}
+
+async function readItem(ctx: Context, item: string): Promise<string | undefined> {
+  for (const service of usesKeychain(ctx) ? KEYCHAIN_SERVICES : []) {
+    const value = await readKeychain(ctx, service, item);
+    if (value !== undefined) return value;
+  }
+  return undefined;
+}
+
+function unclaimedFiles(root: string): string[] {
+  const names = listFolder(join(root, "credentials")).filter((name) => UNCLAIMED.test(name));
+  return names.sort().map((name) => `credentials/${name}`);
+}
+
+function slotFile({ number, email }: Entry): string {
+  return `credentials/.creds-${number}-${email}.enc`;
+}
+
+function slotItem({ number, email }: Entry): string {
+  return `account-${number}-${email}`;
+}
+
+function configFile({ number, email }: Entry): string {
+  return `configs/.claude-config-${number}-${email}.json`;
+}

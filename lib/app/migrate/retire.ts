@@ -1,0 +1,78 @@
+// Tasks that take another tool's files and lines away. Users choose the same names, so content decides.
+import { basename, dirname, join } from "node:path";
+import type { Context } from "../../core/context.ts";
+import { listFolder, readSmallText } from "../../core/files.ts";
+import { shownPath } from "../../core/text.ts";
+import { mayChangeSchedule } from "../../os/scheduler.ts";
+import { agentsFolder, unloadAgent } from "../../os/scheduler-launchd.ts";
+import { findBlock } from "../../services/installer/edits/block.ts";
+import { removeIfEmpty } from "../../services/installer/edits/created.ts";
+import { closeGap } from "../../services/installer/edits/lines.ts";
+import { readUserFile, restore, type UserFile, unusable } from "../../services/installer/edits/user-file.ts";
+import type { Task } from "./task.ts";
+
+const MAX_SCRIPT_BYTES = 4 * 1024 * 1024;
+
+export function holds(path: string, sign: RegExp): boolean {
+  return sign.test(readSmallText(path, MAX_SCRIPT_BYTES) ?? "");
+}
+
+export function retireFiles(ctx: Context, paths: string[], sign: RegExp): Task[] {
+  return paths
+    .filter((path) => holds(path, sign))
+    .map((path) => ({
+      what: `Retire ${shownPath(ctx, path)}`,
+      run(backup) {
+        backup.take(path);
+        if (basename(path) === "SKILL.md") removeIfEmpty([dirname(path)]);
+      },
+    }));
+}
+
+/** The launcher that pip, pipx or uv has made for a Python package. The package itself stays installed. */
+export function retirePythonCommand(ctx: Context, name: string, module: string): Task[] {
+  return retireFiles(ctx, [join(ctx.paths.bin, name)], new RegExp(`^from ${module}[. ]`, "m"));
+}
+
+export function launchAgents(ctx: Context, prefix: string, sign: RegExp): string[] {
+  const folder = agentsFolder(ctx);
+  const names = listFolder(folder).filter((name) => name.startsWith(prefix) && name.endsWith(".plist"));
+  return names.map((name) => join(folder, name)).filter((path) => holds(path, sign));
+}
+
+export function retireAgent(ctx: Context, path: string): Task {
+  const label = basename(path, ".plist");
+  return {
+    what: `Stop the background job ${label}`,
+    async run(backup) {
+      if (await mayChangeSchedule(ctx)) await unloadAgent(ctx, label);
+      backup.take(path);
+    },
+  };
+}
+
+/** `change` gives the file's new text. A file that it cannot make sense of stops the plan. */
+export function editFile(ctx: Context, path: string, what: string, change: (file: UserFile) => string): Task[] {
+  const planned = readUserFile(path);
+  if (change(planned) === planned.text) return [];
+  if (restore(planned, planned.text).state === "kept") throw unusable(path, `is read-only and holds ${what}`);
+  return [
+    {
+      what: `Remove ${what} from ${shownPath(ctx, path)}`,
+      async run(backup) {
+        const file = readUserFile(path);
+        const step = restore(file, change(file));
+        backup.keep(path);
+        if (step.state === "present") await step.apply();
+      },
+    },
+  ];
+}
+
+/** The text without overclaude's or overcodex's block of this name, apart from the lines that `salvage` returns. */
+export function withoutBlock(file: UserFile, name: string, salvage?: (inside: string[]) => string[]): string {
+  const found = findBlock(file, { begin: `# --- ${name} (begin) ---`, end: `# --- ${name} (end) ---` });
+  if (!found) return file.text;
+  const saved = salvage?.(found.inside) ?? [];
+  return closeGap(found.before, [...saved, ...found.after], { lineEnd: "", blankLine: saved.length === 0 });
+}

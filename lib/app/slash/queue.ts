@@ -1,0 +1,49 @@
+// /queue and /followup. Options come first, so that a question may hold anything.
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import type { TypedCall, TypedReply } from "../../core/typed-command.ts";
+import { describeQueued, enqueue, type Request } from "../../features/overnight/enqueue.ts";
+import { findJob } from "../../features/overnight/queue.ts";
+
+const OPTION = /^--(?:(first)|(model|after|repo|account)[= ]\s*(?:"([^"]*)"|'([^']*)'|(?!--)(\S+)))(?:\s+|$)/;
+// A question about an option, as in "what does --model do?", ends with its question mark.
+const LATE_OPTION = /\s(--first$|--(?:model|after|repo|account|on)(?=[= ]\s*(?:"[^"]*"|'[^']*'|\S*[^\s?])$))/;
+const OPTIONS = "[--first] [--model M] [--after DAY] [--account A]";
+const QUEUE_USAGE = `Type: /queue ${OPTIONS} [--repo DIR] [--] <question>`;
+const FOLLOWUP_USAGE = `Type: /followup <id> ${OPTIONS} [--] <question>`;
+
+export async function queue(ctx: Context, { text, cwd }: TypedCall): Promise<TypedReply> {
+  if (/^(help|--help|-h)$/i.test(text)) return { answer: QUEUE_USAGE };
+  if (!/^(status|list)?$/i.test(text)) {
+    return { answer: describeQueued(ctx, await enqueue(ctx, parseRequest(text, QUEUE_USAGE), { cwd })) };
+  }
+  const [{ readOutlook }, { renderOutlook }] = await Promise.all([
+    import("../../features/overnight/outlook.ts"),
+    import("../../features/overnight/outlook-text.ts"),
+  ]);
+  return { answer: renderOutlook(await readOutlook(ctx), ctx.columns()) };
+}
+
+export async function followup(ctx: Context, { text, words: [id] }: TypedCall): Promise<TypedReply> {
+  if (id === undefined) throw new KitError("UsageError", FOLLOWUP_USAGE);
+  const request = parseRequest(text.slice(id.length).trim(), FOLLOWUP_USAGE);
+  return { answer: describeQueued(ctx, await enqueue(ctx, request, { parent: findJob(ctx, id) })) };
+}
+
+// `usage` names the options that the command takes.
+function parseRequest(text: string, usage: string): Request {
+  if (/^--(\s|$)/.test(text)) return { prompt: text.slice(2).trim() };
+  const [option, first, name = "", ...values] = OPTION.exec(text) ?? [];
+  if (option && usage.includes(`[--${first ?? name}`)) {
+    const rest = parseRequest(text.slice(option.length), usage);
+    return { ...rest, ...(first ? { first: true } : { [name]: values.join("") }) };
+  }
+  const [mistyped] = /^(--?|—)[a-z][\w-]*/i.exec(text) ?? [];
+  if (mistyped) {
+    throw new KitError("UsageError", `Nothing was queued: ${mistyped} is no option here, or lacks its value.`, usage);
+  }
+  const [, late] = LATE_OPTION.exec(text) ?? [];
+  if (!late) return { prompt: text };
+  const advice = "Options go first. If it is part of the question, put -- before the question.";
+  throw new KitError("UsageError", `Nothing was queued: ${late} comes after the question. ${advice}`, usage);
+}

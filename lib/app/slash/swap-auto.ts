@@ -1,0 +1,44 @@
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { saveSetting } from "../../core/save-setting.ts";
+import { readSetting, type Setting } from "../../core/settings.ts";
+import { oneLine, table } from "../../core/text.ts";
+import type { TypedCall, TypedReply } from "../../core/typed-command.ts";
+import { LOOP_GUARD } from "../../features/guards/settings.ts";
+import { AUTO_SWAP } from "../../features/swap/auto/settings.ts";
+import { INSTANT_SWAP, RESUME_AFTER_RESET, RETRY_SERVER_ERRORS } from "../../features/swap/settings.ts";
+import { TICK_ENABLED } from "../../services/scheduler/settings.ts";
+import { syncLoopPlugin } from "../install/loop-plugin.ts";
+
+type Automation = { word?: string; title: string; setting: Setting<boolean> };
+
+const AUTOMATIONS: Automation[] = [
+  { title: "Auto-swap before a limit", setting: AUTO_SWAP },
+  { word: "instant", title: "Instant swap at a limit", setting: INSTANT_SWAP },
+  { word: "resume", title: "Resume after a reset", setting: RESUME_AFTER_RESET },
+  { word: "retry", title: "Resume after server errors", setting: RETRY_SERVER_ERRORS },
+  { word: "loop", title: "Loop guard", setting: LOOP_GUARD },
+];
+
+const AUTO_USAGE = `auto [${AUTOMATIONS.flatMap(({ word }) => word ?? []).join("|")}] on|off`;
+
+export default async function auto(ctx: Context, call: TypedCall): Promise<TypedReply> {
+  const words = call.words.map((word) => word.toLowerCase()).filter((word) => word !== "status");
+  const states: string[] = words.filter((word) => word === "on" || word === "off");
+  const names = words.filter((word) => !states.includes(word));
+  const chosen = AUTOMATIONS.find(({ word }) => word === names[0]);
+  if (!chosen || names.length > 1 || states.length > 1) {
+    throw new KitError("UsageError", `"${oneLine(call.text)}" is not a setting.`, `Type: /swap ${AUTO_USAGE}`);
+  }
+  if (!states[0]) return { answer: table((names[0] ? [chosen] : AUTOMATIONS).map((one) => row(ctx, one))) };
+  const isOn = await saveSetting(ctx, chosen.setting, states[0]);
+  if (chosen.setting === LOOP_GUARD) await syncLoopPlugin(ctx);
+  const isIdle = isOn && chosen.setting === AUTO_SWAP && !readSetting(ctx, TICK_ENABLED);
+  const caveat = isIdle ? `\nIt needs background chores. Run: overkit config set ${TICK_ENABLED.key} true` : "";
+  return { answer: `${chosen.title} is ${states[0]}.${caveat}` };
+}
+
+function row(ctx: Context, { word, title, setting }: Automation): string[] {
+  const isOn = readSetting(ctx, setting);
+  return [title, isOn ? "on" : "off", ["/swap auto", word, isOn ? "off" : "on"].filter(Boolean).join(" ")];
+}

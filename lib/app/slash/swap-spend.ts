@@ -1,0 +1,33 @@
+import { parseInvocation } from "../../core/arguments.ts";
+import type { Command } from "../../core/command.ts";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { answerColumns, type TypedCall, type TypedReply } from "../../core/typed-command.ts";
+import { GROUPINGS } from "../../features/spend/report.ts";
+import command from "../commands/swap-guard/spend.ts";
+
+const USAGE = `Type: /swap spend [DAYS|DATE|all] [${GROUPINGS.join("|")}] [--html FILE]`;
+
+/** Takes the command's flags, and also plain words: `/swap spend 30 project`, `/swap spend all`. */
+export default async function spend(ctx: Context, call: TypedCall): Promise<TypedReply> {
+  const argv = call.words.map((word, index) => {
+    const plain = word.toLowerCase();
+    if (/^--(days|since|by|html)$/.test(call.words[index - 1] ?? "")) return word;
+    if (GROUPINGS.some((grouping) => grouping === plain)) return `--by=${plain}`;
+    if (/^\d{4}-/.test(plain)) return `--since=${plain}`;
+    return plain === "all" ? "--all" : word.replace(/^(\d+)d?$/i, "--days=$1");
+  });
+  const printed: string[] = [];
+  const answering: Context = {
+    ...ctx,
+    cwd: call.cwd,
+    print: async (text) => void printed.push(text),
+    columns: () => answerColumns(ctx),
+  };
+  const untyped = command as unknown as Command;
+  const invocation = await parseInvocation(untyped, argv).catch((error: unknown) => {
+    throw error instanceof KitError ? new KitError(error.type, error.message, USAGE) : error;
+  });
+  await untyped.run(answering, invocation);
+  return { answer: printed.join("\n") };
+}

@@ -1,0 +1,48 @@
+import { type Account, accountName, loginEndsSoon, reloginCommand } from "../../accounts/logins/account.ts";
+import { reconcile } from "../../accounts/logins/reconcile.ts";
+import { deadLoginError } from "../../accounts/logins/switch.ts";
+import type { Context } from "../../core/context.ts";
+import { describeError } from "../../core/errors.ts";
+import { readNote, writeNote } from "../../core/notes.ts";
+import { readSetting } from "../../core/settings.ts";
+import { DAY, formatUpcoming, hasElapsed } from "../../core/time.ts";
+import { type Notification, notify } from "../../os/notify.ts";
+import { LOGIN_WARNINGS } from "../../services/scheduler/settings.ts";
+
+/** The last warning about one account. */
+export type Warned = { isDead: boolean; at: number };
+
+const TOPIC = "login-warnings";
+
+export default async function warnOfLogins(ctx: Context): Promise<void> {
+  if (!readSetting(ctx, LOGIN_WARNINGS)) return;
+  for (const account of (await reconcile(ctx)).accounts) {
+    const warning = dueWarning(account, readNote<Warned>(ctx, TOPIC, account.id), ctx.now());
+    if (!warning) continue;
+    writeNote(ctx, TOPIC, account.id, warning.warned);
+    await notify(ctx, warning.notification);
+  }
+}
+
+/** Counts a notification that is sent from elsewhere as the day's warning. */
+export function noteDeathReported(ctx: Context, account: Account): void {
+  writeNote(ctx, TOPIC, account.id, { isDead: true, at: ctx.now() } satisfies Warned);
+}
+
+/** One a day, and one at once when a login that was ending has died. A disabled account gets none. */
+export function dueWarning(
+  account: Account,
+  last: Warned | undefined,
+  now: number,
+): { notification: Notification; warned: Warned } | undefined {
+  const dead = deadLoginError(account, now);
+  const warned = { isDead: dead !== undefined, at: now };
+  const hasJustDied = warned.isDead && !last?.isDead;
+  if (account.disabled || (last && !hasJustDied && !hasElapsed(last.at, DAY, now))) return undefined;
+  const name = accountName(account);
+  if (dead) return { warned, notification: { title: `${name} needs a new login`, body: describeError(dead) } };
+  if (!loginEndsSoon(account, now)) return undefined;
+  const ends = formatUpcoming(account.login.endsAt ?? now, now);
+  const body = `It ends ${ends}, however often it is renewed. Run: ${reloginCommand(account)}`;
+  return { warned, notification: { title: `The login of ${name} ends soon`, body } };
+}

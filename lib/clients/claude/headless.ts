@@ -1,0 +1,145 @@
+// The command line and the stream-json output of `claude -p` in Claude Code 2.1.358.
+import * as v from "valibot";
+import { redactSecrets } from "../../core/failures.ts";
+import { lenient, parseJson } from "../../core/json.ts";
+import type { Limit } from "./limits.ts";
+import { NAMED_WINDOWS, type Refusal, RefusalParams, refusalFromMessage, refusalFromParams } from "./refusal.ts";
+
+/** From the narrowest to the widest. With nobody to ask, "manual" refuses whatever it would have asked about. */
+export const PERMISSION_MODES = ["plan", "dontAsk", "manual", "acceptEdits", "auto", "bypassPermissions"] as const;
+
+export type PermissionMode = (typeof PERMISSION_MODES)[number];
+
+export type Invocation = {
+  model: string;
+  permissionMode: PermissionMode;
+  /** The only built-in tools on offer. Default: all. */
+  tools?: string[];
+  /** Permission rules, such as "Bash(git *)". */
+  allowedTools?: string[];
+  disallowedTools?: string[];
+  /** Any further flags of the client's. */
+  flags?: string[];
+};
+
+type ToolCall = { name: string; input: unknown };
+
+export type StreamEvent =
+  | { type: "started"; usesApiKey: boolean }
+  | { type: "reply"; text: string; calls: ToolCall[]; isSubagent: boolean }
+  | { type: "failure"; error: string; refusal?: Refusal }
+  | { type: "reading"; limits: Limit[]; isUsingExtra: boolean }
+  | { type: "result"; text: string; isError: boolean; isCap: boolean; deniedTools: string[]; costUsd?: number };
+
+const text = lenient(v.string());
+const Meter = lenient(v.object({ utilization: v.number(), resetsAt: lenient(v.number()) }));
+const LimitInfo = v.object({
+  rateLimitType: text,
+  resetsAt: lenient(v.number()),
+  isUsingOverage: lenient(v.boolean()),
+  unifiedWindows: lenient(v.record(v.string(), Meter)),
+});
+const Line = v.variant("type", [
+  v.object({ type: v.literal("system"), subtype: v.literal("init"), apiKeySource: text }),
+  v.object({ type: v.literal("rate_limit_event"), rate_limit_info: LimitInfo }),
+  v.object({
+    type: v.literal("assistant"),
+    parent_tool_use_id: text,
+    error: text,
+    api_error: text,
+    api_error_params: lenient(RefusalParams),
+    message: v.object({
+      content: v.array(v.object({ type: v.string(), text, name: text, input: v.optional(v.unknown()) })),
+    }),
+  }),
+  v.object({
+    type: v.literal("result"),
+    subtype: text,
+    is_error: lenient(v.boolean()),
+    api_error: text,
+    result: text,
+    errors: lenient(v.array(v.string())),
+    permission_denials: lenient(v.array(v.object({ tool_name: v.string() }))),
+    total_cost_usd: lenient(v.number()),
+  }),
+]);
+
+const CAP = "usage_limit_reached";
+const WINDOWS: Record<string, Pick<Limit, "kind" | "model">> = {
+  ...NAMED_WINDOWS,
+  seven_day_overage_included: { kind: "model", model: "Fable" },
+};
+
+/** The prompt goes on stdin. Values follow `=`, since a flag that takes a list would swallow the next word. */
+export function headlessFlags(
+  invocation: Invocation,
+  session: { id: string; exists: boolean; allowAccountSwitch: boolean },
+): string[] {
+  const { model, permissionMode, tools, allowedTools = [], disallowedTools = [], flags = [] } = invocation;
+  return [
+    ...["-p", "--output-format=stream-json", "--verbose", `--model=${model}`, `--permission-mode=${permissionMode}`],
+    `${session.exists ? "--resume" : "--session-id"}=${session.id}`,
+    ...(session.exists && session.allowAccountSwitch ? ["--allow-account-switch"] : []),
+    ...(tools ? [`--tools=${tools.join(",")}`] : []),
+    ...allowedTools.map((rule) => `--allowedTools=${rule}`),
+    ...disallowedTools.map((rule) => `--disallowedTools=${rule}`),
+    ...flags,
+  ];
+}
+
+/** The mode as `--permission-mode` spells it. Hooks report "manual" as "default". */
+export function permissionModeOf(name: string | undefined): PermissionMode | undefined {
+  return name === "default" ? "manual" : PERMISSION_MODES.find((mode) => mode.toLowerCase() === name?.toLowerCase());
+}
+
+export function parseStreamLine(json: string): StreamEvent | undefined {
+  const line = parseJson(Line, json);
+  if (!line) return undefined;
+  if (line.type === "system") return { type: "started", usesApiKey: (line.apiKeySource ?? "none") !== "none" };
+  if (line.type === "rate_limit_event") return readingOf(line.rate_limit_info);
+  if (line.type === "result") {
+    // A failed request still ends with the subtype "success".
+    const isError = line.is_error ?? line.subtype !== "success";
+    const ending = line.result ?? line.errors?.join("\n") ?? "";
+    return {
+      type: "result",
+      // A server or a proxy may quote the token that it refuses.
+      text: isError ? redactSecrets(ending) : ending,
+      isError,
+      isCap: isError && (line.api_error === CAP || refusalFromMessage(line.result ?? "") !== undefined),
+      deniedTools: line.permission_denials?.map((denial) => denial.tool_name) ?? [],
+      costUsd: line.total_cost_usd,
+    };
+  }
+  const { content } = line.message;
+  const said = content.flatMap((block) => block.text ?? []).join("\n");
+  if (line.error) {
+    const params = line.api_error === CAP ? line.api_error_params : undefined;
+    return {
+      type: "failure",
+      error: line.error,
+      refusal: params ? refusalFromParams(params) : refusalFromMessage(said),
+    };
+  }
+  const calls = content.flatMap(({ type, name = "", input }) => (type === "tool_use" ? [{ name, input }] : []));
+  return { type: "reply", text: said, calls, isSubagent: line.parent_tool_use_id !== undefined };
+}
+
+/** Whether the client's words, given before any request, decline to continue under another account. */
+export function isAccountSwitchRefusal(message: string): boolean {
+  return /allow-account-switch|(another|different) (account|organization)/i.test(message);
+}
+
+function readingOf(info: v.InferOutput<typeof LimitInfo>): StreamEvent {
+  const isUsingExtra = info.isUsingOverage === true;
+  const meters = { ...info.unifiedWindows };
+  // Extra usage is served with no refusal and may come with no meters, but it names the window that has run out.
+  if (isUsingExtra) meters[info.rateLimitType ?? ""] = { utilization: 1, resetsAt: info.resetsAt };
+  const limits = Object.entries(meters).flatMap(([name, meter]): Limit[] => {
+    const window = WINDOWS[name];
+    if (!window || !meter) return [];
+    const percent = Math.round(meter.utilization * 1000) / 10;
+    return [{ ...window, percent, resetsAt: meter.resetsAt && meter.resetsAt * 1000 }];
+  });
+  return { type: "reading", limits, isUsingExtra };
+}

@@ -1,0 +1,90 @@
+// What Claude Code 2.1.358 uses instead of a profile's stored login.
+import type { Context, Environment } from "../../core/context.ts";
+import { leadsTo, readText } from "../../core/files.ts";
+import { isJsonObject, parseJsonObject } from "../../core/json.ts";
+import { usesKeychain } from "../../os/keychain.ts";
+import { callerProfile, globalConfigPath, type Profile } from "./profile.ts";
+import { readSettingsText, userSettingsPath } from "./user-settings.ts";
+
+/** What decides a client's login. In a shell, `env` has no CLAUDE_CODE_ENTRYPOINT. */
+export type ClientSetup = { env: Environment; profile: Profile; folder?: string };
+
+export const TOKEN = "token";
+const API_KEY = "API key";
+
+/** Each variable with the name of whoever then pays, in the client's order of precedence. */
+const PAYERS = {
+  CLAUDE_CODE_USE_BEDROCK: "Bedrock",
+  CLAUDE_CODE_USE_VERTEX: "Vertex",
+  CLAUDE_CODE_USE_FOUNDRY: "Foundry",
+  CLAUDE_CODE_USE_MANTLE: "Mantle",
+  CLAUDE_CODE_USE_ANTHROPIC_AWS: "AWS",
+  CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD: "Google Cloud",
+  ANTHROPIC_AUTH_TOKEN: TOKEN,
+  ANTHROPIC_API_KEY: API_KEY,
+  CLAUDE_CODE_API_KEY_FILE_DESCRIPTOR: API_KEY,
+  CLAUDE_CODE_OAUTH_TOKEN: TOKEN,
+  CLAUDE_CODE_OAUTH_TOKEN_FILE_DESCRIPTOR: TOKEN,
+  CLAUDE_SECURESTORAGE_CONFIG_DIR: "other login",
+};
+
+type Variable = keyof typeof PAYERS;
+
+/** Each of these can outrank the stored login, and most of them bill by the token. */
+export const LOGIN_OVERRIDES = Object.keys(PAYERS) as Variable[];
+
+export function callerSetup(ctx: Context): ClientSetup {
+  return { env: ctx.env, profile: callerProfile(ctx), folder: ctx.env.CLAUDE_PROJECT_DIR };
+}
+
+/** The name of what pays instead of the stored login, such as "Bedrock" or "API key". */
+export function overridingPayer(ctx: Context, setup: ClientSetup): string | undefined {
+  // The desktop app hands its own login to the client, which then ignores keys.
+  if (setup.env.CLAUDE_CODE_ENTRYPOINT?.includes("desktop")) return "desktop app";
+  const [variable] = activeLoginOverrides(ctx, setup);
+  if (variable) return PAYERS[variable];
+  return hasKeyHelper(setup) ? API_KEY : undefined;
+}
+
+/** The variables that the client obeys, which are fewer than those that are set. */
+export function activeLoginOverrides(ctx: Context, setup = callerSetup(ctx)): Variable[] {
+  return setLoginOverrides(setup.env).filter((name) => {
+    const value = setup.env[name] ?? "";
+    if (name === "ANTHROPIC_API_KEY") return usesKey(value, setup);
+    return name !== "CLAUDE_SECURESTORAGE_CONFIG_DIR" || usesKeychain(ctx) || !leadsTo(value, setup.profile.dir);
+  });
+}
+
+/** The variables that have a value, or for a provider's switch, one of the four values that turn it on. */
+export function setLoginOverrides(env: Record<string, unknown>): Variable[] {
+  return LOGIN_OVERRIDES.filter((name) =>
+    name.startsWith("CLAUDE_CODE_USE_") ? /^\s*(1|true|yes|on)\s*$/i.test(String(env[name])) : env[name],
+  );
+}
+
+// `claude -p` takes any key. A terminal or an editor needs the user's yes, which is filed under the key's last 20
+// characters. In a shell the question may be still to come, so only a no counts.
+function usesKey(key: string, { env, profile }: ClientSetup): boolean {
+  const entrypoint = env.CLAUDE_CODE_ENTRYPOINT;
+  if (entrypoint && entrypoint !== "cli" && entrypoint !== "claude-vscode") return true;
+  const answers = parseJsonObject(readText(globalConfigPath(profile)))?.customApiKeyResponses;
+  const isAmong = (list: unknown): boolean => Array.isArray(list) && list.includes(key.trim().slice(-20));
+  const { approved, rejected } = isJsonObject(answers) ? answers : {};
+  return isAmong(approved) || (!entrypoint && !isAmong(rejected));
+}
+
+// The most local file that has the key decides, and an empty value there turns the helper off.
+function hasKeyHelper({ profile, folder }: ClientSetup): boolean {
+  const project = folder ? [`${folder}/.claude/settings.local.json`, `${folder}/.claude/settings.json`] : [];
+  const helpers = [...project, userSettingsPath(profile)].map(keyHelperIn);
+  return Boolean(helpers.find((helper) => typeof helper === "string"));
+}
+
+function keyHelperIn(path: string): unknown {
+  try {
+    return parseJsonObject(readSettingsText(path))?.apiKeyHelper;
+  } catch {
+    // The client cannot read that file either.
+    return undefined;
+  }
+}

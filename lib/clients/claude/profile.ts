@@ -1,0 +1,57 @@
+// Where Claude Code 2.1.358 keeps one login and its settings.
+
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { Context } from "../../core/context.ts";
+import { leadsTo } from "../../core/files.ts";
+import { usesKeychain } from "../../os/keychain.ts";
+
+/** A config folder. */
+export type Profile = {
+  dir: string;
+  isDefault: boolean;
+  /** The default folder, named by CLAUDE_CONFIG_DIR. The login is the same, but .claude.json is then inside the folder. */
+  isNamed?: boolean;
+};
+
+/** The profile that a switch changes. */
+export function defaultProfile(ctx: Context): Profile {
+  const dir = join(ctx.paths.home, ".claude");
+  const named = ctx.env.CLAUDE_CONFIG_DIR;
+  // With a keychain, any value of the variable selects an item of its own, and so another login.
+  const isNamed = named && !usesKeychain(ctx) && (resolve(named) === dir || leadsTo(named, dir));
+  return { dir, isDefault: true, ...(isNamed && { isNamed }) };
+}
+
+/** The default profile as the other kind of shell sees it, if a client has ever run that way. */
+export function twinOf(ctx: Context, profile: Profile): Profile | undefined {
+  if (!profile.isDefault || usesKeychain(ctx)) return undefined;
+  const twin = { ...profile, isNamed: !profile.isNamed };
+  const path = globalConfigPath(twin);
+  return existsSync(path) && path !== globalConfigPath(profile) ? twin : undefined;
+}
+
+export function profileAt(dir: string): Profile {
+  return { dir, isDefault: false };
+}
+
+/** The profile of the session or shell that started this process. */
+export function callerProfile(ctx: Context): Profile {
+  const shared = defaultProfile(ctx);
+  return ctx.env.CLAUDE_CONFIG_DIR && !shared.isNamed ? profileAt(ctx.env.CLAUDE_CONFIG_DIR) : shared;
+}
+
+/** The folder however it was typed. A keychain item goes by `dir` itself, slashes and all. */
+export function folderOf(profile: Profile): string {
+  return profile.dir.replace(/\/+$/, "");
+}
+
+export function credentialsPath(profile: Profile): string {
+  return `${profile.dir}/.credentials.json`;
+}
+
+export function globalConfigPath(profile: Profile): string {
+  const legacy = `${profile.dir}/.config.json`;
+  if (existsSync(legacy)) return legacy;
+  return profile.isDefault && !profile.isNamed ? `${profile.dir}.json` : `${profile.dir}/.claude.json`;
+}

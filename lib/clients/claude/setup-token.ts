@@ -1,0 +1,93 @@
+// Claude Code 2.1.358's `setup-token`. It needs a terminal and prints the token on it, so it gets one that nobody sees.
+import * as v from "valibot";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { redactSecrets } from "../../core/failures.ts";
+import { lenient, parseJsonLines } from "../../core/json.ts";
+import { onSignals, run, STOP_SIGNALS, spawn } from "../../core/subprocess.ts";
+import { oneLine } from "../../core/text.ts";
+import { DAY, MINUTE, SECOND } from "../../core/time.ts";
+import { pollFor, pollUntil } from "../../core/wait.ts";
+import { clientEnvironment, requireClaude } from "./client.ts";
+import type { Profile } from "./profile.ts";
+
+export const TOKEN_VARIABLE = "CLAUDE_CODE_OAUTH_TOKEN";
+export const TOKEN_LIFE = 365 * DAY;
+
+/** Shows the link. If the browser is on another machine, it resolves to the code that the user pastes. */
+export type ShowLink = (link: string, done: AbortSignal) => Promise<string>;
+
+/** `problem` is why the request failed, and `organizationUuid` whom the server charged for it, if it said. */
+export type Trial = { problem?: string; organizationUuid?: string };
+
+const SIGN_IN_WAIT = 15 * MINUTE;
+const KEPT_OUTPUT = 64 * 1024;
+// So wide that neither the link nor the token is wrapped.
+const SIZE = { cols: 2000, rows: 60 };
+
+const LINK = /https:\/\/[\w./-]+\/oauth\/authorize\?[!-~]+(?=[^!-~])/;
+const TOKEN = /sk-ant-oat\d+-[\w-]+(?=[^\w-])/;
+const FAILURE = /OAuth error:[^\r\n]*(?=[\r\n])/;
+// A token may not read its owner's profile. Only a reply's headers tell, and the client shows those in its debug log.
+const ORGANIZATION = /anthropic-organization-id"?:\s*"([\da-f-]{36})"/;
+
+const Result = v.object({ is_error: v.boolean(), api_error_status: lenient(v.number()), result: lenient(v.string()) });
+
+export async function makeSetupToken(ctx: Context, profile: Profile, showLink: ShowLink): Promise<string> {
+  let output = "";
+  const keep = (_terminal: unknown, bytes: Uint8Array): void => {
+    output = (output + Buffer.from(bytes).toString()).slice(-KEPT_OUTPUT);
+  };
+  const launch = { env: clientEnvironment(ctx, profile), cwd: profile.dir, terminal: { ...SIZE, data: keep } };
+  const child = spawn(ctx, [requireClaude(ctx), "setup-token"], launch);
+  const done = new AbortController();
+  using _endings = onSignals(STOP_SIGNALS, () => child.kill("SIGKILL"));
+  const relayCode = async (link: string): Promise<void> => {
+    const code = await showLink(link, done.signal);
+    if (!code || done.signal.aborted) return;
+    const before = output;
+    child.terminal?.write(code);
+    // An Enter that arrives with the code is taken as part of what was pasted.
+    await pollUntil(() => output !== before, 5 * SECOND);
+    if (!done.signal.aborted) child.terminal?.write("\r");
+  };
+  const isOver = (): true | undefined =>
+    TOKEN.test(output) || FAILURE.test(output) || child.exitCode !== null || child.signalCode !== null || undefined;
+  let relay: Promise<void> | undefined;
+  await pollFor(() => {
+    const link = relay ? undefined : LINK.exec(output)?.[0];
+    if (link) relay = relayCode(link);
+    return isOver();
+  }, SIGN_IN_WAIT);
+  // Its last output can arrive after its exit.
+  const token = await pollFor(() => TOKEN.exec(output)?.[0], SECOND);
+  done.abort();
+  child.kill("SIGKILL");
+  await Promise.all([child.exited, relay]);
+  child.terminal?.close();
+  if (token) return token;
+  const said = oneLine(redactSecrets(Bun.stripANSI(FAILURE.exec(output)?.[0] ?? "")));
+  throw new KitError("CredentialError", `The sign-in did not finish. ${said}`.trim(), "Nothing was stored.");
+}
+
+/** Makes one small request with the token. A refusal for a usage limit shows that the token is good. */
+export async function tryToken(ctx: Context, profile: Profile, token: string): Promise<Trial> {
+  const flags = ["-p", "--safe-mode", "--no-session-persistence", "--output-format=json", "--model=haiku", "--tools="];
+  const { stdout, stderr } = await run(ctx, [requireClaude(ctx), ...flags, "--system-prompt=Answer in one word."], {
+    env: {
+      ...clientEnvironment(ctx, profile),
+      [TOKEN_VARIABLE]: token,
+      CLAUDE_CODE_MAX_RETRIES: "2",
+      ANTHROPIC_LOG: "debug",
+    },
+    cwd: profile.dir,
+    stdin: "Ready?",
+    timeoutMs: 2 * MINUTE,
+  });
+  const result = parseJsonLines(Result, stdout).at(-1);
+  const works = result && (!result.is_error || result.api_error_status === 429);
+  return {
+    problem: works ? undefined : oneLine(redactSecrets(result?.result ?? "Claude Code gave no result")),
+    organizationUuid: ORGANIZATION.exec(stdout + stderr)?.[1],
+  };
+}

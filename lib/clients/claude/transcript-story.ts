@@ -1,0 +1,120 @@
+// What was asked, answered and changed in a Claude Code 2.1.358 transcript.
+import * as v from "valibot";
+import { lenient, parseJson } from "../../core/json.ts";
+import { lastLinesWith, linesWith } from "../../core/lines.ts";
+
+export type Story = {
+  /** The user's first request, then their latest ones. */
+  requests: string[];
+  lastAnswer?: string;
+  /** The client's own summary, from the last compaction. */
+  summary?: string;
+  openTasks: string[];
+  /** Most recently edited last. */
+  files: string[];
+};
+
+export type Remark = { from: "user" | "assistant"; text: string };
+
+const SPEAKERS = ['"type":"user"', '"type":"assistant"'];
+const SEARCHED_BYTES = 32 * 1024 * 1024;
+const KEPT_REQUESTS = 30;
+const EDITING_TOOLS = ["Edit", "MultiEdit", "Write", "NotebookEdit"];
+
+const text = lenient(v.string());
+const flag = lenient(v.boolean());
+
+const ToolInput = v.object({
+  file_path: text,
+  notebook_path: text,
+  todos: lenient(v.array(v.object({ content: v.string(), status: v.string() }))),
+  taskId: text,
+  subject: text,
+  status: text,
+});
+
+const Block = v.object({ type: v.string(), text, name: text, input: lenient(ToolInput) });
+
+const Row = v.object({
+  type: v.picklist(["user", "assistant"]),
+  isSidechain: flag,
+  isMeta: flag,
+  isCompactSummary: flag,
+  isApiErrorMessage: flag,
+  origin: lenient(v.object({ kind: v.string() })),
+  message: v.object({ content: v.union([v.string(), v.array(Block)]) }),
+  toolUseResult: lenient(v.object({ task: v.object({ id: v.string(), subject: v.string() }) })),
+});
+
+type Row = v.InferOutput<typeof Row>;
+
+export function readStory(transcript: string): Story {
+  const story: Pick<Story, "requests" | "lastAnswer" | "summary"> = { requests: [] };
+  const tasks = new Map<string, string>();
+  const files = new Set<string>();
+  for (const row of rows(transcript)) {
+    const request = requestOf(row);
+    if (request && story.requests.push(request) > KEPT_REQUESTS) story.requests.splice(1, 1);
+    if (row.isCompactSummary) story.summary = textOf(row);
+    if (row.toolUseResult) tasks.set(row.toolUseResult.task.id, row.toolUseResult.task.subject);
+    if (row.type !== "assistant" || row.isApiErrorMessage) continue;
+    story.lastAnswer = textOf(row) || story.lastAnswer;
+    for (const { name = "", input = {} } of typeof row.message.content === "string" ? [] : row.message.content) {
+      trackTasks(tasks, name, input);
+      const path = EDITING_TOOLS.includes(name) && (input.file_path ?? input.notebook_path);
+      if (!path) continue;
+      files.delete(path);
+      files.add(path);
+    }
+  }
+  return { ...story, openTasks: [...tasks.values()], files: [...files] };
+}
+
+/** Reads no further than it has to. */
+export function readFirstRequest(transcript: string): string | undefined {
+  return rows(transcript).map(requestOf).find(Boolean);
+}
+
+/** The last things that were said, oldest first. A tool call shows as its name. */
+export function readLastRemarks(transcript: string, count: number): Remark[] {
+  const remarks: Remark[] = [];
+  for (const line of lastLinesWith(transcript, SPEAKERS, SEARCHED_BYTES)) {
+    const row = parseJson(Row, line);
+    if (!row || row.isSidechain) continue;
+    const said = row.type === "user" ? requestOf(row) : textOf(row) || toolsOf(row);
+    if (said && remarks.unshift({ from: row.type, text: said }) === count) break;
+  }
+  return remarks;
+}
+
+function toolsOf({ message: { content } }: Row): string {
+  return typeof content === "string" ? "" : content.flatMap(({ name }) => (name ? [`[${name}]`] : [])).join(" ");
+}
+
+function* rows(transcript: string): Generator<Row> {
+  for (const line of linesWith(transcript, SPEAKERS)) {
+    const row = parseJson(Row, line);
+    if (row && !row.isSidechain) yield row;
+  }
+}
+
+// Notifications, peers' messages, commands and their output are all recorded as the user's turns.
+function requestOf(row: Row): string | undefined {
+  if (row.type !== "user" || row.isMeta || row.isCompactSummary || (row.origin?.kind ?? "human") !== "human") return;
+  const said = textOf(row);
+  return /^(<(local-command|command|bash|task)-|\[Request interrupted|\/compact\b)/.test(said) ? undefined : said;
+}
+
+function textOf({ message: { content } }: Row): string {
+  return (typeof content === "string" ? content : content.flatMap((block) => block.text ?? []).join("\n")).trim();
+}
+
+function trackTasks(open: Map<string, string>, tool: string, input: v.InferOutput<typeof ToolInput>): void {
+  if (tool === "TodoWrite") {
+    open.clear();
+    for (const { content, status } of input.todos ?? []) if (status !== "completed") open.set(content, content);
+  }
+  if (tool !== "TaskUpdate" || !input.taskId) return;
+  if (input.status === "completed" || input.status === "deleted") open.delete(input.taskId);
+  else if (input.subject) open.set(input.taskId, input.subject);
+}

@@ -1,0 +1,139 @@
+// The model calls in Claude Code 2.1.358's transcripts. A gigabyte holds 150,000 such rows, and a schema would double
+// the time of a scan, so each field is checked where it is used.
+import { compileLightly } from "../../core/jit.ts";
+import { parseJsonObject } from "../../core/json.ts";
+import { callKey, type MeteredCall, UNKNOWN_MODEL, type UsageLogFormat } from "../../core/metered.ts";
+import { isContinuedBy, type Outline, outline, USAGE, withoutContent } from "./reply-outline.ts";
+
+type Usage = {
+  type?: unknown;
+  model?: unknown;
+  input_tokens?: unknown;
+  output_tokens?: unknown;
+  cache_read_input_tokens?: unknown;
+  cache_creation_input_tokens?: unknown;
+  cache_creation?: { ephemeral_5m_input_tokens?: unknown; ephemeral_1h_input_tokens?: unknown };
+  server_tool_use?: { web_search_requests?: unknown };
+  speed?: unknown;
+  inference_geo?: unknown;
+  iterations?: unknown;
+};
+
+type Row = {
+  type?: unknown;
+  uuid?: unknown;
+  timestamp?: unknown;
+  sessionId?: unknown;
+  cwd?: unknown;
+  requestId?: unknown;
+  isApiErrorMessage?: unknown;
+  message?: { id?: unknown; model?: unknown; usage?: Usage };
+  attachment?: {
+    type?: unknown;
+    organizationUuid?: unknown;
+    sent?: { model?: unknown };
+    came?: { requestId?: unknown; usage?: Usage };
+  };
+};
+
+type Memory = { organization?: string; model?: string; project?: string; at?: number };
+
+// The end of "credential_org". A search slows down at each byte that could start a match, and quotes are everywhere.
+const ORGANIZATION = Buffer.from('_org"');
+const ASSISTANT = Buffer.from('"assistant"');
+const ATTACHMENT = Buffer.from('"attachment"');
+
+/** A session, a subagent or a workflow's agent. Each block of a reply is a row that repeats the reply's usage. */
+export const TRANSCRIPT: UsageLogFormat<Memory> = { markers: [USAGE, ORGANIZATION], readLines };
+
+/** Compaction calls. One row names the model as the call is sent, and the next has the usage that came back. */
+export const MODEL_CALLS: UsageLogFormat<Memory> = { markers: [Buffer.from('"model_call"'), ORGANIZATION], readLines };
+
+compileLightly(readLines, readLine, parseWithoutContent, addCalls, toCall);
+
+/** Which of the two a file under `projects/` is, if either. */
+export function transcriptKind(name: string): "transcript" | "modelCalls" | undefined {
+  if (name === "calls.jsonl.record") return "modelCalls";
+  return name.endsWith(".jsonl") ? "transcript" : undefined;
+}
+
+function readLines(lines: Buffer[], memory: Memory, calls: MeteredCall[]): void {
+  let next = lines[0] && outline(lines[0]);
+  for (let index = 0; index < lines.length; index++) {
+    const current = next;
+    const following = lines[index + 1];
+    next = following && outline(following);
+    if (!current || !next || !isContinuedBy(current, next)) readLine(lines[index] as Buffer, current, memory, calls);
+  }
+}
+
+function readLine(line: Buffer, shape: Outline | undefined, memory: Memory, calls: MeteredCall[]): void {
+  const row = (shape && parseWithoutContent(shape)) ?? parseWhole(line);
+  if (!row) return;
+  const { message, attachment } = row;
+  if (message?.usage && row.type === "assistant") {
+    if (row.isApiErrorMessage || message.model === "<synthetic>") return;
+    memory.model = text(message.model);
+    addCalls(`${text(message.id) || text(row.uuid)}:${text(row.requestId)}`, message.usage, row, memory, calls);
+  } else if (attachment?.type === "credential_org") {
+    memory.organization = text(attachment.organizationUuid);
+  } else if (attachment?.type === "model_call") {
+    const { sent, came } = attachment;
+    if (sent) memory.model = text(sent.model);
+    if (came?.usage) addCalls(`:${text(came.requestId) || text(row.uuid)}`, came.usage, row, memory, calls);
+  }
+}
+
+function parseWithoutContent(shape: Outline): Row | undefined {
+  const json = withoutContent(shape);
+  const row = json === undefined ? undefined : (parseJsonObject(json) as Row | undefined);
+  return row?.message?.usage && row.message.model ? row : undefined;
+}
+
+// A subagent's result quotes its usage too, in a row that can be very long.
+function parseWhole(line: Buffer): Row | undefined {
+  if (!line.includes(ASSISTANT) && !line.includes(ATTACHMENT)) return undefined;
+  return parseJsonObject(line.toString().trimStart()) as Row | undefined;
+}
+
+function addCalls(identity: string, usage: Usage, row: Row, memory: Memory, calls: MeteredCall[]): void {
+  memory.at = Date.parse(text(row.timestamp)) || memory.at;
+  // A later row's folder follows every `cd` of the session.
+  memory.project ||= text(row.cwd);
+  calls.push(toCall(identity, memory.model, usage, row, memory));
+  if (!Array.isArray(usage.iterations)) return;
+  // The other iterations are already part of the reply's own figures.
+  for (const [index, step] of (usage.iterations as (Usage | null)[]).entries()) {
+    if (step?.type === "advisor_message") calls.push(toCall(`${identity}:${index}`, step.model, step, row, memory));
+  }
+}
+
+function toCall(identity: string, model: unknown, usage: Usage, row: Row, memory: Memory): MeteredCall {
+  const cacheWrite1h = count(usage.cache_creation?.ephemeral_1h_input_tokens);
+  const unsplit = count(usage.cache_creation_input_tokens) - cacheWrite1h;
+  return {
+    key: callKey(identity),
+    at: memory.at ?? 0,
+    model: text(model) || UNKNOWN_MODEL,
+    session: text(row.sessionId),
+    project: memory.project ?? "",
+    organization: memory.organization ?? "",
+    input: count(usage.input_tokens),
+    output: count(usage.output_tokens),
+    cacheWrite5m: Math.max(unsplit, count(usage.cache_creation?.ephemeral_5m_input_tokens)),
+    cacheWrite1h,
+    cacheRead: count(usage.cache_read_input_tokens),
+    searches: count(usage.server_tool_use?.web_search_requests),
+    fast: usage.speed === "fast",
+    usOnly: usage.inference_geo === "us",
+    original: undefined,
+  };
+}
+
+function text(value: unknown): string {
+  return typeof value === "string" ? value : "";
+}
+
+function count(value: unknown): number {
+  return typeof value === "number" && value > 0 && Number.isSafeInteger(value) ? value : 0;
+}

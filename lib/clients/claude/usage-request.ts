@@ -1,0 +1,96 @@
+// Claude Code 2.1.358's `get_usage` control request. The client renews an expired token under its own locks, asks the
+// server, and calls no model.
+import * as v from "valibot";
+import type { Context } from "../../core/context.ts";
+import { lenient, parseJsonLines } from "../../core/json.ts";
+import { run } from "../../core/subprocess.ts";
+import { MINUTE } from "../../core/time.ts";
+import { clientEnvironment, requireClaude } from "./client.ts";
+import { type ExtraUsage, isSameLimit, type Limit } from "./limits.ts";
+import type { Profile } from "./profile.ts";
+
+export type UsageReport = { limits: Limit[]; extra?: ExtraUsage };
+
+// Only a client that is truly stuck is ever killed: one that is in mid-refresh holds the only copy of the next token.
+const GIVE_UP_AFTER_MS = 10 * MINUTE;
+
+const FLAGS = ["-p", "--safe-mode", "--no-session-persistence", "--verbose"];
+const STREAMS = ["--input-format", "stream-json", "--output-format", "stream-json"];
+const REQUEST = `${JSON.stringify({ type: "control_request", request_id: "1", request: { subtype: "get_usage" } })}\n`;
+
+const FixedWindow = lenient(v.object({ utilization: v.number(), resets_at: lenient(v.string()) }));
+const ListedWindow = lenient(
+  v.object({
+    kind: v.string(),
+    percent: v.number(),
+    resets_at: lenient(v.string()),
+    scope: lenient(v.object({ model: v.object({ display_name: v.pipe(v.string(), v.nonEmpty()) }) })),
+  }),
+);
+const Figures = v.object({
+  five_hour: FixedWindow,
+  seven_day: FixedWindow,
+  seven_day_opus: FixedWindow,
+  seven_day_sonnet: FixedWindow,
+  limits: lenient(v.array(ListedWindow)),
+  extra_usage: lenient(
+    v.object({
+      is_enabled: v.boolean(),
+      monthly_limit: lenient(v.number()),
+      used_credits: lenient(v.number()),
+      currency: lenient(v.string()),
+      decimal_places: lenient(v.number()),
+    }),
+  ),
+});
+const Response = v.object({
+  type: v.literal("control_response"),
+  response: v.object({ response: v.object({ rate_limits: Figures }) }),
+});
+
+/** The account's usage, or nothing when the client could not get it. */
+export async function requestUsage(ctx: Context, profile: Profile): Promise<UsageReport | undefined> {
+  const { stdout } = await run(ctx, [requireClaude(ctx), ...FLAGS, ...STREAMS], {
+    env: clientEnvironment(ctx, profile),
+    // A project's own settings could name another login.
+    cwd: ctx.paths.data,
+    stdin: REQUEST,
+    timeoutMs: GIVE_UP_AFTER_MS,
+  });
+  return parseUsageResponse(stdout);
+}
+
+export function parseUsageResponse(output: string): UsageReport | undefined {
+  const [response] = parseJsonLines(Response, output);
+  const figures = response?.response.response.rate_limits;
+  // When the server throttles it, the client answers with its old figures and leaves this list out.
+  if (!figures?.limits) return undefined;
+  const all = [
+    ...figures.limits.flatMap(listedLimit),
+    ...fixedLimit(figures.five_hour, "five_hour"),
+    ...fixedLimit(figures.seven_day, "weekly"),
+    ...fixedLimit(figures.seven_day_opus, "model", "Opus"),
+    ...fixedLimit(figures.seven_day_sonnet, "model", "Sonnet"),
+  ];
+  const limits = all.filter((limit) => limit === all.find((other) => isSameLimit(limit, other)));
+  return { limits, extra: figures.extra_usage && extraUsage(figures.extra_usage) };
+}
+
+function listedLimit(window: v.InferOutput<typeof ListedWindow>): Limit[] {
+  if (!window) return [];
+  const figures = { utilization: window.percent, resets_at: window.resets_at };
+  if (window.scope) return fixedLimit(figures, "model", window.scope.model.display_name);
+  if (window.kind === "session") return fixedLimit(figures, "five_hour");
+  return window.kind === "weekly_all" ? fixedLimit(figures, "weekly") : [];
+}
+
+function fixedLimit(window: v.InferOutput<typeof FixedWindow>, kind: Limit["kind"], model?: string): Limit[] {
+  if (!window) return [];
+  return [{ kind, model, percent: window.utilization, resetsAt: Date.parse(window.resets_at ?? "") || undefined }];
+}
+
+function extraUsage(extra: NonNullable<v.InferOutput<typeof Figures>["extra_usage"]>): ExtraUsage {
+  const whole = (minor?: number): number | undefined => minor && minor / 10 ** (extra.decimal_places ?? 2);
+  const amounts = { used: whole(extra.used_credits), limit: whole(extra.monthly_limit) };
+  return { enabled: extra.is_enabled, ...amounts, currency: extra.currency ?? "USD" };
+}

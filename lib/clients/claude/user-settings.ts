@@ -1,0 +1,45 @@
+// The keys of a profile's settings.json that the kit has to know, in Claude Code 2.1.358.
+import { readFileSync } from "node:fs";
+import * as v from "valibot";
+import type { Context } from "../../core/context.ts";
+import { unlessMissing } from "../../core/files.ts";
+import { lenient, parseJson, parseJsonObject } from "../../core/json.ts";
+import { defaultProfile, type Profile } from "./profile.ts";
+
+const UserSettings = v.object({
+  autoContinueAtUsageLimit: lenient(v.boolean()),
+  disableAllHooks: lenient(v.boolean()),
+  /** A plugin in the skills folder is called "<name>@skills-dir" here. */
+  enabledPlugins: lenient(v.record(v.string(), v.unknown())),
+  model: lenient(v.string()),
+  statusLine: lenient(v.object({ command: v.string() })),
+  env: lenient(v.record(v.string(), lenient(v.pipe(v.union([v.string(), v.number(), v.boolean()]), v.toString())))),
+  permissions: lenient(v.object({ deny: lenient(v.array(v.string())), ask: lenient(v.array(v.string())) })),
+});
+
+export function userSettingsPath(profile: Profile): string {
+  return `${profile.dir}/settings.json`;
+}
+
+export function readUserSettings(profile: Profile): v.InferOutput<typeof UserSettings> {
+  return parseJson(UserSettings, readSettingsText(userSettingsPath(profile))) ?? {};
+}
+
+/** The model that the user has chosen for new sessions, if any. `/model` saves its choice in settings.json. */
+export function defaultModel(ctx: Context): string | undefined {
+  return ctx.env.ANTHROPIC_MODEL || readUserSettings(defaultProfile(ctx)).model;
+}
+
+/** The client also obeys a settings file in the UTF-16 that PowerShell writes, and none with a comment or a trailing comma. */
+export function readSettingsText(path: string): string | undefined {
+  const bytes = unlessMissing(() => readFileSync(path));
+  return bytes?.toString(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf16le" : "utf8").replace(/^\ufeff/, "");
+}
+
+/** The sentence for a settings.json that the client passes over in silence. */
+export function whyIgnored(profile: Profile): string | undefined {
+  const path = userSettingsPath(profile);
+  const text = readSettingsText(path);
+  if (!text?.trim() || parseJsonObject(text)) return undefined;
+  return `${path} is not plain JSON, so Claude Code uses none of it, the statusline included.`;
+}

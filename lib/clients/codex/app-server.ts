@@ -1,0 +1,151 @@
+// Questions to Codex 0.177.4's app server, which speaks JSON lines on its stdin and stdout. No model is called.
+
+import * as v from "valibot";
+import type { Context } from "../../core/context.ts";
+import { errorCode, KitError } from "../../core/errors.ts";
+import { lenient, parseJson } from "../../core/json.ts";
+import { isPossiblePercent } from "../../core/percent.ts";
+import { spawn } from "../../core/subprocess.ts";
+import { MINUTE, SECOND } from "../../core/time.ts";
+import { within } from "../../core/wait.ts";
+import { codexEnvironment, requireCodex } from "./client.ts";
+import type { CodexAccount } from "./homes.ts";
+import { type Bucket, PLAN_BUCKET } from "./limits.ts";
+
+export type Login =
+  | { state: "signed-out" | "rejected" }
+  | { state: "ok"; kind: string; email?: string; plan?: string; workspace?: string };
+
+/** A part is absent when Codex could not tell. `isRefused` is the server's own word that the plan is used up. */
+export type Standing = { login?: Login; buckets?: Bucket[]; isRefused?: boolean };
+
+export type ListedHook = { command?: string; enabled: boolean; trustStatus: string };
+
+type Call = { method: string; params: object };
+type Answer = v.InferOutput<typeof AnswerSchema>;
+
+const PATIENCE = 2 * MINUTE;
+// A server that can see the login renews it as it starts, whatever it is asked.
+const WITHOUT_LOGIN = ["-c", 'cli_auth_credentials_store="ephemeral"'];
+
+const text = lenient(v.string());
+const AnswerSchema = v.object({
+  id: v.number(),
+  method: v.optional(v.never()),
+  result: v.optional(v.unknown()),
+  error: lenient(v.object({ message: v.string() })),
+});
+const WindowSchema = lenient(
+  v.object({ usedPercent: v.number(), windowDurationMins: lenient(v.number()), resetsAt: lenient(v.number()) }),
+);
+const BucketSchema = v.object({ limitId: text, limitName: text, primary: WindowSchema, secondary: WindowSchema });
+const Limits = v.object({
+  ordinaryUsageAllowed: lenient(v.boolean()),
+  rateLimits: BucketSchema,
+  rateLimitsByLimitId: lenient(v.record(v.string(), BucketSchema)),
+});
+const Identity = v.object({
+  account: v.nullable(v.object({ type: v.string(), email: text, planType: text, workspaceName: text })),
+});
+const HookList = v.object({
+  data: v.array(
+    v.object({
+      hooks: v.array(v.object({ command: text, enabled: v.boolean(), trustStatus: v.string() })),
+      warnings: v.array(v.string()),
+      errors: v.optional(v.array(v.object({ message: v.string() })), []),
+    }),
+  ),
+});
+
+/** Who is signed in and how much they have used. Codex renews the login itself if it has to. */
+export async function askStanding(ctx: Context, account: CodexAccount): Promise<Standing> {
+  const readAt = ctx.now();
+  // Limits first: only after a request has failed does Codex know that a login is dead.
+  const [limits, identity] = await ask(ctx, account, [
+    { method: "account/rateLimits/read", params: { excludeResetCreditDetails: true } },
+    { method: "account/read", params: {} },
+  ]);
+  const login = loginOf(identity, limits);
+  const parsed = v.safeParse(Limits, limits?.result);
+  if (!parsed.success) return { login };
+  const { rateLimits, rateLimitsByLimitId, ordinaryUsageAllowed } = parsed.output;
+  const buckets = Object.entries({ [rateLimits.limitId ?? PLAN_BUCKET]: rateLimits, ...rateLimitsByLimitId }).map(
+    ([id, { limitName, primary, secondary }]): Bucket => ({
+      id,
+      name: limitName,
+      readAt,
+      windows: [primary, secondary]
+        .filter((window) => window !== undefined)
+        .filter((window) => isPossiblePercent(window.usedPercent))
+        .map(({ usedPercent, windowDurationMins, resetsAt }) => ({
+          percent: usedPercent,
+          minutes: windowDurationMins,
+          resetsAt: resetsAt && resetsAt * SECOND,
+        })),
+    }),
+  );
+  return { login, buckets, isRefused: ordinaryUsageAllowed === false };
+}
+
+/** The hooks that Codex finds in a home. A bad hooks file shows among the warnings, and a bad config among the errors. */
+export async function askHooks(
+  ctx: Context,
+  account: CodexAccount,
+): Promise<{ hooks: ListedHook[]; warnings: string[]; errors: { message: string }[] }> {
+  const [answer] = await ask(ctx, account, [{ method: "hooks/list", params: { cwds: [account.home] } }], WITHOUT_LOGIN);
+  const parsed = v.safeParse(HookList, answer?.result);
+  if (parsed.success && parsed.output.data[0]) return parsed.output.data[0];
+  throw new KitError("ProcessError", `Codex did not list the hooks of ${account.home}.`, answer?.error?.message);
+}
+
+function loginOf(identity: Answer | undefined, limits: Answer | undefined): Login | undefined {
+  const parsed = v.safeParse(Identity, identity?.result);
+  const isRejected = /\b401\b/.test(limits?.error?.message ?? "");
+  if (isRejected && !(parsed.success && parsed.output.account)) return { state: "rejected" };
+  if (!parsed.success) return undefined;
+  const { account } = parsed.output;
+  return account
+    ? {
+        state: "ok",
+        kind: account.type,
+        email: account.email,
+        plan: account.planType,
+        workspace: account.workspaceName,
+      }
+    : { state: "signed-out" };
+}
+
+async function ask(ctx: Context, account: CodexAccount, calls: Call[], flags: string[] = []): Promise<Answer[]> {
+  const server = spawn(ctx, [requireCodex(ctx), "app-server", ...flags], {
+    env: codexEnvironment(ctx, account),
+    cwd: account.home,
+    stdio: ["pipe", "pipe", "ignore"],
+  });
+  const script = [{ method: "initialize", params: { clientInfo: { name: "overkit", version: "1" } } }, ...calls];
+  const answers: Answer[] = [];
+  const send = (message: object): unknown => server.stdin.write(`${JSON.stringify(message)}\n`);
+  const converse = async (): Promise<void> => {
+    await send({ id: 0, ...script[0] });
+    let rest = "";
+    for await (const chunk of server.stdout.pipeThrough(new TextDecoderStream())) {
+      const lines = (rest + chunk).split("\n");
+      rest = lines.pop() ?? "";
+      for (const answer of lines.map((line) => parseJson(AnswerSchema, line))) {
+        if (answer?.id !== answers.length) continue;
+        if (answers.push(answer) === 1) await send({ method: "initialized" });
+        if (answers.length < script.length) await send({ id: answers.length, ...script[answers.length] });
+        else await server.stdin.end();
+      }
+    }
+  };
+  // It may be saving a renewed login, so it is asked to leave, and ended only long afterwards.
+  await within(converse().catch(unlessGone), PATIENCE);
+  await Promise.try(() => server.stdin.end()).catch(unlessGone);
+  if ((await within(server.exited, PATIENCE)) === undefined) server.kill();
+  return answers.slice(1);
+}
+
+// A server that ends early has simply not answered.
+function unlessGone(error: unknown): void {
+  if (errorCode(error) !== "EPIPE") throw error;
+}

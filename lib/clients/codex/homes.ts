@@ -1,0 +1,80 @@
+// Each Codex account is a CODEX_HOME of its own. The layout under ~/.codex-accounts is overcodex's.
+import { existsSync, realpathSync, rmSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import type { Context } from "../../core/context.ts";
+import { listFolder, readText, unlessMissing, writeAtomic } from "../../core/files.ts";
+
+export type CodexAccount = { name: string; home: string };
+
+export const PRIMARY = "primary";
+
+export function accountsFolder(ctx: Context): string {
+  return join(ctx.paths.home, ".codex-accounts");
+}
+
+/** The user's own home, whose settings the other accounts share. */
+export function primaryAccount(ctx: Context): CodexAccount {
+  const given = givenHome(ctx);
+  const isOwn = given !== undefined && dirname(given) !== accountsFolder(ctx);
+  return { name: PRIMARY, home: isOwn ? given : join(ctx.paths.home, ".codex") };
+}
+
+/** The primary account, if Codex has ever run there, and then the others by name. */
+export function codexAccounts(ctx: Context): CodexAccount[] {
+  const others = listFolder(accountsFolder(ctx))
+    .filter((name) => !name.startsWith(".") && name !== PRIMARY)
+    .sort()
+    .map((name) => ({ name, home: join(accountsFolder(ctx), name) }));
+  return [primaryAccount(ctx), ...others].filter(({ home }) =>
+    statSync(home, { throwIfNoEntry: false })?.isDirectory(),
+  );
+}
+
+/** The account that the marker names in any letter case, or else the marker's own word, as for one since deleted. */
+export function activeName(ctx: Context, accounts?: CodexAccount[]): string {
+  const marked = readText(markerPath(ctx))?.trim();
+  if (!marked) return PRIMARY;
+  const names = [PRIMARY, ...(accounts ?? codexAccounts(ctx)).map(({ name }) => name)];
+  if (names.includes(marked)) return marked;
+  return names.find((name) => name.toLowerCase() === marked.toLowerCase()) ?? marked;
+}
+
+export function setActiveName(ctx: Context, name: string): void {
+  if (name === PRIMARY) rmSync(markerPath(ctx), { force: true });
+  else writeAtomic(markerPath(ctx), `${name}\n`);
+}
+
+/** The account of the Codex that started this process, or that CODEX_HOME names. */
+export function callerAccount(ctx: Context): CodexAccount {
+  const given = givenHome(ctx);
+  return (given && codexAccounts(ctx).find(({ home }) => home === given)) || primaryAccount(ctx);
+}
+
+/** Only ever looked at from outside. It is absent when Codex keeps the login in the keyring. */
+export function loginFile({ home }: CodexAccount): string {
+  return join(home, "auth.json");
+}
+
+/** The file that Codex reads instead of this home's AGENTS.md, if there is one. */
+export function instructionsOverride({ home }: CodexAccount): string | undefined {
+  const path = join(home, "AGENTS.override.md");
+  return existsSync(path) ? path : undefined;
+}
+
+/** Where overcodex leaves its packages. The kit never creates it. */
+export function overcodexFolder({ home }: CodexAccount): string {
+  return join(home, "overcodex");
+}
+
+function givenHome(ctx: Context): string | undefined {
+  if (!ctx.env.CODEX_HOME) return undefined;
+  const given = resolve(ctx.cwd, ctx.env.CODEX_HOME);
+  const folder = accountsFolder(ctx);
+  // An account's home spelt with its links resolved would otherwise be taken for the primary one.
+  const isAccount = dirname(given) === folder || dirname(given) === unlessMissing(() => realpathSync(folder));
+  return isAccount ? join(folder, basename(given)) : given;
+}
+
+function markerPath(ctx: Context): string {
+  return join(accountsFolder(ctx), ".active");
+}

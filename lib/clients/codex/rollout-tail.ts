@@ -1,0 +1,78 @@
+// What the end of a Codex 0.177.4 rollout says of its thread. The file's size does not matter.
+
+import * as v from "valibot";
+import { lenient, parseJson } from "../../core/json.ts";
+import { lastLinesWith } from "../../core/lines.ts";
+import { isPossiblePercent } from "../../core/percent.ts";
+import { SECOND } from "../../core/time.ts";
+import { type Bucket, PLAN_BUCKET } from "./limits.ts";
+
+export type RolloutTail = {
+  /** `percent` is 100 less the figure in Codex's footer. */
+  fill?: { tokens: number; percent?: number };
+  bucket?: Bucket;
+  /** Why the last turn failed, where a handoff is the way on. */
+  failure?: "limit" | "unreadable-history";
+};
+
+const SEARCHED_BYTES = 8 * 1024 * 1024;
+/** What Codex sets aside for its own prompt, and leaves out of the footer's sum. */
+const BASELINE_TOKENS = 12_000;
+
+const text = lenient(v.string());
+const WindowSchema = lenient(
+  v.object({ used_percent: v.number(), window_minutes: lenient(v.number()), resets_at: lenient(v.number()) }),
+);
+const Limits = v.object({ limit_id: text, limit_name: text, primary: WindowSchema, secondary: WindowSchema });
+const Line = v.object({
+  timestamp: v.string(),
+  payload: v.object({
+    type: v.string(),
+    info: lenient(
+      v.object({ last_token_usage: v.object({ total_tokens: v.number() }), model_context_window: lenient(v.number()) }),
+    ),
+    rate_limits: lenient(Limits),
+    error: lenient(v.object({ message: v.string(), codex_error_info: text })),
+  }),
+});
+
+export function readRolloutTail(path: string): RolloutTail {
+  let ending: RolloutTail | undefined;
+  for (const line of lastLinesWith(path, ['"token_count"', '"task_complete"'], SEARCHED_BYTES)) {
+    const parsed = parseJson(Line, line);
+    if (parsed?.payload.type === "task_complete") ending ??= { failure: failureOf(parsed.payload.error) };
+    if (parsed?.payload.type !== "token_count") continue;
+    const { info, rate_limits } = parsed.payload;
+    return {
+      ...ending,
+      fill: info && fillOf(info.last_token_usage.total_tokens, info.model_context_window),
+      bucket: rate_limits && bucketOf(rate_limits, Date.parse(parsed.timestamp) || 0),
+    };
+  }
+  return ending ?? {};
+}
+
+function fillOf(tokens: number, windowSize = 0): RolloutTail["fill"] {
+  const room = windowSize - BASELINE_TOKENS;
+  if (room <= 0) return { tokens };
+  const left = Math.max(0, room - Math.max(0, tokens - BASELINE_TOKENS));
+  return { tokens, percent: 100 - Math.round((100 * left) / room) };
+}
+
+function bucketOf(limits: v.InferOutput<typeof Limits>, readAt: number): Bucket | undefined {
+  const windows = [limits.primary, limits.secondary]
+    .filter((window) => window !== undefined)
+    .filter((window) => isPossiblePercent(window.used_percent))
+    .map(({ used_percent, window_minutes, resets_at }) => ({
+      percent: used_percent,
+      minutes: window_minutes,
+      resetsAt: resets_at && resets_at * SECOND,
+    }));
+  const id = limits.limit_id ?? PLAN_BUCKET;
+  return windows.length > 0 ? { id, name: limits.limit_name, windows, readAt } : undefined;
+}
+
+function failureOf(error: { message: string; codex_error_info?: string } | undefined): RolloutTail["failure"] {
+  if (error?.codex_error_info === "usage_limit_exceeded") return "limit";
+  return error?.message.includes("invalid_encrypted_content") ? "unreadable-history" : undefined;
+}

@@ -1,0 +1,131 @@
+// Every artifact that any account has published, or any session has read.
+import { existsSync } from "node:fs";
+import type { Party } from "../../accounts/logins/moves.ts";
+import type { Context } from "../../core/context.ts";
+import { type DatabaseSpec, databasePath, openDatabase, selectRecords } from "../../core/database.ts";
+
+export type Artifact = {
+  /** The first UUID or short code that it was known by. */
+  key: string;
+  url: string;
+  /** Empty for one that has only been read. */
+  title: string;
+  description?: string;
+  owner?: Party;
+  /** Whether the owner was worked out afterwards, not seen at the publish. */
+  isOwnerInferred: boolean;
+  /** When it was last published. */
+  at: number;
+  folder?: string;
+  /** The file that it was published from, and the kit's copy of it. */
+  source?: string;
+  saved?: string;
+  /** The key of the copy that was republished in its place. */
+  republishedAs?: string;
+};
+
+/** One word of a search, with the artifact that it is a link to and the registered accounts that it names. */
+export type Term = { text: string; key?: string; owners: string[] };
+
+export const ARTIFACTS: DatabaseSpec = {
+  name: "artifacts",
+  migrations: [
+    `CREATE TABLE artifacts (
+       key TEXT PRIMARY KEY, at INTEGER NOT NULL, record TEXT NOT NULL, words TEXT, owner TEXT, owner_words TEXT);
+     CREATE INDEX artifacts_by_time ON artifacts (at, key, words, owner, owner_words) WHERE words IS NOT NULL;
+     CREATE TABLE codes (code TEXT PRIMARY KEY, key TEXT NOT NULL) WITHOUT ROWID;
+     CREATE TABLE sessions (session TEXT, key TEXT, PRIMARY KEY (session, key)) WITHOUT ROWID;
+     CREATE TABLE scanned (path TEXT PRIMARY KEY, stamp TEXT NOT NULL) WITHOUT ROWID;`,
+  ],
+};
+
+/** Stores the artifact, to be found by each of `codes` from now on. */
+export function putArtifact(ctx: Context, artifact: Artifact, codes: string[] = []): Artifact {
+  const { key, at, url, title, description, source, folder, owner } = artifact;
+  const words = title ? searchable(url, title, description, source, folder) : null;
+  const row = [key, at, JSON.stringify(artifact), words, owner?.id ?? null, searchable(owner?.alias, owner?.email)];
+  const database = openDatabase(ctx, ARTIFACTS);
+  database
+    .transaction(() => {
+      database.run("INSERT OR REPLACE INTO artifacts VALUES (?, ?, ?, ?, ?, ?)", row);
+      for (const code of [key, ...codes]) database.run("INSERT OR IGNORE INTO codes VALUES (?, ?)", [code, key]);
+    })
+    .immediate();
+  return artifact;
+}
+
+export function artifactByCode(ctx: Context, code: string): Artifact | undefined {
+  return select(ctx, "key = (SELECT key FROM codes WHERE code = ?)", [code])[0];
+}
+
+/** Texts in the form in which a search compares them. */
+export function searchable(...texts: (string | undefined)[]): string {
+  return texts.join("\n").normalize().toLowerCase();
+}
+
+/** The keys of the published ones that match every term, newest first. */
+export function publishedKeys(ctx: Context, terms: Term[] = [], registered: string[] = []): string[] {
+  if (!hasCatalog(ctx)) return [];
+  const isAmong = "owner IN (SELECT value FROM json_each(?))";
+  const matches = ` AND (instr(words, ?) OR key = ? OR iif(${isAmong}, ${isAmong}, instr(owner_words, ?)))`;
+  const sql = `SELECT key FROM artifacts WHERE words IS NOT NULL${matches.repeat(terms.length)} ORDER BY at DESC`;
+  const values = terms.flatMap(({ text, key = null, owners }) => [
+    text,
+    key,
+    JSON.stringify(registered),
+    JSON.stringify(owners),
+    text,
+  ]);
+  return openDatabase(ctx, ARTIFACTS)
+    .query(sql)
+    .values(...values)
+    .flat() as string[];
+}
+
+/** Newest first. */
+export function artifactsByKeys(ctx: Context, keys: string[]): Artifact[] {
+  return select(ctx, "key IN (SELECT value FROM json_each(?))", [JSON.stringify(keys)]);
+}
+
+/** Those that the session published, read or inherited, each in its latest copy. */
+export function sessionArtifacts(ctx: Context, sessionId: string): Artifact[] {
+  const own = select(ctx, "key IN (SELECT key FROM sessions WHERE session = ?)", [sessionId]);
+  const latest = own.map((artifact) => republishings(ctx, artifact).at(-1) ?? artifact);
+  return [...new Map(latest.map((artifact) => [artifact.key, artifact])).values()];
+}
+
+/** The copy that replaced it, the copy that replaced that one, and so on. */
+export function republishings(ctx: Context, artifact: Artifact): Artifact[] {
+  const next = artifact.republishedAs && artifactByCode(ctx, artifact.republishedAs);
+  return next ? [next, ...republishings(ctx, next)] : [];
+}
+
+export function addToSession(ctx: Context, sessionId: string, artifact: Artifact): void {
+  openDatabase(ctx, ARTIFACTS).run("INSERT OR IGNORE INTO sessions VALUES (?, ?)", [sessionId, artifact.key]);
+}
+
+/** The stamp that each transcript had when it was last searched. */
+export function scannedStamps(ctx: Context): Map<string, string> {
+  return new Map(openDatabase(ctx, ARTIFACTS).query("SELECT path, stamp FROM scanned").values() as [string, string][]);
+}
+
+export function replaceScannedStamps(ctx: Context, stamps: Map<string, string>): void {
+  const database = openDatabase(ctx, ARTIFACTS);
+  database
+    .transaction(() => {
+      database.run("DELETE FROM scanned");
+      for (const row of stamps) database.query("INSERT INTO scanned VALUES (?, ?)").run(...row);
+    })
+    .immediate();
+}
+
+// Someone who has never published pays one stat and no database.
+function hasCatalog(ctx: Context): boolean {
+  return existsSync(databasePath(ctx, ARTIFACTS.name));
+}
+
+function select(ctx: Context, condition: string, values: string[]): Artifact[] {
+  if (!hasCatalog(ctx)) return [];
+  const sql = `SELECT record FROM artifacts WHERE ${condition} ORDER BY at DESC`;
+  return selectRecords(openDatabase(ctx, ARTIFACTS), sql, ...values);
+}

@@ -1,0 +1,65 @@
+import { partyOf } from "../../accounts/logins/moves.ts";
+import { readRoster } from "../../accounts/logins/roster.ts";
+import { artifactCode } from "../../clients/claude/artifact-tool.ts";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { oneLine, shownPath } from "../../core/text.ts";
+import { formatAge } from "../../core/time.ts";
+import { type Artifact, artifactByCode, artifactsByKeys, publishedKeys, republishings, searchable } from "./catalog.ts";
+
+const SHOWN = 20;
+const MOST_WORDS = 200;
+
+/** The artifacts that match every word, in any letter case, newest first. Owners have the names they have today. */
+export function findArtifacts(ctx: Context, words: string[]): Artifact[] {
+  return withCurrentOwners(ctx, artifactsByKeys(ctx, findKeys(ctx, words)));
+}
+
+function findKeys(ctx: Context, words: string[]): string[] {
+  const { accounts } = readRoster(ctx);
+  const terms = [...new Set(words.flatMap((word) => word.split(/\s+/)))].map((word) => {
+    const text = searchable(word);
+    const owners = accounts.filter(({ alias, email }) => searchable(alias, email).includes(text)).map(({ id }) => id);
+    return { text, key: artifactByCode(ctx, artifactCode(word))?.key, owners };
+  });
+  if (terms.length > MOST_WORDS) throw new KitError("UsageError", `A search takes at most ${MOST_WORDS} words.`);
+  return publishedKeys(
+    ctx,
+    terms,
+    accounts.map(({ id }) => id),
+  );
+}
+
+/** What a search shows to a person. */
+export function describeSearch(ctx: Context, words: string[]): string {
+  const found = findKeys(ctx, words);
+  if (found.length === 0) {
+    const none = words.length > 0 ? `No artifact matches "${oneLine(words.join(" "))}".` : "No artifact is recorded.";
+    return `${none} To search old transcripts, run: swap-guard artifacts index`;
+  }
+  const entries = withCurrentOwners(ctx, artifactsByKeys(ctx, found.slice(0, SHOWN))).map((artifact) => {
+    const lines = [
+      `${artifact.title} · ${ownerName(artifact)} · ${formatAge(ctx.now() - artifact.at)} ago`,
+      `  ${artifact.url}`,
+      ...republishings(ctx, artifact).map((copy) => `  republished as ${copy.url}`),
+      artifact.saved ? `  source: ${shownPath(ctx, artifact.saved)}` : "  no saved source",
+    ];
+    return lines.map(oneLine).join("\n");
+  });
+  if (found.length > SHOWN) entries.push(`${found.length - SHOWN} more. Add a word to narrow the search.`);
+  return entries.join("\n");
+}
+
+export function withCurrentOwners(ctx: Context, artifacts: Artifact[]): Artifact[] {
+  const { accounts } = readRoster(ctx);
+  return artifacts.map((artifact) => {
+    const account = accounts.find(({ id }) => id === artifact.owner?.id);
+    return account ? { ...artifact, owner: partyOf(account) } : artifact;
+  });
+}
+
+export function ownerName({ owner, isOwnerInferred }: Artifact): string {
+  if (!owner) return "owner unknown";
+  const name = owner.alias ? `${owner.alias} (${owner.email})` : owner.email;
+  return isOwnerInferred ? `${name}, inferred` : name;
+}

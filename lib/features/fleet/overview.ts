@@ -1,0 +1,61 @@
+// The machines as a table and as JSON.
+import { type Screen, table } from "../../core/text.ts";
+import { formatAge, isoSeconds } from "../../core/time.ts";
+import { NO_MACHINES } from "../../services/remote/machines.ts";
+import { isOffline } from "../../services/remote/trouble.ts";
+import { machineFindings } from "./findings.ts";
+import type { MachineState } from "./requests/status.ts";
+import type { Report } from "./survey.ts";
+
+const HEADINGS = ["Machine", "State", "Sessions", "Load", "Memory", "Kit", "Accounts"];
+const NARROW = { below: 70, without: ["Memory", "Kit"] };
+const GIB = 1024 ** 3;
+
+export function renderOverview(reports: Report[], screen: Screen): string {
+  if (reports.length === 0) return NO_MACHINES;
+  const rows = [
+    HEADINGS.map((heading) => screen.paint("dim", heading)),
+    ...reports.map((report) => row(report, screen)),
+  ];
+  const warnings = reports
+    .flatMap((report) => machineFindings(report, screen.now))
+    .map(({ problem, fix }) => `${screen.paint("yellow", `⚠ ${problem}`)} Run: ${fix}`);
+  const isShown = (_cell: string, index: number): boolean =>
+    screen.columns >= NARROW.below || !NARROW.without.includes(HEADINGS[index] ?? "");
+  const shown = rows.map((cells) => cells.filter(isShown));
+  return [table(shown, screen.columns), warnings.join("\n")].filter(Boolean).join("\n\n");
+}
+
+export function reportJson({ host, seen, trouble }: Report): object {
+  return {
+    host,
+    online: !trouble,
+    error: trouble ? { kind: trouble.kind, message: trouble.problem, fix: trouble.command } : null,
+    seenAt: seen ? isoSeconds(seen.at) : null,
+    version: seen?.version ?? null,
+    state: seen?.state ?? null,
+  };
+}
+
+function row({ host, seen, trouble }: Report, { now, paint }: Screen): string[] {
+  const age = seen ? `, as of ${formatAge(now - seen.at)} ago` : "";
+  const standing = trouble ? paint("red", `${isOffline(trouble) ? "offline" : "error"}${age}`) : paint("green", "up");
+  if (!seen) return [host, standing];
+  const { sessions, busy, load, cores, memoryUsed, memoryTotal } = seen.state;
+  const cells = [
+    busy > 0 ? `${sessions} (${busy} busy)` : String(sessions),
+    `${load.toFixed(1)}/${cores}`,
+    `${(memoryUsed / GIB).toFixed(1)}/${Math.round(memoryTotal / GIB)} GB`,
+    seen.version,
+    accountsCell(seen.state),
+  ];
+  return [host, standing, ...cells.map((cell) => (trouble ? paint("dim", cell) : cell))];
+}
+
+// The live account comes first, where a narrow terminal does not cut it off.
+function accountsCell({ accounts, unregisteredEmail }: MachineState): string {
+  const names = accounts
+    .toSorted((one, other) => Number(other.live) - Number(one.live))
+    .map(({ name, live, login }) => `${live ? "● " : ""}${name}${login === "ok" ? "" : ` (${login})`}`);
+  return [...(unregisteredEmail ? [`● ${unregisteredEmail} (unregistered)`] : []), ...names].join(", ") || "none";
+}

@@ -1,0 +1,86 @@
+// Moving a machine off an account. It chooses where to, among its own logins and by its own settings.
+import * as v from "valibot";
+import { type Account, accountName } from "../../../accounts/logins/account.ts";
+import { reconcile } from "../../../accounts/logins/reconcile.ts";
+import { busySessions } from "../../../accounts/logins/sessions.ts";
+import { switchAccount } from "../../../accounts/logins/switch.ts";
+import { readUsage } from "../../../accounts/usage/record.ts";
+import { activeBlocks } from "../../../accounts/usage/usage.ts";
+import type { Context } from "../../../core/context.ts";
+import { KitError } from "../../../core/errors.ts";
+import { readSetting } from "../../../core/settings.ts";
+import { SECOND } from "../../../core/time.ts";
+import { Count, defineRequest, Label } from "../../../services/remote/protocol.ts";
+import { Readings, takeReadings } from "../../../services/remote/readings.ts";
+import { moveOn } from "../../swap/move-on.ts";
+import { announceSwap } from "../../swap/rescue.ts";
+import { findRoom, knownObstacle } from "../../swap/room.ts";
+import { INSTANT_SWAP } from "../../swap/settings.ts";
+
+const SWITCH_WAIT = 40 * SECOND;
+
+const Party = v.object({ id: v.string(), name: Label });
+const Plan = v.object({ from: v.optional(Party), to: v.optional(Party), reason: Label, busy: Count });
+
+export type Plan = v.InferOutput<typeof Plan>;
+
+/** The account has refused a request on the asking machine. */
+export const CAPPED = defineRequest({
+  name: "capped",
+  input: v.object({ accountId: v.string(), model: v.optional(v.string()), readings: Readings }),
+  output: v.object({ moved: v.boolean() }),
+  workMs: SWITCH_WAIT,
+  async answer(ctx, { accountId, model, readings }) {
+    takeReadings(ctx, readings);
+    if (!readSetting(ctx, INSTANT_SWAP) || (await reconcile(ctx)).live?.id !== accountId) return { moved: false };
+    const outcome = await moveOn(ctx, { model, trigger: "fleet", waitMs: SWITCH_WAIT });
+    if (!outcome || outcome.noRoom || !outcome.left) return { moved: false };
+    const cause = `${accountName(outcome.left)} has reached a limit on another of your machines.`;
+    await announceSwap(ctx, { from: outcome.left, to: outcome.live, cause });
+    return { moved: true };
+  },
+});
+
+/** Where the machine would go: off the account `off`, or without one, off a live account that is stopped. */
+export const PLAN_SWAP = defineRequest({
+  name: "plan-swap",
+  input: v.object({ off: v.optional(v.string()), readings: Readings }),
+  output: Plan,
+  async answer(ctx, { off, readings }) {
+    takeReadings(ctx, readings);
+    const { live } = await reconcile(ctx);
+    if (!live) return { reason: "no registered account is live", busy: 0 };
+    const staying = { from: party(live), busy: busySessions(ctx).length };
+    const model = refusedModels(ctx, live);
+    if (off !== undefined && off !== live.id) return { ...staying, reason: "it is on another account" };
+    if (off === undefined && !knownObstacle(ctx, live, model)) return { ...staying, reason: "it has room" };
+    const choice = findRoom(ctx, live, model, [live.id]);
+    if (!choice.account) return { ...staying, reason: "no other account in its pool has room" };
+    return { ...staying, to: party(choice.account), reason: choice.reason };
+  },
+});
+
+/** Carries out a plan, unless the machine has changed account since. */
+export const SWAP = defineRequest({
+  name: "swap",
+  input: v.object({ from: v.string(), to: v.string() }),
+  output: v.object({ switched: v.boolean(), live: v.optional(Party) }),
+  workMs: SWITCH_WAIT,
+  async answer(ctx, ids) {
+    const { accounts } = await reconcile(ctx);
+    const [from, to] = [ids.from, ids.to].map((id) => accounts.find((account) => account.id === id));
+    if (!from || !to) throw new KitError("AccountNotFoundError", "An account in the plan has been removed.");
+    const cause = { trigger: "fleet", reason: "asked for with fleet swap" } as const;
+    const result = await switchAccount(ctx, to, { ...cause, onlyFrom: from, waitMs: SWITCH_WAIT });
+    return { switched: result.switched, live: result.to && party(result.to) };
+  },
+});
+
+function refusedModels(ctx: Context, account: Account): string | undefined {
+  const models = activeBlocks(readUsage(ctx, account.id), ctx.now()).flatMap(({ model }) => model ?? []);
+  return models.join(",") || undefined;
+}
+
+function party(account: Account): v.InferOutput<typeof Party> {
+  return { id: account.id, name: accountName(account) };
+}

@@ -1,0 +1,28 @@
+import { lstatSync } from "node:fs";
+import { join } from "node:path";
+import { readLabels } from "../../accounts/logins/labels.ts";
+import { describeRoutingGuard } from "../../app/slash/swap-guard.ts";
+import policy from "../../assets/policies/ULTRACODE.md" with { type: "text" };
+import { defaultProfile } from "../../clients/claude/profile.ts";
+import type { Edit } from "../../services/installer/edits/kinds.ts";
+import type { Part } from "../../services/installer/part.ts";
+
+// Counted from the home folder, so that it holds in whichever account's home the CLAUDE.md is read.
+const IMPORT_LINE = "@~/.claude/ULTRACODE.md";
+
+export const routingPart: Part = {
+  name: "Model routing",
+  edits(ctx) {
+    const { dir } = defaultProfile(ctx);
+    // Other homes link to the default profile's file.
+    const ownFiles = readLabels(ctx)
+      .filter(({ account }) => account.adopted)
+      .map(({ account }) => join(account.home, "CLAUDE.md"))
+      .filter((path) => lstatSync(path, { throwIfNoEntry: false })?.isFile());
+    return [
+      { kind: "file", path: join(dir, "ULTRACODE.md"), content: policy, yields: true },
+      ...[join(dir, "CLAUDE.md"), ...ownFiles].map((path): Edit => ({ kind: "line", path, line: IMPORT_LINE })),
+    ];
+  },
+  afterInstall: (ctx) => [describeRoutingGuard(ctx)],
+};

@@ -1,0 +1,40 @@
+// Decides when a failure is a repeat, and what the model hears of it.
+import type { ToolFailure } from "../../clients/claude/tool-failures.ts";
+import { shortHash } from "../../core/hash.ts";
+import { hasElapsed, MINUTE } from "../../core/time.ts";
+
+export type Streak = { signature: string; count: number; at: number };
+
+const LONGEST_GAP = 30 * MINUTE;
+
+/** What the model words afresh each time without changing the call. */
+const INCIDENTAL_INPUT = new Set(["description", "timeout"]);
+
+/** What differs between two runs of one failure. Other numbers, such as how many tests failed, show progress. */
+const NOISE = [
+  /(\d{4}-\d\d-\d\d[T ]|(?<![\w:]))\d\d?:\d\d(:\d\d)?([.,]\d+)?(?!\d)/g,
+  /\b(\d{1,9}(\.\d{1,9})? ?([nµμum]?s|[mh]|secs?|(milli)?seconds?|mins?|minutes?)(?![a-z]) ?)+/gi,
+  /\b(lines?|ln|col|column|pid|duration(_ms)?|elapsed|time|took)["':= ]{1,3}\d[\d.]*/gi,
+  /(?<=[\w>]):\d+\b|\(\d+, ?\d+\)|#L\d+|\b0x[\da-f]+/gi,
+  // The gutter of a code frame, and the spaces that align it.
+  /^[ \t>]{0,12}\d+ *[|│]/gm,
+];
+
+export function nextStreak(streak: Streak | undefined, failure: ToolFailure, now: number): Streak {
+  const signature = signatureOf(failure);
+  const isRepeat = streak?.signature === signature && !hasElapsed(streak.at, LONGEST_GAP + 1, now);
+  return { signature, count: isRepeat ? streak.count + 1 : 1, at: now };
+}
+
+export function loopAdvice(tool: string, count: number, max: number): string | undefined {
+  const fact = `[overkit loop guard] This ${tool} call has now failed the same way ${count} times in a row.`;
+  if (count >= 2 * max) return `${fact} Stop, and tell the user what you tried, the error, and what you need to go on.`;
+  if (count !== max) return undefined;
+  return `${fact} Do not repeat it as it is. Find the cause in the error, and try a different approach.`;
+}
+
+function signatureOf({ tool, input, error }: ToolFailure): string {
+  const fields = Object.entries(input ?? {}).filter(([name]) => tool !== "Bash" || !INCIDENTAL_INPUT.has(name));
+  const gist = NOISE.reduce((text, noise) => text.replace(noise, ""), Bun.stripANSI(error)).replace(/\s+/g, "");
+  return shortHash(JSON.stringify([tool, fields.sort(([one], [other]) => (one < other ? -1 : 1)), gist]), 16);
+}

@@ -1,0 +1,156 @@
+// Every package, for both clients. A package's file is written once and never moved or deleted; a database says what
+// became of it, and can be rebuilt from the files.
+import type { Database } from "bun:sqlite";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Context } from "../../core/context.ts";
+import { type DatabaseSpec, databasePath, openDatabase, selectRecords } from "../../core/database.ts";
+import { KitError } from "../../core/errors.ts";
+import { listFolder, readText, writeAtomic } from "../../core/files.ts";
+import { hasElapsed, MINUTE } from "../../core/time.ts";
+import { beaconLitAt, lightBeacon, putOutBeacon } from "./beacon.ts";
+import { formatHeader, formatPackage, type Package, packageFileName, parseHeader, parsePackage } from "./package.ts";
+import type { Handoff } from "./succession.ts";
+
+export type Address = Pick<Handoff, "folder" | "client" | "from" | "holders">;
+
+const IN_FOLDERS = "folder IN (SELECT value FROM json_each(?))";
+
+export const HANDOFFS: DatabaseSpec = {
+  name: "handoffs",
+  migrations: [
+    `CREATE TABLE handoffs (
+       id TEXT PRIMARY KEY, record TEXT NOT NULL,
+       folder AS (record ->> 'folder'), state AS (record ->> 'state'), created AS (record ->> 'createdAt'),
+       holder AS (record ->> 'heldFor'), reader AS (record ->> 'to'));
+     CREATE INDEX handoffs_by_folder ON handoffs (folder, created);
+     CREATE INDEX handoffs_by_state ON handoffs (state);
+     CREATE INDEX handoffs_by_holder ON handoffs (holder);
+     CREATE INDEX handoffs_by_reader ON handoffs (reader);`,
+  ],
+  rebuild(ctx, database) {
+    for (const id of listFolder(packagesFolder(ctx))) {
+      const name = listFolder(join(packagesFolder(ctx), id)).find((file) => file.endsWith(".md"));
+      const text = (name && readText(join(packagesFolder(ctx), id, name))) ?? "";
+      const header = parseHeader(text);
+      if (!header) continue;
+      const { goal } = parsePackage(text);
+      put(database, { ...header, id, goal, client: "claude", state: "expired", waitingSince: 0, holders: [] });
+    }
+  },
+};
+
+/** Writes a package and leaves it waiting. One that the same session left waiting goes to the history. */
+export function savePackage(ctx: Context, content: Package, address: Address, createdAt = ctx.now()): Handoff {
+  const id = `${archiveStamp(createdAt)}-${crypto.randomUUID().slice(0, 8)}`;
+  const handoff: Handoff = {
+    ...address,
+    heldFor: address.from,
+    id,
+    goal: content.goal,
+    createdAt,
+    state: "pending",
+    waitingSince: createdAt,
+  };
+  return exclusively(ctx, () => {
+    writeAtomic(packagePath(ctx, handoff), `${formatHeader(handoff)}\n${formatPackage(content)}\n`, { mode: 0o600 });
+    return leaveWaiting(ctx, handoff);
+  });
+}
+
+/** Makes an earlier package wait again, for a new address. */
+export function restorePackage(
+  ctx: Context,
+  handoff: Handoff,
+  address: Pick<Handoff, "client" | "heldFor" | "holders">,
+): Handoff {
+  readPackage(ctx, handoff);
+  const waiting = { ...handoff, heldFor: undefined, to: undefined, ...address, waitingSince: ctx.now() };
+  return exclusively(ctx, () => leaveWaiting(ctx, { ...waiting, state: "pending" }));
+}
+
+/** Changes some fields and leaves the rest as they are now, whoever else is writing. */
+export function updateHandoff(ctx: Context, handoff: Handoff, fields: Partial<Handoff>): Handoff {
+  return exclusively(ctx, () => {
+    if (fields.state === "loaded") lightBeacon(ctx);
+    const [current = handoff] = select(ctx, "id = ?", [handoff.id]);
+    return put(openDatabase(ctx, HANDOFFS), { ...current, ...fields });
+  });
+}
+
+/** Spares later sessions the database, once nothing waits and the last package's hooks have all had their turn. */
+export function restIfIdle(ctx: Context): void {
+  const isIdle = (): boolean =>
+    hasElapsed(beaconLitAt(ctx) ?? ctx.now(), MINUTE, ctx.now()) && !pendingHandoffs(ctx)[0];
+  if (isIdle()) exclusively(ctx, () => isIdle() && putOutBeacon(ctx));
+}
+
+/** Runs `work` with other writers shut out. */
+export function exclusively<T>(ctx: Context, work: () => T): T {
+  return openDatabase(ctx, HANDOFFS).transaction(work).immediate();
+}
+
+/** Newest first, as are the other lists. */
+export function pendingHandoffs(ctx: Context): Handoff[] {
+  return select(ctx, "state = 'pending'", []);
+}
+
+export function pendingFor(ctx: Context, sessionId: string): Handoff | undefined {
+  return select(ctx, "holder = ? AND state = 'pending'", [sessionId])[0];
+}
+
+export function loadedBy(ctx: Context, sessionId: string): Handoff | undefined {
+  return select(ctx, "reader = ?", [sessionId])[0];
+}
+
+/** A limit of -1 is none. */
+export function handoffsIn(ctx: Context, folders: string[], limit = -1): Handoff[] {
+  return select(ctx, IN_FOLDERS, [JSON.stringify(folders)], limit);
+}
+
+export function countHandoffsIn(ctx: Context, folders: string[]): number {
+  const sql = `SELECT count(*) AS handoffs FROM handoffs WHERE ${IN_FOLDERS}`;
+  return (
+    openDatabase(ctx, HANDOFFS).query<{ handoffs: number }, [string]>(sql).get(JSON.stringify(folders))?.handoffs ?? 0
+  );
+}
+
+export function packagePath(ctx: Context, handoff: Handoff): string {
+  return join(packagesFolder(ctx), handoff.id, packageFileName(handoff.folder));
+}
+
+export function readPackage(ctx: Context, handoff: Handoff): Package {
+  const path = packagePath(ctx, handoff);
+  const text = readText(path);
+  if (text === undefined) throw new KitError("StorageError", `The handoff package ${path} has been deleted.`);
+  return parsePackage(text);
+}
+
+/** UTC, as in 20270102-075959. */
+export function archiveStamp(at: number): string {
+  return new Date(at).toISOString().slice(0, 19).replace(/[-:]/g, "").replace("T", "-");
+}
+
+function leaveWaiting(ctx: Context, handoff: Handoff): Handoff {
+  const earlier = handoff.heldFor === undefined ? undefined : pendingFor(ctx, handoff.heldFor);
+  if (earlier) updateHandoff(ctx, earlier, { state: "replaced" });
+  lightBeacon(ctx);
+  return put(openDatabase(ctx, HANDOFFS), handoff);
+}
+
+function put(database: Database, handoff: Handoff): Handoff {
+  const sql = "INSERT INTO handoffs VALUES (?1, ?2) ON CONFLICT DO UPDATE SET record = ?2";
+  database.run(sql, [handoff.id, JSON.stringify(handoff)]);
+  return handoff;
+}
+
+function select(ctx: Context, condition: string, values: string[], limit = -1): Handoff[] {
+  // Someone who has never handed off pays two stats and no database.
+  if (!existsSync(databasePath(ctx, HANDOFFS.name)) && !existsSync(packagesFolder(ctx))) return [];
+  const sql = `SELECT record FROM handoffs WHERE ${condition} ORDER BY created DESC, rowid DESC LIMIT ${limit}`;
+  return selectRecords(openDatabase(ctx, HANDOFFS), sql, ...values);
+}
+
+function packagesFolder(ctx: Context): string {
+  return join(ctx.paths.data, "handoffs");
+}

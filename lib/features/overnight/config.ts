@@ -1,0 +1,131 @@
+// ~/.overnight/config.toml. Its keys and defaults are claude-overnight's, with two more.
+import * as v from "valibot";
+import { unknownKeys } from "../../app/settings/list.ts";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { readText } from "../../core/files.ts";
+import { numberSetting, readToml, type Setting, storedPath, switchSetting } from "../../core/settings.ts";
+import { parseTimeOfDay } from "./calendar.ts";
+import { nightPath } from "./places.ts";
+
+const JS_TOOLS = ["npm", "pnpm", "yarn", "bun"];
+// A fresh worktree has no node_modules.
+const JS_INSTALLS = [
+  "npm ci",
+  "yarn install --immutable",
+  ...["pnpm", "yarn", "bun"].map((tool) => `${tool} install --frozen-lockfile`),
+];
+const TEST_COMMANDS = [
+  ...JS_TOOLS.flatMap((tool) => [`${tool} test`, `${tool} run`]),
+  ...JS_INSTALLS,
+  ...["pytest", "python -m pytest", "python3 -m pytest", "uv run pytest", "make test", "make check"],
+  ...["cargo test", "cargo build", "cargo check", "go test", "go build", "go vet", "swift test", "dotnet test"],
+  ...["mvn test", "./gradlew test", "bundle exec rspec", "mix test"],
+];
+
+/** Flags that would widen what a job may do, or change whose login it uses. */
+const RESERVED_FLAG =
+  /^--(.*skip-permissions|permission-.*|tools|allowed-?tools|mcp-config|settings|setting-sources|bare)(=|$)/i;
+
+const ModelName = v.pipe(v.string(), v.trim(), v.toLowerCase(), v.regex(/^[a-z]([\w.[-]*[\w\]])?$/));
+
+const KEYS = {
+  start: timeKey("window.start", 60, "Jobs start only between these local times"),
+  end: timeKey("window.end", 7 * 60, "The window may cross midnight"),
+  catchUpMinutes: numberKey("window.catch_up_minutes", 0, [0, 1440], "How long a window slept through stays open"),
+  startMax: numberKey("limits.start_max_utilization", 20, [0, 100], "No first job above this 5-hour use"),
+  stopAt: numberKey("limits.stop_utilization", 60, [0, 100], "No further job at this 5-hour use"),
+  weeklyMax: numberKey("limits.weekly_max_utilization", 80, [0, 100], "No job above this weekly use"),
+  model: {
+    ...{
+      key: "run.model",
+      default: "sonnet",
+      description: "For jobs that name none",
+      range: 'a model such as "sonnet"',
+    },
+    schema: ModelName,
+  },
+  timeoutMinutes: numberKey("run.job_timeout_minutes", 15, [0.01, 1440], "For each run of a research job"),
+  repoTimeoutMinutes: numberKey("run.repo_job_timeout_minutes", 45, [0.01, 1440], "For each run of a coding job"),
+  maxAttempts: numberKey("run.max_attempts", 2, [1, 100], "Crashes and timeouts before a job has failed"),
+  extraArgs: {
+    key: "run.extra_args",
+    default: [] as string[],
+    description: "Further flags for Claude Code",
+    range: "a list of flags, none of them about tools, permissions or settings",
+    schema: v.array(
+      v.pipe(
+        v.string(),
+        v.check((flag) => !RESERVED_FLAG.test(flag)),
+      ),
+    ),
+  },
+  repoCommands: {
+    key: "run.repo_commands",
+    default: TEST_COMMANDS,
+    description: "What a coding job may run",
+    range: 'a list of commands, such as ["npm test"]',
+    schema: v.array(v.pipe(v.string(), v.trim(), v.regex(/^[^()]+$/))),
+  },
+  opensPage: switchSetting({
+    key: "run.open_browser_summary",
+    default: true,
+    description: "Open the page after a batch",
+  }),
+} satisfies Record<string, Setting>;
+
+export type NightConfig = { [Name in keyof typeof KEYS]: v.InferOutput<(typeof KEYS)[Name]["schema"]> };
+
+export const NIGHT_KEYS: Record<string, Setting> = KEYS;
+
+export const MODEL_FLAG: Setting<string> = { ...KEYS.model, key: "--model" };
+
+export function configPath(ctx: Context): string {
+  return nightPath(ctx, "config.toml");
+}
+
+/** Throws on the first bad key or value, naming its line. */
+export function readConfig(ctx: Context): NightConfig {
+  const path = configPath(ctx);
+  const document = readToml(path);
+  const refuse = (key: string, message: string, fix?: string): never => {
+    throw new KitError("ConfigError", `${path}, line ${lineOf(readText(path) ?? "", key)}: ${message}`, fix);
+  };
+  const settings = Object.values(NIGHT_KEYS);
+  for (const key of unknownKeys(document, settings)) {
+    refuse(key, `there is no setting ${key}.`, `Choose from: ${settings.map((one) => one.key).join(", ")}.`);
+  }
+  const entries = Object.entries(NIGHT_KEYS).map(([name, setting]) => {
+    const { value } = storedPath(document, setting);
+    if (value === undefined) return [name, setting.default];
+    const result = v.safeParse(setting.schema, value);
+    if (result.success) return [name, result.output];
+    return refuse(setting.key, `${setting.key} must be ${setting.range}, not ${JSON.stringify(value)}.`);
+  });
+  return Object.fromEntries(entries);
+}
+
+// The line that sets the key, or else the one that opens its table.
+function lineOf(text: string, key: string): number {
+  let section: string[] = [];
+  const names = text.split("\n").map((line) => {
+    const bare = line.replace(/["'\s]/g, "").toLowerCase();
+    const heading = /^\[+([^\]]+)\]/.exec(bare)?.[1];
+    if (heading) section = [heading];
+    return heading ?? [...section, bare.split("=")[0]].join(".");
+  });
+  const wanted = key.toLowerCase();
+  const index = names.findIndex((name) => name === wanted || name.startsWith(`${wanted}.`));
+  return 1 + (index >= 0 ? index : Math.max(0, names.indexOf(wanted.split(".")[0] ?? "")));
+}
+
+function timeKey(key: string, minutes: number, description: string): Setting<number> {
+  // Unquoted, 01:00 is one of TOML's own times.
+  const toMinutes = v.transform((value: unknown): unknown => parseTimeOfDay(String(value)));
+  const schema = v.pipe(v.unknown(), toMinutes, v.number());
+  return { key, default: minutes, description, range: 'a time such as "01:00" or "1am"', schema };
+}
+
+function numberKey(key: string, value: number, [min, max]: [number, number], description: string): Setting<number> {
+  return numberSetting({ key, default: value, description }, min, max);
+}

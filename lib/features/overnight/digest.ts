@@ -1,0 +1,65 @@
+// Tells what has happened since the last digest: in index.md, on the morning page and in a notification.
+import { dirname, relative } from "node:path";
+import type { Context } from "../../core/context.ts";
+import { quietly } from "../../core/failures.ts";
+import { readText, writeAtomic } from "../../core/files.ts";
+import { dayOf, formatTime, HOUR, localTime } from "../../core/time.ts";
+import { openInBrowser } from "../../os/browser.ts";
+import { notify } from "../../os/notify.ts";
+import type { NightConfig } from "./config.ts";
+import { isFinished, type NightJob, shortId, titleOf } from "./job.ts";
+import { escapeMarkdown } from "./markdown.ts";
+import { renderMorning } from "./page.ts";
+import { nightPath } from "./places.ts";
+import { countJobs, jobsEndedSince, jobsWithNews, patchJob } from "./queue.ts";
+import { readAnswer, remarksOf } from "./report.ts";
+
+const INDEX_HEADING = "# Overnight results\n";
+const LONGEST_INDEX = 512 * 1024;
+// A night can have several batches, and its page shows them all.
+const NIGHT = 12 * HOUR;
+
+/** Returns the counts in words, or nothing when there was no news. Safe to repeat after being killed. */
+export async function publishDigest(ctx: Context, config: NightConfig): Promise<string | undefined> {
+  const news = jobsWithNews(ctx);
+  if (news.length === 0) return undefined;
+  const now = ctx.now();
+  const { queued } = countJobs(ctx);
+  // The day's copy is written over, so an evening batch must not drop the morning's jobs from it.
+  const midnight = localTime(now, 0);
+  const night = jobsEndedSince(ctx, Math.min(now - NIGHT, midnight, ...news.map(({ endedAt = now }) => endedAt)));
+  const jobs = night.map((job) => ({ job, answer: isFinished(job) ? readAnswer(job) : undefined }));
+  const page = renderMorning({ now, jobs, queued });
+  const latest = nightPath(ctx, "results", "latest.html");
+  for (const path of [nightPath(ctx, "results", dayOf(now), "index.html"), latest]) writeAtomic(path, page);
+  addToIndex(ctx, news);
+  const count = (status: string): number => news.filter((job) => job.status === status).length;
+  const summary = `${count("done")} done, ${count("failed")} failed, ${queued} still queued`;
+  await notify(ctx, { title: "Overnight", body: `${summary}. To read them: overnight open` });
+  for (const { id } of news) patchJob(ctx, id, { isNews: false });
+  if (config.opensPage && news.some(isFinished)) await quietly(ctx, "overnight page", () => openInBrowser(ctx, latest));
+  return summary;
+}
+
+function addToIndex(ctx: Context, news: NightJob[]): void {
+  const path = nightPath(ctx, "results", "index.md");
+  const stamp = `${dayOf(ctx.now())} ${formatTime(ctx.now())}`;
+  let earlier = readText(path) ?? "";
+  const lines = news.map((job) => indexLine(job, dirname(path))).filter((line) => !earlier.includes(line));
+  if (lines.length === 0) return;
+  if (earlier.length > LONGEST_INDEX) {
+    const archive = `index-${stamp.replace(/\D/g, "")}.md`;
+    writeAtomic(nightPath(ctx, "results", archive), earlier);
+    earlier = `\n[Earlier results](${archive})\n`;
+  }
+  writeAtomic(path, `${INDEX_HEADING}\n## ${stamp}\n\n${lines.join("")}${earlier.replace(INDEX_HEADING, "")}`);
+}
+
+function indexLine(job: NightJob, folder: string): string {
+  const remarks = remarksOf(job).map(escapeMarkdown);
+  const mark = { done: remarks.length > 0 ? "⚠️" : "✅", failed: "❌", queued: "⏸️", running: "⏸️" }[job.status];
+  const title = escapeMarkdown(titleOf(job));
+  const link =
+    job.report && isFinished(job) ? `[${title}](${relative(folder, job.report)})` : `${title} (still queued)`;
+  return `- ${mark} ${[link, `\`${shortId(job)}\``, ...remarks].join(" · ")}\n`;
+}

@@ -1,0 +1,134 @@
+// Checks a request and queues it. Whatever depends on the moment or the folder is settled now.
+
+import { namedAccount } from "../../accounts/logins/account-argument.ts";
+import { reconcile, reconcileQuietly } from "../../accounts/logins/reconcile.ts";
+import { readRoster } from "../../accounts/logins/roster.ts";
+import { poolOf } from "../../accounts/routing/pools.ts";
+import { callerProfile } from "../../clients/claude/profile.ts";
+import type { Context } from "../../core/context.ts";
+import { describeError, KitError } from "../../core/errors.ts";
+import { checkSetting, readSetting } from "../../core/settings.ts";
+import { oneLine } from "../../core/text.ts";
+import { usesKeychain } from "../../os/keychain.ts";
+import { folderAccount, originAccount } from "../projects/origin.ts";
+import { formatWindow, parseDay } from "./calendar.ts";
+import { MODEL_FLAG, readConfig } from "./config.ts";
+import { type NightJob, newJobId, shortId, slugOf, type Workplace } from "./job.ts";
+import { nightPath } from "./places.ts";
+import { insertJobs } from "./queue.ts";
+import { NIGHTS_ENABLED } from "./settings.ts";
+
+export type Request = {
+  prompt: string;
+  model?: string;
+  first?: boolean;
+  after?: string;
+  repo?: string;
+  account?: string;
+};
+
+export type Origin = {
+  /** Where a relative `repo` counts from. */
+  cwd?: string;
+  /** The job whose conversation and branch a follow-up carries on. */
+  parent?: NightJob;
+  /** Given by another machine, in place of this one's. */
+  pool?: string;
+};
+
+export const LONGEST_PROMPT = 100_000;
+
+export async function enqueue(ctx: Context, request: Request, origin: Origin = {}): Promise<NightJob> {
+  const { cwd, parent } = origin;
+  const prompt = request.prompt.replaceAll("\r\n", "\n").trim();
+  if (prompt === "") throw new KitError("UsageError", "There is nothing to queue.", "Give a question or a task.");
+  if (prompt.length > LONGEST_PROMPT) throw new KitError("ValidationError", "A job may have up to 100,000 characters.");
+  const id = newJobId(ctx.now());
+  const code = request.repo === undefined ? parent?.code : await workplaceIn(ctx, { id, prompt }, request.repo, cwd);
+  const job: NightJob = {
+    id,
+    prompt,
+    status: "queued",
+    createdAt: ctx.now(),
+    sessionId: parent?.sessionId ?? crypto.randomUUID(),
+    attempts: 0,
+    isFirst: request.first,
+    model: request.model === undefined ? parent?.model : checkSetting(MODEL_FLAG, request.model),
+    after: resolveDay(request.after, ctx.now()),
+    parent: parent?.id,
+    code,
+    ...(await payerOf(ctx, request.account, origin, code?.repo)),
+  };
+  insertJobs(ctx, [job]);
+  return job;
+}
+
+/** Also says what would keep the job from running, while there is still time to mend it. */
+export function describeQueued(ctx: Context, job: NightJob): string {
+  const queued = `Queued ${shortId(job)}${job.code ? `, for the branch ${job.code.branch}` : ""}.`;
+  try {
+    const when = `It runs ${formatWindow(readConfig(ctx))}${job.after ? `, from ${job.after} on` : ""}`;
+    return `${queued} ${when}${readSetting(ctx, NIGHTS_ENABLED) ? "." : ", once you have run: overnight install"}`;
+  } catch (error) {
+    return `${queued} Nothing runs until this is mended: ${describeError(error)}`;
+  }
+}
+
+export async function workplaceIn(
+  ctx: Context,
+  job: Pick<NightJob, "id" | "prompt">,
+  typed: string,
+  cwd = ctx.cwd,
+): Promise<Workplace> {
+  const repo = await (await import("./git.ts")).repoAt(ctx, typed, cwd);
+  (await import("./trust.ts")).requireTrust(ctx, repo);
+  return workplaceOf(ctx, job, repo);
+}
+
+export function workplaceOf(ctx: Context, job: Pick<NightJob, "id" | "prompt">, repo: string): Workplace {
+  return {
+    repo,
+    branch: `overnight/${slugOf(job.prompt, 30)}-${shortId(job)}`,
+    worktree: nightPath(ctx, "worktrees", job.id),
+  };
+}
+
+export function resolveDay(typed: string | undefined, now: number): string | undefined {
+  const day = typed === undefined ? undefined : parseDay(typed, now);
+  if (day || typed === undefined) return day;
+  throw new KitError(
+    "UsageError",
+    `--after takes a day such as 2027-01-31, tomorrow, friday or 3d, not "${oneLine(typed)}".`,
+  );
+}
+
+/** The pool that the repository is mapped to, or else the caller's. There is none before the first account is registered. */
+export async function ownPool(ctx: Context, repo?: string, cwd?: string): Promise<string | undefined> {
+  // The quiet kind does not look at the keychain, where a new login may lie.
+  const roster = await (usesKeychain(ctx) ? reconcile : reconcileQuietly)(ctx);
+  const entrypoint = ctx.env.CLAUDE_CODE_ENTRYPOINT;
+  const session = entrypoint ? { profile: callerProfile(ctx), entrypoint, cwd } : undefined;
+  const origin = (repo && folderAccount(ctx, roster, repo)) || originAccount(ctx, roster, session);
+  if (origin && origin.kind !== "apiKey") return poolOf(origin);
+  if (roster.accounts.length === 0) return undefined;
+  const message = "This login is not a registered subscription, so there is no telling which accounts may run the job.";
+  throw new KitError("ValidationError", message, "Pass --account, or register it with: cswap add");
+}
+
+async function payerOf(
+  ctx: Context,
+  named: string | undefined,
+  { parent, pool, cwd }: Origin,
+  repo: string | undefined,
+): Promise<Pick<NightJob, "pool" | "accountId">> {
+  if (named !== undefined) {
+    const account = await namedAccount(ctx, named);
+    if (account.kind !== "apiKey") return { pool: poolOf(account), accountId: account.id };
+    throw new KitError("ValidationError", "Night jobs run on subscriptions, and that account is an API key.");
+  }
+  if (parent) return { pool: parent.pool, accountId: parent.accountId };
+  if (pool === undefined) return { pool: await ownPool(ctx, repo, cwd) };
+  if (readRoster(ctx).accounts.some((account) => poolOf(account) === pool)) return { pool };
+  const message = "No account there is in the pool that you are queueing from.";
+  throw new KitError("ValidationError", message, "Name one of its accounts with --account.");
+}

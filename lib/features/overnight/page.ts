@@ -1,0 +1,59 @@
+// The morning page.
+
+import { html, type Markup } from "../../core/html/html.ts";
+import { callout, dataTable, figures, page, section, type Tone } from "../../core/html/page.ts";
+import { plural } from "../../core/text.ts";
+import { formatDate, formatTime, formatWeekday } from "../../core/time.ts";
+import { isFinished, type NightJob, shortId, statusLabel, titleOf } from "./job.ts";
+import { renderMarkdown } from "./markdown.ts";
+import { commandsFor, factsOf, remarksOf } from "./report.ts";
+
+export type Morning = { now: number; jobs: { job: NightJob; answer?: string }[]; queued: number };
+
+export function renderMorning({ now, jobs, queued }: Morning): string {
+  const count = (status: string): string => String(jobs.filter(({ job }) => job.status === status).length);
+  const accounts = Map.groupBy(
+    jobs.flatMap(({ job }) => job.servedBy ?? []),
+    ({ name }) => name,
+  );
+  const shares = [...accounts].map(([name, runs]) => `${name}: ${plural(runs.length, "job")}`).join(", ");
+  const rows = jobs.map(({ job }) => [
+    html`<a href="#job-${job.id}">${titleOf(job)}</a>`,
+    badge(job),
+    job.servedBy?.map(({ name }) => name).join(", "),
+    job.diffstat?.split("\n").at(-1),
+  ]);
+  const columns = [
+    { heading: "Job" },
+    { heading: "Result" },
+    { heading: "Account", optional: true },
+    { heading: "Changes", optional: true },
+  ];
+  return page("Overnight", `${formatWeekday(now)} ${formatDate(now)}, as of ${formatTime(now)}`, [
+    figures([
+      { label: "Done", value: count("done") },
+      { label: "Failed", value: count("failed") },
+      { label: "Still queued", value: String(queued) },
+      { label: "Accounts used", value: String(accounts.size), detail: shares },
+    ]),
+    section("Jobs", html`<div class="wordy">${dataTable(columns, rows)}</div>`),
+    jobs.map(({ job, answer }) => html`<div id="job-${job.id}">${jobSection(job, answer)}</div>`),
+  ]);
+}
+
+function jobSection(job: NightJob, answer: string | undefined): Markup {
+  const title = titleOf(job, 160);
+  return section(title, [
+    html`<p class="muted byline">${badge(job)} · ${[shortId(job), ...factsOf(job)].join(" · ")}</p>`,
+    title !== job.prompt && html`<details><summary>The whole request</summary><pre>${job.prompt}</pre></details>`,
+    remarksOf(job).map((remark) => callout(job.status === "failed" ? "bad" : "warn", remark)),
+    job.diffstat && html`<pre class="scroll unwrapped">${job.diffstat}</pre>`,
+    answer && html`<div class="prose wordy">${renderMarkdown(answer)}</div>`,
+    isFinished(job) && html`<pre>${commandsFor(job).join("\n")}</pre>`,
+  ]);
+}
+
+function badge(job: NightJob): Markup {
+  const tones: Record<string, Tone> = { done: "good", failed: "bad" };
+  return html`<span class="badge ${tones[statusLabel(job)] ?? "warn"}">${statusLabel(job)}</span>`;
+}

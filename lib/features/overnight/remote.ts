@@ -1,0 +1,88 @@
+// The queue of another machine in the fleet.
+import * as v from "valibot";
+import type { Context } from "../../core/context.ts";
+import { expandPath } from "../../core/paths.ts";
+import { SECOND } from "../../core/time.ts";
+import { ask } from "../../services/remote/ask.ts";
+import { resolveMachine } from "../../services/remote/machines.ts";
+import { Count, defineRequest, Label } from "../../services/remote/protocol.ts";
+import { folderOnOtherMachine } from "../fleet/start-session.ts";
+import { describeQueued, enqueue, ownPool, type Request, resolveDay } from "./enqueue.ts";
+import { jobJson, type Listing, readListing, readResults } from "./listing.ts";
+
+const text = v.optional(v.string());
+const Listed = v.looseObject({
+  id: Label,
+  prompt: v.string(),
+  status: v.picklist(["queued", "running", "done", "failed"]),
+  after: text,
+  problem: text,
+  branch: text,
+  warnings: v.optional(v.array(v.string())),
+});
+
+export const ADD_JOB = defineRequest({
+  name: "overnight-add",
+  input: v.object({
+    prompt: v.string(),
+    first: v.optional(v.boolean()),
+    model: text,
+    after: text,
+    repo: text,
+    account: text,
+    pool: text,
+  }),
+  output: v.object({ job: Listed, message: v.string() }),
+  async answer(ctx, { pool, ...request }) {
+    const job = await enqueue(ctx, request, { cwd: ctx.paths.home, pool });
+    return { job: jobJson(job), message: describeQueued(ctx, job) };
+  },
+});
+
+export const REMOVE_JOB = defineRequest({
+  name: "overnight-remove",
+  input: v.object({ id: v.string() }),
+  output: v.string(),
+  workMs: 45 * SECOND,
+  answer: async (ctx, { id }) => (await import("./removal.ts")).removeJob(ctx, id),
+});
+
+export const LIST_JOBS = defineRequest({
+  name: "overnight-list",
+  input: v.object({ all: v.boolean() }),
+  output: v.object({ jobs: v.array(Listed), unlisted: Count }) as v.GenericSchema<unknown, Listing>,
+  answer: async (ctx, { all }) => readListing(ctx, all),
+});
+
+export const READ_RESULTS = defineRequest({
+  name: "overnight-results",
+  input: v.object({ id: text }),
+  output: v.string(),
+  answer: async (ctx, { id }) => readResults(ctx, id),
+});
+
+/** The job keeps this machine's pool, and its repository is at the same place relative to home. */
+export async function addOn(ctx: Context, typed: string, request: Request): Promise<{ job: object; message: string }> {
+  const host = resolveMachine(ctx, typed);
+  const repo = request.repo === undefined ? undefined : expandPath(request.repo, ctx.paths.home, ctx.cwd);
+  const { job, message } = await ask(ctx, host, ADD_JOB, {
+    ...request,
+    after: resolveDay(request.after, ctx.now()),
+    repo: repo && folderOnOtherMachine(ctx, repo),
+    pool: request.account === undefined ? await ownPool(ctx, request.repo) : undefined,
+  });
+  return { job, message: `${host}: ${message}` };
+}
+
+export async function removeOn(ctx: Context, typed: string, id: string): Promise<string> {
+  const host = resolveMachine(ctx, typed);
+  return `${host}: ${await ask(ctx, host, REMOVE_JOB, { id })}`;
+}
+
+export function listOn(ctx: Context, typed: string, all: boolean): Promise<Listing> {
+  return ask(ctx, resolveMachine(ctx, typed), LIST_JOBS, { all });
+}
+
+export function resultsOn(ctx: Context, typed: string, id: string | undefined): Promise<string> {
+  return ask(ctx, resolveMachine(ctx, typed), READ_RESULTS, { id });
+}

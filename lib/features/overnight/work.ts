@@ -1,0 +1,106 @@
+// Takes one job through one run. Each step is saved before the next, so a successor can pick up after any of them.
+import { type Account, accountName, homeOf } from "../../accounts/logins/account.ts";
+import { defaultProfile } from "../../clients/claude/profile.ts";
+import type { Context } from "../../core/context.ts";
+import { describeError, expectedError } from "../../core/errors.ts";
+import { quietly } from "../../core/failures.ts";
+import { makePrivateFolder } from "../../core/files.ts";
+import { MINUTE } from "../../core/time.ts";
+import type { Job, RunResult } from "../../services/runner/job.ts";
+import { newestTranscript } from "../../services/runner/prepare.ts";
+import { runHeadless } from "../../services/runner/run.ts";
+import { stopClient } from "../../services/runner/stop.ts";
+import { aftermath } from "./aftermath.ts";
+import { type Exchange, invocationFor, keptSettings, promptFor } from "./brief.ts";
+import type { NightConfig } from "./config.ts";
+import type { NightJob } from "./job.ts";
+import { nightPath } from "./places.ts";
+import { openJobs, patchJob, readJob } from "./queue.ts";
+import { readAnswer, writeReport } from "./report.ts";
+import { requireTrust } from "./trust.ts";
+import { closeWorktree, commitWork, headOf, openWorktree } from "./worktree.ts";
+
+export type Shift = Pick<Job, "account" | "onReading"> & { config: NightConfig; signal: AbortSignal };
+
+type Ran = Pick<RunResult, "outcome" | "answer" | "problem" | "usedExtraUsage">;
+
+export async function workOn(ctx: Context, queued: NightJob, shift: Shift): Promise<Ran> {
+  patchJob(ctx, queued.id, { status: "running", pausedUntil: undefined, diffstat: undefined });
+  const ran = await run(ctx, queued, shift).catch((error): Ran => {
+    if (!expectedError(error)) throw error;
+    return { outcome: "blocked", answer: "", problem: describeError(error), usedExtraUsage: false };
+  });
+  const rules = { now: ctx.now(), maxAttempts: shift.config.maxAttempts };
+  const changes = aftermath(readJob(ctx, queued.id) ?? queued, { ...ran, accountId: shift.account.id }, rules);
+  const job = patchJob(ctx, queued.id, { ...changes, client: undefined });
+  if (job) await finish(ctx, job);
+  return ran;
+}
+
+/** Puts right what a killed runner has left. The caller holds the batch turn, so no job is really running. */
+export async function recoverJobs(ctx: Context): Promise<void> {
+  for (const job of openJobs(ctx).filter(({ status }) => status === "running")) {
+    if (job.client) await stopClient(ctx, job.client);
+    if (job.conclusion) await finish(ctx, job);
+    else patchJob(ctx, job.id, { status: "queued", client: undefined, problem: "Its runner was killed." });
+  }
+}
+
+/** The folder that the job's conversation belongs to, made afresh if it has gone. */
+export async function openFolder(ctx: Context, { code }: NightJob): Promise<string> {
+  if (code) return await openWorktree(ctx, code);
+  makePrivateFolder(nightPath(ctx, "scratch"));
+  return nightPath(ctx, "scratch");
+}
+
+async function run(ctx: Context, job: NightJob, { account, config, signal, onReading }: Shift): Promise<Ran> {
+  const mayBypass = job.code !== undefined && requireTrust(ctx, job.code.repo) === "bypass";
+  const cwd = await openFolder(ctx, job);
+  if (job.code && !job.base) patchJob(ctx, job.id, { base: await headOf(ctx, cwd) });
+  const removed = new AbortController();
+  let hasReplied = false;
+  const invocation = invocationFor(job, config, mayBypass);
+  return await runHeadless(ctx, {
+    ...invocation,
+    ...(!job.code && keptSettings(account.adopted ? homeOf(account) : defaultProfile(ctx))),
+    prompt: promptFor(job, invocation, lostExchange(ctx, job)),
+    cwd,
+    account,
+    sessionId: job.sessionId,
+    timeoutMs: (job.code ? config.repoTimeoutMinutes : config.timeoutMinutes) * MINUTE,
+    signal: AbortSignal.any([signal, removed.signal]),
+    onReading,
+    onStart: (client) => patchJob(ctx, job.id, { client }) ?? removed.abort(),
+    onReply: () => {
+      if (!hasReplied) patchJob(ctx, job.id, { servedBy: servedLastBy(job, account) });
+      hasReplied = true;
+    },
+    onNews: (news) => void ctx.notice(news),
+  });
+}
+
+// Claude Code deletes a conversation after a month, and the report is then all that a follow-up can build on.
+function lostExchange(ctx: Context, { parent, sessionId }: NightJob): Exchange | undefined {
+  const earlier = parent !== undefined && !newestTranscript(ctx, sessionId) ? readJob(ctx, parent) : undefined;
+  return earlier && { request: earlier.prompt, answer: readAnswer(earlier) };
+}
+
+async function finish(ctx: Context, concluded: NightJob): Promise<void> {
+  const job = concluded.conclusion && (await saveWork(ctx, concluded));
+  if (!job?.conclusion) return;
+  const { code, conclusion } = job;
+  const isKept = code && !(await quietly(ctx, "overnight worktree", () => closeWorktree(ctx, code)));
+  const ended: NightJob = { ...job, status: conclusion.status, hasLeftFiles: isKept, endedAt: ctx.now() };
+  const report = writeReport(ctx, ended, conclusion.answer);
+  patchJob(ctx, job.id, { ...ended, report, conclusion: undefined, isNews: true });
+}
+
+async function saveWork(ctx: Context, job: NightJob): Promise<NightJob | undefined> {
+  if (!job.code || job.diffstat !== undefined) return job;
+  const { diffstat, warnings } = await commitWork(ctx, job);
+  return patchJob(ctx, job.id, { diffstat, warnings: [...(job.warnings ?? []), ...warnings] });
+}
+
+function servedLastBy({ servedBy = [] }: NightJob, account: Account): NightJob["servedBy"] {
+  return [...servedBy.filter(({ id }) => id !== account.id), { id: account.id, name: accountName(account) }];
+}

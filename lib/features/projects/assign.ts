@@ -1,0 +1,87 @@
+// The changes to a project's mapping, each of which goes into the history.
+import { type Account, accountName } from "../../accounts/logins/account.ts";
+import { type Cause, logMove, type Party, partyOf } from "../../accounts/logins/moves.ts";
+import { readRoster } from "../../accounts/logins/roster.ts";
+import { inTransaction } from "../../accounts/logins/state.ts";
+import { poolOf } from "../../accounts/routing/pools.ts";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { oneLine, shownPath } from "../../core/text.ts";
+import { type Mapping, mappedAncestor, readMappings, writeMapping } from "./mappings.ts";
+
+export type Project = {
+  key: string;
+  /** What people call it, where the key is an id. */
+  name?: string;
+};
+
+export function projectName(ctx: Context, { key, name }: Project): string {
+  return oneLine(name ?? shownPath(ctx, key));
+}
+
+export function mappingTo(account: Account, mode: Mapping["mode"], since: number): Mapping {
+  const { id, number, email, alias } = account;
+  return { mode, account: { id, number, email, alias }, pool: poolOf(account), since };
+}
+
+/** `cause.from` is where a project with no mapping has been running. */
+export function assign(
+  ctx: Context,
+  project: Project,
+  to: Account,
+  mode: "fixed" | "auto",
+  cause: Cause & { from?: Party },
+): void {
+  inTransaction(ctx, () => {
+    const before = readMappings(ctx)[project.key];
+    const from = before?.mode === "unplaced" ? undefined : before;
+    const isMove = from?.account.id !== to.id;
+    writeMapping(ctx, project.key, mappingTo(to, mode, isMove ? ctx.now() : from.since));
+    const subject = projectName(ctx, project);
+    if (isMove) logMove(ctx, { ...cause, at: ctx.now(), from: from?.account ?? cause.from, to: partyOf(to), subject });
+  });
+}
+
+/** Leaves the choice to the project's next start, within the pool that it runs in now. Returns an account of that pool. */
+export function assignAuto(ctx: Context, project: Project): Account {
+  return inTransaction(ctx, () => {
+    const { accounts, live } = readRoster(ctx);
+    const mappings = readMappings(ctx);
+    const inherited = mappings[mappedAncestor(mappings, project.key) ?? ""];
+    const onlyPool = new Set(accounts.map(poolOf)).size === 1 ? accounts[0] : undefined;
+    const anchor = inherited ? accountInPool(accounts, inherited) : (live ?? onlyPool);
+    if (!anchor) {
+      const message = `There is no telling which pool of accounts ${projectName(ctx, project)} may use.`;
+      const fix = accounts[0] ? "Give it one of them first, and then auto." : "Register an account with: cswap add";
+      throw new KitError("ValidationError", message, fix);
+    }
+    writeMapping(ctx, project.key, mappingTo(anchor, "unplaced", ctx.now()));
+    return anchor;
+  });
+}
+
+/** Says whether there was a mapping to take away. */
+export function release(ctx: Context, project: Project): boolean {
+  return inTransaction(ctx, () => {
+    const before = readMappings(ctx)[project.key];
+    if (!before) return false;
+    writeMapping(ctx, project.key, undefined);
+    const move = { at: ctx.now(), from: before.account, subject: projectName(ctx, project) };
+    if (before.mode !== "unplaced") logMove(ctx, { ...move, trigger: "manual", reason: "unmapped" });
+    return true;
+  });
+}
+
+export function mappedAccount(accounts: Account[], mapping: Mapping): Account | undefined {
+  return accounts.find(({ id }) => id === mapping.account.id);
+}
+
+/** The project's account or, once that has been removed, another of its pool. */
+export function accountInPool(accounts: Account[], mapping: Mapping): Account | undefined {
+  return mappedAccount(accounts, mapping) ?? accounts.find((account) => poolOf(account) === mapping.pool);
+}
+
+export function mappedName(accounts: Account[], mapping: Mapping): string {
+  const account = mappedAccount(accounts, mapping);
+  return account ? accountName(account) : oneLine(mapping.account.alias ?? mapping.account.email);
+}

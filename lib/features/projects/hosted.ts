@@ -1,0 +1,66 @@
+// A project of another program, such as bb, which starts the sessions itself and reports how their turns end.
+import type { Account } from "../../accounts/logins/account.ts";
+import { markRejected, type Roster, readRoster } from "../../accounts/logins/roster.ts";
+import { freshenLoan, hadLoan } from "../../accounts/usage/loan.ts";
+import { updateUsage } from "../../accounts/usage/record.ts";
+import { withRefusal } from "../../accounts/usage/refused.ts";
+import { type Refusal, refusalFromParams } from "../../clients/claude/refusal.ts";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { capitalised, oneLine } from "../../core/text.ts";
+import { spreadCap } from "../../services/remote/spread-cap.ts";
+import { mappedAccount, mappingTo, type Project } from "./assign.ts";
+import { type Mapping, readMappings } from "./mappings.ts";
+
+export type Failure = {
+  /** Absent when the login was turned down. */
+  limit?: Refusal;
+  /** 1 for a turn's first try. */
+  attempt: number;
+  /** The turn started no sooner than this. */
+  sentAfter: number;
+  /** The id of the account that the host has the project on, or nothing for the default profile. */
+  runningOn?: string;
+};
+
+export const PROJECT_ARGUMENTS = {
+  project: { type: "positional", required: true, description: "The program's name and its id for the project: bb:123" },
+  name: { type: "string", description: "What the history should call it" },
+} as const;
+
+export function parseProject({ project, name }: { project: string; name?: string }): Project {
+  if (/^[a-z]+:\S{1,200}$/.test(project)) return { key: project, name };
+  throw new KitError("UsageError", `"${oneLine(project)}" is not of the form program:id.`, "For a folder: cswap map");
+}
+
+/** A project with no mapping is on the live account, and has been since that became live. */
+export function standing(ctx: Context, roster: Roster, { key }: Project): Mapping | undefined {
+  return readMappings(ctx)[key] ?? (roster.live && mappingTo(roster.live, "auto", roster.liveSince));
+}
+
+/** bb names a model's week `seven_day_<model>`. A window that cannot be told is not trusted with a reset days away. */
+export function limitOf(window: string | undefined, resetsAt: number | undefined): Refusal {
+  const family = /^seven_day_([a-z]+)$/.exec(window ?? "")?.[1];
+  const model = family && capitalised(family);
+  const refusal = refusalFromParams({ limit_model: model, rate_limit_info: { rateLimitType: window } });
+  return refusal.kind === "other" ? refusal : { ...refusal, resetsAt };
+}
+
+/** Records a failure against the project's account, unless the turn may have started on the one before it. */
+export async function recordFailure(ctx: Context, project: Project, failure: Failure): Promise<void> {
+  const roster = readRoster(ctx);
+  const mapping = standing(ctx, roster, project);
+  const account = mapping && mappedAccount(roster.accounts, mapping);
+  const isInForce = failure.runningOn === readMappings(ctx)[project.key]?.account.id;
+  if (!account || !isInForce || failure.sentAfter < mapping.since) return;
+  const { limit } = failure;
+  if (limit) {
+    updateUsage(ctx, account.id, (usage) => withRefusal(usage, limit, ctx.now()));
+    spreadCap(ctx, account, limit.model);
+  } else if (!(await gotFreshLoan(ctx, roster, account, failure))) markRejected(ctx, account);
+}
+
+async function gotFreshLoan(ctx: Context, roster: Roster, account: Account, failure: Failure): Promise<boolean> {
+  const mayHaveLapsed = failure.attempt === 1 && failure.runningOn !== undefined && hadLoan(ctx, roster, account);
+  return mayHaveLapsed && (await freshenLoan(ctx, account)) !== undefined;
+}

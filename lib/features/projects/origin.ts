@@ -1,0 +1,35 @@
+// Whose work it is, when a subagent or a night job is started from here.
+import type { Account } from "../../accounts/logins/account.ts";
+import { accountOfProfile, type Roster } from "../../accounts/logins/roster.ts";
+import { whoPays } from "../../accounts/usage/payer.ts";
+import { callerProfile, type Profile } from "../../clients/claude/profile.ts";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { accountInPool, mappedName, projectName } from "./assign.ts";
+import { mappedFolder } from "./here.ts";
+
+export type CallingSession = { profile: Profile; entrypoint?: string; cwd?: string };
+
+/** An account of the caller's pool: the session's own, or in a shell the one that `claude` would start on. */
+export function originAccount(ctx: Context, roster: Roster, session?: CallingSession): Account | undefined {
+  if (!session) {
+    const mapped = ctx.env.CLAUDE_CONFIG_DIR ? undefined : folderAccount(ctx, roster);
+    return mapped ?? accountOfProfile(roster, callerProfile(ctx));
+  }
+  const { profile, entrypoint, cwd } = session;
+  const env = { ...ctx.env, CLAUDE_CODE_ENTRYPOINT: entrypoint };
+  const { source, account } = whoPays(ctx, roster, { env, profile, folder: cwd });
+  return source === "override" ? folderAccount(ctx, roster, cwd) : account;
+}
+
+/** An account of the pool that the folder is mapped to, or nothing when it is not mapped. */
+export function folderAccount(ctx: Context, { accounts }: Roster, folder?: string): Account | undefined {
+  const mapped = mappedFolder(ctx, folder);
+  const account = mapped && accountInPool(accounts, mapped.mapping);
+  if (!mapped || account) return account;
+  throw new KitError(
+    "AccountNotFoundError",
+    `${projectName(ctx, mapped)} is mapped to ${mappedName(accounts, mapped.mapping)}, which has been removed.`,
+    "Add it again, or change that with cswap map.",
+  );
+}

@@ -1,0 +1,68 @@
+// Carries out the decision on a project's account.
+import type { Account } from "../../accounts/logins/account.ts";
+import { readRoster } from "../../accounts/logins/roster.ts";
+import { inTransaction } from "../../accounts/logins/state.ts";
+import { poolOf, poolsFor } from "../../accounts/routing/pools.ts";
+import { withUsage } from "../../accounts/usage/record.ts";
+import { refreshUsage } from "../../accounts/usage/refresh.ts";
+import { STALE_AFTER } from "../../accounts/usage/usage.ts";
+import { findClaude } from "../../clients/claude/client.ts";
+import type { Context } from "../../core/context.ts";
+import { SECOND } from "../../core/time.ts";
+import { accountInPool, assign, type Project } from "./assign.ts";
+import { type Decision, decide, type Policy, type Situation } from "./decide.ts";
+import { type Mapping, readMappings } from "./mappings.ts";
+
+export type Placement = {
+  policy: Policy;
+  /** How the project stands if it has no mapping of its own. It gets one only by moving. */
+  otherwise: Mapping;
+  /** The project also moves to an account that frees by this time, when none has room now. */
+  waitsUntil?: number;
+};
+
+const FIGURES_WAIT = 5 * SECOND;
+
+/** A project that stays costs no probe. One that must move waits a little for the others' figures. */
+export async function place(ctx: Context, project: Project, placement: Placement): Promise<Decision> {
+  const { policy, otherwise, waitsUntil = 0 } = placement;
+  const look = (): Situation => situationOf(ctx, readMappings(ctx)[project.key] ?? otherwise);
+  const seen = look();
+  const first = decide(seen, policy);
+  if (first.action === "stay" || seen.mode === "fixed") return first;
+  await learnFigures(ctx, poolMembers(seen), STALE_AFTER);
+  return inTransaction(ctx, () => {
+    const decision = decide(look(), policy);
+    if (decision.action === "move" || (decision.action === "wait" && decision.freesAt <= waitsUntil)) {
+      const reason = decision.action === "wait" ? `${decision.reason}, and this one frees first` : decision.reason;
+      const from = otherwise.mode === "unplaced" ? undefined : otherwise.account;
+      assign(ctx, project, decision.account, "auto", { trigger: "project", reason, from });
+    }
+    return decision;
+  });
+}
+
+export function situationOf(ctx: Context, mapping: Mapping): Situation {
+  const roster = readRoster(ctx);
+  const accounts = withUsage(ctx, roster.accounts);
+  const member = accountInPool(roster.accounts, mapping);
+  return {
+    mode: mapping.mode,
+    current: accounts.find(({ account }) => account.id === mapping.account.id),
+    accounts,
+    pools: member ? poolsFor(ctx, member) : [],
+    now: ctx.now(),
+  };
+}
+
+export async function learnFigures(ctx: Context, accounts: Account[], maxAge: number): Promise<void> {
+  if (!findClaude(ctx)) return;
+  const onStart = (): void => {
+    if (ctx.isTerminal("stderr")) void ctx.notice("Checking which account has room…");
+  };
+  await refreshUsage(ctx, accounts, { maxAge, waitMs: FIGURES_WAIT, onStart });
+}
+
+function poolMembers({ accounts, pools }: Situation): Account[] {
+  return accounts.map(({ account }) => account).filter((account) => pools.includes(poolOf(account)));
+}

@@ -1,0 +1,32 @@
+import type { Context } from "../../core/context.ts";
+import { choiceSetting, numberSetting, readSetting, textSetting } from "../../core/settings.ts";
+import type { Policy } from "./decide.ts";
+
+export const PROJECT_STRATEGY = choiceSetting(
+  { key: "projects.strategy", description: "How an `auto` project's account is chosen", default: "consume-first" },
+  ["consume-first", "best", "expiring"],
+);
+
+export const PROJECT_SWITCH_AT = numberSetting(
+  {
+    key: "projects.switchAt",
+    description: "The percentage of a limit at which an `auto` project moves; at 100, only once its account is out",
+    default: 100,
+  },
+  50,
+  100,
+);
+
+export const PROJECT_MODEL = textSetting({
+  key: "projects.model",
+  description: 'Models whose own limits count for `auto` projects: "fable", "fable,opus" or "all"',
+  default: "",
+});
+
+export function readPolicy(ctx: Context, overrides: { model?: string; switchAt?: number } = {}): Policy {
+  return {
+    strategy: readSetting(ctx, PROJECT_STRATEGY),
+    switchAt: overrides.switchAt ?? readSetting(ctx, PROJECT_SWITCH_AT),
+    model: overrides.model || readSetting(ctx, PROJECT_MODEL) || undefined,
+  };
+}

@@ -1,0 +1,53 @@
+// The report for other programs.
+import { type JsonObject, versionedJson } from "../../core/json.ts";
+import { oneLine } from "../../core/text.ts";
+import { PRICES_DATED } from "./prices.ts";
+import { type Grouping, type Report, type Row, type Sum, sumOf } from "./report.ts";
+
+export function renderJson(report: Report): string {
+  const keyed = (grouping: Grouping, key = (row: Row): string => row.name): JsonObject => {
+    const groups = Map.groupBy(report.rows(grouping), key);
+    return Object.fromEntries(groups.entries().map(([name, rows]) => [name, figures(sumOf(rows))]));
+  };
+  return versionedJson({
+    since: report.days[0],
+    until: report.days.at(-1),
+    pricesDated: PRICES_DATED,
+    total: figures({ ...report.total, isPartial: report.total.isPartial || report.unreadable.length > 0 }),
+    plans: {
+      costUsd: roundUsd(report.planCostUsd),
+      multiple: report.multiple ?? null,
+      accounts: report.plans.map((plan) => ({ ...plan, monthlyUsd: plan.monthlyUsd ?? null })),
+    },
+    unpriced: report.rows("model").flatMap((row) => (row.isPartial ? row.name : [])),
+    unreadable: report.unreadable,
+    byClient: keyed("model", (row) => row.client),
+    byModel: keyed("model"),
+    byAccount: keyed("account"),
+    byDay: keyed("day"),
+    byProject: keyed("project"),
+    bySession: keyed("session"),
+  });
+}
+
+export function renderCsv(report: Report, grouping: Grouping): string {
+  const heading = [grouping, "client", ...Object.keys(figures(report.total))];
+  const rows = report.rows(grouping).map((row) => [csvText(row.name), row.client, ...Object.values(figures(row))]);
+  return [heading, ...rows].map((cells) => cells.join(",")).join("\n");
+}
+
+function figures({ costUsd, isPartial, ...counts }: Sum): JsonObject {
+  const { responses, input, output, cacheWrite5m, cacheWrite1h, cacheRead, searches: webSearches } = counts;
+  const cost = { costUsd: isPartial && costUsd === 0 ? null : roundUsd(costUsd), partial: isPartial };
+  return { responses, input, output, cacheWrite5m, cacheWrite1h, cacheRead, webSearches, ...cost };
+}
+
+function roundUsd(usd: number): number {
+  return Math.round(usd * 1e8) / 1e8;
+}
+
+// A spreadsheet runs a cell that starts like a formula, quoted or not. Some split at semicolons.
+function csvText(name: string): string {
+  const text = oneLine(name).replace(/(^|;)(?=[\s"]*[=+\-@])/g, "$1'");
+  return /[",;]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}

@@ -1,0 +1,69 @@
+// Shares the reading among the machine's cores.
+import { availableParallelism } from "node:os";
+import { hasJit } from "../../core/jit.ts";
+import { unpackResult } from "./parcel.ts";
+import { READER_JIT_POLICY, type ReadRequest, type ReadResult, readLog } from "./read-log.ts";
+
+/** Logs to read in one go, and how many new bytes they hold. */
+export type Batch<Request> = { requests: Request[]; bytes: number };
+
+type Thread = Disposable & { backlog(): number; read(requests: ReadRequest[]): Promise<ReadResult[]> };
+
+const WORTH_COMPILING_BYTES = 4 * 1024 * 1024;
+// Only this much reading repays the start of a thread, which costs far more where it must compile its own code.
+const BYTES_PER_THREAD = (hasJit() ? 128 : 40) * 1024 * 1024;
+// Beyond this, the one thread that writes the ledger cannot keep up.
+const MOST_THREADS = 4;
+const BACKLOG = 3;
+
+/** Each batch with its results, in order. This thread reads too, whenever it would otherwise wait. */
+export async function* readBatches<Request extends ReadRequest>(
+  batches: Batch<Request>[],
+): AsyncGenerator<[Batch<Request>, ReadResult[]]> {
+  const bytes = batches.reduce((sum, batch) => sum + batch.bytes, 0);
+  if (bytes > WORTH_COMPILING_BYTES) Bun.unsafe.setJITPolicy(READER_JIT_POLICY);
+  const wanted = Math.min(MOST_THREADS, Math.floor(bytes / BYTES_PER_THREAD));
+  using started = new DisposableStack();
+  const helpers = wanted > 1 ? Math.min(wanted, availableParallelism()) - 1 : 0;
+  const threads = Array.from({ length: helpers }, () => started.use(startThread()));
+  const unread = batches.map((batch) => batch.requests).reverse();
+  const pending: Promise<ReadResult[]>[] = [];
+  const takeNext = (read: Thread["read"]): boolean => {
+    const requests = pending.length < 2 * BACKLOG * (helpers + 1) && unread.pop();
+    if (requests) pending.push(read(requests));
+    return !!requests;
+  };
+  for (const batch of batches) {
+    do {
+      // Lets the threads' answers in.
+      if (helpers > 0) await new Promise(setImmediate);
+      for (const thread of threads) while (thread.backlog() < BACKLOG && takeNext(thread.read));
+    } while (!isSettled(pending[0]) && takeNext(async (requests) => requests.map(readLog)));
+    yield [batch, (await pending.shift()) ?? []];
+  }
+}
+
+function isSettled(promise: Promise<unknown> | undefined): boolean {
+  return promise !== undefined && Bun.peek.status(promise) !== "pending";
+}
+
+function startThread(): Thread {
+  // In an executable, a further entry goes by its path from the repository's root.
+  const entry = Bun.isStandaloneExecutable
+    ? "./lib/features/spend/reader-thread.ts"
+    : `${import.meta.dir}/reader-thread.ts`;
+  const worker = new Worker(entry, { smol: true });
+  const waiting: PromiseWithResolvers<ReadResult[]>[] = [];
+  worker.onmessage = ({ data }) => waiting.shift()?.resolve(data.map(unpackResult));
+  worker.onerror = ({ message }) => waiting[0]?.reject(new Error(message));
+  return {
+    backlog: () => waiting.length,
+    read(requests) {
+      const answer = Promise.withResolvers<ReadResult[]>();
+      waiting.push(answer);
+      worker.postMessage(requests.map(({ path, kind, bookmark }) => ({ path, kind, bookmark })));
+      return answer.promise;
+    },
+    [Symbol.dispose]: () => worker.terminate(),
+  };
+}

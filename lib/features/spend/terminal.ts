@@ -1,0 +1,68 @@
+import { fitSentences } from "../../core/prose.ts";
+import { bar, oneLine, type Screen, table, truncate } from "../../core/text.ts";
+import { formatMultiple, formatUsd } from "./amounts.ts";
+import { type Grouping, type Report, sumOf } from "./report.ts";
+import {
+  caveats,
+  describeCost,
+  describePeriod,
+  ESTIMATE_NOTE,
+  groupingHeading,
+  shownRows,
+  TOKEN_HEADINGS,
+  tokenCells,
+} from "./wording.ts";
+
+const BAR_CELLS = 30;
+const WIDTH_FOR_TOKENS = 78;
+
+/** Without `by`: a bar for each day, then the models and the accounts. */
+export function renderTerminal(report: Report, by: Grouping | undefined, screen: Screen): string {
+  const { paint, columns } = screen;
+  const period = describePeriod(report);
+  const warnings = caveats(report).map((caveat) => paint("yellow", oneLine(caveat)));
+  if (report.total.responses === 0) return [`No usage is logged for ${period}.`, ...warnings].join("\n");
+  const headline = [`${paint("bold", describeCost(report.total))} at API prices, ${period}`];
+  if (report.multiple !== undefined) {
+    const plans = formatUsd(report.planCostUsd);
+    headline.push(`${paint("bold", formatMultiple(report.multiple))} the ${plans} that the plans cost in that time`);
+  }
+  const tables = (by ? [by] : (["model", "account"] as const)).map((grouping) => rowTable(report, grouping, screen));
+  const bars = by === undefined || by === "day" ? [dayBars(report, screen)] : [];
+  return [
+    headline.join("\n"),
+    ...bars,
+    ...tables,
+    [...warnings, paint("dim", fitSentences(ESTIMATE_NOTE, columns))].join("\n"),
+  ].join("\n\n");
+}
+
+function dayBars(report: Report, { paint, columns }: Screen): string {
+  const sums = report.days.map((day) => sumOf(report.modelsOn(day)));
+  const highest = sums.reduce((most, sum) => Math.max(most, sum.costUsd), 0) || 1;
+  const costs = alignRight(sums.map(describeCost));
+  const cells = Math.max(5, Math.min(BAR_CELLS, columns - 26));
+  const bars = sums.map((sum) => paint("cyan", bar((100 * sum.costUsd) / highest, cells)));
+  return table(
+    report.days.map((day, index) => [day, costs[index] ?? "", bars[index] ?? ""]),
+    columns,
+  );
+}
+
+function rowTable(report: Report, grouping: Grouping, { paint, columns }: Screen): string {
+  const rows = shownRows(report, grouping);
+  const tokens = columns < WIDTH_FOR_TOKENS ? [] : TOKEN_HEADINGS;
+  const figures = [
+    ...tokens.map((heading, index) => [heading, ...rows.map((row) => tokenCells(row)[index] ?? "")]),
+    ["Cost", ...rows.map(describeCost)],
+  ].map(alignRight);
+  const room = columns - figures.reduce((width, column) => width + (column[0]?.length ?? 0) + 2, 0);
+  const labels = [groupingHeading(grouping), ...rows.map((row) => truncate(oneLine(row.label), room))];
+  const lines = labels.map((label, index) => [label, ...figures.map((column) => column[index] ?? "")]);
+  return table(lines, columns).replace(/^.*/, (heading) => paint("dim", heading));
+}
+
+function alignRight(cells: string[]): string[] {
+  const width = cells.reduce((widest, cell) => Math.max(widest, cell.length), 0);
+  return cells.map((cell) => cell.padStart(width));
+}

@@ -1,0 +1,84 @@
+import type { Party } from "../../accounts/logins/moves.ts";
+import type { PermissionMode } from "../../clients/claude/headless.ts";
+import { KitError } from "../../core/errors.ts";
+import { oneLine, truncate } from "../../core/text.ts";
+import { isLeaderRunning, type ProcessGroup } from "../../os/process-group.ts";
+import type { Client, Outcome } from "../../services/runner/job.ts";
+
+/** A session, by its process and by its conversation: `/clear` changes the second, and a resume the first. */
+export type Correspondent = { pid: number; procStart?: string; sessionId: string };
+
+/** What a caller may do: its mode, and the flags of its own that bear on permissions. */
+export type Grant = { mode: PermissionMode; flags: string[] };
+
+export type Agent = {
+  /** Also the id of its conversation. */
+  id: string;
+  name: string;
+  /** The start of its first task. */
+  summary: string;
+  /** Absent when it was started from a plain terminal. */
+  parent?: Correspondent;
+  cwd: string;
+  model: string;
+  grant: Grant;
+  /** The accounts that it may move among. */
+  reach: { pools: string[]; only: string[] };
+  account: Party;
+  servedBy: Party[];
+  createdAt: number;
+  updatedAt: number;
+  /** Set from the moment it is given work until that has ended. */
+  worker?: ProcessGroup;
+  client?: Client;
+  waitingUntil?: number;
+  outcome?: Outcome;
+  problem?: string;
+};
+
+export type State = "running" | "waiting" | Outcome;
+
+export const WORKER_DIED = "The process that looked after it has died.";
+
+export function stateOf({ worker, waitingUntil, outcome }: Agent): State {
+  if (!worker) return outcome ?? "crashed";
+  if (!isLeaderRunning(worker)) return "crashed";
+  return waitingUntil === undefined ? "running" : "waiting";
+}
+
+export function isAtWork(agent: Agent): boolean {
+  return agent.worker !== undefined && isLeaderRunning(agent.worker);
+}
+
+export function shortId(agent: Agent): string {
+  return agent.id.slice(0, 8);
+}
+
+export function isSameCaller(one: Correspondent | undefined, other: Correspondent | undefined): boolean {
+  if (!one || !other) return one === other;
+  return one.sessionId === other.sessionId || (one.pid === other.pid && one.procStart === other.procStart);
+}
+
+export function checkName(name: string): void {
+  if (/^[\p{L}\p{N}][\p{L}\p{N}._-]{0,47}$/u.test(name)) return;
+  const fix = "Use up to 48 letters, digits, dots, dashes and underscores, starting with a letter or digit.";
+  throw new KitError("ValidationError", `"${truncate(oneLine(name), 60)}" cannot be a subagent's name.`, fix);
+}
+
+/** The subagent of that name or id, in any letter case. The caller's own comes before another session's. */
+export function matchAgent(agents: Agent[], typed: string, caller: Correspondent | undefined): Agent | undefined {
+  const word = typed.toLowerCase();
+  const named = agents.filter((agent) => agent.name.toLowerCase() === word);
+  const own = named.filter((agent) => isSameCaller(agent.parent, caller));
+  const byId = word.length >= 8 ? agents.filter((agent) => agent.id.startsWith(word)) : [];
+  const [match, ...rivals] = [own, named, byId].find((some) => some.length > 0) ?? [];
+  if (!match || rivals.length === 0) return match;
+  const ids = [match, ...rivals].map(shortId).join(", ");
+  throw new KitError("ValidationError", `Several subagents are named "${oneLine(typed)}".`, `Use an id: ${ids}.`);
+}
+
+export function requireAgent(agents: Agent[], typed: string, caller: Correspondent | undefined): Agent {
+  const agent = matchAgent(agents, typed, caller);
+  if (agent) return agent;
+  throw new KitError("ValidationError", `There is no subagent "${oneLine(typed)}".`, "See: ccherd agents --all");
+}

@@ -1,0 +1,113 @@
+// Gives a subagent work. Each function decides and records under one lock, so that callers at once see each other.
+import { existsSync } from "node:fs";
+import type { Account } from "../../accounts/logins/account.ts";
+import { type Party, partyOf } from "../../accounts/logins/moves.ts";
+import { readRoster } from "../../accounts/logins/roster.ts";
+import { obstacleOf } from "../../accounts/routing/choose.ts";
+import { withUsage } from "../../accounts/usage/record.ts";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { readSetting } from "../../core/settings.ts";
+import { startInBackground } from "../../core/subprocess.ts";
+import { oneLine } from "../../core/text.ts";
+import { groupLedBy } from "../../os/process-group.ts";
+import { placeRun } from "../../services/runner/placement.ts";
+import { settingsObstacle } from "../../services/runner/prepare.ts";
+import { type Agent, isAtWork, isSameCaller } from "./agent.ts";
+import { busyAccounts, herdNeed, noRoom, type Reach } from "./reach.ts";
+import { MAX_RUNNING } from "./settings.ts";
+import {
+  addMail,
+  agentsLike,
+  agentsWithWorker,
+  insertAgent,
+  type Message,
+  patchAgent,
+  pruneAgents,
+  readAgent,
+  withHerdLocked,
+} from "./store.ts";
+
+export type Order = Pick<Agent, "name" | "cwd" | "model"> & { task: Message; reach: Reach; named?: Account };
+
+const SUMMARY_LENGTH = 100;
+
+export function spawnAgent(ctx: Context, { task, reach, named, ...basics }: Order): { agent: Agent; reason: string } {
+  return withHerdLocked(ctx, () => {
+    pruneAgents(ctx);
+    const agents = agentsWithWorker(ctx);
+    const isTwin = ({ name, parent }: Agent): boolean =>
+      name.toLowerCase() === basics.name.toLowerCase() && isSameCaller(parent, task.sender);
+    if (agentsLike(ctx, basics.name).some(isTwin)) {
+      const fix = `Choose another name, continue it with \`ccherd send ${basics.name}\`, or run: ccherd forget ${basics.name}`;
+      throw new KitError("ValidationError", `There is already a subagent named "${basics.name}".`, fix);
+    }
+    // Naming an account sets aside the user's margins, but not the end of its plan.
+    const need = { ...herdNeed(ctx, basics.model, reach.pools), ...(named && { ceilings: undefined }) };
+    const isWanted = ({ id }: Account): boolean => !named || id === named.id;
+    const choice = placeRun(withUsage(ctx, reach.accounts.filter(isWanted)), need, busyAccounts(agents));
+    if (!choice.account)
+      throw noRoom(
+        need,
+        choice,
+        reach.leftOut.filter(({ account }) => isWanted(account)),
+      );
+    const agent: Agent = {
+      ...basics,
+      id: crypto.randomUUID(),
+      summary: task.text.trim().slice(0, SUMMARY_LENGTH),
+      parent: task.sender,
+      grant: task.grant,
+      reach: { pools: reach.pools, only: reach.accounts.map(({ id }) => id) },
+      account: partyOf(choice.account) as Party,
+      servedBy: [],
+      createdAt: ctx.now(),
+      updatedAt: ctx.now(),
+    };
+    insertAgent(ctx, agent);
+    addMail(ctx, agent.id, task);
+    startWorker(ctx, agent, choice.account, agents);
+    return { agent, reason: named ? "as asked" : choice.reason };
+  });
+}
+
+/** The account on which an idle subagent has been resumed. Nothing when it is at work, and will read the message next. */
+export function messageAgent(ctx: Context, id: string, message: Message): Account | undefined {
+  return withHerdLocked(ctx, () => {
+    const agent = readAgent(ctx, id);
+    if (!agent) throw new KitError("ValidationError", "That subagent has just been forgotten.");
+    addMail(ctx, id, message);
+    if (isAtWork(agent)) return undefined;
+    const agents = agentsWithWorker(ctx);
+    const need = herdNeed(ctx, agent.model, agent.reach.pools);
+    const candidates = withUsage(
+      ctx,
+      readRoster(ctx).accounts.filter((account) => agent.reach.only.includes(account.id)),
+    );
+    // Its last account still has the conversation in its cache.
+    const last = candidates.filter(
+      (one) => one.account.id === agent.account.id && !obstacleOf(one, { ...need, allowExtraUsage: false }),
+    );
+    const choice = placeRun(last.length > 0 ? last : candidates, need, busyAccounts(agents));
+    if (!choice.account) throw noRoom(need, choice);
+    startWorker(ctx, agent, choice.account, agents);
+    return choice.account;
+  });
+}
+
+// The worker begins by taking the lock, so it finds everything recorded.
+function startWorker(ctx: Context, agent: Agent, account: Account, agents: Agent[]): void {
+  const most = readSetting(ctx, MAX_RUNNING);
+  if (busyAccounts(agents).length >= most) {
+    const fix = "Wait for one to finish, or raise the limit: ccherd config max-running";
+    throw new KitError("ValidationError", `The most subagents that may run at once is ${most}.`, fix);
+  }
+  if (!existsSync(agent.cwd)) {
+    const message = `${agent.name} worked in ${oneLine(agent.cwd)}, which is gone.`;
+    throw new KitError("ValidationError", message, "Spawn another.");
+  }
+  const obstacle = settingsObstacle(ctx, account, agent.cwd);
+  if (obstacle) throw new KitError("ConfigError", obstacle);
+  const worker = groupLedBy(startInBackground(ctx, "ccherd", ["work", agent.id]).pid);
+  patchAgent(ctx, agent.id, { worker, account: partyOf(account), waitingUntil: undefined });
+}

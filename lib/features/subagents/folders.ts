@@ -1,0 +1,82 @@
+// The config folders that a user has made by hand, one for each subscription: ~/.claude-work, ~/.claude-work2…
+import { dirname, join } from "node:path";
+import { type Account, accountName } from "../../accounts/logins/account.ts";
+import { readRoster } from "../../accounts/logins/roster.ts";
+import { poolOf } from "../../accounts/routing/pools.ts";
+import { defaultProfile, profileAt } from "../../clients/claude/profile.ts";
+import type { Context } from "../../core/context.ts";
+import { describeError, expectedError } from "../../core/errors.ts";
+import { isDirectory, leadsTo, listFolder } from "../../core/files.ts";
+import { shownPath } from "../../core/text.ts";
+import { readChoices, updateChoices } from "./choices.ts";
+
+export type Folder = {
+  dir: string;
+  isDefault: boolean;
+  /** The registered account that lives in it. */
+  account?: Account;
+  /** Absent when nobody is signed in there. */
+  login?: { email: string; organizationUuid: string; organizationName: string; pool: string };
+};
+
+/** What the folders of a numbered family have in common: ~/.claude-work for ~/.claude-work2 and ~/.claude-work-3. */
+export function familyOf(dir: string): string {
+  return dir.replace(/[-_]?\d+$/, "");
+}
+
+export function foldersOfFamily(family: string): string[] {
+  return foldersIn(dirname(family)).filter((dir) => familyOf(dir) === family);
+}
+
+export function usualFolders(ctx: Context): string[] {
+  const prefix = join(ctx.paths.home, ".claude");
+  return foldersIn(ctx.paths.home).filter(
+    (dir) => dir.startsWith(prefix) && !/\.lock$|backup/.test(dir.slice(prefix.length)),
+  );
+}
+
+export async function describeFolder(ctx: Context, dir: string): Promise<Folder> {
+  const { surveyProfile } = await import("../../accounts/logins/survey.ts");
+  const isDefault = dir === defaultProfile(ctx).dir || leadsTo(dir, defaultProfile(ctx).dir);
+  const roster = readRoster(ctx);
+  const account = isDefault ? roster.live : roster.accounts.find(({ home }) => leadsTo(home, dir));
+  if (account) return { dir, isDefault, account, login: { ...account, pool: poolOf(account) } };
+  const { login, identity } = await surveyProfile(ctx, isDefault ? defaultProfile(ctx) : profileAt(dir));
+  if (!login || login.form === "blank" || !identity) return { dir, isDefault };
+  const { emailAddress: email = "", organizationUuid = "", organizationName = "", accountUuid: id } = identity;
+  const pool = poolOf({ id, organizationUuid, login: { subscription: login.subscription } });
+  return { dir, isDefault, login: { email, organizationUuid, organizationName, pool } };
+}
+
+/** Registers the folder's login where it is, and says what became of it. */
+export async function adopt(ctx: Context, { dir, isDefault }: Folder): Promise<{ account?: Account; news: string }> {
+  const { addCurrentLogin, adoptFolder } = await import("../../accounts/logins/add.ts");
+  const shown = shownPath(ctx, dir);
+  try {
+    const { account } = (await (isDefault ? addCurrentLogin(ctx) : adoptFolder(ctx, dir))) ?? {};
+    return {
+      account,
+      news: account ? `${shown} is account ${account.number}, ${accountName(account)}.` : `${shown} holds no login.`,
+    };
+  } catch (error) {
+    if (!expectedError(error)) throw error;
+    return { news: describeError(error) };
+  }
+}
+
+/** Takes in the folders that have joined a chosen family since setup. Each is offered once. */
+export async function adoptNewSiblings(ctx: Context): Promise<void> {
+  const { families, pools, adopted, unwantedOrganizations } = readChoices(ctx);
+  for (const dir of families.flatMap(foldersOfFamily).filter((sibling) => !adopted.includes(sibling))) {
+    const folder = await describeFolder(ctx, dir);
+    const { login } = folder;
+    if (!login || !pools.includes(login.pool) || unwantedOrganizations.includes(login.organizationUuid)) continue;
+    await ctx.notice((await adopt(ctx, folder)).news);
+    updateChoices(ctx, { adopted: [...readChoices(ctx).adopted, dir] });
+  }
+}
+
+function foldersIn(parent: string): string[] {
+  const paths = listFolder(parent).map((name) => join(parent, name));
+  return paths.filter(isDirectory).sort();
+}

@@ -1,0 +1,87 @@
+// A subagent may do no more than whoever gave it the work.
+import { PERMISSION_MODES, type PermissionMode, permissionModeOf } from "../../clients/claude/headless.ts";
+import { isNarrowing, permissionFlags } from "../../clients/claude/permissions.ts";
+import type { Session } from "../../clients/claude/sessions.ts";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { oneLine } from "../../core/text.ts";
+import { ancestors } from "../../os/ancestors.ts";
+import { commandLineOf } from "../../os/command-line.ts";
+import type { Grant } from "./agent.ts";
+import { possibleModes } from "./note-mode.ts";
+
+const NARROWEST = PERMISSION_MODES[0];
+const MODE_ADVICE =
+  "To run a script that calls ccherd, put `command -v ccherd &&` before it. " +
+  "If overkit's hooks are missing, run: overkit install";
+
+/** What the calling session may do. Nothing for a person at a terminal, who has no bounds. */
+export async function callerGrant(ctx: Context, session: Session | undefined): Promise<Grant | undefined> {
+  if (!session && !ctx.env.CLAUDECODE) return undefined;
+  const modes = session
+    ? possibleModes(ctx, session.sessionId, await shellLine(ctx, session)).map(permissionModeOf)
+    : [];
+  if (!session || modes.length === 0) await ctx.notice(unknown("mode", MODE_ADVICE));
+  if (!session) return { mode: NARROWEST, flags: [] };
+  const { argv, isExact } = await commandLineOf(ctx, session.pid);
+  if (isExact) return { mode: narrowest(modes), flags: permissionFlags(argv, session.cwd ?? ctx.cwd) };
+  if (!argv.some(isNarrowing)) return { mode: narrowest(modes), flags: [] };
+  await ctx.notice(unknown("flags", "It has no tools either."));
+  return { mode: NARROWEST, flags: ["--tools=", "--strict-mcp-config"] };
+}
+
+/** The grant for a new subagent: the caller's own, or a narrower mode that it has asked for. */
+export function askedGrant(caller: Grant | undefined, asked: string | undefined): Grant {
+  if (asked === undefined) return caller ?? { mode: "manual", flags: [] };
+  const mode = permissionModeOf(asked);
+  if (!mode) {
+    throw new KitError(
+      "UsageError",
+      `--permission-mode takes ${PERMISSION_MODES.join(", ")}, not "${oneLine(asked)}".`,
+    );
+  }
+  if (caller && narrowest([mode, caller.mode]) !== mode) {
+    const message = `A subagent cannot have ${mode}, which is wider than this session's ${caller.mode}.`;
+    throw new KitError("ValidationError", message, "Leave out --permission-mode.");
+  }
+  return { mode, flags: caller?.flags ?? [] };
+}
+
+/** What all of them allow: the narrowest mode, every flag that narrows, and only the widening ones that they share. */
+export function commonGrant(grants: Grant[]): Grant {
+  const isShared = (flag: string): boolean => grants.every(({ flags }) => flags.includes(flag));
+  const flags = [...new Set(grants.flatMap((grant) => grant.flags))];
+  const tools = sharedTools(grants);
+  const kept = flags.filter((flag) => !flag.startsWith("--tools=") && (isNarrowing(flag) || isShared(flag)));
+  return {
+    mode: narrowest(grants.map(({ mode }) => mode)),
+    flags: tools ? [...kept, `--tools=${tools.join(",")}`] : kept,
+  };
+}
+
+/** The command line of the shell that the session started, and that this process descends from. */
+async function shellLine(ctx: Context, session: Session): Promise<string> {
+  let child = ctx.pid;
+  for await (const pid of ancestors(ctx)) {
+    if (pid === session.pid) return (await commandLineOf(ctx, child)).argv.join(" ");
+    child = pid;
+  }
+  return "";
+}
+
+// The client adds up several --tools flags.
+function sharedTools(grants: Grant[]): string[] | undefined {
+  const [first, ...others] = grants
+    .map(({ flags }) => flags.filter((flag) => flag.startsWith("--tools=")))
+    .filter((flags) => flags.length > 0 && !flags.includes("--tools=default"))
+    .map((flags) => flags.flatMap((flag) => flag.slice("--tools=".length).split(/[, ]+/)));
+  return first?.filter((tool) => others.every((tools) => tools.includes(tool)));
+}
+
+function narrowest(modes: (PermissionMode | undefined)[]): PermissionMode {
+  return modes.includes(undefined) ? NARROWEST : (PERMISSION_MODES.find((mode) => modes.includes(mode)) ?? NARROWEST);
+}
+
+function unknown(what: string, more: string): string {
+  return `This session's permission ${what} cannot be read, so the subagent runs in ${NARROWEST} mode. ${more}`;
+}

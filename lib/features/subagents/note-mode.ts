@@ -1,0 +1,68 @@
+// A command is not told its session's permission mode, but the hook that runs just before it is. The client skips
+// that hook for most commands, so a noted mode counts only for the command that it was noted for.
+import * as v from "valibot";
+import type { HookInput } from "../../clients/claude/hook-protocol.ts";
+import type { Context } from "../../core/context.ts";
+import { shortHash } from "../../core/hash.ts";
+import { acquireMutex } from "../../core/mutex.ts";
+import { readNote, writeNote } from "../../core/notes.ts";
+import { hasElapsed, MINUTE, SECOND } from "../../core/time.ts";
+
+/** A command may hold a secret, so only its hash is kept. The session and each of its agents can have their own mode. */
+type NotedCommand = { agent: string; mode?: string; at: number; length: number; hash: string };
+
+const TOPIC = "command-modes";
+const TRUSTED_FOR = 15 * MINUTE;
+const LOCK_WAIT = 5 * SECOND;
+
+const CommandInput = v.object({ command: v.string() });
+
+/** PreToolUse, for the tools that run commands. */
+export default async function noteMode(ctx: Context, input: HookInput): Promise<undefined> {
+  if (!v.is(CommandInput, input.tool_input)) return;
+  const { command } = input.tool_input;
+  // The task that follows the verb is prose, which `ps` may garble on macOS.
+  const letters = lettersOf(/^.*?ccherd\W+\w+/s.exec(command)?.[0] ?? command);
+  if (!letters) return;
+  const latest: NotedCommand = {
+    agent: input.agent_id ?? "",
+    mode: input.permission_mode,
+    at: ctx.now(),
+    length: letters.length,
+    hash: hashOf(letters),
+  };
+  // Parallel tool calls run their hooks at the same time.
+  using _lock = await acquireMutex(ctx, TOPIC, LOCK_WAIT);
+  const others = notedCommands(ctx, input.session_id).filter(
+    ({ agent, hash }) => agent !== latest.agent || hash !== latest.hash,
+  );
+  writeNote(ctx, TOPIC, input.session_id, { commands: [...others, latest] });
+}
+
+/** The modes that the session may have started a shell with this command line under. None when that is unknown. */
+export function possibleModes(ctx: Context, sessionId: string, shellLine: string): (string | undefined)[] {
+  const letters = lettersOf(shellLine);
+  const matching = notedCommands(ctx, sessionId).filter((command) => isPartOf(letters, command));
+  return [...new Map(matching.map(({ agent, mode }) => [agent, mode])).values()];
+}
+
+function notedCommands(ctx: Context, sessionId: string): NotedCommand[] {
+  const all = readNote<{ commands?: NotedCommand[] }>(ctx, TOPIC, sessionId)?.commands ?? [];
+  return all.filter(({ at }) => !hasElapsed(at, TRUSTED_FOR, ctx.now()));
+}
+
+function isPartOf(letters: string, { length, hash }: NotedCommand): boolean {
+  for (let start = 0; start + length <= letters.length; start++) {
+    if (hashOf(letters.slice(start, start + length)) === hash) return true;
+  }
+  return false;
+}
+
+// The client quotes a command again as it wraps it for the shell, which leaves the letters as they were.
+function lettersOf(command: string): string {
+  return command.replace(/[^a-z]/gi, "");
+}
+
+function hashOf(letters: string): string {
+  return shortHash(letters, 16);
+}

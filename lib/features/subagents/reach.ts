@@ -1,0 +1,80 @@
+// Which accounts a caller's subagents may use, and which of them gets the next.
+import { type Account, accountName, homeOf } from "../../accounts/logins/account.ts";
+import type { Roster } from "../../accounts/logins/roster.ts";
+import type { Choice, Need, Obstacle } from "../../accounts/routing/choose.ts";
+import { JOINED_POOLS, poolOf, poolsFor } from "../../accounts/routing/pools.ts";
+import { allowsMore } from "../../clients/claude/permissions.ts";
+import { defaultProfile } from "../../clients/claude/profile.ts";
+import type { Session } from "../../clients/claude/sessions.ts";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { readSetting } from "../../core/settings.ts";
+import { describeFreeing } from "../../services/runner/placement.ts";
+import { originAccount } from "../projects/origin.ts";
+import { type Agent, isAtWork } from "./agent.ts";
+import { readChoices } from "./choices.ts";
+import { FIVE_HOUR_LIMIT, WEEKLY_LIMIT, WHEN_SATURATED } from "./settings.ts";
+
+export type Reach = { pools: string[]; accounts: Account[]; leftOut: Obstacle[] };
+
+/** `named` is the account that the caller has asked for. A session can ask only within its own pools. */
+export function reachOf(ctx: Context, roster: Roster, session: Session | undefined, named?: Account): Reach {
+  const anchor = session ? (originAccount(ctx, roster, session) ?? named) : (named ?? originAccount(ctx, roster));
+  if (!anchor) throw noPayer(roster);
+  const pools = poolsFor(ctx, anchor);
+  if (named && !pools.includes(poolOf(named))) {
+    const fix = `To allow it, the user can join the two pools in the setting ${JOINED_POOLS.key}.`;
+    throw new KitError("ValidationError", `${accountName(named)} is in another pool than ${accountName(anchor)}.`, fix);
+  }
+  const { unwantedOrganizations } = readChoices(ctx);
+  const leftOut = roster.accounts.flatMap((account): Obstacle[] => {
+    if (unwantedOrganizations.includes(account.organizationUuid))
+      return [{ account, reason: "left out by ccherd setup" }];
+    // A home of the kit's own gets the shared settings when it is first used.
+    const settings = account.adopted ? homeOf(account) : defaultProfile(ctx);
+    if (!session || !allowsMore(settings, session.profile)) return [];
+    return [{ account, reason: "its settings allow more than this session's (see ccherd doctor)" }];
+  });
+  return {
+    pools,
+    leftOut,
+    accounts: roster.accounts.filter((account) => !leftOut.some((out) => out.account === account)),
+  };
+}
+
+export function herdNeed(ctx: Context, model: string, pools: string[]): Need {
+  const weekly = readSetting(ctx, WEEKLY_LIMIT);
+  return {
+    now: ctx.now(),
+    model,
+    pools,
+    ceilings: { five_hour: readSetting(ctx, FIVE_HOUR_LIMIT), weekly, model: weekly },
+    allowExtraUsage: readSetting(ctx, WHEN_SATURATED) === "use",
+  };
+}
+
+/** An account's id for each subagent that is running on it. */
+export function busyAccounts(agents: Agent[]): string[] {
+  return agents.filter(isAtWork).map((agent) => agent.account.id);
+}
+
+export function noRoom(
+  need: Need,
+  choice: Extract<Choice, { account: undefined }>,
+  leftOut: Obstacle[] = [],
+): KitError {
+  const reasons = [...choice.obstacles, ...leftOut].map(({ account, reason }) => `${accountName(account)}: ${reason}`);
+
+  return new KitError(
+    "ValidationError",
+    `No account can take a subagent (${reasons.join("; ")}).`,
+    describeFreeing(choice, need.now) ?? "See: ccherd accounts",
+  );
+}
+
+function noPayer(roster: Roster): KitError {
+  if (roster.accounts.length === 0)
+    return new KitError("ConfigError", "No account is registered.", "Run: ccherd setup");
+  const message = "The login in use here is not a registered account, so there is no telling which pool it is in.";
+  return new KitError("ConfigError", message, "The user can name an account with --account.");
+}

@@ -1,0 +1,30 @@
+import { accountName } from "../../accounts/logins/account.ts";
+import { readRoster } from "../../accounts/logins/roster.ts";
+import { allSessions } from "../../accounts/logins/sessions.ts";
+import { postMessage } from "../../clients/claude/inbox.ts";
+import type { Context } from "../../core/context.ts";
+import { hasAnswered } from "../../services/runner/job.ts";
+import { type Agent, isSameCaller, shortId } from "./agent.ts";
+import type { Message } from "./store.ts";
+
+const LONGEST_ANSWER = 20_000;
+
+/** Posts the answer to the parent and to whoever else asked, where they are still running. */
+export async function report(ctx: Context, agent: Agent, answer: string, mail: Message[]): Promise<void> {
+  const readers = [agent.parent, ...mail.map(({ sender }) => sender)];
+  for (const session of allSessions(ctx, readRoster(ctx))) {
+    if (!readers.some((reader) => isSameCaller(reader, session))) continue;
+    await postMessage(ctx, session, { from: agent.name, text: reportText(agent, answer) });
+  }
+}
+
+function reportText(agent: Agent, answer: string): string {
+  const { name, outcome = "crashed", problem } = agent;
+  const how = hasAnswered(outcome) ? "has finished" : `did not finish (${outcome})`;
+  const rest =
+    answer.length > LONGEST_ANSWER && `The report is cut short. For all of it: ccherd result ${shortId(agent)}`;
+  const heading = [`Subagent ${name} ${how} on ${accountName(agent.account)}.`, problem].filter(Boolean).join(" ");
+  return [heading, answer.slice(0, LONGEST_ANSWER), rest, `To continue it: ccherd send ${name} "…"`]
+    .filter(Boolean)
+    .join("\n\n");
+}

@@ -1,0 +1,97 @@
+// Whether homes share the default profile's conversations, memories, skills, settings and plugins.
+import { existsSync, lstatSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { type Account, accountName, homeOf } from "../../accounts/logins/account.ts";
+import { furnishHome } from "../../accounts/logins/home.ts";
+import { SHARED_NAMES } from "../../accounts/logins/home-links.ts";
+import {
+  installedPlugins,
+  marketplaceOf,
+  misnamingRegistries,
+  renameInRegistries,
+} from "../../clients/claude/plugin-registry.ts";
+import { defaultProfile } from "../../clients/claude/profile.ts";
+import { liveSessions } from "../../clients/claude/sessions.ts";
+import { settingsLoginOverrides } from "../../clients/claude/settings-overrides.ts";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { followLinks, leadsTo } from "../../core/files.ts";
+import { shellQuote, shownPath } from "../../core/text.ts";
+import type { Problem } from "../../services/installer/problem.ts";
+import { mergeAndLink, setAside } from "./home-merge.ts";
+
+const FIX = "Run: ccherd doctor --fix";
+
+/** What a home has of its own. A link that is merely missing is made when the home is next used. */
+export function unsharedFiles(ctx: Context, account: Account): Problem[] {
+  return [...SHARED_NAMES.flatMap((name) => unshared(ctx, account, name) ?? []), ...ownPlugins(ctx, account)];
+}
+
+/** The client compares plugin paths as text, so a second name for the plugins folder breaks their updates. */
+export function misnamedPlugins(ctx: Context, accounts: Account[]): Problem[] {
+  const shared = sharedPlugins(ctx);
+  const rename = (): void => renameInRegistries(shared);
+  const registries = misnamingRegistries(shared).map((path) => ({
+    problem: `${shownPath(ctx, path)} names plugins by another account's path, which breaks their updates.`,
+    fix: FIX,
+    repair: rename,
+  }));
+  const links = accounts.flatMap((account): Problem[] => {
+    const own = join(account.home, "plugins");
+    if (!leadsTo(own, shared) || !lstatSync(own).isSymbolicLink()) return [];
+    const repair = async (): Promise<void> => {
+      requireIdle(account);
+      rmSync(own);
+      await furnishHome(ctx, account);
+    };
+    return [{ problem: `${shownPath(ctx, own)} is a link, which breaks plugin updates.`, fix: FIX, repair }];
+  });
+  return [...registries, ...links];
+}
+
+function unshared(ctx: Context, account: Account, name: string): Problem | undefined {
+  const [own, shared] = [join(account.home, name), join(defaultProfile(ctx).dir, name)];
+  if (!lstatSync(own, { throwIfNoEntry: false }) || leadsTo(own, shared) || followLinks(own) === shared)
+    return undefined;
+  const problem = `${accountName(account)} has its own ${shownPath(ctx, own)}, not the shared one.`;
+  // Shared, it would take over every account's billing; set aside, this account's would change.
+  const [key] = name === "settings.json" ? settingsLoginOverrides(homeOf(account)) : [];
+  if (key) return { problem, fix: `Remove ${key} from it first.` };
+  return {
+    problem,
+    fix: FIX,
+    async repair() {
+      requireIdle(account);
+      const backup = mergeAndLink(own, shared, ctx.now());
+      if (backup) await ctx.notice(`What differed from the shared ${name} is kept in ${shownPath(ctx, backup)}.`);
+    },
+  };
+}
+
+function ownPlugins(ctx: Context, account: Account): Problem[] {
+  const [own, shared] = [join(account.home, "plugins"), sharedPlugins(ctx)];
+  if (!account.adopted || !existsSync(own) || leadsTo(own, shared)) return [];
+  const problem = `${accountName(account)} has its own ${shownPath(ctx, own)}, not the shared one.`;
+  const [missing] = installedPlugins(own).filter((plugin) => !installedPlugins(shared).includes(plugin));
+  if (missing) {
+    const marketplace = !marketplaceOf(shared, missing) && marketplaceOf(own, missing);
+    const steps = [marketplace && `marketplace add ${shellQuote(marketplace)}`, `install ${shellQuote(missing)}`];
+    const commands = steps.filter(Boolean).map((step) => `env -u CLAUDE_CONFIG_DIR claude plugin ${step}`);
+    return [{ problem, fix: `First run: ${commands.join(" && ")}` }];
+  }
+  const repair = async (): Promise<void> => {
+    requireIdle(account);
+    await ctx.notice(`The plugins of ${accountName(account)} are kept in ${shownPath(ctx, setAside(own, ctx.now()))}.`);
+    await furnishHome(ctx, account);
+  };
+  return [{ problem, fix: FIX, repair }];
+}
+
+function sharedPlugins(ctx: Context): string {
+  return join(defaultProfile(ctx).dir, "plugins");
+}
+
+function requireIdle(account: Account): void {
+  if (liveSessions(homeOf(account)).length === 0) return;
+  throw new KitError("LockError", `A session is using the files of ${accountName(account)}.`, "End it and try again.");
+}

@@ -1,0 +1,129 @@
+// The detached process that looks after one subagent for as long as it has messages to answer.
+import { accountName } from "../../accounts/logins/account.ts";
+import { type Party, partyOf } from "../../accounts/logins/moves.ts";
+import { accountById } from "../../accounts/logins/roster.ts";
+import type { Context } from "../../core/context.ts";
+import { describeError, KitError } from "../../core/errors.ts";
+import { logFailure, redactSecrets } from "../../core/failures.ts";
+import { writeAtomic } from "../../core/files.ts";
+import { readSetting } from "../../core/settings.ts";
+import { onSignals, STOP_SIGNALS } from "../../core/subprocess.ts";
+import { truncate } from "../../core/text.ts";
+import { MINUTE } from "../../core/time.ts";
+import { hasAnswered, type Job, type RunResult } from "../../services/runner/job.ts";
+import { runHeadless } from "../../services/runner/run.ts";
+import { stopClient } from "../../services/runner/stop.ts";
+import type { Agent } from "./agent.ts";
+import { commonGrant } from "./grant.ts";
+import { busyAccounts, herdNeed } from "./reach.ts";
+import { report } from "./report.ts";
+import { RESET_WAIT_MINUTES, TIMEOUT_MINUTES } from "./settings.ts";
+import {
+  agentsWithWorker,
+  answerPath,
+  appendLog,
+  dropMail,
+  patchAgent,
+  readAgent,
+  readMail,
+  withHerdLocked,
+} from "./store.ts";
+
+type Mail = ReturnType<typeof readMail>;
+type Ending = Pick<RunResult, "outcome" | "problem" | "answer" | "servedBy">;
+
+const ROLE =
+  "You are a background subagent, and nobody can answer a question or a permission prompt. Work on your own, " +
+  "state what you assume, and end with a complete report: your last message is all that your caller receives.";
+const LOGGED_INPUT = 300;
+
+export async function work(ctx: Context, id: string): Promise<void> {
+  const stop = new AbortController();
+  using _signals = onSignals(STOP_SIGNALS, () => stop.abort());
+  for (let hasMore = true; hasMore; ) {
+    const { agent, mail } = withHerdLocked(ctx, () => ({ agent: readAgent(ctx, id), mail: readMail(ctx, id) }));
+    if (agent?.worker?.id !== ctx.pid) return;
+    const ending = await answer(ctx, agent, mail, stop.signal).catch(async (error): Promise<Ending> => {
+      await logFailure(ctx, `subagent ${agent.name}`, error);
+      return { outcome: "crashed", problem: describeError(error), answer: "", servedBy: [] };
+    });
+    hasMore = conclude(ctx, agent, mail, ending);
+    if (ending.outcome !== "stopped") await report(ctx, readAgent(ctx, id) ?? agent, ending.answer, mail);
+  }
+}
+
+async function answer(ctx: Context, agent: Agent, mail: Mail, signal: AbortSignal): Promise<Ending> {
+  // A worker that was killed outright leaves its client running, and two must not write one conversation.
+  if (agent.client) await stopClient(ctx, agent.client);
+  const account = accountById(ctx, agent.account.id);
+  if (!account) throw new KitError("AccountNotFoundError", `${accountName(agent.account)} is no longer registered.`);
+  const { mode, flags } = commonGrant([agent.grant, ...mail.map(({ grant }) => grant)]);
+  const { ceilings, allowExtraUsage } = herdNeed(ctx, agent.model, agent.reach.pools);
+  const text = mail.map((message) => message.text).join("\n\n");
+  appendLog(ctx, agent.id, "caller", text);
+  return await runHeadless(ctx, {
+    // With words before it, a task that starts with a slash is not run as a typed command.
+    prompt: `From your caller:\n\n${text}`,
+    account,
+    cwd: agent.cwd,
+    model: agent.model,
+    sessionId: agent.id,
+    permissionMode: mode,
+    flags: [...flags, `--name=${agent.name}`, `--append-system-prompt=${ROLE}`],
+    timeoutMs: readSetting(ctx, TIMEOUT_MINUTES) * MINUTE,
+    allowExtraUsage,
+    onward: {
+      ...agent.reach,
+      subject: `subagent ${agent.name}`,
+      ceilings,
+      maxWaitMs: readSetting(ctx, RESET_WAIT_MINUTES) * MINUTE,
+      busy: () => busyAccounts(agentsWithWorker(ctx).filter(({ id }) => id !== agent.id)),
+    },
+    signal,
+    ...recorders(ctx, agent, mail),
+  });
+}
+
+function recorders(
+  ctx: Context,
+  { id, name }: Agent,
+  mail: Mail,
+): Pick<Job, "onStart" | "onReply" | "onNews" | "onWait"> {
+  return {
+    onStart(client) {
+      const account = partyOf(accountById(ctx, client.accountId));
+      patchAgent(ctx, id, { client, waitingUntil: undefined, ...(account && { account }) });
+    },
+    onReply({ text, calls, isSubagent }) {
+      // Until the model has seen them, the messages are kept for the next try.
+      dropMail(ctx, id, mail.at(-1)?.number ?? 0);
+      if (text && !isSubagent) appendLog(ctx, id, name, text);
+      for (const call of calls) {
+        appendLog(ctx, id, call.name, truncate(redactSecrets(JSON.stringify(call.input ?? {})), LOGGED_INPUT));
+      }
+    },
+    onNews: (news) => appendLog(ctx, id, "ccherd", news),
+    onWait: (waitingUntil) => patchAgent(ctx, id, { waitingUntil }),
+  };
+}
+
+/** Stores how the work ended, and says whether more has come in meanwhile. */
+function conclude(ctx: Context, { id, servedBy }: Agent, mail: Mail, ending: Ending): boolean {
+  const { outcome, problem } = ending;
+  writeAtomic(answerPath(ctx, id), ending.answer);
+  appendLog(ctx, id, "ccherd", [`${outcome}.`, problem].filter(Boolean).join(" "));
+  const newcomers = ending.servedBy.filter((account) => !servedBy.some((known) => known.id === account.id));
+  return withHerdLocked(ctx, () => {
+    if (hasAnswered(outcome)) dropMail(ctx, id, mail.at(-1)?.number ?? 0);
+    const hasMore = hasAnswered(outcome) && readMail(ctx, id).length > 0;
+    patchAgent(ctx, id, {
+      outcome,
+      problem,
+      servedBy: [...servedBy, ...newcomers.map((account) => partyOf(account) as Party)],
+      client: undefined,
+      waitingUntil: undefined,
+      ...(!hasMore && { worker: undefined }),
+    });
+    return hasMore;
+  });
+}

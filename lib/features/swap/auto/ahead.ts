@@ -1,0 +1,97 @@
+// Moves the default profile just ahead of a limit, for sessions that cannot resend a refused request at once.
+import { type Account, accountName } from "../../../accounts/logins/account.ts";
+import { glanceAtRoster } from "../../../accounts/logins/glance.ts";
+import { readMoves } from "../../../accounts/logins/moves.ts";
+import { headroom } from "../../../accounts/routing/choose.ts";
+import { glanceAtUsage } from "../../../accounts/usage/glance.ts";
+import { withUsage } from "../../../accounts/usage/record.ts";
+import {
+  appliesTo,
+  currentWindows,
+  isRefused,
+  limitName,
+  NO_USAGE,
+  type Window,
+} from "../../../accounts/usage/usage.ts";
+import type { Session } from "../../../clients/claude/sessions.ts";
+import type { Context } from "../../../core/context.ts";
+import { KitError } from "../../../core/errors.ts";
+import { readNote, writeNote } from "../../../core/notes.ts";
+import { readSetting } from "../../../core/settings.ts";
+import { SECOND } from "../../../core/time.ts";
+import { KEYCHAIN_CACHE_MS, usesKeychain } from "../../../os/keychain.ts";
+import { noteMove } from "../last-move.ts";
+import { INSTANT_SWAP } from "../settings.ts";
+import { isAboutToFill, NEARLY_FULL, type Source, withSamples } from "./forecast.ts";
+import { hasFunctionHooks } from "./function-hooks.ts";
+
+export type BusyWork = { model?: string; source: Source };
+
+type Plan = { from: Account; to: Account; cause: string; reason: string };
+
+/** The live account's figures since it became live, and the first of them. */
+type History = { liveSince: number; onArrival: Window[]; samples: Window[] };
+
+// The target must have this many points more room, so that two nearly full accounts do not trade places.
+const MIN_GAIN = 5;
+const SWITCH_WAIT = 3 * SECOND;
+
+/** With a keychain, a resent request would still carry the old login. */
+export function needsMovingAhead(ctx: Context, session: Session): boolean {
+  return usesKeychain(ctx) || !hasFunctionHooks(ctx, session);
+}
+
+/** Switches if that is due, and returns a line for the user if so. */
+export async function moveAhead(ctx: Context, work: BusyWork): Promise<string | undefined> {
+  const plan = await planMoveAhead(ctx, work);
+  if (!plan) return undefined;
+  const { from, to, cause, reason } = plan;
+  const { switchAccount } = await import("../../../accounts/logins/switch.ts");
+  const result = await switchAccount(ctx, to, { trigger: "auto", reason, onlyFrom: from, waitMs: SWITCH_WAIT }).catch(
+    (error) => {
+      // A slow renewal is no fault, and the next reading tries again.
+      if (!(error instanceof KitError && error.type === "ClaudeCodeLockTimeout")) throw error;
+    },
+  );
+  if (!result?.switched) return undefined;
+  noteMove(ctx, accountName(from), accountName(to));
+  await (await import("../rescue.ts")).announceSwap(ctx, { from, to, cause });
+  return `${cause} Switched to ${accountName(to)}.`;
+}
+
+/** It notes the present figures for later rates. While no limit is near, it opens no database. */
+export async function planMoveAhead(ctx: Context, { model, source }: BusyWork): Promise<Plan | undefined> {
+  const { accounts, live, liveSince } = glanceAtRoster(ctx);
+  if (!live) return undefined;
+  const now = ctx.now();
+  const usage = glanceAtUsage(ctx)[live.id] ?? NO_USAGE;
+  const windows = currentWindows(usage, now);
+  const { onArrival, samples } = updateHistory(ctx, liveSince, windows);
+  const timing = { now, source, switchMs: usesKeychain(ctx) ? KEYCHAIN_CACHE_MS : 0 };
+  const filling = windows.find((window) => appliesTo(window, model) && isAboutToFill(window, samples, timing));
+  // After a refusal it is too late, and the instant swap acts.
+  if (!filling || isRefused(usage, model, now) || !readSetting(ctx, INSTANT_SWAP)) return undefined;
+  const wasFull = onArrival.some((window) => appliesTo(window, model) && window.percent >= NEARLY_FULL);
+  if (wasFull && wasPickedByUser(ctx, liveSince)) return undefined;
+
+  const leastRoom = 100 - filling.percent + MIN_GAIN;
+  const tooFull = withUsage(ctx, accounts).filter((one) => (headroom(one, { now, model }) ?? 100) < leastRoom);
+  const { findRefuge } = await import("../room.ts");
+  const choice = findRefuge(ctx, live, { model }, [live.id, ...tooFull.map(({ account }) => account.id)]);
+  if (!choice.account) return undefined;
+  const fullness = `${Math.floor(filling.percent)}% of its ${limitName(filling)} limit`;
+  const cause = `${accountName(live)} has used ${fullness}.`;
+  return { from: live, to: choice.account, cause, reason: `at ${fullness}; ${choice.reason}` };
+}
+
+function updateHistory(ctx: Context, liveSince: number, windows: Window[]): History {
+  const noted = readNote<History>(ctx, "auto", "live-history");
+  const before = noted?.liveSince === liveSince ? noted : { liveSince, onArrival: windows, samples: [] };
+  const history = { ...before, samples: withSamples(before.samples, windows) };
+  if (JSON.stringify(history) !== JSON.stringify(noted)) writeNote(ctx, "auto", "live-history", history);
+  return history;
+}
+
+function wasPickedByUser(ctx: Context, liveSince: number): boolean {
+  return readMoves(ctx, { since: liveSince }).find(({ subject }) => !subject)?.trigger === "manual";
+}

@@ -1,0 +1,19 @@
+import type { Context } from "../../../core/context.ts";
+import { readSetting } from "../../../core/settings.ts";
+import { AUTO_SWAP } from "./settings.ts";
+
+/** A busy user's sessions are seldom idle when a tick comes, but each one is at the end of its turn. */
+export default async function checkBetweenTurns(ctx: Context): Promise<undefined> {
+  if (!readSetting(ctx, AUTO_SWAP)) return;
+  const [{ readRoster }, { readMetered }, { readPolicy }, { usedPercent }] = await Promise.all([
+    import("../../../accounts/logins/roster.ts"),
+    import("../../../accounts/usage/record.ts"),
+    import("./policy.ts"),
+    import("./decide.ts"),
+  ]);
+  const { live } = readRoster(ctx);
+  const policy = readPolicy(ctx);
+  const used = live && usedPercent(readMetered(ctx, live), policy, ctx.now());
+  if ((used ?? 0) >= policy.threshold)
+    (await import("../../../services/scheduler/start.ts")).startTick(ctx, ["auto-swap"]);
+}

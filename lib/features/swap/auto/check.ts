@@ -1,0 +1,105 @@
+// One check of auto-swap: look, decide, and switch if that is the decision.
+import type { Account } from "../../../accounts/logins/account.ts";
+import { readMoves } from "../../../accounts/logins/moves.ts";
+import { reconcile } from "../../../accounts/logins/reconcile.ts";
+import { type Roster, readRoster } from "../../../accounts/logins/roster.ts";
+import { isBusy, sessionsIn } from "../../../accounts/logins/sessions.ts";
+import { switchAccount } from "../../../accounts/logins/switch.ts";
+import { poolsFor } from "../../../accounts/routing/pools.ts";
+import { excludedModel } from "../../../accounts/usage/quota.ts";
+import { type Metered, withUsage } from "../../../accounts/usage/record.ts";
+import { refreshUsage } from "../../../accounts/usage/refresh.ts";
+import { defaultProfile } from "../../../clients/claude/profile.ts";
+import { liveSession, registeredPids } from "../../../clients/claude/sessions.ts";
+import { defaultModel } from "../../../clients/claude/user-settings.ts";
+import type { Context } from "../../../core/context.ts";
+import { readNote, writeNote } from "../../../core/notes.ts";
+import { HOUR, MINUTE, SECOND } from "../../../core/time.ts";
+import { otherModelsInUse } from "../models-in-use.ts";
+import { type Decision, decide, type Situation, stay } from "./decide.ts";
+import { type AutoEvent, decisionEvent, modelWarnings, pollEvent, quarantineEvents } from "./events.ts";
+import { type Memory, NO_MEMORY, remember } from "./memory.ts";
+import type { Policy } from "./policy.ts";
+
+export type Check = { decision: Decision; events: AutoEvent[]; from?: Account };
+
+const PROBE_WAIT = 20 * SECOND;
+const FRESH = 5 * MINUTE;
+const MAX_AGES = { atWork: { live: FRESH, others: HOUR / 2 }, idle: { live: HOUR / 2, others: 2 * HOUR } };
+
+export async function check(ctx: Context, policy: Policy, dryRun = false): Promise<Check> {
+  const before = readNote<Memory>(ctx, "auto", "memory") ?? NO_MEMORY;
+  const { accounts, live } = await reconcile(ctx);
+  const maxAges = hasOpenSession(ctx) ? MAX_AGES.atWork : MAX_AGES.idle;
+  await Promise.all([
+    refreshUsage(ctx, enabled(accounts), { maxAge: maxAges.others, waitMs: PROBE_WAIT }),
+    refreshUsage(ctx, live ? [live] : [], { maxAge: maxAges.live, waitMs: PROBE_WAIT }),
+  ]);
+  let seen = assess(ctx, policy, before);
+  // Another machine may have used the target since it was last probed.
+  const mayHaveChanged =
+    seen.decision.action === "switch" &&
+    (await refreshUsage(ctx, enabled(accounts), { maxAge: FRESH, waitMs: PROBE_WAIT }));
+  if (mayHaveChanged) seen = assess(ctx, policy, before);
+  const { roster, memory } = seen;
+  const metered = withUsage(ctx, roster.accounts);
+  if (!dryRun) writeNote(ctx, "auto", "memory", memory);
+  const decision = dryRun ? seen.decision : await carryOut(ctx, seen.decision, roster.live);
+  const events = [
+    ...quarantineEvents(metered, before, memory, ctx.now()),
+    pollEvent(metered, roster.live, policy, ctx.now()),
+    ...modelWarnings(metered, policy),
+    decisionEvent(decision, roster.live, dryRun, ctx.now()),
+  ];
+  return { decision, events, from: roster.live };
+}
+
+function assess(ctx: Context, policy: Policy, before: Memory): { roster: Roster; memory: Memory; decision: Decision } {
+  const roster = readRoster(ctx);
+  const accounts = withUsage(ctx, roster.accounts);
+  const live = accounts.find(({ account }) => account === roster.live);
+  if (!live) {
+    const reason = roster.unregisteredEmail === undefined ? "no-active-account" : "unmanaged-active-account";
+    return { roster, memory: before, decision: stay(reason, "sign in to Claude Code, then run: cswap add") };
+  }
+  const arrival = readMoves(ctx, { since: roster.liveSince }).findLast(
+    (move) => !move.subject && move.to?.id === live.account.id,
+  );
+  const sight = { now: ctx.now(), accounts, live, arrival };
+  const memory = remember(before, sight, policy);
+  // An API key is in no pool, so the way back leads to the pool that the work came from.
+  const origin = live.account.kind === "apiKey" && roster.accounts.find(({ id }) => id === arrival?.from?.id);
+  const pools = poolsFor(ctx, origin || live.account);
+  const situation: Situation = {
+    ...sight,
+    ...memory,
+    accounts: withPlanFor(live, accounts, [defaultModel(ctx), ...otherModelsInUse(ctx, {})].join()),
+    pools,
+    countSessions() {
+      const sessions = sessionsIn(ctx, [defaultProfile(ctx)]);
+      return { open: sessions.length, busy: sessions.filter(isBusy).length };
+    },
+  };
+  return { roster, memory, decision: decide(situation, policy) };
+}
+
+// Nobody asked for this switch, so it must not take away a model that the user works with.
+function withPlanFor(live: Metered, accounts: Metered[], models: string): Metered[] {
+  return excludedModel(live, models) ? accounts : accounts.filter((one) => !excludedModel(one, models));
+}
+
+async function carryOut(ctx: Context, decision: Decision, from: Account | undefined): Promise<Decision> {
+  if (decision.action !== "switch") return decision;
+  const reason = `${decision.trigger}: ${decision.reason}`;
+  const { switched } = await switchAccount(ctx, decision.to, { trigger: "auto", reason, onlyFrom: from });
+  return switched ? decision : stay("already-switched", "something else changed the account first");
+}
+
+function hasOpenSession(ctx: Context): boolean {
+  const profile = defaultProfile(ctx);
+  return registeredPids(profile).some((pid) => liveSession(profile, pid));
+}
+
+function enabled(accounts: Account[]): Account[] {
+  return accounts.filter((account) => !account.disabled);
+}

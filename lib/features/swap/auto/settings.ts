@@ -1,0 +1,61 @@
+// Apart from `enabled`, the keys under autoswitch, their defaults and their ranges are claude-swap's.
+import { choiceSetting, numberSetting, switchSetting, textSetting } from "../../../core/settings.ts";
+
+export const AUTO_SWAP = switchSetting({
+  key: "autoswitch.enabled",
+  description: "Switch accounts in the background before a limit is reached",
+  default: false,
+});
+
+export const THRESHOLD = numberSetting(
+  { key: "autoswitch.threshold", description: "Look for another account from this percentage used", default: 90 },
+  50,
+  99.9,
+);
+
+export const INTERVAL = numberSetting(
+  { key: "autoswitch.intervalSeconds", description: "Seconds between the checks of `cswap auto`", default: 60 },
+  15,
+  3600,
+);
+
+export const COOLDOWN = numberSetting(
+  { key: "autoswitch.cooldownSeconds", description: "Seconds to stay put after an automatic switch", default: 300 },
+  0,
+  86_400,
+);
+
+export const HYSTERESIS = numberSetting(
+  { key: "autoswitch.hysteresisPct", description: "Points of extra room that make a switch worth it", default: 10 },
+  0,
+  50,
+);
+
+export const STRATEGY = choiceSetting(
+  { key: "autoswitch.strategy", description: "Prefer the most room, or the week that resets first", default: "best" },
+  ["best", "consume-first"],
+);
+
+export const INCLUDE_API_KEYS = switchSetting({
+  key: "autoswitch.includeApiKeyAccounts",
+  description: "At a limit with no other room, switch to an API key, which bills by the token",
+  default: false,
+});
+
+export const UNHEALTHY_TICKS = numberSetting(
+  { key: "autoswitch.unhealthyTicks", description: "Checks in a row that must find the live login dead", default: 3 },
+  1,
+  100,
+);
+
+export const MODEL = textSetting({
+  key: "autoswitch.model",
+  description: "Models whose own limits count too: Fable, or Fable,Opus, or all",
+  default: "",
+});
+
+export const TELL_MODEL = switchSetting({
+  key: "usage.tellModel",
+  description: "Give the model one line when a limit comes near, and one when it clears",
+  default: true,
+});

@@ -1,0 +1,152 @@
+// The main route past a limit or a dead login. The function hook holds a failed request back and asks here whether to
+// send it again. Whatever is let through reaches the StopFailure hook, as it does where function hooks are off.
+import { type Account, accountName, needsRelogin } from "../../accounts/logins/account.ts";
+import { reconcile } from "../../accounts/logins/reconcile.ts";
+import { freshenLoan, hadLoan } from "../../accounts/usage/loan.ts";
+import { isPinned, sessionAccount } from "../../accounts/usage/payer.ts";
+import { readUsage, updateUsage } from "../../accounts/usage/record.ts";
+import { refreshUsage } from "../../accounts/usage/refresh.ts";
+import { withRefusal } from "../../accounts/usage/refused.ts";
+import { RUNNER_VARIABLE } from "../../clients/claude/attendance.ts";
+import { type FailedRequest, isRejection, parseFailedRequest, refusalOf } from "../../clients/claude/failed-request.ts";
+import { runsOnToken } from "../../clients/claude/last-request.ts";
+import { coversModel } from "../../clients/claude/limits.ts";
+import { callerProfile } from "../../clients/claude/profile.ts";
+import { DECLINED_ADVICE, isDeclined, type Refusal } from "../../clients/claude/refusal.ts";
+import { findTranscript } from "../../clients/claude/transcript-files.ts";
+import type { Context } from "../../core/context.ts";
+import { describeError } from "../../core/errors.ts";
+import { redactSecrets } from "../../core/failures.ts";
+import { readSetting } from "../../core/settings.ts";
+import { onSignals } from "../../core/subprocess.ts";
+import { HOUR, SECOND } from "../../core/time.ts";
+import { pollFor } from "../../core/wait.ts";
+import { usesKeychain } from "../../os/keychain.ts";
+import { answer, findPlace, waitForPlace } from "./held-request.ts";
+import { announceSwap } from "./rescue.ts";
+import { KEYCHAIN_REREAD, noteResend, TRANSCRIPT_WAIT, whoWasSent } from "./serving.ts";
+import { INSTANT_SWAP } from "./settings.ts";
+import { describeStoppage, limitStoppage, recordRejection, type Stoppage } from "./stoppage.ts";
+
+// Each account can refuse once before a wait and once after it. The rest is for requests that cross a switch.
+const SPARE_RESENDS = 3;
+// The resend gets the processor to itself.
+const HEAD_START_MS = 200;
+// The client tries a one-token request three times. After retries only a rejection matters, which comes at once.
+const STATUS_WAIT = 15 * SECOND;
+const STATUS_WAIT_AFTER_RETRIES = 2 * SECOND;
+const PROBE_WAIT = 10 * SECOND;
+
+export async function onFailedRequest(ctx: Context, input: string): Promise<void> {
+  const request = parseFailedRequest(input);
+  if (!request) throw new Error("The input did not describe a failed request. Run /reload-plugins in the session.");
+  // The headless runner moves its sessions itself.
+  if (ctx.env[RUNNER_VARIABLE] || request.hasOwnToken || !readSetting(ctx, INSTANT_SWAP)) return;
+  if (isDeclined(request.message ?? "")) return await answer(ctx, { line: DECLINED_ADVICE, resend: false });
+  try {
+    await decide(ctx, request);
+  } catch (error) {
+    await answer(ctx, {
+      line: `The account could not be switched. ${redactSecrets(describeError(error))}`,
+      resend: false,
+    });
+    throw error;
+  }
+}
+
+async function decide(ctx: Context, request: FailedRequest): Promise<void> {
+  const refusal = refusalOf(ctx, request);
+  if (!refusal && !isRejection(request) && request.status !== undefined) return;
+  const roster = await reconcile(ctx);
+  const current = sessionAccount(ctx, roster);
+  if (!current || request.resends >= 2 * roster.accounts.length + SPARE_RESENDS) return;
+  const { account, isCertain, switchedAt } = whoWasSent(ctx, roster, current, request);
+  // After a switch, a request of one token would describe the new account. The resend does that better.
+  const isOvertaken = request.status === undefined && (switchedAt ?? 0) > request.sentAt;
+  if (!refusal && isOvertaken) return await resend(ctx, request, {});
+  // The client wipes a login that it cannot renew, and then fails without asking the model.
+  if (!refusal && !isRejection(request) && !needsRelogin(current, ctx.now())) {
+    const askWithinMs = request.attempts === 1 ? STATUS_WAIT : STATUS_WAIT_AFTER_RETRIES;
+    return request.isUnexplained && current.kind !== "apiKey" ? await answer(ctx, { askWithinMs }) : undefined;
+  }
+  if (await bypassesLogin(ctx, request, current, refusal ? 0 : TRANSCRIPT_WAIT)) return;
+
+  if (usesKeychain(ctx) && switchedAt !== undefined && switchedAt <= request.sentAt)
+    await awaitKeychain(ctx, current, switchedAt);
+  if (!isCertain || (!refusal && account.id !== current.id)) {
+    const cause = refusal && account.id !== current.id ? limitStoppage(account, refusal).cause : undefined;
+    const line = cause && `${cause} Switched to ${accountName(current)}.`;
+    return await resend(ctx, request, { line, move: String(roster.liveSince) });
+  }
+  if (refusal) return await leaveLimit(ctx, request, account, refusal);
+  if (isPinned(ctx) && hadLoan(ctx, roster, current)) return await renewLoan(ctx, request, current);
+  await carryOn(ctx, request, await recordRejection(ctx, account, true));
+}
+
+// A key from apiKeyHelper shows only in the transcript.
+async function bypassesLogin(ctx: Context, request: FailedRequest, account: Account, waitMs: number): Promise<boolean> {
+  const look = (): boolean | undefined => {
+    const transcript = findTranscript(callerProfile(ctx), request.sessionId, request.cwd);
+    return transcript === undefined ? undefined : runsOnToken(transcript);
+  };
+  // With no word on it, a limit is still a plan's, but a rejected key must not count against the login.
+  return account.kind === "login" && ((await pollFor(look, waitMs)) ?? waitMs > 0);
+}
+
+async function awaitKeychain(ctx: Context, account: Account, switchedAt: number): Promise<void> {
+  await answer(ctx, { waiting: `Waiting for Claude Code to read the login of ${accountName(account)}. Esc stops.` });
+  await Bun.sleep(Math.max(0, switchedAt + KEYCHAIN_REREAD - ctx.now()));
+}
+
+// A second rejection is left to the StopFailure hook, which knows whether the token was new.
+async function renewLoan(ctx: Context, request: FailedRequest, lender: Account): Promise<void> {
+  if (request.resends === 0 && (await freshenLoan(ctx, lender))) await resend(ctx, request, {});
+}
+
+async function leaveLimit(ctx: Context, request: FailedRequest, account: Account, refusal: Refusal): Promise<void> {
+  const at = ctx.now();
+  // The hook cannot see when a model's limit ends. Until a probe says so, the account is left alone for an hour.
+  const resetsAt = refusal.kind === "model" ? (modelReset(ctx, account, request.model) ?? at + HOUR) : refusal.resetsAt;
+  updateUsage(ctx, account.id, (usage) => withRefusal(usage, { ...refusal, resetsAt }, at));
+  const stoppage = limitStoppage(account, refusal);
+  stoppage.settle = async (): Promise<void> => {
+    if (refusal.kind === "model") {
+      await refreshUsage(ctx, [account], { maxAge: 0, waitMs: PROBE_WAIT });
+      const exact = modelReset(ctx, account, request.model);
+      if (exact) updateUsage(ctx, account.id, (usage) => withRefusal(usage, { ...refusal, resetsAt: exact }, at));
+      stoppage.isResetUnknown = exact === undefined;
+    }
+    (await import("../../services/remote/spread-cap.ts")).spreadCap(ctx, account, request.model);
+  };
+  await carryOn(ctx, request, stoppage);
+}
+
+function modelReset(ctx: Context, account: Account, model: string): number | undefined {
+  return readUsage(ctx, account.id).windows.find(
+    (window) => coversModel(window.model ?? "", model) && window.percent >= 100 && (window.resetsAt ?? 0) > ctx.now(),
+  )?.resetsAt;
+}
+
+async function carryOn(ctx: Context, request: FailedRequest, stoppage: Stoppage): Promise<void> {
+  const found = await findPlace(ctx, request, stoppage.account, "cap");
+  const place = found?.noRoom ? await waitForPlace(ctx, request, stoppage) : found;
+  if (!place) return;
+  const { account, left, move, configDir } = place;
+  const cause = describeStoppage(stoppage);
+  const news = account.id === stoppage.account.id ? "It has room again." : `Switched to ${accountName(account)}.`;
+  // The client ends this process when the turn's step ends, which may be before the rest is done.
+  using _finishing = onSignals(["SIGTERM"], () => undefined);
+  await resend(ctx, request, { line: `${cause} ${news}`, move, configDir });
+  await Bun.sleep(HEAD_START_MS);
+  if (left) await announceSwap(ctx, { from: left, to: account, cause });
+  if (!found?.noRoom) await stoppage.settle?.();
+}
+
+async function resend(
+  ctx: Context,
+  request: FailedRequest,
+  news: { line?: string; move?: string; configDir?: string },
+): Promise<void> {
+  noteResend(ctx, request.sessionId, request.agentId);
+  await answer(ctx, { ...news, resend: true });
+}

@@ -1,0 +1,92 @@
+// With no room anywhere: say when there will be, and move when there is.
+import { type Account, accountName } from "../../accounts/logins/account.ts";
+import { LOCK_WAIT_MS } from "../../accounts/logins/exclusive.ts";
+import { reconcile } from "../../accounts/logins/reconcile.ts";
+import { accountById, readRoster } from "../../accounts/logins/roster.ts";
+import { inTransaction } from "../../accounts/logins/state.ts";
+import { poolOf, poolsFor } from "../../accounts/routing/pools.ts";
+import { isSameReset } from "../../accounts/usage/usage.ts";
+import { callerProfile } from "../../clients/claude/profile.ts";
+import { readUserSettings } from "../../clients/claude/user-settings.ts";
+import type { Context } from "../../core/context.ts";
+import { readSetting } from "../../core/settings.ts";
+import { MINUTE } from "../../core/time.ts";
+import { type Notification, notify } from "../../os/notify.ts";
+import { readAwaited, writeAwaited } from "./awaited.ts";
+import { moveOn, type Outcome } from "./move-on.ts";
+import { describeNoRoom, knownObstacle, type NoRoom } from "./room.ts";
+import { INSTANT_SWAP, MAX_WAIT_MINUTES, RESUME_AFTER_RESET } from "./settings.ts";
+import type { Stall } from "./stall.ts";
+import { permitWake, postpone, wake } from "./wake.ts";
+
+export type Wait = { noRoom: NoRoom; capped: Account; cause: string; model?: string; sessionId?: string };
+
+/** Whether work that found no room goes on by itself. A user who has told the client not to has told the kit too. */
+export function resumesAfterReset(ctx: Context): boolean {
+  return (
+    readSetting(ctx, RESUME_AFTER_RESET) && readUserSettings(callerProfile(ctx)).autoContinueAtUsageLimit !== false
+  );
+}
+
+/** Has the tick look for room from now on. Sessions that are stopped together cause one notification. */
+export async function noteNoRoom(
+  ctx: Context,
+  { model, freesAt }: { model?: string; freesAt?: number },
+  notification: Notification,
+): Promise<void> {
+  const isNews = inTransaction(ctx, () => {
+    const roster = readRoster(ctx);
+    const known = readAwaited(ctx, roster);
+    writeAwaited(ctx, { liveSince: roster.liveSince, model, freesAt });
+    return !known || !(known.freesAt === freesAt || isSameReset(known.freesAt, freesAt));
+  });
+  if (isNews) await notify(ctx, notification);
+}
+
+export async function awaitRoom(ctx: Context, { noRoom, capped, cause, model, sessionId }: Wait): Promise<void> {
+  const freesAt = noRoom.freesFirst?.freesAt;
+  const body = `${cause} ${describeNoRoom(ctx, noRoom, model)}`;
+  await noteNoRoom(ctx, { model, freesAt }, { title: "Claude has stopped", body });
+  const now = ctx.now();
+  if (sessionId && freesAt !== undefined && freesAt - now <= readSetting(ctx, MAX_WAIT_MINUTES) * MINUTE) {
+    postpone(ctx, sessionId, { next: "reset", dueAt: freesAt, cappedId: capped.id, model, stoppedAt: now });
+  }
+}
+
+/** A chore, for waits that are too long for a process to sit out, or whose session has ended. */
+export default async function moveAtReset(ctx: Context): Promise<void> {
+  const awaited = readAwaited(ctx, readRoster(ctx));
+  if (awaited) await moveIfRoom(ctx, awaited.model);
+}
+
+export async function resumeAfterReset(
+  ctx: Context,
+  sessionId: string,
+  stall: Extract<Stall, { next: "reset" }>,
+): Promise<void> {
+  const outcome = await moveIfRoom(ctx, stall.model);
+  if (!outcome || outcome.noRoom || !resumesAfterReset(ctx)) return;
+  const { live, liveSince } = outcome;
+  const capped = accountById(ctx, stall.cappedId);
+  // On the account that stopped it, the client carries on by itself, or has asked the user whether to.
+  if (!capped || live.id === capped.id || !poolsFor(ctx, capped).includes(poolOf(live))) return;
+  // The machine may have slept through the reset.
+  if (ctx.now() - stall.stoppedAt > (readSetting(ctx, MAX_WAIT_MINUTES) + 1) * MINUTE) return;
+  if (permitWake(ctx, sessionId, `switch ${liveSince}`) !== "granted") return;
+  await wake(ctx, sessionId, `${accountName(live)} has room again and is now in use.`);
+}
+
+async function moveIfRoom(ctx: Context, model: string | undefined): Promise<Outcome | undefined> {
+  if (!readSetting(ctx, INSTANT_SWAP)) return undefined;
+  const roster = await reconcile(ctx);
+  // Once the user has chosen an account, it is not for the kit to leave it.
+  if (!readAwaited(ctx, roster) && roster.live && knownObstacle(ctx, roster.live, model)) return undefined;
+  const outcome = await moveOn(ctx, { model, trigger: "reset", waitMs: LOCK_WAIT_MS });
+  if (!outcome || outcome.noRoom) return outcome;
+  writeAwaited(ctx, undefined);
+  if (outcome.left) {
+    const body = `It has room now, so your sessions have moved to it from ${accountName(outcome.left)}.`;
+    await notify(ctx, { title: `Switched to ${accountName(outcome.live)}`, body });
+  }
+  return outcome;
+}

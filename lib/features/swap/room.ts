@@ -1,0 +1,88 @@
+import { suggestCodex } from "../../accounts/codex/room.ts";
+import { type Account, accountHandle, accountName } from "../../accounts/logins/account.ts";
+import { readRoster } from "../../accounts/logins/roster.ts";
+import { type Choice, chooseAccount, type Need, type Obstacle, obstacleOf } from "../../accounts/routing/choose.ts";
+import { poolsFor } from "../../accounts/routing/pools.ts";
+import { type Metered, readMetered, readUsage, withUsage } from "../../accounts/usage/record.ts";
+import { activeBlocks } from "../../accounts/usage/usage.ts";
+import type { Context } from "../../core/context.ts";
+import { formatUpcoming, HOUR } from "../../core/time.ts";
+import { otherModelsInUse, type Work } from "./models-in-use.ts";
+
+/** `withheld` is why an account that has room for this work would stop other work. */
+export type NoRoom = Extract<Choice, { account: undefined }> & { withheld?: Obstacle };
+
+export type Refuge = Exclude<Choice, { account: undefined }> | NoRoom;
+
+/** Where work on this account can go, by the figures already known. `skipped` are ids that could not be switched to. */
+export function findRoom(
+  ctx: Context,
+  from: Account,
+  model: string | undefined,
+  skipped: string[] = [],
+  otherModels = otherModelsInUse(ctx, {}),
+): Choice {
+  const accounts = readRoster(ctx).accounts.filter(({ id }) => !skipped.includes(id));
+  return chooseRefuge(withUsage(ctx, accounts), { now: ctx.now(), model, otherModels, pools: poolsFor(ctx, from) });
+}
+
+/** The same for a switch that nobody asked for, which stops no other work that `from` can still serve. */
+export function findRefuge(ctx: Context, from: Account, work: Work, skipped: string[] = []): Refuge {
+  const otherModels = otherModelsInUse(ctx, work);
+  const choice = findRoom(ctx, from, work.model, skipped, otherModels);
+  const { account } = choice;
+  if (!account || knownObstacle(ctx, from, undefined)) return choice;
+  const [withheld] = otherModels
+    .filter((model) => !knownObstacle(ctx, from, model))
+    .flatMap((model) => obstacleOf(readMetered(ctx, account), { now: ctx.now(), model }) ?? []);
+  if (!withheld) return choice;
+  const next = findRefuge(ctx, from, work, [...skipped, account.id]);
+  return next.account ? next : { ...next, withheld };
+}
+
+/** An account that has just refused another model comes last, as that model is likely to be wanted again. */
+export function chooseRefuge(candidates: Metered[], need: Need): Choice {
+  const isCalm = ({ usage }: Metered): boolean =>
+    activeBlocks(usage, need.now).every(({ at }) => need.now - at >= HOUR);
+  const choice = chooseAccount(candidates.filter(isCalm), "best", need);
+  return choice.account ? choice : chooseAccount(candidates, "best", need);
+}
+
+/** What is known to stop a request on an account that is already in use, however the user came to choose it. */
+export function knownObstacle(ctx: Context, account: Account, model: string | undefined): Obstacle | undefined {
+  const need: Need = { now: ctx.now(), model, allowApiKeys: true, allowExtraUsage: true };
+  return obstacleOf({ account: { ...account, disabled: false }, usage: readUsage(ctx, account.id) }, need);
+}
+
+/** What the user can do when no Claude account has room. */
+export function describeNoRoom(ctx: Context, noRoom: NoRoom, model: string | undefined): string {
+  const { freesFirst, obstacles, withheld } = noRoom;
+  if (withheld) {
+    const { account, reason } = withheld;
+    const conflict = `${accountName(account)} has room for this model, but would stop work on another (${reason}).`;
+    return `${conflict} To move anyway, type: /swap ${accountHandle(account)} force`;
+  }
+  const outsider = obstacles.find(
+    ({ account, reason }) => reason === "in another pool" && !knownObstacle(ctx, account, model),
+  )?.account;
+  return [
+    outsider ? "No account in this pool has room." : "No Claude account has room.",
+    freesFirst &&
+      `${accountName(freesFirst.account)} frees first, at ${formatUpcoming(freesFirst.freesAt, ctx.now())}.`,
+    outsider && `${accountName(outsider)} is in another pool; to use it, type: /swap ${accountHandle(outsider)}`,
+    !outsider && suggestCodex(ctx),
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/** Where a session that the kit will not move can find room. */
+export function describeRoom(ctx: Context, from: Account, model: string | undefined): string {
+  const choice = findRoom(ctx, from, model);
+  if (!choice.account) return describeNoRoom(ctx, choice, model);
+  return `${accountName(choice.account)} has room. Type: /swap ${accountHandle(choice.account)}`;
+}
+
+export function describeObstacle({ account, reason }: Obstacle): string {
+  return `${accountName(account)}: ${reason}.`;
+}

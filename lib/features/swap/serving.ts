@@ -1,0 +1,131 @@
+// Works out which account served a request, when the default profile may have changed hands since it was sent.
+import type { Account } from "../../accounts/logins/account.ts";
+import { type Move, readMoves } from "../../accounts/logins/moves.ts";
+import { reconcile } from "../../accounts/logins/reconcile.ts";
+import type { Roster } from "../../accounts/logins/roster.ts";
+import { isPinned, sessionAccount } from "../../accounts/usage/payer.ts";
+import type { FailedRequest } from "../../clients/claude/failed-request.ts";
+import type { HookInput } from "../../clients/claude/hook-protocol.ts";
+import {
+  awaitLastRequest,
+  type LastRequest,
+  runsOnToken,
+  sentNoEarlierThan,
+} from "../../clients/claude/last-request.ts";
+import type { Context } from "../../core/context.ts";
+import { readNote, writeNote } from "../../core/notes.ts";
+import { MINUTE, SECOND } from "../../core/time.ts";
+import { pollFor } from "../../core/wait.ts";
+import { KEYCHAIN_CACHE_MS, usesKeychain } from "../../os/keychain.ts";
+
+/** A guess is never charged: a block on the wrong account could keep it out of use for a week. */
+export type Served = { account: Account; isCertain: boolean };
+
+export type Change = { at: number; from: Account; to?: Account };
+
+/** By then, a session on macOS has surely read its login again. */
+export const KEYCHAIN_REREAD = KEYCHAIN_CACHE_MS + 5 * SECOND;
+
+export const TRANSCRIPT_WAIT = 2 * SECOND;
+
+// A switch is logged once it is complete, so one logged this soon after a request left may have come first.
+const SENT_WITHIN = SECOND;
+// From there to a refusal, which comes before any of the reply.
+const REFUSED_WITHIN = MINUTE;
+// The client takes a second or two to notice that the config names another account.
+const NAMED_WITHIN = 5 * SECOND;
+
+/** Whether the session brought a token of its own, so that its errors and replies say nothing about this login. */
+export async function bypassesLogin(account: Account, input: HookInput, waitMs: number): Promise<boolean> {
+  const path = input.transcript_path;
+  if (account.kind !== "login" || !path) return false;
+  return (await pollFor(() => runsOnToken(path), waitMs)) ?? false;
+}
+
+/** The accounts, and the one that the failed session now uses. Nothing if the failure is no registered login's. */
+export async function failedLogin(
+  ctx: Context,
+  input: HookInput,
+): Promise<{ roster: Roster; current: Account } | undefined> {
+  const roster = await reconcile(ctx);
+  const current = sessionAccount(ctx, roster);
+  return current && !(await bypassesLogin(current, input, TRANSCRIPT_WAIT)) ? { roster, current } : undefined;
+}
+
+/** Who refused the calling session's request. It waits for the transcript only if a switch may have overtaken that. */
+export async function whoRefused(ctx: Context, roster: Roster, current: Account, input: HookInput): Promise<Served> {
+  const sentAfter = Math.max(ctx.now() - REFUSED_WITHIN, sentNoEarlierThan(input), lastResend(ctx, input));
+  const [first] = changesSince(ctx, roster, sentAfter);
+  if (!first) return { account: current, isCertain: true };
+  const request = await awaitLastTry(ctx, input, TRANSCRIPT_WAIT);
+  return request ? whoServed(ctx, roster, current, request) : { account: first.from, isCertain: false };
+}
+
+/** The same for a request that the function hook has timed. `switchedAt` is the last switch that it may have missed. */
+export function whoWasSent(
+  ctx: Context,
+  roster: Roster,
+  current: Account,
+  { sentAt, movedAt = 0, attempts = 1 }: FailedRequest,
+): Served & { switchedAt?: number } {
+  if (movedAt > sentAt - loginCachedFor(ctx)) return { account: current, isCertain: false, switchedAt: movedAt };
+  const changes = changesSince(ctx, roster, sentAt);
+  // Each of the client's own retries reads the login again.
+  const served = attribute(changes, current, { sentAfter: sentAt, sentAt: attempts > 1 ? ctx.now() : sentAt });
+  return { ...served, switchedAt: changes.at(-1)?.at };
+}
+
+/** A resend leaves no row in the transcript, which would date the request before the switch that it followed. */
+export function noteResend(ctx: Context, sessionId: string, agentId: string | undefined): void {
+  writeNote(ctx, "resend", agentId ?? sessionId, { at: ctx.now() });
+}
+
+function lastResend(ctx: Context, input: HookInput): number {
+  return readNote<{ at: number }>(ctx, "resend", input.agent_id ?? input.session_id)?.at ?? 0;
+}
+
+/** The transcript's last request, dated by its last resend if it had any. */
+export async function awaitLastTry(ctx: Context, input: HookInput, waitMs: number): Promise<LastRequest | undefined> {
+  const request = await awaitLastRequest(input, waitMs);
+  const resentAt = lastResend(ctx, input);
+  return request && resentAt > request.sentAfter ? { sentAfter: resentAt, refusal: request.refusal } : request;
+}
+
+export function whoServed(ctx: Context, roster: Roster, current: Account, request: LastRequest): Served {
+  const { sentAfter, organizationUuid } = request;
+  const mayBeOldName = changesSince(ctx, roster, sentAfter - NAMED_WITHIN).some(
+    ({ at, from }) => at < sentAfter && from.organizationUuid === organizationUuid,
+  );
+  const trusted = mayBeOldName ? { ...request, organizationUuid: undefined } : request;
+  return attribute(changesSince(ctx, roster, sentAfter), current, trusted);
+}
+
+/** `changes` are the switches, oldest first, that the client may not have seen when it chose its token. */
+export function attribute(changes: Change[], current: Account, request: LastRequest): Served {
+  const [first] = changes;
+  if (!first) return { account: current, isCertain: true };
+  const racing = changes.filter(({ at }) => at <= (request.sentAt ?? request.sentAfter) + SENT_WITHIN);
+  const isNamed = (account: Account): boolean => account.organizationUuid === request.organizationUuid;
+  // The transcript can lag behind a switch, so it proves only that the client had seen one.
+  const seen = (racing[0] ? racing : changes).at(-1)?.to;
+  // An account that was left and then returned to may be named from its earlier turn.
+  const isAmbiguous = changes.some(({ from }, index) => isNamed(from) && (from !== seen || index < racing.length));
+  if (seen && isNamed(seen) && !isAmbiguous) return { account: seen, isCertain: true };
+  return { account: first.from, isCertain: racing.length === 0 };
+}
+
+function loginCachedFor(ctx: Context): number {
+  return usesKeychain(ctx) ? KEYCHAIN_REREAD : 0;
+}
+
+function changesSince(ctx: Context, roster: Roster, sentAfter: number): Change[] {
+  if (isPinned(ctx)) return [];
+  const since = sentAfter - loginCachedFor(ctx);
+  const find = (party: Move["from"]): Account | undefined => roster.accounts.find(({ id }) => id === party?.id);
+  return readMoves(ctx, { since })
+    .reverse()
+    .flatMap(({ at, subject, from, to }) => {
+      const account = find(from);
+      return account && subject === undefined ? [{ at, from: account, to: find(to) }] : [];
+    });
+}

@@ -1,0 +1,31 @@
+import { numberSetting, switchSetting } from "../../core/settings.ts";
+
+export const INSTANT_SWAP = switchSetting({
+  key: "swap.instant",
+  description: "When a limit or a dead login stops a session, switch to an account with room and carry on",
+  default: true,
+});
+
+export const WAKES_PER_HOUR = numberSetting(
+  { key: "swap.wakesPerHour", description: "How often an hour a session may be woken after a swap", default: 6 },
+  0,
+  60,
+);
+
+export const RESUME_AFTER_RESET = switchSetting({
+  key: "swap.resumeAfterReset",
+  description: "When no account has room, wait and carry on once one has",
+  default: true,
+});
+
+export const MAX_WAIT_MINUTES = numberSetting(
+  { key: "swap.maxWaitMinutes", description: "The longest that a session waits for room", default: 300 },
+  1,
+  1440,
+);
+
+export const RETRY_SERVER_ERRORS = switchSetting({
+  key: "swap.retry",
+  description: "Carry on after a server error: wait 30 s, 2 min, 5 min, at most 3 times an hour",
+  default: false,
+});

@@ -1,0 +1,108 @@
+// Which accounts have a long-lived token, where it is and when it ends. A record holds no secret.
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import * as v from "valibot";
+import { type Account, accountHandle, accountName } from "../../accounts/logins/account.ts";
+import { storageKey } from "../../accounts/logins/labels.ts";
+import { matchAccounts, resolveAccount } from "../../accounts/logins/resolve.ts";
+import { readRoster } from "../../accounts/logins/roster.ts";
+import { TOKEN_LIFE } from "../../clients/claude/setup-token.ts";
+import type { Context } from "../../core/context.ts";
+import { describeError, KitError } from "../../core/errors.ts";
+import { listFolder, readText, writeAtomic } from "../../core/files.ts";
+import { formatJson, parseJson } from "../../core/json.ts";
+import { shellQuote } from "../../core/text.ts";
+import { formatDate } from "../../core/time.ts";
+import { tokensFolder, VAULT_NAMES, VAULTS, type VaultName } from "./vaults.ts";
+
+const TokenRecord = v.object({
+  accountId: v.string(),
+  name: v.string(),
+  vault: v.picklist(VAULT_NAMES),
+  expiresAt: v.number(),
+});
+
+/** A token outlives the removal of its account, and then goes by the name that the account had. */
+export type StoredToken = v.InferOutput<typeof TokenRecord> & { account?: Account };
+
+export function storedTokens(ctx: Context): StoredToken[] {
+  const records = listFolder(tokensFolder(ctx))
+    .filter((name) => name.endsWith(".json"))
+    .flatMap((name) => parseJson(TokenRecord, readText(join(tokensFolder(ctx), name))) ?? []);
+  const accounts = records.length > 0 ? readRoster(ctx).accounts : [];
+  const tokens = records.map((record) => {
+    const account = accounts.find(({ id }) => id === record.accountId);
+    return { ...record, account, name: account ? accountName(account) : record.name };
+  });
+  return tokens.sort((one, other) => one.name.localeCompare(other.name));
+}
+
+export function findToken(ctx: Context, typed: string): StoredToken {
+  const tokens = storedTokens(ctx);
+  const { accounts } = readRoster(ctx);
+  const leftOver = tokens.find(({ account, name }) => !account && name.toLowerCase() === typed.toLowerCase());
+  if (leftOver && matchAccounts(accounts, typed).length === 0) return leftOver;
+  const account = resolveAccount(accounts, typed);
+  const token = tokens.find(({ accountId }) => accountId === account.id);
+  if (token) return token;
+  throw new KitError("CredentialError", `${accountName(account)} has no token.`, `Run: ${addCommand({ account })}`);
+}
+
+/** Replaces any token that the account had. */
+export async function storeToken(
+  ctx: Context,
+  account: Account,
+  vault: VaultName,
+  secret: string,
+  expiresAt: number = ctx.now() + TOKEN_LIFE,
+): Promise<StoredToken> {
+  const key = storageKey(account.id);
+  const earlier = storedTokens(ctx).find(({ accountId }) => accountId === account.id);
+  await VAULTS[vault].write(ctx, key, secret);
+  const record = { accountId: account.id, name: accountName(account), vault, expiresAt };
+  writeAtomic(recordPath(ctx, account.id), formatJson(record));
+  if (earlier && earlier.vault !== vault) {
+    const { description } = VAULTS[earlier.vault];
+    await VAULTS[earlier.vault]
+      .delete(ctx, key)
+      .catch(() => ctx.notice(`The earlier token could not be deleted from ${description}. Delete it there yourself.`));
+  }
+  return { ...record, account };
+}
+
+export async function readToken(ctx: Context, token: StoredToken): Promise<string> {
+  const { name, expiresAt, accountId } = token;
+  if (expiresAt <= ctx.now()) {
+    const message = `The token of ${name} expired on ${formatDate(expiresAt)}.`;
+    throw new KitError("CredentialError", message, `Run: ${renewCommand(token)}`);
+  }
+  const vault = VAULTS[token.vault];
+  const secret = await vault.read(ctx, storageKey(accountId));
+  if (secret) return secret;
+  const fix = `If that is locked, unlock it. If the token is gone, run: ${renewCommand(token)}`;
+  throw new KitError("CredentialError", `The token of ${name} cannot be read from ${vault.description}.`, fix);
+}
+
+/** The record goes last, so that a vault that is locked can be tried again. */
+export async function deleteToken(ctx: Context, { accountId, name, vault }: StoredToken): Promise<void> {
+  const record = recordPath(ctx, accountId);
+  try {
+    await VAULTS[vault].delete(ctx, storageKey(accountId));
+  } catch (error) {
+    const message = `The token of ${name} was not deleted. ${describeError(error)}`;
+    throw new KitError("CredentialError", `${message}\nTo forget it and leave it there, run: rm ${shellQuote(record)}`);
+  }
+  rmSync(record, { force: true });
+}
+
+export function renewCommand({ account, name, vault }: StoredToken): string {
+  return account ? addCommand({ account, vault }) : `swap-guard token remove ${shellQuote(name)}`;
+}
+
+function addCommand({ account, vault }: { account: Account; vault?: VaultName }): string {
+  return `swap-guard token add ${accountHandle(account)}${vault === "file" ? " --file" : ""}`;
+}
+
+function recordPath(ctx: Context, accountId: string): string {
+  return join(tokensFolder(ctx), `${storageKey(accountId)}.json`);
+}

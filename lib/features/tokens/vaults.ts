@@ -1,0 +1,63 @@
+// The three places where a long-lived token can be kept.
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Context } from "../../core/context.ts";
+import { readText, writeAtomic } from "../../core/files.ts";
+import { readSetting } from "../../core/settings.ts";
+import { SECOND } from "../../core/time.ts";
+import { deleteKeychain, readKeychain, usesKeychain, writeKeychain } from "../../os/keychain.ts";
+import { deleteSecretItem, readSecretItem, writeSecretItem } from "../../os/secret-service.ts";
+import { KEYRING_SECONDS } from "./settings.ts";
+
+export const VAULT_NAMES = ["keychain", "secret-service", "file"] as const;
+
+export type VaultName = (typeof VAULT_NAMES)[number];
+
+export type Vault = {
+  description: string;
+  read(ctx: Context, key: string): Promise<string | undefined>;
+  write(ctx: Context, key: string, token: string): Promise<void>;
+  /** Throws unless the token is sure to be gone. */
+  delete(ctx: Context, key: string): Promise<void>;
+};
+
+export const VAULTS: Record<VaultName, Vault> = {
+  keychain: {
+    description: "the keychain",
+    read: (ctx, key) => readKeychain(ctx, `overkit-token-${key}`),
+    write: (ctx, key, token) => writeKeychain(ctx, `overkit-token-${key}`, token),
+    delete: (ctx, key) => deleteKeychain(ctx, `overkit-token-${key}`),
+  },
+  "secret-service": {
+    description: "the Secret Service",
+    read: (ctx, key) => readSecretItem(`token-${key}`, keyringWait(ctx)),
+    write: (ctx, key, token) => writeSecretItem(`token-${key}`, token, keyringWait(ctx)),
+    async delete(ctx, key) {
+      // A locked keyring seems to lack the item, and only a write shows the difference.
+      await this.write(ctx, key, "deleted");
+      await deleteSecretItem(`token-${key}`, keyringWait(ctx));
+    },
+  },
+  file: {
+    description: "a 0600 file",
+    read: async (ctx, key) => readText(tokenFile(ctx, key))?.trim(),
+    write: async (ctx, key, token) => writeAtomic(tokenFile(ctx, key), token, { mode: 0o600, replaceLink: true }),
+    delete: async (ctx, key) => rmSync(tokenFile(ctx, key), { force: true }),
+  },
+};
+
+export function systemVault(ctx: Context): VaultName {
+  return usesKeychain(ctx) ? "keychain" : "secret-service";
+}
+
+export function tokensFolder(ctx: Context): string {
+  return join(ctx.paths.data, "tokens");
+}
+
+function tokenFile(ctx: Context, key: string): string {
+  return join(tokensFolder(ctx), `${key}.token`);
+}
+
+function keyringWait(ctx: Context): number {
+  return readSetting(ctx, KEYRING_SECONDS) * SECOND;
+}

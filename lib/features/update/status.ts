@@ -1,0 +1,25 @@
+// The statusline's word that a newer version is out.
+import { version } from "../../../package.json";
+import type { Context } from "../../core/context.ts";
+import { readNote, writeNote } from "../../core/notes.ts";
+import type { Paint } from "../../core/text.ts";
+
+export function updateText(ctx: Context, paint: Paint, latest: string | undefined): string | undefined {
+  return latest && !isCheckOff(ctx) && isNewer(latest) ? paint("cyan", `⬆ overkit ${latest} available`) : undefined;
+}
+
+export function notedLatest(ctx: Context): string | undefined {
+  return readNote<{ version: string }>(ctx, "update", "latest")?.version;
+}
+
+export function noteLatest(ctx: Context, latest: string): void {
+  writeNote(ctx, "update", "latest", { version: latest });
+}
+
+export function isNewer(offered: string): boolean {
+  return offered !== version && Bun.semver.order(offered, version) > 0;
+}
+
+export function isCheckOff(ctx: Context): boolean {
+  return !["", "0"].includes(ctx.env.OVERCLAUDE_NO_UPDATE_CHECK ?? "");
+}

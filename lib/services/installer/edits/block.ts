@@ -1,0 +1,101 @@
+import { KitError } from "../../../core/errors.ts";
+import type { EditKind } from "./kinds.ts";
+import { appendLines, closeGap, NO_PADDING, type Padding, splitLines } from "./lines.ts";
+import { fromBytes, readUserFile, restore, rewrite, squeeze, toBytes, type UserFile } from "./user-file.ts";
+
+/** Lines between two markers in a user's text file. Lines that the user puts between them are kept. */
+export type BlockEdit = {
+  kind: "block";
+  path: string;
+  comment: "hash" | "html";
+  body: string;
+  name?: string;
+  /** For prose, which a line taken out of its place would garble: a block that the user has edited stays as it is. */
+  yields?: boolean;
+};
+
+type Markers = { begin: string; end: string };
+type Receipt = Markers & { lines: string[]; padding: Padding };
+type Found = { before: string[]; inside: string[]; after: string[] };
+
+export const blockKind: EditKind<BlockEdit, Receipt> = {
+  slot: (edit) => edit.name ?? "",
+
+  plan(_ctx, edit, earlier) {
+    const file = readUserFile(edit.path);
+    const markers = markersOf(edit);
+    const lines = edit.body.trimEnd().split(/\r?\n/);
+    const block = [markers.begin, ...lines, markers.end];
+    const byHand = block.join("\n");
+    const found = findBlock(file, markers);
+    if (!found) {
+      const { text, padding } = appendLines(file, block.map(toBytes));
+      return rewrite(file, { state: "missing", text, receipt: { ...markers, lines, padding }, byHand });
+    }
+    const receipt = { ...markers, lines, padding: earlier?.padding ?? NO_PADDING };
+    if (Bun.deepEquals(found.inside.map(content), lines.map(trimmed))) return { state: "current", receipt };
+    if (edit.yields && saysOnly(found, lines)) return { state: "current", receipt };
+    if (edit.yields && !saysOnly(found, earlier?.lines ?? [])) {
+      return {
+        state: "kept",
+        reason: "Kept your edits. To get overkit's text, delete its block and run: overkit install",
+      };
+    }
+    const theirs = edit.yields ? [] : usersLines(found, [...lines, ...(earlier?.lines ?? [])]);
+    const ours = block.map((line) => toBytes(line) + file.eol);
+    const text = [...found.before, ...ours, ...theirs, ...found.after].join("");
+    return rewrite(file, { state: "different", text, receipt, byHand });
+  },
+
+  planUndo(_ctx, path, receipt) {
+    const file = readUserFile(path);
+    const found = findBlock(file, receipt);
+    if (!found) return { state: "gone" };
+    const after = [...usersLines(found, receipt.lines), ...found.after];
+    return restore(file, closeGap(found.before, after, receipt.padding));
+  },
+};
+
+function markersOf({ comment, name }: BlockEdit): Markers {
+  const title = name ? `overkit ${name}` : "overkit";
+  return comment === "hash"
+    ? { begin: `# >>> ${title} >>>`, end: `# <<< ${title} <<<` }
+    : { begin: `<!-- begin ${title} -->`, end: `<!-- end ${title} -->` };
+}
+
+/** Throws, naming the line, when the markers do not make one pair. */
+export function findBlock(file: UserFile, { begin, end }: Markers): Found | undefined {
+  const lines = splitLines(file);
+  const marks = lines.flatMap((line, index) => ([begin, end].includes(line.trim()) ? [index] : []));
+  const [first, last, extra] = marks;
+  if (first === undefined) return undefined;
+  const refuse = (index: number, problem: string): KitError =>
+    new KitError(
+      "ConfigError",
+      `${file.path}, line ${index + 1}: "${lines[index]?.trim()}" ${problem}, so nothing was changed.`,
+      "Put the markers right, or delete them and the lines between, and try again.",
+    );
+  if (lines[first]?.trim() !== begin) throw refuse(first, `has no "${begin}" before it`);
+  if (last === undefined || lines[last]?.trim() !== end) throw refuse(first, `has no "${end}" after it`);
+  if (extra !== undefined) throw refuse(extra, "comes a second time");
+  return { before: lines.slice(0, first), inside: lines.slice(first + 1, last), after: lines.slice(last + 1) };
+}
+
+function usersLines(found: Found, ours: string[]): string[] {
+  if (saysOnly(found, ours)) return [];
+  const known = new Set(ours.map(trimmed));
+  return found.inside.filter((line) => !known.has(content(line)));
+}
+
+// A formatter may have wrapped the lines anew.
+function saysOnly({ inside }: Found, lines: string[]): boolean {
+  return squeeze(fromBytes(inside.join(""))) === squeeze(lines.join(""));
+}
+
+function content(line: string): string {
+  return trimmed(fromBytes(line));
+}
+
+function trimmed(line: string): string {
+  return line.trim();
+}

@@ -1,0 +1,65 @@
+import { lstatSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { basename } from "node:path";
+import { unlessMissing, writeAtomic } from "../../../core/files.ts";
+import { shortHash } from "../../../core/hash.ts";
+import { requireWritableFolder } from "./created.ts";
+import type { EditKind } from "./kinds.ts";
+
+/** A file that is wholly overkit's. Other content found there is moved aside, never lost. */
+export type FileEdit = {
+  kind: "file";
+  path: string;
+  content: string;
+  /** For a name that users choose too, or a file that they may tailor: other content stays where it is. */
+  yields?: boolean;
+};
+
+type Receipt = { digest: string; displaced?: string };
+
+export const fileKind: EditKind<FileEdit, Receipt> = {
+  plan(ctx, { path, content, yields }, earlier) {
+    const found = digestAt(path);
+    const receipt = { ...earlier, digest: digestOf(content) };
+    if (found === receipt.digest) return { state: "current", receipt };
+    const isForeign = found !== undefined && found !== earlier?.digest;
+    if (isForeign && yields) {
+      return { state: "kept", reason: "Kept your version. To get overkit's, move it away and run: overkit install" };
+    }
+    requireWritableFolder(path);
+    const write = (): void => writeAtomic(path, content, { mode: 0o644 });
+    if (!isForeign) return { state: found ? "different" : "missing", receipt, apply: write };
+    const aside = `${path}.yours-${ctx.now()}`;
+    return {
+      state: "different",
+      receipt: earlier ? receipt : { ...receipt, displaced: aside },
+      remark: `Your version is kept beside it as ${basename(aside)}.`,
+      apply() {
+        renameSync(path, aside);
+        write();
+      },
+    };
+  },
+
+  planUndo(_ctx, path, { digest, displaced }) {
+    const found = digestAt(path);
+    if (found === undefined) return { state: "gone" };
+    if (found !== digest) return { state: "kept", reason: "Kept, because you have changed it." };
+    return {
+      state: "present",
+      apply() {
+        rmSync(path);
+        if (displaced) unlessMissing(() => renameSync(displaced, path));
+      },
+    };
+  },
+};
+
+function digestAt(path: string): string | undefined {
+  const stats = unlessMissing(() => lstatSync(path));
+  if (!stats) return undefined;
+  return stats.isDirectory() ? "folder" : digestOf(unlessMissing(() => readFileSync(path, "utf8")) ?? "");
+}
+
+function digestOf(content: string): string {
+  return shortHash(content, 32);
+}

@@ -1,0 +1,55 @@
+import type { JsonObject } from "../../../core/json.ts";
+import { formatValue, type Insertion, insert, nodeAt, remove, replaceNode, textOf, valueAt } from "./json-document.ts";
+import type { EditKind } from "./kinds.ts";
+import { readUserFile, restore, rewrite } from "./user-file.ts";
+
+/** A key in a user's JSON file. */
+export type JsonKeyEdit = {
+  kind: "jsonKey";
+  path: string;
+  keys: string[];
+  value: unknown;
+  /** The field that marks the value as overkit's, however the user tailors the others. */
+  signature?: string;
+  /** Keeps a value of the user's, and says so in these words. Without it, theirs is replaced until uninstall. */
+  ifTaken?: string;
+};
+
+type Receipt = Pick<JsonKeyEdit, "keys" | "value" | "signature"> & { insertion?: Insertion; replaced?: string };
+
+export const jsonKeyKind: EditKind<JsonKeyEdit, Receipt> = {
+  slot: (edit) => edit.keys.join("."),
+
+  plan(_ctx, { path, keys, value, signature, ifTaken }, earlier) {
+    const file = readUserFile(path);
+    const wanted = { keys, value, signature };
+    const byHand = `"${keys.join(".")}": ${JSON.stringify(value)}`;
+    const node = nodeAt(file, keys);
+    if (!node) {
+      const { text, insertion } = insert(file, { keys, value });
+      return rewrite(file, { state: "missing", text, receipt: { ...wanted, insertion }, byHand });
+    }
+    const found = valueAt(file, node);
+    const renewed = { ...earlier, ...wanted };
+    const isOutdated = earlier && Bun.deepEquals(found, earlier.value) && !Bun.deepEquals(found, value);
+    if (isOurs(found, wanted) && !isOutdated) return { state: "current", receipt: renewed };
+    const wasOurs = earlier && isOurs(found, earlier);
+    if (!wasOurs && ifTaken) return { state: "kept", reason: ifTaken };
+    const text = replaceNode(file, node, formatValue(file, value, keys.length));
+    const receipt = wasOurs ? renewed : { ...wanted, replaced: textOf(file, node) };
+    return rewrite(file, { state: "different", text, receipt, byHand });
+  },
+
+  planUndo(_ctx, path, receipt) {
+    const file = readUserFile(path);
+    const node = nodeAt(file, receipt.keys);
+    if (!node || !isOurs(valueAt(file, node), receipt)) return { state: "gone" };
+    const { replaced, insertion = { depth: receipt.keys.length - 1 } } = receipt;
+    return restore(file, replaced === undefined ? remove(file, node, insertion) : replaceNode(file, node, replaced));
+  },
+};
+
+function isOurs(found: unknown, { value, signature }: Receipt): boolean {
+  const mark = (whole: unknown): unknown => (signature ? (whole as JsonObject | null)?.[signature] : whole);
+  return Bun.deepEquals(mark(found), mark(value));
+}

@@ -1,0 +1,42 @@
+// What a part of the set-up may ask for. To add a kind: write it in edits/, then name it in both lists here.
+import type { Context } from "../../../core/context.ts";
+import { type BlockEdit, blockKind } from "./block.ts";
+import { type ExecutableEdit, executableKind } from "./executable.ts";
+import { type FileEdit, fileKind } from "./file.ts";
+import { type JsonEntryEdit, jsonEntryKind } from "./json-entry.ts";
+import { type JsonKeyEdit, jsonKeyKind } from "./json-key.ts";
+import { type LineEdit, lineKind } from "./line.ts";
+import { type TomlDefaultsEdit, tomlDefaultsKind } from "./toml-defaults.ts";
+
+export type Edit = FileEdit | ExecutableEdit | BlockEdit | LineEdit | JsonKeyEdit | JsonEntryEdit | TomlDefaultsEdit;
+
+const KINDS: Record<Edit["kind"], unknown> = {
+  file: fileKind,
+  executable: executableKind,
+  block: blockKind,
+  line: lineKind,
+  jsonKey: jsonKeyKind,
+  jsonEntry: jsonEntryKind,
+  tomlDefaults: tomlDefaultsKind,
+};
+
+/** How things stand, and the way to the wanted state. A `receipt` is plain JSON: all that undoing the edit needs. */
+export type Step<Receipt> =
+  | { state: "current"; receipt?: Receipt }
+  | { state: "kept"; reason: string }
+  | { state: "missing" | "different"; receipt: Receipt; remark?: string; apply(): void | Promise<void> };
+
+export type UndoStep =
+  { state: "gone" } | { state: "kept"; reason: string } | { state: "present"; apply(): void | Promise<void> };
+
+/** Both plans only read. They throw a KitError for a file that must be mended first. */
+export type EditKind<Wanted, Receipt> = {
+  /** Tells apart several edits of this kind to one path. */
+  slot?(edit: Wanted): string;
+  plan(ctx: Context, edit: Wanted, earlier: Receipt | undefined): Step<Receipt> | Promise<Step<Receipt>>;
+  planUndo(ctx: Context, path: string, receipt: Receipt): UndoStep | Promise<UndoStep>;
+};
+
+export function kindNamed(name: string): EditKind<Edit, unknown> | undefined {
+  return KINDS[name as Edit["kind"]] as EditKind<Edit, unknown> | undefined;
+}

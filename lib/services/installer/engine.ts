@@ -1,0 +1,138 @@
+// Brings the machine to what a list of parts asks for. Uninstalling is asking for nothing.
+import { mkdirSync, rmSync } from "node:fs";
+import { dirname } from "node:path";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { followLinks } from "../../core/files.ts";
+import { acquireMutex } from "../../core/mutex.ts";
+import { MINUTE } from "../../core/time.ts";
+import { missingPaths, removeIfEmpty } from "./edits/created.ts";
+import { type Edit, type EditKind, kindNamed } from "./edits/kinds.ts";
+import { type Entry, type Manifest, manifestPath, readManifest, writeManifest } from "./manifest.ts";
+import type { Choices, Part } from "./part.ts";
+
+/** "missing" and "different" are mended by install, and "unwanted" is undone. "kept" is left as it is, for a reason. */
+export type Finding = {
+  part: string;
+  path: string;
+  state: "current" | "missing" | "different" | "unwanted" | "kept";
+  remark?: string;
+};
+
+type Wish = Omit<Entry, "receipt"> & { edit: Edit };
+/** Every edit is checked before any is applied, so that a broken file stops them all. */
+type Pass = "check" | "apply";
+
+/** How the machine differs from what the parts ask for. It changes nothing, and throws where `applyParts` would. */
+export async function inspectParts(ctx: Context, parts: Part[], choices: Choices = {}): Promise<Finding[]> {
+  return await walk(ctx, await wishesOf(ctx, parts, choices), readManifest(ctx), "check");
+}
+
+/** Checks every edit, then makes them all, and returns how things stood. */
+export async function applyParts(ctx: Context, parts: Part[], choices: Choices = {}): Promise<Finding[]> {
+  const absent = [ctx.paths.program, dirname(ctx.paths.settings), ctx.paths.data].flatMap(missingPaths);
+  const wishes = await wishesOf(ctx, parts, choices);
+  await walk(ctx, wishes, readManifest(ctx), "check");
+  for (const folder of [ctx.paths.program, dirname(ctx.paths.data)]) mkdirSync(folder, { recursive: true });
+  using _lock = await lockInstall(ctx);
+  const manifest = readManifest(ctx);
+  noteCreated(manifest, absent);
+  const findings = await walk(ctx, wishes, manifest, "apply");
+  if (manifest.entries.length > 0) writeManifest(ctx, manifest);
+  else rmSync(manifestPath(ctx), { force: true });
+  removeIfEmpty(manifest.created.filter((path) => !wishes.some((wish) => wish.path === path)));
+  return findings;
+}
+
+/** The same for one part, leaving the edits of every other as they are. */
+export async function applyOnePart(ctx: Context, part: Part): Promise<Finding[]> {
+  const wishes = await wishesOf(ctx, [part], {});
+  const isOwn = (entry: Entry): boolean => entry.part === part.name;
+  await walk(ctx, wishes, readManifest(ctx), "check", isOwn);
+  using _lock = await lockInstall(ctx);
+  const manifest = readManifest(ctx);
+  noteCreated(manifest, missingPaths(ctx.paths.program));
+  const findings = await walk(ctx, wishes, manifest, "apply", isOwn);
+  if (manifest.entries.length > 0) writeManifest(ctx, manifest);
+  return findings;
+}
+
+async function lockInstall(ctx: Context): Promise<Disposable> {
+  const lock = await acquireMutex(ctx, "install", MINUTE);
+  if (!lock) throw new KitError("LockError", "Another install or uninstall is running.", "Try again when it ends.");
+  return lock;
+}
+
+async function wishesOf(ctx: Context, parts: Part[], choices: Choices): Promise<Wish[]> {
+  const wishes: Wish[] = [];
+  for (const part of parts) {
+    for (const edit of (await part.edits?.(ctx, choices)) ?? []) {
+      wishes.push({ part: part.name, kind: edit.kind, path: edit.path, slot: kindOf(edit).slot?.(edit) ?? "", edit });
+    }
+  }
+  return wishes;
+}
+
+// Each step is planned just before it is made, because several may concern one file.
+async function walk(
+  ctx: Context,
+  wishes: Wish[],
+  manifest: Manifest,
+  pass: Pass,
+  isInScope: (entry: Entry) => boolean = () => true,
+): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  const unwanted = manifest.entries.filter(
+    (entry) => isInScope(entry) && !wishes.some((wish) => isSameEdit(wish, entry)),
+  );
+  for (const entry of unwanted.toReversed()) findings.push(...(await undo(ctx, entry, manifest, pass)));
+  for (const wish of wishes) findings.push(await fulfil(ctx, wish, manifest, pass));
+  return findings;
+}
+
+async function undo(ctx: Context, entry: Entry, manifest: Manifest, pass: Pass): Promise<Finding[]> {
+  const { part, path } = entry;
+  const step = await kindOf(entry).planUndo(ctx, path, entry.receipt);
+  if (pass === "apply") {
+    if (step.state === "present") await step.apply();
+    manifest.entries = manifest.entries.filter((other) => other !== entry);
+    writeManifest(ctx, manifest);
+  }
+  if (step.state === "gone") return [];
+  return [
+    step.state === "kept" ? { part, path, state: "kept", remark: step.reason } : { part, path, state: "unwanted" },
+  ];
+}
+
+async function fulfil(ctx: Context, { edit, ...wish }: Wish, manifest: Manifest, pass: Pass): Promise<Finding> {
+  const { part, path } = wish;
+  const earlier = manifest.entries.find((entry) => isSameEdit(wish, entry));
+  const step = await kindOf(edit).plan(ctx, edit, earlier?.receipt);
+  if (step.state === "kept") return { part, path, state: "kept", remark: step.reason };
+  if (pass === "apply" && step.receipt !== undefined) {
+    // A first edit is recorded before it is made and an update after, so a crash never leaves one unrecognised.
+    if (!earlier) manifest.entries.push({ ...wish, receipt: step.receipt });
+    if (step.state !== "current") {
+      noteCreated(manifest, missingPaths(path));
+      writeManifest(ctx, manifest);
+      mkdirSync(dirname(followLinks(path)), { recursive: true });
+      await step.apply();
+    }
+    if (earlier) Object.assign(earlier, { part, receipt: step.receipt });
+  }
+  return { part, path, state: step.state, remark: "remark" in step ? step.remark : undefined };
+}
+
+function noteCreated(manifest: Manifest, paths: string[]): void {
+  manifest.created = [...new Set([...manifest.created, ...paths])];
+}
+
+function isSameEdit(one: Omit<Entry, "receipt">, other: Entry): boolean {
+  return one.kind === other.kind && one.path === other.path && one.slot === other.slot;
+}
+
+function kindOf({ kind, path }: { kind: string; path: string }): EditKind<Edit, unknown> {
+  const found = kindNamed(kind);
+  if (found) return found;
+  throw new KitError("MigrationError", `A newer overkit changed ${path}.`, "Uninstall with that version first.");
+}

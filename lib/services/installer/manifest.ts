@@ -1,0 +1,52 @@
+// The record of what install did. It lies with the program, so uninstall finds it whatever the environment says.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import * as v from "valibot";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { readText, writeAtomic } from "../../core/files.ts";
+import { formatJson, parseJson } from "../../core/json.ts";
+
+const FORMAT = 1;
+
+const EntrySchema = v.object({
+  part: v.string(),
+  kind: v.string(),
+  path: v.string(),
+  slot: v.string(),
+  receipt: v.unknown(),
+});
+
+const ManifestSchema = v.object({
+  entries: v.array(EntrySchema),
+  /** Folders and files that were not there before. Each goes again once it is empty. */
+  created: v.array(v.string()),
+});
+
+export type Entry = v.InferOutput<typeof EntrySchema>;
+export type Manifest = v.InferOutput<typeof ManifestSchema>;
+
+export function manifestPath(ctx: Context): string {
+  return join(ctx.paths.program, "manifest.json");
+}
+
+export function readManifest(ctx: Context): Manifest {
+  const path = manifestPath(ctx);
+  const text = readText(path);
+  if (text === undefined) return { entries: [], created: [] };
+  if ((parseJson(v.object({ format: v.number() }), text)?.format ?? 0) > FORMAT) {
+    throw new KitError("MigrationError", `${path} is from a newer overkit.`, "Uninstall with that version first.");
+  }
+  const manifest = parseJson(ManifestSchema, text);
+  if (manifest) return manifest;
+  throw new KitError("ConfigError", `${path} is damaged.`, "Delete it, then run: overkit install");
+}
+
+export function writeManifest(ctx: Context, manifest: Manifest): void {
+  const text = `${formatJson({ format: FORMAT, ...manifest })}\n`;
+  if (readText(manifestPath(ctx)) !== text) writeAtomic(manifestPath(ctx), text);
+}
+
+export function isInstalled(ctx: Context): boolean {
+  return existsSync(manifestPath(ctx));
+}

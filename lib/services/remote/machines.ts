@@ -1,0 +1,60 @@
+// The machines that the user has added, each by the name that ssh knows it by.
+import { join } from "node:path";
+import * as v from "valibot";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { readText, writeAtomic } from "../../core/files.ts";
+import { formatJson, parseJson } from "../../core/json.ts";
+import { oneLine, truncate } from "../../core/text.ts";
+import { SECOND } from "../../core/time.ts";
+
+export const NO_MACHINES = "No machines have been added. Add one with: fleet add <host>";
+
+const Machines = v.object({ hosts: v.array(v.string()) });
+
+export function readMachines(ctx: Context): string[] {
+  const text = readText(machinesPath(ctx));
+  const hosts = text === undefined ? [] : parseJson(Machines, text)?.hosts;
+  if (hosts) return hosts;
+  throw new KitError("ConfigError", `${machinesPath(ctx)} is damaged.`, "Delete it, and run: fleet add <host>");
+}
+
+export function requireMachines(ctx: Context): string[] {
+  const hosts = readMachines(ctx);
+  if (hosts.length > 0) return hosts;
+  throw new KitError("ValidationError", NO_MACHINES);
+}
+
+export async function changeMachines(ctx: Context, change: (hosts: string[]) => string[]): Promise<void> {
+  const { acquireMutex } = await import("../../core/mutex.ts");
+  using turn = await acquireMutex(ctx, "machines", 10 * SECOND);
+  if (!turn) throw new KitError("LockError", "Another command is changing the list of machines.", "Try again.");
+  writeAtomic(machinesPath(ctx), formatJson({ hosts: change(readMachines(ctx)) }));
+}
+
+/** The added machine that a person means, by its whole name or its short one, in any letter case. */
+export function resolveMachine(ctx: Context, typed: string): string {
+  const hosts = readMachines(ctx);
+  const [match, ...others] = matchMachines(hosts, typed);
+  if (match && others.length === 0) return match;
+  const name = truncate(oneLine(typed), 80);
+  if (match) throw new KitError("ValidationError", `"${name}" fits ${[match, ...others].join(" and ")}.`, "Say which.");
+  const fix = hosts.length > 0 ? `Choose from: ${hosts.join(", ")}.` : "Add it with: fleet add <host>";
+  throw new KitError("ValidationError", `There is no machine "${name}".`, fix);
+}
+
+export function matchMachines(hosts: string[], typed: string): string[] {
+  const word = typed.toLowerCase();
+  const whole = hosts.filter((host) => host.toLowerCase() === word);
+  return whole.length > 0 ? whole : hosts.filter((host) => shortName(host).toLowerCase() === word);
+}
+
+/** "mini" for me@mini.example.net. An address stays whole. */
+export function shortName(host: string): string {
+  const name = host.slice(host.indexOf("@") + 1);
+  return /^[\d.]+$/.test(name) ? name : (name.split(".")[0] ?? name);
+}
+
+function machinesPath(ctx: Context): string {
+  return join(ctx.paths.data, "machines.json");
+}

@@ -1,0 +1,13 @@
+import { switchSetting } from "../../core/settings.ts";
+
+export const ALLOW_SETTINGS_KEY = switchSetting({
+  key: "runner.allowSettingsKey",
+  description: "Run subagents and night jobs even if Claude Code's settings name an API key, which is then billed",
+  default: false,
+});
+
+export const ALLOW_ACCOUNT_SWITCH = switchSetting({
+  key: "runner.allowAccountSwitch",
+  description: "Pass --allow-account-switch when a subagent or night job continues its conversation",
+  default: false,
+});

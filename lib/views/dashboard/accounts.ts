@@ -1,0 +1,138 @@
+// Claude and Codex accounts in one form.
+
+import { codexGauges, renderAccount } from "../../accounts/codex/board.ts";
+import { isCapped, isSignedIn, readMeter, readWeek, shownWindows } from "../../accounts/codex/meter.ts";
+import { accountName, loginEndsSoon, loginState } from "../../accounts/logins/account.ts";
+import type { Roster } from "../../accounts/logins/roster.ts";
+import { roomiestAccount } from "../../accounts/routing/best.ts";
+import { claudeGauges, renderCards, type View } from "../../accounts/usage/board.ts";
+import { type Gauge, INDENT, type MeterLayout } from "../../accounts/usage/meters.ts";
+import { hasFiveHourLimit } from "../../accounts/usage/quota.ts";
+import { type Metered, weeklySamples, withUsage } from "../../accounts/usage/record.ts";
+import { activeBlocks, currentWindows, isUnmetered, windowLabel } from "../../accounts/usage/usage.ts";
+import { activeName, codexAccounts } from "../../clients/codex/homes.ts";
+import type { Context } from "../../core/context.ts";
+import { oneLine, pressureStyle } from "../../core/text.ts";
+import { WEEK } from "../../core/time.ts";
+import type { Action } from "./action.ts";
+import { forecast, type Sample, sparkline, type Week } from "./week.ts";
+
+type Reading = { label: string; percent: number; resetsAt?: number; readAt: number };
+
+export type Entry = {
+  /** Outlasts renaming and renumbering a Claude account. */
+  key: string;
+  number?: number;
+  name: string;
+  isLive: boolean;
+  isBest?: boolean;
+  /** False for a plan that has no 5-hour limit, as opposed to one whose figure is missing. */
+  hasFiveHourLimit?: boolean;
+  readings: Reading[];
+  week?: Week;
+  /** What stands in the way of using it, in a few words. The card says more. */
+  alert?: string;
+  card: string[];
+  use: Action;
+  disable?: Action;
+};
+
+/** Accounts as read, before they are drawn: a card's layout depends on every account's gauges. */
+export type Draft = { gauges: Gauge[]; draw(view: View & { meters: MeterLayout }): Entry[] };
+
+const knownSamples = new Map<string, { readAt: number; samples: Sample[] }>();
+
+export function claudeDraft(ctx: Context, roster: Roster, now: number): Draft {
+  const accounts = withUsage(ctx, roster.accounts);
+  const gauges = accounts.map(({ usage }) => claudeGauges(usage, now));
+  const bestId = accounts.length > 1 ? roomiestAccount(ctx, roster.live)?.id : undefined;
+  const draw: Draft["draw"] = (view) => {
+    const cards = renderCards(accounts, { ...view, liveId: roster.live?.id, bestId });
+    return accounts.map((metered, index) => {
+      const { id, number, disabled } = metered.account;
+      const name = accountName(metered.account);
+      const readings = currentWindows(metered.usage, now).map((window) => ({ ...window, label: windowLabel(window) }));
+      const week = weekOf(readings, (reading) => claudeSamples(ctx, id, reading));
+      return {
+        key: id,
+        number,
+        name,
+        isLive: id === roster.live?.id,
+        isBest: id === bestId,
+        hasFiveHourLimit: hasFiveHourLimit(metered),
+        readings,
+        week,
+        alert: claudeAlert(metered, view),
+        card: (cards[index] ?? []).toSpliced(1 + (gauges[index]?.length ?? 0), 0, ...trendLines(week, view)),
+        use: { label: "switch", progress: `Switching to ${name}…`, command: ["cswap", "switch", String(number)] },
+        disable: {
+          label: disabled ? "enable" : "disable",
+          progress: `${disabled ? "Enabling" : "Disabling"} ${name}…`,
+          command: ["cswap", disabled ? "enable" : "disable", String(number)],
+        },
+      };
+    });
+  };
+  return { gauges: gauges.flat(), draw };
+}
+
+export function codexDraft(ctx: Context, now: number): Draft {
+  const active = activeName(ctx);
+  const accounts = codexAccounts(ctx).map((account) => ({ account, meter: readMeter(ctx, account) }));
+  const draw: Draft["draw"] = (view) =>
+    accounts.map(({ account, meter }) => {
+      const name = oneLine(account.name);
+      const isLive = account.name === active;
+      const readings = shownWindows(meter, now).map((window) => ({ ...window, percent: Math.floor(window.percent) }));
+      const week = weekOf(readings, () => readWeek(ctx, account));
+      const trouble = isSignedIn(account, meter) ? isCapped(meter, now) && "at its limit" : "signed out";
+      const card = renderAccount({ account, meter, isActive: isLive }, view).split("\n");
+      return {
+        key: `codex:${account.name}`,
+        name,
+        isLive,
+        readings,
+        week,
+        alert: trouble ? view.paint("red", `⚠ ${trouble}`) : undefined,
+        card: card.toSpliced(1 + readings.length, 0, ...trendLines(week, view)),
+        use: { label: "switch", progress: `Switching Codex to ${name}…`, command: ["codex-swap", "use", account.name] },
+      };
+    });
+  return { gauges: accounts.flatMap(({ meter }) => codexGauges(meter, now)), draw };
+}
+
+function weekOf(readings: Reading[], samples: (reading: Reading) => Sample[]): Week | undefined {
+  const reading = readings.find(({ label }) => label === "week");
+  return reading && { ...reading, samples: samples(reading) };
+}
+
+// Hundreds of rows for each account, which change only with a new reading.
+function claudeSamples(ctx: Context, id: string, { readAt, resetsAt = readAt }: Reading): Sample[] {
+  const known = knownSamples.get(id);
+  const samples = known?.readAt === readAt ? known.samples : weeklySamples(ctx, id, resetsAt - WEEK);
+  knownSamples.set(id, { readAt, samples });
+  return samples;
+}
+
+function claudeAlert({ account, usage }: Metered, { now, paint }: View): string | undefined {
+  const state = loginState(account, now);
+  if (state !== "ok") return paint("red", `⚠ ${state.replace("-", " ")}`);
+  if (account.disabled) return paint("yellow", "disabled");
+  if (activeBlocks(usage, now).some(isUnmetered)) return paint("red", "⚠ refused");
+  if (loginEndsSoon(account, now)) return paint("yellow", "⚠ login ends");
+  const model = currentWindows(usage, now).find(({ kind, percent }) => kind === "model" && percent >= 100);
+  return model && paint(pressureStyle(model.percent), `${windowLabel(model)} full`);
+}
+
+// The sparkline goes under the card's last bar, in the same columns.
+function trendLines(week: Week | undefined, view: View & { meters: MeterLayout }): string[] {
+  if (week?.resetsAt === undefined) return [];
+  const { paint, meters } = view;
+  const outlook = forecast(week);
+  const parts = [
+    paint("dim", INDENT + "trend".padEnd(meters.label)),
+    sparkline(week, Math.max(7, meters.cells), view),
+    outlook && paint(outlook.runsOutAt ? "yellow" : "dim", `on pace for ${outlook.percent}% of the week`),
+  ];
+  return [parts.filter(Boolean).join("  ")];
+}

@@ -1,0 +1,136 @@
+// One screenful, as lines. Pure.
+import { type Paint, padEnd, type Style, truncate } from "../../core/text.ts";
+import { formatTime } from "../../core/time.ts";
+import type { Message } from "./action.ts";
+import {
+  type Block,
+  type Density,
+  GUTTER,
+  heightOf,
+  layOut,
+  PANE_GAP,
+  type Pane,
+  rule,
+  scrolled,
+  squeezed,
+} from "./panes.ts";
+import { entriesOf, type Scene } from "./scene.ts";
+
+export type Size = { columns: number; rows: number };
+
+export type Position = {
+  /** The key of the block under the cursor. Without one, or once it has gone, that is the live account. */
+  selected?: string;
+  /** Each pane's first visible line. */
+  tops: number[];
+  /** Without one, cards are used if they all fit. */
+  density?: Density;
+  message?: Message;
+};
+
+export type Frame = { lines: string[]; blocks: Block[]; selected?: Block; tops: number[]; density: Density };
+
+const TONES: Record<Message["tone"], Style> = { progress: "cyan", success: "green", warning: "yellow", failure: "red" };
+const LONGEST_MESSAGE = 4;
+const TALLEST_DETAIL = 8;
+const SHORTEST_LIST = 8;
+const MARGIN = " ".repeat(GUTTER);
+
+export function composeFrame(scene: Scene, position: Position, size: Size, paint: Paint): Frame {
+  const columns = size.columns - 1;
+  const head = size.rows >= 12 ? [header(scene, columns, paint), ""] : [header(scene, columns, paint)];
+  const height = Math.max(1, size.rows - head.length - 2);
+  const cards = layOut(scene, size.columns, "cards", paint);
+  const density = position.density ?? (heightOf(cards[0]?.blocks ?? []) <= height ? "cards" : "rows");
+  const roomy = density === "cards" ? cards : layOut(scene, size.columns, density, paint);
+  const panes = roomy.map((pane) => (density === "rows" && heightOf(pane.blocks) > height ? squeezed(pane) : pane));
+  const blocks = panes.flatMap((pane) => pane.blocks);
+  const selected =
+    blocks.find(({ key }) => key === position.selected) ?? blocks.find(({ entry }) => entry?.isLive) ?? blocks[0];
+  const drawn = panes.map((pane, index) => {
+    const detail = density === "rows" && index === 0 ? detailOf(scene, selected, pane, height, paint) : [];
+    const room = height - detail.length;
+    const top = scrolled(pane, selected?.key, position.tops[index] ?? 0, room);
+    const lines = [...visibleLines(pane, selected, top, room, paint), ...detail];
+    return { top, lines: lines.map((line) => truncate(line, pane.columns)), below: heightOf(pane.blocks) - top - room };
+  });
+  const body = Array.from({ length: height }, (_, row) => {
+    const [left = "", right] = drawn.map(({ lines }) => lines[row] ?? "");
+    return right ? padEnd(left, (panes[0]?.columns ?? 0) + PANE_GAP) + right : left;
+  });
+  const tops = drawn.map(({ top }) => top);
+  const more = [Math.max(...tops) > 0 && "↑", drawn.some(({ below }) => below > 0) && "↓"].filter(Boolean).join("");
+  const foot = [...messageLines(position.message, columns, paint), keyLine(selected, more, columns, paint)];
+  // A long message covers the end of the body, so that nothing moves when it comes and goes.
+  const lines = [...[...head, ...body].slice(0, Math.max(0, size.rows - foot.length)), ...foot].slice(-size.rows);
+  return { lines: lines.map((line) => truncate(line, columns)), blocks, selected, tops, density };
+}
+
+function header({ accounts, autoSwap, now }: Scene, columns: number, paint: Paint): string {
+  const live = accounts.flatMap(({ title, entries }) => {
+    const name = entries.find(({ isLive }) => isLive)?.name;
+    return name === undefined ? [] : `${paint("dim", title)} ${paint("green", name)}`;
+  });
+  const auto = `${paint("dim", "auto-swap")} ${paint(autoSwap.isOn ? "green" : "yellow", autoSwap.state)}`;
+  const right = `${auto}   ${paint("dim", formatTime(now))}`;
+  const titles = live.map((_, dropped) =>
+    [paint("bold", "cswap"), ...live.slice(0, live.length - dropped)].join("   "),
+  );
+  const room = columns - GUTTER - Bun.stringWidth(right) - 3;
+  return spread(titles.find((title) => Bun.stringWidth(title) <= room) ?? paint("bold", "cswap"), right, columns);
+}
+
+function visibleLines(pane: Pane, selected: Block | undefined, top: number, room: number, paint: Paint): string[] {
+  const lines = pane.blocks.flatMap((block) => [
+    ...block.above.map((line) => line && MARGIN + line),
+    ...block.lines.map((line, index) => (block === selected && index === 0 ? `${paint("cyan", "❯")} ` : MARGIN) + line),
+  ]);
+  return Array.from({ length: room }, (_, row) => lines[top + row] ?? "");
+}
+
+// The selected account's card, below the rows. It is as tall as the tallest card, so that the rows keep still.
+// It hides none of the list, unless it has a problem to explain.
+function detailOf(scene: Scene, selected: Block | undefined, pane: Pane, height: number, paint: Paint): string[] {
+  const tallest = Math.min(TALLEST_DETAIL, Math.max(0, ...entriesOf(scene).map(({ card }) => card.length)));
+  const card = selected?.entry?.card;
+  const listed = selected?.entry?.alert?.includes("⚠") ? SHORTEST_LIST : heightOf(pane.blocks);
+  if (!card || height - tallest - 1 < listed) return [];
+  const lines = [
+    rule("Selected", "account", pane.columns - GUTTER, paint),
+    ...Array.from({ length: tallest }, (_, row) => card[row]),
+  ];
+  return lines.map((line) => (line ? MARGIN + line : ""));
+}
+
+function messageLines(message: Message | undefined, columns: number, paint: Paint): string[] {
+  if (!message) return [""];
+  const lines = Bun.wrapAnsi(message.text, Math.max(1, columns - GUTTER), { hard: true }).split("\n");
+  return lines.slice(0, LONGEST_MESSAGE).map((line) => MARGIN + paint(TONES[message.tone], line));
+}
+
+function keyLine(selected: Block | undefined, more: string, columns: number, paint: Paint): string {
+  const { use, disable } = selected?.entry ?? {};
+  // The last ones give way first.
+  const keys = [
+    ["enter", use?.label],
+    ["d", disable?.label],
+    ["a", "auto-swap"],
+    ["v", "view"],
+    ["r", "refresh"],
+    ["tab", "section"],
+    ["↑↓", "move"],
+  ].filter(([, label]) => label);
+  const hint = more && paint("cyan", `more ${more}`);
+  const lines = keys.map((_, dropped) =>
+    [...keys.slice(0, keys.length - dropped), ["q", "quit"]]
+      .map(([key = "", label = ""]) => `${paint("bold", key)} ${paint("dim", label)}`)
+      .join("  "),
+  );
+  const room = columns - GUTTER - Bun.stringWidth(hint) - 2;
+  return spread(lines.find((line) => Bun.stringWidth(line) <= room) ?? "q quit", hint, columns);
+}
+
+function spread(left: string, right: string, columns: number): string {
+  const room = Math.max(1, columns - GUTTER - Bun.stringWidth(right));
+  return `${MARGIN}${padEnd(truncate(left, Math.max(1, room - 2)), room)}${right}`.trimEnd();
+}

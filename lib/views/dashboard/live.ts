@@ -1,0 +1,122 @@
+// The running dashboard: reads the scene every few seconds, and answers keys from the scene that it has.
+import type { Context } from "../../core/context.ts";
+import { describeError } from "../../core/errors.ts";
+import { startInBackground } from "../../core/subprocess.ts";
+import { oneLine, type Paint, paintFor } from "../../core/text.ts";
+import { hasElapsed, MINUTE, SECOND } from "../../core/time.ts";
+import { type Action, type Message, perform } from "./action.ts";
+import { composeFrame, type Frame, type Position } from "./frame.ts";
+import { intentOf } from "./keys.ts";
+import { GUTTER, paneWidths } from "./panes.ts";
+import { readScene, type Scene } from "./scene.ts";
+import { Screen } from "./screen.ts";
+
+const READ_EVERY = 3 * SECOND;
+const GATHER_EVERY = MINUTE;
+const SUCCESS_SHOWN_FOR = 6 * SECOND;
+
+/** Shows the dashboard until it is closed, and returns the exit code. */
+export async function showDashboard(ctx: Context): Promise<number> {
+  using dashboard = new Dashboard(ctx);
+  return await dashboard.run();
+}
+
+class Dashboard implements Disposable {
+  private readonly ending = Promise.withResolvers<number>();
+  private readonly ctx: Context;
+  private readonly paint: Paint;
+  private readonly screen: Screen;
+  private position: Position = { tops: [] };
+  private shown?: { scene: Scene; frame: Frame };
+  private running?: Action;
+  private gatheredAt = 0;
+  private saidAt = 0;
+
+  constructor(ctx: Context) {
+    // A notice on stderr would be written across the view.
+    this.ctx = { ...ctx, notice: async (text) => this.say({ text: oneLine(text), tone: "warning" }) };
+    this.paint = paintFor(ctx);
+    this.screen = new Screen({
+      key: (name) => this.press(name),
+      cleared: () => this.read(),
+      closed: this.ending.resolve,
+      crashed: this.ending.reject,
+    });
+  }
+
+  async run(): Promise<number> {
+    this.read();
+    void this.gather(["--fresh"]);
+    const timer = setInterval(() => this.tick(), READ_EVERY);
+    return await this.ending.promise.finally(() => clearInterval(timer));
+  }
+
+  [Symbol.dispose](): void {
+    this.screen[Symbol.dispose]();
+  }
+
+  private tick(): void {
+    const now = this.ctx.now();
+    if (this.position.message?.tone === "success" && hasElapsed(this.saidAt, SUCCESS_SHOWN_FOR, now)) this.say();
+    if (hasElapsed(this.gatheredAt, GATHER_EVERY, now)) void this.gather([]);
+    this.read();
+  }
+
+  private read(): void {
+    const widths = paneWidths(this.screen.size.columns);
+    const view = { now: this.ctx.now(), paint: this.paint };
+    const accounts = { ...view, columns: widths.accounts - GUTTER };
+    this.draw(readScene(this.ctx, { accounts, work: { ...view, columns: widths.work - GUTTER } }));
+  }
+
+  private draw(scene: Scene): void {
+    const frame = composeFrame(scene, this.position, this.screen.size, this.paint);
+    // Once shown, the cursor stays on its account, even if a swap makes another one live.
+    this.position = { ...this.position, tops: frame.tops, selected: frame.selected?.key };
+    this.shown = { scene, frame };
+    this.screen.draw(frame.lines);
+  }
+
+  private press(key: string): void {
+    if (!this.shown) return;
+    const { scene, frame } = this.shown;
+    const intent = intentOf(key, scene, frame);
+    if (!this.running) this.say();
+    if (intent === "quit") this.ending.resolve(0);
+    else if (intent === "refresh") void this.refresh();
+    else if (intent && "action" in intent) void this.act(intent.action);
+    else this.position = { ...this.position, ...intent?.move };
+    this.draw(scene);
+  }
+
+  // One at a time, so that a held key starts no crowd of processes.
+  private async act(action: Action): Promise<void> {
+    if (this.running) return this.say({ text: `${this.running.progress} Wait for it to end.`, tone: "progress" });
+    this.running = action;
+    this.say({ text: action.progress, tone: "progress" });
+    this.say(await perform(this.ctx, action));
+    this.running = undefined;
+    this.read();
+  }
+
+  private async refresh(): Promise<void> {
+    if (!hasElapsed(this.gatheredAt, SECOND, this.ctx.now())) return;
+    if (!this.running) this.say({ text: "Asking for any figures over 3 minutes old.", tone: "success" });
+    await this.gather(["--fresh"]);
+  }
+
+  private async gather(flags: string[]): Promise<void> {
+    this.gatheredAt = this.ctx.now();
+    try {
+      await startInBackground(this.ctx, "cswap", ["gather", ...flags]).exited;
+    } catch (error) {
+      this.say({ text: oneLine(describeError(error)), tone: "failure" });
+    }
+    this.read();
+  }
+
+  private say(message?: Message): void {
+    this.position = { ...this.position, message };
+    this.saidAt = this.ctx.now();
+  }
+}

@@ -1,0 +1,70 @@
+// Accounts as a table with one line for each.
+
+import type { View } from "../../accounts/usage/board.ts";
+import { barAndFigure } from "../../accounts/usage/meters.ts";
+import { STALE_AFTER } from "../../accounts/usage/usage.ts";
+import { table, truncate } from "../../core/text.ts";
+import { formatAge, formatDuration } from "../../core/time.ts";
+import type { Entry } from "./accounts.ts";
+import { forecast, sparkline } from "./week.ts";
+
+type Layout = { name: number; cells: number; trend: number; reset?: (ms: number) => string };
+
+const short = (ms: number): string => `↻ ${formatAge(ms)}`;
+const long = (ms: number): string => `↻ ${formatDuration(ms)}`;
+
+/** From the richest to the barest. The first in which every row fits is used. */
+const LAYOUTS: Layout[] = [
+  { name: 24, cells: 10, trend: 14, reset: long },
+  { name: 16, cells: 10, trend: 7, reset: long },
+  { name: 16, cells: 8, trend: 7, reset: short },
+  { name: 12, cells: 6, trend: 7, reset: short },
+  { name: 12, cells: 5, trend: 0, reset: short },
+  { name: 10, cells: 4, trend: 0, reset: formatAge },
+  { name: 10, cells: 4, trend: 0 },
+];
+
+/** The line of headings, then a line for each entry. */
+export function renderRows(entries: Entry[], view: View): string[] {
+  let lines: string[] = [];
+  for (const layout of LAYOUTS) {
+    lines = table(cellsOf(entries, layout, view)).split("\n");
+    if (lines.every((line) => Bun.stringWidth(line) <= view.columns)) break;
+  }
+  return lines.map((line) => truncate(line, view.columns));
+}
+
+function cellsOf(entries: Entry[], layout: Layout, view: View): string[][] {
+  const digits = Math.max(0, ...entries.map(({ number }) => String(number ?? "").length));
+  const headings = ["", "5h", "week", ...(layout.trend ? ["trend"] : []), "outlook"];
+  const rows = entries.map((entry) => [
+    title(entry, digits, layout, view),
+    entry.hasFiveHourLimit === false ? view.paint("dim", "no limit") : meter(entry, "5h", layout, view),
+    meter(entry, "week", layout, view),
+    ...(layout.trend ? [entry.week ? sparkline(entry.week, layout.trend, view) : ""] : []),
+    entry.alert ?? remark(entry, view),
+  ]);
+  return [headings.map((text) => view.paint("dim", text)), ...rows];
+}
+
+function title({ isLive, isBest, number, name }: Entry, digits: number, layout: Layout, { paint }: View): string {
+  const text = `${digits ? `${String(number ?? "").padStart(digits)} ` : ""}${truncate(name, layout.name)}`;
+  const label = isLive ? `${paint("green", "●")} ${paint("bold", text)}` : `${paint("dim", "○")} ${text}`;
+  return isBest ? `${label} ${paint("cyan", "★")}` : label;
+}
+
+function meter({ readings }: Entry, label: string, layout: Layout, { now, paint }: View): string {
+  const reading = readings.find((one) => one.label === label);
+  if (!reading) return paint("dim", "–");
+  const { percent, resetsAt } = reading;
+  const figure = barAndFigure(percent, layout.cells, paint);
+  return resetsAt === undefined || !layout.reset ? figure : `${figure} ${paint("dim", layout.reset(resetsAt - now))}`;
+}
+
+function remark({ readings, week }: Entry, { now, paint }: View): string {
+  const age = now - Math.min(now, ...readings.map(({ readAt }) => readAt));
+  if (age > STALE_AFTER) return paint("dim", `${formatAge(age)} old`);
+  const outlook = week && forecast(week);
+  if (outlook?.runsOutAt) return paint("yellow", `out in ${formatAge(outlook.runsOutAt - now)}`);
+  return outlook ? paint("dim", `${outlook.percent}% by reset`) : "";
+}

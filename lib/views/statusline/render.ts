@@ -1,0 +1,91 @@
+// One render. Each source is read on its own, so that one that fails costs only its part of the display.
+import { isAbsolute } from "node:path";
+import { callerProfile, defaultProfile, folderOf, type Profile } from "../../clients/claude/profile.ts";
+import { liveSessions, type Session } from "../../clients/claude/sessions.ts";
+import { MARGIN_COLUMNS, parseStatuslineInput, ROWS_SHOWN } from "../../clients/claude/statusline-input.ts";
+import type { Context } from "../../core/context.ts";
+import { quietly } from "../../core/failures.ts";
+import { fit } from "../../core/fit.ts";
+import { readNote } from "../../core/notes.ts";
+import { withColour, withoutColour } from "../../core/text.ts";
+import { needsMovingAhead, planMoveAhead } from "../../features/swap/auto/ahead.ts";
+import { accountRows } from "./account-rows.ts";
+import { dueErrands, type Launch } from "./cadence.ts";
+import { type Checkout, findCheckout } from "./checkout.ts";
+import { EXTRAS } from "./extras.ts";
+import { observe } from "./observe.ts";
+import type { Canvas } from "./phrases.ts";
+import { headRow, meterRow } from "./session-rows.ts";
+import { hiddenParts } from "./settings.ts";
+import { localClock, readSurroundings, type Surroundings } from "./surroundings.ts";
+
+export async function render(ctx: Context, payload: string): Promise<void> {
+  const attempt = <T>(work: () => T | Promise<T>): Promise<T | undefined> => quietly(ctx, "statusline", work);
+  const input = parseStatuslineInput(payload);
+  const { cwd } = input;
+  const isHidden = (await attempt(() => hiddenParts(ctx))) ?? (() => false);
+  const surroundings = await attempt(() => readSurroundings(ctx));
+  const sessions = (await attempt(() => openSessions(ctx, surroundings?.profilesInUse ?? []))) ?? [];
+  const session = sessions.find(({ pid }) => String(pid) === ctx.env.CLAUDE_PID);
+  const standing = await attempt(() => observe(ctx, input, session?.startedAt));
+  const checkout = cwd && isAbsolute(cwd) && !isHidden("git") ? await attempt(() => findCheckout(ctx, cwd)) : undefined;
+
+  const canvas: Canvas = {
+    width: Math.max(1, ctx.columns() - MARGIN_COLUMNS),
+    // The client reads the output from a pipe and shows its colours.
+    paint: ctx.env.NO_COLOR ? withoutColour : withColour,
+    now: ctx.now(),
+    clock: (at) => surroundings?.clocks[at] ?? localClock(at),
+  };
+  const scene = { input, standing, checkout, sessions: isHidden("sessions") ? 0 : sessions.length };
+  const top = [headRow(canvas, scene), meterRow(canvas, scene)];
+  const bottom = await extraRows(ctx, canvas, isHidden, surroundings);
+  const others = standing?.accounts.filter(({ account }) => account.id !== standing.payer.account?.id) ?? [];
+  const rows = Math.max(1, ROWS_SHOWN - top.length - bottom.length);
+  const middle = isHidden("others") ? [] : accountRows(canvas, others, { rows, model: input.modelId });
+  await ctx.print([...top, ...middle, ...bottom].filter(Boolean).join("\n"));
+  // A session also counts as busy while it starts and while it answers a typed command, so it must have had a reply.
+  const isWorking = session?.status === "busy" && input.replyMark !== undefined;
+  if (isWorking && standing?.payer.account && standing.payer.source === "live")
+    await attempt(() => moveAheadIfDue(ctx, session, input.modelId));
+  await attempt(() => refreshIfDue(ctx, checkout, standing?.activeAt ?? 0));
+}
+
+// Headless runs register too, the kit's own probes among them, but nobody has those open.
+function openSessions(ctx: Context, profilesInUse: Profile[]): Session[] {
+  const profiles = [callerProfile(ctx), defaultProfile(ctx), ...profilesInUse];
+  const distinct = new Map(profiles.map((profile) => [folderOf(profile), profile]));
+  return [...distinct.values()].flatMap(liveSessions).filter(({ entrypoint }) => !entrypoint?.startsWith("sdk"));
+}
+
+async function extraRows(
+  ctx: Context,
+  { paint, width }: Canvas,
+  isHidden: (name: string) => boolean,
+  surroundings: Surroundings | undefined,
+): Promise<string[]> {
+  const rows: string[][] = [];
+  const shared: string[] = [];
+  for (const extra of EXTRAS.filter(({ name }) => !isHidden(name))) {
+    const text = await quietly(ctx, `statusline ${extra.name}`, () => extra.text(ctx, paint, surroundings));
+    if (text && extra.ownRow) rows.push(...text.split("\n").map((line) => [line]));
+    else if (text) shared.push(text);
+  }
+  return [...rows, shared].flatMap(([first, ...rest]) =>
+    first ? fit(width, rest.toReversed(), (shows) => [first, ...rest.filter(shows)].join(paint("dim", " | "))) : [],
+  );
+}
+
+// The client ends a render when the next is due, so the switch is left to a process of its own.
+async function moveAheadIfDue(ctx: Context, session: Session, model: string | undefined): Promise<void> {
+  if (!model || !needsMovingAhead(ctx, session)) return;
+  if (!(await planMoveAhead(ctx, { model, source: "replies" }))) return;
+  const { startInBackground } = await import("../../core/subprocess.ts");
+  startInBackground(ctx, "statusline", ["refresh", "--no-upkeep", `--ahead=${model}`]);
+}
+
+async function refreshIfDue(ctx: Context, checkout: Checkout | undefined, activeAt: number): Promise<void> {
+  const last = readNote<Launch>(ctx, "statusline", "launch");
+  const errands = dueErrands(last, { checkout, activeAt, now: ctx.now() });
+  if (errands) await (await import("./launch.ts")).launchRefresh(ctx, errands, last);
+}

@@ -1,0 +1,23 @@
+import { expect, test } from "bun:test";
+import { readUsage, updateUsage } from "../../../lib/accounts/usage/record.ts";
+import { NO_USAGE, withProbeReading, withSessionReading } from "../../../lib/accounts/usage/usage.ts";
+import { parseStatuslineInput } from "../../../lib/clients/claude/statusline-input.ts";
+import { deskWith } from "../../features/swap/desk.ts";
+
+const UNIX_TIME = 1_798_880_404;
+const reading = (percent) => [{ kind: "five_hour" as const, percent, resetsAt: 9_000_000 }];
+
+test.each([UNIX_TIME, 250, -1, Number.NaN])("a percentage of %p leaves the last figure standing", (percent) => {
+  const known = withSessionReading(NO_USAGE, reading(15), 1000);
+  expect(withSessionReading(known, reading(percent), 2000)).toBe(known);
+  expect(withProbeReading(known, { limits: reading(percent) }, 2000).windows).toEqual(known.windows);
+  const payload = { rate_limits: { five_hour: { used_percentage: percent }, seven_day: { used_percentage: 103 } } };
+  expect(parseStatuslineInput(JSON.stringify(payload)).limits).toEqual([{ kind: "weekly", percent: 103 }]);
+});
+
+test("one that was stored earlier is forgotten", async () => {
+  await using desk = await deskWith({ alice: {} }, { kit: false });
+  const { id } = desk.account("alice");
+  updateUsage(desk.ctx, id, () => ({ windows: [{ kind: "weekly", percent: UNIX_TIME, readAt: 1 }], blocks: [] }));
+  expect(readUsage(desk.ctx, id).windows).toEqual([]);
+});

@@ -1,0 +1,48 @@
+import { expect, test } from "bun:test";
+import { SETTINGS } from "../../../lib/app/settings/table.ts";
+import { checkSetting } from "../../../lib/core/settings.ts";
+import { SETTINGS_PAGE, withCurrentTable } from "../../../scripts/settings-table.ts";
+import { Sandbox } from "../../support/sandbox.ts";
+
+const FILE = ".config/overkit/config.toml";
+const KEY = "autoswitch.threshold";
+
+test("a setting is set, read and unset, and the file keeps its comments", async () => {
+  await using box = new Sandbox();
+  const config = (...args: string[]) => box.succeed(["overkit", "config", ...args]);
+  box.write(FILE, "# mine\n[autoswitch]\nstrategy = 'best' # for now\n");
+  expect(await config("set", KEY, "85")).toBe(`${KEY} = 85\n`);
+  expect(await config("get", KEY.toUpperCase())).toBe("85\n");
+  expect(await config()).toMatch(/autoswitch\.threshold +85 .*\(a number from 50 to 99\.9; default 90\)/);
+  expect(JSON.parse(await config("unset", KEY, "--json"))).toMatchObject({ key: KEY, value: 90, isSet: false });
+  expect(box.read(FILE)).toBe("# mine\n[autoswitch]\nstrategy = 'best' # for now\n");
+});
+
+test("a bad value or key is refused with what would do", async () => {
+  await using box = new Sandbox();
+  const value = await box.run(["overkit", "config", "set", KEY, "120"]);
+  expect([value.code, value.stderr]).toEqual([1, expect.stringContaining("from 50 to 99.9")]);
+  const key = await box.run(["overkit", "config", "set", "threshold", "80"]);
+  expect([key.code, key.stderr]).toEqual([1, expect.stringContaining(KEY)]);
+  expect(box.exists(FILE)).toBe(false);
+});
+
+test("the list names unknown keys and bad values, and still shows the rest", async () => {
+  await using box = new Sandbox();
+  box.write(FILE, "\ufeffstray = 1\r\n[AutoSwitch]\r\nThreshold = 5\r\ntreshold = 80\r\n");
+  const { code, stdout, stderr } = await box.run(["overkit", "config", "--json"]);
+  expect(code).toBe(1);
+  expect(JSON.parse(stdout).unknownKeys).toEqual(["stray", "AutoSwitch.treshold"]);
+  expect(JSON.parse(stdout).settings).toHaveLength(SETTINGS.length);
+  expect(stderr).toMatch(/treshold .* is not a setting[\s\S]*threshold must be/);
+});
+
+test("each key is listed once, with a default that it accepts", () => {
+  expect(new Set(SETTINGS.map(({ key }) => key.toLowerCase())).size).toBe(SETTINGS.length);
+  for (const setting of SETTINGS) expect(checkSetting(setting, setting.default)).toEqual(setting.default);
+});
+
+test("the table in the docs is current (renew it with: bun scripts/settings-table.ts)", async () => {
+  const page = await Bun.file(SETTINGS_PAGE).text();
+  expect(page).toBe(withCurrentTable(page));
+});

@@ -1,0 +1,55 @@
+import { expect, test } from "bun:test";
+import { askOnce } from "../../support/claude.ts";
+import { expireAccessToken, logIn } from "../../support/logins.ts";
+import { Sandbox } from "../../support/sandbox.ts";
+import { register } from "../commands/cswap/machine.ts";
+import { install, snapshot } from "./machine.ts";
+
+test("a purge names the logins it destroys, waits for a yes, and leaves live and adopted ones working", async () => {
+  await using box = new Sandbox({ kit: false });
+  await install(box);
+  await register(box, "ann", "bob", "dan");
+  logIn(box, box.service.addAccount("cat"), ".claude-cat");
+  await box.succeed(["cswap", "add", "--dir", box.path(".claude-cat"), "--alias", "cat"]);
+  for (const name of ["cat", "bob"]) await box.succeed(["cswap", "switch", name]);
+  for (const name of ["cat", "ann"]) await box.succeed(["cswap", "dir", name]);
+  box.write(".claude/projects/kept.jsonl", "a conversation");
+
+  const unasked = await box.run(["overkit", "uninstall", "--purge"]);
+  expect(unasked.code).toBe(2);
+  expect(unasked.stderr).toMatch(/these logins: ann, dan\.[\s\S]*--yes/);
+  const declined = box.terminal(["overkit", "uninstall", "--purge"]);
+  await declined.waitForScreen("Delete them for good?");
+  declined.press("enter");
+  expect(await declined.exitCode()).toBe(1);
+
+  expect(await box.succeed(["overkit", "uninstall", "--purge", "--yes"])).toContain("stays signed in as bob");
+  expect([box.exists(".local"), box.exists(".claude/projects/kept.jsonl")]).toEqual([false, true]);
+  const links = Object.entries(snapshot(box, ".claude-cat")).filter(([, state]) => state.startsWith("->"));
+  expect(links.filter(([path]) => !box.exists(path))).toEqual([]);
+  for (const [name, dir] of [["bob"], ["cat", ".claude-cat"]]) {
+    expireAccessToken(box, dir);
+    expect((await askOnce(box, "hello", { dir })).text).toBe(`Reply from ${name}.`);
+  }
+});
+
+test("a purge removes the kit's keychain items, and uninstalls nothing while the keychain is locked", async () => {
+  await using box = new Sandbox({ kit: false, keychain: true });
+  await install(box);
+  await register(box, "ann", "bob");
+  box.keychain.fault = "locked";
+  expect((await box.run(["overkit", "uninstall", "--purge", "--yes"])).stderr).toContain("unlock-keychain");
+  box.keychain.fault = undefined;
+  await box.succeed(["overkit", "uninstall", "--purge", "--yes"]);
+  expect(box.keychain.services()).toEqual(["Claude Code-credentials"]);
+});
+
+test("a purge spares a data folder that was the user's before", async () => {
+  await using box = new Sandbox({ kit: false, env: { OVERKIT_HOME: "~/Documents" } });
+  box.write("Documents/thesis.txt", "years of work");
+  await install(box);
+  await register(box, "ann", "bob");
+  expect(await box.succeed(["overkit", "uninstall", "--purge", "--yes"])).toContain("delete the rest yourself");
+  expect(box.read("Documents/thesis.txt")).toBe("years of work");
+  expect(JSON.stringify(snapshot(box, "Documents"))).not.toContain("sk-ant-");
+});

@@ -1,0 +1,44 @@
+import { expect, test } from "bun:test";
+import { withMirrored } from "../../../lib/clients/claude/mirror.ts";
+
+const trusting = (hasTrustDialogAccepted: boolean) => ({ projects: { "/app": { hasTrustDialogAccepted } } });
+const serving = (servers: object) => ({ mcpServers: servers });
+
+test("only a trust that the user gave is passed on, and nothing else about the folder", () => {
+  const source = {
+    bypassPermissionsModeAccepted: true,
+    primaryApiKey: "secret",
+    projects: { "/app": { hasTrustDialogAccepted: true, lastCost: 3 }, "/other": { hasTrustDialogAccepted: false } },
+  };
+  const { overkitMirrored, ...config } = withMirrored({}, source);
+  expect(config).toEqual(trusting(true));
+});
+
+test("a trust reaches a folder that the profile has only visited, and leaves when it is withdrawn", () => {
+  const trusted = withMirrored(trusting(false), trusting(true));
+  expect(trusted).toMatchObject(trusting(true));
+  expect(withMirrored(trusted, trusting(false)).projects).toEqual({ "/app": {} });
+});
+
+test("copied servers follow the source's edits and removals", () => {
+  const first = withMirrored({}, serving({ docs: { url: "a" }, db: { command: "b" } }));
+  expect(withMirrored(first, serving({ docs: { url: "c" } })).mcpServers).toEqual({ docs: { url: "c" } });
+});
+
+test("what the profile added or edited for itself stays", () => {
+  const copied = withMirrored(
+    { ...trusting(true), ...serving({ own: { url: "mine" } }) },
+    serving({ docs: { url: "a" } }),
+  );
+  const edited = { ...copied, ...serving({ own: { url: "mine" }, docs: { url: "edited" } }) };
+  for (const source of [{}, serving({ own: { url: "theirs" }, docs: { url: "b" } })]) {
+    expect(withMirrored(edited, source)).toMatchObject({ ...trusting(true), mcpServers: edited.mcpServers });
+  }
+});
+
+test("a folder's own servers are copied, and a second pass changes nothing", () => {
+  const source = { projects: { "/app": { mcpServers: { db: { command: "b" } }, disabledMcpServers: ["docs"] } } };
+  const once = withMirrored({}, source);
+  expect(once).toMatchObject(source);
+  expect(withMirrored(once, source)).toEqual(once);
+});

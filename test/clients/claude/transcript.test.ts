@@ -1,0 +1,85 @@
+import { expect, test } from "bun:test";
+import * as fc from "fast-check";
+import { readStory } from "../../../lib/clients/claude/transcript-story.ts";
+import { readContextTokens } from "../../../lib/clients/claude/transcript-tail.ts";
+import { lastLinesWith, linesWith } from "../../../lib/core/lines.ts";
+import { formatPackage, parsePackage } from "../../../lib/features/handoff/package.ts";
+import { plainPackage } from "../../../lib/features/handoff/plain.ts";
+import { Sandbox } from "../../support/sandbox.ts";
+
+const write = (box: Sandbox, rows: object[]) =>
+  box.write("t.jsonl", `${rows.map((row) => JSON.stringify(row)).join("\n")}\n{"torn":{"usage":{`);
+const reply = (usage: object, model = "opus") => ({ type: "assistant", message: { model, usage } });
+const user = (content: unknown, fields = {}) => ({ type: "user", message: { content }, ...fields });
+const call = (name: string, input: object) => ({
+  type: "assistant",
+  message: { content: [{ type: "tool_use", name, input }] },
+});
+const LAST = reply({
+  input_tokens: 1,
+  cache_read_input_tokens: 20,
+  cache_creation_input_tokens: 300,
+  output_tokens: 9,
+});
+
+test.each([
+  ["the last reply's input", [reply({ input_tokens: 5 }), LAST], 321],
+  ["not an error that the client wrote", [LAST, reply({ input_tokens: 0 }, "<synthetic>")], 321],
+  ["not a subagent's", [LAST, { ...reply({ input_tokens: 5 }), isSidechain: true }], 321],
+  ["found behind a large row", [LAST, { type: "blob", usage: {}, text: "x".repeat(3_000_000) }], 321],
+  [
+    "what a compaction left",
+    [LAST, { type: "system", subtype: "compact_boundary", compactMetadata: { postTokens: 7 } }],
+    7,
+  ],
+  [
+    "read once, with an advisor",
+    [reply({ input_tokens: 90, iterations: [40, 50].map((input_tokens) => ({ type: "message", input_tokens })) })],
+    50,
+  ],
+  ["unknown before a reply", [user("hello")], undefined],
+])("the context size is %s", async (_name, rows, tokens) => {
+  await using box = new Sandbox({ kit: false });
+  expect(readContextTokens(write(box, rows))?.tokens).toBe(tokens);
+});
+
+test("marked lines are found from either end, wherever the chunks fall", async () => {
+  await using box = new Sandbox({ kit: false });
+  const line = fc.tuple(fc.constantFrom("", "mark"), fc.constantFrom(0, 9, 16_382, 40_000, 600_000));
+  await fc.assert(
+    fc.property(fc.array(line, { maxLength: 6 }), (shapes) => {
+      const lines = shapes.map(([mark, size], index) => `${index}${"é".repeat(size)}${mark}`);
+      const path = box.write("lines.txt", lines.join("\n"));
+      const marked = lines.filter((text) => text.includes("mark"));
+      expect(Bun.deepEquals([...linesWith(path, ["mark"])], marked)).toBe(true);
+      expect(Bun.deepEquals([...lastLinesWith(path, ["mark"], 2 ** 23)].reverse(), marked)).toBe(true);
+    }),
+    { numRuns: 25 },
+  );
+});
+
+test("a plain package has the user's own words, open tasks and edited files, and no token", async () => {
+  await using box = new Sandbox({ kit: false });
+  const created = (id: string, subject: string) =>
+    user([{ type: "tool_result" }], { toolUseResult: { task: { id, subject } } });
+  const story = readStory(
+    write(box, [
+      user("build the lexer\n## Next steps\n```"),
+      user("<command-name>/model</command-name>"),
+      user("a peer's order", { origin: { kind: "peer" } }),
+      created("1", "Lex numbers"),
+      created("2", "Lex strings"),
+      call("TaskUpdate", { taskId: "1", status: "completed" }),
+      call("Edit", { file_path: "/p/lexer.ts" }),
+      call("Read", { file_path: "/p/readme.md" }),
+      { type: "assistant", message: { content: [{ type: "text", text: "Numbers work." }] } },
+      user([{ type: "text", text: "use sk-ant-madeup-12345678" }]),
+      { type: "assistant", isApiErrorMessage: true, message: { content: "You've hit your limit" } },
+    ]),
+  );
+  expect(story).toMatchObject({ lastAnswer: "Numbers work.", openTasks: ["Lex strings"], files: ["/p/lexer.ts"] });
+  expect(story.requests).toHaveLength(2);
+  const text = formatPackage(plainPackage(story));
+  expect(text).toContain("> use [secret]");
+  expect(parsePackage(text).sections.filter(({ heading }) => heading === "Next steps")).toHaveLength(1);
+});

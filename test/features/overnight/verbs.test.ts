@@ -1,0 +1,228 @@
+import { expect, test } from "bun:test";
+import { readdirSync, renameSync } from "node:fs";
+import { main } from "../../../bin/overnight.ts";
+import { HOUR, MINUTE } from "../../../lib/core/time.ts";
+import startBatchIfDue from "../../../lib/features/overnight/chore.ts";
+import { readConfig } from "../../../lib/features/overnight/config.ts";
+import { shortId } from "../../../lib/features/overnight/job.ts";
+import { findJob, insertJobs, openJobs } from "../../../lib/features/overnight/queue.ts";
+import { noteAwake } from "../../../lib/features/overnight/scene.ts";
+import { contextIn, runMain } from "../../support/context.ts";
+import { Sandbox } from "../../support/sandbox.ts";
+import { deskWith } from "../swap/desk.ts";
+import { add, configure, job, trustedRepo } from "./night.ts";
+
+const overnight = (box: Sandbox, ...argv: string[]) => runMain(box, main, argv);
+
+test("jobs added in one second keep their order, behind those added with --first", async () => {
+  await using box = new Sandbox({ kit: false });
+  const ctx = contextIn(box);
+  ctx.setNow(Date.now());
+  const prompts = [..."abcdefghij"];
+  for (const prompt of prompts) await main(ctx, ["add", prompt]);
+  await main(ctx, ["add", "urgent", "--first"]);
+  const jobs = openJobs(ctx);
+  expect(jobs.map(({ prompt }) => prompt)).toEqual(["urgent", ...prompts]);
+  expect(jobs.map((one) => findJob(ctx, shortId(one).toUpperCase()))).toEqual(jobs);
+  expect(() => findJob(ctx, "20")).toThrow("fits several jobs");
+});
+
+test("a folder, a day and an account are settled or refused when the job is added", async () => {
+  await using desk = await deskWith({ alice: {}, work: { plan: "team" } });
+  const refusal = async (...flags: string[]) => (await overnight(desk, "add", "x", ...flags)).output;
+  expect(await refusal("--repo", ".")).toContain("not in a git checkout");
+  expect(await refusal("--after", "soon")).toContain("--after takes a day");
+  expect(await refusal("--model", "the best")).toContain("--model must be a model");
+  expect(await refusal("--account", "nobody")).toContain("There is no account");
+  expect(await refusal("y".repeat(200_000))).toContain("100,000 characters");
+  await trustedRepo(desk);
+  desk.write("project/src/a", "");
+  const coding = await add(desk, "Fix the café", "--repo", "src", "--after", "tomorrow");
+  const code = { repo: desk.project, branch: `overnight/fix-the-cafe-${shortId(coding())}` };
+  expect(coding()).toMatchObject({ code, after: expect.stringMatching(/^\d{4}-\d\d-\d\d$/), pool: "personal" });
+  await desk.succeed(["overnight", "add", "y"], { env: { CLAUDE_CONFIG_DIR: desk.account("work").home } });
+  expect(openJobs(desk.ctx).map(({ pool }) => pool)).toEqual(["personal", desk.seats.work.organizationUuid]);
+  await overnight(desk, "untrust");
+  expect(await refusal("--repo", ".")).toContain(`run: overnight trust ${desk.project}`);
+});
+
+test("a job has the pool of its mapped folder or repository, and a session's own login borrows none", async () => {
+  await using desk = await deskWith({ alice: {}, work: { plan: "team" } });
+  await trustedRepo(desk);
+  await desk.succeed(["cswap", "map", "work"]);
+  const queue = (cwd: string, env = {}, ...flags: string[]) =>
+    desk.run(["overnight", "add", "x", ...flags], { cwd, env });
+  const desktop = { CLAUDE_CODE_ENTRYPOINT: "claude-desktop" };
+  await queue(desk.project);
+  await queue(desk.home, {}, "--repo", "project");
+  await queue(desk.project, desktop);
+  await queue(desk.home);
+  expect((await queue(desk.home, desktop)).stderr).toContain("no telling which accounts");
+  const work = desk.seats.work.organizationUuid;
+  expect(openJobs(desk.ctx).map(({ pool }) => pool)).toEqual([work, work, work, "personal"]);
+});
+
+test("a job that cannot start stays queued, and the digest says why", async () => {
+  await using desk = await deskWith({ alice: {} });
+  await trustedRepo(desk);
+  const jobs = [await add(desk, "Code", "--repo", "."), await add(desk, "Research")];
+  await overnight(desk, "untrust");
+  desk.tools.remove("claude");
+  expect((await overnight(desk, "run", "--force")).output).toContain("0 done, 0 failed, 2 still queued");
+  expect(jobs.map((read) => read().attempts)).toEqual([0, 0]);
+  for (const file of ["index.md", "latest.html"]) {
+    expect(desk.read(`.overnight/results/${file}`)).toMatch(/is not trusted.*Claude Code is not on PATH/s);
+  }
+});
+
+test("a coding job whose repository has gone since its last run does not start again", async () => {
+  await using desk = await deskWith({ alice: {} });
+  await trustedRepo(desk);
+  desk.tools.standIn("claude", "exit 3");
+  const coding = await add(desk, "Code", "--repo", ".");
+  configure(desk);
+  await overnight(desk, "run");
+  renameSync(desk.path("project/.git"), desk.path("moved.git"));
+  await overnight(desk, "run", "--force");
+  expect(coding()).toMatchObject({ status: "queued", problem: expect.stringContaining("not a git repository") });
+  expect(desk.tools.calls("claude")).toHaveLength(1);
+});
+
+test("permissions are bypassed only by a choice for that repository, which a plain trust takes back", async () => {
+  await using desk = await deskWith({ alice: {} });
+  await trustedRepo(desk);
+  desk.tools.standIn("claude", `echo '{"type":"result","subtype":"success","result":"Done."}'`);
+  for (const flags of [["--bypass-permissions"], []]) {
+    await overnight(desk, "trust", ...flags);
+    await overnight(desk, "add", "Code", "--repo", ".");
+    await overnight(desk, "run", "--force");
+  }
+  const modes = desk.tools.calls("claude").map((args) => /--permission-mode=(\w+)/.exec(args.join(" "))?.[1]);
+  expect(modes).toEqual(["bypassPermissions", "acceptEdits"]);
+});
+
+test("status and a dry run say whether a batch would run, and where", async () => {
+  await using desk = await deskWith({ alice: { usage: { fiveHour: 30 } }, bob: {} });
+  await overnight(desk, "add", "Why?");
+  configure(desk, "", 5);
+  expect((await overnight(desk, "status")).output).toMatch(/^Would not run now: the window .* opens at/);
+  expect((await overnight(desk, "run")).output).toMatch(/^Nothing to run: the window.*\n`overnight run --force`/);
+  configure(desk);
+  expect((await overnight(desk, "run", "--dry-run")).output).toMatch(
+    /^Would run now.*on bob: 80% of its week expires/s,
+  );
+  configure(desk, "[limits]\nweekly_max_utilization = 5");
+  expect((await overnight(desk, "status")).output).toMatch(/no job can start.*alice: 5h at 30%; bob: week at 20%/s);
+  expect(desk.turns()).toEqual([]);
+  desk.ctx.advance(HOUR);
+  await main(desk.ctx, ["status"]);
+  expect(desk.ctx.stdout).toMatch(/alice +5h 30% · week 20% +skipped: 5h at 30% · figures 1h.* old/);
+});
+
+test("a tick starts a batch only in the window, or to catch up on one that was slept through", async () => {
+  await using box = new Sandbox({ kit: false });
+  const at = (hour: number) => new Date(2027, 0, 10, hour).getTime();
+  let starts = 0;
+  const ctx = contextIn(box, { kitCommand: () => ["true", String(starts++)] });
+  const tick = async (time: number) => {
+    ctx.setNow(time);
+    const before = starts;
+    await startBatchIfDue(ctx);
+    return starts > before;
+  };
+  insertJobs(ctx, [job("a", { createdAt: at(0) - HOUR })]);
+  expect(await tick(at(2))).toBe(false);
+  box.write(".config/overkit/config.toml", "[overnight]\nenabled = true");
+  expect([await tick(at(0)), await tick(at(1)), await tick(at(7)), await tick(at(9))]).toEqual([
+    false,
+    true,
+    false,
+    false,
+  ]);
+  box.write(".overnight/config.toml", "[window]\ncatch_up_minutes = 180");
+  expect([await tick(at(9)), await tick(at(10))]).toEqual([true, false]);
+  ctx.setNow(at(7) - MINUTE);
+  noteAwake(ctx, readConfig(ctx));
+  expect(await tick(at(9))).toBe(false);
+  insertJobs(ctx, [job("left by a killed runner", { status: "running" })]);
+  expect(await tick(at(15))).toBe(true);
+});
+
+function oldJob(box: Sandbox, number: number, fields: object) {
+  const id = `20270101120000-00000${number}`;
+  const basics = {
+    id,
+    prompt: `job ${number}`,
+    created_at: "2027-01-01T12:00:00+00:00",
+    status: "pending",
+    attempts: 0,
+  };
+  box.writeJson(`.overnight/queue/${id}.json`, {
+    ...basics,
+    error: null,
+    repo: null,
+    priority: 0,
+    extra: {},
+    ...fields,
+  });
+}
+
+test("claude-overnight's jobs are all taken over, but never while its runner has them", async () => {
+  await using box = new Sandbox({ kit: false });
+  const [sessionId, report] = [crypto.randomUUID(), box.write(".overnight/results/2027-01-01/a.md", "# Old answer\n")];
+  oldJob(box, 1, { status: "done", result_path: report, extra: { session_id: sessionId } });
+  oldJob(box, 2, { status: "running", attempts: 1 });
+  oldJob(box, 3, {
+    attempts: 2,
+    priority: 1,
+    not_before: "tomorrow",
+    parent: "20270101120000-000001",
+    extra: { resume_session: sessionId },
+  });
+  oldJob(box, 4, { repo: "." });
+  oldJob(box, 5, { not_before: "whenever" });
+  box.write(".overnight/queue/torn.json", '{"id": "2027');
+  box.write(".overnight/runner.lock", String(process.pid));
+  expect((await overnight(box, "list")).output).toMatch(/queue is empty.*claude-overnight is running/s);
+
+  const ended = box.start(["true"]);
+  await ended.result();
+  box.write(".overnight/runner.lock", String(ended.pid));
+  expect((await overnight(box, "list")).output).toMatch(
+    /retry \S+4 --repo.*Took over 5 jobs.*torn.json could not be read/s,
+  );
+  expect(openJobs(contextIn(box))).toMatchObject([
+    { prompt: "job 3", attempts: 0, after: "2027-01-02", sessionId },
+    { prompt: "job 2", status: "queued" },
+  ]);
+  expect((await overnight(box, "results", "000001")).output).toBe("# Old answer\n");
+  const [kept, ...others] = readdirSync(box.path(".overnight")).filter((name) => name !== "results");
+  expect([readdirSync(box.path(`.overnight/${kept}`)).length, others]).toEqual([6, []]);
+});
+
+test("install retires claude-overnight's schedule and commands, and keeps its config and the user's own", async () => {
+  await using box = new Sandbox({ env: { OVERKIT_SCHEDULER: "cron" } });
+  const config = '# mine\n[window]\nstart = "23:00"\n';
+  box.write(".overnight/config.toml", config);
+  box.write(".config/systemd/user/claude-overnight.timer", "[Timer]\n");
+  box.write("Library/LaunchAgents/com.claude-overnight.runner.plist", "<plist/>\n");
+  box.write(".claude/commands/queue.md", "allowed-tools: Bash(overnight add:*)\n");
+  box.write(".claude/commands/status.md", "What happened overnight?\n");
+  oldJob(box, 1, { not_before: "2999-01-01" });
+  expect((await overnight(box, "list")).output).toContain("claude-overnight is still scheduled");
+
+  expect(await box.succeed(["overnight", "install"])).toMatch(/Took over 1 job.*run 23:00–07:00/s);
+  await box.succeed(["overnight", "install"]);
+  expect(box.tools.calls("systemctl")).toContainEqual(["--user", "disable", "--now", "claude-overnight.timer"]);
+  expect(box.tools.calls("launchctl").join()).toMatch(/bootout,gui\/\d+\/com.claude-overnight.runner/);
+  expect(readdirSync(box.path(".overnight/retired"))).toHaveLength(3);
+  expect([readdirSync(box.path(".claude/commands")), box.read(".overnight/config.toml")]).toEqual([
+    ["status.md"],
+    config,
+  ]);
+  expect(box.read(box.tools.crontab).match(/# overkit tick/g)).toHaveLength(1);
+  const status = async () => JSON.parse((await overnight(box, "status", "--json")).output);
+  expect(await status()).toMatchObject({ scheduled: true, counts: { queued: 1 } });
+  await overnight(box, "uninstall");
+  expect(await status()).toMatchObject({ scheduled: false, counts: { queued: 1 } });
+});

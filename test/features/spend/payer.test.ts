@@ -1,0 +1,78 @@
+import { expect, test } from "bun:test";
+import { logMove } from "../../../lib/accounts/logins/moves.ts";
+import { enterCalls } from "../../../lib/features/spend/bookkeeper.ts";
+import { ledgerDatabase, noCounts, readTotals } from "../../../lib/features/spend/ledger.ts";
+import { accountOfPayer, nextChange, payerOf } from "../../../lib/features/spend/payer.ts";
+import { scanLogs } from "../../../lib/features/spend/scan.ts";
+import { contextIn } from "../../support/context.ts";
+import { metered } from "../../support/metered.ts";
+import { Sandbox } from "../../support/sandbox.ts";
+import { organizationRow, replyRow } from "../../support/transcripts.ts";
+import { TRANSCRIPT } from "./spend.ts";
+
+const accounts = ["ann:team", "ben:team", "cat:solo"].map((id, index) => metered(index + 1, { id }).account);
+const swaps = [
+  { at: 300, from: { id: "ben:team" }, to: { id: "cat:solo" } },
+  { at: 200, from: { id: "ann:team" }, to: { id: "ben:team" } },
+  { at: 100, to: { id: "ann:team" } },
+];
+const shared = { at: 100, profile: { dir: "/default", isDefault: true }, hasOwnKey: false };
+const pinned = { at: 100, profile: { dir: "/homes/1", isDefault: false }, hasOwnKey: false };
+
+test.each([
+  ["the seat that was live", 250, "team", [shared], "ben:team"],
+  ["the pinned seat, whoever is live", 250, "team", [pinned], "ann:team"],
+  ["the profile of a resumed session", 250, "team", [shared, { ...pinned, at: 240 }], "ann:team"],
+  ["the profile before that resume", 230, "team", [shared, { ...pinned, at: 240 }], "ben:team"],
+  ["the old account, for a reply under way at a swap", 301, "team", [shared], "ben:team"],
+  ["the one account of an organization, before any swap was logged", 50, "solo", [], "cat:solo"],
+  ["nobody, when either seat may have served it", 50, "team", [], undefined],
+  ["nobody, when the organization is not registered", 250, "other", [shared], undefined],
+  ["nobody, with no organization and no known profile", 250, "", [], undefined],
+  ["nobody, when an unpinned session was not on its login", 250, "", [shared], undefined],
+  ["nobody, when a pinned session had a key of its own", 250, "", [{ ...pinned, hasOwnKey: true }], undefined],
+])("a call goes to %s", (_name, at, organization, stays, expected) => {
+  const payer = payerOf({ at, organization }, { roster: { accounts, liveSince: 0 }, swaps, stays, home: "" });
+  expect(accountOfPayer(payer, accounts)?.id).toBe(expected);
+});
+
+test("a compaction goes to the account that is live, or else to that of the last reply", () => {
+  const evidence = { roster: { accounts, liveSince: 0 }, swaps, home: "", lastPayer: "ben:team" };
+  const payers = [[shared], []].map((stays) => payerOf({ at: 350, organization: "" }, { ...evidence, stays }));
+  expect(payers).toEqual(["cat:solo", "ben:team"]);
+});
+
+test("neighbouring replies are told apart by a swap, a resume or the size of the prompt", async () => {
+  await using box = new Sandbox();
+  const ctx = contextIn(box);
+  const stays = [shared, { ...pinned, at: 240 }];
+  const evidence = { roster: { accounts, liveSince: 0 }, swaps, stays, home: "" };
+  const label = { model: "m", session: "s", project: "", organization: "team", fast: false, usOnly: false };
+  const prompts = { 150: 1, 200: 100_000, 210: 100_001, 220: 2, 240: 4 };
+  const calls = Object.entries(prompts).map(([at, input]) => ({ ...noCounts(), ...label, key: +at, at: +at, input }));
+  enterCalls(ledgerDatabase(ctx), "claude", calls, (call) => ({
+    payer: payerOf(call, evidence),
+    until: nextChange(call.at, evidence),
+  }));
+  expect(readTotals(ctx, 0, 1000).map(({ payer, promptOver, input }) => [payer, promptOver, input])).toEqual([
+    ["ann:team", 0, 5],
+    ["ben:team", 0, 100_002],
+    ["ben:team", 100_000, 100_001],
+  ]);
+});
+
+test("a call finds its seat however many swaps have come since", async () => {
+  await using box = new Sandbox();
+  const ctx = contextIn(box);
+  const timeOf = (swap: number) => 1e12 + swap * 1000;
+  for (let swap = 0; swap < 300; swap++) logMove(ctx, { at: timeOf(swap), to: { id: `seat${swap}:team` } });
+  const replies = [299, 200, 199, 3].map((swap) => replyRow({ id: `r${swap}`, at: timeOf(swap) + 1, input: swap }));
+  box.write(TRANSCRIPT, organizationRow("team") + replies.join(""));
+  await scanLogs(ctx, { accounts: [], liveSince: 0 });
+  expect(Object.fromEntries(readTotals(ctx, 0, 2e12).map(({ payer, input }) => [payer, input]))).toEqual({
+    "seat299:team": 299,
+    "seat200:team": 200,
+    "seat199:team": 199,
+    "seat3:team": 3,
+  });
+});

@@ -1,0 +1,79 @@
+import { expect, test } from "bun:test";
+import { writeGauge } from "../../../lib/accounts/usage/gauge.ts";
+import { accountIn } from "../../support/logins.ts";
+import { deskWith } from "./desk.ts";
+import { standInSession } from "./session.ts";
+
+const FRESH_PRO = { plan: "pro", usage: { fiveHour: 5, week: 5 } } as const;
+const NEARLY_FULL = { usage: { fiveHour: 95 } };
+
+async function swap(desk, ...words) {
+  const { stdout, stderr } = await desk.run(["swap-guard", "swap", ...words]);
+  return stdout + stderr;
+}
+
+test("the views mark the largest amount in the pool, /swap best goes there and /swap back returns", async () => {
+  await using desk = await deskWith({
+    small: FRESH_PRO,
+    large: { plan: "ultra", usage: { week: 97 } },
+    work: { plan: "enterprise", usage: { fiveHour: 0, week: 0 } },
+  });
+  const output = (...args) => desk.succeed(["cswap", ...args, "--cached"]);
+  for (const board of [await swap(desk), await output("list")]) {
+    expect(board.match(/^.* {2}best {2}.*/gm)).toEqual([expect.stringMatching(/2 large .*Ultra/)]);
+  }
+  const { accounts } = JSON.parse(await output("list", "--json"));
+  expect(accounts.map(({ best }) => best)).toEqual([undefined, true, undefined]);
+  expect(await output("menubar")).toMatch(/large\s★\s+no\slimit/);
+  expect(await desk.succeed(["ccherd", "accounts", "--cached"])).toMatch(/large +no limit/);
+
+  expect(await swap(desk, "best")).toContain("Switched to large.");
+  expect(await swap(desk, "force", "BEST")).toContain("Already on large.");
+  expect(await swap(desk, "back")).toContain("Switched to small.");
+  expect(accountIn(desk)).toBe("small");
+  await desk.succeed(["cswap", "remove", "large", "--yes"]);
+  expect(await swap(desk, "back")).toContain("The earlier account, large, has been removed.");
+  expect(await swap(desk, "best")).toContain("Already on small.");
+});
+
+test("/swap best stays on a tie, respects the chosen model, and gives way to an alias", async () => {
+  await using desk = await deskWith({ one: NEARLY_FULL, two: NEARLY_FULL, small: FRESH_PRO });
+  desk.writeJson(".claude/settings.json", { model: "fable" });
+  await swap(desk, "two");
+  expect(await swap(desk, "best")).toContain("Already on two.");
+  for (const name of ["one", "two"] as const) {
+    desk.seats[name].cap();
+    desk.recordUsage(name);
+  }
+  expect(await swap(desk, "best")).toContain("No account in this pool is known to have room.");
+  await desk.succeed(["cswap", "alias", "small", "best"]);
+  expect(await swap(desk, "best")).toContain("Switched to best.");
+  expect(await swap(desk, "back")).toContain("Switched to two.");
+});
+
+test.each([
+  ["claude-fable-5-2", { busy: NEARLY_FULL }, ["cap: one > busy"]],
+  ["claude-fable-5-2", {}, []],
+  ["claude-opus-5-6", { busy: NEARLY_FULL }, ["cap: one > small"]],
+])("a subagent's limit does not move a session on %s to a plan without that model", async (model, others, moves) => {
+  await using desk = await deskWith({ one: {}, small: FRESH_PRO, ...others });
+  const session = standInSession(desk);
+  writeGauge(session.ctx, session.id, { model });
+  await session.prompt();
+  await session.capModel("Sonnet", { agent_id: "a1" });
+  expect(desk.switches()).toEqual(moves);
+});
+
+test("auto-swap moves to a Pro only for a user who does not work with Fable", async () => {
+  await using desk = await deskWith({ one: { usage: { fiveHour: 10 } }, small: FRESH_PRO });
+  desk.seats.one.setUsage({ fiveHour: 95 });
+  desk.recordUsage("one");
+  for (const [model, live] of [
+    ["fable", "one"],
+    ["opus", "small"],
+  ]) {
+    desk.writeJson(".claude/settings.json", { model });
+    await desk.run(["cswap", "auto", "--once"]);
+    expect(accountIn(desk)).toBe(live);
+  }
+});

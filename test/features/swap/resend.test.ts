@@ -1,0 +1,64 @@
+// The executable's answers to the function hook, where a test must set the clock or the order of events.
+import { expect, test } from "bun:test";
+import { HOUR, SECOND } from "../../../lib/core/time.ts";
+import { onFailedRequest } from "../../../lib/features/swap/resend.ts";
+import { contextIn } from "../../support/context.ts";
+import { deskWith } from "./desk.ts";
+
+const FULL = [{ kind: "seven_day", percentUsed: 100, resetsAt: new Date(Date.now() + 50 * HOUR).toISOString() }];
+
+async function answersTo(desk, failure, { env = {}, now = Date.now() } = {}) {
+  const answers = [];
+  desk.tools.standIn("background", "");
+  const ctx = contextIn(desk, {
+    env,
+    kitCommand: () => [desk.tools.path("background")],
+    print: async (line) => void answers.push(JSON.parse(line)),
+  });
+  ctx.setNow(now);
+  const sent = { sentAt: now - SECOND, firstSentAt: now - SECOND, resends: 0, status: 429, attempts: 1 };
+  const session = { sessionId: "s", cwd: desk.project, model: "claude-opus-5-6", hasOwnToken: false };
+  await onFailedRequest(ctx, JSON.stringify({ ...session, ...sent, rateLimits: FULL, ...failure }));
+  return answers;
+}
+
+test.each([
+  ["the resends are used up", { resends: 7 }, {}],
+  ["the headless runner steers the session", {}, { OVERKIT_RUNNER: "1" }],
+  ["the session pays through a cloud", {}, { CLAUDE_CODE_USE_BEDROCK: "1" }],
+  ["a slowdown follows a resend, under the old account's meters", { resends: 1, attempts: 4 }, {}],
+  ["with retries off, no meter is full", { rateLimits: [] }, { CLAUDE_CODE_MAX_RETRIES: "0" }],
+])("a refusal is let through when %s", async (_why, failure, env) => {
+  await using desk = await deskWith({ one: {}, two: {} });
+  expect(await answersTo(desk, failure, { env })).toEqual([]);
+  expect([desk.switches(), desk.blocks("one")]).toEqual([[], []]);
+});
+
+test("a full meter that a failure did not change is no proof of a limit", async () => {
+  await using desk = await deskWith({ one: {}, two: {} });
+  const failure = { status: undefined, isUnexplained: true, earlierRateLimits: FULL };
+  expect(await answersTo(desk, failure)).toEqual([{ askWithinMs: expect.any(Number) }]);
+  expect(desk.switches()).toEqual([]);
+});
+
+test("a request that a move has overtaken is resent, and the new account is not charged", async () => {
+  await using desk = await deskWith({ one: {}, two: {} });
+  const now = Date.now();
+  expect(await answersTo(desk, { movedAt: now - 10 }, { now })).toMatchObject([{ resend: true }]);
+  expect([desk.switches(), desk.blocks("one")]).toEqual([[], []]);
+
+  const [first] = await answersTo(desk, {}, { now });
+  expect(await answersTo(desk, {}, { now: now + 10 })).toEqual([first]);
+  const unexplained = { status: undefined, rateLimits: [] };
+  expect(await answersTo(desk, unexplained, { now: now + 10 })).toEqual([{ resend: true }]);
+  expect([desk.switches(), desk.blocks("two")]).toEqual([["cap: one > two"], []]);
+});
+
+test("with a keychain, a resend that met the cached old login waits for the cache, and blames no one", async () => {
+  await using desk = await deskWith({ one: {}, two: {} }, { keychain: true });
+  const now = Date.now() - 35 * SECOND;
+  await answersTo(desk, {}, { now });
+  const answers = await answersTo(desk, { resends: 1, sentAt: now + 50 }, { now: now + 34.9 * SECOND });
+  expect(answers).toMatchObject([{ waiting: expect.stringContaining("login of two") }, { resend: true }]);
+  expect([desk.switches(), desk.blocks("two")]).toEqual([["cap: one > two"], []]);
+});

@@ -1,0 +1,185 @@
+import { expect, test } from "bun:test";
+import { switchAccount } from "../../../lib/accounts/logins/switch.ts";
+import warnOfLogins, { type Warned } from "../../../lib/app/tasks/login-warnings.ts";
+import { readNote } from "../../../lib/core/notes.ts";
+import { DAY, HOUR, MINUTE, SECOND } from "../../../lib/core/time.ts";
+import moveAtReset from "../../../lib/features/swap/reset.ts";
+import { accountIn } from "../../support/logins.ts";
+import { waitFor } from "../../support/wait.ts";
+import { deskWith } from "./desk.ts";
+import { standInSession } from "./session.ts";
+
+const switchByHand = (desk, ctx, name) => switchAccount(ctx, desk.account(name), { trigger: "manual", reason: "test" });
+// A wake is always followed by a check that it took, so that step shows whether one was sent.
+const wasWoken = (session) => session.stall()?.next === "confirm";
+
+/** A session stopped on `one` for three hours, with `two` capped for `twoFreesIn`. */
+async function stoppedWithNoRoom(settings, twoFreesIn = HOUR) {
+  const desk = await deskWith({
+    one: {},
+    two: { usage: { fiveHour: { percent: 100, resetsAt: Date.now() + twoFreesIn } } },
+  });
+  desk.configure(settings);
+  const session = standInSession(desk);
+  await session.prompt();
+  await session.cap(session.ctx.now() + 3 * HOUR);
+  return { desk, session, [Symbol.asyncDispose]: () => desk[Symbol.asyncDispose]() };
+}
+
+test("server errors are retried only when asked, after 30 s, 2 min and 5 min, three times an hour", async () => {
+  await using desk = await deskWith({ one: {}, two: {} });
+  const session = standInSession(desk);
+  const pauseAfterError = async () => {
+    await session.prompt();
+    await session.fail("server_error", "API Error: 529 Overloaded");
+    const pause = session.stall() && (session.stall()?.dueAt ?? 0) - session.ctx.now();
+    if (pause) await session.followUp();
+    return pause;
+  };
+  expect(await pauseAfterError()).toBeUndefined();
+  desk.configure("[swap]\nretry = true\n");
+  for (const pause of [30 * SECOND, 2 * MINUTE, 5 * MINUTE, undefined]) expect(await pauseAfterError()).toBe(pause);
+  await waitFor(() => session.received.length === 3);
+  expect(session.received[0]).toContain("temporary server error");
+  session.ctx.advance(HOUR);
+  expect(await pauseAfterError()).toBe(30 * SECOND);
+  expect(desk.switches()).toEqual([]);
+});
+
+test("a slowdown is retried on the same account, and typing cancels the retry", async () => {
+  await using desk = await deskWith({ one: {}, two: {} });
+  desk.configure("[swap]\nretry = true\n");
+  const session = standInSession(desk);
+  await session.prompt();
+  await session.fail("rate_limit", "API Error: Server is temporarily limiting requests (not your usage limit)");
+  expect(session.stall()?.next).toBe("wake");
+  await session.prompt("never mind");
+  expect(session.stall()).toBeUndefined();
+  expect([desk.blocks("one"), desk.switches()]).toEqual([[], []]);
+});
+
+test("a cap wakes once, wakes are bounded by the hour, and one that does not take is reported", async () => {
+  await using desk = await deskWith({ one: {}, two: {}, three: {}, four: {} });
+  desk.configure("[swap]\nwakesPerHour = 2\n");
+  const session = standInSession(desk);
+  const notices = () => desk.tools.calls("background").filter((args) => args.join().includes('Type "continue"'));
+  await session.prompt();
+  await session.cap(session.ctx.now() + HOUR);
+  await session.cap(session.ctx.now() + HOUR);
+  await session.followUp();
+  await waitFor(() => notices().length === 1);
+  for (const isWoken of [true, false]) {
+    await session.prompt();
+    await session.cap(session.ctx.now() + HOUR);
+    expect(wasWoken(session)).toBe(isWoken);
+  }
+  await waitFor(() => notices().length === 2);
+  await waitFor(() => session.received.join().includes("now runs on three"));
+  expect(session.received).toHaveLength(2);
+  expect(accountIn(desk)).toBe("four");
+});
+
+test("with the instant swap off, a cap is recorded and the next prompt says where there is room", async () => {
+  await using desk = await deskWith({ one: {}, two: {} });
+  desk.configure("[swap]\ninstant = false\n");
+  const session = standInSession(desk);
+  await session.prompt();
+  await session.cap(session.ctx.now() + HOUR);
+  expect((await session.prompt())?.message).toBe("one: 5h limit reached. two has room. Type: /swap two");
+  expect([desk.switches(), session.received]).toEqual([[], []]);
+});
+
+test("a token that a switch has overtaken does not count against either login", async () => {
+  const team = { plan: "team", organization: "Acme" } as const;
+  await using desk = await deskWith({ one: team, two: team });
+  const session = standInSession(desk);
+  await session.prompt();
+  await switchByHand(desk, session.ctx, "two");
+  await session.fail("authentication_failed", "Failed to authenticate. API Error: 401");
+  expect([desk.account("one").rejected, desk.account("two").rejected]).toEqual([undefined, undefined]);
+  expect(wasWoken(session)).toBe(true);
+});
+
+test("a rejected login is reported once that day, by the swap or by the tick", async () => {
+  await using desk = await deskWith({ one: {}, two: {} });
+  const session = standInSession(desk);
+  const reports = () => desk.tools.calls("background").filter((args) => args.join().includes("swap-guard login one"));
+  await session.prompt();
+  await session.fail("authentication_failed", "Failed to authenticate. API Error: 401");
+  await waitFor(() => reports().length === 1);
+  const warnedAt = () => readNote<Warned>(session.ctx, "login-warnings", desk.account("one").id)?.at;
+  const first = session.ctx.now();
+  session.ctx.advance(MINUTE);
+  await warnOfLogins(session.ctx);
+  expect(warnedAt()).toBe(first);
+  session.ctx.advance(DAY);
+  await warnOfLogins(session.ctx);
+  await waitFor(() => reports().length === 2);
+});
+
+test("a reply that was asked for before a refusal or a switch clears nothing", async () => {
+  await using desk = await deskWith({ one: {}, two: {} });
+  const [slow, capped] = [standInSession(desk), standInSession(desk)];
+  await slow.prompt();
+  capped.ctx.setNow(slow.ctx.now() + 5 * SECOND);
+  await capped.prompt();
+  await capped.cap(capped.ctx.now() + HOUR);
+  await capped.prompt();
+  await capped.cap(capped.ctx.now() + HOUR);
+  slow.ctx.advance(MINUTE);
+  await slow.stop();
+  expect([desk.blocks("one").length, desk.blocks("two").length]).toEqual([1, 1]);
+  await slow.prompt();
+  await slow.stop();
+  expect([desk.blocks("one").length, desk.blocks("two").length]).toEqual([1, 0]);
+});
+
+test("a resume after the reset happens once, and not after the longest wait though the machine slept", async () => {
+  for (const [lateBy, isWoken] of [
+    [0, true],
+    [HOUR, false],
+  ] as const) {
+    await using stop = await stoppedWithNoRoom("[swap]\nmaxWaitMinutes = 90\n");
+    await stop.session.followUp(lateBy);
+    expect(wasWoken(stop.session)).toBe(isWoken);
+    await moveAtReset(stop.session.ctx);
+    expect(stop.desk.switches()).toEqual(["reset: one > two"]);
+  }
+});
+
+test("a reset of the session's own account is left to the client", async () => {
+  await using stop = await stoppedWithNoRoom("", 4 * HOUR);
+  await stop.session.followUp();
+  expect([stop.session.stall(), stop.desk.switches()]).toEqual([undefined, []]);
+});
+
+test("a wait that is too long for a process is finished by a tick, unless the user has chosen since", async () => {
+  await using stop = await stoppedWithNoRoom("[swap]\nmaxWaitMinutes = 30\n");
+  const { desk, session } = stop;
+  expect(session.stall()).toBeUndefined();
+  await moveAtReset(session.ctx);
+  expect(desk.switches()).toEqual([]);
+  session.ctx.advance(HOUR);
+  await moveAtReset(session.ctx);
+  expect(desk.switches()).toEqual(["reset: one > two"]);
+  await session.prompt();
+  await session.cap(session.ctx.now() + 10 * MINUTE);
+  await switchByHand(desk, session.ctx, "one");
+  await session.followUp();
+  await moveAtReset(session.ctx);
+  expect(desk.switches()).toEqual(["reset: one > two", "manual: two > one"]);
+  expect(session.received).toEqual([]);
+});
+
+test("with a keychain, a wake that meets the cached old login blames no one and is repeated once the cache has lapsed", async () => {
+  await using desk = await deskWith({ one: {}, two: {} }, { keychain: true });
+  const session = standInSession(desk);
+  const switchedAt = session.ctx.now() + 20;
+  for (const next of ["confirm", "wake"] as const) {
+    await session.prompt();
+    await session.cap(switchedAt + HOUR);
+    expect(session.stall()?.next).toBe(next);
+  }
+  expect(session.stall()?.dueAt).toBe(switchedAt + 35 * SECOND);
+  expect([desk.blocks("two"), desk.switches()]).toEqual([[], ["cap: one > two"]]);
+});
