@@ -1,5 +1,5 @@
 // The model's side of the soak. All work is a few commands and then a report, so that limits come in mid-task.
-import { bash, isSubagent } from "../../test/features/subagents/herd.ts";
+import { bash, isSubagent } from "../../test/features/subagents/helpers.ts";
 import type { Reply } from "../../test/support/anthropic/reply.ts";
 import type { LoggedRequest } from "../../test/support/anthropic/request.ts";
 

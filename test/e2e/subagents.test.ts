@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { readAgents } from "../../lib/features/subagents/store.ts";
 import { isRunning } from "../../lib/os/processes.ts";
-import { agentsOf, bash, isSubagent, resultOf } from "../features/subagents/herd.ts";
+import { agentsOf, bash, isSubagent, resultOf } from "../features/subagents/helpers.ts";
 import { deskWith, installedDeskWith } from "../features/swap/desk.ts";
 import { Conversation, openClaude } from "../support/claude.ts";
 import { expireAccessToken, readCredentials } from "../support/logins.ts";

@@ -15,7 +15,7 @@ import {
   parseHeader,
   parsePackage,
 } from "../../lib/features/handoff/package.ts";
-import { escapeMarkdown } from "../../lib/features/overnight/markdown.ts";
+import { escapeMarkdown } from "../../lib/features/overnight/report.ts";
 import { newestListed, releaseFileName, TARGETS } from "../../lib/features/update/checksums.ts";
 import { cron } from "../../lib/os/scheduler-cron.ts";
 import { blockKind } from "../../lib/services/installer/edits/block.ts";

@@ -18,8 +18,8 @@ export async function queue(ctx: Context, { text, cwd }: TypedCall): Promise<Typ
     return { answer: describeQueued(ctx, await enqueue(ctx, parseRequest(text, QUEUE_USAGE), { cwd })) };
   }
   const [{ readOutlook }, { renderOutlook }] = await Promise.all([
-    import("../../features/overnight/outlook.ts"),
-    import("../../features/overnight/outlook-text.ts"),
+    import("../../features/overnight/status.ts"),
+    import("../../features/overnight/status.ts"),
   ]);
   return { answer: renderOutlook(await readOutlook(ctx), ctx.columns()) };
 }

@@ -15,10 +15,17 @@ import { keepAwake } from "../../os/keep-awake.ts";
 import type { Reading } from "../../services/runner/job.ts";
 import type { NightConfig } from "./config.ts";
 import { type NightJob, shortId, statusLabel, titleOf } from "./job.ts";
-import { delayOf, type Placement, planJobs, type Scene, thresholdObstacle } from "./plan.ts";
-import { openJobs, readJob } from "./queue.ts";
-import { recordQuota } from "./quota.ts";
-import { jobsInTime, readScene, readTiming } from "./scene.ts";
+import {
+  delayOf,
+  jobsInTime,
+  type Placement,
+  planJobs,
+  readScene,
+  readTiming,
+  type Scene,
+  thresholdObstacle,
+} from "./plan.ts";
+import { openJobs, readJob, recordQuota } from "./queue.ts";
 import { NIGHTS_ENABLED } from "./settings.ts";
 import { workOn } from "./work.ts";
 

@@ -1,11 +1,9 @@
 import type { Context } from "../../core/context.ts";
 import { readSetting } from "../../core/settings.ts";
 import { startInBackground } from "../../core/subprocess.ts";
-import { isBatchRunning } from "./batch-turn.ts";
 import { readConfig } from "./config.ts";
-import { delayOf } from "./plan.ts";
-import { jobsWithNews, openJobs } from "./queue.ts";
-import { jobsInTime, noteAwake, readTiming } from "./scene.ts";
+import { delayOf, jobsInTime, noteAwake, readTiming } from "./plan.ts";
+import { isBatchRunning, jobsWithNews, openJobs } from "./queue.ts";
 import { NIGHTS_ENABLED } from "./settings.ts";
 import { takeOverQueue } from "./takeover.ts";
 

@@ -5,7 +5,7 @@ import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { readText } from "../../core/files.ts";
 import { numberSetting, readToml, type Setting, storedPath, switchSetting } from "../../core/settings.ts";
-import { parseTimeOfDay } from "./calendar.ts";
+import { formatWindow, parseTimeOfDay } from "./calendar.ts";
 import { nightPath } from "./places.ts";
 
 const JS_TOOLS = ["npm", "pnpm", "yarn", "bun"];
@@ -128,4 +128,19 @@ function timeKey(key: string, minutes: number, description: string): Setting<num
 
 function numberKey(key: string, value: number, [min, max]: [number, number], description: string): Setting<number> {
   return numberSetting({ key, default: value, description }, min, max);
+}
+
+export type Shown = { key: string; value: unknown; description: string };
+
+export function shownSettings(settings: NightConfig): Shown[] {
+  const [start, end] = formatWindow(settings).split("–");
+  const values: Record<string, unknown> = { ...settings, start, end };
+  return Object.entries(NIGHT_KEYS).map(([name, { key, description }]) => ({ key, value: values[name], description }));
+}
+
+export function toToml(settings: Shown[]): string {
+  const line = ({ key, value, description }: Shown): string =>
+    `# ${description}\n${key.split(".")[1]} = ${JSON.stringify(value)}\n`;
+  const sections = Map.groupBy(settings, ({ key }) => key.split(".")[0]);
+  return [...sections].map(([name, keys]) => `[${name}]\n${keys.map(line).join("")}`).join("\n");
 }

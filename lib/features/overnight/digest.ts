@@ -8,11 +8,10 @@ import { openInBrowser } from "../../os/browser.ts";
 import { notify } from "../../os/notify.ts";
 import type { NightConfig } from "./config.ts";
 import { isFinished, type NightJob, shortId, titleOf } from "./job.ts";
-import { escapeMarkdown } from "./markdown.ts";
 import { renderMorning } from "./page.ts";
 import { nightPath } from "./places.ts";
 import { countJobs, jobsEndedSince, jobsWithNews, patchJob } from "./queue.ts";
-import { readAnswer, remarksOf } from "./report.ts";
+import { escapeMarkdown, readAnswer, remarksOf } from "./report.ts";
 
 const INDEX_HEADING = "# Overnight results\n";
 const LONGEST_INDEX = 512 * 1024;

@@ -80,7 +80,7 @@ export async function workplaceIn(
   typed: string,
   cwd = ctx.cwd,
 ): Promise<Workplace> {
-  const repo = await (await import("./git.ts")).repoAt(ctx, typed, cwd);
+  const repo = await (await import("./trust.ts")).repoAt(ctx, typed, cwd);
   (await import("./trust.ts")).requireTrust(ctx, repo);
   return workplaceOf(ctx, job, repo);
 }

@@ -5,8 +5,7 @@ import { callout, dataTable, figures, page, section, type Tone } from "../../cor
 import { plural } from "../../core/text.ts";
 import { formatDate, formatTime, formatWeekday } from "../../core/time.ts";
 import { isFinished, type NightJob, shortId, statusLabel, titleOf } from "./job.ts";
-import { renderMarkdown } from "./markdown.ts";
-import { commandsFor, factsOf, remarksOf } from "./report.ts";
+import { commandsFor, factsOf, remarksOf, renderMarkdown } from "./report.ts";
 
 export type Morning = { now: number; jobs: { job: NightJob; answer?: string }[]; queued: number };
 

@@ -3,7 +3,9 @@ import type { Database } from "bun:sqlite";
 import type { Context } from "../../core/context.ts";
 import { type DatabaseSpec, openDatabase, selectRecords } from "../../core/database.ts";
 import { KitError } from "../../core/errors.ts";
+import { acquireMutex } from "../../core/mutex.ts";
 import { oneLine } from "../../core/text.ts";
+import { MINUTE, WEEK } from "../../core/time.ts";
 import type { NightJob, Status } from "./job.ts";
 
 export const QUEUE: DatabaseSpec = {
@@ -102,4 +104,31 @@ function columnsOf(job: NightJob): (string | number | null)[] {
 
 function database(ctx: Context): Database {
   return openDatabase(ctx, QUEUE);
+}
+
+// How much of each account's week the night jobs have used.
+
+export function recordQuota(ctx: Context, accountId: string, percent: number): void {
+  openDatabase(ctx, QUEUE).run("INSERT INTO quota VALUES (?, ?, ?)", [ctx.now(), accountId, percent]);
+  // By count as well as by age, so that a clock that jumps ahead does not hand the week's budget out again.
+  openDatabase(ctx, QUEUE).run("DELETE FROM quota WHERE at < ? AND rowid < last_insert_rowid() - 1000", [
+    ctx.now() - WEEK,
+  ]);
+}
+
+/** How far jobs have moved each account's weekly meter in the last seven days, by account id. */
+export function quotaUsed(ctx: Context): Map<string, number> {
+  const sql = "SELECT account, sum(percent) AS percent FROM quota WHERE at BETWEEN ? AND ? GROUP BY account";
+  const query = openDatabase(ctx, QUEUE).query<{ account: string; percent: number }, [number, number]>(sql);
+  return new Map(query.all(ctx.now() - WEEK, ctx.now() + MINUTE).map(({ account, percent }) => [account, percent]));
+}
+
+/** The right to run jobs. The system takes it back from a runner that dies. */
+export function takeBatchTurn(ctx: Context, waitMs: number): Promise<Disposable | undefined> {
+  return acquireMutex(ctx, "overnight", waitMs);
+}
+
+export async function isBatchRunning(ctx: Context): Promise<boolean> {
+  using turn = await takeBatchTurn(ctx, 0);
+  return !turn;
 }

@@ -44,7 +44,7 @@ export const REMOVE_JOB = defineRequest({
   input: v.object({ id: v.string() }),
   output: v.string(),
   workMs: 45 * SECOND,
-  answer: async (ctx, { id }) => (await import("./removal.ts")).removeJob(ctx, id),
+  answer: async (ctx, { id }) => (await import("./work.ts")).removeJob(ctx, id),
 });
 
 export const LIST_JOBS = defineRequest({

@@ -6,16 +6,15 @@ import { describeError, expectedError } from "../../core/errors.ts";
 import { quietly } from "../../core/failures.ts";
 import { makePrivateFolder } from "../../core/files.ts";
 import { MINUTE } from "../../core/time.ts";
-import type { Job, RunResult } from "../../services/runner/job.ts";
+import { hasAnswered, type Job, type RunResult } from "../../services/runner/job.ts";
 import { newestTranscript } from "../../services/runner/prepare.ts";
 import { runHeadless } from "../../services/runner/run.ts";
 import { stopClient } from "../../services/runner/stop.ts";
-import { aftermath } from "./aftermath.ts";
-import { type Exchange, invocationFor, keptSettings, promptFor } from "./brief.ts";
 import type { NightConfig } from "./config.ts";
-import type { NightJob } from "./job.ts";
+import { type NightJob, shortId, titleOf } from "./job.ts";
 import { nightPath } from "./places.ts";
-import { openJobs, patchJob, readJob } from "./queue.ts";
+import { type Exchange, invocationFor, keptSettings, promptFor } from "./prompt.ts";
+import { deleteJob, findJob, openJobs, patchJob, readJob } from "./queue.ts";
 import { readAnswer, writeReport } from "./report.ts";
 import { requireTrust } from "./trust.ts";
 import { closeWorktree, commitWork, headOf, openWorktree } from "./worktree.ts";
@@ -103,4 +102,49 @@ async function saveWork(ctx: Context, job: NightJob): Promise<NightJob | undefin
 
 function servedLastBy({ servedBy = [] }: NightJob, account: Account): NightJob["servedBy"] {
   return [...servedBy.filter(({ id }) => id !== account.id), { id: account.id, name: accountName(account) }];
+}
+
+// What the end of a run means for its job.
+
+export type RunEnd = Pick<RunResult, "outcome" | "answer" | "problem"> & { accountId: string };
+
+// Long enough for a network or a server to come back, so that an outage does not use up every attempt at once.
+const PAUSE = 15 * MINUTE;
+
+/** The fields to change. With a `conclusion` the job is to be finished; otherwise it is back in the queue. */
+export function aftermath(
+  job: NightJob,
+  end: RunEnd,
+  { now, maxAttempts }: { now: number; maxAttempts: number },
+): Partial<NightJob> {
+  const { outcome, answer } = end;
+  const isAnswered = hasAnswered(outcome);
+  if (isAnswered && answer.trim() !== "") {
+    const warnings = end.problem ? [end.problem] : undefined;
+    return { conclusion: { status: "done", answer }, attempts: job.attempts + 1, problem: undefined, warnings };
+  }
+  const problem = isAnswered ? "It ended without an answer." : end.problem;
+  // The same reason on every try is told once.
+  const requeued = { status: "queued", problem, endedAt: now, isNews: job.isNews || problem !== job.problem } as const;
+  if (["capped", "logged-out", "stopped"].includes(outcome)) return requeued;
+  if (["hung", "blocked"].includes(outcome)) return { ...requeued, pausedUntil: now + PAUSE };
+  const owner = job.servedBy?.at(-1)?.id;
+  if (outcome === "refused" && owner && owner !== end.accountId && !job.accountId)
+    return { ...requeued, accountId: owner };
+  const attempts = job.attempts + 1;
+  if (attempts >= maxAttempts) return { conclusion: { status: "failed", answer }, attempts, problem };
+  return { ...requeued, attempts, pausedUntil: outcome === "timed-out" ? undefined : now + PAUSE };
+}
+
+/** Takes a job off the list, stopping it if it runs. Returns what to tell the user. */
+export async function removeJob(ctx: Context, typed: string): Promise<string> {
+  const job = findJob(ctx, typed);
+  deleteJob(ctx, job.id);
+  if (job.client) await stopClient(ctx, job.client);
+  const removed = `Removed ${shortId(job)}: ${titleOf(job)}`;
+  const { code } = job;
+  if (!code || openJobs(ctx).some((other) => other.code?.worktree === code.worktree)) return removed;
+  return (await closeWorktree(ctx, code))
+    ? removed
+    : `${removed}\nFiles that are not committed stay in ${code.worktree}.`;
 }

@@ -5,8 +5,8 @@ import type { Context } from "../../core/context.ts";
 import { describeError, expectedError, KitError } from "../../core/errors.ts";
 import { makePrivateFolder } from "../../core/files.ts";
 import { complaintOf, tryGit } from "../../os/git.ts";
-import { git } from "./git.ts";
 import { type NightJob, titleOf, type Workplace } from "./job.ts";
+import { git } from "./trust.ts";
 
 export type SavedWork = { diffstat?: string; warnings: string[] };
 

@@ -10,16 +10,19 @@ import { KitError } from "../../core/errors.ts";
 import { readSetting } from "../../core/settings.ts";
 import { startInBackground } from "../../core/subprocess.ts";
 import { oneLine } from "../../core/text.ts";
-import { groupLedBy } from "../../os/process-group.ts";
+import { MINUTE } from "../../core/time.ts";
+import { endLeader, groupLedBy } from "../../os/process-group.ts";
 import { placeRun } from "../../services/runner/placement.ts";
 import { settingsObstacle } from "../../services/runner/prepare.ts";
+import { stopClient } from "../../services/runner/stop.ts";
+import { busyAccounts, herdNeed, noRoom, type Reach } from "./accounts.ts";
 import { type Agent, isAtWork, isSameCaller } from "./agent.ts";
-import { busyAccounts, herdNeed, noRoom, type Reach } from "./reach.ts";
 import { MAX_RUNNING } from "./settings.ts";
 import {
   addMail,
   agentsLike,
   agentsWithWorker,
+  dropMail,
   insertAgent,
   type Message,
   patchAgent,
@@ -110,4 +113,21 @@ function startWorker(ctx: Context, agent: Agent, account: Account, agents: Agent
   if (obstacle) throw new KitError("ConfigError", obstacle);
   const worker = groupLedBy(startInBackground(ctx, "ccherd", ["work", agent.id]).pid);
   patchAgent(ctx, agent.id, { worker, account: partyOf(account), waitingUntil: undefined });
+}
+
+// The worker may have to let its client finish renewing a login.
+const WORKER_GRACE = 1.5 * MINUTE;
+
+/** Ends a subagent's work, also when its worker has died and left the client running. Unread messages are dropped. */
+export async function stopAgent(ctx: Context, { id, worker }: Agent): Promise<void> {
+  if (!worker) return;
+  await endLeader(worker, { graceMs: WORKER_GRACE, isDone: () => readAgent(ctx, id)?.worker?.id !== worker.id });
+  const client = withHerdLocked(ctx, () => {
+    const agent = readAgent(ctx, id);
+    if (agent?.worker && agent.worker.id !== worker.id) return undefined;
+    dropMail(ctx, id);
+    if (agent?.worker) patchAgent(ctx, id, { worker: undefined, outcome: "stopped", problem: "It was stopped." });
+    return agent?.client;
+  });
+  if (client) await stopClient(ctx, client);
 }

@@ -1,4 +1,4 @@
-// The config folders that a user has made by hand, one for each subscription: ~/.claude-work, ~/.claude-work2…
+// What the user has told `ccherd setup`.
 import { dirname, join } from "node:path";
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
@@ -6,9 +6,46 @@ import { poolOf } from "../../accounts/routing/pools.ts";
 import { defaultProfile, profileAt } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
 import { describeError, expectedError } from "../../core/errors.ts";
-import { isDirectory, leadsTo, listFolder } from "../../core/files.ts";
+import { isDirectory, leadsTo, listFolder, readText, writeAtomic } from "../../core/files.ts";
+import { formatJson, parseJsonObject } from "../../core/json.ts";
 import { shownPath } from "../../core/text.ts";
-import { readChoices, updateChoices } from "./choices.ts";
+
+export type Choices = {
+  /** Folders whose numbered siblings are adopted as they appear. */
+  families: string[];
+  /** The pools that such a sibling's account has to be in. */
+  pools: string[];
+  /** Folders that have been adopted once, so that removing an account lasts. */
+  adopted: string[];
+  unwantedOrganizations: string[];
+  hasUserSkill: boolean;
+  skillRepos: string[];
+  noteRepos: string[];
+};
+
+const NONE: Choices = {
+  families: [],
+  pools: [],
+  adopted: [],
+  unwantedOrganizations: [],
+  hasUserSkill: false,
+  skillRepos: [],
+  noteRepos: [],
+};
+
+export function readChoices(ctx: Context): Choices {
+  return { ...NONE, ...parseJsonObject(readText(choicesPath(ctx))) };
+}
+
+export function updateChoices(ctx: Context, fields: Partial<Choices>): void {
+  writeAtomic(choicesPath(ctx), formatJson({ ...readChoices(ctx), ...fields }));
+}
+
+function choicesPath(ctx: Context): string {
+  return join(ctx.paths.data, "herd-setup.json");
+}
+
+// The config folders that a user has made by hand, one for each subscription: ~/.claude-work, ~/.claude-work2…
 
 export type Folder = {
   dir: string;

@@ -9,8 +9,8 @@ import { databasePath } from "../../core/database.ts";
 import { leadsTo, listFolder } from "../../core/files.ts";
 import type { Edit } from "../../services/installer/edits/kinds.ts";
 import type { Part } from "../../services/installer/part.ts";
-import { readChoices } from "./choices.ts";
-import { stopAgent } from "./stop.ts";
+import { stopAgent } from "./dispatch.ts";
+import { readChoices } from "./folders.ts";
 import { agentsWithWorker, HERD } from "./store.ts";
 
 const NOTE =

@@ -3,9 +3,10 @@ import { readRoster } from "../../accounts/logins/roster.ts";
 import { allSessions } from "../../accounts/logins/sessions.ts";
 import { postMessage } from "../../clients/claude/inbox.ts";
 import type { Context } from "../../core/context.ts";
+import { isoSeconds } from "../../core/time.ts";
 import { hasAnswered } from "../../services/runner/job.ts";
-import { type Agent, isSameCaller, shortId } from "./agent.ts";
-import type { Message } from "./store.ts";
+import { type Agent, isAtWork, isSameCaller, shortId, stateOf, WORKER_DIED } from "./agent.ts";
+import { answerPath, type Message } from "./store.ts";
 
 const LONGEST_ANSWER = 20_000;
 
@@ -27,4 +28,30 @@ function reportText(agent: Agent, answer: string): string {
   return [heading, answer.slice(0, LONGEST_ANSWER), rest, `To continue it: ccherd send ${name} "…"`]
     .filter(Boolean)
     .join("\n\n");
+}
+
+export function problemOf(agent: Agent): string | undefined {
+  if (isAtWork(agent)) return undefined;
+  return agent.worker ? WORKER_DIED : agent.problem;
+}
+
+export function agentJson(ctx: Context, agent: Agent): object {
+  const { id, name, summary, cwd, model, account, servedBy, waitingUntil } = agent;
+  return {
+    id,
+    name,
+    state: stateOf(agent),
+    problem: problemOf(agent),
+    task: summary,
+    cwd,
+    model,
+    account,
+    servedBy,
+    permissionMode: agent.grant.mode,
+    parentSessionId: agent.parent?.sessionId ?? null,
+    waitingUntil: waitingUntil && isoSeconds(waitingUntil),
+    createdAt: isoSeconds(agent.createdAt),
+    updatedAt: isoSeconds(agent.updatedAt),
+    resultPath: answerPath(ctx, id),
+  };
 }

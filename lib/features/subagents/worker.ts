@@ -13,9 +13,9 @@ import { MINUTE } from "../../core/time.ts";
 import { hasAnswered, type Job, type RunResult } from "../../services/runner/job.ts";
 import { runHeadless } from "../../services/runner/run.ts";
 import { stopClient } from "../../services/runner/stop.ts";
+import { busyAccounts, herdNeed } from "./accounts.ts";
 import type { Agent } from "./agent.ts";
 import { commonGrant } from "./grant.ts";
-import { busyAccounts, herdNeed } from "./reach.ts";
 import { report } from "./report.ts";
 import { RESET_WAIT_MINUTES, TIMEOUT_MINUTES } from "./settings.ts";
 import {

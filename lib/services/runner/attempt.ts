@@ -16,7 +16,7 @@ import { within } from "../../core/wait.ts";
 import { noteSessionProfile } from "../../features/spend/session-profile.ts";
 import { groupLedBy } from "../../os/process-group.ts";
 import type { Client, Job } from "./job.ts";
-import { hasFreeRoom } from "./onward.ts";
+import { hasFreeRoom } from "./placement.ts";
 import { ALLOW_ACCOUNT_SWITCH, ALLOW_SETTINGS_KEY } from "./settings.ts";
 import { stopClient } from "./stop.ts";
 import { type Ending, judge, NOTHING_OBSERVED, type Observed, observe, type Verdict } from "./verdict.ts";

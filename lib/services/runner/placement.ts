@@ -1,15 +1,22 @@
 // Which account gets a headless run.
 import { type Account, accountName } from "../../accounts/logins/account.ts";
+import { reconcile } from "../../accounts/logins/reconcile.ts";
+import { readRoster } from "../../accounts/logins/roster.ts";
 import {
   type Choice,
   chooseAccount,
   expiringScore,
   headroom,
   type Need,
+  obstacleOf,
   rankAccounts,
 } from "../../accounts/routing/choose.ts";
-import type { Metered } from "../../accounts/usage/record.ts";
-import { formatUpcoming } from "../../core/time.ts";
+import { type Metered, readMetered, withUsage } from "../../accounts/usage/record.ts";
+import type { Context } from "../../core/context.ts";
+import { formatUpcoming, MINUTE, SECOND } from "../../core/time.ts";
+import { within } from "../../core/wait.ts";
+import type { Job, Onward, RunResult } from "./job.ts";
+import { ALLOW_ACCOUNT_SWITCH } from "./settings.ts";
 
 /**
  * The account whose weekly quota is most likely to expire unused. `busy` has an id for each run under way: figures lag
@@ -36,4 +43,86 @@ export function describeFreeing(
   now: number,
 ): string | undefined {
   return freesFirst && `${accountName(freesFirst.account)} frees at ${formatUpcoming(freesFirst.freesAt, now)}.`;
+}
+
+// Where a run goes when its account has stopped it: to another account, or nowhere until a reset.
+
+export type Journey = {
+  waitedMs: number;
+  /** The ids of accounts under which the client would not continue the conversation. */
+  refusedOn: string[];
+  /** The ids of accounts that have stopped the run since its last wait. */
+  tried: string[];
+  refusal?: string;
+};
+
+// The server's reset times are rounded.
+const AFTER_RESET = 2 * SECOND;
+
+/** The next account. With none, `result` is given the reason and the time at which to try again. */
+export async function goOnward(
+  ctx: Context,
+  job: Job,
+  result: RunResult,
+  journey: Journey,
+): Promise<Account | undefined> {
+  const { account } = result;
+  journey.tried.push(account.id);
+  if (result.outcome === "refused") {
+    journey.refusedOn.push(account.id);
+    const consent = `To allow it, run: overkit config set ${ALLOW_ACCOUNT_SWITCH.key} true`;
+    journey.refusal = `Claude Code would not continue this conversation as ${accountName(account)}: ${result.problem} ${consent}`;
+    result.problem = journey.refusal;
+  }
+  if (!job.onward) {
+    const need = { now: ctx.now(), model: job.model };
+    result.freesAt = obstacleOf(readMetered(ctx, account), need)?.freesAt;
+    return undefined;
+  }
+  for (;;) {
+    const choice = await choose(ctx, job, job.onward, journey);
+    if (choice.account) return choice.account;
+    const first = choice.freesFirst;
+    const waitMs = (first?.freesAt ?? Infinity) - ctx.now();
+    const frees = describeFreeing(choice, ctx.now());
+    const problem = [journey.refusal ?? result.problem, frees ?? "No other account can take over."].join(" ");
+    if (!first || journey.waitedMs + waitMs > (job.onward.maxWaitMs ?? 0)) {
+      Object.assign(result, { problem, freesAt: first?.freesAt });
+      return undefined;
+    }
+    job.onNews?.(`${problem} Waiting for that.`);
+    job.onWait?.(first.freesAt);
+    await sleepUntil(ctx, first.freesAt + AFTER_RESET, job.signal);
+    if (job.signal?.aborted) {
+      Object.assign(result, { outcome: "stopped", problem: "It was stopped." });
+      return undefined;
+    }
+    journey.waitedMs += Math.max(0, waitMs) + AFTER_RESET;
+    journey.tried = [];
+  }
+}
+
+/** Whether the run could go on within some account's plan, which is always better than paying. */
+export function hasFreeRoom(ctx: Context, { onward, model }: Job): boolean {
+  if (!onward) return false;
+  const accounts = readRoster(ctx).accounts.filter(({ id }) => onward.only?.includes(id) ?? true);
+  const need = { now: ctx.now(), model, pools: onward.pools, ceilings: onward.ceilings };
+  return withUsage(ctx, accounts).some((candidate) => !obstacleOf(candidate, need));
+}
+
+async function choose(ctx: Context, job: Job, onward: Onward, { refusedOn, tried }: Journey): Promise<Choice> {
+  const { pools, ceilings, only, busy } = onward;
+  const need = { now: ctx.now(), model: job.model, pools, ceilings, allowExtraUsage: job.allowExtraUsage };
+  const accounts = (await reconcile(ctx)).accounts.filter(
+    ({ id }) => !refusedOn.includes(id) && (only?.includes(id) ?? true),
+  );
+  // An account that has just stopped the run is not tried again on the word of its meters.
+  const candidates = withUsage(ctx, accounts).filter((one) => !tried.includes(one.account.id) || obstacleOf(one, need));
+  return placeRun(candidates, need, busy?.());
+}
+
+// Timers stand still while the machine sleeps, so the clock is consulted every minute.
+async function sleepUntil(ctx: Context, time: number, signal: AbortSignal | undefined): Promise<void> {
+  const aborted = new Promise((resolve) => signal?.addEventListener("abort", resolve, { once: true }));
+  while (ctx.now() < time && !signal?.aborted) await within(aborted, Math.min(MINUTE, time - ctx.now()));
 }

@@ -14,7 +14,7 @@ import { describeError, expectedError } from "../../core/errors.ts";
 import { spreadCap } from "../remote/spread-cap.ts";
 import { attempt } from "./attempt.ts";
 import { hasAnswered, type Job, type RunResult } from "./job.ts";
-import { goOnward, type Journey } from "./onward.ts";
+import { goOnward, type Journey } from "./placement.ts";
 import { bringConversation, settingsObstacle } from "./prepare.ts";
 import type { Verdict } from "./verdict.ts";
 

@@ -18,7 +18,7 @@ import { runChores } from "../../../lib/app/tasks/run.ts";
 import { profileAt } from "../../../lib/clients/claude/profile.ts";
 import { logFailure, recentFailures } from "../../../lib/core/failures.ts";
 import { DAY, HOUR, MINUTE } from "../../../lib/core/time.ts";
-import { quotaUsed, recordQuota } from "../../../lib/features/overnight/quota.ts";
+import { quotaUsed, recordQuota } from "../../../lib/features/overnight/queue.ts";
 import { go, inPair, violations } from "./world.ts";
 
 const YEAR = 365 * DAY;

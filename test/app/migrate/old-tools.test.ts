@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { readRoster } from "../../../lib/accounts/logins/roster.ts";
 import { planMove } from "../../../lib/app/migrate/move-in.ts";
 import { formatHeader, packageFileName } from "../../../lib/features/handoff/package.ts";
-import { readChoices } from "../../../lib/features/subagents/choices.ts";
+import { readChoices } from "../../../lib/features/subagents/folders.ts";
 import { contextIn } from "../../support/context.ts";
 import { Keychain } from "../../support/keychain.ts";
 import { logIn } from "../../support/logins.ts";

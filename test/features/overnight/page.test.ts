@@ -2,12 +2,12 @@ import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { readConfig } from "../../../lib/features/overnight/config.ts";
 import { publishDigest } from "../../../lib/features/overnight/digest.ts";
-import { escapeMarkdown, renderMarkdown } from "../../../lib/features/overnight/markdown.ts";
 import { renderMorning } from "../../../lib/features/overnight/page.ts";
 import { insertJobs } from "../../../lib/features/overnight/queue.ts";
+import { escapeMarkdown, renderMarkdown } from "../../../lib/features/overnight/report.ts";
 import { contextIn } from "../../support/context.ts";
 import { Sandbox } from "../../support/sandbox.ts";
-import { job } from "./night.ts";
+import { job } from "./helpers.ts";
 
 const FROM_THE_WEB = [
   "<script>alert(1)</script>",

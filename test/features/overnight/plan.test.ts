@@ -2,12 +2,12 @@ import { expect, test } from "bun:test";
 import type { Account } from "../../../lib/accounts/logins/account.ts";
 import type { Metered } from "../../../lib/accounts/usage/record.ts";
 import { DAY, HOUR } from "../../../lib/core/time.ts";
-import { aftermath } from "../../../lib/features/overnight/aftermath.ts";
 import type { NightConfig } from "../../../lib/features/overnight/config.ts";
 import type { NightJob } from "../../../lib/features/overnight/job.ts";
 import { planJobs, type Scene } from "../../../lib/features/overnight/plan.ts";
+import { aftermath } from "../../../lib/features/overnight/work.ts";
 import type { Outcome } from "../../../lib/services/runner/job.ts";
-import { job } from "./night.ts";
+import { job } from "./helpers.ts";
 
 const now = new Date(2027, 0, 10, 2).getTime();
 const config = { startMax: 20, stopAt: 60, weeklyMax: 80, model: "sonnet" } as NightConfig;

@@ -5,12 +5,12 @@ import { HOUR, MINUTE } from "../../../lib/core/time.ts";
 import startBatchIfDue from "../../../lib/features/overnight/chore.ts";
 import { readConfig } from "../../../lib/features/overnight/config.ts";
 import { shortId } from "../../../lib/features/overnight/job.ts";
+import { noteAwake } from "../../../lib/features/overnight/plan.ts";
 import { findJob, insertJobs, openJobs } from "../../../lib/features/overnight/queue.ts";
-import { noteAwake } from "../../../lib/features/overnight/scene.ts";
 import { contextIn, runMain } from "../../support/context.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 import { deskWith } from "../swap/desk.ts";
-import { add, configure, job, trustedRepo } from "./night.ts";
+import { add, configure, job, trustedRepo } from "./helpers.ts";
 
 const overnight = (box: Sandbox, ...argv: string[]) => runMain(box, main, argv);
 

@@ -5,7 +5,7 @@ import { followAdvice, named } from "../../app/doctor/machine.ts";
 import { contextIn } from "../../support/context.ts";
 import { logIn } from "../../support/logins.ts";
 import { Sandbox } from "../../support/sandbox.ts";
-import { resultOf } from "./herd.ts";
+import { resultOf } from "./helpers.ts";
 
 const ACME = { plan: "team", organization: "Acme" } as const;
 

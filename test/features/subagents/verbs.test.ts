@@ -5,7 +5,7 @@ import { withRefusal } from "../../../lib/accounts/usage/refused.ts";
 import { DAY, HOUR } from "../../../lib/core/time.ts";
 import { insertAgent, pruneAgents, readAgent, readAgents } from "../../../lib/features/subagents/store.ts";
 import { type Desk, deskWith } from "../swap/desk.ts";
-import { agentsOf, resultOf } from "./herd.ts";
+import { agentsOf, resultOf } from "./helpers.ts";
 
 function answerAtOnce(desk: Desk<string>, answer = "Fine.") {
   desk.tools.standIn(

@@ -7,7 +7,7 @@ import { readStays } from "../../../lib/features/spend/session-profile.ts";
 import { isRunning } from "../../../lib/os/processes.ts";
 import type { Client, Job } from "../../../lib/services/runner/job.ts";
 import { runHeadless } from "../../../lib/services/runner/run.ts";
-import { bash } from "../../features/subagents/herd.ts";
+import { bash } from "../../features/subagents/helpers.ts";
 import { type Desk, deskWith, installedDeskWith } from "../../features/swap/desk.ts";
 import { contextIn } from "../../support/context.ts";
 import { expireAccessToken, readCredentials } from "../../support/logins.ts";

@@ -5,7 +5,7 @@ import { printJson } from "../../../core/json.ts";
 import { oneLine, plural, table } from "../../../core/text.ts";
 import { formatAge } from "../../../core/time.ts";
 import { shortId, stateOf } from "../../../features/subagents/agent.ts";
-import { agentJson } from "../../../features/subagents/json.ts";
+import { agentJson } from "../../../features/subagents/report.ts";
 import { agentsOf, countAgents, readAgents } from "../../../features/subagents/store.ts";
 
 export default defineCommand({

@@ -5,7 +5,7 @@ import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";
 import { type Input, readPiped, tooLarge } from "../../../core/input.ts";
 import { type Agent, requireAgent } from "../../../features/subagents/agent.ts";
-import { correspondent } from "../../../features/subagents/caller.ts";
+import { correspondent } from "../../../features/subagents/sessions.ts";
 import { agentsLike } from "../../../features/subagents/store.ts";
 
 const TEXT: Input = {

@@ -4,7 +4,7 @@ import { readRoster } from "../../../accounts/logins/roster.ts";
 import type { Context } from "../../../core/context.ts";
 import { readText } from "../../../core/files.ts";
 import { oneLine, paintFor, shownPath, table } from "../../../core/text.ts";
-import { readChoices } from "../../../features/subagents/choices.ts";
+import { readChoices } from "../../../features/subagents/folders.ts";
 import { unsharedFiles } from "../../../features/subagents/sharing.ts";
 import type { Check, Diagnosis } from "../../../services/installer/problem.ts";
 import type { Checkup } from "../../doctor/examine.ts";

@@ -1,6 +1,6 @@
 import { defineCommand } from "../../../core/command.ts";
 import { stateOf } from "../../../features/subagents/agent.ts";
-import { stopAgent } from "../../../features/subagents/stop.ts";
+import { stopAgent } from "../../../features/subagents/dispatch.ts";
 import { NAME_ARGUMENT, namedAgent } from "./arguments.ts";
 
 export default defineCommand({

@@ -7,7 +7,7 @@ import { oneLine, printable } from "../../../core/text.ts";
 import { DAY, SECOND } from "../../../core/time.ts";
 import { pollUntil } from "../../../core/wait.ts";
 import { type Agent, isAtWork, stateOf } from "../../../features/subagents/agent.ts";
-import { agentJson, problemOf } from "../../../features/subagents/json.ts";
+import { agentJson, problemOf } from "../../../features/subagents/report.ts";
 import { answerPath, readAgent } from "../../../features/subagents/store.ts";
 import { hasAnswered } from "../../../services/runner/job.ts";
 import { NAME_ARGUMENT, namedAgent } from "./arguments.ts";

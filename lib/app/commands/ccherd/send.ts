@@ -5,11 +5,10 @@ import { postMessage } from "../../../clients/claude/inbox.ts";
 import { defineCommand } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
 import { oneLine } from "../../../core/text.ts";
-import { addressOf, matchSession } from "../../../features/subagents/address.ts";
 import { isSameCaller, matchAgent } from "../../../features/subagents/agent.ts";
-import { callingSession, correspondent } from "../../../features/subagents/caller.ts";
 import { messageAgent } from "../../../features/subagents/dispatch.ts";
 import { callerGrant } from "../../../features/subagents/grant.ts";
+import { addressOf, callingSession, correspondent, matchSession } from "../../../features/subagents/sessions.ts";
 import { agentsLike, readAgent } from "../../../features/subagents/store.ts";
 import { readMessage } from "./arguments.ts";
 

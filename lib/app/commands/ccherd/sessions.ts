@@ -4,7 +4,7 @@ import { allSessions, sessionJson } from "../../../accounts/logins/sessions.ts";
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import { printJson } from "../../../core/json.ts";
 import { oneLine, shownPath, table, truncate } from "../../../core/text.ts";
-import { addressOf } from "../../../features/subagents/address.ts";
+import { addressOf } from "../../../features/subagents/sessions.ts";
 
 export default defineCommand({
   summary: "List the live sessions of every account, with their state and address",

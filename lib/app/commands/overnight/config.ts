@@ -1,7 +1,6 @@
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import { versionedJson } from "../../../core/json.ts";
-import { configPath, readConfig } from "../../../features/overnight/config.ts";
-import { shownSettings, toToml } from "../../../features/overnight/shown-config.ts";
+import { configPath, readConfig, shownSettings, toToml } from "../../../features/overnight/config.ts";
 
 export default defineCommand({
   summary: "Check the night queue's config.toml, and show every setting",

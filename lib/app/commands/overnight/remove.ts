@@ -1,7 +1,7 @@
 import { defineCommand } from "../../../core/command.ts";
 import { printable } from "../../../core/text.ts";
-import { removeJob } from "../../../features/overnight/removal.ts";
 import { noticeOldQueue } from "../../../features/overnight/takeover.ts";
+import { removeJob } from "../../../features/overnight/work.ts";
 import { JOB_ARGUMENT, ON_FLAG } from "./arguments.ts";
 
 export default defineCommand({

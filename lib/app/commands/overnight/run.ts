@@ -3,11 +3,10 @@ import type { Context } from "../../../core/context.ts";
 import { logFailure } from "../../../core/failures.ts";
 import { SECOND } from "../../../core/time.ts";
 import type { BatchOptions } from "../../../features/overnight/batch.ts";
-import { takeBatchTurn } from "../../../features/overnight/batch-turn.ts";
 import { readConfig } from "../../../features/overnight/config.ts";
 import { publishDigest } from "../../../features/overnight/digest.ts";
-import { readOutlook, stepOf } from "../../../features/overnight/outlook.ts";
-import { renderSteps } from "../../../features/overnight/outlook-text.ts";
+import { takeBatchTurn } from "../../../features/overnight/queue.ts";
+import { readOutlook, renderSteps, stepOf } from "../../../features/overnight/status.ts";
 import { takeOverQueue } from "../../../features/overnight/takeover.ts";
 
 export default defineCommand({

@@ -1,7 +1,6 @@
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import { versionedJson } from "../../../core/json.ts";
-import { readOutlook } from "../../../features/overnight/outlook.ts";
-import { renderOutlook } from "../../../features/overnight/outlook-text.ts";
+import { readOutlook, renderOutlook } from "../../../features/overnight/status.ts";
 import { noticeOldQueue } from "../../../features/overnight/takeover.ts";
 
 export default defineCommand({

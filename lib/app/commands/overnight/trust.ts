@@ -1,7 +1,6 @@
 import { defineCommand } from "../../../core/command.ts";
 import { oneLine, table } from "../../../core/text.ts";
-import { repoAt } from "../../../features/overnight/git.ts";
-import { setTrust, type Trust, trustedRepos } from "../../../features/overnight/trust.ts";
+import { repoAt, setTrust, type Trust, trustedRepos } from "../../../features/overnight/trust.ts";
 import { FOLDER_ARGUMENT } from "./arguments.ts";
 
 const POWERS: Record<Trust, string> = {

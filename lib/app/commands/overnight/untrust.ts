@@ -2,8 +2,7 @@ import { defineCommand } from "../../../core/command.ts";
 import { realPath } from "../../../core/files.ts";
 import { expandPath } from "../../../core/paths.ts";
 import { oneLine } from "../../../core/text.ts";
-import { repoAt } from "../../../features/overnight/git.ts";
-import { setTrust, trustedRepos } from "../../../features/overnight/trust.ts";
+import { repoAt, setTrust, trustedRepos } from "../../../features/overnight/trust.ts";
 import { FOLDER_ARGUMENT } from "./arguments.ts";
 
 export default defineCommand({

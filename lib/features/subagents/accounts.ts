@@ -12,7 +12,7 @@ import { readSetting } from "../../core/settings.ts";
 import { describeFreeing } from "../../services/runner/placement.ts";
 import { originAccount } from "../projects/origin.ts";
 import { type Agent, isAtWork } from "./agent.ts";
-import { readChoices } from "./choices.ts";
+import { readChoices } from "./folders.ts";
 import { FIVE_HOUR_LIMIT, WEEKLY_LIMIT, WHEN_SATURATED } from "./settings.ts";
 
 export type Reach = { pools: string[]; accounts: Account[]; leftOut: Obstacle[] };

@@ -3,6 +3,8 @@ import { readRoster } from "../../accounts/logins/roster.ts";
 import { allSessions } from "../../accounts/logins/sessions.ts";
 import { callerSession, type Session } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { oneLine } from "../../core/text.ts";
 import { ancestors } from "../../os/ancestors.ts";
 import type { Correspondent } from "./agent.ts";
 
@@ -20,4 +22,22 @@ export async function callingSession(ctx: Context): Promise<Session | undefined>
 
 export function correspondent(session: Session | undefined): Correspondent | undefined {
   return session && { pid: session.pid, procStart: session.procStart, sessionId: session.sessionId };
+}
+
+/** What the client's own SendMessage tool takes as `to`. Unlike a name, it works across accounts. */
+export function addressOf({ messagingSocketPath }: Session): string | undefined {
+  return messagingSocketPath && `uds:${messagingSocketPath}`;
+}
+
+export function matchSession(sessions: Session[], typed: string): Session | undefined {
+  const word = typed.toLowerCase();
+  const [match, ...rivals] = sessions.filter(
+    (session) =>
+      [String(session.pid), addressOf(session)].includes(typed) ||
+      session.name?.toLowerCase() === word ||
+      (word.length >= 8 && session.sessionId.startsWith(word)),
+  );
+  if (!match || rivals.length === 0) return match;
+  const pids = [match, ...rivals].map(({ pid }) => pid).join(", ");
+  throw new KitError("ValidationError", `Several sessions answer to "${oneLine(typed)}".`, `Use a pid: ${pids}.`);
 }

@@ -2,16 +2,15 @@
 
 import { accountName } from "../../accounts/logins/account.ts";
 import { reconcileQuietly } from "../../accounts/logins/reconcile.ts";
-import { currentWindows, usageAge, windowLabel } from "../../accounts/usage/usage.ts";
+import { currentWindows, STALE_AFTER, usageAge, windowLabel } from "../../accounts/usage/usage.ts";
 import type { Context } from "../../core/context.ts";
 import { readSetting } from "../../core/settings.ts";
-import { plural } from "../../core/text.ts";
+import { plural, table } from "../../core/text.ts";
+import { formatDuration } from "../../core/time.ts";
 import { readConfig } from "./config.ts";
-import { type Status, titleOf } from "./job.ts";
-import { type Placement, planJobs, thresholdObstacle } from "./plan.ts";
-import { countJobs, openJobs } from "./queue.ts";
-import { quotaUsed } from "./quota.ts";
-import { jobsInTime, readScene, readTiming } from "./scene.ts";
+import { type Status, shortId, titleOf } from "./job.ts";
+import { jobsInTime, type Placement, planJobs, readScene, readTiming, thresholdObstacle } from "./plan.ts";
+import { countJobs, openJobs, quotaUsed } from "./queue.ts";
 import { NIGHTS_ENABLED } from "./settings.ts";
 
 export type Step = { id: string; title: string; account: string | null; reason: string };
@@ -42,7 +41,7 @@ export async function readOutlook(ctx: Context, isForced = false): Promise<Outlo
   const timing = isForced ? { isOpen: true, reason: "it is forced" } : readTiming(ctx, config);
   const scene = readScene(ctx, config, await reconcileQuietly(ctx));
   const counts = countJobs(ctx);
-  const isRunning = counts.running > 0 && (await (await import("./batch-turn.ts")).isBatchRunning(ctx));
+  const isRunning = counts.running > 0 && (await (await import("./queue.ts")).isBatchRunning(ctx));
   // The next batch starts by taking back what a killed runner has left.
   const jobs = openJobs(ctx).map((job) => (isRunning ? job : { ...job, status: "queued" as const }));
   const busy = isRunning ? jobs.flatMap(({ client }) => client?.accountId ?? []) : [];
@@ -74,4 +73,45 @@ export async function readOutlook(ctx: Context, isForced = false): Promise<Outlo
 
 export function stepOf({ job, account, reason }: Placement): Step {
   return { id: job.id, title: titleOf(job, 36), account: account ? accountName(account) : null, reason };
+}
+
+const SHOWN_STEPS = 10;
+
+export function renderOutlook(outlook: Outlook, columns: number): string {
+  const { counts, plan, accounts } = outlook;
+  const jobs = Object.entries(counts).map(([status, count]) => `${count} ${status}`);
+  const meters = accounts.map(({ name, usage, usageAgeMs = 0, weekUsedByJobs, skipped }) => [
+    `  ${name}`,
+    describeUsage(usage),
+    [
+      skipped && `skipped: ${skipped}`,
+      usageAgeMs > STALE_AFTER && `figures ${formatDuration(usageAgeMs)} old`,
+      weekUsedByJobs > 0 && `jobs used ${percent(weekUsedByJobs)} of its week`,
+    ]
+      .filter(Boolean)
+      .join(" · "),
+  ]);
+  const lines = [
+    `${outlook.wouldRun ? "Would run now" : "Would not run now"}: ${outlook.reason}.`,
+    !outlook.scheduled && "Batches do not start by themselves until you run: overnight install",
+    `Jobs: ${jobs.join(", ")}`,
+    renderSteps(plan.slice(0, SHOWN_STEPS)),
+    accounts.length > 0 && `Accounts:\n${table(meters, columns)}`,
+    `Saved from expiring in the last 7 days: ${percent(outlook.savedFromExpiry)} of a week's quota`,
+  ];
+  return lines.filter(Boolean).join("\n");
+}
+
+export function renderSteps(steps: Step[]): string {
+  const verdict = ({ account, reason }: Step): string => (account ? `on ${account}: ${reason}` : `waits (${reason})`);
+  return table(steps.map((step) => [`  ${shortId(step)}`, step.title, verdict(step)]));
+}
+
+function describeUsage(usage: Record<string, number>): string {
+  const windows = Object.entries(usage).map(([label, value]) => `${label} ${percent(value)}`);
+  return windows.join(" · ") || "usage unknown";
+}
+
+function percent(value: number): string {
+  return `${Math.round(value * 10) / 10}%`;
 }
