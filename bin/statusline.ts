@@ -2,8 +2,8 @@
 import type { CommandGroup } from "../lib/core/command.ts";
 import { type Context, start } from "../lib/core/context.ts";
 import { quietly } from "../lib/core/failures.ts";
-import { dropRenderPrefix } from "../lib/views/statusline/command-line.ts";
 import { render } from "../lib/views/statusline/render.ts";
+import { dropRenderPrefix } from "../lib/views/statusline/settings.ts";
 
 const MAX_INPUT_BYTES = 1024 * 1024;
 

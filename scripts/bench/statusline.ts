@@ -2,7 +2,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DAY, HOUR } from "../../lib/core/time.ts";
-import { RENDER_PREFIX } from "../../lib/views/statusline/command-line.ts";
+import { RENDER_PREFIX } from "../../lib/views/statusline/settings.ts";
 import sample from "../../test/fixtures/statusline-after-reply.json";
 import { MEGABYTE } from "./handoff.ts";
 import { type Home, makeHome } from "./home.ts";

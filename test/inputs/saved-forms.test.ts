@@ -2,8 +2,8 @@
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import examineSettings from "../../lib/app/doctor/checks/settings.ts";
+import { settingsLoginOverrides } from "../../lib/clients/claude/login-override.ts";
 import { profileAt } from "../../lib/clients/claude/profile.ts";
-import { settingsLoginOverrides } from "../../lib/clients/claude/settings-overrides.ts";
 import { recentFailures } from "../../lib/core/failures.ts";
 import { contextIn } from "../support/context.ts";
 import { Sandbox } from "../support/sandbox.ts";

@@ -1,7 +1,5 @@
-import { requireCodex } from "../../clients/codex/client.ts";
-import { hasDaemon, stopDaemon } from "../../clients/codex/daemon.ts";
-import { type CodexAccount, codexAccounts } from "../../clients/codex/homes.ts";
-import { linkCodexHome } from "../../clients/codex/links.ts";
+import { hasDaemon, requireCodex, stopDaemon } from "../../clients/codex/client.ts";
+import { type CodexAccount, codexAccounts, linkCodexHome } from "../../clients/codex/homes.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { makePrivateFolder } from "../../core/files.ts";

@@ -1,6 +1,5 @@
-import { activeLoginOverrides } from "../../clients/claude/login-override.ts";
+import { activeLoginOverrides, settingsLoginOverrides } from "../../clients/claude/login-override.ts";
 import { callerProfile, type Profile } from "../../clients/claude/profile.ts";
-import { settingsLoginOverrides } from "../../clients/claude/settings-overrides.ts";
 import type { Context } from "../../core/context.ts";
 import { oneLine } from "../../core/text.ts";
 import { accountName } from "./account.ts";

@@ -1,5 +1,5 @@
+import type { Refusal } from "../../clients/claude/limits.ts";
 import { isSameLimit } from "../../clients/claude/limits.ts";
-import type { Refusal } from "../../clients/claude/refusal.ts";
 import { HOUR, MINUTE } from "../../core/time.ts";
 import { activeBlocks, type Usage, withBlock } from "./usage.ts";
 

@@ -7,7 +7,7 @@ import { resolvePaths } from "../../core/paths.ts";
 import { scratchFolder } from "../../core/scratch.ts";
 import { run } from "../../core/subprocess.ts";
 import { SECOND } from "../../core/time.ts";
-import { LAUNCH_MUTEX } from "../../views/statusline/launch.ts";
+import { LAUNCH_MUTEX } from "../../views/statusline/background.ts";
 
 export type Trial = { stdout: string; failure?: string };
 

@@ -1,5 +1,10 @@
-import { RUNNER_VARIABLE } from "../../clients/claude/attendance.ts";
-import { formatHookReply, type HookEvent, type HookReply, parseHookInput } from "../../clients/claude/hook-protocol.ts";
+import {
+  formatHookReply,
+  type HookEvent,
+  type HookReply,
+  parseHookInput,
+  RUNNER_VARIABLE,
+} from "../../clients/claude/hook-protocol.ts";
 import type { Context } from "../../core/context.ts";
 import { quietly } from "../../core/failures.ts";
 import { HOOKS } from "./table.ts";

@@ -1,5 +1,5 @@
 // Every hook that the plugin registers with Claude Code. Jobs that want the same event share one process.
-import type { Hook } from "../../clients/claude/hook.ts";
+import type { Hook } from "../../clients/claude/hook-protocol.ts";
 import { HANDOFF_HOOKS } from "../../features/handoff/hooks.ts";
 
 export const HOOKS: Hook[] = [

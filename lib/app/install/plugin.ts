@@ -1,7 +1,7 @@
 // Claude Code loads a folder under skills/ as a plugin, with no marketplace and no edit to settings.json.
 import { join } from "node:path";
 import { description, version } from "../../../package.json";
-import type { Hook } from "../../clients/claude/hook.ts";
+import type { Hook } from "../../clients/claude/hook-protocol.ts";
 import { defaultProfile } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
 import { EXECUTABLES } from "../../core/executables.ts";

@@ -3,7 +3,7 @@ import { userSettingsPath, whyIgnored } from "../../clients/claude/user-settings
 import { installedExecutable } from "../../core/paths.ts";
 import { shellQuote } from "../../core/text.ts";
 import type { Part } from "../../services/installer/part.ts";
-import { RENDER_PREFIX } from "../../views/statusline/command-line.ts";
+import { RENDER_PREFIX } from "../../views/statusline/settings.ts";
 
 // The client otherwise redraws only after a reply, and a switch made in another terminal would go unseen.
 const REFRESH_SECONDS = 5;

@@ -2,7 +2,7 @@
 import { type Account, needsRelogin } from "../../accounts/logins/account.ts";
 import { readUsage } from "../../accounts/usage/record.ts";
 import { activeBlocks, appliesTo, currentWindows } from "../../accounts/usage/usage.ts";
-import { readContextTokens } from "../../clients/claude/transcript-tail.ts";
+import { readContextTokens } from "../../clients/claude/transcript-files.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import type { TypedCall, TypedReply } from "../../core/typed-command.ts";

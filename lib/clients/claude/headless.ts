@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { redactSecrets } from "../../core/failures.ts";
 import { lenient, parseJson } from "../../core/json.ts";
 import type { Limit } from "./limits.ts";
-import { NAMED_WINDOWS, type Refusal, RefusalParams, refusalFromMessage, refusalFromParams } from "./refusal.ts";
+import { NAMED_WINDOWS, type Refusal, RefusalParams, refusalFromMessage, refusalFromParams } from "./limits.ts";
 
 /** From the narrowest to the widest. With nobody to ask, "manual" refuses whatever it would have asked about. */
 export const PERMISSION_MODES = ["plan", "dontAsk", "manual", "acceptEdits", "auto", "bypassPermissions"] as const;

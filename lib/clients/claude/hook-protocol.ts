@@ -1,4 +1,6 @@
 // What Claude Code 2.1.358 sends to a hook, and what it accepts in reply.
+import * as v from "valibot";
+import type { Context } from "../../core/context.ts";
 import { anything, type Fields, figure, flag, list, objectOf, text } from "../../core/fields.ts";
 import { parseJsonObject } from "../../core/json.ts";
 
@@ -88,4 +90,59 @@ export function formatHookReply(event: string, reply: HookReply): string {
     ...(reply.answer !== undefined && { decision: "block", reason: reply.answer }),
     ...(hasSpecific && { hookSpecificOutput: { hookEventName: event, ...specific } }),
   });
+}
+
+/** One job's part in a hook. It waits on no network and no git, and returns nothing when it has nothing to say. */
+type HookHandler = (ctx: Context, input: HookInput, hookName: string) => Promise<HookReply | undefined>;
+
+/** One entry of the plugin's hooks.json, run as `<executable> hook <name>`. */
+export type Hook = {
+  name: string;
+  executable: "swap-guard" | "ctx-watch";
+  event: HookEvent;
+  matcher?: string;
+  /** A permission rule. The client starts no process for a tool call that it can tell does not match. */
+  onlyIf?: string;
+  /** What runs it, if not the main plugin's hooks.json. */
+  runBy?: "function hook" | "loop guard";
+  timeoutSeconds: number;
+  /** Run in this order in one process, each from a module that exports it as its default. */
+  handlers: (() => Promise<{ default: HookHandler }>)[];
+};
+
+// The failed tool calls in a hook's input, as Claude Code 2.1.358 reports them.
+
+export type ToolFailure = { id?: string; tool: string; input: unknown; error: string };
+
+// A call that fails validation, or that a hook refuses, never runs. It shows only in the batch, which has no error flag.
+const NeverRan = v.object({
+  tool_use_id: v.optional(v.string()),
+  tool_name: v.string(),
+  tool_input: v.unknown(),
+  tool_response: v.pipe(v.string(), v.regex(/^(<tool_use_error>|PreToolUse:\S+ hook error)/)),
+});
+
+/** From PostToolUseFailure and PostToolBatch. A call that the user interrupted did not fail. */
+export function toolFailures(hook: HookInput): ToolFailure[] {
+  const { tool_use_id: id, tool_name: tool, tool_input: input, error } = hook;
+  if (tool !== undefined && error !== undefined) return hook.is_interrupt ? [] : [{ id, tool, input, error }];
+  return (hook.tool_calls ?? [])
+    .filter((call) => v.is(NeverRan, call))
+    .map((call) => ({ id: call.tool_use_id, tool: call.tool_name, input: call.tool_input, error: call.tool_response }));
+}
+
+/** Set in the sessions of the kit's headless runner. */
+export const RUNNER_VARIABLE = "OVERKIT_RUNNER";
+
+/** `claude -p` or an SDK run: its caller decides for itself what to send next. */
+export function isDriven(ctx: Context): boolean {
+  return ctx.env.CLAUDE_CODE_ENTRYPOINT?.startsWith("sdk") ?? false;
+}
+
+/** Whether nobody is there: `claude -p`, an SDK run, a background session or a subagent. */
+export function isHeadless(ctx: Context, input?: HookInput): boolean {
+  const entrypoint = ctx.env.CLAUDE_CODE_ENTRYPOINT ?? "cli";
+  if (input?.agent_id || isDriven(ctx)) return true;
+  // An editor drives the client through pipes too, under an entrypoint of its own, with a person at the other end.
+  return entrypoint === "cli" && ctx.env.CLAUDE_CODE_SESSION_ATTENDED === "0";
 }

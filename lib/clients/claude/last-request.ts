@@ -4,7 +4,7 @@ import { lenient, parseJson } from "../../core/json.ts";
 import { lastLinesWith, linesWith } from "../../core/lines.ts";
 import { pollFor } from "../../core/wait.ts";
 import type { HookInput } from "./hook-protocol.ts";
-import { type Refusal, RefusalParams, refusalFromParams } from "./refusal.ts";
+import { type Refusal, RefusalParams, refusalFromParams } from "./limits.ts";
 import { withAgentTranscripts } from "./transcript-files.ts";
 
 export type LastRequest = {

@@ -1,3 +1,5 @@
+import * as v from "valibot";
+import { lenient } from "../../core/json.ts";
 export type Limit = {
   kind: "five_hour" | "weekly" | "model";
   /** The server's display name, such as "Fable", for a per-model limit. */
@@ -20,3 +22,62 @@ export function coversModel(limitName: string, model: string): boolean {
   const family = words(limitName).find((word) => word !== "claude");
   return family !== undefined && words(model).includes(family);
 }
+
+// How Claude Code 2.1.358 reports a request that a plan's limit has stopped.
+
+export type Refusal = { kind: Limit["kind"] | "credits" | "other"; model?: string; resetsAt?: number };
+
+/** `apiErrorParams` in a transcript, and `api_error_params` in a headless stream. */
+export const RefusalParams = v.object({
+  limit_model: lenient(v.string()),
+  rate_limit_info: lenient(
+    v.object({
+      rateLimitType: lenient(v.string()),
+      resetsAt: lenient(v.number()),
+      overageDisabledReason: lenient(v.string()),
+    }),
+  ),
+});
+
+/** The windows by the server's names for them. */
+export const NAMED_WINDOWS: Record<string, Pick<Limit, "kind" | "model">> = {
+  five_hour: { kind: "five_hour" },
+  seven_day: { kind: "weekly" },
+  seven_day_opus: { kind: "model", model: "Opus" },
+  seven_day_sonnet: { kind: "model", model: "Sonnet" },
+};
+
+export function refusalFromParams(params: v.InferOutput<typeof RefusalParams>): Refusal {
+  const { rateLimitType = "", resetsAt, overageDisabledReason } = params.rate_limit_info ?? {};
+  const named = params.limit_model
+    ? ({ kind: "model", model: params.limit_model } as const)
+    : NAMED_WINDOWS[rateLimitType];
+  if (overageDisabledReason === "out_of_credits" && !resetsAt) return { kind: "credits" };
+  return { ...(named ?? { kind: "other" }), resetsAt: resetsAt ? resetsAt * 1000 : undefined };
+}
+
+/** The limit that the message on screen names. Nothing for a slowdown, which arrives as the same kind of error. */
+export function refusalFromMessage(message: string): Refusal | undefined {
+  if (!/^You['’]ve (hit|reached) your |^You['’]re out of /.test(message)) return undefined;
+  if (/your (5-hour|session) limit/.test(message)) return { kind: "five_hour" };
+  if (/your weekly limit/.test(message)) return { kind: "weekly" };
+  const model = /your ([A-Z][\w .]*?) limit/.exec(message)?.[1];
+  return model ? { kind: "model", model } : { kind: "other" };
+}
+
+export function isSlowdown(message: string): boolean {
+  return message.includes("not your usage limit");
+}
+
+/** The client gave up waiting for another process's renewal, which says nothing about the login. */
+export function isRenewalClash(message: string): boolean {
+  return message.includes("another Claude Code process is refreshing");
+}
+
+/** The client will not send a conversation under another account than the one that began it. */
+export function isDeclined(message: string): boolean {
+  return message.includes("belongs to another account");
+}
+
+export const DECLINED_ADVICE =
+  "Claude Code will not continue this conversation on another account. To go on in a fresh one, type: /handoff plain";

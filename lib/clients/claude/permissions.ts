@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import * as v from "valibot";
 import { lenient, parseJson, parseJsonObject } from "../../core/json.ts";
-import { lastingFlags } from "./flags.ts";
+import { lastingFlags } from "./client.ts";
 import type { Profile } from "./profile.ts";
 import { readSettingsText, userSettingsPath } from "./user-settings.ts";
 

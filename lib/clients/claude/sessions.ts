@@ -1,9 +1,13 @@
 // Claude Code 2.1.358 registers each running session in <profile>/sessions/<pid>.json. SIGKILL leaves the file behind.
+
 import { renameSync } from "node:fs";
+import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { figure, text } from "../../core/fields.ts";
 import { listFolder, makePrivateFolder, readText, unlessMissing } from "../../core/files.ts";
-import { type JsonObject, parseJsonObject } from "../../core/json.ts";
+import { type JsonObject, parseJson, parseJsonObject } from "../../core/json.ts";
+import { lastLinesWith } from "../../core/lines.ts";
+import { within } from "../../core/wait.ts";
 import { isRunning } from "../../os/processes.ts";
 import { callerProfile, type Profile } from "./profile.ts";
 
@@ -81,4 +85,63 @@ export function moveRegistration({ profile: from, pid }: Session, to: Profile): 
 
 function entryPath(profile: Profile, pid: number): string {
   return `${profile.dir}/sessions/${pid}.json`;
+}
+
+// A running session's inbox in Claude Code 2.1.358: a Unix socket that takes lines of JSON and answers nothing.
+
+export type Inbox = Pick<Session, "sessionId" | "messagingSocketPath">;
+
+const SEND_WAIT_MS = 5000;
+
+/**
+ * Posts a message, which starts a turn in an idle session and waits its turn in a busy one. True means sent, not
+ * delivered: the session may hold or refuse it, and drops it if `/clear` has changed its id.
+ */
+export async function postMessage(
+  ctx: Context,
+  inbox: Inbox,
+  message: { from: string; text: string },
+): Promise<boolean> {
+  const path = inbox.messagingSocketPath;
+  if (!path) return false;
+  const name = message.from.replace(/[^\p{L}\p{N} ._-]/gu, "");
+  const text = message.text.replace(/<(?=\/?cross-session-message)/gi, "&lt;");
+  const content = `<cross-session-message from-name="${name}">\n${text}\n</cross-session-message>`;
+  // A session gives its children this token for its own inbox, and it goes to no other.
+  const token = path === ctx.env.CLAUDE_CODE_MESSAGING_SOCKET ? ctx.env.CLAUDE_CODE_MESSAGING_TOKEN : undefined;
+  const frames = [
+    ...(token ? [{ type: "auth", token }] : []),
+    { type: "user", session_id: inbox.sessionId, message: { role: "user", content } },
+  ];
+  return await send(path, Buffer.from(frames.map((frame) => `${JSON.stringify(frame)}\n`).join("")));
+}
+
+async function send(path: string, bytes: Buffer): Promise<boolean> {
+  const { promise: finished, resolve } = Promise.withResolvers<void>();
+  let sent = 0;
+  const write = (socket: Bun.Socket): void => {
+    sent += Math.max(0, socket.write(bytes.subarray(sent)));
+    if (sent === bytes.length) resolve();
+  };
+  const handlers = { open: write, drain: write, data: () => {}, close: () => resolve(), error: () => resolve() };
+  const socket = await Bun.connect({ unix: path, socket: handlers }).catch(() => undefined);
+  if (!socket) return false;
+  await within(finished, SEND_WAIT_MS);
+  socket.end();
+  return sent === bytes.length;
+}
+
+// Claude Code 2.1.358 appends whatever is typed at its prompt to <profile>/history.jsonl.
+
+const SEARCHED_BYTES = 8 * 1024 * 1024;
+
+const Row = v.object({ display: v.string(), timestamp: v.number(), sessionId: v.string() });
+
+/** When the command was last typed in this session. */
+export function lastTypedAt({ profile, sessionId }: Session, command: string): number | undefined {
+  for (const line of lastLinesWith(`${profile.dir}/history.jsonl`, [command], SEARCHED_BYTES)) {
+    const row = parseJson(Row, line);
+    if (row?.sessionId === sessionId && row.display.startsWith(command)) return row.timestamp;
+  }
+  return undefined;
 }

@@ -1,7 +1,15 @@
 // How to start Codex so that it runs on one account's login and nothing else.
+
+import { join } from "node:path";
+import * as v from "valibot";
 import type { Context, Environment } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
-import { findProgram } from "../../core/subprocess.ts";
+import { readText } from "../../core/files.ts";
+import { lenient, parseJson } from "../../core/json.ts";
+import { scratchFolder } from "../../core/scratch.ts";
+import { findProgram, run } from "../../core/subprocess.ts";
+import { MINUTE, SECOND } from "../../core/time.ts";
+import { isRunning } from "../../os/processes.ts";
 import type { CodexAccount } from "./homes.ts";
 
 export function findCodex(ctx: Context): string | undefined {
@@ -24,4 +32,71 @@ export function codexEnvironment(ctx: Context, { home }: CodexAccount): Environm
     CODEX_HOME: home,
     ...Object.fromEntries(CODEX_LOGIN_OVERRIDES.map((name) => [name, undefined])),
   };
+}
+
+// Codex 0.177.4 keeps a daemon and an updater running for each home. The daemon never reads a new login.
+
+const PidFile = v.object({
+  pid: v.number(),
+  processStartTime: v.string(),
+  processIdentity: lenient(v.object({ startTicks: v.number() })),
+});
+
+export async function hasDaemon(ctx: Context, account: CodexAccount): Promise<boolean> {
+  return (await recordedProcess(ctx, account, "daemon.pid")) !== undefined;
+}
+
+/** Stops both processes. Codex's own command leaves the updater running. */
+export async function stopDaemon(ctx: Context, account: CodexAccount): Promise<void> {
+  const updater = await recordedProcess(ctx, account, "daemon-updater.pid");
+  if (updater) process.kill(updater, "SIGTERM");
+  if (!(await hasDaemon(ctx, account))) return;
+  const command = [requireCodex(ctx), "app-server", "daemon", "stop"];
+  const { code } = await run(ctx, command, { env: codexEnvironment(ctx, account), timeoutMs: 2 * MINUTE });
+  if (code === 0) return;
+  const fix = "Quit that account's Codex sessions and try again.";
+  throw new KitError("ProcessError", `Codex could not stop the background server of ${account.name}.`, fix);
+}
+
+// The file outlives its process, whose id may be another's by now.
+async function recordedProcess(ctx: Context, { home }: CodexAccount, file: string): Promise<number | undefined> {
+  const record = parseJson(PidFile, readText(join(home, "app-server-daemon", file)));
+  if (!record || !isRunning(record.pid)) return undefined;
+  const { pid, processIdentity, processStartTime } = record;
+  if (ctx.platform === "linux" && processIdentity) {
+    return isRunning(pid, String(processIdentity.startTicks)) ? pid : undefined;
+  }
+  const { stdout } = await run(ctx, ["ps", "-p", String(pid), "-o", "lstart="], { timeoutMs: 10 * SECOND });
+  return stdout.trim() === processStartTime ? pid : undefined;
+}
+
+// The models that the installed Codex knows, from `codex debug models` as of 0.177.4.
+
+export type Model = { slug: string; efforts: string[] };
+
+const Catalog = v.object({
+  models: v.array(
+    v.object({
+      slug: v.string(),
+      visibility: v.string(),
+      priority: v.number(),
+      /** Names the successor of a model that is being retired. */
+      upgrade: v.optional(v.unknown()),
+      supported_reasoning_levels: v.array(v.object({ effort: v.string() })),
+    }),
+  ),
+});
+
+/** The current models, the one that Codex ranks highest first. None when Codex is not there to ask. */
+export async function readCatalog(ctx: Context): Promise<Model[]> {
+  const codex = findCodex(ctx);
+  if (!codex) return [];
+  // Codex writes to its home whatever it is asked, and a dry run must leave the user's as it is.
+  using home = scratchFolder(ctx);
+  const options = { env: { ...ctx.env, CODEX_HOME: home.path }, cwd: home.path, timeoutMs: MINUTE };
+  const { stdout } = await run(ctx, [codex, "debug", "models", "--bundled"], options);
+  return (parseJson(Catalog, stdout)?.models ?? [])
+    .filter(({ visibility, upgrade }) => visibility === "list" && !upgrade)
+    .sort((one, other) => one.priority - other.priority)
+    .map((model) => ({ slug: model.slug, efforts: model.supported_reasoning_levels.map(({ effort }) => effort) }));
 }

@@ -1,5 +1,5 @@
 import type { HookInput, HookReply } from "../../clients/claude/hook-protocol.ts";
-import { toolFailures } from "../../clients/claude/tool-failures.ts";
+import { toolFailures } from "../../clients/claude/hook-protocol.ts";
 import type { Context } from "../../core/context.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { loopMax } from "./settings.ts";

@@ -60,7 +60,7 @@ async function checkWorkflow(ctx: Context, cwd: string, toolInput: unknown): Pro
 async function lastKnownModel(ctx: Context, input: HookInput): Promise<string | undefined> {
   const [{ readGauge }, { readContextTokens }] = await Promise.all([
     import("../../accounts/usage/gauge.ts"),
-    import("../../clients/claude/transcript-tail.ts"),
+    import("../../clients/claude/transcript-files.ts"),
   ]);
   const fromTranscript = (): string | undefined => readContextTokens(input.transcript_path ?? "")?.model;
   return input.agent_id ? undefined : (readGauge(ctx, input.session_id)?.model ?? fromTranscript());

@@ -1,5 +1,5 @@
 // Decides when a failure is a repeat, and what the model hears of it.
-import type { ToolFailure } from "../../clients/claude/tool-failures.ts";
+import type { ToolFailure } from "../../clients/claude/hook-protocol.ts";
 import { shortHash } from "../../core/hash.ts";
 import { hasElapsed, MINUTE } from "../../core/time.ts";
 

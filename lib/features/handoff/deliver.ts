@@ -1,5 +1,4 @@
-import { isHeadless } from "../../clients/claude/attendance.ts";
-import { CONTEXT_LIMIT, type HookInput, type HookReply } from "../../clients/claude/hook-protocol.ts";
+import { CONTEXT_LIMIT, type HookInput, type HookReply, isHeadless } from "../../clients/claude/hook-protocol.ts";
 import type { Context } from "../../core/context.ts";
 import { quietly } from "../../core/failures.ts";
 import { processRef } from "../../os/processes.ts";

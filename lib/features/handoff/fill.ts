@@ -1,5 +1,5 @@
 import { contextPercent, readGauge } from "../../accounts/usage/gauge.ts";
-import { readContextTokens } from "../../clients/claude/transcript-tail.ts";
+import { readContextTokens } from "../../clients/claude/transcript-files.ts";
 import type { Context } from "../../core/context.ts";
 import { readLastTurn } from "./departure.ts";
 import type { Fill } from "./thresholds.ts";

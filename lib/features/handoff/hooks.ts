@@ -1,4 +1,4 @@
-import type { Hook } from "../../clients/claude/hook.ts";
+import type { Hook } from "../../clients/claude/hook-protocol.ts";
 
 /** The client caps what one hook may tell the model, so each part of a package has a hook of its own. */
 export const PART_HOOKS = ["part-1", "part-2", "part-3", "part-4", "part-5", "part-6"];

@@ -1,5 +1,5 @@
+import { readFirstRequest } from "../../clients/claude/conversation.ts";
 import { CONTEXT_LIMIT, type HookInput, type HookReply } from "../../clients/claude/hook-protocol.ts";
-import { readFirstRequest } from "../../clients/claude/transcript-story.ts";
 import type { Context } from "../../core/context.ts";
 import { sessionArtifacts } from "../artifacts/catalog.ts";
 import { excerpt } from "./parts.ts";

@@ -1,5 +1,5 @@
-import { isHeadless } from "../../clients/claude/attendance.ts";
 import type { HookInput, HookReply } from "../../clients/claude/hook-protocol.ts";
+import { isHeadless } from "../../clients/claude/hook-protocol.ts";
 import type { Context } from "../../core/context.ts";
 import { readDeparture } from "./departure.ts";
 import { readFill } from "./fill.ts";

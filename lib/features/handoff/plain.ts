@@ -1,5 +1,5 @@
 // A package for when no model can write one.
-import type { Story } from "../../clients/claude/transcript-story.ts";
+import type { Story } from "../../clients/claude/conversation.ts";
 import { KitError } from "../../core/errors.ts";
 import { redactSecrets } from "../../core/failures.ts";
 import { oneLine, truncate } from "../../core/text.ts";

@@ -1,7 +1,7 @@
 // A Claude Code session hands off: the package is written first, and only then does anything move.
 import { accountName } from "../../accounts/logins/account.ts";
 import { partyOf } from "../../accounts/logins/moves.ts";
-import { readStory } from "../../clients/claude/transcript-story.ts";
+import { readStory } from "../../clients/claude/conversation.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { quietly } from "../../core/failures.ts";

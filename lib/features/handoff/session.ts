@@ -1,5 +1,5 @@
 // The Claude Code session that a handoff command was given in.
-import { isHeadless } from "../../clients/claude/attendance.ts";
+import { isHeadless } from "../../clients/claude/hook-protocol.ts";
 import { callerProfile } from "../../clients/claude/profile.ts";
 import { liveSession, liveSessions } from "../../clients/claude/sessions.ts";
 import { findTranscript } from "../../clients/claude/transcript-files.ts";

@@ -4,7 +4,7 @@ import { markRejected, type Roster, readRoster } from "../../accounts/logins/ros
 import { freshenLoan, hadLoan } from "../../accounts/usage/loan.ts";
 import { updateUsage } from "../../accounts/usage/record.ts";
 import { withRefusal } from "../../accounts/usage/refused.ts";
-import { type Refusal, refusalFromParams } from "../../clients/claude/refusal.ts";
+import { type Refusal, refusalFromParams } from "../../clients/claude/limits.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { capitalised, oneLine } from "../../core/text.ts";

@@ -1,4 +1,4 @@
-import { startsSession } from "../../clients/claude/flags.ts";
+import { startsSession } from "../../clients/claude/client.ts";
 import type { Context } from "../../core/context.ts";
 import { launchClaude } from "../../services/launch/launcher.ts";
 import { mappedFolder } from "./here.ts";

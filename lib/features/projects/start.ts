@@ -2,7 +2,7 @@
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { accountOfProfile } from "../../accounts/logins/roster.ts";
-import { modelFlag } from "../../clients/claude/flags.ts";
+import { modelFlag } from "../../clients/claude/client.ts";
 import { callerProfile } from "../../clients/claude/profile.ts";
 import { defaultModel } from "../../clients/claude/user-settings.ts";
 import type { Context } from "../../core/context.ts";

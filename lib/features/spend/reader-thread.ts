@@ -1,6 +1,7 @@
 // The entry of a worker thread. scripts/build.ts compiles it into the executable beside the main entry.
-import { packResult } from "./parcel.ts";
+
 import { READER_JIT_POLICY, type ReadRequest, readLog } from "./read-log.ts";
+import { packResult } from "./readers.ts";
 
 declare const self: Worker;
 

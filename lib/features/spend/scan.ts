@@ -1,10 +1,19 @@
 // Brings the ledger up to date with the clients' logs.
+
+import type { Database } from "bun:sqlite";
 import { existsSync } from "node:fs";
+import { basename } from "node:path";
+import { type Move, readMoves } from "../../accounts/logins/moves.ts";
 import type { Roster } from "../../accounts/logins/roster.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
+import type { MeteredCall } from "../../core/metered.ts";
 import { MINUTE } from "../../core/time.ts";
-import { ledgerDatabase } from "./ledger.ts";
+import { enterCalls, lastPayer, ledgerDatabase, type Payer } from "./ledger.ts";
+import { nextChange, payerOf } from "./payer.ts";
+import { type Bookmark, type ReadResult, readLog } from "./read-log.ts";
+import { type Batch, readBatches } from "./readers.ts";
+import { readStays, type Stay } from "./session-profile.ts";
 import { findLogs, type LogFile, type Unreadable } from "./sources.ts";
 
 export type Progress = (readBytes: number, totalBytes: number) => Promise<void>;
@@ -20,7 +29,7 @@ const TURN_WAIT = 10 * MINUTE;
 export async function scanLogs(ctx: Context, roster: Roster, progress?: Progress): Promise<Unreadable[]> {
   const first = await survey(ctx, roster);
   if (first.changed.length === 0 && first.gone.length === 0) return first.unreadable;
-  const [{ acquireMutex }, { importLogs }] = await Promise.all([import("../../core/mutex.ts"), import("./import.ts")]);
+  const [{ acquireMutex }, { importLogs }] = await Promise.all([import("../../core/mutex.ts"), import("./scan.ts")]);
   using turn = await acquireMutex(ctx, "spend", TURN_WAIT);
   if (!turn) throw new KitError("LockError", "Another scan of the transcripts is still running.", "Try again later.");
   const { changed, gone, unreadable } = dataVersion(ctx) === first.version ? first : await survey(ctx, roster);
@@ -50,4 +59,97 @@ async function survey(
 /** Changes when another process has written to the ledger. */
 function dataVersion(ctx: Context): unknown {
   return ledgerDatabase(ctx).query("PRAGMA data_version").values()[0]?.[0];
+}
+
+// Reads changed logs into the ledger. A log's calls and its bookmark are committed together.
+
+type Request = ChangedLog & { bookmark?: Bookmark };
+type Attribute = (log: ChangedLog, call: MeteredCall) => Payer;
+
+const BATCH_BYTES = 4 * 1024 * 1024;
+const FIRST_COMMIT_BYTES = 256 * 1024 * 1024;
+
+/** The caller holds the scan's lock. */
+export async function importLogs(
+  ctx: Context,
+  roster: Roster,
+  { changed, gone }: { changed: ChangedLog[]; gone: string[] },
+  progress?: Progress,
+): Promise<Unreadable[]> {
+  const database = ledgerDatabase(ctx);
+  const attribute = attribution(ctx, roster);
+  const batches = toBatches(database, changed.toSorted(originalsFirst));
+  const totalBytes = changed.reduce((sum, log) => sum + log.newBytes, 0);
+  const unreadable: Unreadable[] = [];
+  let [readBytes, committedBytes] = [0, 0];
+  // Keys are random, so with the default 2 MB of cache most calls would cost a page read and a write.
+  database.run("PRAGMA cache_size = -8192; BEGIN IMMEDIATE");
+  try {
+    for (const path of gone) database.query("DELETE FROM logs WHERE path = ?").run(path);
+    for await (const [batch, results] of readBatches(batches)) {
+      for (const [index, log] of batch.requests.entries()) {
+        const error = enterLog(database, log, results[index] as ReadResult, attribute);
+        if (error && error !== "ENOENT") unreadable.push({ path: log.path, error });
+      }
+      readBytes += batch.bytes;
+      await progress?.(readBytes, totalBytes);
+      // A commit rewrites nearly every page of calls, so only ever rarer ones keep the writing linear.
+      if (readBytes < Math.max(FIRST_COMMIT_BYTES, 2 * committedBytes)) continue;
+      database.run("COMMIT; BEGIN IMMEDIATE");
+      committedBytes = readBytes;
+    }
+    database.run("COMMIT");
+  } finally {
+    if (database.inTransaction) database.run("ROLLBACK");
+  }
+  return unreadable;
+}
+
+/** Returns the code of the error that stopped the reading, if one did. */
+function enterLog(database: Database, log: Request, first: ReadResult, attribute: Attribute): string | undefined {
+  for (let result = first; ; result = readLog({ ...log, bookmark: result.bookmark })) {
+    if ("error" in result) return result.error;
+    enterCalls(database, log.kind === "rollout" ? "codex" : "claude", result.calls, (call) => attribute(log, call));
+    if (result.isUnfinished) continue;
+    const row = [log.path, log.size, log.inode, log.changedAt, JSON.stringify(result.bookmark)];
+    database.query("INSERT OR REPLACE INTO logs VALUES (?, ?, ?, ?, ?)").run(...row);
+    return undefined;
+  }
+}
+
+function attribution(ctx: Context, roster: Roster): Attribute {
+  const readSwaps = (limit?: number): Move[] => readMoves(ctx, { limit }).filter((move) => move.subject === undefined);
+  // Most scans find only new calls, which the latest moves explain.
+  const latest = readSwaps(100);
+  let all: Move[] | undefined;
+  const staysOf = new Map<string, Stay[]>();
+  return ({ kind, home }, call) => {
+    if (kind === "rollout") return { payer: home, until: Infinity };
+    const stays = staysOf.get(call.session) ?? readStays(ctx, call.session);
+    staysOf.set(call.session, stays);
+    const last = kind === "modelCalls" ? lastPayer(ledgerDatabase(ctx), call) : undefined;
+    if (call.at < (latest.at(-1)?.at ?? Infinity)) all ??= readSwaps();
+    const evidence = { roster, swaps: all ?? latest, stays, home, lastPayer: last };
+    return { payer: payerOf(call, evidence), until: last === undefined ? nextChange(call.at, evidence) : call.at };
+  };
+}
+
+// A fork copies its parent's calls, and they belong to the session that is entered first.
+function originalsFirst(one: ChangedLog, other: ChangedLog): number {
+  if (one.kind !== other.kind) return one.kind > other.kind ? -1 : 1;
+  if (one.kind === "rollout") return basename(one.path) < basename(other.path) ? -1 : 1;
+  return one.bornAt - other.bornAt || one.changedAt - other.changedAt;
+}
+
+function toBatches(database: Database, logs: ChangedLog[]): Batch<Request>[] {
+  const saved = database.query<{ bookmark: string }, [string]>("SELECT bookmark FROM logs WHERE path = ?");
+  const batches: Batch<Request>[] = [];
+  for (const log of logs) {
+    if ((batches.at(-1)?.bytes ?? Infinity) >= BATCH_BYTES) batches.push({ requests: [], bytes: 0 });
+    const batch = batches.at(-1) as Batch<Request>;
+    const bookmark = log.hasOnlyGrown ? saved.get(log.path)?.bookmark : undefined;
+    batch.requests.push(bookmark ? { ...log, bookmark: JSON.parse(bookmark) } : log);
+    batch.bytes += log.newBytes;
+  }
+  return batches;
 }

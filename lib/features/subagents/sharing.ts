@@ -16,6 +16,7 @@ import { basename, dirname, join } from "node:path";
 import { type Account, accountName, homeOf } from "../../accounts/logins/account.ts";
 import { furnishHome } from "../../accounts/logins/home.ts";
 import { SHARED_NAMES } from "../../accounts/logins/home-links.ts";
+import { settingsLoginOverrides } from "../../clients/claude/login-override.ts";
 import {
   installedPlugins,
   marketplaceOf,
@@ -24,7 +25,6 @@ import {
 } from "../../clients/claude/plugin-registry.ts";
 import { defaultProfile } from "../../clients/claude/profile.ts";
 import { liveSessions } from "../../clients/claude/sessions.ts";
-import { settingsLoginOverrides } from "../../clients/claude/settings-overrides.ts";
 import type { Context } from "../../core/context.ts";
 import { errorCode, KitError } from "../../core/errors.ts";
 import { followLinks, leadsTo, listFolder, makePrivateFolder, readText } from "../../core/files.ts";

@@ -3,8 +3,8 @@ import { type Account, accountHandle, accountName } from "../../accounts/logins/
 import type { Cause } from "../../accounts/logins/moves.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { isPinned } from "../../accounts/usage/payer.ts";
-import { isDriven } from "../../clients/claude/attendance.ts";
-import type { Answer, FailedRequest } from "../../clients/claude/failed-request.ts";
+import type { Answer, FailedRequest } from "../../clients/claude/function-hooks.ts";
+import { isDriven } from "../../clients/claude/hook-protocol.ts";
 import type { Context } from "../../core/context.ts";
 import { readSetting } from "../../core/settings.ts";
 import { formatUpcoming, MINUTE, SECOND } from "../../core/time.ts";

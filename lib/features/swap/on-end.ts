@@ -1,5 +1,5 @@
-import { isDriven, RUNNER_VARIABLE } from "../../clients/claude/attendance.ts";
 import type { HookInput } from "../../clients/claude/hook-protocol.ts";
+import { isDriven, RUNNER_VARIABLE } from "../../clients/claude/hook-protocol.ts";
 import type { Context } from "../../core/context.ts";
 
 /** SessionEnd. A headless run stops its StopFailure hooks as it exits, often before they have acted, but awaits this. */

@@ -1,5 +1,5 @@
 import type { HookInput } from "../../clients/claude/hook-protocol.ts";
-import { DECLINED_ADVICE, isDeclined } from "../../clients/claude/refusal.ts";
+import { DECLINED_ADVICE, isDeclined } from "../../clients/claude/limits.ts";
 import type { Context } from "../../core/context.ts";
 import { describeError } from "../../core/errors.ts";
 import { redactSecrets } from "../../core/failures.ts";

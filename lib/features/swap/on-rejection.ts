@@ -2,9 +2,9 @@
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { freshenLoan, hadLoan, loanId } from "../../accounts/usage/loan.ts";
 import { isPinned } from "../../accounts/usage/payer.ts";
-import { isDriven } from "../../clients/claude/attendance.ts";
 import type { HookInput } from "../../clients/claude/hook-protocol.ts";
-import { isRenewalClash } from "../../clients/claude/refusal.ts";
+import { isDriven } from "../../clients/claude/hook-protocol.ts";
+import { isRenewalClash } from "../../clients/claude/limits.ts";
 import type { Context } from "../../core/context.ts";
 import { isAnnounced, rescue } from "./rescue.ts";
 import { retryLater } from "./retry.ts";

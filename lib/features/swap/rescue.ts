@@ -2,8 +2,8 @@
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { poolOf, poolsFor } from "../../accounts/routing/pools.ts";
 import { isPinned } from "../../accounts/usage/payer.ts";
-import { isDriven } from "../../clients/claude/attendance.ts";
 import type { HookInput } from "../../clients/claude/hook-protocol.ts";
+import { isDriven } from "../../clients/claude/hook-protocol.ts";
 import type { Context } from "../../core/context.ts";
 import { readSetting } from "../../core/settings.ts";
 import { usesKeychain } from "../../os/keychain.ts";

@@ -1,5 +1,5 @@
-import { isDriven } from "../../clients/claude/attendance.ts";
 import type { HookInput } from "../../clients/claude/hook-protocol.ts";
+import { isDriven } from "../../clients/claude/hook-protocol.ts";
 import type { Context } from "../../core/context.ts";
 import { readSetting } from "../../core/settings.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";

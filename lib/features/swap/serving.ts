@@ -4,7 +4,7 @@ import { type Move, readMoves } from "../../accounts/logins/moves.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import type { Roster } from "../../accounts/logins/roster.ts";
 import { isPinned, sessionAccount } from "../../accounts/usage/payer.ts";
-import type { FailedRequest } from "../../clients/claude/failed-request.ts";
+import type { FailedRequest } from "../../clients/claude/function-hooks.ts";
 import type { HookInput } from "../../clients/claude/hook-protocol.ts";
 import {
   awaitLastRequest,

@@ -4,7 +4,7 @@ import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { markRejected } from "../../accounts/logins/roster.ts";
 import { limitName } from "../../accounts/usage/usage.ts";
 import { noteDeathReported } from "../../app/tasks/login-warnings.ts";
-import type { Refusal } from "../../clients/claude/refusal.ts";
+import type { Refusal } from "../../clients/claude/limits.ts";
 import type { Context } from "../../core/context.ts";
 
 export type Stoppage = {

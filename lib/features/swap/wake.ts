@@ -1,7 +1,7 @@
 // Gets the calling session going again through its own inbox.
-import { postMessage } from "../../clients/claude/inbox.ts";
+
 import { callerProfile } from "../../clients/claude/profile.ts";
-import { liveSession, type Session } from "../../clients/claude/sessions.ts";
+import { liveSession, postMessage, type Session } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
 import { readSetting } from "../../core/settings.ts";
 import { startInBackground } from "../../core/subprocess.ts";

@@ -1,7 +1,6 @@
 // Runs Claude Code on the user's terminal, and runs it again when the session asks for a successor.
 import { existsSync, realpathSync } from "node:fs";
-import { requireClaude } from "../../clients/claude/client.ts";
-import { lastingFlags, neededDescriptors } from "../../clients/claude/flags.ts";
+import { lastingFlags, neededDescriptors, requireClaude } from "../../clients/claude/client.ts";
 import type { Context, Environment } from "../../core/context.ts";
 import { quietly } from "../../core/failures.ts";
 import { onSignals, runAttached } from "../../core/subprocess.ts";

@@ -3,7 +3,7 @@ import { cpSync, existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { type Account, homeOf } from "../../accounts/logins/account.ts";
 import { allProfiles, readRoster } from "../../accounts/logins/roster.ts";
-import { headlessLoginOverrides } from "../../clients/claude/settings-overrides.ts";
+import { headlessLoginOverrides } from "../../clients/claude/login-override.ts";
 import { findTranscript } from "../../clients/claude/transcript-files.ts";
 import type { Context } from "../../core/context.ts";
 import { readSetting } from "../../core/settings.ts";

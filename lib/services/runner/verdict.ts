@@ -1,6 +1,6 @@
 // Tells from what one client process said how it ended.
 import { isAccountSwitchRefusal, type StreamEvent } from "../../clients/claude/headless.ts";
-import { isRenewalClash, type Refusal, refusalFromMessage } from "../../clients/claude/refusal.ts";
+import { isRenewalClash, type Refusal, refusalFromMessage } from "../../clients/claude/limits.ts";
 import type { Outcome } from "./job.ts";
 
 export type Ending = { outcome: Outcome; problem?: string };

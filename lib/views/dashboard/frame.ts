@@ -1,7 +1,7 @@
 // One screenful, as lines. Pure.
 import { type Paint, padEnd, type Style, truncate } from "../../core/text.ts";
 import { formatTime } from "../../core/time.ts";
-import type { Message } from "./action.ts";
+import type { Message } from "./actions.ts";
 import {
   type Block,
   type Density,
@@ -14,7 +14,7 @@ import {
   scrolled,
   squeezed,
 } from "./panes.ts";
-import { entriesOf, type Scene } from "./scene.ts";
+import { entriesOf, type Scene } from "./snapshot.ts";
 
 export type Size = { columns: number; rows: number };
 

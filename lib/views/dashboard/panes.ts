@@ -1,7 +1,7 @@
 // Lays a scene out as blocks that the cursor moves among, in one pane or in two side by side.
 import { type Paint, truncate } from "../../core/text.ts";
 import type { Entry } from "./accounts.ts";
-import type { Scene, Section } from "./scene.ts";
+import type { Scene, Section } from "./snapshot.ts";
 
 /** `above` is what introduces the block, such as a heading, and scrolls into view with it. */
 export type Block = { key: string; section: string; above: string[]; lines: string[]; entry?: Entry };

@@ -1,9 +1,12 @@
 // What a render knows of a git checkout without running git: its HEAD file, and a note left by the background refresh.
 import { statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import type { Context } from "../../core/context.ts";
+import type { Context, Environment } from "../../core/context.ts";
 import { fileStamp, readText } from "../../core/files.ts";
+import { acquireMutex } from "../../core/mutex.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
+import { findProgram, run } from "../../core/subprocess.ts";
+import { SECOND } from "../../core/time.ts";
 
 export type Checkout = {
   root: string;
@@ -50,4 +53,65 @@ export function nameOfHead(head: string): string | undefined {
 function readPointer(path: string): string {
   const entry = statSync(path, { throwIfNoEntry: false });
   return entry?.isFile() && entry.size <= LONGEST_POINTER ? (readText(path) ?? "").replace(/[ \t\r\n]+$/, "") : "";
+}
+
+// Asks git whether a checkout has changes, in a way that takes no lock and runs nothing that the project names.
+
+const TIMEOUT = 20 * SECOND;
+// The first change settles the question, so git is stopped once it has listed a few.
+const MAX_BYTES = 64 * 1024;
+
+// A submodule's own files are left out, because looking at them would run git under that module's config.
+const STATUS = "status --porcelain=v2 --branch --no-ahead-behind --no-renames --ignore-submodules=dirty".split(" ");
+
+export async function inspectCheckout(ctx: Context, root: string): Promise<void> {
+  using turn = await acquireMutex(ctx, "statusline-git", TIMEOUT);
+  const checkout = turn && findCheckout(ctx, root);
+  if (!checkout) return;
+  const unknown = { at: ctx.now(), stamp: checkout.stamp };
+  // Until git answers, this keeps further renders from asking again.
+  saveInspection(ctx, root, { ...checkout.inspection, ...unknown, tookMs: SECOND });
+  const answer = await askGit(ctx, root);
+  saveInspection(ctx, root, { ...answer, ...unknown, tookMs: ctx.now() - unknown.at });
+}
+
+async function askGit(ctx: Context, root: string): Promise<Pick<Inspection, "head" | "isDirty">> {
+  const git = findProgram(ctx, "git");
+  if (!git) return {};
+  const ask = (args: string[], blanked: string[]) =>
+    run(ctx, [git, "--no-optional-locks", ...args], {
+      cwd: root,
+      env: gitEnvironment(ctx, blanked),
+      timeoutMs: TIMEOUT,
+      maxBytes: MAX_BYTES,
+    });
+  // To compare a touched file, git passes it through the filter program that the project's config gives it.
+  const listed = await ask(["config", "-z", "--get-regexp", "^(filter|core\\.fsmonitor)"], ["core.fsmonitor"]);
+  // A git older than 2.31 ignores the settings in its environment, and then does not list the blank one.
+  if (listed.code !== 0 || !listed.stdout.endsWith("core.fsmonitor\n\0")) return {};
+  const keys = listed.stdout.split("\0").flatMap((entry) => entry.split("\n")[0] || []);
+  const { code, stdout } = await ask(STATUS, keys);
+  const isDirty = /^[^#\n]/m.test(stdout);
+  const [commit = "", branch] = ["oid", "head"].map(
+    (name) => new RegExp(`^# branch.${name} (.+)`, "m").exec(stdout)?.[1],
+  );
+  return {
+    head: branch === "(detached)" ? nameOfHead(commit) : branch,
+    isDirty: isDirty || (code === 0 ? false : undefined),
+  };
+}
+
+function gitEnvironment(ctx: Context, blanked: string[]): Environment {
+  const inherited = Object.entries(ctx.env).filter(([name]) => !/^GIT_(?!CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$)/.test(name));
+  const blanks = blanked.flatMap((key, index) => [
+    [`GIT_CONFIG_KEY_${index}`, key],
+    [`GIT_CONFIG_VALUE_${index}`, ""],
+  ]);
+  return {
+    ...Object.fromEntries([...inherited, ...blanks]),
+    GIT_CONFIG_COUNT: String(blanked.length),
+    // A partial clone would fetch a missing object, through a transport of the project's choosing.
+    GIT_NO_LAZY_FETCH: "1",
+    GIT_ALLOW_PROTOCOL: "",
+  };
 }

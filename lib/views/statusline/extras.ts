@@ -9,7 +9,7 @@ import { fleetText } from "../../features/fleet/tally.ts";
 import { spendText } from "../../features/spend/status.ts";
 import { lastMoveText } from "../../features/swap/last-move.ts";
 import { updateText } from "../../features/update/status.ts";
-import type { Surroundings } from "./surroundings.ts";
+import type { Surroundings } from "./background.ts";
 
 export type Extra = {
   /** Names it in the `statusline.hide` setting. SWAP_HIDE_<NAME>=1 hides it too. A hidden extra is not refreshed. */

@@ -1,9 +1,9 @@
 // Records what a session's payload tells, and works out the figures to show for it.
 import { reconcileQuietly } from "../../accounts/logins/reconcile.ts";
-import { markWorking } from "../../accounts/logins/roster.ts";
+import { markWorking, type Roster } from "../../accounts/logins/roster.ts";
 import { writeGauge } from "../../accounts/usage/gauge.ts";
 import { glanceAtUsage } from "../../accounts/usage/glance.ts";
-import type { Payer } from "../../accounts/usage/payer.ts";
+import { type Payer, whoPays } from "../../accounts/usage/payer.ts";
 import { type Metered, updateUsage } from "../../accounts/usage/record.ts";
 import { NO_USAGE, type Usage, withSessionReading, withSuccess } from "../../accounts/usage/usage.ts";
 import { TOKEN } from "../../clients/claude/login-override.ts";
@@ -12,8 +12,8 @@ import type { Context } from "../../core/context.ts";
 import { quietly } from "../../core/failures.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { readOwnMove } from "../../features/swap/last-move.ts";
+import { KEYCHAIN_CACHE_MS, usesKeychain } from "../../os/keychain.ts";
 import { attribute, type Sighting, type Verdict } from "./attribution.ts";
-import { findPayer, payerId } from "./payer.ts";
 
 export type Standing = {
   payer: Payer;
@@ -80,4 +80,25 @@ function withVerdict(usage: Usage, { sighting, readAt, sentAt }: Verdict, model:
 
 function endOfWeek(usage: Usage, now: number): number | undefined {
   return usage.windows.find(({ kind, resetsAt = 0 }) => kind === "weekly" && resetsAt > now)?.resetsAt;
+}
+
+// The payer of the session that asked for a render, and since when its requests have gone there.
+
+/** A request that began at `since` or later went to this payer. */
+export type DatedPayer = Payer & { since: number };
+
+export function findPayer(
+  ctx: Context,
+  roster: Roster,
+  session: { startedAt?: number; isOnToken: boolean },
+): DatedPayer {
+  const payer: Payer = session.isOnToken ? { source: "override", stranger: TOKEN } : whoPays(ctx, roster);
+  if (payer.source !== "live") return { ...payer, since: 0 };
+  const mayHaveCached = usesKeychain(ctx) && (session.startedAt ?? 0) < roster.liveSince;
+  return { ...payer, since: roster.liveSince + (mayHaveCached ? KEYCHAIN_CACHE_MS : 0) };
+}
+
+/** Tells payers apart, registered or not. */
+export function payerId({ account, stranger }: Pick<Payer, "account" | "stranger">): string {
+  return account?.id ?? `stranger:${stranger}`;
 }

@@ -9,15 +9,13 @@ import { fit } from "../../core/fit.ts";
 import { readNote } from "../../core/notes.ts";
 import { withColour, withoutColour } from "../../core/text.ts";
 import { needsMovingAhead, planMoveAhead } from "../../features/swap/auto/ahead.ts";
-import { accountRows } from "./account-rows.ts";
-import { dueErrands, type Launch } from "./cadence.ts";
+import { dueErrands, type Launch, localClock, readSurroundings, type Surroundings } from "./background.ts";
 import { type Checkout, findCheckout } from "./checkout.ts";
 import { EXTRAS } from "./extras.ts";
 import { observe } from "./observe.ts";
-import type { Canvas } from "./phrases.ts";
-import { headRow, meterRow } from "./session-rows.ts";
+import type { Canvas } from "./rows.ts";
+import { accountRows, headRow, meterRow } from "./rows.ts";
 import { hiddenParts } from "./settings.ts";
-import { localClock, readSurroundings, type Surroundings } from "./surroundings.ts";
 
 export async function render(ctx: Context, payload: string): Promise<void> {
   const attempt = <T>(work: () => T | Promise<T>): Promise<T | undefined> => quietly(ctx, "statusline", work);
@@ -87,5 +85,5 @@ async function moveAheadIfDue(ctx: Context, session: Session, model: string | un
 async function refreshIfDue(ctx: Context, checkout: Checkout | undefined, activeAt: number): Promise<void> {
   const last = readNote<Launch>(ctx, "statusline", "launch");
   const errands = dueErrands(last, { checkout, activeAt, now: ctx.now() });
-  if (errands) await (await import("./launch.ts")).launchRefresh(ctx, errands, last);
+  if (errands) await (await import("./background.ts")).launchRefresh(ctx, errands, last);
 }

@@ -1,4 +1,4 @@
-import type { Context } from "../../core/context.ts";
+import type { Context, Environment } from "../../core/context.ts";
 import { readSetting, textSetting } from "../../core/settings.ts";
 
 export const STATUSLINE_HIDE = textSetting({
@@ -14,4 +14,17 @@ export function hiddenParts(ctx: Context): (name: string) => boolean {
     .split(/[\s,]+/);
   return (name) =>
     names.includes(name) || !/^(|0|false|no|off)$/i.test(ctx.env[`SWAP_HIDE_${name.toUpperCase()}`] ?? "");
+}
+
+// How the client starts a render. Setting up the JIT takes a seventh of a render's time, and Bun 1.5 can be told to
+// leave it out only through the environment.
+
+const USE_JIT = "BUN_JSC_useJIT";
+
+/** What goes before the executable in the command that install registers. */
+export const RENDER_PREFIX = `${USE_JIT}=0`;
+
+/** Keeps the prefix from what a render starts: Claude Code and the spend scan run on Bun too. */
+export function dropRenderPrefix(env: Environment): void {
+  Reflect.deleteProperty(env, USE_JIT);
 }

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { utimesSync } from "node:fs";
 import refreshInBackground from "../../../lib/accounts/codex/refresh.ts";
 import { codexRows } from "../../../lib/accounts/codex/status.ts";
-import { readRolloutTail } from "../../../lib/clients/codex/rollout-tail.ts";
+import { readRolloutTail } from "../../../lib/clients/codex/rollout.ts";
 import { withoutColour } from "../../../lib/core/text.ts";
 import { HOUR } from "../../../lib/core/time.ts";
 import { describeNoRoom } from "../../../lib/features/swap/room.ts";

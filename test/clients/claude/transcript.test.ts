@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { readStory } from "../../../lib/clients/claude/transcript-story.ts";
-import { readContextTokens } from "../../../lib/clients/claude/transcript-tail.ts";
+import { readStory } from "../../../lib/clients/claude/conversation.ts";
+import { readContextTokens } from "../../../lib/clients/claude/transcript-files.ts";
 import { lastLinesWith, linesWith } from "../../../lib/core/lines.ts";
 import { formatPackage, parsePackage } from "../../../lib/features/handoff/package.ts";
 import { plainPackage } from "../../../lib/features/handoff/plain.ts";

@@ -1,7 +1,6 @@
 import { expect, test } from "bun:test";
 import { logMove } from "../../../lib/accounts/logins/moves.ts";
-import { enterCalls } from "../../../lib/features/spend/bookkeeper.ts";
-import { ledgerDatabase, noCounts, readTotals } from "../../../lib/features/spend/ledger.ts";
+import { enterCalls, ledgerDatabase, noCounts, readTotals } from "../../../lib/features/spend/ledger.ts";
 import { accountOfPayer, nextChange, payerOf } from "../../../lib/features/spend/payer.ts";
 import { scanLogs } from "../../../lib/features/spend/scan.ts";
 import { contextIn } from "../../support/context.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { utimesSync } from "node:fs";
 import onTyped from "../../../lib/app/hooks/on-typed.ts";
-import { refusalFromMessage } from "../../../lib/clients/claude/refusal.ts";
+import { refusalFromMessage } from "../../../lib/clients/claude/limits.ts";
 import { accountIn } from "../../support/logins.ts";
 import { deskWith } from "./desk.ts";
 

@@ -3,7 +3,7 @@ import { markRejected } from "../../../lib/accounts/logins/roster.ts";
 import { readGauge } from "../../../lib/accounts/usage/gauge.ts";
 import { withoutColour } from "../../../lib/core/text.ts";
 import { DAY, HOUR } from "../../../lib/core/time.ts";
-import { accountRows } from "../../../lib/views/statusline/account-rows.ts";
+import { accountRows } from "../../../lib/views/statusline/rows.ts";
 import { registerNext } from "../../app/commands/cswap/machine.ts";
 import { Desk, limits } from "./desk.ts";
 

@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { signIn } from "../../../accounts/codex/sign-in.ts";
-import { accountsFolder, codexAccounts, PRIMARY } from "../../../clients/codex/homes.ts";
-import { linkCodexHome } from "../../../clients/codex/links.ts";
+import { accountsFolder, codexAccounts, linkCodexHome, PRIMARY } from "../../../clients/codex/homes.ts";
 import { defineCommand } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
 import { makePrivateFolder } from "../../../core/files.ts";

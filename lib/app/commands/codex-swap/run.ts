@@ -1,7 +1,6 @@
 import { namedAccount, nextAccount } from "../../../accounts/codex/naming.ts";
 import { requireCodex } from "../../../clients/codex/client.ts";
-import { PRIMARY, primaryAccount } from "../../../clients/codex/homes.ts";
-import { linkCodexHome } from "../../../clients/codex/links.ts";
+import { linkCodexHome, PRIMARY, primaryAccount } from "../../../clients/codex/homes.ts";
 import { defineCommand } from "../../../core/command.ts";
 import { quietly } from "../../../core/failures.ts";
 import { runAttached } from "../../../core/subprocess.ts";

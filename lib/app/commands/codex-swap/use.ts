@@ -1,8 +1,7 @@
 import { describeTrouble } from "../../../accounts/codex/board.ts";
 import { readMeter } from "../../../accounts/codex/meter.ts";
 import { ACCOUNT_ARGUMENT, namedAccount, nextAccount } from "../../../accounts/codex/naming.ts";
-import { setActiveName } from "../../../clients/codex/homes.ts";
-import { linkCodexHome } from "../../../clients/codex/links.ts";
+import { linkCodexHome, setActiveName } from "../../../clients/codex/homes.ts";
 import { defineCommand } from "../../../core/command.ts";
 import { oneLine } from "../../../core/text.ts";
 

@@ -4,8 +4,8 @@ import { shortHash } from "../../../core/hash.ts";
 import { startInBackground } from "../../../core/subprocess.ts";
 import { capitalised, truncate, withoutColour } from "../../../core/text.ts";
 import type { Entry } from "../../../views/dashboard/accounts.ts";
-import { type Action, type Message, perform } from "../../../views/dashboard/action.ts";
-import { entriesOf, readScene, type Scene } from "../../../views/dashboard/scene.ts";
+import { type Action, type Message, perform } from "../../../views/dashboard/actions.ts";
+import { entriesOf, readScene, type Scene } from "../../../views/dashboard/snapshot.ts";
 import { type Item, renderMenu } from "../../../views/dashboard/xbar.ts";
 
 const COLUMNS = 96;

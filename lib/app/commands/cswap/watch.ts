@@ -7,6 +7,6 @@ export default defineCommand({
   examples: ["cswap watch", "cswap"],
   async run(ctx) {
     if (!hasScreen(ctx)) throw new KitError("UsageError", "The dashboard needs a terminal.", "Run: cswap list");
-    return await (await import("../../../views/dashboard/live.ts")).showDashboard(ctx);
+    return await (await import("../../../views/dashboard/dashboard.ts")).showDashboard(ctx);
   },
 });

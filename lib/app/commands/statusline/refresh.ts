@@ -12,10 +12,10 @@ import { readNote, writeNote } from "../../../core/notes.ts";
 import { pruneNotes } from "../../../core/prune-notes.ts";
 import { DAY, hasElapsed } from "../../../core/time.ts";
 import { moveAhead } from "../../../features/swap/auto/ahead.ts";
+import { writeSurroundings } from "../../../views/statusline/background.ts";
+import { inspectCheckout } from "../../../views/statusline/checkout.ts";
 import { EXTRAS } from "../../../views/statusline/extras.ts";
-import { inspectCheckout } from "../../../views/statusline/inspect-checkout.ts";
 import { hiddenParts } from "../../../views/statusline/settings.ts";
-import { writeSurroundings } from "../../../views/statusline/surroundings.ts";
 
 export default defineCommand({
   summary: "Renew what the statusline shows",

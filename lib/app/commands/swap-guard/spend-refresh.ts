@@ -1,8 +1,7 @@
 import { defineCommand } from "../../../core/command.ts";
 import { quietly } from "../../../core/failures.ts";
 import { acquireMutex } from "../../../core/mutex.ts";
-import { startOfLastDays } from "../../../features/spend/period.ts";
-import { buildReport } from "../../../features/spend/report.ts";
+import { buildReport, startOfLastDays } from "../../../features/spend/report.ts";
 import { writeWeek } from "../../../features/spend/status.ts";
 
 export default defineCommand({

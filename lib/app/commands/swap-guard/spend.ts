@@ -7,10 +7,8 @@ import { writeAtomic } from "../../../core/files.ts";
 import { expandPath } from "../../../core/paths.ts";
 import { oneLine, screenOf } from "../../../core/text.ts";
 import { renderCsv, renderJson } from "../../../features/spend/export.ts";
-import { parseSince, startOfLastDays } from "../../../features/spend/period.ts";
-import { showProgress } from "../../../features/spend/progress.ts";
-import { buildReport, GROUPINGS, type Grouping } from "../../../features/spend/report.ts";
-import { renderTerminal } from "../../../features/spend/terminal.ts";
+import { buildReport, GROUPINGS, type Grouping, parseSince, startOfLastDays } from "../../../features/spend/report.ts";
+import { renderTerminal, showProgress } from "../../../features/spend/terminal.ts";
 import { caveats } from "../../../features/spend/wording.ts";
 
 export default defineCommand({

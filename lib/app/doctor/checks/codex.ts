@@ -6,9 +6,10 @@ import {
   type CodexAccount,
   codexAccounts,
   instructionsOverride,
+  linkCodexHome,
   PRIMARY,
+  unsharedPaths,
 } from "../../../clients/codex/homes.ts";
-import { linkCodexHome, unsharedPaths } from "../../../clients/codex/links.ts";
 import type { Context } from "../../../core/context.ts";
 import { followLinks } from "../../../core/files.ts";
 import { oneLine, plural, shellQuote } from "../../../core/text.ts";

@@ -1,8 +1,7 @@
 import { homeOf } from "../../../accounts/logins/account.ts";
 import { accountOfProfile, readRoster } from "../../../accounts/logins/roster.ts";
-import { activeLoginOverrides } from "../../../clients/claude/login-override.ts";
+import { activeLoginOverrides, headlessLoginOverrides } from "../../../clients/claude/login-override.ts";
 import { callerProfile, defaultProfile } from "../../../clients/claude/profile.ts";
-import { headlessLoginOverrides } from "../../../clients/claude/settings-overrides.ts";
 import { CODEX_LOGIN_OVERRIDES } from "../../../clients/codex/client.ts";
 import { codexAccounts } from "../../../clients/codex/homes.ts";
 import type { Context } from "../../../core/context.ts";

@@ -1,7 +1,6 @@
 import { statSync } from "node:fs";
 import { allProfiles, readRoster } from "../../../accounts/logins/roster.ts";
-import { lastTypedAt } from "../../../clients/claude/prompt-history.ts";
-import { liveSessions } from "../../../clients/claude/sessions.ts";
+import { lastTypedAt, liveSessions } from "../../../clients/claude/sessions.ts";
 import type { Context } from "../../../core/context.ts";
 import type { Diagnosis } from "../../../services/installer/problem.ts";
 import { hooksFilePath } from "../../install/plugin.ts";

@@ -1,11 +1,17 @@
 // Codex is set up in the primary home. The other accounts see it through their links.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { type Model, readCatalog } from "../../../clients/codex/catalog.ts";
-import { findCodex } from "../../../clients/codex/client.ts";
+import { findCodex, type Model, readCatalog } from "../../../clients/codex/client.ts";
 import { type Definition, definedRoles, definedSkills, usesOpenAi } from "../../../clients/codex/definitions.ts";
-import { codexAccounts, instructionsOverride, PRIMARY, primaryAccount } from "../../../clients/codex/homes.ts";
-import { linkCodexHome, removeDeadLinks, unsharedPaths } from "../../../clients/codex/links.ts";
+import {
+  codexAccounts,
+  instructionsOverride,
+  linkCodexHome,
+  PRIMARY,
+  primaryAccount,
+  removeDeadLinks,
+  unsharedPaths,
+} from "../../../clients/codex/homes.ts";
 import type { Context } from "../../../core/context.ts";
 import { followLinks } from "../../../core/files.ts";
 import { shownPath } from "../../../core/text.ts";

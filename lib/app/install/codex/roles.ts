@@ -1,5 +1,5 @@
 // The four roles of the routing policy, and the model that each gets.
-import type { Model } from "../../../clients/codex/catalog.ts";
+import type { Model } from "../../../clients/codex/client.ts";
 
 export type Role = {
   name: string;

@@ -7,8 +7,8 @@ import {
   CLIENT_WAIT,
   stopBackground,
 } from "../../../clients/claude/background.ts";
+import { readLastRemarks } from "../../../clients/claude/conversation.ts";
 import { findTranscript } from "../../../clients/claude/transcript-files.ts";
-import { readLastRemarks } from "../../../clients/claude/transcript-story.ts";
 import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";
 import { redactSecrets } from "../../../core/failures.ts";

@@ -1,5 +1,5 @@
 import type { CodexHookReply } from "../../../clients/codex/hook-protocol.ts";
-import { type RolloutTail, readRolloutTail } from "../../../clients/codex/rollout-tail.ts";
+import { type RolloutTail, readRolloutTail } from "../../../clients/codex/rollout.ts";
 import type { Context } from "../../../core/context.ts";
 import { describeOffer, takeOffer } from "../thresholds.ts";
 import type { Call } from "./hook.ts";
@@ -15,7 +15,7 @@ export default async function onPrompt(ctx: Context, call: Call): Promise<CodexH
   const mention = findMention(call.prompt ?? "");
   if (mention) return await (await import("./skills.ts")).serveMention(ctx, call, mention, tail);
   const reply = await advise(ctx, call, tail);
-  return reply && (await import("../../../clients/codex/rollout-story.ts")).isAttended(call.transcript_path)
+  return reply && (await import("../../../clients/codex/rollout.ts")).isAttended(call.transcript_path)
     ? reply
     : undefined;
 }

@@ -9,7 +9,7 @@ import type { Call } from "./hook.ts";
 export default async function onStart(ctx: Context, call: Call): Promise<CodexHookReply | undefined> {
   if (call.source !== "startup" && call.source !== "clear") return undefined;
   if (beaconLitAt(ctx) === undefined && !codexAccounts(ctx).map(overcodexFolder).some(existsSync)) return undefined;
-  if (!(await import("../../../clients/codex/rollout-story.ts")).isAttended(call.transcript_path)) return undefined;
+  if (!(await import("../../../clients/codex/rollout.ts")).isAttended(call.transcript_path)) return undefined;
   const reply = await (await import("./receive.ts")).receive(ctx, call.session_id, call.cwd);
   return reply.message ? reply : undefined;
 }

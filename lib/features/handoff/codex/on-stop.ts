@@ -1,7 +1,7 @@
 import { recordBucket } from "../../../accounts/codex/meter.ts";
 import { callerAccount } from "../../../clients/codex/homes.ts";
 import type { CodexHookReply } from "../../../clients/codex/hook-protocol.ts";
-import { readRolloutTail } from "../../../clients/codex/rollout-tail.ts";
+import { readRolloutTail } from "../../../clients/codex/rollout.ts";
 import type { Context } from "../../../core/context.ts";
 import { quietly } from "../../../core/failures.ts";
 import { awaitedFor } from "./awaited.ts";

@@ -1,7 +1,7 @@
 // A Codex thread hands off, to Codex or to Claude Code.
 import { callerAccount } from "../../../clients/codex/homes.ts";
 import type { CodexHookReply } from "../../../clients/codex/hook-protocol.ts";
-import { readRolloutStory } from "../../../clients/codex/rollout-story.ts";
+import { readRolloutStory } from "../../../clients/codex/rollout.ts";
 import type { Context } from "../../../core/context.ts";
 import { describeError } from "../../../core/errors.ts";
 import { withFacts } from "../facts.ts";

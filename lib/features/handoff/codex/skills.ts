@@ -5,7 +5,7 @@ import { codexAccountsWithRoom, useCommand } from "../../../accounts/codex/room.
 import packageRequest from "../../../assets/codex/package-request.md" with { type: "text" };
 import { callerAccount } from "../../../clients/codex/homes.ts";
 import type { CodexHookReply } from "../../../clients/codex/hook-protocol.ts";
-import type { RolloutTail } from "../../../clients/codex/rollout-tail.ts";
+import type { RolloutTail } from "../../../clients/codex/rollout.ts";
 import type { Context } from "../../../core/context.ts";
 import { describeError, KitError } from "../../../core/errors.ts";
 import { inThousands } from "../../../core/text.ts";

@@ -6,7 +6,7 @@ import { STALE_AFTER } from "../../accounts/usage/usage.ts";
 import { table, truncate } from "../../core/text.ts";
 import { formatAge, formatDuration } from "../../core/time.ts";
 import type { Entry } from "./accounts.ts";
-import { forecast, sparkline } from "./week.ts";
+import { forecast, sparkline } from "./accounts.ts";
 
 type Layout = { name: number; cells: number; trend: number; reset?: (ms: number) => string };
 

@@ -1,11 +1,28 @@
-// What the end of a Codex 0.177.4 rollout says of its thread. The file's size does not matter.
-
+import { lstatSync, readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
 import * as v from "valibot";
 import { lenient, parseJson } from "../../core/json.ts";
-import { lastLinesWith } from "../../core/lines.ts";
+import { lastLinesWith, linesWith } from "../../core/lines.ts";
 import { isPossiblePercent } from "../../core/percent.ts";
 import { SECOND } from "../../core/time.ts";
+import type { CodexAccount } from "./homes.ts";
 import { type Bucket, PLAN_BUCKET } from "./limits.ts";
+
+/** The rollouts written to last, newest first. A resumed thread appends to its old file, so names do not tell. */
+export function newestRollouts({ home }: CodexAccount, count: number): string[] {
+  const folder = join(home, "sessions");
+  // Through a link the folder is another account's too, and a line does not say who served it.
+  if (!lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
+  return readdirSync(folder, { recursive: true, encoding: "utf8" })
+    .filter((name) => name.endsWith(".jsonl"))
+    .map((name) => join(folder, name))
+    .map((path) => ({ path, changedAt: statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0 }))
+    .sort((one, other) => other.changedAt - one.changedAt)
+    .slice(0, count)
+    .map(({ path }) => path);
+}
+
+// What the end of a Codex 0.177.4 rollout says of its thread. The file's size does not matter.
 
 export type RolloutTail = {
   /** `percent` is 100 less the figure in Codex's footer. */
@@ -75,4 +92,50 @@ function bucketOf(limits: v.InferOutput<typeof Limits>, readAt: number): Bucket 
 function failureOf(error: { message: string; codex_error_info?: string } | undefined): RolloutTail["failure"] {
   if (error?.codex_error_info === "usage_limit_exceeded") return "limit";
   return error?.message.includes("invalid_encrypted_content") ? "unreadable-history" : undefined;
+}
+
+// Who started a Codex 0.177.4 thread, and what was asked, answered and changed in it.
+
+export type RolloutStory = { requests: string[]; lastAnswer?: string; files: string[] };
+
+const KEPT_REQUESTS = 30;
+
+const Opening = v.object({ type: v.literal("session_meta"), payload: v.object({ source: v.unknown() }) });
+const Completed = v.object({
+  payload: v.object({
+    type: v.literal("item_completed"),
+    item: v.object({
+      type: v.string(),
+      content: lenient(v.array(v.object({ text: lenient(v.string()) }))),
+      changes: lenient(v.record(v.string(), v.unknown())),
+    }),
+  }),
+});
+
+/** Whether a person opened the thread. `codex exec` gives its name as the source, and a subagent gives an object. */
+export function isAttended(path: string): boolean {
+  const [first] = linesWith(path, ['"session_meta"']);
+  const source = parseJson(Opening, first)?.payload.source;
+  return typeof source === "string" && source !== "exec" && source !== "mcp";
+}
+
+/** `requests` are the first and then the latest, and `files` end with the one changed last. */
+export function readRolloutStory(path: string): RolloutStory {
+  const requests: string[] = [];
+  const files = new Set<string>();
+  let lastAnswer: string | undefined;
+  for (const line of linesWith(path, ['"UserMessage"', '"AgentMessage"', '"FileChange"'])) {
+    const item = parseJson(Completed, line)?.payload.item;
+    const text = item?.content
+      ?.map((part) => part.text ?? "")
+      .join("\n")
+      .trim();
+    if (item?.type === "UserMessage" && text && requests.push(text) > KEPT_REQUESTS) requests.splice(1, 1);
+    if (item?.type === "AgentMessage" && text) lastAnswer = text;
+    for (const file of Object.keys(item?.changes ?? {})) {
+      files.delete(file);
+      files.add(file);
+    }
+  }
+  return { requests, lastAnswer, files: [...files] };
 }

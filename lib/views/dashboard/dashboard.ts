@@ -4,12 +4,11 @@ import { describeError } from "../../core/errors.ts";
 import { startInBackground } from "../../core/subprocess.ts";
 import { oneLine, type Paint, paintFor } from "../../core/text.ts";
 import { hasElapsed, MINUTE, SECOND } from "../../core/time.ts";
-import { type Action, type Message, perform } from "./action.ts";
+import { type Action, intentOf, type Message, perform } from "./actions.ts";
 import { composeFrame, type Frame, type Position } from "./frame.ts";
-import { intentOf } from "./keys.ts";
 import { GUTTER, paneWidths } from "./panes.ts";
-import { readScene, type Scene } from "./scene.ts";
 import { Screen } from "./screen.ts";
+import { readScene, type Scene } from "./snapshot.ts";
 
 const READ_EVERY = 3 * SECOND;
 const GATHER_EVERY = MINUTE;

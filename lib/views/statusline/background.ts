@@ -1,0 +1,83 @@
+// How often the background refresh does each of its jobs.
+
+import { allProfiles, type Roster } from "../../accounts/logins/roster.ts";
+import { withUsage } from "../../accounts/usage/record.ts";
+import type { Profile } from "../../clients/claude/profile.ts";
+import { liveSessions } from "../../clients/claude/sessions.ts";
+import type { Context } from "../../core/context.ts";
+import { acquireMutex } from "../../core/mutex.ts";
+import { readNote, writeNote } from "../../core/notes.ts";
+import { startInBackground } from "../../core/subprocess.ts";
+import { formatDate, formatTime, formatWeekday, hasElapsed, MINUTE, SECOND } from "../../core/time.ts";
+import { notedLatest } from "../../features/update/status.ts";
+import type { Checkout } from "./checkout.ts";
+
+/** When a render last started the refresh, and when it last asked it for the upkeep of accounts and extras. */
+export type Launch = { at: number; upkeepAt: number };
+
+export type Errands = { upkeep: boolean; isIdle: boolean; checkout?: string };
+
+const IDLE_AFTER = 15 * MINUTE;
+const SHORTEST_GAP = 3 * SECOND;
+// Git gets at most a twentieth of the time.
+const GIT_REST = 20;
+
+/** What a render should start the refresh for, if anything. `activeAt` is the session's last prompt or reply. */
+export function dueErrands(
+  last: Launch | undefined,
+  { checkout, activeAt, now }: { checkout?: Checkout; activeAt: number; now: number },
+): Errands | undefined {
+  if (last && !hasElapsed(last.at, SHORTEST_GAP, now)) return undefined;
+  const isIdle = now - activeAt >= IDLE_AFTER;
+  const period = isIdle ? 5 * MINUTE : MINUTE;
+  const upkeep = hasElapsed(last?.upkeepAt ?? 0, period, now);
+  const { at = 0, tookMs = 0, stamp } = checkout?.inspection ?? {};
+  const mayHaveChanged = stamp !== checkout?.stamp || activeAt > at || hasElapsed(at, period, now);
+  const root = mayHaveChanged && hasElapsed(at, GIT_REST * tookMs, now) ? checkout?.root : undefined;
+  return upkeep || root !== undefined ? { upkeep, isIdle, checkout: root } : undefined;
+}
+
+export const LAUNCH_MUTEX = "statusline-launch";
+
+/** Starts the background refresh, unless another render has done so since `seen` was read. */
+export async function launchRefresh(ctx: Context, errands: Errands, seen: Launch | undefined): Promise<void> {
+  using turn = await acquireMutex(ctx, LAUNCH_MUTEX);
+  if (!turn || readNote<Launch>(ctx, "statusline", "launch")?.at !== seen?.at) return;
+  const at = ctx.now();
+  writeNote(ctx, "statusline", "launch", { at, upkeepAt: errands.upkeep ? at : seen?.upkeepAt });
+  startInBackground(ctx, "statusline", [
+    "refresh",
+    ...(errands.upkeep ? [] : ["--no-upkeep"]),
+    ...(errands.isIdle ? ["--idle"] : []),
+    ...(errands.checkout === undefined ? [] : [`--checkout=${errands.checkout}`]),
+  ]);
+}
+
+// Slow facts that the background refresh works out ahead of the renders.
+
+export type Surroundings = {
+  /** The profiles that had a session, which spares a render a look into every home. */
+  profilesInUse: Profile[];
+  /** Each weekly reset in local time. Loading the time zone would cost a render over a millisecond. */
+  clocks: Record<number, string>;
+  /** The version that the last check for an update found. Here it costs a render no read of its own. */
+  latestVersion?: string;
+};
+
+export function readSurroundings(ctx: Context): Surroundings | undefined {
+  return readNote<Surroundings>(ctx, "statusline", "surroundings");
+}
+
+export function writeSurroundings(ctx: Context, roster: Roster): void {
+  const profilesInUse = allProfiles(ctx, roster).filter((profile) => liveSessions(profile).length > 0);
+  const weeks = withUsage(ctx, roster.accounts).flatMap(({ usage }) => usage.windows);
+  const resets = weeks.flatMap(({ kind, resetsAt }) => (kind === "weekly" && resetsAt) || []);
+  const clocks = Object.fromEntries(resets.map((at) => [at, localClock(at)]));
+  writeNote(ctx, "statusline", "surroundings", { profilesInUse, clocks, latestVersion: notedLatest(ctx) });
+}
+
+/** "Thu Oct 9 23:59", to the nearest minute: the server's resets fall a moment before or after the hour. */
+export function localClock(at: number): string {
+  const minute = Math.round(at / 60_000) * 60_000;
+  return `${formatWeekday(minute)} ${formatDate(minute)} ${formatTime(minute)}`;
+}
