@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { addCurrentLogin } from "../../lib/accounts/logins/add.ts";
 import { readMoves } from "../../lib/accounts/logins/moves.ts";
 import { readUsage, withUsage } from "../../lib/accounts/usage/record.ts";
-import { isProbeDue } from "../../lib/accounts/usage/schedule.ts";
+import { isProbeDue } from "../../lib/accounts/usage/refresh.ts";
 import { MINUTE } from "../../lib/core/time.ts";
 import { registered, seat } from "../app/commands/cswap/machine.ts";
 import { installedDeskWith } from "../features/swap/desk.ts";

@@ -2,7 +2,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import * as v from "valibot";
-import { checkAlias } from "../../lib/accounts/logins/edit.ts";
+import { checkAlias } from "../../lib/accounts/logins/registration.ts";
 import { SETTINGS } from "../../lib/app/settings/table.ts";
 import { queue } from "../../lib/app/slash/queue.ts";
 import swap from "../../lib/app/slash/swap.ts";

@@ -2,9 +2,9 @@
 import type { CodexAccount } from "../../clients/codex/homes.ts";
 import { oneLine, shellQuote, truncate } from "../../core/text.ts";
 import { formatAge, formatUpcoming, isoSeconds, MINUTE, WEEK } from "../../core/time.ts";
-import type { View } from "../usage/board.ts";
-import { fitMeters, type Gauge, meterLine, remarkLines } from "../usage/meters.ts";
-import { runsOutEarly } from "../usage/pace.ts";
+import type { View } from "../usage/cards.ts";
+import { fitMeters, type Gauge, meterLine, remarkLines } from "../usage/cards.ts";
+import { runsOutEarly } from "../usage/forecast.ts";
 import { STALE_AFTER } from "../usage/usage.ts";
 import { isCapped, isSignedIn, type Meter, shownWindows } from "./meter.ts";
 

@@ -6,10 +6,9 @@ import { makePrivateFolder } from "../../core/files.ts";
 import { confirm } from "../../core/prompt.ts";
 import { runAttached } from "../../core/subprocess.ts";
 import { oneLine, shellQuote } from "../../core/text.ts";
+import { describeTwin, useCommand } from "./accounts.ts";
 import { isSignedIn, type Meter, readMeter, writeMeter } from "./meter.ts";
 import { refreshMeters, takeTurn } from "./refresh.ts";
-import { useCommand } from "./room.ts";
-import { describeTwin } from "./twins.ts";
 
 /** Runs `codex login` in the account's own home. `flags` are that command's. */
 export async function signIn(ctx: Context, account: CodexAccount, flags: string[], isAgreed = false): Promise<number> {

@@ -3,14 +3,24 @@ import { realpathSync } from "node:fs";
 import { compareIssue, isWhole, loginFromSecret } from "../../clients/claude/login.ts";
 import { defaultProfile, profileAt } from "../../clients/claude/profile.ts";
 import { writeLogin } from "../../clients/claude/store.ts";
+import { parseInteger } from "../../core/arguments.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { unlessMissing } from "../../core/files.ts";
-import { type Account, accountName, homeOf } from "./account.ts";
-import { setAlias, setNumber } from "./edit.ts";
-import { checkNaming, enrol, type Naming, type Newcomer } from "./enrol.ts";
+import { oneLine } from "../../core/text.ts";
+import { type Account, accountHandle, accountName, homeOf } from "./account.ts";
 import { exclusively, type LockProfiles } from "./exclusive.ts";
+import { prepareHome } from "./home.ts";
 import { requireSoleManager } from "./other-manager.ts";
+import {
+  checkNaming,
+  insertAccount,
+  MAX_ACCOUNT_NUMBER,
+  type Naming,
+  type Newcomer,
+  setAlias,
+  setNumber,
+} from "./registration.ts";
 import { accountById, readRoster } from "./roster.ts";
 import { settle, settleExclusively } from "./settle.ts";
 import { hasSeen, readSpare, setAside } from "./spares.ts";
@@ -112,7 +122,7 @@ async function register(
   const find = (): Account | undefined => accountById(ctx, newcomer.id);
   const added = await exclusively(ctx, async (lock): Promise<Added | undefined> => {
     const known = find();
-    if (!known) return { account: await enrol(ctx, newcomer, naming), isNew: true };
+    if (!known) return { account: await insertAccount(ctx, newcomer, naming), isNew: true };
     const account = rename(ctx, known, naming);
     return !update || (await update(account, lock)) ? { account, isNew: false } : undefined;
   });
@@ -128,4 +138,25 @@ function rename(ctx: Context, account: Account, asked: Naming): Account {
   );
   const named = alias === undefined ? account : setAlias(ctx, account, alias);
   return number === undefined ? named : setNumber(ctx, named, number);
+}
+
+// What the two verbs that register an account have in common.
+
+export const NAMING_FLAGS = {
+  alias: { type: "string", description: "A short name for the account" },
+  slot: { type: "string", valueHint: "N", description: "Its number (default: the next)" },
+} as const;
+
+export function parseNaming({ alias, slot }: { alias?: string; slot?: string }): Naming {
+  const range = { min: 1, max: MAX_ACCOUNT_NUMBER };
+  return { alias, number: slot === undefined ? undefined : parseInteger("--slot", slot, range) };
+}
+
+export async function welcome(ctx: Context, { account, isNew }: Added): Promise<void> {
+  const name = account.alias ? `${accountName(account)} (${oneLine(account.email)})` : accountName(account);
+  await ctx.print(isNew ? `Added ${name} as account ${account.number}.` : `${name} is account ${account.number}.`);
+  await prepareHome(ctx, account);
+  const { accounts, live } = readRoster(ctx);
+  if (live?.id !== account.id) await ctx.notice(`To use it: cswap switch ${accountHandle(account)}`);
+  else if (accounts.length === 1) await ctx.notice("To add another: cswap add --login");
 }

@@ -1,8 +1,8 @@
 import { callerProfile } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
 import { usesKeychain } from "../../os/keychain.ts";
-import { glanceAtRoster } from "./glance.ts";
-import { accountOfProfile, allProfiles, type Roster, readRoster } from "./roster.ts";
+import { type Account, resolveAccount } from "./account.ts";
+import { accountOfProfile, allProfiles, glanceAtRoster, type Roster, readRoster } from "./roster.ts";
 import { savedStamp, storeStamp, takeStamp } from "./stamp.ts";
 
 const COMMAND_WAIT_MS = 2000;
@@ -39,4 +39,12 @@ async function repair(ctx: Context, waitMs: number): Promise<Roster> {
   const { trySettle } = await import("./settle.ts");
   await trySettle(ctx, { waitMs });
   return readRoster(ctx);
+}
+
+export const ACCOUNT_ARGUMENT = {
+  account: { type: "positional", required: true, description: "A number, alias or email, or the start of one" },
+} as const;
+
+export async function namedAccount(ctx: Context, typed: string): Promise<Account> {
+  return resolveAccount((await reconcile(ctx)).accounts, typed);
 }

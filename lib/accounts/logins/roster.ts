@@ -2,8 +2,10 @@
 import type { Identity } from "../../clients/claude/global-config.ts";
 import { defaultProfile, folderOf, type Profile } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
+import { cachedRead } from "../../core/read-cache.ts";
 import { type Account, homeOf } from "./account.ts";
-import { inTransaction, readFact, stateDatabase, writeFact } from "./state.ts";
+import { savedStamp } from "./stamp.ts";
+import { inTransaction, readFact, STATE, stateDatabase, writeFact } from "./state.ts";
 
 export type Roster = {
   /** In order of number. */
@@ -74,4 +76,12 @@ export function markRejected(ctx: Context, account: Account): void {
 
 export function markWorking(ctx: Context, account: Account): void {
   if (account.rejected !== undefined) patchAccount(ctx, account.id, { rejected: undefined });
+}
+
+// The roster for a hook or a render: the same facts, without opening the database while it is unchanged.
+
+/** With the stores' stamps as the last reconcile left them. */
+export function glanceAtRoster(ctx: Context): Roster & { stores?: string[] } {
+  const read = cachedRead(ctx, STATE.name, "roster", () => ({ ...readRoster(ctx), stores: savedStamp(ctx)?.stores }));
+  return { ...read, live: read.accounts.find(({ id }) => id === read.live?.id) };
 }

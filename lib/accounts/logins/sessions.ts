@@ -4,9 +4,12 @@ import { callerProfile, defaultProfile, type Profile } from "../../clients/claud
 import { liveSession, liveSessions, type Session } from "../../clients/claude/sessions.ts";
 import { findTranscript } from "../../clients/claude/transcript-files.ts";
 import type { Context } from "../../core/context.ts";
+import { oneLine, shownPath, table, truncate } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
+import { answerColumns } from "../../core/typed-command.ts";
 import { ancestors } from "../../os/ancestors.ts";
-import { allProfiles, type Roster } from "./roster.ts";
+import { accountName } from "./account.ts";
+import { accountOfProfile, allProfiles, type Roster } from "./roster.ts";
 
 export type Activity = Session & { status: string; statusSource: "reported" | "transcript" | "unknown" };
 
@@ -52,4 +55,23 @@ function withActivity(ctx: Context, session: Session): Activity {
   if (!writtenAt) return { ...session, status: "unknown", statusSource: "unknown" };
   const status = ctx.now() - writtenAt < BUSY_IF_WRITTEN_WITHIN ? "busy" : "idle";
   return { ...session, status, statusSource: "transcript" };
+}
+
+export function describeSessions(ctx: Context, roster: Roster, sessions: Activity[], ownId?: string): string {
+  const rows = sessionRows(ctx, roster, sessions, ownId);
+  return table([["Session", "State", "Account", "Pid", "Folder"], ...rows], answerColumns(ctx));
+}
+
+/** Each session's name, state, account, pid and folder, safe for a terminal. */
+export function sessionRows(ctx: Context, roster: Roster, sessions: Activity[], ownId?: string): string[][] {
+  return sessions.map((session) => {
+    const account = accountOfProfile(roster, session.profile);
+    return [
+      truncate(oneLine(session.name ?? session.sessionId.slice(0, 8)), 28),
+      session.sessionId === ownId ? "this one" : oneLine(session.waitingFor ?? session.status),
+      `${account ? accountName(account) : "unregistered"}${session.profile.isDefault ? "" : " (pinned)"}`,
+      String(session.pid),
+      shownPath(ctx, session.cwd ?? ""),
+    ];
+  });
 }

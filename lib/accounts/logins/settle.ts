@@ -3,17 +3,32 @@ import { updateLoginConfig, withApiKey, withIdentity } from "../../clients/claud
 import { defaultProfile, type Profile } from "../../clients/claude/profile.ts";
 import { writeLogin } from "../../clients/claude/store.ts";
 import type { Context } from "../../core/context.ts";
-import { homeOf } from "./account.ts";
-import { enrol } from "./enrol.ts";
+import { type Account, accountId, homeOf, nextNumber } from "./account.ts";
 import { LOCK_WAIT_MS, type LockProfiles, lockTimeout, tryExclusively } from "./exclusive.ts";
-import { recordFindings } from "./findings.ts";
-import { type Cause, readPendingSwitch, writePendingSwitch } from "./moves.ts";
-import { type Plan, planPlacement, type Step, strangers, type Target } from "./placement.ts";
-import { matchLabels } from "./relabel.ts";
-import { allProfiles, type Roster, readIdentity, readRoster } from "./roster.ts";
+import { type Label, readLabels, writeLabel } from "./labels.ts";
+import {
+  type Cause,
+  logMove,
+  type Party,
+  type PendingSwitch,
+  partyOf,
+  readPendingSwitch,
+  writePendingSwitch,
+} from "./moves.ts";
+import { currentLiveId, type Plan, planPlacement, type Step, strangers, type Target } from "./placement.ts";
+import { insertAccount } from "./registration.ts";
+import {
+  allProfiles,
+  patchAccount,
+  type Roster,
+  readIdentity,
+  readRoster,
+  writeIdentity,
+  writeLive,
+} from "./roster.ts";
 import { setAside, writeSpare } from "./spares.ts";
 import { type Stamp, savedStamp, saveStamp, takeStamp } from "./stamp.ts";
-import { inTransaction } from "./state.ts";
+import { inTransaction, restoreAccount, stateDatabase } from "./state.ts";
 import { type Survey, surveyParties, surveyStores } from "./survey.ts";
 
 export type Handover = Target & {
@@ -64,7 +79,7 @@ export async function settleExclusively(
     const proposal = planPlacement(survey, handover);
     const approved = handover?.approve(survey, proposal) ? handover : undefined;
     const plan = handover && !approved ? planPlacement(survey) : proposal;
-    if (await enrolDisplacedStranger(ctx, survey, plan)) continue;
+    if (await registerDisplacedLogin(ctx, survey, plan)) continue;
     const written = plan.steps.flatMap((step) => ("store" in step && step.store ? [step.store.profile] : []));
     const unlocked = written.filter((profile) => !locked.some(({ dir }) => dir === profile.dir));
     locked = [...locked, ...unlocked];
@@ -103,12 +118,12 @@ function profilesOfSwitch(ctx: Context, roster: Roster, target: Target): Profile
 }
 
 // A login that a write would overwrite becomes an account of its own, where the user can see it and go back to it.
-async function enrolDisplacedStranger(ctx: Context, survey: Survey, plan: Plan): Promise<boolean> {
+async function registerDisplacedLogin(ctx: Context, survey: Survey, plan: Plan): Promise<boolean> {
   const { ownerId, login, identity } =
     strangers(survey).find(
       (store) => store.ownerId && plan.steps.some((step) => step.action === "write" && step.store === store),
     ) ?? {};
-  if (ownerId && login) await enrol(ctx, { id: ownerId, login, identity });
+  if (ownerId && login) await insertAccount(ctx, { id: ownerId, login, identity });
   return ownerId !== undefined;
 }
 
@@ -118,4 +133,96 @@ function restamp(before: Stamp, profiles: Profile[], locked: Profile[]): Stamp {
     profile && locked.some(({ dir }) => dir === profile.dir) ? takeStamp([profile]) : undefined;
   const stores = profiles.map((profile, index) => now(profile)?.stores[0] ?? before.stores[index] ?? "");
   return { config: now(profiles[0])?.config ?? before.config, stores };
+}
+
+// Stores what a settle has learnt: the state of each login, the accounts' details, and who is live.
+
+/** The cause of the switch that this settle made, and an earlier switch that was killed. */
+type Switches = { cause?: Cause; interrupted?: PendingSwitch };
+
+const SIGNED_IN: Cause = { trigger: "login", reason: "found signed in" };
+
+export function recordFindings(
+  ctx: Context,
+  roster: Roster,
+  seen: { survey: Survey; plan: Plan },
+  switches: Switches,
+): void {
+  for (const { account, login, rejected } of seen.plan.findings) {
+    if (!Bun.deepEquals(account.login, login)) patchAccount(ctx, account.id, { login });
+    if (rejected && rejected !== account.rejected) patchAccount(ctx, account.id, { rejected });
+  }
+  recordIdentities(ctx, seen.survey);
+  recordLive(ctx, roster, seen, switches);
+}
+
+function recordIdentities(ctx: Context, survey: Survey): void {
+  for (const { identity } of [survey.shared, ...survey.holdings.map(({ home }) => home)]) {
+    const known = identity && readIdentity(ctx, accountId(identity));
+    if (!known || Bun.deepEquals(known, { ...known, ...identity })) continue;
+    const merged = { ...known, ...identity };
+    writeIdentity(ctx, accountId(known), merged);
+    const account = patchAccount(ctx, accountId(known), {
+      email: merged.emailAddress ?? "",
+      organizationName: merged.organizationName ?? "",
+    });
+    if (account) writeLabel(ctx, { account, identity: merged });
+  }
+}
+
+function recordLive(
+  ctx: Context,
+  roster: Roster,
+  { survey, plan }: { survey: Survey; plan: Plan },
+  { cause, interrupted }: Switches,
+): void {
+  const party = (id?: string): Party | undefined => partyOf(roster.accounts.find((account) => account.id === id));
+  const found = currentLiveId(survey);
+  const at = ctx.now();
+  if (found !== roster.live?.id) {
+    const why = interrupted && interrupted.to === found ? interrupted.cause : SIGNED_IN;
+    logMove(ctx, { at, from: party(roster.live?.id), to: party(found), ...why });
+  }
+  if (cause && plan.liveId !== found) logMove(ctx, { at, from: party(found), to: party(plan.liveId), ...cause });
+  const isUnregistered = plan.liveId === undefined && strangers(survey).includes(survey.shared);
+  const { identity, ownerId } = survey.shared;
+  const email = identity && accountId(identity) === ownerId ? identity.emailAddress : undefined;
+  writeLive(ctx, {
+    id: plan.liveId,
+    unregisteredEmail: isUnregistered ? (email ?? "") : undefined,
+    since: plan.liveId === roster.live?.id && found === plan.liveId ? Math.min(roster.liveSince, at) : at,
+  });
+}
+
+// The database and the labels each stand in for the other.
+
+/**
+ * Writes again a label that is lost, and registers again an account that the database has lost, as a power cut or a
+ * restored backup can make it. Needs the logins mutex, under which accounts come and go.
+ */
+export function matchLabels(ctx: Context): void {
+  const labels = readLabels(ctx);
+  const ids = (accounts: Account[]): Set<string> => new Set(accounts.map(({ id }) => id));
+  const labelled = ids(labels.map(({ account }) => account));
+  const registered = ids(readRoster(ctx).accounts);
+  if (labelled.symmetricDifference(registered).size === 0) return;
+  inTransaction(ctx, () => {
+    for (const account of readRoster(ctx).accounts.filter(({ id }) => !labelled.has(id))) {
+      // A row whose id is garbled would share a home with the real account, and removing it would delete that login.
+      const isGarbled = labels.some((label) => label.account.home === account.home);
+      if (isGarbled) stateDatabase(ctx).run("DELETE FROM accounts WHERE record ->> 'id' = ?", [account.id]);
+      else writeLabel(ctx, { account, identity: readIdentity(ctx, account.id) });
+    }
+    for (const lost of labels.filter(({ account }) => !registered.has(account.id))) {
+      const label = withFreeNames(lost, readRoster(ctx).accounts);
+      restoreAccount(stateDatabase(ctx), label);
+      writeLabel(ctx, label);
+    }
+  });
+}
+
+function withFreeNames({ account, identity }: Label, others: Account[]): Label {
+  const isTaken = (name: "number" | "alias"): boolean => others.some((other) => other[name] === account[name]);
+  const number = isTaken("number") ? nextNumber(others) : account.number;
+  return { account: { ...account, number, alias: isTaken("alias") ? undefined : account.alias }, identity };
 }

@@ -7,10 +7,14 @@ import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { makePrivateFolder } from "../../core/files.ts";
 import { runAttached } from "../../core/subprocess.ts";
+import { oneLine } from "../../core/text.ts";
+import { type Account, accountName } from "./account.ts";
 import { type Added, addLogin, newcomerIn } from "./add.ts";
-import { checkNaming, type Naming, type Newcomer } from "./enrol.ts";
+import { prepareHome } from "./home.ts";
 import { requireSoleManager } from "./other-manager.ts";
-import { readRoster } from "./roster.ts";
+import { namedAccount } from "./reconcile.ts";
+import { checkNaming, type Naming, type Newcomer } from "./registration.ts";
+import { markWorking, readRoster } from "./roster.ts";
 import { surveyProfile } from "./survey.ts";
 
 export type SignIn = {
@@ -48,4 +52,38 @@ export async function inEmptyProfile<T>(ctx: Context, work: (profile: Profile) =
     await deleteStore(ctx, profile);
     rmSync(profile.dir, { recursive: true, force: true });
   }
+}
+
+export async function resolveForLogin(ctx: Context, typed: string): Promise<Account> {
+  const account = await namedAccount(ctx, typed);
+  if (account.kind === "login") return account;
+  throw new KitError("ValidationError", `${accountName(account)} is a token, with no sign-in.`, "Run: cswap add-token");
+}
+
+/** Signs in to the account again. `onOther` is told if someone else signs in, and throws to discard that login. */
+export async function relogin(
+  ctx: Context,
+  account: Account,
+  onOther: (mismatch: string) => Promise<void>,
+): Promise<string> {
+  const review = async (newcomer: Newcomer): Promise<void> => {
+    if (newcomer.id !== account.id) await onOther(describeMismatch(account, newcomer));
+  };
+  const added = await signIn(ctx, { email: account.email || undefined, review });
+  const news = await finishSignIn(ctx, added);
+  return added.account.id === account.id ? news : `${news} ${accountName(account)} is as it was.`;
+}
+
+/** Readies the account for use, and returns the news for the user. */
+export async function finishSignIn(ctx: Context, { account, isNew }: Added): Promise<string> {
+  markWorking(ctx, account);
+  await prepareHome(ctx, account);
+  return `${isNew ? "Added" : "Signed in again to"} ${accountName(account)}, account ${account.number}.`;
+}
+
+function describeMismatch(account: Account, { identity }: Newcomer): string {
+  const who = (email?: string, organization?: string): string =>
+    oneLine(`${email || "someone"} in ${organization || "an unnamed organization"}`);
+  const expected = who(account.email, account.organizationName);
+  return `The browser signed in as ${who(identity?.emailAddress, identity?.organizationName)}, but ${accountName(account)} is ${expected}.`;
 }

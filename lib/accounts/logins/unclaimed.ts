@@ -10,7 +10,7 @@ import { KitError } from "../../core/errors.ts";
 import { oneLine } from "../../core/text.ts";
 import { type Account, accountId, accountName } from "./account.ts";
 import { addLogin } from "./add.ts";
-import type { Newcomer } from "./enrol.ts";
+import type { Newcomer } from "./registration.ts";
 import { setAsideProfiles } from "./spares.ts";
 import { tokenId } from "./survey.ts";
 

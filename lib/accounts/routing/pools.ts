@@ -2,8 +2,7 @@ import type { Context } from "../../core/context.ts";
 import { describeError } from "../../core/errors.ts";
 import { readSetting, textSetting } from "../../core/settings.ts";
 import { oneLine } from "../../core/text.ts";
-import { type Account, accountHandle, type LoginFacts } from "../logins/account.ts";
-import { matchAccounts } from "../logins/resolve.ts";
+import { type Account, accountHandle, type LoginFacts, matchAccounts } from "../logins/account.ts";
 import { readRoster } from "../logins/roster.ts";
 
 export const JOINED_POOLS = textSetting({

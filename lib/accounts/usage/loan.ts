@@ -1,17 +1,34 @@
 // A session in the live account's home runs on a loan, which lapses or is revoked when the login itself is renewed.
 
 import { isRenewing } from "../../clients/claude/locks.ts";
-import { defaultProfile } from "../../clients/claude/profile.ts";
+import { defaultProfile, type Profile } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
+import { requireRoomForLogin } from "../../core/disk-space.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
 import { pollUntil } from "../../core/wait.ts";
 import { type Account, homeOf, loginState } from "../logins/account.ts";
+import { prepareHome } from "../logins/home.ts";
 import { readMoves } from "../logins/moves.ts";
 import { reconcile } from "../logins/reconcile.ts";
 import type { Roster } from "../logins/roster.ts";
-import { refreshUsage } from "./refresh.ts";
+import { needsRenewal, refreshUsage } from "./refresh.ts";
 
 const RENEWAL_WAIT = 30 * SECOND;
+
+/**
+ * The account's home, ready for a client to start in: pass it to `clientEnvironment`.
+ * When nothing has changed it takes no lock and writes nothing.
+ */
+export async function readyHome(ctx: Context, account: Account): Promise<Profile> {
+  const { live } = await reconcile(ctx);
+  await prepareHome(ctx, account);
+  if (live?.id !== account.id && needsRenewal(account, ctx.now())) requireRoomForLogin(account.home);
+  if (live?.id === account.id && needsRenewal(live, ctx.now())) {
+    // The live account's home has only a loan, which a client there cannot renew. A probe renews it at its source.
+    await refreshUsage(ctx, [live], { maxAge: 0, waitMs: RENEWAL_WAIT });
+  }
+  return homeOf(account);
+}
 
 /** Whether a request that has just failed in this account's home may have been sent with a loan. */
 export function hadLoan(ctx: Context, roster: Roster, account: Account): boolean {

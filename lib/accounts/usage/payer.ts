@@ -5,10 +5,9 @@ import { callerSetup, overridingPayer } from "../../clients/claude/login-overrid
 import { callerProfile } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
 import { type Account, accountId } from "../logins/account.ts";
-import { glanceAtRoster } from "../logins/glance.ts";
-import { accountOfProfile, type Roster } from "../logins/roster.ts";
-import { glanceAtUsage } from "./glance.ts";
+import { accountOfProfile, glanceAtRoster, type Roster } from "../logins/roster.ts";
 import type { Metered } from "./record.ts";
+import { glanceAtUsage } from "./record.ts";
 import { NO_USAGE } from "./usage.ts";
 
 export type Payer = {

@@ -15,7 +15,7 @@ import { storageKey } from "../logins/labels.ts";
 import { reconcile } from "../logins/reconcile.ts";
 import { type Roster, readRoster } from "../logins/roster.ts";
 import { readMetered, updateUsage } from "./record.ts";
-import { isProbeDue, needsRenewal } from "./schedule.ts";
+import { isProbeDue, needsRenewal } from "./refresh.ts";
 import { withProbeReading } from "./usage.ts";
 
 // Each client takes about 130 MB.

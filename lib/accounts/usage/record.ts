@@ -2,9 +2,11 @@
 
 import type { Context } from "../../core/context.ts";
 import { isPossiblePercent } from "../../core/percent.ts";
+import { cachedRead } from "../../core/read-cache.ts";
 import { HOUR, WEEK } from "../../core/time.ts";
 import type { Account } from "../logins/account.ts";
-import { inTransaction, stateDatabase } from "../logins/state.ts";
+import { readRoster } from "../logins/roster.ts";
+import { inTransaction, STATE, stateDatabase } from "../logins/state.ts";
 import { NO_USAGE, type Usage } from "./usage.ts";
 
 export type Metered = { account: Account; usage: Usage };
@@ -62,4 +64,11 @@ function parseRecord(text: string | undefined): Usage {
   const usage: Usage = JSON.parse(text);
   // 0.1.0 stored any figure that it was given.
   return { ...usage, windows: usage.windows.filter(({ percent }) => isPossiblePercent(percent)) };
+}
+
+/** Each account's usage by its id, for a hook or a render: the database is not opened while it is unchanged. */
+export function glanceAtUsage(ctx: Context): Record<string, Usage> {
+  return cachedRead(ctx, STATE.name, "usage", () =>
+    Object.fromEntries(withUsage(ctx, readRoster(ctx).accounts).map(({ account, usage }) => [account.id, usage])),
+  );
 }

@@ -1,9 +1,10 @@
 // What is known of one account's limits, and how new readings change it.
 
 import { coversModel, type ExtraUsage, isSameLimit, type Limit } from "../../clients/claude/limits.ts";
+import type { Refusal } from "../../clients/claude/refusal.ts";
 import { isPossiblePercent } from "../../core/percent.ts";
 import { oneLine } from "../../core/text.ts";
-import { isAhead, MINUTE } from "../../core/time.ts";
+import { HOUR, isAhead, MINUTE } from "../../core/time.ts";
 
 export type Window = Limit & { readAt: number };
 
@@ -138,4 +139,18 @@ function keepingReset(known: Window | undefined, limit: Limit, readAt: number): 
     resetsAt: isSameReset(known?.resetsAt, limit.resetsAt) ? known?.resetsAt : limit.resetsAt,
     readAt,
   };
+}
+
+const UNKNOWN_RESET = HOUR;
+const OVERDUE_RESET = 5 * MINUTE;
+
+/** Blocks the account until the reset: the one the server named, else the one already known, else a guess. */
+export function withRefusal(usage: Usage, { kind, model, resetsAt }: Refusal, at: number): Usage {
+  const block = { kind, model, at };
+  if (kind === "credits") return withBlock(usage, block);
+  if (resetsAt !== undefined)
+    return withBlock(usage, { ...block, until: resetsAt > at ? resetsAt : at + OVERDUE_RESET });
+  if (activeBlocks(usage, at).some((known) => isSameLimit(known, block))) return usage;
+  const metered = usage.windows.find((window) => isSameLimit(window, block))?.resetsAt ?? 0;
+  return withBlock(usage, { ...block, until: metered > at ? metered : at + UNKNOWN_RESET });
 }

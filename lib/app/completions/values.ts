@@ -13,7 +13,7 @@ export async function valuesOf(ctx: Context, path: string[], name: string, arg: 
 }
 
 export async function claudeNames(ctx: Context): Promise<Suggestion[]> {
-  const { accounts } = (await import("../../accounts/logins/glance.ts")).glanceAtRoster(ctx);
+  const { accounts } = (await import("../../accounts/logins/roster.ts")).glanceAtRoster(ctx);
   return accounts.map(({ alias, email, number }) => {
     const isOwnEmail = email !== "" && accounts.filter((other) => other.email === email).length === 1;
     return [alias ?? (isOwnEmail ? email : String(number)), `Account ${number}, ${email}`];

@@ -1,6 +1,7 @@
 // Carries out the answers to `ccherd setup`.
-import { furnishHome } from "../../accounts/logins/home.ts";
-import { welcome } from "../../accounts/logins/naming.ts";
+
+import { welcome } from "../../accounts/logins/add.ts";
+import { prepareHome } from "../../accounts/logins/home.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { signIn } from "../../accounts/logins/sign-in.ts";
 import type { Context } from "../../core/context.ts";
@@ -47,7 +48,7 @@ export async function setUp(ctx: Context, answers: Answers): Promise<void> {
     await welcome(ctx, await signIn(ctx));
   }
   for (const account of readRoster(ctx).accounts) {
-    if (!unwantedOrganizations.includes(account.organizationUuid)) await furnishHome(ctx, account);
+    if (!unwantedOrganizations.includes(account.organizationUuid)) await prepareHome(ctx, account);
   }
 }
 

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import * as v from "valibot";
-import { setAlias } from "../../accounts/logins/edit.ts";
+import { setAlias } from "../../accounts/logins/registration.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { defaultProfile } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";

@@ -2,8 +2,8 @@
 import * as v from "valibot";
 import { type Account, accountId } from "../../accounts/logins/account.ts";
 import { addLogin } from "../../accounts/logins/add.ts";
-import { setAlias } from "../../accounts/logins/edit.ts";
-import type { Naming, Newcomer } from "../../accounts/logins/enrol.ts";
+import type { Naming, Newcomer } from "../../accounts/logins/registration.ts";
+import { setAlias } from "../../accounts/logins/registration.ts";
 import { patchAccount, readRoster } from "../../accounts/logins/roster.ts";
 import { tokenId } from "../../accounts/logins/survey.ts";
 import { identityOf } from "../../clients/claude/global-config.ts";

@@ -2,8 +2,8 @@
 import * as v from "valibot";
 import { version } from "../../../package.json";
 import type { Account } from "../../accounts/logins/account.ts";
-import { MAX_ACCOUNT_NUMBER } from "../../accounts/logins/edit.ts";
-import type { Newcomer } from "../../accounts/logins/enrol.ts";
+import type { Newcomer } from "../../accounts/logins/registration.ts";
+import { MAX_ACCOUNT_NUMBER } from "../../accounts/logins/registration.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { formatJson, type JsonObject, lenient, parseJsonObject } from "../../core/json.ts";

@@ -7,9 +7,9 @@
 // Each rename is atomic, so a kill leaves neither two owners nor a login that is nowhere.
 import { existsSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { setDisabled } from "../../accounts/logins/edit.ts";
 import { CLAUDE_SWAP_LIST } from "../../accounts/logins/other-manager.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
+import { setDisabled } from "../../accounts/logins/registration.ts";
 import { setAside } from "../../accounts/logins/spares.ts";
 import { surveyProfile } from "../../accounts/logins/survey.ts";
 import { type Login, parseLogin } from "../../clients/claude/login.ts";

@@ -6,7 +6,7 @@ import { logMove, partyOf, readMoves } from "../../accounts/logins/moves.ts";
 import { markRejected } from "../../accounts/logins/roster.ts";
 import { inTransaction } from "../../accounts/logins/state.ts";
 import { updateUsage } from "../../accounts/usage/record.ts";
-import { failuresToWait } from "../../accounts/usage/schedule.ts";
+import { failuresToWait } from "../../accounts/usage/refresh.ts";
 import { type Usage, withProbeReading } from "../../accounts/usage/usage.ts";
 import type { Limit } from "../../clients/claude/limits.ts";
 import type { Context } from "../../core/context.ts";

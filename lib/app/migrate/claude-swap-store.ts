@@ -2,7 +2,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import * as v from "valibot";
-import { MAX_ACCOUNT_NUMBER } from "../../accounts/logins/edit.ts";
+import { MAX_ACCOUNT_NUMBER } from "../../accounts/logins/registration.ts";
 import { type Store, surveyProfile } from "../../accounts/logins/survey.ts";
 import type { Login } from "../../clients/claude/login.ts";
 import { credentialsPath, type Profile, profileAt } from "../../clients/claude/profile.ts";

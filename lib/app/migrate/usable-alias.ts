@@ -1,5 +1,5 @@
 import type { Account } from "../../accounts/logins/account.ts";
-import { checkAlias } from "../../accounts/logins/edit.ts";
+import { checkAlias } from "../../accounts/logins/registration.ts";
 import { expectedError } from "../../core/errors.ts";
 
 /** Another tool's name for an account, unless it is malformed or one of `accounts` has it. */

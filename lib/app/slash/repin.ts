@@ -4,7 +4,7 @@ import { type Account, accountHandle, accountName } from "../../accounts/logins/
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { sessionAccount } from "../../accounts/usage/payer.ts";
 import { readMetered } from "../../accounts/usage/record.ts";
-import { accountWarnings } from "../../accounts/usage/switch-warnings.ts";
+import { accountWarnings } from "../../accounts/usage/warnings.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import type { TypedCall } from "../../core/typed-command.ts";

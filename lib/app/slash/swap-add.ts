@@ -1,8 +1,8 @@
 // /swap add and /swap relogin. A sign-in outlasts any hook, so a detached worker sees it through.
 import { accountName, reloginCommand } from "../../accounts/logins/account.ts";
-import { checkNaming } from "../../accounts/logins/enrol.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
-import { resolveForLogin } from "../../accounts/logins/relogin.ts";
+import { checkNaming } from "../../accounts/logins/registration.ts";
+import { resolveForLogin } from "../../accounts/logins/sign-in.ts";
 import { requireClaude } from "../../clients/claude/client.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";

@@ -1,9 +1,8 @@
 import { unregisteredNotice } from "../../accounts/logins/account.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
-import { describeSessions } from "../../accounts/logins/session-table.ts";
-import { allSessions } from "../../accounts/logins/sessions.ts";
-import { renderBoard } from "../../accounts/usage/board.ts";
+import { allSessions, describeSessions } from "../../accounts/logins/sessions.ts";
+import { renderBoard } from "../../accounts/usage/cards.ts";
 import { withUsage } from "../../accounts/usage/record.ts";
 import type { Context } from "../../core/context.ts";
 import { withoutColour } from "../../core/text.ts";

@@ -1,6 +1,7 @@
 // A swap of the whole fleet on request: the plan, and then the moves.
+
+import { resolveAccount } from "../../accounts/logins/account.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
-import { resolveAccount } from "../../accounts/logins/resolve.ts";
 import type { Context } from "../../core/context.ts";
 import { describeError } from "../../core/errors.ts";
 import { plural, table } from "../../core/text.ts";

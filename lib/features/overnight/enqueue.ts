@@ -1,7 +1,6 @@
 // Checks a request and queues it. Whatever depends on the moment or the folder is settled now.
 
-import { namedAccount } from "../../accounts/logins/account-argument.ts";
-import { reconcile, reconcileQuietly } from "../../accounts/logins/reconcile.ts";
+import { namedAccount, reconcile, reconcileQuietly } from "../../accounts/logins/reconcile.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { poolOf } from "../../accounts/routing/pools.ts";
 import { callerProfile } from "../../clients/claude/profile.ts";

@@ -2,9 +2,9 @@
 import { utimesSync } from "node:fs";
 import { join } from "node:path";
 import { type Account, accountName, homeOf } from "../../accounts/logins/account.ts";
-import { readyHome } from "../../accounts/logins/home.ts";
 import { inTransaction } from "../../accounts/logins/state.ts";
 import { poolOf } from "../../accounts/routing/pools.ts";
+import { readyHome } from "../../accounts/usage/loan.ts";
 import { callerProfile, credentialsPath, defaultProfile } from "../../clients/claude/profile.ts";
 import { liveSessions, moveRegistration } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";

@@ -1,28 +1,9 @@
 // Whether homes share the default profile's conversations, memories, skills, settings and plugins.
-import {
-  appendFileSync,
-  cpSync,
-  existsSync,
-  lstatSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmdirSync,
-  rmSync,
-  statSync,
-  symlinkSync,
-} from "node:fs";
+import { appendFileSync, cpSync, existsSync, lstatSync, readFileSync, realpathSync, renameSync, rmdirSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { type Account, accountName, homeOf } from "../../accounts/logins/account.ts";
-import { furnishHome } from "../../accounts/logins/home.ts";
-import { SHARED_NAMES } from "../../accounts/logins/home-links.ts";
 import { settingsLoginOverrides } from "../../clients/claude/login-override.ts";
-import {
-  installedPlugins,
-  marketplaceOf,
-  misnamingRegistries,
-  renameInRegistries,
-} from "../../clients/claude/plugin-registry.ts";
+import { installedPlugins, marketplaceOf, misnamingRegistries, renameInRegistries } from "../../clients/claude/plugin-registry.ts";
 import { defaultProfile } from "../../clients/claude/profile.ts";
 import { liveSessions } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
@@ -30,6 +11,7 @@ import { errorCode, KitError } from "../../core/errors.ts";
 import { followLinks, leadsTo, listFolder, makePrivateFolder, readText } from "../../core/files.ts";
 import { shellQuote, shownPath } from "../../core/text.ts";
 import type { Problem } from "../../services/installer/problem.ts";
+import { prepareHome, SHARED_NAMES } from "../../accounts/logins/home.ts";
 
 const FIX = "Run: ccherd doctor --fix";
 
@@ -53,7 +35,7 @@ export function misnamedPlugins(ctx: Context, accounts: Account[]): Problem[] {
     const repair = async (): Promise<void> => {
       requireIdle(account);
       rmSync(own);
-      await furnishHome(ctx, account);
+      await prepareHome(ctx, account);
     };
     return [{ problem: `${shownPath(ctx, own)} is a link, which breaks plugin updates.`, fix: FIX, repair }];
   });
@@ -93,7 +75,7 @@ function ownPlugins(ctx: Context, account: Account): Problem[] {
   const repair = async (): Promise<void> => {
     requireIdle(account);
     await ctx.notice(`The plugins of ${accountName(account)} are kept in ${shownPath(ctx, setAside(own, ctx.now()))}.`);
-    await furnishHome(ctx, account);
+    await prepareHome(ctx, account);
   };
   return [{ problem, fix: FIX, repair }];
 }

@@ -1,10 +1,8 @@
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { type Payer, whoPays } from "../../accounts/usage/payer.ts";
 import { updateUsage } from "../../accounts/usage/record.ts";
-import { withRefusal } from "../../accounts/usage/refused.ts";
-import type { Usage } from "../../accounts/usage/usage.ts";
-import type { HookInput } from "../../clients/claude/hook-protocol.ts";
-import { isHeadless } from "../../clients/claude/hook-protocol.ts";
+import { type Usage, withRefusal } from "../../accounts/usage/usage.ts";
+import { type HookInput, isHeadless } from "../../clients/claude/hook-protocol.ts";
 import { awaitLastRequest } from "../../clients/claude/last-request.ts";
 import { isSameLimit, isSlowdown, type Refusal, refusalFromMessage } from "../../clients/claude/limits.ts";
 import type { Context } from "../../core/context.ts";

@@ -1,4 +1,4 @@
-import { suggestCodex } from "../../accounts/codex/room.ts";
+import { suggestCodex } from "../../accounts/codex/accounts.ts";
 import { type Account, accountHandle, accountName } from "../../accounts/logins/account.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { type Choice, chooseAccount, type Need, type Obstacle, obstacleOf } from "../../accounts/routing/choose.ts";

@@ -1,12 +1,10 @@
 import { type Account, accountHandle, accountName } from "../../accounts/logins/account.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
-import { describeSessions } from "../../accounts/logins/session-table.ts";
-import { busySessions } from "../../accounts/logins/sessions.ts";
-import { shellWarnings } from "../../accounts/logins/shell-warnings.ts";
+import { busySessions, describeSessions } from "../../accounts/logins/sessions.ts";
 import { deadLoginError, switchAccount } from "../../accounts/logins/switch.ts";
 import { isPinned } from "../../accounts/usage/payer.ts";
 import { readMetered } from "../../accounts/usage/record.ts";
-import { accountWarnings, sessionWarnings } from "../../accounts/usage/switch-warnings.ts";
+import { accountWarnings, sessionWarnings, shellWarnings } from "../../accounts/usage/warnings.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { oneLine, plural } from "../../core/text.ts";

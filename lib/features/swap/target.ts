@@ -1,14 +1,13 @@
 // The account that a word of /swap or /handoff stands for: a name, `best` or `back`.
 import type { Account } from "../../accounts/logins/account.ts";
+import { resolveAccount } from "../../accounts/logins/account.ts";
 import { readMoves } from "../../accounts/logins/moves.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
-import { resolveAccount } from "../../accounts/logins/resolve.ts";
 import { type Roster, readRoster } from "../../accounts/logins/roster.ts";
 import { roomiestAccount } from "../../accounts/routing/best.ts";
 import { readGauge } from "../../accounts/usage/gauge.ts";
 import { isPinned, sessionAccount } from "../../accounts/usage/payer.ts";
-import { refreshUsage } from "../../accounts/usage/refresh.ts";
-import { PROBE_INTERVAL } from "../../accounts/usage/schedule.ts";
+import { PROBE_INTERVAL, refreshUsage } from "../../accounts/usage/refresh.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { oneLine } from "../../core/text.ts";

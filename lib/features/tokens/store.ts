@@ -2,9 +2,14 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
-import { type Account, accountHandle, accountName } from "../../accounts/logins/account.ts";
+import {
+  type Account,
+  accountHandle,
+  accountName,
+  matchAccounts,
+  resolveAccount,
+} from "../../accounts/logins/account.ts";
 import { storageKey } from "../../accounts/logins/labels.ts";
-import { matchAccounts, resolveAccount } from "../../accounts/logins/resolve.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { TOKEN_LIFE } from "../../clients/claude/setup-token.ts";
 import type { Context } from "../../core/context.ts";

@@ -1,8 +1,7 @@
 import { type Account, accountName, homeOf } from "../../accounts/logins/account.ts";
-import { settingsWarnings } from "../../accounts/logins/shell-warnings.ts";
 import { requireWorkingLogin } from "../../accounts/logins/switch.ts";
 import { readMetered } from "../../accounts/usage/record.ts";
-import { accountWarnings } from "../../accounts/usage/switch-warnings.ts";
+import { accountWarnings, settingsWarnings } from "../../accounts/usage/warnings.ts";
 import { activeLoginOverrides } from "../../clients/claude/login-override.ts";
 import { defaultProfile } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";

@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { updateUsage, withUsage } from "../../accounts/usage/record.ts";
-import { needsRenewal } from "../../accounts/usage/schedule.ts";
+import { needsRenewal } from "../../accounts/usage/refresh.ts";
 import {
   activeBlocks,
   type Usage,

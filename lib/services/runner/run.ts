@@ -1,13 +1,11 @@
 // The headless runner: takes one prompt to its answer, over as many client processes and accounts as that needs.
 import { type Account, accountName, reloginCommand } from "../../accounts/logins/account.ts";
-import { readyHome } from "../../accounts/logins/home.ts";
 import { logMove, partyOf } from "../../accounts/logins/moves.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { accountById, markRejected, markWorking } from "../../accounts/logins/roster.ts";
-import { freshenLoan, hadLoan, loanId } from "../../accounts/usage/loan.ts";
+import { freshenLoan, hadLoan, loanId, readyHome } from "../../accounts/usage/loan.ts";
 import { updateUsage } from "../../accounts/usage/record.ts";
-import { withRefusal } from "../../accounts/usage/refused.ts";
-import { withSuccess } from "../../accounts/usage/usage.ts";
+import { withRefusal, withSuccess } from "../../accounts/usage/usage.ts";
 import { setLoginOverrides } from "../../clients/claude/login-override.ts";
 import type { Context } from "../../core/context.ts";
 import { describeError, expectedError } from "../../core/errors.ts";

@@ -1,7 +1,7 @@
 // Accounts as a table with one line for each.
 
-import type { View } from "../../accounts/usage/board.ts";
-import { barAndFigure } from "../../accounts/usage/meters.ts";
+import type { View } from "../../accounts/usage/cards.ts";
+import { barAndFigure } from "../../accounts/usage/cards.ts";
 import { STALE_AFTER } from "../../accounts/usage/usage.ts";
 import { table, truncate } from "../../core/text.ts";
 import { formatAge, formatDuration } from "../../core/time.ts";

@@ -1,6 +1,5 @@
 // What other jobs add below the accounts.
 
-import { codexRows } from "../../accounts/codex/status.ts";
 import { reviewSettings } from "../../app/settings/warning.ts";
 import type { Context } from "../../core/context.ts";
 import type { Paint } from "../../core/text.ts";
@@ -10,6 +9,7 @@ import { spendText } from "../../features/spend/status.ts";
 import { lastMoveText } from "../../features/swap/last-move.ts";
 import { updateText } from "../../features/update/status.ts";
 import type { Surroundings } from "./background.ts";
+import { codexRows } from "./codex-rows.ts";
 
 export type Extra = {
   /** Names it in the `statusline.hide` setting. SWAP_HIDE_<NAME>=1 hides it too. A hidden extra is not refreshed. */

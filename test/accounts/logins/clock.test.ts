@@ -6,12 +6,12 @@ import { readMoves } from "../../../lib/accounts/logins/moves.ts";
 import { reconcile } from "../../../lib/accounts/logins/reconcile.ts";
 import { surveyProfile } from "../../../lib/accounts/logins/survey.ts";
 import { updateUsage, weeklySamples } from "../../../lib/accounts/usage/record.ts";
-import { withRefusal } from "../../../lib/accounts/usage/refused.ts";
 import {
   activeBlocks,
   NO_USAGE,
   STALE_AFTER,
   usageAge,
+  withRefusal,
   withSessionReading,
 } from "../../../lib/accounts/usage/usage.ts";
 import { runChores } from "../../../lib/app/tasks/run.ts";

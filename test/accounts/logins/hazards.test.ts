@@ -4,14 +4,14 @@ import { cpSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, symlink
 import { join } from "node:path";
 import { addCurrentLogin, adoptFolder } from "../../../lib/accounts/logins/add.ts";
 import { exclusively, tryExclusively } from "../../../lib/accounts/logins/exclusive.ts";
-import { linkHome } from "../../../lib/accounts/logins/home-links.ts";
+import { linkHome } from "../../../lib/accounts/logins/home.ts";
 import { readLabels, storageKey } from "../../../lib/accounts/logins/labels.ts";
 import { reconcile } from "../../../lib/accounts/logins/reconcile.ts";
-import { removeAccount } from "../../../lib/accounts/logins/remove.ts";
 import { readRoster } from "../../../lib/accounts/logins/roster.ts";
 import { settleExclusively } from "../../../lib/accounts/logins/settle.ts";
 import { mayHaveCrashed, savedStamp } from "../../../lib/accounts/logins/stamp.ts";
 import { readUnclaimed } from "../../../lib/accounts/logins/unclaimed.ts";
+import { removeAccount } from "../../../lib/accounts/remove.ts";
 import { credentialsPath, globalConfigPath, profileAt } from "../../../lib/clients/claude/profile.ts";
 import { go, inPair, inWorld, readJson, stateOf, violations } from "./world.ts";
 

@@ -12,9 +12,9 @@ import {
 import { addCurrentLogin, addSecret } from "../../../lib/accounts/logins/add.ts";
 import { readMoves } from "../../../lib/accounts/logins/moves.ts";
 import { reconcile } from "../../../lib/accounts/logins/reconcile.ts";
-import { removeAccount } from "../../../lib/accounts/logins/remove.ts";
 import { setAsideProfiles } from "../../../lib/accounts/logins/spares.ts";
 import { switchAccount } from "../../../lib/accounts/logins/switch.ts";
+import { removeAccount } from "../../../lib/accounts/remove.ts";
 import { credentialsPath, globalConfigPath } from "../../../lib/clients/claude/profile.ts";
 import { go, inPair, inWorld, readJson, stateOf, violations, writeJson } from "./world.ts";
 

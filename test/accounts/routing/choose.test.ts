@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { chooseAccount, obstacleOf, rankAccounts } from "../../../lib/accounts/routing/choose.ts";
 import { joinedPools, poolOf } from "../../../lib/accounts/routing/pools.ts";
 import type { Metered } from "../../../lib/accounts/usage/record.ts";
-import { withRefusal } from "../../../lib/accounts/usage/refused.ts";
+import { withRefusal } from "../../../lib/accounts/usage/usage.ts";
 import { DAY, HOUR } from "../../../lib/core/time.ts";
 import { chooseRefuge } from "../../../lib/features/swap/room.ts";
 import { metered, NOW } from "../../support/metered.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { obstacleOf } from "../../../lib/accounts/routing/choose.ts";
-import { renderBoard } from "../../../lib/accounts/usage/board.ts";
+import { renderBoard } from "../../../lib/accounts/usage/cards.ts";
 import type { Metered } from "../../../lib/accounts/usage/record.ts";
 import { withColour, withoutColour } from "../../../lib/core/text.ts";
 import { DAY, HOUR } from "../../../lib/core/time.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { obstacleOf } from "../../../lib/accounts/routing/choose.ts";
-import { weeklyPace } from "../../../lib/accounts/usage/pace.ts";
-import { isProbeDue } from "../../../lib/accounts/usage/schedule.ts";
+import { weeklyPace } from "../../../lib/accounts/usage/forecast.ts";
+import { isProbeDue } from "../../../lib/accounts/usage/refresh.ts";
 import {
   currentWindows,
   NO_USAGE,

@@ -5,7 +5,7 @@ import { readMoves } from "../../../lib/accounts/logins/moves.ts";
 import { readRoster } from "../../../lib/accounts/logins/roster.ts";
 import { readUnclaimed } from "../../../lib/accounts/logins/unclaimed.ts";
 import { readUsage } from "../../../lib/accounts/usage/record.ts";
-import { isProbeDue } from "../../../lib/accounts/usage/schedule.ts";
+import { isProbeDue } from "../../../lib/accounts/usage/refresh.ts";
 import { startBackup } from "../../../lib/app/migrate/backup.ts";
 import { moveLogins } from "../../../lib/app/migrate/claude-swap-logins.ts";
 import { fingerprint } from "../../../lib/clients/claude/login.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { nextAccount } from "../../../lib/accounts/codex/naming.ts";
+import { nextAccount } from "../../../lib/accounts/codex/accounts.ts";
 import { callerAccount, primaryAccount } from "../../../lib/clients/codex/homes.ts";
 import { link } from "../../app/install/machine.ts";
 import { contextIn } from "../../support/context.ts";

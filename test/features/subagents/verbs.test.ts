@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { rmSync } from "node:fs";
 import { updateUsage } from "../../../lib/accounts/usage/record.ts";
-import { withRefusal } from "../../../lib/accounts/usage/refused.ts";
+import { withRefusal } from "../../../lib/accounts/usage/usage.ts";
 import { DAY, HOUR } from "../../../lib/core/time.ts";
 import { insertAgent, pruneAgents, readAgent, readAgents } from "../../../lib/features/subagents/store.ts";
 import { type Desk, deskWith } from "../swap/desk.ts";

@@ -1,7 +1,8 @@
 // A machine with registered accounts, of which the first is live.
+
+import { resolveAccount } from "../../../lib/accounts/logins/account.ts";
 import { addCurrentLogin } from "../../../lib/accounts/logins/add.ts";
 import { readMoves } from "../../../lib/accounts/logins/moves.ts";
-import { resolveAccount } from "../../../lib/accounts/logins/resolve.ts";
 import { readRoster } from "../../../lib/accounts/logins/roster.ts";
 import { readUsage, updateUsage } from "../../../lib/accounts/usage/record.ts";
 import { activeBlocks, withProbeReading } from "../../../lib/accounts/usage/usage.ts";

@@ -1,9 +1,9 @@
 import { accountName } from "../../../accounts/logins/account.ts";
 import { expiringScore, headroom, obstacleOf } from "../../../accounts/routing/choose.ts";
 import { accountJson } from "../../../accounts/usage/account-json.ts";
-import { FRESHNESS_FLAGS, freshRoster } from "../../../accounts/usage/figures.ts";
 import { hasFiveHourLimit } from "../../../accounts/usage/quota.ts";
 import { type Metered, withUsage } from "../../../accounts/usage/record.ts";
+import { FRESHNESS_FLAGS, freshRoster } from "../../../accounts/usage/refresh.ts";
 import { currentWindows, STALE_AFTER, usageAge, type Window } from "../../../accounts/usage/usage.ts";
 import { callerSession } from "../../../clients/claude/sessions.ts";
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";

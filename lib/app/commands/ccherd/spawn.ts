@@ -1,6 +1,5 @@
-import { accountName } from "../../../accounts/logins/account.ts";
+import { accountName, resolveAccount } from "../../../accounts/logins/account.ts";
 import { reconcile } from "../../../accounts/logins/reconcile.ts";
-import { resolveAccount } from "../../../accounts/logins/resolve.ts";
 import { allProfiles, type Roster } from "../../../accounts/logins/roster.ts";
 import { poolOf } from "../../../accounts/routing/pools.ts";
 import { refreshUsage } from "../../../accounts/usage/refresh.ts";

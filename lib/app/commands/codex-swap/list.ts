@@ -1,8 +1,8 @@
+import { describeTwin } from "../../../accounts/codex/accounts.ts";
 import { accountJson, codexGauges, renderAccount } from "../../../accounts/codex/board.ts";
 import { readMeter } from "../../../accounts/codex/meter.ts";
 import { refreshMeters } from "../../../accounts/codex/refresh.ts";
-import { describeTwin } from "../../../accounts/codex/twins.ts";
-import { fitMeters } from "../../../accounts/usage/meters.ts";
+import { fitMeters } from "../../../accounts/usage/cards.ts";
 import { activeName, codexAccounts } from "../../../clients/codex/homes.ts";
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import { formatJson } from "../../../core/json.ts";

@@ -1,4 +1,4 @@
-import { ACCOUNT_ARGUMENT, namedAccount } from "../../../accounts/codex/naming.ts";
+import { ACCOUNT_ARGUMENT, namedAccount } from "../../../accounts/codex/accounts.ts";
 import { signIn } from "../../../accounts/codex/sign-in.ts";
 import { defineCommand } from "../../../core/command.ts";
 

@@ -1,4 +1,4 @@
-import { ACCOUNT_ARGUMENT, namedAccount } from "../../../accounts/codex/naming.ts";
+import { ACCOUNT_ARGUMENT, namedAccount } from "../../../accounts/codex/accounts.ts";
 import { FRESH_FOR, probe } from "../../../accounts/codex/refresh.ts";
 import { defineCommand } from "../../../core/command.ts";
 import { quietly } from "../../../core/failures.ts";

@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
+import { ACCOUNT_ARGUMENT, namedAccount } from "../../../accounts/codex/accounts.ts";
 import { writeMeter } from "../../../accounts/codex/meter.ts";
-import { ACCOUNT_ARGUMENT, namedAccount } from "../../../accounts/codex/naming.ts";
 import { quiesce } from "../../../accounts/codex/sign-in.ts";
 import { activeName, PRIMARY, setActiveName } from "../../../clients/codex/homes.ts";
 import { defineCommand, YES_FLAG } from "../../../core/command.ts";

@@ -1,4 +1,4 @@
-import { namedAccount, nextAccount } from "../../../accounts/codex/naming.ts";
+import { namedAccount, nextAccount } from "../../../accounts/codex/accounts.ts";
 import { requireCodex } from "../../../clients/codex/client.ts";
 import { linkCodexHome, PRIMARY, primaryAccount } from "../../../clients/codex/homes.ts";
 import { defineCommand } from "../../../core/command.ts";

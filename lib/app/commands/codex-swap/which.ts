@@ -1,4 +1,4 @@
-import { nextAccount } from "../../../accounts/codex/naming.ts";
+import { nextAccount } from "../../../accounts/codex/accounts.ts";
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import { formatJson } from "../../../core/json.ts";
 import { oneLine } from "../../../core/text.ts";

@@ -1,5 +1,4 @@
-import { addSecret } from "../../../accounts/logins/add.ts";
-import { NAMING_FLAGS, parseNaming, welcome } from "../../../accounts/logins/naming.ts";
+import { addSecret, NAMING_FLAGS, parseNaming, welcome } from "../../../accounts/logins/add.ts";
 import { defineCommand } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";

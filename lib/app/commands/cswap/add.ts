@@ -1,7 +1,13 @@
 import { accountName } from "../../../accounts/logins/account.ts";
-import { type Added, addCurrentLogin, adoptFolder } from "../../../accounts/logins/add.ts";
-import type { Naming } from "../../../accounts/logins/enrol.ts";
-import { NAMING_FLAGS, parseNaming, welcome } from "../../../accounts/logins/naming.ts";
+import {
+  type Added,
+  addCurrentLogin,
+  adoptFolder,
+  NAMING_FLAGS,
+  parseNaming,
+  welcome,
+} from "../../../accounts/logins/add.ts";
+import type { Naming } from "../../../accounts/logins/registration.ts";
 import { accountOfProfile, readRoster } from "../../../accounts/logins/roster.ts";
 import { signIn } from "../../../accounts/logins/sign-in.ts";
 import { callerProfile, defaultProfile } from "../../../clients/claude/profile.ts";

@@ -1,6 +1,6 @@
 import { accountName } from "../../../accounts/logins/account.ts";
-import { ACCOUNT_ARGUMENT, namedAccount } from "../../../accounts/logins/account-argument.ts";
-import { setAlias } from "../../../accounts/logins/edit.ts";
+import { ACCOUNT_ARGUMENT, namedAccount } from "../../../accounts/logins/reconcile.ts";
+import { setAlias } from "../../../accounts/logins/registration.ts";
 import { readRoster } from "../../../accounts/logins/roster.ts";
 import { updateJoins } from "../../../accounts/routing/pools.ts";
 import { defineCommand } from "../../../core/command.ts";

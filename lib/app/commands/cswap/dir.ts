@@ -1,5 +1,5 @@
-import { ACCOUNT_ARGUMENT, namedAccount } from "../../../accounts/logins/account-argument.ts";
-import { readyHome } from "../../../accounts/logins/home.ts";
+import { ACCOUNT_ARGUMENT, namedAccount } from "../../../accounts/logins/reconcile.ts";
+import { readyHome } from "../../../accounts/usage/loan.ts";
 import { defineCommand } from "../../../core/command.ts";
 
 export default defineCommand({

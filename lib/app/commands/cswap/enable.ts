@@ -1,6 +1,6 @@
 import { accountName } from "../../../accounts/logins/account.ts";
-import { ACCOUNT_ARGUMENT, namedAccount } from "../../../accounts/logins/account-argument.ts";
-import { setDisabled } from "../../../accounts/logins/edit.ts";
+import { ACCOUNT_ARGUMENT, namedAccount } from "../../../accounts/logins/reconcile.ts";
+import { setDisabled } from "../../../accounts/logins/registration.ts";
 import { defineCommand } from "../../../core/command.ts";
 
 export default defineCommand({

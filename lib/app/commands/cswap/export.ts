@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
-import { type Account, accountName, homeOf } from "../../../accounts/logins/account.ts";
-import { resolveAccount } from "../../../accounts/logins/resolve.ts";
+import { type Account, accountName, homeOf, resolveAccount } from "../../../accounts/logins/account.ts";
 import { readIdentity, readRoster } from "../../../accounts/logins/roster.ts";
 import { settle } from "../../../accounts/logins/settle.ts";
 import { apiKeyOf, readGlobalConfig, withApiKey } from "../../../clients/claude/global-config.ts";

@@ -3,8 +3,7 @@
 import refreshCodex, { refreshMeters } from "../../../accounts/codex/refresh.ts";
 import { reconcile } from "../../../accounts/logins/reconcile.ts";
 import { allSessions } from "../../../accounts/logins/sessions.ts";
-import { refreshUsage } from "../../../accounts/usage/refresh.ts";
-import { PROBE_INTERVAL, probeAges } from "../../../accounts/usage/schedule.ts";
+import { PROBE_INTERVAL, probeAges, refreshUsage } from "../../../accounts/usage/refresh.ts";
 import { findClaude } from "../../../clients/claude/client.ts";
 import { codexAccounts } from "../../../clients/codex/homes.ts";
 import { defineCommand } from "../../../core/command.ts";

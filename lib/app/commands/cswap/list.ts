@@ -1,9 +1,9 @@
 import { unregisteredNotice } from "../../../accounts/logins/account.ts";
 import { setAsideFolder } from "../../../accounts/logins/labels.ts";
 import { roomiestAccount } from "../../../accounts/routing/best.ts";
-import { renderBoard } from "../../../accounts/usage/board.ts";
-import { FRESHNESS_FLAGS, freshRoster, terminalView } from "../../../accounts/usage/figures.ts";
+import { renderBoard } from "../../../accounts/usage/cards.ts";
 import { withUsage } from "../../../accounts/usage/record.ts";
+import { FRESHNESS_FLAGS, freshRoster, terminalView } from "../../../accounts/usage/refresh.ts";
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import { listFolder } from "../../../core/files.ts";
 import { printJson } from "../../../core/json.ts";

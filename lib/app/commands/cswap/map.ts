@@ -1,6 +1,5 @@
-import { type Account, accountName } from "../../../accounts/logins/account.ts";
+import { type Account, accountName, resolveAccount } from "../../../accounts/logins/account.ts";
 import { reconcile } from "../../../accounts/logins/reconcile.ts";
-import { resolveAccount } from "../../../accounts/logins/resolve.ts";
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";

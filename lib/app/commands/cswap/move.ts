@@ -1,6 +1,6 @@
 import { accountName } from "../../../accounts/logins/account.ts";
-import { ACCOUNT_ARGUMENT, namedAccount } from "../../../accounts/logins/account-argument.ts";
-import { MAX_ACCOUNT_NUMBER, setNumber } from "../../../accounts/logins/edit.ts";
+import { ACCOUNT_ARGUMENT, namedAccount } from "../../../accounts/logins/reconcile.ts";
+import { MAX_ACCOUNT_NUMBER, setNumber } from "../../../accounts/logins/registration.ts";
 import { readRoster } from "../../../accounts/logins/roster.ts";
 import { updateJoins } from "../../../accounts/routing/pools.ts";
 import { parseInteger } from "../../../core/arguments.ts";

@@ -1,6 +1,6 @@
 import { accountName } from "../../../accounts/logins/account.ts";
-import { readyHome } from "../../../accounts/logins/home.ts";
 import { readRoster } from "../../../accounts/logins/roster.ts";
+import { readyHome } from "../../../accounts/usage/loan.ts";
 import type { Context } from "../../../core/context.ts";
 import { printJson } from "../../../core/json.ts";
 import { mappedAccount, mappedName, type Project, projectName } from "../../../features/projects/assign.ts";

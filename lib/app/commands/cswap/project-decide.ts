@@ -1,5 +1,5 @@
 import { reconcile } from "../../../accounts/logins/reconcile.ts";
-import { PROBE_INTERVAL } from "../../../accounts/usage/schedule.ts";
+import { PROBE_INTERVAL } from "../../../accounts/usage/refresh.ts";
 import { parseInteger } from "../../../core/arguments.ts";
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import { MINUTE, SECOND } from "../../../core/time.ts";

@@ -2,9 +2,9 @@ import { accountName, loginState, needsRelogin, reloginCommand } from "../../../
 import { planName } from "../../../accounts/logins/plans.ts";
 import { readIdentity } from "../../../accounts/logins/roster.ts";
 import { headroom, obstacleOf } from "../../../accounts/routing/choose.ts";
-import { FRESHNESS_FLAGS, freshRoster } from "../../../accounts/usage/figures.ts";
-import { runsOutEarly } from "../../../accounts/usage/pace.ts";
+import { runsOutEarly } from "../../../accounts/usage/forecast.ts";
 import { type Metered, withUsage } from "../../../accounts/usage/record.ts";
+import { FRESHNESS_FLAGS, freshRoster } from "../../../accounts/usage/refresh.ts";
 import { currentWindows, usageAge, windowLabel } from "../../../accounts/usage/usage.ts";
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";

@@ -1,5 +1,5 @@
+import { resolveAccount } from "../../../accounts/logins/account.ts";
 import { reconcile } from "../../../accounts/logins/reconcile.ts";
-import { resolveAccount } from "../../../accounts/logins/resolve.ts";
 import { requireWorkingLogin } from "../../../accounts/logins/switch.ts";
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";

@@ -1,7 +1,7 @@
 import { accountName } from "../../../accounts/logins/account.ts";
-import { ACCOUNT_ARGUMENT, namedAccount } from "../../../accounts/logins/account-argument.ts";
-import { removeAccount, requireNoPinnedSession } from "../../../accounts/logins/remove.ts";
+import { ACCOUNT_ARGUMENT, namedAccount } from "../../../accounts/logins/reconcile.ts";
 import { readRoster } from "../../../accounts/logins/roster.ts";
+import { removeAccount, requireNoPinnedSession } from "../../../accounts/remove.ts";
 import { defineCommand, YES_FLAG } from "../../../core/command.ts";
 import { confirm } from "../../../core/prompt.ts";
 import { orphanWarnings } from "../../../features/projects/orphans.ts";

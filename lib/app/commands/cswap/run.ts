@@ -1,4 +1,4 @@
-import { namedAccount } from "../../../accounts/logins/account-argument.ts";
+import { namedAccount } from "../../../accounts/logins/reconcile.ts";
 import { defineCommand } from "../../../core/command.ts";
 import { mappedFolder } from "../../../features/projects/here.ts";
 import { launchClaude } from "../../../services/launch/launcher.ts";

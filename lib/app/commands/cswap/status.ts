@@ -1,10 +1,10 @@
 import { type Account, accountName, unregisteredNotice } from "../../../accounts/logins/account.ts";
 import { accountOfProfile, type Roster } from "../../../accounts/logins/roster.ts";
-import { shellWarnings } from "../../../accounts/logins/shell-warnings.ts";
 import { accountJson } from "../../../accounts/usage/account-json.ts";
-import { renderBoard } from "../../../accounts/usage/board.ts";
-import { FRESHNESS_FLAGS, freshRoster, terminalView } from "../../../accounts/usage/figures.ts";
+import { renderBoard } from "../../../accounts/usage/cards.ts";
 import { readMetered, withUsage } from "../../../accounts/usage/record.ts";
+import { FRESHNESS_FLAGS, freshRoster, terminalView } from "../../../accounts/usage/refresh.ts";
+import { shellWarnings } from "../../../accounts/usage/warnings.ts";
 import { callerProfile } from "../../../clients/claude/profile.ts";
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";

@@ -1,12 +1,10 @@
-import { type Account, accountName } from "../../../accounts/logins/account.ts";
+import { type Account, accountName, resolveAccount } from "../../../accounts/logins/account.ts";
 import { reconcile } from "../../../accounts/logins/reconcile.ts";
-import { resolveAccount } from "../../../accounts/logins/resolve.ts";
 import { type Roster, readRoster } from "../../../accounts/logins/roster.ts";
-import { shellWarnings } from "../../../accounts/logins/shell-warnings.ts";
 import { switchAccount } from "../../../accounts/logins/switch.ts";
-import { FRESHNESS_FLAGS, freshRoster } from "../../../accounts/usage/figures.ts";
 import { readMetered, withUsage } from "../../../accounts/usage/record.ts";
-import { accountWarnings, sessionWarnings } from "../../../accounts/usage/switch-warnings.ts";
+import { FRESHNESS_FLAGS, freshRoster } from "../../../accounts/usage/refresh.ts";
+import { accountWarnings, sessionWarnings, shellWarnings } from "../../../accounts/usage/warnings.ts";
 import { defaultModel } from "../../../clients/claude/user-settings.ts";
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";

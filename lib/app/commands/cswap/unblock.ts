@@ -1,5 +1,5 @@
 import { accountName } from "../../../accounts/logins/account.ts";
-import { ACCOUNT_ARGUMENT, namedAccount } from "../../../accounts/logins/account-argument.ts";
+import { ACCOUNT_ARGUMENT, namedAccount } from "../../../accounts/logins/reconcile.ts";
 import { readUsage, updateUsage } from "../../../accounts/usage/record.ts";
 import { activeBlocks } from "../../../accounts/usage/usage.ts";
 import { defineCommand } from "../../../core/command.ts";

@@ -1,8 +1,7 @@
 // Everything that is too slow for a render. A render starts this in the background when something is due.
 import { reconcile } from "../../../accounts/logins/reconcile.ts";
 import { accountOfProfile, type Roster } from "../../../accounts/logins/roster.ts";
-import { refreshUsage } from "../../../accounts/usage/refresh.ts";
-import { probeAges } from "../../../accounts/usage/schedule.ts";
+import { probeAges, refreshUsage } from "../../../accounts/usage/refresh.ts";
 import { callerProfile } from "../../../clients/claude/profile.ts";
 import { defineCommand } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";

@@ -1,6 +1,6 @@
-import { nextAccount } from "../../../accounts/codex/naming.ts";
-import { checkVerdict, readSchema } from "../../../accounts/codex/verdict.ts";
+import { nextAccount } from "../../../accounts/codex/accounts.ts";
 import { askReadOnly } from "../../../clients/codex/exec.ts";
+import { checkVerdict, readSchema } from "../../../clients/codex/verdict.ts";
 import { parseInteger } from "../../../core/arguments.ts";
 import { defineCommand } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";

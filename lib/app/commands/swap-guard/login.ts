@@ -1,5 +1,5 @@
-import { ACCOUNT_ARGUMENT } from "../../../accounts/logins/account-argument.ts";
-import { relogin, resolveForLogin } from "../../../accounts/logins/relogin.ts";
+import { ACCOUNT_ARGUMENT } from "../../../accounts/logins/reconcile.ts";
+import { relogin, resolveForLogin } from "../../../accounts/logins/sign-in.ts";
 import { defineCommand } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
 import { confirm } from "../../../core/prompt.ts";

@@ -1,8 +1,6 @@
 // Three verbs that print what overclaude's did, for the scripts and skills that read them.
-import { type Account, accountName } from "../../../accounts/logins/account.ts";
-import { ACCOUNT_ARGUMENT } from "../../../accounts/logins/account-argument.ts";
-import { reconcile } from "../../../accounts/logins/reconcile.ts";
-import { resolveAccount } from "../../../accounts/logins/resolve.ts";
+import { type Account, accountName, resolveAccount } from "../../../accounts/logins/account.ts";
+import { ACCOUNT_ARGUMENT, reconcile } from "../../../accounts/logins/reconcile.ts";
 import { readRoster } from "../../../accounts/logins/roster.ts";
 import { allSessions, busySessions, enclosingSession, sessionJson } from "../../../accounts/logins/sessions.ts";
 import { deadLoginError } from "../../../accounts/logins/switch.ts";

@@ -1,6 +1,5 @@
 import { accountHandle } from "../../../accounts/logins/account.ts";
-import { finishSignIn, relogin, resolveForLogin } from "../../../accounts/logins/relogin.ts";
-import { signIn } from "../../../accounts/logins/sign-in.ts";
+import { finishSignIn, relogin, resolveForLogin, signIn } from "../../../accounts/logins/sign-in.ts";
 import { defineCommand } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
 import { describeError, KitError } from "../../../core/errors.ts";

@@ -1,4 +1,4 @@
-import { ACCOUNT_ARGUMENT, namedAccount } from "../../../accounts/logins/account-argument.ts";
+import { ACCOUNT_ARGUMENT, namedAccount } from "../../../accounts/logins/reconcile.ts";
 import { clientEnvironment } from "../../../clients/claude/client.ts";
 import { callerProfile } from "../../../clients/claude/profile.ts";
 import { TOKEN_VARIABLE } from "../../../clients/claude/setup-token.ts";

@@ -1,9 +1,9 @@
 import { dirname, join } from "node:path";
 import * as v from "valibot";
 import { type Account, accountName } from "../../../accounts/logins/account.ts";
-import { readyHome } from "../../../accounts/logins/home.ts";
 import { reconcile } from "../../../accounts/logins/reconcile.ts";
 import { requireWorkingLogin } from "../../../accounts/logins/switch.ts";
+import { readyHome } from "../../../accounts/usage/loan.ts";
 import {
   backgroundSessions,
   CLIENT_WAIT,

@@ -1,7 +1,7 @@
 // Work that needs the user's terminal, which leaves no stdin for a request. So one request books the work, and then a
 // second connection, with a terminal and a fixed command line, takes it up.
 import * as v from "valibot";
-import { resolveForLogin } from "../../../accounts/logins/relogin.ts";
+import { resolveForLogin } from "../../../accounts/logins/sign-in.ts";
 import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";
 import { acquireMutex } from "../../../core/mutex.ts";

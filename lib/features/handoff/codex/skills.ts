@@ -1,7 +1,7 @@
 // The hook's half of $handoff, $handoff-claude, $handoff-status and $handoff-cancel.
 
+import { codexAccountsWithRoom, useCommand } from "../../../accounts/codex/accounts.ts";
 import { isCapped, readMeter, recordBucket } from "../../../accounts/codex/meter.ts";
-import { codexAccountsWithRoom, useCommand } from "../../../accounts/codex/room.ts";
 import packageRequest from "../../../assets/codex/package-request.md" with { type: "text" };
 import { callerAccount } from "../../../clients/codex/homes.ts";
 import type { CodexHookReply } from "../../../clients/codex/hook-protocol.ts";

@@ -2,7 +2,7 @@
 import { readRoster } from "../../../accounts/logins/roster.ts";
 import { readGauge } from "../../../accounts/usage/gauge.ts";
 import { glanceAtPayer, isPinned } from "../../../accounts/usage/payer.ts";
-import { PROBE_INTERVAL } from "../../../accounts/usage/schedule.ts";
+import { PROBE_INTERVAL } from "../../../accounts/usage/refresh.ts";
 import type { HookInput, HookReply } from "../../../clients/claude/hook-protocol.ts";
 import { defaultProfile } from "../../../clients/claude/profile.ts";
 import { callerSession, liveSessions } from "../../../clients/claude/sessions.ts";

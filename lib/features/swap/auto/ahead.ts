@@ -1,10 +1,9 @@
 // Moves the default profile just ahead of a limit, for sessions that cannot resend a refused request at once.
 import { type Account, accountName } from "../../../accounts/logins/account.ts";
-import { glanceAtRoster } from "../../../accounts/logins/glance.ts";
 import { readMoves } from "../../../accounts/logins/moves.ts";
+import { glanceAtRoster } from "../../../accounts/logins/roster.ts";
 import { headroom } from "../../../accounts/routing/choose.ts";
-import { glanceAtUsage } from "../../../accounts/usage/glance.ts";
-import { withUsage } from "../../../accounts/usage/record.ts";
+import { glanceAtUsage, withUsage } from "../../../accounts/usage/record.ts";
 import {
   appliesTo,
   currentWindows,

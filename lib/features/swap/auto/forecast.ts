@@ -1,6 +1,6 @@
 // Whether a limit will be reached before there is another chance to move.
 
-import { PROBE_INTERVAL } from "../../../accounts/usage/schedule.ts";
+import { PROBE_INTERVAL } from "../../../accounts/usage/refresh.ts";
 import { isSameReset, type Window } from "../../../accounts/usage/usage.ts";
 import { isSameLimit } from "../../../clients/claude/limits.ts";
 import { MINUTE, SECOND } from "../../../core/time.ts";

@@ -5,10 +5,10 @@ import { profileAt } from "../../clients/claude/profile.ts";
 import { writeLogin } from "../../clients/claude/store.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
+import { oneLine } from "../../core/text.ts";
 import { type Account, accountId, accountName, nextNumber } from "./account.ts";
-import { checkAlias } from "./edit.ts";
 import { homesFolder, storageKey, writeLabel } from "./labels.ts";
-import { readRoster } from "./roster.ts";
+import { patchAccount, readIdentity, readRoster } from "./roster.ts";
 import { writeSpare } from "./spares.ts";
 import { saveStamp } from "./stamp.ts";
 import { inTransaction, stateDatabase } from "./state.ts";
@@ -21,7 +21,7 @@ export type Newcomer = { id: string; login: Login; identity?: Identity; adoptedH
  * Adds an account that is not yet registered. Needs the logins mutex, and a settle afterwards: a new home starts with a
  * loan and a spare, and gets the whole login only under the client's locks.
  */
-export async function enrol(ctx: Context, newcomer: Newcomer, naming: Naming = {}): Promise<Account> {
+export async function insertAccount(ctx: Context, newcomer: Newcomer, naming: Naming = {}): Promise<Account> {
   const identity = identityFor(newcomer);
   const account = newAccount(ctx, newcomer, identity, naming);
   const login = identity ? withOwner(newcomer.login, identity) : newcomer.login;
@@ -72,4 +72,53 @@ function newAccount(ctx: Context, newcomer: Newcomer, identity: Identity | undef
     addedAt: ctx.now(),
     login: { presence: "present" },
   };
+}
+
+// Changes to how an account is named, numbered and used. None of them moves a login.
+
+export const MAX_ACCOUNT_NUMBER = 9999;
+
+export function setAlias(ctx: Context, account: Account, alias: string | undefined): Account {
+  return inTransaction(ctx, () => {
+    const others = readRoster(ctx).accounts.filter((other) => other.id !== account.id);
+    return editAccount(ctx, account, { alias: alias === undefined ? undefined : checkAlias(alias, others) });
+  });
+}
+
+/** Gives the account a number. An account that has it gets this one's old number. */
+export function setNumber(ctx: Context, account: Account, number: number): Account {
+  return inTransaction(ctx, () => {
+    const { accounts } = readRoster(ctx);
+    const holder = accounts.find((other) => other.number === number);
+    const current = accounts.find((other) => other.id === account.id) ?? account;
+    if (holder) editAccount(ctx, holder, { number: current.number });
+    return editAccount(ctx, account, { number });
+  });
+}
+
+export function setDisabled(ctx: Context, account: Account, disabled: boolean): Account {
+  return inTransaction(ctx, () => editAccount(ctx, account, { disabled }));
+}
+
+/** The alias in lower case, if it is well formed and none of `others` has it. */
+export function checkAlias(typed: string, others: Account[]): string {
+  const alias = typed.trim().toLowerCase();
+  if (!/^[a-z0-9_.][a-z0-9_.-]{0,39}$/.test(alias) || /^\d+$/.test(alias)) {
+    const rule = "Use up to 40 letters, digits and - _ . with no - first, and not digits alone.";
+    throw new KitError("ValidationError", `"${oneLine(typed)}" cannot be an alias.`, rule);
+  }
+  const holder = others.find((other) => other.alias === alias);
+  if (!holder) return alias;
+  throw new KitError(
+    "ValidationError",
+    `Account ${holder.number} is already called ${alias}.`,
+    "Choose another alias.",
+  );
+}
+
+function editAccount(ctx: Context, account: Account, fields: Partial<Account>): Account {
+  const edited = patchAccount(ctx, account.id, fields);
+  if (!edited) throw new KitError("AccountNotFoundError", `${accountName(account)} has just been removed.`);
+  writeLabel(ctx, { account: edited, identity: readIdentity(ctx, account.id) });
+  return edited;
 }

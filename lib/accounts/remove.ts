@@ -1,18 +1,18 @@
-import { updateGlobalConfig, withApiKey } from "../../clients/claude/global-config.ts";
-import { liveSessions } from "../../clients/claude/sessions.ts";
-import { deleteStore } from "../../clients/claude/store.ts";
-import type { Context } from "../../core/context.ts";
-import { KitError } from "../../core/errors.ts";
-import { plural } from "../../core/text.ts";
-import { updateJoins } from "../routing/pools.ts";
-import { type Account, accountName, homeOf } from "./account.ts";
-import { exclusively } from "./exclusive.ts";
-import { deleteLabel } from "./labels.ts";
-import { readRoster } from "./roster.ts";
-import { settleExclusively } from "./settle.ts";
-import { deleteSpare } from "./spares.ts";
-import { saveStamp } from "./stamp.ts";
-import { inTransaction, stateDatabase } from "./state.ts";
+import { updateGlobalConfig, withApiKey } from "../clients/claude/global-config.ts";
+import { liveSessions } from "../clients/claude/sessions.ts";
+import { deleteStore } from "../clients/claude/store.ts";
+import type { Context } from "../core/context.ts";
+import { KitError } from "../core/errors.ts";
+import { plural } from "../core/text.ts";
+import { type Account, accountName, homeOf } from "./logins/account.ts";
+import { exclusively } from "./logins/exclusive.ts";
+import { deleteLabel } from "./logins/labels.ts";
+import { readRoster } from "./logins/roster.ts";
+import { settleExclusively } from "./logins/settle.ts";
+import { deleteSpare } from "./logins/spares.ts";
+import { saveStamp } from "./logins/stamp.ts";
+import { inTransaction, stateDatabase } from "./logins/state.ts";
+import { updateJoins } from "./routing/pools.ts";
 
 /**
  * Unregisters an account and deletes the kit's copies of its login, without revoking it. The default profile and an

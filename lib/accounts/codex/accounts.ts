@@ -9,8 +9,8 @@ import {
 } from "../../clients/codex/homes.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
-import { oneLine } from "../../core/text.ts";
-import { readMeter } from "./meter.ts";
+import { oneLine, shellQuote } from "../../core/text.ts";
+import { isCapped, isSignedIn, readMeter } from "./meter.ts";
 
 export const ACCOUNT_ARGUMENT = {
   account: { type: "positional", required: true, description: "Its name or email, or the start of either" },
@@ -47,4 +47,37 @@ export function nextAccount(ctx: Context): CodexAccount {
   if (active) return active;
   const message = `The active Codex account, "${oneLine(name)}", no longer exists.`;
   throw new KitError("AccountNotFoundError", message, "Choose another, such as: codex-swap use primary");
+}
+
+/** The accounts that are signed in and not known to be at a limit. */
+export function codexAccountsWithRoom(ctx: Context): CodexAccount[] {
+  return codexAccounts(ctx).filter((account) => {
+    const meter = readMeter(ctx, account);
+    return isSignedIn(account, meter) && !isCapped(meter, ctx.now());
+  });
+}
+
+/** For when no Claude account has room. Nothing unless Codex has. */
+export function suggestCodex(ctx: Context): string | undefined {
+  const open = codexAccountsWithRoom(ctx);
+  if (!open[0]) return undefined;
+  if (open.some(({ name }) => name === activeName(ctx))) return "To go on in Codex, type: /handoff codex";
+  return `To go on in Codex, run \`${useCommand(open[0])}\` and type: /handoff codex`;
+}
+
+export function useCommand({ name }: CodexAccount): string {
+  return `codex-swap use ${shellQuote(oneLine(name))}`;
+}
+
+// A browser that remembers one sign-in gives it to the next home too.
+
+/** A warning, if another of these homes is known to be signed in to the same ChatGPT account. */
+export function describeTwin(ctx: Context, account: CodexAccount, among: CodexAccount[]): string | undefined {
+  const { login } = readMeter(ctx, account);
+  if (login?.state !== "ok" || !login.email) return undefined;
+  const twin = among.find((other) => other.home !== account.home && Bun.deepEquals(readMeter(ctx, other).login, login));
+  if (!twin) return undefined;
+  const name = oneLine(account.name);
+  const fix = `If you meant another, change account in the browser and run: codex-swap login ${shellQuote(name)}`;
+  return `⚠ ${name} is the same account as ${oneLine(twin.name)}, with the same limits. ${fix}`;
 }

@@ -1,10 +1,11 @@
 // The Codex accounts in the statusline.
+
+import { isCapped, type Meter, percentText, readMeter, shownWindows } from "../../accounts/codex/meter.ts";
 import { activeName, type CodexAccount, codexAccounts } from "../../clients/codex/homes.ts";
 import type { Context } from "../../core/context.ts";
 import { joined } from "../../core/fit.ts";
 import { oneLine, type Paint, truncate } from "../../core/text.ts";
 import { formatAge, formatDuration, HOUR } from "../../core/time.ts";
-import { isCapped, type Meter, percentText, readMeter, shownWindows } from "./meter.ts";
 
 // Claude Code shows seven rows in all.
 const MOST_ROWS = 3;

@@ -1,13 +1,16 @@
 // What a person should hear after switching by hand.
 
-import { defaultProfile } from "../../clients/claude/profile.ts";
+import { activeLoginOverrides } from "../../clients/claude/login-override.ts";
+import { callerProfile, defaultProfile, type Profile } from "../../clients/claude/profile.ts";
 import { liveSessions } from "../../clients/claude/sessions.ts";
+import { settingsLoginOverrides } from "../../clients/claude/settings-overrides.ts";
 import type { Context } from "../../core/context.ts";
 import { describeError } from "../../core/errors.ts";
-import { inThousands, plural } from "../../core/text.ts";
+import { inThousands, oneLine, plural } from "../../core/text.ts";
 import { formatDuration, formatUpcoming } from "../../core/time.ts";
 import { usesKeychain } from "../../os/keychain.ts";
 import { type Account, accountHandle, accountName, loginEndsSoon, reloginCommand } from "../logins/account.ts";
+import { accountOfProfile, type Roster } from "../logins/roster.ts";
 import { deadLoginError } from "../logins/switch.ts";
 import { readGauge } from "./gauge.ts";
 import type { Metered } from "./record.ts";
@@ -60,4 +63,23 @@ export function sessionWarnings(ctx: Context, target: Account): string[] {
   if (tokens < NOTABLE_TOKENS) return warnings;
   const advice = `To carry on from a summary instead, type: /swap ${accountHandle(target)} handoff`;
   return [...warnings, `The move resends ${inThousands(tokens)} tokens of context, uncached. ${advice}`];
+}
+
+/** Why `claude`, typed in this shell, would not run on the live account. */
+export function shellWarnings(ctx: Context, roster: Roster): string[] {
+  const warnings = activeLoginOverrides(ctx).map(
+    (name) => `${name} is set, and Claude Code uses it instead of the live login. To stop that: unset ${name}`,
+  );
+  const profile = callerProfile(ctx);
+  warnings.push(...settingsWarnings(profile));
+  if (profile.isDefault) return warnings;
+  const pinned = accountOfProfile(roster, profile);
+  const place = pinned ? accountName(pinned) : oneLine(profile.dir);
+  return [...warnings, `CLAUDE_CONFIG_DIR pins this shell to ${place}, whichever account is live.`];
+}
+
+export function settingsWarnings(profile: Profile): string[] {
+  return settingsLoginOverrides(profile).map(
+    (key) => `Your settings.json has ${key}, and Claude Code uses it instead of the account's login.`,
+  );
 }
