@@ -1,7 +1,6 @@
 // What is known of one account's limits, and how new readings change it.
 
-import { coversModel, type ExtraUsage, isSameLimit, type Limit } from "../../clients/claude/limits.ts";
-import type { Refusal } from "../../clients/claude/refusal.ts";
+import { coversModel, type ExtraUsage, isSameLimit, type Limit, type Refusal } from "../../clients/claude/limits.ts";
 import { isPossiblePercent } from "../../core/percent.ts";
 import { oneLine } from "../../core/text.ts";
 import { HOUR, isAhead, MINUTE } from "../../core/time.ts";

@@ -1,9 +1,8 @@
 // What a person should hear after switching by hand.
 
-import { activeLoginOverrides } from "../../clients/claude/login-override.ts";
+import { activeLoginOverrides, settingsLoginOverrides } from "../../clients/claude/login-override.ts";
 import { callerProfile, defaultProfile, type Profile } from "../../clients/claude/profile.ts";
 import { liveSessions } from "../../clients/claude/sessions.ts";
-import { settingsLoginOverrides } from "../../clients/claude/settings-overrides.ts";
 import type { Context } from "../../core/context.ts";
 import { describeError } from "../../core/errors.ts";
 import { inThousands, oneLine, plural } from "../../core/text.ts";

@@ -3,6 +3,7 @@ import type { Account } from "../../accounts/logins/account.ts";
 import { markRejected, type Roster, readRoster } from "../../accounts/logins/roster.ts";
 import { freshenLoan, hadLoan } from "../../accounts/usage/loan.ts";
 import { updateUsage } from "../../accounts/usage/record.ts";
+import { withRefusal } from "../../accounts/usage/usage.ts";
 import { type Refusal, refusalFromParams } from "../../clients/claude/limits.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
@@ -10,7 +11,6 @@ import { capitalised, oneLine } from "../../core/text.ts";
 import { spreadCap } from "../../services/remote/spread-cap.ts";
 import { mappedAccount, mappingTo, type Project } from "./assign.ts";
 import { type Mapping, readMappings } from "./mappings.ts";
-import { withRefusal } from "../../accounts/usage/usage.ts";
 
 export type Failure = {
   /** Absent when the login was turned down. */

@@ -1,9 +1,27 @@
 // Whether homes share the default profile's conversations, memories, skills, settings and plugins.
-import { appendFileSync, cpSync, existsSync, lstatSync, readFileSync, realpathSync, renameSync, rmdirSync, rmSync, statSync, symlinkSync } from "node:fs";
+import {
+  appendFileSync,
+  cpSync,
+  existsSync,
+  lstatSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+} from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { type Account, accountName, homeOf } from "../../accounts/logins/account.ts";
+import { prepareHome, SHARED_NAMES } from "../../accounts/logins/home.ts";
 import { settingsLoginOverrides } from "../../clients/claude/login-override.ts";
-import { installedPlugins, marketplaceOf, misnamingRegistries, renameInRegistries } from "../../clients/claude/plugin-registry.ts";
+import {
+  installedPlugins,
+  marketplaceOf,
+  misnamingRegistries,
+  renameInRegistries,
+} from "../../clients/claude/plugin-registry.ts";
 import { defaultProfile } from "../../clients/claude/profile.ts";
 import { liveSessions } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
@@ -11,7 +29,6 @@ import { errorCode, KitError } from "../../core/errors.ts";
 import { followLinks, leadsTo, listFolder, makePrivateFolder, readText } from "../../core/files.ts";
 import { shellQuote, shownPath } from "../../core/text.ts";
 import type { Problem } from "../../services/installer/problem.ts";
-import { prepareHome, SHARED_NAMES } from "../../accounts/logins/home.ts";
 
 const FIX = "Run: ccherd doctor --fix";
 

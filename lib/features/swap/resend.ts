@@ -6,6 +6,7 @@ import { freshenLoan, hadLoan } from "../../accounts/usage/loan.ts";
 import { isPinned, sessionAccount } from "../../accounts/usage/payer.ts";
 import { readUsage, updateUsage } from "../../accounts/usage/record.ts";
 import { refreshUsage } from "../../accounts/usage/refresh.ts";
+import { withRefusal } from "../../accounts/usage/usage.ts";
 import { type FailedRequest, isRejection, parseFailedRequest, refusalOf } from "../../clients/claude/function-hooks.ts";
 import { RUNNER_VARIABLE } from "../../clients/claude/hook-protocol.ts";
 import { runsOnToken } from "../../clients/claude/last-request.ts";
@@ -25,7 +26,6 @@ import { announceSwap } from "./rescue.ts";
 import { KEYCHAIN_REREAD, noteResend, TRANSCRIPT_WAIT, whoWasSent } from "./serving.ts";
 import { INSTANT_SWAP } from "./settings.ts";
 import { describeStoppage, limitStoppage, recordRejection, type Stoppage } from "./stoppage.ts";
-import { withRefusal } from "../../accounts/usage/usage.ts";
 
 // Each account can refuse once before a wait and once after it. The rest is for requests that cross a switch.
 const SPARE_RESENDS = 3;

@@ -8,7 +8,7 @@ export async function environmentFor(ctx: Context, accountId: string | undefined
   if (accountId === undefined) return ctx.env;
   const [{ accountById }, { readyHome }] = await Promise.all([
     import("../../accounts/logins/roster.ts"),
-    import("../../accounts/logins/home.ts"),
+    import("../../accounts/usage/loan.ts"),
   ]);
   const account = accountById(ctx, accountId);
   if (!account)

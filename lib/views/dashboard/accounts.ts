@@ -5,7 +5,15 @@ import { isCapped, isSignedIn, readMeter, readWeek, shownWindows } from "../../a
 import { accountName, loginEndsSoon, loginState } from "../../accounts/logins/account.ts";
 import type { Roster } from "../../accounts/logins/roster.ts";
 import { roomiestAccount } from "../../accounts/routing/best.ts";
-import { runsOutEarly, weeklyPace } from "../../accounts/usage/pace.ts";
+import {
+  claudeGauges,
+  type Gauge,
+  INDENT,
+  type MeterLayout,
+  renderCards,
+  type View,
+} from "../../accounts/usage/cards.ts";
+import { runsOutEarly, weeklyPace } from "../../accounts/usage/forecast.ts";
 import { hasFiveHourLimit } from "../../accounts/usage/quota.ts";
 import { type Metered, weeklySamples, withUsage } from "../../accounts/usage/record.ts";
 import { activeBlocks, currentWindows, isUnmetered, type Window, windowLabel } from "../../accounts/usage/usage.ts";
@@ -14,7 +22,6 @@ import type { Context } from "../../core/context.ts";
 import { oneLine, type Paint, pressureStyle } from "../../core/text.ts";
 import { WEEK } from "../../core/time.ts";
 import type { Action } from "./actions.ts";
-import { claudeGauges, type Gauge, INDENT, type MeterLayout, renderCards, type View } from "../../accounts/usage/cards.ts";
 
 type Reading = { label: string; percent: number; resetsAt?: number; readAt: number };
 

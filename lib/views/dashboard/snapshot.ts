@@ -2,8 +2,8 @@
 
 import { accountName, unregisteredNotice } from "../../accounts/logins/account.ts";
 import { type Roster, readRoster } from "../../accounts/logins/roster.ts";
-import { sessionRows } from "../../accounts/logins/session-table.ts";
-import { allSessions } from "../../accounts/logins/sessions.ts";
+import { allSessions, sessionRows } from "../../accounts/logins/sessions.ts";
+import { fitMeters, type View } from "../../accounts/usage/cards.ts";
 import type { Context } from "../../core/context.ts";
 import { describeError } from "../../core/errors.ts";
 import { redactSecrets } from "../../core/failures.ts";
@@ -23,7 +23,6 @@ import { TICK_ENABLED } from "../../services/scheduler/settings.ts";
 import { renderRows } from "./account-table.ts";
 import { claudeDraft, codexDraft, type Draft, type Entry } from "./accounts.ts";
 import type { Action } from "./actions.ts";
-import { type View, fitMeters } from "../../accounts/usage/cards.ts";
 
 export type Section = Listing & { title: string; entries: Entry[] };
 

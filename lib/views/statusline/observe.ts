@@ -3,7 +3,7 @@ import { reconcileQuietly } from "../../accounts/logins/reconcile.ts";
 import { markWorking, type Roster } from "../../accounts/logins/roster.ts";
 import { writeGauge } from "../../accounts/usage/gauge.ts";
 import { type Payer, whoPays } from "../../accounts/usage/payer.ts";
-import { type Metered, updateUsage, glanceAtUsage } from "../../accounts/usage/record.ts";
+import { glanceAtUsage, type Metered, updateUsage } from "../../accounts/usage/record.ts";
 import { NO_USAGE, type Usage, withSessionReading, withSuccess } from "../../accounts/usage/usage.ts";
 import { TOKEN } from "../../clients/claude/login-override.ts";
 import type { StatuslineInput } from "../../clients/claude/statusline-input.ts";

@@ -1,8 +1,8 @@
 // The two rows about the session itself.
 import { basename } from "node:path";
 import { type Account, accountName, loginEndsSoon, needsRelogin } from "../../accounts/logins/account.ts";
+import { weeklyPace } from "../../accounts/usage/forecast.ts";
 import { contextPercent } from "../../accounts/usage/gauge.ts";
-import { weeklyPace } from "../../accounts/usage/pace.ts";
 import { excludedModel, hasFiveHourLimit, quotaLeft } from "../../accounts/usage/quota.ts";
 import type { Metered } from "../../accounts/usage/record.ts";
 import {

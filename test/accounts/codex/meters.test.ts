@@ -1,15 +1,15 @@
-import refreshInBackground from "../../../lib/accounts/codex/refresh.ts";
 import { expect, test } from "bun:test";
 import { utimesSync } from "node:fs";
+import refreshInBackground from "../../../lib/accounts/codex/refresh.ts";
 import { readRolloutTail } from "../../../lib/clients/codex/rollout.ts";
 import { withoutColour } from "../../../lib/core/text.ts";
 import { HOUR } from "../../../lib/core/time.ts";
 import { describeNoRoom } from "../../../lib/features/swap/room.ts";
+import { codexRows } from "../../../lib/views/statusline/codex-rows.ts";
 import { link } from "../../app/install/machine.ts";
 import { contextIn } from "../../support/context.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 import { codexWith, homeOf, limit, listed, tokenCount } from "./machine.ts";
-import { codexRows } from "../../../lib/views/statusline/codex-rows.ts";
 
 const rollout = (home: string, name = "a") => `${home}/sessions/2027/01/02/rollout-${name}.jsonl`;
 

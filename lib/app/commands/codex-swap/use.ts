@@ -1,9 +1,9 @@
+import { ACCOUNT_ARGUMENT, namedAccount, nextAccount } from "../../../accounts/codex/accounts.ts";
 import { describeTrouble } from "../../../accounts/codex/board.ts";
 import { readMeter } from "../../../accounts/codex/meter.ts";
 import { linkCodexHome, setActiveName } from "../../../clients/codex/homes.ts";
 import { defineCommand } from "../../../core/command.ts";
 import { oneLine } from "../../../core/text.ts";
-import { ACCOUNT_ARGUMENT, namedAccount, nextAccount } from "../../../accounts/codex/accounts.ts";
 
 export default defineCommand({
   summary: "Choose the account for each new `codex`. Open sessions keep theirs",
