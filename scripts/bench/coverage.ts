@@ -1,7 +1,7 @@
 // Sets the lists of works.ts against the kit's own tables. Hooks need no list, since all are timed.
 import { COMMAND_LINES } from "../../bin/overkit.ts";
 import { LOCAL_VERBS } from "../../lib/app/slash/handoff.ts";
-import { SWAP_WORDS } from "../../lib/app/slash/swap-table.ts";
+import { SWAP_WORDS } from "../../lib/app/slash/swap.ts";
 import { TYPED_COMMANDS } from "../../lib/app/slash/table.ts";
 import type { Command, CommandGroup } from "../../lib/core/command.ts";
 import { UNTIMED, WORKS } from "./works.ts";

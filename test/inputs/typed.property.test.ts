@@ -5,7 +5,7 @@ import * as v from "valibot";
 import { checkAlias } from "../../lib/accounts/logins/registration.ts";
 import { SETTINGS } from "../../lib/app/settings/table.ts";
 import { queue } from "../../lib/app/slash/queue.ts";
-import swap from "../../lib/app/slash/swap.ts";
+import { swap } from "../../lib/app/slash/swap.ts";
 import { lastingFlags, modelFlag } from "../../lib/clients/claude/client.ts";
 import { parseInteger, parseInvocation } from "../../lib/core/arguments.ts";
 import { parseStrictly } from "../../lib/core/flags.ts";

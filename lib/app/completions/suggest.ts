@@ -1,9 +1,14 @@
 // What may come next on a command line, read from the same definitions that parse it.
+
 import type { ArgDef } from "citty";
+import { glanceAtRoster } from "../../accounts/logins/roster.ts";
+import { codexAccounts } from "../../clients/codex/homes.ts";
 import type { Command, CommandGroup } from "../../core/command.ts";
 import type { Context } from "../../core/context.ts";
 import { visibleVerbs } from "../../core/help.ts";
-import { claudeNames, type Suggestion, valuesOf } from "./values.ts";
+import { readMachines } from "../../services/remote/machines.ts";
+
+type Suggestion = [word: string, description: string];
 
 const HELP: Suggestion = ["--help", "Show the options and examples"];
 
@@ -46,7 +51,7 @@ async function suggestArguments(
   const given = before.filter((word, index) => !word.startsWith("-") && !valued(before[index - 1]));
   const next = awaited ?? args.filter(([, arg]) => arg.type === "positional")[given.length];
   if (next) return await valuesOf(ctx, path, ...next);
-  return command.takesAccount ? await claudeNames(ctx) : [];
+  return command.takesAccount ? claudeNames(ctx) : [];
 }
 
 function shortFlag(arg: ArgDef): string | undefined {
@@ -56,4 +61,23 @@ function shortFlag(arg: ArgDef): string | undefined {
 function flagSuggestion([name, arg]: [string, ArgDef]): Suggestion {
   if (arg.default !== true) return [`--${name}`, arg.description ?? ""];
   return [`--no-${name}`, "negativeDescription" in arg ? (arg.negativeDescription ?? "") : ""];
+}
+
+/** The values that an argument can take on this machine. Finding them reads no login and starts no program. */
+async function valuesOf(ctx: Context, path: string[], name: string, arg: ArgDef): Promise<Suggestion[]> {
+  if ("options" in arg) return (arg.options ?? []).map((option) => [option, ""]);
+  const isCodex = path.some((word) => word.startsWith("codex"));
+  if (name === "account")
+    return isCodex ? codexAccounts(ctx).map(({ name }) => [name, "Codex account"]) : claudeNames(ctx);
+  if (name === "host" && path.at(-1) !== "add") return readMachines(ctx).map((host) => [host, "Machine"]);
+  if (name !== "key" || !["overkit", "cswap"].includes(path[0] ?? "")) return [];
+  return (await import("../settings/table.ts")).SETTINGS.map(({ key, description }) => [key, description]);
+}
+
+function claudeNames(ctx: Context): Suggestion[] {
+  const { accounts } = glanceAtRoster(ctx);
+  return accounts.map(({ alias, email, number }) => {
+    const isOwnEmail = email !== "" && accounts.filter((other) => other.email === email).length === 1;
+    return [alias ?? (isOwnEmail ? email : String(number)), `Account ${number}, ${email}`];
+  });
 }

@@ -15,7 +15,7 @@ export default async function onTyped(ctx: Context, input: HookInput): Promise<H
   const text = (input.command_args ?? "").trim();
   const { session_id: sessionId, transcript_path: transcriptPath, cwd = ctx.cwd } = input;
   try {
-    const reply = await (await load()).default(ctx, { text, words: splitWords(text), sessionId, transcriptPath, cwd });
+    const reply = await (await load())(ctx, { text, words: splitWords(text), sessionId, transcriptPath, cwd });
     return reply.answer === undefined && reply.context === undefined ? undefined : reply;
   } catch (error) {
     if (!expectedError(error)) await logFailure(ctx, `/${name}`, error);

@@ -12,7 +12,7 @@ export const HOOKS: Hook[] = [
       () => import("./keep-logins.ts"),
       () => import("../../features/spend/session-profile.ts"),
       () => import("../../features/swap/auto/tell-model.ts"),
-      () => import("../../services/scheduler/pulse.ts"),
+      () => import("../../services/scheduler/tick.ts"),
     ],
   },
   {
@@ -54,7 +54,7 @@ export const HOOKS: Hook[] = [
       () => import("../../features/swap/on-stop.ts"),
       () => import("../../features/handoff/on-stop.ts"),
       () => import("../../features/swap/auto/at-stop.ts"),
-      () => import("../../services/scheduler/pulse.ts"),
+      () => import("../../services/scheduler/tick.ts"),
     ],
   },
   {

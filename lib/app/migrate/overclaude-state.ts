@@ -16,7 +16,7 @@ import { INSTANT_SWAP, RETRY_SERVER_ERRORS } from "../../features/swap/settings.
 import { storedTokens, storeToken } from "../../features/tokens/store.ts";
 import { systemVault } from "../../features/tokens/vaults.ts";
 import { readKeychain, usesKeychain } from "../../os/keychain.ts";
-import { KEEPALIVE } from "../../services/scheduler/settings.ts";
+import { KEEPALIVE } from "../../services/scheduler/tick.ts";
 import { carrySetting } from "./carry-setting.ts";
 import type { Task } from "./task.ts";
 

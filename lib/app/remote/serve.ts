@@ -1,4 +1,4 @@
-// The far end of a request.
+// Answers a request that another machine has sent over ssh.
 import * as v from "valibot";
 import { version } from "../../../package.json";
 import type { Context } from "../../core/context.ts";
@@ -6,8 +6,33 @@ import { describeError, KitError } from "../../core/errors.ts";
 import { redactSecrets } from "../../core/failures.ts";
 import { parseJson } from "../../core/json.ts";
 import { withInstalledEnvironment } from "../../services/remote/environment.ts";
-import { formatReply, MAX_MESSAGE_BYTES, PROTOCOL, Question, type Reply } from "../../services/remote/protocol.ts";
-import { REQUESTS } from "./table.ts";
+import {
+  formatReply,
+  MAX_MESSAGE_BYTES,
+  PROTOCOL,
+  Question,
+  type Reply,
+  type Request,
+} from "../../services/remote/protocol.ts";
+
+// Everything that one machine can ask of another. To add a request, export `defineRequest({ name, … })` from a module,
+// list it here under that name, and call `ask(ctx, host, request, input)`.
+// biome-ignore lint/suspicious/noExplicitAny: each request has an input and an output of its own
+export const REQUESTS: Record<string, () => Promise<Request<any, any>>> = {
+  status: async () => (await import("../../features/fleet/requests/status.ts")).STATUS,
+  capped: async () => (await import("../../features/fleet/requests/swap.ts")).CAPPED,
+  "plan-swap": async () => (await import("../../features/fleet/requests/swap.ts")).PLAN_SWAP,
+  swap: async () => (await import("../../features/fleet/requests/swap.ts")).SWAP,
+  start: async () => (await import("../../features/fleet/requests/start.ts")).START,
+  sessions: async () => (await import("../../features/fleet/requests/sessions.ts")).SESSIONS,
+  logs: async () => (await import("../../features/fleet/requests/sessions.ts")).LOGS,
+  stop: async () => (await import("../../features/fleet/requests/sessions.ts")).STOP,
+  "book-terminal": async () => (await import("../../features/fleet/requests/terminal.ts")).BOOK_TERMINAL,
+  "overnight-add": async () => (await import("../../features/overnight/remote.ts")).ADD_JOB,
+  "overnight-remove": async () => (await import("../../features/overnight/remote.ts")).REMOVE_JOB,
+  "overnight-list": async () => (await import("../../features/overnight/remote.ts")).LIST_JOBS,
+  "overnight-results": async () => (await import("../../features/overnight/remote.ts")).READ_RESULTS,
+};
 
 export async function serve(ctx: Context): Promise<void> {
   const outcome = await answer(ctx).catch((error) => ({ error: redactSecrets(describeError(error)) }));
@@ -22,6 +47,6 @@ async function answer(ctx: Context): Promise<Pick<Reply, "output" | "unsupported
   const request = await load();
   const input = v.safeParse(request.input, question.input);
   if (!input.success) throw new KitError("ValidationError", `The ${request.name} request is malformed.`);
-  // Stdout is the reply's alone.
+  // The reply is the only thing on stdout, so anything that the request prints goes to stderr.
   return { output: await request.answer({ ...withInstalledEnvironment(ctx), print: ctx.notice }, input.output) };
 }

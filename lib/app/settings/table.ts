@@ -31,7 +31,7 @@ import { KEYRING_SECONDS } from "../../features/tokens/settings.ts";
 import { NOTIFY_DESKTOP, NOTIFY_FORMAT, NOTIFY_WEBHOOK } from "../../os/notify-channels.ts";
 import { DEADLINE_SECONDS, SPREAD_CAPS } from "../../services/remote/settings.ts";
 import { ALLOW_ACCOUNT_SWITCH, ALLOW_SETTINGS_KEY } from "../../services/runner/settings.ts";
-import { KEEPALIVE, LOGIN_WARNINGS, TICK_ENABLED } from "../../services/scheduler/settings.ts";
+import { KEEPALIVE, LOGIN_WARNINGS, TICK_ENABLED } from "../../services/scheduler/tick.ts";
 import { STATUSLINE_HIDE } from "../../views/statusline/settings.ts";
 
 export const SETTINGS: Setting[] = [

@@ -1,17 +1,23 @@
-// /handoff. All but the writing of a package is answered with no model call.
+// /handoff, and the forms of /swap that end the session. Only the writing of a package needs the model.
+
+import { existsSync } from "node:fs";
 import { type Account, needsRelogin } from "../../accounts/logins/account.ts";
 import { readUsage } from "../../accounts/usage/record.ts";
 import { activeBlocks, appliesTo, currentWindows } from "../../accounts/usage/usage.ts";
+import skill from "../../assets/skills/handoff.md" with { type: "text" };
 import { readContextTokens } from "../../clients/claude/transcript-files.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import type { TypedCall, TypedReply } from "../../core/typed-command.ts";
+import { depart } from "../../features/handoff/leave.ts";
 import { cancel, describeHistory, describeStatus, restore } from "../../features/handoff/manage.ts";
 import { parseRequest } from "../../features/handoff/request.ts";
 import { handOff } from "../../features/handoff/save.ts";
 import { findOrigin, type Origin } from "../../features/handoff/session.ts";
+import { pendingFor, updateHandoff } from "../../features/handoff/store.ts";
 import { resolveTarget } from "../../features/handoff/target.ts";
 import { checkSwitchable } from "../../features/swap/switch-to.ts";
+import { withPaths } from "../install/plugin.ts";
 
 export const LOCAL_VERBS = new Map<string, (ctx: Context, origin: Origin, number?: string) => string | Promise<string>>(
   [
@@ -22,7 +28,7 @@ export const LOCAL_VERBS = new Map<string, (ctx: Context, origin: Origin, number
   ],
 );
 
-export default async function handoff(ctx: Context, call: TypedCall): Promise<TypedReply> {
+export async function handoff(ctx: Context, call: TypedCall): Promise<TypedReply> {
   const origin = findOrigin(ctx, call);
   const verb = call.words.find((word) => LOCAL_VERBS.has(word.toLowerCase()));
   const answer = LOCAL_VERBS.get(verb?.toLowerCase() ?? "");
@@ -46,4 +52,36 @@ function cannotAnswer(ctx: Context, account: Account, { transcript }: Origin): b
   const model = transcript && readContextTokens(transcript)?.model;
   const full = usage.extra?.enabled ? [] : currentWindows(usage, ctx.now()).filter(({ percent }) => percent >= 100);
   return [...activeBlocks(usage, ctx.now()), ...full].some((limit) => appliesTo(limit, model));
+}
+
+/** /swap <account> handoff. The client goes on to run /swap's skill, so the model is also given the handoff's steps. */
+export async function swapHandoff(ctx: Context, call: TypedCall): Promise<TypedReply> {
+  const reply = await handoff(ctx, call);
+  if (reply.answer !== undefined) return reply;
+  const steps = withPaths(ctx, "handoff.md", skill.replace(/^---\n.*?\n---\n/s, ""));
+  return { context: `The user has asked for a handoff.\n${steps.replace("$ARGUMENTS", () => call.text)}` };
+}
+
+/** /swap codex is /handoff codex. */
+export function swapCodex(ctx: Context, call: TypedCall): Promise<TypedReply> {
+  const words = ["codex", ...call.words.filter((word) => word.toLowerCase() !== "handoff")];
+  return swapHandoff(ctx, { ...call, words, text: words.join(" ") });
+}
+
+/** /swap <account> restart reopens the same conversation in a new process. */
+export async function swapRestart(ctx: Context, call: TypedCall): Promise<TypedReply> {
+  return { answer: await restart(ctx, findOrigin(ctx, call), call.words) };
+}
+
+export async function restart(ctx: Context, origin: Origin, words: string[]): Promise<string> {
+  const request = parseRequest(words);
+  if (!origin.sessionId || !origin.transcript || !existsSync(origin.transcript)) {
+    const fix = "Use it in a Claude Code session that has had a prompt.";
+    throw new KitError("ValidationError", "There is no conversation to restart.", fix);
+  }
+  const { target } = await resolveTarget(ctx, request, origin);
+  const text = await depart(ctx, origin, { ...request, target });
+  const waiting = pendingFor(ctx, origin.sessionId);
+  if (waiting) updateHandoff(ctx, waiting, { state: "replaced" });
+  return text;
 }

@@ -1,18 +1,119 @@
-import type { Context } from "../../core/context.ts";
-import type { TypedCall, TypedReply } from "../../core/typed-command.ts";
-import { SWAP_WORDS } from "./swap-table.ts";
+// /swap and its subcommands. Words may come in any order, and the first one that names a subcommand decides what runs.
 
-export default async function swap(ctx: Context, call: TypedCall): Promise<TypedReply> {
+import type { Context } from "../../core/context.ts";
+import { table } from "../../core/text.ts";
+import type { TypedCall, TypedHandler, TypedReply } from "../../core/typed-command.ts";
+
+export type SwapWord = {
+  word: string;
+  usage: string;
+  summary: string;
+  /** The handler's call has this word taken out of its `words` and `text`. A word that stands for an account has none. */
+  load?(): Promise<TypedHandler>;
+};
+
+const loadSwitch = async (): Promise<TypedHandler> => (await import("./switch.ts")).switchTo;
+
+export const SWAP_WORDS: SwapWord[] = [
+  {
+    word: "switch",
+    usage: "[switch] <account> [force]",
+    summary: "Switch every unpinned session",
+    load: loadSwitch,
+  },
+  { word: "best", usage: "best [force]", summary: "Switch to the account with most room" },
+  { word: "back", usage: "back [force]", summary: "Return to the previous account" },
+  {
+    word: "add",
+    usage: "add [alias]",
+    summary: "Sign in to another account",
+    load: async () => (await import("./sign-in.ts")).add,
+  },
+  {
+    word: "relogin",
+    usage: "relogin <account>",
+    summary: "Sign in to an account again",
+    load: async () => (await import("./sign-in.ts")).relogin,
+  },
+  {
+    word: "auto",
+    usage: "auto [instant|resume|retry|loop] [on|off]",
+    summary: "Show or change what is automatic",
+    load: async () => (await import("./settings.ts")).auto,
+  },
+  {
+    word: "handoff",
+    usage: "[account] handoff [now] [force]",
+    summary: "Go on in a fresh session",
+    load: async () => (await import("./handoff.ts")).swapHandoff,
+  },
+  {
+    word: "codex",
+    usage: "codex [plain]",
+    summary: "Go on in Codex",
+    load: async () => (await import("./handoff.ts")).swapCodex,
+  },
+  {
+    word: "restart",
+    usage: "[account] restart [now] [force]",
+    summary: "Reopen this conversation",
+    load: async () => (await import("./handoff.ts")).swapRestart,
+  },
+  {
+    word: "artifacts",
+    usage: "artifacts [words]",
+    summary: "Find any account's artifacts",
+    load: async () => (await import("./reports.ts")).artifacts,
+  },
+  {
+    word: "spend",
+    usage: "spend [days|all] [project|session]",
+    summary: "Price your usage",
+    load: async () => (await import("./reports.ts")).spend,
+  },
+  {
+    word: "guard",
+    usage: "guard [on|off]",
+    summary: "Make subagents name a model",
+    load: async () => (await import("./settings.ts")).guard,
+  },
+  {
+    word: "fleet",
+    usage: "fleet [swap [account] [yes]]",
+    summary: "Show or move your other machines",
+    load: async () => (await import("./fleet.ts")).fleet,
+  },
+  {
+    word: "remote",
+    usage: "remote [logs|stop] [machine] [goal]",
+    summary: "Start or manage sessions there",
+    load: async () => (await import("./fleet.ts")).remote,
+  },
+  {
+    word: "doctor",
+    usage: "doctor [fix]",
+    summary: "Check the set-up, and repair it",
+    load: async () => (await import("./reports.ts")).doctor,
+  },
+  { word: "help", usage: "help", summary: "List these words", load: async () => help },
+];
+
+export async function swap(ctx: Context, call: TypedCall): Promise<TypedReply> {
   const loaders = call.words.map((typed) => SWAP_WORDS.find(({ word }) => word === typed.toLowerCase())?.load);
   const index = loaders.findIndex(Boolean);
   const load = loaders[index];
-  if (load) return await (await load()).default(ctx, withoutWord(call, index));
-  const fallback = call.words.length === 0 ? import("./swap-overview.ts") : import("../../features/swap/switch-to.ts");
-  return await (await fallback).default(ctx, call);
+  if (load) return await (await load())(ctx, withoutWord(call, index));
+  const { overview, switchTo } = await import("./switch.ts");
+  return await (call.words.length === 0 ? overview : switchTo)(ctx, call);
 }
 
 function withoutWord(call: TypedCall, index: number): TypedCall {
   let position = 0;
   const text = call.text.replace(/\S+\s*/g, (word) => (position++ === index ? "" : word)).trim();
   return { ...call, text, words: call.words.toSpliced(index, 1) };
+}
+
+async function help(): Promise<TypedReply> {
+  const rows = SWAP_WORDS.map(({ usage, summary }) => [`/swap ${usage}`, summary]);
+  return { answer: `Words come in any order.\n${table([["/swap", "Show accounts and sessions"], ...rows])}` };
 }

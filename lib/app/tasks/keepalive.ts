@@ -3,7 +3,7 @@ import { refreshUsage } from "../../accounts/usage/refresh.ts";
 import type { Context } from "../../core/context.ts";
 import { readSetting } from "../../core/settings.ts";
 import { HOUR, SECOND } from "../../core/time.ts";
-import { KEEPALIVE } from "../../services/scheduler/settings.ts";
+import { KEEPALIVE } from "../../services/scheduler/tick.ts";
 
 /** A usage probe makes the client renew a lapsed token. The wait lets the same tick report a login found dead. */
 export default async function keepLoginsAlive(ctx: Context): Promise<void> {

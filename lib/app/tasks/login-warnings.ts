@@ -7,7 +7,7 @@ import { readNote, writeNote } from "../../core/notes.ts";
 import { readSetting } from "../../core/settings.ts";
 import { DAY, formatUpcoming, hasElapsed } from "../../core/time.ts";
 import { type Notification, notify } from "../../os/notify.ts";
-import { LOGIN_WARNINGS } from "../../services/scheduler/settings.ts";
+import { LOGIN_WARNINGS } from "../../services/scheduler/tick.ts";
 
 /** The last warning about one account. */
 export type Warned = { isDead: boolean; at: number };

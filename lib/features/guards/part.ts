@@ -1,7 +1,7 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { readLabels } from "../../accounts/logins/labels.ts";
-import { describeRoutingGuard } from "../../app/slash/swap-guard.ts";
+import { describeRoutingGuard } from "../../app/slash/settings.ts";
 import policy from "../../assets/policies/ULTRACODE.md" with { type: "text" };
 import { defaultProfile } from "../../clients/claude/profile.ts";
 import type { Edit } from "../../services/installer/edits/kinds.ts";

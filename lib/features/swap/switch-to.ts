@@ -2,30 +2,16 @@ import { type Account, accountHandle, accountName } from "../../accounts/logins/
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { busySessions, describeSessions } from "../../accounts/logins/sessions.ts";
 import { deadLoginError, switchAccount } from "../../accounts/logins/switch.ts";
-import { isPinned } from "../../accounts/usage/payer.ts";
 import { readMetered } from "../../accounts/usage/record.ts";
 import { accountWarnings, sessionWarnings, shellWarnings } from "../../accounts/usage/warnings.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { oneLine, plural } from "../../core/text.ts";
 import { SECOND } from "../../core/time.ts";
-import type { TypedCall, TypedReply } from "../../core/typed-command.ts";
-import { targetAccount } from "./target.ts";
 
 export type SwitchOptions = { force?: boolean; sessionId?: string };
 
 const SWITCH_WAIT = 20 * SECOND;
-
-export default async function switchTo(ctx: Context, call: TypedCall): Promise<TypedReply> {
-  const { words, sessionId } = call;
-  const { name, force } = nameAndForce(words, "/swap <account> [force]");
-  if (name === undefined) throw new KitError("UsageError", "Which account?", "Type: /swap <account> [force]");
-  const target = await targetAccount(ctx, name, sessionId);
-  if (sessionId && isPinned(ctx) && !force) {
-    return { answer: await (await import("../../app/slash/repin.ts")).repin(ctx, call, target) };
-  }
-  return { answer: await switchFromSession(ctx, target, { force, sessionId }) };
-}
 
 /** The user's own switch, with the text to show for it. */
 export async function switchFromSession(ctx: Context, target: Account, options: SwitchOptions): Promise<string> {

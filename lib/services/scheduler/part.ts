@@ -11,8 +11,7 @@ import { chooseScheduler, mayChangeSchedule, type SchedulerChoice, schedulerName
 import type { Part } from "../installer/part.ts";
 import type { Problem } from "../installer/problem.ts";
 import { readSchedule, saveSchedule, schedulePath, withSavedEnvironment } from "./environment.ts";
-import { notePulse, readPulse } from "./pulse.ts";
-import { KEEPALIVE, TICK_ENABLED } from "./settings.ts";
+import { KEEPALIVE, readLastTick, recordTick, TICK_ENABLED } from "./tick.ts";
 
 const FALLBACK = "Background chores run only while you use Claude Code";
 const SILENT_AFTER = 10 * MINUTE;
@@ -35,7 +34,7 @@ export async function scheduleProblems(ctx: Context): Promise<Problem[]> {
     const problem = `The entry for overkit tick is missing from ${scheduler.name}.`;
     return [{ problem, fix: "Run: overkit install", repair: register }];
   }
-  const last = readPulse(ctx)?.scheduledAt ?? ctx.now();
+  const last = readLastTick(ctx)?.scheduledAt ?? ctx.now();
   const silence = {
     problem: `${scheduler.name} has not run overkit tick for ${formatDuration(ctx.now() - last)}.`,
     fix: `Unless the machine has just woken, see that ${scheduler.name} is running, then run: overkit install`,
@@ -64,7 +63,7 @@ async function register(ctx: Context): Promise<string[]> {
   if (!scheduler) return [`No scheduler is used, because ${choice.whyNone}. ${FALLBACK}.${keepalive}`];
   // Saved first, so that uninstall knows of the entry even if this process dies.
   saveSchedule(ctx, scheduler.name);
-  notePulse(ctx, true);
+  recordTick(ctx, true);
   await scheduler.register(ctx, tickCommand(ctx));
   const warnings = (await clientProblems(ctx)).map(({ problem, fix }) => `${problem} ${fix}`);
   return [`Background chores run every minute, from ${scheduler.name}.${keepalive}`, ...warnings];

@@ -19,7 +19,7 @@ import { agentsActiveSince } from "../../features/subagents/store.ts";
 import { AUTO_SWAP, THRESHOLD } from "../../features/swap/auto/settings.ts";
 import { readMachines } from "../../services/remote/machines.ts";
 import { hasAnswered } from "../../services/runner/job.ts";
-import { TICK_ENABLED } from "../../services/scheduler/settings.ts";
+import { TICK_ENABLED } from "../../services/scheduler/tick.ts";
 import { renderRows } from "./account-table.ts";
 import { claudeDraft, codexDraft, type Draft, type Entry } from "./accounts.ts";
 import type { Action } from "./actions.ts";

@@ -5,7 +5,7 @@ import { logFailure } from "../../../lib/core/failures.ts";
 import { DAY, HOUR } from "../../../lib/core/time.ts";
 import type { Edit } from "../../../lib/services/installer/edits/kinds.ts";
 import { applyOnePart } from "../../../lib/services/installer/engine.ts";
-import { notePulse } from "../../../lib/services/scheduler/pulse.ts";
+import { recordTick } from "../../../lib/services/scheduler/tick.ts";
 import { contextIn } from "../../support/context.ts";
 import {
   accountIn,
@@ -80,7 +80,7 @@ describe("on a real install", () => {
     box.write(".config/overkit/config.toml", "[autoswitch]\nthreshold = 5\n");
     rmSync(box.path(".local/bin/fleet"));
     box.write(".local/bin/fleet", "#!/bin/sh\n", 0o755);
-    notePulse(contextIn(box, { now: () => Date.now() - HOUR }), true);
+    recordTick(contextIn(box, { now: () => Date.now() - HOUR }), true);
 
     const { problems } = await doctor(box, ["--fix"]);
     for (const fault of [

@@ -5,8 +5,7 @@ import { versionedJson } from "../../../core/json.ts";
 import { readSetting } from "../../../core/settings.ts";
 import { oneLine } from "../../../core/text.ts";
 import { withSavedEnvironment } from "../../../services/scheduler/environment.ts";
-import { notePulse } from "../../../services/scheduler/pulse.ts";
-import { TICK_ENABLED } from "../../../services/scheduler/settings.ts";
+import { recordTick, TICK_ENABLED } from "../../../services/scheduler/tick.ts";
 import { type Outcome, runChores } from "../../tasks/run.ts";
 import { CHORES, type Chore } from "../../tasks/table.ts";
 
@@ -21,7 +20,7 @@ export default defineCommand({
   async run(caller, { args, words }) {
     const ctx = args.environment ? withSavedEnvironment(caller, args.environment) : caller;
     const isNamed = words.length > 0;
-    if (!isNamed) await quietly(ctx, "tick", () => notePulse(ctx, ctx !== caller));
+    if (!isNamed) await quietly(ctx, "tick", () => recordTick(ctx, ctx !== caller));
     if (ctx !== caller && !readSetting(ctx, TICK_ENABLED)) return 0;
     const outcomes = await runChores(ctx, isNamed ? words.map(choreNamed) : CHORES, isNamed);
     const report = { alreadyRunning: !outcomes, chores: outcomes ?? [] };

@@ -14,7 +14,7 @@ import { NIGHTS_ENABLED } from "../../../features/overnight/settings.ts";
 import { inspectParts } from "../../../services/installer/engine.ts";
 import { finishParts, hasChanges } from "../../../services/installer/report.ts";
 import { schedulerPart } from "../../../services/scheduler/part.ts";
-import { TICK_ENABLED } from "../../../services/scheduler/settings.ts";
+import { TICK_ENABLED } from "../../../services/scheduler/tick.ts";
 import { PARTS } from "../../install/table.ts";
 
 export default defineCommand({

@@ -38,7 +38,7 @@ const restart = defineCommand({
   variadic: true,
   takesAccount: true,
   run: async (ctx, { words }) =>
-    ctx.print(await (await import("../../slash/restart.ts")).restart(ctx, shellOrigin(ctx), words)),
+    ctx.print(await (await import("../../slash/handoff.ts")).restart(ctx, shellOrigin(ctx), words)),
 });
 
 export const status = defineCommand({

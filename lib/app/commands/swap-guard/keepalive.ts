@@ -2,7 +2,7 @@ import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import { versionedJson } from "../../../core/json.ts";
 import { saveSetting } from "../../../core/save-setting.ts";
 import { readSetting } from "../../../core/settings.ts";
-import { KEEPALIVE, TICK_ENABLED } from "../../../services/scheduler/settings.ts";
+import { KEEPALIVE, TICK_ENABLED } from "../../../services/scheduler/tick.ts";
 
 export default defineCommand({
   summary: "Turn the background renewal of logins on or off, or show which it is",

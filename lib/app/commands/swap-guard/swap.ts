@@ -1,7 +1,7 @@
 import { enclosingSession } from "../../../accounts/logins/sessions.ts";
 import { defineCommand } from "../../../core/command.ts";
 import { splitWords } from "../../../core/typed-command.ts";
-import swap from "../../slash/swap.ts";
+import { swap } from "../../slash/swap.ts";
 
 export default defineCommand({
   summary: "Run the words of /swap from a shell",

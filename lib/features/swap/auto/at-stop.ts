@@ -15,5 +15,5 @@ export default async function checkBetweenTurns(ctx: Context): Promise<undefined
   const policy = readPolicy(ctx);
   const used = live && usedPercent(readMetered(ctx, live), policy, ctx.now());
   if ((used ?? 0) >= policy.threshold)
-    (await import("../../../services/scheduler/start.ts")).startTick(ctx, ["auto-swap"]);
+    (await import("../../../services/scheduler/tick.ts")).startTick(ctx, ["auto-swap"]);
 }

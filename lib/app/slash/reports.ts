@@ -1,15 +1,32 @@
+// /swap artifacts, /swap doctor and /swap spend.
 import { parseInvocation } from "../../core/arguments.ts";
 import type { Command } from "../../core/command.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
+import { oneLine, withoutColour } from "../../core/text.ts";
 import { answerColumns, type TypedCall, type TypedReply } from "../../core/typed-command.ts";
+import { describeSearch } from "../../features/artifacts/search.ts";
 import { GROUPINGS } from "../../features/spend/report.ts";
 import command from "../commands/swap-guard/spend.ts";
+import { checkUp } from "../doctor/examine.ts";
+import { describeCheckup } from "../doctor/report.ts";
+
+export async function artifacts(ctx: Context, call: TypedCall): Promise<TypedReply> {
+  return { answer: describeSearch(ctx, call.words) };
+}
+
+export async function doctor(ctx: Context, call: TypedCall): Promise<TypedReply> {
+  const repair = /^(--)?fix$/i.test(call.text);
+  if (!repair && call.text !== "") {
+    throw new KitError("UsageError", `"${oneLine(call.text)}" is not a word of doctor.`, "Type: /swap doctor [fix]");
+  }
+  return { answer: describeCheckup(await checkUp(ctx, { repair }), withoutColour, "/swap doctor fix") };
+}
 
 const USAGE = `Type: /swap spend [DAYS|DATE|all] [${GROUPINGS.join("|")}] [--html FILE]`;
 
 /** Takes the command's flags, and also plain words: `/swap spend 30 project`, `/swap spend all`. */
-export default async function spend(ctx: Context, call: TypedCall): Promise<TypedReply> {
+export async function spend(ctx: Context, call: TypedCall): Promise<TypedReply> {
   const argv = call.words.map((word, index) => {
     const plain = word.toLowerCase();
     if (/^--(days|since|by|html)$/.test(call.words[index - 1] ?? "")) return word;

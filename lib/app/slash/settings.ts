@@ -1,13 +1,14 @@
+// /swap auto and /swap guard, which show and change settings.
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { saveSetting } from "../../core/save-setting.ts";
 import { readSetting, type Setting } from "../../core/settings.ts";
 import { oneLine, table } from "../../core/text.ts";
 import type { TypedCall, TypedReply } from "../../core/typed-command.ts";
-import { LOOP_GUARD } from "../../features/guards/settings.ts";
+import { isRoutingOffInEnvironment, LOOP_GUARD, ROUTING_GUARD, TOP_TIER } from "../../features/guards/settings.ts";
 import { AUTO_SWAP } from "../../features/swap/auto/settings.ts";
 import { INSTANT_SWAP, RESUME_AFTER_RESET, RETRY_SERVER_ERRORS } from "../../features/swap/settings.ts";
-import { TICK_ENABLED } from "../../services/scheduler/settings.ts";
+import { TICK_ENABLED } from "../../services/scheduler/tick.ts";
 import { syncLoopPlugin } from "../install/loop-plugin.ts";
 
 type Automation = { word?: string; title: string; setting: Setting<boolean> };
@@ -22,7 +23,7 @@ const AUTOMATIONS: Automation[] = [
 
 const AUTO_USAGE = `auto [${AUTOMATIONS.flatMap(({ word }) => word ?? []).join("|")}] on|off`;
 
-export default async function auto(ctx: Context, call: TypedCall): Promise<TypedReply> {
+export async function auto(ctx: Context, call: TypedCall): Promise<TypedReply> {
   const words = call.words.map((word) => word.toLowerCase()).filter((word) => word !== "status");
   const states: string[] = words.filter((word) => word === "on" || word === "off");
   const names = words.filter((word) => !states.includes(word));
@@ -41,4 +42,20 @@ export default async function auto(ctx: Context, call: TypedCall): Promise<Typed
 function row(ctx: Context, { word, title, setting }: Automation): string[] {
   const isOn = readSetting(ctx, setting);
   return [title, isOn ? "on" : "off", ["/swap auto", word, isOn ? "off" : "on"].filter(Boolean).join(" ")];
+}
+
+export async function guard(ctx: Context, call: TypedCall): Promise<TypedReply> {
+  const word = call.text.toLowerCase() || "status";
+  if (word === "on" || word === "off") await saveSetting(ctx, ROUTING_GUARD, word);
+  else if (word !== "status") {
+    throw new KitError("UsageError", `"${oneLine(call.text)}" is neither on nor off.`, "Type: /swap guard on|off");
+  }
+  return { answer: describeRoutingGuard(ctx) };
+}
+
+export function describeRoutingGuard(ctx: Context): string {
+  if (!readSetting(ctx, ROUTING_GUARD)) return "The routing guard is off. To turn it on, type: /swap guard on";
+  if (isRoutingOffInEnvironment(ctx)) return "The routing guard is off here, because of OVERCLAUDE_ROUTE_GUARD.";
+  const tier = oneLine(readSetting(ctx, TOP_TIER));
+  return `The routing guard is on: in a session on ${tier}, a subagent must name its model. To turn it off, type: /swap guard off`;
 }

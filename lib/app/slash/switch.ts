@@ -1,0 +1,72 @@
+// /swap, which shows the accounts, and /swap <account>, which switches.
+
+import { existsSync } from "node:fs";
+import { type Account, accountHandle, accountName, unregisteredNotice } from "../../accounts/logins/account.ts";
+import { reconcile } from "../../accounts/logins/reconcile.ts";
+import { readRoster } from "../../accounts/logins/roster.ts";
+import { allSessions, describeSessions } from "../../accounts/logins/sessions.ts";
+import { renderBoard } from "../../accounts/usage/cards.ts";
+import { isPinned, sessionAccount } from "../../accounts/usage/payer.ts";
+import { readMetered, withUsage } from "../../accounts/usage/record.ts";
+import { accountWarnings } from "../../accounts/usage/warnings.ts";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { withoutColour } from "../../core/text.ts";
+import { answerColumns, type TypedCall, type TypedReply } from "../../core/typed-command.ts";
+import { findOrigin } from "../../features/handoff/session.ts";
+import { readAwaited } from "../../features/swap/awaited.ts";
+import { describeNoRoom, findRefuge } from "../../features/swap/room.ts";
+import { recentSignIn } from "../../features/swap/sign-in-news.ts";
+import { nameAndForce, switchFromSession } from "../../features/swap/switch-to.ts";
+import { bestForSession, refreshFigures, targetAccount } from "../../features/swap/target.ts";
+import { restart } from "./handoff.ts";
+
+export async function overview(ctx: Context, { sessionId }: TypedCall): Promise<TypedReply> {
+  await refreshFigures(ctx, (await reconcile(ctx)).accounts);
+  const roster = readRoster(ctx);
+  const { accounts, live, unregisteredEmail } = roster;
+  const bestId = bestForSession(ctx, sessionId)?.id;
+  const view = { now: ctx.now(), columns: answerColumns(ctx), paint: withoutColour, liveId: live?.id, bestId };
+  const sessions = allSessions(ctx, roster);
+  const awaited = readAwaited(ctx, roster);
+  const room = awaited && live && findRefuge(ctx, live, { model: awaited.model });
+  const parts = [
+    accounts[0] ? `Accounts\n${renderBoard(withUsage(ctx, accounts), view)}` : "No accounts yet.",
+    unregisteredEmail !== undefined && unregisteredNotice(unregisteredEmail),
+    room && !room.account && describeNoRoom(ctx, room, awaited.model),
+    recentSignIn(ctx),
+    sessions[0] && describeSessions(ctx, roster, sessions, sessionId),
+    "/swap <account> or /swap best switches, /swap add signs in, /swap help lists the rest.",
+  ];
+  return { answer: parts.filter(Boolean).join("\n\n") };
+}
+
+export async function switchTo(ctx: Context, call: TypedCall): Promise<TypedReply> {
+  const { words, sessionId } = call;
+  const { name, force } = nameAndForce(words, "/swap <account> [force]");
+  if (name === undefined) throw new KitError("UsageError", "Which account?", "Type: /swap <account> [force]");
+  const target = await targetAccount(ctx, name, sessionId);
+  if (sessionId && isPinned(ctx) && !force) {
+    return { answer: await repin(ctx, call, target) };
+  }
+  return { answer: await switchFromSession(ctx, target, { force, sessionId }) };
+}
+
+/** In a pinned session, `/swap <account>` moves that session and no other. */
+async function repin(ctx: Context, call: TypedCall, target: Account): Promise<string> {
+  const [name, handle] = [accountName(target), accountHandle(target)];
+  if (sessionAccount(ctx, readRoster(ctx))?.id === target.id) return `This session is already on ${name}.`;
+  const origin = findOrigin(ctx, call);
+  const hasConversation = origin.transcript !== undefined && existsSync(origin.transcript);
+  if (!origin.launcher || !hasConversation) {
+    const resume = hasConversation ? ` -- --resume ${origin.sessionId}` : "";
+    throw new KitError(
+      "SwitchError",
+      "This session is pinned to its account, so a swap would not move it.",
+      `To continue it on ${name}, exit and run: cswap run ${handle}${resume}\n` +
+        `To switch the unpinned sessions, type: /swap ${handle} force`,
+    );
+  }
+  const warnings = accountWarnings(readMetered(ctx, target), ctx.now());
+  return [await restart(ctx, origin, [String(target.number), "now"]), ...warnings].join("\n");
+}

@@ -1,0 +1,55 @@
+// A tick is one run of `overkit tick`. Sessions start one when the scheduler has not, or there is no scheduler.
+import type { Context } from "../../core/context.ts";
+import { readNote, writeNote } from "../../core/notes.ts";
+import { readSetting, switchSetting } from "../../core/settings.ts";
+import { startInBackground } from "../../core/subprocess.ts";
+import { hasElapsed, MINUTE } from "../../core/time.ts";
+import { cleanEnvironment } from "./environment.ts";
+
+export const TICK_ENABLED = switchSetting({
+  key: "tick.enabled",
+  description: "Run background chores, from the system's scheduler or from session activity",
+  default: true,
+});
+
+export const KEEPALIVE = switchSetting({
+  key: "logins.keepalive",
+  description: "Have Claude Code check every login every 2 hours, and renew it when due",
+  default: true,
+});
+
+export const LOGIN_WARNINGS = switchSetting({
+  key: "logins.warnings",
+  description: "Notify once a day of a login that is dead or ends within 3 days",
+  default: true,
+});
+
+export type LastTick = { at: number; scheduledAt?: number };
+
+const OVERDUE_AFTER = 2 * MINUTE;
+
+export function readLastTick(ctx: Context): LastTick | undefined {
+  return readNote(ctx, "tick", "pulse");
+}
+
+export function recordTick(ctx: Context, isScheduled = false): void {
+  const at = ctx.now();
+  writeNote(ctx, "tick", "pulse", {
+    at,
+    scheduledAt: isScheduled ? at : readLastTick(ctx)?.scheduledAt,
+  } satisfies LastTick);
+}
+
+export default async function tickIfOverdue(ctx: Context): Promise<undefined> {
+  const last = readLastTick(ctx);
+  if (last && !hasElapsed(last.at, OVERDUE_AFTER, ctx.now())) return;
+  recordTick(ctx);
+  // The first hook only starts the clock, so that a new scheduler entry has time to run.
+  if (last) startTick(ctx);
+}
+
+/** Starts a tick in the background, free of the calling session's profile and keys. Named chores run at once. */
+export function startTick(ctx: Context, chores: string[] = []): void {
+  if (readSetting(ctx, TICK_ENABLED))
+    startInBackground(ctx, "overkit", ["tick", ...chores], { env: cleanEnvironment(ctx) });
+}
