@@ -2,7 +2,7 @@
 
 import { routingPart } from "../../features/guards/part.ts";
 import { herdPart } from "../../features/subagents/part.ts";
-import { instantSwapPart } from "../../features/swap/part.ts";
+import { instantSwapPart } from "../../features/swap/settings.ts";
 import { tokensPart } from "../../features/tokens/part.ts";
 import { sourcePart } from "../../features/update/record.ts";
 import type { Part } from "../../services/installer/part.ts";

@@ -16,7 +16,6 @@ import {
   INTERVAL,
   MODEL,
   STRATEGY,
-  TELL_MODEL,
   THRESHOLD,
   UNHEALTHY_TICKS,
 } from "../../features/swap/auto/settings.ts";
@@ -25,6 +24,7 @@ import {
   MAX_WAIT_MINUTES,
   RESUME_AFTER_RESET,
   RETRY_SERVER_ERRORS,
+  TELL_MODEL,
   WAKES_PER_HOUR,
 } from "../../features/swap/settings.ts";
 import { KEYRING_SECONDS } from "../../features/tokens/settings.ts";

@@ -14,11 +14,11 @@ import { KitError } from "../../core/errors.ts";
 import { withoutColour } from "../../core/text.ts";
 import { answerColumns, type TypedCall, type TypedReply } from "../../core/typed-command.ts";
 import { findOrigin } from "../../features/handoff/session.ts";
-import { readAwaited } from "../../features/swap/awaited.ts";
 import { describeNoRoom, findRefuge } from "../../features/swap/room.ts";
 import { recentSignIn } from "../../features/swap/sign-in-news.ts";
 import { nameAndForce, switchFromSession } from "../../features/swap/switch-to.ts";
 import { bestForSession, refreshFigures, targetAccount } from "../../features/swap/target.ts";
+import { readAwaited } from "../../features/swap/wait-for-room.ts";
 import { restart } from "./handoff.ts";
 
 export async function overview(ctx: Context, { sessionId }: TypedCall): Promise<TypedReply> {

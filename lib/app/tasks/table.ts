@@ -11,13 +11,13 @@ export type Chore = {
 };
 
 export const CHORES: Chore[] = [
-  { name: "move-at-reset", period: 0, load: () => import("../../features/swap/reset.ts") },
+  { name: "move-at-reset", period: 0, load: () => import("../../features/swap/wait-for-room.ts") },
   {
     name: "move-ahead",
     period: 0,
-    load: async () => ({ default: (await import("../../features/swap/auto/ahead-triggers.ts")).atTick }),
+    load: async () => ({ default: (await import("../../features/swap/move-ahead.ts")).atTick }),
   },
-  { name: "auto-swap", period: MINUTE, load: () => import("../../features/swap/auto/chore.ts") },
+  { name: "auto-swap", period: MINUTE, load: () => import("../../features/swap/auto/check.ts") },
   { name: "keepalive", period: 10 * MINUTE, load: () => import("./keepalive.ts") },
   { name: "login-warnings", period: 10 * MINUTE, load: () => import("./login-warnings.ts") },
   { name: "overnight", period: MINUTE, load: () => import("../../features/overnight/chore.ts") },

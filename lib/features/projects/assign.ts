@@ -1,13 +1,15 @@
 // The changes to a project's mapping, each of which goes into the history.
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { type Cause, logMove, type Party, partyOf } from "../../accounts/logins/moves.ts";
-import { readRoster } from "../../accounts/logins/roster.ts";
+import { accountOfProfile, readRoster } from "../../accounts/logins/roster.ts";
 import { inTransaction } from "../../accounts/logins/state.ts";
 import { poolOf } from "../../accounts/routing/pools.ts";
+import { callerProfile } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { oneLine, shownPath } from "../../core/text.ts";
-import { type Mapping, mappedAncestor, readMappings, writeMapping } from "./mappings.ts";
+import type { Relaunch } from "../../services/launch/relaunch.ts";
+import { type Mapping, mappedAncestor, mappedFolder, readMappings, writeMapping } from "./mappings.ts";
 
 export type Project = {
   key: string;
@@ -84,4 +86,36 @@ export function accountInPool(accounts: Account[], mapping: Mapping): Account | 
 export function mappedName(accounts: Account[], mapping: Mapping): string {
   const account = mappedAccount(accounts, mapping);
   return account ? accountName(account) : oneLine(mapping.account.alias ?? mapping.account.email);
+}
+
+/** A sentence for each project that cannot start without this account. An `auto` project just moves on. */
+export function orphanWarnings(ctx: Context, account: Account): string[] {
+  return Object.entries(readMappings(ctx))
+    .filter(([, mapping]) => mapping.mode === "fixed" && mapping.account.id === account.id)
+    .map(
+      ([key]) =>
+        `${projectName(ctx, { key })} is mapped to this account, and cannot run without it until given another.`,
+    );
+}
+
+/** The account that a project is on now, if it is an `auto` one. */
+export function autoAccountId(ctx: Context, key: string | undefined): string | undefined {
+  const mapping = key ? readMappings(ctx)[key] : undefined;
+  return mapping?.mode === "auto" ? mapping.account.id : undefined;
+}
+
+/** Logs a pinned session's move. An `auto` project goes with it inside its pool, or its next start would undo the move. */
+export function recordSessionMove(ctx: Context, fromId: string | undefined, relaunch: Relaunch): void {
+  const roster = readRoster(ctx);
+  const from = fromId ? roster.accounts.find(({ id }) => id === fromId) : accountOfProfile(roster, callerProfile(ctx));
+  const to = roster.accounts.find(({ id }) => id === relaunch.accountId);
+  if (!to || to.id === from?.id) return;
+  const cause = { trigger: "manual", reason: `chosen with ${relaunch.packageId ? "/handoff" : "/swap"}` } as const;
+  const { key = "", mapping } = mappedFolder(ctx, relaunch.folder) ?? {};
+  if (mapping?.mode === "auto" && mapping.account.id === from?.id && mapping.pool === poolOf(to)) {
+    assign(ctx, { key }, to, "auto", cause);
+  } else {
+    const subject = `a session in ${projectName(ctx, { key: relaunch.folder })}`;
+    logMove(ctx, { ...cause, at: ctx.now(), from: partyOf(from), to: partyOf(to), subject });
+  }
 }

@@ -1,13 +1,13 @@
 import { startsSession } from "../../clients/claude/client.ts";
 import type { Context } from "../../core/context.ts";
 import { launchClaude } from "../../services/launch/launcher.ts";
-import { mappedFolder } from "./here.ts";
+import { mappedFolder } from "./mappings.ts";
 
 /** What the shell's `claude` does: a session in a mapped folder is pinned, and anything else is left as typed. */
 export async function launchHere(ctx: Context, argv: string[]): Promise<number> {
   const folder = startsSession(argv) ? mappedFolder(ctx) : undefined;
   if (!folder) return await launchClaude(ctx, argv);
-  const { noteOverride, startingAccount } = await import("./start.ts");
+  const { noteOverride, startingAccount } = await import("./place.ts");
   if (ctx.env.CLAUDE_CONFIG_DIR) {
     await noteOverride(ctx, folder);
     return await launchClaude(ctx, argv);

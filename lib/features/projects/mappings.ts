@@ -1,4 +1,5 @@
 // Which account each project runs on. A file and not a table, so that a lost database sends no project to another account.
+
 import { realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as v from "valibot";
@@ -56,4 +57,16 @@ export function folderKey(ctx: Context, typed = "."): string {
 
 function mappingsPath(ctx: Context): string {
   return join(ctx.paths.data, "projects.json");
+}
+
+// All that a start in an unmapped folder has to load.
+
+export type MappedFolder = { key: string; mapping: Mapping };
+
+/** The mapping that applies in a folder, by default the working one. */
+export function mappedFolder(ctx: Context, folder?: string): MappedFolder | undefined {
+  const mappings = readMappings(ctx);
+  const key = Object.keys(mappings).length > 0 ? mappedAncestor(mappings, folderKey(ctx, folder)) : undefined;
+  const mapping = mappings[key ?? ""];
+  return key && mapping ? { key, mapping } : undefined;
 }

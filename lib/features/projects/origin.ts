@@ -6,7 +6,7 @@ import { callerProfile, type Profile } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { accountInPool, mappedName, projectName } from "./assign.ts";
-import { mappedFolder } from "./here.ts";
+import { mappedFolder } from "./mappings.ts";
 
 export type CallingSession = { profile: Profile; entrypoint?: string; cwd?: string };
 

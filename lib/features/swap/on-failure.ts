@@ -1,12 +1,42 @@
-import type { HookInput } from "../../clients/claude/hook-protocol.ts";
-import { DECLINED_ADVICE, isDeclined } from "../../clients/claude/limits.ts";
+import { type Account, accountName } from "../../accounts/logins/account.ts";
+import { readRoster } from "../../accounts/logins/roster.ts";
+import { poolOf, poolsFor } from "../../accounts/routing/pools.ts";
+import { freshenLoan, hadLoan, loanId } from "../../accounts/usage/loan.ts";
+import { isPinned, type Payer, whoPays } from "../../accounts/usage/payer.ts";
+import { updateUsage } from "../../accounts/usage/record.ts";
+import { type Usage, withRefusal } from "../../accounts/usage/usage.ts";
+import { type HookInput, isDriven, isHeadless } from "../../clients/claude/hook-protocol.ts";
+import { awaitLastRequest } from "../../clients/claude/last-request.ts";
+import {
+  DECLINED_ADVICE,
+  isDeclined,
+  isRenewalClash,
+  isSameLimit,
+  isSlowdown,
+  type Refusal,
+  refusalFromMessage,
+} from "../../clients/claude/limits.ts";
 import type { Context } from "../../core/context.ts";
 import { describeError } from "../../core/errors.ts";
 import { redactSecrets } from "../../core/failures.ts";
 import { readSetting } from "../../core/settings.ts";
 import { onSignals } from "../../core/subprocess.ts";
+import { usesKeychain } from "../../os/keychain.ts";
 import { notify } from "../../os/notify.ts";
-import { RETRY_SERVER_ERRORS } from "./settings.ts";
+import { failedLogin, KEYCHAIN_REREAD, TRANSCRIPT_WAIT, whoRefused } from "./attribution.ts";
+import {
+  announceSwap,
+  describeStoppage,
+  limitStoppage,
+  moveOn,
+  recordRejection,
+  type Stoppage,
+  SWITCH_WAIT,
+} from "./move.ts";
+import { describeRoom, findRefuge, type Work } from "./room.ts";
+import { INSTANT_SWAP, RETRY_SERVER_ERRORS } from "./settings.ts";
+import { awaitRoom } from "./wait-for-room.ts";
+import { askUserToContinue, permitWake, postpone, retryLater, tellModel, wake } from "./wake.ts";
 
 /** StopFailure: a turn has died of an API error. */
 export default async function onFailure(ctx: Context, input: HookInput): Promise<undefined> {
@@ -14,11 +44,10 @@ export default async function onFailure(ctx: Context, input: HookInput): Promise
   using _finishing = onSignals(["SIGTERM"], () => undefined);
   if (isDeclined(input.last_assistant_message ?? ""))
     await notify(ctx, { title: "Claude has stopped", body: DECLINED_ADVICE });
-  else if (input.error === "rate_limit") await reportingFailure(ctx, input, (await import("./on-cap.ts")).onRateLimit);
-  else if (input.error === "authentication_failed")
-    await reportingFailure(ctx, input, (await import("./on-rejection.ts")).onRejection);
+  else if (input.error === "rate_limit") await reportingFailure(ctx, input, onRateLimit);
+  else if (input.error === "authentication_failed") await reportingFailure(ctx, input, onRejection);
   else if ((input.error === "server_error" || input.error === "overloaded") && readSetting(ctx, RETRY_SERVER_ERRORS)) {
-    (await import("./retry.ts")).retryLater(ctx, input, "A temporary server error stopped the last turn.");
+    retryLater(ctx, input, "A temporary server error stopped the last turn.");
   }
 }
 
@@ -35,4 +64,134 @@ async function reportingFailure(
     await notify(ctx, { title: "Claude has stopped", body });
     throw error;
   }
+}
+
+export async function onRateLimit(ctx: Context, input: HookInput): Promise<void> {
+  const message = input.last_assistant_message ?? "";
+  if (isSlowdown(message)) return retryLater(ctx, input, "The server was limiting requests for a while.");
+  // The message is enough to switch on. The transcript adds the reset time, and outlasts changes of wording.
+  const recorded = async (): Promise<Refusal | undefined> => (await awaitLastRequest(input, TRANSCRIPT_WAIT))?.refusal;
+  const refusal = refusalFromMessage(message) ?? (await recorded());
+  const login = refusal && (await failedLogin(ctx, input));
+  if (!refusal) return;
+  if (!login) return await explainStaying(ctx, input);
+  const { account, isCertain } = await whoRefused(ctx, login.roster, login.current, input);
+  const at = ctx.now();
+  if (isCertain) updateUsage(ctx, account.id, (usage) => withRefusal(usage, refusal, at));
+  await rescue(ctx, input, {
+    ...limitStoppage(account, refusal),
+    async settle() {
+      const exact = isCertain && (await recorded());
+      if (exact) updateUsage(ctx, account.id, (usage) => withRefusal(withoutGuess(usage, refusal, at), exact, at));
+    },
+  });
+  if (isCertain) (await import("../../services/remote/spread-cap.ts")).spreadCap(ctx, account, input.model);
+}
+
+// Nothing else would tell the user why the usual switch did not come.
+async function explainStaying(ctx: Context, input: HookInput): Promise<void> {
+  const { source, account, stranger } = whoPays(ctx, readRoster(ctx));
+  // With a registered login in place, the session has brought a token, as a script does.
+  if (isHeadless(ctx, input) || (account && source !== "folder")) return;
+  const reasons: Partial<Record<Payer["source"], string>> = {
+    override: `It does not use the stored login (${stranger}).`,
+    folder: "Its CLAUDE_CONFIG_DIR is not an account's folder. To register that login: cswap add --dir <folder>",
+  };
+  const reason = reasons[source] ?? "Its login is not registered. To add it: cswap add";
+  await notify(ctx, {
+    title: "Claude has stopped",
+    body: `A session has reached a limit, and was not moved. ${reason}`,
+  });
+}
+
+function withoutGuess(usage: Usage, guess: Refusal, at: number): Usage {
+  return { ...usage, blocks: usage.blocks.filter((block) => block.at !== at || !isSameLimit(block, guess)) };
+}
+
+// The server has turned a session's token down. That is a dead login only if the token was the account's newest.
+
+export async function onRejection(ctx: Context, input: HookInput): Promise<void> {
+  if (isRenewalClash(input.last_assistant_message ?? "")) return retryLater(ctx, input, "The login was being renewed.");
+  const login = await failedLogin(ctx, input);
+  if (!login) return;
+  const { roster, current } = login;
+  if (isPinned(ctx) && hadLoan(ctx, roster, current) && (await renewLoan(ctx, input, current))) return;
+  const { account, isCertain } = await whoRefused(ctx, roster, current, input);
+  // An account that has been switched away from may have been renewed in its home, which ends the token in flight.
+  if (!isCertain || account.id !== current.id) {
+    return await rescue(ctx, input, { account, cause: `A request still used the login of ${accountName(account)}.` });
+  }
+  await rescue(ctx, input, await recordRejection(ctx, account, isAnnounced(ctx, input)));
+}
+
+/** Gives the session one try with the account's newest token. False when it has had that, or the login is dead. */
+async function renewLoan(ctx: Context, input: HookInput, lender: Account): Promise<boolean> {
+  const account = await freshenLoan(ctx, lender);
+  if (!account) return false;
+  if (isDriven(ctx) || input.agent_id) return true;
+  const news = `The token of ${accountName(account)} had lapsed, and the session now has its newest one.`;
+  const verdict = permitWake(ctx, input.session_id, `loan ${loanId(account)}`);
+  if (verdict === "repeated") return false;
+  await (verdict === "granted" ? wake : askUserToContinue)(ctx, input.session_id, news);
+  return true;
+}
+
+// The fallback, for a turn that a limit or a dead login has ended because no resend saved it: switch, and wake it.
+
+export async function rescue(ctx: Context, input: HookInput, stoppage: Stoppage): Promise<void> {
+  if (!mayMove(ctx)) return await advise(ctx, input, stoppage);
+  const cause = describeStoppage(stoppage);
+  const outcome = await moveOn(ctx, { ...workOf(input), trigger: "cap", waitMs: SWITCH_WAIT });
+  if (outcome && !outcome.noRoom) await resume(ctx, input, stoppage, outcome);
+  await stoppage.settle?.();
+  if (!outcome) return;
+  if (outcome.noRoom) {
+    const { model, session_id, agent_id } = input;
+    const choice = findRefuge(ctx, outcome.live, workOf(input));
+    const sessionId = agent_id || isDriven(ctx) ? undefined : session_id;
+    const noRoom = choice.account ? outcome.noRoom : choice;
+    await awaitRoom(ctx, { noRoom, capped: stoppage.account, cause, model, sessionId });
+  } else if (outcome.left) await announceSwap(ctx, { from: outcome.left, to: outcome.live, cause });
+}
+
+/** Whether the user is notified of a stoppage here. Unattended work that is not moved reports to whoever started it. */
+export function isAnnounced(ctx: Context, input: HookInput): boolean {
+  return mayMove(ctx) || !(input.agent_id || isDriven(ctx));
+}
+
+function mayMove(ctx: Context): boolean {
+  return !isPinned(ctx) && readSetting(ctx, INSTANT_SWAP);
+}
+
+function workOf({ model, session_id, agent_id }: HookInput): Work {
+  return { model, sessionId: session_id, isSubagent: Boolean(agent_id) };
+}
+
+async function resume(
+  ctx: Context,
+  { session_id: sessionId, agent_id: subagent }: HookInput,
+  { account, cause }: Stoppage,
+  { live, liveSince }: { live: Account; liveSince: number },
+): Promise<void> {
+  if (isDriven(ctx) || live.id === account.id) return;
+  const news = `${cause} The session now runs on ${accountName(live)}.`;
+  const isSamePool = poolsFor(ctx, account).includes(poolOf(live));
+  const verdict = isSamePool ? permitWake(ctx, sessionId, `switch ${liveSince}`) : "exhausted";
+  if (subagent) {
+    if (verdict === "granted") await tellModel(ctx, sessionId, `${news} A subagent that this stopped can be resumed.`);
+    return;
+  }
+  if (verdict === "granted") return await wake(ctx, sessionId, news);
+  if (verdict === "exhausted") return await askUserToContinue(ctx, sessionId, news);
+  // It has been woken for this switch before. With a keychain, it may still have had the old login then.
+  if (usesKeychain(ctx) && permitWake(ctx, sessionId, `keychain ${liveSince}`) === "granted") {
+    postpone(ctx, sessionId, { next: "wake", news, dueAt: liveSince + KEYCHAIN_REREAD });
+  } else postpone(ctx, sessionId, { next: "confirm", news, dueAt: ctx.now() + KEYCHAIN_REREAD });
+}
+
+async function advise(ctx: Context, input: HookInput, { account, cause, remedy, settle }: Stoppage): Promise<void> {
+  await settle?.();
+  if (!isAnnounced(ctx, input)) return;
+  const body = [cause, remedy, describeRoom(ctx, account, input.model)].filter(Boolean).join(" ");
+  await notify(ctx, { title: "Claude has stopped", body });
 }

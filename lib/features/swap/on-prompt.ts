@@ -1,8 +1,18 @@
-import { glanceAtPayer } from "../../accounts/usage/payer.ts";
+import { type Account, accountName } from "../../accounts/logins/account.ts";
+import { readGauge } from "../../accounts/usage/gauge.ts";
+import { glanceAtPayer, isPinned } from "../../accounts/usage/payer.ts";
 import { activeBlocks, currentWindows } from "../../accounts/usage/usage.ts";
+import { typedCommandName } from "../../app/slash/table.ts";
 import type { HookInput, HookReply } from "../../clients/claude/hook-protocol.ts";
 import type { Context } from "../../core/context.ts";
-import { endStall } from "./stall.ts";
+import { KitError } from "../../core/errors.ts";
+import { readSetting } from "../../core/settings.ts";
+import { SECOND } from "../../core/time.ts";
+import { PROJECT_VARIABLE } from "../../services/launch/relaunch.ts";
+import { autoAccountId } from "../projects/assign.ts";
+import { describeNoRoom, describeObstacle, describeRoom, knownObstacle } from "./room.ts";
+import { INSTANT_SWAP } from "./settings.ts";
+import { endStall } from "./wake.ts";
 
 /** UserPromptSubmit: cancels whatever was waiting to wake the session, and keeps the prompt off a capped account. */
 export default async function onPrompt(ctx: Context, input: HookInput): Promise<HookReply | undefined> {
@@ -11,5 +21,32 @@ export default async function onPrompt(ctx: Context, input: HookInput): Promise<
   if (!payer) return undefined;
   const isFull = currentWindows(payer.usage, ctx.now()).some(({ percent }) => percent >= 100);
   if (!isFull && activeBlocks(payer.usage, ctx.now()).length === 0) return undefined;
-  return await (await import("./before-prompt.ts")).avoidKnownCap(ctx, input, payer.account);
+  return await avoidKnownCap(ctx, input, payer.account);
+}
+
+const SWITCH_WAIT = 3 * SECOND;
+
+/** The prompt is sent whatever happens here: the server has the last word on a limit. */
+export async function avoidKnownCap(ctx: Context, input: HookInput, account: Account): Promise<HookReply | undefined> {
+  // This hook is not told the model. Without the statusline, a model's own limit is left for the server to report.
+  const model = readGauge(ctx, input.session_id)?.model;
+  const obstacle = knownObstacle(ctx, account, model);
+  if (!obstacle || typedCommandName(/^\/(\S+)/.exec(input.prompt ?? "")?.[1] ?? "")) return undefined;
+  // Its refusal moves the session with its project.
+  if (autoAccountId(ctx, ctx.env[PROJECT_VARIABLE]) && readSetting(ctx, INSTANT_SWAP)) return undefined;
+  const cause = describeObstacle(obstacle);
+  if (isPinned(ctx) || !readSetting(ctx, INSTANT_SWAP))
+    return { message: `${cause} ${describeRoom(ctx, account, model)}` };
+  const { announceSwap, moveOn } = await import("./move.ts");
+  const outcome = await moveOn(ctx, { model, sessionId: input.session_id, trigger: "cap", waitMs: SWITCH_WAIT }).catch(
+    (error) => {
+      // A slow renewal is no fault. The refusal of this prompt brings a switch that can wait for longer.
+      if (!(error instanceof KitError && error.type === "ClaudeCodeLockTimeout")) throw error;
+    },
+  );
+  if (!outcome) return undefined;
+  if (outcome.noRoom) return { message: `${cause} ${describeNoRoom(ctx, outcome.noRoom, model)}` };
+  const { left, live } = outcome;
+  if (left) await announceSwap(ctx, { from: left, to: live, cause });
+  return { message: `${cause} Switched to ${accountName(live)}.` };
 }

@@ -1,14 +1,21 @@
 // The main route past a limit or a dead login. The function hook holds a failed request back and asks here whether to
 // send it again. Whatever is let through reaches the StopFailure hook, as it does where function hooks are off.
-import { type Account, accountName, needsRelogin } from "../../accounts/logins/account.ts";
+import { type Account, accountHandle, accountName, needsRelogin } from "../../accounts/logins/account.ts";
+import type { Cause } from "../../accounts/logins/moves.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { freshenLoan, hadLoan } from "../../accounts/usage/loan.ts";
 import { isPinned, sessionAccount } from "../../accounts/usage/payer.ts";
 import { readUsage, updateUsage } from "../../accounts/usage/record.ts";
 import { refreshUsage } from "../../accounts/usage/refresh.ts";
 import { withRefusal } from "../../accounts/usage/usage.ts";
-import { type FailedRequest, isRejection, parseFailedRequest, refusalOf } from "../../clients/claude/function-hooks.ts";
-import { RUNNER_VARIABLE } from "../../clients/claude/hook-protocol.ts";
+import {
+  type Answer,
+  type FailedRequest,
+  isRejection,
+  parseFailedRequest,
+  refusalOf,
+} from "../../clients/claude/function-hooks.ts";
+import { isDriven, RUNNER_VARIABLE } from "../../clients/claude/hook-protocol.ts";
 import { runsOnToken } from "../../clients/claude/last-request.ts";
 import { coversModel, DECLINED_ADVICE, isDeclined, type Refusal } from "../../clients/claude/limits.ts";
 import { callerProfile } from "../../clients/claude/profile.ts";
@@ -18,14 +25,23 @@ import { describeError } from "../../core/errors.ts";
 import { redactSecrets } from "../../core/failures.ts";
 import { readSetting } from "../../core/settings.ts";
 import { onSignals } from "../../core/subprocess.ts";
-import { HOUR, SECOND } from "../../core/time.ts";
+import { formatUpcoming, HOUR, MINUTE, SECOND } from "../../core/time.ts";
 import { pollFor } from "../../core/wait.ts";
 import { usesKeychain } from "../../os/keychain.ts";
-import { answer, findPlace, waitForPlace } from "./held-request.ts";
-import { announceSwap } from "./rescue.ts";
-import { KEYCHAIN_REREAD, noteResend, TRANSCRIPT_WAIT, whoWasSent } from "./serving.ts";
-import { INSTANT_SWAP } from "./settings.ts";
-import { describeStoppage, limitStoppage, recordRejection, type Stoppage } from "./stoppage.ts";
+import { KEYCHAIN_REREAD, noteResend, TRANSCRIPT_WAIT, whoWasSent } from "./attribution.ts";
+import { followProject } from "./follow-project.ts";
+import {
+  announceSwap,
+  describeStoppage,
+  limitStoppage,
+  moveOn,
+  recordRejection,
+  type Stoppage,
+  SWITCH_WAIT,
+} from "./move.ts";
+import { describeRoom, findRoom, knownObstacle } from "./room.ts";
+import { INSTANT_SWAP, MAX_WAIT_MINUTES } from "./settings.ts";
+import { noteNoRoom, resumesAfterReset } from "./wait-for-room.ts";
 
 // Each account can refuse once before a wait and once after it. The rest is for requests that cross a switch.
 const SPARE_RESENDS = 3;
@@ -148,4 +164,92 @@ async function resend(
 ): Promise<void> {
   noteResend(ctx, request.sessionId, request.agentId);
   await answer(ctx, { ...news, resend: true });
+}
+
+// Finds an account for a request that the function hook is holding, at once or after a wait.
+
+/** `left` is set for the one session that made the move, and `move` is the same for all that share it. */
+export type Place = { account: Account; left?: Account; move?: string; configDir?: string; noRoom?: undefined };
+
+export type Full = { noRoom: true; freesFirst?: { account: Account; freesAt: number } };
+
+// The user may switch, unblock or add an account meanwhile, and timers stand still while the machine sleeps.
+const LOOK_EVERY = 2 * SECOND;
+// A request that beats the server's clock to the reset would block the account for minutes more.
+const RESET_MARGIN = 3 * SECOND;
+
+export function answer(ctx: Context, reply: Answer): Promise<void> {
+  return ctx.print(JSON.stringify(reply));
+}
+
+/** Moves whatever the session may move: the default profile, its `auto` project, or nothing if it is pinned by name. */
+export async function findPlace(
+  ctx: Context,
+  { model, sessionId, agentId, mayMove }: FailedRequest,
+  stopped: Account,
+  trigger: Cause["trigger"],
+): Promise<Place | Full | undefined> {
+  if (!isPinned(ctx)) {
+    const work = { model, sessionId, isSubagent: agentId !== undefined };
+    const outcome = await moveOn(ctx, { ...work, trigger, waitMs: SWITCH_WAIT });
+    if (outcome?.noRoom) return { noRoom: true, freesFirst: outcome.noRoom.freesFirst };
+    const move = outcome?.live.id === stopped.id ? undefined : String(outcome?.liveSince);
+    return outcome && { account: outcome.live, left: outcome.left, move };
+  }
+  const account = (await reconcile(ctx)).accounts.find(({ id }) => id === stopped.id);
+  if (!account) return undefined;
+  const obstacle = knownObstacle(ctx, account, model);
+  if (!obstacle) return { account };
+  const project = mayMove && (await followProject(ctx, account, { model, sessionId }));
+  if (project) return project;
+  return { noRoom: true, freesFirst: obstacle.freesAt ? { account, freesAt: obstacle.freesAt } : undefined };
+}
+
+/** Waits for as long as an account is due to free up in time. Nothing if none is, or the session does not wait. */
+export async function waitForPlace(
+  ctx: Context,
+  request: FailedRequest,
+  stoppage: Stoppage,
+): Promise<Place | undefined> {
+  if (isDriven(ctx) || request.autoContinue === false || !resumesAfterReset(ctx)) return undefined;
+  await stoppage.settle?.();
+  const deadline = request.firstSentAt + readSetting(ctx, MAX_WAIT_MINUTES) * MINUTE;
+  let found = await findPlace(ctx, request, stoppage.account, "cap");
+  let shown: string | undefined;
+  while (found?.noRoom) {
+    const { freesFirst } = found;
+    if (!freesFirst || freesFirst.freesAt > deadline) return undefined;
+    if (stoppage.isResetUnknown && freesFirst.account.id === stoppage.account.id) return undefined;
+    const waiting = describeWait(ctx, request, stoppage, freesFirst);
+    if (waiting !== shown) await answer(ctx, { waiting });
+    if (!shown && !isPinned(ctx)) {
+      const body = `${describeStoppage(stoppage)} ${describeRoom(ctx, stoppage.account, request.model)}`;
+      await noteNoRoom(
+        ctx,
+        { model: request.model, freesAt: freesFirst.freesAt },
+        { title: "Claude is waiting", body },
+      );
+    }
+    shown = waiting;
+    const left = freesFirst.freesAt - ctx.now();
+    await Bun.sleep(left > 2 * LOOK_EVERY ? LOOK_EVERY : Math.max(0, left) + RESET_MARGIN);
+    // The machine may have slept through the reset, and the user no longer expects the work to go on.
+    if (ctx.now() > deadline + MINUTE) return undefined;
+    await reconcile(ctx);
+    found = await findPlace(ctx, request, stoppage.account, "reset");
+  }
+  return found;
+}
+
+function describeWait(
+  ctx: Context,
+  { model }: FailedRequest,
+  stoppage: Stoppage,
+  { account, freesAt }: NonNullable<Full["freesFirst"]>,
+): string {
+  const wait = `Waiting for ${accountName(account)} until ${formatUpcoming(freesAt, ctx.now())}. Esc stops.`;
+  const other = isPinned(ctx) ? findRoom(ctx, stoppage.account, model).account : undefined;
+  return [stoppage.cause, wait, other && `Then /swap ${accountHandle(other)} moves this session.`]
+    .filter(Boolean)
+    .join(" ");
 }

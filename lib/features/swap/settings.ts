@@ -1,4 +1,5 @@
-import { numberSetting, switchSetting } from "../../core/settings.ts";
+import { numberSetting, readSetting, switchSetting } from "../../core/settings.ts";
+import type { Part } from "../../services/installer/part.ts";
 
 export const INSTANT_SWAP = switchSetting({
   key: "swap.instant",
@@ -28,4 +29,19 @@ export const RETRY_SERVER_ERRORS = switchSetting({
   key: "swap.retry",
   description: "Carry on after a server error: wait 30 s, 2 min, 5 min, at most 3 times an hour",
   default: false,
+});
+
+const NOTICE =
+  "Instant swap is on: when a limit stops a session, it carries on with another of your accounts. " +
+  "To turn that off, type /swap auto instant off in Claude Code.";
+
+export const instantSwapPart: Part = {
+  name: "Instant swap",
+  afterInstall: (ctx) => (readSetting(ctx, INSTANT_SWAP) ? [NOTICE] : []),
+};
+
+export const TELL_MODEL = switchSetting({
+  key: "usage.tellModel",
+  description: "Give the model one line when a limit comes near, and one when it clears",
+  default: true,
 });

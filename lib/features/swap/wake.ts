@@ -1,15 +1,16 @@
 // Gets the calling session going again through its own inbox.
 
+import { inTransaction } from "../../accounts/logins/state.ts";
+import { type HookInput, isDriven } from "../../clients/claude/hook-protocol.ts";
 import { callerProfile } from "../../clients/claude/profile.ts";
 import { liveSession, postMessage, type Session } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
+import { deleteNote, readNote, writeNote } from "../../core/notes.ts";
 import { readSetting } from "../../core/settings.ts";
 import { startInBackground } from "../../core/subprocess.ts";
-import { SECOND } from "../../core/time.ts";
+import { HOUR, hasElapsed, MINUTE, SECOND } from "../../core/time.ts";
 import { notify } from "../../os/notify.ts";
-import { type Permit, requestWake } from "./brake.ts";
-import { WAKES_PER_HOUR } from "./settings.ts";
-import { endStall, readStall, type Stall, writeStall } from "./stall.ts";
+import { RETRY_SERVER_ERRORS, WAKES_PER_HOUR } from "./settings.ts";
 
 // The woken client gets the processor to itself, and has usually ended the stall before a follow-up is needed.
 const HEAD_START_MS = 200;
@@ -61,4 +62,66 @@ export function postpone(ctx: Context, sessionId: string, stall: Stall): void {
 
 function startFollowUp(ctx: Context, sessionId: string, { dueAt }: Stall): void {
   startInBackground(ctx, "swap-guard", ["follow-up", `--session=${sessionId}`, `--due=${dueAt}`]);
+}
+
+// What is still to be done for a session that an error has stopped. Its next prompt, whoever sends it, cancels that.
+
+export type Stall = { dueAt: number } & (
+  | { next: "confirm"; news: string }
+  | { next: "wake"; news: string }
+  | { next: "reset"; cappedId: string; model?: string; stoppedAt: number }
+);
+
+const TOPIC = "stall";
+
+export function readStall(ctx: Context, sessionId: string): Stall | undefined {
+  return readNote<Stall>(ctx, TOPIC, sessionId);
+}
+
+export function writeStall(ctx: Context, sessionId: string, stall: Stall): void {
+  writeNote(ctx, TOPIC, sessionId, stall);
+}
+
+export function endStall(ctx: Context, sessionId: string): void {
+  if (readStall(ctx, sessionId)) deleteNote(ctx, TOPIC, sessionId);
+}
+
+// The client puts no limit on turns that a message starts, so a wake onto a capped account would loop without this.
+
+/** One session's wakes of one kind in the last hour. An `occasion` is what changed, such as a switch. */
+type Wakes = { occasion: string; at: number }[];
+
+export type Permit = { verdict: "granted" | "repeated" | "exhausted"; wakes: Wakes };
+
+function judgeWake(earlier: Wakes, occasion: string, perHour: number, now: number): Permit {
+  const wakes = earlier.filter(({ at }) => !hasElapsed(at, HOUR, now));
+  if (wakes.some((wake) => wake.occasion === occasion)) return { verdict: "repeated", wakes };
+  if (wakes.length + 1 > perHour) return { verdict: "exhausted", wakes };
+  return { verdict: "granted", wakes: [...wakes, { occasion, at: now }] };
+}
+
+export function requestWake(
+  ctx: Context,
+  request: { sessionId: string; kind: "swap" | "retry"; occasion: string; perHour: number },
+): Permit {
+  const { sessionId, kind, occasion, perHour } = request;
+  // A session's subagents fail side by side, and the transaction makes their hooks take turns.
+  return inTransaction(ctx, () => {
+    const earlier = readNote<{ wakes: Wakes }>(ctx, `${kind}-wakes`, sessionId)?.wakes ?? [];
+    const permit = judgeWake(earlier, occasion, perHour, ctx.now());
+    if (permit.verdict === "granted") writeNote(ctx, `${kind}-wakes`, sessionId, { wakes: permit.wakes });
+    return permit;
+  });
+}
+
+const PAUSES = [30 * SECOND, 2 * MINUTE, 5 * MINUTE];
+
+/** Has a turn that died of a passing fault carried on later, on the same account, if the user has asked for that. */
+export function retryLater(ctx: Context, input: HookInput, news: string): void {
+  if (input.agent_id || isDriven(ctx) || !readSetting(ctx, RETRY_SERVER_ERRORS)) return;
+  const sessionId = input.session_id;
+  const occasion = input.prompt_id ?? String(ctx.now());
+  const { verdict, wakes } = requestWake(ctx, { sessionId, kind: "retry", occasion, perHour: PAUSES.length });
+  const pause = PAUSES[wakes.length - 1];
+  if (verdict === "granted" && pause) postpone(ctx, sessionId, { next: "wake", news, dueAt: ctx.now() + pause });
 }

@@ -54,7 +54,7 @@ export async function launchClaude(
     const isAttended = !isEnding && ctx.isTerminal("stdin") && ctx.isTerminal("stdout");
     const args = relaunch && isAttended && (await successorArguments(ctx, relaunch));
     if (!args) return code;
-    const { autoAccountId, recordSessionMove } = await import("../../features/projects/session-move.ts");
+    const { autoAccountId, recordSessionMove } = await import("../../features/projects/assign.ts");
     const projectAccount = (): Promise<string | undefined> =>
       quietly(ctx, "relaunch", () => autoAccountId(ctx, following));
     // The session may have moved with its project since it began.

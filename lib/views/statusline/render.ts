@@ -8,7 +8,7 @@ import { quietly } from "../../core/failures.ts";
 import { fit } from "../../core/fit.ts";
 import { readNote } from "../../core/notes.ts";
 import { withColour, withoutColour } from "../../core/text.ts";
-import { needsMovingAhead, planMoveAhead } from "../../features/swap/auto/ahead.ts";
+import { needsMovingAhead, planMoveAhead } from "../../features/swap/move-ahead.ts";
 import { dueErrands, type Launch, localClock, readSurroundings, type Surroundings } from "./background.ts";
 import { type Checkout, findCheckout } from "./checkout.ts";
 import { EXTRAS } from "./extras.ts";

@@ -6,7 +6,7 @@ import type { HookInput } from "../../../lib/clients/claude/hook-protocol.ts";
 import onFailure from "../../../lib/features/swap/on-failure.ts";
 import onPrompt from "../../../lib/features/swap/on-prompt.ts";
 import onStop from "../../../lib/features/swap/on-stop.ts";
-import { readStall } from "../../../lib/features/swap/stall.ts";
+import { readStall } from "../../../lib/features/swap/wake.ts";
 import { contextIn } from "../../support/context.ts";
 import type { Sandbox } from "../../support/sandbox.ts";
 

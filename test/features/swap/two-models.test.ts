@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { writeGauge } from "../../../lib/accounts/usage/gauge.ts";
 import { MINUTE, SECOND } from "../../../lib/core/time.ts";
-import moveAtReset from "../../../lib/features/swap/reset.ts";
+import moveAtReset from "../../../lib/features/swap/wait-for-room.ts";
 import { waitFor } from "../../support/wait.ts";
 import { deskWith } from "./desk.ts";
 import { standInSession } from "./session.ts";

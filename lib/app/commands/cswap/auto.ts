@@ -10,12 +10,14 @@ import { within } from "../../../core/wait.ts";
 import { check } from "../../../features/swap/auto/check.ts";
 import type { Decision } from "../../../features/swap/auto/decide.ts";
 import { type AutoEvent, errorEvent, sleepEvent } from "../../../features/swap/auto/events.ts";
-import { type Policy, readOverridden, readPolicy } from "../../../features/swap/auto/policy.ts";
 import {
   COOLDOWN,
   INCLUDE_API_KEYS,
   INTERVAL,
   MODEL,
+  type Policy,
+  readOverridden,
+  readPolicy,
   STRATEGY,
   THRESHOLD,
 } from "../../../features/swap/auto/settings.ts";

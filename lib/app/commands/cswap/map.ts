@@ -7,8 +7,7 @@ import { isDirectory } from "../../../core/files.ts";
 import { printJson } from "../../../core/json.ts";
 import { oneLine, paintFor, table } from "../../../core/text.ts";
 import { assign, assignAuto, mappedAccount, mappedName, projectName } from "../../../features/projects/assign.ts";
-import { mappedFolder } from "../../../features/projects/here.ts";
-import { folderKey, isFolder, readMappings } from "../../../features/projects/mappings.ts";
+import { folderKey, isFolder, mappedFolder, readMappings } from "../../../features/projects/mappings.ts";
 
 export default defineCommand({
   summary: "Give a folder and its subfolders an account of their own, or list the folders that have one",

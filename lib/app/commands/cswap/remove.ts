@@ -4,7 +4,7 @@ import { readRoster } from "../../../accounts/logins/roster.ts";
 import { removeAccount, requireNoPinnedSession } from "../../../accounts/remove.ts";
 import { defineCommand, YES_FLAG } from "../../../core/command.ts";
 import { confirm } from "../../../core/prompt.ts";
-import { orphanWarnings } from "../../../features/projects/orphans.ts";
+import { orphanWarnings } from "../../../features/projects/assign.ts";
 
 export default defineCommand({
   summary: "Forget an account and delete overkit's copies of its login",

@@ -1,6 +1,6 @@
 import { namedAccount } from "../../../accounts/logins/reconcile.ts";
 import { defineCommand } from "../../../core/command.ts";
-import { mappedFolder } from "../../../features/projects/here.ts";
+import { mappedFolder } from "../../../features/projects/mappings.ts";
 import { launchClaude } from "../../../services/launch/launcher.ts";
 import { runPinned } from "../../../services/launch/pinned.ts";
 
@@ -20,7 +20,7 @@ export default defineCommand({
       await ctx.notice("This folder is not mapped, so this is plain claude. To map it: cswap map <account>");
       return await launchClaude(ctx, rest);
     }
-    const { startingAccount } = await import("../../../features/projects/start.ts");
+    const { startingAccount } = await import("../../../features/projects/place.ts");
     return await runPinned(ctx, await startingAccount(ctx, folder, rest), rest, {
       force: args.force,
       project: folder.key,

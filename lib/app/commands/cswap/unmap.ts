@@ -3,8 +3,7 @@ import { defineCommand } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
 import { oneLine, shellQuote } from "../../../core/text.ts";
 import { mappedName, projectName, release } from "../../../features/projects/assign.ts";
-import { mappedFolder } from "../../../features/projects/here.ts";
-import { folderKey } from "../../../features/projects/mappings.ts";
+import { folderKey, mappedFolder } from "../../../features/projects/mappings.ts";
 
 export default defineCommand({
   summary: "Take away a folder's own account",

@@ -10,7 +10,7 @@ import { acquireMutex } from "../../../core/mutex.ts";
 import { readNote, writeNote } from "../../../core/notes.ts";
 import { pruneNotes } from "../../../core/prune-notes.ts";
 import { DAY, hasElapsed } from "../../../core/time.ts";
-import { moveAhead } from "../../../features/swap/auto/ahead.ts";
+import { moveAhead } from "../../../features/swap/move-ahead.ts";
 import { writeSurroundings } from "../../../views/statusline/background.ts";
 import { inspectCheckout } from "../../../views/statusline/checkout.ts";
 import { EXTRAS } from "../../../views/statusline/extras.ts";

@@ -2,9 +2,15 @@ import { defineCommand } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
 import { quietly } from "../../../core/failures.ts";
 import { DAY, MINUTE, SECOND } from "../../../core/time.ts";
-import { resumeAfterReset } from "../../../features/swap/reset.ts";
-import { endStall, readStall, type Stall } from "../../../features/swap/stall.ts";
-import { askUserToContinue, callingSession, wake } from "../../../features/swap/wake.ts";
+import { resumeAfterReset } from "../../../features/swap/wait-for-room.ts";
+import {
+  askUserToContinue,
+  callingSession,
+  endStall,
+  readStall,
+  type Stall,
+  wake,
+} from "../../../features/swap/wake.ts";
 
 // Timers stand still while the machine sleeps, so the clock is read again this often.
 const LONGEST_NAP = 5 * SECOND;

@@ -2,7 +2,7 @@ import { allProfiles, readRoster } from "../../../accounts/logins/roster.ts";
 import { liveSessions } from "../../../clients/claude/sessions.ts";
 import type { Context } from "../../../core/context.ts";
 import { readSetting } from "../../../core/settings.ts";
-import { hasFunctionHooks, lastHadFunctionHooks } from "../../../features/swap/auto/function-hooks.ts";
+import { hasFunctionHooks, lastHadFunctionHooks } from "../../../features/swap/function-hooks.ts";
 import { INSTANT_SWAP } from "../../../features/swap/settings.ts";
 import { usesKeychain } from "../../../os/keychain.ts";
 import { isInstalled } from "../../../services/installer/manifest.ts";

@@ -22,8 +22,8 @@ import { checkPackage } from "../../handoff/package.ts";
 import { splitIntoParts } from "../../handoff/parts.ts";
 import { exclusively, packagePath, readPackage, savePackage, updateHandoff } from "../../handoff/store.ts";
 import type { Handoff } from "../../handoff/succession.ts";
-import { mappedFolder } from "../../projects/here.ts";
-import { startingAccount } from "../../projects/start.ts";
+import { mappedFolder } from "../../projects/mappings.ts";
+import { startingAccount } from "../../projects/place.ts";
 
 const Started = v.variant("outcome", [
   v.object({

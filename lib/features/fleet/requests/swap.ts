@@ -12,8 +12,7 @@ import { readSetting } from "../../../core/settings.ts";
 import { SECOND } from "../../../core/time.ts";
 import { Count, defineRequest, Label } from "../../../services/remote/protocol.ts";
 import { Readings, takeReadings } from "../../../services/remote/readings.ts";
-import { moveOn } from "../../swap/move-on.ts";
-import { announceSwap } from "../../swap/rescue.ts";
+import { announceSwap, moveOn } from "../../swap/move.ts";
 import { findRoom, knownObstacle } from "../../swap/room.ts";
 import { INSTANT_SWAP } from "../../swap/settings.ts";
 

@@ -1,9 +1,10 @@
 // One check of auto-swap: look, decide, and switch if that is the decision.
-import type { Account } from "../../../accounts/logins/account.ts";
+
+import { type Account, accountName } from "../../../accounts/logins/account.ts";
 import { readMoves } from "../../../accounts/logins/moves.ts";
 import { reconcile } from "../../../accounts/logins/reconcile.ts";
 import { type Roster, readRoster } from "../../../accounts/logins/roster.ts";
-import { isBusy, sessionsIn } from "../../../accounts/logins/sessions.ts";
+import { busySessions, isBusy, sessionsIn } from "../../../accounts/logins/sessions.ts";
 import { switchAccount } from "../../../accounts/logins/switch.ts";
 import { poolsFor } from "../../../accounts/routing/pools.ts";
 import { excludedModel } from "../../../accounts/usage/quota.ts";
@@ -14,12 +15,23 @@ import { liveSession, registeredPids } from "../../../clients/claude/sessions.ts
 import { defaultModel } from "../../../clients/claude/user-settings.ts";
 import type { Context } from "../../../core/context.ts";
 import { readNote, writeNote } from "../../../core/notes.ts";
+import { readSetting } from "../../../core/settings.ts";
 import { HOUR, MINUTE, SECOND } from "../../../core/time.ts";
-import { otherModelsInUse } from "../models-in-use.ts";
-import { type Decision, decide, type Situation, stay } from "./decide.ts";
+import { pollUntil } from "../../../core/wait.ts";
+import { notify } from "../../../os/notify.ts";
+import { otherModelsInUse } from "../room.ts";
+import {
+  type Decision,
+  decide,
+  type Memory,
+  NO_MEMORY,
+  remember,
+  type Situation,
+  stay,
+  type Trigger,
+} from "./decide.ts";
 import { type AutoEvent, decisionEvent, modelWarnings, pollEvent, quarantineEvents } from "./events.ts";
-import { type Memory, NO_MEMORY, remember } from "./memory.ts";
-import type { Policy } from "./policy.ts";
+import { AUTO_SWAP, type Policy, readPolicy } from "./settings.ts";
 
 export type Check = { decision: Decision; events: AutoEvent[]; from?: Account };
 
@@ -102,4 +114,24 @@ function hasOpenSession(ctx: Context): boolean {
 
 function enabled(accounts: Account[]): Account[] {
   return accounts.filter((account) => !account.disabled);
+}
+
+// A session counts as busy until its Stop hooks have ended, and one of those may have started this check.
+const SETTLING_TIME = 3 * SECOND;
+
+const CAUSES: Record<Trigger, string> = {
+  proactive: "was near a limit",
+  "at-limit": "was at a limit",
+  failover: "needs a new login",
+  "consume-first": "can wait",
+};
+
+export default async function autoSwap(ctx: Context): Promise<void> {
+  if (!readSetting(ctx, AUTO_SWAP)) return;
+  await pollUntil(() => busySessions(ctx).length === 0, SETTLING_TIME);
+  const { decision, from } = await check(ctx, readPolicy(ctx));
+  if (decision.action !== "switch" || !from) return;
+  const { to, trigger, reason } = decision;
+  const body = `${accountName(from)} ${CAUSES[trigger]}. ${accountName(to)}: ${reason}.`;
+  await notify(ctx, { title: `Switched to ${accountName(to)}`, body });
 }

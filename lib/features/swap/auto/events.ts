@@ -7,9 +7,9 @@ import { coversModel } from "../../../clients/claude/limits.ts";
 import type { JsonObject } from "../../../core/json.ts";
 import { oneLine } from "../../../core/text.ts";
 import { formatUpcoming, isoSeconds } from "../../../core/time.ts";
+import type { Memory } from "./decide.ts";
 import { type Decision, usedPercent } from "./decide.ts";
-import type { Memory } from "./memory.ts";
-import type { Policy } from "./policy.ts";
+import type { Policy } from "./settings.ts";
 
 export type AutoEvent = { event: string; fields: JsonObject; text: string };
 

@@ -1,5 +1,16 @@
 // Apart from `enabled`, the keys under autoswitch, their defaults and their ranges are claude-swap's.
-import { choiceSetting, numberSetting, switchSetting, textSetting } from "../../../core/settings.ts";
+
+import type { Context } from "../../../core/context.ts";
+import {
+  checkSetting,
+  choiceSetting,
+  numberSetting,
+  readSetting,
+  type Setting,
+  switchSetting,
+  textSetting,
+} from "../../../core/settings.ts";
+import { SECOND } from "../../../core/time.ts";
 
 export const AUTO_SWAP = switchSetting({
   key: "autoswitch.enabled",
@@ -54,8 +65,33 @@ export const MODEL = textSetting({
   default: "",
 });
 
-export const TELL_MODEL = switchSetting({
-  key: "usage.tellModel",
-  description: "Give the model one line when a limit comes near, and one when it clears",
-  default: true,
-});
+export type Policy = {
+  threshold: number;
+  hysteresis: number;
+  cooldown: number;
+  strategy: "best" | "consume-first";
+  model?: string;
+  includeApiKeys: boolean;
+  unhealthyTicks: number;
+};
+
+/** Values given on the command line, which win over the stored ones. */
+export type Overrides = Map<Setting, unknown>;
+
+export function readPolicy(ctx: Context, overrides: Overrides = new Map()): Policy {
+  const read = <T>(setting: Setting<T>): T => readOverridden(ctx, setting, overrides);
+  return {
+    threshold: read(THRESHOLD),
+    hysteresis: read(HYSTERESIS),
+    cooldown: read(COOLDOWN) * SECOND,
+    strategy: read(STRATEGY),
+    model: read(MODEL).trim() || undefined,
+    includeApiKeys: read(INCLUDE_API_KEYS),
+    unhealthyTicks: read(UNHEALTHY_TICKS),
+  };
+}
+
+export function readOverridden<T>(ctx: Context, setting: Setting<T>, overrides: Overrides): T {
+  const given = overrides.get(setting);
+  return given === undefined ? readSetting(ctx, setting) : checkSetting(setting, given);
+}

@@ -4,9 +4,8 @@ import { poolOf } from "../../../../lib/accounts/routing/pools.ts";
 import type { Metered } from "../../../../lib/accounts/usage/record.ts";
 import { withBlock } from "../../../../lib/accounts/usage/usage.ts";
 import { DAY, HOUR, MINUTE } from "../../../../lib/core/time.ts";
-import { decide, usedPercent } from "../../../../lib/features/swap/auto/decide.ts";
-import { NO_MEMORY, remember } from "../../../../lib/features/swap/auto/memory.ts";
-import type { Policy } from "../../../../lib/features/swap/auto/policy.ts";
+import { decide, NO_MEMORY, remember, usedPercent } from "../../../../lib/features/swap/auto/decide.ts";
+import type { Policy } from "../../../../lib/features/swap/auto/settings.ts";
 import { metered, NOW } from "../../../support/metered.ts";
 
 const POLICY: Policy = {

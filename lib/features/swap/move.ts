@@ -1,7 +1,11 @@
-import { type Account, accountName } from "../../accounts/logins/account.ts";
+import { type Account, accountName, reloginCommand } from "../../accounts/logins/account.ts";
 import type { Cause } from "../../accounts/logins/moves.ts";
-import { readRoster } from "../../accounts/logins/roster.ts";
+import { reconcile } from "../../accounts/logins/reconcile.ts";
+import { markRejected, readRoster } from "../../accounts/logins/roster.ts";
 import { switchAccount } from "../../accounts/logins/switch.ts";
+import { limitName } from "../../accounts/usage/usage.ts";
+import { noteDeathReported } from "../../app/tasks/login-warnings.ts";
+import type { Refusal } from "../../clients/claude/limits.ts";
 import type { Context } from "../../core/context.ts";
 import { describeError, KitError } from "../../core/errors.ts";
 import { logFailure } from "../../core/failures.ts";
@@ -9,8 +13,7 @@ import { readNote, writeNote } from "../../core/notes.ts";
 import { HOUR, SECOND } from "../../core/time.ts";
 import { notify } from "../../os/notify.ts";
 import { noteMove } from "./last-move.ts";
-import { noteMovedFor, type Work } from "./models-in-use.ts";
-import { findRefuge, knownObstacle, type NoRoom } from "./room.ts";
+import { findRefuge, knownObstacle, type NoRoom, noteMovedFor, type Work } from "./room.ts";
 
 export type Outcome =
   /** `left` is set for the one caller that made the switch. */
@@ -63,4 +66,43 @@ async function reportFailure(ctx: Context, body: string): Promise<void> {
   if (last?.body === body && Math.abs(ctx.now() - last.at) < HOUR) return;
   await notify(ctx, { title: "The account could not be switched", body });
   writeNote(ctx, "swap", "failure", { body, at: ctx.now() });
+}
+
+// Why an account has stopped a session, for the resend and the wake alike.
+
+export type Stoppage = {
+  account: Account;
+  /** One sentence for the user. */
+  cause: string;
+  /** What the user must do about the account, whatever the kit does. */
+  remedy?: string;
+  /** Completes the record of the stoppage. It can take a moment, so it is left until the session is going again. */
+  settle?(): Promise<void>;
+  /** Set when the end of the account's block is only a guess, and so not worth waiting for. */
+  isResetUnknown?: boolean;
+};
+
+export function limitStoppage(account: Account, refusal: Refusal): Stoppage {
+  return { account, cause: `${accountName(account)} has reached its ${limitName(refusal)} limit.` };
+}
+
+/** Marks the login as dead. `isReported` when the caller tells the user, so that the tick need not. */
+export async function recordRejection(ctx: Context, account: Account, isReported: boolean): Promise<Stoppage> {
+  // First, or a tick that finds the login dead would report it as well.
+  if (isReported) noteDeathReported(ctx, account);
+  markRejected(ctx, (await reconcile(ctx)).accounts.find(({ id }) => id === account.id) ?? account);
+  return {
+    account,
+    cause: `The server rejected the login of ${accountName(account)}.`,
+    remedy: `To mend it, run: ${reloginCommand(account)}`,
+  };
+}
+
+export function describeStoppage({ cause, remedy }: Stoppage): string {
+  return [cause, remedy].filter(Boolean).join(" ");
+}
+
+/** Runs once for each instant swap, after the session that made it is going again. */
+export async function announceSwap(ctx: Context, swap: { from: Account; to: Account; cause: string }): Promise<void> {
+  await notify(ctx, { title: `Switched from ${accountName(swap.from)} to ${accountName(swap.to)}`, body: swap.cause });
 }

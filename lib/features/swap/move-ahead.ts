@@ -1,28 +1,26 @@
 // Moves the default profile just ahead of a limit, for sessions that cannot resend a refused request at once.
-import { type Account, accountName } from "../../../accounts/logins/account.ts";
-import { readMoves } from "../../../accounts/logins/moves.ts";
-import { glanceAtRoster } from "../../../accounts/logins/roster.ts";
-import { headroom } from "../../../accounts/routing/choose.ts";
-import { glanceAtUsage, withUsage } from "../../../accounts/usage/record.ts";
-import {
-  appliesTo,
-  currentWindows,
-  isRefused,
-  limitName,
-  NO_USAGE,
-  type Window,
-} from "../../../accounts/usage/usage.ts";
-import type { Session } from "../../../clients/claude/sessions.ts";
-import type { Context } from "../../../core/context.ts";
-import { KitError } from "../../../core/errors.ts";
-import { readNote, writeNote } from "../../../core/notes.ts";
-import { readSetting } from "../../../core/settings.ts";
-import { SECOND } from "../../../core/time.ts";
-import { KEYCHAIN_CACHE_MS, usesKeychain } from "../../../os/keychain.ts";
-import { noteMove } from "../last-move.ts";
-import { INSTANT_SWAP } from "../settings.ts";
+import { type Account, accountName } from "../../accounts/logins/account.ts";
+import { readMoves } from "../../accounts/logins/moves.ts";
+import { glanceAtRoster, readRoster } from "../../accounts/logins/roster.ts";
+import { headroom } from "../../accounts/routing/choose.ts";
+import { readGauge } from "../../accounts/usage/gauge.ts";
+import { glanceAtPayer, isPinned } from "../../accounts/usage/payer.ts";
+import { glanceAtUsage, withUsage } from "../../accounts/usage/record.ts";
+import { PROBE_INTERVAL } from "../../accounts/usage/refresh.ts";
+import { appliesTo, currentWindows, isRefused, limitName, NO_USAGE, type Window } from "../../accounts/usage/usage.ts";
+import type { HookInput, HookReply } from "../../clients/claude/hook-protocol.ts";
+import { defaultProfile } from "../../clients/claude/profile.ts";
+import { callerSession, liveSessions, type Session } from "../../clients/claude/sessions.ts";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { readNote, writeNote } from "../../core/notes.ts";
+import { readSetting } from "../../core/settings.ts";
+import { SECOND } from "../../core/time.ts";
+import { KEYCHAIN_CACHE_MS, usesKeychain } from "../../os/keychain.ts";
 import { isAboutToFill, NEARLY_FULL, type Source, withSamples } from "./forecast.ts";
-import { hasFunctionHooks } from "./function-hooks.ts";
+import { hasFunctionHooks, noteLastSession } from "./function-hooks.ts";
+import { noteMove } from "./last-move.ts";
+import { INSTANT_SWAP } from "./settings.ts";
 
 export type BusyWork = { model?: string; source: Source };
 
@@ -45,7 +43,7 @@ export async function moveAhead(ctx: Context, work: BusyWork): Promise<string | 
   const plan = await planMoveAhead(ctx, work);
   if (!plan) return undefined;
   const { from, to, cause, reason } = plan;
-  const { switchAccount } = await import("../../../accounts/logins/switch.ts");
+  const { switchAccount } = await import("../../accounts/logins/switch.ts");
   const result = await switchAccount(ctx, to, { trigger: "auto", reason, onlyFrom: from, waitMs: SWITCH_WAIT }).catch(
     (error) => {
       // A slow renewal is no fault, and the next reading tries again.
@@ -54,7 +52,7 @@ export async function moveAhead(ctx: Context, work: BusyWork): Promise<string | 
   );
   if (!result?.switched) return undefined;
   noteMove(ctx, accountName(from), accountName(to));
-  await (await import("../rescue.ts")).announceSwap(ctx, { from, to, cause });
+  await (await import("./move.ts")).announceSwap(ctx, { from, to, cause });
   return `${cause} Switched to ${accountName(to)}.`;
 }
 
@@ -75,7 +73,7 @@ export async function planMoveAhead(ctx: Context, { model, source }: BusyWork): 
 
   const leastRoom = 100 - filling.percent + MIN_GAIN;
   const tooFull = withUsage(ctx, accounts).filter((one) => (headroom(one, { now, model }) ?? 100) < leastRoom);
-  const { findRefuge } = await import("../room.ts");
+  const { findRefuge } = await import("./room.ts");
   const choice = findRefuge(ctx, live, { model }, [live.id, ...tooFull.map(({ account }) => account.id)]);
   if (!choice.account) return undefined;
   const fullness = `${Math.floor(filling.percent)}% of its ${limitName(filling)} limit`;
@@ -93,4 +91,34 @@ function updateHistory(ctx: Context, liveSince: number, windows: Window[]): Hist
 
 function wasPickedByUser(ctx: Context, liveSince: number): boolean {
   return readMoves(ctx, { since: liveSince }).find(({ subject }) => !subject)?.trigger === "manual";
+}
+
+// When to look ahead, besides at each render of the statusline: before a prompt, and at each tick.
+
+const PROBE_WAIT = 20 * SECOND;
+
+export async function beforePrompt(ctx: Context, input: HookInput): Promise<HookReply | undefined> {
+  const session = callerSession(ctx);
+  if (!session) return undefined;
+  noteLastSession(ctx, hasFunctionHooks(ctx, session));
+  // A typed command may be answered with no request.
+  if (input.prompt?.startsWith("/") || !needsMovingAhead(ctx, session)) return undefined;
+  if (isPinned(ctx) || !glanceAtPayer(ctx)) return undefined;
+  const message = await moveAhead(ctx, { model: readGauge(ctx, input.session_id)?.model, source: "replies" });
+  return message === undefined ? undefined : { message };
+}
+
+/** Only a probe has figures for a model's own limit, and for a session with neither statusline nor function hooks. */
+export async function atTick(ctx: Context): Promise<void> {
+  const busy = liveSessions(defaultProfile(ctx)).filter((one) => one.status === "busy" && needsMovingAhead(ctx, one));
+  const live = busy.length > 0 && readSetting(ctx, INSTANT_SWAP) && readRoster(ctx).live;
+  if (!live) return;
+  const [{ refreshUsage }, { otherModelsInUse }] = await Promise.all([
+    import("../../accounts/usage/refresh.ts"),
+    import("./room.ts"),
+  ]);
+  await refreshUsage(ctx, [live], { maxAge: PROBE_INTERVAL, waitMs: PROBE_WAIT });
+  const isUnseen = busy.some((one) => !hasFunctionHooks(ctx, one) && !readGauge(ctx, one.sessionId));
+  const model = [...new Set(otherModelsInUse(ctx, {}))].join(",") || undefined;
+  await moveAhead(ctx, { model, source: isUnseen ? "probes" : "replies" });
 }

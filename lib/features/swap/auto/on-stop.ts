@@ -1,14 +1,13 @@
 import type { Context } from "../../../core/context.ts";
 import { readSetting } from "../../../core/settings.ts";
-import { AUTO_SWAP } from "./settings.ts";
+import { AUTO_SWAP, readPolicy } from "./settings.ts";
 
 /** A busy user's sessions are seldom idle when a tick comes, but each one is at the end of its turn. */
 export default async function checkBetweenTurns(ctx: Context): Promise<undefined> {
   if (!readSetting(ctx, AUTO_SWAP)) return;
-  const [{ readRoster }, { readMetered }, { readPolicy }, { usedPercent }] = await Promise.all([
+  const [{ readRoster }, { readMetered }, { usedPercent }] = await Promise.all([
     import("../../../accounts/logins/roster.ts"),
     import("../../../accounts/usage/record.ts"),
-    import("./policy.ts"),
     import("./decide.ts"),
   ]);
   const { live } = readRoster(ctx);

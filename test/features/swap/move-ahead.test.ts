@@ -1,10 +1,10 @@
 import { expect, test } from "bun:test";
-import { switchAccount } from "../../../../lib/accounts/logins/switch.ts";
-import { readUsage } from "../../../../lib/accounts/usage/record.ts";
-import { DAY, SECOND } from "../../../../lib/core/time.ts";
-import { moveAhead } from "../../../../lib/features/swap/auto/ahead.ts";
-import onReading from "../../../../lib/features/swap/auto/on-reading.ts";
-import { deskWith } from "../desk.ts";
+import { switchAccount } from "../../../lib/accounts/logins/switch.ts";
+import { readUsage } from "../../../lib/accounts/usage/record.ts";
+import { DAY, SECOND } from "../../../lib/core/time.ts";
+import { moveAhead } from "../../../lib/features/swap/move-ahead.ts";
+import onReading from "../../../lib/features/swap/on-reading.ts";
+import { deskWith } from "./desk.ts";
 
 const WORK = { model: "claude-opus-5-6", source: "replies" } as const;
 const FULL = { usage: { week: 98 } };

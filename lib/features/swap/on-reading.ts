@@ -1,16 +1,16 @@
 // Records the usage figures that a session's function hook reports, under the account that served them.
-import type { Account } from "../../../accounts/logins/account.ts";
-import { readMoves } from "../../../accounts/logins/moves.ts";
-import { reconcileQuietly } from "../../../accounts/logins/reconcile.ts";
-import type { Roster } from "../../../accounts/logins/roster.ts";
-import { isPinned, sessionAccount } from "../../../accounts/usage/payer.ts";
-import { type Metered, updateUsage, withUsage } from "../../../accounts/usage/record.ts";
-import { isSameReset, withSessionReading } from "../../../accounts/usage/usage.ts";
-import { parseReading, type Reading } from "../../../clients/claude/function-hooks.ts";
-import type { HookInput } from "../../../clients/claude/hook-protocol.ts";
-import type { Context } from "../../../core/context.ts";
-import { KEYCHAIN_CACHE_MS, usesKeychain } from "../../../os/keychain.ts";
-import { moveAhead } from "./ahead.ts";
+import type { Account } from "../../accounts/logins/account.ts";
+import { readMoves } from "../../accounts/logins/moves.ts";
+import { reconcileQuietly } from "../../accounts/logins/reconcile.ts";
+import type { Roster } from "../../accounts/logins/roster.ts";
+import { isPinned, sessionAccount } from "../../accounts/usage/payer.ts";
+import { type Metered, updateUsage, withUsage } from "../../accounts/usage/record.ts";
+import { isSameReset, withSessionReading } from "../../accounts/usage/usage.ts";
+import { parseReading, type Reading } from "../../clients/claude/function-hooks.ts";
+import type { HookInput } from "../../clients/claude/hook-protocol.ts";
+import type { Context } from "../../core/context.ts";
+import { KEYCHAIN_CACHE_MS, usesKeychain } from "../../os/keychain.ts";
+import { moveAhead } from "./move-ahead.ts";
 
 export default async function onReading(ctx: Context, input: HookInput): Promise<undefined> {
   const reading = parseReading(input.reading);

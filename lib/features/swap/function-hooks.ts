@@ -1,9 +1,9 @@
 // Which sessions run overkit's function hooks. An organization can turn those off, and the client does not say so.
-import type { Session } from "../../../clients/claude/sessions.ts";
-import type { Context } from "../../../core/context.ts";
-import { readNote, writeNote } from "../../../core/notes.ts";
-import { MINUTE } from "../../../core/time.ts";
-import { ancestors } from "../../../os/ancestors.ts";
+import type { Session } from "../../clients/claude/sessions.ts";
+import type { Context } from "../../core/context.ts";
+import { readNote, writeNote } from "../../core/notes.ts";
+import { MINUTE } from "../../core/time.ts";
+import { ancestors } from "../../os/ancestors.ts";
 
 const TOPIC = "function-hooks";
 

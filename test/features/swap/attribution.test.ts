@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import type { Account } from "../../../lib/accounts/logins/account.ts";
 import { readRoster } from "../../../lib/accounts/logins/roster.ts";
 import { switchAccount } from "../../../lib/accounts/logins/switch.ts";
-import { attribute, whoServed } from "../../../lib/features/swap/serving.ts";
+import { attribute, whoServed } from "../../../lib/features/swap/attribution.ts";
 import { metered } from "../../support/metered.ts";
 import { deskWith } from "./desk.ts";
 

@@ -2,8 +2,8 @@
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { LOCK_WAIT_MS } from "../../accounts/logins/exclusive.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
-import { accountById, readRoster } from "../../accounts/logins/roster.ts";
-import { inTransaction } from "../../accounts/logins/state.ts";
+import { accountById, type Roster, readRoster } from "../../accounts/logins/roster.ts";
+import { inTransaction, readFact, writeFact } from "../../accounts/logins/state.ts";
 import { poolOf, poolsFor } from "../../accounts/routing/pools.ts";
 import { isSameReset } from "../../accounts/usage/usage.ts";
 import { callerProfile } from "../../clients/claude/profile.ts";
@@ -12,12 +12,10 @@ import type { Context } from "../../core/context.ts";
 import { readSetting } from "../../core/settings.ts";
 import { MINUTE } from "../../core/time.ts";
 import { type Notification, notify } from "../../os/notify.ts";
-import { readAwaited, writeAwaited } from "./awaited.ts";
-import { moveOn, type Outcome } from "./move-on.ts";
+import { moveOn, type Outcome } from "./move.ts";
 import { describeNoRoom, knownObstacle, type NoRoom } from "./room.ts";
 import { INSTANT_SWAP, MAX_WAIT_MINUTES, RESUME_AFTER_RESET } from "./settings.ts";
-import type { Stall } from "./stall.ts";
-import { permitWake, postpone, wake } from "./wake.ts";
+import { permitWake, postpone, type Stall, wake } from "./wake.ts";
 
 export type Wait = { noRoom: NoRoom; capped: Account; cause: string; model?: string; sessionId?: string };
 
@@ -89,4 +87,20 @@ async function moveIfRoom(ctx: Context, model: string | undefined): Promise<Outc
     await notify(ctx, { title: `Switched to ${accountName(outcome.live)}`, body });
   }
   return outcome;
+}
+
+// The limit that left the default profile with nowhere to go. While it stands, every tick looks for room.
+
+export type Awaited = { liveSince: number; model?: string; freesAt?: number };
+
+const FACT = "awaited-room";
+
+/** Any switch since, the user's own above all, ends the wait. */
+export function readAwaited(ctx: Context, roster: Roster): Awaited | undefined {
+  const awaited = readFact<Awaited>(ctx, FACT);
+  return awaited?.liveSince === roster.liveSince ? awaited : undefined;
+}
+
+export function writeAwaited(ctx: Context, awaited: Awaited | undefined): void {
+  writeFact(ctx, FACT, awaited);
 }

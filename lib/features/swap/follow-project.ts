@@ -10,14 +10,14 @@ import { liveSessions, moveRegistration } from "../../clients/claude/sessions.ts
 import type { Context } from "../../core/context.ts";
 import { leadsTo, unlessMissing } from "../../core/files.ts";
 import { PROJECT_VARIABLE } from "../../services/launch/relaunch.ts";
+import { assign } from "../projects/assign.ts";
+import { decide } from "../projects/decide.ts";
+import { readMappings } from "../projects/mappings.ts";
+import { situationOf } from "../projects/place.ts";
+import { readPolicy } from "../projects/settings.ts";
 import { noteSessionProfile } from "../spend/session-profile.ts";
-import type { Full, Place } from "../swap/held-request.ts";
-import { noteMove } from "../swap/last-move.ts";
-import { assign } from "./assign.ts";
-import { decide } from "./decide.ts";
-import { readMappings } from "./mappings.ts";
-import { situationOf } from "./place.ts";
-import { readPolicy } from "./settings.ts";
+import { noteMove } from "./last-move.ts";
+import type { Full, Place } from "./resend.ts";
 
 /** Nothing when the session was not started for an `auto` project, or has since been pinned outside its pool. */
 export async function followProject(

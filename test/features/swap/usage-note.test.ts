@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
-import type { Window } from "../../../../lib/accounts/usage/usage.ts";
-import { HOUR } from "../../../../lib/core/time.ts";
-import { pressureNews, type Told } from "../../../../lib/features/swap/auto/pressure.ts";
-import { NOW } from "../../../support/metered.ts";
+import type { Window } from "../../../lib/accounts/usage/usage.ts";
+import { HOUR } from "../../../lib/core/time.ts";
+import { pressureNews, type Told } from "../../../lib/features/swap/usage-note.ts";
+import { NOW } from "../../support/metered.ts";
 
 type Reading = Partial<Window> & { account?: string };
 

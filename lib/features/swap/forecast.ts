@@ -1,9 +1,9 @@
 // Whether a limit will be reached before there is another chance to move.
 
-import { PROBE_INTERVAL } from "../../../accounts/usage/refresh.ts";
-import { isSameReset, type Window } from "../../../accounts/usage/usage.ts";
-import { isSameLimit } from "../../../clients/claude/limits.ts";
-import { MINUTE, SECOND } from "../../../core/time.ts";
+import { PROBE_INTERVAL } from "../../accounts/usage/refresh.ts";
+import { isSameReset, type Window } from "../../accounts/usage/usage.ts";
+import { isSameLimit } from "../../clients/claude/limits.ts";
+import { MINUTE, SECOND } from "../../core/time.ts";
 
 /** Where the figures come from: each reply of the session, or only the usage probes. */
 export type Source = "replies" | "probes";
