@@ -51,7 +51,7 @@ async function showHelp(ctx: Context, path: string[], node: Command | CommandGro
 async function report(ctx: Context, path: string[], error: unknown, asJson: boolean): Promise<number> {
   const { redactSecrets } = await import("./failures.ts");
   const { printable } = await import("./text.ts");
-  const expected = expectedError(error) ?? (await import("./database.ts")).explainByDamage(ctx, error);
+  const expected = expectedError(error) ?? (await import("./database.ts")).replaceIfDamaged(ctx, error);
   const isUsage = expected?.type === "UsageError";
   const message = redactSecrets(describeError(expected ?? error));
   if (asJson && !isUsage) {

@@ -21,8 +21,7 @@ export async function quietly<T>(ctx: Context, where: string, work: () => T | Pr
 }
 
 export async function logFailure(ctx: Context, where: string, error: unknown): Promise<void> {
-  const { explainByDamage } = await import("./database.ts");
-  const message = redactSecrets(describeError(explainByDamage(ctx, error) ?? error)).slice(0, 1000);
+  const message = redactSecrets(describeError(error)).slice(0, 1000);
   const failure: Failure = { at: ctx.now(), where, message };
   try {
     const path = failureLog(ctx);

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { databasePath, explainByDamage, openDatabase } from "../../lib/core/database.ts";
+import { databasePath, openDatabase, withDatabase } from "../../lib/core/database.ts";
 import { contextIn } from "../support/context.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
@@ -25,8 +25,8 @@ test("damage that only a query meets is set aside, and the next use starts afres
   const path = databasePath(ctx, "words");
   writeFileSync(path, readFileSync(path).fill(0xff, 4096));
 
-  const read = () => openDatabase(ctx, FIRST).query("SELECT * FROM words").all();
-  expect(explainByDamage(ctx, await Promise.try(read).catch((error) => error)).message).toContain("was damaged");
+  const read = () => withDatabase(ctx, FIRST, (open) => open.query("SELECT * FROM words").all());
+  expect(read).toThrow("was damaged");
   expect(read()).toEqual([]);
   expect(readdirSync(ctx.paths.data).join()).toContain("words.db.damaged-");
 });
