@@ -14,10 +14,8 @@ import { shownPath } from "../../core/text.ts";
 import { describeFolder, foldersOfFamily, updateChoices } from "../../features/subagents/folders.ts";
 import { FIVE_HOUR_LIMIT, WEEKLY_LIMIT, WHEN_SATURATED } from "../../features/subagents/settings.ts";
 import { setUp } from "../install/subagents.ts";
-import { carrySetting } from "./carry-setting.ts";
-import { retireFiles, retirePythonCommand } from "./retire.ts";
-import type { OldTool, Task } from "./task.ts";
-import { usableAlias } from "./usable-alias.ts";
+import type { OldTool, Task } from "./steps.ts";
+import { carrySetting, retireFiles, retirePythonCommand, usableAlias } from "./steps.ts";
 
 const POLICY = { "five-hour-limit": FIVE_HOUR_LIMIT, "weekly-limit": WEEKLY_LIMIT, "when-saturated": WHEN_SATURATED };
 const SKILL_SIGN = /^# Agents across Claude accounts \(`ccherd`\)/m;

@@ -1,8 +1,20 @@
+// Takes over from claude-overnight 0.7. Its schedule and slash commands are moved to ~/.overnight/retired.
+
+import { copyFileSync, existsSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { defaultProfile } from "../../clients/claude/profile.ts";
+import type { Context } from "../../core/context.ts";
+import { makePrivateFolder, readText } from "../../core/files.ts";
+import { saveSetting } from "../../core/save-setting.ts";
 import { shownPath } from "../../core/text.ts";
-import { oldToolFiles, retireOldTool } from "../../features/overnight/retire.ts";
-import { hasOldJobs } from "../../features/overnight/takeover.ts";
-import { retirePythonCommand } from "./retire.ts";
-import type { OldTool } from "./task.ts";
+import { nightPath } from "../../features/overnight/places.ts";
+import { NIGHTS_ENABLED } from "../../features/overnight/settings.ts";
+import { mayChangeSchedule } from "../../os/scheduler.ts";
+import { ask } from "../../os/scheduler-control.ts";
+import { agentsFolder, unloadAgent } from "../../os/scheduler-launchd.ts";
+import { hasOldJobs, takeOverQueue } from "./claude-overnight-queue.ts";
+import type { OldTool } from "./steps.ts";
+import { retirePythonCommand } from "./steps.ts";
 
 export const claudeOvernight: OldTool = {
   name: "claude-overnight",
@@ -15,3 +27,46 @@ export const claudeOvernight: OldTool = {
     ];
   },
 };
+
+const OLD_LAUNCHD_LABEL = "com.claude-overnight.runner";
+const OLD_TIMER = "claude-overnight.timer";
+
+function oldSchedule(ctx: Context): { agent: string; timer: string; service: string } {
+  // It does not follow XDG_CONFIG_HOME.
+  const units = join(ctx.paths.home, ".config/systemd/user");
+  const agent = join(agentsFolder(ctx), `${OLD_LAUNCHD_LABEL}.plist`);
+  return { agent, timer: join(units, OLD_TIMER), service: join(units, "claude-overnight.service") };
+}
+
+/** A file of one of these names is the old tool's only if it runs that tool. */
+const OLD_COMMANDS = {
+  names: ["queue.md", "followup.md", "status.md"],
+  sign: /claude-overnight|Bash\(overnight /,
+};
+
+/** The scheduler files and slash commands that `retireOldTool` would move. It only reads. */
+function oldToolFiles(ctx: Context): string[] {
+  const commands = OLD_COMMANDS.names.map((name) => join(defaultProfile(ctx).dir, "commands", name));
+  const own = commands.filter((path) => OLD_COMMANDS.sign.test(readText(path) ?? ""));
+  return [...Object.values(oldSchedule(ctx)).filter(existsSync), ...own];
+}
+
+/** Stops its schedule and starts ours in its place, moves its commands away and takes its queue. Safe to repeat. */
+export async function retireOldTool(ctx: Context): Promise<string[]> {
+  const { agent, timer } = oldSchedule(ctx);
+  const files = oldToolFiles(ctx);
+  const [hasAgent, hasTimer] = [agent, timer].map((path) => files.includes(path));
+  if (hasAgent || hasTimer) await saveSetting(ctx, NIGHTS_ENABLED, true);
+  const mayControl = (hasAgent || hasTimer) && (await mayChangeSchedule(ctx));
+  if (mayControl && hasAgent) await unloadAgent(ctx, OLD_LAUNCHD_LABEL);
+  if (mayControl && hasTimer) await ask(ctx, ["systemctl", "--user", "disable", "--now", OLD_TIMER]);
+  const kept = nightPath(ctx, "retired");
+  for (const path of files) {
+    makePrivateFolder(kept);
+    copyFileSync(path, join(kept, basename(path)));
+    rmSync(path);
+  }
+  if (mayControl && hasTimer) await ask(ctx, ["systemctl", "--user", "daemon-reload"]);
+  const [folder, ...moved] = [kept, ...files].map((path) => shownPath(ctx, path));
+  return [...moved.map((path) => `Moved claude-overnight's ${path} to ${folder}.`), ...(await takeOverQueue(ctx))];
+}

@@ -11,7 +11,7 @@ import { type Login, loginFromSecret } from "../../clients/claude/login.ts";
 import { loginIn } from "../../clients/claude/store.ts";
 import type { Context } from "../../core/context.ts";
 import { type JsonObject, lenient, parseJsonObject } from "../../core/json.ts";
-import { usableAlias } from "./usable-alias.ts";
+import { usableAlias } from "./steps.ts";
 
 const optionalText = v.nullish(v.string(), "");
 

@@ -15,11 +15,11 @@ import { listFolder, readText } from "../../core/files.ts";
 import { lenient, parseJson } from "../../core/json.ts";
 import { linesWith } from "../../core/lines.ts";
 import { HOUR, SECOND } from "../../core/time.ts";
-import { importMappings } from "../../features/projects/import.ts";
 import { SETTINGS } from "../settings/table.ts";
-import { carrySetting } from "./carry-setting.ts";
 import { type Entry, isSameSeat } from "./claude-swap-entry.ts";
+import { importMappings } from "./claude-swap-mappings.ts";
 import { asFingerprint } from "./claude-swap-store.ts";
+import { carrySetting } from "./steps.ts";
 
 export type Arrival = { entry: Entry; account: Account };
 

@@ -14,7 +14,7 @@ import { claudeOvernight } from "./claude-overnight.ts";
 import { claudeSwap } from "./claude-swap.ts";
 import { overclaude } from "./overclaude.ts";
 import { overcodex } from "./overcodex.ts";
-import type { OldTool, Task } from "./task.ts";
+import type { OldTool, Task } from "./steps.ts";
 
 export type Plan = { name: string; tasks: Task[] }[];
 

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { codexAccounts, primaryAccount } from "../../clients/codex/homes.ts";
 import { listFolder } from "../../core/files.ts";
 import { takePackages } from "./packages.ts";
-import { editFile, retireFiles, withoutBlock } from "./retire.ts";
-import type { OldTool } from "./task.ts";
+import type { OldTool } from "./steps.ts";
+import { editFile, retireFiles, withoutBlock } from "./steps.ts";
 
 const SKILLS = ["handoff", "handoff-status", "handoff-cancel", "handoff-claude", "ultracode"];
 const SIGN = /overcodex|Codex-native UltraCode/i;
@@ -19,7 +19,8 @@ export const overcodex: OldTool = {
     const codex = (name: string): string => join(primaryAccount(ctx).home, name);
     const hooks = listFolder(codex("hooks")).filter((name) => /^overcodex-.*\.sh$/.test(name));
     const prompts = SKILLS.flatMap((name) => [`skills/${name}/SKILL.md`, `prompts/${name}.md`]);
-    const retiring = [
+    return [
+      ...codexAccounts(ctx).flatMap(({ home }) => takePackages(ctx, join(home, "overcodex"), "codex")),
       ...editFile(ctx, codex("config.toml"), "its hooks", (file) =>
         withoutBlock(file, "overcodex hooks", othersTables),
       ),
@@ -29,11 +30,6 @@ export const overcodex: OldTool = {
       ),
       ...retireFiles(ctx, [...hooks.map((name) => `hooks/${name}`), ...prompts].map(codex), SIGN),
       ...retireFiles(ctx, [join(ctx.paths.bin, "codex-swap")], /^#![\s\S]*\.codex-accounts/),
-    ];
-    if (retiring.length === 0) return [];
-    return [
-      ...codexAccounts(ctx).flatMap(({ home }) => takePackages(ctx, join(home, "overcodex"), "codex")),
-      ...retiring,
     ];
   },
 };

@@ -62,11 +62,6 @@ export function instructionsOverride({ home }: CodexAccount): string | undefined
   return existsSync(path) ? path : undefined;
 }
 
-/** Where overcodex leaves its packages. The kit never creates it. */
-export function overcodexFolder({ home }: CodexAccount): string {
-  return join(home, "overcodex");
-}
-
 function givenHome(ctx: Context): string | undefined {
   if (!ctx.env.CODEX_HOME) return undefined;
   const given = resolve(ctx.cwd, ctx.env.CODEX_HOME);

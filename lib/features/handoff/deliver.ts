@@ -6,8 +6,6 @@ import { PACKAGE_VARIABLE } from "../../services/launch/relaunch.ts";
 import { announce, folderSpellings, takePackage } from "./arrive.ts";
 import { PART_HOOKS } from "./hooks.ts";
 import { splitIntoParts } from "./parts.ts";
-import { overclaudeFolder } from "./peer-folder.ts";
-import { adoptPeerPackages } from "./peers.ts";
 import { packagePath, readPackage, restIfIdle } from "./store.ts";
 import type { Arrival } from "./succession.ts";
 
@@ -16,11 +14,6 @@ export async function deliverPart(ctx: Context, input: HookInput, hookName: stri
   const part = PART_HOOKS.indexOf(hookName);
   const arrival = arrivalOf(ctx, input);
   if (!arrival) return undefined;
-  if (!arrival.inPlaceOf) {
-    await quietly(ctx, "overclaude's package", () =>
-      adoptPeerPackages(ctx, overclaudeFolder(ctx), "claude", arrival.folders),
-    );
-  }
   const succession = takePackage(ctx, arrival);
   const message = part === 0 ? announce(ctx, arrival, succession, "/handoff restore") : undefined;
   const { taken } = succession;

@@ -7,7 +7,7 @@ import { readUnclaimed } from "../../../lib/accounts/logins/unclaimed.ts";
 import { readUsage } from "../../../lib/accounts/usage/record.ts";
 import { isProbeDue } from "../../../lib/accounts/usage/refresh.ts";
 import { startBackup } from "../../../lib/app/migrate/backup.ts";
-import { moveLogins } from "../../../lib/app/migrate/claude-swap-logins.ts";
+import { moveLogins } from "../../../lib/app/migrate/claude-swap.ts";
 import { fingerprint } from "../../../lib/clients/claude/login.ts";
 import { HOUR, MINUTE } from "../../../lib/core/time.ts";
 import { tryFileLocks } from "../../../lib/os/flock.ts";

@@ -32,9 +32,10 @@ async function startSession(box: Sandbox, fields: object = {}, options?: RunOpti
   };
 }
 
-function leavePeerPackage(box: Sandbox, folder: string, ageSeconds: number) {
+async function migratePackage(box: Sandbox, folder: string, ageSeconds: number) {
   const header = `<!-- handoff cwd="${folder}" created="${Math.floor(Date.now() / 1000) - ageSeconds}" -->`;
   box.write(`.claude-swap-backup/${packageFileName(folder)}`, `${header}\n${packageText("their work")}`);
+  await box.succeed(["overkit", "migrate", "--yes"]);
 }
 
 test("a saved package is private, and has the branch and the uncommitted files", async () => {
@@ -100,10 +101,10 @@ test("of sessions that start together exactly one gets the package, and no hook 
   expect(parts[0]).toMatch(/handoff-pending-\w+\.md\n.*Finish the heron.*Run the tests/s);
 });
 
-test("overclaude's package is loaded, under the path that the shell used", async () => {
+test("a package migrated from overclaude loads, though it names its folder through a link", async () => {
   await using box = new Sandbox();
   symlinkSync(box.project, box.path("link"));
-  leavePeerPackage(box, box.path("link"), 60);
+  await migratePackage(box, box.path("link"), 60);
   expect((await startSession(box, {}, { env: { PWD: box.path("link") } })).parts.join()).toContain(
     "Finish their work.",
   );
@@ -113,7 +114,7 @@ test("overclaude's package is loaded, under the path that the shell used", async
 
 test("a package that waited too long is not loaded, and the user is told once how to restore it", async () => {
   await using box = new Sandbox();
-  leavePeerPackage(box, box.project, 601);
+  await migratePackage(box, box.project, 601);
   expect(await startSession(box)).toEqual({ parts: [], messages: [expect.stringContaining("/handoff restore 1")] });
   expect((await startSession(box)).messages).toEqual([]);
   await handoff(box, ["restore", "1"]);

@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { updateUsage } from "../../../lib/accounts/usage/record.ts";
+import { importMappings } from "../../../lib/app/migrate/claude-swap-mappings.ts";
 import { HOUR } from "../../../lib/core/time.ts";
-import { importMappings } from "../../../lib/features/projects/import.ts";
 import { cswapJson, register, registered } from "../../app/commands/cswap/machine.ts";
 import { contextIn } from "../../support/context.ts";
 import { Sandbox } from "../../support/sandbox.ts";

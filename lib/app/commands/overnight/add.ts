@@ -1,6 +1,5 @@
 import { defineCommand } from "../../../core/command.ts";
 import { enqueue } from "../../../features/overnight/enqueue.ts";
-import { noticeOldQueue } from "../../../features/overnight/takeover.ts";
 import { ON_FLAG } from "./arguments.ts";
 import { JOB_FLAGS, printReceipt, promptOf, receiptFor } from "./queueing.ts";
 
@@ -20,7 +19,6 @@ export default defineCommand({
   },
   async run(ctx, { args: { model, first, after, repo, account, on, json }, words, rest }) {
     const request = { prompt: await promptOf(ctx, [...words, ...rest]), model, first, after, repo, account };
-    await noticeOldQueue(ctx);
     const queued =
       on === undefined
         ? receiptFor(ctx, await enqueue(ctx, request))

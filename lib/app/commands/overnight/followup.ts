@@ -1,7 +1,6 @@
 import { defineCommand } from "../../../core/command.ts";
 import { enqueue } from "../../../features/overnight/enqueue.ts";
 import { findJob } from "../../../features/overnight/queue.ts";
-import { noticeOldQueue } from "../../../features/overnight/takeover.ts";
 import { JOB_ARGUMENT } from "./arguments.ts";
 import { JOB_FLAGS, printReceipt, promptOf, receiptFor } from "./queueing.ts";
 
@@ -13,7 +12,6 @@ export default defineCommand({
   args: { ...JOB_ARGUMENT, ...JOB_FLAGS },
   async run(ctx, { args: { id, model, first, after, account, json }, words, rest }) {
     const prompt = await promptOf(ctx, [...words, ...rest]);
-    await noticeOldQueue(ctx);
     const job = await enqueue(ctx, { prompt, model, first, after, account }, { parent: findJob(ctx, id) });
     await printReceipt(ctx, receiptFor(ctx, job), json);
   },

@@ -9,13 +9,13 @@ import { readSetting } from "../../../core/settings.ts";
 import { printable, shownPath } from "../../../core/text.ts";
 import { formatWindow } from "../../../features/overnight/calendar.ts";
 import { configPath, readConfig, shownSettings, toToml } from "../../../features/overnight/config.ts";
-import { retireOldTool } from "../../../features/overnight/retire.ts";
 import { NIGHTS_ENABLED } from "../../../features/overnight/settings.ts";
 import { inspectParts } from "../../../services/installer/engine.ts";
 import { finishParts, hasChanges } from "../../../services/installer/report.ts";
 import { schedulerPart } from "../../../services/scheduler/part.ts";
 import { TICK_ENABLED } from "../../../services/scheduler/tick.ts";
 import { PARTS } from "../../install/table.ts";
+import { retireOldTool } from "../../migrate/claude-overnight.ts";
 
 export default defineCommand({
   summary: "Have batches start by themselves, and take over from claude-overnight",

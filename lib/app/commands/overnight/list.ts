@@ -1,7 +1,6 @@
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import { versionedJson } from "../../../core/json.ts";
 import { readListing, renderListing } from "../../../features/overnight/listing.ts";
-import { noticeOldQueue } from "../../../features/overnight/takeover.ts";
 import { ON_FLAG } from "./arguments.ts";
 
 export default defineCommand({
@@ -9,7 +8,6 @@ export default defineCommand({
   examples: ["overnight list", "overnight list --all --json"],
   args: { all: { type: "boolean", description: "Show every finished job" }, ...ON_FLAG, ...JSON_FLAG },
   async run(ctx, { args }) {
-    await noticeOldQueue(ctx);
     const { on, all = false } = args;
     const listing =
       on === undefined

@@ -1,6 +1,5 @@
 import { defineCommand } from "../../../core/command.ts";
 import { printable } from "../../../core/text.ts";
-import { noticeOldQueue } from "../../../features/overnight/takeover.ts";
 import { removeJob } from "../../../features/overnight/work.ts";
 import { JOB_ARGUMENT, ON_FLAG } from "./arguments.ts";
 
@@ -9,7 +8,6 @@ export default defineCommand({
   examples: ["overnight remove 3fa91c"],
   args: { ...JOB_ARGUMENT, ...ON_FLAG },
   async run(ctx, { args: { id, on } }) {
-    await noticeOldQueue(ctx);
     const news =
       on === undefined
         ? removeJob(ctx, id)

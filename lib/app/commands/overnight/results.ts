@@ -2,7 +2,6 @@ import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import { versionedJson } from "../../../core/json.ts";
 import { printable } from "../../../core/text.ts";
 import { readResults } from "../../../features/overnight/listing.ts";
-import { noticeOldQueue } from "../../../features/overnight/takeover.ts";
 import { JOB_ARGUMENT, ON_FLAG } from "./arguments.ts";
 
 export default defineCommand({
@@ -10,7 +9,6 @@ export default defineCommand({
   examples: ["overnight results", "overnight results 3fa91c"],
   args: { id: { ...JOB_ARGUMENT.id, required: false }, ...ON_FLAG, ...JSON_FLAG },
   async run(ctx, { args }) {
-    await noticeOldQueue(ctx);
     const { on, id } = args;
     const markdown =
       on === undefined

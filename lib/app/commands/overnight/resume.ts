@@ -5,7 +5,6 @@ import { KitError } from "../../../core/errors.ts";
 import { runAttached } from "../../../core/subprocess.ts";
 import { isFinished, shortId } from "../../../features/overnight/job.ts";
 import { findJob, openJobs } from "../../../features/overnight/queue.ts";
-import { noticeOldQueue } from "../../../features/overnight/takeover.ts";
 import { openFolder } from "../../../features/overnight/work.ts";
 import { environmentFor } from "../../../services/launch/place.ts";
 import { bringConversation } from "../../../services/runner/prepare.ts";
@@ -17,7 +16,6 @@ export default defineCommand({
   passthrough: true,
   args: JOB_ARGUMENT,
   async run(ctx, { args, rest }) {
-    await noticeOldQueue(ctx);
     const job = findJob(ctx, args.id);
     if (openJobs(ctx).some(({ status, sessionId }) => status === "running" && sessionId === job.sessionId)) {
       throw new KitError(

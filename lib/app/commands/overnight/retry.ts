@@ -5,7 +5,6 @@ import { printable } from "../../../core/text.ts";
 import { describeQueued, workplaceIn } from "../../../features/overnight/enqueue.ts";
 import { shortId } from "../../../features/overnight/job.ts";
 import { findJob, patchJob } from "../../../features/overnight/queue.ts";
-import { noticeOldQueue } from "../../../features/overnight/takeover.ts";
 import { JOB_ARGUMENT } from "./arguments.ts";
 
 export default defineCommand({
@@ -13,7 +12,6 @@ export default defineCommand({
   examples: ["overnight retry 3fa91c"],
   args: { ...JOB_ARGUMENT, repo: { type: "string", description: "Where its repository is now" } },
   async run(ctx, { args }) {
-    await noticeOldQueue(ctx);
     const job = findJob(ctx, args.id);
     if (job.status === "running" || job.status === "done") {
       const fix = `To ask for more, run: overnight followup ${shortId(job)} "…"`;

@@ -7,7 +7,6 @@ import { readConfig } from "../../../features/overnight/config.ts";
 import { publishDigest } from "../../../features/overnight/digest.ts";
 import { takeBatchTurn } from "../../../features/overnight/queue.ts";
 import { readOutlook, renderSteps, stepOf } from "../../../features/overnight/status.ts";
-import { takeOverQueue } from "../../../features/overnight/takeover.ts";
 
 export default defineCommand({
   summary: "Run a batch now, if the window and the limits allow it",
@@ -40,7 +39,6 @@ async function runInTurn(ctx: Context, options: BatchOptions): Promise<string> {
   // `status` and the tick hold the turn for an instant, to see whether it is free.
   using turn = await takeBatchTurn(ctx, SECOND);
   if (!turn) return "Another batch is running.";
-  for (const line of await takeOverQueue(ctx)) await ctx.notice(line);
   await (await import("../../../features/overnight/work.ts")).recoverJobs(ctx);
   const waiting = await (await import("../../../features/overnight/batch.ts")).runBatch(ctx, config, options);
   const summary = await publishDigest(ctx, config);

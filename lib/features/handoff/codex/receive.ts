@@ -1,9 +1,6 @@
-import { codexAccounts, overcodexFolder } from "../../../clients/codex/homes.ts";
 import type { Context } from "../../../core/context.ts";
-import { quietly } from "../../../core/failures.ts";
 import { announce, folderSpellings, takePackage } from "../arrive.ts";
 import { splitIntoParts } from "../parts.ts";
-import { adoptPeerPackages } from "../peers.ts";
 import { packagePath, readPackage } from "../store.ts";
 
 /** In UTF-16 units, each of which is at most 3 bytes. */
@@ -18,10 +15,6 @@ export async function receive(
   folder: string,
 ): Promise<{ context?: string; message?: string }> {
   const arrival = { client: "codex", sessionId, folders: folderSpellings(ctx, folder) } as const;
-  await quietly(ctx, "overcodex's package", () => {
-    for (const account of codexAccounts(ctx))
-      adoptPeerPackages(ctx, overcodexFolder(account), "codex", arrival.folders);
-  });
   const succession = takePackage(ctx, arrival);
   const { taken } = succession;
   const allowance = { size: PACKAGE_SIZE, count: 1 };

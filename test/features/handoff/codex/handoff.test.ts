@@ -22,9 +22,10 @@ function startThread(box: Sandbox, id: string, source: unknown = "cli") {
   return box.succeed(["ctx-watch", "codex"], { stdin: JSON.stringify(input) });
 }
 
-function leavePeerPackage(box: Sandbox, goal: string, createdAt: number) {
+async function migratePackage(box: Sandbox, goal: string, createdAt: number) {
   const text = `${formatHeader({ folder: box.project, createdAt })}\n${packageText(goal)}`;
   box.write(`${homeOf("other")}/overcodex/${packageFileName(box.project)}`, text);
+  await box.succeed(["overkit", "migrate", "--yes"]);
 }
 
 test.each([
@@ -45,9 +46,9 @@ test("other words and variables are no mention", () => {
   ).toEqual([]);
 });
 
-test("overcodex's package loads from any account's home, once, and never in a subagent", async () => {
+test("a package migrated from overcodex loads only in the first main thread", async () => {
   await using box = new Sandbox();
-  leavePeerPackage(box, "the heron", Date.now());
+  await migratePackage(box, "the heron", Date.now());
   expect(await startThread(box, "child", { subagent: {} })).toBe("");
   expect(await startThread(box, "first")).toContain("Finish the heron.");
   expect(await startThread(box, "second")).toBe("");
@@ -55,7 +56,7 @@ test("overcodex's package loads from any account's home, once, and never in a su
 
 test("a package that waited too long is not loaded, and the user is told how to restore it", async () => {
   await using box = new Sandbox();
-  leavePeerPackage(box, "the heron", Date.now() - 11 * 60_000);
+  await migratePackage(box, "the heron", Date.now() - 11 * 60_000);
   expect(JSON.parse(await startThread(box, "late"))).toEqual({
     systemMessage: expect.stringContaining("$handoff restore 1"),
   });

@@ -1,4 +1,4 @@
-// claude-swap's mappings.json, schema version 1.
+// Takes over claude-swap's mappings.json, schema version 1.
 import * as v from "valibot";
 import type { Account } from "../../accounts/logins/account.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
@@ -7,8 +7,8 @@ import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { readText } from "../../core/files.ts";
 import { parseJson } from "../../core/json.ts";
-import { assign } from "./assign.ts";
-import { folderKey, readMappings, writeMapping } from "./mappings.ts";
+import { assign } from "../../features/projects/assign.ts";
+import { folderKey, readMappings, writeMapping } from "../../features/projects/mappings.ts";
 
 const Owner = v.object({ email: v.string(), organizationUuid: v.nullish(v.string(), "") });
 

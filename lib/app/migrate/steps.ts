@@ -1,7 +1,11 @@
-// Tasks that take another tool's files and lines away. Users choose the same names, so content decides.
 import { basename, dirname, join } from "node:path";
+import type { Account } from "../../accounts/logins/account.ts";
+import { checkAlias } from "../../accounts/logins/registration.ts";
 import type { Context } from "../../core/context.ts";
+import { describeError, expectedError } from "../../core/errors.ts";
 import { listFolder, readSmallText } from "../../core/files.ts";
+import { saveSetting } from "../../core/save-setting.ts";
+import { type Setting, storedValue } from "../../core/settings.ts";
 import { shownPath } from "../../core/text.ts";
 import { mayChangeSchedule } from "../../os/scheduler.ts";
 import { agentsFolder, unloadAgent } from "../../os/scheduler-launchd.ts";
@@ -9,7 +13,21 @@ import { findBlock } from "../../services/installer/edits/block.ts";
 import { removeIfEmpty } from "../../services/installer/edits/created.ts";
 import { closeGap } from "../../services/installer/edits/lines.ts";
 import { readUserFile, restore, type UserFile, unusable } from "../../services/installer/edits/user-file.ts";
-import type { Task } from "./task.ts";
+import type { Backup } from "./backup.ts";
+
+/** One thing to take over or retire. It looks afresh when it runs, and may be killed and run again. */
+export type Task = {
+  /** A line of the plan that the user agrees to. */
+  what: string;
+  /** Returns whatever the user should know that the plan did not say. */
+  // biome-ignore lint/suspicious/noConfusingVoidType: most tasks have nothing to add
+  run(backup: Backup): string[] | void | Promise<string[] | void>;
+};
+
+/** `plan` only reads, and finds nothing to do once the tool has been taken over. */
+export type OldTool = { name: string; plan(ctx: Context): Task[] | Promise<Task[]> };
+
+// Tasks that take another tool's files and lines away. Users choose the same names, so content decides.
 
 const MAX_SCRIPT_BYTES = 4 * 1024 * 1024;
 
@@ -75,4 +93,26 @@ export function withoutBlock(file: UserFile, name: string, salvage?: (inside: st
   if (!found) return file.text;
   const saved = salvage?.(found.inside) ?? [];
   return closeGap(found.before, [...saved, ...found.after], { lineEnd: "", blankLine: saved.length === 0 });
+}
+
+/** Takes another tool's value, unless the user has set one here. Returns why not, if the value is no good. */
+export async function carrySetting(ctx: Context, setting: Setting, value: unknown): Promise<string[]> {
+  if (value === undefined || value === null || storedValue(ctx, setting) !== undefined) return [];
+  try {
+    await saveSetting(ctx, setting, value);
+    return [];
+  } catch (error) {
+    if (expectedError(error)?.type !== "ConfigError") throw error;
+    return [`A setting was left behind. ${describeError(error)}`];
+  }
+}
+
+/** Another tool's name for an account, unless it is malformed or one of `accounts` has it. */
+export function usableAlias(alias: string | undefined, accounts: Account[]): string | undefined {
+  try {
+    return alias === undefined ? undefined : checkAlias(alias, accounts);
+  } catch (error) {
+    if (!expectedError(error)) throw error;
+    return undefined;
+  }
 }

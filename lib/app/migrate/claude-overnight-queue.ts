@@ -1,0 +1,139 @@
+// Takes over claude-overnight's queue. Its files are moved out of its sight before they become jobs here, so no job
+// is ever in both queues.
+
+import { existsSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import * as v from "valibot";
+import { reconcile } from "../../accounts/logins/reconcile.ts";
+import { poolOf } from "../../accounts/routing/pools.ts";
+import type { Context } from "../../core/context.ts";
+import { errorCode } from "../../core/errors.ts";
+import { listFolder, readText, realPath } from "../../core/files.ts";
+import { lenient, parseJson } from "../../core/json.ts";
+import { acquireMutex } from "../../core/mutex.ts";
+import { expandPath } from "../../core/paths.ts";
+import { plural } from "../../core/text.ts";
+import { DAY, SECOND } from "../../core/time.ts";
+import { parseDay } from "../../features/overnight/calendar.ts";
+import { workplaceOf } from "../../features/overnight/enqueue.ts";
+import type { NightJob, Status } from "../../features/overnight/job.ts";
+import { nightPath } from "../../features/overnight/places.ts";
+import { insertJobs } from "../../features/overnight/queue.ts";
+import { isRunning } from "../../os/processes.ts";
+
+const MOVING = "queue.importing";
+
+/** Returns what to tell the user, which is nothing when there is no old queue. */
+export async function takeOverQueue(ctx: Context): Promise<string[]> {
+  if (!hasOldJobs(ctx)) return [];
+  using turn = await acquireMutex(ctx, "overnight-takeover", 30 * SECOND);
+  if (!turn) return [];
+  const lines = await importMoved(ctx);
+  if (!hasOldJobs(ctx)) return lines;
+  using oldLock = await takeOldLock(ctx);
+  if (!oldLock) return [...lines, "claude-overnight is running a batch. When that has ended, run: overkit migrate"];
+  renameSync(nightPath(ctx, "queue"), nightPath(ctx, MOVING));
+  return [...lines, ...(await importMoved(ctx))];
+}
+
+export function hasOldJobs(ctx: Context): boolean {
+  return existsSync(nightPath(ctx, MOVING)) || jobFiles(nightPath(ctx, "queue")).length > 0;
+}
+
+async function importMoved(ctx: Context): Promise<string[]> {
+  const folder = nightPath(ctx, MOVING);
+  if (!existsSync(folder)) return [];
+  const { live } = await reconcile(ctx);
+  const files = jobFiles(folder).map((name) => ({ name, job: parseOldJob(ctx, readText(join(folder, name))) }));
+  const jobs = files.flatMap(({ job }) => (job ? { ...job, pool: live && poolOf(live) } : []));
+  insertJobs(ctx, jobs);
+  const kept = nightPath(ctx, `queue.imported-${ctx.now()}-${crypto.randomUUID().slice(0, 4)}`);
+  renameSync(folder, kept);
+  const unread = files.flatMap(({ name, job }) => (job ? [] : `${join(kept, name)} could not be read as a job.`));
+  return [`Took over ${plural(jobs.length, "job")} from claude-overnight. Its files are kept in ${kept}.`, ...unread];
+}
+
+// Its runner holds this file, with its process id, for a whole batch, and works from a list that it read before.
+async function takeOldLock(ctx: Context): Promise<Disposable | undefined> {
+  const path = nightPath(ctx, "runner.lock");
+  const age = ctx.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? ctx.now());
+  const holder = readText(path)?.trim();
+  if (age > DAY || (holder && !isRunning(Number(holder)))) rmSync(path, { force: true });
+  try {
+    writeFileSync(path, String(ctx.pid), { flag: "wx" });
+  } catch (error) {
+    if (errorCode(error) === "EEXIST") return undefined;
+    throw error;
+  }
+  return { [Symbol.dispose]: () => rmSync(path, { force: true }) };
+}
+
+function jobFiles(folder: string): string[] {
+  return listFolder(folder)
+    .filter((name) => name.endsWith(".json"))
+    .sort();
+}
+
+const text = lenient(v.pipe(v.string(), v.nonEmpty()));
+const time = lenient(v.pipe(v.string(), v.transform(Date.parse), v.number()));
+const session = lenient(v.pipe(v.string(), v.uuid()));
+const OldJob = v.object({
+  id: v.pipe(v.string(), v.regex(/^[\w-]+$/), v.toLowerCase()),
+  prompt: v.string(),
+  status: v.optional(v.picklist(["pending", "running", "done", "failed", "skipped"]), "pending"),
+  created_at: time,
+  finished_at: time,
+  attempts: lenient(v.number()),
+  priority: lenient(v.number()),
+  error: text,
+  result_path: text,
+  repo: text,
+  model: text,
+  not_before: text,
+  parent: text,
+  extra: lenient(v.object({ session_id: session, resume_session: session, branch: text, repo: text })),
+});
+
+const STATUSES: Record<v.InferOutput<typeof OldJob>["status"], Status> = {
+  pending: "queued",
+  running: "queued",
+  done: "done",
+  failed: "failed",
+  skipped: "failed",
+};
+
+function parseOldJob(ctx: Context, json: string | undefined): NightJob | undefined {
+  const old = parseJson(OldJob, json);
+  if (!old) return undefined;
+  const { id, prompt, extra, created_at: createdAt = ctx.now() } = old;
+  const status = STATUSES[old.status];
+  const repo = extra?.repo ?? old.repo;
+  const isPlaced = repo !== undefined && /^~?\//.test(repo);
+  const code =
+    repo === undefined
+      ? undefined
+      : workplaceOf(ctx, old, isPlaced ? realPath(expandPath(repo, ctx.paths.home, "/")) : repo);
+  const job: NightJob = {
+    id,
+    prompt,
+    status,
+    createdAt,
+    sessionId: extra?.session_id ?? extra?.resume_session ?? crypto.randomUUID(),
+    // It counted a run that met a limit, which could leave a waiting job with no attempts.
+    attempts: status === "queued" ? 0 : (old.attempts ?? 0),
+    isFirst: Boolean(old.priority),
+    model: old.model,
+    after: old.not_before && parseDay(old.not_before, createdAt),
+    parent: old.parent,
+    code: code && { ...code, branch: extra?.branch ?? code.branch },
+    problem: old.error,
+    endedAt: status === "queued" ? undefined : (old.finished_at ?? createdAt),
+    report: old.result_path,
+  };
+  // It took both of these unchecked.
+  const [flaw] = [
+    code && !isPlaced && `The folder "${repo}" is unknown. Run: overnight retry ${id} --repo <folder>`,
+    old.not_before && !job.after && `"${old.not_before}" is not a day. To queue it now, run: overnight retry ${id}`,
+  ].filter(Boolean);
+  return flaw && status === "queued" ? { ...job, status: "failed", problem: flaw, endedAt: ctx.now() } : job;
+}
