@@ -15,6 +15,8 @@ const IdentitySchema = v.looseObject({
   organizationName: lenient(v.string()),
 });
 
+const Projects = v.fallback(v.record(v.string(), lenient(v.object({ hasTrustDialogAccepted: v.boolean() }))), {});
+
 /** `oauthAccount`, kept whole: with an incomplete one, some client commands spend a refresh token and lose the next. */
 export type Identity = v.InferOutput<typeof IdentitySchema>;
 
@@ -23,7 +25,7 @@ export function readGlobalConfig(profile: Profile): JsonObject {
   const text = readText(path);
   const config = text === undefined ? {} : parseJsonObject(text);
   if (config) return config;
-  const fix = `Mend it, or restore a copy from ${profile.dir}/backups.`;
+  const fix = `Fix it, or restore a copy from ${profile.dir}/backups.`;
   throw new KitError("ConfigError", `${path} is not a JSON object, so it was left alone.`, fix);
 }
 
@@ -78,7 +80,7 @@ export function usageFetchedAt(config: JsonObject): number | undefined {
 
 /** Whether the user has told the client to trust the folder, or one above it. */
 export function isTrusted(config: JsonObject, folder: string): boolean {
-  const projects = (config.projects ?? {}) as Record<string, { hasTrustDialogAccepted?: unknown } | null>;
+  const projects = v.parse(Projects, config.projects);
   const covers = (path: string): boolean => folder === path || folder.startsWith(path.replace(/\/?$/, "/"));
-  return Object.entries(projects).some(([path, project]) => project?.hasTrustDialogAccepted === true && covers(path));
+  return Object.entries(projects).some(([path, project]) => project?.hasTrustDialogAccepted && covers(path));
 }

@@ -1,8 +1,7 @@
 // What Claude Code 2.1.358 sends to a hook, and what it accepts in reply.
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
-import { anything, type Fields, figure, flag, list, objectOf, text } from "../../core/fields.ts";
-import { parseJsonObject } from "../../core/json.ts";
+import { lenient, parseJson } from "../../core/json.ts";
 
 export type HookEvent =
   | "SessionStart"
@@ -20,16 +19,20 @@ export type HookEvent =
   | "session.start"
   | "session.measure";
 
-const INPUT = {
-  hook_event_name: text,
-  session_id: text,
+const text = lenient(v.string());
+const list = lenient(v.array(v.unknown()));
+const anything = v.optional(v.unknown());
+
+const HookInput = v.object({
+  hook_event_name: v.string(),
+  session_id: v.string(),
   transcript_path: text,
   cwd: text,
   scratchpad_dir: text,
   prompt_id: text,
   permission_mode: text,
   model: text,
-  context_window: objectOf({ context_window_size: figure }),
+  context_window: lenient(v.object({ context_window_size: lenient(v.number()) })),
   /** Set inside a subagent, where `session_id` is the parent's. */
   agent_id: text,
   /** SessionStart: startup, resume, fork, clear or compact. */
@@ -46,14 +49,14 @@ const INPUT = {
   tool_response: anything,
   tool_calls: list,
   error: text,
-  is_interrupt: flag,
+  is_interrupt: lenient(v.boolean()),
   last_assistant_message: text,
   background_tasks: list,
   /** session.measure. */
   reading: anything,
-};
+});
 
-export type HookInput = Fields<typeof INPUT> & { hook_event_name: string; session_id: string };
+export type HookInput = v.InferOutput<typeof HookInput>;
 
 export type HookReply = {
   /** For the model. On Stop this would start another model call. */
@@ -71,10 +74,7 @@ export type HookReply = {
 export const CONTEXT_LIMIT = 10_000;
 
 export function parseHookInput(json: string): HookInput | undefined {
-  const { hook_event_name, session_id, ...rest } = objectOf(INPUT)(parseJsonObject(json)) ?? {};
-  return hook_event_name === undefined || session_id === undefined
-    ? undefined
-    : { hook_event_name, session_id, ...rest };
+  return parseJson(HookInput, json);
 }
 
 export function formatHookReply(event: string, reply: HookReply): string {

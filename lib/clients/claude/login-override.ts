@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import type { Context, Environment } from "../../core/context.ts";
 import { leadsTo, readText } from "../../core/files.ts";
-import { isJsonObject, lenient, parseJson, parseJsonObject } from "../../core/json.ts";
+import { lenient, parseJson } from "../../core/json.ts";
 import { usesKeychain } from "../../os/keychain.ts";
 import { callerProfile, globalConfigPath, type Profile } from "./profile.ts";
 import { readSettingsText, userSettingsPath } from "./user-settings.ts";
@@ -28,6 +28,10 @@ const PAYERS = {
   CLAUDE_CODE_OAUTH_TOKEN_FILE_DESCRIPTOR: TOKEN,
   CLAUDE_SECURESTORAGE_CONFIG_DIR: "other login",
 };
+
+const Settings = v.object({ apiKeyHelper: lenient(v.string()), env: lenient(v.record(v.string(), v.unknown())) });
+const keys = lenient(v.array(v.unknown()));
+const KeyAnswers = v.object({ customApiKeyResponses: v.object({ approved: keys, rejected: keys }) });
 
 type Variable = keyof typeof PAYERS;
 
@@ -68,33 +72,28 @@ export function setLoginOverrides(env: Record<string, unknown>): Variable[] {
 function usesKey(key: string, { env, profile }: ClientSetup): boolean {
   const entrypoint = env.CLAUDE_CODE_ENTRYPOINT;
   if (entrypoint && entrypoint !== "cli" && entrypoint !== "claude-vscode") return true;
-  const answers = parseJsonObject(readText(globalConfigPath(profile)))?.customApiKeyResponses;
-  const isAmong = (list: unknown): boolean => Array.isArray(list) && list.includes(key.trim().slice(-20));
-  const { approved, rejected } = isJsonObject(answers) ? answers : {};
-  return isAmong(approved) || (!entrypoint && !isAmong(rejected));
+  const answers = parseJson(KeyAnswers, readText(globalConfigPath(profile)))?.customApiKeyResponses;
+  const ending = key.trim().slice(-20);
+  return answers?.approved?.includes(ending) || (!entrypoint && !answers?.rejected?.includes(ending));
 }
 
 // The most local file that has the key decides, and an empty value there turns the helper off.
 function hasKeyHelper({ profile, folder }: ClientSetup): boolean {
   const project = folder ? [`${folder}/.claude/settings.local.json`, `${folder}/.claude/settings.json`] : [];
   const helpers = [...project, userSettingsPath(profile)].map(keyHelperIn);
-  return Boolean(helpers.find((helper) => typeof helper === "string"));
+  return Boolean(helpers.find((helper) => helper !== undefined));
 }
 
-function keyHelperIn(path: string): unknown {
+function keyHelperIn(path: string): string | undefined {
   try {
-    return parseJsonObject(readSettingsText(path))?.apiKeyHelper;
+    return parseJson(Settings, readSettingsText(path))?.apiKeyHelper;
   } catch {
     // The client cannot read that file either.
     return undefined;
   }
 }
 
-// What a profile's settings.json can put ahead of its login, in Claude Code 2.1.358.
-
-const Settings = v.object({ apiKeyHelper: lenient(v.string()), env: lenient(v.record(v.string(), v.unknown())) });
-
-/** The keys that outrank the login: "apiKeyHelper", "env.ANTHROPIC_API_KEY" and the like. */
+/** The keys of settings.json that outrank the login: "apiKeyHelper", "env.ANTHROPIC_API_KEY" and the like. */
 export function settingsLoginOverrides(profile: Profile): string[] {
   return overridesIn(userSettingsPath(profile));
 }

@@ -3,34 +3,36 @@
 import { renameSync } from "node:fs";
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
-import { figure, text } from "../../core/fields.ts";
 import { listFolder, makePrivateFolder, readText, unlessMissing } from "../../core/files.ts";
-import { type JsonObject, parseJson, parseJsonObject } from "../../core/json.ts";
+import { type JsonObject, lenient, parseJson, parseJsonObject } from "../../core/json.ts";
 import { lastLinesWith } from "../../core/lines.ts";
 import { within } from "../../core/wait.ts";
 import { isRunning } from "../../os/processes.ts";
 import { callerProfile, type Profile } from "./profile.ts";
 
-export type Session = {
-  profile: Profile;
-  pid: number;
-  sessionId: string;
-  cwd?: string;
-  startedAt?: number;
-  procStart?: string;
-  version?: string;
+const text = lenient(v.string());
+
+const Registration = v.object({
+  pid: v.number(),
+  sessionId: v.string(),
+  cwd: text,
+  startedAt: lenient(v.number()),
+  procStart: text,
+  version: text,
   /** "interactive" or "bg". A headless run also says "interactive", with the entrypoint "sdk-cli". */
-  kind?: string;
-  entrypoint?: string;
+  kind: text,
+  entrypoint: text,
   /** A background session's short id. */
-  jobId?: string;
-  name?: string;
+  jobId: text,
+  name: text,
   /** "idle", "busy" or "waiting". */
-  status?: string;
-  waitingFor?: string;
-  statusUpdatedAt?: number;
-  messagingSocketPath?: string;
-};
+  status: text,
+  waitingFor: text,
+  statusUpdatedAt: lenient(v.number()),
+  messagingSocketPath: text,
+});
+
+export type Session = v.InferOutput<typeof Registration> & { profile: Profile };
 
 export function liveSessions(profile: Profile): Session[] {
   return registeredPids(profile).flatMap((pid) => liveSession(profile, pid) ?? []);
@@ -41,28 +43,9 @@ export function callerSession(ctx: Context): Session | undefined {
   return ctx.env.CLAUDE_PID ? liveSession(callerProfile(ctx), Number(ctx.env.CLAUDE_PID)) : undefined;
 }
 
-// Checked by hand: over a long list, a schema costs more than reading the files.
-export function liveSession(profile: Profile, registeredPid: number): Session | undefined {
-  const entry = rawSessionEntry(profile, registeredPid) ?? {};
-  const [pid, sessionId, procStart] = [figure(entry.pid), text(entry.sessionId), text(entry.procStart)];
-  if (pid === undefined || sessionId === undefined || !isRunning(pid, procStart)) return undefined;
-  return {
-    profile,
-    pid,
-    sessionId,
-    procStart,
-    cwd: text(entry.cwd),
-    startedAt: figure(entry.startedAt),
-    version: text(entry.version),
-    kind: text(entry.kind),
-    entrypoint: text(entry.entrypoint),
-    jobId: text(entry.jobId),
-    name: text(entry.name),
-    status: text(entry.status),
-    waitingFor: text(entry.waitingFor),
-    statusUpdatedAt: figure(entry.statusUpdatedAt),
-    messagingSocketPath: text(entry.messagingSocketPath),
-  };
+export function liveSession(profile: Profile, pid: number): Session | undefined {
+  const entry = parseJson(Registration, readText(entryPath(profile, pid)));
+  return entry && isRunning(entry.pid, entry.procStart) ? { ...entry, profile } : undefined;
 }
 
 /** The entry exactly as the client wrote it. */
@@ -105,8 +88,8 @@ export async function postMessage(
   const path = inbox.messagingSocketPath;
   if (!path) return false;
   const name = message.from.replace(/[^\p{L}\p{N} ._-]/gu, "");
-  const text = message.text.replace(/<(?=\/?cross-session-message)/gi, "&lt;");
-  const content = `<cross-session-message from-name="${name}">\n${text}\n</cross-session-message>`;
+  const body = message.text.replace(/<(?=\/?cross-session-message)/gi, "&lt;");
+  const content = `<cross-session-message from-name="${name}">\n${body}\n</cross-session-message>`;
   // A session gives its children this token for its own inbox, and it goes to no other.
   const token = path === ctx.env.CLAUDE_CODE_MESSAGING_SOCKET ? ctx.env.CLAUDE_CODE_MESSAGING_TOKEN : undefined;
   const frames = [

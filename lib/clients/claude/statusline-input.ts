@@ -1,7 +1,7 @@
 // What Claude Code 2.1.358 sends to a statusline command, and how much of the answer it shows.
 
-import { objectOf, text } from "../../core/fields.ts";
-import { parseJsonObject } from "../../core/json.ts";
+import * as v from "valibot";
+import { lenient, parseJson } from "../../core/json.ts";
 import { isPossiblePercent } from "../../core/percent.ts";
 import { HOUR, MINUTE, SECOND } from "../../core/time.ts";
 import type { Limit } from "./limits.ts";
@@ -36,33 +36,39 @@ const CACHE_LIFETIMES = new Map([
   ["1h", HOUR],
 ]);
 
-const window = objectOf({ used_percentage: amount, resets_at: amount });
+const text = lenient(v.string());
+const amount = lenient(v.pipe(v.number(), v.minValue(0), v.maxValue(1e12)));
+const Meter = lenient(v.object({ used_percentage: amount, resets_at: amount }));
 
-const readPayload = objectOf({
+const Payload = v.object({
   session_id: text,
   prompt_id: text,
   cwd: text,
   transcript_path: text,
-  workspace: objectOf({ current_dir: text }),
-  model: objectOf({ id: text, display_name: text }),
-  effort: objectOf({ level: text }),
-  cost: objectOf({ total_api_duration_ms: amount }),
-  context_window: objectOf({
-    context_window_size: amount,
-    current_usage: objectOf({
-      input_tokens: amount,
-      output_tokens: amount,
-      cache_creation_input_tokens: amount,
-      cache_read_input_tokens: amount,
+  workspace: lenient(v.object({ current_dir: text })),
+  model: lenient(v.object({ id: text, display_name: text })),
+  effort: lenient(v.object({ level: text })),
+  cost: lenient(v.object({ total_api_duration_ms: amount })),
+  context_window: lenient(
+    v.object({
+      context_window_size: amount,
+      current_usage: lenient(
+        v.object({
+          input_tokens: amount,
+          output_tokens: amount,
+          cache_creation_input_tokens: amount,
+          cache_read_input_tokens: amount,
+        }),
+      ),
     }),
-  }),
-  prompt_cache: objectOf({ ttl: text, expires_at: amount, requests: amount }),
-  rate_limits: objectOf({ five_hour: window, seven_day: window }),
+  ),
+  prompt_cache: lenient(v.object({ ttl: text, expires_at: amount, requests: amount })),
+  rate_limits: lenient(v.object({ five_hour: Meter, seven_day: Meter })),
 });
 
-/** Whatever can be made out. Text that is no payload at all gives an input with nothing known. */
+/** Fields that cannot be read are left out, so even text that is not JSON gives a result. */
 export function parseStatuslineInput(json: string): StatuslineInput {
-  const payload = readPayload(parseJsonObject(json)) ?? {};
+  const payload = parseJson(Payload, json) ?? {};
   const { context_window: context, prompt_cache: cache, rate_limits: limits } = payload;
   const used = context?.current_usage;
   const tokens =
@@ -85,11 +91,7 @@ export function parseStatuslineInput(json: string): StatuslineInput {
   };
 }
 
-function limitOf(kind: Limit["kind"], figures: ReturnType<typeof window>): Limit[] {
+function limitOf(kind: Limit["kind"], figures: v.InferOutput<typeof Meter>): Limit[] {
   if (figures?.used_percentage === undefined || !isPossiblePercent(figures.used_percentage)) return [];
   return [{ kind, percent: figures.used_percentage, resetsAt: (figures.resets_at ?? 0) * SECOND || undefined }];
-}
-
-function amount(value: unknown): number | undefined {
-  return typeof value === "number" && value >= 0 && value <= 1e12 ? value : undefined;
 }

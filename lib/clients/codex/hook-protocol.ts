@@ -1,11 +1,13 @@
 // What Codex 0.177.4 sends to a hook, and what it accepts in reply. A key that it does not know voids the whole reply.
-import { type Fields, flag, objectOf, text } from "../../core/fields.ts";
-import { parseJsonObject } from "../../core/json.ts";
+import * as v from "valibot";
+import { lenient, parseJson } from "../../core/json.ts";
 
-const INPUT = {
-  hook_event_name: text,
-  session_id: text,
-  cwd: text,
+const text = lenient(v.string());
+
+const CodexHookInput = v.object({
+  hook_event_name: v.string(),
+  session_id: v.string(),
+  cwd: v.string(),
   /** Absent in an ephemeral run. */
   transcript_path: text,
   turn_id: text,
@@ -18,10 +20,10 @@ const INPUT = {
   prompt: text,
   last_assistant_message: text,
   /** Stop: this turn has already been sent back to work once. */
-  stop_hook_active: flag,
-};
+  stop_hook_active: lenient(v.boolean()),
+});
 
-export type CodexHookInput = Fields<typeof INPUT> & { hook_event_name: string; session_id: string; cwd: string };
+export type CodexHookInput = v.InferOutput<typeof CodexHookInput>;
 
 export type CodexHookReply = {
   /** For the model. */
@@ -33,9 +35,7 @@ export type CodexHookReply = {
 };
 
 export function parseCodexHookInput(json: string): CodexHookInput | undefined {
-  const { hook_event_name, session_id, cwd, ...rest } = objectOf(INPUT)(parseJsonObject(json)) ?? {};
-  if (hook_event_name === undefined || session_id === undefined || cwd === undefined) return undefined;
-  return { hook_event_name, session_id, cwd, ...rest };
+  return parseJson(CodexHookInput, json);
 }
 
 export function formatCodexHookReply(event: string, { context, message, block }: CodexHookReply): string {
