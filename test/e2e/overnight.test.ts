@@ -5,7 +5,7 @@ import { NO_USAGE } from "../../lib/accounts/usage/usage.ts";
 import { shortId } from "../../lib/features/overnight/job.ts";
 import { countJobs, isBatchRunning, openJobs } from "../../lib/features/overnight/queue.ts";
 import { isRunning } from "../../lib/os/processes.ts";
-import { newestTranscript } from "../../lib/services/runner/prepare.ts";
+import { newestTranscript } from "../../lib/services/runner/claude.ts";
 import { add, bash, configure, trustedRepo, write } from "../features/overnight/helpers.ts";
 import { deskWith } from "../features/swap/desk.ts";
 import { askOnce } from "../support/claude.ts";

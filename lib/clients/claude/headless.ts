@@ -1,4 +1,4 @@
-// The command line and the stream-json output of `claude -p` in Claude Code 2.1.358.
+// The permission modes and the stream-json output of `claude -p` in Claude Code 2.1.358.
 import * as v from "valibot";
 import { redactSecrets } from "../../core/failures.ts";
 import { lenient, parseJson } from "../../core/json.ts";
@@ -10,24 +10,12 @@ export const PERMISSION_MODES = ["plan", "dontAsk", "manual", "acceptEdits", "au
 
 export type PermissionMode = (typeof PERMISSION_MODES)[number];
 
-export type Invocation = {
-  model: string;
-  permissionMode: PermissionMode;
-  /** The only built-in tools on offer. Default: all. */
-  tools?: string[];
-  /** Permission rules, such as "Bash(git *)". */
-  allowedTools?: string[];
-  disallowedTools?: string[];
-  /** Any further flags of the client's. */
-  flags?: string[];
-};
-
 type ToolCall = { name: string; input: unknown };
 
-export type StreamEvent =
+type StreamEvent =
   | { type: "started"; usesApiKey: boolean }
   | { type: "reply"; text: string; calls: ToolCall[]; isSubagent: boolean }
-  | { type: "failure"; error: string; refusal?: Refusal }
+  | { type: "failure"; isLoggedOut: boolean; refusal?: Refusal }
   | { type: "reading"; limits: Limit[]; isUsingExtra: boolean }
   | { type: "result"; text: string; isError: boolean; isCap: boolean; deniedTools: string[]; costUsd?: number };
 
@@ -70,23 +58,6 @@ const WINDOWS: Record<string, Pick<Limit, "kind" | "model">> = {
   seven_day_overage_included: { kind: "model", model: "Fable" },
 };
 
-/** The prompt goes on stdin. Values follow `=`, since a flag that takes a list would swallow the next word. */
-export function headlessFlags(
-  invocation: Invocation,
-  session: { id: string; exists: boolean; allowAccountSwitch: boolean },
-): string[] {
-  const { model, permissionMode, tools, allowedTools = [], disallowedTools = [], flags = [] } = invocation;
-  return [
-    ...["-p", "--output-format=stream-json", "--verbose", `--model=${model}`, `--permission-mode=${permissionMode}`],
-    `${session.exists ? "--resume" : "--session-id"}=${session.id}`,
-    ...(session.exists && session.allowAccountSwitch ? ["--allow-account-switch"] : []),
-    ...(tools ? [`--tools=${tools.join(",")}`] : []),
-    ...allowedTools.map((rule) => `--allowedTools=${rule}`),
-    ...disallowedTools.map((rule) => `--disallowedTools=${rule}`),
-    ...flags,
-  ];
-}
-
 /** The mode as `--permission-mode` spells it. Hooks report "manual" as "default". */
 export function permissionModeOf(name: string | undefined): PermissionMode | undefined {
   return name === "default" ? "manual" : PERMISSION_MODES.find((mode) => mode.toLowerCase() === name?.toLowerCase());
@@ -117,7 +88,7 @@ export function parseStreamLine(json: string): StreamEvent | undefined {
     const params = line.api_error === CAP ? line.api_error_params : undefined;
     return {
       type: "failure",
-      error: line.error,
+      isLoggedOut: line.error === "authentication_failed",
       refusal: params ? refusalFromParams(params) : refusalFromMessage(said),
     };
   }

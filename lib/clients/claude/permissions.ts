@@ -12,6 +12,8 @@ const NARROWING = [
   ...["--strict-mcp-config", "--disable-slash-commands", "--safe-mode", "--agent", "--agents"],
 ];
 
+export const NO_TOOLS = ["--tools=", "--strict-mcp-config"];
+
 const list = v.fallback(v.array(v.string()), []);
 const Rules = v.object({
   permissions: lenient(v.object({ allow: list, additionalDirectories: list, deny: list, ask: list })),
@@ -30,6 +32,20 @@ export function permissionFlags(argv: string[], cwd: string): string[] {
     if (value === undefined) return words[index + 1]?.startsWith("-") === false ? [] : [flag];
     return [`${flag}=${flag === "--settings" ? withoutSecrets(value, cwd) : value}`];
   });
+}
+
+/** What all these sets of flags allow: every flag that narrows, and only the widening ones that they share. */
+export function commonFlags(sets: string[][]): string[] {
+  const kept = [...new Set(sets.flat())].filter(
+    (flag) => !flag.startsWith("--tools=") && (isNarrowing(flag) || sets.every((flags) => flags.includes(flag))),
+  );
+  // The client adds up several --tools flags, so they are replaced by one.
+  const [first, ...others] = sets
+    .map((flags) => flags.filter((flag) => flag.startsWith("--tools=")))
+    .filter((flags) => flags.length > 0 && !flags.includes("--tools=default"))
+    .map((flags) => flags.flatMap((flag) => flag.slice("--tools=".length).split(/[, ]+/)));
+  const shared = first?.filter((tool) => others.every((tools) => tools.includes(tool)));
+  return shared ? [...kept, `--tools=${shared.join(",")}`] : kept;
 }
 
 export function isNarrowing(word: string): boolean {

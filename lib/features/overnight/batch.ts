@@ -12,7 +12,7 @@ import { oneLine } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
 import { within } from "../../core/wait.ts";
 import { keepAwake } from "../../os/keep-awake.ts";
-import type { Reading } from "../../services/runner/job.ts";
+import type { JobReading } from "../../services/runner/job.ts";
 import type { NightConfig } from "./config.ts";
 import { type NightJob, shortId, statusLabel, titleOf } from "./job.ts";
 import {
@@ -110,7 +110,7 @@ async function runJob(
   const isKnown = before.windows.some(({ readAt }) => ctx.now() - readAt < STALE_AFTER);
   if (isKnown) batch.underWay.push(account.id);
   let weekBefore = isKnown ? weekUsed(before, ctx.now()) : undefined;
-  const onReading = ({ limits }: Reading): string | undefined => {
+  const onReading = ({ limits }: JobReading): string | undefined => {
     const usage = readUsage(ctx, account.id);
     weekBefore ??= weekUsed(usage, ctx.now());
     if (limits.length === 0 || batch.underWay.includes(account.id)) return undefined;

@@ -1,6 +1,6 @@
 import { oneLine, truncate } from "../../core/text.ts";
 import { dayOf, formatTime, twoDigits } from "../../core/time.ts";
-import type { Client } from "../../services/runner/job.ts";
+import type { ClientProcess } from "../../services/runner/job.ts";
 
 export type Status = "queued" | "running" | "done" | "failed";
 
@@ -30,7 +30,7 @@ export type NightJob = {
   base?: string;
   /** The accounts that have worked on it, the latest last. */
   servedBy?: { id: string; name: string }[];
-  client?: Client;
+  client?: ClientProcess;
   /** Saved as soon as the last run ends, so that a killed runner's successor can write the report. */
   conclusion?: { status: "done" | "failed"; answer: string };
   /** Why it failed, or why it is back in the queue. */

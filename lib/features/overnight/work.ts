@@ -1,19 +1,19 @@
 // Takes one job through one run. Each step is saved before the next, so a successor can pick up after any of them.
-import { type Account, accountName, homeOf } from "../../accounts/logins/account.ts";
-import { defaultProfile } from "../../clients/claude/profile.ts";
+
+import { type Account, accountName } from "../../accounts/logins/account.ts";
 import type { Context } from "../../core/context.ts";
 import { describeError, expectedError } from "../../core/errors.ts";
 import { quietly } from "../../core/failures.ts";
 import { makePrivateFolder } from "../../core/files.ts";
 import { MINUTE } from "../../core/time.ts";
-import { hasAnswered, type Job, type RunResult } from "../../services/runner/job.ts";
-import { newestTranscript } from "../../services/runner/prepare.ts";
+import { stopClient } from "../../services/runner/attempt.ts";
+import { driverFor } from "../../services/runner/driver.ts";
+import { hasAnswered, type Job, type JobResult } from "../../services/runner/job.ts";
 import { runHeadless } from "../../services/runner/run.ts";
-import { stopClient } from "../../services/runner/stop.ts";
 import type { NightConfig } from "./config.ts";
 import { type NightJob, shortId, titleOf } from "./job.ts";
 import { nightPath } from "./places.ts";
-import { type Exchange, invocationFor, keptSettings, promptFor } from "./prompt.ts";
+import { type Exchange, permissionsFor, promptFor } from "./prompt.ts";
 import { deleteJob, findJob, openJobs, patchJob, readJob } from "./queue.ts";
 import { readAnswer, writeReport } from "./report.ts";
 import { requireTrust } from "./trust.ts";
@@ -21,7 +21,7 @@ import { closeWorktree, commitWork, headOf, openWorktree } from "./worktree.ts";
 
 export type Shift = Pick<Job, "account" | "onReading"> & { config: NightConfig; signal: AbortSignal };
 
-type Ran = Pick<RunResult, "outcome" | "answer" | "problem" | "usedExtraUsage">;
+type Ran = Pick<JobResult, "outcome" | "answer" | "problem" | "usedExtraUsage">;
 
 export async function workOn(ctx: Context, queued: NightJob, shift: Shift): Promise<Ran> {
   patchJob(ctx, queued.id, { status: "running", pausedUntil: undefined, diffstat: undefined });
@@ -58,11 +58,13 @@ async function run(ctx: Context, job: NightJob, { account, config, signal, onRea
   if (job.code && !job.base) patchJob(ctx, job.id, { base: await headOf(ctx, cwd) });
   const removed = new AbortController();
   let hasReplied = false;
-  const invocation = invocationFor(job, config, mayBypass);
+  const permissions = permissionsFor(job, config, mayBypass);
   return await runHeadless(ctx, {
-    ...invocation,
-    ...(!job.code && keptSettings(account.adopted ? homeOf(account) : defaultProfile(ctx))),
-    prompt: promptFor(job, invocation, lostExchange(ctx, job)),
+    ...permissions,
+    model: job.model ?? config.model,
+    name: `overnight-${shortId(job)}`,
+    flags: config.extraArgs,
+    prompt: promptFor(job, permissions, lostExchange(ctx, job, account)),
     cwd,
     account,
     sessionId: job.sessionId,
@@ -74,13 +76,14 @@ async function run(ctx: Context, job: NightJob, { account, config, signal, onRea
       if (!hasReplied) patchJob(ctx, job.id, { servedBy: servedLastBy(job, account) });
       hasReplied = true;
     },
-    onNews: (news) => void ctx.notice(news),
+    onNotice: (news) => void ctx.notice(news),
   });
 }
 
 // Claude Code deletes a conversation after a month, and the report is then all that a follow-up can build on.
-function lostExchange(ctx: Context, { parent, sessionId }: NightJob): Exchange | undefined {
-  const earlier = parent !== undefined && !newestTranscript(ctx, sessionId) ? readJob(ctx, parent) : undefined;
+function lostExchange(ctx: Context, { parent, sessionId }: NightJob, account: Account): Exchange | undefined {
+  const earlier =
+    parent !== undefined && !driverFor(account.id).hasConversation(ctx, sessionId) ? readJob(ctx, parent) : undefined;
   return earlier && { request: earlier.prompt, answer: readAnswer(earlier) };
 }
 
@@ -106,7 +109,7 @@ function servedLastBy({ servedBy = [] }: NightJob, account: Account): NightJob["
 
 // What the end of a run means for its job.
 
-export type RunEnd = Pick<RunResult, "outcome" | "answer" | "problem"> & { accountId: string };
+export type RunEnd = Pick<JobResult, "outcome" | "answer" | "problem"> & { accountId: string };
 
 // Long enough for a network or a server to come back, so that an outage does not use up every attempt at once.
 const PAUSE = 15 * MINUTE;

@@ -3,7 +3,7 @@ import type { PermissionMode } from "../../clients/claude/headless.ts";
 import { KitError } from "../../core/errors.ts";
 import { oneLine, truncate } from "../../core/text.ts";
 import { isLeaderRunning, type ProcessGroup } from "../../os/process-group.ts";
-import type { Client, Outcome } from "../../services/runner/job.ts";
+import type { ClientProcess, JobOutcome } from "../../services/runner/job.ts";
 
 /** A session, by its process and by its conversation: `/clear` changes the second, and a resume the first. */
 export type Correspondent = { pid: number; procStart?: string; sessionId: string };
@@ -30,13 +30,13 @@ export type Agent = {
   updatedAt: number;
   /** Set from the moment it is given work until that has ended. */
   worker?: ProcessGroup;
-  client?: Client;
+  client?: ClientProcess;
   waitingUntil?: number;
-  outcome?: Outcome;
+  outcome?: JobOutcome;
   problem?: string;
 };
 
-export type State = "running" | "waiting" | Outcome;
+export type State = "running" | "waiting" | JobOutcome;
 
 export const WORKER_DIED = "The process that looked after it has died.";
 

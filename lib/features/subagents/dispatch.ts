@@ -1,4 +1,5 @@
 // Gives a subagent work. Each function decides and records under one lock, so that callers at once see each other.
+
 import { existsSync } from "node:fs";
 import type { Account } from "../../accounts/logins/account.ts";
 import { type Party, partyOf } from "../../accounts/logins/moves.ts";
@@ -12,9 +13,9 @@ import { startInBackground } from "../../core/subprocess.ts";
 import { oneLine } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
 import { endLeader, groupLedBy } from "../../os/process-group.ts";
+import { stopClient } from "../../services/runner/attempt.ts";
+import { driverFor } from "../../services/runner/driver.ts";
 import { placeRun } from "../../services/runner/placement.ts";
-import { settingsObstacle } from "../../services/runner/prepare.ts";
-import { stopClient } from "../../services/runner/stop.ts";
 import { busyAccounts, herdNeed, noRoom, type Reach } from "./accounts.ts";
 import { type Agent, isAtWork, isSameCaller } from "./agent.ts";
 import { MAX_RUNNING } from "./settings.ts";
@@ -109,7 +110,7 @@ function startWorker(ctx: Context, agent: Agent, account: Account, agents: Agent
     const message = `${agent.name} worked in ${oneLine(agent.cwd)}, which is gone.`;
     throw new KitError("ValidationError", message, "Spawn another.");
   }
-  const obstacle = settingsObstacle(ctx, account, agent.cwd);
+  const obstacle = driverFor(account.id).billingProblem(ctx, account, agent.cwd);
   if (obstacle) throw new KitError("ConfigError", obstacle);
   const worker = groupLedBy(startInBackground(ctx, "ccherd", ["work", agent.id]).pid);
   patchAgent(ctx, agent.id, { worker, account: partyOf(account), waitingUntil: undefined });

@@ -1,6 +1,7 @@
 // A subagent may do no more than whoever gave it the work.
+
 import { PERMISSION_MODES, type PermissionMode, permissionModeOf } from "../../clients/claude/headless.ts";
-import { isNarrowing, permissionFlags } from "../../clients/claude/permissions.ts";
+import { commonFlags, isNarrowing, NO_TOOLS, permissionFlags } from "../../clients/claude/permissions.ts";
 import type { Session } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
@@ -27,7 +28,7 @@ export async function callerGrant(ctx: Context, session: Session | undefined): P
   if (isExact) return { mode: narrowest(modes), flags: permissionFlags(argv, session.cwd ?? ctx.cwd) };
   if (!argv.some(isNarrowing)) return { mode: narrowest(modes), flags: [] };
   await ctx.notice(unknown("flags", "It has no tools either."));
-  return { mode: NARROWEST, flags: ["--tools=", "--strict-mcp-config"] };
+  return { mode: NARROWEST, flags: NO_TOOLS };
 }
 
 /** The grant for a new subagent: the caller's own, or a narrower mode that it has asked for. */
@@ -47,16 +48,9 @@ export function askedGrant(caller: Grant | undefined, asked: string | undefined)
   return { mode, flags: caller?.flags ?? [] };
 }
 
-/** What all of them allow: the narrowest mode, every flag that narrows, and only the widening ones that they share. */
+/** What all of them allow. */
 export function commonGrant(grants: Grant[]): Grant {
-  const isShared = (flag: string): boolean => grants.every(({ flags }) => flags.includes(flag));
-  const flags = [...new Set(grants.flatMap((grant) => grant.flags))];
-  const tools = sharedTools(grants);
-  const kept = flags.filter((flag) => !flag.startsWith("--tools=") && (isNarrowing(flag) || isShared(flag)));
-  return {
-    mode: narrowest(grants.map(({ mode }) => mode)),
-    flags: tools ? [...kept, `--tools=${tools.join(",")}`] : kept,
-  };
+  return { mode: narrowest(grants.map(({ mode }) => mode)), flags: commonFlags(grants.map(({ flags }) => flags)) };
 }
 
 /** The command line of the shell that the session started, and that this process descends from. */
@@ -67,15 +61,6 @@ async function shellLine(ctx: Context, session: Session): Promise<string> {
     child = pid;
   }
   return "";
-}
-
-// The client adds up several --tools flags.
-function sharedTools(grants: Grant[]): string[] | undefined {
-  const [first, ...others] = grants
-    .map(({ flags }) => flags.filter((flag) => flag.startsWith("--tools=")))
-    .filter((flags) => flags.length > 0 && !flags.includes("--tools=default"))
-    .map((flags) => flags.flatMap((flag) => flag.slice("--tools=".length).split(/[, ]+/)));
-  return first?.filter((tool) => others.every((tools) => tools.includes(tool)));
 }
 
 function narrowest(modes: (PermissionMode | undefined)[]): PermissionMode {

@@ -10,9 +10,9 @@ import { readSetting } from "../../core/settings.ts";
 import { onSignals, STOP_SIGNALS } from "../../core/subprocess.ts";
 import { truncate } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
-import { hasAnswered, type Job, type RunResult } from "../../services/runner/job.ts";
+import { stopClient } from "../../services/runner/attempt.ts";
+import { hasAnswered, type Job, type JobResult } from "../../services/runner/job.ts";
 import { runHeadless } from "../../services/runner/run.ts";
-import { stopClient } from "../../services/runner/stop.ts";
 import { busyAccounts, herdNeed } from "./accounts.ts";
 import type { Agent } from "./agent.ts";
 import { commonGrant } from "./grant.ts";
@@ -30,7 +30,7 @@ import {
 } from "./store.ts";
 
 type Mail = ReturnType<typeof readMail>;
-type Ending = Pick<RunResult, "outcome" | "problem" | "answer" | "servedBy">;
+type Ending = Pick<JobResult, "outcome" | "problem" | "answer" | "servedBy">;
 
 const ROLE =
   "You are a background subagent, and nobody can answer a question or a permission prompt. Work on your own, " +
@@ -69,10 +69,12 @@ async function answer(ctx: Context, agent: Agent, mail: Mail, signal: AbortSigna
     model: agent.model,
     sessionId: agent.id,
     permissionMode: mode,
-    flags: [...flags, `--name=${agent.name}`, `--append-system-prompt=${ROLE}`],
+    flags,
+    name: agent.name,
+    instructions: ROLE,
     timeoutMs: readSetting(ctx, TIMEOUT_MINUTES) * MINUTE,
     allowExtraUsage,
-    onward: {
+    failover: {
       ...agent.reach,
       subject: `subagent ${agent.name}`,
       ceilings,
@@ -88,7 +90,7 @@ function recorders(
   ctx: Context,
   { id, name }: Agent,
   mail: Mail,
-): Pick<Job, "onStart" | "onReply" | "onNews" | "onWait"> {
+): Pick<Job, "onStart" | "onReply" | "onNotice" | "onWait"> {
   return {
     onStart(client) {
       const account = partyOf(accountById(ctx, client.accountId));
@@ -102,7 +104,7 @@ function recorders(
         appendLog(ctx, id, call.name, truncate(redactSecrets(JSON.stringify(call.input ?? {})), LOGGED_INPUT));
       }
     },
-    onNews: (news) => appendLog(ctx, id, "ccherd", news),
+    onNotice: (news) => appendLog(ctx, id, "ccherd", news),
     onWait: (waitingUntil) => patchAgent(ctx, id, { waitingUntil }),
   };
 }

@@ -1,41 +1,39 @@
 // One client process on one account, from start to end.
+
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
-import { type Account, accountName, homeOf } from "../../accounts/logins/account.ts";
+import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { updateUsage } from "../../accounts/usage/record.ts";
 import { withSessionReading } from "../../accounts/usage/usage.ts";
-import { clientEnvironment, requireClaude } from "../../clients/claude/client.ts";
-import { headlessFlags, parseStreamLine, type StreamEvent } from "../../clients/claude/headless.ts";
-import { RUNNER_VARIABLE } from "../../clients/claude/hook-protocol.ts";
 import type { Context } from "../../core/context.ts";
 import { redactSecrets } from "../../core/failures.ts";
 import { readSetting } from "../../core/settings.ts";
 import { spawn } from "../../core/subprocess.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
-import { within } from "../../core/wait.ts";
-import { noteSessionProfile } from "../../features/spend/session-profile.ts";
-import { groupLedBy } from "../../os/process-group.ts";
-import type { Client, Job } from "./job.ts";
+import { pollUntil, within } from "../../core/wait.ts";
+import { endProcessGroup, groupLedBy, isLeaderRunning } from "../../os/process-group.ts";
+import { type Conversation, driverFor, type Failure, type Output, type RunEvent } from "./driver.ts";
+import type { ClientProcess, Job } from "./job.ts";
 import { hasFreeRoom } from "./placement.ts";
-import { ALLOW_ACCOUNT_SWITCH, ALLOW_SETTINGS_KEY } from "./settings.ts";
-import { stopClient } from "./stop.ts";
-import { type Ending, judge, NOTHING_OBSERVED, type Observed, observe, type Verdict } from "./verdict.ts";
+import { ALLOW_SETTINGS_KEY } from "./settings.ts";
 
-export type Attempt = { account: Account; prompt: string; sessionId: string; isResume: boolean; timeLeftMs: number };
+type Attempt = Conversation & { prompt: string; timeLeftMs: number };
+
+type Ending = Failure & { problem?: string };
+
+export type AttemptResult = Ending & { seen: Output };
 
 const STARTUP_MS = 2 * MINUTE;
 const LAST_OUTPUT_MS = 5 * SECOND;
 const KEPT_STDERR = 2000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-export async function attempt(ctx: Context, job: Job, plan: Attempt): Promise<Verdict & { seen: Observed }> {
+export async function attempt(ctx: Context, job: Job, plan: Attempt): Promise<AttemptResult> {
   const { account, sessionId } = plan;
-  const session = { id: sessionId, exists: plan.isResume, allowAccountSwitch: readSetting(ctx, ALLOW_ACCOUNT_SWITCH) };
+  const driver = driverFor(account.id);
   const mayUseKey = account.kind === "apiKey" || readSetting(ctx, ALLOW_SETTINGS_KEY);
-  const env = { ...clientEnvironment(ctx, homeOf(account)), ...job.env, [RUNNER_VARIABLE]: "1" };
-  // The caller may have turned off the hook that tells the spend ledger whose session this is.
-  noteSessionProfile(ctx, sessionId, homeOf(account), env);
-  const child = spawn(ctx, [requireClaude(ctx), ...headlessFlags(job, session)], {
+  const { argv, env } = driver.buildCommand(ctx, job, plan);
+  const child = spawn(ctx, argv, {
     cwd: job.cwd,
     env,
     stdin: "pipe",
@@ -43,17 +41,24 @@ export async function attempt(ctx: Context, job: Job, plan: Attempt): Promise<Ve
     stderr: "pipe",
     detached: true,
   });
-  const client: Client = { group: groupLedBy(child.pid), accountId: account.id, home: account.home, sessionId };
+  const client: ClientProcess = { group: groupLedBy(child.pid), accountId: account.id, home: account.home, sessionId };
   const { promise: interrupted, resolve: interrupt } = Promise.withResolvers<Ending>();
-  let seen = NOTHING_OBSERVED;
+  let seen: Output = {
+    hasStarted: false,
+    hasReplied: false,
+    lastText: "",
+    answers: [],
+    deniedTools: [],
+    usedExtraUsage: false,
+  };
   let stderr = "";
   let pending: Ending | undefined;
   let isWorking = false;
 
-  const take = (event: StreamEvent): void => {
+  const take = (event: RunEvent): void => {
     seen = observe(seen, event);
     if (event.type === "started" && event.usesApiKey && !mayUseKey) {
-      interrupt({ outcome: "blocked", problem: "Claude Code chose an API key over the account's login." });
+      interrupt({ outcome: "blocked", problem: `${driver.name} chose an API key over the account's login.` });
     }
     if (event.type === "reply") {
       isWorking = event.calls.length > 0;
@@ -65,7 +70,7 @@ export async function attempt(ctx: Context, job: Job, plan: Attempt): Promise<Ve
   };
   const output = Promise.all([
     eachLine(child.stdout, (line) => {
-      const event = parseStreamLine(line);
+      const event = driver.parseEvent(line);
       if (event) take(event);
     }),
     eachLine(child.stderr, (line) => {
@@ -77,7 +82,7 @@ export async function attempt(ctx: Context, job: Job, plan: Attempt): Promise<Ve
   try {
     using _deadlines = watchDeadlines(job, plan, { hasStarted: () => seen.hasStarted, interrupt });
     job.onStart?.(client);
-    // Only now, so that if this process is killed, no client that is not on record goes on working.
+    // The prompt goes after `onStart` has stored the client. If this process is killed, the client can then be found.
     void sendPrompt(child.stdin, plan.prompt);
     const exited = child.exited.then(() => undefined);
     interruption = await Promise.race([interrupted, exited, output.then(() => exited)]);
@@ -85,9 +90,22 @@ export async function attempt(ctx: Context, job: Job, plan: Attempt): Promise<Ve
     await stopClient(ctx, client);
   }
   const code = await child.exited;
-  // Something that has left the group may still hold the pipes.
+  // A process that has left the group may still hold the pipes open.
   await within(output, LAST_OUTPUT_MS);
-  return { ...judge(seen, { code, stderr }, interruption), seen };
+  // An answer that was complete before the interruption still counts.
+  if (seen.result && !seen.result.isError) {
+    if (seen.deniedTools.length === 0) return { outcome: "done", seen };
+    return { outcome: "denied", problem: `Permission was refused for ${seen.deniedTools.join(", ")}.`, seen };
+  }
+  if (interruption) return { ...interruption, seen };
+  const problem = seen.result?.text || stderr.trim() || `${driver.name} ended with code ${code} and no result.`;
+  return { ...driver.explainFailure(seen, problem), problem, seen };
+}
+
+/** Ends a job's client and whatever it has started. Any process may call it, even long after the client has gone. */
+export async function stopClient(ctx: Context, { group, accountId, home }: ClientProcess): Promise<void> {
+  await pollUntil(() => !isLeaderRunning(group) || driverFor(accountId).isSafeToStop(ctx, home), MINUTE);
+  await endProcessGroup(ctx, group);
 }
 
 async function sendPrompt(input: Bun.FileSink, prompt: string): Promise<void> {
@@ -103,7 +121,7 @@ function takeReading(
   ctx: Context,
   job: Job,
   account: Account,
-  { limits, isUsingExtra }: Extract<StreamEvent, { type: "reading" }>,
+  { limits, isUsingExtra }: Extract<RunEvent, { type: "reading" }>,
 ): Ending | undefined {
   updateUsage(ctx, account.id, (usage) => withSessionReading(usage, limits, ctx.now()));
   const reason = job.onReading?.({ account, limits, isUsingExtra });
@@ -120,7 +138,10 @@ function watchDeadlines(
 ): Disposable {
   const stack = new DisposableStack();
   const startupMs = job.startupMs ?? STARTUP_MS;
-  const hung: Ending = { outcome: "hung", problem: `Claude Code did not start within ${startupMs / SECOND} s.` };
+  const hung: Ending = {
+    outcome: "hung",
+    problem: `${driverFor(plan.account.id).name} did not start within ${startupMs / SECOND} s.`,
+  };
   stack.use(setTimeout(() => hasStarted() || interrupt(hung), startupMs));
   const late: Ending = { outcome: "timed-out", problem: "It ran out of time." };
   stack.use(setTimeout(() => interrupt(late), Math.min(plan.timeLeftMs, LONGEST_TIMER_MS)));
@@ -133,4 +154,25 @@ function watchDeadlines(
 
 async function eachLine(stream: ReadableStream<Uint8Array>, take: (line: string) => void): Promise<void> {
   for await (const line of createInterface({ input: Readable.from(stream) })) take(line);
+}
+
+function observe(seen: Output, event: RunEvent): Output {
+  switch (event.type) {
+    case "started":
+      // Background work can start a further turn, which will have its own result.
+      return { ...seen, hasStarted: true, result: undefined };
+    case "reply":
+      return { ...seen, hasReplied: true, lastText: (!event.isSubagent && event.text) || seen.lastText };
+    case "reading":
+      return { ...seen, usedExtraUsage: seen.usedExtraUsage || event.isUsingExtra };
+    case "failure":
+      return { ...seen, failure: event };
+    case "result":
+      return {
+        ...seen,
+        result: event,
+        deniedTools: [...new Set([...seen.deniedTools, ...event.deniedTools])],
+        ...(!event.isError && { answers: [...seen.answers, event.text], lastText: "" }),
+      };
+  }
 }

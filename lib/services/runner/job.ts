@@ -1,40 +1,49 @@
 // What a caller asks of the headless runner, and what it gets back.
 import type { Account } from "../../accounts/logins/account.ts";
 import type { Need } from "../../accounts/routing/choose.ts";
-import type { Invocation, StreamEvent } from "../../clients/claude/headless.ts";
+import type { PermissionMode } from "../../clients/claude/headless.ts";
 import type { Limit } from "../../clients/claude/limits.ts";
-import type { Environment } from "../../core/context.ts";
 import type { ProcessGroup } from "../../os/process-group.ts";
 
-export type Job = Invocation & {
+export type Job = {
   prompt: string;
   cwd: string;
-  /** Where it starts. */
+  model: string;
+  permissionMode: PermissionMode;
+  /** What the client calls the conversation. */
+  name?: string;
+  /** Added to the client's system prompt. */
+  instructions?: string;
+  /** Shell commands that need no approval, with any arguments. */
+  allowedCommands?: string[];
+  /** Offer only web search and web fetch, and load none of the user's extensions. */
+  isWebOnly?: boolean;
+  /** Flags that the user or the calling session gave for the client. They are passed on as they are. */
+  flags?: string[];
+  /** The account that it starts on. */
   account: Account;
-  /** The conversation to continue, or with no transcript yet, to begin. Default: a new one. */
+  /** The conversation to continue, or to begin if it does not exist. Default: a new one. */
   sessionId?: string;
-  /** Laid over the caller's environment, from which every key and token has been dropped. */
-  env?: Environment;
   /** How long the client may take to start a turn. Default: two minutes. */
   startupMs?: number;
   /** For the whole run, leaving out waits for a reset. Default: no limit. */
   timeoutMs?: number;
   /** Without this, a run is stopped as capped once the server starts to bill it. */
   allowExtraUsage?: boolean;
-  /** Where to go on after a cap or a dead login. Without it the run returns. */
-  onward?: Onward;
+  /** The accounts to move to after a rate limit or a dead login. Without this, the job ends there. */
+  failover?: Failover;
   signal?: AbortSignal;
   /** Each time a client starts. Store it, for `stopClient` to end what a killed caller has left running. */
-  onStart?(client: Client): void;
+  onStart?(client: ClientProcess): void;
   /** After each reading is recorded. A reason stops the run at its next tool call; a final answer is kept. */
-  onReading?(reading: Reading): string | undefined;
-  onReply?(reply: Extract<StreamEvent, { type: "reply" }>): void;
+  onReading?(reading: JobReading): string | undefined;
+  onReply?(reply: Reply): void;
   /** A sentence for the user, such as that the run has moved to another account. */
-  onNews?(news: string): void;
+  onNotice?(news: string): void;
   onWait?(until: number): void;
 };
 
-export type Onward = Pick<Need, "ceilings"> & {
+export type Failover = Pick<Need, "ceilings"> & {
   /** What `cswap history` calls the run when it moves. */
   subject?: string;
   pools: string[];
@@ -46,22 +55,24 @@ export type Onward = Pick<Need, "ceilings"> & {
   busy?(): string[];
 };
 
-export type Client = { group: ProcessGroup; accountId: string; home: string; sessionId: string };
+export type ClientProcess = { group: ProcessGroup; accountId: string; home: string; sessionId: string };
 
-export type Reading = { account: Account; limits: Limit[]; isUsingExtra: boolean };
+export type Reply = { text: string; calls: { name: string; input: unknown }[]; isSubagent: boolean };
+
+export type JobReading = { account: Account; limits: Limit[]; isUsingExtra: boolean };
 
 /**
  * - denied: it ended its turn, with an answer, but was refused a tool on the way
  * - refused: the client would not continue the conversation under this account
  * - hung: it missed the start-up deadline; timed-out: the overall one
  * - stopped: by the signal or by `onReading`
- * - blocked: nothing was sent, for a cause that the user must mend
+ * - blocked: nothing was sent, for a cause that the user must fix
  */
-export type Outcome =
+export type JobOutcome =
   "done" | "denied" | "capped" | "logged-out" | "refused" | "hung" | "timed-out" | "crashed" | "stopped" | "blocked";
 
-export type RunResult = {
-  outcome: Outcome;
+export type JobResult = {
+  outcome: JobOutcome;
   /** The final answer, or the last thing that the model said before the run ended. */
   answer: string;
   /** Why it is not done, in a sentence or two. */
@@ -80,6 +91,6 @@ export type RunResult = {
 };
 
 /** Whether the model has ended its turn itself. */
-export function hasAnswered(outcome: Outcome | "running" | "waiting"): boolean {
+export function hasAnswered(outcome: JobOutcome | "running" | "waiting"): boolean {
   return outcome === "done" || outcome === "denied";
 }

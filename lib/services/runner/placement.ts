@@ -1,4 +1,5 @@
 // Which account gets a headless run.
+
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
@@ -15,7 +16,8 @@ import { type Metered, readMetered, withUsage } from "../../accounts/usage/recor
 import type { Context } from "../../core/context.ts";
 import { formatUpcoming, MINUTE, SECOND } from "../../core/time.ts";
 import { within } from "../../core/wait.ts";
-import type { Job, Onward, RunResult } from "./job.ts";
+import { driverFor } from "./driver.ts";
+import type { Failover, Job, JobResult } from "./job.ts";
 import { ALLOW_ACCOUNT_SWITCH } from "./settings.ts";
 
 /**
@@ -47,7 +49,7 @@ export function describeFreeing(
 
 // Where a run goes when its account has stopped it: to another account, or nowhere until a reset.
 
-export type Journey = {
+export type FailoverState = {
   waitedMs: number;
   /** The ids of accounts under which the client would not continue the conversation. */
   refusedOn: string[];
@@ -60,58 +62,63 @@ export type Journey = {
 const AFTER_RESET = 2 * SECOND;
 
 /** The next account. With none, `result` is given the reason and the time at which to try again. */
-export async function goOnward(
+export async function nextAccount(
   ctx: Context,
   job: Job,
-  result: RunResult,
-  journey: Journey,
+  result: JobResult,
+  state: FailoverState,
 ): Promise<Account | undefined> {
   const { account } = result;
-  journey.tried.push(account.id);
+  state.tried.push(account.id);
   if (result.outcome === "refused") {
-    journey.refusedOn.push(account.id);
+    state.refusedOn.push(account.id);
     const consent = `To allow it, run: overkit config set ${ALLOW_ACCOUNT_SWITCH.key} true`;
-    journey.refusal = `Claude Code would not continue this conversation as ${accountName(account)}: ${result.problem} ${consent}`;
-    result.problem = journey.refusal;
+    state.refusal = `${driverFor(account.id).name} would not continue this conversation as ${accountName(account)}: ${result.problem} ${consent}`;
+    result.problem = state.refusal;
   }
-  if (!job.onward) {
+  if (!job.failover) {
     const need = { now: ctx.now(), model: job.model };
     result.freesAt = obstacleOf(readMetered(ctx, account), need)?.freesAt;
     return undefined;
   }
   for (;;) {
-    const choice = await choose(ctx, job, job.onward, journey);
+    const choice = await choose(ctx, job, job.failover, state);
     if (choice.account) return choice.account;
     const first = choice.freesFirst;
     const waitMs = (first?.freesAt ?? Infinity) - ctx.now();
     const frees = describeFreeing(choice, ctx.now());
-    const problem = [journey.refusal ?? result.problem, frees ?? "No other account can take over."].join(" ");
-    if (!first || journey.waitedMs + waitMs > (job.onward.maxWaitMs ?? 0)) {
+    const problem = [state.refusal ?? result.problem, frees ?? "No other account can take over."].join(" ");
+    if (!first || state.waitedMs + waitMs > (job.failover.maxWaitMs ?? 0)) {
       Object.assign(result, { problem, freesAt: first?.freesAt });
       return undefined;
     }
-    job.onNews?.(`${problem} Waiting for that.`);
+    job.onNotice?.(`${problem} Waiting for that.`);
     job.onWait?.(first.freesAt);
     await sleepUntil(ctx, first.freesAt + AFTER_RESET, job.signal);
     if (job.signal?.aborted) {
       Object.assign(result, { outcome: "stopped", problem: "It was stopped." });
       return undefined;
     }
-    journey.waitedMs += Math.max(0, waitMs) + AFTER_RESET;
-    journey.tried = [];
+    state.waitedMs += Math.max(0, waitMs) + AFTER_RESET;
+    state.tried = [];
   }
 }
 
 /** Whether the run could go on within some account's plan, which is always better than paying. */
-export function hasFreeRoom(ctx: Context, { onward, model }: Job): boolean {
-  if (!onward) return false;
-  const accounts = readRoster(ctx).accounts.filter(({ id }) => onward.only?.includes(id) ?? true);
-  const need = { now: ctx.now(), model, pools: onward.pools, ceilings: onward.ceilings };
+export function hasFreeRoom(ctx: Context, { failover, model }: Job): boolean {
+  if (!failover) return false;
+  const accounts = readRoster(ctx).accounts.filter(({ id }) => failover.only?.includes(id) ?? true);
+  const need = { now: ctx.now(), model, pools: failover.pools, ceilings: failover.ceilings };
   return withUsage(ctx, accounts).some((candidate) => !obstacleOf(candidate, need));
 }
 
-async function choose(ctx: Context, job: Job, onward: Onward, { refusedOn, tried }: Journey): Promise<Choice> {
-  const { pools, ceilings, only, busy } = onward;
+async function choose(
+  ctx: Context,
+  job: Job,
+  failover: Failover,
+  { refusedOn, tried }: FailoverState,
+): Promise<Choice> {
+  const { pools, ceilings, only, busy } = failover;
   const need = { now: ctx.now(), model: job.model, pools, ceilings, allowExtraUsage: job.allowExtraUsage };
   const accounts = (await reconcile(ctx)).accounts.filter(
     ({ id }) => !refusedOn.includes(id) && (only?.includes(id) ?? true),

@@ -6,7 +6,7 @@ import type { NightConfig } from "../../../lib/features/overnight/config.ts";
 import type { NightJob } from "../../../lib/features/overnight/job.ts";
 import { planJobs, type Scene } from "../../../lib/features/overnight/plan.ts";
 import { aftermath } from "../../../lib/features/overnight/work.ts";
-import type { Outcome } from "../../../lib/services/runner/job.ts";
+import type { JobOutcome } from "../../../lib/services/runner/job.ts";
 import { job } from "./helpers.ts";
 
 const now = new Date(2027, 0, 10, 2).getTime();
@@ -81,7 +81,7 @@ test("a job waits for its day, its pause, its parent and its conversation", () =
   ]);
 });
 
-const after = (outcome: Outcome, fields: Partial<NightJob> = {}, answer = "") =>
+const after = (outcome: JobOutcome, fields: Partial<NightJob> = {}, answer = "") =>
   aftermath(job("a", fields), { outcome, answer, problem: "Why.", accountId: "two" }, { now, maxAttempts: 2 });
 
 test.each(["capped", "logged-out", "stopped", "hung", "blocked"] as const)("a %s run costs no attempt", (outcome) => {

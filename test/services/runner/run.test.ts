@@ -5,7 +5,7 @@ import { readUsage } from "../../../lib/accounts/usage/record.ts";
 import { within } from "../../../lib/core/wait.ts";
 import { readStays } from "../../../lib/features/spend/session-profile.ts";
 import { isRunning } from "../../../lib/os/processes.ts";
-import type { Client, Job } from "../../../lib/services/runner/job.ts";
+import type { ClientProcess, Job } from "../../../lib/services/runner/job.ts";
 import { runHeadless } from "../../../lib/services/runner/run.ts";
 import { bash } from "../../features/subagents/helpers.ts";
 import { type Desk, deskWith, installedDeskWith } from "../../features/swap/desk.ts";
@@ -17,11 +17,11 @@ import { waitFor } from "../../support/wait.ts";
 function run<Name extends string>(desk: Desk<Name>, name: Name, job: Partial<Job> = {}, env = {}) {
   const news: string[] = [];
   const basics = { prompt: "Count the sheep.", cwd: desk.project, model: "sonnet", permissionMode: "manual" } as const;
-  const whole = { ...basics, account: desk.account(name), onNews: (line: string) => news.push(line), ...job };
+  const whole = { ...basics, account: desk.account(name), onNotice: (line: string) => news.push(line), ...job };
   return runHeadless(contextIn(desk, { env }), whole).then((result) => ({ ...result, news: news.join("\n") }));
 }
 
-const onward = { pools: ["personal"] };
+const failover = { pools: ["personal"] };
 
 test("a run uses its account and never an inherited key, records usage, and can be continued", async () => {
   await using desk = await deskWith({ alice: {}, bob: {} });
@@ -69,7 +69,7 @@ test("a key in any settings file stops a run before it starts, unless the user h
 test("a cap returns with its reset time, or waits for it, and the kit's hooks stay out", async () => {
   await using desk = await installedDeskWith({ alice: {}, work: { plan: "team" } });
   const first = limitMidTask(desk.service, desk.seats.alice, "week");
-  const capped = await run(desk, "alice", { prompt: first.prompt, onward });
+  const capped = await run(desk, "alice", { prompt: first.prompt, failover });
   const freesAt = desk.seats.alice.meters.week?.resetsAt;
   expect(capped).toMatchObject({ outcome: "capped", servedBy: [{ alias: "alice" }], freesAt });
   expect(desk.blocks("alice")).toMatchObject([{ kind: "weekly" }]);
@@ -79,7 +79,7 @@ test("a cap returns with its reset time, or waits for it, and the kit's hooks st
   const ctx = contextIn(desk);
   const waited = await runHeadless(ctx, {
     ...{ prompt, cwd: desk.project, model: "sonnet", permissionMode: "manual", account: desk.account("work") },
-    onward: { pools: [desk.seats.work.organizationUuid], maxWaitMs: 4 * 3_600_000 },
+    failover: { pools: [desk.seats.work.organizationUuid], maxWaitMs: 4 * 3_600_000 },
     onWait: (until) => {
       desk.seats.work.setUsage({ fiveHour: 0 });
       ctx.setNow(until + 60_000);
@@ -94,7 +94,7 @@ test("a run that starts to bill extra usage stops at its next tool call and move
   desk.seats.alice.extraUsage = { used: 0, limit: null };
   desk.seats.alice.cap();
   desk.service.script = ({ account }) => (account === "alice" ? bash("sleep 60") : "Finished.");
-  const result = await run(desk, "alice", { onward, allowedTools: ["Bash(sleep *)"] });
+  const result = await run(desk, "alice", { failover, allowedCommands: ["sleep"] });
   expect(result).toMatchObject({ outcome: "done", usedExtraUsage: true, account: { alias: "bob" } });
   expect(desk.turns()).toEqual(["alice 200", "bob 200"]);
 });
@@ -107,7 +107,10 @@ test("a run whose loan has gone stale gets a fresh one, and a dead login is told
     desk.ageProbe("alice");
     return bash("true");
   };
-  expect(await run(desk, "alice", { allowedTools: ["Bash"] })).toMatchObject({ outcome: "done", answer: "Finished." });
+  expect(await run(desk, "alice", { flags: ["--allowedTools=Bash"] })).toMatchObject({
+    outcome: "done",
+    answer: "Finished.",
+  });
   expect(desk.turns()).toContain("alice 401");
   expect(desk.service.tokens.works(readCredentials(desk)?.claudeAiOauth.refreshToken ?? "")).toBe(true);
 
@@ -122,9 +125,9 @@ test("stopping a run ends the commands that it has started, even those that igno
   await using desk = await deskWith({ alice: {} });
   desk.service.script = () => bash("sh -c 'trap \"\" TERM; echo $$ > pid; exec sleep 600'");
   const stop = new AbortController();
-  const clients: Client[] = [];
-  const onStart = (client: Client) => clients.push(client);
-  const running = run(desk, "alice", { allowedTools: ["Bash"], signal: stop.signal, onStart });
+  const clients: ClientProcess[] = [];
+  const onStart = (client: ClientProcess) => clients.push(client);
+  const running = run(desk, "alice", { flags: ["--allowedTools=Bash"], signal: stop.signal, onStart });
   const pid = await waitFor(() => desk.exists("project/pid") && Number(desk.read("project/pid")));
   stop.abort();
   expect((await running).outcome).toBe("stopped");
@@ -146,7 +149,7 @@ test("when the client refuses to continue under another account, that is shown w
   const { prompt } = limitMidTask(desk.service, desk.seats.alice);
   const { sessionId } = await run(desk, "alice", { prompt });
   desk.tools.standIn("claude", "echo 'This session was started with another account.' >&2; exit 1");
-  const refused = await run(desk, "bob", { sessionId, onward });
+  const refused = await run(desk, "bob", { sessionId, failover });
   expect(refused).toMatchObject({ outcome: "refused", freesAt: desk.seats.alice.meters.fiveHour?.resetsAt });
   expect(refused.problem).toMatch(/started with another account.*runner.allowAccountSwitch.*alice frees at/);
   desk.configure("[runner]\nallowAccountSwitch = true");
@@ -169,7 +172,7 @@ test("a reading can stop the run, and a stop waits for the client to save a logi
   await using desk = await deskWith({ alice: {}, bob: {} });
   desk.service.script = () => bash("sleep 60");
   const onReading = () => "Over the budget.";
-  const halted = await run(desk, "bob", { allowedTools: ["Bash"], onReading });
+  const halted = await run(desk, "bob", { flags: ["--allowedTools=Bash"], onReading });
   expect(halted).toMatchObject({ outcome: "stopped", problem: "Over the budget." });
 
   const { home } = desk.account("bob");
@@ -190,7 +193,7 @@ test("a client that holds the renewal lock is not even asked to end until it let
   const lock = `${desk.account("bob").home}/.oauth_refresh.lock`;
   desk.tools.standIn("claude", `mkdir '${lock}'; exec sleep 600`);
   const stop = new AbortController();
-  const clients: Client[] = [];
+  const clients: ClientProcess[] = [];
   const running = run(desk, "bob", { signal: stop.signal, onStart: (client) => clients.push(client) });
   await waitFor(() => clients[0] && desk.exists(lock));
   stop.abort();

@@ -7,7 +7,6 @@ import { STALE_AFTER } from "../../../accounts/usage/usage.ts";
 import { requireClaude } from "../../../clients/claude/client.ts";
 import { isTrusted, readGlobalConfig } from "../../../clients/claude/global-config.ts";
 import type { PermissionMode } from "../../../clients/claude/headless.ts";
-import { setLoginOverrides } from "../../../clients/claude/login-override.ts";
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";
@@ -24,6 +23,7 @@ import { agentJson } from "../../../features/subagents/report.ts";
 import { callingSession, correspondent } from "../../../features/subagents/sessions.ts";
 import { SUBAGENT_MODEL } from "../../../features/subagents/settings.ts";
 import { readAgent } from "../../../features/subagents/store.ts";
+import { driverFor } from "../../../services/runner/driver.ts";
 import { readMessage } from "./arguments.ts";
 
 const FIGURES_WAIT = 10 * SECOND;
@@ -63,7 +63,7 @@ export default defineCommand({
     }
     const task = { text, grant, sender: correspondent(session) };
     const { agent, reason } = spawnAgent(ctx, { name, cwd, model, task, reach, named });
-    for (const key of setLoginOverrides(ctx.env))
+    for (const key of driverFor(agent.account.id).ignoredVariables(ctx.env))
       await ctx.notice(`${key} is left out, so that the subscription is used.`);
     if (args.json) return await printJson(ctx, { ...agentJson(ctx, readAgent(ctx, agent.id) ?? agent), reason });
     const next = nextStep(name, session && callers?.mode);

@@ -1,5 +1,4 @@
 import { readRoster } from "../../../accounts/logins/roster.ts";
-import { requireClaude } from "../../../clients/claude/client.ts";
 import { defineCommand } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
 import { runAttached } from "../../../core/subprocess.ts";
@@ -7,7 +6,7 @@ import { isFinished, shortId } from "../../../features/overnight/job.ts";
 import { findJob, openJobs } from "../../../features/overnight/queue.ts";
 import { openFolder } from "../../../features/overnight/work.ts";
 import { environmentFor } from "../../../services/launch/place.ts";
-import { bringConversation } from "../../../services/runner/prepare.ts";
+import { driverFor } from "../../../services/runner/driver.ts";
 import { JOB_ARGUMENT } from "./arguments.ts";
 
 export default defineCommand({
@@ -27,11 +26,12 @@ export default defineCommand({
     const { accounts, live } = readRoster(ctx);
     const served = accounts.find(({ id }) => id === job.servedBy?.at(-1)?.id);
     const account = served ?? live;
-    if (account && !bringConversation(ctx, account, job.sessionId)) {
-      const cause = isFinished(job) ? "Claude Code no longer has its conversation" : "it has not run yet";
+    const driver = driverFor(account?.id ?? "");
+    if (account && !driver.copyConversation(ctx, account, job.sessionId)) {
+      const cause = isFinished(job) ? `${driver.name} no longer has its conversation` : "it has not run yet";
       throw new KitError("ValidationError", `Job ${shortId(job)} cannot be resumed: ${cause}.`);
     }
     const launch = { cwd: await openFolder(ctx, job), env: await environmentFor(ctx, served?.id) };
-    return await runAttached(ctx, [requireClaude(ctx), "--resume", job.sessionId, ...rest], launch);
+    return await runAttached(ctx, [...driver.resumeCommand(ctx, job.sessionId), ...rest], launch);
   },
 });

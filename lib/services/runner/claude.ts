@@ -1,0 +1,121 @@
+// The driver for Claude Code, which runs a job as `claude -p`.
+
+import { cpSync, existsSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { type Account, homeOf } from "../../accounts/logins/account.ts";
+import { allProfiles, readRoster } from "../../accounts/logins/roster.ts";
+import { readyHome } from "../../accounts/usage/loan.ts";
+import { clientEnvironment, requireClaude } from "../../clients/claude/client.ts";
+import { isAccountSwitchRefusal, parseStreamLine } from "../../clients/claude/headless.ts";
+import { RUNNER_VARIABLE } from "../../clients/claude/hook-protocol.ts";
+import { isRenewalClash, refusalFromMessage } from "../../clients/claude/limits.ts";
+import { isRenewing } from "../../clients/claude/locks.ts";
+import { headlessLoginOverrides, setLoginOverrides } from "../../clients/claude/login-override.ts";
+import { defaultProfile, profileAt } from "../../clients/claude/profile.ts";
+import { findTranscript } from "../../clients/claude/transcript-files.ts";
+import { readUserSettings } from "../../clients/claude/user-settings.ts";
+import type { Context, Environment } from "../../core/context.ts";
+import { readSetting } from "../../core/settings.ts";
+import { shownPath } from "../../core/text.ts";
+import { noteSessionProfile } from "../../features/spend/session-profile.ts";
+import type { Conversation, Driver, Failure, Output } from "./driver.ts";
+import type { Job } from "./job.ts";
+import { ALLOW_ACCOUNT_SWITCH, ALLOW_SETTINGS_KEY } from "./settings.ts";
+
+const WEB_TOOLS = ["WebSearch", "WebFetch"];
+
+export const claudeDriver: Driver = {
+  name: "Claude Code",
+  ignoredVariables: setLoginOverrides,
+  billingProblem,
+  prepareHome: readyHome,
+  hasConversation: (ctx, sessionId) => newestTranscript(ctx, sessionId) !== undefined,
+  copyConversation,
+  buildCommand,
+  resumeCommand: (ctx, sessionId) => [requireClaude(ctx), "--resume", sessionId],
+  parseEvent: parseStreamLine,
+  explainFailure,
+  // A client that is renewing its login holds the only copy of the account's next token.
+  isSafeToStop: (ctx, home) => !isRenewing(profileAt(home), ctx.now()),
+};
+
+// Values follow `=`, because a flag that takes a list would swallow the next word.
+function buildCommand(
+  ctx: Context,
+  job: Job,
+  { account, sessionId, isResume }: Conversation,
+): { argv: string[]; env: Environment } {
+  const webOnly = job.isWebOnly ? webOnlyOptions(ctx, account) : undefined;
+  const env = { ...clientEnvironment(ctx, homeOf(account)), ...webOnly?.env, [RUNNER_VARIABLE]: "1" };
+  // The job may run without the hook that tells the spend ledger whose session this is.
+  noteSessionProfile(ctx, sessionId, homeOf(account), env);
+  const argv = [
+    ...[requireClaude(ctx), "-p", "--output-format=stream-json", "--verbose"],
+    `--model=${job.model}`,
+    `--permission-mode=${job.permissionMode}`,
+    `${isResume ? "--resume" : "--session-id"}=${sessionId}`,
+    ...(isResume && readSetting(ctx, ALLOW_ACCOUNT_SWITCH) ? ["--allow-account-switch"] : []),
+    ...(job.name ? [`--name=${job.name}`] : []),
+    ...(job.instructions ? [`--append-system-prompt=${job.instructions}`] : []),
+    ...(job.allowedCommands ?? []).map((command) => `--allowedTools=Bash(${command} *)`),
+    ...(webOnly?.flags ?? []),
+    ...(job.flags ?? []),
+  ];
+  return { argv, env };
+}
+
+/**
+ * Loads no settings, so that a web page cannot talk the model into using a hook, a plugin or an MCP server. The user's
+ * proxy, opt-outs and barred sites are passed on separately.
+ */
+function webOnlyOptions(ctx: Context, account: Account): { flags: string[]; env: Environment } {
+  const { env: { CLAUDE_CONFIG_DIR, ...env } = {}, permissions: { deny = [], ask = [] } = {} } = readUserSettings(
+    account.adopted ? homeOf(account) : defaultProfile(ctx),
+  );
+  // By starting the job the user has allowed the web in general, but not a site that has an `ask` rule of its own.
+  const rules = [...deny, ...ask.filter((rule) => !WEB_TOOLS.includes(rule))];
+  const barred = rules.filter((rule) => WEB_TOOLS.some((tool) => rule.startsWith(tool)));
+  const flags = [
+    `--tools=${WEB_TOOLS.join(",")}`,
+    ...WEB_TOOLS.map((tool) => `--allowedTools=${tool}`),
+    ...barred.map((rule) => `--disallowedTools=${rule}`),
+    ...["--strict-mcp-config", "--setting-sources=", "--disable-slash-commands"],
+  ];
+  return { flags, env };
+}
+
+function explainFailure({ result, failure, hasReplied }: Output, problem: string): Failure {
+  if (result?.isCap) {
+    return { outcome: "capped", refusal: failure?.refusal ?? refusalFromMessage(problem) ?? { kind: "other" } };
+  }
+  if (isRenewalClash(problem)) return { outcome: "crashed", isTemporary: true };
+  if (!hasReplied && isAccountSwitchRefusal(problem)) return { outcome: "refused" };
+  return { outcome: result && failure?.isLoggedOut ? "logged-out" : "crashed" };
+}
+
+function billingProblem(ctx: Context, account: Account, cwd: string): string | undefined {
+  const [found] = headlessLoginOverrides(homeOf(account), cwd);
+  if (!found || readSetting(ctx, ALLOW_SETTINGS_KEY)) return undefined;
+  const file = shownPath(ctx, realpathSync(found.path));
+  const fix = `Remove it, or run: overkit config set ${ALLOW_SETTINGS_KEY.key} true`;
+  return `${found.key} in ${file} outranks the account's login, and may bill by the token. ${fix}`;
+}
+
+export function newestTranscript(ctx: Context, sessionId: string): string | undefined {
+  return allProfiles(ctx, readRoster(ctx))
+    .flatMap((profile) => findTranscript(profile, sessionId) ?? [])
+    .sort((one, other) => statSync(other).size - statSync(one).size)[0];
+}
+
+// Most homes share one `projects` folder. Only an adopted home with its own needs a copy.
+function copyConversation(ctx: Context, account: Account, sessionId: string): boolean {
+  const newest = newestTranscript(ctx, sessionId);
+  if (!newest) return false;
+  const own = findTranscript(homeOf(account), sessionId);
+  if (own && statSync(own).size >= statSync(newest).size) return true;
+  const target = own ?? join(account.home, "projects", basename(dirname(newest)), basename(newest));
+  cpSync(newest, target);
+  const sidecar = (transcript: string): string => transcript.replace(/\.jsonl$/, "");
+  if (existsSync(sidecar(newest))) cpSync(sidecar(newest), sidecar(target), { recursive: true });
+  return true;
+}
