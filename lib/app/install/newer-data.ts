@@ -6,9 +6,10 @@ import { ARTIFACTS } from "../../features/artifacts/catalog.ts";
 import { HANDOFFS } from "../../features/handoff/store.ts";
 import { QUEUE } from "../../features/overnight/queue.ts";
 import { LEDGER } from "../../features/spend/ledger.ts";
+import { SESSIONS } from "../../features/spend/session-profile.ts";
 import { HERD } from "../../features/subagents/store.ts";
 
-export const DATABASES = [STATE, HANDOFFS, ARTIFACTS, HERD, QUEUE, LEDGER];
+export const DATABASES = [STATE, HANDOFFS, ARTIFACTS, HERD, QUEUE, LEDGER, SESSIONS];
 
 /** Stops a downgrade to a version that could not open the data, while the one that can is still in place. */
 export function refuseNewerData(ctx: Context): void {

@@ -5,13 +5,13 @@ import type { Move } from "../../accounts/logins/moves.ts";
 import { accountOfProfile, type Roster } from "../../accounts/logins/roster.ts";
 import { profileAt } from "../../clients/claude/profile.ts";
 import type { MeteredCall } from "../../core/metered.ts";
-import type { Stay } from "./session-profile.ts";
+import type { ProfileUse } from "./session-profile.ts";
 
 export type Evidence = {
   roster: Roster;
   /** The default profile's changes of account, newest first. */
   swaps: Move[];
-  stays: Stay[];
+  uses: ProfileUse[];
   /** The home that alone writes to the transcript's folder, or else empty. */
   home: string;
   /** Set for a call that is never marked with an organization: who paid for its session's last reply. */
@@ -20,10 +20,10 @@ export type Evidence = {
 
 export function payerOf(call: Pick<MeteredCall, "at" | "organization">, evidence: Evidence): string {
   const { at, organization } = call;
-  const stay = evidence.stays.findLast((entry) => entry.at <= at);
-  const profile = stay?.profile ?? (evidence.home ? profileAt(evidence.home) : undefined);
+  const use = evidence.uses.findLast((entry) => entry.at <= at);
+  const profile = use?.profile ?? (evidence.home ? profileAt(evidence.home) : undefined);
   const fallback = organization ? `:${organization}` : (evidence.lastPayer ?? "");
-  if (stay?.hasOwnKey || (!organization && !profile)) return fallback;
+  if (use?.hasOwnKey || (!organization && !profile)) return fallback;
   const isPinned = profile?.isDefault === false;
   const candidates = isPinned ? [accountOfProfile(evidence.roster, profile)?.id] : liveAround(at, evidence.swaps);
   if (organization) return candidates.find((id) => id?.endsWith(fallback)) ?? fallback;
@@ -33,9 +33,9 @@ export function payerOf(call: Pick<MeteredCall, "at" | "organization">, evidence
 }
 
 /** When the session's payer may next change, other than by its organization. */
-export function nextChange(at: number, { swaps, stays }: Evidence): number {
-  const [swap, stay] = [swaps[swapsAfter(at, swaps) - 1], stays.find((entry) => entry.at > at)];
-  return Math.min(swap?.at ?? Infinity, stay?.at ?? Infinity);
+export function nextChange(at: number, { swaps, uses }: Evidence): number {
+  const [swap, use] = [swaps[swapsAfter(at, swaps) - 1], uses.find((entry) => entry.at > at)];
+  return Math.min(swap?.at ?? Infinity, use?.at ?? Infinity);
 }
 
 /** The registered account that a payer of the ledger stands for. */

@@ -13,7 +13,7 @@ import { enterCalls, lastPayer, ledgerDatabase, type Payer } from "./ledger.ts";
 import { nextChange, payerOf } from "./payer.ts";
 import { type Bookmark, type ReadResult, readLog } from "./read-log.ts";
 import { type Batch, readBatches } from "./readers.ts";
-import { readStays, type Stay } from "./session-profile.ts";
+import { type ProfileUse, readProfileUses } from "./session-profile.ts";
 import { findLogs, type LogFile, type Unreadable } from "./sources.ts";
 
 export type Progress = (readBytes: number, totalBytes: number) => Promise<void>;
@@ -122,14 +122,14 @@ function attribution(ctx: Context, roster: Roster): Attribute {
   // Most scans find only new calls, which the latest moves explain.
   const latest = readSwaps(100);
   let all: Move[] | undefined;
-  const staysOf = new Map<string, Stay[]>();
+  const usesOf = new Map<string, ProfileUse[]>();
   return ({ kind, home }, call) => {
     if (kind === "rollout") return { payer: home, until: Infinity };
-    const stays = staysOf.get(call.session) ?? readStays(ctx, call.session);
-    staysOf.set(call.session, stays);
+    const uses = usesOf.get(call.session) ?? readProfileUses(ctx, call.session);
+    usesOf.set(call.session, uses);
     const last = kind === "modelCalls" ? lastPayer(ledgerDatabase(ctx), call) : undefined;
     if (call.at < (latest.at(-1)?.at ?? Infinity)) all ??= readSwaps();
-    const evidence = { roster, swaps: all ?? latest, stays, home, lastPayer: last };
+    const evidence = { roster, swaps: all ?? latest, uses, home, lastPayer: last };
     return { payer: payerOf(call, evidence), until: last === undefined ? nextChange(call.at, evidence) : call.at };
   };
 }

@@ -1,8 +1,13 @@
 import { expect, test } from "bun:test";
+import { existsSync, utimesSync } from "node:fs";
 import { logMove } from "../../../lib/accounts/logins/moves.ts";
+import { writeNote } from "../../../lib/core/notes.ts";
+import { pruneNotes } from "../../../lib/core/prune-notes.ts";
+import { DAY } from "../../../lib/core/time.ts";
 import { enterCalls, ledgerDatabase, noCounts, readTotals } from "../../../lib/features/spend/ledger.ts";
 import { accountOfPayer, nextChange, payerOf } from "../../../lib/features/spend/payer.ts";
 import { scanLogs } from "../../../lib/features/spend/scan.ts";
+import { noteSessionProfile, readProfileUses } from "../../../lib/features/spend/session-profile.ts";
 import { contextIn } from "../../support/context.ts";
 import { metered } from "../../support/metered.ts";
 import { Sandbox } from "../../support/sandbox.ts";
@@ -30,22 +35,22 @@ test.each([
   ["nobody, with no organization and no known profile", 250, "", [], undefined],
   ["nobody, when an unpinned session was not on its login", 250, "", [shared], undefined],
   ["nobody, when a pinned session had a key of its own", 250, "", [{ ...pinned, hasOwnKey: true }], undefined],
-])("a call goes to %s", (_name, at, organization, stays, expected) => {
-  const payer = payerOf({ at, organization }, { roster: { accounts, liveSince: 0 }, swaps, stays, home: "" });
+])("a call goes to %s", (_name, at, organization, uses, expected) => {
+  const payer = payerOf({ at, organization }, { roster: { accounts, liveSince: 0 }, swaps, uses, home: "" });
   expect(accountOfPayer(payer, accounts)?.id).toBe(expected);
 });
 
 test("a compaction goes to the account that is live, or else to that of the last reply", () => {
   const evidence = { roster: { accounts, liveSince: 0 }, swaps, home: "", lastPayer: "ben:team" };
-  const payers = [[shared], []].map((stays) => payerOf({ at: 350, organization: "" }, { ...evidence, stays }));
+  const payers = [[shared], []].map((uses) => payerOf({ at: 350, organization: "" }, { ...evidence, uses }));
   expect(payers).toEqual(["cat:solo", "ben:team"]);
 });
 
 test("neighbouring replies are told apart by a swap, a resume or the size of the prompt", async () => {
   await using box = new Sandbox();
   const ctx = contextIn(box);
-  const stays = [shared, { ...pinned, at: 240 }];
-  const evidence = { roster: { accounts, liveSince: 0 }, swaps, stays, home: "" };
+  const uses = [shared, { ...pinned, at: 240 }];
+  const evidence = { roster: { accounts, liveSince: 0 }, swaps, uses, home: "" };
   const label = { model: "m", session: "s", project: "", organization: "team", fast: false, usOnly: false };
   const prompts = { 150: 1, 200: 100_000, 210: 100_001, 220: 2, 240: 4 };
   const calls = Object.entries(prompts).map(([at, input]) => ({ ...noCounts(), ...label, key: +at, at: +at, input }));
@@ -74,4 +79,26 @@ test("a call finds its seat however many swaps have come since", async () => {
     "seat199:team": 199,
     "seat3:team": 3,
   });
+});
+
+test("the session profiles that 0.1.0 noted outlast the pruning of notes", async () => {
+  await using box = new Sandbox();
+  const ctx = contextIn(box);
+  const writeOldNote = (topic, key, note, daysAgo) => {
+    writeNote(ctx, topic, key, note);
+    const at = new Date(ctx.now() - daysAgo * DAY);
+    utimesSync(`${ctx.paths.data}/notes/${topic}/${key}.json`, at, at);
+  };
+  for (let day = 1; day < 40; day++) writeOldNote("other", `day${day}`, {}, day);
+  writeOldNote("session-profile", "old", { stays: [shared, pinned] }, 60);
+  writeOldNote("session-profile", "damaged", { stays: "?" }, 60);
+
+  pruneNotes(ctx);
+  noteSessionProfile(ctx, "old", shared.profile, {});
+  noteSessionProfile(ctx, "old", shared.profile, {});
+  pruneNotes(ctx);
+
+  expect(existsSync(`${ctx.paths.data}/notes/session-profile/old.json`)).toBe(false);
+  expect(readProfileUses(ctx, "old")).toEqual([shared, pinned, { ...shared, at: expect.any(Number) }]);
+  expect(readProfileUses(ctx, "damaged")).toEqual([]);
 });

@@ -3,7 +3,7 @@ import { rmdirSync } from "node:fs";
 import { loginState } from "../../../lib/accounts/logins/account.ts";
 import { readUsage } from "../../../lib/accounts/usage/record.ts";
 import { within } from "../../../lib/core/wait.ts";
-import { readStays } from "../../../lib/features/spend/session-profile.ts";
+import { readProfileUses } from "../../../lib/features/spend/session-profile.ts";
 import { isRunning } from "../../../lib/os/processes.ts";
 import type { ClientProcess, Job } from "../../../lib/services/runner/job.ts";
 import { runHeadless } from "../../../lib/services/runner/run.ts";
@@ -36,7 +36,7 @@ test("a run uses its account and never an inherited key, records usage, and can 
   expect(first).toMatchObject({ outcome: "done", servedBy: [{ alias: "bob" }] });
   expect(first.news).toContain("ANTHROPIC_API_KEY is left out");
   expect(desk.turns()).toEqual(["bob 200"]);
-  expect(readStays(desk.ctx, first.sessionId)).toMatchObject([{ profile: { dir: desk.account("bob").home } }]);
+  expect(readProfileUses(desk.ctx, first.sessionId)).toMatchObject([{ profile: { dir: desk.account("bob").home } }]);
   expect(readUsage(desk.ctx, desk.account("bob").id).windows).toContainEqual(expect.objectContaining({ percent: 41 }));
 
   desk.service.script = ({ toolResults }) => (toolResults.length > 0 ? "I could not." : bash("touch made"));
