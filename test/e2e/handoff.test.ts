@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { cpSync, readFileSync, rmSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { COMMANDS_PLUGIN } from "../../lib/app/install/commands-plugin.ts";
+import { COMMANDS_PLUGIN } from "../../lib/app/install/claude.ts";
 import { defaultProfile } from "../../lib/clients/claude/profile.ts";
 import { readContextTokens, sessionTranscripts } from "../../lib/clients/claude/transcript-files.ts";
 import { seat } from "../app/commands/cswap/machine.ts";

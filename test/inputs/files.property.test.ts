@@ -18,9 +18,8 @@ import {
 import { escapeMarkdown } from "../../lib/features/overnight/report.ts";
 import { newestListed, releaseFileName, TARGETS } from "../../lib/features/update/checksums.ts";
 import { cron } from "../../lib/os/scheduler-cron.ts";
-import { blockKind } from "../../lib/services/installer/edits/block.ts";
-import { jsonKeyKind } from "../../lib/services/installer/edits/json-key.ts";
-import { lineKind } from "../../lib/services/installer/edits/line.ts";
+import { jsonKeyKind } from "../../lib/services/installer/edits/json.ts";
+import { blockKind, lineKind } from "../../lib/services/installer/edits/text.ts";
 import { tomlDefaultsKind } from "../../lib/services/installer/edits/toml-defaults.ts";
 import { findCheckout } from "../../lib/views/statusline/checkout.ts";
 import { contextIn } from "../support/context.ts";

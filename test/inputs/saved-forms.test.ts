@@ -1,7 +1,7 @@
 // Files as editors and Windows save them, and input past its size limit.
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
-import examineSettings from "../../lib/app/doctor/checks/settings.ts";
+import { examineSettings } from "../../lib/app/doctor/checks/settings.ts";
 import { settingsLoginOverrides } from "../../lib/clients/claude/login-override.ts";
 import { profileAt } from "../../lib/clients/claude/profile.ts";
 import { recentFailures } from "../../lib/core/failures.ts";

@@ -1,6 +1,6 @@
 import type { Context } from "../../core/context.ts";
 import { describeError, expectedError } from "../../core/errors.ts";
-import type { Check, Diagnosis, Problem } from "../../services/installer/problem.ts";
+import type { Check, Diagnosis, Problem } from "../../services/installer/part.ts";
 import { CHECKS } from "./table.ts";
 
 export type Result = Diagnosis & { name: string };
@@ -44,14 +44,14 @@ async function examineAll(ctx: Context, checks: Check[]): Promise<Result[]> {
     told.add(problem);
     return !wasTold;
   };
-  return (await Promise.all(checks.map((check) => examine(ctx, check))))
+  return (await Promise.all(checks.map((check) => runCheck(ctx, check))))
     .map((result) => ({ ...result, problems: result.problems.filter(isNews) }))
     .filter(({ summary, problems }) => summary !== undefined || problems.length > 0);
 }
 
-async function examine(ctx: Context, { name, load }: Check): Promise<Result> {
+async function runCheck(ctx: Context, { name, examine }: Check): Promise<Result> {
   try {
-    const { summary, problems } = await (await load()).default(ctx);
+    const { summary, problems } = await examine(ctx);
     return { name, summary: problems.length > 0 ? undefined : summary, problems };
   } catch (error) {
     const expected = expectedError(error);

@@ -1,25 +1,32 @@
 // Everything that `overkit doctor` looks at, in the order of its report and of its repairs.
-import type { Check } from "../../services/installer/problem.ts";
+import type { Check } from "../../services/installer/part.ts";
+import { examineLinks, examineLogins, examineProjects, examineTokens } from "./checks/accounts.ts";
+import { examineFailures, examineFleet, examineNights, examineScheduler } from "./checks/background.ts";
+import { examineClients } from "./checks/clients.ts";
+import { examineCodex } from "./checks/codex.ts";
+import { examineCommands, examineHooks, examineInstall, examineOldTools, examineStatusline } from "./checks/install.ts";
+import { examineRoute, examineSessions } from "./checks/sessions.ts";
+import { examineInstructions, examineOverrides, examineSettings } from "./checks/settings.ts";
 
 export const CHECKS: Check[] = [
-  { name: "Clients", load: () => import("./checks/clients.ts") },
-  { name: "Settings", load: () => import("./checks/settings.ts") },
-  { name: "Install", load: () => import("./checks/install.ts") },
-  { name: "Old tools", load: () => import("./checks/old-tools.ts") },
-  { name: "Commands", load: () => import("./checks/commands.ts") },
-  { name: "Hooks", load: () => import("./checks/hooks.ts") },
-  { name: "At a limit", load: () => import("./checks/route.ts") },
-  { name: "Statusline", load: () => import("./checks/statusline.ts") },
-  { name: "Failures", load: () => import("./checks/failures.ts") },
-  { name: "Logins", load: () => import("./checks/logins.ts") },
-  { name: "Shared links", load: () => import("./checks/links.ts") },
-  { name: "Overrides", load: () => import("./checks/overrides.ts") },
-  { name: "Scheduler", load: () => import("./checks/scheduler.ts") },
-  { name: "Sessions", load: () => import("./checks/sessions.ts") },
-  { name: "Instructions", load: () => import("./checks/instructions.ts") },
-  { name: "Projects", load: () => import("./checks/projects.ts") },
-  { name: "Codex", load: () => import("./checks/codex.ts") },
-  { name: "Tokens", load: () => import("./checks/tokens.ts") },
-  { name: "Fleet", load: () => import("./checks/fleet.ts") },
-  { name: "Night queue", load: () => import("./checks/overnight.ts") },
+  { name: "Clients", examine: examineClients },
+  { name: "Settings", examine: examineSettings },
+  { name: "Install", examine: examineInstall },
+  { name: "Old tools", examine: examineOldTools },
+  { name: "Commands", examine: examineCommands },
+  { name: "Hooks", examine: examineHooks },
+  { name: "At a limit", examine: examineRoute },
+  { name: "Statusline", examine: examineStatusline },
+  { name: "Failures", examine: examineFailures },
+  { name: "Logins", examine: examineLogins },
+  { name: "Shared links", examine: examineLinks },
+  { name: "Overrides", examine: examineOverrides },
+  { name: "Scheduler", examine: examineScheduler },
+  { name: "Sessions", examine: examineSessions },
+  { name: "Instructions", examine: examineInstructions },
+  { name: "Projects", examine: examineProjects },
+  { name: "Codex", examine: examineCodex },
+  { name: "Tokens", examine: examineTokens },
+  { name: "Fleet", examine: examineFleet },
+  { name: "Night queue", examine: examineNights },
 ];

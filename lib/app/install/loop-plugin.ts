@@ -17,7 +17,7 @@ export async function syncLoopPlugin(ctx: Context): Promise<void> {
   const [{ isInstalled }, { applyOnePart }, { loopGuardPart }] = await Promise.all([
     import("../../services/installer/manifest.ts"),
     import("../../services/installer/engine.ts"),
-    import("./plugin.ts"),
+    import("./claude.ts"),
   ]);
   if (isInstalled(ctx)) await applyOnePart(ctx, loopGuardPart);
 }

@@ -1,6 +1,9 @@
 // Each shell's start-up file gets one line, which loads a file of the kit's. Upgrades then change only that file.
+
 import { existsSync } from "node:fs";
 import { basename, isAbsolute, join, relative } from "node:path";
+import fish from "../../assets/shell/completions.fish" with { type: "text" };
+import sh from "../../assets/shell/completions.sh" with { type: "text" };
 import fishInit from "../../assets/shell/init.fish" with { type: "text" };
 import shInit from "../../assets/shell/init.sh" with { type: "text" };
 import type { Context } from "../../core/context.ts";
@@ -72,3 +75,14 @@ async function zshFolder(ctx: Context): Promise<string> {
   const folder = ctx.env.ZDOTDIR || (asked ? asked.stdout.split("\n").at(-1) : undefined);
   return folder && isAbsolute(folder) ? folder : home;
 }
+
+/** The init files load these, and they start no program until Tab is pressed. */
+export const completionsPart: Part = {
+  name: "Completions",
+  edits: ({ paths }) =>
+    Object.entries({ sh, fish }).map(([extension, content]) => ({
+      kind: "file",
+      path: join(paths.program, "shell", `completions.${extension}`),
+      content,
+    })),
+};

@@ -3,19 +3,17 @@
 import { routingPart } from "../../features/guards/part.ts";
 import { herdPart } from "../../features/subagents/part.ts";
 import { instantSwapPart } from "../../features/swap/settings.ts";
-import { tokensPart } from "../../features/tokens/part.ts";
-import { sourcePart } from "../../features/update/record.ts";
+import { tokensPart } from "../../features/tokens/store.ts";
+import { sourcePart } from "../../features/update/source.ts";
 import type { Part } from "../../services/installer/part.ts";
 import { fleetPart } from "../../services/remote/environment.ts";
 import { schedulerPart } from "../../services/scheduler/part.ts";
+import { loopGuardPart, pluginPart, statuslinePart } from "./claude.ts";
+import { openClawPart, portableSkillPart } from "./codex/other-hosts.ts";
 import { codexPart } from "./codex/part.ts";
-import { openClawPart, portableSkillPart } from "./codex/portable.ts";
-import { completionsPart } from "./completions.ts";
 import { loginsPart } from "./logins.ts";
-import { loopGuardPart, pluginPart } from "./plugin.ts";
 import { commandsPart, programPart } from "./program.ts";
-import { shellPart } from "./shell.ts";
-import { statuslinePart } from "./statusline.ts";
+import { completionsPart, shellPart } from "./shell.ts";
 
 export const PARTS: Part[] = [
   programPart,

@@ -23,6 +23,34 @@ import { isRunning } from "../../os/processes.ts";
 
 const MOVING = "queue.importing";
 
+const text = lenient(v.pipe(v.string(), v.nonEmpty()));
+const time = lenient(v.pipe(v.string(), v.transform(Date.parse), v.number()));
+const session = lenient(v.pipe(v.string(), v.uuid()));
+const OldJob = v.object({
+  id: v.pipe(v.string(), v.regex(/^[\w-]+$/), v.toLowerCase()),
+  prompt: v.string(),
+  status: v.optional(v.picklist(["pending", "running", "done", "failed", "skipped"]), "pending"),
+  created_at: time,
+  finished_at: time,
+  attempts: lenient(v.number()),
+  priority: lenient(v.number()),
+  error: text,
+  result_path: text,
+  repo: text,
+  model: text,
+  not_before: text,
+  parent: text,
+  extra: lenient(v.object({ session_id: session, resume_session: session, branch: text, repo: text })),
+});
+
+const STATUSES: Record<v.InferOutput<typeof OldJob>["status"], Status> = {
+  pending: "queued",
+  running: "queued",
+  done: "done",
+  failed: "failed",
+  skipped: "failed",
+};
+
 /** Returns what to tell the user, which is nothing when there is no old queue. */
 export async function takeOverQueue(ctx: Context): Promise<string[]> {
   if (!hasOldJobs(ctx)) return [];
@@ -73,34 +101,6 @@ function jobFiles(folder: string): string[] {
     .filter((name) => name.endsWith(".json"))
     .sort();
 }
-
-const text = lenient(v.pipe(v.string(), v.nonEmpty()));
-const time = lenient(v.pipe(v.string(), v.transform(Date.parse), v.number()));
-const session = lenient(v.pipe(v.string(), v.uuid()));
-const OldJob = v.object({
-  id: v.pipe(v.string(), v.regex(/^[\w-]+$/), v.toLowerCase()),
-  prompt: v.string(),
-  status: v.optional(v.picklist(["pending", "running", "done", "failed", "skipped"]), "pending"),
-  created_at: time,
-  finished_at: time,
-  attempts: lenient(v.number()),
-  priority: lenient(v.number()),
-  error: text,
-  result_path: text,
-  repo: text,
-  model: text,
-  not_before: text,
-  parent: text,
-  extra: lenient(v.object({ session_id: session, resume_session: session, branch: text, repo: text })),
-});
-
-const STATUSES: Record<v.InferOutput<typeof OldJob>["status"], Status> = {
-  pending: "queued",
-  running: "queued",
-  done: "done",
-  failed: "failed",
-  skipped: "failed",
-};
 
 function parseOldJob(ctx: Context, json: string | undefined): NightJob | undefined {
   const old = parseJson(OldJob, json);

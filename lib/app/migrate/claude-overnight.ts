@@ -16,6 +16,15 @@ import { hasOldJobs, takeOverQueue } from "./claude-overnight-queue.ts";
 import type { OldTool } from "./steps.ts";
 import { retirePythonCommand } from "./steps.ts";
 
+const OLD_LAUNCHD_LABEL = "com.claude-overnight.runner";
+const OLD_TIMER = "claude-overnight.timer";
+
+/** A file of one of these names is the old tool's only if it runs that tool. */
+const OLD_COMMANDS = {
+  names: ["queue.md", "followup.md", "status.md"],
+  sign: /claude-overnight|Bash\(overnight /,
+};
+
 export const claudeOvernight: OldTool = {
   name: "claude-overnight",
   plan(ctx) {
@@ -28,21 +37,12 @@ export const claudeOvernight: OldTool = {
   },
 };
 
-const OLD_LAUNCHD_LABEL = "com.claude-overnight.runner";
-const OLD_TIMER = "claude-overnight.timer";
-
 function oldSchedule(ctx: Context): { agent: string; timer: string; service: string } {
   // It does not follow XDG_CONFIG_HOME.
   const units = join(ctx.paths.home, ".config/systemd/user");
   const agent = join(agentsFolder(ctx), `${OLD_LAUNCHD_LABEL}.plist`);
   return { agent, timer: join(units, OLD_TIMER), service: join(units, "claude-overnight.service") };
 }
-
-/** A file of one of these names is the old tool's only if it runs that tool. */
-const OLD_COMMANDS = {
-  names: ["queue.md", "followup.md", "status.md"],
-  sign: /claude-overnight|Bash\(overnight /,
-};
 
 /** The scheduler files and slash commands that `retireOldTool` would move. It only reads. */
 function oldToolFiles(ctx: Context): string[] {

@@ -20,7 +20,7 @@ import { storedTokens, storeToken } from "../../features/tokens/store.ts";
 import { systemVault } from "../../features/tokens/vaults.ts";
 import { readKeychain, usesKeychain } from "../../os/keychain.ts";
 import { nodeAt, remove, valueAt } from "../../services/installer/edits/json-document.ts";
-import { splitLines } from "../../services/installer/edits/lines.ts";
+import { splitLines } from "../../services/installer/edits/text.ts";
 import type { UserFile } from "../../services/installer/edits/user-file.ts";
 import { KEEPALIVE } from "../../services/scheduler/tick.ts";
 import { takePackages } from "./packages.ts";
@@ -44,6 +44,18 @@ const ENGINE_SIGN = /^#![\s\S]*\.claude-swap-backup/;
 const POLICY_SIGN = /^# ULTRACODE\.md — Model & Effort Routing/;
 const ENGINE_HOOK = /^~\/\.local\/bin\/swap-guard (ratelimit|artifact-log|route-guard|.+ --hook)$/;
 const PERMISSIONS = ["Bash(cswap *)", "Bash(swap-guard *)"];
+
+const MARKERS = {
+  "keepalive.off": KEEPALIVE,
+  "instant-swap.off": INSTANT_SWAP,
+  "route-guard.off": ROUTING_GUARD,
+  "server-retry.on": RETRY_SERVER_ERRORS,
+  "loop-guard.on": LOOP_GUARD,
+};
+const AUTO_FLAGS = { "--threshold": THRESHOLD, "--model": MODEL };
+
+const Tokens = v.record(v.string(), v.object({ expires: v.number() }));
+const Fleet = v.object({ hosts: v.array(v.object({ name: v.string() })) });
 
 export const overclaude: OldTool = {
   name: "overclaude",
@@ -111,18 +123,6 @@ function isOwnCommand(ctx: Context, command: unknown): boolean {
   if (!script) return ENGINE_HOOK.test(String(command));
   return holds(join(defaultProfile(ctx).dir, script), SCRIPT_SIGN);
 }
-
-const MARKERS = {
-  "keepalive.off": KEEPALIVE,
-  "instant-swap.off": INSTANT_SWAP,
-  "route-guard.off": ROUTING_GUARD,
-  "server-retry.on": RETRY_SERVER_ERRORS,
-  "loop-guard.on": LOOP_GUARD,
-};
-const AUTO_FLAGS = { "--threshold": THRESHOLD, "--model": MODEL };
-
-const Tokens = v.record(v.string(), v.object({ expires: v.number() }));
-const Fleet = v.object({ hosts: v.array(v.object({ name: v.string() })) });
 
 /** `agents` are its launch agents. One of them stands for auto-swap being on. */
 function takeState(ctx: Context, agents: string[]): Task[] {

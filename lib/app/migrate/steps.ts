@@ -9,10 +9,14 @@ import { type Setting, storedValue } from "../../core/settings.ts";
 import { shownPath } from "../../core/text.ts";
 import { mayChangeSchedule } from "../../os/scheduler.ts";
 import { agentsFolder, unloadAgent } from "../../os/scheduler-launchd.ts";
-import { findBlock } from "../../services/installer/edits/block.ts";
-import { removeIfEmpty } from "../../services/installer/edits/created.ts";
-import { closeGap } from "../../services/installer/edits/lines.ts";
-import { readUserFile, restore, type UserFile, unusable } from "../../services/installer/edits/user-file.ts";
+import { closeGap, findBlock } from "../../services/installer/edits/text.ts";
+import {
+  readUserFile,
+  removeIfEmpty,
+  restore,
+  type UserFile,
+  unusable,
+} from "../../services/installer/edits/user-file.ts";
 import type { Backup } from "./backup.ts";
 
 /** One thing to take over or retire. It looks afresh when it runs, and may be killed and run again. */

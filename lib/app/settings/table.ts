@@ -27,7 +27,7 @@ import {
   TELL_MODEL,
   WAKES_PER_HOUR,
 } from "../../features/swap/settings.ts";
-import { KEYRING_SECONDS } from "../../features/tokens/settings.ts";
+import { KEYRING_SECONDS } from "../../features/tokens/vaults.ts";
 import { NOTIFY_DESKTOP, NOTIFY_FORMAT, NOTIFY_WEBHOOK } from "../../os/notify-channels.ts";
 import { DEADLINE_SECONDS, SPREAD_CAPS } from "../../services/remote/settings.ts";
 import { ALLOW_ACCOUNT_SWITCH, ALLOW_SETTINGS_KEY } from "../../services/runner/settings.ts";

@@ -17,7 +17,7 @@ import { findOrigin, type Origin } from "../../features/handoff/session.ts";
 import { pendingFor, updateHandoff } from "../../features/handoff/store.ts";
 import { resolveTarget } from "../../features/handoff/target.ts";
 import { checkSwitchable } from "../../features/swap/switch-to.ts";
-import { withPaths } from "../install/plugin.ts";
+import { withPaths } from "../install/claude.ts";
 
 export const LOCAL_VERBS = new Map<string, (ctx: Context, origin: Origin, number?: string) => string | Promise<string>>(
   [

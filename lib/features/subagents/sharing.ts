@@ -28,7 +28,7 @@ import type { Context } from "../../core/context.ts";
 import { errorCode, KitError } from "../../core/errors.ts";
 import { followLinks, leadsTo, listFolder, makePrivateFolder, readText } from "../../core/files.ts";
 import { shellQuote, shownPath } from "../../core/text.ts";
-import type { Problem } from "../../services/installer/problem.ts";
+import type { Problem } from "../../services/installer/part.ts";
 
 const FIX = "Run: ccherd doctor --fix";
 

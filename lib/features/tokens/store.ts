@@ -1,4 +1,5 @@
 // Which accounts have a long-lived token, where it is and when it ends. A record holds no secret.
+
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
@@ -17,7 +18,8 @@ import { describeError, KitError } from "../../core/errors.ts";
 import { listFolder, readText, writeAtomic } from "../../core/files.ts";
 import { formatJson, parseJson } from "../../core/json.ts";
 import { shellQuote } from "../../core/text.ts";
-import { formatDate } from "../../core/time.ts";
+import { DAY, formatAge, formatDate } from "../../core/time.ts";
+import type { Part } from "../../services/installer/part.ts";
 import { tokensFolder, VAULT_NAMES, VAULTS, type VaultName } from "./vaults.ts";
 
 const TokenRecord = v.object({
@@ -29,6 +31,8 @@ const TokenRecord = v.object({
 
 /** A token outlives the removal of its account, and then goes by the name that the account had. */
 export type StoredToken = v.InferOutput<typeof TokenRecord> & { account?: Account };
+
+const WARNING_PERIOD = 30 * DAY;
 
 export function storedTokens(ctx: Context): StoredToken[] {
   const records = listFolder(tokensFolder(ctx))
@@ -100,7 +104,7 @@ export async function deleteToken(ctx: Context, { accountId, name, vault }: Stor
   rmSync(record, { force: true });
 }
 
-export function renewCommand({ account, name, vault }: StoredToken): string {
+function renewCommand({ account, name, vault }: StoredToken): string {
   return account ? addCommand({ account, vault }) : `swap-guard token remove ${shellQuote(name)}`;
 }
 
@@ -111,3 +115,22 @@ function addCommand({ account, vault }: { account: Account; vault?: VaultName })
 function recordPath(ctx: Context, accountId: string): string {
   return join(tokensFolder(ctx), `${storageKey(accountId)}.json`);
 }
+
+/** The tokens that have expired or soon will. No vault is opened. */
+export function tokenFindings(ctx: Context): { problem: string; fix: string }[] {
+  const now = ctx.now();
+  return storedTokens(ctx)
+    .filter(({ expiresAt }) => expiresAt - now <= WARNING_PERIOD)
+    .map((token) => {
+      const { name, expiresAt } = token;
+      const end = expiresAt > now ? `expires in ${formatAge(expiresAt - now)}` : `expired on ${formatDate(expiresAt)}`;
+      return { problem: `The long-lived token of ${name} ${end}.`, fix: renewCommand(token) };
+    });
+}
+
+export const tokensPart: Part = {
+  name: "Tokens",
+  async purge(ctx) {
+    for (const token of storedTokens(ctx)) await deleteToken(ctx, token);
+  },
+};

@@ -3,11 +3,10 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "../../core/context.ts";
 import { readText, writeAtomic } from "../../core/files.ts";
-import { readSetting } from "../../core/settings.ts";
+import { numberSetting, readSetting } from "../../core/settings.ts";
 import { SECOND } from "../../core/time.ts";
 import { deleteKeychain, readKeychain, usesKeychain, writeKeychain } from "../../os/keychain.ts";
 import { deleteSecretItem, readSecretItem, writeSecretItem } from "../../os/secret-service.ts";
-import { KEYRING_SECONDS } from "./settings.ts";
 
 export const VAULT_NAMES = ["keychain", "secret-service", "file"] as const;
 
@@ -45,6 +44,16 @@ export const VAULTS: Record<VaultName, Vault> = {
     delete: async (ctx, key) => rmSync(tokenFile(ctx, key), { force: true }),
   },
 };
+
+export const KEYRING_SECONDS = numberSetting(
+  {
+    key: "tokens.keyringSeconds",
+    description: "How long to wait for the Secret Service, which may ask you to unlock it",
+    default: 30,
+  },
+  1,
+  600,
+);
 
 export function systemVault(ctx: Context): VaultName {
   return usesKeychain(ctx) ? "keychain" : "secret-service";

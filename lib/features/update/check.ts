@@ -2,7 +2,7 @@ import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { scratchFolder } from "../../core/scratch.ts";
 import { findOffer } from "./offer.ts";
-import { recordedSource } from "./record.ts";
+import { recordedSource } from "./source.ts";
 import { isCheckOff, noteLatest } from "./status.ts";
 
 export default async function checkForUpdate(ctx: Context): Promise<void> {

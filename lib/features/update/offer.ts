@@ -1,18 +1,19 @@
 // What a source has to offer, and how to get it.
-import { cpSync, existsSync, mkdirSync, rmSync } from "node:fs";
+
+import { cpSync, createWriteStream, existsSync, mkdirSync, rmSync } from "node:fs";
 import { join, relative } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { ofetch } from "ofetch";
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
-import { KitError } from "../../core/errors.ts";
+import { errorCode, KitError } from "../../core/errors.ts";
 import { readText } from "../../core/files.ts";
 import { parseJson } from "../../core/json.ts";
 import { run } from "../../core/subprocess.ts";
 import { MINUTE } from "../../core/time.ts";
 import { complaintOf } from "../../os/git.ts";
 import { CHECKSUMS, type Listed, newestListed, sha256Of, thisTarget, VERSION } from "./checksums.ts";
-import { download } from "./download.ts";
-import { clone } from "./git.ts";
-import { parseSource, type ReleaseSource, refusal } from "./source.ts";
+import { clone, isWebAddress, parseSource, type ReleaseSource, refusal, requireEncrypted } from "./source.ts";
 
 export type Offer = {
   version: string;
@@ -74,4 +75,35 @@ async function unpack(ctx: Context, { kind, place }: ReleaseSource, listed: List
   if (result.code !== 0) throw refusal(`${place}/${listed.name}`, `could not be unpacked (${complaintOf(result)})`);
   rmSync(file);
   return kind === "npm" ? join(tree, "source") : tree;
+}
+
+/** Copies a file or URL to `into`, so that what is verified cannot change before it is used. */
+async function download(
+  from: string,
+  into: string,
+  { maxMiB, minutes }: { maxMiB: number; minutes: number },
+): Promise<void> {
+  async function* limited(chunks: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
+    let size = 0;
+    for await (const chunk of chunks) {
+      size += chunk.length;
+      if (size > maxMiB * 1024 * 1024) throw refusal(from, `is over the limit of ${maxMiB} MiB`);
+      yield chunk;
+    }
+  }
+  try {
+    const chunks = isWebAddress(from) ? await request(from, minutes) : Bun.file(from).stream();
+    await pipeline(limited(chunks), createWriteStream(into));
+  } catch (error) {
+    if (error instanceof KitError || errorCode(error) === "ENOSPC") throw error;
+    throw refusal(from, `could not be read (${errorCode(error) === "ENOENT" ? "no such file" : "no answer"})`);
+  }
+}
+
+async function request(url: string, minutes: number): Promise<AsyncIterable<Uint8Array>> {
+  const signal = AbortSignal.timeout(minutes * MINUTE);
+  const response = await ofetch.raw(url, { responseType: "stream", retry: 0, ignoreResponseError: true, signal });
+  requireEncrypted(response.url);
+  if (!response.ok || !response.body) throw refusal(url, `answered with status ${response.status}`);
+  return response.body;
 }

@@ -6,8 +6,8 @@ import { KitError } from "../../core/errors.ts";
 import { followLinks } from "../../core/files.ts";
 import { acquireMutex } from "../../core/mutex.ts";
 import { MINUTE } from "../../core/time.ts";
-import { missingPaths, removeIfEmpty } from "./edits/created.ts";
 import { type Edit, type EditKind, kindNamed } from "./edits/kinds.ts";
+import { missingPaths, removeIfEmpty } from "./edits/user-file.ts";
 import { type Entry, type Manifest, manifestPath, readManifest, writeManifest } from "./manifest.ts";
 import type { Choices, Part } from "./part.ts";
 

@@ -1,3 +1,4 @@
+// What a feature gives to install (a part) and to doctor (a check).
 import type { Context } from "../../core/context.ts";
 import type { Edit } from "./edits/kinds.ts";
 
@@ -19,3 +20,20 @@ export type Part = {
   /** Deletes what the part keeps outside the data folder, such as keychain items. */
   purge?(ctx: Context): Promise<void>;
 };
+
+export type Problem = {
+  /** One sentence that names what is wrong. */
+  problem: string;
+  /** What the user does about it: "Run: …", or a sentence where no command will do. */
+  fix: string;
+  /** Mends it for `--fix`, with no question and no loss. Problems that share the function share one call of it. */
+  repair?(ctx: Context): unknown;
+  /** A command that needs the user, such as a sign-in. `--fix` offers to run it, in a terminal only. */
+  offer?: string[];
+};
+
+/** `summary` is the line shown when all is well. With neither it nor a problem, the check is left out. */
+export type Diagnosis = { summary?: string; problems: Problem[] };
+
+/** One of doctor's checks. It changes nothing of the user's and spends no token. What it throws is reported as a problem. */
+export type Check = { name: string; examine(ctx: Context): Diagnosis | Promise<Diagnosis> };

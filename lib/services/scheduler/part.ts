@@ -8,8 +8,7 @@ import { readSetting } from "../../core/settings.ts";
 import { run } from "../../core/subprocess.ts";
 import { formatDuration, hasElapsed, MINUTE, SECOND } from "../../core/time.ts";
 import { chooseScheduler, mayChangeSchedule, type SchedulerChoice, schedulerNamed } from "../../os/scheduler.ts";
-import type { Part } from "../installer/part.ts";
-import type { Problem } from "../installer/problem.ts";
+import type { Part, Problem } from "../installer/part.ts";
 import { readSchedule, saveSchedule, schedulePath, withSavedEnvironment } from "./environment.ts";
 import { KEEPALIVE, readLastTick, recordTick, TICK_ENABLED } from "./tick.ts";
 

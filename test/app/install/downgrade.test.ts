@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { DATABASES } from "../../../lib/app/install/newer-data.ts";
+import { DATABASES } from "../../../lib/app/install/data.ts";
 import { openDatabase } from "../../../lib/core/database.ts";
 import { CHECKOUT } from "../../support/build.ts";
 import { contextIn } from "../../support/context.ts";

@@ -1,8 +1,7 @@
 import { expect, test } from "bun:test";
 import { realpathSync, statSync } from "node:fs";
 import { DAY } from "../../../lib/core/time.ts";
-import { tokenFindings } from "../../../lib/features/tokens/findings.ts";
-import { findToken, readToken, storeToken } from "../../../lib/features/tokens/store.ts";
+import { findToken, readToken, storeToken, tokenFindings } from "../../../lib/features/tokens/store.ts";
 import { register, registered, seat } from "../../app/commands/cswap/machine.ts";
 import { contextIn } from "../../support/context.ts";
 import { Keyring } from "../../support/keyring.ts";

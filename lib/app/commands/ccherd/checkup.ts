@@ -6,19 +6,19 @@ import { readText } from "../../../core/files.ts";
 import { oneLine, paintFor, shownPath, table } from "../../../core/text.ts";
 import { readChoices } from "../../../features/subagents/folders.ts";
 import { unsharedFiles } from "../../../features/subagents/sharing.ts";
-import type { Check, Diagnosis } from "../../../services/installer/problem.ts";
+import type { Check, Diagnosis } from "../../../services/installer/part.ts";
 import type { Checkup } from "../../doctor/examine.ts";
 import { describeCheckup } from "../../doctor/report.ts";
 import { CHECKS } from "../../doctor/table.ts";
-import { hooksFilePath } from "../../install/plugin.ts";
+import { hooksFilePath } from "../../install/claude.ts";
 
 /** An adopted folder is the user's, and sharing its files is their choice. So `overkit doctor --fix` leaves it be. */
-export const ADOPTED_FOLDERS: Check = { name: "Adopted folders", load: async () => ({ default: examineAdopted }) };
+export const ADOPTED_FOLDERS: Check = { name: "Adopted folders", examine: examineAdopted };
 
 export const HERD_CHECKS: Check[] = [
   ...CHECKS.filter(({ name }) => ["Logins", "Shared links", "Overrides"].includes(name)),
   ADOPTED_FOLDERS,
-  { name: "Permissions", load: async () => ({ default: examineModeHook }) },
+  { name: "Permissions", examine: examineModeHook },
 ];
 
 export function describeHerdCheckup(ctx: Context, checkup: Checkup): string {

@@ -1,6 +1,6 @@
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import { adoptNewSiblings } from "../../../features/subagents/folders.ts";
-import { surveyLogins } from "../../doctor/checks/logins.ts";
+import { surveyLogins } from "../../doctor/checks/accounts.ts";
 import { checkUp, problemsIn } from "../../doctor/examine.ts";
 import { checkupJson } from "../../doctor/report.ts";
 import { ADOPTED_FOLDERS, describeAccounts, describeHerdCheckup, HERD_CHECKS } from "./checkup.ts";

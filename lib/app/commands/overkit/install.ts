@@ -1,11 +1,11 @@
 import { version } from "../../../../package.json";
 import { defineCommand } from "../../../core/command.ts";
 import { requireSetting } from "../../../core/settings.ts";
-import { chooseSource } from "../../../features/update/record.ts";
+import { chooseSource } from "../../../features/update/source.ts";
 import { applyParts, inspectParts } from "../../../services/installer/engine.ts";
 import { describeFindings, finishParts, hasChanges } from "../../../services/installer/report.ts";
-import { offerOpenClawAgents } from "../../install/codex/openclaw-agents.ts";
-import { refuseNewerData } from "../../install/newer-data.ts";
+import { offerOpenClawAgents } from "../../install/codex/other-hosts.ts";
+import { refuseNewerData } from "../../install/data.ts";
 import { PARTS } from "../../install/table.ts";
 import { offerMove } from "../../migrate/move-in.ts";
 import { SETTINGS } from "../../settings/table.ts";

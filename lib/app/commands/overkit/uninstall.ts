@@ -4,7 +4,7 @@ import { printable, shownPath } from "../../../core/text.ts";
 import { applyParts, inspectParts } from "../../../services/installer/engine.ts";
 import { isInstalled, readManifest } from "../../../services/installer/manifest.ts";
 import { describeFindings, describeNotes } from "../../../services/installer/report.ts";
-import { deleteData, describeLoss } from "../../install/purge.ts";
+import { deleteData, describeLoss } from "../../install/data.ts";
 import { PARTS } from "../../install/table.ts";
 
 export default defineCommand({

@@ -5,8 +5,8 @@ import { printJson } from "../../../core/json.ts";
 import { scratchFolder } from "../../../core/scratch.ts";
 import { oneLine } from "../../../core/text.ts";
 import { applyOffer, unlessInterrupted } from "../../../features/update/apply.ts";
-import { recordedSource, recordSource } from "../../../features/update/record.ts";
-import { absoluteSource } from "../../../features/update/source.ts";
+import { findOffer } from "../../../features/update/offer.ts";
+import { absoluteSource, recordedSource, recordSource } from "../../../features/update/source.ts";
 import { isNewer, noteLatest } from "../../../features/update/status.ts";
 
 const update = defineCommand({
@@ -25,8 +25,6 @@ const update = defineCommand({
       const fix = "Name the place with: overkit update --source <folder or URL>";
       throw new KitError("ConfigError", "This install has no record of where updates come from.", fix);
     }
-    // Help and Tab load every verb, and have no use for the downloader.
-    const { findOffer } = await import("../../../features/update/offer.ts");
     using scratch = scratchFolder(ctx);
     const offer = await unlessInterrupted(() => findOffer(ctx, source, scratch.path));
     const available = isNewer(offer.version);

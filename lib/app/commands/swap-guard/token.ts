@@ -9,8 +9,14 @@ import { runAttached } from "../../../core/subprocess.ts";
 import { table } from "../../../core/text.ts";
 import { isoSeconds } from "../../../core/time.ts";
 import { addToken } from "../../../features/tokens/add.ts";
-import { tokenFindings } from "../../../features/tokens/findings.ts";
-import { deleteToken, findToken, readToken, type StoredToken, storedTokens } from "../../../features/tokens/store.ts";
+import {
+  deleteToken,
+  findToken,
+  readToken,
+  type StoredToken,
+  storedTokens,
+  tokenFindings,
+} from "../../../features/tokens/store.ts";
 import { systemVault, VAULTS } from "../../../features/tokens/vaults.ts";
 
 const add = defineCommand({

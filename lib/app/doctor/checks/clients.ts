@@ -5,7 +5,7 @@ import type { Context } from "../../../core/context.ts";
 import { scratchFolder } from "../../../core/scratch.ts";
 import { run } from "../../../core/subprocess.ts";
 import { SECOND } from "../../../core/time.ts";
-import type { Diagnosis } from "../../../services/installer/problem.ts";
+import type { Diagnosis } from "../../../services/installer/part.ts";
 
 /** `tested` is the version whose files and protocols the kit was written against. */
 type Client = { name: string; tested: string; install: string; update: string };
@@ -23,7 +23,7 @@ const CODEX: Client = {
   update: "npm i -g @openai/codex@latest",
 };
 
-export default async function examineClients(ctx: Context): Promise<Diagnosis> {
+export async function examineClients(ctx: Context): Promise<Diagnosis> {
   const codex = findCodex(ctx);
   const found = await Promise.all([
     examineClient(ctx, CLAUDE, findClaude(ctx)),

@@ -14,7 +14,7 @@ import type { Context } from "../../../core/context.ts";
 import { followLinks } from "../../../core/files.ts";
 import { oneLine, plural, shellQuote } from "../../../core/text.ts";
 import { isInstalled } from "../../../services/installer/manifest.ts";
-import type { Diagnosis, Problem } from "../../../services/installer/problem.ts";
+import type { Diagnosis, Problem } from "../../../services/installer/part.ts";
 import { hooksFileFault, hookTrust } from "../../install/codex/hooks.ts";
 
 const UNTRUSTED = {
@@ -23,7 +23,7 @@ const UNTRUSTED = {
   disabled: "are switched off",
 };
 
-export default async function examineCodex(ctx: Context): Promise<Diagnosis> {
+export async function examineCodex(ctx: Context): Promise<Diagnosis> {
   const accounts = codexAccounts(ctx);
   if (accounts.length === 0 || !findCodex(ctx) || !isInstalled(ctx)) return { problems: [] };
   const problems = accounts.map(async (account) => [

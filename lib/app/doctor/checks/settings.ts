@@ -1,15 +1,27 @@
-import { readRoster } from "../../../accounts/logins/roster.ts";
+// Checks what the user has configured: overkit's settings, whatever outranks a login, and the global instructions.
+
+import { join } from "node:path";
+import { homeOf } from "../../../accounts/logins/account.ts";
+import { accountOfProfile, readRoster } from "../../../accounts/logins/roster.ts";
 import { JOINED_POOLS, strayJoinNames } from "../../../accounts/routing/pools.ts";
-import { defaultProfile } from "../../../clients/claude/profile.ts";
+import { readInstructions } from "../../../clients/claude/instructions.ts";
+import { activeLoginOverrides, headlessLoginOverrides } from "../../../clients/claude/login-override.ts";
+import { callerProfile, defaultProfile } from "../../../clients/claude/profile.ts";
 import { whyIgnored } from "../../../clients/claude/user-settings.ts";
+import { CODEX_LOGIN_OVERRIDES } from "../../../clients/codex/client.ts";
+import { codexAccounts } from "../../../clients/codex/homes.ts";
 import type { Context } from "../../../core/context.ts";
+import { followLinks } from "../../../core/files.ts";
 import type { JsonObject } from "../../../core/json.ts";
 import { readSetting, readToml, requireSetting, storedPath } from "../../../core/settings.ts";
-import type { Diagnosis, Problem } from "../../../services/installer/problem.ts";
+import { plural } from "../../../core/text.ts";
+import type { Diagnosis, Problem } from "../../../services/installer/part.ts";
 import { unknownKeys } from "../../settings/list.ts";
 import { SETTINGS } from "../../settings/table.ts";
 
-export default function examineSettings(ctx: Context): Diagnosis {
+const LIMIT_BYTES = 40 * 1024;
+
+export function examineSettings(ctx: Context): Diagnosis {
   const document = readToml(ctx.paths.settings);
   const stored = SETTINGS.filter((setting) => storedPath(document, setting).value !== undefined);
   const problems = stored.flatMap((setting): Problem[] => {
@@ -44,4 +56,51 @@ function strayJoins(ctx: Context): Problem[] {
 function ignoredByClaude(ctx: Context): Problem[] {
   const problem = whyIgnored(defaultProfile(ctx));
   return problem ? [{ problem, fix: "Take out any comment or trailing comma." }] : [];
+}
+
+export function examineOverrides(ctx: Context): Diagnosis {
+  const roster = readRoster(ctx);
+  const unset = (name: string, effect: string): Problem => ({
+    problem: `${name} is set, and ${effect}.`,
+    fix: `Take it out of your shell's start-up files, and run: unset ${name}`,
+  });
+  const own = callerProfile(ctx);
+  const isAstray = !own.isDefault && !accountOfProfile(roster, own);
+  const profiles = [defaultProfile(ctx), ...roster.accounts.filter(({ adopted }) => adopted).map(homeOf)];
+  const codexOverrides = codexAccounts(ctx).length > 0 ? CODEX_LOGIN_OVERRIDES.filter((name) => ctx.env[name]) : [];
+  return {
+    summary: "nothing outranks the login",
+    problems: [
+      ...activeLoginOverrides(ctx).map((name) => unset(name, "outranks the account that you switch to")),
+      ...codexOverrides.map((name) => unset(name, "can outrank the Codex account that you choose")),
+      ...(isAstray ? [unset("CLAUDE_CONFIG_DIR", "names no account's folder, so no swap reaches sessions there")] : []),
+      ...profiles
+        .flatMap((profile) => headlessLoginOverrides(profile, ctx.cwd))
+        .map(({ key, path }) => ({
+          problem: `${key} in ${followLinks(path)} outranks the account that you switch to.`,
+          fix: "Remove it from that file.",
+        })),
+    ],
+  };
+}
+
+export function examineInstructions(ctx: Context): Diagnosis {
+  const { files, missing } = readInstructions(join(defaultProfile(ctx).dir, "CLAUDE.md"), ctx.paths.home);
+  const [largest] = files.toSorted((one, other) => other.bytes - one.bytes);
+  if (!largest) return { problems: [] };
+  const total = files.reduce((sum, { bytes }) => sum + bytes, 0);
+  const summary = `${kilobytes(total)} in ${plural(files.length, "file")}`;
+  const tooLarge = {
+    problem: `Every session loads ${summary} of global instructions, which is past ${kilobytes(LIMIT_BYTES)}.`,
+    fix: `Shorten them. The largest is ${largest.path}, with ${kilobytes(largest.bytes)}.`,
+  };
+  const dangling = missing.map(({ path, from }) => ({
+    problem: `${from} imports ${path}, which does not exist.`,
+    fix: "Make that file, or remove the import.",
+  }));
+  return { summary, problems: [...(total > LIMIT_BYTES ? [tooLarge] : []), ...dangling] };
+}
+
+function kilobytes(bytes: number): string {
+  return `${Math.ceil(bytes / 1024)} KB`;
 }

@@ -18,8 +18,7 @@ import { shownPath } from "../../../core/text.ts";
 import type { Edit } from "../../../services/installer/edits/kinds.ts";
 import type { Part } from "../../../services/installer/part.ts";
 import { hookGroups, hooksFileFault } from "./hooks.ts";
-import { castRole, ROLES, type Role } from "./roles.ts";
-import { CODEX_POLICY, CODEX_SKILLS } from "./skills.ts";
+import { CODEX_POLICY, CODEX_SKILLS, castRole, ROLES, type Role } from "./policy.ts";
 
 const FOOTER = [
   "model-with-reasoning",

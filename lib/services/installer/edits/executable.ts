@@ -1,8 +1,8 @@
 import { chmodSync, copyFileSync, linkSync, lstatSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { errorCode } from "../../../core/errors.ts";
 import { unlessMissing } from "../../../core/files.ts";
-import { requireWritableFolder } from "./created.ts";
 import type { EditKind } from "./kinds.ts";
+import { requireWritableFolder } from "./user-file.ts";
 
 export type ExecutableEdit = {
   kind: "executable";

@@ -2,8 +2,8 @@ import { lstatSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { basename } from "node:path";
 import { unlessMissing, writeAtomic } from "../../../core/files.ts";
 import { shortHash } from "../../../core/hash.ts";
-import { requireWritableFolder } from "./created.ts";
 import type { EditKind } from "./kinds.ts";
+import { requireWritableFolder } from "./user-file.ts";
 
 /** A file that is wholly overkit's. Other content found there is moved aside, never lost. */
 export type FileEdit = {

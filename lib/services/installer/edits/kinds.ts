@@ -1,11 +1,9 @@
 // What a part of the set-up may ask for. To add a kind: write it in edits/, then name it in both lists here.
 import type { Context } from "../../../core/context.ts";
-import { type BlockEdit, blockKind } from "./block.ts";
 import { type ExecutableEdit, executableKind } from "./executable.ts";
 import { type FileEdit, fileKind } from "./file.ts";
-import { type JsonEntryEdit, jsonEntryKind } from "./json-entry.ts";
-import { type JsonKeyEdit, jsonKeyKind } from "./json-key.ts";
-import { type LineEdit, lineKind } from "./line.ts";
+import { type JsonEntryEdit, type JsonKeyEdit, jsonEntryKind, jsonKeyKind } from "./json.ts";
+import { type BlockEdit, blockKind, type LineEdit, lineKind } from "./text.ts";
 import { type TomlDefaultsEdit, tomlDefaultsKind } from "./toml-defaults.ts";
 
 export type Edit = FileEdit | ExecutableEdit | BlockEdit | LineEdit | JsonKeyEdit | JsonEntryEdit | TomlDefaultsEdit;

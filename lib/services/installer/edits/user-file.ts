@@ -1,14 +1,17 @@
 // A user's text file, held one character to a byte, so that whatever an edit does not touch is written back as it was.
-import { accessSync, constants, existsSync, readFileSync, statSync } from "node:fs";
+import { accessSync, constants, existsSync, lstatSync, readFileSync, rmdirSync, rmSync, statSync } from "node:fs";
+import { dirname } from "node:path";
 import { KitError } from "../../../core/errors.ts";
-import { followLinks, unlessMissing, writeAtomic } from "../../../core/files.ts";
-import { requireWritableFolder } from "./created.ts";
+import { followLinks, listFolder, readText, unlessMissing, writeAtomic } from "../../../core/files.ts";
 import type { Step, UndoStep } from "./kinds.ts";
 
 export type UserFile = { path: string; bom: string; text: string; eol: string };
 
 const BOM = toBytes("\ufeff");
 const MAX_BYTES = 4 * 1024 * 1024;
+
+/** Nothing at all, or JSON with only the empty containers that several edits once shared. */
+const HOLLOW = /^(?:[\s{}[\],]|"\w+":)*$/;
 
 export function readUserFile(path: string): UserFile {
   const stats = unlessMissing(() => statSync(path));
@@ -63,4 +66,24 @@ function isWritable(path: string): boolean {
 /** Without white space, to compare texts that a formatter may have laid out differently. */
 export function squeeze(text: string): string {
   return text.replace(/\s/g, "");
+}
+
+/** What writing to the path would bring into being, outermost first. */
+export function missingPaths(path: string): string[] {
+  return existsSync(path) ? [] : [...missingPaths(dirname(followLinks(path))), followLinks(path)];
+}
+
+/** Throws unless a file can be put at the path. */
+export function requireWritableFolder(path: string): void {
+  accessSync(dirname(missingPaths(path)[0] ?? path), constants.W_OK);
+}
+
+/** Removes those of the paths that are empty, innermost first, and returns the ones that are still there. */
+export function removeIfEmpty(paths: string[]): string[] {
+  for (const path of paths.toSorted((one, other) => other.length - one.length)) {
+    const stats = unlessMissing(() => lstatSync(path));
+    if (stats?.isDirectory() && listFolder(path).length === 0) rmdirSync(path);
+    else if (stats?.isFile() && stats.size < 1024 && HOLLOW.test(readText(path) ?? "")) rmSync(path);
+  }
+  return paths.filter((path) => existsSync(path));
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { hookTrust } from "../../../../lib/app/install/codex/hooks.ts";
-import { castRole, ROLES } from "../../../../lib/app/install/codex/roles.ts";
+import { castRole, ROLES } from "../../../../lib/app/install/codex/policy.ts";
 import { instructionsOverride, primaryAccount } from "../../../../lib/clients/codex/homes.ts";
 import { applyParts } from "../../../../lib/services/installer/engine.ts";
 import { codexWith, homeOf } from "../../../accounts/codex/machine.ts";

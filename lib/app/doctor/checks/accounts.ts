@@ -1,3 +1,4 @@
+// Checks the Claude accounts: their logins, shared files, mapped folders and long-lived tokens.
 import {
   type Account,
   accountHandle,
@@ -11,11 +12,15 @@ import { setAsideProfiles } from "../../../accounts/logins/spares.ts";
 import { type Survey, surveyStores } from "../../../accounts/logins/survey.ts";
 import { deadLoginError } from "../../../accounts/logins/switch.ts";
 import type { Context } from "../../../core/context.ts";
-import { plural } from "../../../core/text.ts";
+import { plural, shellQuote } from "../../../core/text.ts";
 import { formatUpcoming } from "../../../core/time.ts";
-import type { Diagnosis, Problem } from "../../../services/installer/problem.ts";
+import { mappedAccount } from "../../../features/projects/assign.ts";
+import { isFolder, readMappings } from "../../../features/projects/mappings.ts";
+import { misnamedPlugins, unsharedFiles } from "../../../features/subagents/sharing.ts";
+import { storedTokens, tokenFindings } from "../../../features/tokens/store.ts";
+import type { Diagnosis, Problem } from "../../../services/installer/part.ts";
 
-export default async function examineLogins(ctx: Context): Promise<Diagnosis> {
+export async function examineLogins(ctx: Context): Promise<Diagnosis> {
   const { survey, accounts, liveId } = await surveyLogins(ctx);
   const unreadable = [survey.shared, ...survey.holdings.map(({ home }) => home)].flatMap(({ error }): Problem[] =>
     error ? [{ problem: error.message, fix: error.fix ?? "Mend it, and run overkit doctor again." }] : [],
@@ -55,4 +60,34 @@ function loginProblems(ctx: Context, account: Account): Problem[] {
   const offer =
     account.kind === "login" ? [...ctx.kitCommand("swap-guard"), "login", accountHandle(account)] : undefined;
   return [{ problem, fix: `Run: ${reloginCommand(account)}`, offer }];
+}
+
+export function examineLinks(ctx: Context): Diagnosis {
+  const { accounts } = readRoster(ctx);
+  // An adopted folder is the user's, and sharing its files is their choice.
+  const problems = accounts.filter(({ adopted }) => !adopted).flatMap((account) => unsharedFiles(ctx, account));
+  return {
+    summary: accounts.length > 0 ? "in place" : undefined,
+    problems: [...problems, ...misnamedPlugins(ctx, accounts)],
+  };
+}
+
+export function examineProjects(ctx: Context): Diagnosis {
+  const { accounts } = readRoster(ctx);
+  const folders = Object.entries(readMappings(ctx)).filter(([project]) => isFolder(project));
+  const problems = folders
+    .filter(([, mapping]) => mapping.mode === "fixed" && !mappedAccount(accounts, mapping))
+    .map(([folder]) => ({
+      problem: `${folder} is mapped to an account that is gone, so no session starts there.`,
+      fix: `Give it another with cswap map, or run: cswap unmap ${shellQuote(folder)}`,
+    }));
+  return { summary: folders.length > 0 ? `${plural(folders.length, "folder")} mapped` : undefined, problems };
+}
+
+export function examineTokens(ctx: Context): Diagnosis {
+  const count = storedTokens(ctx).length;
+  return {
+    summary: count > 0 ? `${plural(count, "long-lived token")}, good for over 30 days` : undefined,
+    problems: tokenFindings(ctx).map(({ problem, fix }) => ({ problem, fix: `Run: ${fix}` })),
+  };
 }

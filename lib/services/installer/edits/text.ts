@@ -1,6 +1,6 @@
+// Adds a marked block or a single line to a user's text file, and takes it out again byte for byte.
 import { KitError } from "../../../core/errors.ts";
 import type { EditKind } from "./kinds.ts";
-import { appendLines, closeGap, NO_PADDING, type Padding, splitLines } from "./lines.ts";
 import { fromBytes, readUserFile, restore, rewrite, squeeze, toBytes, type UserFile } from "./user-file.ts";
 
 /** Lines between two markers in a user's text file. Lines that the user puts between them are kept. */
@@ -15,10 +15,20 @@ export type BlockEdit = {
 };
 
 type Markers = { begin: string; end: string };
-type Receipt = Markers & { lines: string[]; padding: Padding };
+type BlockReceipt = Markers & { lines: string[]; padding: Padding };
 type Found = { before: string[]; inside: string[]; after: string[] };
 
-export const blockKind: EditKind<BlockEdit, Receipt> = {
+/** One line in a user's text file. If the user had it already, it stays theirs. */
+export type LineEdit = { kind: "line"; path: string; line: string };
+
+type LineReceipt = { line: string; padding: Padding };
+
+/** What had to go before the new lines: an end for the last line, as it was written, and a blank line. */
+type Padding = { lineEnd: string; blankLine: boolean };
+
+const NO_PADDING: Padding = { lineEnd: "", blankLine: false };
+
+export const blockKind: EditKind<BlockEdit, BlockReceipt> = {
   slot: (edit) => edit.name ?? "",
 
   plan(_ctx, edit, earlier) {
@@ -98,4 +108,48 @@ function content(line: string): string {
 
 function trimmed(line: string): string {
   return line.trim();
+}
+
+export const lineKind: EditKind<LineEdit, LineReceipt> = {
+  slot: (edit) => edit.line,
+
+  plan(_ctx, { path, line }, earlier) {
+    const file = readUserFile(path);
+    if (indexOfLine(splitLines(file), line) >= 0) return { state: "current", receipt: earlier };
+    const { text, padding } = appendLines(file, [toBytes(line)]);
+    return rewrite(file, { state: "missing", text, receipt: { line, padding }, byHand: line });
+  },
+
+  planUndo(_ctx, path, { line, padding }) {
+    const file = readUserFile(path);
+    const lines = splitLines(file);
+    const index = indexOfLine(lines, line);
+    if (index < 0) return { state: "gone" };
+    return restore(file, closeGap(lines.slice(0, index), lines.slice(index + 1), padding));
+  },
+};
+
+function indexOfLine(lines: string[], wanted: string): number {
+  const bytes = toBytes(wanted).trim();
+  return lines.findLastIndex((line) => line.trim() === bytes);
+}
+
+/** The file's lines, each with its own line end. */
+export function splitLines(file: UserFile): string[] {
+  return file.text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+}
+
+function appendLines({ text, eol }: UserFile, lines: string[]): { text: string; padding: Padding } {
+  const lineEnd = text === "" || text.endsWith("\n") ? "" : eol;
+  const padding = { lineEnd, blankLine: text !== "" };
+  return { text: text + lineEnd + (padding.blankLine ? eol : "") + lines.map((line) => line + eol).join(""), padding };
+}
+
+/** The text of the lines that were before and after the added ones. */
+export function closeGap(before: string[], after: string[], padding: Padding): string {
+  const kept = padding.blankLine && before.at(-1)?.trim() === "" ? before.slice(0, -1) : before;
+  const text = [...kept, ...after].join("");
+  return after.length === 0 && text.endsWith(padding.lineEnd)
+    ? text.slice(0, text.length - padding.lineEnd.length)
+    : text;
 }

@@ -1,8 +1,19 @@
-// Claude Code loads a folder under skills/ as a plugin, with no marketplace and no edit to settings.json.
+// What install sets up in Claude Code: the plugins and the statusline. Claude Code loads a folder under skills/ as a
+// plugin, with no marketplace and no edit to settings.json.
+
 import { join } from "node:path";
 import { description, version } from "../../../package.json";
+import index from "../../assets/commands-plugin/index.js" with { type: "text" };
+import loopGuard from "../../assets/commands-plugin/loop-guard.js" with { type: "text" };
+import readings from "../../assets/commands-plugin/readings.js" with { type: "text" };
+import register from "../../assets/commands-plugin/register.js" with { type: "text" };
+import followup from "../../assets/skills/followup.md" with { type: "text" };
+import handoff from "../../assets/skills/handoff.md" with { type: "text" };
+import queue from "../../assets/skills/queue.md" with { type: "text" };
+import swap from "../../assets/skills/swap.md" with { type: "text" };
 import type { Hook } from "../../clients/claude/hook-protocol.ts";
 import { defaultProfile } from "../../clients/claude/profile.ts";
+import { userSettingsPath, whyIgnored } from "../../clients/claude/user-settings.ts";
 import type { Context } from "../../core/context.ts";
 import { EXECUTABLES } from "../../core/executables.ts";
 import { formatJson } from "../../core/json.ts";
@@ -12,15 +23,38 @@ import { shellQuote } from "../../core/text.ts";
 import { LOOP_GUARD } from "../../features/guards/settings.ts";
 import type { Edit } from "../../services/installer/edits/kinds.ts";
 import type { Part } from "../../services/installer/part.ts";
+import { RENDER_PREFIX } from "../../views/statusline/settings.ts";
 import { HOOKS } from "../hooks/table.ts";
 import { LOOP_PLUGIN } from "./loop-plugin.ts";
-import { EXTRA_FILES, SKILLS } from "./skills.ts";
+
+/** The plugin's skills: each name, and its SKILL.md. */
+const SKILLS: Record<string, string> = { swap, handoff, queue, followup };
+
+const COMMANDS_MANIFEST = {
+  name: "overkit-commands",
+  version,
+  description: "Shows the answers to overkit's slash commands as plain output",
+  author: { name: "overkit" },
+};
+
+/** The function hooks are a plugin of their own, so that a client which rejects them loses nothing else. */
+export const COMMANDS_PLUGIN: Record<string, string> = {
+  "overkit-commands/.claude-plugin/plugin.json": `${formatJson(COMMANDS_MANIFEST)}\n`,
+  "overkit-commands/hooks/hooks.json": `${formatJson({ modules: ["./index.js"] })}\n`,
+  "overkit-commands/hooks/index.js": index,
+  "overkit-commands/hooks/loop-guard.js": loopGuard,
+  "overkit-commands/hooks/readings.js": readings,
+  "overkit-commands/hooks/register.js": register,
+};
+
+// The client otherwise redraws only after a reply, and a switch made in another terminal would go unseen.
+const REFRESH_SECONDS = 5;
 
 export const pluginPart: Part = {
   name: "Claude Code plugin",
   edits(ctx) {
     const skills = Object.entries(SKILLS).map(([name, text]) => [`overkit/skills/${name}/SKILL.md`, text] as const);
-    const files = [...skills, ...Object.entries(EXTRA_FILES)];
+    const files = [...skills, ...Object.entries(COMMANDS_PLUGIN)];
     return [
       ...pluginFiles(ctx, "overkit", undefined),
       ...files.map(([name, text]) => skillsFile(ctx, name, withPaths(ctx, name, text))),
@@ -37,7 +71,10 @@ export function hooksFilePath(ctx: Context): string {
   return join(defaultProfile(ctx).dir, "skills/overkit/hooks/hooks.json");
 }
 
-/** An asset's text with `{{settings}}` and each `{{executable}}` filled in, quoted to suit the file it is for. */
+/**
+ * Replaces `{{settings}}` and each `{{<executable>}}` in an asset with the installed path: as one shell word in a .md
+ * file, and as the inside of a double-quoted string anywhere else.
+ */
 export function withPaths(ctx: Context, fileName: string, text: string): string {
   const quote = fileName.endsWith(".md") ? shellQuote : (path: string) => JSON.stringify(path).slice(1, -1);
   return EXECUTABLES.reduce(
@@ -72,3 +109,28 @@ function hookRegistrations(ctx: Context, registered: Hook[]): Record<string, obj
   }
   return events;
 }
+
+export const statuslinePart: Part = {
+  name: "Statusline",
+  edits: (ctx, { replaceStatusline }) => [
+    {
+      kind: "jsonKey",
+      path: userSettingsPath(defaultProfile(ctx)),
+      keys: ["statusLine"],
+      value: {
+        type: "command",
+        // Unlike a hook's, this command always goes through a shell.
+        command: `${RENDER_PREFIX} ${shellQuote(installedExecutable(ctx.paths, "statusline"))}`,
+        refreshInterval: REFRESH_SECONDS,
+      },
+      signature: "command",
+      ifTaken: replaceStatusline
+        ? undefined
+        : "Kept your statusline. To show overkit's until you uninstall, run: overkit install --statusline",
+    },
+  ],
+  afterInstall(ctx) {
+    const problem = whyIgnored(defaultProfile(ctx));
+    return problem ? [`${problem} Take out any comment or trailing comma.`] : [];
+  },
+};

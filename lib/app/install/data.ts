@@ -1,13 +1,38 @@
+// The data folder at install and uninstall: refusing a downgrade that could not read it, and purging it.
+
 import { existsSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { accountName } from "../../accounts/logins/account.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { setAsideProfiles } from "../../accounts/logins/spares.ts";
+import { STATE } from "../../accounts/logins/state.ts";
 import type { Context } from "../../core/context.ts";
+import { databasePath, isFromNewerKit } from "../../core/database.ts";
+import { KitError } from "../../core/errors.ts";
 import { plural, shownPath } from "../../core/text.ts";
+import { ARTIFACTS } from "../../features/artifacts/catalog.ts";
+import { HANDOFFS } from "../../features/handoff/store.ts";
+import { QUEUE } from "../../features/overnight/queue.ts";
+import { LEDGER } from "../../features/spend/ledger.ts";
+import { SESSIONS } from "../../features/spend/session-profile.ts";
+import { HERD } from "../../features/subagents/store.ts";
 import { storedTokens } from "../../features/tokens/store.ts";
-import { removeIfEmpty } from "../../services/installer/edits/created.ts";
+import { removeIfEmpty } from "../../services/installer/edits/user-file.ts";
+
+export const DATABASES = [STATE, HANDOFFS, ARTIFACTS, HERD, QUEUE, LEDGER, SESSIONS];
+
+/** Stops a downgrade to a version that could not open the data, while the one that can is still in place. */
+export function refuseNewerData(ctx: Context): void {
+  const newer = DATABASES.find((spec) => isFromNewerKit(ctx, spec));
+  if (!newer) return;
+  const message = `${databasePath(ctx, newer.name)} is from a newer overkit, and this one cannot read it.`;
+  throw new KitError(
+    "MigrationError",
+    message,
+    "Keep the newer one. To go back and lose what that file holds, move it away.",
+  );
+}
 
 /** What a purge would destroy, for the user to agree to. */
 export async function describeLoss(ctx: Context): Promise<string> {

@@ -1,7 +1,10 @@
+// Sets a key, or adds an array entry, in a user's JSON file.
+
+import type { Node } from "jsonc-parser";
 import type { JsonObject } from "../../../core/json.ts";
 import { formatValue, type Insertion, insert, nodeAt, remove, replaceNode, textOf, valueAt } from "./json-document.ts";
 import type { EditKind } from "./kinds.ts";
-import { readUserFile, restore, rewrite } from "./user-file.ts";
+import { readUserFile, restore, rewrite, type UserFile, unusable } from "./user-file.ts";
 
 /** A key in a user's JSON file. */
 export type JsonKeyEdit = {
@@ -15,9 +18,14 @@ export type JsonKeyEdit = {
   ifTaken?: string;
 };
 
-type Receipt = Pick<JsonKeyEdit, "keys" | "value" | "signature"> & { insertion?: Insertion; replaced?: string };
+type KeyReceipt = Pick<JsonKeyEdit, "keys" | "value" | "signature"> & { insertion?: Insertion; replaced?: string };
 
-export const jsonKeyKind: EditKind<JsonKeyEdit, Receipt> = {
+/** An entry at the end of an array in a user's JSON file. A new value for the same `name` takes the old one's place. */
+export type JsonEntryEdit = { kind: "jsonEntry"; path: string; keys: string[]; name: string; value: unknown };
+
+type EntryReceipt = { keys: string[]; value: unknown; insertion: Insertion };
+
+export const jsonKeyKind: EditKind<JsonKeyEdit, KeyReceipt> = {
   slot: (edit) => edit.keys.join("."),
 
   plan(_ctx, { path, keys, value, signature, ifTaken }, earlier) {
@@ -49,7 +57,37 @@ export const jsonKeyKind: EditKind<JsonKeyEdit, Receipt> = {
   },
 };
 
-function isOurs(found: unknown, { value, signature }: Receipt): boolean {
+function isOurs(found: unknown, { value, signature }: KeyReceipt): boolean {
   const mark = (whole: unknown): unknown => (signature ? (whole as JsonObject | null)?.[signature] : whole);
   return Bun.deepEquals(mark(found), mark(value));
+}
+
+export const jsonEntryKind: EditKind<JsonEntryEdit, EntryReceipt> = {
+  slot: (edit) => [...edit.keys, edit.name].join("."),
+
+  plan(_ctx, { path, keys, value }, earlier) {
+    const file = readUserFile(path);
+    const receipt = { keys, value, insertion: earlier?.insertion ?? { depth: keys.length } };
+    if (findEntry(file, receipt)) return { state: "current", receipt };
+    const byHand = `In "${keys.join(".")}": ${JSON.stringify(value)}`;
+    const outdated = earlier && findEntry(file, earlier);
+    if (outdated) {
+      const text = replaceNode(file, outdated, formatValue(file, value, keys.length + 1));
+      return rewrite(file, { state: "different", text, receipt, byHand });
+    }
+    const { text, insertion } = insert(file, { keys, value, asEntry: true });
+    return rewrite(file, { state: "missing", text, receipt: { ...receipt, insertion }, byHand });
+  },
+
+  planUndo(_ctx, path, receipt) {
+    const file = readUserFile(path);
+    const entry = findEntry(file, receipt);
+    return entry ? restore(file, remove(file, entry, receipt.insertion)) : { state: "gone" };
+  },
+};
+
+function findEntry(file: UserFile, { keys, value }: EntryReceipt): Node | undefined {
+  const array = nodeAt(file, keys);
+  if (array && array.type !== "array") throw unusable(file.path, `has no array at "${keys.join(".")}"`);
+  return array?.children?.findLast((entry) => Bun.deepEquals(valueAt(file, entry), value));
 }
