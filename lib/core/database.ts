@@ -51,14 +51,6 @@ export function isInTransaction(ctx: Context, name: string): boolean {
   return connections.get(ctx)?.get(name)?.database.inTransaction ?? false;
 }
 
-/** The rows of a query whose one column is JSON that the kit has written. */
-export function selectRecords<T>(database: Database, sql: string, ...values: (string | number)[]): T[] {
-  return database
-    .query(sql)
-    .values(...values)
-    .map(([record]) => JSON.parse(record as string));
-}
-
 export function databasePath(ctx: Context, name: string): string {
   return join(ctx.paths.data, `${name}.db`);
 }

@@ -1,4 +1,5 @@
 import { uptime } from "node:os";
+import * as v from "valibot";
 import type { Context } from "../core/context.ts";
 import { errorCode } from "../core/errors.ts";
 import { listFolder, readText } from "../core/files.ts";
@@ -7,7 +8,13 @@ import { pollUntil } from "../core/wait.ts";
 import { isRunning, processStart } from "./processes.ts";
 
 /** A process that leads its own group. The rest keeps a later process with the same id from being taken for it. */
-export type ProcessGroup = { id: number; startTicks?: string; bootId?: string; startedAt?: number };
+export const ProcessGroupSchema = v.object({
+  id: v.number(),
+  startTicks: v.optional(v.string()),
+  bootId: v.optional(v.string()),
+  startedAt: v.optional(v.number()),
+});
+export type ProcessGroup = v.InferOutput<typeof ProcessGroupSchema>;
 
 const GRACE_MS = 5000;
 

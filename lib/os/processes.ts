@@ -1,8 +1,10 @@
+import * as v from "valibot";
 import { errorCode } from "../core/errors.ts";
 import { readText } from "../core/files.ts";
 
 /** A process, told apart from a later one with the same id where the system allows. */
-export type ProcessRef = { pid: number; start?: string };
+export const ProcessRefSchema = v.object({ pid: v.number(), start: v.optional(v.string()) });
+export type ProcessRef = v.InferOutput<typeof ProcessRefSchema>;
 
 export function processRef(pid: number): ProcessRef {
   return { pid, start: processStart(pid) };

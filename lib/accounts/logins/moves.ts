@@ -1,11 +1,18 @@
 // The log of every change of account, with its reason.
+import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { DAY, MINUTE } from "../../core/time.ts";
 import type { Account } from "./account.ts";
 import { readFact, stateDatabase, writeFact } from "./state.ts";
 
 /** An account as it was named at the time. */
-export type Party = Pick<Account, "id" | "number" | "email" | "alias">;
+export const PartySchema = v.object({
+  id: v.string(),
+  number: v.number(),
+  email: v.string(),
+  alias: v.optional(v.string()),
+});
+export type Party = v.InferOutput<typeof PartySchema>;
 
 export type Cause = {
   /** "manual" is the user's own choice and "login" one made in the client; the others are the kit's. */

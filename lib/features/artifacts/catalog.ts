@@ -1,28 +1,32 @@
 // Every artifact that any account has published, or any session has read.
-import { existsSync } from "node:fs";
-import type { Party } from "../../accounts/logins/moves.ts";
-import type { Context } from "../../core/context.ts";
-import { type DatabaseSpec, databasePath, openDatabase, selectRecords } from "../../core/database.ts";
 
-export type Artifact = {
+import { existsSync } from "node:fs";
+import * as v from "valibot";
+import { PartySchema } from "../../accounts/logins/moves.ts";
+import type { Context } from "../../core/context.ts";
+import { type DatabaseSpec, databasePath, transaction, withDatabase } from "../../core/database.ts";
+import { RecordTable } from "../../core/records.ts";
+
+const ArtifactSchema = v.object({
   /** The first UUID or short code that it was known by. */
-  key: string;
-  url: string;
+  key: v.string(),
+  url: v.string(),
   /** Empty for one that has only been read. */
-  title: string;
-  description?: string;
-  owner?: Party;
+  title: v.string(),
+  description: v.optional(v.string()),
+  owner: v.optional(PartySchema),
   /** Whether the owner was worked out afterwards, not seen at the publish. */
-  isOwnerInferred: boolean;
+  isOwnerInferred: v.boolean(),
   /** When it was last published. */
-  at: number;
-  folder?: string;
+  at: v.number(),
+  folder: v.optional(v.string()),
   /** The file that it was published from, and the kit's copy of it. */
-  source?: string;
-  saved?: string;
+  source: v.optional(v.string()),
+  saved: v.optional(v.string()),
   /** The key of the copy that was republished in its place. */
-  republishedAs?: string;
-};
+  republishedAs: v.optional(v.string()),
+});
+export type Artifact = v.InferOutput<typeof ArtifactSchema>;
 
 /** One word of a search, with the artifact that it is a link to and the registered accounts that it names. */
 export type Term = { text: string; key?: string; owners: string[] };
@@ -39,19 +43,17 @@ export const ARTIFACTS: DatabaseSpec = {
   ],
 };
 
+const artifacts = new RecordTable(ARTIFACTS, "artifacts", ArtifactSchema);
+
 /** Stores the artifact, to be found by each of `codes` from now on. */
 export function putArtifact(ctx: Context, artifact: Artifact, codes: string[] = []): Artifact {
   const { key, at, url, title, description, source, folder, owner } = artifact;
   const words = title ? searchable(url, title, description, source, folder) : null;
-  const row = [key, at, JSON.stringify(artifact), words, owner?.id ?? null, searchable(owner?.alias, owner?.email)];
-  const database = openDatabase(ctx, ARTIFACTS);
-  database
-    .transaction(() => {
-      database.run("INSERT OR REPLACE INTO artifacts VALUES (?, ?, ?, ?, ?, ?)", row);
-      for (const code of [key, ...codes]) database.run("INSERT OR IGNORE INTO codes VALUES (?, ?)", [code, key]);
-    })
-    .immediate();
-  return artifact;
+  const columns = { key, at, words, owner: owner?.id ?? null, owner_words: searchable(owner?.alias, owner?.email) };
+  return transaction(ctx, ARTIFACTS, (database) => {
+    for (const code of [key, ...codes]) database.run("INSERT OR IGNORE INTO codes VALUES (?, ?)", [code, key]);
+    return artifacts.put(ctx, columns, artifact);
+  });
 }
 
 export function artifactByCode(ctx: Context, code: string): Artifact | undefined {
@@ -76,10 +78,7 @@ export function publishedKeys(ctx: Context, terms: Term[] = [], registered: stri
     JSON.stringify(owners),
     text,
   ]);
-  return openDatabase(ctx, ARTIFACTS)
-    .query(sql)
-    .values(...values)
-    .flat() as string[];
+  return withDatabase(ctx, ARTIFACTS, (database) => database.query(sql).values(...values)).flat() as string[];
 }
 
 /** Newest first. */
@@ -101,22 +100,21 @@ export function republishings(ctx: Context, artifact: Artifact): Artifact[] {
 }
 
 export function addToSession(ctx: Context, sessionId: string, artifact: Artifact): void {
-  openDatabase(ctx, ARTIFACTS).run("INSERT OR IGNORE INTO sessions VALUES (?, ?)", [sessionId, artifact.key]);
+  const sql = "INSERT OR IGNORE INTO sessions VALUES (?, ?)";
+  withDatabase(ctx, ARTIFACTS, (database) => database.run(sql, [sessionId, artifact.key]));
 }
 
 /** The stamp that each transcript had when it was last searched. */
 export function scannedStamps(ctx: Context): Map<string, string> {
-  return new Map(openDatabase(ctx, ARTIFACTS).query("SELECT path, stamp FROM scanned").values() as [string, string][]);
+  const rows = withDatabase(ctx, ARTIFACTS, (database) => database.query("SELECT path, stamp FROM scanned").values());
+  return new Map(rows as [string, string][]);
 }
 
 export function replaceScannedStamps(ctx: Context, stamps: Map<string, string>): void {
-  const database = openDatabase(ctx, ARTIFACTS);
-  database
-    .transaction(() => {
-      database.run("DELETE FROM scanned");
-      for (const row of stamps) database.query("INSERT INTO scanned VALUES (?, ?)").run(...row);
-    })
-    .immediate();
+  transaction(ctx, ARTIFACTS, (database) => {
+    database.run("DELETE FROM scanned");
+    for (const row of stamps) database.query("INSERT INTO scanned VALUES (?, ?)").run(...row);
+  });
 }
 
 // Someone who has never published pays one stat and no database.
@@ -125,7 +123,5 @@ function hasCatalog(ctx: Context): boolean {
 }
 
 function select(ctx: Context, condition: string, values: string[]): Artifact[] {
-  if (!hasCatalog(ctx)) return [];
-  const sql = `SELECT record FROM artifacts WHERE ${condition} ORDER BY at DESC`;
-  return selectRecords(openDatabase(ctx, ARTIFACTS), sql, ...values);
+  return hasCatalog(ctx) ? artifacts.select(ctx, `${condition} ORDER BY at DESC`, ...values) : [];
 }

@@ -1,16 +1,18 @@
 // Every package, for both clients. A package's file is written once and never moved or deleted; a database says what
 // became of it, and can be rebuilt from the files.
-import type { Database } from "bun:sqlite";
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "../../core/context.ts";
-import { type DatabaseSpec, databasePath, openDatabase, selectRecords } from "../../core/database.ts";
+import { type DatabaseSpec, databasePath, transaction } from "../../core/database.ts";
 import { KitError } from "../../core/errors.ts";
 import { listFolder, readText, writeAtomic } from "../../core/files.ts";
+import { RecordTable } from "../../core/records.ts";
 import { hasElapsed, MINUTE } from "../../core/time.ts";
 import { beaconLitAt, lightBeacon, putOutBeacon } from "./beacon.ts";
 import { formatHeader, formatPackage, type Package, packageFileName, parseHeader, parsePackage } from "./package.ts";
 import type { Handoff } from "./succession.ts";
+import { HandoffSchema } from "./succession.ts";
 
 export type Address = Pick<Handoff, "folder" | "client" | "from" | "holders">;
 
@@ -35,10 +37,21 @@ export const HANDOFFS: DatabaseSpec = {
       const header = parseHeader(text);
       if (!header) continue;
       const { goal } = parsePackage(text);
-      put(database, { ...header, id, goal, client: "claude", state: "expired", waitingSince: 0, holders: [] });
+      const handoff: Handoff = {
+        ...header,
+        id,
+        goal,
+        client: "claude",
+        state: "expired",
+        waitingSince: 0,
+        holders: [],
+      };
+      database.run("INSERT INTO handoffs VALUES (?, ?)", [id, JSON.stringify(handoff)]);
     }
   },
 };
+
+const handoffs = new RecordTable(HANDOFFS, "handoffs", HandoffSchema);
 
 /** Writes a package and leaves it waiting. One that the same session left waiting goes to the history. */
 export function savePackage(ctx: Context, content: Package, address: Address, createdAt = ctx.now()): Handoff {
@@ -74,7 +87,7 @@ export function updateHandoff(ctx: Context, handoff: Handoff, fields: Partial<Ha
   return exclusively(ctx, () => {
     if (fields.state === "loaded") lightBeacon(ctx);
     const [current = handoff] = select(ctx, "id = ?", [handoff.id]);
-    return put(openDatabase(ctx, HANDOFFS), { ...current, ...fields });
+    return handoffs.put(ctx, { id: handoff.id }, { ...current, ...fields });
   });
 }
 
@@ -87,7 +100,7 @@ export function restIfIdle(ctx: Context): void {
 
 /** Runs `work` with other writers shut out. */
 export function exclusively<T>(ctx: Context, work: () => T): T {
-  return openDatabase(ctx, HANDOFFS).transaction(work).immediate();
+  return transaction(ctx, HANDOFFS, work);
 }
 
 /** Newest first, as are the other lists. */
@@ -109,10 +122,7 @@ export function handoffsIn(ctx: Context, folders: string[], limit = -1): Handoff
 }
 
 export function countHandoffsIn(ctx: Context, folders: string[]): number {
-  const sql = `SELECT count(*) AS handoffs FROM handoffs WHERE ${IN_FOLDERS}`;
-  return (
-    openDatabase(ctx, HANDOFFS).query<{ handoffs: number }, [string]>(sql).get(JSON.stringify(folders))?.handoffs ?? 0
-  );
+  return handoffs.count(ctx, IN_FOLDERS, JSON.stringify(folders));
 }
 
 export function packagePath(ctx: Context, handoff: Handoff): string {
@@ -135,20 +145,13 @@ function leaveWaiting(ctx: Context, handoff: Handoff): Handoff {
   const earlier = handoff.heldFor === undefined ? undefined : pendingFor(ctx, handoff.heldFor);
   if (earlier) updateHandoff(ctx, earlier, { state: "replaced" });
   lightBeacon(ctx);
-  return put(openDatabase(ctx, HANDOFFS), handoff);
-}
-
-function put(database: Database, handoff: Handoff): Handoff {
-  const sql = "INSERT INTO handoffs VALUES (?1, ?2) ON CONFLICT DO UPDATE SET record = ?2";
-  database.run(sql, [handoff.id, JSON.stringify(handoff)]);
-  return handoff;
+  return handoffs.put(ctx, { id: handoff.id }, handoff);
 }
 
 function select(ctx: Context, condition: string, values: string[], limit = -1): Handoff[] {
   // Someone who has never handed off pays two stats and no database.
   if (!existsSync(databasePath(ctx, HANDOFFS.name)) && !existsSync(packagesFolder(ctx))) return [];
-  const sql = `SELECT record FROM handoffs WHERE ${condition} ORDER BY created DESC, rowid DESC LIMIT ${limit}`;
-  return selectRecords(openDatabase(ctx, HANDOFFS), sql, ...values);
+  return handoffs.select(ctx, `${condition} ORDER BY created DESC, rowid DESC LIMIT ${limit}`, ...values);
 }
 
 function packagesFolder(ctx: Context): string {

@@ -1,29 +1,33 @@
 // Which session a package goes to.
+
+import * as v from "valibot";
 import { hasElapsed, MINUTE } from "../../core/time.ts";
 import type { ProcessRef } from "../../os/processes.ts";
+import { ProcessRefSchema } from "../../os/processes.ts";
 
 export type Client = "claude" | "codex";
 
-export type Handoff = {
-  id: string;
+export const HandoffSchema = v.object({
+  id: v.string(),
   /** The project folder, as the session spelled it. */
-  folder: string;
-  goal: string;
-  createdAt: number;
+  folder: v.string(),
+  goal: v.string(),
+  createdAt: v.number(),
   /** The client whose next session it is for. */
-  client: Client;
-  state: "pending" | "loaded" | "expired" | "cancelled" | "replaced" | "sent";
+  client: v.picklist(["claude", "codex"]),
+  state: v.picklist(["pending", "loaded", "expired", "cancelled", "replaced", "sent"]),
   /** When its ten minutes began: when it was saved or restored, or its session ended. */
-  waitingSince: number;
+  waitingSince: v.number(),
   /** The session that wrote it. */
-  from?: string;
+  from: v.optional(v.string()),
   /** The session that saved or restored it. */
-  heldFor?: string;
+  heldFor: v.optional(v.string()),
   /** That session's client and launcher. While either runs, the package is kept for that session's own successor. */
-  holders: ProcessRef[];
+  holders: v.array(ProcessRefSchema),
   /** The session that loaded it. */
-  to?: string;
-};
+  to: v.optional(v.string()),
+});
+export type Handoff = v.InferOutput<typeof HandoffSchema>;
 
 /** A session that has just begun. Headless runs and subagents are not arrivals. */
 export type Arrival = {

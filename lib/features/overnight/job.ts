@@ -1,51 +1,53 @@
+import * as v from "valibot";
 import { oneLine, truncate } from "../../core/text.ts";
 import { dayOf, formatTime, twoDigits } from "../../core/time.ts";
-import type { ClientProcess } from "../../services/runner/job.ts";
+import { ClientProcessSchema } from "../../services/runner/job.ts";
 
-export type Status = "queued" | "running" | "done" | "failed";
+export type Status = NightJob["status"];
 
 /** Where a coding job works. A follow-up has its parent's. */
-export type Workplace = { repo: string; branch: string; worktree: string };
+export type Workplace = NonNullable<NightJob["code"]>;
 
-export type NightJob = {
-  id: string;
-  prompt: string;
-  status: Status;
-  createdAt: number;
+export const NightJobSchema = v.object({
+  id: v.string(),
+  prompt: v.string(),
+  status: v.picklist(["queued", "running", "done", "failed"]),
+  createdAt: v.number(),
   /** Jobs that share a conversation run one after the other. */
-  sessionId: string;
+  sessionId: v.string(),
   /** The runs that ended by the job's own fault. A limit or a killed runner is not among them. */
-  attempts: number;
-  isFirst?: boolean;
-  model?: string;
+  attempts: v.number(),
+  isFirst: v.optional(v.boolean()),
+  model: v.optional(v.string()),
   /** A local date: "2027-01-31". */
-  after?: string;
+  after: v.optional(v.string()),
   /** The pool it was queued from. Without one it has the live account's. */
-  pool?: string;
+  pool: v.optional(v.string()),
   /** The only account that may run it. */
-  accountId?: string;
-  parent?: string;
-  code?: Workplace;
+  accountId: v.optional(v.string()),
+  parent: v.optional(v.string()),
+  code: v.optional(v.object({ repo: v.string(), branch: v.string(), worktree: v.string() })),
   /** The commit that a coding job started from. */
-  base?: string;
+  base: v.optional(v.string()),
   /** The accounts that have worked on it, the latest last. */
-  servedBy?: { id: string; name: string }[];
-  client?: ClientProcess;
+  servedBy: v.optional(v.array(v.object({ id: v.string(), name: v.string() }))),
+  client: v.optional(ClientProcessSchema),
   /** Saved as soon as the last run ends, so that a killed runner's successor can write the report. */
-  conclusion?: { status: "done" | "failed"; answer: string };
+  conclusion: v.optional(v.object({ status: v.picklist(["done", "failed"]), answer: v.string() })),
   /** Why it failed, or why it is back in the queue. */
-  problem?: string;
+  problem: v.optional(v.string()),
   /** What a finished job's reader should know. */
-  warnings?: string[];
-  pausedUntil?: number;
-  endedAt?: number;
-  diffstat?: string;
+  warnings: v.optional(v.array(v.string())),
+  pausedUntil: v.optional(v.number()),
+  endedAt: v.optional(v.number()),
+  diffstat: v.optional(v.string()),
   /** Whether its worktree was kept, for files that the branch does not have. */
-  hasLeftFiles?: boolean;
-  report?: string;
+  hasLeftFiles: v.optional(v.boolean()),
+  report: v.optional(v.string()),
   /** Whether the next digest has something to say of it. */
-  isNews?: boolean;
-};
+  isNews: v.optional(v.boolean()),
+});
+export type NightJob = v.InferOutput<typeof NightJobSchema>;
 
 export function newJobId(now: number): string {
   const stamp = `${dayOf(now)}${formatTime(now)}${twoDigits(new Date(now).getSeconds())}`.replace(/\D/g, "");

@@ -1,12 +1,14 @@
 // Every job, waiting or finished. Finished ones are reached only through an index; a plus keeps SQLite off a worse one.
-import type { Database } from "bun:sqlite";
+
 import type { Context } from "../../core/context.ts";
-import { type DatabaseSpec, openDatabase, selectRecords } from "../../core/database.ts";
+import { type DatabaseSpec, transaction, withDatabase } from "../../core/database.ts";
 import { KitError } from "../../core/errors.ts";
 import { acquireMutex } from "../../core/mutex.ts";
+import { RecordTable } from "../../core/records.ts";
 import { oneLine } from "../../core/text.ts";
 import { MINUTE, WEEK } from "../../core/time.ts";
 import type { NightJob, Status } from "./job.ts";
+import { NightJobSchema } from "./job.ts";
 
 export const QUEUE: DatabaseSpec = {
   name: "overnight",
@@ -20,43 +22,37 @@ export const QUEUE: DatabaseSpec = {
   ],
 };
 
+const jobs = new RecordTable(QUEUE, "jobs", NightJobSchema);
+
 /** Adds the jobs in this order, leaving out any whose id is already there. */
-export function insertJobs(ctx: Context, jobs: NightJob[]): void {
-  const insert = database(ctx).query("INSERT OR IGNORE INTO jobs VALUES (NULL, ?, ?, ?, ?, ?, ?)");
-  database(ctx)
-    .transaction(() => {
-      for (const job of jobs) insert.run(job.id, ...columnsOf(job));
-    })
-    .immediate();
+export function insertJobs(ctx: Context, added: NightJob[]): void {
+  transaction(ctx, QUEUE, () => {
+    for (const job of added) if (jobs.count(ctx, "id = ?", job.id) === 0) putJob(ctx, job);
+  });
 }
 
 /** Changes some fields of the job as it is now. Returns nothing once the job has been removed. */
 export function patchJob(ctx: Context, id: string, fields: Partial<NightJob>): NightJob | undefined {
-  const sql = "UPDATE jobs SET status = ?, is_first = ?, is_news = ?, ended_at = ?, record = ? WHERE id = ?";
-  return database(ctx)
-    .transaction(() => {
-      const stored = readJob(ctx, id);
-      const job = stored && { ...stored, ...fields };
-      if (job) database(ctx).run(sql, [...columnsOf(job), id]);
-      return job;
-    })
-    .immediate();
+  return transaction(ctx, QUEUE, () => {
+    const stored = readJob(ctx, id);
+    return stored && putJob(ctx, { ...stored, ...fields });
+  });
 }
 
 export function deleteJob(ctx: Context, id: string): void {
-  database(ctx).run("DELETE FROM jobs WHERE id = ?", [id]);
+  jobs.delete(ctx, "id = ?", id);
 }
 
 export function readJob(ctx: Context, id: string): NightJob | undefined {
-  return select(ctx, "id = ?", id)[0];
+  return jobs.select(ctx, "id = ?", id)[0];
 }
 
 /** The job that a person means by its id or any part of it. */
 export function findJob(ctx: Context, typed: string): NightJob {
   const part = typed.trim().toLowerCase();
-  const matches = part ? select(ctx, `${withId("instr(id, ?) > 0")} ORDER BY position DESC LIMIT 6`, part) : [];
+  const matches = part ? jobs.select(ctx, `${withId("instr(id, ?) > 0")} ORDER BY position DESC LIMIT 6`, part) : [];
   // What `list` shows is the end of an id, which may also occur in the date of another.
-  const shown = part.length >= 6 ? select(ctx, `${withId("substr(id, -length(?1)) = ?1")} LIMIT 2`, part) : [];
+  const shown = part.length >= 6 ? jobs.select(ctx, `${withId("substr(id, -length(?1)) = ?1")} LIMIT 2`, part) : [];
   const [job, rival] = shown.length === 1 ? shown : matches;
   if (job && !rival) return job;
   const message = job
@@ -67,30 +63,25 @@ export function findJob(ctx: Context, typed: string): NightJob {
 
 /** The queued and running jobs, in the order in which they get an account. */
 export function openJobs(ctx: Context): NightJob[] {
-  return select(ctx, "status IN ('queued', 'running') ORDER BY is_first DESC, position");
+  return jobs.select(ctx, "status IN ('queued', 'running') ORDER BY is_first DESC, position");
 }
 
 /** Newest first. A limit of -1 is none. */
 export function finishedJobs(ctx: Context, limit: number): NightJob[] {
-  return select(ctx, "+status IN ('done', 'failed') ORDER BY ended_at DESC LIMIT ?", limit);
+  return jobs.select(ctx, "+status IN ('done', 'failed') ORDER BY ended_at DESC LIMIT ?", limit);
 }
 
 export function jobsWithNews(ctx: Context): NightJob[] {
-  return select(ctx, "is_news = 1 ORDER BY position");
+  return jobs.select(ctx, "is_news = 1 ORDER BY position");
 }
 
 export function jobsEndedSince(ctx: Context, time: number): NightJob[] {
-  return select(ctx, "ended_at >= ? ORDER BY +position", time);
+  return jobs.select(ctx, "ended_at >= ? ORDER BY +position", time);
 }
 
 export function countJobs(ctx: Context): Record<Status, number> {
-  const query = database(ctx).query<{ jobs: number }, [Status]>("SELECT count(*) AS jobs FROM jobs WHERE status = ?");
-  const count = (status: Status): number => query.get(status)?.jobs ?? 0;
+  const count = (status: Status): number => jobs.count(ctx, "status = ?", status);
   return { queued: count("queued"), running: count("running"), done: count("done"), failed: count("failed") };
-}
-
-function select(ctx: Context, condition: string, ...values: (string | number)[]): NightJob[] {
-  return selectRecords(database(ctx), `SELECT record FROM jobs WHERE ${condition}`, ...values);
 }
 
 // Reads the index of ids, and not every job's text.
@@ -98,29 +89,26 @@ function withId(condition: string): string {
   return `position IN (SELECT position FROM jobs WHERE ${condition})`;
 }
 
-function columnsOf(job: NightJob): (string | number | null)[] {
-  return [job.status, job.isFirst ? 1 : 0, job.isNews ? 1 : 0, job.endedAt ?? null, JSON.stringify(job)];
-}
-
-function database(ctx: Context): Database {
-  return openDatabase(ctx, QUEUE);
+function putJob(ctx: Context, job: NightJob): NightJob {
+  const flags = { is_first: job.isFirst ? 1 : 0, is_news: job.isNews ? 1 : 0 };
+  return jobs.put(ctx, { id: job.id, status: job.status, ended_at: job.endedAt ?? null, ...flags }, job);
 }
 
 // How much of each account's week the night jobs have used.
 
 export function recordQuota(ctx: Context, accountId: string, percent: number): void {
-  openDatabase(ctx, QUEUE).run("INSERT INTO quota VALUES (?, ?, ?)", [ctx.now(), accountId, percent]);
-  // By count as well as by age, so that a clock that jumps ahead does not hand the week's budget out again.
-  openDatabase(ctx, QUEUE).run("DELETE FROM quota WHERE at < ? AND rowid < last_insert_rowid() - 1000", [
-    ctx.now() - WEEK,
-  ]);
+  withDatabase(ctx, QUEUE, (database) => {
+    database.run("INSERT INTO quota VALUES (?, ?, ?)", [ctx.now(), accountId, percent]);
+    // The last 1,000 rows stay whatever their age, so that a clock that jumps ahead does not reset the week's budget.
+    database.run("DELETE FROM quota WHERE at < ? AND rowid < last_insert_rowid() - 1000", [ctx.now() - WEEK]);
+  });
 }
 
 /** How far jobs have moved each account's weekly meter in the last seven days, by account id. */
 export function quotaUsed(ctx: Context): Map<string, number> {
   const sql = "SELECT account, sum(percent) AS percent FROM quota WHERE at BETWEEN ? AND ? GROUP BY account";
-  const query = openDatabase(ctx, QUEUE).query<{ account: string; percent: number }, [number, number]>(sql);
-  return new Map(query.all(ctx.now() - WEEK, ctx.now() + MINUTE).map(({ account, percent }) => [account, percent]));
+  const rows = withDatabase(ctx, QUEUE, (database) => database.query(sql).values(ctx.now() - WEEK, ctx.now() + MINUTE));
+  return new Map(rows as [string, number][]);
 }
 
 /** The right to run jobs. The system takes it back from a runner that dies. */

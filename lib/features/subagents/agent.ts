@@ -1,40 +1,48 @@
-import type { Party } from "../../accounts/logins/moves.ts";
-import type { PermissionMode } from "../../clients/claude/headless.ts";
+import * as v from "valibot";
+import { PartySchema } from "../../accounts/logins/moves.ts";
+import { PERMISSION_MODES } from "../../clients/claude/headless.ts";
 import { KitError } from "../../core/errors.ts";
 import { oneLine, truncate } from "../../core/text.ts";
-import { isLeaderRunning, type ProcessGroup } from "../../os/process-group.ts";
-import type { ClientProcess, JobOutcome } from "../../services/runner/job.ts";
+import { isLeaderRunning, ProcessGroupSchema } from "../../os/process-group.ts";
+import { ClientProcessSchema, type JobOutcome, OUTCOMES } from "../../services/runner/job.ts";
 
 /** A session, by its process and by its conversation: `/clear` changes the second, and a resume the first. */
-export type Correspondent = { pid: number; procStart?: string; sessionId: string };
+export const CorrespondentSchema = v.object({
+  pid: v.number(),
+  procStart: v.optional(v.string()),
+  sessionId: v.string(),
+});
+export type Correspondent = v.InferOutput<typeof CorrespondentSchema>;
 
 /** What a caller may do: its mode, and the flags of its own that bear on permissions. */
-export type Grant = { mode: PermissionMode; flags: string[] };
+export const GrantSchema = v.object({ mode: v.picklist(PERMISSION_MODES), flags: v.array(v.string()) });
+export type Grant = v.InferOutput<typeof GrantSchema>;
 
-export type Agent = {
+export const AgentSchema = v.object({
   /** Also the id of its conversation. */
-  id: string;
-  name: string;
+  id: v.string(),
+  name: v.string(),
   /** The start of its first task. */
-  summary: string;
+  summary: v.string(),
   /** Absent when it was started from a plain terminal. */
-  parent?: Correspondent;
-  cwd: string;
-  model: string;
-  grant: Grant;
+  parent: v.optional(CorrespondentSchema),
+  cwd: v.string(),
+  model: v.string(),
+  grant: GrantSchema,
   /** The accounts that it may move among. */
-  reach: { pools: string[]; only: string[] };
-  account: Party;
-  servedBy: Party[];
-  createdAt: number;
-  updatedAt: number;
+  reach: v.object({ pools: v.array(v.string()), only: v.array(v.string()) }),
+  account: PartySchema,
+  servedBy: v.array(PartySchema),
+  createdAt: v.number(),
+  updatedAt: v.number(),
   /** Set from the moment it is given work until that has ended. */
-  worker?: ProcessGroup;
-  client?: ClientProcess;
-  waitingUntil?: number;
-  outcome?: JobOutcome;
-  problem?: string;
-};
+  worker: v.optional(ProcessGroupSchema),
+  client: v.optional(ClientProcessSchema),
+  waitingUntil: v.optional(v.number()),
+  outcome: v.optional(v.picklist(OUTCOMES)),
+  problem: v.optional(v.string()),
+});
+export type Agent = v.InferOutput<typeof AgentSchema>;
 
 export type State = "running" | "waiting" | JobOutcome;
 

@@ -1,16 +1,27 @@
 // The subagents and the messages that they have yet to read. What they say is in files, a folder for each.
-import type { Database } from "bun:sqlite";
+
 import { appendFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
-import { type DatabaseSpec, openDatabase, selectRecords } from "../../core/database.ts";
+import { type DatabaseSpec, transaction, withDatabase } from "../../core/database.ts";
 import { redactSecrets } from "../../core/failures.ts";
 import { makePrivateFolder } from "../../core/files.ts";
+import { RecordTable } from "../../core/records.ts";
 import { retentionCutoff } from "../../core/retention.ts";
 import { formatTime } from "../../core/time.ts";
-import { type Agent, type Correspondent, type Grant, isAtWork, isSameCaller } from "./agent.ts";
+import {
+  type Agent,
+  AgentSchema,
+  type Correspondent,
+  CorrespondentSchema,
+  GrantSchema,
+  isAtWork,
+  isSameCaller,
+} from "./agent.ts";
 
-export type Message = { text: string; grant: Grant; sender?: Correspondent };
+const MessageSchema = v.object({ text: v.string(), grant: GrantSchema, sender: v.optional(CorrespondentSchema) });
+export type Message = v.InferOutput<typeof MessageSchema>;
 
 const DAYS_KEPT = 30;
 
@@ -30,8 +41,11 @@ export const HERD: DatabaseSpec = {
   ],
 };
 
+const agents = new RecordTable(HERD, "agents", AgentSchema);
+const mail = new RecordTable(HERD, "mail", MessageSchema);
+
 export function withHerdLocked<T>(ctx: Context, work: () => T): T {
-  return database(ctx).transaction(work).immediate();
+  return transaction(ctx, HERD, work);
 }
 
 /** Oldest first, as are the other lists. */
@@ -40,7 +54,7 @@ export function readAgents(ctx: Context): Agent[] {
 }
 
 export function countAgents(ctx: Context): number {
-  return database(ctx).query<{ agents: number }, []>("SELECT count(*) AS agents FROM agents").get()?.agents ?? 0;
+  return agents.count(ctx);
 }
 
 export function readAgent(ctx: Context, id: string): Agent | undefined {
@@ -70,40 +84,39 @@ export function agentsLike(ctx: Context, typed: string): Agent[] {
 }
 
 export function insertAgent(ctx: Context, agent: Agent): void {
-  database(ctx).run("INSERT INTO agents VALUES (?, ?)", [agent.id, JSON.stringify(agent)]);
+  agents.put(ctx, { id: agent.id }, agent);
 }
 
 export function patchAgent(ctx: Context, id: string, fields: Partial<Agent>): void {
   withHerdLocked(ctx, () => {
-    const record = JSON.stringify({ ...readAgent(ctx, id), ...fields, updatedAt: ctx.now() });
-    database(ctx).run("UPDATE agents SET record = ? WHERE id = ?", [record, id]);
+    const stored = readAgent(ctx, id);
+    if (stored) agents.put(ctx, { id }, { ...stored, ...fields, updatedAt: ctx.now() });
   });
 }
 
 export function deleteAgent(ctx: Context, id: string): void {
   rmSync(agentFolder(ctx, id), { recursive: true, force: true });
   dropMail(ctx, id);
-  database(ctx).run("DELETE FROM agents WHERE id = ?", [id]);
+  agents.delete(ctx, "id = ?", id);
 }
 
 export function pruneAgents(ctx: Context): void {
-  const times = database(ctx).query("SELECT updated FROM agents").values().flat() as number[];
-  const cutoff = retentionCutoff(times, DAYS_KEPT, ctx.now());
+  const times = withDatabase(ctx, HERD, (database) => database.query("SELECT updated FROM agents").values());
+  const cutoff = retentionCutoff(times.flat() as number[], DAYS_KEPT, ctx.now());
   for (const agent of select(ctx, "updated < ?", cutoff)) if (!isAtWork(agent)) deleteAgent(ctx, agent.id);
 }
 
 export function addMail(ctx: Context, id: string, message: Message): void {
-  database(ctx).run("INSERT INTO mail (agent, record) VALUES (?, ?)", [id, JSON.stringify(message)]);
+  mail.put(ctx, { agent: id }, message);
 }
 
 export function readMail(ctx: Context, id: string): (Message & { number: number })[] {
-  const sql = "SELECT number, record FROM mail WHERE agent = ? ORDER BY number";
-  const rows = database(ctx).query<{ number: number; record: string }, [string]>(sql).all(id);
-  return rows.map(({ number, record }) => ({ ...JSON.parse(record), number }));
+  const rows = mail.entries<number>(ctx, "number", "agent = ? ORDER BY number", id);
+  return rows.map(([number, message]) => ({ ...message, number }));
 }
 
 export function dropMail(ctx: Context, id: string, upTo: number = Number.MAX_SAFE_INTEGER): void {
-  database(ctx).run("DELETE FROM mail WHERE agent = ? AND number <= ?", [id, upTo]);
+  mail.delete(ctx, "agent = ? AND number <= ?", id, upTo);
 }
 
 export function answerPath(ctx: Context, id: string): string {
@@ -122,14 +135,9 @@ export function appendLog(ctx: Context, id: string, speaker: string, text: strin
 
 // The plus keeps SQLite from reading every row for the sake of their order.
 function select(ctx: Context, condition: string, ...values: (string | number)[]): Agent[] {
-  const sql = `SELECT record FROM agents WHERE ${condition} ORDER BY +rowid`;
-  return selectRecords(database(ctx), sql, ...values);
+  return agents.select(ctx, `${condition} ORDER BY +rowid`, ...values);
 }
 
 function agentFolder(ctx: Context, id: string): string {
   return join(ctx.paths.data, "herd", id);
-}
-
-function database(ctx: Context): Database {
-  return openDatabase(ctx, HERD);
 }

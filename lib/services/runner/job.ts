@@ -1,9 +1,11 @@
 // What a caller asks of the headless runner, and what it gets back.
+
+import * as v from "valibot";
 import type { Account } from "../../accounts/logins/account.ts";
 import type { Need } from "../../accounts/routing/choose.ts";
 import type { PermissionMode } from "../../clients/claude/headless.ts";
 import type { Limit } from "../../clients/claude/limits.ts";
-import type { ProcessGroup } from "../../os/process-group.ts";
+import { ProcessGroupSchema } from "../../os/process-group.ts";
 
 export type Job = {
   prompt: string;
@@ -55,7 +57,13 @@ export type Failover = Pick<Need, "ceilings"> & {
   busy?(): string[];
 };
 
-export type ClientProcess = { group: ProcessGroup; accountId: string; home: string; sessionId: string };
+export const ClientProcessSchema = v.object({
+  group: ProcessGroupSchema,
+  accountId: v.string(),
+  home: v.string(),
+  sessionId: v.string(),
+});
+export type ClientProcess = v.InferOutput<typeof ClientProcessSchema>;
 
 export type Reply = { text: string; calls: { name: string; input: unknown }[]; isSubagent: boolean };
 
@@ -68,8 +76,19 @@ export type JobReading = { account: Account; limits: Limit[]; isUsingExtra: bool
  * - stopped: by the signal or by `onReading`
  * - blocked: nothing was sent, for a cause that the user must fix
  */
-export type JobOutcome =
-  "done" | "denied" | "capped" | "logged-out" | "refused" | "hung" | "timed-out" | "crashed" | "stopped" | "blocked";
+export const OUTCOMES = [
+  "done",
+  "denied",
+  "capped",
+  "logged-out",
+  "refused",
+  "hung",
+  "timed-out",
+  "crashed",
+  "stopped",
+  "blocked",
+] as const;
+export type JobOutcome = (typeof OUTCOMES)[number];
 
 export type JobResult = {
   outcome: JobOutcome;
