@@ -2,7 +2,7 @@
 // bun run build <name>   that one executable, compiled alone
 import { linkSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { EXECUTABLES } from "../lib/core/executables.ts";
+import { EXECUTABLES } from "../lib/core/paths.ts";
 
 export type BuildKind = "machine-code" | "bytecode";
 

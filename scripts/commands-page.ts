@@ -1,8 +1,8 @@
 // bun scripts/commands-page.ts   renews docs/commands.md
 import { join } from "node:path";
 import { COMMAND_LINES } from "../bin/overkit.ts";
+import { renderHelp, visibleVerbs } from "../lib/core/cli.ts";
 import type { Command, CommandGroup } from "../lib/core/command.ts";
-import { renderHelp, visibleVerbs } from "../lib/core/help.ts";
 
 export const COMMANDS_PAGE = join(import.meta.dir, "../docs/commands.md");
 

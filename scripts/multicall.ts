@@ -1,6 +1,6 @@
 // The entry of the combined build: one file that is whichever executable it was started as.
 import { invokedName, type Main, start } from "../lib/core/context.ts";
-import type { Executable } from "../lib/core/executables.ts";
+import type { Executable } from "../lib/core/paths.ts";
 
 const SCRIPTS: Record<string, () => Promise<{ main: Main }>> = {
   "codex-swap": () => import("../bin/codex-swap.ts"),

@@ -1,8 +1,13 @@
+import { renderUsage } from "citty";
 import { version } from "../../package.json";
-import { parseInvocation, splitAtDashes } from "./arguments.ts";
-import type { Command, CommandGroup } from "./command.ts";
+import { type Command, type CommandGroup, parseInvocation, splitAtDashes } from "./command.ts";
 import type { Context } from "./context.ts";
+import { replaceIfDamaged } from "./database.ts";
 import { describeError, expectedError, KitError } from "./errors.ts";
+import { redactSecrets } from "./failures.ts";
+import { versionedJson } from "./json.ts";
+import { fitMessage } from "./layout.ts";
+import { printable, table } from "./text.ts";
 
 /** Runs an executable's command line and returns its exit code: 0, 1 for a failure, 2 for bad arguments. */
 export async function runCli(
@@ -43,25 +48,49 @@ function isHelpFlag(word: string | undefined): boolean {
 }
 
 async function showHelp(ctx: Context, path: string[], node: Command | CommandGroup): Promise<number> {
-  const { renderHelp } = await import("./help.ts");
   await ctx.print(await renderHelp(path.join(" "), node));
   return 0;
 }
 
 async function report(ctx: Context, path: string[], error: unknown, asJson: boolean): Promise<number> {
-  const { redactSecrets } = await import("./failures.ts");
-  const { printable } = await import("./text.ts");
-  const expected = expectedError(error) ?? (await import("./database.ts")).replaceIfDamaged(ctx, error);
+  const expected = expectedError(error) ?? replaceIfDamaged(ctx, error);
   const isUsage = expected?.type === "UsageError";
   const message = redactSecrets(describeError(expected ?? error));
   if (asJson && !isUsage) {
     const body = { error: { type: expected?.type ?? "InternalError", message } };
-    await ctx.print((await import("./json.ts")).versionedJson(body));
+    await ctx.print(versionedJson(body));
   } else {
     const detail = expected || !(error instanceof Error) ? message : redactSecrets(error.stack ?? message);
     const text = `${path[0]}: ${printable(detail)}${isUsage ? `\nSee: ${path.join(" ")} --help` : ""}`;
     const isForReading = expected && ctx.isTerminal("stderr");
-    await ctx.notice(isForReading ? (await import("./prose.ts")).fitMessage(text, ctx.columns()) : text);
+    await ctx.notice(isForReading ? fitMessage(text, ctx.columns()) : text);
   }
   return isUsage ? 2 : 1;
+}
+
+export async function renderHelp(name: string, node: Command | CommandGroup): Promise<string> {
+  const usage = "verbs" in node ? await groupUsage(name, node) : await commandUsage(name, node);
+  const examples = node.examples.map((example) => `  ${example}`).join("\n");
+  return `${node.summary}\n\n${usage}\n\nEXAMPLES\n\n${examples}`;
+}
+
+/** A group's verbs that start so, loaded, without the ones that only the kit starts. */
+export async function visibleVerbs(group: CommandGroup, start = ""): Promise<[string, Command | CommandGroup][]> {
+  const verbs: [string, Command | CommandGroup][] = [];
+  for (const [verb, load] of Object.entries(group.verbs)) {
+    if (verb.startsWith(start)) verbs.push([verb, (await load()).default]);
+  }
+  return verbs.filter(([, node]) => !("hidden" in node && node.hidden));
+}
+
+async function groupUsage(name: string, group: CommandGroup): Promise<string> {
+  const rows = (await visibleVerbs(group)).map(([verb, node]) => [`  ${verb}`, node.summary]);
+  if (rows.length === 0) return `USAGE ${name}`;
+  return `USAGE ${name} <COMMAND>\n\nCOMMANDS\n\n${table(rows)}`;
+}
+
+async function commandUsage(name: string, command: Command): Promise<string> {
+  // citty colours its help even in a pipe, and opens with a title that the summary replaces.
+  const text = Bun.stripANSI(await renderUsage({ meta: { name }, args: command.args }));
+  return text.slice(text.indexOf("USAGE")).replace(/ +$/gm, "").trimEnd();
 }

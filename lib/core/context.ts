@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, readSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { Executable } from "./executables.ts";
+import type { Executable } from "./paths.ts";
 import { installedExecutable, type Locations, locationsPath, type Paths, resolvePaths } from "./paths.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;

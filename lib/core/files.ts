@@ -5,6 +5,7 @@ import {
   fsyncSync,
   lstatSync,
   mkdirSync,
+  mkdtempSync,
   openSync,
   readdirSync,
   readFileSync,
@@ -15,8 +16,9 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
-import { dirname, resolve } from "node:path";
-import { errorCode, namingFile } from "./errors.ts";
+import { dirname, join, resolve } from "node:path";
+import type { Context } from "./context.ts";
+import { errorCode, expectedError, KitError, namingFile } from "./errors.ts";
 
 export type WriteOptions = {
   /** Default: the mode the file has, or 0600 for a new one. */
@@ -120,5 +122,33 @@ export function removeUnfinishedWrites(path: string): void {
     const sibling = resolve(dirname(target), name);
     if (sibling.startsWith(target) && /^\.\d+\.tmp$/.test(sibling.slice(target.length)))
       rmSync(sibling, { force: true });
+  }
+}
+
+/** A private folder that is deleted with all it holds. Hold it with `using`. */
+export function scratchFolder(ctx: Context): Disposable & { path: string } {
+  const path = mkdtempSync(join(ctx.env.TMPDIR || "/tmp", "overkit-"));
+  return { path, [Symbol.dispose]: () => rmSync(path, { recursive: true, force: true }) };
+}
+
+// A client writes its config and logs before it comes to the login.
+const ROOM_BYTES = 2 * 1024 * 1024;
+
+/**
+ * Call it before starting a client that may renew the login in this folder. A client spends the old refresh token
+ * before it saves the new one, so a save that fails ends the login. Only a real write also meets quotas and mounts.
+ */
+export function requireRoomForLogin(folder: string): void {
+  const trial = join(folder, ".overkit-room");
+  try {
+    makePrivateFolder(folder);
+    try {
+      writeFileSync(trial, new Uint8Array(ROOM_BYTES), { mode: 0o600 });
+    } finally {
+      rmSync(trial, { force: true });
+    }
+  } catch (error) {
+    const message = `A login could not be saved in ${folder} (${errorCode(error)}), so the one there was left unused.`;
+    throw new KitError("StorageError", message, expectedError(error)?.fix);
   }
 }

@@ -1,8 +1,10 @@
 // Text that a user pipes in or names as a file. It is taken whole and as it was written, or refused with the cause.
 import { statSync } from "node:fs";
+import type { ConsolaInstance } from "consola";
 import type { Context } from "./context.ts";
 import { errorCode, KitError } from "./errors.ts";
 import { unlessMissing } from "./files.ts";
+import { spawn } from "./subprocess.ts";
 
 export type Input = {
   /** The start of a sentence: "The export". */
@@ -49,4 +51,38 @@ async function checked(input: Input, read: () => Promise<string>): Promise<strin
   // UTF-16 with no byte-order mark passes for UTF-8.
   if (text.includes("\0")) throw notText;
   return text;
+}
+
+const SECRET: Input = {
+  name: "The token",
+  maxBytes: 64 * 1024,
+  limit: "64 KiB",
+  ifTooLarge: "Pipe in the token alone.",
+};
+
+// consola has no prompt that hides what is typed. `read` and `printf` are built in, so the secret is in no argv.
+const READ_UNSEEN = `trap 'stty echo' EXIT; trap 'exit 130' INT; stty -echo; echo "$1" >&2; read -r line; printf %s "$line"`;
+
+/** A secret from a pipe, or from the terminal without showing it. */
+export async function readSecret(ctx: Context, prompt: string): Promise<string> {
+  if (!ctx.isTerminal("stdin")) return (await readPiped(ctx, SECRET)).trim();
+  const reader = spawn(ctx, ["/bin/sh", "-c", READ_UNSEEN, "sh", prompt], { stdin: "inherit" });
+  return (await reader.stdout.text()).trim();
+}
+
+export function canPrompt(ctx: Context): boolean {
+  return ctx.isTerminal("stdin") && ctx.isTerminal("stdout");
+}
+
+/** Asks for a yes or no, which defaults to no. Without a terminal it names `flag`, the way to say yes. */
+export async function confirm(ctx: Context, question: string, flag: string): Promise<boolean> {
+  const prompts = await prompter(ctx, question, flag);
+  return (await prompts.prompt(question, { type: "confirm", initial: false, cancel: "undefined" })) === true;
+}
+
+/** consola, for a question that `flag` would have answered. */
+export async function prompter(ctx: Context, question: string, flag: string): Promise<ConsolaInstance> {
+  if (!canPrompt(ctx)) throw new KitError("UsageError", `There is no terminal to ask: ${question}`, `Pass ${flag}.`);
+  const { createConsola } = await import("consola");
+  return createConsola({ level: 3, stdout: process.stderr, stderr: process.stderr });
 }

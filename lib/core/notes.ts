@@ -1,9 +1,12 @@
 // Small disposable state with one writer, such as what a hook has already told a session. A note is one JSON file,
 // which costs a hook far less than a database write.
-import { rmSync } from "node:fs";
+import { existsSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
 import type { Context } from "./context.ts";
-import { readText, writeAtomic } from "./files.ts";
+import { databasePath } from "./database.ts";
+import { listFolder, readText, writeAtomic } from "./files.ts";
 import { parseJsonObject } from "./json.ts";
+import { retentionCutoff } from "./time.ts";
 
 export function readNote<T extends object>(ctx: Context, topic: string, key: string): T | undefined {
   return parseJsonObject(readText(notePath(ctx, topic, key))) as T | undefined;
@@ -20,4 +23,20 @@ export function deleteNote(ctx: Context, topic: string, key: string): void {
 // Keys come from outside, so anything but a plain id is hashed.
 function notePath(ctx: Context, topic: string, key: string): string {
   return `${ctx.paths.data}/notes/${topic}/${/^[\w-]{1,64}$/.test(key) ? key : Bun.hash(key)}.json`;
+}
+
+const DAYS_KEPT = 30;
+
+/** Deletes the notes that nothing has written in a month of use. */
+export function pruneNotes(ctx: Context): void {
+  const root = join(ctx.paths.data, "notes");
+  // Version 0.1.0 noted which profile each session ran in. Those notes stay until sessions.db has imported them.
+  const isImported = existsSync(databasePath(ctx, "sessions"));
+  const notes = listFolder(root)
+    .filter((topic) => isImported || topic !== "session-profile")
+    .flatMap((topic) => listFolder(join(root, topic)).map((name) => join(root, topic, name)))
+    .map((path) => ({ path, writtenAt: statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? ctx.now() }));
+  const times = notes.map(({ writtenAt }) => writtenAt);
+  const cutoff = retentionCutoff(times, DAYS_KEPT, ctx.now());
+  for (const { path, writtenAt } of notes) if (writtenAt < cutoff) rmSync(path, { force: true });
 }

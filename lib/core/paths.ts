@@ -1,6 +1,5 @@
 import { isAbsolute, join, resolve } from "node:path";
 import type { Environment } from "./context.ts";
-import type { Executable } from "./executables.ts";
 
 export type Paths = {
   home: string;
@@ -60,3 +59,18 @@ export function abbreviatePath(path: string, home: string): string {
 function xdg(value: string | undefined): string | undefined {
   return value && isAbsolute(value) ? value : undefined;
 }
+
+/** The scripts in bin/. */
+export const EXECUTABLES = [
+  "ccherd",
+  "codex-swap",
+  "cswap",
+  "ctx-watch",
+  "fleet",
+  "overkit",
+  "overnight",
+  "statusline",
+  "swap-guard",
+] as const;
+
+export type Executable = (typeof EXECUTABLES)[number];

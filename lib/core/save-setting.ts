@@ -1,14 +1,12 @@
 import { isUtf8 } from "node:buffer";
 import { readFileSync } from "node:fs";
-import { parse } from "@decimalturn/toml-patch";
+import { parse, patch } from "@decimalturn/toml-patch";
 import type { Context } from "./context.ts";
 import { KitError } from "./errors.ts";
 import { unlessMissing, writeAtomic } from "./files.ts";
 import type { JsonObject } from "./json.ts";
 import { acquireMutex } from "./mutex.ts";
-import { rememberSettings } from "./past-settings.ts";
-import { checkSetting, notUtf8, readToml, type Setting, storedPath } from "./settings.ts";
-import { patchToml } from "./toml-edit.ts";
+import { checkSetting, notUtf8, readToml, rememberSettings, type Setting, storedPath } from "./settings.ts";
 
 /** Checks a value and stores it, keeping the file's other lines. `undefined` goes back to the default. */
 export async function saveSetting<T>(ctx: Context, setting: Setting<T>, value: unknown): Promise<T> {
@@ -27,4 +25,25 @@ export async function saveSetting<T>(ctx: Context, setting: Setting<T>, value: u
   writeAtomic(ctx.paths.settings, bom + patchToml(text, document));
   rememberSettings(ctx, readToml(ctx.paths.settings));
   return checked ?? setting.default;
+}
+
+/** The text, changed in one place to hold `document`. The patcher tidies every line, so the others are put back. */
+export function patchToml(text: string, document: object): string {
+  const eol = /\r?\n/.exec(text)?.[0] ?? "\n";
+  const before = linesOf(text);
+  const after = linesOf(patch(text.replaceAll("\r\n", "\n"), document).replaceAll("\n", eol));
+  const head = countAlike(before, after);
+  const tail = countAlike(before.slice(head).reverse(), after.slice(head).reverse());
+  const changed = after.slice(head, after.length - tail);
+  return [...before.slice(0, head), ...changed, ...before.slice(before.length - tail)].join("");
+}
+
+function linesOf(text: string): string[] {
+  return text.split(/(?<=\n)/);
+}
+
+function countAlike(one: string[], other: string[]): number {
+  const tidied = (line: string): string => line.trimEnd() + (line.endsWith("\n") ? "\n" : "");
+  const index = one.findIndex((line, at) => other[at] === undefined || tidied(line) !== tidied(other[at]));
+  return index < 0 ? one.length : index;
 }

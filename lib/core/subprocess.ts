@@ -1,6 +1,6 @@
 import type { Context, Environment } from "./context.ts";
 import { errorCode, KitError } from "./errors.ts";
-import type { Executable } from "./executables.ts";
+import type { Executable } from "./paths.ts";
 
 export type Launch = { env?: Environment; cwd?: string };
 /** Bun closes every descriptor past stderr in a child, unless it is named in `descriptors`. */

@@ -93,3 +93,8 @@ export function shellQuote(word: string): string {
   // fish reads a backslash inside single quotes as an escape, so both characters go outside them.
   return /^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word) ? word : `'${word.replace(/['\\]/g, "'\\$&'")}'`;
 }
+
+/** The first `length` hex digits of the text's SHA-256. */
+export function shortHash(text: string, length: number): string {
+  return Bun.CryptoHasher.hash("sha256", text, "hex").slice(0, length);
+}

@@ -1,6 +1,8 @@
 import * as v from "valibot";
+import type { Context } from "../core/context.ts";
 import { errorCode } from "../core/errors.ts";
 import { readText } from "../core/files.ts";
+import { run } from "../core/subprocess.ts";
 
 /** A process, told apart from a later one with the same id where the system allows. */
 export const ProcessRefSchema = v.object({ pid: v.number(), start: v.optional(v.string()) });
@@ -38,4 +40,23 @@ function readStatus(pid: number): { state?: string; startTicks?: string } | unde
     if (errorCode(error) === "ESRCH") return undefined;
     throw error;
   }
+}
+
+/** This process's parent, its parent and so on. */
+export async function* ancestors(ctx: Context): AsyncGenerator<number> {
+  for (let pid = await parentOf(ctx, ctx.pid); pid > 0; pid = await parentOf(ctx, pid)) yield pid;
+}
+
+async function parentOf(ctx: Context, pid: number): Promise<number> {
+  if (ctx.platform === "linux") return Number(/^PPid:\s*(\d+)/m.exec(readText(`/proc/${pid}/status`) ?? "")?.[1]);
+  return Number((await run(ctx, ["/bin/ps", "-o", "ppid=", "-p", String(pid)], { timeoutMs: 2000 })).stdout);
+}
+
+/** A process's arguments. Where only `ps` has them, a word with a space in it cannot be told from two. */
+export async function commandLineOf(ctx: Context, pid: number): Promise<{ argv: string[]; isExact: boolean }> {
+  if (ctx.platform === "linux") {
+    return { argv: readText(`/proc/${pid}/cmdline`)?.split("\0").slice(1, -1) ?? [], isExact: true };
+  }
+  const { stdout } = await run(ctx, ["/bin/ps", "-ww", "-o", "args=", "-p", String(pid)], { timeoutMs: 2000 });
+  return { argv: stdout.trim().split(" ").slice(1), isExact: false };
 }

@@ -3,9 +3,8 @@ import { join } from "node:path";
 import type { Context } from "../core/context.ts";
 import { KitError } from "../core/errors.ts";
 import { makePrivateFolder } from "../core/files.ts";
-import { shortHash } from "../core/hash.ts";
 import { findProgram, type RunOptions, type RunResult, run, runAttached } from "../core/subprocess.ts";
-import { oneLine, truncate } from "../core/text.ts";
+import { oneLine, shortHash, truncate } from "../core/text.ts";
 import { SECOND } from "../core/time.ts";
 
 export type SshFailure = "unknown-host-key" | "changed-host-key" | "no-key" | "unknown-name" | "unreachable";

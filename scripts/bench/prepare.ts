@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { EXECUTABLES } from "../../lib/core/executables.ts";
+import { EXECUTABLES } from "../../lib/core/paths.ts";
 import { type BuildOptions, build, compile } from "../build.ts";
 import type { Bench } from "./suite.ts";
 

@@ -2,7 +2,7 @@
 import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { parseInteger } from "../../lib/core/arguments.ts";
+import { parseInteger } from "../../lib/core/command.ts";
 import { describeError } from "../../lib/core/errors.ts";
 import { onSignals } from "../../lib/core/subprocess.ts";
 import { MINUTE } from "../../lib/core/time.ts";

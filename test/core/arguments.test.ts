@@ -1,6 +1,5 @@
 import { expect, test } from "bun:test";
-import { parseInvocation } from "../../lib/core/arguments.ts";
-import { parseStrictly } from "../../lib/core/flags.ts";
+import { parseInvocation, parseStrictly } from "../../lib/core/command.ts";
 
 const args = {
   first: { type: "positional" },

@@ -1,6 +1,5 @@
 import { expect, test } from "bun:test";
-import { notify } from "../../lib/os/notify.ts";
-import { showOnDesktop } from "../../lib/os/notify-channels.ts";
+import { notify, showOnDesktop } from "../../lib/os/notify.ts";
 import { contextIn } from "../support/context.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { waitFor } from "../support/wait.ts";

@@ -1,7 +1,7 @@
 import { existsSync, renameSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { EXECUTABLES } from "../../lib/core/executables.ts";
 import { listFolder } from "../../lib/core/files.ts";
+import { EXECUTABLES } from "../../lib/core/paths.ts";
 import { build, kindFor } from "../../scripts/build.ts";
 
 export const CHECKOUT = join(import.meta.dir, "../..");

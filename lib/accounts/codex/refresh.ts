@@ -5,11 +5,10 @@ import { type CodexAccount, codexAccounts, loginFile } from "../../clients/codex
 import { PLAN_BUCKET } from "../../clients/codex/limits.ts";
 import { newestRollouts, readRolloutTail } from "../../clients/codex/rollout.ts";
 import type { Context } from "../../core/context.ts";
-import { requireRoomForLogin } from "../../core/disk-space.ts";
-import { fileStamp } from "../../core/files.ts";
-import { shortHash } from "../../core/hash.ts";
+import { fileStamp, requireRoomForLogin } from "../../core/files.ts";
 import { acquireMutex } from "../../core/mutex.ts";
 import { startInBackground } from "../../core/subprocess.ts";
+import { shortHash } from "../../core/text.ts";
 import { hasElapsed, MINUTE, SECOND } from "../../core/time.ts";
 import { within } from "../../core/wait.ts";
 import { isSignedIn, type Meter, readMeter, recordBucket, writeMeter } from "./meter.ts";

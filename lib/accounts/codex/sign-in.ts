@@ -3,7 +3,7 @@ import { type CodexAccount, codexAccounts, linkCodexHome } from "../../clients/c
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { makePrivateFolder } from "../../core/files.ts";
-import { confirm } from "../../core/prompt.ts";
+import { confirm } from "../../core/input.ts";
 import { runAttached } from "../../core/subprocess.ts";
 import { oneLine, shellQuote } from "../../core/text.ts";
 import { describeTwin, useCommand } from "./accounts.ts";

@@ -3,7 +3,7 @@ import { realpathSync } from "node:fs";
 import { compareIssue, isWhole, loginFromSecret } from "../../clients/claude/login.ts";
 import { defaultProfile, profileAt } from "../../clients/claude/profile.ts";
 import { writeLogin } from "../../clients/claude/store.ts";
-import { parseInteger } from "../../core/arguments.ts";
+import { parseInteger } from "../../core/command.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { unlessMissing } from "../../core/files.ts";

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import type { Identity } from "../../clients/claude/global-config.ts";
 import type { Context } from "../../core/context.ts";
 import { listFolder, readText, writeAtomic } from "../../core/files.ts";
-import { shortHash } from "../../core/hash.ts";
 import { formatJson, parseJsonObject } from "../../core/json.ts";
+import { shortHash } from "../../core/text.ts";
 import type { Account } from "./account.ts";
 
 export type Label = { account: Account; identity?: Identity };

@@ -7,7 +7,7 @@ import type { Context } from "../../core/context.ts";
 import { oneLine, shownPath, table, truncate } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
 import { answerColumns } from "../../core/typed-command.ts";
-import { ancestors } from "../../os/ancestors.ts";
+import { ancestors } from "../../os/processes.ts";
 import { accountName } from "./account.ts";
 import { accountOfProfile, allProfiles, type Roster } from "./roster.ts";
 

@@ -1,6 +1,6 @@
 import type { Context } from "../../core/context.ts";
-import { requireRoomForLogin } from "../../core/disk-space.ts";
 import { KitError } from "../../core/errors.ts";
+import { requireRoomForLogin } from "../../core/files.ts";
 import { dayOf } from "../../core/time.ts";
 import { type Account, accountName, type LoginState, loginState, reloginCommand } from "./account.ts";
 import { LOCK_WAIT_MS, lockTimeout } from "./exclusive.ts";

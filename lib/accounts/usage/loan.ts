@@ -3,7 +3,7 @@
 import { isRenewing } from "../../clients/claude/locks.ts";
 import { defaultProfile, type Profile } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
-import { requireRoomForLogin } from "../../core/disk-space.ts";
+import { requireRoomForLogin } from "../../core/files.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
 import { pollUntil } from "../../core/wait.ts";
 import { type Account, homeOf, loginState } from "../logins/account.ts";

@@ -2,7 +2,7 @@
 // machines, and a burst blocks them for up to an hour.
 
 import { findClaude } from "../../clients/claude/client.ts";
-import { parseInteger } from "../../core/arguments.ts";
+import { parseInteger } from "../../core/command.ts";
 import type { Context } from "../../core/context.ts";
 import { startInBackground } from "../../core/subprocess.ts";
 import { plural, screenOf } from "../../core/text.ts";

@@ -3,9 +3,9 @@
 import type { ArgDef } from "citty";
 import { glanceAtRoster } from "../../accounts/logins/roster.ts";
 import { codexAccounts } from "../../clients/codex/homes.ts";
+import { visibleVerbs } from "../../core/cli.ts";
 import type { Command, CommandGroup } from "../../core/command.ts";
 import type { Context } from "../../core/context.ts";
-import { visibleVerbs } from "../../core/help.ts";
 import { readMachines } from "../../services/remote/machines.ts";
 
 type Suggestion = [word: string, description: string];

@@ -3,9 +3,8 @@
 import { join } from "node:path";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
-import { EXECUTABLES } from "../../core/executables.ts";
 import { formatJson } from "../../core/json.ts";
-import { abbreviatePath, installedExecutable, locationsPath } from "../../core/paths.ts";
+import { abbreviatePath, EXECUTABLES, installedExecutable, locationsPath } from "../../core/paths.ts";
 import { spawn } from "../../core/subprocess.ts";
 import type { Edit } from "../../services/installer/edits/kinds.ts";
 import type { Part } from "../../services/installer/part.ts";

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import type { Context } from "../../core/context.ts";
 import { describeError, expectedError, KitError } from "../../core/errors.ts";
+import { canPrompt, confirm } from "../../core/input.ts";
 import { acquireMutex } from "../../core/mutex.ts";
 import { deleteNote, readNote, writeNote } from "../../core/notes.ts";
-import { canPrompt, confirm } from "../../core/prompt.ts";
 import { oneLine, paintFor, shownPath } from "../../core/text.ts";
 import { applyParts, inspectParts } from "../../services/installer/engine.ts";
 import { describeFindings, finishParts } from "../../services/installer/report.ts";

@@ -7,8 +7,8 @@ import { listFolder, readSmallText } from "../../core/files.ts";
 import { saveSetting } from "../../core/save-setting.ts";
 import { type Setting, storedValue } from "../../core/settings.ts";
 import { shownPath } from "../../core/text.ts";
-import { mayChangeSchedule } from "../../os/scheduler.ts";
-import { agentsFolder, unloadAgent } from "../../os/scheduler-launchd.ts";
+import { mayChangeSchedule } from "../../os/scheduler/choose.ts";
+import { agentsFolder, unloadAgent } from "../../os/scheduler/launchd.ts";
 import { closeGap, findBlock } from "../../services/installer/edits/text.ts";
 import {
   readUserFile,

@@ -2,11 +2,12 @@
 import type { Context } from "../../core/context.ts";
 import { describeError, KitError } from "../../core/errors.ts";
 import { isJsonObject, type JsonObject } from "../../core/json.ts";
-import { forgetOlderSettings, rememberSettings } from "../../core/past-settings.ts";
 import {
   checkSetting,
   fallbackWarning,
+  forgetOlderSettings,
   readToml,
+  rememberSettings,
   requireSetting,
   type Setting,
   storedPath,

@@ -28,7 +28,7 @@ import {
   WAKES_PER_HOUR,
 } from "../../features/swap/settings.ts";
 import { KEYRING_SECONDS } from "../../features/tokens/vaults.ts";
-import { NOTIFY_DESKTOP, NOTIFY_FORMAT, NOTIFY_WEBHOOK } from "../../os/notify-channels.ts";
+import { NOTIFY_DESKTOP, NOTIFY_FORMAT, NOTIFY_WEBHOOK } from "../../os/notify.ts";
 import { DEADLINE_SECONDS, SPREAD_CAPS } from "../../services/remote/settings.ts";
 import { ALLOW_ACCOUNT_SWITCH, ALLOW_SETTINGS_KEY } from "../../services/runner/settings.ts";
 import { KEEPALIVE, LOGIN_WARNINGS, TICK_ENABLED } from "../../services/scheduler/tick.ts";

@@ -1,6 +1,7 @@
 // /swap artifacts, /swap doctor and /swap spend.
-import { parseInvocation } from "../../core/arguments.ts";
+
 import type { Command } from "../../core/command.ts";
+import { parseInvocation } from "../../core/command.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { oneLine, withoutColour } from "../../core/text.ts";

@@ -24,7 +24,7 @@ export const CHORES: Chore[] = [
   {
     name: "prune-notes",
     period: DAY,
-    load: async () => ({ default: (await import("../../core/prune-notes.ts")).pruneNotes }),
+    load: async () => ({ default: (await import("../../core/notes.ts")).pruneNotes }),
   },
   {
     name: "loop-guard",

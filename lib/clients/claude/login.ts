@@ -1,7 +1,7 @@
 // One account's credential, as Claude Code 2.1.358 stores it.
 import * as v from "valibot";
-import { shortHash } from "../../core/hash.ts";
 import { type JsonObject, lenient } from "../../core/json.ts";
+import { shortHash } from "../../core/text.ts";
 import { DAY } from "../../core/time.ts";
 
 // The server gives eight hours.

@@ -1,6 +1,7 @@
 // What one profile's .claude.json passes on to another, in Claude Code 2.1.358.
-import { shortHash } from "../../core/hash.ts";
+
 import type { JsonObject } from "../../core/json.ts";
+import { shortHash } from "../../core/text.ts";
 
 type Entry = { path: string[]; value: unknown };
 

@@ -4,10 +4,9 @@ import { join } from "node:path";
 import * as v from "valibot";
 import type { Context, Environment } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
-import { readText, writeAtomic } from "../../core/files.ts";
+import { readText, scratchFolder, writeAtomic } from "../../core/files.ts";
 import { isJsonObject, lenient } from "../../core/json.ts";
 import { expandPath } from "../../core/paths.ts";
-import { scratchFolder } from "../../core/scratch.ts";
 import { findProgram, run } from "../../core/subprocess.ts";
 import { MINUTE } from "../../core/time.ts";
 

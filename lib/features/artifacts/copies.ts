@@ -5,7 +5,7 @@ import type { Publish } from "../../clients/claude/artifact-tool.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { makePrivateFolder, unlessMissing } from "../../core/files.ts";
-import { shortHash } from "../../core/hash.ts";
+import { shortHash } from "../../core/text.ts";
 
 const MAX_BYTES = 256 * 1024 * 1024;
 

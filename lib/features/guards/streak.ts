@@ -1,6 +1,6 @@
 // Decides when a failure is a repeat, and what the model hears of it.
 import type { ToolFailure } from "../../clients/claude/hook-protocol.ts";
-import { shortHash } from "../../core/hash.ts";
+import { shortHash } from "../../core/text.ts";
 import { hasElapsed, MINUTE } from "../../core/time.ts";
 
 export type Streak = { signature: string; count: number; at: number };

@@ -1,7 +1,6 @@
 // The text of a handoff package. Its file name, first line and headings are those of overclaude 1.0.5 and overcodex 0.2.
 import { KitError } from "../../core/errors.ts";
-import { shortHash } from "../../core/hash.ts";
-import { oneLine, truncate } from "../../core/text.ts";
+import { oneLine, shortHash, truncate } from "../../core/text.ts";
 import { SECOND } from "../../core/time.ts";
 
 export type Section = { heading: string; text: string };

@@ -11,7 +11,7 @@ import { onSignals, STOP_SIGNALS } from "../../core/subprocess.ts";
 import { oneLine } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
 import { within } from "../../core/wait.ts";
-import { keepAwake } from "../../os/keep-awake.ts";
+import { keepAwake } from "../../os/desktop.ts";
 import type { JobReading } from "../../services/runner/job.ts";
 import type { NightConfig } from "./config.ts";
 import { type NightJob, shortId, statusLabel, titleOf } from "./job.ts";

@@ -4,7 +4,7 @@ import type { Context } from "../../core/context.ts";
 import { quietly } from "../../core/failures.ts";
 import { readText, writeAtomic } from "../../core/files.ts";
 import { dayOf, formatTime, HOUR, localTime } from "../../core/time.ts";
-import { openInBrowser } from "../../os/browser.ts";
+import { openInBrowser } from "../../os/desktop.ts";
 import { notify } from "../../os/notify.ts";
 import type { NightConfig } from "./config.ts";
 import { isFinished, type NightJob, shortId, titleOf } from "./job.ts";

@@ -1,5 +1,5 @@
 import type { Context } from "../../core/context.ts";
-import { fitSentences } from "../../core/prose.ts";
+import { fitSentences } from "../../core/layout.ts";
 import { bar, oneLine, type Screen, table, truncate } from "../../core/text.ts";
 import { formatMultiple, formatUsd } from "./amounts.ts";
 import { type Grouping, type Report, sumOf } from "./report.ts";

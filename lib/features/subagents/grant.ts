@@ -6,8 +6,7 @@ import type { Session } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { oneLine } from "../../core/text.ts";
-import { ancestors } from "../../os/ancestors.ts";
-import { commandLineOf } from "../../os/command-line.ts";
+import { ancestors, commandLineOf } from "../../os/processes.ts";
 import type { Grant } from "./agent.ts";
 import { possibleModes } from "./note-mode.ts";
 

@@ -3,9 +3,9 @@
 import * as v from "valibot";
 import type { HookInput } from "../../clients/claude/hook-protocol.ts";
 import type { Context } from "../../core/context.ts";
-import { shortHash } from "../../core/hash.ts";
 import { acquireMutex } from "../../core/mutex.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
+import { shortHash } from "../../core/text.ts";
 import { hasElapsed, MINUTE, SECOND } from "../../core/time.ts";
 
 /** A command may hold a secret, so only its hash is kept. The session and each of its agents can have their own mode. */

@@ -5,7 +5,7 @@ import { callerSession, type Session } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { oneLine } from "../../core/text.ts";
-import { ancestors } from "../../os/ancestors.ts";
+import { ancestors } from "../../os/processes.ts";
 import type { Correspondent } from "./agent.ts";
 
 /** For what grants permissions: a session's command is the session's even when its environment has been cleared. */

@@ -8,8 +8,7 @@ import { type DatabaseSpec, transaction, withDatabase } from "../../core/databas
 import { redactSecrets } from "../../core/failures.ts";
 import { makePrivateFolder } from "../../core/files.ts";
 import { RecordTable } from "../../core/records.ts";
-import { retentionCutoff } from "../../core/retention.ts";
-import { formatTime } from "../../core/time.ts";
+import { formatTime, retentionCutoff } from "../../core/time.ts";
 import {
   type Agent,
   AgentSchema,

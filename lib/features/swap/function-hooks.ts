@@ -3,7 +3,7 @@ import type { Session } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { MINUTE } from "../../core/time.ts";
-import { ancestors } from "../../os/ancestors.ts";
+import { ancestors } from "../../os/processes.ts";
 
 const TOPIC = "function-hooks";
 

@@ -1,6 +1,6 @@
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
-import { scratchFolder } from "../../core/scratch.ts";
+import { scratchFolder } from "../../core/files.ts";
 import { findOffer } from "./offer.ts";
 import { recordedSource } from "./source.ts";
 import { isCheckOff, noteLatest } from "./status.ts";

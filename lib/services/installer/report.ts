@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import type { Context } from "../../core/context.ts";
-import { bullets } from "../../core/prose.ts";
+import { bullets } from "../../core/layout.ts";
 import { paintFor, printable, shownPath, table } from "../../core/text.ts";
 import type { Finding } from "./engine.ts";
 import type { Part } from "./part.ts";

@@ -7,7 +7,7 @@ import { installedExecutable } from "../../core/paths.ts";
 import { readSetting } from "../../core/settings.ts";
 import { run } from "../../core/subprocess.ts";
 import { formatDuration, hasElapsed, MINUTE, SECOND } from "../../core/time.ts";
-import { chooseScheduler, mayChangeSchedule, type SchedulerChoice, schedulerNamed } from "../../os/scheduler.ts";
+import { chooseScheduler, mayChangeSchedule, type SchedulerChoice, schedulerNamed } from "../../os/scheduler/choose.ts";
 import type { Part, Problem } from "../installer/part.ts";
 import { readSchedule, saveSchedule, schedulePath, withSavedEnvironment } from "./environment.ts";
 import { KEEPALIVE, readLastTick, recordTick, TICK_ENABLED } from "./tick.ts";

@@ -2,7 +2,7 @@
 // for a lock without holding up the view, and finishes even if the view is closed.
 import type { Context } from "../../core/context.ts";
 import { describeError } from "../../core/errors.ts";
-import type { Executable } from "../../core/executables.ts";
+import type { Executable } from "../../core/paths.ts";
 import { run } from "../../core/subprocess.ts";
 import { oneLine } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";

@@ -3,7 +3,7 @@
 import { isCapped, type Meter, percentText, readMeter, shownWindows } from "../../accounts/codex/meter.ts";
 import { activeName, type CodexAccount, codexAccounts } from "../../clients/codex/homes.ts";
 import type { Context } from "../../core/context.ts";
-import { joined } from "../../core/fit.ts";
+import { joined } from "../../core/layout.ts";
 import { oneLine, type Paint, truncate } from "../../core/text.ts";
 import { formatAge, formatDuration, HOUR } from "../../core/time.ts";
 

@@ -5,7 +5,7 @@ import { liveSessions, type Session } from "../../clients/claude/sessions.ts";
 import { MARGIN_COLUMNS, parseStatuslineInput, ROWS_SHOWN } from "../../clients/claude/statusline-input.ts";
 import type { Context } from "../../core/context.ts";
 import { quietly } from "../../core/failures.ts";
-import { fit } from "../../core/fit.ts";
+import { fit } from "../../core/layout.ts";
 import { readNote } from "../../core/notes.ts";
 import { withColour, withoutColour } from "../../core/text.ts";
 import { needsMovingAhead, planMoveAhead } from "../../features/swap/move-ahead.ts";

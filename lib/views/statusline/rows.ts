@@ -19,7 +19,7 @@ import {
   windowLabel,
 } from "../../accounts/usage/usage.ts";
 import type { StatuslineInput } from "../../clients/claude/statusline-input.ts";
-import { fit, joined } from "../../core/fit.ts";
+import { fit, joined } from "../../core/layout.ts";
 import { bar, inThousands, oneLine, type Paint, plural, pressureStyle, truncate } from "../../core/text.ts";
 import { formatAge, formatDuration } from "../../core/time.ts";
 import type { Checkout } from "./checkout.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { readdirSync } from "node:fs";
 import { COMMAND_LINES } from "../../../bin/overkit.ts";
-import { EXECUTABLES } from "../../../lib/core/executables.ts";
+import { EXECUTABLES } from "../../../lib/core/paths.ts";
 import { COMMANDS_PAGE, commandsPage, everyCommand } from "../../../scripts/commands-page.ts";
 import { CHECKOUT } from "../../support/build.ts";
 import { contextIn } from "../../support/context.ts";

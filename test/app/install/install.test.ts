@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { appendFileSync, readdirSync, rmSync, statSync } from "node:fs";
 import { HOOKS } from "../../../lib/app/hooks/table.ts";
-import { EXECUTABLES } from "../../../lib/core/executables.ts";
+import { EXECUTABLES } from "../../../lib/core/paths.ts";
 import { compiledKit } from "../../support/build.ts";
 import { askOnce, openClaude } from "../../support/claude.ts";
 import { logIn } from "../../support/logins.ts";

@@ -1,8 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, utimesSync } from "node:fs";
 import { logMove } from "../../../lib/accounts/logins/moves.ts";
-import { writeNote } from "../../../lib/core/notes.ts";
-import { pruneNotes } from "../../../lib/core/prune-notes.ts";
+import { pruneNotes, writeNote } from "../../../lib/core/notes.ts";
 import { DAY } from "../../../lib/core/time.ts";
 import { enterCalls, ledgerDatabase, noCounts, readTotals } from "../../../lib/features/spend/ledger.ts";
 import { accountOfPayer, nextChange, payerOf } from "../../../lib/features/spend/payer.ts";

@@ -1,7 +1,7 @@
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
 import { printJson } from "../../../core/json.ts";
-import { wrappedTable } from "../../../core/prose.ts";
+import { wrappedTable } from "../../../core/layout.ts";
 import { saveSetting } from "../../../core/save-setting.ts";
 import { readSetting, type Setting } from "../../../core/settings.ts";
 import { oneLine } from "../../../core/text.ts";

@@ -1,5 +1,4 @@
-import { parseInteger } from "../../../core/arguments.ts";
-import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
+import { defineCommand, JSON_FLAG, parseInteger } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
 import { readText } from "../../../core/files.ts";
 import { printJson } from "../../../core/json.ts";

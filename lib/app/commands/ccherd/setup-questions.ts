@@ -2,8 +2,8 @@
 import { join } from "node:path";
 import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";
+import { canPrompt, prompter } from "../../../core/input.ts";
 import { expandPath } from "../../../core/paths.ts";
-import { canPrompt, prompter } from "../../../core/prompt.ts";
 import { oneLine, shownPath } from "../../../core/text.ts";
 import { type Folder, familyOf } from "../../../features/subagents/folders.ts";
 

@@ -5,7 +5,7 @@ import { quiesce } from "../../../accounts/codex/sign-in.ts";
 import { activeName, PRIMARY, setActiveName } from "../../../clients/codex/homes.ts";
 import { defineCommand, YES_FLAG } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
-import { confirm } from "../../../core/prompt.ts";
+import { confirm } from "../../../core/input.ts";
 import { oneLine } from "../../../core/text.ts";
 
 export default defineCommand({

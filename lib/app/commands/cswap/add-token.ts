@@ -2,7 +2,7 @@ import { addSecret, NAMING_FLAGS, parseNaming, welcome } from "../../../accounts
 import { defineCommand } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";
-import { readSecret } from "../../../core/secret-input.ts";
+import { readSecret } from "../../../core/input.ts";
 
 export default defineCommand({
   summary: "Register a setup token or an API key, read from stdin",

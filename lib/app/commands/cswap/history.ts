@@ -1,7 +1,6 @@
 import { type Party, readMoves } from "../../../accounts/logins/moves.ts";
 import { reconcile } from "../../../accounts/logins/reconcile.ts";
-import { parseInteger } from "../../../core/arguments.ts";
-import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
+import { defineCommand, JSON_FLAG, parseInteger } from "../../../core/command.ts";
 import { printJson } from "../../../core/json.ts";
 import { oneLine, paintFor, table } from "../../../core/text.ts";
 import { formatDate, formatTime, isoSeconds } from "../../../core/time.ts";

@@ -1,8 +1,7 @@
 import { defineCommand } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
-import { shortHash } from "../../../core/hash.ts";
 import { startInBackground } from "../../../core/subprocess.ts";
-import { capitalised, truncate, withoutColour } from "../../../core/text.ts";
+import { capitalised, shortHash, truncate, withoutColour } from "../../../core/text.ts";
 import type { Entry } from "../../../views/dashboard/accounts.ts";
 import { type Action, type Message, perform } from "../../../views/dashboard/actions.ts";
 import { entriesOf, readScene, type Scene } from "../../../views/dashboard/snapshot.ts";

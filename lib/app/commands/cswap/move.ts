@@ -3,8 +3,7 @@ import { ACCOUNT_ARGUMENT, namedAccount } from "../../../accounts/logins/reconci
 import { MAX_ACCOUNT_NUMBER, setNumber } from "../../../accounts/logins/registration.ts";
 import { readRoster } from "../../../accounts/logins/roster.ts";
 import { updateJoins } from "../../../accounts/routing/pools.ts";
-import { parseInteger } from "../../../core/arguments.ts";
-import { defineCommand } from "../../../core/command.ts";
+import { defineCommand, parseInteger } from "../../../core/command.ts";
 
 export default defineCommand({
   summary: "Give an account another number, trading with whoever has it",

@@ -1,4 +1,4 @@
-import { splitAtDashes } from "../../../core/arguments.ts";
+import { splitAtDashes } from "../../../core/command.ts";
 
 const SHORT_VERBS = new Map([
   ["ls", "list"],

@@ -1,7 +1,6 @@
 import { reconcile } from "../../../accounts/logins/reconcile.ts";
 import { PROBE_INTERVAL } from "../../../accounts/usage/refresh.ts";
-import { parseInteger } from "../../../core/arguments.ts";
-import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
+import { defineCommand, JSON_FLAG, parseInteger } from "../../../core/command.ts";
 import { MINUTE, SECOND } from "../../../core/time.ts";
 import { mappedAccount } from "../../../features/projects/assign.ts";
 import type { Decision } from "../../../features/projects/decide.ts";

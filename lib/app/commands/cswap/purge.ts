@@ -8,7 +8,7 @@ import { purgeUnclaimed } from "../../../accounts/logins/unclaimed.ts";
 import { removeAccount, requireNoPinnedSession } from "../../../accounts/remove.ts";
 import { defineCommand, YES_FLAG } from "../../../core/command.ts";
 import { listFolder } from "../../../core/files.ts";
-import { confirm } from "../../../core/prompt.ts";
+import { confirm } from "../../../core/input.ts";
 import { plural } from "../../../core/text.ts";
 import { readMappings, writeMapping } from "../../../features/projects/mappings.ts";
 import { backupsFolder, LOGINS_BACKUP } from "../../migrate/backup.ts";

@@ -3,7 +3,7 @@ import { ACCOUNT_ARGUMENT, namedAccount } from "../../../accounts/logins/reconci
 import { readRoster } from "../../../accounts/logins/roster.ts";
 import { removeAccount, requireNoPinnedSession } from "../../../accounts/remove.ts";
 import { defineCommand, YES_FLAG } from "../../../core/command.ts";
-import { confirm } from "../../../core/prompt.ts";
+import { confirm } from "../../../core/input.ts";
 import { orphanWarnings } from "../../../features/projects/assign.ts";
 
 export default defineCommand({

@@ -1,5 +1,4 @@
-import { parseInteger } from "../../../core/arguments.ts";
-import { type CommandGroup, defineCommand, JSON_FLAG, verbsOf } from "../../../core/command.ts";
+import { type CommandGroup, defineCommand, JSON_FLAG, parseInteger, verbsOf } from "../../../core/command.ts";
 import { printJson } from "../../../core/json.ts";
 import { expandPath } from "../../../core/paths.ts";
 import { paintFor } from "../../../core/text.ts";

@@ -1,5 +1,5 @@
 import { defineCommand } from "../../../core/command.ts";
-import { confirm } from "../../../core/prompt.ts";
+import { confirm } from "../../../core/input.ts";
 import { plural } from "../../../core/text.ts";
 import { carryOut, planSwap } from "../../../features/fleet/swap-plan.ts";
 

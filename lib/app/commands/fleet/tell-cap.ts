@@ -1,7 +1,7 @@
 import { defineCommand } from "../../../core/command.ts";
 import { quietly } from "../../../core/failures.ts";
-import { shortHash } from "../../../core/hash.ts";
 import { acquireMutex } from "../../../core/mutex.ts";
+import { shortHash } from "../../../core/text.ts";
 import { CAPPED } from "../../../features/fleet/requests/swap.ts";
 import { tryAsking } from "../../../services/remote/ask.ts";
 import { readMachines } from "../../../services/remote/machines.ts";

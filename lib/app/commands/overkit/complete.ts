@@ -1,7 +1,7 @@
 // What a shell runs on Tab. It prints one word a line, with a description after a tab.
 import { basename } from "node:path";
 import { type Command, type CommandGroup, defineCommand } from "../../../core/command.ts";
-import type { Executable } from "../../../core/executables.ts";
+import type { Executable } from "../../../core/paths.ts";
 import { oneLine, shellQuote } from "../../../core/text.ts";
 import { suggest } from "../../completions/suggest.ts";
 

@@ -1,7 +1,7 @@
 import { type CommandGroup, defineCommand, JSON_FLAG, verbsOf } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
 import { printJson, versionedJson } from "../../../core/json.ts";
-import { wrappedTable } from "../../../core/prose.ts";
+import { wrappedTable } from "../../../core/layout.ts";
 import { saveSetting } from "../../../core/save-setting.ts";
 import { readToml, requireSetting, type Setting } from "../../../core/settings.ts";
 import { oneLine, paintFor, printable, truncate } from "../../../core/text.ts";

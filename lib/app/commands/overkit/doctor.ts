@@ -1,7 +1,7 @@
 import { defineCommand } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
 import { expectedError } from "../../../core/errors.ts";
-import { canPrompt, confirm } from "../../../core/prompt.ts";
+import { canPrompt, confirm } from "../../../core/input.ts";
 import { runAttached } from "../../../core/subprocess.ts";
 import { oneLine, paintFor } from "../../../core/text.ts";
 import { readMachines } from "../../../services/remote/machines.ts";

@@ -1,5 +1,5 @@
 import { defineCommand, YES_FLAG } from "../../../core/command.ts";
-import { confirm } from "../../../core/prompt.ts";
+import { confirm } from "../../../core/input.ts";
 import { describePlan, moveIn, planMove, wasInterrupted } from "../../migrate/move-in.ts";
 
 export default defineCommand({

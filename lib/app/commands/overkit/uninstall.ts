@@ -1,5 +1,5 @@
 import { defineCommand } from "../../../core/command.ts";
-import { confirm } from "../../../core/prompt.ts";
+import { confirm } from "../../../core/input.ts";
 import { printable, shownPath } from "../../../core/text.ts";
 import { applyParts, inspectParts } from "../../../services/installer/engine.ts";
 import { isInstalled, readManifest } from "../../../services/installer/manifest.ts";

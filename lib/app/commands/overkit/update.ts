@@ -1,8 +1,8 @@
 import { version } from "../../../../package.json";
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
+import { scratchFolder } from "../../../core/files.ts";
 import { printJson } from "../../../core/json.ts";
-import { scratchFolder } from "../../../core/scratch.ts";
 import { oneLine } from "../../../core/text.ts";
 import { applyOffer, unlessInterrupted } from "../../../features/update/apply.ts";
 import { findOffer } from "../../../features/update/offer.ts";

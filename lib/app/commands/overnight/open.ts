@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { defineCommand } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
 import { nightPath } from "../../../features/overnight/places.ts";
-import { openInBrowser } from "../../../os/browser.ts";
+import { openInBrowser } from "../../../os/desktop.ts";
 
 export default defineCommand({
   summary: "Open the morning page in the browser",

@@ -1,8 +1,7 @@
 import { nextAccount } from "../../../accounts/codex/accounts.ts";
 import { askReadOnly } from "../../../clients/codex/exec.ts";
 import { checkVerdict, readSchema } from "../../../clients/codex/verdict.ts";
-import { parseInteger } from "../../../core/arguments.ts";
-import { defineCommand } from "../../../core/command.ts";
+import { defineCommand, parseInteger } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";
 import { formatJson } from "../../../core/json.ts";

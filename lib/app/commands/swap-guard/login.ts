@@ -2,7 +2,7 @@ import { ACCOUNT_ARGUMENT } from "../../../accounts/logins/reconcile.ts";
 import { relogin, resolveForLogin } from "../../../accounts/logins/sign-in.ts";
 import { defineCommand } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
-import { confirm } from "../../../core/prompt.ts";
+import { confirm } from "../../../core/input.ts";
 
 export default defineCommand({
   summary: "Sign in to an account again, without touching any other",

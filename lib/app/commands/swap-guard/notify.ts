@@ -1,8 +1,7 @@
 import { defineCommand } from "../../../core/command.ts";
 import { describeError, KitError } from "../../../core/errors.ts";
 import { logFailure } from "../../../core/failures.ts";
-import { tidyNotification } from "../../../os/notify.ts";
-import { postToWebhook, showOnDesktop } from "../../../os/notify-channels.ts";
+import { postToWebhook, showOnDesktop, tidyNotification } from "../../../os/notify.ts";
 
 const CHANNELS = { desktop: showOnDesktop, webhook: postToWebhook };
 

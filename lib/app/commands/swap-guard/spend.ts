@@ -1,6 +1,5 @@
 import { statSync } from "node:fs";
-import { parseInteger } from "../../../core/arguments.ts";
-import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
+import { defineCommand, JSON_FLAG, parseInteger } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";
 import { writeAtomic } from "../../../core/files.ts";

@@ -2,7 +2,7 @@ import { findClaude } from "../../../clients/claude/client.ts";
 import { findCodex } from "../../../clients/codex/client.ts";
 import { codexAccounts } from "../../../clients/codex/homes.ts";
 import type { Context } from "../../../core/context.ts";
-import { scratchFolder } from "../../../core/scratch.ts";
+import { scratchFolder } from "../../../core/files.ts";
 import { run } from "../../../core/subprocess.ts";
 import { SECOND } from "../../../core/time.ts";
 import type { Diagnosis } from "../../../services/installer/part.ts";

@@ -9,7 +9,7 @@ import {
   skillsFolder,
 } from "../../../clients/openclaw/host.ts";
 import type { Context } from "../../../core/context.ts";
-import { canPrompt, confirm } from "../../../core/prompt.ts";
+import { canPrompt, confirm } from "../../../core/input.ts";
 import { oneLine, shownPath } from "../../../core/text.ts";
 import { readManifest } from "../../../services/installer/manifest.ts";
 import type { Part } from "../../../services/installer/part.ts";

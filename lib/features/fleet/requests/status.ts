@@ -6,7 +6,7 @@ import { reconcile } from "../../../accounts/logins/reconcile.ts";
 import { allProfiles, type Roster, readRoster } from "../../../accounts/logins/roster.ts";
 import { liveSessions } from "../../../clients/claude/sessions.ts";
 import type { Context } from "../../../core/context.ts";
-import { shortHash } from "../../../core/hash.ts";
+import { shortHash } from "../../../core/text.ts";
 import { usesKeychain } from "../../../os/keychain.ts";
 import { readLoad } from "../../../os/load.ts";
 import { Amount, Count, defineRequest, Label } from "../../../services/remote/protocol.ts";

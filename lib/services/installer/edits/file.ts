@@ -1,7 +1,7 @@
 import { lstatSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { basename } from "node:path";
 import { unlessMissing, writeAtomic } from "../../../core/files.ts";
-import { shortHash } from "../../../core/hash.ts";
+import { shortHash } from "../../../core/text.ts";
 import type { EditKind } from "./kinds.ts";
 import { requireWritableFolder } from "./user-file.ts";
 

@@ -1,6 +1,6 @@
 import { parse } from "@decimalturn/toml-patch";
 import { isJsonObject, type JsonObject } from "../../../core/json.ts";
-import { patchToml } from "../../../core/toml-edit.ts";
+import { patchToml } from "../../../core/save-setting.ts";
 import type { EditKind } from "./kinds.ts";
 import { fromBytes, readUserFile, restore, rewrite, toBytes, type UserFile, unusable } from "./user-file.ts";
 

@@ -1,7 +1,6 @@
 // A systemd user timer and the service that it starts.
 import { join } from "node:path";
-import type { Scheduler } from "./scheduler.ts";
-import { ask, demand, succeeds } from "./scheduler-control.ts";
+import { ask, demand, type Scheduler, succeeds } from "./scheduler.ts";
 
 const SYSTEMCTL = ["systemctl", "--user"];
 const TIMER = "overkit-tick.timer";

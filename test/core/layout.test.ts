@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { bullets, wrappedTable } from "../../lib/core/prose.ts";
+import { bullets, wrappedTable } from "../../lib/core/layout.ts";
 
 test("a long item breaks between sentences, so that its command stays on one line", () => {
   const item = "The guard is on. To stop it: /swap guard off";

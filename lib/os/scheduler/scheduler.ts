@@ -1,9 +1,20 @@
-// Runs a scheduler's own command-line tool.
-import type { Context } from "../core/context.ts";
-import { KitError } from "../core/errors.ts";
-import { findProgram, type RunResult, run } from "../core/subprocess.ts";
-import { oneLine } from "../core/text.ts";
-import { SECOND } from "../core/time.ts";
+// A system scheduler runs one command every minute. Each is controlled through its own command-line tool.
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { findProgram, type RunResult, run } from "../../core/subprocess.ts";
+import { oneLine } from "../../core/text.ts";
+import { SECOND } from "../../core/time.ts";
+
+export type Scheduler = {
+  name: string;
+  isAvailable(ctx: Context): Promise<boolean>;
+  /** Each file that must be in place before `register`, by path. */
+  files(ctx: Context, command: string[]): Record<string, string>;
+  register(ctx: Context, command: string[]): Promise<void>;
+  isRegistered(ctx: Context, command: string[]): Promise<boolean>;
+  /** Comes before the files are deleted. It does no harm when nothing is registered. */
+  unregister(ctx: Context): Promise<void>;
+};
 
 const NOT_INSTALLED: RunResult = { code: 127, stdout: "", stderr: "it is not installed", timedOut: false };
 

@@ -1,24 +1,15 @@
-// The system's own scheduler, which runs one command every minute.
-import { realpathSync } from "node:fs";
-import type { Context } from "../core/context.ts";
-import { KitError } from "../core/errors.ts";
-import { unlessMissing } from "../core/files.ts";
-import { findProgram, run } from "../core/subprocess.ts";
-import { SECOND } from "../core/time.ts";
-import { cron } from "./scheduler-cron.ts";
-import { launchd } from "./scheduler-launchd.ts";
-import { systemd } from "./scheduler-systemd.ts";
+// Chooses the scheduler to use on this machine.
 
-export type Scheduler = {
-  name: string;
-  isAvailable(ctx: Context): Promise<boolean>;
-  /** Each file that must be in place before `register`, by path. */
-  files(ctx: Context, command: string[]): Record<string, string>;
-  register(ctx: Context, command: string[]): Promise<void>;
-  isRegistered(ctx: Context, command: string[]): Promise<boolean>;
-  /** Comes before the files are deleted. It does no harm when nothing is registered. */
-  unregister(ctx: Context): Promise<void>;
-};
+import { realpathSync } from "node:fs";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { unlessMissing } from "../../core/files.ts";
+import { findProgram, run } from "../../core/subprocess.ts";
+import { SECOND } from "../../core/time.ts";
+import { cron } from "./cron.ts";
+import { launchd } from "./launchd.ts";
+import type { Scheduler } from "./scheduler.ts";
+import { systemd } from "./systemd.ts";
 
 export type SchedulerChoice = { scheduler: Scheduler } | { scheduler?: undefined; whyNone: string };
 

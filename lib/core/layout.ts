@@ -1,5 +1,5 @@
 // Longer text laid out for a terminal, which would otherwise break it in the middle of a word.
-import { table } from "./text.ts";
+import { table, truncate } from "./text.ts";
 
 const NARROWEST_COLUMN = 24;
 const SENTENCE_GAP = /(?<=\.) (?=[A-Z])/g;
@@ -43,4 +43,22 @@ export function fitMessage(message: string, columns: number): string {
 
 function wrap(text: string, columns: number): string {
   return Number.isFinite(columns) ? Bun.wrapAnsi(text, Math.max(1, columns)) : text;
+}
+
+/** Draws a row with ever fewer of its `details`, which are listed least useful first, until it fits. */
+export function fit<const Detail extends string>(
+  width: number,
+  details: readonly Detail[],
+  draw: (shows: (detail: Detail) => boolean) => string,
+): string {
+  for (let dropped = 0; ; dropped++) {
+    const row = draw((detail) => details.indexOf(detail) >= dropped);
+    if (Bun.stringWidth(row) <= width) return row;
+    if (dropped === details.length) return truncate(row, width);
+  }
+}
+
+/** Joins the parts that have something to say. */
+export function joined(separator: string, parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join(separator);
 }

@@ -1,8 +1,7 @@
 // A launch agent. It runs in the user's login session, where the keychain is open.
 import { join } from "node:path";
-import type { Context } from "../core/context.ts";
-import type { Scheduler } from "./scheduler.ts";
-import { ask, demand, succeeds } from "./scheduler-control.ts";
+import type { Context } from "../../core/context.ts";
+import { ask, demand, type Scheduler, succeeds } from "./scheduler.ts";
 
 const LABEL = "dev.overkit.tick";
 const DOMAIN = `gui/${process.getuid?.()}`;

@@ -1,6 +1,13 @@
 import type { Context } from "../core/context.ts";
 import { findProgram, spawn } from "../core/subprocess.ts";
 
+/** Hands a page to the desktop and does not wait for it. Says whether there was anything to hand it to. */
+export function openInBrowser(ctx: Context, path: string): boolean {
+  const program = findProgram(ctx, ctx.platform === "darwin" ? "open" : "xdg-open");
+  if (program) spawn(ctx, [program, path], { detached: true, stdio: ["ignore", "ignore", "ignore"] }).unref();
+  return program !== undefined;
+}
+
 /** Holds off idle sleep until disposed, where the system offers that. A closed lid still sends a laptop to sleep. */
 export function keepAwake(ctx: Context, why: string): Disposable {
   const [name = "", ...flags] =

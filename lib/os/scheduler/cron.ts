@@ -1,10 +1,9 @@
 // One line in the user's crontab. Every other line is kept as it is.
-import type { Context } from "../core/context.ts";
-import { KitError } from "../core/errors.ts";
-import { findProgram } from "../core/subprocess.ts";
-import { shellQuote } from "../core/text.ts";
-import type { Scheduler } from "./scheduler.ts";
-import { ask, demand, failure } from "./scheduler-control.ts";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { findProgram } from "../../core/subprocess.ts";
+import { shellQuote } from "../../core/text.ts";
+import { ask, demand, failure, type Scheduler } from "./scheduler.ts";
 
 const MARK = "# overkit tick";
 const OWN_LINES = new RegExp(`^[^#\\n].* ${MARK}[ \\t\\r]*(\\n|$)`, "gm");

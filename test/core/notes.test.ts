@@ -1,7 +1,6 @@
 import { expect, test } from "bun:test";
 import { utimesSync } from "node:fs";
-import { readNote, writeNote } from "../../lib/core/notes.ts";
-import { pruneNotes } from "../../lib/core/prune-notes.ts";
+import { pruneNotes, readNote, writeNote } from "../../lib/core/notes.ts";
 import { DAY } from "../../lib/core/time.ts";
 import { contextIn } from "../support/context.ts";
 import { Sandbox } from "../support/sandbox.ts";
