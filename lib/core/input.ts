@@ -1,6 +1,6 @@
 // Text that a user pipes in or names as a file. It is taken whole and as it was written, or refused with the cause.
 import { statSync } from "node:fs";
-import type { ConsolaInstance } from "consola";
+import type { ConsolaInstance, PromptOptions } from "consola";
 import type { Context } from "./context.ts";
 import { errorCode, KitError } from "./errors.ts";
 import { unlessMissing } from "./files.ts";
@@ -80,8 +80,19 @@ export async function confirm(ctx: Context, question: string, flag: string): Pro
   return (await prompts.prompt(question, { type: "confirm", initial: false, cancel: "undefined" })) === true;
 }
 
-/** consola, for a question that `flag` would have answered. */
-export async function prompter(ctx: Context, question: string, flag: string): Promise<ConsolaInstance> {
+/** Asks a question that `flag` would have answered. Cancelling it ends the command. */
+export async function ask<Options extends PromptOptions>(
+  ctx: Context,
+  question: string,
+  flag: string,
+  options: Options,
+) {
+  const answer = await (await prompter(ctx, question, flag)).prompt(question, { ...options, cancel: "undefined" });
+  if (answer === undefined) throw new KitError("ValidationError", "Cancelled. Nothing was changed.");
+  return answer;
+}
+
+async function prompter(ctx: Context, question: string, flag: string): Promise<ConsolaInstance> {
   if (!canPrompt(ctx)) throw new KitError("UsageError", `There is no terminal to ask: ${question}`, `Pass ${flag}.`);
   const { createConsola } = await import("consola");
   return createConsola({ level: 3, stdout: process.stderr, stderr: process.stderr });

@@ -9,12 +9,12 @@ import { MINUTE } from "../core/time.ts";
 const REDIRECTS = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR)$/;
 const KEPT_OUTPUT = 600;
 
-/** `env` is laid over the context's. */
+/** Runs git in a folder and returns its result, failed or not. `env` adds variables, or removes those set to undefined. */
 export async function tryGit(
   ctx: Context,
   folder: string,
   args: string[],
-  options: Partial<Pick<RunOptions, "env" | "detached" | "timeoutMs">> = {},
+  options: Partial<Pick<RunOptions, "env" | "detached" | "timeoutMs" | "maxBytes">> = {},
 ): Promise<RunResult> {
   const program = findProgram(ctx, "git");
   if (!program) throw new KitError("ProcessError", "This needs git, which is not on PATH.", "Install it.");
@@ -24,6 +24,13 @@ export async function tryGit(
     ...options,
     env: { ...inherited, ...options.env },
   });
+}
+
+/** The output of a command that has to succeed. */
+export async function git(ctx: Context, folder: string, args: string[]): Promise<string> {
+  const result = await tryGit(ctx, folder, args);
+  if (result.code === 0) return result.stdout.trimEnd();
+  throw new KitError("ProcessError", `git failed in ${folder} (${complaintOf(result)}).`);
 }
 
 /** The end of what a failed command said, as one line. */

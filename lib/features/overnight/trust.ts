@@ -5,7 +5,7 @@ import { KitError } from "../../core/errors.ts";
 import { readText, realPath, writeAtomic } from "../../core/files.ts";
 import { expandPath } from "../../core/paths.ts";
 import { oneLine, shellQuote } from "../../core/text.ts";
-import { complaintOf, tryGit } from "../../os/git.ts";
+import { tryGit } from "../../os/git.ts";
 import { nightPath } from "./places.ts";
 
 export type Trust = "edit" | "bypass";
@@ -47,13 +47,6 @@ function linesIn(ctx: Context, file: string): string[] {
 function repoOn(ctx: Context, line: string): string | undefined {
   const path = line.trim();
   return isAbsolute(path) || path.startsWith("~/") ? realPath(expandPath(path, ctx.paths.home, "/")) : undefined;
-}
-
-/** The output of a command that has to succeed. */
-export async function git(ctx: Context, folder: string, args: string[]): Promise<string> {
-  const result = await tryGit(ctx, folder, args);
-  if (result.code === 0) return result.stdout.trimEnd();
-  throw new KitError("ProcessError", `git failed in ${folder} (${complaintOf(result)}).`);
 }
 
 /** The real path of the checkout that holds a folder which a person named. */

@@ -4,9 +4,8 @@ import { dirname, join } from "node:path";
 import type { Context } from "../../core/context.ts";
 import { describeError, expectedError, KitError } from "../../core/errors.ts";
 import { makePrivateFolder } from "../../core/files.ts";
-import { complaintOf, tryGit } from "../../os/git.ts";
+import { complaintOf, git, tryGit } from "../../os/git.ts";
 import { type NightJob, titleOf, type Workplace } from "./job.ts";
-import { git } from "./trust.ts";
 
 export type SavedWork = { diffstat?: string; warnings: string[] };
 

@@ -1,12 +1,14 @@
 // What a render knows of a git checkout without running git: its HEAD file, and a note left by the background refresh.
+
 import { statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { Context, Environment } from "../../core/context.ts";
 import { fileStamp, readText } from "../../core/files.ts";
 import { acquireMutex } from "../../core/mutex.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
-import { findProgram, run } from "../../core/subprocess.ts";
+import { findProgram } from "../../core/subprocess.ts";
 import { SECOND } from "../../core/time.ts";
+import { tryGit } from "../../os/git.ts";
 
 export type Checkout = {
   root: string;
@@ -76,11 +78,9 @@ export async function inspectCheckout(ctx: Context, root: string): Promise<void>
 }
 
 async function askGit(ctx: Context, root: string): Promise<Pick<Inspection, "head" | "isDirty">> {
-  const git = findProgram(ctx, "git");
-  if (!git) return {};
+  if (!findProgram(ctx, "git")) return {};
   const ask = (args: string[], blanked: string[]) =>
-    run(ctx, [git, "--no-optional-locks", ...args], {
-      cwd: root,
+    tryGit(ctx, root, ["--no-optional-locks", ...args], {
       env: gitEnvironment(ctx, blanked),
       timeoutMs: TIMEOUT,
       maxBytes: MAX_BYTES,
@@ -102,13 +102,13 @@ async function askGit(ctx: Context, root: string): Promise<Pick<Inspection, "hea
 }
 
 function gitEnvironment(ctx: Context, blanked: string[]): Environment {
-  const inherited = Object.entries(ctx.env).filter(([name]) => !/^GIT_(?!CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$)/.test(name));
+  const removed = Object.keys(ctx.env).filter((name) => /^GIT_(?!CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$)/.test(name));
   const blanks = blanked.flatMap((key, index) => [
     [`GIT_CONFIG_KEY_${index}`, key],
     [`GIT_CONFIG_VALUE_${index}`, ""],
   ]);
   return {
-    ...Object.fromEntries([...inherited, ...blanks]),
+    ...Object.fromEntries([...removed.map((name) => [name, undefined]), ...blanks]),
     GIT_CONFIG_COUNT: String(blanked.length),
     // A partial clone would fetch a missing object, through a transport of the project's choosing.
     GIT_NO_LAZY_FETCH: "1",

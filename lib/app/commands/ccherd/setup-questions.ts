@@ -2,13 +2,14 @@
 import { join } from "node:path";
 import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";
-import { canPrompt, prompter } from "../../../core/input.ts";
+import { ask, canPrompt } from "../../../core/input.ts";
 import { expandPath } from "../../../core/paths.ts";
 import { oneLine, shownPath } from "../../../core/text.ts";
 import { type Folder, familyOf } from "../../../features/subagents/folders.ts";
 
-export type Organization = { uuid: string; name: string };
-export type Selection = { dirs: string[]; families: string[] };
+type Organization = { uuid: string; name: string };
+type Option = { value: string; label: string };
+type FolderSelection = { dirs: string[]; families: string[] };
 
 const OTHER = "other";
 
@@ -38,7 +39,7 @@ export async function chooseOrganizations(ctx: Context, known: Organization[], t
   );
 }
 
-export async function chooseFolders(ctx: Context, folders: Folder[]): Promise<Selection> {
+export async function chooseFolders(ctx: Context, folders: Folder[]): Promise<FolderSelection> {
   const fresh = folders.filter((folder) => folder.login && !folder.account && !folder.isDefault);
   if (fresh.length === 0) return { dirs: [], families: [] };
   const options = [
@@ -58,7 +59,9 @@ export async function chooseFolders(ctx: Context, folders: Folder[]): Promise<Se
     "--dir FOLDER or --schema FOLDER for each",
     options,
   );
-  const other = ticked.includes(OTHER) ? await askForText(ctx, "Which other folder?", "--dir", "") : "";
+  const other = ticked.includes(OTHER)
+    ? await ask(ctx, "Which other folder?", "--dir", { type: "text", default: "" })
+    : "";
   return {
     dirs: [
       ...ticked.filter((value) => fresh.some(({ dir }) => dir === value)),
@@ -71,30 +74,26 @@ export async function chooseFolders(ctx: Context, folders: Folder[]): Promise<Se
 /** Asked only of someone who would otherwise be left with one account or none. */
 export async function countNewAccounts(ctx: Context, accountCount: number): Promise<string> {
   if (accountCount > 1 || !canPrompt(ctx)) return "0";
-  return await askForText(ctx, "How many more subscriptions do you want to sign in to now?", "--new", "0");
+  const question = "How many more subscriptions do you want to sign in to now?";
+  return await ask(ctx, question, "--new", { type: "text", default: "0", placeholder: "0" });
 }
 
 export async function chooseSkillPlace(ctx: Context, repo: string): Promise<string> {
-  const question = "Where should the skill go?";
   const options = [
     { value: "user", label: "With your own skills, for every project" },
     { value: "repo", label: shownPath(ctx, join(repo, ".claude/skills")) },
     { value: "none", label: "Nowhere" },
   ];
-  const prompts = await prompter(ctx, question, "--skill user, --skill repo or --skill none");
-  return answered(await prompts.prompt(question, { type: "select", options, cancel: "undefined" }));
+  return await ask(ctx, "Where should the skill go?", "--skill user, --skill repo or --skill none", {
+    type: "select",
+    options,
+  });
 }
 
-/** A yes or no that is no when nobody can be asked. */
+/** Asks for a yes or no. Without a terminal the answer is no. */
 export async function offer(ctx: Context, question: string, flag: string): Promise<boolean> {
   if (!canPrompt(ctx)) return false;
-  return answered(
-    await (await prompter(ctx, question, flag)).prompt(question, {
-      type: "confirm",
-      initial: false,
-      cancel: "undefined",
-    }),
-  );
+  return await ask(ctx, question, flag, { type: "confirm", initial: false });
 }
 
 function matchOrganizations(known: Organization[], typed: string): string[] {
@@ -105,32 +104,8 @@ function matchOrganizations(known: Organization[], typed: string): string[] {
   throw new KitError("ValidationError", `There is no organization "${oneLine(typed)}".`, fix);
 }
 
-async function askToTick(
-  ctx: Context,
-  question: string,
-  flag: string,
-  options: { value: string; label: string }[],
-): Promise<string[]> {
-  const prompts = await prompter(ctx, question, flag);
-  // consola's types say that these are the options, but they are the values.
-  return answered(
-    await prompts.prompt(`${question} (Space ticks, Enter goes on)`, {
-      type: "multiselect",
-      options,
-      required: false,
-      cancel: "undefined",
-    }),
-  ).map(String);
-}
-
-async function askForText(ctx: Context, question: string, flag: string, fallback: string): Promise<string> {
-  const prompts = await prompter(ctx, question, flag);
-  return answered(
-    await prompts.prompt(question, { type: "text", default: fallback, placeholder: fallback, cancel: "undefined" }),
-  );
-}
-
-function answered<T>(answer: T | undefined): T {
-  if (answer === undefined) throw new KitError("ValidationError", "Cancelled. Nothing was changed.");
-  return answer;
+async function askToTick(ctx: Context, question: string, flag: string, options: Option[]): Promise<string[]> {
+  const prompt = { type: "multiselect", options, required: false } as const;
+  // consola's types say that it returns the options, but it returns their values.
+  return (await ask(ctx, `${question} (Space ticks, Enter goes on)`, flag, prompt)).map(String);
 }

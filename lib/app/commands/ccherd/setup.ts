@@ -16,9 +16,9 @@ import {
   foldersOfFamily,
   usualFolders,
 } from "../../../features/subagents/folders.ts";
-import { checkUp } from "../../doctor/examine.ts";
 import { installFiles, setUp } from "../../install/subagents.ts";
-import { describeHerdCheckup, examineAdopted, HERD_CHECKS } from "./checkup.ts";
+import { runDoctor } from "../overkit/doctor.ts";
+import { examineAdopted, SUBAGENT_CHECKS } from "./doctor.ts";
 import * as ask from "./setup-questions.ts";
 
 export default defineCommand({
@@ -79,9 +79,8 @@ export default defineCommand({
     const question =
       "Merge the folders' own skills, memories and settings into one shared set? Files that differ are kept.";
     const repair = args.link ?? (canLink && (await ask.offer(ctx, question, "--link")));
-    const checkup = await checkUp(ctx, { repair, checks: HERD_CHECKS });
+    await runDoctor(ctx, "ccherd", SUBAGENT_CHECKS, { fix: repair });
     await installFiles(ctx);
-    await ctx.print(`\n${describeHerdCheckup(ctx, checkup)}`);
   },
 });
 

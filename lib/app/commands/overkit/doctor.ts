@@ -4,9 +4,11 @@ import { expectedError } from "../../../core/errors.ts";
 import { canPrompt, confirm } from "../../../core/input.ts";
 import { runAttached } from "../../../core/subprocess.ts";
 import { oneLine, paintFor } from "../../../core/text.ts";
+import type { Check } from "../../../services/installer/part.ts";
 import { readMachines } from "../../../services/remote/machines.ts";
 import { type Checkup, checkAgain, checkUp, problemsIn } from "../../doctor/examine.ts";
 import { checkupJson, describeCheckup } from "../../doctor/report.ts";
+import { CHECKS } from "../../doctor/table.ts";
 
 export default defineCommand({
   summary: "Check the whole set-up, and name the fix for each problem",
@@ -16,25 +18,35 @@ export default defineCommand({
     json: { type: "boolean", description: "Print JSON that is safe to paste in a bug report" },
   },
   async run(ctx, { args }) {
-    let checkup = await checkUp(ctx, { repair: args.fix });
-    if (args.fix && !args.json && canPrompt(ctx)) checkup = await offerFixes(ctx, checkup);
-    await ctx.print(
-      args.json
-        ? checkupJson(ctx, checkup, knownHosts(ctx))
-        : describeCheckup(checkup, paintFor(ctx), "overkit doctor --fix"),
-    );
-    return problemsIn(checkup.results).length > 0 ? 1 : 0;
+    return problemsIn((await runDoctor(ctx, "overkit", CHECKS, args)).results).length > 0 ? 1 : 0;
   },
 });
 
-async function offerFixes(ctx: Context, checkup: Checkup): Promise<Checkup> {
+/** Runs the checks and prints the report. `ccherd doctor` does the same with fewer checks. */
+export async function runDoctor(
+  ctx: Context,
+  program: string,
+  checks: Check[],
+  { fix, json }: { fix?: boolean; json?: boolean },
+): Promise<Checkup> {
+  let checkup = await checkUp(ctx, { repair: fix, checks });
+  if (fix && !json && canPrompt(ctx)) checkup = await offerFixes(ctx, checkup, checks);
+  await ctx.print(
+    json
+      ? checkupJson(ctx, checkup, knownHosts(ctx))
+      : describeCheckup(checkup, paintFor(ctx), `${program} doctor --fix`),
+  );
+  return checkup;
+}
+
+async function offerFixes(ctx: Context, checkup: Checkup, checks: Check[]): Promise<Checkup> {
   let hasRun = false;
   for (const { problem, fix, offer } of problemsIn(checkup.results)) {
     if (!offer || !(await confirm(ctx, oneLine(`${problem} ${fix}?`), "--fix"))) continue;
     await runAttached(ctx, offer);
     hasRun = true;
   }
-  return hasRun ? await checkAgain(ctx, checkup) : checkup;
+  return hasRun ? await checkAgain(ctx, checkup, checks) : checkup;
 }
 
 // A damaged list has been reported by its check, which then named no machine.
