@@ -1,5 +1,5 @@
 #!/usr/bin/env bun
-import { runCli } from "../lib/core/cli.ts";
+import { runExecutable } from "../lib/app/commands/run.ts";
 import type { CommandGroup } from "../lib/core/command.ts";
 import { type Context, start } from "../lib/core/context.ts";
 
@@ -20,12 +20,11 @@ export const cli: CommandGroup = {
     log: () => import("../lib/app/commands/ccherd/log.ts"),
     kill: () => import("../lib/app/commands/ccherd/kill.ts"),
     forget: () => import("../lib/app/commands/ccherd/forget.ts"),
-    work: () => import("../lib/app/commands/ccherd/work.ts"),
   },
 };
 
 export async function main(ctx: Context, argv: string[]): Promise<number> {
-  return await runCli(ctx, "ccherd", cli, argv);
+  return await runExecutable(ctx, "ccherd", cli, argv);
 }
 
 if (import.meta.main) await start(main);

@@ -1,6 +1,6 @@
 #!/usr/bin/env bun
 import { VERBS } from "../lib/app/commands/codex-swap/verbs.ts";
-import { runCli } from "../lib/core/cli.ts";
+import { runExecutable } from "../lib/app/commands/run.ts";
 import type { CommandGroup } from "../lib/core/command.ts";
 import { type Context, start } from "../lib/core/context.ts";
 
@@ -12,7 +12,7 @@ export const cli: CommandGroup = {
 };
 
 export async function main(ctx: Context, argv: string[]): Promise<number> {
-  return await runCli(ctx, "codex-swap", cli, argv);
+  return await runExecutable(ctx, "codex-swap", cli, argv);
 }
 
 if (import.meta.main) await start(main);

@@ -1,6 +1,6 @@
 #!/usr/bin/env bun
 import { withVerb } from "../lib/app/commands/cswap/old-spellings.ts";
-import { runCli } from "../lib/core/cli.ts";
+import { runExecutable } from "../lib/app/commands/run.ts";
 import type { CommandGroup } from "../lib/core/command.ts";
 import { type Context, start } from "../lib/core/context.ts";
 import { hasScreen } from "../lib/views/dashboard/terminal.ts";
@@ -38,13 +38,11 @@ export const cli: CommandGroup = {
     import: () => import("../lib/app/commands/cswap/import.ts"),
     purge: () => import("../lib/app/commands/cswap/purge.ts"),
     upgrade: async () => ({ default: (await import("../lib/app/commands/overkit/update.ts")).upgrade }),
-    gather: () => import("../lib/app/commands/cswap/gather.ts"),
-    probe: () => import("../lib/app/commands/cswap/probe.ts"),
   },
 };
 
 export async function main(ctx: Context, argv: string[]): Promise<number> {
-  return await runCli(ctx, "cswap", cli, argv);
+  return await runExecutable(ctx, "cswap", cli, argv);
 }
 
 if (import.meta.main) await start(main);

@@ -1,4 +1,5 @@
 #!/usr/bin/env bun
+import { runExecutable } from "../lib/app/commands/run.ts";
 import type { CommandGroup } from "../lib/core/command.ts";
 import { type Context, start } from "../lib/core/context.ts";
 
@@ -13,7 +14,7 @@ export const cli: CommandGroup = {
 export async function main(ctx: Context, argv: string[]): Promise<number> {
   if (argv[0] === "hook") return await (await import("../lib/app/hooks/run.ts")).runHook(ctx, argv[1]);
   if (argv[0] === "codex") return await (await import("../lib/features/handoff/codex/hook.ts")).runCodexHook(ctx);
-  return await (await import("../lib/core/cli.ts")).runCli(ctx, "ctx-watch", cli, argv);
+  return await runExecutable(ctx, "ctx-watch", cli, argv);
 }
 
 if (import.meta.main) await start(main);

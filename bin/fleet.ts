@@ -1,4 +1,5 @@
 #!/usr/bin/env bun
+import { runExecutable } from "../lib/app/commands/run.ts";
 import type { CommandGroup } from "../lib/core/command.ts";
 import { type Context, start } from "../lib/core/context.ts";
 
@@ -13,13 +14,12 @@ export const cli: CommandGroup = {
     swap: () => import("../lib/app/commands/fleet/swap.ts"),
     login: () => import("../lib/app/commands/fleet/login.ts"),
     remote: () => import("../lib/app/commands/fleet/remote.ts"),
-    "tell-cap": () => import("../lib/app/commands/fleet/tell-cap.ts"),
     terminal: () => import("../lib/app/commands/fleet/terminal.ts"),
   },
 };
 
 export async function main(ctx: Context, argv: string[]): Promise<number> {
-  if (argv[0] !== "serve") return await (await import("../lib/core/cli.ts")).runCli(ctx, "fleet", cli, argv);
+  if (argv[0] !== "serve") return await runExecutable(ctx, "fleet", cli, argv);
   await (await import("../lib/app/remote/serve.ts")).serve(ctx);
   return 0;
 }

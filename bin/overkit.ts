@@ -1,6 +1,6 @@
 #!/usr/bin/env bun
 import type { Executables } from "../lib/app/commands/overkit/complete.ts";
-import { runCli } from "../lib/core/cli.ts";
+import { runExecutable } from "../lib/app/commands/run.ts";
 import type { CommandGroup } from "../lib/core/command.ts";
 import { type Context, start } from "../lib/core/context.ts";
 
@@ -45,7 +45,7 @@ export const COMMAND_LINES: Executables = {
 };
 
 export async function main(ctx: Context, argv: string[]): Promise<number> {
-  return await runCli(ctx, "overkit", cli, argv);
+  return await runExecutable(ctx, "overkit", cli, argv);
 }
 
 if (import.meta.main) await start(main);

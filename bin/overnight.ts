@@ -1,5 +1,5 @@
 #!/usr/bin/env bun
-import { runCli } from "../lib/core/cli.ts";
+import { runExecutable } from "../lib/app/commands/run.ts";
 import type { CommandGroup } from "../lib/core/command.ts";
 import { type Context, start } from "../lib/core/context.ts";
 
@@ -26,7 +26,7 @@ export const cli: CommandGroup = {
 };
 
 export async function main(ctx: Context, argv: string[]): Promise<number> {
-  return await runCli(ctx, "overnight", cli, argv);
+  return await runExecutable(ctx, "overnight", cli, argv);
 }
 
 if (import.meta.main) await start(main);

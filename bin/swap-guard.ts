@@ -1,4 +1,5 @@
 #!/usr/bin/env bun
+import { runExecutable } from "../lib/app/commands/run.ts";
 import type { CommandGroup } from "../lib/core/command.ts";
 import { type Context, start } from "../lib/core/context.ts";
 
@@ -16,21 +17,18 @@ export const cli: CommandGroup = {
     whoami: async () => ({ default: (await import("../lib/app/commands/swap-guard/sessions.ts")).whoami }),
     sessions: async () => ({ default: (await import("../lib/app/commands/swap-guard/sessions.ts")).sessions }),
     preflight: async () => ({ default: (await import("../lib/app/commands/swap-guard/sessions.ts")).preflight }),
-    "follow-up": () => import("../lib/app/commands/swap-guard/follow-up.ts"),
-    "sign-in": () => import("../lib/app/commands/swap-guard/sign-in.ts"),
     keepalive: () => import("../lib/app/commands/swap-guard/keepalive.ts"),
     notify: () => import("../lib/app/commands/swap-guard/notify.ts"),
     spend: () => import("../lib/app/commands/swap-guard/spend.ts"),
-    "spend-refresh": () => import("../lib/app/commands/swap-guard/spend-refresh.ts"),
   },
 };
 
 export async function main(ctx: Context, argv: string[]): Promise<number> {
   // A hook skips the argument parser, which alone would cost it 2 ms.
   if (argv[0] === "hook") return await (await import("../lib/app/hooks/run.ts")).runHook(ctx, argv[1]);
-  // Most scans are short, and a long one lets the JIT in again.
-  if (argv[0]?.startsWith("spend")) Bun.unsafe.setJITPolicy(100);
-  return await (await import("../lib/core/cli.ts")).runCli(ctx, "swap-guard", cli, argv);
+  // Most scans of the logs end before the JIT pays off, and a long one turns it on again.
+  if (argv[argv[0] === "--worker" ? 1 : 0] === "spend") Bun.unsafe.setJITPolicy(100);
+  return await runExecutable(ctx, "swap-guard", cli, argv);
 }
 
 if (import.meta.main) await start(main);

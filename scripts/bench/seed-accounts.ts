@@ -1,15 +1,16 @@
 // Run by makeHome inside a throwaway home: registers made-up accounts, each as if it had just been probed.
+
 import { addCurrentLogin } from "../../lib/accounts/logins/add.ts";
 import { updateUsage } from "../../lib/accounts/usage/record.ts";
 import { withProbeReading } from "../../lib/accounts/usage/usage.ts";
-import { noteChore } from "../../lib/app/commands/statusline/refresh.ts";
+import { recordStart } from "../../lib/app/tasks/run.ts";
+import { STATUSLINE_TASKS } from "../../lib/app/tasks/table.ts";
 import { updateGlobalConfig, withIdentity } from "../../lib/clients/claude/global-config.ts";
 import { defaultProfile } from "../../lib/clients/claude/profile.ts";
 import { writeStore } from "../../lib/clients/claude/store.ts";
 import { type Context, start } from "../../lib/core/context.ts";
 import { DAY, HOUR } from "../../lib/core/time.ts";
 import { writeWeek } from "../../lib/features/spend/status.ts";
-import { EXTRAS } from "../../lib/views/statusline/extras.ts";
 
 async function signIn(ctx: Context, number: number): Promise<void> {
   const owner = { accountUuid: crypto.randomUUID(), organizationUuid: crypto.randomUUID() };
@@ -42,7 +43,7 @@ function recordUsage(ctx: Context, id: string, number: number): void {
 // As if each had just been refreshed, so that no refresh replaces the made-up figures.
 function fillExtras(ctx: Context): void {
   writeWeek(ctx, { costUsd: 1800, isPartial: false, multiple: 19.2 });
-  for (const { name } of EXTRAS) noteChore(ctx, name);
+  for (const { name } of STATUSLINE_TASKS) recordStart(ctx, "statusline", name);
 }
 
 await start(async (ctx, [count]) => {

@@ -35,7 +35,7 @@ export default async function statusline(bench: Bench): Promise<Result[]> {
       ccstatusline: { ...shared, command: [Bun.which("node") ?? process.execPath, ccstatusline], rounds: 5 },
       // A render leaves this to a detached process, whose time the figures above do not hold.
       git: {
-        command: [home.bin("statusline"), "refresh", "--no-upkeep", `--checkout=${cwd}`],
+        command: [home.bin("statusline"), "--worker", "statusline", JSON.stringify([{ checkout: cwd }])],
         env: home.env,
         rounds: 9,
       },

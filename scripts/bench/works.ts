@@ -88,7 +88,7 @@ export const WORKS: Work[] = [
   ["swap-guard keepalive", /./],
   ["swap-guard spend", /\$/, LOOKS_AT_LOGS],
   ["swap-guard spend --all", /\$/, LOOKS_AT_LOGS],
-  ["swap-guard spend-refresh", /^$/, LOOKS_AT_LOGS],
+  ["swap-guard --worker spend", /^$/, LOOKS_AT_LOGS],
   ["ctx-watch status", /No handoff/],
 
   ["codex-swap list --cached", /codex0/],
@@ -150,24 +150,23 @@ export const WORKS: Work[] = [
 
 /** A name stands for the verbs below it too. */
 export const UNTIMED: Record<string, string[]> = {
-  "has a suite of its own": ["statusline", "cswap watch", "cswap gather", "fleet list"],
+  "has a suite of its own": ["cswap watch", "fleet list"],
   "is another name for one that is timed": [
     ...["cswap config get", "cswap config set", "cswap config unset", "overkit fleet", "overkit remote"],
   ],
   "runs a client": [
-    ...["cswap run", "cswap probe", "ccherd spawn", "ccherd send", "ccherd work", "overnight resume"],
-    ...["codex-swap run", "codex-swap probe", "swap-guard codex-review", "swap-guard launch", "swap-guard token run"],
+    ...["cswap run", "ccherd spawn", "ccherd send", "overnight resume"],
+    ...["codex-swap run", "swap-guard codex-review", "swap-guard launch", "swap-guard token run"],
   ],
   "waits for a sign-in, or needs what one leaves in the keychain": [
-    ...["swap-guard login", "swap-guard sign-in", "swap-guard token add", "swap-guard token remove"],
+    ...["swap-guard login", "swap-guard token add", "swap-guard token remove"],
     ...["codex-swap login", "/swap add", "/swap relogin"],
   ],
   "waits for another machine": [
-    ...["fleet add", "fleet remove", "fleet swap", "fleet login", "fleet remote", "fleet tell-cap", "fleet terminal"],
+    ...["fleet add", "fleet remove", "fleet swap", "fleet login", "fleet remote", "fleet terminal"],
     ...["overkit update", "cswap upgrade", "/swap fleet", "/swap remote"],
   ],
   "needs a real install": ["overkit skill-path"],
-  "waits for a session in the background": ["swap-guard follow-up"],
   "runs the system's scheduler, notifier or browser, or git": [
     ...["overnight install", "overnight uninstall", "swap-guard notify", "overnight open", "overnight untrust"],
   ],

@@ -32,7 +32,8 @@ export async function keepRunningChores(world: World): Promise<void> {
     const chores = [
       (isDoomed: boolean) => list(["cswap", "list"], isDoomed),
       (isDoomed: boolean) => tick(["overkit", "tick", "keepalive", "login-warnings"], isDoomed),
-      (isDoomed: boolean) => probe(["cswap", "probe", desk.account(name).id], isDoomed),
+      (isDoomed: boolean) =>
+        probe(["cswap", "--worker", "probe", JSON.stringify([[desk.account(name).id], 0])], isDoomed),
     ];
     await chance.pick(chores)(chance.oneIn(2));
     await world.pause(chance.between(0, 3 * SECOND));

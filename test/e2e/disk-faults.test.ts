@@ -114,10 +114,16 @@ test.each([
   {
     using _claude = kind === "read-only" ? readOnly(box, home) : undefined;
     using _codex = kind === "read-only" ? readOnly(box, homeOf("cy")) : undefined;
-    await box.succeed([...prefix, "cswap", "probe", "--max-age=0", id]);
+    await box.succeed([...prefix, "cswap", "--worker", "probe", JSON.stringify([[id], 0])]);
     expect(recentFailures(contextIn(box), 0)[0].message).toContain(`could not be saved in ${home}`);
     expectClearError(await box.run([...prefix, "cswap", "run", "bob", "--", "-p", "hi"]), /could not be saved/);
-    const asked = await box.run([...prefix, "codex-swap", "probe", "cy"]);
+    const asked = await box.run([
+      ...prefix,
+      "codex-swap",
+      "--worker",
+      "codex-probe",
+      JSON.stringify([{ name: "cy", home: box.path(homeOf("cy")) }, 0]),
+    ]);
     expect(asked.stderr + JSON.stringify(recentFailures(contextIn(box), 0))).toContain(box.path(homeOf("cy")));
   }
   expect([box.service.requests("refresh"), codex.paths]).toEqual([[], []]);

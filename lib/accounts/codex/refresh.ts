@@ -1,4 +1,5 @@
 // Renews the meters: from the newest rollouts, which costs nothing, and else by asking Codex.
+
 import { askStanding } from "../../clients/codex/app-server.ts";
 import { findCodex } from "../../clients/codex/client.ts";
 import { type CodexAccount, codexAccounts, loginFile } from "../../clients/codex/homes.ts";
@@ -7,10 +8,10 @@ import { newestRollouts, readRolloutTail } from "../../clients/codex/rollout.ts"
 import type { Context } from "../../core/context.ts";
 import { fileStamp, requireRoomForLogin } from "../../core/files.ts";
 import { acquireMutex } from "../../core/mutex.ts";
-import { startInBackground } from "../../core/subprocess.ts";
 import { shortHash } from "../../core/text.ts";
 import { hasElapsed, MINUTE, SECOND } from "../../core/time.ts";
 import { within } from "../../core/wait.ts";
+import { startWorker } from "../../core/workers.ts";
 import { isSignedIn, type Meter, readMeter, recordBucket, writeMeter } from "./meter.ts";
 
 export const FRESH_FOR = 3 * MINUTE;
@@ -34,7 +35,9 @@ export default async function refreshInBackground(ctx: Context): Promise<void> {
 export async function refreshMeters(ctx: Context, accounts: CodexAccount[]): Promise<void> {
   const due = findCodex(ctx) ? accounts.filter((one) => isProbeDue(ctx, one, readMeter(ctx, one), FRESH_FOR)) : [];
   for (const account of accounts) readRollouts(ctx, account);
-  const probes = due.map(({ name }) => startInBackground(ctx, "codex-swap", ["probe", name], { cwd: ctx.cwd }).exited);
+  const probes = due.map(
+    (account) => startWorker(ctx, "codex-swap", "codex-probe", [account, FRESH_FOR], { cwd: ctx.cwd }).exited,
+  );
   await within(Promise.all(probes), PROBE_WAIT);
 }
 

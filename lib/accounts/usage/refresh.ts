@@ -4,10 +4,10 @@
 import { findClaude } from "../../clients/claude/client.ts";
 import { parseInteger } from "../../core/command.ts";
 import type { Context } from "../../core/context.ts";
-import { startInBackground } from "../../core/subprocess.ts";
 import { plural, screenOf } from "../../core/text.ts";
 import { HOUR, hasElapsed, MINUTE, SECOND } from "../../core/time.ts";
 import { within } from "../../core/wait.ts";
+import { startWorker } from "../../core/workers.ts";
 import type { Account } from "../logins/account.ts";
 import { reconcile } from "../logins/reconcile.ts";
 import { type Roster, readRoster } from "../logins/roster.ts";
@@ -68,7 +68,7 @@ export async function refreshUsage(ctx: Context, accounts: Account[], options: R
   if (wanted.length === 0) return false;
   options.onStart?.(wanted.length);
   const ids = wanted.map(({ account }) => account.id);
-  const worker = startInBackground(ctx, "cswap", ["probe", `--max-age=${options.maxAge}`, ...ids]);
+  const worker = startWorker(ctx, "cswap", "probe", [ids, options.maxAge]);
   await within(worker.exited, options.waitMs);
   return true;
 }

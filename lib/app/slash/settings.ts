@@ -35,7 +35,7 @@ export async function auto(ctx: Context, call: TypedCall): Promise<TypedReply> {
   const isOn = await saveSetting(ctx, chosen.setting, states[0]);
   if (chosen.setting === LOOP_GUARD) await syncLoopPlugin(ctx);
   const isIdle = isOn && chosen.setting === AUTO_SWAP && !readSetting(ctx, TICK_ENABLED);
-  const caveat = isIdle ? `\nIt needs background chores. Run: overkit config set ${TICK_ENABLED.key} true` : "";
+  const caveat = isIdle ? `\nIt needs background tasks. Run: overkit config set ${TICK_ENABLED.key} true` : "";
   return { answer: `${chosen.title} is ${states[0]}.${caveat}` };
 }
 

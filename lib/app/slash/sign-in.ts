@@ -1,20 +1,27 @@
-// /swap add and /swap relogin. A sign-in outlasts any hook, so a detached worker sees it through.
-import { accountName, reloginCommand } from "../../accounts/logins/account.ts";
+// /swap add and /swap relogin. A sign-in outlasts any hook, so a detached worker waits for it.
+
+import { accountHandle, accountName, reloginCommand } from "../../accounts/logins/account.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { checkNaming } from "../../accounts/logins/registration.ts";
-import { resolveForLogin } from "../../accounts/logins/sign-in.ts";
+import { finishSignIn, relogin, resolveForLogin, signIn } from "../../accounts/logins/sign-in.ts";
 import { requireClaude } from "../../clients/claude/client.ts";
 import type { Context } from "../../core/context.ts";
-import { KitError } from "../../core/errors.ts";
+import { describeError, KitError } from "../../core/errors.ts";
+import { redactSecrets } from "../../core/failures.ts";
 import { acquireMutex } from "../../core/mutex.ts";
-import { startInBackground } from "../../core/subprocess.ts";
-import { SECOND } from "../../core/time.ts";
+import { MINUTE, SECOND } from "../../core/time.ts";
 import type { TypedCall, TypedReply } from "../../core/typed-command.ts";
 import { within } from "../../core/wait.ts";
-import { recentSignIn } from "../../features/swap/sign-in-news.ts";
+import { startWorker } from "../../core/workers.ts";
+import { recentSignIn, recordSignIn } from "../../features/swap/sign-in-news.ts";
 import { nameAndForce } from "../../features/swap/switch-to.ts";
-import { SIGN_IN_MINUTES, SIGN_IN_MUTEX } from "../commands/swap-guard/sign-in.ts";
+import { notify } from "../../os/notify.ts";
 
+/** Without `account`, the login is added as a new one. `force` keeps a login that turns out to be another account's. */
+type SignInRequest = { account?: string; alias?: string; force?: boolean };
+
+const SIGN_IN_MUTEX = "sign-in";
+const SIGN_IN_MINUTES = 5;
 // Long enough to report a client that fails to start.
 const EARLY_END_WAIT = 1.5 * SECOND;
 
@@ -22,18 +29,18 @@ export async function add(ctx: Context, { words }: TypedCall): Promise<TypedRepl
   const { name } = nameAndForce(words, "/swap add [alias]");
   const { alias } = checkNaming({ alias: name }, (await reconcile(ctx)).accounts);
   const inTerminal = `cswap add --login${alias ? ` --alias ${alias}` : ""}`;
-  return await startSignIn(ctx, alias ? [`--alias=${alias}`] : [], "the account to add", inTerminal);
+  return await startSignIn(ctx, { alias }, "the account to add", inTerminal);
 }
 
-export async function relogin(ctx: Context, { words }: TypedCall): Promise<TypedReply> {
+export async function signInAgain(ctx: Context, { words }: TypedCall): Promise<TypedReply> {
   const { name, force } = nameAndForce(words, "/swap relogin <account>");
   if (name === undefined) throw new KitError("UsageError", "Which account?", "Type: /swap relogin <account>");
   const account = await resolveForLogin(ctx, name);
-  const args = [`--account=${account.number}`, ...(force ? ["--force"] : [])];
-  return await startSignIn(ctx, args, accountName(account), reloginCommand(account));
+  const request = { account: String(account.number), force };
+  return await startSignIn(ctx, request, accountName(account), reloginCommand(account));
 }
 
-async function startSignIn(ctx: Context, args: string[], who: string, inTerminal: string): Promise<TypedReply> {
+async function startSignIn(ctx: Context, request: SignInRequest, who: string, inTerminal: string): Promise<TypedReply> {
   requireClaude(ctx);
   const elsewhere = `Without a browser on this machine, run in a terminal: ${inTerminal}`;
   const turn = await acquireMutex(ctx, SIGN_IN_MUTEX);
@@ -43,11 +50,32 @@ async function startSignIn(ctx: Context, args: string[], who: string, inTerminal
   }
   turn[Symbol.dispose]();
   const startedAt = ctx.now();
-  await within(startInBackground(ctx, "swap-guard", ["sign-in", ...args]).exited, EARLY_END_WAIT);
+  await within(startWorker(ctx, "swap-guard", "sign-in", [request]).exited, EARLY_END_WAIT);
   const waiting = [
     `Your browser is opening: sign in to ${who} within ${SIGN_IN_MINUTES} minutes. No other login is touched.`,
     "A notification, and /swap, will say how it went.",
     elsewhere,
   ];
   return { answer: recentSignIn(ctx, startedAt) ?? waiting.join("\n") };
+}
+
+/** The worker that waits for the browser, and reports the result in a notification. */
+export async function completeSignIn(ctx: Context, request: SignInRequest): Promise<void> {
+  using turn = await acquireMutex(ctx, SIGN_IN_MUTEX);
+  if (!turn) return;
+  // The signal is passed on to the client, which would otherwise wait for the browser for ever.
+  using _deadline = setTimeout(() => process.kill(ctx.pid, "SIGTERM"), SIGN_IN_MINUTES * MINUTE);
+  const body = await attempt(ctx, request).catch((error) => redactSecrets(describeError(error)));
+  recordSignIn(ctx, body);
+  await notify(ctx, { title: "Claude sign-in", body });
+}
+
+async function attempt(ctx: Context, request: SignInRequest): Promise<string> {
+  if (request.account === undefined)
+    return await finishSignIn(ctx, await signIn(ctx, { naming: { alias: request.alias } }));
+  const account = await resolveForLogin(ctx, request.account);
+  return await relogin(ctx, account, async (mismatch) => {
+    const fix = `To keep such a login as an account of its own, type: /swap relogin ${accountHandle(account)} force`;
+    if (!request.force) throw new KitError("CredentialError", `${mismatch} It was discarded.`, fix);
+  });
 }

@@ -33,7 +33,7 @@ export const SWAP_WORDS: SwapWord[] = [
     word: "relogin",
     usage: "relogin <account>",
     summary: "Sign in to an account again",
-    load: async () => (await import("./sign-in.ts")).relogin,
+    load: async () => (await import("./sign-in.ts")).signInAgain,
   },
   {
     word: "auto",

@@ -1,35 +1,69 @@
-// What `overkit tick` does, in this order. A tick comes about once a minute.
+// The background tasks of every feature. A task's code is loaded only when it is due.
 import type { Context } from "../../core/context.ts";
 import { DAY, HOUR, MINUTE } from "../../core/time.ts";
+import { startWorker } from "../../core/workers.ts";
+import type { Task } from "./run.ts";
 
-export type Chore = {
-  name: string;
-  /** The least time from one start to the next, whether or not it succeeded. */
-  period: number;
-  /** A module whose default export does it. Later chores wait, so long work goes to `startInBackground`. */
-  load(): Promise<{ default(ctx: Context): unknown }>;
+const PRUNE_NOTES: Task = {
+  name: "prune-notes",
+  period: DAY,
+  run: async (ctx) => (await import("../../core/notes.ts")).pruneNotes(ctx),
 };
 
-export const CHORES: Chore[] = [
-  { name: "move-at-reset", period: 0, load: () => import("../../features/swap/wait-for-room.ts") },
+/** What `overkit tick` runs, in this order, about once a minute. Later tasks wait, so long work goes to a worker. */
+export const TICK_TASKS: Task[] = [
+  {
+    name: "move-at-reset",
+    period: 0,
+    run: async (ctx) => (await import("../../features/swap/wait-for-room.ts")).default(ctx),
+  },
   {
     name: "move-ahead",
     period: 0,
-    load: async () => ({ default: (await import("../../features/swap/move-ahead.ts")).atTick }),
+    run: async (ctx) => (await import("../../features/swap/move-ahead.ts")).atTick(ctx),
   },
-  { name: "auto-swap", period: MINUTE, load: () => import("../../features/swap/auto/check.ts") },
-  { name: "keepalive", period: 10 * MINUTE, load: () => import("./keepalive.ts") },
-  { name: "login-warnings", period: 10 * MINUTE, load: () => import("./login-warnings.ts") },
-  { name: "overnight", period: MINUTE, load: () => import("../../features/overnight/chore.ts") },
   {
-    name: "prune-notes",
-    period: DAY,
-    load: async () => ({ default: (await import("../../core/notes.ts")).pruneNotes }),
+    name: "auto-swap",
+    period: MINUTE,
+    run: async (ctx) => (await import("../../features/swap/auto/check.ts")).default(ctx),
   },
+  { name: "keepalive", period: 10 * MINUTE, run: async (ctx) => (await import("./keepalive.ts")).default(ctx) },
+  {
+    name: "login-warnings",
+    period: 10 * MINUTE,
+    run: async (ctx) => (await import("./login-warnings.ts")).default(ctx),
+  },
+  {
+    name: "overnight",
+    period: MINUTE,
+    run: async (ctx) => (await import("../../features/overnight/chore.ts")).default(ctx),
+  },
+  PRUNE_NOTES,
   {
     name: "loop-guard",
     period: 0,
-    load: async () => ({ default: (await import("../install/loop-plugin.ts")).syncLoopPlugin }),
+    run: async (ctx) => (await import("../install/loop-plugin.ts")).syncLoopPlugin(ctx),
   },
-  { name: "spend", period: HOUR, load: () => import("../../features/spend/refresh.ts") },
+  { name: "spend", period: HOUR, run: startSpendRefresh },
 ];
+
+/** What renders keep fresh. A task that is named after one of the statusline's extras stops while that is hidden. */
+export const STATUSLINE_TASKS: Task[] = [
+  PRUNE_NOTES,
+  {
+    name: "codex",
+    period: 2 * MINUTE,
+    run: async (ctx) => (await import("../../accounts/codex/refresh.ts")).default(ctx),
+  },
+  {
+    name: "fleet",
+    period: 10 * MINUTE,
+    run: async (ctx) => (await import("../../features/fleet/survey.ts")).default(ctx),
+  },
+  { name: "spend", period: 15 * MINUTE, run: startSpendRefresh },
+  { name: "update", period: DAY, run: async (ctx) => (await import("../../features/update/check.ts")).default(ctx) },
+];
+
+function startSpendRefresh(ctx: Context): void {
+  startWorker(ctx, "swap-guard", "spend", []);
+}

@@ -1,7 +1,12 @@
 import type { Context } from "../../core/context.ts";
-import { startInBackground } from "../../core/subprocess.ts";
+import { acquireMutex } from "../../core/mutex.ts";
+import { buildReport, startOfLastDays } from "./report.ts";
+import { writeWeek } from "./status.ts";
 
-/** In a process of its own, because a first scan would hold up the caller's other work. */
-export default async function refreshSpend(ctx: Context): Promise<void> {
-  startInBackground(ctx, "swap-guard", ["spend-refresh"]);
+/** Brings the ledger and the statusline's figure up to date. A first scan is slow, so this runs as a worker. */
+export async function refreshSpend(ctx: Context): Promise<void> {
+  using turn = await acquireMutex(ctx, "spend-refresh");
+  if (!turn) return;
+  const { total, multiple, unreadable } = await buildReport(ctx, startOfLastDays(7, ctx.now()));
+  writeWeek(ctx, { costUsd: total.costUsd, isPartial: total.isPartial || unreadable.length > 0, multiple });
 }

@@ -9,9 +9,9 @@ import { withUsage } from "../../accounts/usage/record.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { readSetting } from "../../core/settings.ts";
-import { startInBackground } from "../../core/subprocess.ts";
 import { oneLine } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
+import { startWorker } from "../../core/workers.ts";
 import { endLeader, groupLedBy } from "../../os/process-group.ts";
 import { stopClient } from "../../services/runner/attempt.ts";
 import { driverFor } from "../../services/runner/driver.ts";
@@ -70,7 +70,7 @@ export function spawnAgent(ctx: Context, { task, reach, named, ...basics }: Orde
     };
     insertAgent(ctx, agent);
     addMail(ctx, agent.id, task);
-    startWorker(ctx, agent, choice.account, agents);
+    launchAgent(ctx, agent, choice.account, agents);
     return { agent, reason: named ? "as asked" : choice.reason };
   });
 }
@@ -94,13 +94,13 @@ export function messageAgent(ctx: Context, id: string, message: Message): Accoun
     );
     const choice = placeRun(last.length > 0 ? last : candidates, need, busyAccounts(agents));
     if (!choice.account) throw noRoom(need, choice);
-    startWorker(ctx, agent, choice.account, agents);
+    launchAgent(ctx, agent, choice.account, agents);
     return choice.account;
   });
 }
 
 // The worker begins by taking the lock, so it finds everything recorded.
-function startWorker(ctx: Context, agent: Agent, account: Account, agents: Agent[]): void {
+function launchAgent(ctx: Context, agent: Agent, account: Account, agents: Agent[]): void {
   const most = readSetting(ctx, MAX_RUNNING);
   if (busyAccounts(agents).length >= most) {
     const fix = "Wait for one to finish, or raise the limit: ccherd config max-running";
@@ -112,7 +112,7 @@ function startWorker(ctx: Context, agent: Agent, account: Account, agents: Agent
   }
   const obstacle = driverFor(account.id).billingProblem(ctx, account, agent.cwd);
   if (obstacle) throw new KitError("ConfigError", obstacle);
-  const worker = groupLedBy(startInBackground(ctx, "ccherd", ["work", agent.id]).pid);
+  const worker = groupLedBy(startWorker(ctx, "ccherd", "subagent", [agent.id]).pid);
   patchAgent(ctx, agent.id, { worker, account: partyOf(account), waitingUntil: undefined });
 }
 

@@ -7,8 +7,8 @@ import { liveSession, postMessage, type Session } from "../../clients/claude/ses
 import type { Context } from "../../core/context.ts";
 import { deleteNote, readNote, writeNote } from "../../core/notes.ts";
 import { readSetting } from "../../core/settings.ts";
-import { startInBackground } from "../../core/subprocess.ts";
 import { HOUR, hasElapsed, MINUTE, SECOND } from "../../core/time.ts";
+import { startWorker } from "../../core/workers.ts";
 import { notify } from "../../os/notify.ts";
 import { RETRY_SERVER_ERRORS, WAKES_PER_HOUR } from "./settings.ts";
 
@@ -61,7 +61,7 @@ export function postpone(ctx: Context, sessionId: string, stall: Stall): void {
 }
 
 function startFollowUp(ctx: Context, sessionId: string, { dueAt }: Stall): void {
-  startInBackground(ctx, "swap-guard", ["follow-up", `--session=${sessionId}`, `--due=${dueAt}`]);
+  startWorker(ctx, "swap-guard", "follow-up", [sessionId, dueAt]);
 }
 
 // What is still to be done for a session that an error has stopped. Its next prompt, whoever sends it, cancels that.

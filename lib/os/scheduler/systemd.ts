@@ -6,7 +6,7 @@ const SYSTEMCTL = ["systemctl", "--user"];
 const TIMER = "overkit-tick.timer";
 
 const TIMER_UNIT = `[Unit]
-Description=overkit's background chores, every minute
+Description=overkit's background tasks, every minute
 
 [Timer]
 OnCalendar=minutely
@@ -39,7 +39,7 @@ function serviceUnit(command: string[]): string {
   // systemd refuses a program whose own path holds a quote, but takes any argument.
   const words = ["-c", 'exec "$0" "$@"', ...command].map(unitQuote);
   return `[Unit]
-Description=overkit's background chores
+Description=overkit's background tasks
 
 [Service]
 Type=oneshot

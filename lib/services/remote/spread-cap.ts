@@ -1,8 +1,9 @@
 // A limit that was reached here is reached everywhere, so the other machines are told.
+
 import type { Account } from "../../accounts/logins/account.ts";
 import type { Context } from "../../core/context.ts";
 import { readSetting } from "../../core/settings.ts";
-import { startInBackground } from "../../core/subprocess.ts";
+import { startWorker } from "../../core/workers.ts";
 import { INSTANT_SWAP } from "../../features/swap/settings.ts";
 import { readMachines } from "./machines.ts";
 import { SPREAD_CAPS } from "./settings.ts";
@@ -10,5 +11,5 @@ import { SPREAD_CAPS } from "./settings.ts";
 /** Call it once the refusal is on record and the session here is going again. It waits for nothing. */
 export function spreadCap(ctx: Context, account: Account, model: string | undefined): void {
   if (readMachines(ctx).length === 0 || !readSetting(ctx, SPREAD_CAPS) || !readSetting(ctx, INSTANT_SWAP)) return;
-  startInBackground(ctx, "fleet", ["tell-cap", `--account=${account.id}`, ...(model ? [`--model=${model}`] : [])]);
+  startWorker(ctx, "fleet", "report-limit", [account.id, model]);
 }

@@ -12,7 +12,7 @@ import type { Part, Problem } from "../installer/part.ts";
 import { readSchedule, saveSchedule, schedulePath, withSavedEnvironment } from "./environment.ts";
 import { KEEPALIVE, readLastTick, recordTick, TICK_ENABLED } from "./tick.ts";
 
-const FALLBACK = "Background chores run only while you use Claude Code";
+const FALLBACK = "Background tasks run only while you use Claude Code";
 const SILENT_AFTER = 10 * MINUTE;
 
 export const schedulerPart: Part = {
@@ -65,7 +65,7 @@ async function register(ctx: Context): Promise<string[]> {
   recordTick(ctx, true);
   await scheduler.register(ctx, tickCommand(ctx));
   const warnings = (await clientProblems(ctx)).map(({ problem, fix }) => `${problem} ${fix}`);
-  return [`Background chores run every minute, from ${scheduler.name}.${keepalive}`, ...warnings];
+  return [`Background tasks run every minute, from ${scheduler.name}.${keepalive}`, ...warnings];
 }
 
 async function unregister(ctx: Context): Promise<string[]> {
@@ -87,7 +87,7 @@ async function clientProblems(ctx: Context): Promise<Problem[]> {
   const claude = findClaude(scheduled);
   if (claude && (await run(scheduled, [claude, "--version"], { timeoutMs: 20 * SECOND })).code === 0) return [];
   const fix = "From a shell where `claude` works, run: overkit install";
-  return [{ problem: "Background chores cannot start Claude Code.", fix, repair: register }];
+  return [{ problem: "Background tasks cannot start Claude Code.", fix, repair: register }];
 }
 
 function tickCommand(ctx: Context): string[] {

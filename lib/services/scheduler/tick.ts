@@ -8,7 +8,7 @@ import { cleanEnvironment } from "./environment.ts";
 
 export const TICK_ENABLED = switchSetting({
   key: "tick.enabled",
-  description: "Run background chores, from the system's scheduler or from session activity",
+  description: "Run background tasks, from the system's scheduler or from session activity",
   default: true,
 });
 
@@ -48,8 +48,8 @@ export default async function tickIfOverdue(ctx: Context): Promise<undefined> {
   if (last) startTick(ctx);
 }
 
-/** Starts a tick in the background, free of the calling session's profile and keys. Named chores run at once. */
-export function startTick(ctx: Context, chores: string[] = []): void {
+/** Starts a tick in the background, free of the calling session's profile and keys. Named tasks run at once. */
+export function startTick(ctx: Context, tasks: string[] = []): void {
   if (readSetting(ctx, TICK_ENABLED))
-    startInBackground(ctx, "overkit", ["tick", ...chores], { env: cleanEnvironment(ctx) });
+    startInBackground(ctx, "overkit", ["tick", ...tasks], { env: cleanEnvironment(ctx) });
 }

@@ -1,9 +1,10 @@
 // The running dashboard: reads the scene every few seconds, and answers keys from the scene that it has.
+
 import type { Context } from "../../core/context.ts";
 import { describeError } from "../../core/errors.ts";
-import { startInBackground } from "../../core/subprocess.ts";
 import { oneLine, type Paint, paintFor } from "../../core/text.ts";
 import { hasElapsed, MINUTE, SECOND } from "../../core/time.ts";
+import { startWorker } from "../../core/workers.ts";
 import { type Action, intentOf, type Message, perform } from "./actions.ts";
 import { composeFrame, type Frame, type Position } from "./frame.ts";
 import { GUTTER, paneWidths } from "./panes.ts";
@@ -45,7 +46,7 @@ class Dashboard implements Disposable {
 
   async run(): Promise<number> {
     this.read();
-    void this.gather(["--fresh"]);
+    void this.gather(true);
     const timer = setInterval(() => this.tick(), READ_EVERY);
     return await this.ending.promise.finally(() => clearInterval(timer));
   }
@@ -57,7 +58,7 @@ class Dashboard implements Disposable {
   private tick(): void {
     const now = this.ctx.now();
     if (this.position.message?.tone === "success" && hasElapsed(this.saidAt, SUCCESS_SHOWN_FOR, now)) this.say();
-    if (hasElapsed(this.gatheredAt, GATHER_EVERY, now)) void this.gather([]);
+    if (hasElapsed(this.gatheredAt, GATHER_EVERY, now)) void this.gather(false);
     this.read();
   }
 
@@ -101,13 +102,13 @@ class Dashboard implements Disposable {
   private async refresh(): Promise<void> {
     if (!hasElapsed(this.gatheredAt, SECOND, this.ctx.now())) return;
     if (!this.running) this.say({ text: "Asking for any figures over 3 minutes old.", tone: "success" });
-    await this.gather(["--fresh"]);
+    await this.gather(true);
   }
 
-  private async gather(flags: string[]): Promise<void> {
+  private async gather(isFresh: boolean): Promise<void> {
     this.gatheredAt = this.ctx.now();
     try {
-      await startInBackground(this.ctx, "cswap", ["gather", ...flags]).exited;
+      await startWorker(this.ctx, "cswap", "dashboard", [isFresh]).exited;
     } catch (error) {
       this.say({ text: oneLine(describeError(error)), tone: "failure" });
     }

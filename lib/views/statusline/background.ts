@@ -7,8 +7,8 @@ import { liveSessions } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
 import { acquireMutex } from "../../core/mutex.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
-import { startInBackground } from "../../core/subprocess.ts";
 import { formatDate, formatTime, formatWeekday, hasElapsed, MINUTE, SECOND } from "../../core/time.ts";
+import { startWorker } from "../../core/workers.ts";
 import { notedLatest } from "../../features/update/status.ts";
 import type { Checkout } from "./checkout.ts";
 
@@ -45,12 +45,7 @@ export async function launchRefresh(ctx: Context, errands: Errands, seen: Launch
   if (!turn || readNote<Launch>(ctx, "statusline", "launch")?.at !== seen?.at) return;
   const at = ctx.now();
   writeNote(ctx, "statusline", "launch", { at, upkeepAt: errands.upkeep ? at : seen?.upkeepAt });
-  startInBackground(ctx, "statusline", [
-    "refresh",
-    ...(errands.upkeep ? [] : ["--no-upkeep"]),
-    ...(errands.isIdle ? ["--idle"] : []),
-    ...(errands.checkout === undefined ? [] : [`--checkout=${errands.checkout}`]),
-  ]);
+  startWorker(ctx, "statusline", "statusline", [errands]);
 }
 
 // Slow facts that the background refresh works out ahead of the renders.

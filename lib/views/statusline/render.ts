@@ -1,4 +1,5 @@
 // One render. Each source is read on its own, so that one that fails costs only its part of the display.
+
 import { isAbsolute } from "node:path";
 import { callerProfile, defaultProfile, folderOf, type Profile } from "../../clients/claude/profile.ts";
 import { liveSessions, type Session } from "../../clients/claude/sessions.ts";
@@ -7,17 +8,30 @@ import type { Context } from "../../core/context.ts";
 import { quietly } from "../../core/failures.ts";
 import { fit } from "../../core/layout.ts";
 import { readNote } from "../../core/notes.ts";
-import { withColour, withoutColour } from "../../core/text.ts";
+import { type Paint, withColour, withoutColour } from "../../core/text.ts";
+import { startWorker } from "../../core/workers.ts";
 import { needsMovingAhead, planMoveAhead } from "../../features/swap/move-ahead.ts";
 import { dueErrands, type Launch, localClock, readSurroundings, type Surroundings } from "./background.ts";
 import { type Checkout, findCheckout } from "./checkout.ts";
-import { EXTRAS } from "./extras.ts";
 import { observe } from "./observe.ts";
 import type { Canvas } from "./rows.ts";
 import { accountRows, headRow, meterRow } from "./rows.ts";
 import { hiddenParts } from "./settings.ts";
 
-export async function render(ctx: Context, payload: string): Promise<void> {
+/** Text that a feature adds below the accounts. */
+export type Extra = {
+  /** Names it in the `statusline.hide` setting. SWAP_HIDE_<NAME>=1 hides it too. A hidden extra is not refreshed. */
+  name: string;
+  /** Whether each line of it gets a row. The others share the last row, where the later ones give way first. */
+  ownRow?: boolean;
+  /**
+   * Runs on every render, so it reads one note and no more. Import it statically, from a file that imports only
+   * lib/core: each further module that a render loads costs it time. Pass text from elsewhere through `oneLine`.
+   */
+  text(ctx: Context, paint: Paint, surroundings?: Surroundings): string | undefined | Promise<string | undefined>;
+};
+
+export async function render(ctx: Context, payload: string, extras: Extra[]): Promise<void> {
   const attempt = <T>(work: () => T | Promise<T>): Promise<T | undefined> => quietly(ctx, "statusline", work);
   const input = parseStatuslineInput(payload);
   const { cwd } = input;
@@ -37,7 +51,12 @@ export async function render(ctx: Context, payload: string): Promise<void> {
   };
   const scene = { input, standing, checkout, sessions: isHidden("sessions") ? 0 : sessions.length };
   const top = [headRow(canvas, scene), meterRow(canvas, scene)];
-  const bottom = await extraRows(ctx, canvas, isHidden, surroundings);
+  const bottom = await extraRows(
+    ctx,
+    canvas,
+    extras.filter(({ name }) => !isHidden(name)),
+    surroundings,
+  );
   const others = standing?.accounts.filter(({ account }) => account.id !== standing.payer.account?.id) ?? [];
   const rows = Math.max(1, ROWS_SHOWN - top.length - bottom.length);
   const middle = isHidden("others") ? [] : accountRows(canvas, others, { rows, model: input.modelId });
@@ -59,12 +78,12 @@ function openSessions(ctx: Context, profilesInUse: Profile[]): Session[] {
 async function extraRows(
   ctx: Context,
   { paint, width }: Canvas,
-  isHidden: (name: string) => boolean,
+  extras: Extra[],
   surroundings: Surroundings | undefined,
 ): Promise<string[]> {
   const rows: string[][] = [];
   const shared: string[] = [];
-  for (const extra of EXTRAS.filter(({ name }) => !isHidden(name))) {
+  for (const extra of extras) {
     const text = await quietly(ctx, `statusline ${extra.name}`, () => extra.text(ctx, paint, surroundings));
     if (text && extra.ownRow) rows.push(...text.split("\n").map((line) => [line]));
     else if (text) shared.push(text);
@@ -78,8 +97,7 @@ async function extraRows(
 async function moveAheadIfDue(ctx: Context, session: Session, model: string | undefined): Promise<void> {
   if (!model || !needsMovingAhead(ctx, session)) return;
   if (!(await planMoveAhead(ctx, { model, source: "replies" }))) return;
-  const { startInBackground } = await import("../../core/subprocess.ts");
-  startInBackground(ctx, "statusline", ["refresh", "--no-upkeep", `--ahead=${model}`]);
+  startWorker(ctx, "statusline", "move-ahead", [{ model, source: "replies" }]);
 }
 
 async function refreshIfDue(ctx: Context, checkout: Checkout | undefined, activeAt: number): Promise<void> {

@@ -14,7 +14,7 @@ import {
   withRefusal,
   withSessionReading,
 } from "../../../lib/accounts/usage/usage.ts";
-import { runChores } from "../../../lib/app/tasks/run.ts";
+import { runTick } from "../../../lib/app/tasks/run.ts";
 import { profileAt } from "../../../lib/clients/claude/profile.ts";
 import { logFailure, recentFailures } from "../../../lib/core/failures.ts";
 import { DAY, HOUR, MINUTE } from "../../../lib/core/time.ts";
@@ -80,10 +80,10 @@ test(
 test(
   "a tick tells doctor, once, that the clock was set back",
   inPair(async ({ ctx }) => {
-    const chores = [{ name: "idle", period: HOUR, load: async () => ({ default: () => {} }) }];
+    const chores = [{ name: "idle", period: HOUR, run: () => {} }];
     for (const step of [0, -3 * DAY, MINUTE]) {
       ctx.advance(step);
-      await runChores(ctx, chores);
+      await runTick(ctx, chores);
     }
     expect(recentFailures(ctx, 0)).toMatchObject([{ message: expect.stringContaining("clock went back by 3d") }]);
   }),

@@ -96,13 +96,13 @@ describe("on a real install", () => {
     expect(box.read(".local/bin/fleet.other")).toBe("#!/bin/sh\n");
   });
 
-  test("--fix gives background chores a client that has moved", async () => {
+  test("--fix gives background tasks a client that has moved", async () => {
     const real = realpathSync(box.tools.path("claude"));
     box.tools.remove("claude");
     link(box, "moved/claude", real);
     const { fixed, problems } = await doctor(box, ["--fix"], { env: { PATH: `${box.env.PATH}:${box.path("moved")}` } });
     box.tools.link("claude", real);
-    expect([fixed, problems]).toEqual([["Background chores cannot start Claude Code."], []]);
+    expect([fixed, problems]).toEqual([["Background tasks cannot start Claude Code."], []]);
   });
 
   test("what only the user can decide is named with its place, and --fix leaves it", async () => {

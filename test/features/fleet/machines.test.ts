@@ -37,7 +37,7 @@ const deadline = (seconds: number) =>
 
 test("nothing runs until a machine is added", async () => {
   expect(await box.succeed(["fleet"])).toContain("fleet add <host>");
-  await box.succeed(["statusline", "refresh"]);
+  await box.succeed(["statusline", "--worker", "statusline", '[{"upkeep":true}]']);
   expect(await fleetFindings(contextIn(box))).toEqual([]);
   expect(box.tools.calls("ssh")).toEqual([]);
   expect(await box.succeed(["statusline"])).not.toContain("fleet");

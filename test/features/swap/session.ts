@@ -1,8 +1,8 @@
 // Stands in for a running client where a test must set the clock or the order of events: a registry entry, an inbox
 // and a transcript. Its hooks run in the test's process, and nothing is started in the background.
 import { appendFileSync } from "node:fs";
-import { followUp } from "../../../lib/app/commands/swap-guard/follow-up.ts";
 import type { HookInput } from "../../../lib/clients/claude/hook-protocol.ts";
+import { followUp } from "../../../lib/features/swap/follow-up.ts";
 import onFailure from "../../../lib/features/swap/on-failure.ts";
 import onPrompt from "../../../lib/features/swap/on-prompt.ts";
 import onStop from "../../../lib/features/swap/on-stop.ts";

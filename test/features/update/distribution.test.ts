@@ -99,7 +99,7 @@ test("an archive installs without Bun, and updates under an open session with it
   rmSync(checkout, { recursive: true });
   box.tools.standIn("bun", "exit 127");
   // The first finds the new version, and the second passes it to the renders.
-  for (const _ of [1, 2]) await box.succeed(["statusline", "refresh"]);
+  for (const _ of [1, 2]) await box.succeed(["statusline", "--worker", "statusline", '[{"upkeep":true}]']);
 
   const claude = await openClaude(box, { rows: 60 });
   expect((await claude.ask("the first question")).account).toBe("ann");

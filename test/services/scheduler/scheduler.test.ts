@@ -58,7 +58,7 @@ describe("install and uninstall", () => {
     await using box = new Sandbox();
     const { stdout, stderr } = await box.run(["overkit", "install"]);
     await box.succeed(["overkit", "uninstall"]);
-    expect(stdout + stderr).toContain("Background chores run only while you use Claude Code");
+    expect(stdout + stderr).toContain("Background tasks run only while you use Claude Code");
     expect(["crontab", "systemctl", "launchctl"].flatMap((name) => box.tools.calls(name))).toEqual([]);
   });
 

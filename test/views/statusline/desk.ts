@@ -82,6 +82,6 @@ export class Desk extends Sandbox {
   }
 
   inspect(root = this.project) {
-    return this.succeed(["statusline", "refresh", "--no-upkeep", `--checkout=${root}`]);
+    return this.succeed(["statusline", "--worker", "statusline", JSON.stringify([{ checkout: root }])]);
   }
 }

@@ -72,7 +72,7 @@ test("100 renders call neither the keychain nor git, which are left to the refre
   logIn(desk, desk.service.addAccount("guest", { email: "guest@example.com" }));
   for (let round = 0; round < 10; round++) await times(10, () => desk.render());
   expect(calls()).toBe(before);
-  await desk.succeed(["statusline", "refresh"]);
+  await desk.succeed(["statusline", "--worker", "statusline", '[{"upkeep":true}]']);
   expect(await desk.render()).toContain("👤 guest@example.com");
 });
 

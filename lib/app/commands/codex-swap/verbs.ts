@@ -9,5 +9,4 @@ export const VERBS: Record<string, Verb> = {
   run: () => import("./run.ts"),
   remove: () => import("./remove.ts"),
   handoff: () => import("../../../features/handoff/codex/take-command.ts"),
-  probe: () => import("./probe.ts"),
 };

@@ -1,7 +1,7 @@
 import { defineCommand } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
-import { startInBackground } from "../../../core/subprocess.ts";
 import { capitalised, shortHash, truncate, withoutColour } from "../../../core/text.ts";
+import { startWorker } from "../../../core/workers.ts";
 import type { Entry } from "../../../views/dashboard/accounts.ts";
 import { type Action, type Message, perform } from "../../../views/dashboard/actions.ts";
 import { entriesOf, readScene, type Scene } from "../../../views/dashboard/snapshot.ts";
@@ -21,7 +21,7 @@ export default defineCommand({
     const view = { now: ctx.now(), columns: COLUMNS, paint: withoutColour };
     const scene = readScene({ ...ctx, isTerminal: () => false }, { accounts: view, work: view });
     if (args.click !== undefined) return await click(ctx, scene, args.click);
-    if (!args.cached) startInBackground(ctx, "cswap", ["gather"]);
+    if (!args.cached) startWorker(ctx, "cswap", "dashboard", [false]);
     return await ctx.print(renderMenu(title(scene), menuOf(ctx, scene), ctx.env.SWIFTBAR !== undefined));
   },
 });

@@ -6,11 +6,11 @@ import { readSetting } from "../../../core/settings.ts";
 import { oneLine } from "../../../core/text.ts";
 import { withSavedEnvironment } from "../../../services/scheduler/environment.ts";
 import { recordTick, TICK_ENABLED } from "../../../services/scheduler/tick.ts";
-import { type Outcome, runChores } from "../../tasks/run.ts";
-import { CHORES, type Chore } from "../../tasks/table.ts";
+import { runTick, type Task, type TaskResult } from "../../tasks/run.ts";
+import { TICK_TASKS } from "../../tasks/table.ts";
 
 export default defineCommand({
-  summary: "Run the background chores that are due, or the named ones now",
+  summary: "Run the background tasks that are due, or the named ones now",
   examples: ["overkit tick", "overkit tick keepalive login-warnings"],
   variadic: true,
   args: {
@@ -22,21 +22,24 @@ export default defineCommand({
     const isNamed = words.length > 0;
     if (!isNamed) await quietly(ctx, "tick", () => recordTick(ctx, ctx !== caller));
     if (ctx !== caller && !readSetting(ctx, TICK_ENABLED)) return 0;
-    const outcomes = await runChores(ctx, isNamed ? words.map(choreNamed) : CHORES, isNamed);
-    const report = { alreadyRunning: !outcomes, chores: outcomes ?? [] };
-    await ctx.print(args.json ? versionedJson(report) : describe(outcomes));
-    return outcomes?.some(({ error }) => error) ? 1 : 0;
+    const results = await runTick(ctx, isNamed ? words.map(taskNamed) : TICK_TASKS, isNamed);
+    const report = {
+      alreadyRunning: !results,
+      chores: results?.map(({ name, error }) => ({ chore: name, error })) ?? [],
+    };
+    await ctx.print(args.json ? versionedJson(report) : describe(results));
+    return results?.some(({ error }) => error) ? 1 : 0;
   },
 });
 
-function choreNamed(name: string): Chore {
-  const chore = CHORES.find((one) => one.name === name);
-  if (chore) return chore;
-  const names = CHORES.map((one) => one.name).join(", ");
-  throw new KitError("UsageError", `There is no chore "${name}".`, `Choose from: ${names}.`);
+function taskNamed(name: string): Task {
+  const task = TICK_TASKS.find((one) => one.name === name);
+  if (task) return task;
+  const names = TICK_TASKS.map((one) => one.name).join(", ");
+  throw new KitError("UsageError", `There is no task "${name}".`, `Choose from: ${names}.`);
 }
 
-function describe(outcomes: Outcome[] | undefined): string {
-  if (!outcomes) return "Another tick is running.";
-  return outcomes.map(({ chore, error }) => `${chore}: ${oneLine(error ?? "done")}`).join("\n") || "Nothing is due.";
+function describe(results: TaskResult[] | undefined): string {
+  if (!results) return "Another tick is running.";
+  return results.map(({ name, error }) => `${name}: ${oneLine(error ?? "done")}`).join("\n") || "Nothing is due.";
 }

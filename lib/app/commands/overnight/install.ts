@@ -24,7 +24,7 @@ export default defineCommand({
     const settings = readConfig(ctx);
     if (!readSetting(ctx, TICK_ENABLED)) {
       const fix = `Run: overkit config set ${TICK_ENABLED.key} true`;
-      throw new KitError("ConfigError", "Batches are started by overkit's background chores, which are off.", fix);
+      throw new KitError("ConfigError", "Batches are started by overkit's background tasks, which are off.", fix);
     }
     // The scheduler entry and /queue are parts of the kit's one install, which changes only what is missing.
     const code = await installKit(ctx);

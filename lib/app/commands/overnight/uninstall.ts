@@ -7,6 +7,6 @@ export default defineCommand({
   examples: ["overnight uninstall"],
   async run(ctx) {
     await saveSetting(ctx, NIGHTS_ENABLED, undefined);
-    await ctx.print("No further job starts by itself. The scheduler entry stays, for overkit's other chores.");
+    await ctx.print("No further job starts by itself. The scheduler entry stays, for overkit's other tasks.");
   },
 });

@@ -16,7 +16,7 @@ export default defineCommand({
       : "Keepalive is off: a login is renewed only when it is used.";
     await ctx.print(args.json ? versionedJson({ keepalive: isOn }) : sentence);
     if (isOn && !readSetting(ctx, TICK_ENABLED)) {
-      await ctx.notice("Background chores are off, so it does not run. Run: overkit config set tick.enabled true");
+      await ctx.notice("Background tasks are off, so it does not run. Run: overkit config set tick.enabled true");
     }
   },
 });

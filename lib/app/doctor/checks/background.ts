@@ -22,7 +22,7 @@ const MOST_SHOWN = 5;
 export async function examineScheduler(ctx: Context): Promise<Diagnosis> {
   if (!isInstalled(ctx)) return { problems: [] };
   if (!readSetting(ctx, TICK_ENABLED)) return { summary: `off, because ${TICK_ENABLED.key} is false`, problems: [] };
-  const name = readSchedule(schedulePath(ctx))?.scheduler ?? "none, so chores run while you use Claude Code";
+  const name = readSchedule(schedulePath(ctx))?.scheduler ?? "none, so tasks run while you use Claude Code";
   const lastTick = readLastTick(ctx)?.at;
   return {
     summary: lastTick === undefined ? name : `${name}; last tick ${formatAge(ctx.now() - lastTick)} ago`,

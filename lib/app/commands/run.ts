@@ -1,0 +1,14 @@
+import type { CommandGroup } from "../../core/command.ts";
+import type { Context } from "../../core/context.ts";
+import type { Executable } from "../../core/paths.ts";
+
+/** Runs a worker or a verb. Both load lazily, because hooks and renders start from the same scripts and need neither. */
+export async function runExecutable(
+  ctx: Context,
+  name: Executable,
+  cli: CommandGroup,
+  argv: string[],
+): Promise<number> {
+  if (argv[0] === "--worker") return await (await import("../workers/run.ts")).runWorker(ctx, argv[1], argv[2]);
+  return await (await import("../../core/cli.ts")).runCli(ctx, name, cli, argv);
+}

@@ -1,0 +1,36 @@
+// What features add to the statusline, below the accounts. STATUSLINE_TASKS refreshes what they read.
+
+import { fleetText } from "../../features/fleet/tally.ts";
+import { spendText } from "../../features/spend/status.ts";
+import { lastMoveText } from "../../features/swap/last-move.ts";
+import { updateText } from "../../features/update/status.ts";
+import { codexRows } from "../../views/statusline/codex-rows.ts";
+import type { Extra } from "../../views/statusline/render.ts";
+import { reviewSettings } from "../settings/warning.ts";
+
+export const EXTRAS: Extra[] = [
+  {
+    name: "codex",
+    ownRow: true,
+    text: codexRows,
+  },
+  {
+    name: "fleet",
+    ownRow: true,
+    text: fleetText,
+  },
+  {
+    name: "config",
+    text: async (ctx, paint) =>
+      (await reviewSettings(ctx)).problem && paint("yellow", "⚠ mistake in config.toml: run overkit config"),
+  },
+  { name: "move", text: lastMoveText },
+  {
+    name: "spend",
+    text: spendText,
+  },
+  {
+    name: "update",
+    text: (ctx, paint, surroundings) => updateText(ctx, paint, surroundings?.latestVersion),
+  },
+];

@@ -1,0 +1,39 @@
+// The worker for everything that is too slow for a render. A render starts it when something is due.
+
+import { reconcile } from "../../accounts/logins/reconcile.ts";
+import { accountOfProfile, type Roster } from "../../accounts/logins/roster.ts";
+import { probeAges, refreshUsage } from "../../accounts/usage/refresh.ts";
+import { callerProfile } from "../../clients/claude/profile.ts";
+import type { Context } from "../../core/context.ts";
+import { quietly } from "../../core/failures.ts";
+import { type Errands, writeSurroundings } from "../../views/statusline/background.ts";
+import { inspectCheckout } from "../../views/statusline/checkout.ts";
+import { hiddenParts } from "../../views/statusline/settings.ts";
+import { runConcurrently } from "./run.ts";
+import { STATUSLINE_TASKS } from "./table.ts";
+
+export async function refreshStatusline(ctx: Context, { checkout, upkeep, isIdle }: Errands): Promise<void> {
+  const attempt = (work: () => unknown): Promise<unknown> => quietly(ctx, "statusline refresh", work);
+  const isHidden = hiddenParts(ctx);
+  const tasks = STATUSLINE_TASKS.filter(({ name }) => !isHidden(name));
+  await Promise.all([
+    checkout && attempt(() => inspectCheckout(ctx, checkout)),
+    upkeep && attempt(() => refreshAccounts(ctx, isIdle)).then(() => runConcurrently(ctx, "statusline", tasks)),
+  ]);
+}
+
+async function refreshAccounts(ctx: Context, isIdle: boolean): Promise<void> {
+  const roster = await reconcile(ctx);
+  writeSurroundings(ctx, roster);
+  await probeStale(ctx, roster, isIdle);
+}
+
+async function probeStale(ctx: Context, roster: Roster, isIdle: boolean): Promise<void> {
+  const enabled = roster.accounts.filter((account) => !account.disabled);
+  const own = accountOfProfile(roster, callerProfile(ctx));
+  const inUse = roster.accounts.filter((account) => account === roster.live || account === own);
+  const ages = probeAges(enabled.length, isIdle);
+  await refreshUsage(ctx, inUse, { maxAge: ages.inUse, waitMs: 0 });
+  const others = enabled.filter((account) => !inUse.includes(account));
+  await refreshUsage(ctx, others, { maxAge: ages.others, waitMs: 0 });
+}

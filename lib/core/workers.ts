@@ -1,0 +1,22 @@
+// A worker is a function that runs in a detached process, so that it outlives the hook or render that needs it.
+import type { Context } from "./context.ts";
+import type { Executable } from "./paths.ts";
+import { type Launch, startInBackground } from "./subprocess.ts";
+
+/** The arguments of each worker, by its name. The table in lib/app/workers/run.ts fills this in. */
+// biome-ignore lint/suspicious/noEmptyInterface: the table adds the members
+export interface WorkerArguments {}
+
+/**
+ * Runs `<executable> --worker <name> <arguments as JSON>`. Every executable can run every worker, so name one that is
+ * sure to have been built. Other users can see a command line, so the arguments must hold no secret.
+ */
+export function startWorker<Name extends keyof WorkerArguments>(
+  ctx: Context,
+  executable: Executable,
+  name: Name,
+  args: WorkerArguments[Name],
+  launch?: Launch,
+): Bun.Subprocess {
+  return startInBackground(ctx, executable, ["--worker", name, JSON.stringify(args)], launch);
+}
