@@ -3,14 +3,14 @@ import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import * as v from "valibot";
 import { readPublishes } from "../../lib/clients/claude/artifact-tool.ts";
-import { readLastRemarks, readStory } from "../../lib/clients/claude/conversation.ts";
+import { readConversation, readLastMessages } from "../../lib/clients/claude/conversation.ts";
 import { parseStreamLine } from "../../lib/clients/claude/headless.ts";
 import { parseHookInput } from "../../lib/clients/claude/hook-protocol.ts";
 import { parseStatuslineInput } from "../../lib/clients/claude/statusline-input.ts";
 import { readContextTokens } from "../../lib/clients/claude/transcript-files.ts";
 import { parseUsageResponse } from "../../lib/clients/claude/usage-request.ts";
 import { parseCodexHookInput } from "../../lib/clients/codex/hook-protocol.ts";
-import { readRolloutStory, readRolloutTail } from "../../lib/clients/codex/rollout.ts";
+import { readCodexConversation, readRolloutTail } from "../../lib/clients/codex/rollout.ts";
 import { ROLLOUT } from "../../lib/clients/codex/rollout-usage.ts";
 import { parseJson } from "../../lib/core/json.ts";
 import { markedLines } from "../../lib/core/lines.ts";
@@ -67,8 +67,8 @@ test("a transcript gives back its requests, its last answer and its size, past a
     ]);
     const path = box.write("transcript.jsonl", tornLog(rows, cut, end));
     const { answered, tokens } = all.at(-1);
-    expect(readStory(path)).toMatchObject({ requests: all.map(({ asked }) => asked), lastAnswer: answered });
-    expect([readContextTokens(path)?.tokens, readLastRemarks(path, 1)]).toEqual([
+    expect(readConversation(path)).toMatchObject({ requests: all.map(({ asked }) => asked), lastAnswer: answered });
+    expect([readContextTokens(path)?.tokens, readLastMessages(path, 1)]).toEqual([
       tokens,
       [{ from: "assistant", text: answered }],
     ]);
@@ -94,7 +94,10 @@ test("so does a rollout, whose running totals add up to what each turn used", as
     );
     const path = box.write("rollout.jsonl", text);
     const { answered, tokens } = all.at(-1);
-    expect(readRolloutStory(path)).toMatchObject({ requests: all.map(({ asked }) => asked), lastAnswer: answered });
+    expect(readCodexConversation(path)).toMatchObject({
+      requests: all.map(({ asked }) => asked),
+      lastAnswer: answered,
+    });
     expect(readRolloutTail(path).fill?.tokens).toBe(tokens);
     const calls = [];
     ROLLOUT.readLines(markedLines(Buffer.from(text), ROLLOUT.markers), {}, calls);

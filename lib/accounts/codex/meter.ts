@@ -1,6 +1,6 @@
 // What is known of each Codex account's login and limits.
 import { existsSync } from "node:fs";
-import type { Login } from "../../clients/codex/app-server.ts";
+import type { CodexLogin } from "../../clients/codex/app-server.ts";
 import { type CodexAccount, loginFile } from "../../clients/codex/homes.ts";
 import { type Bucket, type CodexWindow, PLAN_BUCKET } from "../../clients/codex/limits.ts";
 import type { Context } from "../../core/context.ts";
@@ -10,7 +10,7 @@ import { oneLine, type Paint, pressureStyle } from "../../core/text.ts";
 import { HOUR, WEEK } from "../../core/time.ts";
 
 export type Meter = {
-  login?: Login;
+  login?: CodexLogin;
   buckets: Bucket[];
   /** The server said that the plan is used up, whatever the windows show. */
   isRefused?: boolean;

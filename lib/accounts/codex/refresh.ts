@@ -1,6 +1,6 @@
 // Renews the meters: from the newest rollouts, which costs nothing, and else by asking Codex.
 
-import { askStanding } from "../../clients/codex/app-server.ts";
+import { askAccountStatus } from "../../clients/codex/app-server.ts";
 import { findCodex } from "../../clients/codex/client.ts";
 import { type CodexAccount, codexAccounts, loginFile } from "../../clients/codex/homes.ts";
 import { PLAN_BUCKET } from "../../clients/codex/limits.ts";
@@ -47,7 +47,7 @@ export async function probe(ctx: Context, account: CodexAccount, maxAge: number)
   if (!turn || !isProbeDue(ctx, account, readMeter(ctx, account), maxAge)) return;
   requireRoomForLogin(account.home);
   const at = ctx.now();
-  const { login, buckets, isRefused } = await askStanding(ctx, account);
+  const { login, buckets, isRefused } = await askAccountStatus(ctx, account);
   const before = readMeter(ctx, account);
   const hasNoPlan = login !== undefined && (login.state !== "ok" || login.kind !== "chatgpt");
   const isAnswered = buckets !== undefined || hasNoPlan;

@@ -31,6 +31,6 @@ export const EXTRAS: Extra[] = [
   },
   {
     name: "update",
-    text: (ctx, paint, surroundings) => updateText(ctx, paint, surroundings?.latestVersion),
+    text: (ctx, paint, cache) => updateText(ctx, paint, cache?.latestVersion),
   },
 ];

@@ -6,13 +6,13 @@ import { probeAges, refreshUsage } from "../../accounts/usage/refresh.ts";
 import { callerProfile } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
 import { quietly } from "../../core/failures.ts";
-import { type Errands, writeSurroundings } from "../../views/statusline/background.ts";
+import { type DueWork, writeRenderCache } from "../../views/statusline/background.ts";
 import { inspectCheckout } from "../../views/statusline/checkout.ts";
 import { hiddenParts } from "../../views/statusline/settings.ts";
 import { runConcurrently } from "./run.ts";
 import { STATUSLINE_TASKS } from "./table.ts";
 
-export async function refreshStatusline(ctx: Context, { checkout, upkeep, isIdle }: Errands): Promise<void> {
+export async function refreshStatusline(ctx: Context, { checkout, upkeep, isIdle }: DueWork): Promise<void> {
   const attempt = (work: () => unknown): Promise<unknown> => quietly(ctx, "statusline refresh", work);
   const isHidden = hiddenParts(ctx);
   const tasks = STATUSLINE_TASKS.filter(({ name }) => !isHidden(name));
@@ -24,7 +24,7 @@ export async function refreshStatusline(ctx: Context, { checkout, upkeep, isIdle
 
 async function refreshAccounts(ctx: Context, isIdle: boolean): Promise<void> {
   const roster = await reconcile(ctx);
-  writeSurroundings(ctx, roster);
+  writeRenderCache(ctx, roster);
   await probeStale(ctx, roster, isIdle);
 }
 

@@ -21,7 +21,7 @@ export type Background = {
   /** The client's own word for one that is running, and else "starting" or "stopped". */
   status: string;
 };
-export type Launch = { name: string; folder: string; prompt: string };
+export type BackgroundRequest = { name: string; folder: string; prompt: string };
 
 export const CLIENT_WAIT = 45 * SECOND;
 
@@ -43,7 +43,11 @@ const Job = v.object({
 });
 
 /** The new session's id, or nothing if the user has not trusted the folder. Remote Control fails without a sign. */
-export async function startBackground(ctx: Context, profile: Profile, launch: Launch): Promise<string | undefined> {
+export async function startBackground(
+  ctx: Context,
+  profile: Profile,
+  launch: BackgroundRequest,
+): Promise<string | undefined> {
   const args = ["--bg", `--remote-control=${launch.name}`, `--name=${launch.name}`, "--", launch.prompt];
   const result = await client(ctx, profile, args, launch.folder);
   if (result.code !== 0 && result.stderr.includes("Workspace not trusted")) return undefined;

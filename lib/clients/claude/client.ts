@@ -44,7 +44,7 @@ export function clientEnvironment(ctx: Context, profile: Profile): Environment {
   return profile.isDefault && !profile.isNamed ? env : { ...env, CLAUDE_CONFIG_DIR: profile.dir };
 }
 
-// The command line of Claude Code 2.1.358, as far as starting a second session with it needs.
+// The rest describes the flags of Claude Code 2.1.358, as far as restarting a session needs them.
 
 const SWITCHES = new Set([
   ...["-c", "--continue", "--fork-session", "--tmux", "--allow-account-switch", "--ax-screen-reader", "--bare"],

@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { lenient, parseJson } from "../../core/json.ts";
 import { lastLinesWith, linesWith } from "../../core/lines.ts";
 
-export type Story = {
+export type Conversation = {
   /** The user's first request, then their latest ones. */
   requests: string[];
   lastAnswer?: string;
@@ -14,7 +14,7 @@ export type Story = {
   files: string[];
 };
 
-export type Remark = { from: "user" | "assistant"; text: string };
+export type TranscriptMessage = { from: "user" | "assistant"; text: string };
 
 const SPEAKERS = ['"type":"user"', '"type":"assistant"'];
 const SEARCHED_BYTES = 32 * 1024 * 1024;
@@ -48,17 +48,17 @@ const Row = v.object({
 
 type Row = v.InferOutput<typeof Row>;
 
-export function readStory(transcript: string): Story {
-  const story: Pick<Story, "requests" | "lastAnswer" | "summary"> = { requests: [] };
+export function readConversation(transcript: string): Conversation {
+  const conversation: Pick<Conversation, "requests" | "lastAnswer" | "summary"> = { requests: [] };
   const tasks = new Map<string, string>();
   const files = new Set<string>();
   for (const row of rows(transcript)) {
     const request = requestOf(row);
-    if (request && story.requests.push(request) > KEPT_REQUESTS) story.requests.splice(1, 1);
-    if (row.isCompactSummary) story.summary = textOf(row);
+    if (request && conversation.requests.push(request) > KEPT_REQUESTS) conversation.requests.splice(1, 1);
+    if (row.isCompactSummary) conversation.summary = textOf(row);
     if (row.toolUseResult) tasks.set(row.toolUseResult.task.id, row.toolUseResult.task.subject);
     if (row.type !== "assistant" || row.isApiErrorMessage) continue;
-    story.lastAnswer = textOf(row) || story.lastAnswer;
+    conversation.lastAnswer = textOf(row) || conversation.lastAnswer;
     for (const { name = "", input = {} } of typeof row.message.content === "string" ? [] : row.message.content) {
       trackTasks(tasks, name, input);
       const path = EDITING_TOOLS.includes(name) && (input.file_path ?? input.notebook_path);
@@ -67,7 +67,7 @@ export function readStory(transcript: string): Story {
       files.add(path);
     }
   }
-  return { ...story, openTasks: [...tasks.values()], files: [...files] };
+  return { ...conversation, openTasks: [...tasks.values()], files: [...files] };
 }
 
 /** Reads no further than it has to. */
@@ -76,15 +76,15 @@ export function readFirstRequest(transcript: string): string | undefined {
 }
 
 /** The last things that were said, oldest first. A tool call shows as its name. */
-export function readLastRemarks(transcript: string, count: number): Remark[] {
-  const remarks: Remark[] = [];
+export function readLastMessages(transcript: string, count: number): TranscriptMessage[] {
+  const messages: TranscriptMessage[] = [];
   for (const line of lastLinesWith(transcript, SPEAKERS, SEARCHED_BYTES)) {
     const row = parseJson(Row, line);
     if (!row || row.isSidechain) continue;
     const said = row.type === "user" ? requestOf(row) : textOf(row) || toolsOf(row);
-    if (said && remarks.unshift({ from: row.type, text: said }) === count) break;
+    if (said && messages.unshift({ from: row.type, text: said }) === count) break;
   }
-  return remarks;
+  return messages;
 }
 
 function toolsOf({ message: { content } }: Row): string {

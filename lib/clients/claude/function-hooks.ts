@@ -1,4 +1,4 @@
-// What the function hook in assets/commands-plugin/register.js tells of a failed request, and what it can be told back.
+// What the function hook in assets/commands-plugin/register.js reports about a failed request, and the replies it takes.
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { lenient, parseJson } from "../../core/json.ts";
@@ -37,12 +37,12 @@ const FailedRequest = v.object({
 export type FailedRequest = v.InferOutput<typeof FailedRequest>;
 
 /** One line of output. The hook reads on until one has `resend`, and lets the failure stand if none does. */
-export type Answer = {
-  /** Shown under the prompt until the verdict. */
+export type FailedRequestReply = {
+  /** Shown under the prompt until the final reply. */
   waiting?: string;
   /** Added to the transcript, for the user alone. */
   line?: string;
-  /** Names the move that `line` tells of, so that it is told once. */
+  /** Identifies the move that `line` describes, so that it is shown only once. */
   move?: string;
   /** The home whose login the session uses from now on. */
   configDir?: string;
@@ -92,7 +92,7 @@ function familyOf(model: string): string {
 
 // A session's usage figures, as the function hook in readings.js passes them on from Claude Code 2.1.358.
 
-export type Reading = {
+export type SessionReading = {
   limits: Limit[];
   /** The request that brought the figures was sent between these two times. */
   sentAfter: number;
@@ -100,25 +100,20 @@ export type Reading = {
   model?: string;
 };
 
-const KINDS = new Map<string, Limit["kind"]>([
-  ["five_hour", "five_hour"],
-  ["seven_day", "weekly"],
-]);
-
 const Payload = v.object({
-  rateLimits: v.array(v.object({ kind: v.string(), percentUsed: v.number(), resetsAt: lenient(v.string()) })),
+  rateLimits: RateLimits,
   sentAfter: v.number(),
   readAt: v.number(),
   model: lenient(v.string()),
 });
 
-export function parseReading(payload: unknown): Reading | undefined {
+export function parseReading(payload: unknown): SessionReading | undefined {
   const parsed = v.safeParse(Payload, payload);
   if (!parsed.success) return undefined;
   const { rateLimits, ...rest } = parsed.output;
   const limits = rateLimits.flatMap(({ kind: name, percentUsed: percent, resetsAt = "" }): Limit[] => {
-    const kind = KINDS.get(name);
-    return kind ? [{ kind, percent, resetsAt: Date.parse(resetsAt) || undefined }] : [];
+    const kind = NAMED_WINDOWS[name]?.kind;
+    return kind && kind !== "model" ? [{ kind, percent, resetsAt: Date.parse(resetsAt) || undefined }] : [];
   });
   return { limits, ...rest };
 }

@@ -92,7 +92,7 @@ export function formatHookReply(event: string, reply: HookReply): string {
   });
 }
 
-/** One job's part in a hook. It waits on no network and no git, and returns nothing when it has nothing to say. */
+/** One feature's part in a hook. It waits on no network and no git, and returns nothing when it has nothing to say. */
 type HookHandler = (ctx: Context, input: HookInput, hookName: string) => Promise<HookReply | undefined>;
 
 /** One entry of the plugin's hooks.json, run as `<executable> hook <name>`. */
@@ -110,8 +110,6 @@ export type Hook = {
   handlers: (() => Promise<{ default: HookHandler }>)[];
 };
 
-// The failed tool calls in a hook's input, as Claude Code 2.1.358 reports them.
-
 export type ToolFailure = { id?: string; tool: string; input: unknown; error: string };
 
 // A call that fails validation, or that a hook refuses, never runs. It shows only in the batch, which has no error flag.
@@ -122,7 +120,7 @@ const NeverRan = v.object({
   tool_response: v.pipe(v.string(), v.regex(/^(<tool_use_error>|PreToolUse:\S+ hook error)/)),
 });
 
-/** From PostToolUseFailure and PostToolBatch. A call that the user interrupted did not fail. */
+/** The failed calls in PostToolUseFailure and PostToolBatch. A call that the user interrupted did not fail. */
 export function toolFailures(hook: HookInput): ToolFailure[] {
   const { tool_use_id: id, tool_name: tool, tool_input: input, error } = hook;
   if (tool !== undefined && error !== undefined) return hook.is_interrupt ? [] : [{ id, tool, input, error }];
@@ -131,7 +129,7 @@ export function toolFailures(hook: HookInput): ToolFailure[] {
     .map((call) => ({ id: call.tool_use_id, tool: call.tool_name, input: call.tool_input, error: call.tool_response }));
 }
 
-/** Set in the sessions of the kit's headless runner. */
+/** Set in the sessions of overkit's headless runner. */
 export const RUNNER_VARIABLE = "OVERKIT_RUNNER";
 
 /** `claude -p` or an SDK run: its caller decides for itself what to send next. */

@@ -1,4 +1,4 @@
-// What the end of a Claude Code 2.1.358 transcript says of the request that a Stop or StopFailure hook is about.
+// What the end of a Claude Code 2.1.358 transcript says about the request that a Stop or StopFailure hook is about.
 import * as v from "valibot";
 import { lenient, parseJson } from "../../core/json.ts";
 import { lastLinesWith, linesWith } from "../../core/lines.ts";

@@ -1,5 +1,7 @@
 import * as v from "valibot";
 import { lenient } from "../../core/json.ts";
+// A plan's rate limits, and how Claude Code 2.1.358 reports a request that one of them has stopped.
+
 export type Limit = {
   kind: "five_hour" | "weekly" | "model";
   /** The server's display name, such as "Fable", for a per-model limit. */
@@ -22,8 +24,6 @@ export function coversModel(limitName: string, model: string): boolean {
   const family = words(limitName).find((word) => word !== "claude");
   return family !== undefined && words(model).includes(family);
 }
-
-// How Claude Code 2.1.358 reports a request that a plan's limit has stopped.
 
 export type Refusal = { kind: Limit["kind"] | "credits" | "other"; model?: string; resetsAt?: number };
 

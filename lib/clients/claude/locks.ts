@@ -10,12 +10,12 @@ import { globalConfigPath, type Profile, twinOf } from "./profile.ts";
 
 type Lock = { path: string; staleAfterMs: number };
 
-// No client makes a folder that its owner cannot write to, so this mode marks a lock as the kit's in the same system
-// call that takes it. Kit processes take these locks one at a time: a marked lock that is in the way has no holder.
-const KIT_MODE = 0o500;
+// No client makes a folder that its owner cannot write to, so this mode marks a lock as overkit's in the same system
+// call that takes it. Its processes take these locks one at a time: a marked lock that is in the way has no holder.
+const OWN_MODE = 0o500;
 
 /**
- * Takes every lock of every profile, or none of them. Call it only while holding the kit's logins mutex.
+ * Takes every lock of every profile, or none of them. Call it only while holding the logins mutex.
  * A signal that would end the process takes effect once the locks are released.
  */
 export function tryClientLocks(ctx: Context, profiles: Profile[]): Disposable | undefined {
@@ -40,11 +40,11 @@ export function tryClientLocks(ctx: Context, profiles: Profile[]): Disposable | 
   return stack.move();
 }
 
-/** Removes what a killed kit process left, which would block the client for a minute. Needs the logins mutex. */
+/** Removes what a killed overkit process left, which would block the client for a minute. Needs the logins mutex. */
 export function clearAbandonedLocks(profile: Profile): void {
   for (const lock of locksOf(profile)) {
     const stats = statSync(lock.path, { throwIfNoEntry: false });
-    if (stats && isKits(stats.mode)) remove(lock);
+    if (stats && isOwn(stats.mode)) remove(lock);
   }
 }
 
@@ -75,7 +75,7 @@ function tryLock(lock: Lock, now: number): boolean {
   if (isHeldByClient(lock, stats, now)) return false;
   if (stats) remove(lock);
   try {
-    mkdirSync(lock.path, KIT_MODE);
+    mkdirSync(lock.path, OWN_MODE);
     return true;
   } catch (error) {
     if (errorCode(error) === "EEXIST") return false;
@@ -84,11 +84,11 @@ function tryLock(lock: Lock, now: number): boolean {
 }
 
 function isHeldByClient(lock: Lock, stats: Stats | undefined, now: number): boolean {
-  return stats !== undefined && !isKits(stats.mode) && now - stats.mtimeMs < lock.staleAfterMs;
+  return stats !== undefined && !isOwn(stats.mode) && now - stats.mtimeMs < lock.staleAfterMs;
 }
 
-function isKits(mode: number): boolean {
-  return (mode & 0o777) === KIT_MODE;
+function isOwn(mode: number): boolean {
+  return (mode & 0o777) === OWN_MODE;
 }
 
 function remove(lock: Lock): void {

@@ -1,4 +1,4 @@
-// Spares a scan most of its parsing: half of a reply's rows are followed by a later one, and most of a row is content.
+// Lets a scan skip most JSON parsing. Half of a reply's rows are replaced by the next row, and most of a row is content.
 // A row has an outline only if it is laid out as Claude Code 2.1.358 writes it. Any other has to be parsed whole.
 import { compileLightly } from "../../core/jit.ts";
 

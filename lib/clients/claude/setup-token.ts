@@ -18,7 +18,7 @@ export const TOKEN_LIFE = 365 * DAY;
 export type ShowLink = (link: string, done: AbortSignal) => Promise<string>;
 
 /** `problem` is why the request failed, and `organizationUuid` whom the server charged for it, if it said. */
-export type Trial = { problem?: string; organizationUuid?: string };
+export type TokenCheck = { problem?: string; organizationUuid?: string };
 
 const SIGN_IN_WAIT = 15 * MINUTE;
 const KEPT_OUTPUT = 64 * 1024;
@@ -71,7 +71,7 @@ export async function makeSetupToken(ctx: Context, profile: Profile, showLink: S
 }
 
 /** Makes one small request with the token. A refusal for a usage limit shows that the token is good. */
-export async function tryToken(ctx: Context, profile: Profile, token: string): Promise<Trial> {
+export async function tryToken(ctx: Context, profile: Profile, token: string): Promise<TokenCheck> {
   const flags = ["-p", "--safe-mode", "--no-session-persistence", "--output-format=json", "--model=haiku", "--tools="];
   const { stdout, stderr } = await run(ctx, [requireClaude(ctx), ...flags, "--system-prompt=Answer in one word."], {
     env: {

@@ -38,8 +38,6 @@ function projectFolders(profiles: Profile[]): string[] {
   return [...new Set(roots)].flatMap((root) => listFolder(root).map((name) => join(root, name)));
 }
 
-// What the end of a Claude Code 2.1.358 transcript says of the conversation's size.
-
 export type ContextSize = { tokens: number; model?: string };
 
 const SEARCHED_BYTES = 8 * 1024 * 1024;

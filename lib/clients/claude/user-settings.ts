@@ -1,4 +1,4 @@
-// The keys of a profile's settings.json that the kit has to know, in Claude Code 2.1.358.
+// The keys of a profile's settings.json that overkit reads, in Claude Code 2.1.358.
 import { readFileSync } from "node:fs";
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
@@ -36,7 +36,7 @@ export function readSettingsText(path: string): string | undefined {
   return bytes?.toString(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf16le" : "utf8").replace(/^\ufeff/, "");
 }
 
-/** The sentence for a settings.json that the client passes over in silence. */
+/** The warning for a settings.json that the client silently ignores. */
 export function whyIgnored(profile: Profile): string | undefined {
   const path = userSettingsPath(profile);
   const text = readSettingsText(path);

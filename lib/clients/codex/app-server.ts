@@ -12,19 +12,19 @@ import { codexEnvironment, requireCodex } from "./client.ts";
 import type { CodexAccount } from "./homes.ts";
 import { type Bucket, PLAN_BUCKET } from "./limits.ts";
 
-export type Login =
+export type CodexLogin =
   | { state: "signed-out" | "rejected" }
   | { state: "ok"; kind: string; email?: string; plan?: string; workspace?: string };
 
 /** A part is absent when Codex could not tell. `isRefused` is the server's own word that the plan is used up. */
-export type Standing = { login?: Login; buckets?: Bucket[]; isRefused?: boolean };
+export type AccountStatus = { login?: CodexLogin; buckets?: Bucket[]; isRefused?: boolean };
 
 export type ListedHook = { command?: string; enabled: boolean; trustStatus: string };
 
 type Call = { method: string; params: object };
 type Answer = v.InferOutput<typeof AnswerSchema>;
 
-const PATIENCE = 2 * MINUTE;
+const TIMEOUT = 2 * MINUTE;
 // A server that can see the login renews it as it starts, whatever it is asked.
 const WITHOUT_LOGIN = ["-c", 'cli_auth_credentials_store="ephemeral"'];
 
@@ -58,7 +58,7 @@ const HookList = v.object({
 });
 
 /** Who is signed in and how much they have used. Codex renews the login itself if it has to. */
-export async function askStanding(ctx: Context, account: CodexAccount): Promise<Standing> {
+export async function askAccountStatus(ctx: Context, account: CodexAccount): Promise<AccountStatus> {
   const readAt = ctx.now();
   // Limits first: only after a request has failed does Codex know that a login is dead.
   const [limits, identity] = await ask(ctx, account, [
@@ -98,7 +98,7 @@ export async function askHooks(
   throw new KitError("ProcessError", `Codex did not list the hooks of ${account.home}.`, answer?.error?.message);
 }
 
-function loginOf(identity: Answer | undefined, limits: Answer | undefined): Login | undefined {
+function loginOf(identity: Answer | undefined, limits: Answer | undefined): CodexLogin | undefined {
   const parsed = v.safeParse(Identity, identity?.result);
   const isRejected = /\b401\b/.test(limits?.error?.message ?? "");
   if (isRejected && !(parsed.success && parsed.output.account)) return { state: "rejected" };
@@ -138,10 +138,10 @@ async function ask(ctx: Context, account: CodexAccount, calls: Call[], flags: st
       }
     }
   };
-  // It may be saving a renewed login, so it is asked to leave, and ended only long afterwards.
-  await within(converse().catch(unlessGone), PATIENCE);
+  // The server may be saving a renewed login, so its stdin is closed first and it is killed only after a long wait.
+  await within(converse().catch(unlessGone), TIMEOUT);
   await Promise.try(() => server.stdin.end()).catch(unlessGone);
-  if ((await within(server.exited, PATIENCE)) === undefined) server.kill();
+  if ((await within(server.exited, TIMEOUT)) === undefined) server.kill();
   return answers.slice(1);
 }
 

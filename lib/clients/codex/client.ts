@@ -24,7 +24,7 @@ export function requireCodex(ctx: Context): string {
 /** A key or token in one of these outranks the login, and is billed for. */
 export const CODEX_LOGIN_OVERRIDES = ["CODEX_API_KEY", "CODEX_ACCESS_TOKEN"];
 
-/** For runs that the kit starts. */
+/** The environment for runs that overkit starts. */
 export function codexEnvironment(ctx: Context, { home }: CodexAccount): Environment {
   return {
     ...ctx.env,
@@ -69,10 +69,9 @@ async function recordedProcess(ctx: Context, { home }: CodexAccount, file: strin
   return stdout.trim() === processStartTime ? pid : undefined;
 }
 
-// The models that the installed Codex knows, from `codex debug models` as of 0.177.4.
-
 export type Model = { slug: string; efforts: string[] };
 
+// This is the output of `codex debug models` in 0.177.4.
 const Catalog = v.object({
   models: v.array(
     v.object({

@@ -31,7 +31,7 @@ export function codexAccounts(ctx: Context): CodexAccount[] {
   );
 }
 
-/** The account that the marker names in any letter case, or else the marker's own word, as for one since deleted. */
+/** The account that the marker names in any letter case, or the marker's text if there is no such account. */
 export function activeName(ctx: Context, accounts?: CodexAccount[]): string {
   const marked = readText(markerPath(ctx))?.trim();
   if (!marked) return PRIMARY;
@@ -51,7 +51,7 @@ export function callerAccount(ctx: Context): CodexAccount {
   return (given && codexAccounts(ctx).find(({ home }) => home === given)) || primaryAccount(ctx);
 }
 
-/** Only ever looked at from outside. It is absent when Codex keeps the login in the keyring. */
+/** Overkit never opens this file. It is absent when Codex keeps the login in the keyring. */
 export function loginFile({ home }: CodexAccount): string {
   return join(home, "auth.json");
 }

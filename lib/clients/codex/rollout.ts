@@ -1,3 +1,4 @@
+// A rollout is Codex 0.177.4's log of one thread. It holds the conversation, the context's size and the rate limits.
 import { lstatSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
@@ -21,8 +22,6 @@ export function newestRollouts({ home }: CodexAccount, count: number): string[] 
     .slice(0, count)
     .map(({ path }) => path);
 }
-
-// What the end of a Codex 0.177.4 rollout says of its thread. The file's size does not matter.
 
 export type RolloutTail = {
   /** `percent` is 100 less the figure in Codex's footer. */
@@ -53,6 +52,7 @@ const Line = v.object({
   }),
 });
 
+/** Reads only the end of the file, so its size does not matter. */
 export function readRolloutTail(path: string): RolloutTail {
   let ending: RolloutTail | undefined;
   for (const line of lastLinesWith(path, ['"token_count"', '"task_complete"'], SEARCHED_BYTES)) {
@@ -94,9 +94,7 @@ function failureOf(error: { message: string; codex_error_info?: string } | undef
   return error?.message.includes("invalid_encrypted_content") ? "unreadable-history" : undefined;
 }
 
-// Who started a Codex 0.177.4 thread, and what was asked, answered and changed in it.
-
-export type RolloutStory = { requests: string[]; lastAnswer?: string; files: string[] };
+export type CodexConversation = { requests: string[]; lastAnswer?: string; files: string[] };
 
 const KEPT_REQUESTS = 30;
 
@@ -120,7 +118,7 @@ export function isAttended(path: string): boolean {
 }
 
 /** `requests` are the first and then the latest, and `files` end with the one changed last. */
-export function readRolloutStory(path: string): RolloutStory {
+export function readCodexConversation(path: string): CodexConversation {
   const requests: string[] = [];
   const files = new Set<string>();
   let lastAnswer: string | undefined;

@@ -1,5 +1,5 @@
 // A package for when no model can write one.
-import type { Story } from "../../clients/claude/conversation.ts";
+import type { Conversation } from "../../clients/claude/conversation.ts";
 import { KitError } from "../../core/errors.ts";
 import { redactSecrets } from "../../core/failures.ts";
 import { oneLine, truncate } from "../../core/text.ts";
@@ -12,7 +12,7 @@ const LABEL =
   "conversation and has no account of the decisions made in it.";
 
 /** `inheritedGoal` is that of the package which the session itself began with. */
-export function plainPackage(story: Story, inheritedGoal?: string): Package {
+export function plainPackage(story: Conversation, inheritedGoal?: string): Package {
   const { requests, lastAnswer, summary, openTasks, files } = story;
   const [first, ...later] = requests;
   const goal = inheritedGoal ?? first;

@@ -1,7 +1,7 @@
 // A Claude Code session hands off: the package is written first, and only then does anything move.
 import { accountName } from "../../accounts/logins/account.ts";
 import { partyOf } from "../../accounts/logins/moves.ts";
-import { readStory } from "../../clients/claude/conversation.ts";
+import { readConversation } from "../../clients/claude/conversation.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { quietly } from "../../core/failures.ts";
@@ -45,7 +45,7 @@ export async function handOff(ctx: Context, origin: Origin, request: Request, wr
 }
 
 function fromTranscript(ctx: Context, { sessionId, transcript }: Origin): Package {
-  if (sessionId && transcript) return plainPackage(readStory(transcript), loadedBy(ctx, sessionId)?.goal);
+  if (sessionId && transcript) return plainPackage(readConversation(transcript), loadedBy(ctx, sessionId)?.goal);
   const fix = "Use it in a Claude Code session that has had a prompt.";
   throw new KitError("ValidationError", "There is no transcript to build a plain package from.", fix);
 }

@@ -2,9 +2,9 @@
 import { type JsonObject, versionedJson } from "../../core/json.ts";
 import { oneLine } from "../../core/text.ts";
 import { PRICES_DATED } from "./prices.ts";
-import { type Grouping, type Report, type Row, type Sum, sumOf } from "./report.ts";
+import { type Grouping, type Row, type SpendReport, type Sum, sumOf } from "./report.ts";
 
-export function renderJson(report: Report): string {
+export function renderJson(report: SpendReport): string {
   const keyed = (grouping: Grouping, key = (row: Row): string => row.name): JsonObject => {
     const groups = Map.groupBy(report.rows(grouping), key);
     return Object.fromEntries(groups.entries().map(([name, rows]) => [name, figures(sumOf(rows))]));
@@ -30,7 +30,7 @@ export function renderJson(report: Report): string {
   });
 }
 
-export function renderCsv(report: Report, grouping: Grouping): string {
+export function renderCsv(report: SpendReport, grouping: Grouping): string {
   const heading = [grouping, "client", ...Object.keys(figures(report.total))];
   const rows = report.rows(grouping).map((row) => [csvText(row.name), row.client, ...Object.values(figures(row))]);
   return [heading, ...rows].map((cells) => cells.join(",")).join("\n");

@@ -1,7 +1,7 @@
 // The spend database. It holds tokens and never prices, and outlives the logs that it was read from.
 import type { Database } from "bun:sqlite";
 import type { Context } from "../../core/context.ts";
-import { type DatabaseSpec, openDatabase } from "../../core/database.ts";
+import { type DatabaseSpec, openDatabase, withDatabase } from "../../core/database.ts";
 import { compileLightly } from "../../core/jit.ts";
 import { allTokens, isSameLabel, type MeteredCall, promptTokens, type Tokens } from "../../core/metered.ts";
 import { DAY, MINUTE } from "../../core/time.ts";
@@ -13,7 +13,7 @@ export const SLOT = 15 * MINUTE;
 export const PROMPT_STEPS = [100_000, 200_000, 272_000];
 
 /** What the calls of one total have in common: all that a report groups by or a price depends on. */
-export type Heading = {
+export type TotalKey = {
   client: "claude" | "codex";
   session: string;
   project: string;
@@ -27,12 +27,12 @@ export type Heading = {
 
 export type Counts = Tokens & { searches: number; responses: number };
 
-export type Total = Heading & Counts;
+export type Total = TotalKey & Counts;
 
-const HEADING = "session, model, payer, promptOver, project, client, fast, usOnly";
+const TOTAL_KEY = "session, model, payer, promptOver, project, client, fast, usOnly";
 const COUNTS = "input INT, output INT, cacheWrite5m INT, cacheWrite1h INT, cacheRead INT, searches INT";
 
-// `calls` is what tells a copy from a new call, and reports read only `totals`.
+// The `calls` table serves to recognise a call that was seen before. Reports read only `totals`.
 export const LEDGER: DatabaseSpec = {
   name: "spend",
   migrations: [
@@ -51,19 +51,17 @@ export function ledgerDatabase(ctx: Context): Database {
 /** The start of the first slot with usage from `since` on. */
 export function nextUsage(ctx: Context, since: number): number | undefined {
   const sql = "SELECT slot FROM totals WHERE slot >= ? AND responses > 0 ORDER BY slot LIMIT 1";
-  const row = ledgerDatabase(ctx)
-    .query<{ slot: number }, [number]>(sql)
-    .get(Math.ceil(since / SLOT));
+  const row = withDatabase(ctx, LEDGER, (database) =>
+    database.query<{ slot: number }, [number]>(sql).get(Math.ceil(since / SLOT)),
+  );
   return row ? row.slot * SLOT : undefined;
 }
 
 /** The totals of a stretch of time, with its slots added up. */
 export function readTotals(ctx: Context, since: number, before: number): Total[] {
   const sums = Object.keys(noCounts()).map((name) => `sum(${name}) AS ${name}`);
-  const sql = `SELECT ${HEADING}, ${sums} FROM totals WHERE slot >= ? AND slot < ? AND responses > 0 GROUP BY ${HEADING}`;
-  return ledgerDatabase(ctx)
-    .query<Total, [number, number]>(sql)
-    .all(since / SLOT, before / SLOT);
+  const sql = `SELECT ${TOTAL_KEY}, ${sums} FROM totals WHERE slot >= ? AND slot < ? AND responses > 0 GROUP BY ${TOTAL_KEY}`;
+  return withDatabase(ctx, LEDGER, (database) => database.query<Total, number[]>(sql).all(since / SLOT, before / SLOT));
 }
 
 export function noCounts(): Counts {
@@ -79,15 +77,13 @@ export function addTokens(sum: Counts, part: Omit<Counts, "responses">, sign = 1
   sum.searches += sign * part.searches;
 }
 
-// Enters calls into the ledger, each once and at its final usage, however often and wherever it is logged.
-
 /** Who paid for a call, and for the later ones with its label that are made before `until`. */
-export type Payer = { payer: string; until: number };
+export type PaidBy = { payer: string; until: number };
 
 /** Neighbouring calls that belong to one total, which is looked up for the first alone. */
 type Run = { first: MeteredCall; total: number; until: number; promptOver: number; promptUpTo: number };
 
-type Entered = Omit<Counts, "responses"> & { total: number; at: number };
+type RecordedCall = Omit<Counts, "responses"> & { total: number; at: number };
 
 const SQL = {
   insertCall: "INSERT OR IGNORE INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -102,29 +98,29 @@ const SQL = {
   lastPayer: "SELECT payer FROM totals WHERE slot BETWEEN ? AND ? AND session = ? ORDER BY slot DESC, id DESC LIMIT 1",
 };
 
-compileLightly(enterCalls, continues, count, isSameLabel);
+compileLightly(recordCalls, continues, count, isSameLabel);
 
-/** The caller holds a transaction. */
-export function enterCalls(
+/** Records each call once, at its final usage, however often it is logged. The caller holds a transaction. */
+export function recordCalls(
   database: Database,
-  client: Heading["client"],
+  client: TotalKey["client"],
   calls: MeteredCall[],
-  payerOf: (call: MeteredCall) => Payer,
+  payerOf: (call: MeteredCall) => PaidBy,
 ): void {
   const insertCall = database.query(SQL.insertCall);
-  const findCall = database.query<Entered, [number]>(SQL.findCall);
+  const findCall = database.query<RecordedCall, [number]>(SQL.findCall);
   const changes = new Map<number, Counts>();
   const changeTo = (total: number): Counts => changes.getOrInsertComputed(total, noCounts);
   let run: Run | undefined;
   for (const logged of calls) {
     const isReplay = logged.original && (findCall.get(logged.original.key)?.at ?? Infinity) <= logged.original.before;
-    // A replay is entered with no tokens, for the sake of a fork of this fork.
+    // A replayed call is recorded with no tokens, so that a fork of this fork can recognise it too.
     const call = isReplay ? { ...logged, ...noCounts() } : logged;
     if (!run || !continues(run, call)) run = startRun(database, client, call, payerOf(call));
     const { key, at, input, output, cacheWrite5m, cacheWrite1h, cacheRead, searches } = call;
     const row = [key, run.total, at, input, output, cacheWrite5m, cacheWrite1h, cacheRead, searches];
     if (insertCall.run(...row).changes === 0) {
-      const earlier = findCall.get(key) as Entered;
+      const earlier = findCall.get(key) as RecordedCall;
       if (!supersedes(call, earlier)) continue;
       count(changeTo(earlier.total), earlier, -1);
       database.query(SQL.replaceCall).run(...row);
@@ -140,14 +136,14 @@ export function lastPayer(database: Database, { at, session }: MeteredCall): str
   return query.get(Math.floor((at - DAY) / SLOT), Math.floor(at / SLOT), session)?.payer ?? "";
 }
 
-function startRun(database: Database, client: Heading["client"], first: MeteredCall, { payer, until }: Payer): Run {
+function startRun(database: Database, client: TotalKey["client"], first: MeteredCall, { payer, until }: PaidBy): Run {
   const { at, session, project, model, fast, usOnly } = first;
   const [slot, prompt] = [Math.floor(at / SLOT), promptTokens(first)];
   const promptOver = PROMPT_STEPS.findLast((step) => prompt > step) ?? 0;
   const promptUpTo = PROMPT_STEPS.find((step) => prompt <= step) ?? Infinity;
-  const heading = [slot, client, session, project, model, payer, +fast, +usOnly, promptOver];
-  const found = database.query<{ id: number }, typeof heading>(SQL.findTotal).get(...heading);
-  const total = found?.id ?? Number(database.query(SQL.insertTotal).run(...heading).lastInsertRowid);
+  const totalKey = [slot, client, session, project, model, payer, +fast, +usOnly, promptOver];
+  const found = database.query<{ id: number }, typeof totalKey>(SQL.findTotal).get(...totalKey);
+  const total = found?.id ?? Number(database.query(SQL.insertTotal).run(...totalKey).lastInsertRowid);
   return { first, total, until: Math.min(until, (slot + 1) * SLOT), promptOver, promptUpTo };
 }
 
@@ -162,7 +158,7 @@ function count(change: Counts, tokens: Omit<Counts, "responses">, sign: number):
   if (allTokens(tokens) > 0) change.responses += sign;
 }
 
-/** Whether a call that is logged again has come further. A reply's usage grows while it streams. */
+/** Whether a call that is logged again has more tokens now. A reply's usage grows while it streams. */
 function supersedes(later: Tokens, earlier: Tokens): boolean {
   return (later.output - earlier.output || promptTokens(later) - promptTokens(earlier)) > 0;
 }

@@ -4,15 +4,14 @@ import { type Content, html, type Markup } from "../../core/html/html.ts";
 import { callout, dataTable, type Figure, figures, page, section } from "../../core/html/page.ts";
 import { SERIES_COLOURS } from "../../core/html/style.ts";
 import { allTokens } from "../../core/metered.ts";
-import { printable } from "../../core/text.ts";
+import { capitalised, printable } from "../../core/text.ts";
 import { formatCount, formatMultiple, formatUsd } from "./amounts.ts";
-import { type Grouping, type Report, sumOf } from "./report.ts";
+import { type Grouping, type SpendReport, sumOf } from "./report.ts";
 import {
   caveats,
   describeCost,
   describePeriod,
   ESTIMATE_NOTE,
-  groupingHeading,
   shownRows,
   TOKEN_HEADINGS,
   tokenCells,
@@ -20,7 +19,7 @@ import {
 
 const OTHER_SERIES = SERIES_COLOURS - 1;
 
-export function renderPage(report: Report): string {
+export function renderPage(report: SpendReport): string {
   const details =
     report.total.responses === 0
       ? callout("warn", "No usage is logged for this period.")
@@ -39,7 +38,7 @@ export function renderPage(report: Report): string {
   ]);
 }
 
-function headlines({ total, multiple, planCostUsd, days }: Report): Figure[] {
+function headlines({ total, multiple, planCostUsd, days }: SpendReport): Figure[] {
   const plans = multiple !== undefined && [
     { label: "Plans", value: formatUsd(planCostUsd), detail: "for the same days" },
     { label: "Against plans", value: formatMultiple(multiple) },
@@ -51,7 +50,7 @@ function headlines({ total, multiple, planCostUsd, days }: Report): Figure[] {
   ];
 }
 
-function dayChart(report: Report): Markup {
+function dayChart(report: SpendReport): Markup {
   const priced = report.rows("model").filter((row) => row.costUsd > 0);
   const named = priced.slice(0, OTHER_SERIES).map((row) => row.name);
   const seriesOf = (model: string): number => (named.includes(model) ? named.indexOf(model) : OTHER_SERIES);
@@ -72,7 +71,7 @@ function dayChart(report: Report): Markup {
 <ul class="legend">${legend}</ul>`;
 }
 
-function rowTable(report: Report, grouping: Grouping): Markup {
+function rowTable(report: SpendReport, grouping: Grouping): Markup {
   const shown = shownRows(report, grouping).map((row, index): Content[] => {
     const series = grouping === "model" ? Math.min(index, OTHER_SERIES) : 0;
     const width = percent(row.costUsd, report.total.costUsd);
@@ -80,10 +79,10 @@ function rowTable(report: Report, grouping: Grouping): Markup {
     return [share, ...tokenCells(row), describeCost(row)];
   });
   const tokens = TOKEN_HEADINGS.map((heading) => ({ heading, numeric: true, optional: true }));
-  return dataTable([{ heading: groupingHeading(grouping) }, ...tokens, { heading: "Cost", numeric: true }], shown);
+  return dataTable([{ heading: capitalised(grouping) }, ...tokens, { heading: "Cost", numeric: true }], shown);
 }
 
-function planTable({ plans }: Report): Markup {
+function planTable({ plans }: SpendReport): Markup {
   return dataTable(
     [{ heading: "Account" }, { heading: "Plan" }, { heading: "A month", numeric: true }],
     plans.map(({ account, plan, monthlyUsd }) => [

@@ -44,13 +44,13 @@ export function accountOfPayer(payer: string, accounts: Account[]): Account | un
   return matches.length === 1 ? matches[0] : undefined;
 }
 
-// The account before the live one comes second: it still serves a reply that was under way at the swap.
+// The previous account is the second candidate, because it still serves a reply that was under way at the swap.
 function liveAround(at: number, swaps: Move[]): (string | undefined)[] {
   const swap = swaps[swapsAfter(at, swaps)];
   return [swap?.to?.id, swap?.from?.id];
 }
 
-// How many came later, by halving: a first scan asks this of a year's swaps for each quarter hour of each session.
+// This is a binary search, because a first scan looks through a year's swaps for each quarter hour of each session.
 function swapsAfter(at: number, swaps: Move[]): number {
   let [low, high] = [0, swaps.length];
   while (low < high) {

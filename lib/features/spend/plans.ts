@@ -1,20 +1,20 @@
 // What the subscriptions cost, and how a report names those who paid.
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { PLANS, planOf } from "../../accounts/logins/plans.ts";
-import type { Heading } from "./ledger.ts";
+import type { TotalKey } from "./ledger.ts";
 import { accountOfPayer } from "./payer.ts";
 
 /** `monthlyUsd` is absent when neither the list nor the user gives a price. */
-export type Plan = { account: string; plan: string; monthlyUsd?: number };
+export type PlanPrice = { account: string; plan: string; monthlyUsd?: number };
 
 const UNATTRIBUTED = "unattributed";
 const CODEX = "codex:";
 
 /** Every Claude account but API keys, and each Codex account that the user has given a price. */
-export function listPlans(accounts: Account[], own: Record<string, number>): Plan[] {
+export function listPlans(accounts: Account[], own: Record<string, number>): PlanPrice[] {
   const claude = accounts
     .filter((account) => account.kind !== "apiKey")
-    .map((account): Plan => {
+    .map((account): PlanPrice => {
       const plan = planOf(account);
       const monthlyUsd =
         planKeys(account)
@@ -27,13 +27,13 @@ export function listPlans(accounts: Account[], own: Record<string, number>): Pla
 }
 
 /** The user's plan prices that name no account and no plan, as after a typo or a change of alias. */
-export function strayPlanKeys(accounts: Account[], own: Record<string, number>): string[] {
+export function unknownPlanKeys(accounts: Account[], own: Record<string, number>): string[] {
   const plans = Object.values(PLANS).flatMap(({ key, name }) => [key, name.toLowerCase()]);
   const known = new Set([...plans, "enterprise", ...accounts.flatMap(planKeys)]);
   return Object.keys(own).filter((key) => !known.has(key) && !key.startsWith(CODEX));
 }
 
-export function payerName({ client, payer }: Pick<Heading, "client" | "payer">, accounts: Account[]): string {
+export function payerName({ client, payer }: Pick<TotalKey, "client" | "payer">, accounts: Account[]): string {
   if (client === "codex") return CODEX + (payer.toLowerCase() || UNATTRIBUTED);
   const account = accountOfPayer(payer, accounts);
   if (account) return distinctName(account, accounts);
@@ -41,7 +41,7 @@ export function payerName({ client, payer }: Pick<Heading, "client" | "payer">, 
 }
 
 /** Whether an account's usage is set against the plans. Unattributed Claude usage is taken to be on one of them. */
-export function isOnPricedPlan(account: string, plans: Plan[]): boolean {
+export function isOnPricedPlan(account: string, plans: PlanPrice[]): boolean {
   const priced = plans.filter((plan) => plan.monthlyUsd !== undefined);
   return priced.some((plan) => (account === UNATTRIBUTED ? !plan.account.startsWith(CODEX) : plan.account === account));
 }

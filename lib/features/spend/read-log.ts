@@ -12,7 +12,7 @@ const FORMATS = { transcript: TRANSCRIPT, modelCalls: MODEL_CALLS, rollout: ROLL
 
 export type LogKind = keyof typeof FORMATS;
 
-/** Where a scan stopped: after the last whole line. `seam` is a hash of the bytes just before that. */
+/** Where a scan stopped: after the last whole line. `seam` hashes the bytes before it, to detect a rewritten file. */
 export type Bookmark = { offset: number; seam: number; memory: LogMemory };
 
 export type ReadRequest = { path: string; kind: LogKind; bookmark?: Bookmark };
@@ -74,7 +74,7 @@ function readFrom(descriptor: number, format: UsageLogFormat, start: Bookmark): 
     offset += whole;
   }
   const isUnfinished = calls.length >= MOST_CALLS;
-  // A last line may be whole but for its line end. It is read again once it has one, so it changes no memory.
+  // The last line may lack only its newline. It is read again once it has one, so it must not change `memory` now.
   if (!isUnfinished) format.readLines(markedLines(buffer.subarray(0, held), format.markers), { ...memory }, calls);
   return { calls, bookmark: { offset, seam: seamAt(descriptor, offset), memory }, isUnfinished };
 }

@@ -1,4 +1,4 @@
-// Shares the reading among the machine's cores.
+// Reads logs on several threads when there is enough to read.
 import { availableParallelism } from "node:os";
 import { hasJit } from "../../core/jit.ts";
 import { isSameLabel, type Label, type MeteredCall } from "../../core/metered.ts";
@@ -10,7 +10,7 @@ export type Batch<Request> = { requests: Request[]; bytes: number };
 type Thread = Disposable & { backlog(): number; read(requests: ReadRequest[]): Promise<ReadResult[]> };
 
 const WORTH_COMPILING_BYTES = 4 * 1024 * 1024;
-// Only this much reading repays the start of a thread, which costs far more where it must compile its own code.
+// A thread is worth starting only for this much reading. It starts far slower where it must compile its own code.
 const BYTES_PER_THREAD = (hasJit() ? 128 : 40) * 1024 * 1024;
 // Beyond this, the one thread that writes the ledger cannot keep up.
 const MOST_THREADS = 4;
@@ -35,7 +35,7 @@ export async function* readBatches<Request extends ReadRequest>(
   };
   for (const batch of batches) {
     do {
-      // Lets the threads' answers in.
+      // Yielding to the event loop lets the threads' answers arrive.
       if (helpers > 0) await new Promise(setImmediate);
       for (const thread of threads) while (thread.backlog() < BACKLOG && takeNext(thread.read));
     } while (!isSettled(pending[0]) && takeNext(async (requests) => requests.map(readLog)));
@@ -68,21 +68,20 @@ function startThread(): Thread {
   };
 }
 
-// Calls on their way from a thread to the ledger. Packed, they cross faster.
-
-export type Parcel = { labels: Label[]; numbers: Float64Array };
+/** A typed array passes between threads faster than a list of objects. */
+type PackedCalls = { labels: Label[]; numbers: Float64Array };
 
 const NUMBERS_PER_CALL = 9;
 
-export function packResult(result: ReadResult): ReadResult<Parcel> {
+export function packResult(result: ReadResult): ReadResult<PackedCalls> {
   return "error" in result ? result : { ...result, calls: pack(result.calls) };
 }
 
-export function unpackResult(result: ReadResult<Parcel>): ReadResult {
+function unpackResult(result: ReadResult<PackedCalls>): ReadResult {
   return "error" in result ? result : { ...result, calls: unpack(result.calls) };
 }
 
-function pack(calls: MeteredCall[]): Parcel {
+function pack(calls: MeteredCall[]): PackedCalls {
   const labels: Label[] = [];
   const numbers = new Float64Array(calls.length * NUMBERS_PER_CALL);
   let next = 0;
@@ -96,7 +95,7 @@ function pack(calls: MeteredCall[]): Parcel {
   return { labels, numbers };
 }
 
-function unpack({ labels, numbers }: Parcel): MeteredCall[] {
+function unpack({ labels, numbers }: PackedCalls): MeteredCall[] {
   const calls: MeteredCall[] = [];
   let next = 0;
   const take = (): number => numbers[next++] as number;

@@ -1,12 +1,12 @@
-// Prices the ledger's totals and sums them.
+// Prices the ledger's totals and sums them, by the user's local days.
 import { readRoster } from "../../accounts/logins/roster.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { abbreviatePath } from "../../core/paths.ts";
 import { readSetting } from "../../core/settings.ts";
 import { dayOf, localTime } from "../../core/time.ts";
-import { addTokens, type Counts, type Heading, nextUsage, noCounts, readTotals } from "./ledger.ts";
-import { isOnPricedPlan, listPlans, type Plan, payerName, strayPlanKeys } from "./plans.ts";
+import { addTokens, type Counts, nextUsage, noCounts, readTotals, type TotalKey } from "./ledger.ts";
+import { isOnPricedPlan, listPlans, type PlanPrice, payerName, unknownPlanKeys } from "./plans.ts";
 import { costOf, priceOf } from "./prices.ts";
 import { type Progress, scanLogs } from "./scan.ts";
 import { OWN_PLANS, OWN_PRICES } from "./settings.ts";
@@ -19,30 +19,30 @@ export type Grouping = (typeof GROUPINGS)[number];
 export type Sum = Counts & { costUsd: number; isPartial: boolean };
 
 /** One client's usage under one name. `project` is that of its first call. */
-export type Row = Sum & { name: string; client: Heading["client"]; project: string };
+export type Row = Sum & { name: string; client: TotalKey["client"]; project: string };
 
-export type Report = {
+export type SpendReport = {
   /** Every local day of the period, oldest first. */
   days: string[];
   total: Sum;
-  /** Days in order, and the others dearest first. */
+  /** Days in order, and the others most expensive first. */
   rows(grouping: Grouping): Row[];
   /** One day's usage by model. */
   modelsOn(day: string): Row[];
-  plans: Plan[];
-  strayPlanKeys: string[];
+  plans: PlanPrice[];
+  unknownPlanKeys: string[];
   /** The plans' price for the period, and how many times that their usage would have cost. */
   planCostUsd: number;
   multiple?: number;
   unreadable: Unreadable[];
 };
 
-type Rows = Record<Heading["client"], Map<string, Row>>;
+type Rows = Record<TotalKey["client"], Map<string, Row>>;
 
 const DAYS_IN_MONTH = 30;
 
 /** Scans, then reports on the time from `since`, or on all of it. */
-export async function buildReport(ctx: Context, since: number | undefined, progress?: Progress): Promise<Report> {
+export async function buildReport(ctx: Context, since: number | undefined, progress?: Progress): Promise<SpendReport> {
   const roster = readRoster(ctx);
   const unreadable = await scanLogs(ctx, roster, progress);
   // After the scan, so that a bad setting never keeps usage out of the ledger.
@@ -72,7 +72,7 @@ export async function buildReport(ctx: Context, since: number | undefined, progr
   const shortPath = (path: string): string => abbreviatePath(path, ctx.paths.home) || "unknown";
   groups.account = renamed(groups.account, ({ client, name }) => payerName({ client, payer: name }, roster.accounts));
   groups.project = renamed(groups.project, ({ name }) => shortPath(name));
-  const rows: Report["rows"] = (grouping) =>
+  const rows: SpendReport["rows"] = (grouping) =>
     listRows(groups[grouping])
       .map((row) => ({ ...row, project: shortPath(row.project) }))
       .sort((one, other) => (grouping !== "day" && other.costUsd - one.costUsd) || (one.name < other.name ? -1 : 1));
@@ -87,7 +87,7 @@ export async function buildReport(ctx: Context, since: number | undefined, progr
     rows,
     modelsOn: (name) => listRows(modelsByDay.get(name) ?? noRows()),
     plans,
-    strayPlanKeys: strayPlanKeys(roster.accounts, ownPlans),
+    unknownPlanKeys: unknownPlanKeys(roster.accounts, ownPlans),
     planCostUsd,
     multiple: planCostUsd > 0 ? onPlans.costUsd / planCostUsd : undefined,
     unreadable,
@@ -128,8 +128,6 @@ function listRows(rows: Rows): Row[] {
   return [...rows.claude.values(), ...rows.codex.values()];
 }
 
-// The user's local days.
-
 /** The midnight that starts the last `days` days, of which today is one. */
 export function startOfLastDays(days: number, now: number): number {
   return localTime(now, 1 - days);
@@ -142,7 +140,7 @@ export function parseSince(text: string, now: number): number {
   throw new KitError("UsageError", `--since takes a date up to today, such as ${dayOf(now)}, not "${text}".`);
 }
 
-export function daysBetween(first: number, last: number): string[] {
+function daysBetween(first: number, last: number): string[] {
   const days: string[] = [];
   for (let at = localTime(first, 0); at <= last; at = localTime(at, 1)) days.push(dayOf(at));
   return days;

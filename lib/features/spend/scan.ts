@@ -6,10 +6,12 @@ import { basename } from "node:path";
 import { type Move, readMoves } from "../../accounts/logins/moves.ts";
 import type { Roster } from "../../accounts/logins/roster.ts";
 import type { Context } from "../../core/context.ts";
+import { replaceIfDamaged } from "../../core/database.ts";
 import { KitError } from "../../core/errors.ts";
 import type { MeteredCall } from "../../core/metered.ts";
+import { acquireMutex } from "../../core/mutex.ts";
 import { MINUTE } from "../../core/time.ts";
-import { enterCalls, lastPayer, ledgerDatabase, type Payer } from "./ledger.ts";
+import { lastPayer, ledgerDatabase, type PaidBy, recordCalls } from "./ledger.ts";
 import { nextChange, payerOf } from "./payer.ts";
 import { type Bookmark, type ReadResult, readLog } from "./read-log.ts";
 import { type Batch, readBatches } from "./readers.ts";
@@ -19,31 +21,36 @@ import { findLogs, type LogFile, type Unreadable } from "./sources.ts";
 export type Progress = (readBytes: number, totalBytes: number) => Promise<void>;
 
 /** A log that differs from what the ledger last read. Unless it has only grown, it is read from its start. */
-export type ChangedLog = LogFile & { hasOnlyGrown: boolean; newBytes: number };
+type ChangedLog = LogFile & { hasOnlyGrown: boolean; newBytes: number };
 
 type Known = Pick<LogFile, "path" | "size" | "inode" | "changedAt">;
 
-const TURN_WAIT = 10 * MINUTE;
+const LOCK_WAIT = 10 * MINUTE;
 
 /** Returns what could not be read. A scan that is killed loses nothing, and the next carries on. */
 export async function scanLogs(ctx: Context, roster: Roster, progress?: Progress): Promise<Unreadable[]> {
-  const first = await survey(ctx, roster);
+  return await scan(ctx, roster, progress).catch((error) => {
+    throw replaceIfDamaged(ctx, error) ?? error;
+  });
+}
+
+async function scan(ctx: Context, roster: Roster, progress?: Progress): Promise<Unreadable[]> {
+  const first = findChanges(ctx, roster);
   if (first.changed.length === 0 && first.gone.length === 0) return first.unreadable;
-  const [{ acquireMutex }, { importLogs }] = await Promise.all([import("../../core/mutex.ts"), import("./scan.ts")]);
-  using turn = await acquireMutex(ctx, "spend", TURN_WAIT);
-  if (!turn) throw new KitError("LockError", "Another scan of the transcripts is still running.", "Try again later.");
-  const { changed, gone, unreadable } = dataVersion(ctx) === first.version ? first : await survey(ctx, roster);
+  using lock = await acquireMutex(ctx, "spend", LOCK_WAIT);
+  if (!lock) throw new KitError("LockError", "Another scan of the transcripts is still running.", "Try again later.");
+  const { changed, gone, unreadable } = dataVersion(ctx) === first.version ? first : findChanges(ctx, roster);
   return [...unreadable, ...(await importLogs(ctx, roster, { changed, gone }, progress))];
 }
 
-async function survey(
+function findChanges(
   ctx: Context,
   roster: Roster,
-): Promise<{ changed: ChangedLog[]; gone: string[]; unreadable: Unreadable[]; version: unknown }> {
+): { changed: ChangedLog[]; gone: string[]; unreadable: Unreadable[]; version: unknown } {
   const version = dataVersion(ctx);
   const rows = ledgerDatabase(ctx).query<Known, []>("SELECT path, size, inode, changedAt FROM logs").all();
   const known = new Map(rows.map((row) => [row.path, row]));
-  const { logs, unreadable } = await findLogs(ctx, roster);
+  const { logs, unreadable } = findLogs(ctx, roster);
   const changed: ChangedLog[] = [];
   for (const log of logs) {
     const before = known.get(log.path);
@@ -61,16 +68,14 @@ function dataVersion(ctx: Context): unknown {
   return ledgerDatabase(ctx).query("PRAGMA data_version").values()[0]?.[0];
 }
 
-// Reads changed logs into the ledger. A log's calls and its bookmark are committed together.
-
 type Request = ChangedLog & { bookmark?: Bookmark };
-type Attribute = (log: ChangedLog, call: MeteredCall) => Payer;
+type Attribute = (log: ChangedLog, call: MeteredCall) => PaidBy;
 
 const BATCH_BYTES = 4 * 1024 * 1024;
 const FIRST_COMMIT_BYTES = 256 * 1024 * 1024;
 
-/** The caller holds the scan's lock. */
-export async function importLogs(
+/** A log's calls and its bookmark are committed together. The caller holds the scan's lock. */
+async function importLogs(
   ctx: Context,
   roster: Roster,
   { changed, gone }: { changed: ChangedLog[]; gone: string[] },
@@ -88,12 +93,12 @@ export async function importLogs(
     for (const path of gone) database.query("DELETE FROM logs WHERE path = ?").run(path);
     for await (const [batch, results] of readBatches(batches)) {
       for (const [index, log] of batch.requests.entries()) {
-        const error = enterLog(database, log, results[index] as ReadResult, attribute);
+        const error = recordLog(database, log, results[index] as ReadResult, attribute);
         if (error && error !== "ENOENT") unreadable.push({ path: log.path, error });
       }
       readBytes += batch.bytes;
       await progress?.(readBytes, totalBytes);
-      // A commit rewrites nearly every page of calls, so only ever rarer ones keep the writing linear.
+      // A commit rewrites nearly every page of calls. Doubling the gap between commits keeps the total work linear.
       if (readBytes < Math.max(FIRST_COMMIT_BYTES, 2 * committedBytes)) continue;
       database.run("COMMIT; BEGIN IMMEDIATE");
       committedBytes = readBytes;
@@ -106,10 +111,10 @@ export async function importLogs(
 }
 
 /** Returns the code of the error that stopped the reading, if one did. */
-function enterLog(database: Database, log: Request, first: ReadResult, attribute: Attribute): string | undefined {
+function recordLog(database: Database, log: Request, first: ReadResult, attribute: Attribute): string | undefined {
   for (let result = first; ; result = readLog({ ...log, bookmark: result.bookmark })) {
     if ("error" in result) return result.error;
-    enterCalls(database, log.kind === "rollout" ? "codex" : "claude", result.calls, (call) => attribute(log, call));
+    recordCalls(database, log.kind === "rollout" ? "codex" : "claude", result.calls, (call) => attribute(log, call));
     if (result.isUnfinished) continue;
     const row = [log.path, log.size, log.inode, log.changedAt, JSON.stringify(result.bookmark)];
     database.query("INSERT OR REPLACE INTO logs VALUES (?, ?, ?, ?, ?)").run(...row);

@@ -5,6 +5,7 @@ import { allProfiles, type Roster } from "../../accounts/logins/roster.ts";
 import { callerProfile } from "../../clients/claude/profile.ts";
 import { transcriptKind } from "../../clients/claude/transcript-usage.ts";
 import { codexAccounts } from "../../clients/codex/homes.ts";
+import { isRollout, ROLLOUT_FOLDERS } from "../../clients/codex/rollout-usage.ts";
 import type { Context } from "../../core/context.ts";
 import { errorCode } from "../../core/errors.ts";
 import type { LogKind } from "./read-log.ts";
@@ -25,13 +26,13 @@ export type Sources = { logs: LogFile[]; unreadable: Unreadable[] };
 
 type Root = { folder: string; home: string; kindOf(name: string): LogKind | undefined };
 
-export async function findLogs(ctx: Context, roster: Roster): Promise<Sources> {
+export function findLogs(ctx: Context, roster: Roster): Sources {
   const sources: Sources = { logs: [], unreadable: [] };
   const roots = [...allProfiles(ctx, roster), callerProfile(ctx)].map(
     ({ dir, isDefault }): Root => ({ folder: `${dir}/projects`, home: isDefault ? "" : dir, kindOf: transcriptKind }),
   );
   const distinct = new Map<string, Root>();
-  for (const root of [...roots, ...(await codexRoots(ctx))]) {
+  for (const root of [...roots, ...codexRoots(ctx)]) {
     try {
       if (!statSync(root.folder, { throwIfNoEntry: false })) continue;
       const folder = realpathSync(root.folder);
@@ -46,12 +47,9 @@ export async function findLogs(ctx: Context, roster: Roster): Promise<Sources> {
   return sources;
 }
 
-async function codexRoots(ctx: Context): Promise<Root[]> {
-  const accounts = codexAccounts(ctx);
-  if (accounts.length === 0) return [];
-  const { isRollout, ROLLOUT_FOLDERS } = await import("../../clients/codex/rollout-usage.ts");
+function codexRoots(ctx: Context): Root[] {
   const kindOf: Root["kindOf"] = (name) => (isRollout(name) ? "rollout" : undefined);
-  return accounts.flatMap(({ name, home }) =>
+  return codexAccounts(ctx).flatMap(({ name, home }) =>
     ROLLOUT_FOLDERS.map((folder) => ({ folder: join(home, folder), home: name, kindOf })),
   );
 }

@@ -1,15 +1,14 @@
 import type { Context } from "../../core/context.ts";
 import { fitSentences } from "../../core/layout.ts";
-import { bar, oneLine, type Screen, table, truncate } from "../../core/text.ts";
+import { bar, capitalised, oneLine, type Screen, table, truncate } from "../../core/text.ts";
 import { formatMultiple, formatUsd } from "./amounts.ts";
-import { type Grouping, type Report, sumOf } from "./report.ts";
+import { type Grouping, type SpendReport, sumOf } from "./report.ts";
 import type { Progress } from "./scan.ts";
 import {
   caveats,
   describeCost,
   describePeriod,
   ESTIMATE_NOTE,
-  groupingHeading,
   shownRows,
   TOKEN_HEADINGS,
   tokenCells,
@@ -19,7 +18,7 @@ const BAR_CELLS = 30;
 const WIDTH_FOR_TOKENS = 78;
 
 /** Without `by`: a bar for each day, then the models and the accounts. */
-export function renderTerminal(report: Report, by: Grouping | undefined, screen: Screen): string {
+export function renderTerminal(report: SpendReport, by: Grouping | undefined, screen: Screen): string {
   const { paint, columns } = screen;
   const period = describePeriod(report);
   const warnings = caveats(report).map((caveat) => paint("yellow", oneLine(caveat)));
@@ -39,7 +38,7 @@ export function renderTerminal(report: Report, by: Grouping | undefined, screen:
   ].join("\n\n");
 }
 
-function dayBars(report: Report, { paint, columns }: Screen): string {
+function dayBars(report: SpendReport, { paint, columns }: Screen): string {
   const sums = report.days.map((day) => sumOf(report.modelsOn(day)));
   const highest = sums.reduce((most, sum) => Math.max(most, sum.costUsd), 0) || 1;
   const costs = alignRight(sums.map(describeCost));
@@ -51,7 +50,7 @@ function dayBars(report: Report, { paint, columns }: Screen): string {
   );
 }
 
-function rowTable(report: Report, grouping: Grouping, { paint, columns }: Screen): string {
+function rowTable(report: SpendReport, grouping: Grouping, { paint, columns }: Screen): string {
   const rows = shownRows(report, grouping);
   const tokens = columns < WIDTH_FOR_TOKENS ? [] : TOKEN_HEADINGS;
   const figures = [
@@ -59,7 +58,7 @@ function rowTable(report: Report, grouping: Grouping, { paint, columns }: Screen
     ["Cost", ...rows.map(describeCost)],
   ].map(alignRight);
   const room = columns - figures.reduce((width, column) => width + (column[0]?.length ?? 0) + 2, 0);
-  const labels = [groupingHeading(grouping), ...rows.map((row) => truncate(oneLine(row.label), room))];
+  const labels = [capitalised(grouping), ...rows.map((row) => truncate(oneLine(row.label), room))];
   const lines = labels.map((label, index) => [label, ...figures.map((column) => column[index] ?? "")]);
   return table(lines, columns).replace(/^.*/, (heading) => paint("dim", heading));
 }

@@ -1,9 +1,9 @@
 // What the terminal report and the page both say.
 import { allTokens } from "../../core/metered.ts";
-import { capitalised, plural } from "../../core/text.ts";
+import { plural } from "../../core/text.ts";
 import { formatCount, formatUsd } from "./amounts.ts";
 import { PRICES_DATED } from "./prices.ts";
-import { type Grouping, type Report, type Row, type Sum, sumOf } from "./report.ts";
+import { type Grouping, type Row, type SpendReport, type Sum, sumOf } from "./report.ts";
 
 const MOST_ROWS = 25;
 
@@ -11,7 +11,7 @@ export const TOKEN_HEADINGS = ["Input", "Output", "Cache write", "Cache read"];
 
 export const ESTIMATE_NOTE = `An estimate at the API list prices of ${PRICES_DATED}. The clients do not log a few small calls, such as titles.`;
 
-export function describePeriod({ days }: Report): string {
+export function describePeriod({ days }: SpendReport): string {
   return days.length === 1 ? `${days[0]}` : `${days[0]} to ${days.at(-1)} (${plural(days.length, "day")})`;
 }
 
@@ -25,8 +25,8 @@ export function tokenCells(sum: Sum): string[] {
   return [sum.input, sum.output, sum.cacheWrite5m + sum.cacheWrite1h, sum.cacheRead].map(formatCount);
 }
 
-/** Every day, or else the dearest rows and one for the rest. */
-export function shownRows(report: Report, grouping: Grouping): (Sum & { label: string })[] {
+/** Every day, or else the most expensive rows and one for the rest. */
+export function shownRows(report: SpendReport, grouping: Grouping): (Sum & { label: string })[] {
   const rows = report.rows(grouping).map((row) => ({ ...row, label: rowLabel(row, grouping) }));
   const rest = rows.slice(MOST_ROWS);
   if (grouping === "day" || rest.length < 2) return rows;
@@ -38,12 +38,8 @@ function rowLabel({ name, client, project }: Row, grouping: Grouping): string {
   return client === "codex" && grouping !== "account" ? `${label} (Codex)` : label;
 }
 
-export function groupingHeading(grouping: Grouping): string {
-  return capitalised(grouping);
-}
-
-/** Whatever makes the figures less than whole, each with its remedy. */
-export function caveats(report: Report): string[] {
+/** The reasons why the figures are incomplete, each with its fix. */
+export function caveats(report: SpendReport): string[] {
   const unpriced = report.rows("model").filter((row) => row.isPartial);
   const models = unpriced.map((row) => `${row.name} (${formatCount(allTokens(row))} tokens)`).join(", ");
   const plans = report.plans.filter((plan) => plan.monthlyUsd === undefined).map((plan) => plan.account);
@@ -52,8 +48,8 @@ export function caveats(report: Report): string[] {
     models && `The total is partial: a price is missing for ${models}. Add it to the spend.prices setting.`,
     plans.length > 0 &&
       `The plan comparison leaves out ${plans.join(", ")}, with no known plan price. Add it to the spend.plans setting.`,
-    report.strayPlanKeys.length > 0 &&
-      `The spend.plans setting has a price for ${report.strayPlanKeys.join(", ")}, which is no account or plan. See: cswap list`,
+    report.unknownPlanKeys.length > 0 &&
+      `The spend.plans setting has a price for ${report.unknownPlanKeys.join(", ")}, which is no account or plan. See: cswap list`,
     unread &&
       `The total is partial: could not read ${unread.path} (${unread.error})` +
         `${others.length > 0 ? ` and ${others.length} more` : ""}. Check its owner and permissions.`,

@@ -6,7 +6,7 @@ import type { Roster } from "../../accounts/logins/roster.ts";
 import { isPinned, sessionAccount } from "../../accounts/usage/payer.ts";
 import { type Metered, updateUsage, withUsage } from "../../accounts/usage/record.ts";
 import { isSameReset, withSessionReading } from "../../accounts/usage/usage.ts";
-import { parseReading, type Reading } from "../../clients/claude/function-hooks.ts";
+import { parseReading, type SessionReading } from "../../clients/claude/function-hooks.ts";
 import type { HookInput } from "../../clients/claude/hook-protocol.ts";
 import type { Context } from "../../core/context.ts";
 import { KEYCHAIN_CACHE_MS, usesKeychain } from "../../os/keychain.ts";
@@ -28,7 +28,11 @@ export default async function onReading(ctx: Context, input: HookInput): Promise
 }
 
 /** The accounts that the request can have gone to. Nothing if an unregistered login is among them. */
-function liveDuring(ctx: Context, { accounts, live }: Roster, { sentAfter, readAt }: Reading): Account[] | undefined {
+function liveDuring(
+  ctx: Context,
+  { accounts, live }: Roster,
+  { sentAfter, readAt }: SessionReading,
+): Account[] | undefined {
   const since = sentAfter - (usesKeychain(ctx) ? KEYCHAIN_CACHE_MS : 0);
   const switches = readMoves(ctx, { since }).filter(({ subject }) => subject === undefined);
   const ids = new Set([
@@ -40,7 +44,7 @@ function liveDuring(ctx: Context, { accounts, live }: Roster, { sentAfter, readA
 }
 
 // Each account's week ends at a time of its own, which can settle what the timing leaves open.
-function soleMatch(candidates: Metered[], { limits, readAt }: Reading): Account | undefined {
+function soleMatch(candidates: Metered[], { limits, readAt }: SessionReading): Account | undefined {
   const weekEndsAt = limits.find(({ kind }) => kind === "weekly")?.resetsAt;
   const [match, ...others] = candidates.filter(({ account, usage }) => {
     const known = usage.windows.find(({ kind, resetsAt = 0 }) => kind === "weekly" && resetsAt > readAt);

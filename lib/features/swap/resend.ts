@@ -9,8 +9,8 @@ import { readUsage, updateUsage } from "../../accounts/usage/record.ts";
 import { refreshUsage } from "../../accounts/usage/refresh.ts";
 import { withRefusal } from "../../accounts/usage/usage.ts";
 import {
-  type Answer,
   type FailedRequest,
+  type FailedRequestReply,
   isRejection,
   parseFailedRequest,
   refusalOf,
@@ -178,7 +178,7 @@ const LOOK_EVERY = 2 * SECOND;
 // A request that beats the server's clock to the reset would block the account for minutes more.
 const RESET_MARGIN = 3 * SECOND;
 
-export function answer(ctx: Context, reply: Answer): Promise<void> {
+export function answer(ctx: Context, reply: FailedRequestReply): Promise<void> {
   return ctx.print(JSON.stringify(reply));
 }
 

@@ -5,7 +5,7 @@ import { barAndFigure } from "../../accounts/usage/cards.ts";
 import { STALE_AFTER } from "../../accounts/usage/usage.ts";
 import { table, truncate } from "../../core/text.ts";
 import { formatAge, formatDuration } from "../../core/time.ts";
-import type { Entry } from "./accounts.ts";
+import type { AccountEntry } from "./accounts.ts";
 import { forecast, sparkline } from "./accounts.ts";
 
 type Layout = { name: number; cells: number; trend: number; reset?: (ms: number) => string };
@@ -25,7 +25,7 @@ const LAYOUTS: Layout[] = [
 ];
 
 /** The line of headings, then a line for each entry. */
-export function renderRows(entries: Entry[], view: View): string[] {
+export function renderRows(entries: AccountEntry[], view: View): string[] {
   let lines: string[] = [];
   for (const layout of LAYOUTS) {
     lines = table(cellsOf(entries, layout, view)).split("\n");
@@ -34,7 +34,7 @@ export function renderRows(entries: Entry[], view: View): string[] {
   return lines.map((line) => truncate(line, view.columns));
 }
 
-function cellsOf(entries: Entry[], layout: Layout, view: View): string[][] {
+function cellsOf(entries: AccountEntry[], layout: Layout, view: View): string[][] {
   const digits = Math.max(0, ...entries.map(({ number }) => String(number ?? "").length));
   const headings = ["", "5h", "week", ...(layout.trend ? ["trend"] : []), "outlook"];
   const rows = entries.map((entry) => [
@@ -42,18 +42,23 @@ function cellsOf(entries: Entry[], layout: Layout, view: View): string[][] {
     entry.hasFiveHourLimit === false ? view.paint("dim", "no limit") : meter(entry, "5h", layout, view),
     meter(entry, "week", layout, view),
     ...(layout.trend ? [entry.week ? sparkline(entry.week, layout.trend, view) : ""] : []),
-    entry.alert ?? remark(entry, view),
+    entry.alert ?? outlookText(entry, view),
   ]);
   return [headings.map((text) => view.paint("dim", text)), ...rows];
 }
 
-function title({ isLive, isBest, number, name }: Entry, digits: number, layout: Layout, { paint }: View): string {
+function title(
+  { isLive, isBest, number, name }: AccountEntry,
+  digits: number,
+  layout: Layout,
+  { paint }: View,
+): string {
   const text = `${digits ? `${String(number ?? "").padStart(digits)} ` : ""}${truncate(name, layout.name)}`;
   const label = isLive ? `${paint("green", "●")} ${paint("bold", text)}` : `${paint("dim", "○")} ${text}`;
   return isBest ? `${label} ${paint("cyan", "★")}` : label;
 }
 
-function meter({ readings }: Entry, label: string, layout: Layout, { now, paint }: View): string {
+function meter({ readings }: AccountEntry, label: string, layout: Layout, { now, paint }: View): string {
   const reading = readings.find((one) => one.label === label);
   if (!reading) return paint("dim", "–");
   const { percent, resetsAt } = reading;
@@ -61,7 +66,7 @@ function meter({ readings }: Entry, label: string, layout: Layout, { now, paint 
   return resetsAt === undefined || !layout.reset ? figure : `${figure} ${paint("dim", layout.reset(resetsAt - now))}`;
 }
 
-function remark({ readings, week }: Entry, { now, paint }: View): string {
+function outlookText({ readings, week }: AccountEntry, { now, paint }: View): string {
   const age = now - Math.min(now, ...readings.map(({ readAt }) => readAt));
   if (age > STALE_AFTER) return paint("dim", `${formatAge(age)} old`);
   const outlook = week && forecast(week);

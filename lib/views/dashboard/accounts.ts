@@ -1,4 +1,4 @@
-// Claude and Codex accounts in one form.
+// The Claude and Codex accounts in one form, each with the history and the forecast of its week.
 
 import { codexGauges, renderAccount } from "../../accounts/codex/board.ts";
 import { isCapped, isSignedIn, readMeter, readWeek, shownWindows } from "../../accounts/codex/meter.ts";
@@ -25,7 +25,7 @@ import type { Action } from "./actions.ts";
 
 type Reading = { label: string; percent: number; resetsAt?: number; readAt: number };
 
-export type Entry = {
+export type AccountEntry = {
   /** Outlasts renaming and renumbering a Claude account. */
   key: string;
   number?: number;
@@ -44,15 +44,15 @@ export type Entry = {
 };
 
 /** Accounts as read, before they are drawn: a card's layout depends on every account's gauges. */
-export type Draft = { gauges: Gauge[]; draw(view: View & { meters: MeterLayout }): Entry[] };
+export type UndrawnAccounts = { gauges: Gauge[]; draw(view: View & { meters: MeterLayout }): AccountEntry[] };
 
 const knownSamples = new Map<string, { readAt: number; samples: Sample[] }>();
 
-export function claudeDraft(ctx: Context, roster: Roster, now: number): Draft {
+export function readClaudeAccounts(ctx: Context, roster: Roster, now: number): UndrawnAccounts {
   const accounts = withUsage(ctx, roster.accounts);
   const gauges = accounts.map(({ usage }) => claudeGauges(usage, now));
   const bestId = accounts.length > 1 ? roomiestAccount(ctx, roster.live)?.id : undefined;
-  const draw: Draft["draw"] = (view) => {
+  const draw: UndrawnAccounts["draw"] = (view) => {
     const cards = renderCards(accounts, { ...view, liveId: roster.live?.id, bestId });
     return accounts.map((metered, index) => {
       const { id, number, disabled } = metered.account;
@@ -82,10 +82,10 @@ export function claudeDraft(ctx: Context, roster: Roster, now: number): Draft {
   return { gauges: gauges.flat(), draw };
 }
 
-export function codexDraft(ctx: Context, now: number): Draft {
+export function readCodexAccounts(ctx: Context, now: number): UndrawnAccounts {
   const active = activeName(ctx);
   const accounts = codexAccounts(ctx).map((account) => ({ account, meter: readMeter(ctx, account) }));
-  const draw: Draft["draw"] = (view) =>
+  const draw: UndrawnAccounts["draw"] = (view) =>
     accounts.map(({ account, meter }) => {
       const name = oneLine(account.name);
       const isLive = account.name === active;
@@ -112,7 +112,7 @@ function weekOf(readings: Reading[], samples: (reading: Reading) => Sample[]): W
   return reading && { ...reading, samples: samples(reading) };
 }
 
-// Hundreds of rows for each account, which change only with a new reading.
+// An account has hundreds of samples and they change only with a new reading, so they are cached.
 function claudeSamples(ctx: Context, id: string, { readAt, resetsAt = readAt }: Reading): Sample[] {
   const known = knownSamples.get(id);
   const samples = known?.readAt === readAt ? known.samples : weeklySamples(ctx, id, resetsAt - WEEK);
@@ -143,8 +143,6 @@ function trendLines(week: Week | undefined, view: View & { meters: MeterLayout }
   return [parts.filter(Boolean).join("  ")];
 }
 
-// How an account's week has gone, and where it is heading.
-
 export type Sample = { at: number; percent: number };
 export type Week = Pick<Window, "percent" | "resetsAt" | "readAt"> & { samples: Sample[] };
 
@@ -164,7 +162,7 @@ export function sparkline(week: Week, cells: number, { now, paint }: { now: numb
   }).join("");
 }
 
-/** The share that the week's rate so far comes to by its reset. Nothing for a week that is used up, or too young. */
+/** The usage at the reset if the rate so far holds. There is none for a week that is used up or has just begun. */
 export function forecast(week: Week): { percent: number; runsOutAt?: number } | undefined {
   const window = { ...week, kind: "weekly" as const };
   const pace = week.percent < 100 ? weeklyPace(window) : undefined;

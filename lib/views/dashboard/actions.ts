@@ -1,4 +1,4 @@
-// What a key or a menu item does. Each is one of the kit's own commands in a process of its own, so that it can wait
+// What a key or a menu item does. Each is one of overkit's commands in a process of its own, so that it can wait
 // for a lock without holding up the view, and finishes even if the view is closed.
 import type { Context } from "../../core/context.ts";
 import { describeError } from "../../core/errors.ts";
@@ -7,7 +7,7 @@ import { run } from "../../core/subprocess.ts";
 import { oneLine } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
 import type { Frame, Position } from "./frame.ts";
-import type { Scene } from "./snapshot.ts";
+import type { Snapshot } from "./snapshot.ts";
 
 export type Action = {
   label: string;
@@ -18,9 +18,9 @@ export type Action = {
   success?: string;
 };
 
-export type Message = { text: string; tone: "progress" | "success" | "warning" | "failure" };
+export type StatusMessage = { text: string; tone: "progress" | "success" | "warning" | "failure" };
 
-export async function perform(ctx: Context, { command: [name, ...args], success }: Action): Promise<Message> {
+export async function perform(ctx: Context, { command: [name, ...args], success }: Action): Promise<StatusMessage> {
   try {
     const options = { timeoutMs: 2 * MINUTE, detached: true, cwd: ctx.paths.home };
     const { code, stdout, stderr } = await run(ctx, [...ctx.kitCommand(name), ...args], options);
@@ -31,13 +31,11 @@ export async function perform(ctx: Context, { command: [name, ...args], success 
   }
 }
 
-// What each key asks for. Pure.
-
 export type Intent = { move: Partial<Position> } | { action: Action } | "refresh" | "quit";
 
 const PAGE = { cards: 3, rows: 10 };
 
-export function intentOf(key: string, scene: Scene, { blocks, selected, density }: Frame): Intent | undefined {
+export function intentOf(key: string, snapshot: Snapshot, { blocks, selected, density }: Frame): Intent | undefined {
   const index = selected ? blocks.indexOf(selected) : 0;
   const to = (wanted: number): Intent => ({
     move: { selected: blocks[Math.max(0, Math.min(blocks.length - 1, wanted))]?.key },
@@ -78,7 +76,7 @@ export function intentOf(key: string, scene: Scene, { blocks, selected, density 
     case "d":
       return run(selected?.entry?.disable);
     case "a":
-      return run(scene.autoSwap.toggle);
+      return run(snapshot.autoSwap.toggle);
     case "r":
       return "refresh";
     case "q":

@@ -1,15 +1,15 @@
-// The running dashboard: reads the scene every few seconds, and answers keys from the scene that it has.
+// The running dashboard: reads the snapshot every few seconds, and answers keys from the snapshot that it has.
 
 import type { Context } from "../../core/context.ts";
 import { describeError } from "../../core/errors.ts";
 import { oneLine, type Paint, paintFor } from "../../core/text.ts";
 import { hasElapsed, MINUTE, SECOND } from "../../core/time.ts";
 import { startWorker } from "../../core/workers.ts";
-import { type Action, intentOf, type Message, perform } from "./actions.ts";
+import { type Action, intentOf, perform, type StatusMessage } from "./actions.ts";
 import { composeFrame, type Frame, type Position } from "./frame.ts";
 import { GUTTER, paneWidths } from "./panes.ts";
-import { Screen } from "./screen.ts";
-import { readScene, type Scene } from "./snapshot.ts";
+import { FullScreen } from "./screen.ts";
+import { readSnapshot, type Snapshot } from "./snapshot.ts";
 
 const READ_EVERY = 3 * SECOND;
 const GATHER_EVERY = MINUTE;
@@ -25,9 +25,9 @@ class Dashboard implements Disposable {
   private readonly ending = Promise.withResolvers<number>();
   private readonly ctx: Context;
   private readonly paint: Paint;
-  private readonly screen: Screen;
+  private readonly screen: FullScreen;
   private position: Position = { tops: [] };
-  private shown?: { scene: Scene; frame: Frame };
+  private shown?: { snapshot: Snapshot; frame: Frame };
   private running?: Action;
   private gatheredAt = 0;
   private saidAt = 0;
@@ -36,7 +36,7 @@ class Dashboard implements Disposable {
     // A notice on stderr would be written across the view.
     this.ctx = { ...ctx, notice: async (text) => this.say({ text: oneLine(text), tone: "warning" }) };
     this.paint = paintFor(ctx);
-    this.screen = new Screen({
+    this.screen = new FullScreen({
       key: (name) => this.press(name),
       cleared: () => this.read(),
       closed: this.ending.resolve,
@@ -66,30 +66,30 @@ class Dashboard implements Disposable {
     const widths = paneWidths(this.screen.size.columns);
     const view = { now: this.ctx.now(), paint: this.paint };
     const accounts = { ...view, columns: widths.accounts - GUTTER };
-    this.draw(readScene(this.ctx, { accounts, work: { ...view, columns: widths.work - GUTTER } }));
+    this.draw(readSnapshot(this.ctx, { accounts, work: { ...view, columns: widths.work - GUTTER } }));
   }
 
-  private draw(scene: Scene): void {
-    const frame = composeFrame(scene, this.position, this.screen.size, this.paint);
+  private draw(snapshot: Snapshot): void {
+    const frame = composeFrame(snapshot, this.position, this.screen.size, this.paint);
     // Once shown, the cursor stays on its account, even if a swap makes another one live.
     this.position = { ...this.position, tops: frame.tops, selected: frame.selected?.key };
-    this.shown = { scene, frame };
+    this.shown = { snapshot, frame };
     this.screen.draw(frame.lines);
   }
 
   private press(key: string): void {
     if (!this.shown) return;
-    const { scene, frame } = this.shown;
-    const intent = intentOf(key, scene, frame);
+    const { snapshot, frame } = this.shown;
+    const intent = intentOf(key, snapshot, frame);
     if (!this.running) this.say();
     if (intent === "quit") this.ending.resolve(0);
     else if (intent === "refresh") void this.refresh();
     else if (intent && "action" in intent) void this.act(intent.action);
     else this.position = { ...this.position, ...intent?.move };
-    this.draw(scene);
+    this.draw(snapshot);
   }
 
-  // One at a time, so that a held key starts no crowd of processes.
+  // Actions run one at a time, so that holding a key down does not start many processes.
   private async act(action: Action): Promise<void> {
     if (this.running) return this.say({ text: `${this.running.progress} Wait for it to end.`, tone: "progress" });
     this.running = action;
@@ -115,7 +115,7 @@ class Dashboard implements Disposable {
     this.read();
   }
 
-  private say(message?: Message): void {
+  private say(message?: StatusMessage): void {
     this.position = { ...this.position, message };
     this.saidAt = this.ctx.now();
   }

@@ -1,20 +1,20 @@
-// One screenful, as lines. Pure.
+// Turns a snapshot and the cursor's position into the lines of one screen.
 import { type Paint, padEnd, type Style, truncate } from "../../core/text.ts";
 import { formatTime } from "../../core/time.ts";
-import type { Message } from "./actions.ts";
+import type { StatusMessage } from "./actions.ts";
 import {
-  type Block,
   type Density,
   GUTTER,
   heightOf,
   layOut,
   PANE_GAP,
   type Pane,
+  type PaneItem,
   rule,
-  scrolled,
-  squeezed,
+  scrollTop,
+  withoutGaps,
 } from "./panes.ts";
-import { entriesOf, type Scene } from "./snapshot.ts";
+import { entriesOf, type Snapshot } from "./snapshot.ts";
 
 export type Size = { columns: number; rows: number };
 
@@ -25,32 +25,37 @@ export type Position = {
   tops: number[];
   /** Without one, cards are used if they all fit. */
   density?: Density;
-  message?: Message;
+  message?: StatusMessage;
 };
 
-export type Frame = { lines: string[]; blocks: Block[]; selected?: Block; tops: number[]; density: Density };
+export type Frame = { lines: string[]; blocks: PaneItem[]; selected?: PaneItem; tops: number[]; density: Density };
 
-const TONES: Record<Message["tone"], Style> = { progress: "cyan", success: "green", warning: "yellow", failure: "red" };
+const TONES: Record<StatusMessage["tone"], Style> = {
+  progress: "cyan",
+  success: "green",
+  warning: "yellow",
+  failure: "red",
+};
 const LONGEST_MESSAGE = 4;
 const TALLEST_DETAIL = 8;
 const SHORTEST_LIST = 8;
 const MARGIN = " ".repeat(GUTTER);
 
-export function composeFrame(scene: Scene, position: Position, size: Size, paint: Paint): Frame {
+export function composeFrame(snapshot: Snapshot, position: Position, size: Size, paint: Paint): Frame {
   const columns = size.columns - 1;
-  const head = size.rows >= 12 ? [header(scene, columns, paint), ""] : [header(scene, columns, paint)];
+  const head = size.rows >= 12 ? [header(snapshot, columns, paint), ""] : [header(snapshot, columns, paint)];
   const height = Math.max(1, size.rows - head.length - 2);
-  const cards = layOut(scene, size.columns, "cards", paint);
+  const cards = layOut(snapshot, size.columns, "cards", paint);
   const density = position.density ?? (heightOf(cards[0]?.blocks ?? []) <= height ? "cards" : "rows");
-  const roomy = density === "cards" ? cards : layOut(scene, size.columns, density, paint);
-  const panes = roomy.map((pane) => (density === "rows" && heightOf(pane.blocks) > height ? squeezed(pane) : pane));
+  const roomy = density === "cards" ? cards : layOut(snapshot, size.columns, density, paint);
+  const panes = roomy.map((pane) => (density === "rows" && heightOf(pane.blocks) > height ? withoutGaps(pane) : pane));
   const blocks = panes.flatMap((pane) => pane.blocks);
   const selected =
     blocks.find(({ key }) => key === position.selected) ?? blocks.find(({ entry }) => entry?.isLive) ?? blocks[0];
   const drawn = panes.map((pane, index) => {
-    const detail = density === "rows" && index === 0 ? detailOf(scene, selected, pane, height, paint) : [];
+    const detail = density === "rows" && index === 0 ? detailOf(snapshot, selected, pane, height, paint) : [];
     const room = height - detail.length;
-    const top = scrolled(pane, selected?.key, position.tops[index] ?? 0, room);
+    const top = scrollTop(pane, selected?.key, position.tops[index] ?? 0, room);
     const lines = [...visibleLines(pane, selected, top, room, paint), ...detail];
     return { top, lines: lines.map((line) => truncate(line, pane.columns)), below: heightOf(pane.blocks) - top - room };
   });
@@ -66,7 +71,7 @@ export function composeFrame(scene: Scene, position: Position, size: Size, paint
   return { lines: lines.map((line) => truncate(line, columns)), blocks, selected, tops, density };
 }
 
-function header({ accounts, autoSwap, now }: Scene, columns: number, paint: Paint): string {
+function header({ accounts, autoSwap, now }: Snapshot, columns: number, paint: Paint): string {
   const live = accounts.flatMap(({ title, entries }) => {
     const name = entries.find(({ isLive }) => isLive)?.name;
     return name === undefined ? [] : `${paint("dim", title)} ${paint("green", name)}`;
@@ -80,7 +85,7 @@ function header({ accounts, autoSwap, now }: Scene, columns: number, paint: Pain
   return spread(titles.find((title) => Bun.stringWidth(title) <= room) ?? paint("bold", "cswap"), right, columns);
 }
 
-function visibleLines(pane: Pane, selected: Block | undefined, top: number, room: number, paint: Paint): string[] {
+function visibleLines(pane: Pane, selected: PaneItem | undefined, top: number, room: number, paint: Paint): string[] {
   const lines = pane.blocks.flatMap((block) => [
     ...block.above.map((line) => line && MARGIN + line),
     ...block.lines.map((line, index) => (block === selected && index === 0 ? `${paint("cyan", "❯")} ` : MARGIN) + line),
@@ -90,8 +95,14 @@ function visibleLines(pane: Pane, selected: Block | undefined, top: number, room
 
 // The selected account's card, below the rows. It is as tall as the tallest card, so that the rows keep still.
 // It hides none of the list, unless it has a problem to explain.
-function detailOf(scene: Scene, selected: Block | undefined, pane: Pane, height: number, paint: Paint): string[] {
-  const tallest = Math.min(TALLEST_DETAIL, Math.max(0, ...entriesOf(scene).map(({ card }) => card.length)));
+function detailOf(
+  snapshot: Snapshot,
+  selected: PaneItem | undefined,
+  pane: Pane,
+  height: number,
+  paint: Paint,
+): string[] {
+  const tallest = Math.min(TALLEST_DETAIL, Math.max(0, ...entriesOf(snapshot).map(({ card }) => card.length)));
   const card = selected?.entry?.card;
   const listed = selected?.entry?.alert?.includes("⚠") ? SHORTEST_LIST : heightOf(pane.blocks);
   if (!card || height - tallest - 1 < listed) return [];
@@ -102,15 +113,15 @@ function detailOf(scene: Scene, selected: Block | undefined, pane: Pane, height:
   return lines.map((line) => (line ? MARGIN + line : ""));
 }
 
-function messageLines(message: Message | undefined, columns: number, paint: Paint): string[] {
+function messageLines(message: StatusMessage | undefined, columns: number, paint: Paint): string[] {
   if (!message) return [""];
   const lines = Bun.wrapAnsi(message.text, Math.max(1, columns - GUTTER), { hard: true }).split("\n");
   return lines.slice(0, LONGEST_MESSAGE).map((line) => MARGIN + paint(TONES[message.tone], line));
 }
 
-function keyLine(selected: Block | undefined, more: string, columns: number, paint: Paint): string {
+function keyLine(selected: PaneItem | undefined, more: string, columns: number, paint: Paint): string {
   const { use, disable } = selected?.entry ?? {};
-  // The last ones give way first.
+  // In a narrow window the last ones are dropped first.
   const keys = [
     ["enter", use?.label],
     ["d", disable?.label],

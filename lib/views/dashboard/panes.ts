@@ -1,11 +1,11 @@
-// Lays a scene out as blocks that the cursor moves among, in one pane or in two side by side.
+// Lays a snapshot out as blocks that the cursor moves among, in one pane or in two side by side.
 import { type Paint, truncate } from "../../core/text.ts";
-import type { Entry } from "./accounts.ts";
-import type { Scene, Section } from "./snapshot.ts";
+import type { AccountEntry } from "./accounts.ts";
+import type { DashboardSection, Snapshot } from "./snapshot.ts";
 
 /** `above` is what introduces the block, such as a heading, and scrolls into view with it. */
-export type Block = { key: string; section: string; above: string[]; lines: string[]; entry?: Entry };
-export type Pane = { columns: number; blocks: Block[] };
+export type PaneItem = { key: string; section: string; above: string[]; lines: string[]; entry?: AccountEntry };
+export type Pane = { columns: number; blocks: PaneItem[] };
 export type Density = "cards" | "rows";
 
 /** The cursor's column and a space. */
@@ -23,14 +23,14 @@ export function paneWidths(columns: number): { accounts: number; work: number; i
   return { accounts, work: usable - accounts - PANE_GAP, isSplit: true };
 }
 
-export function layOut(scene: Scene, columns: number, density: Density, paint: Paint): Pane[] {
+export function layOut(snapshot: Snapshot, columns: number, density: Density, paint: Paint): Pane[] {
   const widths = paneWidths(columns);
-  const pane = (sections: Section[], width: number): Pane => ({
+  const pane = (sections: DashboardSection[], width: number): Pane => ({
     columns: width,
     blocks: sections.flatMap((section, index) => {
       const heading = rule(section.title, section.summary, width - GUTTER, paint);
       const isAfterList = index > 0 && (sections[index - 1]?.summary !== "none" || section.summary !== "none");
-      const table = density === "rows" ? scene.table : undefined;
+      const table = density === "rows" ? snapshot.table : undefined;
       const hasHeadings = table && section === sections.find(({ entries }) => entries.length > 0);
       return blocksOf(
         section,
@@ -39,21 +39,21 @@ export function layOut(scene: Scene, columns: number, density: Density, paint: P
       );
     }),
   });
-  if (!widths.isSplit) return [pane([...scene.accounts, ...scene.work], widths.accounts)];
-  return [pane(scene.accounts, widths.accounts), pane(scene.work, widths.work)];
+  if (!widths.isSplit) return [pane([...snapshot.accounts, ...snapshot.work], widths.accounts)];
+  return [pane(snapshot.accounts, widths.accounts), pane(snapshot.work, widths.work)];
 }
 
 /** The same without the blank lines between its sections. */
-export function squeezed(pane: Pane): Pane {
+export function withoutGaps(pane: Pane): Pane {
   return { ...pane, blocks: pane.blocks.map((block) => ({ ...block, above: block.above.filter(Boolean) })) };
 }
 
-export function heightOf(blocks: Block[]): number {
+export function heightOf(blocks: PaneItem[]): number {
   return blocks.reduce((sum, { above, lines }) => sum + above.length + lines.length, 0);
 }
 
 /** The first line to show: as near to `top` as keeps the selected block in view. */
-export function scrolled({ blocks }: Pane, key: string | undefined, top: number, height: number): number {
+export function scrollTop({ blocks }: Pane, key: string | undefined, top: number, height: number): number {
   const index = blocks.findIndex((block) => block.key === key);
   const block = blocks[index];
   let wanted = top;
@@ -71,8 +71,12 @@ export function rule(title: string, summary: string, columns: number, paint: Pai
   return truncate(label + paint("dim", "─".repeat(Math.max(0, columns - Bun.stringWidth(label)))), columns);
 }
 
-function blocksOf({ title, entries, lines }: Section, heading: string[], table?: Scene["table"]): Block[] {
-  const blocks: Block[] = [
+function blocksOf(
+  { title, entries, lines }: DashboardSection,
+  heading: string[],
+  table?: Snapshot["table"],
+): PaneItem[] {
+  const blocks: PaneItem[] = [
     ...entries.map((entry, index) => ({
       key: entry.key,
       section: title,

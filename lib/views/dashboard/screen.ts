@@ -18,12 +18,12 @@ const ENTER = "\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h";
 const LEAVE = "\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l";
 const ENDINGS: NodeJS.Signals[] = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGALRM", "SIGUSR2"];
 
-/** What turns the lines `shown` into `wanted`. */
+/** The escape codes and text that turn the lines `shown` into `wanted`. */
 function changes(shown: string[], wanted: string[]): string {
   return wanted.map((line, row) => (line === (shown[row] ?? "") ? "" : `\x1b[${row + 1}H${line}\x1b[K`)).join("");
 }
 
-export class Screen implements Disposable {
+export class FullScreen implements Disposable {
   private shown: string[] = [];
   private isEntered = false;
   private isPasting = false;

@@ -21,21 +21,21 @@ import { readMachines } from "../../services/remote/machines.ts";
 import { hasAnswered } from "../../services/runner/job.ts";
 import { TICK_ENABLED } from "../../services/scheduler/tick.ts";
 import { renderRows } from "./account-table.ts";
-import { claudeDraft, codexDraft, type Draft, type Entry } from "./accounts.ts";
+import { type AccountEntry, readClaudeAccounts, readCodexAccounts, type UndrawnAccounts } from "./accounts.ts";
 import type { Action } from "./actions.ts";
 
-export type Section = Listing & { title: string; entries: Entry[] };
+export type DashboardSection = SectionText & { title: string; entries: AccountEntry[] };
 
-export type Scene = {
+export type Snapshot = {
   now: number;
-  accounts: Section[];
+  accounts: DashboardSection[];
   /** Every account on one line, by its key, and the headings above those lines. */
   table: { headings: string; rows: Map<string, string> };
-  work: Section[];
+  work: DashboardSection[];
   autoSwap: { state: string; isOn?: boolean; toggle: Action };
 };
 
-export function readScene(ctx: Context, views: { accounts: View; work: View }): Scene {
+export function readSnapshot(ctx: Context, views: { accounts: View; work: View }): Snapshot {
   const { accounts: view, work } = views;
   const accounts = accountSections(ctx, view).filter(({ entries, lines }) => entries.length + lines.length > 0);
   const entries = accounts.flatMap((one) => one.entries);
@@ -54,12 +54,12 @@ export function readScene(ctx: Context, views: { accounts: View; work: View }): 
   };
 }
 
-export function entriesOf(scene: Scene): Entry[] {
-  return scene.accounts.flatMap(({ entries }) => entries);
+export function entriesOf(snapshot: Snapshot): AccountEntry[] {
+  return snapshot.accounts.flatMap(({ entries }) => entries);
 }
 
-// A section that cannot be read says why in its own place, and costs the others nothing.
-function section(title: string, view: View, read: () => Listing & { entries?: Entry[] }): Section {
+// A section that cannot be read says why in its own place, and the others are still shown.
+function section(title: string, view: View, read: () => SectionText & { entries?: AccountEntry[] }): DashboardSection {
   try {
     return { title, entries: [], ...read() };
   } catch (error) {
@@ -70,28 +70,28 @@ function section(title: string, view: View, read: () => Listing & { entries?: En
 }
 
 // Both clients' accounts are read before either's are drawn, so that all their bars line up.
-function accountSections(ctx: Context, view: View): Section[] {
-  const drafts = new Map<string, Draft>();
+function accountSections(ctx: Context, view: View): DashboardSection[] {
+  const undrawn = new Map<string, UndrawnAccounts>();
   const read = [
     section("Claude", view, () => {
       const roster = readRoster(ctx);
-      drafts.set("Claude", claudeDraft(ctx, roster, view.now));
+      undrawn.set("Claude", readClaudeAccounts(ctx, roster, view.now));
       return { summary: "", lines: claudeHint(roster, view) };
     }),
     section("Codex", view, () => {
-      drafts.set("Codex", codexDraft(ctx, view.now));
+      undrawn.set("Codex", readCodexAccounts(ctx, view.now));
       return { summary: "", lines: [] };
     }),
   ];
   const meters = fitMeters(
-    [...drafts.values()].flatMap(({ gauges }) => gauges),
+    [...undrawn.values()].flatMap(({ gauges }) => gauges),
     view,
   );
   return read.map((one) => {
-    const draft = drafts.get(one.title);
-    if (!draft) return one;
+    const found = undrawn.get(one.title);
+    if (!found) return one;
     return section(one.title, view, () => {
-      const entries = draft.draw({ ...view, meters });
+      const entries = found.draw({ ...view, meters });
       return { summary: plural(entries.length, "account"), entries, lines: one.lines };
     });
   });
@@ -103,13 +103,13 @@ function claudeHint({ accounts, unregisteredEmail: email }: Roster, { columns }:
   return hint ? Bun.wrapAnsi(hint, columns).split("\n") : [];
 }
 
-function readAutoSwap(ctx: Context): Scene["autoSwap"] {
+function readAutoSwap(ctx: Context): Snapshot["autoSwap"] {
   try {
     const isOn = readSetting(ctx, AUTO_SWAP);
     const on = readSetting(ctx, TICK_ENABLED) ? `on at ${readSetting(ctx, THRESHOLD)}%` : `needs ${TICK_ENABLED.key}`;
     return { state: isOn ? on : "off", isOn, toggle: setAutoSwap(isOn ? "off" : "on") };
   } catch {
-    // Listing the settings names what is wrong with them.
+    // SectionText the settings names what is wrong with them.
     const command: Action["command"] = ["overkit", "config", "list"];
     return { state: "unknown", toggle: { label: "check settings", progress: "Checking the settings…", command } };
   }
@@ -124,16 +124,14 @@ function setAutoSwap(state: "on" | "off"): Action {
   };
 }
 
-// What is running on the accounts: sessions, subagents, night jobs and other machines.
-
-export type Listing = { summary: string; lines: string[] };
+type SectionText = { summary: string; lines: string[] };
 
 const MOST_LISTED = 20;
 const AGENT_SHOWN_FOR = HOUR;
 const JOB_SHOWN_FOR = 12 * HOUR;
 const MACHINES_STALE_AFTER = 15 * MINUTE;
 
-export function sessionListing(ctx: Context, { columns, paint }: View): Listing {
+function sessionListing(ctx: Context, { columns, paint }: View): SectionText {
   const roster = readRoster(ctx);
   const sessions = allSessions(ctx, roster).toSorted(
     (one, other) => Number(one.status === "idle") - Number(other.status === "idle"),
@@ -150,7 +148,7 @@ export function sessionListing(ctx: Context, { columns, paint }: View): Listing 
   );
 }
 
-export function subagentListing(ctx: Context, { now, columns, paint }: View): Listing {
+function subagentListing(ctx: Context, { now, columns, paint }: View): SectionText {
   const agents = agentsActiveSince(ctx, now - AGENT_SHOWN_FOR)
     .filter((agent) => isAtWork(agent) || now - agent.updatedAt < AGENT_SHOWN_FOR)
     .sort((one, other) => Number(isAtWork(other)) - Number(isAtWork(one)) || other.createdAt - one.createdAt);
@@ -167,7 +165,7 @@ export function subagentListing(ctx: Context, { now, columns, paint }: View): Li
   return listing(agents.map(stateOf), table(rows, columns));
 }
 
-export function nightListing(ctx: Context, { now, columns }: View): Listing {
+function nightListing(ctx: Context, { now, columns }: View): SectionText {
   const jobs = [...openJobs(ctx), ...jobsEndedSince(ctx, now - JOB_SHOWN_FOR)];
   const text = renderListing({ ...ctx, columns: () => columns }, { jobs: jobs.map(jobJson), unlisted: 0 });
   return listing(
@@ -176,7 +174,7 @@ export function nightListing(ctx: Context, { now, columns }: View): Listing {
   );
 }
 
-export function fleetListing(ctx: Context, view: View): Listing {
+function fleetListing(ctx: Context, view: View): SectionText {
   const reports = readMachines(ctx).map((host): Report => lastReport(ctx, host) ?? { host });
   const states = reports.map(({ seen, trouble }) => (trouble ? "down" : seen ? "up" : "not yet asked"));
   const asked = reports.filter(({ seen, trouble }) => seen || trouble);
@@ -185,7 +183,7 @@ export function fleetListing(ctx: Context, view: View): Listing {
   return { summary: age > MACHINES_STALE_AFTER ? `${summary} · as of ${formatAge(age)} ago` : summary, lines };
 }
 
-function listing(states: string[], text: string): Listing {
+function listing(states: string[], text: string): SectionText {
   if (states.length === 0) return { summary: "none", lines: [] };
   const counts = [...Map.groupBy(states, (state) => state)].map(([state, same]) => `${same.length} ${state}`);
   const lines = text.split("\n").filter(Boolean);

@@ -1,4 +1,4 @@
-// Apart from the dashboard itself, since every cswap command loads it.
+// This is separate from screen.ts because every cswap command loads it, and node:readline is slow to load.
 import type { Context } from "../../core/context.ts";
 
 export function hasScreen(ctx: Context): boolean {

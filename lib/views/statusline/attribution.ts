@@ -1,4 +1,5 @@
-// Decides whose figures a session is showing. The payload names no account, and after a swap it repeats the old one's.
+// Decides which account the limits in a statusline payload belong to. The payload names no account, and after a swap
+// it repeats the old account's limits until the next reply.
 
 import { isSameReset } from "../../accounts/usage/usage.ts";
 import type { Limit } from "../../clients/claude/limits.ts";
@@ -6,21 +7,21 @@ import type { StatuslineInput } from "../../clients/claude/statusline-input.ts";
 import { SECOND } from "../../core/time.ts";
 
 /** What the last render saw of one client process. */
-export type Sighting = Pick<StatuslineInput, "sessionId" | "promptId" | "limits" | "replyMark" | "requestMs"> & {
-  /** Tells the process from an earlier one with the same id. */
+export type LastRender = Pick<StatuslineInput, "sessionId" | "promptId" | "limits" | "replyMark" | "requestMs"> & {
+  /** Distinguishes the process from an earlier one that had the same id. */
   startedAt?: number;
   /** The payer whose limits these are, if that is known. */
   servedBy?: string;
   /** Set once the process is found to run on a token from its environment. */
   isOnToken?: boolean;
-  /** No later request of the conversation began before this. */
+  /** The earliest time at which the conversation's next request can have begun. */
   repliedAt: number;
   /** When the last prompt or reply was seen. */
   activeAt: number;
 };
 
 /** Whoever pays for the requests that the session sends now. */
-export type Tenure = {
+export type CurrentPayer = {
   payerId: string;
   /** A request that began at this time or later went to this payer. */
   since: number;
@@ -28,11 +29,11 @@ export type Tenure = {
   weekEndsAt?: number;
 };
 
-export type Verdict = {
-  sighting: Sighting;
-  /** Set when the limits are the payer's and were not seen before: when the client got them. */
+export type Attribution = {
+  seen: LastRender;
+  /** When the client received the limits. It is set only if they are new and belong to the current payer. */
   readAt?: number;
-  /** Set when the payer has just answered a request: a time before which it cannot have begun. */
+  /** The earliest time at which the request can have begun. It is set only if the current payer has just answered one. */
   sentAt?: number;
 };
 
@@ -41,9 +42,9 @@ const CLOCK_SLACK = SECOND;
 
 export function attribute(
   input: StatuslineInput,
-  last: Sighting | undefined,
-  { tenure, startedAt, now }: { tenure: Tenure; startedAt?: number; now: number },
-): Verdict {
+  last: LastRender | undefined,
+  { current, startedAt, now }: { current: CurrentPayer; startedAt?: number; now: number },
+): Attribution {
   const { sessionId, promptId, limits, replyMark, requestMs } = input;
   const replyMs = last ? timeOfNewReply(input, last) : undefined;
   const hasReplied = replyMs !== undefined;
@@ -51,10 +52,10 @@ export function attribute(
   const earliest = Math.min(now, last?.repliedAt ?? startedAt ?? 0);
   const sentAt = hasReplied ? Math.max(earliest, endedAt - CLOCK_SLACK - replyMs) : earliest;
   const isNew = hasReplied || !Bun.deepEquals(limits, last?.limits);
-  const servedBy = isNew ? whoServed(limits, sentAt, last, tenure) : last?.servedBy;
-  const isPayers = isNew && servedBy === tenure.payerId;
+  const servedBy = isNew ? whoServed(limits, sentAt, last, current) : last?.servedBy;
+  const isPayers = isNew && servedBy === current.payerId;
   return {
-    sighting: {
+    seen: {
       sessionId,
       promptId,
       limits,
@@ -70,22 +71,27 @@ export function attribute(
   };
 }
 
-// /clear and /resume bring another session's totals, which tell of no new request.
-function timeOfNewReply(input: StatuslineInput, last: Sighting): number | undefined {
+// /clear and /resume bring another session's totals, which do not mean that a request was made.
+function timeOfNewReply(input: StatuslineInput, last: LastRender): number | undefined {
   const isNew = input.sessionId === last.sessionId && input.replyMark && input.replyMark !== last.replyMark;
   return isNew && input.requestMs > last.requestMs ? input.requestMs - last.requestMs : undefined;
 }
 
-// Each account's week ends at a time of its own, which can settle what the timing leaves open.
-function whoServed(limits: Limit[], sentAt: number, last: Sighting | undefined, tenure: Tenure): string | undefined {
+// Each account's week ends at a different time, so that time can identify the account when the request's timing cannot.
+function whoServed(
+  limits: Limit[],
+  sentAt: number,
+  last: LastRender | undefined,
+  current: CurrentPayer,
+): string | undefined {
   const [weekEndsAt, lastWeekEndsAt] = [limits, last?.limits].map(
     (some) => some?.find((limit) => limit.kind === "weekly")?.resetsAt,
   );
-  const previous = last?.servedBy === tenure.payerId ? undefined : last?.servedBy;
+  const previous = last?.servedBy === current.payerId ? undefined : last?.servedBy;
   const isPreviousWeek = isSameReset(weekEndsAt, lastWeekEndsAt);
-  const isPayersWeek = isSameReset(weekEndsAt, tenure.weekEndsAt);
-  const contradicts = weekEndsAt !== undefined && tenure.weekEndsAt !== undefined && !isPayersWeek;
+  const isPayersWeek = isSameReset(weekEndsAt, current.weekEndsAt);
+  const contradicts = weekEndsAt !== undefined && current.weekEndsAt !== undefined && !isPayersWeek;
   const confirms = isPayersWeek && lastWeekEndsAt !== undefined && !isPreviousWeek;
-  if (!contradicts && (confirms || sentAt >= tenure.since)) return tenure.payerId;
+  if (!contradicts && (confirms || sentAt >= current.since)) return current.payerId;
   return isPreviousWeek || weekEndsAt === undefined ? previous : undefined;
 }

@@ -1,4 +1,4 @@
-// How often the background refresh does each of its jobs.
+// A render waits on nothing slow. It starts a background process when work is due, and reads what that has cached.
 
 import { allProfiles, type Roster } from "../../accounts/logins/roster.ts";
 import { withUsage } from "../../accounts/usage/record.ts";
@@ -13,9 +13,9 @@ import { notedLatest } from "../../features/update/status.ts";
 import type { Checkout } from "./checkout.ts";
 
 /** When a render last started the refresh, and when it last asked it for the upkeep of accounts and extras. */
-export type Launch = { at: number; upkeepAt: number };
+export type LastRefresh = { at: number; upkeepAt: number };
 
-export type Errands = { upkeep: boolean; isIdle: boolean; checkout?: string };
+export type DueWork = { upkeep: boolean; isIdle: boolean; checkout?: string };
 
 const IDLE_AFTER = 15 * MINUTE;
 const SHORTEST_GAP = 3 * SECOND;
@@ -23,10 +23,10 @@ const SHORTEST_GAP = 3 * SECOND;
 const GIT_REST = 20;
 
 /** What a render should start the refresh for, if anything. `activeAt` is the session's last prompt or reply. */
-export function dueErrands(
-  last: Launch | undefined,
+export function dueWork(
+  last: LastRefresh | undefined,
   { checkout, activeAt, now }: { checkout?: Checkout; activeAt: number; now: number },
-): Errands | undefined {
+): DueWork | undefined {
   if (last && !hasElapsed(last.at, SHORTEST_GAP, now)) return undefined;
   const isIdle = now - activeAt >= IDLE_AFTER;
   const period = isIdle ? 5 * MINUTE : MINUTE;
@@ -40,30 +40,29 @@ export function dueErrands(
 export const LAUNCH_MUTEX = "statusline-launch";
 
 /** Starts the background refresh, unless another render has done so since `seen` was read. */
-export async function launchRefresh(ctx: Context, errands: Errands, seen: Launch | undefined): Promise<void> {
+export async function launchRefresh(ctx: Context, work: DueWork, seen: LastRefresh | undefined): Promise<void> {
   using turn = await acquireMutex(ctx, LAUNCH_MUTEX);
-  if (!turn || readNote<Launch>(ctx, "statusline", "launch")?.at !== seen?.at) return;
+  if (!turn || readNote<LastRefresh>(ctx, "statusline", "launch")?.at !== seen?.at) return;
   const at = ctx.now();
-  writeNote(ctx, "statusline", "launch", { at, upkeepAt: errands.upkeep ? at : seen?.upkeepAt });
-  startWorker(ctx, "statusline", "statusline", [errands]);
+  writeNote(ctx, "statusline", "launch", { at, upkeepAt: work.upkeep ? at : seen?.upkeepAt });
+  startWorker(ctx, "statusline", "statusline", [work]);
 }
 
-// Slow facts that the background refresh works out ahead of the renders.
-
-export type Surroundings = {
-  /** The profiles that had a session, which spares a render a look into every home. */
+/** Facts that are too slow for a render to work out. */
+export type RenderCache = {
+  /** The profiles that had a session, so that a render need not look in every home. */
   profilesInUse: Profile[];
   /** Each weekly reset in local time. Loading the time zone would cost a render over a millisecond. */
   clocks: Record<number, string>;
-  /** The version that the last check for an update found. Here it costs a render no read of its own. */
+  /** The version that the last check for an update found. Keeping it here saves a render one file read. */
   latestVersion?: string;
 };
 
-export function readSurroundings(ctx: Context): Surroundings | undefined {
-  return readNote<Surroundings>(ctx, "statusline", "surroundings");
+export function readRenderCache(ctx: Context): RenderCache | undefined {
+  return readNote<RenderCache>(ctx, "statusline", "surroundings");
 }
 
-export function writeSurroundings(ctx: Context, roster: Roster): void {
+export function writeRenderCache(ctx: Context, roster: Roster): void {
   const profilesInUse = allProfiles(ctx, roster).filter((profile) => liveSessions(profile).length > 0);
   const weeks = withUsage(ctx, roster.accounts).flatMap(({ usage }) => usage.windows);
   const resets = weeks.flatMap(({ kind, resetsAt }) => (kind === "weekly" && resetsAt) || []);

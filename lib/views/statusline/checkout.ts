@@ -1,4 +1,5 @@
-// What a render knows of a git checkout without running git: its HEAD file, and a note left by the background refresh.
+// The branch and the dirty mark of a git checkout. A render reads the HEAD file and a cached answer from git. The
+// background refresh renews that answer, in a way that takes no lock and runs no program that the project names.
 
 import { statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
@@ -33,7 +34,7 @@ export function findCheckout(ctx: Context, folder: string): Checkout | undefined
   const inGit = (name: string): string => resolve(folder, gitFolder, name);
   const head = readPointer(inGit("HEAD"));
   const inspection = readNote<Inspection>(ctx, "checkout", folder);
-  // A repository in the reftable format keeps this decoy in HEAD, and its refs in binary tables.
+  // A repository in the reftable format keeps this placeholder in HEAD, and its refs in binary tables.
   const isReftable = head === "ref: refs/heads/.invalid";
   return {
     root: folder,
@@ -43,11 +44,11 @@ export function findCheckout(ctx: Context, folder: string): Checkout | undefined
   };
 }
 
-export function saveInspection(ctx: Context, root: string, inspection: Inspection): void {
+function saveInspection(ctx: Context, root: string, inspection: Inspection): void {
   writeNote(ctx, "checkout", root, inspection);
 }
 
-export function nameOfHead(head: string): string | undefined {
+function nameOfHead(head: string): string | undefined {
   return /^ref: refs\/(?:heads\/)?(.+)/s.exec(head)?.[1] ?? /^[0-9a-f]{7}/.exec(head)?.[0];
 }
 
@@ -56,8 +57,6 @@ function readPointer(path: string): string {
   const entry = statSync(path, { throwIfNoEntry: false });
   return entry?.isFile() && entry.size <= LONGEST_POINTER ? (readText(path) ?? "").replace(/[ \t\r\n]+$/, "") : "";
 }
-
-// Asks git whether a checkout has changes, in a way that takes no lock and runs nothing that the project names.
 
 const TIMEOUT = 20 * SECOND;
 // The first change settles the question, so git is stopped once it has listed a few.

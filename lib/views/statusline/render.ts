@@ -1,4 +1,4 @@
-// One render. Each source is read on its own, so that one that fails costs only its part of the display.
+// Draws the statusline once. Each source is read separately, so a failure removes only its part of the display.
 
 import { isAbsolute } from "node:path";
 import { callerProfile, defaultProfile, folderOf, type Profile } from "../../clients/claude/profile.ts";
@@ -11,7 +11,14 @@ import { readNote } from "../../core/notes.ts";
 import { type Paint, withColour, withoutColour } from "../../core/text.ts";
 import { startWorker } from "../../core/workers.ts";
 import { needsMovingAhead, planMoveAhead } from "../../features/swap/move-ahead.ts";
-import { dueErrands, type Launch, localClock, readSurroundings, type Surroundings } from "./background.ts";
+import {
+  dueWork,
+  type LastRefresh,
+  launchRefresh,
+  localClock,
+  type RenderCache,
+  readRenderCache,
+} from "./background.ts";
 import { type Checkout, findCheckout } from "./checkout.ts";
 import { observe } from "./observe.ts";
 import type { Canvas } from "./rows.ts";
@@ -28,7 +35,7 @@ export type Extra = {
    * Runs on every render, so it reads one note and no more. Import it statically, from a file that imports only
    * lib/core: each further module that a render loads costs it time. Pass text from elsewhere through `oneLine`.
    */
-  text(ctx: Context, paint: Paint, surroundings?: Surroundings): string | undefined | Promise<string | undefined>;
+  text(ctx: Context, paint: Paint, cache?: RenderCache): string | undefined | Promise<string | undefined>;
 };
 
 export async function render(ctx: Context, payload: string, extras: Extra[]): Promise<void> {
@@ -36,10 +43,10 @@ export async function render(ctx: Context, payload: string, extras: Extra[]): Pr
   const input = parseStatuslineInput(payload);
   const { cwd } = input;
   const isHidden = (await attempt(() => hiddenParts(ctx))) ?? (() => false);
-  const surroundings = await attempt(() => readSurroundings(ctx));
-  const sessions = (await attempt(() => openSessions(ctx, surroundings?.profilesInUse ?? []))) ?? [];
+  const cache = await attempt(() => readRenderCache(ctx));
+  const sessions = (await attempt(() => openSessions(ctx, cache?.profilesInUse ?? []))) ?? [];
   const session = sessions.find(({ pid }) => String(pid) === ctx.env.CLAUDE_PID);
-  const standing = await attempt(() => observe(ctx, input, session?.startedAt));
+  const observed = await attempt(() => observe(ctx, input, session?.startedAt));
   const checkout = cwd && isAbsolute(cwd) && !isHidden("git") ? await attempt(() => findCheckout(ctx, cwd)) : undefined;
 
   const canvas: Canvas = {
@@ -47,28 +54,28 @@ export async function render(ctx: Context, payload: string, extras: Extra[]): Pr
     // The client reads the output from a pipe and shows its colours.
     paint: ctx.env.NO_COLOR ? withoutColour : withColour,
     now: ctx.now(),
-    clock: (at) => surroundings?.clocks[at] ?? localClock(at),
+    clock: (at) => cache?.clocks[at] ?? localClock(at),
   };
-  const scene = { input, standing, checkout, sessions: isHidden("sessions") ? 0 : sessions.length };
-  const top = [headRow(canvas, scene), meterRow(canvas, scene)];
+  const facts = { input, observed, checkout, sessions: isHidden("sessions") ? 0 : sessions.length };
+  const top = [headRow(canvas, facts), meterRow(canvas, facts)];
   const bottom = await extraRows(
     ctx,
     canvas,
     extras.filter(({ name }) => !isHidden(name)),
-    surroundings,
+    cache,
   );
-  const others = standing?.accounts.filter(({ account }) => account.id !== standing.payer.account?.id) ?? [];
+  const others = observed?.accounts.filter(({ account }) => account.id !== observed.payer.account?.id) ?? [];
   const rows = Math.max(1, ROWS_SHOWN - top.length - bottom.length);
   const middle = isHidden("others") ? [] : accountRows(canvas, others, { rows, model: input.modelId });
   await ctx.print([...top, ...middle, ...bottom].filter(Boolean).join("\n"));
   // A session also counts as busy while it starts and while it answers a typed command, so it must have had a reply.
   const isWorking = session?.status === "busy" && input.replyMark !== undefined;
-  if (isWorking && standing?.payer.account && standing.payer.source === "live")
+  if (isWorking && observed?.payer.account && observed.payer.source === "live")
     await attempt(() => moveAheadIfDue(ctx, session, input.modelId));
-  await attempt(() => refreshIfDue(ctx, checkout, standing?.activeAt ?? 0));
+  await attempt(() => refreshIfDue(ctx, checkout, observed?.activeAt ?? 0));
 }
 
-// Headless runs register too, the kit's own probes among them, but nobody has those open.
+// Headless runs register too, including overkit's usage probes, but the user does not have those open.
 function openSessions(ctx: Context, profilesInUse: Profile[]): Session[] {
   const profiles = [callerProfile(ctx), defaultProfile(ctx), ...profilesInUse];
   const distinct = new Map(profiles.map((profile) => [folderOf(profile), profile]));
@@ -79,12 +86,12 @@ async function extraRows(
   ctx: Context,
   { paint, width }: Canvas,
   extras: Extra[],
-  surroundings: Surroundings | undefined,
+  cache: RenderCache | undefined,
 ): Promise<string[]> {
   const rows: string[][] = [];
   const shared: string[] = [];
   for (const extra of extras) {
-    const text = await quietly(ctx, `statusline ${extra.name}`, () => extra.text(ctx, paint, surroundings));
+    const text = await quietly(ctx, `statusline ${extra.name}`, () => extra.text(ctx, paint, cache));
     if (text && extra.ownRow) rows.push(...text.split("\n").map((line) => [line]));
     else if (text) shared.push(text);
   }
@@ -101,7 +108,7 @@ async function moveAheadIfDue(ctx: Context, session: Session, model: string | un
 }
 
 async function refreshIfDue(ctx: Context, checkout: Checkout | undefined, activeAt: number): Promise<void> {
-  const last = readNote<Launch>(ctx, "statusline", "launch");
-  const errands = dueErrands(last, { checkout, activeAt, now: ctx.now() });
-  if (errands) await (await import("./background.ts")).launchRefresh(ctx, errands, last);
+  const last = readNote<LastRefresh>(ctx, "statusline", "launch");
+  const work = dueWork(last, { checkout, activeAt, now: ctx.now() });
+  if (work) await launchRefresh(ctx, work, last);
 }

@@ -1,4 +1,4 @@
-// The two rows about the session itself.
+// The statusline's text: two rows about the session, then one for each other account.
 import { basename } from "node:path";
 import { type Account, accountName, loginEndsSoon, needsRelogin } from "../../accounts/logins/account.ts";
 import { weeklyPace } from "../../accounts/usage/forecast.ts";
@@ -23,15 +23,17 @@ import { fit, joined } from "../../core/layout.ts";
 import { bar, inThousands, oneLine, type Paint, plural, pressureStyle, truncate } from "../../core/text.ts";
 import { formatAge, formatDuration } from "../../core/time.ts";
 import type { Checkout } from "./checkout.ts";
-import type { Standing } from "./observe.ts";
+import type { SessionUsage } from "./observe.ts";
 
-export type Scene = { input: StatuslineInput; standing?: Standing; checkout?: Checkout; sessions: number };
+export type Canvas = { width: number; paint: Paint; now: number; clock(at: number): string };
+
+export type SessionFacts = { input: StatuslineInput; observed?: SessionUsage; checkout?: Checkout; sessions: number };
 
 const SHORT_NAME = 16;
 
-export function headRow(canvas: Canvas, { input, standing, checkout, sessions }: Scene): string {
+export function headRow(canvas: Canvas, { input, observed, checkout, sessions }: SessionFacts): string {
   const { paint, width, now } = canvas;
-  const windows = currentWindows(standing?.usage ?? NO_USAGE, now);
+  const windows = currentWindows(observed?.usage ?? NO_USAGE, now);
   const details = ["date", "sessions", "longNames", "effort", "reset", "folder", "model", "branch"] as const;
   return fit(width, details, (shows) => {
     const name = (text: string): string => truncate(oneLine(text).trim(), shows("longNames") ? 60 : SHORT_NAME);
@@ -45,21 +47,21 @@ export function headRow(canvas: Canvas, { input, standing, checkout, sessions }:
         shows("branch") && checkout?.head && `(${name(checkout.head)}${mark})`,
       ]),
       shows("sessions") && sessions > 0 && plural(sessions, "session"),
-      !standing && paint("yellow", "⚠ overkit doctor"),
-      standing &&
+      !observed && paint("yellow", "⚠ overkit doctor"),
+      observed &&
         joined(" ", [
-          payerLabel(canvas, standing, name),
+          payerLabel(canvas, observed, name),
           shows("reset") && weeklyReset(canvas, windows, shows("date")),
         ]),
     ]);
   });
 }
 
-export function meterRow(canvas: Canvas, { input, standing }: Scene): string {
+export function meterRow(canvas: Canvas, { input, observed }: SessionFacts): string {
   const { paint, width, now } = canvas;
-  const usage = standing?.usage ?? NO_USAGE;
+  const usage = observed?.usage ?? NO_USAGE;
   const windows = currentWindows(usage, now);
-  const account = standing?.payer.account;
+  const account = observed?.payer.account;
   const hasLimits = account ? account.kind !== "apiKey" : windows.length > 0;
   const hasFiveHours = account
     ? hasLimits && hasFiveHourLimit({ account, usage })
@@ -90,7 +92,7 @@ export function meterRow(canvas: Canvas, { input, standing }: Scene): string {
   });
 }
 
-function payerLabel(canvas: Canvas, { payer, usage, accounts }: Standing, name: (text: string) => string): string {
+function payerLabel(canvas: Canvas, { payer, usage, accounts }: SessionUsage, name: (text: string) => string): string {
   const { account, stranger, source } = payer;
   if (!account) return stranger ? `👤 ${name(stranger)}` : "";
   const place = account.number <= accounts.length ? `${account.number}/${accounts.length}` : account.number;
@@ -101,13 +103,11 @@ function payerLabel(canvas: Canvas, { payer, usage, accounts }: Standing, name: 
   ]);
 }
 
-// The rows about the accounts that the session is not on.
-
 type Graded = Metered & { grade: (typeof GRADES)[number]; room: number };
 
 const GRADES = ["with room", "unknown", "full", "without this model", "⚠ relogin", "disabled"] as const;
 
-/** A row for each account if there are that many `rows`. If not, those with most room for `model`, and a tally. */
+/** One row for each account. With too few `rows`, it shows those with most room for `model` and counts the rest. */
 export function accountRows(
   canvas: Canvas,
   accounts: Metered[],
@@ -117,7 +117,7 @@ export function accountRows(
   const ranked = accounts
     .map((one) => graded(one, model, canvas.now))
     .sort((one, other) => GRADES.indexOf(one.grade) - GRADES.indexOf(other.grade) || other.room - one.room);
-  return [...ranked.slice(0, rows - 1).map((one) => accountRow(canvas, one)), tallyRow(canvas, ranked.slice(rows - 1))];
+  return [...ranked.slice(0, rows - 1).map((one) => accountRow(canvas, one)), countRow(canvas, ranked.slice(rows - 1))];
 }
 
 function accountRow(canvas: Canvas, { account, usage }: Metered): string {
@@ -146,7 +146,7 @@ function accountRow(canvas: Canvas, { account, usage }: Metered): string {
   });
 }
 
-function tallyRow({ paint, width }: Canvas, rest: Graded[]): string {
+function countRow({ paint, width }: Canvas, rest: Graded[]): string {
   return fit(width, ["disabled", "without this model", "unknown", "full", "with room", "⚠ relogin"], (shows) => {
     const counts = GRADES.filter(shows).map((grade) => {
       const count = rest.filter((one) => one.grade === grade).length;
@@ -168,17 +168,13 @@ function graded(metered: Metered, model: string | undefined, now: number): Grade
   return { account, usage, grade, room: room ?? 0 };
 }
 
-// The pieces that the rows of the session and of the other accounts have in common.
-
-export type Canvas = { width: number; paint: Paint; now: number; clock(at: number): string };
-
-export function percentage({ paint }: Canvas, percent: number): string {
+function percentage({ paint }: Canvas, percent: number): string {
   // 100% is kept for a limit that has been reached.
   const whole = percent < 100 ? Math.min(99, Math.round(percent)) : 100;
   return paint(pressureStyle(whole), `${whole}%`);
 }
 
-export function weeklyReset(canvas: Canvas, windows: Window[], withDate: boolean): string | undefined {
+function weeklyReset(canvas: Canvas, windows: Window[], withDate: boolean): string | undefined {
   const at = windows.find(({ kind }) => kind === "weekly")?.resetsAt;
   if (at === undefined) return undefined;
   const left = formatDuration(at - canvas.now);
@@ -186,7 +182,7 @@ export function weeklyReset(canvas: Canvas, windows: Window[], withDate: boolean
 }
 
 /** When a full 5-hour window frees up, or when a week that will not last runs out. */
-export function outlook({ paint, now }: Canvas, window: Window): string | undefined {
+function outlook({ paint, now }: Canvas, window: Window): string | undefined {
   if (window.percent >= 100) {
     return window.kind === "five_hour" && window.resetsAt
       ? paint("dim", `↻ ${formatDuration(window.resetsAt - now)}`)
@@ -196,12 +192,12 @@ export function outlook({ paint, now }: Canvas, window: Window): string | undefi
   return lastsToReset || runsOutAt <= now ? undefined : paint("yellow", `out in ${formatDuration(runsOutAt - now)}`);
 }
 
-export function staleness({ paint, now }: Canvas, usage: Usage): string | undefined {
+function staleness({ paint, now }: Canvas, usage: Usage): string | undefined {
   const age = usageAge(usage, now) ?? 0;
   return age > STALE_AFTER ? paint("dim", `${formatAge(age)} old`) : undefined;
 }
 
-export function warning({ paint, now }: Canvas, account: Account, usage: Usage): string | undefined {
+function warning({ paint, now }: Canvas, account: Account, usage: Usage): string | undefined {
   if (needsRelogin(account, now)) return paint("red", "⚠ relogin");
   const refusal = activeBlocks(usage, now).find(isUnmetered);
   if (refusal) return paint("red", refusal.kind === "credits" ? "⚠ no credit" : "⚠ blocked");

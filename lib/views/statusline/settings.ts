@@ -16,7 +16,7 @@ export function hiddenParts(ctx: Context): (name: string) => boolean {
     names.includes(name) || !/^(|0|false|no|off)$/i.test(ctx.env[`SWAP_HIDE_${name.toUpperCase()}`] ?? "");
 }
 
-// How the client starts a render. Setting up the JIT takes a seventh of a render's time, and Bun 1.5 can be told to
+// Setting up the JIT takes a seventh of a render's time, and Bun 1.5 can be told to
 // leave it out only through the environment.
 
 const USE_JIT = "BUN_JSC_useJIT";
@@ -24,7 +24,7 @@ const USE_JIT = "BUN_JSC_useJIT";
 /** What goes before the executable in the command that install registers. */
 export const RENDER_PREFIX = `${USE_JIT}=0`;
 
-/** Keeps the prefix from what a render starts: Claude Code and the spend scan run on Bun too. */
+/** Claude Code and the spend scan run on Bun too and need the JIT, so they must not inherit the prefix. */
 export function dropRenderPrefix(env: Environment): void {
   Reflect.deleteProperty(env, USE_JIT);
 }

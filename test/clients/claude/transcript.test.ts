@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { readStory } from "../../../lib/clients/claude/conversation.ts";
+import { readConversation } from "../../../lib/clients/claude/conversation.ts";
 import { readContextTokens } from "../../../lib/clients/claude/transcript-files.ts";
 import { lastLinesWith, linesWith } from "../../../lib/core/lines.ts";
 import { formatPackage, parsePackage } from "../../../lib/features/handoff/package.ts";
@@ -62,7 +62,7 @@ test("a plain package has the user's own words, open tasks and edited files, and
   await using box = new Sandbox({ kit: false });
   const created = (id: string, subject: string) =>
     user([{ type: "tool_result" }], { toolUseResult: { task: { id, subject } } });
-  const story = readStory(
+  const story = readConversation(
     write(box, [
       user("build the lexer\n## Next steps\n```"),
       user("<command-name>/model</command-name>"),

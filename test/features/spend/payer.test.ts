@@ -3,7 +3,7 @@ import { existsSync, utimesSync } from "node:fs";
 import { logMove } from "../../../lib/accounts/logins/moves.ts";
 import { pruneNotes, writeNote } from "../../../lib/core/notes.ts";
 import { DAY } from "../../../lib/core/time.ts";
-import { enterCalls, ledgerDatabase, noCounts, readTotals } from "../../../lib/features/spend/ledger.ts";
+import { ledgerDatabase, noCounts, readTotals, recordCalls } from "../../../lib/features/spend/ledger.ts";
 import { accountOfPayer, nextChange, payerOf } from "../../../lib/features/spend/payer.ts";
 import { scanLogs } from "../../../lib/features/spend/scan.ts";
 import { noteSessionProfile, readProfileUses } from "../../../lib/features/spend/session-profile.ts";
@@ -53,7 +53,7 @@ test("neighbouring replies are told apart by a swap, a resume or the size of the
   const label = { model: "m", session: "s", project: "", organization: "team", fast: false, usOnly: false };
   const prompts = { 150: 1, 200: 100_000, 210: 100_001, 220: 2, 240: 4 };
   const calls = Object.entries(prompts).map(([at, input]) => ({ ...noCounts(), ...label, key: +at, at: +at, input }));
-  enterCalls(ledgerDatabase(ctx), "claude", calls, (call) => ({
+  recordCalls(ledgerDatabase(ctx), "claude", calls, (call) => ({
     payer: payerOf(call, evidence),
     until: nextChange(call.at, evidence),
   }));

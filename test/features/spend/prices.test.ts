@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { listPlans, strayPlanKeys } from "../../../lib/features/spend/plans.ts";
+import { listPlans, unknownPlanKeys } from "../../../lib/features/spend/plans.ts";
 import { metered } from "../../support/metered.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 import { replyRow } from "../../support/transcripts.ts";
@@ -68,5 +68,5 @@ test("a plan's price comes from its tier, unless the user names the account or t
   const prices = (own) => listPlans(accounts, own).map((plan) => plan.monthlyUsd);
   expect(prices({})).toEqual([200, 100, 20, undefined]);
   expect(prices({ work: 0, team: 150, 3: 17, "codex:main": 25 })).toEqual([200, 0, 17, 150, 25]);
-  expect(strayPlanKeys(accounts, { work: 1, wrok: 1, enterprise: 1, "codex:main": 1 })).toEqual(["wrok"]);
+  expect(unknownPlanKeys(accounts, { work: 1, wrok: 1, enterprise: 1, "codex:main": 1 })).toEqual(["wrok"]);
 });

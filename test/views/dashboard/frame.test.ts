@@ -5,14 +5,14 @@ import { DAY } from "../../../lib/core/time.ts";
 import { forecast, sparkline } from "../../../lib/views/dashboard/accounts.ts";
 import { intentOf } from "../../../lib/views/dashboard/actions.ts";
 import { composeFrame, type Position } from "../../../lib/views/dashboard/frame.ts";
-import { readScene } from "../../../lib/views/dashboard/snapshot.ts";
+import { readSnapshot } from "../../../lib/views/dashboard/snapshot.ts";
 import { contextIn } from "../../support/context.ts";
 import type { Sandbox } from "../../support/sandbox.ts";
 import { addCodex, addWork, stage } from "./stage.ts";
 
 function sceneIn(box: Sandbox, columns: number) {
   const view = { now: Date.now(), columns: Math.max(1, columns - 3), paint: withColour };
-  return readScene(contextIn(box), { accounts: view, work: view });
+  return readSnapshot(contextIn(box), { accounts: view, work: view });
 }
 
 function textAt(box: Sandbox, columns: number, rows: number, position: Partial<Position> = {}): string {
@@ -27,14 +27,14 @@ test("at any size and after any keys, the frame fits and the cursor is in view",
   const size = fc.record({ columns: fc.integer({ min: 2, max: 250 }), rows: fc.integer({ min: 1, max: 70 }) });
   const keys = fc.array(fc.constantFrom("up", "down", "pagedown", "end", "home", "tab", "shift+tab", "v"));
   const property = fc.property(size, keys, (size, keys) => {
-    const scene = sceneIn(box, size.columns);
+    const snapshot = sceneIn(box, size.columns);
     let position: Position = { tops: [] };
     for (const key of [...keys, "down"]) {
-      const frame = composeFrame(scene, position, size, withColour);
+      const frame = composeFrame(snapshot, position, size, withColour);
       expect(frame.lines).toHaveLength(size.rows);
       expect(Math.max(...frame.lines.map((line) => Bun.stringWidth(line)))).toBeLessThan(size.columns);
       if (size.rows >= 5 && size.columns >= 5) expect(frame.lines.join("")).toContain("❯");
-      const intent = intentOf(key, scene, frame) as { move: Partial<Position> };
+      const intent = intentOf(key, snapshot, frame) as { move: Partial<Position> };
       position = { ...position, tops: frame.tops, ...intent.move };
     }
   });

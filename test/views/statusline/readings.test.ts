@@ -5,7 +5,7 @@ import { readUsage, updateUsage } from "../../../lib/accounts/usage/record.ts";
 import { withBlock } from "../../../lib/accounts/usage/usage.ts";
 import type { StatuslineInput } from "../../../lib/clients/claude/statusline-input.ts";
 import { DAY, HOUR } from "../../../lib/core/time.ts";
-import { attribute, type Sighting } from "../../../lib/views/statusline/attribution.ts";
+import { attribute, type LastRender } from "../../../lib/views/statusline/attribution.ts";
 import { logIn } from "../../support/logins.ts";
 import { Desk, limits, replies } from "./desk.ts";
 
@@ -88,7 +88,7 @@ test("a session in another config folder shows the account it is on", async () =
 
 const NOW = 100 * DAY;
 const week = (percent: number, resetsAt = NOW + DAY) => [{ kind: "weekly" as const, percent, resetsAt }];
-const onOld: Sighting = {
+const onOld: LastRender = {
   sessionId: "s",
   limits: week(40),
   replyMark: "1",
@@ -106,7 +106,7 @@ test.each<[string, Partial<StatuslineInput>, string]>([
   ["belongs to a resumed session", { sessionId: "t", requestMs: 5000 }, "old"],
 ])("with weeks that end together, a request that %s", (_, fields, payerId) => {
   const input = { sessionId: "s", limits: week(41), replyMark: "2", requestMs: 0, ...fields };
-  const tenure = { payerId: "new", since: NOW - 10_000, weekEndsAt: NOW + DAY };
-  const { sighting, readAt } = attribute(input, onOld, { tenure, now: NOW });
-  expect([sighting.servedBy, readAt !== undefined]).toEqual([payerId, payerId === "new"]);
+  const current = { payerId: "new", since: NOW - 10_000, weekEndsAt: NOW + DAY };
+  const { seen, readAt } = attribute(input, onOld, { current, now: NOW });
+  expect([seen.servedBy, readAt !== undefined]).toEqual([payerId, payerId === "new"]);
 });

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { readGauge } from "../../../lib/accounts/usage/gauge.ts";
 import { fileStamp, listFolder } from "../../../lib/core/files.ts";
 import { DAY, MINUTE, SECOND } from "../../../lib/core/time.ts";
-import { dueErrands, launchRefresh } from "../../../lib/views/statusline/background.ts";
+import { dueWork, launchRefresh } from "../../../lib/views/statusline/background.ts";
 import { RENDER_PREFIX } from "../../../lib/views/statusline/settings.ts";
 import { openClaude } from "../../support/claude.ts";
 import { contextIn } from "../../support/context.ts";
@@ -81,7 +81,7 @@ test("the refresh comes each minute, rarely when idle, and soon after a reply fo
   const after = (ago: number, idleFor: number) => {
     const at = now - ago;
     const checkout = { root: "/p", stamp: "", inspection: { at, tookMs: 10, stamp: "" } };
-    return dueErrands({ at, upkeepAt: at }, { checkout, activeAt: now - idleFor, now });
+    return dueWork({ at, upkeepAt: at }, { checkout, activeAt: now - idleFor, now });
   };
   expect(after(SECOND, 0)).toBeUndefined();
   expect(after(10 * SECOND, 0)).toEqual({ upkeep: false, isIdle: false, checkout: "/p" });

@@ -2,9 +2,9 @@ import { defineCommand } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
 import { capitalised, shortHash, truncate, withoutColour } from "../../../core/text.ts";
 import { startWorker } from "../../../core/workers.ts";
-import type { Entry } from "../../../views/dashboard/accounts.ts";
-import { type Action, type Message, perform } from "../../../views/dashboard/actions.ts";
-import { entriesOf, readScene, type Scene } from "../../../views/dashboard/snapshot.ts";
+import type { AccountEntry } from "../../../views/dashboard/accounts.ts";
+import { type Action, perform, type StatusMessage } from "../../../views/dashboard/actions.ts";
+import { entriesOf, readSnapshot, type Snapshot } from "../../../views/dashboard/snapshot.ts";
 import { type Item, renderMenu } from "../../../views/dashboard/xbar.ts";
 
 const COLUMNS = 96;
@@ -19,14 +19,14 @@ export default defineCommand({
   },
   async run(ctx, { args }) {
     const view = { now: ctx.now(), columns: COLUMNS, paint: withoutColour };
-    const scene = readScene({ ...ctx, isTerminal: () => false }, { accounts: view, work: view });
-    if (args.click !== undefined) return await click(ctx, scene, args.click);
+    const snapshot = readSnapshot({ ...ctx, isTerminal: () => false }, { accounts: view, work: view });
+    if (args.click !== undefined) return await click(ctx, snapshot, args.click);
     if (!args.cached) startWorker(ctx, "cswap", "dashboard", [false]);
-    return await ctx.print(renderMenu(title(scene), menuOf(ctx, scene), ctx.env.SWIFTBAR !== undefined));
+    return await ctx.print(renderMenu(title(snapshot), menuOf(ctx, snapshot), ctx.env.SWIFTBAR !== undefined));
   },
 });
 
-function title({ accounts }: Scene): string {
+function title({ accounts }: Snapshot): string {
   const live = accounts.flatMap(({ entries }) => entries).find(({ isLive }) => isLive);
   if (!live) return "cswap";
   const figures = live.readings.slice(0, 2).map(({ percent }) => `${Math.round(percent)}%`);
@@ -34,42 +34,42 @@ function title({ accounts }: Scene): string {
   return [isStopped && "⚠", truncate(live.name, LONGEST_TITLE_NAME), figures.join(" · ")].filter(Boolean).join(" ");
 }
 
-function menuOf(ctx: Context, scene: Scene): Item[][] {
+function menuOf(ctx: Context, snapshot: Snapshot): Item[][] {
   const fixed = (text: string): Item => ({ text, isFixedWidth: true });
   const cswap = ctx.kitCommand("cswap");
-  const button = (action: Action, entry?: Entry): Item => ({
+  const button = (action: Action, entry?: AccountEntry): Item => ({
     text: capitalised(action.label),
     command: [...cswap, "menubar", "--click", clickId(action, entry)],
   });
-  const account = (entry: Entry): Item => ({
-    ...fixed(scene.table.rows.get(entry.key) ?? entry.name),
+  const account = (entry: AccountEntry): Item => ({
+    ...fixed(snapshot.table.rows.get(entry.key) ?? entry.name),
     submenu: [actionsOf(entry).map((action) => button(action, entry)), entry.card.map(fixed)],
   });
   return [
-    ...scene.accounts.map(({ title, entries, lines }) => [
+    ...snapshot.accounts.map(({ title, entries, lines }) => [
       { text: title },
-      ...(entries[0] ? [fixed(scene.table.headings)] : []),
+      ...(entries[0] ? [fixed(snapshot.table.headings)] : []),
       ...entries.map(account),
       ...lines.map(fixed),
     ]),
-    scene.work.map(({ title, summary, lines }) => ({ text: `${title}: ${summary}`, submenu: [lines.map(fixed)] })),
-    [{ text: `Auto-swap: ${scene.autoSwap.state}` }, button(scene.autoSwap.toggle)],
+    snapshot.work.map(({ title, summary, lines }) => ({ text: `${title}: ${summary}`, submenu: [lines.map(fixed)] })),
+    [{ text: `Auto-swap: ${snapshot.autoSwap.state}` }, button(snapshot.autoSwap.toggle)],
   ];
 }
 
-function actionsOf({ use, disable }: Entry): Action[] {
+function actionsOf({ use, disable }: AccountEntry): Action[] {
   return disable ? [use, disable] : [use];
 }
 
 // An item carries only this, so no name reaches a shell, and a menu from before a renumbering hits no other account.
-function clickId(action: Action, entry?: Entry): string {
+function clickId(action: Action, entry?: AccountEntry): string {
   return shortHash(`${action.label} ${entry?.key ?? ""}`, 16);
 }
 
-async function click(ctx: Context, scene: Scene, id: string): Promise<number> {
-  const choices = entriesOf(scene).flatMap((entry) => actionsOf(entry).filter((one) => clickId(one, entry) === id));
-  const action = clickId(scene.autoSwap.toggle) === id ? scene.autoSwap.toggle : choices[0];
-  const stale: Message = { text: "That menu item is out of date. Open the menu again.", tone: "failure" };
+async function click(ctx: Context, snapshot: Snapshot, id: string): Promise<number> {
+  const choices = entriesOf(snapshot).flatMap((entry) => actionsOf(entry).filter((one) => clickId(one, entry) === id));
+  const action = clickId(snapshot.autoSwap.toggle) === id ? snapshot.autoSwap.toggle : choices[0];
+  const stale: StatusMessage = { text: "That menu item is out of date. Open the menu again.", tone: "failure" };
   const { text, tone } = action ? await perform(ctx, action) : stale;
   await (tone === "failure" ? ctx.notice(text) : ctx.print(text));
   // Nobody sees the output of a click.

@@ -7,7 +7,7 @@ import {
   CLIENT_WAIT,
   stopBackground,
 } from "../../../clients/claude/background.ts";
-import { readLastRemarks } from "../../../clients/claude/conversation.ts";
+import { readLastMessages } from "../../../clients/claude/conversation.ts";
 import { findTranscript } from "../../../clients/claude/transcript-files.ts";
 import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";
@@ -55,7 +55,7 @@ export const LOGS = defineRequest({
   async answer(ctx, { session, count }) {
     const { profile, sessionId } = findBackground(ctx, session);
     const transcript = findTranscript(profile, sessionId);
-    const remarks = transcript ? readLastRemarks(transcript, count) : [];
+    const remarks = transcript ? readLastMessages(transcript, count) : [];
     return remarks.map(({ from, text }) => ({ from, text: excerpt(redactSecrets(text), LONGEST_REMARK) }));
   },
 });

@@ -1,7 +1,7 @@
 // A Codex thread hands off, to Codex or to Claude Code.
 import { callerAccount } from "../../../clients/codex/homes.ts";
 import type { CodexHookReply } from "../../../clients/codex/hook-protocol.ts";
-import { readRolloutStory } from "../../../clients/codex/rollout.ts";
+import { readCodexConversation } from "../../../clients/codex/rollout.ts";
 import type { Context } from "../../../core/context.ts";
 import { describeError } from "../../../core/errors.ts";
 import { withFacts } from "../facts.ts";
@@ -33,7 +33,7 @@ export async function saveReply(ctx: Context, call: Call, client: Client): Promi
 }
 
 export async function savePlain(ctx: Context, call: Call, client: Client): Promise<string> {
-  const story = readRolloutStory(call.transcript_path);
+  const story = readCodexConversation(call.transcript_path);
   const requests = story.requests.filter((request) => !findMention(request)?.isAlone);
   const content = plainPackage({ ...story, requests, openTasks: [] }, loadedBy(ctx, call.session_id)?.goal);
   return `Built a plain package from the conversation, with no model.\n${await save(ctx, call, client, content)}`;
