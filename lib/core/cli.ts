@@ -1,6 +1,7 @@
-import { renderUsage } from "citty";
+import { type ParseArgsOptionsConfig, parseArgs as parseStrictly } from "node:util";
+import { type ArgsDef, parseArgs, renderUsage } from "citty";
 import { version } from "../../package.json";
-import { type Command, type CommandGroup, parseInvocation, splitAtDashes } from "./command.ts";
+import { type Command, type CommandGroup, type Invocation, splitAtDashes } from "./command.ts";
 import type { Context } from "./context.ts";
 import { replaceIfDamaged } from "./database.ts";
 import { describeError, expectedError, KitError } from "./errors.ts";
@@ -29,7 +30,7 @@ export async function runCli(
 async function dispatch(ctx: Context, path: string[], node: Command | CommandGroup, argv: string[]): Promise<number> {
   if (!("verbs" in node)) {
     if (splitAtDashes(argv).own.some(isHelpFlag)) return await showHelp(ctx, path, node);
-    return (await node.run(ctx, await parseInvocation(node, argv))) ?? 0;
+    return (await node.run(ctx, parseInvocation(node, argv))) ?? 0;
   }
   if (isHelpFlag(argv[0])) return await showHelp(ctx, path, node);
   const isVerb = (word = ""): boolean => Object.hasOwn(node.verbs, word);
@@ -41,6 +42,33 @@ async function dispatch(ctx: Context, path: string[], node: Command | CommandGro
     throw new KitError("UsageError", `Unknown ${verb.startsWith("-") ? "option" : "command"}: ${verb}.`, node.hint);
   path.push(verb);
   return await dispatch(ctx, path, (await load()).default, rest);
+}
+
+export function parseInvocation(command: Command, argv: string[]): Invocation<ArgsDef> {
+  const { own, rest } = splitAtDashes(argv);
+  const definitions = command.args ?? {};
+  try {
+    const flags = checkFlags(own, definitions);
+    const args = parseArgs(own, definitions);
+    const words = args._.slice(Object.values(definitions).filter((arg) => arg.type === "positional").length);
+    const unexpected = (command.variadic ? undefined : words[0]) ?? (command.passthrough ? undefined : rest[0]);
+    if (unexpected !== undefined) throw new Error(`Unexpected argument: ${unexpected}.`);
+    return { args, words, rest, repeated: (flag) => [flags[flag] ?? []].flat().map(String) };
+  } catch (error) {
+    const firstSentence = Bun.stripANSI((error as Error).message).split(/\. To specify|\n/)[0] ?? "";
+    throw new KitError("UsageError", firstSentence.replace(/\.?$/, "."));
+  }
+}
+
+// citty accepts unknown flags, so it would run `--dry-rn` for real, and it keeps only the last value of a repeated one.
+function checkFlags(argv: string[], definitions: ArgsDef): Record<string, unknown> {
+  const options: ParseArgsOptionsConfig = {};
+  for (const [name, arg] of Object.entries(definitions)) {
+    if (arg.type === "positional") continue;
+    const short = "alias" in arg && typeof arg.alias === "string" ? { short: arg.alias } : {};
+    options[name] = { type: arg.type === "boolean" ? "boolean" : "string", multiple: true, ...short };
+  }
+  return parseStrictly({ args: argv, options, allowPositionals: true, allowNegative: true }).values;
 }
 
 function isHelpFlag(word: string | undefined): boolean {

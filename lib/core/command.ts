@@ -1,5 +1,5 @@
-import { type ParseArgsOptionsConfig, parseArgs as tokenize } from "node:util";
-import { type ArgsDef, type ParsedArgs, parseArgs } from "citty";
+// What a command declares. It imports no parser, so a module that holds a command stays cheap for a hook to load.
+import type { ArgsDef, ParsedArgs } from "citty";
 import type { Context } from "./context.ts";
 import { KitError } from "./errors.ts";
 
@@ -21,7 +21,7 @@ export type Command<Args extends ArgsDef = ArgsDef> = {
   /** Any of a variadic command's words may be an account, so Tab offers those. */
   takesAccount?: boolean;
   passthrough?: boolean;
-  /** Started by the kit itself, so left out of help and completions. */
+  /** Only overkit itself starts it, so it is left out of help and completions. */
   hidden?: boolean;
   /** Returns the exit code, or nothing for success. */
   // biome-ignore lint/suspicious/noConfusingVoidType: most commands end without a return statement
@@ -54,16 +54,6 @@ export function verbsOf(commands: Record<string, Awaited<ReturnType<Verb>>["defa
   return Object.fromEntries(Object.entries(commands).map(([name, one]) => [name, async () => ({ default: one })]));
 }
 
-export async function parseInvocation(command: Command, argv: string[]): Promise<Invocation<ArgsDef>> {
-  const { own, rest } = splitAtDashes(argv);
-  const definitions = command.args ?? {};
-  const { values, positionals, args } = parsePlainWords(own, definitions) ?? parseStrictly(own, definitions);
-  const words = positionals.slice(Object.values(definitions).filter((arg) => arg.type === "positional").length);
-  const unexpected = (command.variadic ? undefined : words[0]) ?? (command.passthrough ? undefined : rest[0]);
-  if (unexpected !== undefined) throw new KitError("UsageError", `Unexpected argument: ${unexpected}.`);
-  return { args, words, rest, repeated: (flag) => [values[flag] ?? []].flat().map(String) };
-}
-
 export function splitAtDashes(argv: string[]): { own: string[]; rest: string[] } {
   const dashes = argv.indexOf("--");
   return dashes < 0 ? { own: argv, rest: [] } : { own: argv.slice(0, dashes), rest: argv.slice(dashes + 1) };
@@ -73,37 +63,4 @@ export function splitAtDashes(argv: string[]): { own: string[]; rest: string[] }
 export function parseInteger(flag: string, text: string, range: { min: number; max: number }): number {
   if (/^\d+$/.test(text) && Number(text) >= range.min && Number(text) <= range.max) return Number(text);
   throw new KitError("UsageError", `${flag} takes a whole number from ${range.min} to ${range.max}, not "${text}".`);
-}
-
-// Loading the parser takes a tenth of a short command's time, and a complete line of words and switches has no need of it.
-function parsePlainWords(argv: string[], definitions: ArgsDef): Parsed | undefined {
-  const isSwitch = (word: string): boolean => word.startsWith("--") && definitions[word.slice(2)]?.type === "boolean";
-  const positionals = argv.filter((word) => !isSwitch(word));
-  if (positionals.some((word) => word.startsWith("-"))) return undefined;
-  const queue = [...positionals];
-  const args: Record<string, unknown> = { _: positionals };
-  for (const [name, arg] of Object.entries(definitions)) {
-    args[name] = (arg.type === "positional" ? queue.shift() : argv.includes(`--${name}`) || undefined) ?? arg.default;
-    if (args[name] === undefined && (arg.required ?? arg.type === "positional")) return undefined;
-  }
-  return { values: {}, positionals, args: args as ParsedArgs };
-}
-
-export type Parsed = { values: Record<string, unknown>; positionals: string[]; args: ParsedArgs };
-
-/** Parses with citty after a strict pass, because citty alone would run `--dry-rn` for real. */
-export function parseStrictly(argv: string[], definitions: ArgsDef): Parsed {
-  const options: ParseArgsOptionsConfig = {};
-  for (const [name, arg] of Object.entries(definitions)) {
-    if (arg.type === "positional") continue;
-    const short = "alias" in arg && typeof arg.alias === "string" ? { short: arg.alias } : {};
-    options[name] = { type: arg.type === "boolean" ? "boolean" : "string", multiple: true, ...short };
-  }
-  try {
-    const { values, positionals } = tokenize({ args: argv, options, allowPositionals: true, allowNegative: true });
-    return { values, positionals, args: parseArgs(argv, definitions) };
-  } catch (error) {
-    const firstSentence = Bun.stripANSI((error as Error).message).split(/\. To specify|\n/)[0] ?? "";
-    throw new KitError("UsageError", firstSentence.replace(/\.?$/, "."));
-  }
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { parseInvocation, parseStrictly } from "../../lib/core/command.ts";
+import { parseInvocation } from "../../lib/core/cli.ts";
 
 const args = {
   first: { type: "positional" },
@@ -11,12 +11,15 @@ const args = {
   tidy: { type: "boolean", default: true },
 } as const;
 
-test.each(["a", "a b", "a b c", "a b c d", "--loud a", "a --loud false --tidy", "a --loud --loud b"])(
-  "the plain line %p is read as the full parser reads it",
-  async (line) => {
-    const argv = line.split(" ");
-    const plain = await parseInvocation({ summary: "", examples: [], args, variadic: true, run: async () => {} }, argv);
-    const full = parseStrictly(argv, args).args;
-    for (const name of ["_", ...Object.keys(args)]) expect([name, plain.args[name]]).toEqual([name, full[name]]);
-  },
-);
+const DEFAULTS = { first: "a", third: "three", "max-age": "0", tone: "dry", tidy: true };
+
+test.each([
+  ["a", {}],
+  ["a b c d", { second: "b", third: "c" }],
+  ["-l a", { loud: true }],
+  ["a --loud false --no-tidy", { second: "false", loud: true, tidy: false }],
+  ["a --max-age 5 --tone=warm", { "max-age": "5", tone: "warm" }],
+])("the line %p gives its values over the defaults", (line, given) => {
+  const command = { summary: "", examples: [], args, variadic: true, run: async () => {} };
+  expect(parseInvocation(command, line.split(" ")).args).toMatchObject({ ...DEFAULTS, ...given });
+});

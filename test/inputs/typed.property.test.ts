@@ -1,4 +1,5 @@
 // The parsers of what people type.
+
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import * as v from "valibot";
@@ -7,7 +8,8 @@ import { SETTINGS } from "../../lib/app/settings/table.ts";
 import { queue } from "../../lib/app/slash/queue.ts";
 import { swap } from "../../lib/app/slash/swap.ts";
 import { lastingFlags, modelFlag } from "../../lib/clients/claude/client.ts";
-import { parseInteger, parseInvocation, parseStrictly } from "../../lib/core/command.ts";
+import { parseInvocation } from "../../lib/core/cli.ts";
+import { parseInteger } from "../../lib/core/command.ts";
 import { formatJson } from "../../lib/core/json.ts";
 import { checkSetting } from "../../lib/core/settings.ts";
 import { shellQuote } from "../../lib/core/text.ts";
@@ -48,11 +50,11 @@ test("a command line gives back its words and flags, wherever the flags stand", 
   await fc.assert(property);
 });
 
-test("the short cut for a line with no flag agrees with the full parser", async () => {
+test("words that are not flags reach the command unchanged", async () => {
   const plain = anyText.filter((text) => !text.startsWith("-"));
   const property = fc.property(fc.array(plain, { minLength: 1, maxLength: 4 }), async (words) => {
-    const { name, other, model } = parseStrictly(words, args).args;
-    expect((await parseInvocation(command, words)).args).toEqual({ _: words, name, other, model });
+    const { args: parsed, words: more } = parseInvocation(command, words);
+    expect([parsed.name, parsed.other, ...more].slice(0, words.length)).toEqual(words);
   });
   await fc.assert(property);
 });

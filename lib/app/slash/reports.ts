@@ -1,7 +1,7 @@
 // /swap artifacts, /swap doctor and /swap spend.
 
+import { parseInvocation } from "../../core/cli.ts";
 import type { Command } from "../../core/command.ts";
-import { parseInvocation } from "../../core/command.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { oneLine, withoutColour } from "../../core/text.ts";
@@ -43,7 +43,7 @@ export async function spend(ctx: Context, call: TypedCall): Promise<TypedReply> 
     columns: () => answerColumns(ctx),
   };
   const untyped = command as unknown as Command;
-  const invocation = await parseInvocation(untyped, argv).catch((error: unknown) => {
+  const invocation = await Promise.try(parseInvocation, untyped, argv).catch((error: unknown) => {
     throw error instanceof KitError ? new KitError(error.type, error.message, USAGE) : error;
   });
   await untyped.run(answering, invocation);
