@@ -10,9 +10,6 @@ export type BuildOptions = { kind?: BuildKind; flags?: string[] };
 
 const root = join(import.meta.dir, "..");
 
-/** What short commands run, to be laid out side by side. `bun run record-order` writes it, and a stale one does no harm. */
-export const STARTUP_ORDER = "scripts/startup.order";
-
 const SHARED_FLAGS = [
   "--compile",
   // Bytecode defaults to CommonJS, in which consola cannot start.
@@ -32,7 +29,6 @@ const KIND_FLAGS: Record<BuildKind, string[]> = {
   "machine-code": ["--aot"],
   bytecode: [
     "--bytecode",
-    `--bytecode-order=${STARTUP_ORDER}`,
     // Few commands run long enough to repay the JIT, so only a very hot function is compiled. Spend's readers ask for more.
     "--compile-jit-policy=100",
     // A path that is left to run time would be looked up in the user's project.

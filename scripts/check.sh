@@ -76,6 +76,10 @@ check "Types of the bb plugin" "$bun" run --bun tsc -p lib/assets/bb-plugin
 check "Shell scripts" check_shell_scripts
 check "No URL in bun.lock" check_lockfile
 check "Tests" "$bun" test --parallel "$@"
+shipped=$("$bun" --print 'require("./scripts/build.ts").kindFor()')
+if [ $# -eq 0 ] && [ "$shipped" = machine-code ]; then
+  check "End-to-end tests on machine code" env TEST_BUILD=machine-code "$bun" test --parallel test/e2e
+fi
 
 if [ ${#failed[@]} -gt 0 ]; then
   step "Failed"

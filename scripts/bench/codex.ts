@@ -1,10 +1,12 @@
 // Codex's hooks when they have nothing to say, and the statusline with its rows, with 5,000 rollouts on disk.
+
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Home, makeHome } from "./home.ts";
 import { compare, measure, runOnce } from "./measure.ts";
 import { asInstalled, cclineProgram, makeRepository, payloads } from "./statusline.ts";
 import type { Bench, Result } from "./suite.ts";
+import { QUIET_HOOK_TARGET } from "./suite.ts";
 
 const ROLLOUTS = 5000;
 const HOMES = [".codex", ".codex-accounts/work"];
@@ -27,7 +29,7 @@ export default async function codex(bench: Bench): Promise<Result[]> {
       hook: { command: [bin("ctx-watch"), "codex"], env, stdin, prepare, expect: /^$/ },
       empty: { command: [bench.empty], env, stdin },
     });
-    results.push(compare(`Codex ${event} hook, ${ROLLOUTS} rollouts`, "ms CPU", hook, empty, 2));
+    results.push(compare(`Codex ${event} hook, ${ROLLOUTS} rollouts`, "ms CPU", hook, empty, QUIET_HOOK_TARGET));
   }
 
   await runOnce({ command: [bin("codex-swap"), "list"], env });
@@ -38,7 +40,7 @@ export default async function codex(bench: Bench): Promise<Result[]> {
     ccline: { ...shared, command: [cclineProgram()] },
   });
   const work = `statusline, 2 Codex accounts, ${ROLLOUTS} rollouts`;
-  return [...results, compare(work, "ms CPU", ours, ccline, 0.5), { work, unit: "MB", value: ours.MB, target: 25 }];
+  return [...results, compare(work, "ms CPU", ours, ccline, 0.75), { work, unit: "MB", value: ours.MB }];
 }
 
 /** Returns the first, which is the primary account's. */

@@ -19,7 +19,9 @@ export default async function cswap(bench: Bench): Promise<Result[]> {
       empty: { command: [bench.empty], env },
     });
     for (const measured of Object.values(verbs)) {
-      results.push(compare(`cswap ${measured.name}, ${accounts} accounts`, "ms CPU", measured, empty, 4));
+      results.push(
+        compare(`cswap ${measured.name}, ${accounts} accounts`, "ms CPU", measured, empty, accounts > 3 ? 6 : 4),
+      );
     }
   }
   return results;

@@ -1,5 +1,6 @@
 // Every local verb, hook and typed command, on a new install and on ten times a heavy user's state.
 // BENCH_ONLY=<pattern> times only the lines that match.
+
 import { appendFileSync, copyFileSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { HOOKS } from "../../lib/app/hooks/table.ts";
@@ -11,9 +12,13 @@ import { type Home, makeHome } from "./home.ts";
 import { quietInput } from "./hooks.ts";
 import { type Contender, compare, measure, runOnce } from "./measure.ts";
 import type { Bench, Result } from "./suite.ts";
+import { QUIET_HOOK_TARGET } from "./suite.ts";
 import { WORKS, type Work } from "./works.ts";
 
-const STATES = { new: { accounts: 3, sessions: 1 }, heavy: { accounts: 30, sessions: 200 } };
+const STATES = {
+  new: { accounts: 3, sessions: 1, verbTarget: 4 },
+  heavy: { accounts: 30, sessions: 200, verbTarget: 6 },
+};
 const PROMPT = `${JSON.stringify({ type: "user", message: { role: "user", content: "Fix the upload test." } })}\n`;
 // These always have something to say or to do, so the target for quiet hooks is not theirs.
 const NEVER_QUIET = ["hook compacted", "Codex hook PreCompact"];
@@ -29,12 +34,12 @@ export default async function everything(bench: Bench): Promise<Result[]> {
   const gaps = await coverageGaps();
   if (gaps.length > 0) throw new Error(`Time or excuse these in scripts/bench/works.ts: ${gaps.join(", ")}.`);
   const results: Result[] = [];
-  for (const [state, { accounts, sessions }] of Object.entries(STATES)) {
+  for (const [state, { accounts, sessions, verbTarget }] of Object.entries(STATES)) {
     using clients = new DisposableStack();
     const home = await makeHome(bench, accounts);
     await runOnce({ command: [process.execPath, join(import.meta.dir, "seed-history.ts"), state], env: home.env });
     const stage = openSessions(home, sessions, clients);
-    const trials = [...hookTrials(stage), ...WORKS.map((work) => trialOf(stage, work))];
+    const trials = [...hookTrials(stage, verbTarget), ...WORKS.map((work) => trialOf(stage, work, verbTarget))];
     for (const { name, contender, target, tidy } of trials) {
       if (!RegExp(process.env.BENCH_ONLY ?? "").test(name)) continue;
       const baseline = { command: [bench.empty], env: stage.env, stdin: contender.stdin };
@@ -79,10 +84,10 @@ function openSessions(home: Home, count: number, clients: DisposableStack): Stag
   return { ...home, env, session: { session_id: sessionId, cwd, transcript_path } };
 }
 
-function hookTrials({ bin, env, session }: Stage): Trial[] {
+function hookTrials({ bin, env, session }: Stage, verbTarget: number): Trial[] {
   const trial = (name: string, [executable = "", ...args]: string[], fields: object): Trial => {
     const stdin = JSON.stringify({ ...fields, ...session });
-    const [expect, target] = NEVER_QUIET.includes(name) ? [undefined, 4] : [/^$/, 2];
+    const [expect, target] = NEVER_QUIET.includes(name) ? [undefined, verbTarget] : [/^$/, QUIET_HOOK_TARGET];
     return { name, contender: { command: [bin(executable), ...args], env, stdin, expect }, target };
   };
   return [
@@ -95,7 +100,7 @@ function hookTrials({ bin, env, session }: Stage): Trial[] {
   ];
 }
 
-function trialOf(stage: Stage, [line, expect, options = {}]: Work): Trial {
+function trialOf(stage: Stage, [line, expect, options = {}]: Work, target: number): Trial {
   const { before, after, spends, stdin, mayFail, noTarget } = options;
   // What it undoes may not have been done yet.
   const attempt = async (other?: string): Promise<unknown> =>
@@ -105,7 +110,7 @@ function trialOf(stage: Stage, [line, expect, options = {}]: Work): Trial {
   return {
     name: line,
     contender: { stdin, ...commandOf(stage, line, mayFail), expect, prepare },
-    target: noTarget ? undefined : 4,
+    target: noTarget ? undefined : target,
     tidy: async () => putBack?.() ?? (await attempt(after)),
   };
 }

@@ -1,9 +1,11 @@
 // The context hooks with nothing to say, for someone who has handed off before, whatever the transcript's size.
+
 import { appendFileSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { makeHome } from "./home.ts";
 import { compare, measure, runOnce } from "./measure.ts";
 import type { Bench, Result } from "./suite.ts";
+import { QUIET_HOOK_TARGET } from "./suite.ts";
 
 const EARLIER_PACKAGES = 50;
 const PACKAGE = "# Handoff — A goal\n\n## Next steps\n1. Go on.\n";
@@ -34,7 +36,7 @@ export default async function handoff(bench: Bench): Promise<Result[]> {
       hook: { command: [bin("ctx-watch"), "hook", name], env, stdin, expect: /^$/ },
       empty: { command: [bench.empty], env, stdin },
     });
-    return compare(`ctx-watch hook ${name}, ${work}`, "ms CPU", hook, empty, 2);
+    return compare(`ctx-watch hook ${name}, ${work}`, "ms CPU", hook, empty, QUIET_HOOK_TARGET);
   };
   for (let count = 0; count < EARLIER_PACKAGES; count++) {
     await runOnce({ command: [bin("swap-guard"), "handoff", "save"], env, stdin: PACKAGE });

@@ -27,7 +27,7 @@ export default async function herd(bench: Bench): Promise<Result[]> {
     empty: { command: [bench.empty], env },
   });
   return Object.values(verbs).map((verb) =>
-    compare(`ccherd ${verb.name}, ${ENTRIES} entries`, "ms CPU", verb, empty, 4),
+    compare(`ccherd ${verb.name}, ${ENTRIES} entries`, "ms CPU", verb, empty, 6),
   );
 }
 

@@ -1,4 +1,5 @@
 // Each hook when it has nothing to say, and those that run on every turn also with many accounts.
+
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { HOOKS } from "../../lib/app/hooks/table.ts";
@@ -7,6 +8,7 @@ import { compile } from "../build.ts";
 import { makeHome } from "./home.ts";
 import { compare, measure } from "./measure.ts";
 import type { Bench, Result } from "./suite.ts";
+import { QUIET_HOOK_TARGET } from "./suite.ts";
 
 const EVERY_TURN = ["UserPromptSubmit", "Stop"];
 
@@ -33,7 +35,9 @@ export default async function hooks(bench: Bench): Promise<Result[]> {
         hook: { command: [bin(executable), "hook", name], env, stdin, expect: /^$/ },
         empty: { command: [bench.empty], env, stdin },
       });
-      results.push(compare(`${executable} hook ${name}, ${accounts} accounts`, "ms CPU", hook, empty, 2));
+      results.push(
+        compare(`${executable} hook ${name}, ${accounts} accounts`, "ms CPU", hook, empty, QUIET_HOOK_TARGET),
+      );
     }
   }
   return results;

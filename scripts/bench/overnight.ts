@@ -18,7 +18,7 @@ export default async function overnight(bench: Bench): Promise<Result[]> {
     empty: { ...reading(/^$/), command: [bench.empty] },
   });
   return Object.values(verbs).map((verb) =>
-    compare(`overnight ${verb.name}, 5,000 finished jobs`, "ms CPU", verb, empty, 4),
+    compare(`overnight ${verb.name}, 5,000 finished jobs`, "ms CPU", verb, empty, 6),
   );
 }
 

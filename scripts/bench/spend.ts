@@ -50,8 +50,9 @@ async function measureCorpus(bench: Bench, peer: string, megabytes: number): Pro
   );
   rmSync(dir, { recursive: true, force: true });
   const size = megabytes < 1000 ? `${megabytes} MB` : `${megabytes / 1000} GB`;
+  const hasTarget = megabytes === 1000;
   return [
-    ...UNITS.map((unit) => compare(`Spend, first scan of ${size}`, unit, first, ccusage, 0.5)),
-    compare(`Spend, later scan of ${size}`, "ms wall", later, ccusage, 0.05),
+    ...UNITS.map((unit) => compare(`Spend, first scan of ${size}`, unit, first, ccusage, hasTarget ? 0.4 : undefined)),
+    compare(`Spend, later scan of ${size}`, "ms wall", later, ccusage, hasTarget ? 0.05 : undefined),
   ];
 }

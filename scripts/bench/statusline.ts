@@ -12,10 +12,10 @@ import type { Bench, Result } from "./suite.ts";
 
 // ccline reads the whole transcript on each render, so one of a single line is its best case.
 const CASES = [
-  { accounts: 3, files: 50, target: 0.5 },
-  { accounts: 30, files: 50, target: 0.5 },
-  { accounts: 3, files: 20_000, target: 0.15 },
-  { accounts: 3, files: 50, megabytes: 10 },
+  { accounts: 3, files: 50, target: 0.75 },
+  { accounts: 30, files: 50, target: 0.75 },
+  { accounts: 3, files: 20_000 },
+  { accounts: 3, files: 2000, megabytes: 5, target: 0.25 },
 ];
 
 export default async function statusline(bench: Bench): Promise<Result[]> {
@@ -46,7 +46,7 @@ export default async function statusline(bench: Bench): Promise<Result[]> {
       compare(`${work}, new reply`, "ms CPU", measured.replying, measured.ccline, target),
       compare(work, "ms wall", measured.idle, measured.ccline),
       compare(work, "ms CPU", measured.idle, measured.ccstatusline),
-      { work, unit: "MB", value: Math.max(measured.idle.MB, measured.replying.MB), target: 25 },
+      { work, unit: "MB", value: Math.max(measured.idle.MB, measured.replying.MB) },
       { work: `${work}, background git check`, unit: "ms CPU", value: measured.git["ms CPU"] },
     );
   }

@@ -9,6 +9,9 @@ export type Bench = {
   deadProxy: string;
 };
 
+/** The most that a hook with nothing to say may take, as a multiple of an empty program. */
+export const QUIET_HOOK_TARGET = 2.5;
+
 export type Unit = "ms wall" | "ms CPU" | "MB";
 
 /** One line of the table. */

@@ -2,12 +2,13 @@ import { existsSync, renameSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { listFolder } from "../../lib/core/files.ts";
 import { EXECUTABLES } from "../../lib/core/paths.ts";
-import { build, kindFor } from "../../scripts/build.ts";
+import { build } from "../../scripts/build.ts";
 
 export const CHECKOUT = join(import.meta.dir, "../..");
 
 const BUILDS = join(CHECKOUT, ".tools/builds");
-const SOURCES = ["{bin,lib}/**", "scripts/{build.ts,multicall.ts,startup.order}", "{package.json,bun.lock}"];
+const SOURCES = ["{bin,lib}/**", "scripts/{build.ts,multicall.ts}", "{package.json,bun.lock}"];
+const KIND = process.env.TEST_BUILD === "machine-code" ? "machine-code" : "bytecode";
 const KEEP_UNUSED_MS = 10 * 60_000;
 
 let current: string | undefined;
@@ -23,7 +24,7 @@ export function compiledKit(): string {
 function sourceHash(): string {
   const files = SOURCES.flatMap((pattern) => [...new Bun.Glob(pattern).scanSync({ cwd: CHECKOUT, dot: true })]);
   const stamps = files.sort().map((file) => `${file}:${statSync(join(CHECKOUT, file)).mtimeMs}`);
-  return Bun.hash([Bun.version, kindFor(), ...stamps].join()).toString(36);
+  return Bun.hash([Bun.version, KIND, ...stamps].join()).toString(36);
 }
 
 function compileInto(folder: string): void {
@@ -33,7 +34,7 @@ function compileInto(folder: string): void {
   }
   const draft = `${folder}-${process.pid}`;
   try {
-    build("scripts/multicall.ts", EXECUTABLES, draft);
+    build("scripts/multicall.ts", EXECUTABLES, draft, { kind: KIND });
     renameSync(draft, folder);
   } catch (error) {
     // Another test process may have finished the same build first.

@@ -9,6 +9,17 @@ import {
 import { contextIn } from "../../support/context.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 
+const COMMON_FIELDS = {
+  summary: "Review it",
+  cwd: "/",
+  model: "sonnet",
+  grant: { mode: "manual", flags: [] },
+  reach: { pools: [], only: [] },
+  account: { id: "ann", number: 1, email: "ann@example.com" },
+  servedBy: [],
+  createdAt: 1,
+};
+
 test("subagents are found by name in any letter case, by id, by caller and by activity, oldest first", () => {
   const ctx = contextIn(new Sandbox());
   const parent = { pid: 7, procStart: "1", sessionId: "first" };
@@ -16,7 +27,7 @@ test("subagents are found by name in any letter case, by id, by caller and by ac
     { id: "ffff0000-1", name: "Review", updatedAt: 1, parent, worker: { id: 99 } },
     { id: "aaaa0000-2", name: "ÉTÉ", updatedAt: 9, parent: { ...parent, procStart: "2", sessionId: "other" } },
     { id: "bbbb0000-3", name: "review", updatedAt: 1, parent: { pid: 8, sessionId: "first" } },
-  ];
+  ].map((fields) => ({ ...COMMON_FIELDS, ...fields }));
   for (const agent of agents) insertAgent(ctx, agent);
   expect(agentsLike(ctx, "REVIEW")).toEqual([agents[0], agents[2]]);
   expect(agentsLike(ctx, "été")).toContainEqual(agents[1]);
