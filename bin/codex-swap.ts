@@ -1,5 +1,5 @@
 #!/usr/bin/env bun
-import { VERBS } from "../lib/app/commands/codex-swap/verbs.ts";
+import { VERBS } from "../lib/app/commands/codex-swap/_verbs.ts";
 import { runExecutable } from "../lib/app/commands/run.ts";
 import type { CommandGroup } from "../lib/core/command.ts";
 import { type Context, start } from "../lib/core/context.ts";

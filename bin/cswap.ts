@@ -1,5 +1,5 @@
 #!/usr/bin/env bun
-import { withVerb } from "../lib/app/commands/cswap/old-spellings.ts";
+import { withVerb } from "../lib/app/commands/cswap/_old-spellings.ts";
 import { runExecutable } from "../lib/app/commands/run.ts";
 import type { CommandGroup } from "../lib/core/command.ts";
 import { type Context, start } from "../lib/core/context.ts";
@@ -37,7 +37,7 @@ export const cli: CommandGroup = {
     export: () => import("../lib/app/commands/cswap/export.ts"),
     import: () => import("../lib/app/commands/cswap/import.ts"),
     purge: () => import("../lib/app/commands/cswap/purge.ts"),
-    upgrade: async () => ({ default: (await import("../lib/app/commands/overkit/update.ts")).upgrade }),
+    upgrade: () => import("../lib/app/commands/cswap/upgrade.ts"),
   },
 };
 

@@ -7,7 +7,7 @@ export const cli: CommandGroup = {
   summary: "The hooks that watch a session's context, offer a handoff and load it in the next session",
   examples: ["ctx-watch status"],
   verbs: {
-    status: async () => ({ default: (await import("../lib/app/commands/swap-guard/handoff.ts")).status }),
+    status: () => import("../lib/app/commands/ctx-watch/status.ts"),
   },
 };
 

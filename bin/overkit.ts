@@ -23,11 +23,11 @@ export const cli: CommandGroup = {
     migrate: () => import("../lib/app/commands/overkit/migrate.ts"),
     config: () => import("../lib/app/commands/overkit/config.ts"),
     "skill-path": () => import("../lib/app/commands/overkit/skill-path.ts"),
-    fleet: async () => ({ default: (await import("./fleet.ts")).cli }),
-    remote: () => import("../lib/app/commands/fleet/remote.ts"),
+    fleet: () => import("../lib/app/commands/overkit/fleet.ts"),
+    remote: () => import("../lib/app/commands/overkit/remote.ts"),
     tick: () => import("../lib/app/commands/overkit/tick.ts"),
     complete: async () => ({
-      default: (await import("../lib/app/commands/overkit/complete.ts")).completeCommand(COMMAND_LINES),
+      default: (await import("../lib/app/commands/overkit/complete.ts")).default(COMMAND_LINES),
     }),
   },
 };

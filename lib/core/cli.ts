@@ -44,12 +44,15 @@ async function dispatch(ctx: Context, path: string[], node: Command | CommandGro
   return await dispatch(ctx, path, (await load()).default, rest);
 }
 
-export function parseInvocation(command: Command, argv: string[]): Invocation<ArgsDef> {
+export function parseInvocation<Args extends ArgsDef>(
+  command: Pick<Command<Args>, "args" | "variadic" | "passthrough">,
+  argv: string[],
+): Invocation<Args> {
   const { own, rest } = splitAtDashes(argv);
-  const definitions = command.args ?? {};
+  const definitions: ArgsDef = command.args ?? {};
   try {
     const flags = checkFlags(own, definitions);
-    const args = parseArgs(own, definitions);
+    const args = parseArgs<Args>(own, definitions);
     const words = args._.slice(Object.values(definitions).filter((arg) => arg.type === "positional").length);
     const unexpected = (command.variadic ? undefined : words[0]) ?? (command.passthrough ? undefined : rest[0]);
     if (unexpected !== undefined) throw new Error(`Unexpected argument: ${unexpected}.`);

@@ -31,3 +31,13 @@ export function splitWords(text: string): string[] {
 export function answerColumns(ctx: Context): number {
   return Math.max(40, ctx.columns() - 8);
 }
+
+/** The slash commands that overkit answers itself. Each needs a handler in lib/app/slash/table.ts, and a skill. */
+const TYPED_COMMAND_NAMES = ["handoff", "queue", "followup", "swap"] as const;
+
+export type TypedCommandName = (typeof TYPED_COMMAND_NAMES)[number];
+
+/** The name of a command typed as `swap` or `overkit:swap`, or nothing if the command is not overkit's. */
+export function typedCommandName(typed: string): TypedCommandName | undefined {
+  return TYPED_COMMAND_NAMES.find((name) => typed === name || typed === `overkit:${name}`);
+}

@@ -3,8 +3,8 @@ import type { Context } from "../../core/context.ts";
 import { describeError, expectedError } from "../../core/errors.ts";
 import { logFailure, redactSecrets } from "../../core/failures.ts";
 import { printable } from "../../core/text.ts";
-import { splitWords } from "../../core/typed-command.ts";
-import { TYPED_COMMANDS, typedCommandName } from "../slash/table.ts";
+import { splitWords, typedCommandName } from "../../core/typed-command.ts";
+import { TYPED_COMMANDS } from "../slash/table.ts";
 
 /** UserPromptExpansion, which unlike UserPromptSubmit never fires for a message from another session. */
 export default async function onTyped(ctx: Context, input: HookInput): Promise<HookReply | undefined> {

@@ -10,7 +10,7 @@ export const HOOKS: Hook[] = [
     timeoutSeconds: 10,
     handlers: [
       () => import("./keep-logins.ts"),
-      () => import("../../features/spend/session-profile.ts"),
+      () => import("../../accounts/usage/session-profile.ts"),
       () => import("../../features/swap/usage-note.ts"),
       () => import("../../services/scheduler/tick.ts"),
     ],

@@ -1,6 +1,7 @@
 // Every key of config.toml. After a change here, run `bun scripts/settings-table.ts` to renew docs/settings.md.
 
 import { JOINED_POOLS } from "../../accounts/routing/pools.ts";
+import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
 import type { Setting } from "../../core/settings.ts";
 import { LOOP_GUARD, LOOP_MAX, ROUTING_GUARD, TOP_TIER } from "../../features/guards/settings.ts";
 import { THRESHOLDS } from "../../features/handoff/thresholds.ts";
@@ -20,7 +21,6 @@ import {
   UNHEALTHY_TICKS,
 } from "../../features/swap/auto/settings.ts";
 import {
-  INSTANT_SWAP,
   MAX_WAIT_MINUTES,
   RESUME_AFTER_RESET,
   RETRY_SERVER_ERRORS,

@@ -1,14 +1,13 @@
 // /swap artifacts, /swap doctor and /swap spend.
 
 import { parseInvocation } from "../../core/cli.ts";
-import type { Command } from "../../core/command.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { oneLine, withoutColour } from "../../core/text.ts";
 import { answerColumns, type TypedCall, type TypedReply } from "../../core/typed-command.ts";
 import { describeSearch } from "../../features/artifacts/search.ts";
+import { printSpend, SPEND_FLAGS } from "../../features/spend/print.ts";
 import { GROUPINGS } from "../../features/spend/report.ts";
-import command from "../commands/swap-guard/spend.ts";
 import { checkUp } from "../doctor/examine.ts";
 import { describeCheckup } from "../doctor/report.ts";
 
@@ -19,7 +18,7 @@ export async function artifacts(ctx: Context, call: TypedCall): Promise<TypedRep
 export async function doctor(ctx: Context, call: TypedCall): Promise<TypedReply> {
   const repair = /^(--)?fix$/i.test(call.text);
   if (!repair && call.text !== "") {
-    throw new KitError("UsageError", `"${oneLine(call.text)}" is not a word of doctor.`, "Type: /swap doctor [fix]");
+    throw new KitError("UsageError", `"${oneLine(call.text)}" is not an option of doctor.`, "Type: /swap doctor [fix]");
   }
   return { answer: describeCheckup(await checkUp(ctx, { repair }), withoutColour, "/swap doctor fix") };
 }
@@ -42,10 +41,9 @@ export async function spend(ctx: Context, call: TypedCall): Promise<TypedReply> 
     print: async (text) => void printed.push(text),
     columns: () => answerColumns(ctx),
   };
-  const untyped = command as unknown as Command;
-  const invocation = await Promise.try(parseInvocation, untyped, argv).catch((error: unknown) => {
+  const invocation = await Promise.try(parseInvocation, { args: SPEND_FLAGS }, argv).catch((error: unknown) => {
     throw error instanceof KitError ? new KitError(error.type, error.message, USAGE) : error;
   });
-  await untyped.run(answering, invocation);
+  await printSpend(answering, invocation.args);
   return { answer: printed.join("\n") };
 }

@@ -1,4 +1,6 @@
 // /swap auto and /swap guard, which show and change settings.
+
+import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { saveSetting } from "../../core/save-setting.ts";
@@ -7,7 +9,7 @@ import { oneLine, table } from "../../core/text.ts";
 import type { TypedCall, TypedReply } from "../../core/typed-command.ts";
 import { isRoutingOffInEnvironment, LOOP_GUARD, ROUTING_GUARD, TOP_TIER } from "../../features/guards/settings.ts";
 import { AUTO_SWAP } from "../../features/swap/auto/settings.ts";
-import { INSTANT_SWAP, RESUME_AFTER_RESET, RETRY_SERVER_ERRORS } from "../../features/swap/settings.ts";
+import { RESUME_AFTER_RESET, RETRY_SERVER_ERRORS } from "../../features/swap/settings.ts";
 import { TICK_ENABLED } from "../../services/scheduler/tick.ts";
 import { syncLoopPlugin } from "../install/loop-plugin.ts";
 

@@ -27,11 +27,15 @@ export const TICK_TASKS: Task[] = [
     period: MINUTE,
     run: async (ctx) => (await import("../../features/swap/auto/check.ts")).default(ctx),
   },
-  { name: "keepalive", period: 10 * MINUTE, run: async (ctx) => (await import("./keepalive.ts")).default(ctx) },
+  {
+    name: "keepalive",
+    period: 10 * MINUTE,
+    run: async (ctx) => (await import("../../services/scheduler/logins.ts")).keepLoginsAlive(ctx),
+  },
   {
     name: "login-warnings",
     period: 10 * MINUTE,
-    run: async (ctx) => (await import("./login-warnings.ts")).default(ctx),
+    run: async (ctx) => (await import("../../services/scheduler/logins.ts")).warnOfLogins(ctx),
   },
   {
     name: "overnight",

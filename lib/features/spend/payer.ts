@@ -3,9 +3,9 @@
 import type { Account } from "../../accounts/logins/account.ts";
 import type { Move } from "../../accounts/logins/moves.ts";
 import { accountOfProfile, type Roster } from "../../accounts/logins/roster.ts";
+import type { ProfileUse } from "../../accounts/usage/session-profile.ts";
 import { profileAt } from "../../clients/claude/profile.ts";
 import type { MeteredCall } from "../../core/metered.ts";
-import type { ProfileUse } from "./session-profile.ts";
 
 export type Evidence = {
   roster: Roster;

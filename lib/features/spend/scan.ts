@@ -5,6 +5,7 @@ import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { type Move, readMoves } from "../../accounts/logins/moves.ts";
 import type { Roster } from "../../accounts/logins/roster.ts";
+import { type ProfileUse, readProfileUses } from "../../accounts/usage/session-profile.ts";
 import type { Context } from "../../core/context.ts";
 import { replaceIfDamaged } from "../../core/database.ts";
 import { KitError } from "../../core/errors.ts";
@@ -15,7 +16,6 @@ import { lastPayer, ledgerDatabase, type PaidBy, recordCalls } from "./ledger.ts
 import { nextChange, payerOf } from "./payer.ts";
 import { type Bookmark, type ReadResult, readLog } from "./read-log.ts";
 import { type Batch, readBatches } from "./readers.ts";
-import { type ProfileUse, readProfileUses } from "./session-profile.ts";
 import { findLogs, type LogFile, type Unreadable } from "./sources.ts";
 
 export type Progress = (readBytes: number, totalBytes: number) => Promise<void>;

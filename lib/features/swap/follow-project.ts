@@ -5,6 +5,7 @@ import { type Account, accountName, homeOf } from "../../accounts/logins/account
 import { inTransaction } from "../../accounts/logins/state.ts";
 import { poolOf } from "../../accounts/routing/pools.ts";
 import { readyHome } from "../../accounts/usage/loan.ts";
+import { noteSessionProfile } from "../../accounts/usage/session-profile.ts";
 import { callerProfile, credentialsPath, defaultProfile } from "../../clients/claude/profile.ts";
 import { liveSessions, moveRegistration } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
@@ -15,7 +16,6 @@ import { decide } from "../projects/decide.ts";
 import { readMappings } from "../projects/mappings.ts";
 import { situationOf } from "../projects/place.ts";
 import { readPolicy } from "../projects/settings.ts";
-import { noteSessionProfile } from "../spend/session-profile.ts";
 import { noteMove } from "./last-move.ts";
 import type { Full, Place } from "./resend.ts";
 

@@ -3,6 +3,7 @@ import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { readMoves } from "../../accounts/logins/moves.ts";
 import { glanceAtRoster, readRoster } from "../../accounts/logins/roster.ts";
 import { headroom } from "../../accounts/routing/choose.ts";
+import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
 import { readGauge } from "../../accounts/usage/gauge.ts";
 import { glanceAtPayer, isPinned } from "../../accounts/usage/payer.ts";
 import { glanceAtUsage, withUsage } from "../../accounts/usage/record.ts";
@@ -20,7 +21,6 @@ import { KEYCHAIN_CACHE_MS, usesKeychain } from "../../os/keychain.ts";
 import { isAboutToFill, NEARLY_FULL, type Source, withSamples } from "./forecast.ts";
 import { hasFunctionHooks, noteLastSession } from "./function-hooks.ts";
 import { noteMove } from "./last-move.ts";
-import { INSTANT_SWAP } from "./settings.ts";
 
 export type BusyWork = { model?: string; source: Source };
 

@@ -4,7 +4,6 @@ import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { markRejected, readRoster } from "../../accounts/logins/roster.ts";
 import { switchAccount } from "../../accounts/logins/switch.ts";
 import { limitName } from "../../accounts/usage/usage.ts";
-import { noteDeathReported } from "../../app/tasks/login-warnings.ts";
 import type { Refusal } from "../../clients/claude/limits.ts";
 import type { Context } from "../../core/context.ts";
 import { describeError, KitError } from "../../core/errors.ts";
@@ -12,6 +11,7 @@ import { logFailure } from "../../core/failures.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { HOUR, SECOND } from "../../core/time.ts";
 import { notify } from "../../os/notify.ts";
+import { noteDeathReported } from "../../services/scheduler/logins.ts";
 import { noteMove } from "./last-move.ts";
 import { findRefuge, knownObstacle, type NoRoom, noteMovedFor, type Work } from "./room.ts";
 

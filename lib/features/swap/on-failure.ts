@@ -1,6 +1,7 @@
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { poolOf, poolsFor } from "../../accounts/routing/pools.ts";
+import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
 import { freshenLoan, hadLoan, loanId } from "../../accounts/usage/loan.ts";
 import { isPinned, type Payer, whoPays } from "../../accounts/usage/payer.ts";
 import { updateUsage } from "../../accounts/usage/record.ts";
@@ -34,7 +35,7 @@ import {
   SWITCH_WAIT,
 } from "./move.ts";
 import { describeRoom, findRefuge, type Work } from "./room.ts";
-import { INSTANT_SWAP, RETRY_SERVER_ERRORS } from "./settings.ts";
+import { RETRY_SERVER_ERRORS } from "./settings.ts";
 import { awaitRoom } from "./wait-for-room.ts";
 import { askUserToContinue, permitWake, postpone, retryLater, tellModel, wake } from "./wake.ts";
 

@@ -1,17 +1,17 @@
 import { type Account, accountName } from "../../accounts/logins/account.ts";
+import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
 import { readGauge } from "../../accounts/usage/gauge.ts";
 import { glanceAtPayer, isPinned } from "../../accounts/usage/payer.ts";
 import { activeBlocks, currentWindows } from "../../accounts/usage/usage.ts";
-import { typedCommandName } from "../../app/slash/table.ts";
 import type { HookInput, HookReply } from "../../clients/claude/hook-protocol.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { readSetting } from "../../core/settings.ts";
 import { SECOND } from "../../core/time.ts";
+import { typedCommandName } from "../../core/typed-command.ts";
 import { PROJECT_VARIABLE } from "../../services/launch/relaunch.ts";
 import { autoAccountId } from "../projects/assign.ts";
 import { describeNoRoom, describeObstacle, describeRoom, knownObstacle } from "./room.ts";
-import { INSTANT_SWAP } from "./settings.ts";
 import { endStall } from "./wake.ts";
 
 /** UserPromptSubmit: cancels whatever was waiting to wake the session, and keeps the prompt off a capped account. */

@@ -3,6 +3,7 @@
 import { type Account, accountHandle, accountName, needsRelogin } from "../../accounts/logins/account.ts";
 import type { Cause } from "../../accounts/logins/moves.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
+import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
 import { freshenLoan, hadLoan } from "../../accounts/usage/loan.ts";
 import { isPinned, sessionAccount } from "../../accounts/usage/payer.ts";
 import { readUsage, updateUsage } from "../../accounts/usage/record.ts";
@@ -40,7 +41,7 @@ import {
   SWITCH_WAIT,
 } from "./move.ts";
 import { describeRoom, findRoom, knownObstacle } from "./room.ts";
-import { INSTANT_SWAP, MAX_WAIT_MINUTES } from "./settings.ts";
+import { MAX_WAIT_MINUTES } from "./settings.ts";
 import { noteNoRoom, resumesAfterReset } from "./wait-for-room.ts";
 
 // Each account can refuse once before a wait and once after it. The rest is for requests that cross a switch.

@@ -1,11 +1,6 @@
+import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
 import { numberSetting, readSetting, switchSetting } from "../../core/settings.ts";
 import type { Part } from "../../services/installer/part.ts";
-
-export const INSTANT_SWAP = switchSetting({
-  key: "swap.instant",
-  description: "When a limit or a dead login stops a session, switch to an account with room and carry on",
-  default: true,
-});
 
 export const WAKES_PER_HOUR = numberSetting(
   { key: "swap.wakesPerHour", description: "How often an hour a session may be woken after a swap", default: 6 },

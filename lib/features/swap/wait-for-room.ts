@@ -5,6 +5,7 @@ import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { accountById, type Roster, readRoster } from "../../accounts/logins/roster.ts";
 import { inTransaction, readFact, writeFact } from "../../accounts/logins/state.ts";
 import { poolOf, poolsFor } from "../../accounts/routing/pools.ts";
+import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
 import { isSameReset } from "../../accounts/usage/usage.ts";
 import { callerProfile } from "../../clients/claude/profile.ts";
 import { readUserSettings } from "../../clients/claude/user-settings.ts";
@@ -14,7 +15,7 @@ import { MINUTE } from "../../core/time.ts";
 import { type Notification, notify } from "../../os/notify.ts";
 import { moveOn, type Outcome } from "./move.ts";
 import { describeNoRoom, knownObstacle, type NoRoom } from "./room.ts";
-import { INSTANT_SWAP, MAX_WAIT_MINUTES, RESUME_AFTER_RESET } from "./settings.ts";
+import { MAX_WAIT_MINUTES, RESUME_AFTER_RESET } from "./settings.ts";
 import { permitWake, postpone, type Stall, wake } from "./wake.ts";
 
 export type Wait = { noRoom: NoRoom; capped: Account; cause: string; model?: string; sessionId?: string };

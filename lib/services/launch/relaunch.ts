@@ -35,7 +35,7 @@ export function requestRelaunch(ctx: Context, launcher: ProcessRef, relaunch: Re
   writeNote(ctx, "relaunch", launcherName(launcher), relaunch);
 }
 
-/** The request, which is then no longer standing. */
+/** Returns the request and deletes it. */
 export function takeRelaunch(ctx: Context, launcher: ProcessRef): Relaunch | undefined {
   const relaunch = readNote<Relaunch>(ctx, "relaunch", launcherName(launcher));
   if (relaunch) deleteNote(ctx, "relaunch", launcherName(launcher));

@@ -1,10 +1,10 @@
 // A limit that was reached here is reached everywhere, so the other machines are told.
 
 import type { Account } from "../../accounts/logins/account.ts";
+import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
 import type { Context } from "../../core/context.ts";
 import { readSetting } from "../../core/settings.ts";
 import { startWorker } from "../../core/workers.ts";
-import { INSTANT_SWAP } from "../../features/swap/settings.ts";
 import { readMachines } from "./machines.ts";
 import { SPREAD_CAPS } from "./settings.ts";
 

@@ -1,12 +1,12 @@
 import { expect, test } from "bun:test";
 import { existsSync, utimesSync } from "node:fs";
 import { logMove } from "../../../lib/accounts/logins/moves.ts";
+import { noteSessionProfile, readProfileUses } from "../../../lib/accounts/usage/session-profile.ts";
 import { pruneNotes, writeNote } from "../../../lib/core/notes.ts";
 import { DAY } from "../../../lib/core/time.ts";
 import { ledgerDatabase, noCounts, readTotals, recordCalls } from "../../../lib/features/spend/ledger.ts";
 import { accountOfPayer, nextChange, payerOf } from "../../../lib/features/spend/payer.ts";
 import { scanLogs } from "../../../lib/features/spend/scan.ts";
-import { noteSessionProfile, readProfileUses } from "../../../lib/features/spend/session-profile.ts";
 import { contextIn } from "../../support/context.ts";
 import { metered } from "../../support/metered.ts";
 import { Sandbox } from "../../support/sandbox.ts";

@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import { switchAccount } from "../../../lib/accounts/logins/switch.ts";
-import warnOfLogins, { type Warned } from "../../../lib/app/tasks/login-warnings.ts";
 import { readNote } from "../../../lib/core/notes.ts";
 import { DAY, HOUR, MINUTE, SECOND } from "../../../lib/core/time.ts";
 import moveAtReset from "../../../lib/features/swap/wait-for-room.ts";
+import warnOfLogins, { type Warned } from "../../../lib/services/scheduler/logins.ts";
 import { accountIn } from "../../support/logins.ts";
 import { waitFor } from "../../support/wait.ts";
 import { deskWith } from "./desk.ts";

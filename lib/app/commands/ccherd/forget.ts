@@ -1,7 +1,7 @@
 import { defineCommand } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
 import { deleteAgent, withHerdLocked } from "../../../features/subagents/store.ts";
-import { NAME_ARGUMENT, namedAgent } from "./arguments.ts";
+import { NAME_ARGUMENT, namedAgent } from "./_arguments.ts";
 
 export default defineCommand({
   summary: "Delete a finished subagent's result and log, which frees its name",

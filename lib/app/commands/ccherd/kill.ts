@@ -1,7 +1,7 @@
 import { defineCommand } from "../../../core/command.ts";
 import { stateOf } from "../../../features/subagents/agent.ts";
 import { stopAgent } from "../../../features/subagents/dispatch.ts";
-import { NAME_ARGUMENT, namedAgent } from "./arguments.ts";
+import { NAME_ARGUMENT, namedAgent } from "./_arguments.ts";
 
 export default defineCommand({
   summary: "Stop a subagent and the commands that it has started. Its conversation is kept",

@@ -2,7 +2,7 @@ import { defineCommand } from "../../../core/command.ts";
 import { readText } from "../../../core/files.ts";
 import { printable } from "../../../core/text.ts";
 import { logPath } from "../../../features/subagents/store.ts";
-import { NAME_ARGUMENT, namedAgent } from "./arguments.ts";
+import { NAME_ARGUMENT, namedAgent } from "./_arguments.ts";
 
 export default defineCommand({
   summary: "Show what a subagent has been told, has said and has run",

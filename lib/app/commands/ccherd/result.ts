@@ -9,7 +9,7 @@ import { type Agent, isAtWork, stateOf } from "../../../features/subagents/agent
 import { agentJson, problemOf } from "../../../features/subagents/report.ts";
 import { answerPath, readAgent } from "../../../features/subagents/store.ts";
 import { hasAnswered } from "../../../services/runner/job.ts";
-import { NAME_ARGUMENT, namedAgent } from "./arguments.ts";
+import { NAME_ARGUMENT, namedAgent } from "./_arguments.ts";
 
 export default defineCommand({
   summary: "Print a subagent's last answer. The exit code is 1 unless it has finished",

@@ -10,7 +10,7 @@ import { messageAgent } from "../../../features/subagents/dispatch.ts";
 import { callerGrant } from "../../../features/subagents/grant.ts";
 import { addressOf, callingSession, correspondent, matchSession } from "../../../features/subagents/sessions.ts";
 import { agentsLike, readAgent } from "../../../features/subagents/store.ts";
-import { readMessage } from "./arguments.ts";
+import { readMessage } from "./_arguments.ts";
 
 export default defineCommand({
   summary: "Message a subagent, which resumes it if it is idle, or any live session",

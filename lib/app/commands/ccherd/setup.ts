@@ -18,8 +18,8 @@ import {
 } from "../../../features/subagents/folders.ts";
 import { installFiles, setUp } from "../../install/subagents.ts";
 import { runDoctor } from "../overkit/doctor.ts";
+import * as ask from "./_setup-questions.ts";
 import { examineAdopted, SUBAGENT_CHECKS } from "./doctor.ts";
-import * as ask from "./setup-questions.ts";
 
 export default defineCommand({
   summary: "Choose the accounts that subagents use, and install the skill",

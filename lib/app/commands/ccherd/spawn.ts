@@ -24,7 +24,7 @@ import { callingSession, correspondent } from "../../../features/subagents/sessi
 import { SUBAGENT_MODEL } from "../../../features/subagents/settings.ts";
 import { readAgent } from "../../../features/subagents/store.ts";
 import { driverFor } from "../../../services/runner/driver.ts";
-import { readMessage } from "./arguments.ts";
+import { readMessage } from "./_arguments.ts";
 
 const FIGURES_WAIT = 10 * SECOND;
 

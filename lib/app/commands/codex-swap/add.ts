@@ -5,7 +5,7 @@ import { defineCommand } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
 import { makePrivateFolder } from "../../../core/files.ts";
 import { oneLine, shownPath } from "../../../core/text.ts";
-import { VERBS } from "./verbs.ts";
+import { VERBS } from "./_verbs.ts";
 
 export default defineCommand({
   summary: "Make a home for another account, sharing the primary one's settings",

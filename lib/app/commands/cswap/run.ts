@@ -1,8 +1,7 @@
 import { namedAccount } from "../../../accounts/logins/reconcile.ts";
 import { defineCommand } from "../../../core/command.ts";
 import { mappedFolder } from "../../../features/projects/mappings.ts";
-import { launchClaude } from "../../../services/launch/launcher.ts";
-import { runPinned } from "../../../services/launch/pinned.ts";
+import { launchClaude, runPinned } from "../../launch/launcher.ts";
 
 export default defineCommand({
   summary: "Start Claude Code pinned to one account, whichever is live",

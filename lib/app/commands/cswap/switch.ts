@@ -13,7 +13,7 @@ import { printJson } from "../../../core/json.ts";
 import { readSetting } from "../../../core/settings.ts";
 import { oneLine } from "../../../core/text.ts";
 import { MODEL } from "../../../features/swap/auto/settings.ts";
-import { type Next, nextAccount, SWITCH_STRATEGIES, type SwitchStrategy } from "./next-account.ts";
+import { type Next, nextAccount, SWITCH_STRATEGIES, type SwitchStrategy } from "./_next-account.ts";
 
 type Party = { number: number | null; email: string } | null;
 

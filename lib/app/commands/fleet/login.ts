@@ -1,7 +1,7 @@
 import { defineCommand } from "../../../core/command.ts";
 import { inTerminalOn } from "../../../features/fleet/requests/terminal.ts";
 import { resolveMachine } from "../../../services/remote/machines.ts";
-import { HOST_ARGUMENT } from "./host-argument.ts";
+import { HOST_ARGUMENT } from "./_host-argument.ts";
 
 export default defineCommand({
   summary: "Sign in to an account again on another machine, from this terminal",

@@ -10,7 +10,7 @@ import { listSessions, renderSessions } from "../../../features/fleet/session-li
 import { startSession } from "../../../features/fleet/start-session.ts";
 import { ask } from "../../../services/remote/ask.ts";
 import { resolveMachine } from "../../../services/remote/machines.ts";
-import { HOST_ARGUMENT } from "./host-argument.ts";
+import { HOST_ARGUMENT } from "./_host-argument.ts";
 
 const SESSION_ARGUMENTS = {
   ...HOST_ARGUMENT,

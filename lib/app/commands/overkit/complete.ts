@@ -7,7 +7,7 @@ import { suggest } from "../../completions/suggest.ts";
 
 export type Executables = Record<Executable, () => Promise<{ cli: CommandGroup }>>;
 
-export function completeCommand(executables: Executables): Command {
+export default function completeCommand(executables: Executables): Command {
   return defineCommand({
     summary: "Print what may come next on a command line",
     examples: ["overkit complete -- cswap sw"],

@@ -9,7 +9,7 @@ import { findOffer } from "../../../features/update/offer.ts";
 import { absoluteSource, recordedSource, recordSource } from "../../../features/update/source.ts";
 import { isNewer, noteLatest } from "../../../features/update/status.ts";
 
-const update = defineCommand({
+export default defineCommand({
   summary: "Upgrade overkit from where it was installed",
   examples: ["overkit update", "overkit update --check", "overkit update --source ~/Downloads"],
   args: {
@@ -41,7 +41,3 @@ const update = defineCommand({
     if (!args.source || !args.check) noteLatest(ctx, offer.version);
   },
 });
-
-export default update;
-
-export const upgrade = { ...update, examples: ["cswap upgrade", "cswap upgrade --check"] };

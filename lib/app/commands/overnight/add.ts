@@ -1,7 +1,7 @@
 import { defineCommand } from "../../../core/command.ts";
 import { enqueue } from "../../../features/overnight/enqueue.ts";
-import { ON_FLAG } from "./arguments.ts";
-import { JOB_FLAGS, printReceipt, promptOf, receiptFor } from "./queueing.ts";
+import { ON_FLAG } from "./_arguments.ts";
+import { JOB_FLAGS, printReceipt, promptOf, receiptFor } from "./_queueing.ts";
 
 export default defineCommand({
   summary: "Queue a question, or with --repo a coding task",

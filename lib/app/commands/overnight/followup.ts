@@ -1,8 +1,8 @@
 import { defineCommand } from "../../../core/command.ts";
 import { enqueue } from "../../../features/overnight/enqueue.ts";
 import { findJob } from "../../../features/overnight/queue.ts";
-import { JOB_ARGUMENT } from "./arguments.ts";
-import { JOB_FLAGS, printReceipt, promptOf, receiptFor } from "./queueing.ts";
+import { JOB_ARGUMENT } from "./_arguments.ts";
+import { JOB_FLAGS, printReceipt, promptOf, receiptFor } from "./_queueing.ts";
 
 export default defineCommand({
   summary: "Queue a job that carries on an earlier one's conversation, and its branch",

@@ -1,7 +1,7 @@
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import { versionedJson } from "../../../core/json.ts";
 import { readListing, renderListing } from "../../../features/overnight/listing.ts";
-import { ON_FLAG } from "./arguments.ts";
+import { ON_FLAG } from "./_arguments.ts";
 
 export default defineCommand({
   summary: "Show the queue in its order, then the latest finished jobs",

@@ -1,7 +1,7 @@
 import { defineCommand } from "../../../core/command.ts";
 import { printable } from "../../../core/text.ts";
 import { removeJob } from "../../../features/overnight/work.ts";
-import { JOB_ARGUMENT, ON_FLAG } from "./arguments.ts";
+import { JOB_ARGUMENT, ON_FLAG } from "./_arguments.ts";
 
 export default defineCommand({
   summary: "Take a job off the list, stopping it if it runs. Its report, branch and edits stay",

@@ -2,7 +2,7 @@ import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import { versionedJson } from "../../../core/json.ts";
 import { printable } from "../../../core/text.ts";
 import { readResults } from "../../../features/overnight/listing.ts";
-import { JOB_ARGUMENT, ON_FLAG } from "./arguments.ts";
+import { JOB_ARGUMENT, ON_FLAG } from "./_arguments.ts";
 
 export default defineCommand({
   summary: "Print a job's report, or the index of the latest ones",

@@ -5,9 +5,9 @@ import { runAttached } from "../../../core/subprocess.ts";
 import { isFinished, shortId } from "../../../features/overnight/job.ts";
 import { findJob, openJobs } from "../../../features/overnight/queue.ts";
 import { openFolder } from "../../../features/overnight/work.ts";
-import { environmentFor } from "../../../services/launch/place.ts";
 import { driverFor } from "../../../services/runner/driver.ts";
-import { JOB_ARGUMENT } from "./arguments.ts";
+import { environmentFor } from "../../launch/launcher.ts";
+import { JOB_ARGUMENT } from "./_arguments.ts";
 
 export default defineCommand({
   summary: "Open a job's conversation in Claude Code, on the account that ran it",

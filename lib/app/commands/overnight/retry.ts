@@ -5,7 +5,7 @@ import { printable } from "../../../core/text.ts";
 import { describeQueued, workplaceIn } from "../../../features/overnight/enqueue.ts";
 import { shortId } from "../../../features/overnight/job.ts";
 import { findJob, patchJob } from "../../../features/overnight/queue.ts";
-import { JOB_ARGUMENT } from "./arguments.ts";
+import { JOB_ARGUMENT } from "./_arguments.ts";
 
 export default defineCommand({
   summary: "Queue a failed job again, with its attempts renewed",

@@ -1,7 +1,7 @@
 import { defineCommand } from "../../../core/command.ts";
 import { oneLine, table } from "../../../core/text.ts";
 import { repoAt, setTrust, type Trust, trustedRepos } from "../../../features/overnight/trust.ts";
-import { FOLDER_ARGUMENT } from "./arguments.ts";
+import { FOLDER_ARGUMENT } from "./_arguments.ts";
 
 const POWERS: Record<Trust, string> = {
   edit: "may edit their worktree and run the test commands in run.repo_commands",

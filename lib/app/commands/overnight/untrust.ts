@@ -3,7 +3,7 @@ import { realPath } from "../../../core/files.ts";
 import { expandPath } from "../../../core/paths.ts";
 import { oneLine } from "../../../core/text.ts";
 import { repoAt, setTrust, trustedRepos } from "../../../features/overnight/trust.ts";
-import { FOLDER_ARGUMENT } from "./arguments.ts";
+import { FOLDER_ARGUMENT } from "./_arguments.ts";
 
 export default defineCommand({
   summary: "Stop coding jobs in a repository, the queued ones too",

@@ -1,5 +1,5 @@
 import { defineCommand } from "../../../core/command.ts";
-import { launchHere } from "../../../features/projects/launch.ts";
+import { launchHere } from "../../launch/launcher.ts";
 
 export default defineCommand({
   summary: "Run Claude Code, and start the next session after a handoff; the shell's `claude` calls this",

@@ -1,11 +1,11 @@
 // Checks the open Claude Code sessions: whether they have the current hooks, and what they do at a rate limit.
 import { statSync } from "node:fs";
 import { allProfiles, readRoster } from "../../../accounts/logins/roster.ts";
+import { INSTANT_SWAP } from "../../../accounts/routing/settings.ts";
 import { lastTypedAt, liveSessions } from "../../../clients/claude/sessions.ts";
 import type { Context } from "../../../core/context.ts";
 import { readSetting } from "../../../core/settings.ts";
 import { hasFunctionHooks, lastHadFunctionHooks } from "../../../features/swap/function-hooks.ts";
-import { INSTANT_SWAP } from "../../../features/swap/settings.ts";
 import { usesKeychain } from "../../../os/keychain.ts";
 import { isInstalled } from "../../../services/installer/manifest.ts";
 import type { Diagnosis } from "../../../services/installer/part.ts";

@@ -4,6 +4,7 @@ import { type Account, accountName } from "../../../accounts/logins/account.ts";
 import { reconcile } from "../../../accounts/logins/reconcile.ts";
 import { busySessions } from "../../../accounts/logins/sessions.ts";
 import { switchAccount } from "../../../accounts/logins/switch.ts";
+import { INSTANT_SWAP } from "../../../accounts/routing/settings.ts";
 import { readUsage } from "../../../accounts/usage/record.ts";
 import { activeBlocks } from "../../../accounts/usage/usage.ts";
 import type { Context } from "../../../core/context.ts";
@@ -14,7 +15,6 @@ import { Count, defineRequest, Label } from "../../../services/remote/protocol.t
 import { Readings, takeReadings } from "../../../services/remote/readings.ts";
 import { announceSwap, moveOn } from "../../swap/move.ts";
 import { findRoom, knownObstacle } from "../../swap/room.ts";
-import { INSTANT_SWAP } from "../../swap/settings.ts";
 
 const SWITCH_WAIT = 40 * SECOND;
 

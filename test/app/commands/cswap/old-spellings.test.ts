@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { withVerb } from "../../../../lib/app/commands/cswap/old-spellings.ts";
+import { withVerb } from "../../../../lib/app/commands/cswap/_old-spellings.ts";
 
 test.each([
   ["--json", "list --json"],

@@ -1,7 +1,7 @@
-import type { Context } from "../../../core/context.ts";
-import { checkSetting } from "../../../core/settings.ts";
-import type { Policy } from "../../../features/projects/decide.ts";
-import { PROJECT_SWITCH_AT, readPolicy } from "../../../features/projects/settings.ts";
+import type { Context } from "../../../../core/context.ts";
+import { checkSetting } from "../../../../core/settings.ts";
+import type { Policy } from "../../../../features/projects/decide.ts";
+import { PROJECT_SWITCH_AT, readPolicy } from "../../../../features/projects/settings.ts";
 
 export const POLICY_FLAGS = {
   model: { type: "string", description: "In place of the setting projects.model" },

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import type { LoginFacts } from "../../../lib/accounts/logins/account.ts";
-import { dueWarning, type Warned } from "../../../lib/app/tasks/login-warnings.ts";
 import { DAY, HOUR } from "../../../lib/core/time.ts";
+import { dueWarning, type Warned } from "../../../lib/services/scheduler/logins.ts";
 import { metered, NOW } from "../../support/metered.ts";
 
 const work = (login: Partial<LoginFacts>) =>

@@ -1,10 +1,10 @@
-import { accountName } from "../../../accounts/logins/account.ts";
-import { readRoster } from "../../../accounts/logins/roster.ts";
-import { readyHome } from "../../../accounts/usage/loan.ts";
-import type { Context } from "../../../core/context.ts";
-import { printJson } from "../../../core/json.ts";
-import { mappedAccount, mappedName, type Project, projectName } from "../../../features/projects/assign.ts";
-import { readMappings } from "../../../features/projects/mappings.ts";
+import { accountName } from "../../../../accounts/logins/account.ts";
+import { readRoster } from "../../../../accounts/logins/roster.ts";
+import { readyHome } from "../../../../accounts/usage/loan.ts";
+import type { Context } from "../../../../core/context.ts";
+import { printJson } from "../../../../core/json.ts";
+import { mappedAccount, mappedName, type Project, projectName } from "../../../../features/projects/assign.ts";
+import { readMappings } from "../../../../features/projects/mappings.ts";
 
 export type Verdict = {
   reason: string;

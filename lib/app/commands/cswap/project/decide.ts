@@ -1,9 +1,9 @@
-import { reconcile } from "../../../accounts/logins/reconcile.ts";
-import { PROBE_INTERVAL } from "../../../accounts/usage/refresh.ts";
-import { defineCommand, JSON_FLAG, parseInteger } from "../../../core/command.ts";
-import { MINUTE, SECOND } from "../../../core/time.ts";
-import { mappedAccount } from "../../../features/projects/assign.ts";
-import type { Decision } from "../../../features/projects/decide.ts";
+import { reconcile } from "../../../../accounts/logins/reconcile.ts";
+import { PROBE_INTERVAL } from "../../../../accounts/usage/refresh.ts";
+import { defineCommand, JSON_FLAG, parseInteger } from "../../../../core/command.ts";
+import { MINUTE, SECOND } from "../../../../core/time.ts";
+import { mappedAccount } from "../../../../features/projects/assign.ts";
+import type { Decision } from "../../../../features/projects/decide.ts";
 import {
   type Failure,
   limitOf,
@@ -11,10 +11,10 @@ import {
   parseProject,
   recordFailure,
   standing,
-} from "../../../features/projects/hosted.ts";
-import { learnFigures, place } from "../../../features/projects/place.ts";
-import { answer, type Verdict } from "./project-answer.ts";
-import { POLICY_FLAGS, policyFrom } from "./project-flags.ts";
+} from "../../../../features/projects/hosted.ts";
+import { learnFigures, place } from "../../../../features/projects/place.ts";
+import { answer, type Verdict } from "./_answer.ts";
+import { POLICY_FLAGS, policyFrom } from "./_flags.ts";
 
 const LAST_ATTEMPT = 5;
 const ANY_COUNT = { min: 0, max: Number.MAX_SAFE_INTEGER };

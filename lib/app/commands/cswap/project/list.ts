@@ -1,20 +1,20 @@
-import { accountName, loginState, needsRelogin, reloginCommand } from "../../../accounts/logins/account.ts";
-import { planName } from "../../../accounts/logins/plans.ts";
-import { readIdentity } from "../../../accounts/logins/roster.ts";
-import { headroom, obstacleOf } from "../../../accounts/routing/choose.ts";
-import { runsOutEarly } from "../../../accounts/usage/forecast.ts";
-import { type Metered, withUsage } from "../../../accounts/usage/record.ts";
-import { FRESHNESS_FLAGS, freshRoster } from "../../../accounts/usage/refresh.ts";
-import { currentWindows, usageAge, windowLabel } from "../../../accounts/usage/usage.ts";
-import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
-import type { Context } from "../../../core/context.ts";
-import { type JsonObject, printJson } from "../../../core/json.ts";
-import { oneLine, table } from "../../../core/text.ts";
-import { mappedName, mappingTo } from "../../../features/projects/assign.ts";
-import { bestAccount } from "../../../features/projects/decide.ts";
-import { isFolder, type Mapping, readMappings } from "../../../features/projects/mappings.ts";
-import { situationOf } from "../../../features/projects/place.ts";
-import { POLICY_FLAGS, policyFrom } from "./project-flags.ts";
+import { accountName, loginState, needsRelogin, reloginCommand } from "../../../../accounts/logins/account.ts";
+import { planName } from "../../../../accounts/logins/plans.ts";
+import { readIdentity } from "../../../../accounts/logins/roster.ts";
+import { headroom, obstacleOf } from "../../../../accounts/routing/choose.ts";
+import { runsOutEarly } from "../../../../accounts/usage/forecast.ts";
+import { type Metered, withUsage } from "../../../../accounts/usage/record.ts";
+import { FRESHNESS_FLAGS, freshRoster } from "../../../../accounts/usage/refresh.ts";
+import { currentWindows, usageAge, windowLabel } from "../../../../accounts/usage/usage.ts";
+import { defineCommand, JSON_FLAG } from "../../../../core/command.ts";
+import type { Context } from "../../../../core/context.ts";
+import { type JsonObject, printJson } from "../../../../core/json.ts";
+import { oneLine, table } from "../../../../core/text.ts";
+import { mappedName, mappingTo } from "../../../../features/projects/assign.ts";
+import { bestAccount } from "../../../../features/projects/decide.ts";
+import { isFolder, type Mapping, readMappings } from "../../../../features/projects/mappings.ts";
+import { situationOf } from "../../../../features/projects/place.ts";
+import { POLICY_FLAGS, policyFrom } from "./_flags.ts";
 
 export default defineCommand({
   summary: "List other programs' projects; with --json, also every account with its limits and forecast",

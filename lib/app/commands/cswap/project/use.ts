@@ -1,14 +1,14 @@
-import { resolveAccount } from "../../../accounts/logins/account.ts";
-import { reconcile } from "../../../accounts/logins/reconcile.ts";
-import { requireWorkingLogin } from "../../../accounts/logins/switch.ts";
-import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
-import type { Context } from "../../../core/context.ts";
-import { assign, assignAuto, mappingTo, type Project, release } from "../../../features/projects/assign.ts";
-import type { Policy } from "../../../features/projects/decide.ts";
-import { PROJECT_ARGUMENTS, parseProject } from "../../../features/projects/hosted.ts";
-import { place } from "../../../features/projects/place.ts";
-import { answer } from "./project-answer.ts";
-import { POLICY_FLAGS, policyFrom } from "./project-flags.ts";
+import { resolveAccount } from "../../../../accounts/logins/account.ts";
+import { reconcile } from "../../../../accounts/logins/reconcile.ts";
+import { requireWorkingLogin } from "../../../../accounts/logins/switch.ts";
+import { defineCommand, JSON_FLAG } from "../../../../core/command.ts";
+import type { Context } from "../../../../core/context.ts";
+import { assign, assignAuto, mappingTo, type Project, release } from "../../../../features/projects/assign.ts";
+import type { Policy } from "../../../../features/projects/decide.ts";
+import { PROJECT_ARGUMENTS, parseProject } from "../../../../features/projects/hosted.ts";
+import { place } from "../../../../features/projects/place.ts";
+import { answer } from "./_answer.ts";
+import { POLICY_FLAGS, policyFrom } from "./_flags.ts";
 
 export default defineCommand({
   summary: "Put a project on an account",

@@ -1,20 +1,28 @@
 import { type Account, accountName, loginEndsSoon, reloginCommand } from "../../accounts/logins/account.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { deadLoginError } from "../../accounts/logins/switch.ts";
+import { refreshUsage } from "../../accounts/usage/refresh.ts";
 import type { Context } from "../../core/context.ts";
 import { describeError } from "../../core/errors.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { readSetting } from "../../core/settings.ts";
-import { DAY, formatUpcoming, hasElapsed } from "../../core/time.ts";
+import { DAY, formatUpcoming, HOUR, hasElapsed, SECOND } from "../../core/time.ts";
 import { type Notification, notify } from "../../os/notify.ts";
-import { LOGIN_WARNINGS } from "../../services/scheduler/tick.ts";
+import { KEEPALIVE, LOGIN_WARNINGS } from "./tick.ts";
+
+/** A usage probe makes the client renew a lapsed token. The wait lets the same tick report a login found dead. */
+export async function keepLoginsAlive(ctx: Context): Promise<void> {
+  if (!readSetting(ctx, KEEPALIVE)) return;
+  const { accounts } = await reconcile(ctx);
+  await refreshUsage(ctx, accounts, { maxAge: 2 * HOUR, waitMs: 30 * SECOND });
+}
 
 /** The last warning about one account. */
 export type Warned = { isDead: boolean; at: number };
 
 const TOPIC = "login-warnings";
 
-export default async function warnOfLogins(ctx: Context): Promise<void> {
+export async function warnOfLogins(ctx: Context): Promise<void> {
   if (!readSetting(ctx, LOGIN_WARNINGS)) return;
   for (const account of (await reconcile(ctx)).accounts) {
     const warning = dueWarning(account, readNote<Warned>(ctx, TOPIC, account.id), ctx.now());

@@ -1,0 +1,3 @@
+import update from "../overkit/update.ts";
+
+export default { ...update, examples: ["cswap upgrade", "cswap upgrade --check"] };

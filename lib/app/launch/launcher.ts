@@ -1,0 +1,134 @@
+// Runs Claude Code on the user's terminal, and runs it again when the session asks for a handoff or a restart.
+
+import { existsSync, realpathSync } from "node:fs";
+import { type Account, accountName, homeOf } from "../../accounts/logins/account.ts";
+import { accountById } from "../../accounts/logins/roster.ts";
+import { requireWorkingLogin } from "../../accounts/logins/switch.ts";
+import { readyHome } from "../../accounts/usage/loan.ts";
+import { readMetered } from "../../accounts/usage/record.ts";
+import { accountWarnings, settingsWarnings } from "../../accounts/usage/warnings.ts";
+import {
+  clientEnvironment,
+  lastingFlags,
+  neededDescriptors,
+  requireClaude,
+  startsSession,
+} from "../../clients/claude/client.ts";
+import { activeLoginOverrides } from "../../clients/claude/login-override.ts";
+import { defaultProfile } from "../../clients/claude/profile.ts";
+import type { Context, Environment } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { quietly } from "../../core/failures.ts";
+import { onSignals, runAttached } from "../../core/subprocess.ts";
+import { truncate } from "../../core/text.ts";
+import { pendingHandoffs } from "../../features/handoff/store.ts";
+import { autoAccountId, recordSessionMove } from "../../features/projects/assign.ts";
+import { mappedFolder } from "../../features/projects/mappings.ts";
+import { noteOverride, startingAccount } from "../../features/projects/place.ts";
+import { processRef } from "../../os/processes.ts";
+import {
+  LAUNCHER_VARIABLE,
+  launcherName,
+  PACKAGE_VARIABLE,
+  PROJECT_VARIABLE,
+  type Relaunch,
+  takeRelaunch,
+} from "../../services/launch/relaunch.ts";
+
+const FIRST_PROMPT = "Continue from the handoff.";
+const TITLE_COLUMNS = 60;
+
+/** Returns the last session's exit code. With `accountId`, the sessions are pinned to that account, which `project` may have chosen. */
+export async function launchClaude(
+  ctx: Context,
+  argv: string[],
+  accountId?: string,
+  project?: string,
+): Promise<number> {
+  const claude = requireClaude(ctx);
+  const self = processRef(ctx.pid);
+  let isEnding = false;
+  using _endings = onSignals(["SIGTERM", "SIGHUP"], () => {
+    isEnding = true;
+  });
+  let following = project;
+  const start = (args: string[], env: Environment, relaunch?: Relaunch): Promise<number> =>
+    runAttached(ctx, [claude, ...args], {
+      env: {
+        ...env,
+        [LAUNCHER_VARIABLE]: launcherName(self),
+        [PACKAGE_VARIABLE]: relaunch?.packageId,
+        [PROJECT_VARIABLE]: following,
+      },
+      cwd: relaunch && otherFolder(ctx, relaunch.folder),
+      descriptors: neededDescriptors(args, env),
+    });
+  const takeRequest = (): Promise<Relaunch | undefined> => quietly(ctx, "relaunch", () => takeRelaunch(ctx, self));
+  // A launcher that was killed may have left a request under this process id.
+  await takeRequest();
+  let pinnedTo = accountId;
+  let code = await start(argv, await environmentFor(ctx, pinnedTo));
+  while (true) {
+    const relaunch = await takeRequest();
+    const isAttended = !isEnding && ctx.isTerminal("stdin") && ctx.isTerminal("stdout");
+    const args = relaunch && isAttended && successorArguments(ctx, relaunch);
+    if (!args) return code;
+    const projectAccount = (): Promise<string | undefined> =>
+      quietly(ctx, "relaunch", () => autoAccountId(ctx, following));
+    // The session may have moved with its project since it began.
+    pinnedTo = (await projectAccount()) ?? pinnedTo;
+    if (relaunch.accountId) await quietly(ctx, "relaunch", () => recordSessionMove(ctx, pinnedTo, relaunch));
+    pinnedTo = relaunch.accountId ?? pinnedTo;
+    if (pinnedTo !== (await projectAccount())) following = undefined;
+    code = await start([...lastingFlags(argv), ...args], await environmentFor(ctx, pinnedTo), relaunch);
+  }
+}
+
+// This returns nothing when the package has since been cancelled, or loaded by /clear.
+function successorArguments(ctx: Context, relaunch: Relaunch): string[] | undefined {
+  if (!relaunch.packageId) return ["--resume", relaunch.sessionId];
+  const handoff = pendingHandoffs(ctx).find(({ id }) => id === relaunch.packageId);
+  return handoff && ["--name", `↪ ${truncate(handoff.goal, TITLE_COLUMNS)}`, "--", FIRST_PROMPT];
+}
+
+// A session started with --worktree worked in another folder, which the client may have removed on exit.
+function otherFolder(ctx: Context, folder: string): string | undefined {
+  return existsSync(folder) && realpathSync(folder) !== ctx.cwd ? folder : undefined;
+}
+
+/** The environment of a session that is pinned to the account. With no account, the caller's own, untouched. */
+export async function environmentFor(ctx: Context, accountId: string | undefined): Promise<Environment> {
+  if (accountId === undefined) return ctx.env;
+  const account = accountById(ctx, accountId);
+  if (!account)
+    throw new KitError("AccountNotFoundError", "The session's account has been removed.", "See: cswap list");
+  return clientEnvironment(ctx, await readyHome(ctx, account));
+}
+
+/** What the shell's `claude` does: a session in a mapped folder is pinned, and anything else is left as typed. */
+export async function launchHere(ctx: Context, argv: string[]): Promise<number> {
+  const folder = startsSession(argv) ? mappedFolder(ctx) : undefined;
+  if (!folder) return await launchClaude(ctx, argv);
+  if (ctx.env.CLAUDE_CONFIG_DIR) {
+    await noteOverride(ctx, folder);
+    return await launchClaude(ctx, argv);
+  }
+  return await runPinned(ctx, await startingAccount(ctx, folder, argv), argv, { project: folder.key });
+}
+
+/** Runs Claude Code in the account's home, after warning of anything that may stop it. `force` tries a dead login too. */
+export async function runPinned(
+  ctx: Context,
+  account: Account,
+  argv: string[],
+  { force, project }: { force?: boolean; project?: string },
+): Promise<number> {
+  if (!force) requireWorkingLogin(account, ctx.now());
+  const warnings = [
+    ...activeLoginOverrides(ctx).map((name) => `${name} is left out, so that ${accountName(account)} is used.`),
+    ...settingsWarnings(account.adopted ? homeOf(account) : defaultProfile(ctx)),
+    ...accountWarnings(readMetered(ctx, account), ctx.now()),
+  ];
+  for (const warning of warnings) await ctx.notice(warning);
+  return await launchClaude(ctx, argv, account.id, project);
+}
