@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { $ } from "bun";
-import { TARGETS, type Target } from "../../lib/features/update/checksums.ts";
+import { PLATFORMS, type Platform } from "../../lib/features/update/checksums.ts";
 import { version } from "../../package.json";
 import { build, kindFor } from "../build.ts";
 import { packArchive, packNpm, type Release, writeChecksums } from "./pack.ts";
@@ -11,21 +11,21 @@ import { packArchive, packNpm, type Release, writeChecksums } from "./pack.ts";
 const checkout = join(import.meta.dir, "../..");
 const work = join(checkout, ".tools/release");
 
-function runtimePackage(target: Target): string {
+function runtimePackage(target: Platform): string {
   return `@oven/bun-${target.replace("arm64", "aarch64")}`;
 }
 
 // Left to itself, Bun would download each runtime without regard to the registry that this machine is set up for.
 async function fetchRuntimes(): Promise<void> {
   await Bun.write(join(work, "package.json"), "{}");
-  const packages = TARGETS.map((target) => `${runtimePackage(target)}@${Bun.version}`);
+  const packages = PLATFORMS.map((target) => `${runtimePackage(target)}@${Bun.version}`);
   await $`${process.execPath} add --ignore-scripts ${["--os=*", "--cpu=*"]} ${packages}`.cwd(work);
 }
 
 async function makeRelease(release: Release): Promise<void> {
   rmSync(release.out, { recursive: true, force: true });
   await fetchRuntimes();
-  for (const target of TARGETS) {
+  for (const target of PLATFORMS) {
     const runtime = join(work, "node_modules", runtimePackage(target), "bin/bun");
     const kind = kindFor(target);
     // Machine code can go only into the runtime that compiles it.

@@ -5,9 +5,9 @@ import { $ } from "bun";
 import { formatJson } from "../../lib/core/json.ts";
 import {
   CHECKSUMS,
+  type Platform,
   releaseFileName,
   sha256Of,
-  type Target,
   UPDATE_ADDRESS,
 } from "../../lib/features/update/checksums.ts";
 
@@ -34,7 +34,7 @@ export const BUILD_INPUTS = [
   "tsconfig.json",
 ];
 
-export function packArchive(release: Release, target: Target, program: string): Promise<string> {
+export function packArchive(release: Release, target: Platform, program: string): Promise<string> {
   return pack(release, target, `overkit-${release.version}-${target}`, async (folder) => {
     await copyInstaller(release, ["install.sh", "LICENSE", "docs"], folder);
     copyProgram(program, join(folder, "overkit"));
@@ -73,7 +73,7 @@ function copyProgram(from: string, to: string): void {
 
 async function pack(
   { out, version, gzipLevel }: Release,
-  flavour: Target | "npm",
+  flavour: Platform | "npm",
   top: string,
   fill: (folder: string) => Promise<void>,
 ): Promise<string> {

@@ -16,7 +16,7 @@ import {
   parsePackage,
 } from "../../lib/features/handoff/package.ts";
 import { escapeMarkdown } from "../../lib/features/overnight/report.ts";
-import { newestListed, releaseFileName, TARGETS } from "../../lib/features/update/checksums.ts";
+import { newestListed, PLATFORMS, releaseFileName } from "../../lib/features/update/checksums.ts";
 import { cron } from "../../lib/os/scheduler/cron.ts";
 import { jsonKeyKind } from "../../lib/services/installer/edits/json.ts";
 import { blockKind, lineKind } from "../../lib/services/installer/edits/text.ts";
@@ -168,7 +168,7 @@ test("a damaged export is imported or refused, and the refusal quotes no token",
 });
 
 test("the newest release is found in a list of checksums, in any order and spelling", async () => {
-  const release = fc.tuple(fc.nat(11), fc.nat(11), fc.constantFrom(...TARGETS, "npm"));
+  const release = fc.tuple(fc.nat(11), fc.nat(11), fc.constantFrom(...PLATFORMS, "npm"));
   const property = fc.property(
     fc.uniqueArray(release, { selector: String }),
     eol,

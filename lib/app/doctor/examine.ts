@@ -3,12 +3,12 @@ import { describeError, expectedError } from "../../core/errors.ts";
 import type { Check, Diagnosis, Problem } from "../../services/installer/part.ts";
 import { CHECKS } from "./table.ts";
 
-export type Result = Diagnosis & { name: string };
+export type CheckResult = Diagnosis & { name: string };
 
 /** `fixed` is what was wrong before the repairs and no longer is. */
-export type Checkup = { results: Result[]; fixed: string[]; failedRepairs: string[] };
+export type Checkup = { results: CheckResult[]; fixed: string[]; failedRepairs: string[] };
 
-/** Runs every check. With `repair` it then mends what is safe to mend, and runs them again. */
+/** Runs every check. With `repair` it then fixes what is safe to fix, and runs them again. */
 export async function checkUp(ctx: Context, options: { repair?: boolean; checks?: Check[] } = {}): Promise<Checkup> {
   const { checks = CHECKS } = options;
   const results = await examineAll(ctx, checks);
@@ -32,31 +32,31 @@ export async function checkAgain(ctx: Context, before: Checkup, checks: Check[] 
   return { ...before, results, fixed: [...before.fixed, ...fixed] };
 }
 
-export function problemsIn(results: Result[]): Problem[] {
+export function problemsIn(results: CheckResult[]): Problem[] {
   return results.flatMap(({ problems }) => problems);
 }
 
-async function examineAll(ctx: Context, checks: Check[]): Promise<Result[]> {
-  const told = new Set<string>();
+async function examineAll(ctx: Context, checks: Check[]): Promise<CheckResult[]> {
+  const reported = new Set<string>();
   // One broken file can stop several checks, and is named once.
-  const isNews = ({ problem }: Problem): boolean => {
-    const wasTold = told.has(problem);
-    told.add(problem);
-    return !wasTold;
+  const isFirstReport = ({ problem }: Problem): boolean => {
+    const wasReported = reported.has(problem);
+    reported.add(problem);
+    return !wasReported;
   };
   return (await Promise.all(checks.map((check) => runCheck(ctx, check))))
-    .map((result) => ({ ...result, problems: result.problems.filter(isNews) }))
+    .map((result) => ({ ...result, problems: result.problems.filter(isFirstReport) }))
     .filter(({ summary, problems }) => summary !== undefined || problems.length > 0);
 }
 
-async function runCheck(ctx: Context, { name, examine }: Check): Promise<Result> {
+async function runCheck(ctx: Context, { name, examine }: Check): Promise<CheckResult> {
   try {
     const { summary, problems } = await examine(ctx);
     return { name, summary: problems.length > 0 ? undefined : summary, problems };
   } catch (error) {
     const expected = expectedError(error);
     const problem = expected
-      ? { problem: expected.message, fix: expected.fix ?? "Mend that, and run overkit doctor again." }
+      ? { problem: expected.message, fix: expected.fix ?? "Fix that, and run overkit doctor again." }
       : { problem: `The check failed: ${describeError(error)}`, fix: "Report it, with: overkit doctor --json" };
     return { name, problems: [problem] };
   }

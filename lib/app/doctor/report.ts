@@ -3,7 +3,7 @@ import type { Context } from "../../core/context.ts";
 import { redactSecrets } from "../../core/failures.ts";
 import { versionedJson } from "../../core/json.ts";
 import { oneLine, type Paint, padEnd, plural } from "../../core/text.ts";
-import { type Checkup, problemsIn, type Result } from "./examine.ts";
+import { type CheckResult, type Checkup, problemsIn } from "./examine.ts";
 
 const WEB_ADDRESS = /\b[a-z][a-z\d]*:\/\/[^\s"')]+/gi;
 const EMAIL_ADDRESS = /[\p{L}\p{N}.%+'_-]+@[\p{L}\p{N}-]+(?:\.[\p{L}\p{N}-]+)+/gu;
@@ -20,7 +20,7 @@ export function describeCheckup(checkup: Checkup, paint: Paint, fixCommand: stri
   const problems = problemsIn(results);
   const repairable = problems.filter(({ repair }) => repair).length;
   const advice =
-    repairable > 0 ? ` To mend ${repairable < problems.length ? `${repairable} of them` : "that"}: ${fixCommand}` : "";
+    repairable > 0 ? ` To fix ${repairable < problems.length ? `${repairable} of them` : "that"}: ${fixCommand}` : "";
   const verdict = problems.length > 0 ? `${plural(problems.length, "problem")}.${advice}` : "No problems.";
   const rows = results.flatMap((result) => rowsOf(result, paint, width));
   return [repairs.join("\n"), rows.join("\n"), verdict].filter(Boolean).join("\n\n");
@@ -58,7 +58,7 @@ export function checkupJson(ctx: Context, { results, fixed, failedRepairs }: Che
   });
 }
 
-function rowsOf({ name, summary = "", problems }: Result, paint: Paint, width: number): string[] {
+function rowsOf({ name, summary = "", problems }: CheckResult, paint: Paint, width: number): string[] {
   if (problems.length === 0) return [`${paint("green", "✓")} ${padEnd(name, width)}  ${shown(summary)}`];
   return problems.flatMap(({ problem, fix }) => [
     `${paint("red", "✗")} ${padEnd(name, width)}  ${shown(problem)}`,

@@ -34,7 +34,7 @@ export const loginsPart: Part = {
     return lines;
   },
 
-  // After this nothing will finish a broken switch, or take a displaced login home.
+  // This is the last chance to finish an interrupted switch and to return a login to its account's folder.
   async beforeUninstall(ctx) {
     if (!existsSync(ctx.paths.data)) return [];
     await settle(ctx);
@@ -57,7 +57,7 @@ export const loginsPart: Part = {
   },
 };
 
-// An adopted folder was given links into the default profile, and some of their targets have gone with the kit.
+// An adopted folder was given links into the default profile, and some of their targets have gone with overkit.
 function removeDanglingLinks(ctx: Context, { home }: Account): void {
   for (const name of [...listFolder(home), "skills/overkit"]) {
     const link = join(home, name);
@@ -75,7 +75,7 @@ function accountsIfAny(ctx: Context): Account[] {
 async function registerCurrentLogin(ctx: Context): Promise<string[]> {
   if (readRoster(ctx).accounts.length > 0) return [];
   if (hasClaudeSwap(ctx)) {
-    return ["claude-swap manages logins here, and a login with two managers dies, so none was registered."];
+    return ["claude-swap manages logins here, so none was registered. A login stops working if two programs renew it."];
   }
   try {
     const added = await addCurrentLogin(ctx);

@@ -14,6 +14,7 @@ export const LOOP_PLUGIN = "overkit-loop-guard";
 /** Adds or removes the plugin if it is out of step with the setting, which may have been edited by hand. */
 export async function syncLoopPlugin(ctx: Context): Promise<void> {
   if (readSetting(ctx, LOOP_GUARD) === (installedAt(ctx) !== undefined)) return;
+  // This runs at every prompt, so the installer is loaded only when there is something to change.
   const [{ isInstalled }, { applyOnePart }, { loopGuardPart }] = await Promise.all([
     import("../../services/installer/manifest.ts"),
     import("../../services/installer/engine.ts"),

@@ -1,4 +1,4 @@
-// The executables. All of them go in the kit's own folder, which is where hooks and the kit itself look for them, and
+// The executables. All of them go in overkit's own folder, which is where hooks and overkit itself look for them, and
 // each whose name is free goes in ~/.local/bin as well.
 import { join } from "node:path";
 import type { Context } from "../../core/context.ts";
@@ -14,12 +14,12 @@ export const programPart: Part = {
   async edits(ctx) {
     await requireCombinedBuild(ctx);
     const { paths, executable: source } = ctx;
-    const twin = installedExecutable(paths, "overkit");
+    const linkTo = installedExecutable(paths, "overkit");
     const locations = formatJson({ data: paths.data, settings: paths.settings });
     return [
-      { kind: "executable", path: twin, source },
+      { kind: "executable", path: linkTo, source },
       ...EXECUTABLES.filter((name) => name !== "overkit").map(
-        (name): Edit => ({ kind: "executable", path: installedExecutable(paths, name), source, twin }),
+        (name): Edit => ({ kind: "executable", path: installedExecutable(paths, name), source, linkTo }),
       ),
       { kind: "file", path: locationsPath(paths.home), content: `${locations}\n` },
     ];
@@ -30,10 +30,10 @@ export const commandsPart: Part = {
   name: "Commands",
   edits: ({ paths, executable: source }) =>
     EXECUTABLES.map((name) => {
-      const twin = installedExecutable(paths, name);
-      const ours = abbreviatePath(twin, paths.home);
+      const linkTo = installedExecutable(paths, name);
+      const ours = abbreviatePath(linkTo, paths.home);
       const ifTaken = `Kept, because it is another program's. overkit's is ${ours}; to give it this name, remove the other and run: overkit install`;
-      return { kind: "executable", path: join(paths.bin, name), source, twin, ifTaken };
+      return { kind: "executable", path: join(paths.bin, name), source, linkTo, ifTaken };
     }),
 };
 

@@ -1,4 +1,4 @@
-// Each shell's start-up file gets one line, which loads a file of the kit's. Upgrades then change only that file.
+// Each shell's start-up file gets one line, which loads a file of overkit's. Upgrades then change only that file.
 
 import { existsSync } from "node:fs";
 import { basename, isAbsolute, join, relative } from "node:path";

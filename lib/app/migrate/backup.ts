@@ -1,4 +1,4 @@
-// What one run of the migration has taken away or changed, in a private folder of its own.
+// Each migration copies the files that it changes or removes to a private folder.
 import { existsSync, lstatSync, readFileSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import type { Context } from "../../core/context.ts";

@@ -14,11 +14,11 @@ import { shownPath } from "../../core/text.ts";
 import { describeFolder, foldersOfFamily, updateChoices } from "../../features/subagents/folders.ts";
 import { FIVE_HOUR_LIMIT, WEEKLY_LIMIT, WHEN_SATURATED } from "../../features/subagents/settings.ts";
 import { setUp } from "../install/subagents.ts";
-import type { OldTool, Task } from "./steps.ts";
-import { carrySetting, retireFiles, retirePythonCommand, usableAlias } from "./steps.ts";
+import type { MigrationStep, ReplacedTool } from "./steps.ts";
+import { copySetting, retireFiles, retirePythonCommand, usableAlias } from "./steps.ts";
 
 const POLICY = { "five-hour-limit": FIVE_HOUR_LIMIT, "weekly-limit": WEEKLY_LIMIT, "when-saturated": WHEN_SATURATED };
-const SKILL_SIGN = /^# Agents across Claude accounts \(`ccherd`\)/m;
+const SKILL_SIGNATURE = /^# Agents across Claude accounts \(`ccherd`\)/m;
 
 const Organization = v.object({ uuid: v.string() });
 const Config = v.object({
@@ -37,13 +37,13 @@ type Setup = {
   policy: Record<string, unknown>;
 };
 
-export const ccherd: OldTool = {
+export const ccherd: ReplacedTool = {
   name: "ccherd",
   plan(ctx) {
     const setup = readSetup(ctx);
     const skills = (setup?.dirs ?? [defaultProfile(ctx).dir]).map((dir) => join(dir, "skills/ccherd/SKILL.md"));
-    const replacing = retireFiles(ctx, skills, SKILL_SIGN).map(
-      ({ what, run }): Task => ({
+    const replacing = retireFiles(ctx, skills, SKILL_SIGNATURE).map(
+      ({ what, run }): MigrationStep => ({
         what: `${what}, and install overkit's`,
         run(backup) {
           updateChoices(ctx, { hasUserSkill: true });
@@ -61,7 +61,7 @@ function readSetup({ env, paths }: Context): Setup | undefined {
   if (!existsSync(path)) return undefined;
   const config = parseJson(Config, readText(path));
   if (!config)
-    throw new KitError("MigrationError", `${path} is not a config that overkit can read.`, "Mend it, or move it away.");
+    throw new KitError("MigrationError", `${path} is not a config that overkit can read.`, "Fix it, or move it away.");
   const families = config.schemas.map(expand);
   const dirs = [expand(".claude"), ...config.dirs.map(expand), ...families.flatMap(foldersOfFamily)];
   return {
@@ -73,17 +73,17 @@ function readSetup({ env, paths }: Context): Setup | undefined {
   };
 }
 
-function takeSetup(ctx: Context, setup: Setup): Task {
+function takeSetup(ctx: Context, setup: Setup): MigrationStep {
   const shown = setup.dirs.map((dir) => shownPath(ctx, dir));
   return {
     what: `Take its limits and organizations, and adopt its folders where they are: ${shown.join(", ")}`,
     async run(backup) {
       await adoptFolders(ctx, setup);
-      const remarks: string[] = [];
+      const messages: string[] = [];
       for (const [key, setting] of Object.entries(POLICY))
-        remarks.push(...(await carrySetting(ctx, setting, setup.policy[key])));
+        messages.push(...(await copySetting(ctx, setting, setup.policy[key])));
       backup.take(setup.path);
-      return remarks;
+      return messages;
     },
   };
 }

@@ -1,5 +1,5 @@
-// Takes over claude-overnight's queue. Its files are moved out of its sight before they become jobs here, so no job
-// is ever in both queues.
+// Takes over claude-overnight's queue. The folder is renamed before its jobs are imported, so no job is ever in both
+// queues.
 
 import { existsSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -54,8 +54,8 @@ const STATUSES: Record<v.InferOutput<typeof OldJob>["status"], Status> = {
 /** Returns what to tell the user, which is nothing when there is no old queue. */
 export async function takeOverQueue(ctx: Context): Promise<string[]> {
   if (!hasOldJobs(ctx)) return [];
-  using turn = await acquireMutex(ctx, "overnight-takeover", 30 * SECOND);
-  if (!turn) return [];
+  using lock = await acquireMutex(ctx, "overnight-takeover", 30 * SECOND);
+  if (!lock) return [];
   const lines = await importMoved(ctx);
   if (!hasOldJobs(ctx)) return lines;
   using oldLock = await takeOldLock(ctx);
@@ -108,18 +108,18 @@ function parseOldJob(ctx: Context, json: string | undefined): NightJob | undefin
   const { id, prompt, extra, created_at: createdAt = ctx.now() } = old;
   const status = STATUSES[old.status];
   const repo = extra?.repo ?? old.repo;
-  const isPlaced = repo !== undefined && /^~?\//.test(repo);
+  const isAbsolute = repo !== undefined && /^~?\//.test(repo);
   const code =
     repo === undefined
       ? undefined
-      : workplaceOf(ctx, old, isPlaced ? realPath(expandPath(repo, ctx.paths.home, "/")) : repo);
+      : workplaceOf(ctx, old, isAbsolute ? realPath(expandPath(repo, ctx.paths.home, "/")) : repo);
   const job: NightJob = {
     id,
     prompt,
     status,
     createdAt,
     sessionId: extra?.session_id ?? extra?.resume_session ?? crypto.randomUUID(),
-    // It counted a run that met a limit, which could leave a waiting job with no attempts.
+    // claude-overnight counted a rate-limited run as an attempt, which could leave a queued job with none left.
     attempts: status === "queued" ? 0 : (old.attempts ?? 0),
     isFirst: Boolean(old.priority),
     model: old.model,
@@ -130,10 +130,10 @@ function parseOldJob(ctx: Context, json: string | undefined): NightJob | undefin
     endedAt: status === "queued" ? undefined : (old.finished_at ?? createdAt),
     report: old.result_path,
   };
-  // It took both of these unchecked.
-  const [flaw] = [
-    code && !isPlaced && `The folder "${repo}" is unknown. Run: overnight retry ${id} --repo <folder>`,
+  // claude-overnight accepted a relative folder and an invalid date.
+  const [problem] = [
+    code && !isAbsolute && `The folder "${repo}" is unknown. Run: overnight retry ${id} --repo <folder>`,
     old.not_before && !job.after && `"${old.not_before}" is not a day. To queue it now, run: overnight retry ${id}`,
   ].filter(Boolean);
-  return flaw && status === "queued" ? { ...job, status: "failed", problem: flaw, endedAt: ctx.now() } : job;
+  return problem && status === "queued" ? { ...job, status: "failed", problem, endedAt: ctx.now() } : job;
 }

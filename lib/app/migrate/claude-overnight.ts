@@ -13,7 +13,7 @@ import { mayChangeSchedule } from "../../os/scheduler/choose.ts";
 import { agentsFolder, unloadAgent } from "../../os/scheduler/launchd.ts";
 import { ask } from "../../os/scheduler/scheduler.ts";
 import { hasOldJobs, takeOverQueue } from "./claude-overnight-queue.ts";
-import type { OldTool } from "./steps.ts";
+import type { ReplacedTool } from "./steps.ts";
 import { retirePythonCommand } from "./steps.ts";
 
 const OLD_LAUNCHD_LABEL = "com.claude-overnight.runner";
@@ -22,37 +22,37 @@ const OLD_TIMER = "claude-overnight.timer";
 /** A file of one of these names is the old tool's only if it runs that tool. */
 const OLD_COMMANDS = {
   names: ["queue.md", "followup.md", "status.md"],
-  sign: /claude-overnight|Bash\(overnight /,
+  signature: /claude-overnight|Bash\(overnight /,
 };
 
-export const claudeOvernight: OldTool = {
+export const claudeOvernight: ReplacedTool = {
   name: "claude-overnight",
   plan(ctx) {
     const files = oldToolFiles(ctx).map((path) => shownPath(ctx, path));
     const what = files.length > 0 ? `Take its queue, and retire ${files.join(", ")}` : "Take its queue";
     return [
-      ...(files.length > 0 || hasOldJobs(ctx) ? [{ what, run: () => retireOldTool(ctx) }] : []),
+      ...(files.length > 0 || hasOldJobs(ctx) ? [{ what, run: () => retireClaudeOvernight(ctx) }] : []),
       ...retirePythonCommand(ctx, "overnight", "overnight"),
     ];
   },
 };
 
 function oldSchedule(ctx: Context): { agent: string; timer: string; service: string } {
-  // It does not follow XDG_CONFIG_HOME.
+  // claude-overnight does not follow XDG_CONFIG_HOME.
   const units = join(ctx.paths.home, ".config/systemd/user");
   const agent = join(agentsFolder(ctx), `${OLD_LAUNCHD_LABEL}.plist`);
   return { agent, timer: join(units, OLD_TIMER), service: join(units, "claude-overnight.service") };
 }
 
-/** The scheduler files and slash commands that `retireOldTool` would move. It only reads. */
+/** The scheduler files and slash commands that `retireClaudeOvernight` would move. It only reads. */
 function oldToolFiles(ctx: Context): string[] {
   const commands = OLD_COMMANDS.names.map((name) => join(defaultProfile(ctx).dir, "commands", name));
-  const own = commands.filter((path) => OLD_COMMANDS.sign.test(readText(path) ?? ""));
+  const own = commands.filter((path) => OLD_COMMANDS.signature.test(readText(path) ?? ""));
   return [...Object.values(oldSchedule(ctx)).filter(existsSync), ...own];
 }
 
-/** Stops its schedule and starts ours in its place, moves its commands away and takes its queue. Safe to repeat. */
-export async function retireOldTool(ctx: Context): Promise<string[]> {
+/** Replaces its schedule with overkit's, moves its commands away and takes its queue. Safe to repeat. */
+export async function retireClaudeOvernight(ctx: Context): Promise<string[]> {
   const { agent, timer } = oldSchedule(ctx);
   const files = oldToolFiles(ctx);
   const [hasAgent, hasTimer] = [agent, timer].map((path) => files.includes(path));

@@ -1,4 +1,4 @@
-// An account as claude-swap 0.26 describes it, in its store and in its export file, and how the kit registers one.
+// An account as claude-swap 0.26 describes it, in its store and in its export file, and how overkit registers one.
 import * as v from "valibot";
 import { type Account, accountId } from "../../accounts/logins/account.ts";
 import { addLogin } from "../../accounts/logins/add.ts";
@@ -27,7 +27,7 @@ export const ENTRY_FIELDS = {
 };
 
 /** `config` is its copy of .claude.json. */
-export type Entry = v.InferOutput<v.ObjectSchema<typeof ENTRY_FIELDS, undefined>> & {
+export type ClaudeSwapEntry = v.InferOutput<v.ObjectSchema<typeof ENTRY_FIELDS, undefined>> & {
   number: number;
   config?: JsonObject;
 };
@@ -39,8 +39,8 @@ export function parseCredential(credential: string | JsonObject): Login | undefi
   return /^sk-ant-api[\w-]+$/.test(text) ? loginFromSecret(text) : loginIn(parseJsonObject(text) ?? {});
 }
 
-/** The entry with this login, as an account of the kit's. Nothing when there is no telling whose login it is. */
-export function newcomerOf(entry: Entry, login: Login): Newcomer | undefined {
+/** What overkit needs to register the entry. It is undefined if the login has no known owner, or a different one. */
+export function newcomerOf(entry: ClaudeSwapEntry, login: Login): Newcomer | undefined {
   if (login.form === "apiKey" || login.form === "access") return { id: tokenId(login.fingerprint), login };
   const saved = identityOf(entry.config ?? {});
   const identity = {
@@ -48,26 +48,31 @@ export function newcomerOf(entry: Entry, login: Login): Newcomer | undefined {
     organizationUuid: entry.organizationUuid || login.owner?.organizationUuid,
     emailAddress: entry.email,
     organizationName: entry.organizationName,
-    ...(saved && isSameSeat(entry, saved.emailAddress, saved.organizationUuid) && saved),
+    ...(saved && isSameAccount(entry, saved.emailAddress, saved.organizationUuid) && saved),
   };
   const isOthers = login.owner !== undefined && login.owner.accountUuid !== identity.accountUuid;
   return identity.accountUuid && !isOthers ? { id: accountId(identity), login, identity } : undefined;
 }
 
 /** claude-swap tells accounts apart by email and organization. Its first versions recorded no organization. */
-export function isSameSeat(entry: Entry, email = "", organizationUuid = ""): boolean {
+export function isSameAccount(entry: ClaudeSwapEntry, email = "", organizationUuid = ""): boolean {
   return entry.email.toLowerCase() === email.toLowerCase() && [organizationUuid, ""].includes(entry.organizationUuid);
 }
 
-/** Registers the account under its old number and alias, where they are free. `batch` is everyone who is arriving. */
-export async function admit(ctx: Context, entry: Entry, newcomer: Newcomer, batch: Entry[]): Promise<Account> {
+/** Registers the account under its old number and alias, where they are free. `batch` is all that are being moved. */
+export async function registerEntry(
+  ctx: Context,
+  entry: ClaudeSwapEntry,
+  newcomer: Newcomer,
+  batch: ClaudeSwapEntry[],
+): Promise<Account> {
   const { accounts } = readRoster(ctx);
   const known = accounts.find(({ id }) => id === newcomer.id);
   const alias = known?.alias ?? usableAlias(entry.alias, accounts);
   if (known) {
     const named = alias === known.alias ? known : setAlias(ctx, known, alias);
-    const hasIt = known.login.presence === "present" && known.login.fingerprint === newcomer.login.fingerprint;
-    return hasIt || newcomer.login.form === "blank" ? named : (await addLogin(ctx, newcomer)).account;
+    const hasLogin = known.login.presence === "present" && known.login.fingerprint === newcomer.login.fingerprint;
+    return hasLogin || newcomer.login.form === "blank" ? named : (await addLogin(ctx, newcomer)).account;
   }
   const isTaken = accounts.some(({ number }) => number === entry.number);
   const number = isTaken ? Math.max(...[...accounts, ...batch].map((one) => one.number)) + 1 : entry.number;
@@ -76,8 +81,8 @@ export async function admit(ctx: Context, entry: Entry, newcomer: Newcomer, batc
   return patchAccount(ctx, account.id, { addedAt: Date.parse(entry.added ?? "") || account.addedAt }) ?? account;
 }
 
-/** How the account's names have changed on the way, if they have. */
-export function renamings(entry: Entry, account: Account): string[] {
+/** Messages for a number or an alias that the account could not keep. */
+export function describeRenames(entry: ClaudeSwapEntry, account: Account): string[] {
   const hasLostAlias = entry.alias !== undefined && entry.alias.toLowerCase() !== account.alias;
   return [
     ...(account.number === entry.number

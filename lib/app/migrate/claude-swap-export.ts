@@ -8,13 +8,13 @@ import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { formatJson, type JsonObject, lenient, parseJsonObject } from "../../core/json.ts";
 import { isoSeconds } from "../../core/time.ts";
-import { ENTRY_FIELDS, type Entry, newcomerOf, parseCredential } from "./claude-swap-entry.ts";
+import { type ClaudeSwapEntry, ENTRY_FIELDS, newcomerOf, parseCredential } from "./claude-swap-entry.ts";
 
-export type Exported = { account: Account; credentials: string | JsonObject; config: JsonObject };
+export type ExportedAccount = { account: Account; credentials: string | JsonObject; config: JsonObject };
 
 export const MAX_EXPORT_BYTES = 64 * 1024 * 1024;
 
-export const ONE_MACHINE = "A login can live on only one machine: the first to renew it ends it on the other.";
+export const ONE_MACHINE = "A login can live on only one machine: renewing it on one makes the other's copy invalid.";
 
 const AnyObject = v.record(v.string(), v.unknown());
 const ExportFile = v.object({
@@ -33,7 +33,7 @@ const ExportFile = v.object({
   ),
 });
 
-export function formatExport(ctx: Context, accounts: Exported[], live: Account | undefined): string {
+export function formatExport(ctx: Context, accounts: ExportedAccount[], live: Account | undefined): string {
   return formatJson({
     version: 1,
     exportedAt: isoSeconds(ctx.now()),
@@ -61,7 +61,7 @@ export function isExport(text: string): boolean {
 }
 
 /** Every account in the file, or an error. No message quotes a value, which may be a token. */
-export function parseExport(text: string, name: string): { entry: Entry; newcomer: Newcomer }[] {
+export function parseExport(text: string, name: string): { entry: ClaudeSwapEntry; newcomer: Newcomer }[] {
   const refuse = (problem: string): KitError =>
     new KitError(
       "ValidationError",
@@ -79,7 +79,7 @@ export function parseExport(text: string, name: string): { entry: Entry; newcome
     const login = parseCredential(credentials);
     if (!login || login.form === "blank") throw refuse(`has no login for account ${entry.number}`);
     const newcomer = newcomerOf(entry, login);
-    if (!newcomer) throw refuse(`does not say whose the login of account ${entry.number} is`);
+    if (!newcomer) throw refuse(`does not name the owner of the login of account ${entry.number}`);
     const marks = { account: newcomer.id, login: login.fingerprint, alias: entry.alias?.toLowerCase() };
     for (const [kind, mark] of Object.entries(marks)) {
       if (seen.has(`${kind} ${mark}`)) throw refuse(`repeats an earlier ${kind} in account ${entry.number}`);

@@ -1,9 +1,9 @@
-// Decides which of the copies of each login is the one that still works.
+// claude-swap keeps several copies of a login, and only the one with the newest refresh token works. This picks it.
 import type { Store } from "../../accounts/logins/survey.ts";
 import type { Identity } from "../../clients/claude/global-config.ts";
 import { compareIssue, type Login } from "../../clients/claude/login.ts";
-import { isSameSeat, newcomerOf } from "./claude-swap-entry.ts";
-import type { Holdings, Slot } from "./claude-swap-store.ts";
+import { isSameAccount, newcomerOf } from "./claude-swap-entry.ts";
+import type { Slot, StoreContents } from "./claude-swap-store.ts";
 
 /** `live` is the default profile's login, if that is this account's. */
 export type PickedLogin = { slot: Slot; login?: Login; live?: Login };
@@ -14,11 +14,11 @@ export type Leftover = { login: Login; identity?: Identity };
 type Copy = Leftover & { slot?: Slot };
 
 export function pickLogins(
-  holdings: Holdings,
+  contents: StoreContents,
   shared: Omit<Store, "profile">,
   now: number,
 ): { picks: PickedLogin[]; leftovers: Leftover[] } {
-  const { slots, strays, runs } = holdings;
+  const { slots, unclaimed, runs } = contents;
   const inProfile = ({ login, identity }: Omit<Store, "profile">): Copy[] =>
     login ? [{ login, identity, slot: ownerOf(slots, login, identity?.emailAddress, identity?.organizationUuid) }] : [];
   const [live] = inProfile(shared);
@@ -28,12 +28,12 @@ export function pickLogins(
     ...slots.flatMap((slot) => (slot.login ? [{ login: slot.login, slot: ownerById(slots, slot.login, slot) }] : [])),
   ];
   const setAside: Copy[] = [];
-  // Oldest first, so that a successor's own successor finds it.
-  for (const { login, replaces, email, organizationUuid } of strays) {
+  // They are read oldest first, so the token that each one replaced has already been given an owner.
+  for (const { login, replaces, email, organizationUuid } of unclaimed) {
     const predecessor = [...inUse, ...setAside].find((copy) => copy.login.fingerprint === replaces);
     setAside.push({ login, slot: predecessor?.slot ?? ownerOf(slots, login, email, organizationUuid) });
   }
-  const spent = new Set(strays.map(({ replaces }) => replaces));
+  const spent = new Set(unclaimed.map(({ replaces }) => replaces));
   // Newest first. A tie keeps the order above.
   const usable = [...inUse, ...setAside]
     .filter(({ login }) => login.form !== "blank" && !spent.has(login.fingerprint))
@@ -51,15 +51,15 @@ export function pickLogins(
   return { picks, leftovers };
 }
 
-// A profile's config comes last, because a switch that was killed leaves it naming the account before.
+// The token is better evidence than the profile's config, which still names the previous account after a killed switch.
 function ownerOf(slots: Slot[], login: Login, email?: string, organizationUuid?: string): Slot | undefined {
   const matches = (copy?: Login): boolean => copy?.fingerprint === login.fingerprint;
   const byToken = slots.find((slot) => matches(slot.login)) ?? slots.find((slot) => matches(slot.previous));
-  const byName = slots.find((slot) => isSameSeat(slot, email, organizationUuid));
+  const byName = slots.find((slot) => isSameAccount(slot, email, organizationUuid));
   return ownerById(slots, login, byToken ?? (login.form === "renewable" ? byName : undefined));
 }
 
-// A newer login says itself whose it is.
+// Newer versions of Claude Code store the owner's id in the login.
 function ownerById(slots: Slot[], { owner }: Login, guess: Slot | undefined): Slot | undefined {
   if (!owner) return guess;
   const fits = ({ uuid, organizationUuid }: Slot): boolean =>

@@ -1,27 +1,27 @@
-// What claude-swap 0.26 knows beside the logins: settings, mappings, usage and its log. Its files stay as they are.
+// Copies claude-swap 0.26's settings, mappings, usage and switch history. Its files stay as they are.
 import { join } from "node:path";
 import * as v from "valibot";
 import type { Account } from "../../accounts/logins/account.ts";
 import { logMove, partyOf, readMoves } from "../../accounts/logins/moves.ts";
-import { markRejected } from "../../accounts/logins/roster.ts";
+import { markRejected, readRoster } from "../../accounts/logins/roster.ts";
 import { inTransaction } from "../../accounts/logins/state.ts";
 import { updateUsage } from "../../accounts/usage/record.ts";
 import { failuresToWait } from "../../accounts/usage/refresh.ts";
 import { type Usage, withProbeReading } from "../../accounts/usage/usage.ts";
 import type { Limit } from "../../clients/claude/limits.ts";
 import type { Context } from "../../core/context.ts";
-import { describeError, expectedError } from "../../core/errors.ts";
 import { listFolder, readText } from "../../core/files.ts";
 import { lenient, parseJson } from "../../core/json.ts";
 import { linesWith } from "../../core/lines.ts";
 import { HOUR, SECOND } from "../../core/time.ts";
+import { assign } from "../../features/projects/assign.ts";
+import { folderKey, readMappings, writeMapping } from "../../features/projects/mappings.ts";
 import { SETTINGS } from "../settings/table.ts";
-import { type Entry, isSameSeat } from "./claude-swap-entry.ts";
-import { importMappings } from "./claude-swap-mappings.ts";
+import { type ClaudeSwapEntry, isSameAccount } from "./claude-swap-entry.ts";
 import { asFingerprint } from "./claude-swap-store.ts";
-import { carrySetting } from "./steps.ts";
+import { copySetting } from "./steps.ts";
 
-export type Arrival = { entry: Entry; account: Account };
+export type MovedAccount = { entry: ClaudeSwapEntry; account: Account };
 
 const REASON = "by claude-swap";
 const LOG_LINE =
@@ -48,45 +48,64 @@ const UsageRow = v.object({
 });
 const UsageCache = v.object({ accounts: v.record(v.string(), lenient(UsageRow)) });
 const AutoState = v.object({ quarantine: v.record(v.string(), v.object({ refreshTokenFingerprint: text })) });
+const Mappings = v.object({
+  schemaVersion: v.literal(1),
+  mappings: v.record(
+    v.pipe(v.string(), v.startsWith("/")),
+    v.object({ email: v.string(), organizationUuid: v.nullish(v.string(), "") }),
+  ),
+});
 const Settings = v.object({ autoswitch: v.record(v.string(), v.unknown()) });
 
 /** Returns a sentence for whatever could not be taken. */
-export async function takeRecords(ctx: Context, root: string, arrivals: Arrival[]): Promise<string[]> {
-  takeUsage(ctx, root, arrivals);
-  takeHistory(ctx, root, arrivals);
-  const remarks = takeMappings(ctx, root);
+export async function takeRecords(ctx: Context, root: string, moved: MovedAccount[]): Promise<string[]> {
+  takeUsage(ctx, root, moved);
+  takeHistory(ctx, root, moved);
+  const messages = takeMappings(ctx, join(root, "mappings.json"));
   const { autoswitch = {} } = parseJson(Settings, readText(join(root, "settings.json"))) ?? {};
   for (const [name, value] of Object.entries(autoswitch)) {
     const setting = SETTINGS.find(({ key }) => key === `autoswitch.${name}`);
-    if (setting) remarks.push(...(await carrySetting(ctx, setting, value)));
+    if (setting) messages.push(...(await copySetting(ctx, setting, value)));
   }
-  return remarks;
+  return messages;
 }
 
-function takeMappings(ctx: Context, root: string): string[] {
-  try {
-    return importMappings(ctx, join(root, "mappings.json"))
-      .filter(({ outcome }) => outcome === "orphaned")
-      .map(({ folder, email }) => `${folder} is mapped to ${email}, which is no account. Choose one with: cswap map`);
-  } catch (error) {
-    if (expectedError(error)?.type !== "MigrationError") throw error;
-    return [`${describeError(error)} Map your folders again with: cswap map`];
-  }
+/** A folder that is already mapped keeps its account. One whose account is unknown starts no session until mapped. */
+export function takeMappings(ctx: Context, path: string): string[] {
+  const json = readText(path);
+  if (json === undefined) return [];
+  const theirs = parseJson(Mappings, json)?.mappings;
+  if (!theirs)
+    return [`${path} is not a list of mappings that overkit can read. Map your folders again with: cswap map`];
+  return inTransaction(ctx, () => {
+    const { accounts } = readRoster(ctx);
+    const ours = readMappings(ctx);
+    return Object.entries(theirs).flatMap(([folder, { email, organizationUuid }]) => {
+      const key = folderKey(ctx, folder);
+      if (ours[key]?.account.id) return [];
+      const owner = accounts.find(
+        (one) => one.email.toLowerCase() === email.toLowerCase() && one.organizationUuid === organizationUuid,
+      );
+      if (owner) assign(ctx, { key }, owner, "fixed", { trigger: "manual", reason: "imported from claude-swap" });
+      else writeMapping(ctx, key, { mode: "fixed", account: { id: "", number: 0, email }, pool: "", since: ctx.now() });
+      return owner ? [] : [`${key} is mapped to ${email}, which is not registered. Choose an account with: cswap map`];
+    });
+  });
 }
 
-function takeUsage(ctx: Context, root: string, arrivals: Arrival[]): void {
+function takeUsage(ctx: Context, root: string, moved: MovedAccount[]): void {
   const rows = parseJson(UsageCache, readText(join(root, "cache/usage.json")))?.accounts;
   const quarantine = parseJson(AutoState, readText(join(root, "autoswitch_state.json")))?.quarantine;
-  for (const { entry, account } of arrivals) {
+  for (const { entry, account } of moved) {
     const row = rows?.[entry.number];
     const dead = [row?.struckFingerprint, quarantine?.[entry.number]?.refreshTokenFingerprint].map(asFingerprint);
     if (account.login.fingerprint && dead.includes(account.login.fingerprint)) markRejected(ctx, account);
-    if (!row || account.kind !== "login" || !isSameSeat(entry, row.email, row.organizationUuid)) continue;
+    if (!row || account.kind !== "login" || !isSameAccount(entry, row.email, row.organizationUuid)) continue;
     updateUsage(ctx, account.id, (usage) => (usage.probe ? usage : withRow(usage, row, ctx.now())));
   }
 }
 
-// The server counts usage requests for the account, whoever makes them, so a wait that it has imposed goes on.
+// The server limits usage requests by account, not by program, so claude-swap's back-off is carried over.
 function withRow(usage: Usage, row: v.InferOutput<typeof UsageRow>, now: number): Usage {
   const { five_hour, seven_day, scoped = [], spend } = row.lastGood ?? {};
   const limit = (kind: Limit["kind"], window?: { pct: number; resets_at?: string; name?: string }): Limit[] =>
@@ -105,8 +124,8 @@ function withRow(usage: Usage, row: v.InferOutput<typeof UsageRow>, now: number)
   return { ...withProbeReading(usage, { limits, extra: spend && { enabled: true, ...spend } }, readAt), probe };
 }
 
-function takeHistory(ctx: Context, root: string, arrivals: Arrival[]): void {
-  const holders = new Map(arrivals.map(({ entry, account }) => [String(entry.number), account]));
+function takeHistory(ctx: Context, root: string, moved: MovedAccount[]): void {
+  const holders = new Map(moved.map(({ entry, account }) => [String(entry.number), account]));
   const taken = new Set(readMoves(ctx).flatMap(({ at, reason }) => (reason === REASON ? [at] : [])));
   // The log is rotated to .1, .2 and so on, so the oldest sorts last.
   const logs = listFolder(root).filter((name) => /^claude-swap\.log(\.\d)?$/.test(name));
@@ -119,8 +138,8 @@ function takeHistory(ctx: Context, root: string, arrivals: Arrival[]): void {
       const [, day, time, ms, from = "", to, added, email] = LOG_LINE.exec(line) ?? [];
       // A slot's number is used again, so an old line may mean an account that has since moved or gone.
       if (added && holders.get(added)?.email !== email) holders.delete(added);
-      const arrival = added && !holders.has(added) && arrivals.find(({ entry }) => entry.email === email);
-      if (added && arrival) holders.set(added, arrival.account);
+      const match = added && !holders.has(added) && moved.find(({ entry }) => entry.email === email);
+      if (added && match) holders.set(added, match.account);
       const at = Date.parse(`${day}T${time}.${ms}`);
       if (!to || Number.isNaN(at) || taken.has(at)) continue;
       logMove(ctx, {

@@ -12,18 +12,18 @@ import { KitError } from "../../core/errors.ts";
 import { listFolder, readText } from "../../core/files.ts";
 import { lenient, parseJson, parseJsonObject } from "../../core/json.ts";
 import { deleteKeychain, readKeychain, usesKeychain } from "../../os/keychain.ts";
-import { ENTRY_FIELDS, type Entry, parseCredential } from "./claude-swap-entry.ts";
+import { type ClaudeSwapEntry, ENTRY_FIELDS, parseCredential } from "./claude-swap-entry.ts";
 
-export type Slot = Entry & { login?: Login; previous?: Login };
+export type Slot = ClaudeSwapEntry & { login?: Login; previous?: Login };
 
 /** A login that claude-swap set aside. `replaces` is the fingerprint of the token that was spent to get it. */
-type Stray = { login: Login; replaces?: string; email?: string; organizationUuid?: string };
+type Unclaimed = { login: Login; replaces?: string; email?: string; organizationUuid?: string };
 
 /** The profile of a `cswap run`. It is stale once its account has been added or imported again. */
 type RunProfile = Store & { isStale: boolean };
 
 /** `secrets` is every credential, as the file that would hold it, by its path in the store. */
-export type Holdings = { slots: Slot[]; strays: Stray[]; runs: RunProfile[]; secrets: Map<string, string> };
+export type StoreContents = { slots: Slot[]; unclaimed: Unclaimed[]; runs: RunProfile[]; secrets: Map<string, string> };
 
 // The second is from the time when claude-swap used Python's keyring.
 const KEYCHAIN_SERVICES = ["claude-swap", "claude-code"];
@@ -46,14 +46,14 @@ const Manifest = v.object({
   ),
 });
 
-export function readEntries(listPath: string): Entry[] {
+export function readEntries(listPath: string): ClaudeSwapEntry[] {
   const list = parseJson(List, readText(listPath));
   if (list) return Object.entries(list.accounts).map(([slot, entry]) => ({ ...entry, number: Number(slot) }));
   const message = `${listPath} is not a list of accounts that overkit can read, so nothing was changed.`;
-  throw new KitError("MigrationError", message, "Mend it, or move it away to start without those accounts.");
+  throw new KitError("MigrationError", message, "Fix it, or move it away to start without those accounts.");
 }
 
-export function lockPaths(root: string, entries: Entry[]): string[] {
+export function lockPaths(root: string, entries: ClaudeSwapEntry[]): string[] {
   const renewals = entries.map(({ number }) => `credentials/.consume-${number}.lock`);
   return [...renewals, ".lock", "credentials/.unclaimed-manifest.lock"].map((name) => join(root, name));
 }
@@ -63,31 +63,31 @@ export function runProfiles(root: string): Profile[] {
   return names.map((name) => profileAt(join(root, "sessions", name)));
 }
 
-/** The kit's fingerprint for one of claude-swap's, which is the same hash uncut. */
+/** Both tools hash the refresh token with SHA-256, and overkit keeps the first 16 digits. */
 export function asFingerprint(theirs: string | undefined): string | undefined {
   return /^sha256:([0-9a-f]{16})/.exec(theirs ?? "")?.[1];
 }
 
-export async function readHoldings(ctx: Context, root: string, entries: Entry[]): Promise<Holdings> {
-  const holdings: Holdings = { slots: [], strays: [], runs: [], secrets: new Map() };
+export async function readContents(ctx: Context, root: string, entries: ClaudeSwapEntry[]): Promise<StoreContents> {
+  const contents: StoreContents = { slots: [], unclaimed: [], runs: [], secrets: new Map() };
   // Despite its name, an .enc file is plain base64. A valid one wins over the keychain.
   const read = async (name: string, item?: string): Promise<Login | undefined> => {
     const file = Buffer.from(readText(join(root, name)) ?? "", "base64").toString();
     const text = (parseCredential(file) || !item ? undefined : await readItem(ctx, item)) ?? file;
-    if (text) holdings.secrets.set(name, Buffer.from(text).toString("base64"));
+    if (text) contents.secrets.set(name, Buffer.from(text).toString("base64"));
     return parseCredential(text);
   };
   for (const entry of entries) {
     const [file, item] = [slotFile(entry), slotItem(entry)];
     const config = parseJsonObject(readText(join(root, configFile(entry))));
     const [login, previous] = [await read(file, item), await read(`${file}.prev`, `${item}.prev`)];
-    holdings.slots.push({ ...entry, config, login, previous });
+    contents.slots.push({ ...entry, config, login, previous });
   }
   const manifest = parseJson(Manifest, readText(join(root, "credentials/.unclaimed-manifest.json")));
   for (const name of unclaimedFiles(root)) {
     const login = await read(name);
     const { consumedFp, resolvedIdentity } = manifest?.entries[UNCLAIMED.exec(basename(name))?.[1] ?? ""] ?? {};
-    if (login) holdings.strays.push({ login, replaces: asFingerprint(consumedFp), ...resolvedIdentity });
+    if (login) contents.unclaimed.push({ login, replaces: asFingerprint(consumedFp), ...resolvedIdentity });
   }
   for (const profile of runProfiles(root)) {
     const markers = [
@@ -96,19 +96,19 @@ export async function readHoldings(ctx: Context, root: string, entries: Entry[])
     ];
     const run = { ...(await surveyProfile(ctx, profile)), isStale: markers.some((path) => existsSync(path)) };
     const name = credentialsPath(profile).slice(root.length + 1);
-    if (run.login) holdings.secrets.set(name, JSON.stringify(await readStore(ctx, profile)));
-    holdings.runs.push(run);
+    if (run.login) contents.secrets.set(name, JSON.stringify(await readStore(ctx, profile)));
+    contents.runs.push(run);
   }
-  return holdings;
+  return contents;
 }
 
 /** The files, other than credentials, that claude-swap needs to have these accounts again. */
-export function companionFiles(entries: Entry[]): string[] {
+export function companionFiles(entries: ClaudeSwapEntry[]): string[] {
   return ["credentials/.unclaimed-manifest.json", ...entries.map(configFile)];
 }
 
-/** Leaves claude-swap no token to spend. A run's conversations stay where they are. */
-export async function deleteSecrets(ctx: Context, root: string, entries: Entry[]): Promise<void> {
+/** Deletes every token that claude-swap holds. The conversations in its run profiles stay. */
+export async function deleteSecrets(ctx: Context, root: string, entries: ClaudeSwapEntry[]): Promise<void> {
   for (const profile of runProfiles(root)) await deleteStore(ctx, profile);
   const items = usesKeychain(ctx) ? entries.flatMap((entry) => [slotItem(entry), `${slotItem(entry)}.prev`]) : [];
   for (const item of items) for (const service of KEYCHAIN_SERVICES) await deleteKeychain(ctx, service, item);
@@ -131,14 +131,14 @@ function unclaimedFiles(root: string): string[] {
   return names.sort().map((name) => `credentials/${name}`);
 }
 
-function slotFile({ number, email }: Entry): string {
+function slotFile({ number, email }: ClaudeSwapEntry): string {
   return `credentials/.creds-${number}-${email}.enc`;
 }
 
-function slotItem({ number, email }: Entry): string {
+function slotItem({ number, email }: ClaudeSwapEntry): string {
   return `account-${number}-${email}`;
 }
 
-function configFile({ number, email }: Entry): string {
+function configFile({ number, email }: ClaudeSwapEntry): string {
   return `configs/.claude-config-${number}-${email}.json`;
 }

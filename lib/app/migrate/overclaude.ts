@@ -26,23 +26,23 @@ import type { UserFile } from "../../services/installer/edits/user-file.ts";
 import { KEEPALIVE } from "../../services/scheduler/tick.ts";
 import { takePackages } from "./packages.ts";
 import {
-  carrySetting,
+  contains,
+  copySetting,
   editFile,
-  holds,
   launchAgents,
-  type OldTool,
+  type MigrationStep,
+  type ReplacedTool,
   retireAgent,
   retireFiles,
-  type Task,
   withoutBlock,
 } from "./steps.ts";
 
 const SCRIPTS = ["hooks/handoff-inject.sh", "hooks/ctx-watch.sh", "hooks/ctx-notify.sh", "statusline-command.sh"];
-// A script of the user's own may read claude-swap's cache in that folder, but has no use for these.
-const SCRIPT_SIGN = /^(?=[\s\S]*\.claude-swap-backup)[\s\S]*(\/ctx\b|handoff-pending-)/;
-const SKILL_SIGN = /swap-guard (preflight|flag|path)\b/;
-const ENGINE_SIGN = /^#![\s\S]*\.claude-swap-backup/;
-const POLICY_SIGN = /^# ULTRACODE\.md — Model & Effort Routing/;
+// A user's own script may read claude-swap's cache in that folder, but only overclaude's use these two paths.
+const SCRIPT_SIGNATURE = /^(?=[\s\S]*\.claude-swap-backup)[\s\S]*(\/ctx\b|handoff-pending-)/;
+const SKILL_SIGNATURE = /swap-guard (preflight|flag|path)\b/;
+const ENGINE_SIGNATURE = /^#![\s\S]*\.claude-swap-backup/;
+const POLICY_SIGNATURE = /^# ULTRACODE\.md — Model & Effort Routing/;
 const ENGINE_HOOK = /^~\/\.local\/bin\/swap-guard (ratelimit|artifact-log|route-guard|.+ --hook)$/;
 const PERMISSIONS = ["Bash(cswap *)", "Bash(swap-guard *)"];
 
@@ -58,14 +58,14 @@ const AUTO_FLAGS = { "--threshold": THRESHOLD, "--model": MODEL };
 const Tokens = v.record(v.string(), v.object({ expires: v.number() }));
 const Fleet = v.object({ hosts: v.array(v.object({ name: v.string() })) });
 
-export const overclaude: OldTool = {
+export const overclaude: ReplacedTool = {
   name: "overclaude",
   plan(ctx) {
     const claude = (name: string): string => join(defaultProfile(ctx).dir, name);
     const agents = launchAgents(ctx, "com.overclaude.", /swap-guard/);
-    const policy = retireFiles(ctx, [claude("ULTRACODE.md")], POLICY_SIGN);
+    const policy = retireFiles(ctx, [claude("ULTRACODE.md")], POLICY_SIGNATURE);
     const skills = [claude("skills/swap/SKILL.md"), claude("skills/handoff/SKILL.md")];
-    // Whatever names a file goes before that file, by which a later run would recognise it.
+    // A reference to a file is removed before the file, since after a kill it is recognised by that file's content.
     const retiring = [
       ...agents.map((path) => retireAgent(ctx, path)),
       ...editFile(ctx, userSettingsPath(defaultProfile(ctx)), "its hooks, statusline and permissions", (file) =>
@@ -76,9 +76,9 @@ export const overclaude: OldTool = {
       ),
       ...(policy.length > 0 ? editFile(ctx, claude("CLAUDE.md"), "the import of its policy", withoutImport) : []),
       ...policy,
-      ...retireFiles(ctx, SCRIPTS.map(claude), SCRIPT_SIGN),
-      ...retireFiles(ctx, skills, SKILL_SIGN),
-      ...retireFiles(ctx, [join(ctx.paths.bin, "swap-guard")], ENGINE_SIGN),
+      ...retireFiles(ctx, SCRIPTS.map(claude), SCRIPT_SIGNATURE),
+      ...retireFiles(ctx, skills, SKILL_SIGNATURE),
+      ...retireFiles(ctx, [join(ctx.paths.bin, "swap-guard")], ENGINE_SIGNATURE),
     ];
     const packages = takePackages(ctx, overclaudeFolder(ctx), "claude");
     return retiring.length === 0 ? packages : [...takeState(ctx, agents), ...packages, ...retiring];
@@ -122,15 +122,15 @@ function findCaller(ctx: Context, file: UserFile): Node | undefined {
 function isOwnCommand(ctx: Context, command: unknown): boolean {
   const script = SCRIPTS.find((name) => command === `bash ~/.claude/${name}`);
   if (!script) return ENGINE_HOOK.test(String(command));
-  return holds(join(defaultProfile(ctx).dir, script), SCRIPT_SIGN);
+  return contains(join(defaultProfile(ctx).dir, script), SCRIPT_SIGNATURE);
 }
 
-/** `agents` are its launch agents. One of them stands for auto-swap being on. */
-function takeState(ctx: Context, agents: string[]): Task[] {
+/** `agents` are its launch agents. Auto-swap is on if its agent is among them. */
+function takeState(ctx: Context, agents: string[]): MigrationStep[] {
   return [...takeChoices(ctx, agents), ...takeTokens(ctx), ...nameMachines(ctx)];
 }
 
-function takeChoices(ctx: Context, agents: string[]): Task[] {
+function takeChoices(ctx: Context, agents: string[]): MigrationStep[] {
   const choices = Object.entries(MARKERS)
     .filter(([marker]) => existsSync(join(overclaudeFolder(ctx), marker)))
     .map(([marker, setting]): [Setting, unknown] => [setting, marker.endsWith(".on")]);
@@ -142,30 +142,30 @@ function takeChoices(ctx: Context, agents: string[]): Task[] {
   }
   return choices.map(([setting, value]) => ({
     what: `Set ${setting.key} to ${value}, unless it is set already`,
-    run: () => carrySetting(ctx, setting, value),
+    run: () => copySetting(ctx, setting, value),
   }));
 }
 
 // A long-lived token is never renewed, so a second copy does it no harm.
-function takeTokens(ctx: Context): Task[] {
+function takeTokens(ctx: Context): MigrationStep[] {
   const tokens = Object.entries(parseJson(Tokens, readText(join(overclaudeFolder(ctx), "tokens.json"))) ?? {});
   if (tokens.length === 0 || !usesKeychain(ctx)) return [];
   const run = async (): Promise<string[]> => {
-    const remarks: string[] = [];
+    const messages: string[] = [];
     for (const [email, { expires }] of tokens) {
       const [account, twin] = readRoster(ctx).accounts.filter((one) => one.email === email);
       if (account && storedTokens(ctx).some(({ accountId }) => accountId === account.id)) continue;
       const secret = await readKeychain(ctx, "overclaude-token", email);
       if (account && !twin && secret) await storeToken(ctx, account, systemVault(ctx), secret, expires * SECOND);
-      else remarks.push(`The long-lived token of ${email} was not taken. Make a new one with: swap-guard token add`);
+      else messages.push(`The long-lived token of ${email} was not taken. Make a new one with: swap-guard token add`);
     }
-    return remarks;
+    return messages;
   };
   return [{ what: `Copy ${plural(tokens.length, "long-lived token")}`, run }];
 }
 
 // A machine can join only once it has overkit too.
-function nameMachines(ctx: Context): Task[] {
+function nameMachines(ctx: Context): MigrationStep[] {
   const { hosts = [] } = parseJson(Fleet, readText(join(overclaudeFolder(ctx), "fleet.json"))) ?? {};
   if (hosts.length === 0) return [];
   const run = (): string[] =>

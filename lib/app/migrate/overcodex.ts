@@ -1,19 +1,19 @@
-// What overcodex 0.2 and 0.3 install. Its accounts are already where the kit keeps them, and its footer and agent
+// What overcodex 0.2 and 0.3 install. Its accounts are already where overkit keeps them, and its footer and agent
 // roles go on working.
 import { join } from "node:path";
 import { codexAccounts, primaryAccount } from "../../clients/codex/homes.ts";
 import { listFolder } from "../../core/files.ts";
 import { takePackages } from "./packages.ts";
-import type { OldTool } from "./steps.ts";
+import type { ReplacedTool } from "./steps.ts";
 import { editFile, retireFiles, withoutBlock } from "./steps.ts";
 
 const SKILLS = ["handoff", "handoff-status", "handoff-cancel", "handoff-claude", "ultracode"];
-const SIGN = /overcodex|Codex-native UltraCode/i;
+const SIGNATURE = /overcodex|Codex-native UltraCode/i;
 const TABLE = /^\s*\[/;
 const HOOK_GROUP = /^\s*\[\[hooks\.\w+\]\]/;
 const HOOK_HANDLER = /^\s*\[\[hooks\.\w+\.hooks\]\]/;
 
-export const overcodex: OldTool = {
+export const overcodex: ReplacedTool = {
   name: "overcodex",
   plan(ctx) {
     const codex = (name: string): string => join(primaryAccount(ctx).home, name);
@@ -28,7 +28,7 @@ export const overcodex: OldTool = {
       ...editFile(ctx, join(ctx.paths.home, ".zshrc"), "its shell function", (file) =>
         withoutBlock(file, "overcodex integration"),
       ),
-      ...retireFiles(ctx, [...hooks.map((name) => `hooks/${name}`), ...prompts].map(codex), SIGN),
+      ...retireFiles(ctx, [...hooks.map((name) => `hooks/${name}`), ...prompts].map(codex), SIGNATURE),
       ...retireFiles(ctx, [join(ctx.paths.bin, "codex-swap")], /^#![\s\S]*\.codex-accounts/),
     ];
   },

@@ -13,10 +13,10 @@ import {
 } from "../../features/handoff/package.ts";
 import { archiveStamp, exclusively, savePackage } from "../../features/handoff/store.ts";
 import type { Client } from "../../features/handoff/succession.ts";
-import type { Task } from "./steps.ts";
+import type { MigrationStep } from "./steps.ts";
 
 /** Saves the packages in `toolFolder` for `client`, and archives their files in the way that those tools do. */
-export function takePackages(ctx: Context, toolFolder: string, client: Client): Task[] {
+export function takePackages(ctx: Context, toolFolder: string, client: Client): MigrationStep[] {
   const count = waitingPackages(toolFolder).length;
   if (count === 0) return [];
   const archive = join(toolFolder, "handoff-archive");

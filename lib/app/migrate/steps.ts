@@ -1,3 +1,5 @@
+// The migration steps that several tools share. A file is recognised by a signature in its content, because users give
+// their own files the same names.
 import { basename, dirname, join } from "node:path";
 import type { Account } from "../../accounts/logins/account.ts";
 import { checkAlias } from "../../accounts/logins/registration.ts";
@@ -11,37 +13,35 @@ import { mayChangeSchedule } from "../../os/scheduler/choose.ts";
 import { agentsFolder, unloadAgent } from "../../os/scheduler/launchd.ts";
 import { closeGap, findBlock } from "../../services/installer/edits/text.ts";
 import {
+  fileError,
   readUserFile,
   removeIfEmpty,
   restore,
   type UserFile,
-  unusable,
 } from "../../services/installer/edits/user-file.ts";
 import type { Backup } from "./backup.ts";
 
-/** One thing to take over or retire. It looks afresh when it runs, and may be killed and run again. */
-export type Task = {
+/** One thing to take over or retire. It reads the files again when it runs, and is safe to repeat after a kill. */
+export type MigrationStep = {
   /** A line of the plan that the user agrees to. */
   what: string;
   /** Returns whatever the user should know that the plan did not say. */
-  // biome-ignore lint/suspicious/noConfusingVoidType: most tasks have nothing to add
+  // biome-ignore lint/suspicious/noConfusingVoidType: most steps have nothing to add
   run(backup: Backup): string[] | void | Promise<string[] | void>;
 };
 
 /** `plan` only reads, and finds nothing to do once the tool has been taken over. */
-export type OldTool = { name: string; plan(ctx: Context): Task[] | Promise<Task[]> };
-
-// Tasks that take another tool's files and lines away. Users choose the same names, so content decides.
+export type ReplacedTool = { name: string; plan(ctx: Context): MigrationStep[] };
 
 const MAX_SCRIPT_BYTES = 4 * 1024 * 1024;
 
-export function holds(path: string, sign: RegExp): boolean {
-  return sign.test(readSmallText(path, MAX_SCRIPT_BYTES) ?? "");
+export function contains(path: string, signature: RegExp): boolean {
+  return signature.test(readSmallText(path, MAX_SCRIPT_BYTES) ?? "");
 }
 
-export function retireFiles(ctx: Context, paths: string[], sign: RegExp): Task[] {
+export function retireFiles(ctx: Context, paths: string[], signature: RegExp): MigrationStep[] {
   return paths
-    .filter((path) => holds(path, sign))
+    .filter((path) => contains(path, signature))
     .map((path) => ({
       what: `Retire ${shownPath(ctx, path)}`,
       run(backup) {
@@ -52,17 +52,17 @@ export function retireFiles(ctx: Context, paths: string[], sign: RegExp): Task[]
 }
 
 /** The launcher that pip, pipx or uv has made for a Python package. The package itself stays installed. */
-export function retirePythonCommand(ctx: Context, name: string, module: string): Task[] {
+export function retirePythonCommand(ctx: Context, name: string, module: string): MigrationStep[] {
   return retireFiles(ctx, [join(ctx.paths.bin, name)], new RegExp(`^from ${module}[. ]`, "m"));
 }
 
-export function launchAgents(ctx: Context, prefix: string, sign: RegExp): string[] {
+export function launchAgents(ctx: Context, prefix: string, signature: RegExp): string[] {
   const folder = agentsFolder(ctx);
   const names = listFolder(folder).filter((name) => name.startsWith(prefix) && name.endsWith(".plist"));
-  return names.map((name) => join(folder, name)).filter((path) => holds(path, sign));
+  return names.map((name) => join(folder, name)).filter((path) => contains(path, signature));
 }
 
-export function retireAgent(ctx: Context, path: string): Task {
+export function retireAgent(ctx: Context, path: string): MigrationStep {
   const label = basename(path, ".plist");
   return {
     what: `Stop the background job ${label}`,
@@ -73,11 +73,16 @@ export function retireAgent(ctx: Context, path: string): Task {
   };
 }
 
-/** `change` gives the file's new text. A file that it cannot make sense of stops the plan. */
-export function editFile(ctx: Context, path: string, what: string, change: (file: UserFile) => string): Task[] {
+/** `change` gives the file's new text. If it throws, planning fails and nothing is changed. */
+export function editFile(
+  ctx: Context,
+  path: string,
+  what: string,
+  change: (file: UserFile) => string,
+): MigrationStep[] {
   const planned = readUserFile(path);
   if (change(planned) === planned.text) return [];
-  if (restore(planned, planned.text).state === "kept") throw unusable(path, `is read-only and holds ${what}`);
+  if (restore(planned, planned.text).state === "kept") throw fileError(path, `is read-only and holds ${what}`);
   return [
     {
       what: `Remove ${what} from ${shownPath(ctx, path)}`,
@@ -99,15 +104,15 @@ export function withoutBlock(file: UserFile, name: string, salvage?: (inside: st
   return closeGap(found.before, [...saved, ...found.after], { lineEnd: "", blankLine: saved.length === 0 });
 }
 
-/** Takes another tool's value, unless the user has set one here. Returns why not, if the value is no good. */
-export async function carrySetting(ctx: Context, setting: Setting, value: unknown): Promise<string[]> {
+/** Copies another tool's value unless the user has set one in overkit. Returns a message if the value is invalid. */
+export async function copySetting(ctx: Context, setting: Setting, value: unknown): Promise<string[]> {
   if (value === undefined || value === null || storedValue(ctx, setting) !== undefined) return [];
   try {
     await saveSetting(ctx, setting, value);
     return [];
   } catch (error) {
     if (expectedError(error)?.type !== "ConfigError") throw error;
-    return [`A setting was left behind. ${describeError(error)}`];
+    return [`A setting was not copied. ${describeError(error)}`];
   }
 }
 

@@ -20,7 +20,7 @@ export const routingPart: Part = {
       .map(({ account }) => join(account.home, "CLAUDE.md"))
       .filter((path) => lstatSync(path, { throwIfNoEntry: false })?.isFile());
     return [
-      { kind: "file", path: join(dir, "ULTRACODE.md"), content: policy, yields: true },
+      { kind: "file", path: join(dir, "ULTRACODE.md"), content: policy, keepsUserVersion: true },
       ...[join(dir, "CLAUDE.md"), ...ownFiles].map((path): Edit => ({ kind: "line", path, line: IMPORT_LINE })),
     ];
   },

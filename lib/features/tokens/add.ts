@@ -48,7 +48,7 @@ async function checkVault(ctx: Context, name: VaultName): Promise<void> {
   }
 }
 
-// A child reads the line, because a read of this process's own could not be called off.
+// A child process reads the line, because a read of this process's stdin cannot be cancelled.
 async function showLink(ctx: Context, link: string, done: AbortSignal): Promise<string> {
   await ctx.notice(`If no browser opened, visit this link, and paste here the code that it gives you:\n${link}`);
   const firstFullLine = 'while read -r line && [ -z "$line" ]; do :; done; printf %s "$line"';

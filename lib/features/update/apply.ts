@@ -10,11 +10,11 @@ import { isCheckout } from "./source.ts";
 
 const UNCHANGED = "Nothing was changed.";
 
-/** Builds and tries the offered version where it lies. Only then does it install itself. */
+/** Builds and verifies the offered version in the scratch folder, then runs its own install. */
 export async function applyOffer(ctx: Context, offer: Offer, source: string): Promise<void> {
   const program = await unlessInterrupted(() => prepare(ctx, offer, source));
   if ((await runAttached(ctx, [program, "install", `--source=${source}`])) === 0) return;
-  const fix = "Mend the cause above, then run: overkit update --force";
+  const fix = "Fix the cause above, then run: overkit update --force";
   throw new KitError("ProcessError", `The set-up of overkit ${offer.version} stopped part way.`, fix);
 }
 
@@ -40,7 +40,7 @@ async function prepare(ctx: Context, offer: Offer, source: string): Promise<stri
   const program = join(folder, isCheckout(folder) ? "dist/overkit" : "overkit");
   const said = (await run(ctx, [program, "--version"], { timeoutMs: MINUTE })).stdout.trim();
   if (said !== `overkit ${offer.version}`) {
-    const message = `What was offered as overkit ${offer.version} calls itself "${oneLine(said)}".`;
+    const message = `The download of overkit ${offer.version} reports its version as "${oneLine(said)}".`;
     throw new KitError("ValidationError", message, UNCHANGED);
   }
   return program;

@@ -1,24 +1,24 @@
 // The names of a release's files, and its list of checksums in the format of sha256sum.
 
 export const CHECKSUMS = "SHA256SUMS";
-export const TARGETS = ["darwin-arm64", "darwin-x64", "linux-arm64", "linux-x64"] as const;
+export const PLATFORMS = ["darwin-arm64", "darwin-x64", "linux-arm64", "linux-x64"] as const;
 /** Beside install.sh in an archive or the npm package: the address at which later releases will appear. */
 export const UPDATE_ADDRESS = "update-url";
 export const VERSION = /\d+\.\d+\.\d+(?:-[\w.]+)?/;
 
-export type Target = (typeof TARGETS)[number];
-export type Listed = { name: string; version: string; sha256: string };
+export type Platform = (typeof PLATFORMS)[number];
+export type ReleaseFile = { name: string; version: string; sha256: string };
 
-export function thisTarget(): Target {
-  return `${process.platform}-${process.arch}` as Target;
+export function thisPlatform(): Platform {
+  return `${process.platform}-${process.arch}` as Platform;
 }
 
-export function releaseFileName(version: string, flavour: Target | "npm"): string {
+export function releaseFileName(version: string, flavour: Platform | "npm"): string {
   return flavour === "npm" ? `overkit-${version}.tgz` : `overkit-${version}-${flavour}.tar.gz`;
 }
 
-export function newestListed(checksums: string, flavour: Target | "npm"): Listed | undefined {
-  const files = checksums.split("\n").flatMap((line): Listed[] => {
+export function newestListed(checksums: string, flavour: Platform | "npm"): ReleaseFile | undefined {
+  const files = checksums.split("\n").flatMap((line): ReleaseFile[] => {
     const [, sha256 = "", name = ""] = /^([\da-f]{64}) [ *](\S+)\s*$/i.exec(line) ?? [];
     const version = VERSION.exec(name.replace(`-${flavour}.tar.gz`, "").replace(/\.tgz$/, ""))?.[0];
     return version && name === releaseFileName(version, flavour)

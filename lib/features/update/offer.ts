@@ -12,8 +12,8 @@ import { parseJson } from "../../core/json.ts";
 import { run } from "../../core/subprocess.ts";
 import { MINUTE } from "../../core/time.ts";
 import { complaintOf } from "../../os/git.ts";
-import { CHECKSUMS, type Listed, newestListed, sha256Of, thisTarget, VERSION } from "./checksums.ts";
-import { clone, isWebAddress, parseSource, type ReleaseSource, refusal, requireEncrypted } from "./source.ts";
+import { CHECKSUMS, newestListed, type ReleaseFile, sha256Of, thisPlatform, VERSION } from "./checksums.ts";
+import { clone, isWebAddress, parseSource, type ReleaseSource, requireEncrypted, sourceError } from "./source.ts";
 
 export type Offer = {
   version: string;
@@ -50,20 +50,25 @@ export async function findOffer(ctx: Context, text: string, scratch: string, isU
 
 function versionIn(folder: string, source: string): string {
   const found = parseJson(PackageSchema, readText(join(folder, "package.json")));
-  if (!found) throw refusal(source, "does not hold overkit");
+  if (!found) throw sourceError(source, "does not hold overkit");
   return found.version;
 }
 
-async function newestAt({ kind, place }: ReleaseSource, scratch: string): Promise<Listed> {
+async function newestAt({ kind, place }: ReleaseSource, scratch: string): Promise<ReleaseFile> {
   const copy = join(scratch, CHECKSUMS);
   await download(`${place}/${CHECKSUMS}`, copy, { maxMiB: 1, minutes: 1 });
-  const flavour = kind === "npm" ? kind : thisTarget();
+  const flavour = kind === "npm" ? kind : thisPlatform();
   const listed = newestListed(readText(copy) ?? "", flavour);
-  if (!listed) throw refusal(place, `lists no overkit for ${flavour} in its ${CHECKSUMS}`);
+  if (!listed) throw sourceError(place, `lists no overkit for ${flavour} in its ${CHECKSUMS}`);
   return listed;
 }
 
-async function unpack(ctx: Context, { kind, place }: ReleaseSource, listed: Listed, tree: string): Promise<string> {
+async function unpack(
+  ctx: Context,
+  { kind, place }: ReleaseSource,
+  listed: ReleaseFile,
+  tree: string,
+): Promise<string> {
   const file = `${tree}.tar.gz`;
   await download(`${place}/${listed.name}`, file, { maxMiB: 512, minutes: 60 });
   if ((await sha256Of(file)) !== listed.sha256) {
@@ -72,7 +77,7 @@ async function unpack(ctx: Context, { kind, place }: ReleaseSource, listed: List
   mkdirSync(tree);
   const tar = ["tar", "-xzf", file, "-C", tree, "--strip-components=1", "--no-same-owner"];
   const result = await run(ctx, tar, { timeoutMs: 10 * MINUTE });
-  if (result.code !== 0) throw refusal(`${place}/${listed.name}`, `could not be unpacked (${complaintOf(result)})`);
+  if (result.code !== 0) throw sourceError(`${place}/${listed.name}`, `could not be unpacked (${complaintOf(result)})`);
   rmSync(file);
   return kind === "npm" ? join(tree, "source") : tree;
 }
@@ -87,7 +92,7 @@ async function download(
     let size = 0;
     for await (const chunk of chunks) {
       size += chunk.length;
-      if (size > maxMiB * 1024 * 1024) throw refusal(from, `is over the limit of ${maxMiB} MiB`);
+      if (size > maxMiB * 1024 * 1024) throw sourceError(from, `is over the limit of ${maxMiB} MiB`);
       yield chunk;
     }
   }
@@ -96,7 +101,7 @@ async function download(
     await pipeline(limited(chunks), createWriteStream(into));
   } catch (error) {
     if (error instanceof KitError || errorCode(error) === "ENOSPC") throw error;
-    throw refusal(from, `could not be read (${errorCode(error) === "ENOENT" ? "no such file" : "no answer"})`);
+    throw sourceError(from, `could not be read (${errorCode(error) === "ENOENT" ? "no such file" : "no answer"})`);
   }
 }
 
@@ -104,6 +109,6 @@ async function request(url: string, minutes: number): Promise<AsyncIterable<Uint
   const signal = AbortSignal.timeout(minutes * MINUTE);
   const response = await ofetch.raw(url, { responseType: "stream", retry: 0, ignoreResponseError: true, signal });
   requireEncrypted(response.url);
-  if (!response.ok || !response.body) throw refusal(url, `answered with status ${response.status}`);
+  if (!response.ok || !response.body) throw sourceError(url, `answered with status ${response.status}`);
   return response.body;
 }

@@ -15,12 +15,12 @@ import { complaintOf, tryGit } from "../../os/git.ts";
 import type { Edit } from "../../services/installer/edits/kinds.ts";
 import { applyOnePart } from "../../services/installer/engine.ts";
 import type { Part } from "../../services/installer/part.ts";
-import { CHECKSUMS, newestListed, thisTarget, UPDATE_ADDRESS } from "./checksums.ts";
+import { CHECKSUMS, newestListed, thisPlatform, UPDATE_ADDRESS } from "./checksums.ts";
 
 export type GitSource = { kind: "git"; url: string; branch?: string };
 /** `place` is a folder or URL with a release's files and their checksums. */
 export type ReleaseSource = { kind: "archive" | "npm"; place: string };
-export type Source = GitSource | ReleaseSource | { kind: "checkout"; folder: string };
+export type UpdateSource = GitSource | ReleaseSource | { kind: "checkout"; folder: string };
 
 const GIT_ADDRESS = /^(git\+|git:\/\/|ssh:\/\/|file:\/\/|[\w.-]+@[\w.-]+:)|\.git\/?(#.*)?$/;
 const ADDRESS = /^[\w+]+:\/\/|^git\+|^[\w.-]+@[\w.-]+:/;
@@ -29,7 +29,7 @@ const WEB_CREDENTIALS = /^((?:git\+)?https?:\/\/)[^/]*@/i;
 const PASSWORD = /^([\w+]+:\/\/[^/:]*):[^/]*@/;
 const OTHER_SOURCE = "Name another with: overkit update --source <folder or URL>";
 
-// A credential helper or an SSH agent can raise a dialog of its own, so with nobody there git gets neither.
+// A credential helper or an SSH agent can raise a dialog of its own, so a background check uses neither.
 const NO_HELPERS = ["-c", "credential.helper="];
 const NO_QUESTIONS = {
   GIT_TERMINAL_PROMPT: "0",
@@ -49,7 +49,7 @@ export function absoluteSource(ctx: Context, typed: string): string {
 }
 
 /** Tells the kind of an absolute source, and refuses one that is gone or that others could tamper with. */
-export function parseSource(text: string): Source {
+export function parseSource(text: string): UpdateSource {
   if (GIT_ADDRESS.test(text)) {
     const [url = "", branch] = text.replace(/^git\+/, "").split(/#(.*)/);
     requireEncrypted(url);
@@ -61,11 +61,11 @@ export function parseSource(text: string): Source {
     requireEncrypted(place);
     return { kind, place };
   }
-  if (!existsSync(place)) throw refusal(place, "does not exist");
-  if (isOpenToOthers(place)) throw refusal(place, "is a folder that another user can write to");
+  if (!existsSync(place)) throw sourceError(place, "does not exist");
+  if (isOpenToOthers(place)) throw sourceError(place, "is a folder that another user can write to");
   if (existsSync(join(place, CHECKSUMS))) return { kind, place };
   if (place === text && isCheckout(place)) return { kind: "checkout", folder: place };
-  throw refusal(place, `has no ${CHECKSUMS} and is not a checkout of overkit`);
+  throw sourceError(place, `has no ${CHECKSUMS} and is not a checkout of overkit`);
 }
 
 export function isCheckout(folder: string): boolean {
@@ -80,10 +80,10 @@ function isOpenToOthers(folder: string): boolean {
 export function requireEncrypted(address: string): void {
   if (!/^(http|ftp|git):\/\//i.test(address)) return;
   if (["localhost", "127.0.0.1", "[::1]"].includes(URL.parse(address)?.hostname ?? "")) return;
-  throw refusal(address, "is not encrypted");
+  throw sourceError(address, "is not encrypted");
 }
 
-export function refusal(source: string, reason: string): KitError {
+export function sourceError(source: string, reason: string): KitError {
   return new KitError("ValidationError", `The update source ${oneLine(source)} ${reason}.`, OTHER_SOURCE);
 }
 
@@ -100,21 +100,21 @@ export function recordedSource(ctx: Context): string | undefined {
   return parseJson(v.object({ source: v.string() }), readText(recordPath(ctx)))?.source;
 }
 
-/** The source that the user named, or else the one that the running file's surroundings point to. */
+/** The source that the user named, or else the checkout or release folder that this executable is in. */
 export async function chooseSource(ctx: Context, typed: string | undefined): Promise<string | undefined> {
-  const found = typed ?? (await surroundingSource(ctx));
+  const found = typed ?? (await inferSource(ctx));
   const source = found && absoluteSource(ctx, found);
   if (typed && source) parseSource(source);
   return source || undefined;
 }
 
 // The running file is <checkout>/dist/overkit, or <downloads>/<unpacked archive>/overkit, or is already installed.
-async function surroundingSource(ctx: Context): Promise<string | undefined> {
+async function inferSource(ctx: Context): Promise<string | undefined> {
   const folder = dirname(ctx.executable);
   const parent = dirname(folder);
   if (isCheckout(parent)) return (existsSync(join(parent, ".git")) && (await upstreamOf(ctx, parent))) || parent;
   if (!existsSync(join(folder, "install.sh"))) return undefined;
-  const holdsRelease = !isOpenToOthers(parent) && newestListed(readText(join(parent, CHECKSUMS)) ?? "", thisTarget());
+  const holdsRelease = !isOpenToOthers(parent) && newestListed(readText(join(parent, CHECKSUMS)) ?? "", thisPlatform());
   return readText(join(folder, UPDATE_ADDRESS))?.trim() || (holdsRelease ? parent : undefined);
 }
 
@@ -132,7 +132,7 @@ export async function clone(ctx: Context, source: GitSource, into: string, isUna
   const result = isUnattended
     ? await tryGit(ctx, dirname(into), [...NO_HELPERS, ...args], { env: NO_QUESTIONS, detached: true })
     : await tryGit(ctx, dirname(into), args);
-  if (result.code !== 0) throw refusal(source.url, `could not be cloned (${complaintOf(result)})`);
+  if (result.code !== 0) throw sourceError(source.url, `could not be cloned (${complaintOf(result)})`);
 }
 
 /** The remote branch that a checkout follows, as a source. A checkout that follows none has its origin's default. */

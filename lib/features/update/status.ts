@@ -1,4 +1,4 @@
-// The statusline's word that a newer version is out.
+// The latest version seen, and the statusline's badge for it.
 import { version } from "../../../package.json";
 import type { Context } from "../../core/context.ts";
 import { readNote, writeNote } from "../../core/notes.ts";

@@ -1,4 +1,4 @@
-// Brings the machine to what a list of parts asks for. Uninstalling is asking for nothing.
+// Makes the edits that a list of parts asks for, and undoes the rest of the manifest. Uninstall passes no parts.
 import { mkdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Context } from "../../core/context.ts";
@@ -8,53 +8,53 @@ import { acquireMutex } from "../../core/mutex.ts";
 import { MINUTE } from "../../core/time.ts";
 import { type Edit, type EditKind, kindNamed } from "./edits/kinds.ts";
 import { missingPaths, removeIfEmpty } from "./edits/user-file.ts";
-import { type Entry, type Manifest, manifestPath, readManifest, writeManifest } from "./manifest.ts";
-import type { Choices, Part } from "./part.ts";
+import { type Manifest, type ManifestEntry, manifestPath, readManifest, writeManifest } from "./manifest.ts";
+import type { InstallChoices, Part } from "./part.ts";
 
-/** "missing" and "different" are mended by install, and "unwanted" is undone. "kept" is left as it is, for a reason. */
-export type Finding = {
+/** "missing" and "different" are fixed by install, and "unwanted" is undone. "kept" is left as it is, for a reason. */
+export type EditStatus = {
   part: string;
   path: string;
   state: "current" | "missing" | "different" | "unwanted" | "kept";
   remark?: string;
 };
 
-type Wish = Omit<Entry, "receipt"> & { edit: Edit };
+type WantedEdit = Omit<ManifestEntry, "receipt"> & { edit: Edit };
 /** Every edit is checked before any is applied, so that a broken file stops them all. */
 type Pass = "check" | "apply";
 
 /** How the machine differs from what the parts ask for. It changes nothing, and throws where `applyParts` would. */
-export async function inspectParts(ctx: Context, parts: Part[], choices: Choices = {}): Promise<Finding[]> {
-  return await walk(ctx, await wishesOf(ctx, parts, choices), readManifest(ctx), "check");
+export async function inspectParts(ctx: Context, parts: Part[], choices: InstallChoices = {}): Promise<EditStatus[]> {
+  return await runPass(ctx, await wantedEdits(ctx, parts, choices), readManifest(ctx), "check");
 }
 
-/** Checks every edit, then makes them all, and returns how things stood. */
-export async function applyParts(ctx: Context, parts: Part[], choices: Choices = {}): Promise<Finding[]> {
+/** Checks every edit, then makes them all, and returns the status that each had before. */
+export async function applyParts(ctx: Context, parts: Part[], choices: InstallChoices = {}): Promise<EditStatus[]> {
   const absent = [ctx.paths.program, dirname(ctx.paths.settings), ctx.paths.data].flatMap(missingPaths);
-  const wishes = await wishesOf(ctx, parts, choices);
-  await walk(ctx, wishes, readManifest(ctx), "check");
+  const wanted = await wantedEdits(ctx, parts, choices);
+  await runPass(ctx, wanted, readManifest(ctx), "check");
   for (const folder of [ctx.paths.program, dirname(ctx.paths.data)]) mkdirSync(folder, { recursive: true });
   using _lock = await lockInstall(ctx);
   const manifest = readManifest(ctx);
   noteCreated(manifest, absent);
-  const findings = await walk(ctx, wishes, manifest, "apply");
+  const statuses = await runPass(ctx, wanted, manifest, "apply");
   if (manifest.entries.length > 0) writeManifest(ctx, manifest);
   else rmSync(manifestPath(ctx), { force: true });
-  removeIfEmpty(manifest.created.filter((path) => !wishes.some((wish) => wish.path === path)));
-  return findings;
+  removeIfEmpty(manifest.created.filter((path) => !wanted.some((one) => one.path === path)));
+  return statuses;
 }
 
 /** The same for one part, leaving the edits of every other as they are. */
-export async function applyOnePart(ctx: Context, part: Part): Promise<Finding[]> {
-  const wishes = await wishesOf(ctx, [part], {});
-  const isOwn = (entry: Entry): boolean => entry.part === part.name;
-  await walk(ctx, wishes, readManifest(ctx), "check", isOwn);
+export async function applyOnePart(ctx: Context, part: Part): Promise<EditStatus[]> {
+  const wanted = await wantedEdits(ctx, [part], {});
+  const isOwn = (entry: ManifestEntry): boolean => entry.part === part.name;
+  await runPass(ctx, wanted, readManifest(ctx), "check", isOwn);
   using _lock = await lockInstall(ctx);
   const manifest = readManifest(ctx);
   noteCreated(manifest, missingPaths(ctx.paths.program));
-  const findings = await walk(ctx, wishes, manifest, "apply", isOwn);
+  const statuses = await runPass(ctx, wanted, manifest, "apply", isOwn);
   if (manifest.entries.length > 0) writeManifest(ctx, manifest);
-  return findings;
+  return statuses;
 }
 
 async function lockInstall(ctx: Context): Promise<Disposable> {
@@ -63,34 +63,34 @@ async function lockInstall(ctx: Context): Promise<Disposable> {
   return lock;
 }
 
-async function wishesOf(ctx: Context, parts: Part[], choices: Choices): Promise<Wish[]> {
-  const wishes: Wish[] = [];
+async function wantedEdits(ctx: Context, parts: Part[], choices: InstallChoices): Promise<WantedEdit[]> {
+  const wanted: WantedEdit[] = [];
   for (const part of parts) {
     for (const edit of (await part.edits?.(ctx, choices)) ?? []) {
-      wishes.push({ part: part.name, kind: edit.kind, path: edit.path, slot: kindOf(edit).slot?.(edit) ?? "", edit });
+      wanted.push({ part: part.name, kind: edit.kind, path: edit.path, slot: kindOf(edit).slot?.(edit) ?? "", edit });
     }
   }
-  return wishes;
+  return wanted;
 }
 
 // Each step is planned just before it is made, because several may concern one file.
-async function walk(
+async function runPass(
   ctx: Context,
-  wishes: Wish[],
+  wanted: WantedEdit[],
   manifest: Manifest,
   pass: Pass,
-  isInScope: (entry: Entry) => boolean = () => true,
-): Promise<Finding[]> {
-  const findings: Finding[] = [];
+  isInScope: (entry: ManifestEntry) => boolean = () => true,
+): Promise<EditStatus[]> {
+  const statuses: EditStatus[] = [];
   const unwanted = manifest.entries.filter(
-    (entry) => isInScope(entry) && !wishes.some((wish) => isSameEdit(wish, entry)),
+    (entry) => isInScope(entry) && !wanted.some((one) => isSameEdit(one, entry)),
   );
-  for (const entry of unwanted.toReversed()) findings.push(...(await undo(ctx, entry, manifest, pass)));
-  for (const wish of wishes) findings.push(await fulfil(ctx, wish, manifest, pass));
-  return findings;
+  for (const entry of unwanted.toReversed()) statuses.push(...(await undo(ctx, entry, manifest, pass)));
+  for (const one of wanted) statuses.push(await ensure(ctx, one, manifest, pass));
+  return statuses;
 }
 
-async function undo(ctx: Context, entry: Entry, manifest: Manifest, pass: Pass): Promise<Finding[]> {
+async function undo(ctx: Context, entry: ManifestEntry, manifest: Manifest, pass: Pass): Promise<EditStatus[]> {
   const { part, path } = entry;
   const step = await kindOf(entry).planUndo(ctx, path, entry.receipt);
   if (pass === "apply") {
@@ -104,14 +104,19 @@ async function undo(ctx: Context, entry: Entry, manifest: Manifest, pass: Pass):
   ];
 }
 
-async function fulfil(ctx: Context, { edit, ...wish }: Wish, manifest: Manifest, pass: Pass): Promise<Finding> {
-  const { part, path } = wish;
-  const earlier = manifest.entries.find((entry) => isSameEdit(wish, entry));
+async function ensure(
+  ctx: Context,
+  { edit, ...place }: WantedEdit,
+  manifest: Manifest,
+  pass: Pass,
+): Promise<EditStatus> {
+  const { part, path } = place;
+  const earlier = manifest.entries.find((entry) => isSameEdit(place, entry));
   const step = await kindOf(edit).plan(ctx, edit, earlier?.receipt);
   if (step.state === "kept") return { part, path, state: "kept", remark: step.reason };
   if (pass === "apply" && step.receipt !== undefined) {
-    // A first edit is recorded before it is made and an update after, so a crash never leaves one unrecognised.
-    if (!earlier) manifest.entries.push({ ...wish, receipt: step.receipt });
+    // A first edit is recorded before it is made and an update after, so a crash never leaves place unrecognised.
+    if (!earlier) manifest.entries.push({ ...place, receipt: step.receipt });
     if (step.state !== "current") {
       noteCreated(manifest, missingPaths(path));
       writeManifest(ctx, manifest);
@@ -127,7 +132,7 @@ function noteCreated(manifest: Manifest, paths: string[]): void {
   manifest.created = [...new Set([...manifest.created, ...paths])];
 }
 
-function isSameEdit(one: Omit<Entry, "receipt">, other: Entry): boolean {
+function isSameEdit(one: Omit<ManifestEntry, "receipt">, other: ManifestEntry): boolean {
   return one.kind === other.kind && one.path === other.path && one.slot === other.slot;
 }
 

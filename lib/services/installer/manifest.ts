@@ -1,4 +1,4 @@
-// The record of what install did. It lies with the program, so uninstall finds it whatever the environment says.
+// The record of what install did. It is in the program's folder, whose place no environment variable changes.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
@@ -23,7 +23,7 @@ const ManifestSchema = v.object({
   created: v.array(v.string()),
 });
 
-export type Entry = v.InferOutput<typeof EntrySchema>;
+export type ManifestEntry = v.InferOutput<typeof EntrySchema>;
 export type Manifest = v.InferOutput<typeof ManifestSchema>;
 
 export function manifestPath(ctx: Context): string {

@@ -3,14 +3,14 @@ import type { Context } from "../../core/context.ts";
 import type { Edit } from "./edits/kinds.ts";
 
 /** What the user asked of this run of the installer. */
-export type Choices = { replaceStatusline?: boolean; openclaw?: boolean; source?: string };
+export type InstallChoices = { replaceStatusline?: boolean; openclaw?: boolean; source?: string };
 
 /** One thing that install sets up. An edit that it stops asking for is undone by the next install. */
 export type Part = {
   /** Its label in the installer's report. */
   name: string;
   /** Only reads: a dry run and doctor call it too. */
-  edits?(ctx: Context, choices: Choices): Edit[] | Promise<Edit[]>;
+  edits?(ctx: Context, choices: InstallChoices): Edit[] | Promise<Edit[]>;
   /** Runs once every edit is in place, and returns lines for the installer's summary. */
   afterInstall?(ctx: Context): string[] | Promise<string[]>;
   /** Runs before any edit is undone, and returns lines for the uninstaller's summary. */
@@ -26,7 +26,7 @@ export type Problem = {
   problem: string;
   /** What the user does about it: "Run: …", or a sentence where no command will do. */
   fix: string;
-  /** Mends it for `--fix`, with no question and no loss. Problems that share the function share one call of it. */
+  /** Fixes it for `--fix`, with no question and no loss. Problems that share the function share one call of it. */
   repair?(ctx: Context): unknown;
   /** A command that needs the user, such as a sign-in. `--fix` offers to run it, in a terminal only. */
   offer?: string[];

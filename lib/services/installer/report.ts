@@ -2,23 +2,23 @@ import { dirname } from "node:path";
 import type { Context } from "../../core/context.ts";
 import { bullets } from "../../core/layout.ts";
 import { paintFor, printable, shownPath, table } from "../../core/text.ts";
-import type { Finding } from "./engine.ts";
+import type { EditStatus } from "./engine.ts";
 import type { Part } from "./part.ts";
 
 const DONE = { missing: "Added", different: "Updated", unwanted: "Removed" };
 const PLANNED = { missing: "Would add", different: "Would update", unwanted: "Would remove" };
 
 /** The changes, a row for each part, and then whatever was left alone. Empty when there is nothing to tell. */
-export function describeFindings(ctx: Context, findings: Finding[], isDryRun: boolean): string[] {
+export function describeChanges(ctx: Context, statuses: EditStatus[], isDryRun: boolean): string[] {
   const paint = paintFor(ctx);
-  const verbs: Partial<Record<Finding["state"], string>> = isDryRun ? PLANNED : DONE;
-  const changes = findings.filter(({ state }) => verbs[state]);
+  const verbs: Partial<Record<EditStatus["state"], string>> = isDryRun ? PLANNED : DONE;
+  const changes = statuses.filter(({ state }) => verbs[state]);
   const rows = [...Map.groupBy(changes, ({ state, part }) => `${verbs[state]}\t${part}`)].map(([label, group]) => {
     const [verb = "", part = ""] = label.split("\t");
     const paths = new Set(group.map(({ path }) => shownPath(ctx, path)));
     return [paint("green", verb), part, describePaths([...paths])];
   });
-  const remarks = findings.flatMap(({ path, remark }) =>
+  const remarks = statuses.flatMap(({ path, remark }) =>
     remark ? [`${paint("yellow", shownPath(ctx, path))}: ${printable(remark)}`] : [],
   );
   return [table(rows), remarks.join("\n")].filter(Boolean);
@@ -36,8 +36,8 @@ export function describeNotes(ctx: Context, notes: string[]): string {
   return bullets(notes.map(printable), ctx.columns());
 }
 
-export function hasChanges(findings: Finding[]): boolean {
-  return findings.some(({ state }) => state in DONE);
+export function hasChanges(statuses: EditStatus[]): boolean {
+  return statuses.some(({ state }) => state in DONE);
 }
 
 export function describePaths(paths: string[]): string {

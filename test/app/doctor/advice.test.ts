@@ -31,7 +31,7 @@ test.each([
   }
 });
 
-test("an ending token is renewed, and one whose account is gone is removed", async () => {
+test("the printed command fixes an expiring or orphaned token", async () => {
   await using box = new Sandbox();
   await register(box, "work", "personal");
   await storeToken(contextIn(box), registered(box, "work"), "file", "made-up", Date.now() + 9 * DAY);
@@ -45,7 +45,7 @@ test("an ending token is renewed, and one whose account is gone is removed", asy
   expect(await examined(box, "Tokens")).toEqual([]);
 });
 
-test("a missing install is made, and a shell's PATH and variables are put right in that shell", async () => {
+test("the printed command fixes a missing install, PATH or an overriding variable", async () => {
   await using box = new Sandbox({ kit: false });
   box.tools.remove("codex");
   const notInstalled = named((await doctor(box)).problems, /not installed/);
@@ -85,7 +85,7 @@ test("a printed mv asks before it overwrites", async () => {
   }
 });
 
-test("files that only the user can mend are named, and are no problem once mended", async () => {
+test("a file that only the user can fix is reported until it is fixed", async () => {
   await using box = new Sandbox();
   box.tools.remove("codex");
   await register(box, "work", "personal");

@@ -13,7 +13,7 @@ import { register } from "../commands/cswap/machine.ts";
 import { install } from "../install/machine.ts";
 import { commandOf, doctor, examined, followAdvice, named } from "./machine.ts";
 
-test("a session from before the install is named until it reloads, and can then run /swap doctor fix", async () => {
+test("a session from before the install is reported until it reloads", async () => {
   await using box = new Sandbox();
   box.tools.remove("codex");
   await register(box, "work");
@@ -67,7 +67,7 @@ test("each Codex home is checked for trust, links, its login and whatever hides 
   }
   expect((await doctor(box)).problems).toEqual([]);
 
-  const mended = async () => expect(await examined(box, "Codex")).toEqual([]);
+  const expectNoProblems = async () => expect(await examined(box, "Codex")).toEqual([]);
   const config = box.read(".codex/config.toml");
   const withConfig = (text: string) => {
     box.write(".codex/config.toml", text);
@@ -78,13 +78,13 @@ test("each Codex home is checked for trust, links, its login and whatever hides 
   const reviewing = startCodex(named(altered, /primary, overkit's hooks have changed since you trusted them/));
   await reviewing.trustHooks();
   await reviewing.quit();
-  await mended();
+  await expectNoProblems();
 
   const switchedOff = await withConfig(config.replace(new RegExp(primaryHash.source), "enabled = false\n$&"));
   const enabling = startCodex(named(switchedOff, /primary, overkit's hooks are switched off/));
   await enabling.switchOnHook("PreCompact");
   await enabling.waitUntil(() => box.read(".codex/config.toml").includes("enabled = true"));
-  await mended();
+  await expectNoProblems();
 
   rmSync(loginFile(work));
   const broken = await withConfig(`model = 5\n${config}`);
@@ -97,12 +97,12 @@ test("each Codex home is checked for trust, links, its login and whatever hides 
   expect(named(await examined(box, "Codex"), /Codex runs no hook/).problem).toContain("it has a comment");
   box.write(".codex/hooks.json", "{}");
   await followAdvice(box, named(await examined(box, "Codex"), /does not find overkit's hooks on primary/));
-  await mended();
+  await expectNoProblems();
 
   rejectLogin();
   named(await examined(box, "Codex"), /Codex login of work was rejected/);
   logInToCodex(box, service, "work", homeOf("work"));
-  await mended();
+  await expectNoProblems();
 });
 
 test("a machine that is offline is named, but not in the JSON", async () => {

@@ -27,7 +27,7 @@ describe("on a real install", () => {
   });
   afterAll(() => box[Symbol.asyncDispose]());
 
-  test("a healthy one has no warning, and looking changes no file and reaches no server", async () => {
+  test("checking a healthy one has no warning and no side effect", async () => {
     expireAccessToken(box);
     const ownState = /\.db(-wal|-shm)?$/;
     const before = snapshot(box, ".", ownState);
@@ -39,7 +39,7 @@ describe("on a real install", () => {
     expect(readCredentials(box)?.claudeAiOauth.expiresAt).toBeLessThan(Date.now());
   });
 
-  test("--fix mends lost and changed files, broken executables and the scheduler entry", async () => {
+  test("--fix restores files, executables and the scheduler entry", async () => {
     rmSync(box.path(".claude/skills/overkit/skills"), { recursive: true });
     box.write(".claude/skills/overkit/hooks/hooks.json", "{}");
     rmSync(box.path(PROGRAM, "bin/ctx-watch"));
@@ -73,7 +73,7 @@ describe("on a real install", () => {
     expect(realpathSync(ownSettings)).toBe(box.path(".claude/settings.json"));
   });
 
-  test("the printed command mends a setting, a command, a mapping, the scheduler and the night queue", async () => {
+  test("the printed command fixes a setting, a command, a mapping, the scheduler and the night queue", async () => {
     const gone = { mode: "fixed", account: { id: "gone", number: 9, email: "" }, pool: "", since: 0 };
     box.writeJson(".local/share/overkit/projects.json", { version: 1, projects: { [box.path("my code")]: gone } });
     await box.succeed(["overnight", "add", "why tides"]);
@@ -105,7 +105,7 @@ describe("on a real install", () => {
     expect([fixed, problems]).toEqual([["Background tasks cannot start Claude Code."], []]);
   });
 
-  test("what only the user can decide is named with its place, and --fix leaves it", async () => {
+  test("--fix leaves what only the user can decide", async () => {
     const [settings, instructions] = [box.read(".claude/settings.json"), box.read(".claude/CLAUDE.md")];
     const off = { disableAllHooks: true, enabledPlugins: { "overkit@skills-dir": false } };
     box.mergeJson(".claude/settings.json", { ...off, apiKeyHelper: "echo key" });
@@ -136,7 +136,7 @@ describe("on a real install", () => {
     expect((await doctor(box)).problems).toEqual([]);
   });
 
-  test("a dead, an ending and an unreadable login are told apart, and a terminal is offered the sign-in", async () => {
+  test("a dead, an expiring and an unreadable login each get their own fix", async () => {
     const { home } = registered(box, "personal");
     const [live, parked] = [readCredentials(box), readCredentials(box, home)] as [Credentials, Credentials];
     writeCredentials(box, { claudeAiOauth: { ...live.claudeAiOauth, refreshTokenExpiresAt: Date.now() + DAY } });
@@ -165,7 +165,7 @@ describe("on a real install", () => {
   });
 });
 
-test("a machine without the kit is told to install, and --fix does not do that unasked", async () => {
+test("--fix does not install overkit unasked", async () => {
   await using box = new Sandbox();
   const { problems } = await doctor(box, ["--fix"]);
   expect(problems).toEqual([{ problem: "overkit is not installed.", fix: "Run: overkit install", repairable: false }]);

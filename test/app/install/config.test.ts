@@ -7,7 +7,7 @@ import { Sandbox } from "../../support/sandbox.ts";
 const FILE = ".config/overkit/config.toml";
 const KEY = "autoswitch.threshold";
 
-test("a setting is set, read and unset, and the file keeps its comments", async () => {
+test("setting and unsetting a value keeps the file's comments", async () => {
   await using box = new Sandbox();
   const config = (...args: string[]) => box.succeed(["overkit", "config", ...args]);
   box.write(FILE, "# mine\n[autoswitch]\nstrategy = 'best' # for now\n");
@@ -18,7 +18,7 @@ test("a setting is set, read and unset, and the file keeps its comments", async 
   expect(box.read(FILE)).toBe("# mine\n[autoswitch]\nstrategy = 'best' # for now\n");
 });
 
-test("a bad value or key is refused with what would do", async () => {
+test("a bad value or key is refused with the valid choices", async () => {
   await using box = new Sandbox();
   const value = await box.run(["overkit", "config", "set", KEY, "120"]);
   expect([value.code, value.stderr]).toEqual([1, expect.stringContaining("from 50 to 99.9")]);
@@ -27,7 +27,7 @@ test("a bad value or key is refused with what would do", async () => {
   expect(box.exists(FILE)).toBe(false);
 });
 
-test("the list names unknown keys and bad values, and still shows the rest", async () => {
+test("the list shows unknown keys and bad values beside the valid settings", async () => {
   await using box = new Sandbox();
   box.write(FILE, "\ufeffstray = 1\r\n[AutoSwitch]\r\nThreshold = 5\r\ntreshold = 80\r\n");
   const { code, stdout, stderr } = await box.run(["overkit", "config", "--json"]);

@@ -28,7 +28,7 @@ function livedIn() {
   return box;
 }
 
-test("a second install changes nothing, and one uninstall restores bytes, modes and links", async () => {
+test("one uninstall after two installs restores bytes, modes and links", async () => {
   await using box = livedIn();
   const before = snapshot(box);
   expect(await install(box, ["--dry-run"])).toContain("Would add");
@@ -51,7 +51,7 @@ test("a second install changes nothing, and one uninstall restores bytes, modes 
   expect(snapshot(box)).toEqual(before);
 });
 
-test("uninstall keeps the data, and what the user changed in between", async () => {
+test("uninstall keeps the data and the user's later edits", async () => {
   await using box = new Sandbox({ kit: false });
   await install(box);
   const { statusLine } = box.readJson(SETTINGS);
@@ -84,7 +84,7 @@ test.each([
   expect(stderr).toContain(problem);
 });
 
-test("uninstall refuses a block whose end marker was edited, and names the line", async () => {
+test("uninstall refuses a block without its end marker, naming the line", async () => {
   await using box = new Sandbox({ kit: false });
   box.write(".zshrc", "first\n");
   await install(box);
@@ -95,7 +95,7 @@ test("uninstall refuses a block whose end marker was edited, and names the line"
   expect(stderr).toContain(`${box.path(".zshrc")}, line 3`);
 });
 
-test("another program's executables are kept, and neither a hook nor the kit runs them", async () => {
+test("another program's executables are neither replaced nor run", async () => {
   await using box = new Sandbox({ kit: false });
   const theirs = '#!/bin/sh\ntouch "$HOME/theirs-ran"\n';
   link(box, ".local/bin/cswap", box.write("pipx/cswap", theirs, 0o755));
@@ -113,7 +113,7 @@ test("another program's executables are kept, and neither a hook nor the kit run
   expect(snapshot(box, ".local/bin")).toEqual(before);
 });
 
-test("the client accepts the plugin, and its hooks find the data without the variables that placed it", async () => {
+test("the plugin's hooks find the data folder without the variables that placed it", async () => {
   await using box = new Sandbox({ kit: false });
   logIn(box, box.service.addAccount("ann"));
   const env = { OVERKIT_HOME: box.path("my data"), XDG_CONFIG_HOME: box.path("my config") };
@@ -133,7 +133,7 @@ test("the client accepts the plugin, and its hooks find the data without the var
   expect([box.exists(".local/share/overkit"), box.exists(".config/overkit")]).toEqual([false, false]);
 });
 
-test("an upgrade replaces an executable that is running, and puts back what is missing", async () => {
+test("an upgrade brings running and missing executables up to date", async () => {
   await using box = new Sandbox({ kit: false });
   const older = box.write("older/overkit", await Bun.file(`${compiledKit()}/overkit`).bytes(), 0o755);
   appendFileSync(older, "older");

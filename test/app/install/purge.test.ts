@@ -5,7 +5,7 @@ import { Sandbox } from "../../support/sandbox.ts";
 import { register } from "../commands/cswap/machine.ts";
 import { install, snapshot } from "./machine.ts";
 
-test("a purge names the logins it destroys, waits for a yes, and leaves live and adopted ones working", async () => {
+test("a purge destroys only the logins that it named and the user agreed to", async () => {
   await using box = new Sandbox({ kit: false });
   await install(box);
   await register(box, "ann", "bob", "dan");
@@ -33,7 +33,7 @@ test("a purge names the logins it destroys, waits for a yes, and leaves live and
   }
 });
 
-test("a purge removes the kit's keychain items, and uninstalls nothing while the keychain is locked", async () => {
+test("a purge uninstalls nothing until it can delete overkit's keychain items", async () => {
   await using box = new Sandbox({ kit: false, keychain: true });
   await install(box);
   await register(box, "ann", "bob");
@@ -44,7 +44,7 @@ test("a purge removes the kit's keychain items, and uninstalls nothing while the
   expect(box.keychain.services()).toEqual(["Claude Code-credentials"]);
 });
 
-test("a purge spares a data folder that was the user's before", async () => {
+test("a purge keeps a data folder that existed before install", async () => {
   await using box = new Sandbox({ kit: false, env: { OVERKIT_HOME: "~/Documents" } });
   box.write("Documents/thesis.txt", "years of work");
   await install(box);

@@ -43,7 +43,7 @@ const setAsideTokens = async (box: Sandbox) =>
     ({ profile }) => readCredentials(box, profile.dir)?.claudeAiOauth.refreshToken,
   );
 
-test("the sample store is offered by install, left alone until the user agrees, and then moves in whole", async () => {
+test("claude-swap's sample store is migrated whole, only after the user agrees", async () => {
   await using box = new Sandbox();
   box.tools.remove("codex");
   withClaudeSwap(box);
@@ -128,7 +128,7 @@ test("the freshest token is found in the live store, a run's profile and a stash
   expect(box.read(`${run}/projects/talk.jsonl`)).toBe("kept");
 });
 
-test("a live token under the wrong name goes to its own account, and a newer saved one replaces it", async () => {
+test("each account gets its own newest token, even when the live config names another account", async () => {
   await using box = new Sandbox({ kit: false });
   withClaudeSwap(box);
   writeCredentials(box, tokens("fake-refresh-3", -HOUR));
@@ -141,7 +141,7 @@ test("a live token under the wrong name goes to its own account, and a newer sav
   expect(box.readJson(".claude.json").oauthAccount.emailAddress).toBe("side@example.com");
 });
 
-test("a missing login, a dead one, a throttle and a bad setting each arrive as what they are", async () => {
+test("a missing login, a dead login, a back-off and an invalid setting are each migrated as such", async () => {
   await using box = new Sandbox({ kit: false });
   withClaudeSwap(box);
   rmSync(box.path(STORE, "credentials/.creds-3-side@example.com.enc"));
@@ -159,7 +159,7 @@ test("a missing login, a dead one, a throttle and a bad setting each arrive as w
   expect([29, 45].map((minutes) => isProbeDue(metered, 0, Date.now() + minutes * MINUTE))).toEqual([false, true]);
 });
 
-test("on macOS the logins leave the keychain, and a locked one stops the move before it starts", async () => {
+test("on macOS the logins move out of claude-swap's keychain items only while the keychain is unlocked", async () => {
   await using box = new Sandbox({ kit: false, keychain: true });
   const store = ".claude-swap-backup";
   withClaudeSwap(box, store);
@@ -186,7 +186,7 @@ test("on macOS the logins leave the keychain, and a locked one stops the move be
   expect(box.tools.calls("security").join(" ")).not.toMatch(/fake-|sk-ant/);
 });
 
-test("it waits for a renewal that claude-swap has under way, and refuses while one of its sessions is open", async () => {
+test("logins move only when claude-swap has no renewal under way and no session open", async () => {
   await using box = new Sandbox({ kit: false });
   withClaudeSwap(box);
   const session = box.writeJson(`${STORE}/sessions/2-personal/sessions/${process.pid}.json`, {
@@ -206,7 +206,7 @@ test("it waits for a renewal that claude-swap has under way, and refuses while o
   expect(accountLines(box)[1]).toEndWith("renewed-2");
 });
 
-test("killed at any stage, it leaves one owner at most, and the next run finishes the move", async () => {
+test("a migration killed at any stage is finished by the next run", async () => {
   await using box = new Sandbox();
   box.tools.remove("codex");
   const homes = ".local/share/overkit/homes";
@@ -232,11 +232,13 @@ test("killed at any stage, it leaves one owner at most, and the next run finishe
     expect(readMoves(contextIn(box)).filter(({ reason }) => reason === "by claude-swap")).toHaveLength(6);
     expect(filesWithTokens(box, STORE)).toEqual([]);
   }
+  // The tick prunes these, so the record of an unfinished migration must not be among them.
+  rmSync(box.path(".local/share/overkit/notes"), { recursive: true, force: true });
   await box.succeed(["overkit", "migrate"]);
   expect(box.exists(".local/bin/cswap")).toBe(true);
 });
 
-test("after a yes at the end of install, the real client renews and uses a login that has moved", async () => {
+test("the real client renews a login that was migrated at the end of install", async () => {
   await using box = new Sandbox();
   box.tools.remove("codex");
   const logins = [logIn(box, box.service.addAccount("ann")), issueLogin(box, box.service.addAccount("bob"))];

@@ -63,7 +63,7 @@ test.each([
   expect(() => parseExport(sample().replace(good, bad), "The file")).toThrow(message);
 });
 
-test("export replaces no other file, and purge asks first and leaves Claude Code signed in", async () => {
+test("export and purge destroy nothing that the user has not agreed to lose", async () => {
   await using box = new Sandbox();
   await register(box, "work", "personal");
   box.write("project/notes.txt", "mine");

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { readRoster } from "../../../lib/accounts/logins/roster.ts";
-import { planMove } from "../../../lib/app/migrate/move-in.ts";
+import { planMigration } from "../../../lib/app/migrate/migration.ts";
 import { formatHeader, packageFileName } from "../../../lib/features/handoff/package.ts";
 import { readChoices } from "../../../lib/features/subagents/folders.ts";
 import { contextIn } from "../../support/context.ts";
@@ -38,7 +38,7 @@ const WITH_OVERCLAUDE = {
   statusLine: hook("bash ~/.claude/statusline-command.sh"),
 };
 
-test("overclaude's hooks, files and jobs give way, and its choices, tokens and packages carry over", async () => {
+test("overkit replaces overclaude without losing its choices, tokens or packages", async () => {
   await using box = new Sandbox({ keychain: true, env: { OVERKIT_SCHEDULER: "launchd" } });
   box.tools.remove("codex");
   await register(box, "work");
@@ -106,10 +106,10 @@ test("files of the user's own that only share a name are no reason to migrate", 
     ...WITH_OVERCLAUDE,
     hooks: { SessionStart: WITH_OVERCLAUDE.hooks.SessionStart },
   });
-  expect(await planMove(contextIn(box))).toEqual([]);
+  expect(planMigration(contextIn(box))).toEqual([]);
 });
 
-test("a block without its end marker stops everything, and its line is named", async () => {
+test("a block without its end marker stops the migration with its line number", async () => {
   await using box = new Sandbox();
   box.write(".zshrc", "one\n# --- claude-swap integration (begin) ---\nmine\n");
   box.write(".local/bin/cswap", pythonLauncher("claude_swap"), 0o755);
@@ -121,7 +121,7 @@ test("a block without its end marker stops everything, and its line is named", a
   expect(snapshot(box)).toEqual(before);
 });
 
-test("overcodex, ccherd and claude-overnight move in together, and what others wrote among their lines stays", async () => {
+test("migrating overcodex, ccherd and claude-overnight together keeps the user's own lines", async () => {
   await using box = new Sandbox();
   const handler = (command: string) => `[[hooks.Stop.hooks]]\ntype = "command"\ncommand = "${command}"\n`;
   const old = handler("bash /h/.codex/hooks/overcodex-notify.sh");
@@ -166,5 +166,5 @@ test("overcodex, ccherd and claude-overnight move in together, and what others w
   expect(box.read(".claude/skills/ccherd/SKILL.md")).toContain("ccherd spawn");
   expect(await setting(box, "herd.weeklyLimit")).toBe("80");
   expect(await box.succeed(["overnight", "list"])).toContain("why tides");
-  expect(await planMove(contextIn(box))).toEqual([]);
+  expect(planMigration(contextIn(box))).toEqual([]);
 });

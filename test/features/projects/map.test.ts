@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { updateUsage } from "../../../lib/accounts/usage/record.ts";
-import { importMappings } from "../../../lib/app/migrate/claude-swap-mappings.ts";
+import { takeMappings } from "../../../lib/app/migrate/claude-swap-records.ts";
 import { HOUR } from "../../../lib/core/time.ts";
 import { cswapJson, register, registered } from "../../app/commands/cswap/machine.ts";
 import { contextIn } from "../../support/context.ts";
@@ -127,10 +127,9 @@ test("claude-swap's mappings are imported by email and organization, and none of
   };
   box.write("mappings.json", `\ufeff${JSON.stringify({ schemaVersion: 1, mappings })}\r\n`);
   await box.succeed(["cswap", "map", "cat", "~/api-v2"]);
-  const outcomes = (options) =>
-    importMappings(contextIn(box), box.path("mappings.json"), options).map((one) => one.outcome);
-  expect(outcomes({ dryRun: true })).toEqual(["mapped", "orphaned", "kept"]);
-  expect(outcomes({})).toEqual(["mapped", "orphaned", "kept"]);
+  expect(takeMappings(contextIn(box), box.path("mappings.json"))).toEqual([
+    expect.stringContaining("api/vendor is mapped"),
+  ]);
   expect(await Promise.all(["api", "api/vendor", "api-v2"].map((folder) => startsOn(folder)))).toEqual([
     "bob",
     expect.stringContaining("has been removed"),

@@ -73,7 +73,7 @@ onLinux("with no keyring, or a silent one, it refuses before the sign-in, unless
   expect(await filesWith(box, secret)).toBe("");
 });
 
-test("with the browser elsewhere, the link is all that is shown and a pasted code finishes the sign-in", async () => {
+test("a pasted code finishes the sign-in when the browser is on another machine", async () => {
   await using box = await machine({ keychain: true });
   box.tools.standIn("browser", "");
   seat(box, "personal").cap("fiveHour");
@@ -103,7 +103,7 @@ test("a token that the server turns down is not stored", async () => {
   expect(await filesWith(box, newestToken(box))).toBe("");
 });
 
-test("a token for another account than the one named is not stored, and one for a stranger is pointed out", async () => {
+test("a new token is checked against the named account's organization", async () => {
   await using box = await machine();
   expect((await token(box, "add", "work", "--file")).stderr).toContain("The new token is for personal, not work");
   expect(await filesWith(box, newestToken(box))).toBe("");
@@ -111,7 +111,7 @@ test("a token for another account than the one named is not stored, and one for 
   expect((await token(box, "add", "work", "--file")).stderr).toContain("another organization than that of work");
 });
 
-test("a token is reported from 30 days before its end, and refused after it", async () => {
+test("a token's expiry is enforced after 30 days of warnings", async () => {
   await using box = await machine();
   const ctx = contextIn(box);
   ctx.advance(0);

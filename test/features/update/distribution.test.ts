@@ -1,7 +1,7 @@
 import { afterAll, expect, test } from "bun:test";
 import { renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { thisTarget } from "../../../lib/features/update/checksums.ts";
+import { thisPlatform } from "../../../lib/features/update/checksums.ts";
 import { version } from "../../../package.json";
 import { packArchive, packNpm, writeChecksums } from "../../../scripts/release/pack.ts";
 import { register, seat } from "../../app/commands/cswap/machine.ts";
@@ -30,7 +30,7 @@ async function updateCheck(box: Sandbox) {
   return JSON.parse(await box.succeed(["overkit", "update", "--check", "--json"]));
 }
 
-test("a clone of a git URL installs, swaps with the clone gone, and updates from that URL", async () => {
+test("an install from a git clone works and updates after the clone is deleted", async () => {
   await using box = new Sandbox({ kit: false });
   builder.joins(box);
   const origin = nextCheckout(box, "origin");
@@ -59,7 +59,7 @@ test("a clone of a git URL installs, swaps with the clone gone, and updates from
   expect(await updateCheck(box)).toMatchObject({ latest: "100.0.0", source: `git+file://${origin}#main` });
 });
 
-test("the npm tarball installs, follows npm's copy, and swaps with that copy gone", async () => {
+test("an install from the npm tarball updates from npm's copy without depending on it", async () => {
   await using box = new Sandbox({ kit: false });
   builder.joins(box);
   for (const name of ["npm", "node"]) box.tools.link(name, Bun.which(name) ?? name);
@@ -78,10 +78,10 @@ test("the npm tarball installs, follows npm's copy, and swaps with that copy gon
   await expectHotSwap(box);
 });
 
-test("an archive installs without Bun, and updates under an open session with its data and hooks intact, and then updates another machine", async () => {
+test("an install from an archive updates under an open session and across the fleet", async () => {
   await using box = new Sandbox({ kit: false });
   const current = releaseIn(box, version);
-  const archive = await packArchive(current, thisTarget(), join(compiledKit(), "overkit"));
+  const archive = await packArchive(current, thisPlatform(), join(compiledKit(), "overkit"));
   await writeChecksums(current.out);
   await box.succeed(["tar", "-xzf", archive], { cwd: current.out });
   const unpacked = archive.replace(".tar.gz", "");
@@ -94,7 +94,7 @@ test("an archive installs without Bun, and updates under an open session with it
   builder.joins(box);
   const checkout = nextCheckout(box, "checkout");
   await box.succeed([join(checkout, "install.sh"), "--dry-run"]);
-  await packArchive(releaseIn(box, NEXT, checkout), thisTarget(), join(checkout, "dist/overkit"));
+  await packArchive(releaseIn(box, NEXT, checkout), thisPlatform(), join(checkout, "dist/overkit"));
   await writeChecksums(current.out);
   rmSync(checkout, { recursive: true });
   box.tools.standIn("bun", "exit 127");

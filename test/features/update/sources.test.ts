@@ -5,7 +5,7 @@ import * as fc from "fast-check";
 import { main } from "../../../bin/overkit.ts";
 import { withoutColour } from "../../../lib/core/text.ts";
 import checkForUpdate from "../../../lib/features/update/check.ts";
-import { newestListed, thisTarget } from "../../../lib/features/update/checksums.ts";
+import { newestListed, thisPlatform } from "../../../lib/features/update/checksums.ts";
 import { findOffer } from "../../../lib/features/update/offer.ts";
 import { absoluteSource, parseSource, recordedSource } from "../../../lib/features/update/source.ts";
 import { notedLatest, updateText } from "../../../lib/features/update/status.ts";
@@ -22,7 +22,7 @@ import { NEXT, releaseIn } from "./releases.ts";
 async function publish(box: Sandbox, script = `echo overkit ${NEXT}`, named = NEXT) {
   const release = releaseIn(box, named);
   const body = `#!/bin/sh\ncase "$*" in "install --source"*) touch "$HOME/installed" ;; *) ${script} ;; esac`;
-  const archive = await packArchive(release, thisTarget(), box.write("program", body));
+  const archive = await packArchive(release, thisPlatform(), box.write("program", body));
   await writeChecksums(release.out);
   box.writeJson(`${PROGRAM}/source.json`, { source: release.out });
   return archive;
@@ -53,7 +53,7 @@ test("an older release is installed only by force", async () => {
   expect([(await update(box, "--force")).code, box.exists("installed")]).toEqual([0, true]);
 });
 
-test("a web address serves an update, and --check changes nothing", async () => {
+test("an update from a web address is installed only without --check", async () => {
   await using box = new Sandbox({ kit: false });
   await publish(box);
   const fetch = async (request: Request) => {
@@ -67,7 +67,7 @@ test("a web address serves an update, and --check changes nothing", async () => 
   expect([(await update(box, "--source", `${origin}/`)).code, box.exists("installed")]).toEqual([0, true]);
 });
 
-test("a source that is unknown, gone or open to tampering is refused, with the way out", async () => {
+test("an unknown, missing or world-writable source is refused with a fix", async () => {
   await using box = new Sandbox({ kit: false });
   const refusal = async (...args: string[]) => {
     const { code, output } = await update(box, ...args);
@@ -82,7 +82,7 @@ test("a source that is unknown, gone or open to tampering is refused, with the w
   expect(await refusal()).toContain("another user can write to");
 });
 
-test("only loopback may be unencrypted, and a password is never recorded", async () => {
+test("a source's address is accepted only if it is encrypted or on loopback", async () => {
   await using box = new Sandbox({ kit: false });
   for (const address of ["http://example.com/kit", "git://example.com/kit", "git+http://example.com/kit"]) {
     expect(() => parseSource(address)).toThrow("not encrypted");
@@ -98,7 +98,7 @@ test("the newest file for this system is chosen from the checksums, whatever the
   expect(newestListed(checksums, "linux-arm64")).toBeUndefined();
 });
 
-test("the background check can be turned off, and is quiet about a source that is gone", async () => {
+test("the background check stays silent when it is off or its source is gone", async () => {
   await using box = new Sandbox({ kit: false });
   await publish(box);
   const [on, off] = [contextIn(box), contextIn(box, { env: { OVERCLAUDE_NO_UPDATE_CHECK: "1" } })];
@@ -134,7 +134,7 @@ test("a checkout in which work is going on is copied as it stands, without an ed
   expect(readdirSync(`${await offer.fetch()}/scripts`)).toEqual(["multicall.ts"]);
 });
 
-test("any address is recorded without its password, and is then read whole or refused as not encrypted", async () => {
+test("no address is recorded with its password", async () => {
   await using box = new Sandbox({ kit: false });
   const address = fc.record({
     git: fc.constantFrom("", "git+"),

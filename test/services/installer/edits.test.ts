@@ -20,7 +20,7 @@ const entry = (path: string, event: string, value: unknown = { run: 1 }): Edit =
   value,
 });
 
-test("JSON as people save it takes a key and entries, and is given back to the byte", async () => {
+test("undoing a key and entries restores a user's JSON byte for byte", async () => {
   await using box = new Sandbox({ kit: false });
   const texts = [
     "",
@@ -54,7 +54,7 @@ test("JSON as people save it takes a key and entries, and is given back to the b
   expect(snapshot(box, "files")).toEqual(before);
 });
 
-test("any JSON object keeps its values under an added key, and its text once that is removed", async () => {
+test("adding and removing a key preserves any JSON object", async () => {
   const documents = fc.dictionary(fc.stringMatching(/^[a-c]{1,2}$/), fc.jsonValue({ maxDepth: 2 }));
   const property = fc.property(documents, fc.constantFrom("", " ", "\t"), (document, indent) => {
     const file = { path: "", bom: "", eol: "\n", text: JSON.stringify(document, null, indent) };
@@ -66,7 +66,7 @@ test("any JSON object keeps its values under an added key, and its text once tha
   await fc.assert(property);
 });
 
-test("text files take a block and a line in their own line ends, and are given back to the byte", async () => {
+test("undoing a block and a line restores a text file byte for byte", async () => {
   await using box = new Sandbox({ kit: false });
   const texts = ["", "a", "a\n", "a\n\n", "\ufeff", "\ufeffa\r\nb", Buffer.from("# caf\xe9\n", "latin1")];
   const paths = texts.map((text, index) => box.write(`files/${index}`, text));
@@ -87,7 +87,7 @@ test("a line that the user had already stays theirs", async () => {
   expect(box.read(path)).toBe("@ours\n");
 });
 
-test("a newer version updates its edits in place and undoes the ones it no longer wants", async () => {
+test("an upgrade leaves exactly the edits that the new version asks for", async () => {
   await using box = new Sandbox({ kit: false });
   const [rc, json] = [box.write("rc", "first\n"), box.write("hooks.json", "{}")];
   const file: Edit = { kind: "file", path: box.path("old/deep/file"), content: "old" };
@@ -117,7 +117,7 @@ test("a file that was made for several edits goes when the last of them does", a
   expect(box.exists("new")).toBe(false);
 });
 
-test("the user's content in one of the kit's files is never lost", async () => {
+test("the user's content in one of overkit's files is never lost", async () => {
   await using box = new Sandbox({ kit: false });
   const [taken, tailored] = [box.write("files/taken", "theirs"), box.write("files/tailored", "theirs")];
   const edited = box.path("files/edited");

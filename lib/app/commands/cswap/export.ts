@@ -12,7 +12,7 @@ import { readSmallText, writeAtomic } from "../../../core/files.ts";
 import { expandPath } from "../../../core/paths.ts";
 import { oneLine, plural } from "../../../core/text.ts";
 import {
-  type Exported,
+  type ExportedAccount,
   formatExport,
   isExport,
   MAX_EXPORT_BYTES,
@@ -32,7 +32,7 @@ export default defineCommand({
     if (path) requireReplaceable(path);
     await settle(ctx);
     const { accounts, live } = readRoster(ctx);
-    const exported: Exported[] = [];
+    const exported: ExportedAccount[] = [];
     for (const account of args.account === undefined ? accounts : [resolveAccount(accounts, args.account)]) {
       const one = await readAccount(ctx, account, account === live ? defaultProfile(ctx) : homeOf(account), args.full);
       if (one) exported.push(one);
@@ -41,7 +41,7 @@ export default defineCommand({
     if (exported.length === 0) throw new KitError("ValidationError", "There is no login to export.", "See: cswap list");
     const text = formatExport(ctx, exported, live);
     if (path) writeAtomic(path, `${text}\n`, { mode: 0o600 });
-    await ctx.print(path ? `Exported ${plural(exported.length, "account")} to ${oneLine(path)}.` : text);
+    await ctx.print(path ? `ExportedAccount ${plural(exported.length, "account")} to ${oneLine(path)}.` : text);
     await ctx.notice(
       `The export is not encrypted. ${ONE_MACHINE} Once it is imported, run here: cswap remove <account>`,
     );
@@ -53,7 +53,7 @@ async function readAccount(
   account: Account,
   profile: Profile,
   isFull = false,
-): Promise<Exported | undefined> {
+): Promise<ExportedAccount | undefined> {
   const login = await readLogin(ctx, profile);
   if (account.login.presence === "missing" || !login || login.form === "blank") return undefined;
   const record = isFull ? await readStore(ctx, profile) : { claudeAiOauth: login.record.claudeAiOauth };

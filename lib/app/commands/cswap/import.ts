@@ -5,7 +5,7 @@ import type { Context } from "../../../core/context.ts";
 import { type Input, readNamed, readPiped } from "../../../core/input.ts";
 import { expandPath } from "../../../core/paths.ts";
 import { oneLine } from "../../../core/text.ts";
-import { admit, renamings } from "../../migrate/claude-swap-entry.ts";
+import { describeRenames, registerEntry } from "../../migrate/claude-swap-entry.ts";
 import { MAX_EXPORT_BYTES, ONE_MACHINE, parseExport } from "../../migrate/claude-swap-export.ts";
 
 const EXPORT: Input = {
@@ -35,11 +35,11 @@ export default defineCommand({
         );
         continue;
       }
-      const account = await admit(ctx, entry, newcomer, batch);
+      const account = await registerEntry(ctx, entry, newcomer, batch);
       const name = `account ${account.number}, ${accountName(account)}`;
       const isTaken = account.login.fingerprint === newcomer.login.fingerprint;
       await ctx.print(isTaken ? `Imported ${name}.` : `Kept the login of ${name}, which is newer than the export's.`);
-      for (const remark of known ? [] : renamings(entry, account)) await ctx.notice(oneLine(remark));
+      for (const remark of known ? [] : describeRenames(entry, account)) await ctx.notice(oneLine(remark));
     }
     await ctx.notice(`${ONE_MACHINE} Stop using these accounts where they came from, and delete the export.`);
   },

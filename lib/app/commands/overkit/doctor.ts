@@ -14,7 +14,7 @@ export default defineCommand({
   summary: "Check the whole set-up, and name the fix for each problem",
   examples: ["overkit doctor", "overkit doctor --fix", "overkit doctor --json"],
   args: {
-    fix: { type: "boolean", description: "Mend what is safe to mend, offer the rest, and check again" },
+    fix: { type: "boolean", description: "Fix what is safe to fix, offer the rest, and check again" },
     json: { type: "boolean", description: "Print JSON that is safe to paste in a bug report" },
   },
   async run(ctx, { args }) {
@@ -49,7 +49,7 @@ async function offerFixes(ctx: Context, checkup: Checkup, checks: Check[]): Prom
   return hasRun ? await checkAgain(ctx, checkup, checks) : checkup;
 }
 
-// A damaged list has been reported by its check, which then named no machine.
+// If the list is damaged, the Fleet check has said so and the report holds no machine's name to hide.
 function knownHosts(ctx: Context): string[] {
   try {
     return readMachines(ctx);

@@ -3,11 +3,11 @@ import { defineCommand } from "../../../core/command.ts";
 import { requireSetting } from "../../../core/settings.ts";
 import { chooseSource } from "../../../features/update/source.ts";
 import { applyParts, inspectParts } from "../../../services/installer/engine.ts";
-import { describeFindings, finishParts, hasChanges } from "../../../services/installer/report.ts";
+import { describeChanges, finishParts, hasChanges } from "../../../services/installer/report.ts";
 import { offerOpenClawAgents } from "../../install/codex/other-hosts.ts";
 import { refuseNewerData } from "../../install/data.ts";
 import { PARTS } from "../../install/table.ts";
-import { offerMove } from "../../migrate/move-in.ts";
+import { offerMigration } from "../../migrate/migration.ts";
 import { SETTINGS } from "../../settings/table.ts";
 
 export default defineCommand({
@@ -27,13 +27,13 @@ export default defineCommand({
     const isDryRun = args["dry-run"] === true;
     const source = await chooseSource(ctx, args.source);
     const choices = { source, replaceStatusline: args.statusline, openclaw: args.openclaw };
-    const findings = await (isDryRun ? inspectParts : applyParts)(ctx, PARTS, choices);
-    const paragraphs = describeFindings(ctx, findings, isDryRun);
-    if (!hasChanges(findings)) paragraphs.push(`overkit ${version} is already installed. Nothing to change.`);
+    const statuses = await (isDryRun ? inspectParts : applyParts)(ctx, PARTS, choices);
+    const paragraphs = describeChanges(ctx, statuses, isDryRun);
+    if (!hasChanges(statuses)) paragraphs.push(`overkit ${version} is already installed. Nothing to change.`);
     else if (!isDryRun) paragraphs.push(`overkit ${version} is installed. In open sessions, type /reload-plugins.`);
     await ctx.print(paragraphs.join("\n\n"));
     if (!isDryRun) await finishParts(ctx, PARTS);
     if (args.openclaw) await offerOpenClawAgents(ctx, { yes: args.yes, isDryRun });
-    await offerMove(ctx, isDryRun);
+    await offerMigration(ctx, isDryRun);
   },
 });

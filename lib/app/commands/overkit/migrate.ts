@@ -1,6 +1,6 @@
 import { defineCommand, YES_FLAG } from "../../../core/command.ts";
 import { confirm } from "../../../core/input.ts";
-import { describePlan, moveIn, planMove, wasInterrupted } from "../../migrate/move-in.ts";
+import { describePlan, planMigration, runMigration, wasInterrupted } from "../../migrate/migration.ts";
 
 export default defineCommand({
   summary: "Take over from claude-swap, overclaude, overcodex, ccherd and claude-overnight",
@@ -10,12 +10,12 @@ export default defineCommand({
     ...YES_FLAG,
   },
   async run(ctx, { args }) {
-    const plan = await planMove(ctx);
-    if (plan.length === 0 && wasInterrupted(ctx) && !args["dry-run"]) return await moveIn(ctx, plan);
+    const plan = planMigration(ctx);
+    if (plan.length === 0 && wasInterrupted(ctx) && !args["dry-run"]) return await runMigration(ctx, plan);
     if (plan.length === 0) return await ctx.print("There is nothing to take over.");
     await ctx.print(describePlan(ctx, plan));
     if (args["dry-run"]) return await ctx.notice("\nNothing was changed. To do it: overkit migrate");
-    if (args.yes || (await confirm(ctx, "Take all of this over?", "--yes"))) return await moveIn(ctx, plan);
+    if (args.yes || (await confirm(ctx, "Take all of this over?", "--yes"))) return await runMigration(ctx, plan);
     await ctx.notice("Nothing was changed.");
     return 1;
   },

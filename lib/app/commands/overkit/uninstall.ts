@@ -3,7 +3,7 @@ import { confirm } from "../../../core/input.ts";
 import { printable, shownPath } from "../../../core/text.ts";
 import { applyParts, inspectParts } from "../../../services/installer/engine.ts";
 import { isInstalled, readManifest } from "../../../services/installer/manifest.ts";
-import { describeFindings, describeNotes } from "../../../services/installer/report.ts";
+import { describeChanges, describeNotes } from "../../../services/installer/report.ts";
 import { deleteData, describeLoss } from "../../install/data.ts";
 import { PARTS } from "../../install/table.ts";
 
@@ -31,7 +31,7 @@ export default defineCommand({
     // Purging can fail, on a locked keychain, and must then leave an overkit to try again with.
     for (const part of args.purge ? PARTS.toReversed() : []) await part.purge?.(ctx);
     const keptData = args.purge ? undefined : shownPath(ctx, ctx.paths.data);
-    const paragraphs = describeFindings(ctx, wasInstalled ? await applyParts(ctx, []) : [], false);
+    const paragraphs = describeChanges(ctx, wasInstalled ? await applyParts(ctx, []) : [], false);
     for (const part of PARTS.toReversed()) await part.afterUninstall?.(ctx);
     lines.push(keptData ? `Your accounts and data stay in ${keptData}.` : deleteData(ctx, created));
     const summary = `overkit is uninstalled. In open sessions, type /reload-plugins.\n${describeNotes(ctx, lines)}`;

@@ -15,7 +15,7 @@ import { finishParts, hasChanges } from "../../../services/installer/report.ts";
 import { schedulerPart } from "../../../services/scheduler/part.ts";
 import { TICK_ENABLED } from "../../../services/scheduler/tick.ts";
 import { PARTS } from "../../install/table.ts";
-import { retireOldTool } from "../../migrate/claude-overnight.ts";
+import { retireClaudeOvernight } from "../../migrate/claude-overnight.ts";
 
 export default defineCommand({
   summary: "Have batches start by themselves, and take over from claude-overnight",
@@ -31,7 +31,7 @@ export default defineCommand({
     if (code !== 0) return code;
     if (!existsSync(configPath(ctx))) writeAtomic(configPath(ctx), toToml(shownSettings(settings)));
     await saveSetting(ctx, NIGHTS_ENABLED, true);
-    for (const line of await retireOldTool(ctx)) await ctx.print(printable(line));
+    for (const line of await retireClaudeOvernight(ctx)) await ctx.print(printable(line));
     const file = shownPath(ctx, configPath(ctx));
     await ctx.print(`Queued jobs run ${formatWindow(settings)}. The settings are in ${file}.`);
     return 0;

@@ -23,7 +23,7 @@ import type { Diagnosis, Problem } from "../../../services/installer/part.ts";
 export async function examineLogins(ctx: Context): Promise<Diagnosis> {
   const { survey, accounts, liveId } = await surveyLogins(ctx);
   const unreadable = [survey.shared, ...survey.holdings.map(({ home }) => home)].flatMap(({ error }): Problem[] =>
-    error ? [{ problem: error.message, fix: error.fix ?? "Mend it, and run overkit doctor again." }] : [],
+    error ? [{ problem: error.message, fix: error.fix ?? "Fix it, and run overkit doctor again." }] : [],
   );
   const live = accounts.find(({ id }) => id === liveId);
   const setAside = setAsideProfiles(ctx).length;
@@ -40,7 +40,7 @@ export async function examineLogins(ctx: Context): Promise<Diagnosis> {
   };
 }
 
-// The plan says what a reconcile would find. It is not carried out, because that may write to the stores.
+// Doctor must not write to the login stores, so it only plans where each login belongs.
 export async function surveyLogins(ctx: Context): Promise<{ survey: Survey; accounts: Account[]; liveId?: string }> {
   const survey = await surveyStores(ctx, readRoster(ctx));
   const { findings, liveId } = planPlacement(survey);

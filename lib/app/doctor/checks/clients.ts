@@ -7,7 +7,7 @@ import { run } from "../../../core/subprocess.ts";
 import { SECOND } from "../../../core/time.ts";
 import type { Diagnosis } from "../../../services/installer/part.ts";
 
-/** `tested` is the version whose files and protocols the kit was written against. */
+/** `tested` is the version whose files and protocols overkit was written against. */
 type Client = { name: string; tested: string; install: string; update: string };
 
 const CLAUDE: Client = {
@@ -39,7 +39,7 @@ async function examineClient(ctx: Context, client: Client, path: string | undefi
   const { name, tested, install, update } = client;
   const wrong = (problem: string, command: string): Diagnosis => ({ problems: [{ problem, fix: `Run: ${command}` }] });
   if (!path) return wrong(`${name} is not on PATH.`, install);
-  // Codex writes to its home whatever it is asked.
+  // Codex writes to its home even for --version.
   using home = scratchFolder(ctx);
   const env = { ...ctx.env, CODEX_HOME: home.path };
   const { code, stdout } = await run(ctx, [path, "--version"], { env, timeoutMs: 30 * SECOND });

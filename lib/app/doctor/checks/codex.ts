@@ -15,7 +15,7 @@ import { followLinks } from "../../../core/files.ts";
 import { oneLine, plural, shellQuote } from "../../../core/text.ts";
 import { isInstalled } from "../../../services/installer/manifest.ts";
 import type { Diagnosis, Problem } from "../../../services/installer/part.ts";
-import { hooksFileFault, hookTrust } from "../../install/codex/hooks.ts";
+import { hooksFileProblem, hookTrust } from "../../install/codex/hooks.ts";
 
 const UNTRUSTED = {
   untrusted: "are not trusted yet",
@@ -29,15 +29,15 @@ export async function examineCodex(ctx: Context): Promise<Diagnosis> {
   const problems = accounts.map(async (account) => [
     ...(await trustProblems(ctx, account)),
     ...loginProblems(ctx, account),
-    ...hidingProblems(account),
+    ...sharedFileProblems(account),
   ]);
   return {
     summary: `hooks trusted on ${plural(accounts.length, "account")}`,
-    problems: [...markerProblems(ctx, accounts), ...(await Promise.all(problems)).flat()],
+    problems: [...activeAccountProblems(ctx, accounts), ...(await Promise.all(problems)).flat()],
   };
 }
 
-function markerProblems(ctx: Context, accounts: CodexAccount[]): Problem[] {
+function activeAccountProblems(ctx: Context, accounts: CodexAccount[]): Problem[] {
   const active = activeName(ctx, accounts);
   if (active === PRIMARY || accounts.some(({ name }) => name === active)) return [];
   const problem = `The active Codex account, "${oneLine(active)}", no longer exists, so \`codex\` does not start.`;
@@ -46,12 +46,12 @@ function markerProblems(ctx: Context, accounts: CodexAccount[]): Problem[] {
 
 async function trustProblems(ctx: Context, account: CodexAccount): Promise<Problem[]> {
   const file = followLinks(join(account.home, "hooks.json"));
-  const fault = hooksFileFault(file);
+  const fault = hooksFileProblem(file);
   if (fault) return [{ problem: `Codex runs no hook in ${file}, because ${fault}.`, fix: "Take that out." }];
   const { state, warnings, errors } = await hookTrust(ctx, account);
   if (state === "trusted") return [];
   if (state === "missing" && errors.length > 0) {
-    return errors.map((error) => ({ problem: `Codex cannot read its config: ${error}`, fix: "Mend that file." }));
+    return errors.map((error) => ({ problem: `Codex cannot read its config: ${error}`, fix: "Fix that file." }));
   }
   if (state === "missing") {
     const problem = [`Codex does not find overkit's hooks on ${account.name}.`, ...warnings].join(" ");
@@ -79,7 +79,7 @@ function loginProblems(ctx: Context, account: CodexAccount): Problem[] {
   ];
 }
 
-function hidingProblems(account: CodexAccount): Problem[] {
+function sharedFileProblems(account: CodexAccount): Problem[] {
   const override = instructionsOverride(account);
   const moveAway = (path: string): string => `Run: mv -i ${shellQuote(path)} ${shellQuote(`${path}.yours`)}`;
   return [

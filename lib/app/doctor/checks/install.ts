@@ -14,16 +14,16 @@ import { EXECUTABLES, type Executable, installedExecutable, resolvePaths } from 
 import { findProgram, run } from "../../../core/subprocess.ts";
 import { shellQuote } from "../../../core/text.ts";
 import { SECOND } from "../../../core/time.ts";
-import { applyParts, type Finding, inspectParts } from "../../../services/installer/engine.ts";
+import { applyParts, type EditStatus, inspectParts } from "../../../services/installer/engine.ts";
 import { isInstalled } from "../../../services/installer/manifest.ts";
 import type { Diagnosis, Problem } from "../../../services/installer/part.ts";
 import { describePaths } from "../../../services/installer/report.ts";
 import { LAUNCH_MUTEX } from "../../../views/statusline/background.ts";
 import { HOOKS } from "../../hooks/table.ts";
 import { PARTS } from "../../install/table.ts";
-import { planMove } from "../../migrate/move-in.ts";
+import { planMigration } from "../../migrate/migration.ts";
 
-const DRIFTS: Partial<Record<Finding["state"], string>> = {
+const DIFFERENCES: Partial<Record<EditStatus["state"], string>> = {
   missing: "missing",
   different: "changed or out of date",
   unwanted: "left over",
@@ -40,8 +40,8 @@ export async function examineInstall(ctx: Context): Promise<Diagnosis> {
       problems: [{ problem: "overkit is not installed.", fix, offer: [...ctx.kitCommand("overkit"), "install"] }],
     };
   }
-  const drifted = (await inspectParts(ctx, PARTS)).filter(({ state }) => DRIFTS[state]);
-  const groups = Map.groupBy(drifted, ({ part, state }) => `${part}, ${DRIFTS[state]}`);
+  const differing = (await inspectParts(ctx, PARTS)).filter(({ state }) => DIFFERENCES[state]);
+  const groups = Map.groupBy(differing, ({ part, state }) => `${part}, ${DIFFERENCES[state]}`);
   const problems = [...groups].map(([label, group]): Problem => {
     const paths = describePaths([...new Set(group.map(({ path }) => path))]);
     return { problem: `${label}: ${paths}`, fix, repair: reinstall };
@@ -54,8 +54,8 @@ async function reinstall(ctx: Context): Promise<void> {
   await applyParts(ctx, PARTS);
 }
 
-export async function examineOldTools(ctx: Context): Promise<Diagnosis> {
-  const names = (await planMove(ctx)).map(({ name }) => name);
+export function examineOldTools(ctx: Context): Diagnosis {
+  const names = planMigration(ctx).map(({ name }) => name);
   if (names.length === 0) return { problems: [] };
   const problem = `Not yet taken over, and in overkit's way: ${names.join(", ")}.`;
   return { problems: [{ problem, fix: "Run: overkit migrate", offer: [...ctx.kitCommand("overkit"), "migrate"] }] };
@@ -70,7 +70,7 @@ export function examineCommands(ctx: Context): Diagnosis {
   }
   const problems = EXECUTABLES.flatMap((name): Problem[] => {
     const found = findProgram(ctx, name);
-    if (!found || isKits(ctx, name, found)) return [];
+    if (!found || isOverkit(ctx, name, found)) return [];
     const fix =
       dirname(found) === bin
         ? `Run: mv -i ${shellQuote(found)} ${shellQuote(`${found}.other`)} && overkit install`
@@ -80,8 +80,8 @@ export function examineCommands(ctx: Context): Diagnosis {
   return { summary: "all on PATH", problems };
 }
 
-// Any copy of this build will do, and so will the npm package's. A damaged install is another check's news.
-function isKits(ctx: Context, name: Executable, path: string): boolean {
+// Any copy of this build will do, and so will the npm package's. The Install check reports a damaged copy.
+function isOverkit(ctx: Context, name: Executable, path: string): boolean {
   const sizes = [ctx.executable, installedExecutable(ctx.paths, name)].map(
     (known) => statSync(known, { throwIfNoEntry: false })?.size,
   );
@@ -93,7 +93,7 @@ export async function examineHooks(ctx: Context): Promise<Diagnosis> {
   const failed: { name: string; failure: string }[] = [];
   for (const { executable, name, event } of HOOKS) {
     const command = [installedExecutable(ctx.paths, executable), "hook", name];
-    const { failure } = await tryOut(ctx, command, { hook_event_name: event });
+    const { failure } = await runInEmptyHome(ctx, command, { hook_event_name: event });
     if (failure) failed.push({ name, failure });
   }
   const broken = [...Map.groupBy(failed, ({ failure }) => failure)].map(
@@ -126,14 +126,18 @@ export async function examineStatusline(ctx: Context): Promise<Diagnosis> {
   if (!command.includes(shellQuote(ours))) {
     return { summary: "your own. For overkit's: overkit install --statusline", problems: [] };
   }
-  const { stdout, failure } = await tryOut(ctx, [ours], { model: { display_name: MODEL } });
+  const { stdout, failure } = await runInEmptyHome(ctx, [ours], { model: { display_name: MODEL } });
   if (!failure && stdout.includes(MODEL)) return { summary: "it draws", problems: [] };
   const problem = `The statusline fails. ${failure ?? "It draws nothing."}`;
   return { problems: [{ problem, fix: "Run: overkit install", repair: reinstall }] };
 }
 
 // A real hook or render may load a handoff, move a login or start a usage request, so each runs in an empty home.
-async function tryOut(ctx: Context, command: string[], input: object): Promise<{ stdout: string; failure?: string }> {
+async function runInEmptyHome(
+  ctx: Context,
+  command: string[],
+  input: object,
+): Promise<{ stdout: string; failure?: string }> {
   using home = scratchFolder(ctx);
   const inside = { ...ctx, paths: resolvePaths(home.path, {}) };
   // A background refresh would outlive the folder.

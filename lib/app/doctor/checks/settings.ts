@@ -34,18 +34,18 @@ export function examineSettings(ctx: Context): Diagnosis {
   });
   return {
     summary: stored.length > 0 ? `${stored.length} set, all valid` : "the defaults",
-    problems: [...problems, ...strayKeys(ctx, document), ...strayJoins(ctx), ...ignoredByClaude(ctx)],
+    problems: [...problems, ...unknownKeyProblems(ctx, document), ...poolJoinProblems(ctx), ...ignoredByClaude(ctx)],
   };
 }
 
-function strayKeys(ctx: Context, document: JsonObject): Problem[] {
+function unknownKeyProblems(ctx: Context, document: JsonObject): Problem[] {
   return unknownKeys(document, SETTINGS).map((key) => ({
     problem: `"${key}" in ${ctx.paths.settings} is not a setting, and has no effect.`,
-    fix: "Mend or delete it. For the names, run: overkit config list",
+    fix: "Fix or delete it. For the names, run: overkit config list",
   }));
 }
 
-function strayJoins(ctx: Context): Problem[] {
+function poolJoinProblems(ctx: Context): Problem[] {
   const joins = readSetting(ctx, JOINED_POOLS);
   return (joins ? strayJoinNames(joins, readRoster(ctx).accounts) : []).map((name) => ({
     problem: `"${name}" in ${JOINED_POOLS.key} fits no single account, and joins nothing.`,
@@ -65,7 +65,7 @@ export function examineOverrides(ctx: Context): Diagnosis {
     fix: `Take it out of your shell's start-up files, and run: unset ${name}`,
   });
   const own = callerProfile(ctx);
-  const isAstray = !own.isDefault && !accountOfProfile(roster, own);
+  const isUnknownFolder = !own.isDefault && !accountOfProfile(roster, own);
   const profiles = [defaultProfile(ctx), ...roster.accounts.filter(({ adopted }) => adopted).map(homeOf)];
   const codexOverrides = codexAccounts(ctx).length > 0 ? CODEX_LOGIN_OVERRIDES.filter((name) => ctx.env[name]) : [];
   return {
@@ -73,7 +73,9 @@ export function examineOverrides(ctx: Context): Diagnosis {
     problems: [
       ...activeLoginOverrides(ctx).map((name) => unset(name, "outranks the account that you switch to")),
       ...codexOverrides.map((name) => unset(name, "can outrank the Codex account that you choose")),
-      ...(isAstray ? [unset("CLAUDE_CONFIG_DIR", "names no account's folder, so no swap reaches sessions there")] : []),
+      ...(isUnknownFolder
+        ? [unset("CLAUDE_CONFIG_DIR", "names no account's folder, so no swap reaches sessions there")]
+        : []),
       ...profiles
         .flatMap((profile) => headlessLoginOverrides(profile, ctx.cwd))
         .map(({ key, path }) => ({

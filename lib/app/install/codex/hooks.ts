@@ -1,4 +1,4 @@
-// The kit's entries in Codex's hooks.json. Trust is tied to each entry's content and position, so any change here makes
+// overkit's entries in Codex's hooks.json. Trust is tied to each entry's content and position, so any change here makes
 // every user trust them again, on every account.
 import { readFileSync } from "node:fs";
 import { askHooks } from "../../../clients/codex/app-server.ts";
@@ -22,12 +22,12 @@ const TIMEOUT_SECONDS = 15;
 
 export function hookGroups(ctx: Context): [event: string, group: object][] {
   return Object.keys(CODEX_HOOKS).map((event) => {
-    const room = event === "SessionStart" && { additionalContextLimit: CONTEXT_TOKENS };
-    return [event, { hooks: [{ type: "command", command: hookCommand(ctx), timeout: TIMEOUT_SECONDS, ...room }] }];
+    const limit = event === "SessionStart" && { additionalContextLimit: CONTEXT_TOKENS };
+    return [event, { hooks: [{ type: "command", command: hookCommand(ctx), timeout: TIMEOUT_SECONDS, ...limit }] }];
   });
 }
 
-/** Asks Codex whether it would run the kit's hooks in this home. Asking grants nothing. */
+/** Asks Codex whether it would run overkit's hooks in this home. Asking grants nothing. */
 export async function hookTrust(ctx: Context, account: CodexAccount): Promise<HookTrust> {
   const { hooks, warnings, errors } = await askHooks(ctx, account);
   const ours = hooks.filter(({ command }) => command === hookCommand(ctx));
@@ -41,12 +41,12 @@ function stateOf(ours: { trustStatus: string; enabled: boolean }[]): HookTrust["
   return ours.every(({ enabled }) => enabled) ? "trusted" : "disabled";
 }
 
-/** Why Codex would skip every hook in the file, which it does without a word. Install itself reads JSON more leniently. */
-export function hooksFileFault(path: string): string | undefined {
+/** Why Codex would skip every hook in the file, which it does silently. Install itself reads JSON more leniently. */
+export function hooksFileProblem(path: string): string | undefined {
   const document = parseJsonObject(unlessMissing(() => readFileSync(path, "utf8")) ?? "{}");
   if (!document) return "it has a comment, a trailing comma or a byte-order mark";
-  const stray = Object.keys(document).find((key) => key !== "hooks" && key !== "description");
-  return stray && `it has the key "${stray}"`;
+  const unknown = Object.keys(document).find((key) => key !== "hooks" && key !== "description");
+  return unknown && `it has the key "${unknown}"`;
 }
 
 function hookCommand(ctx: Context): string {

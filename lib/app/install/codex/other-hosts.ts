@@ -28,7 +28,7 @@ export const openClawPart: Part = {
   edits(ctx, { openclaw }) {
     if (openclaw) requireOpenClaw(ctx);
     const path = openclaw ? join(skillsFolder(ctx), PORTABLE_SKILL_NAME, "SKILL.md") : installedCopy(ctx);
-    return path ? [{ kind: "file", path, content: PORTABLE_SKILL, yields: true }] : [];
+    return path ? [{ kind: "file", path, content: PORTABLE_SKILL, keepsUserVersion: true }] : [];
   },
   // Deleting an agent deletes its workspace and sessions too.
   beforeUninstall: (ctx) =>

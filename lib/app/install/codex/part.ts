@@ -17,8 +17,8 @@ import { followLinks } from "../../../core/files.ts";
 import { shownPath } from "../../../core/text.ts";
 import type { Edit } from "../../../services/installer/edits/kinds.ts";
 import type { Part } from "../../../services/installer/part.ts";
-import { hookGroups, hooksFileFault } from "./hooks.ts";
-import { CODEX_POLICY, CODEX_SKILLS, castRole, ROLES, type Role } from "./policy.ts";
+import { hookGroups, hooksFileProblem } from "./hooks.ts";
+import { CODEX_POLICY, CODEX_SKILLS, modelForRole, ROLES, type Role } from "./policy.ts";
 
 const FOOTER = [
   "model-with-reasoning",
@@ -37,10 +37,15 @@ export const codexPart: Part = {
   async edits(ctx) {
     if (!hasCodex(ctx)) return [];
     const path = (name: string): string => join(primaryAccount(ctx).home, name);
-    const file = (name: string, content: string): Edit => ({ kind: "file", path: path(name), content, yields: true });
+    const file = (name: string, content: string): Edit => ({
+      kind: "file",
+      path: path(name),
+      content,
+      keepsUserVersion: true,
+    });
     const catalog = usesOpenAi(primaryAccount(ctx)) ? await readCatalog(ctx) : [];
-    const theirs = usersNamesakes(ctx);
-    const isFree = (name: string): boolean => !theirs.some((namesake) => namesake.name === name);
+    const theirs = nameClashes(ctx);
+    const isFree = (name: string): boolean => !theirs.some((clash) => clash.name === name);
     return [
       ...hookGroups(ctx).map(
         ([event, value]): Edit => ({
@@ -62,7 +67,7 @@ export const codexPart: Part = {
         path: path("AGENTS.md"),
         comment: "html",
         body: `## Delegating work\n\n${CODEX_POLICY}`,
-        yields: true,
+        keepsUserVersion: true,
       },
       ...ROLES.filter(({ name }) => isFree(name)).map((role) =>
         file(`agents/${role.name}.toml`, roleFile(role, catalog)),
@@ -79,11 +84,11 @@ export const codexPart: Part = {
     for (const account of accounts) linkCodexHome(ctx, account);
     const each = accounts.length > 1 ? ` for each account (${accounts.map(({ name }) => name).join(", ")})` : "";
     const hooksFile = join(primaryAccount(ctx).home, "hooks.json");
-    const fault = hooksFileFault(hooksFile);
+    const fault = hooksFileProblem(hooksFile);
     return [
       ...(fault ? [`Codex runs no hook in ${shownPath(ctx, hooksFile)}, because ${fault}. Take that out.`] : []),
       `Codex asks about new hooks once${each}. At "Hooks need review", trust overkit's, or its handoff will not work.`,
-      ...usersNamesakes(ctx).map(({ name, path }) => `Codex keeps your own "${name}", from ${shownPath(ctx, path)}.`),
+      ...nameClashes(ctx).map(({ name, path }) => `Codex keeps your own "${name}", from ${shownPath(ctx, path)}.`),
       ...accounts
         .flatMap((account) => instructionsOverride(account) ?? [])
         .map((path) => `${shownPath(ctx, path)} hides the routing policy in AGENTS.md.`),
@@ -105,8 +110,8 @@ function hasCodex(ctx: Context): boolean {
   return findCodex(ctx) !== undefined || codexAccounts(ctx).length > 0;
 }
 
-/** The user's roles and skills that have the name of one of the kit's, in another place. */
-function usersNamesakes(ctx: Context): Definition[] {
+/** The user's roles and skills that have the name of one of overkit's, in another place. */
+function nameClashes(ctx: Context): Definition[] {
   const account = primaryAccount(ctx);
   const isElsewhere = (path: string, ours: string): boolean =>
     followLinks(path) !== followLinks(join(account.home, ours));
@@ -126,7 +131,7 @@ function isUsersSkill(folder: string): boolean {
 }
 
 function roleFile(role: Role, catalog: Model[]): string {
-  const { model, effort } = castRole(role, catalog);
+  const { model, effort } = modelForRole(role, catalog);
   const { name, description, instructions } = role;
   const keys = { name, description, model, model_reasoning_effort: effort, developer_instructions: instructions };
   const lines = Object.entries(keys).flatMap(([key, value]) => (value ? `${key} = ${JSON.stringify(value)}` : []));

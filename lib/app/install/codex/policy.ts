@@ -53,8 +53,11 @@ export const ROLES: Role[] = [
   },
 ];
 
-/** An effort that the model lacks would fail the spawn. With an empty catalog the role inherits both settings. */
-export function castRole(role: Role, catalog: Model[]): { model?: string; effort?: string } {
+/**
+ * Codex cannot start an agent with an effort that its model lacks, so the next lower one is used.
+ * With an empty catalog the role inherits both settings.
+ */
+export function modelForRole(role: Role, catalog: Model[]): { model?: string; effort?: string } {
   const fitting = role.families.flatMap((family) => catalog.filter(({ slug }) => slug.endsWith(`-${family}`)));
   const model = fitting[0] ?? catalog[0];
   const effort = EFFORTS.slice(0, EFFORTS.indexOf(role.effort) + 1).findLast((one) => model?.efforts.includes(one));

@@ -9,7 +9,7 @@ export type ExecutableEdit = {
   path: string;
   source: string;
   /** An earlier edit's copy of the same source, to link to instead of copying again. */
-  twin?: string;
+  linkTo?: string;
   /** For a folder that other programs share: a file of theirs stays, and this says what to do about it. */
   ifTaken?: string;
 };
@@ -38,11 +38,11 @@ export const executableKind: EditKind<ExecutableEdit, Receipt> = {
 };
 
 // Writing over a running executable fails, or crashes it. A rename leaves it undisturbed.
-function putInPlace({ path, source, twin }: ExecutableEdit): void {
+function putInPlace({ path, source, linkTo }: ExecutableEdit): void {
   const temporary = `${path}.overkit-new`;
   rmSync(temporary, { force: true });
   try {
-    if (twin) link(twin, temporary);
+    if (linkTo) link(linkTo, temporary);
     else copyFileSync(source, temporary);
     chmodSync(temporary, 0o755);
     renameSync(temporary, path);

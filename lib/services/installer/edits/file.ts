@@ -11,18 +11,18 @@ export type FileEdit = {
   path: string;
   content: string;
   /** For a name that users choose too, or a file that they may tailor: other content stays where it is. */
-  yields?: boolean;
+  keepsUserVersion?: boolean;
 };
 
 type Receipt = { digest: string; displaced?: string };
 
 export const fileKind: EditKind<FileEdit, Receipt> = {
-  plan(ctx, { path, content, yields }, earlier) {
+  plan(ctx, { path, content, keepsUserVersion }, earlier) {
     const found = digestAt(path);
     const receipt = { ...earlier, digest: digestOf(content) };
     if (found === receipt.digest) return { state: "current", receipt };
     const isForeign = found !== undefined && found !== earlier?.digest;
-    if (isForeign && yields) {
+    if (isForeign && keepsUserVersion) {
       return { state: "kept", reason: "Kept your version. To get overkit's, move it away and run: overkit install" };
     }
     requireWritableFolder(path);

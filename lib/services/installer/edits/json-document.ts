@@ -1,16 +1,16 @@
 // Splices one member into a user's JSON, or out of it. jsonc-parser's own edits reformat the neighbouring lines, after
 // which the file could not be given back to the byte.
 import { createScanner, type Node, type ParseError, parse, parseTree } from "jsonc-parser";
-import { fromBytes, squeeze, toBytes, type UserFile, unusable } from "./user-file.ts";
+import { fileError, fromBytes, toBytes, type UserFile, withoutSpace } from "./user-file.ts";
 
-/** How a member came in: the number of keys that already led to its place, and the empty container it filled. */
+/** What undoing an insert needs: how many of the keys existed, and the text of the empty container that it filled. */
 export type Insertion = { depth: number; emptyText?: string; wasBlankFile?: boolean };
 
 const LENIENT = { allowTrailingComma: true };
 
 /** The value at these keys. Throws unless the file is a JSON object with only objects on the way. */
 export function nodeAt(file: UserFile, keys: string[]): Node | undefined {
-  return trail(file, keys)[keys.length];
+  return nodesAlong(file, keys)[keys.length];
 }
 
 /** As the file holds it, one character to a byte. */
@@ -39,7 +39,7 @@ export function insert(
 ): { text: string; insertion: Insertion } {
   const wasBlankFile = original.text.trim() === "";
   const file = wasBlankFile ? { ...original, text: `{}${original.eol}` } : original;
-  const nodes = trail(file, keys);
+  const nodes = nodesAlong(file, keys);
   const depth = nodes.length - 1;
   const container = nodes[depth] as Node;
   const [key, ...inner] = keys.slice(depth);
@@ -83,25 +83,25 @@ export function remove(file: UserFile, node: Node, insertion: Insertion): string
   const end = endOf(container) - (file.text.length - text.length);
   const { emptyText, wasBlankFile } = insertion;
   if (emptyText === undefined || depth !== insertion.depth) return text;
-  if (wasBlankFile) return squeeze(text) === "{}" ? emptyText : text;
-  const isAsItWas = squeeze(text.slice(container.offset, end)) === squeeze(emptyText);
+  if (wasBlankFile) return withoutSpace(text) === "{}" ? emptyText : text;
+  const isAsItWas = withoutSpace(text.slice(container.offset, end)) === withoutSpace(emptyText);
   return isAsItWas ? splice(text, container.offset, end, emptyText) : text;
 }
 
 // The root, then the value of each key for as long as there is one.
-function trail(file: UserFile, keys: string[]): Node[] {
+function nodesAlong(file: UserFile, keys: string[]): Node[] {
   if (file.text.trim() === "") return [];
   const errors: ParseError[] = [];
   const root = parseTree(file.text, errors, LENIENT);
   if (errors[0] || !root) {
-    throw unusable(file.path, `is not valid JSON (line ${file.text.slice(0, errors[0]?.offset).split("\n").length})`);
+    throw fileError(file.path, `is not valid JSON (line ${file.text.slice(0, errors[0]?.offset).split("\n").length})`);
   }
   const nodes = [root];
   for (const [index, key] of keys.entries()) {
     const parent = nodes[index];
     if (!parent) break;
     if (parent.type !== "object") {
-      throw unusable(
+      throw fileError(
         file.path,
         index ? `has no object at "${keys.slice(0, index).join(".")}"` : "is not a JSON object",
       );

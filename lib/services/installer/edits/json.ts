@@ -4,7 +4,7 @@ import type { Node } from "jsonc-parser";
 import type { JsonObject } from "../../../core/json.ts";
 import { formatValue, type Insertion, insert, nodeAt, remove, replaceNode, textOf, valueAt } from "./json-document.ts";
 import type { EditKind } from "./kinds.ts";
-import { readUserFile, restore, rewrite, type UserFile, unusable } from "./user-file.ts";
+import { fileError, readUserFile, restore, rewrite, type UserFile } from "./user-file.ts";
 
 /** A key in a user's JSON file. */
 export type JsonKeyEdit = {
@@ -88,6 +88,6 @@ export const jsonEntryKind: EditKind<JsonEntryEdit, EntryReceipt> = {
 
 function findEntry(file: UserFile, { keys, value }: EntryReceipt): Node | undefined {
   const array = nodeAt(file, keys);
-  if (array && array.type !== "array") throw unusable(file.path, `has no array at "${keys.join(".")}"`);
+  if (array && array.type !== "array") throw fileError(file.path, `has no array at "${keys.join(".")}"`);
   return array?.children?.findLast((entry) => Bun.deepEquals(valueAt(file, entry), value));
 }

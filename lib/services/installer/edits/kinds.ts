@@ -18,8 +18,8 @@ const KINDS: Record<Edit["kind"], unknown> = {
   tomlDefaults: tomlDefaultsKind,
 };
 
-/** How things stand, and the way to the wanted state. A `receipt` is plain JSON: all that undoing the edit needs. */
-export type Step<Receipt> =
+/** An edit's state, and the function that makes it. A `receipt` is plain JSON with all that is needed to undo it. */
+export type EditStep<Receipt> =
   | { state: "current"; receipt?: Receipt }
   | { state: "kept"; reason: string }
   | { state: "missing" | "different"; receipt: Receipt; remark?: string; apply(): void | Promise<void> };
@@ -27,11 +27,11 @@ export type Step<Receipt> =
 export type UndoStep =
   { state: "gone" } | { state: "kept"; reason: string } | { state: "present"; apply(): void | Promise<void> };
 
-/** Both plans only read. They throw a KitError for a file that must be mended first. */
+/** Both plans only read. They throw a KitError for a file that must be fixed first. */
 export type EditKind<Wanted, Receipt> = {
   /** Tells apart several edits of this kind to one path. */
   slot?(edit: Wanted): string;
-  plan(ctx: Context, edit: Wanted, earlier: Receipt | undefined): Step<Receipt> | Promise<Step<Receipt>>;
+  plan(ctx: Context, edit: Wanted, earlier: Receipt | undefined): EditStep<Receipt> | Promise<EditStep<Receipt>>;
   planUndo(ctx: Context, path: string, receipt: Receipt): UndoStep | Promise<UndoStep>;
 };
 

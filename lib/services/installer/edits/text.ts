@@ -1,7 +1,7 @@
 // Adds a marked block or a single line to a user's text file, and takes it out again byte for byte.
 import { KitError } from "../../../core/errors.ts";
 import type { EditKind } from "./kinds.ts";
-import { fromBytes, readUserFile, restore, rewrite, squeeze, toBytes, type UserFile } from "./user-file.ts";
+import { fromBytes, readUserFile, restore, rewrite, toBytes, type UserFile, withoutSpace } from "./user-file.ts";
 
 /** Lines between two markers in a user's text file. Lines that the user puts between them are kept. */
 export type BlockEdit = {
@@ -10,8 +10,8 @@ export type BlockEdit = {
   comment: "hash" | "html";
   body: string;
   name?: string;
-  /** For prose, which a line taken out of its place would garble: a block that the user has edited stays as it is. */
-  yields?: boolean;
+  /** Leaves the whole block alone once the user has edited it. Moving their lines out would garble prose. */
+  keepsUserVersion?: boolean;
 };
 
 type Markers = { begin: string; end: string };
@@ -23,7 +23,7 @@ export type LineEdit = { kind: "line"; path: string; line: string };
 
 type LineReceipt = { line: string; padding: Padding };
 
-/** What had to go before the new lines: an end for the last line, as it was written, and a blank line. */
+/** What was added before the new lines: a line end if the file lacked a final one, and a blank line. */
 type Padding = { lineEnd: string; blankLine: boolean };
 
 const NO_PADDING: Padding = { lineEnd: "", blankLine: false };
@@ -44,14 +44,14 @@ export const blockKind: EditKind<BlockEdit, BlockReceipt> = {
     }
     const receipt = { ...markers, lines, padding: earlier?.padding ?? NO_PADDING };
     if (Bun.deepEquals(found.inside.map(content), lines.map(trimmed))) return { state: "current", receipt };
-    if (edit.yields && saysOnly(found, lines)) return { state: "current", receipt };
-    if (edit.yields && !saysOnly(found, earlier?.lines ?? [])) {
+    if (edit.keepsUserVersion && hasSameText(found, lines)) return { state: "current", receipt };
+    if (edit.keepsUserVersion && !hasSameText(found, earlier?.lines ?? [])) {
       return {
         state: "kept",
         reason: "Kept your edits. To get overkit's text, delete its block and run: overkit install",
       };
     }
-    const theirs = edit.yields ? [] : usersLines(found, [...lines, ...(earlier?.lines ?? [])]);
+    const theirs = edit.keepsUserVersion ? [] : usersLines(found, [...lines, ...(earlier?.lines ?? [])]);
     const ours = block.map((line) => toBytes(line) + file.eol);
     const text = [...found.before, ...ours, ...theirs, ...found.after].join("");
     return rewrite(file, { state: "different", text, receipt, byHand });
@@ -92,14 +92,14 @@ export function findBlock(file: UserFile, { begin, end }: Markers): Found | unde
 }
 
 function usersLines(found: Found, ours: string[]): string[] {
-  if (saysOnly(found, ours)) return [];
+  if (hasSameText(found, ours)) return [];
   const known = new Set(ours.map(trimmed));
   return found.inside.filter((line) => !known.has(content(line)));
 }
 
 // A formatter may have wrapped the lines anew.
-function saysOnly({ inside }: Found, lines: string[]): boolean {
-  return squeeze(fromBytes(inside.join(""))) === squeeze(lines.join(""));
+function hasSameText({ inside }: Found, lines: string[]): boolean {
+  return withoutSpace(fromBytes(inside.join(""))) === withoutSpace(lines.join(""));
 }
 
 function content(line: string): string {

@@ -2,7 +2,7 @@ import { parse } from "@decimalturn/toml-patch";
 import { isJsonObject, type JsonObject } from "../../../core/json.ts";
 import { patchToml } from "../../../core/save-setting.ts";
 import type { EditKind } from "./kinds.ts";
-import { fromBytes, readUserFile, restore, rewrite, toBytes, type UserFile, unusable } from "./user-file.ts";
+import { fileError, fromBytes, readUserFile, restore, rewrite, toBytes, type UserFile } from "./user-file.ts";
 
 /** Keys for a table of a user's TOML file. If the user has set the first of them, none is added. */
 export type TomlDefaultsEdit = { kind: "tomlDefaults"; path: string; table: string; values: JsonObject };
@@ -18,7 +18,7 @@ export const tomlDefaultsKind: EditKind<TomlDefaultsEdit, Receipt> = {
     const file = readUserFile(path);
     const before = documentOf(file);
     const present = before[table] ?? {};
-    if (!isJsonObject(present)) throw unusable(path, `has no table at "${table}"`);
+    if (!isJsonObject(present)) throw fileError(path, `has no table at "${table}"`);
     if ((Object.keys(values)[0] ?? "") in present) return { state: "current", receipt: earlier };
 
     const added = Object.fromEntries(Object.entries(values).filter(([key]) => !(key in present)));
@@ -27,10 +27,10 @@ export const tomlDefaultsKind: EditKind<TomlDefaultsEdit, Receipt> = {
     const wanted = { ...before, [table]: { ...present, ...added } };
     // The patcher is for a table that is inline or dotted, which has no heading to add lines under.
     const text =
-      splices(file, table, lines).find((candidate) => means(candidate, wanted)) ??
+      splices(file, table, lines).find((candidate) => parsesTo(candidate, wanted)) ??
       patched(file, table, (keys) => Object.assign(keys, added));
     const inserted = insertionBetween(file.text, text);
-    if (inserted === undefined || !means(text, wanted)) {
+    if (inserted === undefined || !parsesTo(text, wanted)) {
       return {
         state: "kept",
         reason: `It is laid out in a way that overkit does not edit. Add this yourself:\n${byHand.join("\n")}`,
@@ -47,7 +47,7 @@ export const tomlDefaultsKind: EditKind<TomlDefaultsEdit, Receipt> = {
     if (ours.length === 0) return { state: "gone" };
     const left = Object.fromEntries(Object.entries(present).filter(([key]) => !ours.includes(key)));
     const isRight = (text: string): boolean =>
-      means(text, { ...others, [table]: left }) || (Object.keys(left).length === 0 && means(text, others));
+      parsesTo(text, { ...others, [table]: left }) || (Object.keys(left).length === 0 && parsesTo(text, others));
     const cut = file.text.replace(inserted, "");
     if (isRight(cut)) return restore(file, cut);
     const text = patched(file, table, (keys) => {
@@ -62,7 +62,7 @@ function documentOf(file: UserFile): Document {
     return parse(fromBytes(file.text));
   } catch (error) {
     const line = (error as { line?: number }).line;
-    throw unusable(file.path, `is not valid TOML${line ? ` (line ${line})` : ""}`);
+    throw fileError(file.path, `is not valid TOML${line ? ` (line ${line})` : ""}`);
   }
 }
 
@@ -81,7 +81,7 @@ function patched(file: UserFile, table: string, change: (keys: JsonObject) => un
   return toBytes(patchToml(fromBytes(file.text), document));
 }
 
-function means(text: string, document: Document): boolean {
+function parsesTo(text: string, document: Document): boolean {
   try {
     return Bun.deepEquals(parse(fromBytes(text)), document);
   } catch {

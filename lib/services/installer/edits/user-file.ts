@@ -3,22 +3,22 @@ import { accessSync, constants, existsSync, lstatSync, readFileSync, rmdirSync, 
 import { dirname } from "node:path";
 import { KitError } from "../../../core/errors.ts";
 import { followLinks, listFolder, readText, unlessMissing, writeAtomic } from "../../../core/files.ts";
-import type { Step, UndoStep } from "./kinds.ts";
+import type { EditStep, UndoStep } from "./kinds.ts";
 
 export type UserFile = { path: string; bom: string; text: string; eol: string };
 
 const BOM = toBytes("\ufeff");
 const MAX_BYTES = 4 * 1024 * 1024;
 
-/** Nothing at all, or JSON with only the empty containers that several edits once shared. */
-const HOLLOW = /^(?:[\s{}[\],]|"\w+":)*$/;
+/** Matches a blank file, and JSON in which undone edits have left only empty objects and arrays. */
+const EMPTY_CONTENT = /^(?:[\s{}[\],]|"\w+":)*$/;
 
 export function readUserFile(path: string): UserFile {
   const stats = unlessMissing(() => statSync(path));
-  if (stats && !stats.isFile()) throw unusable(path, "is not a file");
-  if (stats && stats.size > MAX_BYTES) throw unusable(path, "is over the limit of 4 MiB");
+  if (stats && !stats.isFile()) throw fileError(path, "is not a file");
+  if (stats && stats.size > MAX_BYTES) throw fileError(path, "is over the limit of 4 MiB");
   const bytes = stats ? readFileSync(path, "latin1") : "";
-  if (bytes.includes("\0")) throw unusable(path, "is not UTF-8 text");
+  if (bytes.includes("\0")) throw fileError(path, "is not UTF-8 text");
   const bom = bytes.startsWith(BOM) ? BOM : "";
   return { path, bom, text: bytes.slice(bom.length), eol: /\r?\n/.exec(bytes)?.[0] ?? "\n" };
 }
@@ -31,15 +31,15 @@ export function fromBytes(bytes: string): string {
   return Buffer.from(bytes, "latin1").toString();
 }
 
-export function unusable(path: string, problem: string): KitError {
-  return new KitError("ConfigError", `${path} ${problem}, so nothing was changed.`, "Mend it and try again.");
+export function fileError(path: string, problem: string): KitError {
+  return new KitError("ConfigError", `${path} ${problem}, so nothing was changed.`, "Fix it and try again.");
 }
 
 /** The step that gives the file this text. `byHand` is what to add to a file that cannot be written, as under Nix. */
 export function rewrite<Receipt>(
   file: UserFile,
   change: { state: "missing" | "different"; text: string; receipt: Receipt; byHand: string },
-): Step<Receipt> {
+): EditStep<Receipt> {
   if (!isWritable(file.path)) return { state: "kept", reason: `It is read-only. Add this yourself:\n${change.byHand}` };
   return { state: change.state, receipt: change.receipt, apply: () => save(file, change.text) };
 }
@@ -64,11 +64,11 @@ function isWritable(path: string): boolean {
 }
 
 /** Without white space, to compare texts that a formatter may have laid out differently. */
-export function squeeze(text: string): string {
+export function withoutSpace(text: string): string {
   return text.replace(/\s/g, "");
 }
 
-/** What writing to the path would bring into being, outermost first. */
+/** The folders and the file that writing to the path would create, outermost first. */
 export function missingPaths(path: string): string[] {
   return existsSync(path) ? [] : [...missingPaths(dirname(followLinks(path))), followLinks(path)];
 }
@@ -83,7 +83,7 @@ export function removeIfEmpty(paths: string[]): string[] {
   for (const path of paths.toSorted((one, other) => other.length - one.length)) {
     const stats = unlessMissing(() => lstatSync(path));
     if (stats?.isDirectory() && listFolder(path).length === 0) rmdirSync(path);
-    else if (stats?.isFile() && stats.size < 1024 && HOLLOW.test(readText(path) ?? "")) rmSync(path);
+    else if (stats?.isFile() && stats.size < 1024 && EMPTY_CONTENT.test(readText(path) ?? "")) rmSync(path);
   }
   return paths.filter((path) => existsSync(path));
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { hookTrust } from "../../../../lib/app/install/codex/hooks.ts";
-import { castRole, ROLES } from "../../../../lib/app/install/codex/policy.ts";
+import { modelForRole, ROLES } from "../../../../lib/app/install/codex/policy.ts";
 import { instructionsOverride, primaryAccount } from "../../../../lib/clients/codex/homes.ts";
 import { applyParts } from "../../../../lib/services/installer/engine.ts";
 import { codexWith, homeOf } from "../../../accounts/codex/machine.ts";
@@ -11,7 +11,7 @@ import { install, overkit, snapshot } from "../machine.ts";
 
 const THEIR_HOOKS = { hooks: { Stop: [{ hooks: [{ type: "command", command: 'touch "$HOME/their-hook-ran"' }] }] } };
 
-test("install keeps the user's Codex files, and uninstall gives them back to the byte", async () => {
+test("the user's Codex files survive install and uninstall byte for byte", async () => {
   await using box = new Sandbox();
   await codexWith(box, "work");
   box.writeJson(".codex/hooks.json", THEIR_HOOKS);
@@ -41,7 +41,7 @@ test("install keeps the user's Codex files, and uninstall gives them back to the
   expect(snapshot(box, homeOf("work"))).not.toContainKey(`${homeOf("work")}/agents`);
 });
 
-test("a hook that the user trusted still runs after install, and the kit's own wait for each account's trust", async () => {
+test("install changes the trust of no Codex hook on any account", async () => {
   await using box = new Sandbox();
   const service = await codexWith(box, "work");
   box.writeJson(".codex/hooks.json", THEIR_HOOKS);
@@ -105,7 +105,7 @@ test("each spawned role's request names that role's model and effort, on a linke
   ]);
 });
 
-test("the user's own roles and skills of the same names go on working, and another provider keeps its models", async () => {
+test("install does not override the user's Codex roles, skills or provider", async () => {
   await using box = new Sandbox();
   const service = await codexWith(box);
   await install(box);
@@ -124,12 +124,14 @@ test("the user's own roles and skills of the same names go on working, and anoth
   expect(box.read(".codex/agents/worker.toml")).not.toContain("model");
 });
 
-test("a policy that the user has edited stays as it is, and one that was only wrapped anew is still the kit's", async () => {
+test("a policy block counts as the user's when its words change, but not when it is rewrapped", async () => {
   await using box = new Sandbox({ kit: false });
   const path = box.write("AGENTS.md", "Mine.\n");
   const ctx = contextIn(box);
   const wish = (body: string) =>
-    applyParts(ctx, [{ name: "x", edits: () => [{ kind: "block", path, comment: "html", body, yields: true }] }]);
+    applyParts(ctx, [
+      { name: "x", edits: () => [{ kind: "block", path, comment: "html", body, keepsUserVersion: true }] },
+    ]);
   await wish("Work alone\nwhen it is small.");
   box.write(path, box.read(path).replace("alone\nwhen", "alone when"));
   await wish("Work alone\nwhen it is tiny.");
@@ -145,11 +147,11 @@ test("a policy that the user has edited stays as it is, and one that was only wr
 
 test("a role falls back to another model, a lower effort, or the session's own", () => {
   const judge = ROLES[3] as (typeof ROLES)[number];
-  expect(castRole(judge, [{ slug: "gpt-9", efforts: ["low", "high", "max"] }])).toEqual({
+  expect(modelForRole(judge, [{ slug: "gpt-9", efforts: ["low", "high", "max"] }])).toEqual({
     model: "gpt-9",
     effort: "high",
   });
-  expect(castRole(judge, [])).toEqual({ model: undefined, effort: undefined });
+  expect(modelForRole(judge, [])).toEqual({ model: undefined, effort: undefined });
 });
 
 const FOOTER = { status_line: ["a", "b"], colours: true };
@@ -175,7 +177,7 @@ test.each([
   expect(box.read(path)).toBe(text);
 });
 
-test("a footer of the user's own is kept, and a config that does not parse stops the install", async () => {
+test("install overwrites neither a user's footer nor a config that does not parse", async () => {
   await using box = new Sandbox();
   box.write(".codex/config.toml", "[tui\n");
   expect((await overkit(box, ["install"])).stderr).toContain("config.toml is not valid TOML (line 1)");
@@ -185,7 +187,7 @@ test("a footer of the user's own is kept, and a config that does not parse stops
   expect(box.read(".codex/config.toml")).toBe('[tui]\nstatus_line = ["model"]\n');
 });
 
-test("OpenClaw gets the skill, and its agents change only after the change is shown and agreed to", async () => {
+test("OpenClaw's agents change only after the user has seen and accepted the change", async () => {
   await using box = new Sandbox();
   // Like the real one, it reads a patch and writes its config. This one does no merging.
   box.tools.standIn("openclaw", 'cat > "$(printenv OPENCLAW_CONFIG_PATH || echo "$HOME/.openclaw/openclaw.json")"');
