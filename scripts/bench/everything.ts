@@ -4,7 +4,7 @@
 import { appendFileSync, copyFileSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { HOOKS } from "../../lib/app/hooks/table.ts";
-import { CODEX_HOOKS } from "../../lib/features/handoff/codex/hook.ts";
+import { CODEX_HOOKS } from "../../lib/features/handoff/codex/hooks.ts";
 import { processStart } from "../../lib/os/processes.ts";
 import { coverageGaps } from "./coverage.ts";
 import { MEGABYTE } from "./handoff.ts";

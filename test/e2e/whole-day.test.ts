@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { HOUR } from "../../lib/core/time.ts";
-import { packageText } from "../features/handoff/scene.ts";
+import { packageText } from "../features/handoff/helpers.ts";
 import { compiledKit } from "../support/build.ts";
 import { askOnce, ClaudeTerminal } from "../support/claude.ts";
 import { CodexTerminal, logInToCodex, setUpCodex, signInAs } from "../support/codex.ts";

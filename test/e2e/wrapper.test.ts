@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, rmSync } from "node:fs";
-import { handOff, installedBox, packageText, writing } from "../features/handoff/scene.ts";
+import { handOff, installedBox, packageText, writing } from "../features/handoff/helpers.ts";
 import { ClaudeTerminal } from "../support/claude.ts";
 import { accountIn, trustFolder } from "../support/logins.ts";
 import type { Sandbox } from "../support/sandbox.ts";

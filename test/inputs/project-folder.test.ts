@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { HOOKS } from "../../lib/app/hooks/table.ts";
 import { recentFailures } from "../../lib/core/failures.ts";
 import { EXECUTABLES } from "../../lib/core/paths.ts";
-import { CODEX_HOOKS } from "../../lib/features/handoff/codex/hook.ts";
+import { CODEX_HOOKS } from "../../lib/features/handoff/codex/hooks.ts";
 import { contextIn } from "../support/context.ts";
 import { stage } from "../views/dashboard/stage.ts";
 

@@ -16,7 +16,7 @@ import { shellQuote } from "../../lib/core/text.ts";
 import { DAY, dayOf } from "../../lib/core/time.ts";
 import { splitWords } from "../../lib/core/typed-command.ts";
 import { readRemoteWords } from "../../lib/features/fleet/remote-words.ts";
-import { parseRequest } from "../../lib/features/handoff/request.ts";
+import { parseRequest } from "../../lib/features/handoff/save.ts";
 import { THRESHOLDS } from "../../lib/features/handoff/thresholds.ts";
 import { formatWindow, parseDay, parseTimeOfDay } from "../../lib/features/overnight/calendar.ts";
 import { openJobs } from "../../lib/features/overnight/queue.ts";

@@ -1,6 +1,8 @@
 // Every hook that the plugin registers with Claude Code. Jobs that want the same event share one process.
 import type { Hook } from "../../clients/claude/hook-protocol.ts";
-import { HANDOFF_HOOKS } from "../../features/handoff/hooks.ts";
+import { PART_HOOKS } from "../../features/handoff/package.ts";
+
+const CTX_WATCH = { executable: "ctx-watch", timeoutSeconds: 10 } as const;
 
 export const HOOKS: Hook[] = [
   {
@@ -52,7 +54,7 @@ export const HOOKS: Hook[] = [
     handlers: [
       () => import("./keep-logins.ts"),
       () => import("../../features/swap/on-stop.ts"),
-      () => import("../../features/handoff/on-stop.ts"),
+      async () => ({ default: (await import("../../features/handoff/hooks.ts")).onStop }),
       () => import("../../features/swap/auto/on-stop.ts"),
       () => import("../../services/scheduler/tick.ts"),
     ],
@@ -62,9 +64,40 @@ export const HOOKS: Hook[] = [
     executable: "ctx-watch",
     event: "SessionEnd",
     timeoutSeconds: 10,
-    handlers: [() => import("../../features/handoff/on-end.ts"), () => import("../../features/swap/on-end.ts")],
+    handlers: [
+      async () => ({ default: (await import("../../features/handoff/hooks.ts")).onEnd }),
+      () => import("../../features/swap/on-end.ts"),
+    ],
   },
-  ...HANDOFF_HOOKS,
+  {
+    ...CTX_WATCH,
+    name: "offer",
+    event: "UserPromptSubmit",
+    handlers: [async () => ({ default: (await import("../../features/handoff/hooks.ts")).onPrompt })],
+  },
+  ...PART_HOOKS.map(
+    (name): Hook => ({
+      ...CTX_WATCH,
+      name,
+      event: "SessionStart",
+      matcher: "startup|clear",
+      handlers: [async () => ({ default: (await import("../../features/handoff/hooks.ts")).onStart })],
+    }),
+  ),
+  {
+    ...CTX_WATCH,
+    name: "compacted",
+    event: "SessionStart",
+    matcher: "compact",
+    handlers: [async () => ({ default: (await import("../../features/handoff/hooks.ts")).onCompact })],
+  },
+  {
+    ...CTX_WATCH,
+    name: "artifact",
+    event: "PostToolUse",
+    matcher: "Artifact",
+    handlers: [() => import("../../features/artifacts/record.ts")],
+  },
   {
     name: "function-hooks",
     executable: "swap-guard",

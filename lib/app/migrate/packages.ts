@@ -11,8 +11,7 @@ import {
   parseHeader,
   parsePackage,
 } from "../../features/handoff/package.ts";
-import { archiveStamp, exclusively, savePackage } from "../../features/handoff/store.ts";
-import type { Client } from "../../features/handoff/succession.ts";
+import { archiveStamp, type Client, exclusively, savePackage } from "../../features/handoff/store.ts";
 import type { MigrationStep } from "./steps.ts";
 
 /** Saves the packages in `toolFolder` for `client`, and archives their files in the way that those tools do. */

@@ -29,7 +29,7 @@ import {
 } from "../../features/swap/settings.ts";
 import { KEYRING_SECONDS } from "../../features/tokens/vaults.ts";
 import { NOTIFY_DESKTOP, NOTIFY_FORMAT, NOTIFY_WEBHOOK } from "../../os/notify.ts";
-import { DEADLINE_SECONDS, SPREAD_CAPS } from "../../services/remote/settings.ts";
+import { DEADLINE_SECONDS, SPREAD_CAPS } from "../../services/remote/machines.ts";
 import { ALLOW_ACCOUNT_SWITCH, ALLOW_SETTINGS_KEY } from "../../services/runner/settings.ts";
 import { KEEPALIVE, LOGIN_WARNINGS, TICK_ENABLED } from "../../services/scheduler/tick.ts";
 import { STATUSLINE_HIDE } from "../../views/statusline/settings.ts";

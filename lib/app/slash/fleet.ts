@@ -7,12 +7,17 @@ import type { TypedCall, TypedReply } from "../../core/typed-command.ts";
 import { answerColumns } from "../../core/typed-command.ts";
 import { renderOverview } from "../../features/fleet/overview.ts";
 import { readRemoteWords } from "../../features/fleet/remote-words.ts";
-import { LOGS } from "../../features/fleet/requests/sessions.ts";
-import { renderRemarks, stopSession, USUAL_REMARKS } from "../../features/fleet/session-actions.ts";
-import { listSessions, renderSessions } from "../../features/fleet/session-list.ts";
-import { startSession } from "../../features/fleet/start-session.ts";
+import {
+  LOGS,
+  listSessions,
+  renderRemarks,
+  renderSessions,
+  stopSession,
+  USUAL_REMARKS,
+} from "../../features/fleet/sessions.ts";
+import { startSession } from "../../features/fleet/start.ts";
 import surveyFleet from "../../features/fleet/survey.ts";
-import { carryOut, planSwap } from "../../features/fleet/swap-plan.ts";
+import { carryOut, planSwap } from "../../features/fleet/swap.ts";
 import { findOrigin } from "../../features/handoff/session.ts";
 import { ask } from "../../services/remote/ask.ts";
 import { matchMachines, readMachines, resolveMachine } from "../../services/remote/machines.ts";

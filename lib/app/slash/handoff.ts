@@ -9,13 +9,12 @@ import { readContextTokens } from "../../clients/claude/transcript-files.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import type { TypedCall, TypedReply } from "../../core/typed-command.ts";
+import { sendHandoff } from "../../features/fleet/start.ts";
 import { depart } from "../../features/handoff/leave.ts";
 import { cancel, describeHistory, describeStatus, restore } from "../../features/handoff/manage.ts";
-import { parseRequest } from "../../features/handoff/request.ts";
-import { handOff } from "../../features/handoff/save.ts";
+import { handOff, parseRequest, resolveTarget } from "../../features/handoff/save.ts";
 import { findOrigin, type Origin } from "../../features/handoff/session.ts";
 import { pendingFor, updateHandoff } from "../../features/handoff/store.ts";
-import { resolveTarget } from "../../features/handoff/target.ts";
 import { checkSwitchable } from "../../features/swap/switch-to.ts";
 import { withPaths } from "../install/claude.ts";
 
@@ -42,7 +41,7 @@ export async function handoff(ctx: Context, call: TypedCall): Promise<TypedReply
   const { from, target } = await resolveTarget(ctx, request, origin);
   if (target.kind === "switch") checkSwitchable(ctx, target.account, { ...request, sessionId: origin.sessionId });
   if (request.plain || (from && cannotAnswer(ctx, from, origin)))
-    return { answer: await handOff(ctx, origin, request) };
+    return { answer: await handOff(ctx, origin, request, sendHandoff) };
   return {};
 }
 

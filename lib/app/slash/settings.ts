@@ -7,7 +7,7 @@ import { saveSetting } from "../../core/save-setting.ts";
 import { readSetting, type Setting } from "../../core/settings.ts";
 import { oneLine, table } from "../../core/text.ts";
 import type { TypedCall, TypedReply } from "../../core/typed-command.ts";
-import { isRoutingOffInEnvironment, LOOP_GUARD, ROUTING_GUARD, TOP_TIER } from "../../features/guards/settings.ts";
+import { describeRoutingGuard, LOOP_GUARD, ROUTING_GUARD } from "../../features/guards/settings.ts";
 import { AUTO_SWAP } from "../../features/swap/auto/settings.ts";
 import { RESUME_AFTER_RESET, RETRY_SERVER_ERRORS } from "../../features/swap/settings.ts";
 import { TICK_ENABLED } from "../../services/scheduler/tick.ts";
@@ -53,11 +53,4 @@ export async function guard(ctx: Context, call: TypedCall): Promise<TypedReply> 
     throw new KitError("UsageError", `"${oneLine(call.text)}" is neither on nor off.`, "Type: /swap guard on|off");
   }
   return { answer: describeRoutingGuard(ctx) };
-}
-
-export function describeRoutingGuard(ctx: Context): string {
-  if (!readSetting(ctx, ROUTING_GUARD)) return "The routing guard is off. To turn it on, type: /swap guard on";
-  if (isRoutingOffInEnvironment(ctx)) return "The routing guard is off here, because of OVERCLAUDE_ROUTE_GUARD.";
-  const tier = oneLine(readSetting(ctx, TOP_TIER));
-  return `The routing guard is on: in a session on ${tier}, a subagent must name its model. To turn it off, type: /swap guard off`;
 }

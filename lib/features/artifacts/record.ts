@@ -1,13 +1,24 @@
-import { basename } from "node:path";
+import { chmodSync, constants, copyFileSync, renameSync, rmSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import { type Party, partyOf } from "../../accounts/logins/moves.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { sessionAccount } from "../../accounts/usage/payer.ts";
-import { artifactCode, type Publish } from "../../clients/claude/artifact-tool.ts";
+import { artifactCode, type Publish, parsePublish, parseRead } from "../../clients/claude/artifact-tool.ts";
 import type { HookInput } from "../../clients/claude/hook-protocol.ts";
 import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
 import { quietly } from "../../core/failures.ts";
+import { makePrivateFolder, unlessMissing } from "../../core/files.ts";
+import { shortHash } from "../../core/text.ts";
 import { type Artifact, addToSession, artifactByCode, putArtifact, sessionArtifacts } from "./catalog.ts";
-import { isFromSaved, saveSources } from "./copies.ts";
+
+/** After each call of the Artifact tool, a subagent's or a workflow's too. */
+export default async function onTool(ctx: Context, input: HookInput): Promise<undefined> {
+  const publish = parsePublish(input.tool_input, input.tool_response, input.cwd ?? ctx.cwd);
+  if (publish) await recordFresh(ctx, input, publish);
+  const link = parseRead(input.tool_input);
+  if (link) recordRead(ctx, input.session_id, link);
+}
 
 export type Occasion = { sessionId: string; at: number; folder?: string; publisher?: Party; isInferred: boolean };
 
@@ -68,4 +79,54 @@ function knownArtifact(ctx: Context, publish: Publish): Artifact | undefined {
 
 function codesOf(publish: Publish): string[] {
   return [publish.id ?? [], publish.url].flat().map(artifactCode);
+}
+
+// A lasting copy of an artifact's sources, which often lie in a scratchpad that ends with the session.
+
+const MAX_BYTES = 256 * 1024 * 1024;
+
+function copiesFolder(ctx: Context, key: string): string {
+  return join(ctx.paths.data, "artifacts", shortHash(key, 16));
+}
+
+/**
+ * Copies the sources that still exist, laid out as they were published, and returns the page's copy if it is among
+ * them. As on the server, a file that an update leaves out is kept.
+ */
+export function saveSources(ctx: Context, key: string, { page, files }: Publish): string | undefined {
+  if (sizeOf(page) === undefined) return undefined;
+  const sources = { ...files, [basename(page)]: page };
+  if (Object.values(sources).reduce((total, from) => total + ((from && sizeOf(from)) || 0), 0) > MAX_BYTES) {
+    throw new KitError("ValidationError", `The sources of ${page} are over the limit of 256 MiB, and were not copied.`);
+  }
+  // Resolving from the root keeps a name with ".." in it inside the folder.
+  const copyOf = (name: string): string => join(copiesFolder(ctx, key), resolve("/", name));
+  for (const [name, from] of Object.entries(sources)) {
+    if (from === null) rmSync(copyOf(name), { force: true });
+    else if (sizeOf(from) !== undefined) copyWhole(ctx, from, copyOf(name));
+  }
+  return copyOf(basename(page));
+}
+
+/** Whether a page is this saved one, where it lies or in a copy of its folder. */
+export function isFromSaved(page: string, saved: string | undefined): boolean {
+  return saved !== undefined && page.endsWith(`/${basename(dirname(saved))}/${basename(saved)}`);
+}
+
+function sizeOf(path: string): number | undefined {
+  const stats = unlessMissing(() => statSync(path));
+  return stats?.isFile() ? stats.size : undefined;
+}
+
+function copyWhole(ctx: Context, from: string, to: string): void {
+  const temporary = `${to}.${ctx.pid}.tmp`;
+  makePrivateFolder(dirname(to));
+  try {
+    // Shares the blocks on APFS, Btrfs and XFS, and is a plain copy elsewhere.
+    copyFileSync(from, temporary, constants.COPYFILE_FICLONE);
+    chmodSync(temporary, 0o600);
+    renameSync(temporary, to);
+  } finally {
+    rmSync(temporary, { force: true });
+  }
 }

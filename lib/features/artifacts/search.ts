@@ -1,5 +1,6 @@
-import { partyOf } from "../../accounts/logins/moves.ts";
+import { type Party, partyOf } from "../../accounts/logins/moves.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
+import { sessionAccount } from "../../accounts/usage/payer.ts";
 import { artifactCode } from "../../clients/claude/artifact-tool.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
@@ -62,4 +63,42 @@ export function ownerName({ owner, isOwnerInferred }: Artifact): string {
   if (!owner) return "owner unknown";
   const name = owner.alias ? `${owner.alias} (${owner.email})` : owner.email;
   return isOwnerInferred ? `${name}, inferred` : name;
+}
+
+// What the next session is told of the artifacts that it inherits.
+
+// Claude Code publishes supporting files only from the project or the scratchpad.
+const HOW_TO_REUSE =
+  "To work on a saved source, copy its whole folder into your scratchpad under the same name. Any other files in it " +
+  "are the page's supporting files: publish them with it, with that copy as `root`.";
+
+/** `next` is the account that the reader will be on. */
+export function describeInheritance(artifacts: Artifact[], next: Party | undefined): string {
+  const lines = artifacts
+    .filter(({ title }) => title)
+    .flatMap((artifact) => [
+      `- ${artifact.title}: ${artifact.url}`,
+      `  Owner: ${ownerName(artifact)}`,
+      `  Saved source: ${artifact.saved ?? "none; read the page with the Artifact tool"}`,
+      `  ${advise(artifact.owner, next)}`,
+    ]);
+  for (const { url, title } of artifacts) if (!title) lines.push(`- Only read, and its owner is not known: ${url}`);
+  if (artifacts.some(({ saved }) => saved)) lines.push(HOW_TO_REUSE);
+  return lines.map(oneLine).join("\n");
+}
+
+function advise(owner: Party | undefined, next: Party | undefined): string {
+  const republish = "republish the saved source as a new artifact, which gets a new link.";
+  if (!owner || !next) return `Try to update it in place, with its link as \`url\`. If that is refused, ${republish}`;
+  if (owner.id === next.id) return "You are on its owner's account: update it in place, with its link as `url`.";
+  return (
+    `Another account owns it, so an update will be refused. To keep the link, ask the user to give ${next.email} ` +
+    `edit access from the owner's account. Otherwise ${republish}`
+  );
+}
+
+/** A compacted session's artifacts, and what its account can do with each. */
+export function describeArtifacts(ctx: Context, artifacts: Artifact[]): string {
+  const account = partyOf(sessionAccount(ctx, readRoster(ctx)));
+  return `Its artifacts, newest first:\n${describeInheritance(withCurrentOwners(ctx, artifacts), account)}`;
 }

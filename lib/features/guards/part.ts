@@ -1,11 +1,11 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { readLabels } from "../../accounts/logins/labels.ts";
-import { describeRoutingGuard } from "../../app/slash/settings.ts";
 import policy from "../../assets/policies/ULTRACODE.md" with { type: "text" };
 import { defaultProfile } from "../../clients/claude/profile.ts";
 import type { Edit } from "../../services/installer/edits/kinds.ts";
 import type { Part } from "../../services/installer/part.ts";
+import { describeRoutingGuard } from "./settings.ts";
 
 // Counted from the home folder, so that it holds in whichever account's home the CLAUDE.md is read.
 const IMPORT_LINE = "@~/.claude/ULTRACODE.md";

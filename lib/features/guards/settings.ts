@@ -1,5 +1,6 @@
 import type { Context } from "../../core/context.ts";
 import { checkSetting, numberSetting, readSetting, switchSetting, textSetting } from "../../core/settings.ts";
+import { oneLine } from "../../core/text.ts";
 
 export const ROUTING_GUARD = switchSetting({
   key: "guards.routing",
@@ -37,4 +38,11 @@ export function isRoutingOffInEnvironment(ctx: Context): boolean {
 export function loopMax(ctx: Context): number {
   const typed = ctx.env.SWAP_LOOP_MAX?.trim();
   return Math.ceil(typed ? checkSetting({ ...LOOP_MAX, key: "SWAP_LOOP_MAX" }, typed) : readSetting(ctx, LOOP_MAX));
+}
+
+export function describeRoutingGuard(ctx: Context): string {
+  if (!readSetting(ctx, ROUTING_GUARD)) return "The routing guard is off. To turn it on, type: /swap guard on";
+  if (isRoutingOffInEnvironment(ctx)) return "The routing guard is off here, because of OVERCLAUDE_ROUTE_GUARD.";
+  const tier = oneLine(readSetting(ctx, TOP_TIER));
+  return `The routing guard is on: in a session on ${tier}, a subagent must name its model. To turn it off, type: /swap guard off`;
 }

@@ -10,14 +10,24 @@ import { hasElapsed } from "../../core/time.ts";
 import type { ProcessRef } from "../../os/processes.ts";
 import { currentLauncher, requestRelaunch, takeRelaunch } from "../../services/launch/relaunch.ts";
 import { checkSwitchable, switchFromSession } from "../swap/switch-to.ts";
-import { type Departure, readLastTurn, writeDeparture } from "./departure.ts";
-import { clientProcess, type Origin } from "./session.ts";
+import { WAITS_FOR } from "./load.ts";
+import { clientProcess, type Departure, type Origin, readLastTurn, writeDeparture } from "./session.ts";
 import { pendingFor, updateHandoff } from "./store.ts";
-import { WAITS_FOR } from "./succession.ts";
-import type { Target } from "./target.ts";
 
 // No reason to refuse: an editor's session may have a shorter PATH than the terminal in which Codex will start.
 const NO_CODEX = "Codex is not on PATH. If it is not installed, run: npm i -g @openai/codex && overkit install\n";
+
+export type Target =
+  /** The account that the session is on, if that is known. */
+  | { kind: "stay"; account?: Account }
+  /** The default profile changes hands. */
+  | { kind: "switch"; account: Account }
+  /** A pinned session's successor starts in the other account's home, and nothing else moves. */
+  | { kind: "pin"; account: Account }
+  /** The next Codex session in this folder. This one stays as it is. */
+  | { kind: "codex"; account?: undefined }
+  /** A background session on another machine. This one stays as it is. */
+  | { kind: "machine"; host: string; account?: undefined };
 
 export type Plan = { target: Target; now: boolean; force: boolean; packageId?: string };
 

@@ -5,13 +5,18 @@ import { inThousands, oneLine, shownPath, table } from "../../core/text.ts";
 import { formatAge, formatClock, hasElapsed } from "../../core/time.ts";
 import { isRunning } from "../../os/processes.ts";
 import { takeRelaunch } from "../../services/launch/relaunch.ts";
-import { folderSpellings } from "./arrive.ts";
-import { readDeparture, writeDeparture } from "./departure.ts";
-import { readFill } from "./fill.ts";
 import { callOff, depart } from "./leave.ts";
-import { holdersOf, type Origin } from "./session.ts";
-import { countHandoffsIn, handoffsIn, packagePath, pendingHandoffs, restorePackage, updateHandoff } from "./store.ts";
-import { type Handoff, WAITS_FOR } from "./succession.ts";
+import { folderSpellings, WAITS_FOR } from "./load.ts";
+import { holdersOf, type Origin, readDeparture, readFill, writeDeparture } from "./session.ts";
+import {
+  countHandoffsIn,
+  type Handoff,
+  handoffsIn,
+  packagePath,
+  pendingHandoffs,
+  restorePackage,
+  updateHandoff,
+} from "./store.ts";
 
 const LISTED = 20;
 

@@ -1,26 +1,91 @@
-// A Claude Code session hands off: the package is written first, and only then does anything move.
-import { accountName } from "../../accounts/logins/account.ts";
+// The words after /handoff, in any order and letter case.
+
+import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { partyOf } from "../../accounts/logins/moves.ts";
+import { reconcile } from "../../accounts/logins/reconcile.ts";
+import { requireWorkingLogin } from "../../accounts/logins/switch.ts";
+import { isPinned, sessionAccount } from "../../accounts/usage/payer.ts";
 import { readConversation } from "../../clients/claude/conversation.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { quietly } from "../../core/failures.ts";
-import { shownPath } from "../../core/text.ts";
+import { oneLine, shownPath } from "../../core/text.ts";
+import { matchMachines, readMachines, resolveMachine } from "../../services/remote/machines.ts";
 import { indexSession } from "../artifacts/backfill.ts";
 import { sessionArtifacts } from "../artifacts/catalog.ts";
-import { withCurrentOwners } from "../artifacts/search.ts";
-import { describeInheritance } from "../artifacts/section.ts";
-import { withFacts } from "./facts.ts";
-import { depart } from "./leave.ts";
+import { describeInheritance, withCurrentOwners } from "../artifacts/search.ts";
+import { targetAccount } from "../swap/target.ts";
+import { plainPackage, withFacts } from "./contents.ts";
+import { depart, type Target } from "./leave.ts";
 import type { Package, Section } from "./package.ts";
-import { plainPackage } from "./plain.ts";
-import type { Request } from "./request.ts";
 import { holdersOf, type Origin } from "./session.ts";
-import { type Address, loadedBy, packagePath, savePackage } from "./store.ts";
-import { type Route, resolveTarget } from "./target.ts";
+import { type Address, type Handoff, loadedBy, packagePath, savePackage } from "./store.ts";
+
+export type Request = {
+  /** Where the work goes on, as typed. */
+  target?: string;
+  /** End this session as soon as it is idle. */
+  now: boolean;
+  /** Switch although another session is in mid-task. */
+  force: boolean;
+  /** Build the package with no model. */
+  plain: boolean;
+};
+
+const OPTIONS = ["now", "force", "plain"];
+
+export function parseRequest(words: string[]): Request {
+  const has = (option: string): boolean => words.some((word) => word.toLowerCase() === option);
+  const targets = words.filter((word) => !OPTIONS.includes(word.toLowerCase()));
+  if (targets.length > 1) {
+    const message = `A handoff takes one account, not "${oneLine(targets.join(" "))}".`;
+    throw new KitError("UsageError", message, "The words are: [account] [now] [force] [plain]");
+  }
+  return { target: targets[0], now: has("now"), force: has("force"), plain: has("plain") };
+}
+
+// The one place that works out where a handoff goes.
+
+export type Route = { from?: Account; target: Target };
+
+export async function resolveTarget(ctx: Context, request: Request, origin: Origin): Promise<Route> {
+  const roster = await reconcile(ctx);
+  const from = sessionAccount(ctx, roster);
+  if (request.target?.toLowerCase() === "codex") return { from, target: { kind: "codex" } };
+  const host = request.target && machineNamed(ctx, roster.accounts, request.target);
+  if (host) return { from, target: { kind: "machine", host } };
+  const account = request.target === undefined ? from : await targetAccount(ctx, request.target, origin.sessionId);
+  if (!account || account.id === from?.id) return { from, target: { kind: "stay", account } };
+  requireWorkingLogin(account, ctx.now());
+  if (!isPinned(ctx)) return { from, target: { kind: "switch", account } };
+  if (origin.launcher) return { from, target: { kind: "pin", account } };
+  throw new KitError(
+    "SwitchError",
+    "This session is pinned to its account, and was not started in a way that can relaunch it on another.",
+    `Hand off with no account, exit, and run: cswap run ${account.number}`,
+  );
+}
+
+// An account's own number or alias comes first, then a machine's name, and only then the start of an account's.
+function machineNamed(ctx: Context, accounts: Account[], typed: string): string | undefined {
+  const word = typed.toLowerCase();
+  const isAccount = accounts.some(({ number, alias }) => word === String(number) || word === alias);
+  return isAccount || matchMachines(readMachines(ctx), typed).length === 0 ? undefined : resolveMachine(ctx, typed);
+}
+
+// A Claude Code session hands off: the package is written first, and only then does anything move.
+
+/** Starts a session on another machine from a saved package, and returns what to tell the user. */
+type SendToMachine = (ctx: Context, host: string, handoff: Handoff) => Promise<string>;
 
 /** Returns what to tell the user. Without `written`, the package is a plain one. */
-export async function handOff(ctx: Context, origin: Origin, request: Request, written?: Package): Promise<string> {
+export async function handOff(
+  ctx: Context,
+  origin: Origin,
+  request: Request,
+  send: SendToMachine,
+  written?: Package,
+): Promise<string> {
   const route = await resolveTarget(ctx, request, origin);
   const source = { ...origin, account: route.from && accountName(route.from) };
   const content = await withFacts(
@@ -39,7 +104,7 @@ export async function handOff(ctx: Context, origin: Origin, request: Request, wr
   const how = written ? "" : "It was built from the transcript, with no model.\n";
   const next =
     route.target.kind === "machine"
-      ? await (await import("../fleet/send-handoff.ts")).sendHandoff(ctx, route.target.host, handoff)
+      ? await send(ctx, route.target.host, handoff)
       : await depart(ctx, origin, { ...request, target: route.target, packageId: handoff.id });
   return `Saved ${kind} "${handoff.goal}" in ${path}\n${how}${next}`;
 }

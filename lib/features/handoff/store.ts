@@ -1,18 +1,41 @@
 // Every package, for both clients. A package's file is written once and never moved or deleted; a database says what
 // became of it, and can be rebuilt from the files.
 
-import { existsSync } from "node:fs";
+import { existsSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { type DatabaseSpec, databasePath, transaction } from "../../core/database.ts";
 import { KitError } from "../../core/errors.ts";
 import { listFolder, readText, writeAtomic } from "../../core/files.ts";
 import { RecordTable } from "../../core/records.ts";
 import { hasElapsed, MINUTE } from "../../core/time.ts";
-import { beaconLitAt, lightBeacon, putOutBeacon } from "./beacon.ts";
+import { ProcessRefSchema } from "../../os/processes.ts";
 import { formatHeader, formatPackage, type Package, packageFileName, parseHeader, parsePackage } from "./package.ts";
-import type { Handoff } from "./succession.ts";
-import { HandoffSchema } from "./succession.ts";
+
+export type Client = "claude" | "codex";
+
+const HandoffSchema = v.object({
+  id: v.string(),
+  /** The project folder, as the session spelled it. */
+  folder: v.string(),
+  goal: v.string(),
+  createdAt: v.number(),
+  /** The client whose next session it is for. */
+  client: v.picklist(["claude", "codex"]),
+  state: v.picklist(["pending", "loaded", "expired", "cancelled", "replaced", "sent"]),
+  /** When its ten minutes began: when it was saved or restored, or its session ended. */
+  waitingSince: v.number(),
+  /** The session that wrote it. */
+  from: v.optional(v.string()),
+  /** The session that saved or restored it. */
+  heldFor: v.optional(v.string()),
+  /** That session's client and launcher. While either runs, the package is kept for that session's own successor. */
+  holders: v.array(ProcessRefSchema),
+  /** The session that loaded it. */
+  to: v.optional(v.string()),
+});
+export type Handoff = v.InferOutput<typeof HandoffSchema>;
 
 export type Address = Pick<Handoff, "folder" | "client" | "from" | "holders">;
 
@@ -156,4 +179,24 @@ function select(ctx: Context, condition: string, values: string[], limit = -1): 
 
 function packagesFolder(ctx: Context): string {
   return join(ctx.paths.data, "handoffs");
+}
+
+// A file that exists while any package waits or has only just been taken. Without it, a new session's hooks need not
+// open the store. It is changed only inside the store's transactions.
+
+/** When it was last lit, if it is lit. */
+export function beaconLitAt(ctx: Context): number | undefined {
+  return statSync(beaconPath(ctx), { throwIfNoEntry: false })?.mtimeMs;
+}
+
+export function lightBeacon(ctx: Context): void {
+  writeAtomic(beaconPath(ctx), "");
+}
+
+export function putOutBeacon(ctx: Context): void {
+  rmSync(beaconPath(ctx), { force: true });
+}
+
+function beaconPath(ctx: Context): string {
+  return `${ctx.paths.data}/handoffs.waiting`;
 }

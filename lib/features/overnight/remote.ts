@@ -4,9 +4,8 @@ import type { Context } from "../../core/context.ts";
 import { expandPath } from "../../core/paths.ts";
 import { SECOND } from "../../core/time.ts";
 import { ask } from "../../services/remote/ask.ts";
-import { resolveMachine } from "../../services/remote/machines.ts";
+import { folderOnOtherMachine, resolveMachine } from "../../services/remote/machines.ts";
 import { Count, defineRequest, Label } from "../../services/remote/protocol.ts";
-import { folderOnOtherMachine } from "../fleet/start-session.ts";
 import { describeQueued, enqueue, ownPool, type Request, resolveDay } from "./enqueue.ts";
 import { jobJson, type Listing, readListing, readResults } from "./listing.ts";
 

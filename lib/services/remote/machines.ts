@@ -1,10 +1,15 @@
 // The machines that the user has added, each by the name that ssh knows it by.
+
+import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { readText, writeAtomic } from "../../core/files.ts";
 import { formatJson, parseJson } from "../../core/json.ts";
+import { acquireMutex } from "../../core/mutex.ts";
+import { abbreviatePath } from "../../core/paths.ts";
+import { numberSetting, switchSetting } from "../../core/settings.ts";
 import { oneLine, truncate } from "../../core/text.ts";
 import { SECOND } from "../../core/time.ts";
 
@@ -26,7 +31,6 @@ export function requireMachines(ctx: Context): string[] {
 }
 
 export async function changeMachines(ctx: Context, change: (hosts: string[]) => string[]): Promise<void> {
-  const { acquireMutex } = await import("../../core/mutex.ts");
   using turn = await acquireMutex(ctx, "machines", 10 * SECOND);
   if (!turn) throw new KitError("LockError", "Another command is changing the list of machines.", "Try again.");
   writeAtomic(machinesPath(ctx), formatJson({ hosts: change(readMachines(ctx)) }));
@@ -58,3 +62,20 @@ export function shortName(host: string): string {
 function machinesPath(ctx: Context): string {
   return join(ctx.paths.data, "machines.json");
 }
+
+/** A folder in the home is the same one relative to the other machine's home. Any other path stays as it is. */
+export function folderOnOtherMachine({ paths: { home } }: Context, folder: string): string {
+  return abbreviatePath(abbreviatePath(folder, home), realpathSync(home));
+}
+
+export const DEADLINE_SECONDS = numberSetting(
+  { key: "fleet.deadlineSeconds", description: "How long to wait for another machine's answer", default: 8 },
+  1,
+  120,
+);
+
+export const SPREAD_CAPS = switchSetting({
+  key: "fleet.spreadCaps",
+  description: "When an account reaches a limit here, move the other machines off it too",
+  default: true,
+});

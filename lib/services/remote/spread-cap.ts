@@ -5,8 +5,7 @@ import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
 import type { Context } from "../../core/context.ts";
 import { readSetting } from "../../core/settings.ts";
 import { startWorker } from "../../core/workers.ts";
-import { readMachines } from "./machines.ts";
-import { SPREAD_CAPS } from "./settings.ts";
+import { readMachines, SPREAD_CAPS } from "./machines.ts";
 
 /** Call it once the refusal is on record and the session here is going again. It waits for nothing. */
 export function spreadCap(ctx: Context, account: Account, model: string | undefined): void {

@@ -3,8 +3,8 @@ import * as fc from "fast-check";
 import { readConversation } from "../../../lib/clients/claude/conversation.ts";
 import { readContextTokens } from "../../../lib/clients/claude/transcript-files.ts";
 import { lastLinesWith, linesWith } from "../../../lib/core/lines.ts";
+import { plainPackage } from "../../../lib/features/handoff/contents.ts";
 import { formatPackage, parsePackage } from "../../../lib/features/handoff/package.ts";
-import { plainPackage } from "../../../lib/features/handoff/plain.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 
 const write = (box: Sandbox, rows: object[]) =>

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
 import { existsSync, renameSync, rmSync } from "node:fs";
-import { fleetFindings } from "../../../lib/features/fleet/findings.ts";
+import { fleetFindings } from "../../../lib/features/fleet/overview.ts";
 import { checkHost } from "../../../lib/os/ssh.ts";
 import { SERVE_COMMAND, TERMINAL_COMMAND } from "../../../lib/services/remote/protocol.ts";
 import { version } from "../../../package.json";

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { MINUTE } from "../../../lib/core/time.ts";
-import { nextStreak } from "../../../lib/features/guards/streak.ts";
+import { nextStreak } from "../../../lib/features/guards/loop.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 
 const failure = (error, input = { command: "make" }) => ({ tool: "Bash", input, error });

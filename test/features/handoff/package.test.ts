@@ -6,8 +6,8 @@ import {
   formatPackage,
   packageFileName,
   parseHeader,
+  splitIntoParts,
 } from "../../../lib/features/handoff/package.ts";
-import { splitIntoParts } from "../../../lib/features/handoff/parts.ts";
 
 const CLEAN = "# Handoff — Ship it\n\n## Goal\nShip the parser.\n\n## Next steps\n1. Run the tests.";
 const ALLOWANCE = { size: 10_000, count: 6 };

@@ -1,15 +1,14 @@
 import { expect, test } from "bun:test";
 import { readdirSync, readFileSync, rmSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { writeGauge } from "../../../lib/accounts/usage/gauge.ts";
-import { PART_HOOKS } from "../../../lib/features/handoff/hooks.ts";
-import onPrompt from "../../../lib/features/handoff/on-prompt.ts";
-import { packageFileName } from "../../../lib/features/handoff/package.ts";
-import { WAITS_FOR } from "../../../lib/features/handoff/succession.ts";
+import { onPrompt } from "../../../lib/features/handoff/hooks.ts";
+import { WAITS_FOR } from "../../../lib/features/handoff/load.ts";
+import { PART_HOOKS, packageFileName } from "../../../lib/features/handoff/package.ts";
 import { register } from "../../app/commands/cswap/machine.ts";
 import { contextIn } from "../../support/context.ts";
 import { accountIn } from "../../support/logins.ts";
 import { type RunOptions, Sandbox } from "../../support/sandbox.ts";
-import { packageText } from "./scene.ts";
+import { packageText } from "./helpers.ts";
 
 const handoff = (box: Sandbox, words: string[], options?: RunOptions) =>
   box.run(["swap-guard", "handoff", ...words], options);

@@ -4,7 +4,7 @@ import { cswapJson, seat } from "../../app/commands/cswap/machine.ts";
 import { ClaudeTerminal, openClaude } from "../../support/claude.ts";
 import { accountIn, trustFolder } from "../../support/logins.ts";
 import { waitFor } from "../../support/wait.ts";
-import { installedBox } from "../handoff/scene.ts";
+import { installedBox } from "../handoff/helpers.ts";
 
 const STARTUP = { ".bashrc": "PS1='ready> '\n" };
 

@@ -8,5 +8,5 @@ export const VERBS: Record<string, Verb> = {
   login: () => import("./login.ts"),
   run: () => import("./run.ts"),
   remove: () => import("./remove.ts"),
-  handoff: () => import("../../../features/handoff/codex/take-command.ts"),
+  handoff: () => import("./handoff.ts"),
 };

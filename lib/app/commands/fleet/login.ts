@@ -1,5 +1,5 @@
 import { defineCommand } from "../../../core/command.ts";
-import { inTerminalOn } from "../../../features/fleet/requests/terminal.ts";
+import { inTerminalOn } from "../../../features/fleet/terminal.ts";
 import { resolveMachine } from "../../../services/remote/machines.ts";
 import { HOST_ARGUMENT } from "./_host-argument.ts";
 

@@ -3,11 +3,17 @@ import { printJson } from "../../../core/json.ts";
 import { expandPath } from "../../../core/paths.ts";
 import { paintFor } from "../../../core/text.ts";
 import { isoSeconds } from "../../../core/time.ts";
-import { LOGS, MOST_REMARKS } from "../../../features/fleet/requests/sessions.ts";
-import { inTerminalOn } from "../../../features/fleet/requests/terminal.ts";
-import { renderRemarks, stopSession, USUAL_REMARKS } from "../../../features/fleet/session-actions.ts";
-import { listSessions, renderSessions } from "../../../features/fleet/session-list.ts";
-import { startSession } from "../../../features/fleet/start-session.ts";
+import {
+  LOGS,
+  listSessions,
+  MOST_REMARKS,
+  renderRemarks,
+  renderSessions,
+  stopSession,
+  USUAL_REMARKS,
+} from "../../../features/fleet/sessions.ts";
+import { startSession } from "../../../features/fleet/start.ts";
+import { inTerminalOn } from "../../../features/fleet/terminal.ts";
 import { ask } from "../../../services/remote/ask.ts";
 import { resolveMachine } from "../../../services/remote/machines.ts";
 import { HOST_ARGUMENT } from "./_host-argument.ts";

@@ -1,7 +1,7 @@
 import { defineCommand } from "../../../core/command.ts";
 import { confirm } from "../../../core/input.ts";
 import { plural } from "../../../core/text.ts";
-import { carryOut, planSwap } from "../../../features/fleet/swap-plan.ts";
+import { carryOut, planSwap } from "../../../features/fleet/swap.ts";
 
 export default defineCommand({
   summary: "Move the other machines off accounts that are at a limit, or off the one you name",

@@ -2,8 +2,8 @@ import { attachBackground } from "../../../clients/claude/background.ts";
 import { defineCommand } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
 import { runAttached } from "../../../core/subprocess.ts";
-import { findBackground } from "../../../features/fleet/requests/sessions.ts";
-import { takeBooking } from "../../../features/fleet/requests/terminal.ts";
+import { findBackground } from "../../../features/fleet/sessions.ts";
+import { takeBooking } from "../../../features/fleet/terminal.ts";
 import { withInstalledEnvironment } from "../../../services/remote/environment.ts";
 
 export default defineCommand({

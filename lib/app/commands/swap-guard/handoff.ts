@@ -3,11 +3,11 @@ import type { Context } from "../../../core/context.ts";
 import { type Input, readPiped } from "../../../core/input.ts";
 import { printJson } from "../../../core/json.ts";
 import { isoSeconds } from "../../../core/time.ts";
-import { readFill } from "../../../features/handoff/fill.ts";
+import { sendHandoff } from "../../../features/fleet/start.ts";
 import * as manage from "../../../features/handoff/manage.ts";
 import { checkPackage, MAX_PACKAGE_BYTES } from "../../../features/handoff/package.ts";
-import { parseRequest } from "../../../features/handoff/request.ts";
-import { type Origin, shellOrigin } from "../../../features/handoff/session.ts";
+import { handOff, parseRequest } from "../../../features/handoff/save.ts";
+import { type Origin, readFill, shellOrigin } from "../../../features/handoff/session.ts";
 import { packagePath } from "../../../features/handoff/store.ts";
 
 const PIPED: Input = {
@@ -27,8 +27,7 @@ const save = defineCommand({
     const written = request.plain
       ? undefined
       : checkPackage(ctx.isTerminal("stdin") ? "" : await readPiped(ctx, PIPED));
-    const { handOff } = await import("../../../features/handoff/save.ts");
-    await ctx.print(await handOff(ctx, shellOrigin(ctx), request, written));
+    await ctx.print(await handOff(ctx, shellOrigin(ctx), request, sendHandoff, written));
   },
 });
 

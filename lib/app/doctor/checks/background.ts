@@ -5,7 +5,7 @@ import { readNote, writeNote } from "../../../core/notes.ts";
 import { readSetting } from "../../../core/settings.ts";
 import { plural, truncate } from "../../../core/text.ts";
 import { DAY, formatAge, formatClock, isAhead } from "../../../core/time.ts";
-import { fleetFindings } from "../../../features/fleet/findings.ts";
+import { fleetFindings } from "../../../features/fleet/overview.ts";
 import { formatWindow } from "../../../features/overnight/calendar.ts";
 import { readConfig } from "../../../features/overnight/config.ts";
 import { countJobs } from "../../../features/overnight/queue.ts";

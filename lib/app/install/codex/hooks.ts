@@ -8,8 +8,7 @@ import { unlessMissing } from "../../../core/files.ts";
 import { parseJsonObject } from "../../../core/json.ts";
 import { installedExecutable } from "../../../core/paths.ts";
 import { shellQuote } from "../../../core/text.ts";
-import { CODEX_HOOKS } from "../../../features/handoff/codex/hook.ts";
-import { CONTEXT_TOKENS } from "../../../features/handoff/codex/receive.ts";
+import { CODEX_HOOKS, CONTEXT_TOKENS } from "../../../features/handoff/codex/hooks.ts";
 
 /** "modified" hooks were trusted once, and have changed since. Only "trusted" ones run. */
 export type HookTrust = {

@@ -5,7 +5,7 @@ import { formatHeader, packageFileName } from "../../../../lib/features/handoff/
 import { codexWith, homeOf } from "../../../accounts/codex/machine.ts";
 import { contextIn } from "../../../support/context.ts";
 import { Sandbox } from "../../../support/sandbox.ts";
-import { packageText } from "../scene.ts";
+import { packageText } from "../helpers.ts";
 
 function startThread(box: Sandbox, id: string, source: unknown = "cli") {
   const transcript_path = box.write(

@@ -1,9 +1,51 @@
+// Which session a package goes to.
+
 import type { Context } from "../../core/context.ts";
 import { realPath } from "../../core/files.ts";
-import { formatAge } from "../../core/time.ts";
-import { isRunning } from "../../os/processes.ts";
+import { formatAge, hasElapsed, MINUTE } from "../../core/time.ts";
+import { isRunning, type ProcessRef } from "../../os/processes.ts";
+import type { Client, Handoff } from "./store.ts";
 import { exclusively, handoffsIn, loadedBy, pendingHandoffs, updateHandoff } from "./store.ts";
-import { type Arrival, decideSuccession, type Handoff, type Succession } from "./succession.ts";
+
+/** A session that has just begun. Headless runs and subagents are not arrivals. */
+export type Arrival = {
+  client: Client;
+  sessionId: string;
+  /** Its folder in each spelling, since a path through a link has two. */
+  folders: string[];
+  /** The package that it was started for. */
+  packageId?: string;
+  /** Set when it replaces a session in the same process, as after /clear. It then takes only that session's package. */
+  inPlaceOf?: ProcessRef;
+};
+
+export type Succession = {
+  taken?: Handoff;
+  /** Waited too long in this folder. */
+  expired: Handoff[];
+  /** Waiting in this folder for a session that is still open. */
+  held: Handoff[];
+};
+
+export const WAITS_FOR = 10 * MINUTE;
+
+/** `pending` is newest first. */
+export function decideSuccession(
+  pending: Handoff[],
+  arrival: Arrival,
+  world: { now: number; isRunning(process: ProcessRef): boolean },
+): Succession {
+  const forClient = pending.filter((handoff) => handoff.client === arrival.client);
+  const own = forClient.find(
+    ({ id, holders }) => id === arrival.packageId || holders.some((one) => Bun.deepEquals(one, arrival.inPlaceOf)),
+  );
+  if (own || arrival.inPlaceOf) return { taken: own, expired: [], held: [] };
+  const here = forClient.filter((handoff) => arrival.folders.includes(handoff.folder));
+  const held = here.filter((handoff) => handoff.holders.some(world.isRunning));
+  const free = here.filter((handoff) => !held.includes(handoff));
+  const expired = free.filter((handoff) => hasElapsed(handoff.waitingSince, WAITS_FOR, world.now));
+  return { taken: free.find((handoff) => !expired.includes(handoff)), expired, held };
+}
 
 /** Hooks that start together for one session all get the same package. */
 export function takePackage(ctx: Context, arrival: Arrival): Succession {

@@ -1,17 +1,17 @@
 // Work that needs the user's terminal, which leaves no stdin for a request. So one request books the work, and then a
 // second connection, with a terminal and a fixed command line, takes it up.
 import * as v from "valibot";
-import { resolveForLogin } from "../../../accounts/logins/sign-in.ts";
-import type { Context } from "../../../core/context.ts";
-import { KitError } from "../../../core/errors.ts";
-import { canPrompt } from "../../../core/input.ts";
-import { acquireMutex } from "../../../core/mutex.ts";
-import { deleteNote, readNote, writeNote } from "../../../core/notes.ts";
-import { hasElapsed, SECOND } from "../../../core/time.ts";
-import { pollUntil } from "../../../core/wait.ts";
-import { attachOverSsh } from "../../../os/ssh.ts";
-import { ask } from "../../../services/remote/ask.ts";
-import { defineRequest, TERMINAL_COMMAND } from "../../../services/remote/protocol.ts";
+import { resolveForLogin } from "../../accounts/logins/sign-in.ts";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { canPrompt } from "../../core/input.ts";
+import { acquireMutex } from "../../core/mutex.ts";
+import { deleteNote, readNote, writeNote } from "../../core/notes.ts";
+import { hasElapsed, SECOND } from "../../core/time.ts";
+import { pollUntil } from "../../core/wait.ts";
+import { attachOverSsh } from "../../os/ssh.ts";
+import { ask } from "../../services/remote/ask.ts";
+import { defineRequest, TERMINAL_COMMAND } from "../../services/remote/protocol.ts";
 import { findBackground } from "./sessions.ts";
 
 const Work = v.object({ kind: v.picklist(["login", "attach"]), subject: v.optional(v.string()) });

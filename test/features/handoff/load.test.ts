@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { decideSuccession, WAITS_FOR } from "../../../lib/features/handoff/succession.ts";
+import { decideSuccession, WAITS_FOR } from "../../../lib/features/handoff/load.ts";
 
 const NOW = 1_798_873_500_000;
 const [OPEN, GONE] = [

@@ -1,21 +1,19 @@
 // A machine's background sessions: listing, reading and stopping them.
 import * as v from "valibot";
-import { allProfiles, readRoster } from "../../../accounts/logins/roster.ts";
-import {
-  type Background,
-  backgroundSessions,
-  CLIENT_WAIT,
-  stopBackground,
-} from "../../../clients/claude/background.ts";
-import { readLastMessages } from "../../../clients/claude/conversation.ts";
-import { findTranscript } from "../../../clients/claude/transcript-files.ts";
-import type { Context } from "../../../core/context.ts";
-import { KitError } from "../../../core/errors.ts";
-import { redactSecrets } from "../../../core/failures.ts";
-import { abbreviatePath } from "../../../core/paths.ts";
-import { printable } from "../../../core/text.ts";
-import { Count, defineRequest, Label, Time } from "../../../services/remote/protocol.ts";
-import { excerpt } from "../../handoff/parts.ts";
+import { allProfiles, readRoster } from "../../accounts/logins/roster.ts";
+import { type Background, backgroundSessions, CLIENT_WAIT, stopBackground } from "../../clients/claude/background.ts";
+import { readLastMessages } from "../../clients/claude/conversation.ts";
+import { findTranscript } from "../../clients/claude/transcript-files.ts";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { redactSecrets } from "../../core/failures.ts";
+import { abbreviatePath } from "../../core/paths.ts";
+import { type Paint, printable, table } from "../../core/text.ts";
+import { formatAge } from "../../core/time.ts";
+import { ask, type Outcome, tryAsking } from "../../services/remote/ask.ts";
+import { requireMachines, resolveMachine } from "../../services/remote/machines.ts";
+import { Count, defineRequest, Label, Time } from "../../services/remote/protocol.ts";
+import { excerpt } from "../handoff/package.ts";
 
 export const MOST_REMARKS = 200;
 
@@ -89,4 +87,42 @@ export function findBackground(ctx: Context, typed: string | undefined): Backgro
 function everySession(ctx: Context): Background[] {
   const sessions = allProfiles(ctx, readRoster(ctx)).flatMap(backgroundSessions);
   return sessions.sort((one, other) => other.startedAt - one.startedAt);
+}
+
+// Other machines' background sessions as a table.
+
+export type SessionList = { sessions: (Listed & { host: string })[]; errors: { host: string; message: string }[] };
+
+/** Of one machine, or of all. */
+export async function listSessions(ctx: Context, typed: string | undefined): Promise<SessionList> {
+  const hosts = typed === undefined ? requireMachines(ctx) : [resolveMachine(ctx, typed)];
+  const outcomes: Outcome<Listed[]>[] = await Promise.all(hosts.map((host) => tryAsking(ctx, host, SESSIONS, {})));
+  return {
+    sessions: outcomes.flatMap((one) => (one.trouble ? [] : one.output.map((row) => ({ host: one.host, ...row })))),
+    errors: outcomes.flatMap(({ host, trouble }) => (trouble ? [{ host, message: trouble.problem }] : [])),
+  };
+}
+
+export function renderSessions({ sessions, errors }: SessionList, now: number, columns: number): string {
+  const rows = sessions.map(({ host, id, status, startedAt, name, folder }) => {
+    return [host, id, status, formatAge(now - startedAt), name, folder];
+  });
+  const listed =
+    rows.length > 0 ? [table([["Machine", "Id", "State", "Age", "Name", "Folder"], ...rows], columns)] : [];
+  return [...listed, ...errors.map(({ message }) => `⚠ ${message}`)].join("\n") || "There are no background sessions.";
+}
+
+// Reading and stopping a session on another machine, for the shell and for /swap remote.
+
+export const USUAL_REMARKS = 20;
+
+export function renderRemarks(remarks: Remark[], paint: Paint): string {
+  const lines = remarks.map(({ from, text }) => `${paint("bold", from === "user" ? "You:" : "Claude:")} ${text}`);
+  return lines.join("\n\n") || "Nothing has been said yet.";
+}
+
+/** Returns what to tell the user. */
+export async function stopSession(ctx: Context, host: string, session: string | undefined): Promise<string> {
+  const { id, name } = await ask(ctx, host, STOP, { session });
+  return `Stopped "${name}". To go on with it: fleet remote attach ${host} ${id}`;
 }

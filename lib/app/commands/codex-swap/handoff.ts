@@ -1,7 +1,7 @@
 import { defineCommand } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
 import { printable } from "../../../core/text.ts";
-import { receive } from "./receive.ts";
+import { receive } from "../../../features/handoff/codex/hooks.ts";
 
 export default defineCommand({
   summary: "Take the package that waits for Codex in this folder and print it, for a run with no hooks",

@@ -1,0 +1,157 @@
+import { dirname, join } from "node:path";
+import * as v from "valibot";
+import { type Account, accountName } from "../../accounts/logins/account.ts";
+import { reconcile } from "../../accounts/logins/reconcile.ts";
+import { requireWorkingLogin } from "../../accounts/logins/switch.ts";
+import { readyHome } from "../../accounts/usage/loan.ts";
+import {
+  backgroundSessions,
+  CLIENT_WAIT,
+  mention,
+  remoteControlBlockers,
+  startBackground,
+} from "../../clients/claude/background.ts";
+import { CONTEXT_LIMIT } from "../../clients/claude/hook-protocol.ts";
+import { defaultProfile, type Profile } from "../../clients/claude/profile.ts";
+import type { Context } from "../../core/context.ts";
+import { describeError, KitError } from "../../core/errors.ts";
+import { isDirectory, writeAtomic } from "../../core/files.ts";
+import { expandPath } from "../../core/paths.ts";
+import { oneLine, shellQuote, truncate } from "../../core/text.ts";
+import { MachineError, tryAsking } from "../../services/remote/ask.ts";
+import { folderOnOtherMachine, shortName } from "../../services/remote/machines.ts";
+import { defineRequest, Label } from "../../services/remote/protocol.ts";
+import { callOff } from "../handoff/leave.ts";
+import { checkPackage, formatPackage, PART_HOOKS, splitIntoParts } from "../handoff/package.ts";
+import { exclusively, type Handoff, packagePath, readPackage, savePackage, updateHandoff } from "../handoff/store.ts";
+import { mappedFolder } from "../projects/mappings.ts";
+import { startingAccount } from "../projects/place.ts";
+
+const Started = v.variant("outcome", [
+  v.object({
+    outcome: v.literal("started"),
+    id: Label,
+    account: v.optional(Label),
+    blockers: v.pipe(v.array(Label), v.maxLength(20)),
+  }),
+  v.object({ outcome: v.picklist(["no-folder", "untrusted"]) }),
+]);
+
+/** Starts a background session. `folder` may begin with `~`, and `handoff` is a package for it to go on from. */
+export const START = defineRequest({
+  name: "start",
+  input: v.object({ name: v.string(), goal: v.string(), folder: v.string(), handoff: v.optional(v.string()) }),
+  output: Started,
+  workMs: CLIENT_WAIT,
+  async answer(ctx, { name, goal, ...input }) {
+    const folder = expandPath(input.folder, ctx.paths.home, ctx.paths.home);
+    if (!isDirectory(folder)) return { outcome: "no-folder" as const };
+    const { profile, account } = await placeFor(ctx, folder);
+    const kept = input.handoff === undefined ? undefined : keepPackage(ctx, input.handoff, folder);
+    const prompt = [`Task: ${goal}`, kept && pointTo(ctx, kept)].filter(Boolean).join("\n\n");
+    const id = await startBackground(ctx, profile, { name, folder, prompt });
+    if (!id) return { outcome: "untrusted" as const };
+    const to = backgroundSessions(profile).find((session) => session.id === id)?.sessionId;
+    if (kept) updateHandoff(ctx, kept, { state: "loaded", to });
+    return {
+      outcome: "started" as const,
+      id,
+      account: account && accountName(account),
+      blockers: remoteControlBlockers(ctx),
+    };
+  },
+});
+
+// As when the user starts a session there: a mapped folder has an account of its own, and any other uses the live one.
+async function placeFor(ctx: Context, folder: string): Promise<{ profile: Profile; account?: Account }> {
+  const mapped = mappedFolder(ctx, folder);
+  const account = mapped ? await startingAccount(ctx, mapped, []) : (await reconcile(ctx)).live;
+  if (account) requireWorkingLogin(account, ctx.now());
+  return { account, profile: mapped && account ? await readyHome(ctx, account) : defaultProfile(ctx) };
+}
+
+// It is never seen waiting, or another session in that folder could take it.
+function keepPackage(ctx: Context, text: string, folder: string): Handoff {
+  const content = checkPackage(text);
+  return exclusively(ctx, () => {
+    const saved = savePackage(ctx, content, { folder, client: "claude", holders: [] });
+    return updateHandoff(ctx, saved, { state: "expired" });
+  });
+}
+
+// Hooks give a background session no package, and the client silently leaves out an attachment that is long.
+function pointTo(ctx: Context, handoff: Handoff): string {
+  const path = packagePath(ctx, handoff);
+  const parts = splitIntoParts(readPackage(ctx, handoff), path, { size: CONTEXT_LIMIT, count: PART_HOOKS.length });
+  const mentions = parts.map((part, index) => {
+    const file = join(dirname(path), `part-${index + 1}.txt`);
+    writeAtomic(file, part, { durable: false });
+    return mention(file);
+  });
+  return [
+    `This work was handed off from another machine, with this package: ${mentions.join(" ")}`,
+    "Paths in it are the other machine's, and no files came with it, so first compare this folder with what it says.",
+  ].join("\n");
+}
+
+// Starts a session on another machine, for a goal or for a handoff.
+
+/** `folder` is an absolute path on this machine. */
+export type Errand = { goal: string; folder: string; handoff?: string };
+
+// It becomes one argument of the client there, and Linux allows one 128 KiB.
+const MAX_GOAL_BYTES = 64 * 1024;
+
+/** Returns what to tell the user. */
+export async function startSession(ctx: Context, host: string, errand: Errand): Promise<string> {
+  const goal = checkGoal(errand.goal);
+  const folder = folderOnOtherMachine(ctx, errand.folder);
+  const name = `${shortName(host)}: ${truncate(oneLine(goal), 48)}`;
+  const outcome = await tryAsking(ctx, host, START, { name, goal, folder, handoff: errand.handoff });
+  if (outcome.trouble?.kind === "timeout") {
+    const advice = `The session may have started all the same. Look with: fleet remote list ${host}`;
+    throw new MachineError({ ...outcome.trouble, advice });
+  }
+  if (outcome.trouble) throw new MachineError(outcome.trouble);
+  const started = outcome.output;
+  if (started.outcome !== "started") throw folderError(host, oneLine(folder), started.outcome);
+  return [
+    `Started "${name}" on ${host} in ${oneLine(folder)}, as session ${started.id}.`,
+    started.blockers.length > 0
+      ? `Remote Control will not connect, because ${started.blockers.join(" and ")} is set there.`
+      : `Remote Control was asked for. If it connects, ${started.account ?? "the account there"} shows it at claude.ai/code.`,
+    `To open it here: fleet remote attach ${host} ${started.id}`,
+  ].join("\n");
+}
+
+function checkGoal(text: string): string {
+  const goal = text.trim();
+  if (goal === "") throw new KitError("UsageError", "The session needs a goal.");
+  if (Buffer.byteLength(goal) <= MAX_GOAL_BYTES && !goal.includes("\0")) return goal;
+  throw new KitError("ValidationError", "A goal must be text of at most 64 KiB.", "Name a file there instead.");
+}
+
+function folderError(host: string, folder: string, cause: "no-folder" | "untrusted"): KitError {
+  if (cause === "no-folder") {
+    const fix = "Put the project there, or name another folder with: fleet remote start --dir <folder>";
+    return new KitError("ValidationError", `There is no folder ${folder} on ${host}.`, fix);
+  }
+  const fix = `If you trust it, run \`ssh ${host}\`, start claude once in that folder and accept its question.`;
+  return new KitError("ValidationError", `Claude Code on ${host} has not been told to trust ${folder}.`, fix);
+}
+
+/** Has a session on that machine go on from a package that is already saved here. Returns what to tell the user. */
+export async function sendHandoff(ctx: Context, host: string, handoff: Handoff): Promise<string> {
+  const { goal, folder, from } = handoff;
+  // An earlier handoff of this session may have arranged its end and a successor here.
+  if (from) callOff(ctx, from);
+  try {
+    const news = await startSession(ctx, host, { goal, folder, handoff: formatPackage(readPackage(ctx, handoff)) });
+    updateHandoff(ctx, handoff, { state: "sent" });
+    return `${news}\nOnly the package was sent: no files, and no uncommitted changes.${from ? " This session stays open." : ""}`;
+  } catch (error) {
+    const path = shellQuote(oneLine(packagePath(ctx, handoff)));
+    const fix = `The package is still here. To send it again, run in this folder: swap-guard handoff save ${host} < ${path}`;
+    throw new KitError("ProcessError", `${describeError(error)}\n${fix}`);
+  }
+}
