@@ -7,12 +7,13 @@ import { plural } from "../core/text.ts";
 import { type Account, accountName, homeOf } from "./logins/account.ts";
 import { exclusively } from "./logins/exclusive.ts";
 import { deleteLabel } from "./logins/labels.ts";
-import { readRoster } from "./logins/roster.ts";
+import { ACCOUNTS, readRoster } from "./logins/roster.ts";
 import { settleExclusively } from "./logins/settle.ts";
 import { deleteSpare } from "./logins/spares.ts";
 import { saveStamp } from "./logins/stamp.ts";
-import { inTransaction, stateDatabase } from "./logins/state.ts";
+import { inTransaction } from "./logins/state.ts";
 import { updateJoins } from "./routing/pools.ts";
+import { deleteUsage } from "./usage/record.ts";
 
 /**
  * Unregisters an account and deletes the kit's copies of its login, without revoking it. The default profile and an
@@ -26,10 +27,8 @@ export async function removeAccount(ctx: Context, account: Account): Promise<voi
     if (!settled) return undefined;
     if (settled.survey.shared.error) throw settled.survey.shared.error;
     inTransaction(ctx, () => {
-      const database = stateDatabase(ctx);
-      database.run("DELETE FROM accounts WHERE id = ?", [account.id]);
-      for (const table of ["usage", "weekly_samples"])
-        database.run(`DELETE FROM ${table} WHERE account = ?`, [account.id]);
+      ACCOUNTS.delete(ctx, "id = ?", account.id);
+      deleteUsage(ctx, account.id);
       saveStamp(ctx, undefined);
       deleteLabel(ctx, account.id);
     });

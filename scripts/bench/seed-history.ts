@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import type { Account } from "../../lib/accounts/logins/account.ts";
 import { logMove, partyOf } from "../../lib/accounts/logins/moves.ts";
 import { readRoster } from "../../lib/accounts/logins/roster.ts";
-import { STATE, stateDatabase } from "../../lib/accounts/logins/state.ts";
+import { STATE } from "../../lib/accounts/logins/state.ts";
 import { type Context, start } from "../../lib/core/context.ts";
 import { type DatabaseSpec, openDatabase } from "../../lib/core/database.ts";
 import { failureLog } from "../../lib/core/failures.ts";
@@ -57,7 +57,7 @@ function addMove(ctx: Context, { at, account, index, folder }: Event): void {
 
 function addReading(ctx: Context, { at, account }: Event): void {
   const row = [account.id, Math.floor(at / HOUR), below(100)];
-  stateDatabase(ctx).run("INSERT OR IGNORE INTO weekly_samples VALUES (?, ?, ?)", row);
+  openDatabase(ctx, STATE).run("INSERT OR IGNORE INTO weekly_samples VALUES (?, ?, ?)", row);
 }
 
 function addPackage(ctx: Context, { at, folder, session }: Event): void {

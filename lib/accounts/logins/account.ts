@@ -1,39 +1,43 @@
+import * as v from "valibot";
 import type { Owner } from "../../clients/claude/login.ts";
 import { type Profile, profileAt } from "../../clients/claude/profile.ts";
 import { KitError } from "../../core/errors.ts";
+import { lenient } from "../../core/json.ts";
 import { oneLine } from "../../core/text.ts";
 import { DAY } from "../../core/time.ts";
 
-export type Account = {
+/** What was last seen of an account's login. It holds no secret. */
+const LoginFactsSchema = v.object({
+  presence: v.picklist(["present", "missing", "unreadable"]),
+  fingerprint: lenient(v.string()),
+  accessExpiresAt: lenient(v.number()),
+  endsAt: lenient(v.number()),
+  subscription: lenient(v.string()),
+  tier: lenient(v.string()),
+});
+
+export const AccountSchema = v.object({
   /** "<account uuid>:<organization uuid>", or "token:<fingerprint>". One email can be in several organizations. */
-  id: string;
-  number: number;
-  kind: "login" | "setupToken" | "apiKey";
-  alias?: string;
-  email: string;
-  organizationUuid: string;
-  organizationName: string;
+  id: v.string(),
+  number: v.number(),
+  kind: v.picklist(["login", "setupToken", "apiKey"]),
+  alias: v.optional(v.string()),
+  email: v.string(),
+  organizationUuid: v.string(),
+  organizationName: v.string(),
   /** Its CLAUDE_CONFIG_DIR. The keychain item is named after this exact string, so it never changes. */
-  home: string;
+  home: v.string(),
   /** Whether the home is a folder of the user's own. */
-  adopted: boolean;
-  disabled: boolean;
-  addedAt: number;
-  login: LoginFacts;
-  /** The fingerprint of a login that the server turned down. A new token ends the matter. */
-  rejected?: string;
-};
+  adopted: v.boolean(),
+  disabled: v.boolean(),
+  addedAt: v.number(),
+  login: LoginFactsSchema,
+  /** The fingerprint of a login that the server rejected. It no longer applies once the login has a new token. */
+  rejected: v.optional(v.string()),
+});
 
-/** What the last reconcile saw of the login. No secret is among it. */
-export type LoginFacts = {
-  presence: "present" | "missing" | "unreadable";
-  fingerprint?: string;
-  accessExpiresAt?: number;
-  endsAt?: number;
-  subscription?: string;
-  tier?: string;
-};
-
+export type Account = v.InferOutput<typeof AccountSchema>;
+export type LoginFacts = Account["login"];
 export type LoginState = "ok" | "expired" | "rejected" | "signed-out" | "unreadable";
 
 const LOGIN_WARNING_PERIOD = 3 * DAY;

@@ -1,36 +1,35 @@
 // The log of every change of account, with its reason.
+
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
+import { RecordTable } from "../../core/records.ts";
 import { DAY, MINUTE } from "../../core/time.ts";
 import type { Account } from "./account.ts";
-import { readFact, stateDatabase, writeFact } from "./state.ts";
+import { AccountSchema } from "./account.ts";
+import { readFact, STATE, writeFact } from "./state.ts";
 
 /** An account as it was named at the time. */
-export const PartySchema = v.object({
-  id: v.string(),
-  number: v.number(),
-  email: v.string(),
-  alias: v.optional(v.string()),
-});
-export type Party = v.InferOutput<typeof PartySchema>;
+export const PartySchema = v.pick(AccountSchema, ["id", "number", "email", "alias"]);
 
-export type Cause = {
-  /** "manual" is the user's own choice and "login" one made in the client; the others are the kit's. */
-  trigger: "manual" | "login" | "cap" | "auto" | "reset" | "fleet" | "project" | "job";
-  reason: string;
-};
-
-export type Move = Cause & {
-  at: number;
-  from?: Party;
-  to?: Party;
+const MoveSchema = v.object({
+  /** "manual" is the user's own choice and "login" a sign-in in the client. overkit makes the others by itself. */
+  trigger: v.picklist(["manual", "login", "cap", "auto", "reset", "fleet", "project", "job"]),
+  reason: v.string(),
+  at: v.number(),
+  from: v.optional(PartySchema),
+  to: v.optional(PartySchema),
   /** What moved, such as a folder or a session. Absent for the default profile. */
-  subject?: string;
-};
+  subject: v.optional(v.string()),
+});
+
+export type Party = v.InferOutput<typeof PartySchema>;
+export type Move = v.InferOutput<typeof MoveSchema>;
+export type Cause = Pick<Move, "trigger" | "reason">;
 
 /** A switch that has begun to write and is not yet in the log. */
 export type PendingSwitch = { to?: string; cause: Cause };
 
+const MOVES = new RecordTable(STATE, "moves", MoveSchema);
 const KEPT_FOR = 730 * DAY;
 
 export function partyOf(account: Account | undefined): Party | undefined {
@@ -38,10 +37,9 @@ export function partyOf(account: Account | undefined): Party | undefined {
 }
 
 export function logMove(ctx: Context, move: Move): void {
-  const database = stateDatabase(ctx);
-  database.run("INSERT INTO moves VALUES (?, ?)", [move.at, JSON.stringify(move)]);
+  MOVES.put(ctx, { at: move.at }, move);
   // By count as well as by age, so that a clock that jumps ahead wipes nothing.
-  database.run("DELETE FROM moves WHERE at < ? AND +rowid < last_insert_rowid() - 10000", [ctx.now() - KEPT_FOR]);
+  MOVES.delete(ctx, "at < ? AND +rowid < last_insert_rowid() - 10000", ctx.now() - KEPT_FOR);
 }
 
 export function readPendingSwitch(ctx: Context): PendingSwitch | undefined {
@@ -56,10 +54,6 @@ export function writePendingSwitch(ctx: Context, pending: PendingSwitch | undefi
 /** Newest first. A recent range leaves out those that a clock which was ahead has dated in the future. */
 export function readMoves(ctx: Context, range: { since?: number; limit?: number } = {}): Move[] {
   const until = range.since === undefined ? Number.MAX_SAFE_INTEGER : ctx.now() + MINUTE;
-  return stateDatabase(ctx)
-    .query<{ record: string }, [number, number, number]>(
-      "SELECT record FROM moves WHERE at BETWEEN ? AND ? ORDER BY at DESC, rowid DESC LIMIT ?",
-    )
-    .all(range.since ?? 0, until, range.limit ?? -1)
-    .map((row) => JSON.parse(row.record));
+  const where = "at BETWEEN ? AND ? ORDER BY at DESC, rowid DESC LIMIT ?";
+  return MOVES.select(ctx, where, range.since ?? 0, until, range.limit ?? -1);
 }

@@ -2,7 +2,7 @@ import { callerProfile } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
 import { usesKeychain } from "../../os/keychain.ts";
 import { type Account, resolveAccount } from "./account.ts";
-import { accountOfProfile, allProfiles, glanceAtRoster, type Roster, readRoster } from "./roster.ts";
+import { accountOfProfile, allProfiles, type Roster, readRoster } from "./roster.ts";
 import { savedStamp, storeStamp, takeStamp } from "./stamp.ts";
 
 const COMMAND_WAIT_MS = 2000;
@@ -25,8 +25,9 @@ export async function reconcile(ctx: Context): Promise<Roster> {
  * has no cheap stat, are left to the background refresh.
  */
 export async function reconcileQuietly(ctx: Context): Promise<Roster> {
-  const { stores, ...roster } = glanceAtRoster(ctx);
+  const roster = readRoster(ctx);
   if (usesKeychain(ctx)) return roster;
+  const stores = savedStamp(ctx)?.stores;
   const watched = [roster.live, accountOfProfile(roster, callerProfile(ctx))].map((account) => account?.home);
   const isCurrent = allProfiles(ctx, roster).every(
     (profile, index) =>

@@ -11,7 +11,7 @@ import { homesFolder, storageKey, writeLabel } from "./labels.ts";
 import { patchAccount, readIdentity, readRoster } from "./roster.ts";
 import { writeSpare } from "./spares.ts";
 import { saveStamp } from "./stamp.ts";
-import { inTransaction, stateDatabase } from "./state.ts";
+import { inTransaction, saveAccountRow } from "./state.ts";
 
 export type Naming = { alias?: string; number?: number; email?: string };
 
@@ -27,9 +27,8 @@ export async function insertAccount(ctx: Context, newcomer: Newcomer, naming: Na
   const login = identity ? withOwner(newcomer.login, identity) : newcomer.login;
   await writeSpare(ctx, account.id, { login, superseded: [] });
   if (!account.adopted) await writeLogin(ctx, profileAt(account.home), loanOf(login));
-  inTransaction(ctx, () => {
-    const row = [account.id, JSON.stringify(account), JSON.stringify(identity ?? null)];
-    stateDatabase(ctx).run("INSERT INTO accounts VALUES (?, ?, ?)", row);
+  inTransaction(ctx, (database) => {
+    saveAccountRow(database, { account, identity });
     saveStamp(ctx, undefined);
     writeLabel(ctx, { account, identity });
   });

@@ -1,11 +1,13 @@
 // Who is registered and who is live, as the last reconcile left it.
+
+import * as v from "valibot";
 import type { Identity } from "../../clients/claude/global-config.ts";
 import { defaultProfile, folderOf, type Profile } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
 import { cachedRead } from "../../core/read-cache.ts";
-import { type Account, homeOf } from "./account.ts";
-import { savedStamp } from "./stamp.ts";
-import { inTransaction, readFact, STATE, stateDatabase, writeFact } from "./state.ts";
+import { RecordTable } from "../../core/records.ts";
+import { type Account, AccountSchema, homeOf } from "./account.ts";
+import { inTransaction, readFact, STATE, writeFact } from "./state.ts";
 
 export type Roster = {
   /** In order of number. */
@@ -20,9 +22,17 @@ export type Roster = {
 
 export type LiveFact = { id?: string; unregisteredEmail?: string; since: number };
 
+export const ACCOUNTS = new RecordTable(STATE, "accounts", AccountSchema);
+const IDENTITIES = new RecordTable(
+  STATE,
+  "accounts",
+  v.nullable(v.looseObject({ accountUuid: v.string() })),
+  "identity",
+);
+
 export function readRoster(ctx: Context): Roster {
-  const rows = stateDatabase(ctx).query<{ record: string }, []>("SELECT record FROM accounts").all();
-  const accounts = rows.map((row): Account => JSON.parse(row.record)).sort((one, other) => one.number - other.number);
+  const accounts = cachedRead(ctx, STATE.name, "accounts", () => ACCOUNTS.select(ctx));
+  accounts.sort((one, other) => one.number - other.number);
   const fact = readFact<LiveFact>(ctx, "live");
   const live = accounts.find((account) => account.id === fact?.id);
   return { accounts, live, unregisteredEmail: fact?.unregisteredEmail, liveSince: fact?.since ?? 0 };
@@ -49,23 +59,20 @@ export function allProfiles(ctx: Context, roster: Roster): Profile[] {
 }
 
 export function readIdentity(ctx: Context, id: string): Identity | undefined {
-  const query = stateDatabase(ctx).query<{ identity: string }, [string]>("SELECT identity FROM accounts WHERE id = ?");
-  return JSON.parse(query.get(id)?.identity ?? "null") ?? undefined;
+  return IDENTITIES.select(ctx, "id = ?", id)[0] ?? undefined;
 }
 
-export function writeIdentity(ctx: Context, id: string, identity: Identity | undefined): void {
-  stateDatabase(ctx).run("UPDATE accounts SET identity = ? WHERE id = ?", [JSON.stringify(identity ?? null), id]);
+export function writeIdentity(ctx: Context, id: string, identity: Identity): void {
+  inTransaction(ctx, (database) =>
+    database.run("UPDATE accounts SET identity = ? WHERE id = ?", [JSON.stringify(identity), id]),
+  );
 }
 
 /** Changes some of an account's fields and leaves the rest as they are now, whoever else is writing. */
 export function patchAccount(ctx: Context, id: string, fields: Partial<Account>): Account | undefined {
   return inTransaction(ctx, () => {
-    const database = stateDatabase(ctx);
-    const row = database.query<{ record: string }, [string]>("SELECT record FROM accounts WHERE id = ?").get(id);
-    if (!row) return undefined;
-    const account: Account = { ...JSON.parse(row.record), ...fields };
-    database.run("UPDATE accounts SET record = ? WHERE id = ?", [JSON.stringify(account), id]);
-    return account;
+    const [account] = ACCOUNTS.select(ctx, "id = ?", id);
+    return account && ACCOUNTS.put(ctx, { id }, { ...account, ...fields });
   });
 }
 
@@ -76,12 +83,4 @@ export function markRejected(ctx: Context, account: Account): void {
 
 export function markWorking(ctx: Context, account: Account): void {
   if (account.rejected !== undefined) patchAccount(ctx, account.id, { rejected: undefined });
-}
-
-// The roster for a hook or a render: the same facts, without opening the database while it is unchanged.
-
-/** With the stores' stamps as the last reconcile left them. */
-export function glanceAtRoster(ctx: Context): Roster & { stores?: string[] } {
-  const read = cachedRead(ctx, STATE.name, "roster", () => ({ ...readRoster(ctx), stores: savedStamp(ctx)?.stores }));
-  return { ...read, live: read.accounts.find(({ id }) => id === read.live?.id) };
 }

@@ -1,4 +1,5 @@
 // The one routine that moves logins: survey the stores, plan, lock what the plan touches, and carry it out.
+
 import { updateLoginConfig, withApiKey, withIdentity } from "../../clients/claude/global-config.ts";
 import { defaultProfile, type Profile } from "../../clients/claude/profile.ts";
 import { writeLogin } from "../../clients/claude/store.ts";
@@ -18,6 +19,7 @@ import {
 import { currentLiveId, type Plan, planPlacement, type Step, strangers, type Target } from "./placement.ts";
 import { insertAccount } from "./registration.ts";
 import {
+  ACCOUNTS,
   allProfiles,
   patchAccount,
   type Roster,
@@ -28,7 +30,7 @@ import {
 } from "./roster.ts";
 import { setAside, writeSpare } from "./spares.ts";
 import { type Stamp, savedStamp, saveStamp, takeStamp } from "./stamp.ts";
-import { inTransaction, restoreAccount, stateDatabase } from "./state.ts";
+import { inTransaction, saveAccountRow } from "./state.ts";
 import { type Survey, surveyParties, surveyStores } from "./survey.ts";
 
 export type Handover = Target & {
@@ -206,16 +208,16 @@ export function matchLabels(ctx: Context): void {
   const labelled = ids(labels.map(({ account }) => account));
   const registered = ids(readRoster(ctx).accounts);
   if (labelled.symmetricDifference(registered).size === 0) return;
-  inTransaction(ctx, () => {
+  inTransaction(ctx, (database) => {
     for (const account of readRoster(ctx).accounts.filter(({ id }) => !labelled.has(id))) {
       // A row whose id is garbled would share a home with the real account, and removing it would delete that login.
       const isGarbled = labels.some((label) => label.account.home === account.home);
-      if (isGarbled) stateDatabase(ctx).run("DELETE FROM accounts WHERE record ->> 'id' = ?", [account.id]);
+      if (isGarbled) ACCOUNTS.delete(ctx, "record ->> 'id' = ?", account.id);
       else writeLabel(ctx, { account, identity: readIdentity(ctx, account.id) });
     }
     for (const lost of labels.filter(({ account }) => !registered.has(account.id))) {
       const label = withFreeNames(lost, readRoster(ctx).accounts);
-      restoreAccount(stateDatabase(ctx), label);
+      saveAccountRow(database, label);
       writeLabel(ctx, label);
     }
   });

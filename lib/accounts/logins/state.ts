@@ -1,7 +1,11 @@
 // The database of accounts, switches and usage. It holds no secret, and its accounts can be rebuilt from their labels.
+
 import type { Database } from "bun:sqlite";
+import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
-import { type DatabaseSpec, openDatabase } from "../../core/database.ts";
+import { type DatabaseSpec, transaction } from "../../core/database.ts";
+import { cachedRead } from "../../core/read-cache.ts";
+import { RecordTable } from "../../core/records.ts";
 import { type Label, readLabels } from "./labels.ts";
 
 export const STATE: DatabaseSpec = {
@@ -16,31 +20,29 @@ export const STATE: DatabaseSpec = {
        WITHOUT ROWID;`,
   ],
   rebuild(ctx, database) {
-    for (const label of readLabels(ctx)) restoreAccount(database, label);
+    for (const label of readLabels(ctx)) saveAccountRow(database, label);
   },
 };
 
-export function restoreAccount(database: Database, { account, identity }: Label): void {
-  const row = [account.id, JSON.stringify(account), JSON.stringify(identity ?? null)];
-  database.run("INSERT OR IGNORE INTO accounts VALUES (?, ?, ?)", row);
-}
+const FACTS = new RecordTable(STATE, "facts", v.unknown(), "value");
 
-export function stateDatabase(ctx: Context): Database {
-  return openDatabase(ctx, STATE);
+export function saveAccountRow(database: Database, { account, identity }: Label): void {
+  const row = [account.id, JSON.stringify(account), JSON.stringify(identity ?? null)];
+  database.run("INSERT OR REPLACE INTO accounts VALUES (?, ?, ?)", row);
 }
 
 /** Runs `work` with other writers shut out, and commits all of it or none. */
-export function inTransaction<T>(ctx: Context, work: () => T): T {
-  return stateDatabase(ctx).transaction(work).immediate();
+export function inTransaction<T>(ctx: Context, work: (database: Database) => T): T {
+  return transaction(ctx, STATE, work);
 }
 
-/** A small named value that only the kit writes. */
+/** A small named value, such as which account is live. */
 export function readFact<T>(ctx: Context, name: string): T | undefined {
-  const row = stateDatabase(ctx).query<{ value: string }, [string]>("SELECT value FROM facts WHERE name = ?").get(name);
-  return row ? JSON.parse(row.value) : undefined;
+  const facts = cachedRead(ctx, STATE.name, "facts", () => Object.fromEntries(FACTS.entries(ctx, "name")));
+  return facts[name] as T | undefined;
 }
 
 export function writeFact(ctx: Context, name: string, value: unknown): void {
-  if (value === undefined) stateDatabase(ctx).run("DELETE FROM facts WHERE name = ?", [name]);
-  else stateDatabase(ctx).run("INSERT OR REPLACE INTO facts VALUES (?, ?)", [name, JSON.stringify(value)]);
+  if (value === undefined) FACTS.delete(ctx, "name = ?", name);
+  else FACTS.put(ctx, { name }, value);
 }

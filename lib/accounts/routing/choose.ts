@@ -1,27 +1,22 @@
 // The one decision of which account gets the work: filter, then rank.
 
+import { formatPercent } from "../../core/percent.ts";
 import { formatDuration, HOUR, WEEK } from "../../core/time.ts";
 import { type Account, loginState } from "../logins/account.ts";
 import { planName, planOf } from "../logins/plans.ts";
 import { excludedModel, quotaLeft } from "../usage/quota.ts";
 import type { Metered } from "../usage/record.ts";
-import { activeBlocks, appliesTo, type Window, windowLabel, windowsFor } from "../usage/usage.ts";
+import { capsOf, endOfCaps, isCapped, type Window, type Work, windowLabel, windowsFor } from "../usage/usage.ts";
 import { poolOf } from "./pools.ts";
 
 export type Strategy = "best" | "consume-first" | "expiring";
 
-export type Need = {
-  now: number;
+/** An account that would bill the work as extra usage ranks last. */
+export type Need = Work & {
   /** The pools to choose from. Only a choice that the user asked for leaves this out. */
   pools?: string[];
-  /** The model that the work runs on, as `appliesTo` takes it. Other models' limits do not count. */
-  model?: string;
   /** The models of other work that moves along with this. A plan that does not include one of them ranks lower. */
   otherModels?: string[];
-  /** An account at or above one of these percentages is passed over. Default: 100. */
-  ceilings?: Partial<Record<Window["kind"], number>>;
-  /** Let an account serve past its limits or outside its plan, if it has paid extra usage enabled. It ranks last. */
-  allowExtraUsage?: boolean;
   allowApiKeys?: boolean;
 };
 
@@ -65,22 +60,13 @@ export function obstacleOf(candidate: Metered, need: Need): Obstacle | undefined
   if (account.kind !== "apiKey" && need.pools && !need.pools.includes(poolOf(account))) {
     return { account, reason: "in another pool" };
   }
-  const blocks = activeBlocks(usage, need.now).filter((block) => appliesTo(block, need.model));
   const mayPay = need.allowExtraUsage && usage.extra?.enabled;
   const excluded = !mayPay && excludedModel(candidate, need.model);
   if (excluded) return { account, reason: `${excluded} is not in its plan` };
-  // A refusal hides the meter of its window, which may stay full for longer.
-  const meters = { account, usage: { ...usage, blocks: [] } };
-  const stops = [
-    ...blocks.map((block) => ({ reason: `${windowLabel(block)} limit reached`, until: block.until })),
-    ...(mayPay ? [] : fullWindows(meters, need)).map((window) => ({
-      reason: `${windowLabel(window)} at ${Math.round(window.percent)}%`,
-      until: window.resetsAt,
-    })),
-  ];
-  if (!stops[0]) return undefined;
-  const freesAt = Math.max(...stops.map((stop) => stop.until ?? Infinity));
-  return { account, reason: stops[0].reason, freesAt: Number.isFinite(freesAt) ? freesAt : undefined };
+  const caps = capsOf(usage, need);
+  if (!caps[0]) return undefined;
+  const level = caps[0].percent === undefined ? "limit reached" : `at ${formatPercent(caps[0].percent)}`;
+  return { account, reason: `${windowLabel(caps[0])} ${level}`, freesAt: endOfCaps(caps) };
 }
 
 /** The percentage left of the fullest window that the work would use, or nothing when there are no figures. */
@@ -96,7 +82,7 @@ export function hasMoreRoom(one: Metered, other: Metered, need: Pick<Need, "now"
 
 /** The week left, in percent of a Pro week, for each hour until the reset, times the free share of the 5-hour window. */
 export function expiringScore(candidate: Metered, need: Pick<Need, "now" | "model">): number {
-  const { week, weekUsed, fiveHourUsed } = gauges(candidate, need);
+  const { week, weekUsed, fiveHourUsed } = usedOf(candidate, need);
   const hoursLeft = Math.max(1, ((week?.resetsAt ?? need.now + WEEK) - need.now) / HOUR);
   const weekLeft = planOf(candidate.account).week * Math.max(0, 100 - weekUsed);
   return (weekLeft / hoursLeft) * Math.max(0, 1 - fiveHourUsed / 100);
@@ -110,7 +96,9 @@ function tier(candidate: Metered, need: Need): number {
 }
 
 function isBilled(candidate: Metered, need: Need): boolean {
-  const isOutsidePlan = fullWindows(candidate, need).length > 0 || excludedModel(candidate, need.model) !== undefined;
+  const isOutsidePlan =
+    isCapped(candidate.usage, { ...need, allowExtraUsage: false }) ||
+    excludedModel(candidate, need.model) !== undefined;
   return isOutsidePlan || candidate.account.kind === "apiKey";
 }
 
@@ -119,7 +107,7 @@ function score(candidate: Metered, strategy: Strategy, need: Need): number[] {
   const { account } = candidate;
   const byRoom = [...roomKey(candidate, need), -planOf(account).week, account.number];
   if (strategy === "expiring") return [-expiringScore(candidate, need), ...byRoom];
-  if (strategy === "consume-first") return [gauges(candidate, need).week?.resetsAt ?? need.now + WEEK, ...byRoom];
+  if (strategy === "consume-first") return [usedOf(candidate, need).week?.resetsAt ?? need.now + WEEK, ...byRoom];
   return byRoom;
 }
 
@@ -136,27 +124,23 @@ function explain(candidate: Metered, strategy: Strategy, need: Need): string {
   const room = headroom(candidate, need);
   if (isBilled(candidate, need)) return "no account has room in its plan, and paid usage is allowed";
   if (room === undefined) return "no figures yet, and not known to be at a limit";
-  const { week, weekUsed } = gauges(candidate, need);
+  const { week, weekUsed } = usedOf(candidate, need);
   if (strategy === "best" || week?.resetsAt === undefined) {
-    return `most room (${Math.round(room)}% of ${planName(candidate.account) || "its plan"} left)`;
+    return `most room (${formatPercent(room)} of ${planName(candidate.account) || "its plan"} left)`;
   }
   const resets = formatDuration(week.resetsAt - need.now);
   if (strategy === "consume-first") return `its week resets first, in ${resets}`;
-  return `${Math.round(100 - weekUsed)}% of its week expires in ${resets}`;
+  return `${formatPercent(100 - weekUsed)} of its week expires in ${resets}`;
 }
 
-type Gauges = { week?: Window; weekUsed: number; fiveHourUsed: number };
+type Used = { week?: Window; weekUsed: number; fiveHourUsed: number };
 
-function gauges(candidate: Metered, need: Pick<Need, "now" | "model">): Gauges {
+function usedOf(candidate: Metered, need: Pick<Need, "now" | "model">): Used {
   const windows = relevantWindows(candidate, need);
   const used = (kind: Window["kind"]): number =>
     Math.max(0, ...windows.filter((window) => window.kind === kind).map((window) => window.percent));
   const week = windows.find((window) => window.kind === "weekly");
   return { week, weekUsed: used("weekly"), fiveHourUsed: used("five_hour") };
-}
-
-function fullWindows(candidate: Metered, need: Need): Window[] {
-  return relevantWindows(candidate, need).filter((window) => window.percent >= (need.ceilings?.[window.kind] ?? 100));
 }
 
 function relevantWindows({ usage }: Metered, need: Pick<Need, "now" | "model">): Window[] {

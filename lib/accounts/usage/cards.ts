@@ -1,6 +1,7 @@
 // Draws accounts and their limits for a terminal. Pure, so that any view can use it.
 
 import type { ExtraUsage } from "../../clients/claude/limits.ts";
+import { formatPercent } from "../../core/percent.ts";
 import { bar, oneLine, type Paint, padEnd, pressureStyle, type Screen, truncate } from "../../core/text.ts";
 import { formatAge, formatClock, formatDate, formatDuration, formatUpcoming } from "../../core/time.ts";
 import {
@@ -14,7 +15,7 @@ import {
 import { planName } from "../logins/plans.ts";
 import { runsOutEarly } from "./forecast.ts";
 import type { Metered } from "./record.ts";
-import { activeBlocks, currentWindows, isUnmetered, STALE_AFTER, type Usage, usageAge, windowLabel } from "./usage.ts";
+import { activeBlocks, currentWindows, isUnmetered, staleAge, type Usage, windowLabel } from "./usage.ts";
 
 /** `meters` lines these cards up with others. */
 export type View = Screen & { liveId?: string; bestId?: string; meters?: MeterLayout };
@@ -57,13 +58,13 @@ export function claudeGauges(usage: Usage, now: number): Gauge[] {
 function heading({ account, usage }: Metered, view: View): string {
   const { paint, now } = view;
   const isLive = account.id === view.liveId;
-  const age = usageAge(usage, now) ?? 0;
+  const age = staleAge(usage, now);
   const name = paint("bold", `${account.number} ${accountName(account)}`);
   const flags = [
     isLive && paint("green", "live"),
     account.id === view.bestId && paint("cyan", "best"),
     account.disabled && paint("yellow", "disabled"),
-    age > STALE_AFTER && paint("dim", `as of ${formatAge(age)} ago`),
+    age && paint("dim", `as of ${formatAge(age)} ago`),
   ];
   const title = [`${isLive ? paint("green", "●") : paint("dim", "○")} ${name}`, ...flags.filter(Boolean)].join("  ");
   const details = [
@@ -170,7 +171,7 @@ export function meterLine(gauge: Gauge, layout: MeterLayout, canvas: Canvas): st
 }
 
 export function barAndFigure(percent: number, cells: number, paint: Paint): string {
-  const figure = `${Math.round(percent)}%`.padStart(4);
+  const figure = formatPercent(percent).padStart(4);
   return paint(pressureStyle(percent), `${bar(percent, cells)} ${figure}`);
 }
 

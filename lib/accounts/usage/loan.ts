@@ -11,7 +11,7 @@ import { prepareHome } from "../logins/home.ts";
 import { readMoves } from "../logins/moves.ts";
 import { reconcile } from "../logins/reconcile.ts";
 import type { Roster } from "../logins/roster.ts";
-import { needsRenewal, refreshUsage } from "./refresh.ts";
+import { FRESHNESS, needsRenewal, refreshUsage } from "./refresh.ts";
 
 const RENEWAL_WAIT = 30 * SECOND;
 
@@ -25,7 +25,7 @@ export async function readyHome(ctx: Context, account: Account): Promise<Profile
   if (live?.id !== account.id && needsRenewal(account, ctx.now())) requireRoomForLogin(account.home);
   if (live?.id === account.id && needsRenewal(live, ctx.now())) {
     // The live account's home has only a loan, which a client there cannot renew. A probe renews it at its source.
-    await refreshUsage(ctx, [live], { maxAge: 0, waitMs: RENEWAL_WAIT });
+    await refreshUsage(ctx, [live], FRESHNESS.unattended);
   }
   return homeOf(account);
 }
@@ -47,7 +47,7 @@ export function loanId({ login }: Account): string {
 /** Puts the newest token in the account's home, renewed if it has lapsed or is the `refused` one. Nothing if it is dead. */
 export async function freshenLoan(ctx: Context, lender: Account, refused?: string): Promise<Account | undefined> {
   const hasLapsed = (lender.login.accessExpiresAt ?? Infinity) <= ctx.now();
-  if (hasLapsed || loanId(lender) === refused) await refreshUsage(ctx, [lender], { maxAge: 0, waitMs: RENEWAL_WAIT });
+  if (hasLapsed || loanId(lender) === refused) await refreshUsage(ctx, [lender], FRESHNESS.unattended);
   // The server revokes the old token before the client that asked for a new one has saved it.
   const stores = [defaultProfile(ctx), homeOf(lender)];
   await pollUntil(() => !stores.some((profile) => isRenewing(profile, ctx.now())), RENEWAL_WAIT);

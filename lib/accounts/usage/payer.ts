@@ -5,10 +5,9 @@ import { callerSetup, overridingPayer } from "../../clients/claude/login-overrid
 import { callerProfile } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
 import { type Account, accountId } from "../logins/account.ts";
-import { accountOfProfile, glanceAtRoster, type Roster } from "../logins/roster.ts";
+import { accountOfProfile, type Roster, readRoster } from "../logins/roster.ts";
 import type { Metered } from "./record.ts";
-import { glanceAtUsage } from "./record.ts";
-import { NO_USAGE } from "./usage.ts";
+import { readMetered } from "./record.ts";
 
 export type Payer = {
   /**
@@ -44,8 +43,8 @@ export function isPinned(ctx: Context): boolean {
   return !callerProfile(ctx).isDefault;
 }
 
-/** The session's account with its usage, for a hook that may have nothing to say: the database stays closed if it can. */
-export function glanceAtPayer(ctx: Context): Metered | undefined {
-  const account = sessionAccount(ctx, glanceAtRoster(ctx));
-  return account && { account, usage: glanceAtUsage(ctx)[account.id] ?? NO_USAGE };
+/** The session's account with its usage. */
+export function readPayer(ctx: Context): Metered | undefined {
+  const account = sessionAccount(ctx, readRoster(ctx));
+  return account && readMetered(ctx, account);
 }

@@ -13,9 +13,28 @@ import { reconcile } from "../logins/reconcile.ts";
 import { type Roster, readRoster } from "../logins/roster.ts";
 import type { View } from "./cards.ts";
 import { type Metered, withUsage } from "./record.ts";
+import { STALE_AFTER } from "./usage.ts";
 
 /** At most 20 an hour. */
 export const PROBE_INTERVAL = 3 * MINUTE;
+
+/** How old figures may be before they are probed, and how long the caller waits. The probe finishes either way. */
+export type Freshness = { maxAge: number; waitMs: number };
+
+export const FRESHNESS = {
+  /** A slash command, which holds up the session's prompt. */
+  typed: { maxAge: PROBE_INTERVAL, waitMs: 2 * SECOND },
+  /** A command that shows the figures or acts on them. */
+  command: { maxAge: PROBE_INTERVAL, waitMs: 10 * SECOND },
+  /** A check or a token renewal that nobody is watching, as often as the server allows. */
+  unattended: { maxAge: 0, waitMs: 30 * SECOND },
+  /** Choosing an account for a session or subagent that is about to start. */
+  launch: { maxAge: STALE_AFTER, waitMs: 5 * SECOND },
+  /** Choosing an account for a night job. */
+  job: { maxAge: 10 * MINUTE, waitMs: MINUTE },
+  /** Keeping unused logins alive. */
+  keepalive: { maxAge: 2 * HOUR, waitMs: 30 * SECOND },
+} satisfies Record<string, Freshness>;
 
 const FIRST_BACKOFF = 5 * MINUTE;
 const LONGEST_BACKOFF = 80 * MINUTE;
@@ -44,23 +63,12 @@ export function isProbeDue({ account, usage }: Metered, maxAge: number, now: num
   return hasElapsed(startedAt, pause, now) && hasElapsed(succeededAt, maxAge, now);
 }
 
-/** How old figures may get before a probe. Each probe starts a client, so many accounts share a slower round. */
-export function probeAges(accounts: number, isIdle: boolean): { inUse: number; others: number } {
-  const others = Math.max(12, 2 * accounts) * MINUTE;
-  return isIdle ? { inUse: HOUR, others: Math.max(others, 3 * HOUR) } : { inUse: 5 * MINUTE, others };
-}
-
-// Gets stale figures probed by a detached worker, `cswap probe`.
-
-export type Refresh = {
-  maxAge: number;
-  /** How long to wait for the figures. The worker is left to finish either way. */
-  waitMs: number;
-  onStart?(count: number): void;
-};
-
 /** Has what is stale probed, and says whether anything was. Read the accounts and their usage afresh if so. */
-export async function refreshUsage(ctx: Context, accounts: Account[], options: Refresh): Promise<boolean> {
+export async function refreshUsage(
+  ctx: Context,
+  accounts: Account[],
+  options: Freshness & { onStart?(count: number): void },
+): Promise<boolean> {
   const now = ctx.now();
   const wanted = withUsage(ctx, accounts).filter(
     (one) => isProbeDue(one, options.maxAge, now) || mayBeProbing(one, now),
@@ -73,12 +81,25 @@ export async function refreshUsage(ctx: Context, accounts: Account[], options: R
   return true;
 }
 
+/** The periodic refresh. Each probe starts a client, so the more accounts there are, the slower unused ones are probed. */
+export async function refreshPeriodically(
+  ctx: Context,
+  accounts: Account[],
+  { inUse, isIdle, waitMs = 0 }: { inUse: (Account | undefined)[]; isIdle: boolean; waitMs?: number },
+): Promise<void> {
+  const used = accounts.filter((account) => inUse.includes(account));
+  const others = accounts.filter((account) => !account.disabled && !used.includes(account));
+  const round = Math.max(isIdle ? 3 * HOUR : 12 * MINUTE, 2 * MINUTE * (used.length + others.length));
+  await Promise.all([
+    refreshUsage(ctx, used, { maxAge: isIdle ? HOUR : 5 * MINUTE, waitMs }),
+    refreshUsage(ctx, others, { maxAge: round, waitMs }),
+  ]);
+}
+
 // A worker waits its turn behind such a probe and then has nothing to do, which is how callers share one result.
 function mayBeProbing({ usage: { probe } }: Metered, now: number): boolean {
   return probe !== undefined && probe.failures > 0 && now - probe.startedAt < MINUTE;
 }
-
-// Gets the usage that a verb is about to show or act on.
 
 export const FRESHNESS_FLAGS = {
   cached: { type: "boolean", description: "Use the figures at hand and ask for none" },
@@ -101,7 +122,7 @@ export async function freshRoster(
   const onStart = (count: number): void => {
     if (ctx.isTerminal("stderr")) void ctx.notice(`Checking ${plural(count, "account")}…`);
   };
-  const probed = await refreshUsage(ctx, pick(roster), { maxAge: PROBE_INTERVAL, waitMs, onStart });
+  const probed = await refreshUsage(ctx, pick(roster), { ...FRESHNESS.command, waitMs, onStart });
   return probed ? readRoster(ctx) : roster;
 }
 

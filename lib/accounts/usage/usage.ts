@@ -1,27 +1,55 @@
 // What is known of one account's limits, and how new readings change it.
 
+import * as v from "valibot";
 import { coversModel, type ExtraUsage, isSameLimit, type Limit, type Refusal } from "../../clients/claude/limits.ts";
+import { lenient } from "../../core/json.ts";
 import { isPossiblePercent } from "../../core/percent.ts";
 import { oneLine } from "../../core/text.ts";
 import { HOUR, isAhead, MINUTE } from "../../core/time.ts";
 
-export type Window = Limit & { readAt: number };
+const WindowSchema = v.object({
+  kind: v.picklist(["five_hour", "weekly", "model"]),
+  model: lenient(v.string()),
+  percent: v.number(),
+  resetsAt: lenient(v.number()),
+  readAt: v.number(),
+});
 
 /** A refusal by the server. It outranks any meter. "credits" and "other" stop every model. */
-export type Block = {
-  kind: Limit["kind"] | "credits" | "other";
-  model?: string;
-  at: number;
+const BlockSchema = v.object({
+  kind: v.picklist(["five_hour", "weekly", "model", "credits", "other"]),
+  model: lenient(v.string()),
+  at: v.number(),
   /** Without one, the block lasts until a request succeeds or the user clears it. */
-  until?: number;
-};
+  until: lenient(v.number()),
+});
 
-export type Usage = {
-  /** An open list. A window that is not in it is unknown, which is never the same as unused. */
-  windows: Window[];
-  blocks: Block[];
-  extra?: ExtraUsage;
-  probe?: { startedAt: number; failures: number; succeededAt?: number };
+export const UsageSchema = v.object({
+  /** A window that is not listed is unknown, which is not the same as unused. */
+  windows: v.array(WindowSchema),
+  blocks: v.array(BlockSchema),
+  extra: lenient(
+    v.object({ enabled: v.boolean(), used: lenient(v.number()), limit: lenient(v.number()), currency: v.string() }),
+  ),
+  probe: v.optional(v.object({ startedAt: v.number(), failures: v.number(), succeededAt: lenient(v.number()) })),
+});
+
+export type Window = v.InferOutput<typeof WindowSchema>;
+export type Block = v.InferOutput<typeof BlockSchema>;
+export type Usage = v.InferOutput<typeof UsageSchema>;
+
+/** A refusal, or a window that is full. Only a window has a `percent`. */
+export type Cap = Omit<Block, "at"> & { percent?: number };
+
+/** The work for which an account may be capped. */
+export type Work = {
+  now: number;
+  /** The model that the work runs on, as `appliesTo` takes it. Other models' limits do not count. */
+  model?: string;
+  /** A window at or above its percentage here counts as full. Default: 100. */
+  ceilings?: Partial<Record<Window["kind"], number>>;
+  /** Let an account serve past its limits or outside its plan, if it has paid extra usage enabled. */
+  allowExtraUsage?: boolean;
 };
 
 export const NO_USAGE: Usage = { windows: [], blocks: [] };
@@ -31,6 +59,8 @@ export const STALE_AFTER = 15 * MINUTE;
 
 // The server's reset times wobble by fractions of a second, and its headers round them.
 const SAME_RESET_WITHIN = 2 * MINUTE;
+const UNKNOWN_RESET = HOUR;
+const OVERDUE_RESET = 5 * MINUTE;
 
 /** Adds figures that a session saw on some reply of its own, which may be long past. They never lower a window. */
 export function withSessionReading(usage: Usage, limits: Limit[], at: number): Usage {
@@ -70,12 +100,34 @@ export function activeBlocks(usage: Usage, now: number): Block[] {
 }
 
 /** A refusal that belongs to no window, and so shows on no meter. */
-export function isUnmetered(block: Block): block is Block & { kind: "credits" | "other" } {
+export function isUnmetered<T extends Cap>(block: T): block is T & { kind: "credits" | "other" } {
   return block.kind === "credits" || block.kind === "other";
 }
 
 export function isRefused(usage: Usage, model: string | undefined, now: number): boolean {
   return activeBlocks(usage, now).some((block) => appliesTo(block, model));
+}
+
+/** What stops the work on this account, refusals first. A refusal counts whatever the meters show. */
+export function capsOf(usage: Usage, { now, model, ceilings, allowExtraUsage }: Work): Cap[] {
+  // Without the blocks, because a window may stay full after the refusal that names it has ended.
+  const meters = allowExtraUsage && usage.extra?.enabled ? [] : windowsFor({ ...usage, blocks: [] }, model, now);
+  return [
+    ...activeBlocks(usage, now).filter((block) => appliesTo(block, model)),
+    ...meters
+      .filter(({ kind, percent }) => percent >= (ceilings?.[kind] ?? 100))
+      .map((window) => ({ ...window, until: window.resetsAt })),
+  ];
+}
+
+export function isCapped(usage: Usage, work: Work): boolean {
+  return capsOf(usage, work).length > 0;
+}
+
+/** When the last of these caps ends, if each has a known end. */
+export function endOfCaps(caps: Cap[]): number | undefined {
+  const end = Math.max(...caps.map(({ until }) => until ?? Infinity));
+  return Number.isFinite(end) ? end : undefined;
 }
 
 /** The windows as they stand now: one whose reset has passed is empty, and one that refused a request is full. */
@@ -104,9 +156,15 @@ export function appliesTo(limit: { kind: string; model?: string }, model: string
 }
 
 /** The age of the oldest figure, or nothing when there is none. One dated in the future is not fresh either. */
-export function usageAge(usage: Usage, now: number): number | undefined {
+export function usageAge(usage: { windows: { readAt: number }[] }, now: number): number | undefined {
   if (usage.windows.length === 0) return undefined;
   return Math.max(0, ...usage.windows.map(({ readAt }) => (isAhead(readAt, now) ? readAt - now : now - readAt)));
+}
+
+/** The age of figures that are too old to show without it, or nothing for those that are not. */
+export function staleAge(usage: { windows: { readAt: number }[] }, now: number): number | undefined {
+  const age = usageAge(usage, now) ?? 0;
+  return age > STALE_AFTER ? age : undefined;
 }
 
 export function windowLabel(limit: { kind: string; model?: string }): string {
@@ -139,9 +197,6 @@ function keepingReset(known: Window | undefined, limit: Limit, readAt: number): 
     readAt,
   };
 }
-
-const UNKNOWN_RESET = HOUR;
-const OVERDUE_RESET = 5 * MINUTE;
 
 /** Blocks the account until the reset: the one the server named, else the one already known, else a guess. */
 export function withRefusal(usage: Usage, { kind, model, resetsAt }: Refusal, at: number): Usage {

@@ -1,5 +1,6 @@
 // What a person should hear after switching by hand.
 
+import { isSameLimit } from "../../clients/claude/limits.ts";
 import { activeLoginOverrides, settingsLoginOverrides } from "../../clients/claude/login-override.ts";
 import { callerProfile, defaultProfile, type Profile } from "../../clients/claude/profile.ts";
 import { liveSessions } from "../../clients/claude/sessions.ts";
@@ -13,7 +14,7 @@ import { accountOfProfile, type Roster } from "../logins/roster.ts";
 import { deadLoginError } from "../logins/switch.ts";
 import { readGauge } from "./gauge.ts";
 import type { Metered } from "./record.ts";
-import { activeBlocks, currentWindows, isUnmetered, windowLabel } from "./usage.ts";
+import { capsOf, isUnmetered, windowLabel } from "./usage.ts";
 
 const NOTABLE_TOKENS = 100_000;
 
@@ -22,16 +23,18 @@ export function accountWarnings({ account, usage }: Metered, now: number): strin
   const name = accountName(account);
   const until = (at: number | undefined): string =>
     at === undefined
-      ? `. Once that is mended: cswap unblock ${accountHandle(account)}`
+      ? `. Once that is fixed: cswap unblock ${accountHandle(account)}`
       : ` until ${formatUpcoming(at, now)}.`;
-  const full = currentWindows(usage, now).filter(({ percent }) => percent >= 100);
-  const refusals = activeBlocks(usage, now).filter(isUnmetered);
+  const caps = capsOf(usage, { now, model: "all" });
+  // A window that is full and has also refused a request is named once.
+  const full = caps.filter((cap) => !isUnmetered(cap) && cap === caps.find((other) => isSameLimit(cap, other)));
+  const refusals = caps.filter(isUnmetered);
   const dead = deadLoginError(account, now);
   const loginLeft = formatDuration((account.login.endsAt ?? 0) - now);
   return [
     dead && describeError(dead),
     ...full.map(
-      (window) => `${name} is at its ${windowLabel(window)} limit${window.resetsAt ? until(window.resetsAt) : "."}`,
+      (window) => `${name} is at its ${windowLabel(window)} limit${window.until ? until(window.until) : "."}`,
     ),
     ...refusals.map(
       (block) => `${name} is ${block.kind === "credits" ? "out of credits" : "refused"}${until(block.until)}`,

@@ -1,7 +1,7 @@
 // What may come next on a command line, read from the same definitions that parse it.
 
 import type { ArgDef } from "citty";
-import { glanceAtRoster } from "../../accounts/logins/roster.ts";
+import { readRoster } from "../../accounts/logins/roster.ts";
 import { codexAccounts } from "../../clients/codex/homes.ts";
 import { visibleVerbs } from "../../core/cli.ts";
 import type { Command, CommandGroup } from "../../core/command.ts";
@@ -75,7 +75,7 @@ async function valuesOf(ctx: Context, path: string[], name: string, arg: ArgDef)
 }
 
 function claudeNames(ctx: Context): Suggestion[] {
-  const { accounts } = glanceAtRoster(ctx);
+  const { accounts } = readRoster(ctx);
   return accounts.map(({ alias, email, number }) => {
     const isOwnEmail = email !== "" && accounts.filter((other) => other.email === email).length === 1;
     return [alias ?? (isOwnEmail ? email : String(number)), `Account ${number}, ${email}`];

@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { type Account, needsRelogin } from "../../accounts/logins/account.ts";
 import { readUsage } from "../../accounts/usage/record.ts";
-import { activeBlocks, appliesTo, currentWindows } from "../../accounts/usage/usage.ts";
+import { isCapped } from "../../accounts/usage/usage.ts";
 import skill from "../../assets/skills/handoff.md" with { type: "text" };
 import { readContextTokens } from "../../clients/claude/transcript-files.ts";
 import type { Context } from "../../core/context.ts";
@@ -49,8 +49,7 @@ function cannotAnswer(ctx: Context, account: Account, { transcript }: Origin): b
   if (needsRelogin(account, ctx.now())) return true;
   const usage = readUsage(ctx, account.id);
   const model = transcript && readContextTokens(transcript)?.model;
-  const full = usage.extra?.enabled ? [] : currentWindows(usage, ctx.now()).filter(({ percent }) => percent >= 100);
-  return [...activeBlocks(usage, ctx.now()), ...full].some((limit) => appliesTo(limit, model));
+  return isCapped(usage, { now: ctx.now(), model, allowExtraUsage: true });
 }
 
 /** /swap <account> handoff. The client goes on to run /swap's skill, so the model is also given the handoff's steps. */

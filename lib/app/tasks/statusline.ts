@@ -2,7 +2,7 @@
 
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { accountOfProfile, type Roster } from "../../accounts/logins/roster.ts";
-import { probeAges, refreshUsage } from "../../accounts/usage/refresh.ts";
+import { refreshPeriodically } from "../../accounts/usage/refresh.ts";
 import { callerProfile } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
 import { quietly } from "../../core/failures.ts";
@@ -29,11 +29,6 @@ async function refreshAccounts(ctx: Context, isIdle: boolean): Promise<void> {
 }
 
 async function probeStale(ctx: Context, roster: Roster, isIdle: boolean): Promise<void> {
-  const enabled = roster.accounts.filter((account) => !account.disabled);
-  const own = accountOfProfile(roster, callerProfile(ctx));
-  const inUse = roster.accounts.filter((account) => account === roster.live || account === own);
-  const ages = probeAges(enabled.length, isIdle);
-  await refreshUsage(ctx, inUse, { maxAge: ages.inUse, waitMs: 0 });
-  const others = enabled.filter((account) => !inUse.includes(account));
-  await refreshUsage(ctx, others, { maxAge: ages.others, waitMs: 0 });
+  const inUse = [roster.live, accountOfProfile(roster, callerProfile(ctx))];
+  await refreshPeriodically(ctx, roster.accounts, { inUse, isIdle });
 }

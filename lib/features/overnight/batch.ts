@@ -3,7 +3,7 @@
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { readUsage } from "../../accounts/usage/record.ts";
-import { refreshUsage } from "../../accounts/usage/refresh.ts";
+import { FRESHNESS, refreshUsage } from "../../accounts/usage/refresh.ts";
 import { currentWindows, STALE_AFTER, type Usage } from "../../accounts/usage/usage.ts";
 import type { Context } from "../../core/context.ts";
 import { readSetting } from "../../core/settings.ts";
@@ -40,8 +40,6 @@ type Batch = BatchOptions & {
   /** Ids of jobs and of accounts that are done for this batch, and of pairs as "<job> <account>". */
   ruledOut: Set<string>;
 };
-
-const FIGURES_MAX_AGE = 10 * MINUTE;
 
 /** The caller holds the batch turn. Returns the jobs that still wait, each with its reason. */
 export async function runBatch(ctx: Context, config: NightConfig, options: BatchOptions): Promise<Placement[]> {
@@ -82,7 +80,7 @@ async function startJobs(ctx: Context, batch: Batch): Promise<Placement[]> {
     const working = running.size;
     if (eligible().some((job) => job.status === "queued" && !delayOf(job, { now: ctx.now(), isForced }))) {
       const idle = (await reconcile(ctx)).accounts.filter(({ id, disabled }) => !disabled && !running.has(id));
-      await refreshUsage(ctx, idle, { maxAge: FIGURES_MAX_AGE, waitMs: MINUTE });
+      await refreshUsage(ctx, idle, FRESHNESS.job);
     }
     const roster = await reconcile(ctx);
     // An account whose job has ended meanwhile has not had its figures renewed.

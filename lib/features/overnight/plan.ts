@@ -1,11 +1,11 @@
 // Which job goes to which account now, and why the others wait. Pure, so `status` says what a batch would do.
+
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import type { Roster } from "../../accounts/logins/roster.ts";
 import { type Need, type Obstacle, obstacleOf } from "../../accounts/routing/choose.ts";
 import { poolOf, poolsFor } from "../../accounts/routing/pools.ts";
 import type { Metered } from "../../accounts/usage/record.ts";
-import { glanceAtUsage } from "../../accounts/usage/record.ts";
-import { NO_USAGE } from "../../accounts/usage/usage.ts";
+import { readUsage } from "../../accounts/usage/record.ts";
 import type { Context } from "../../core/context.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { dayOf, formatClock, formatUpcoming, MINUTE } from "../../core/time.ts";
@@ -107,7 +107,6 @@ export type Timing = { isOpen: boolean; reason: string; queuedBy?: number };
 const ASLEEP_AFTER = 5 * MINUTE;
 
 export function readScene(ctx: Context, config: NightConfig, { accounts, live }: Roster): Scene {
-  const usage = glanceAtUsage(ctx);
   const joined = new Map<string | undefined, string[]>();
   const poolsOf = ({ pool = live && poolOf(live) }: NightJob): string[] =>
     joined.getOrInsertComputed(pool, () => {
@@ -117,7 +116,7 @@ export function readScene(ctx: Context, config: NightConfig, { accounts, live }:
   return {
     now: ctx.now(),
     config,
-    accounts: accounts.map((account) => ({ account, usage: usage[account.id] ?? NO_USAGE })),
+    accounts: accounts.map((account) => ({ account, usage: readUsage(ctx, account.id) })),
     poolsOf,
   };
 }

@@ -1,19 +1,19 @@
 // Carries out the decision on a project's account.
+
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { accountOfProfile, readRoster } from "../../accounts/logins/roster.ts";
 import { inTransaction } from "../../accounts/logins/state.ts";
 import { poolOf, poolsFor } from "../../accounts/routing/pools.ts";
 import { withUsage } from "../../accounts/usage/record.ts";
-import { refreshUsage } from "../../accounts/usage/refresh.ts";
-import { STALE_AFTER } from "../../accounts/usage/usage.ts";
+import { FRESHNESS, type Freshness, refreshUsage } from "../../accounts/usage/refresh.ts";
 import { findClaude, modelFlag } from "../../clients/claude/client.ts";
 import { callerProfile } from "../../clients/claude/profile.ts";
 import { defaultModel } from "../../clients/claude/user-settings.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { oneLine, shellQuote } from "../../core/text.ts";
-import { formatUpcoming, SECOND } from "../../core/time.ts";
+import { formatUpcoming } from "../../core/time.ts";
 import { accountInPool, assign, mappedAccount, mappedName, type Project, projectName } from "./assign.ts";
 import { type Decision, decide, type Policy, type Situation } from "./decide.ts";
 import { type MappedFolder, type Mapping, readMappings } from "./mappings.ts";
@@ -27,8 +27,6 @@ export type Placement = {
   waitsUntil?: number;
 };
 
-const FIGURES_WAIT = 5 * SECOND;
-
 /** A project that stays costs no probe. One that must move waits a little for the others' figures. */
 export async function place(ctx: Context, project: Project, placement: Placement): Promise<Decision> {
   const { policy, otherwise, waitsUntil = 0 } = placement;
@@ -36,7 +34,7 @@ export async function place(ctx: Context, project: Project, placement: Placement
   const seen = look();
   const first = decide(seen, policy);
   if (first.action === "stay" || seen.mode === "fixed") return first;
-  await learnFigures(ctx, poolMembers(seen), STALE_AFTER);
+  await learnFigures(ctx, poolMembers(seen), FRESHNESS.launch);
   return inTransaction(ctx, () => {
     const decision = decide(look(), policy);
     if (decision.action === "move" || (decision.action === "wait" && decision.freesAt <= waitsUntil)) {
@@ -61,12 +59,12 @@ export function situationOf(ctx: Context, mapping: Mapping): Situation {
   };
 }
 
-export async function learnFigures(ctx: Context, accounts: Account[], maxAge: number): Promise<void> {
+export async function learnFigures(ctx: Context, accounts: Account[], freshness: Freshness): Promise<void> {
   if (!findClaude(ctx)) return;
   const onStart = (): void => {
     if (ctx.isTerminal("stderr")) void ctx.notice("Checking which account has room…");
   };
-  await refreshUsage(ctx, accounts, { maxAge, waitMs: FIGURES_WAIT, onStart });
+  await refreshUsage(ctx, accounts, { ...freshness, onStart });
 }
 
 function poolMembers({ accounts, pools }: Situation): Account[] {

@@ -1,20 +1,22 @@
 // Moves the default profile just ahead of a limit, for sessions that cannot resend a refused request at once.
+
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { readMoves } from "../../accounts/logins/moves.ts";
-import { glanceAtRoster, readRoster } from "../../accounts/logins/roster.ts";
+import { readRoster } from "../../accounts/logins/roster.ts";
 import { headroom } from "../../accounts/routing/choose.ts";
 import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
 import { readGauge } from "../../accounts/usage/gauge.ts";
-import { glanceAtPayer, isPinned } from "../../accounts/usage/payer.ts";
-import { glanceAtUsage, withUsage } from "../../accounts/usage/record.ts";
-import { PROBE_INTERVAL } from "../../accounts/usage/refresh.ts";
-import { appliesTo, currentWindows, isRefused, limitName, NO_USAGE, type Window } from "../../accounts/usage/usage.ts";
+import { isPinned, readPayer } from "../../accounts/usage/payer.ts";
+import { readUsage, withUsage } from "../../accounts/usage/record.ts";
+import { FRESHNESS } from "../../accounts/usage/refresh.ts";
+import { appliesTo, currentWindows, isRefused, limitName, type Window } from "../../accounts/usage/usage.ts";
 import type { HookInput, HookReply } from "../../clients/claude/hook-protocol.ts";
 import { defaultProfile } from "../../clients/claude/profile.ts";
 import { callerSession, liveSessions, type Session } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
+import { formatPercent } from "../../core/percent.ts";
 import { readSetting } from "../../core/settings.ts";
 import { SECOND } from "../../core/time.ts";
 import { KEYCHAIN_CACHE_MS, usesKeychain } from "../../os/keychain.ts";
@@ -58,10 +60,10 @@ export async function moveAhead(ctx: Context, work: BusyWork): Promise<string | 
 
 /** It notes the present figures for later rates. While no limit is near, it opens no database. */
 export async function planMoveAhead(ctx: Context, { model, source }: BusyWork): Promise<Plan | undefined> {
-  const { accounts, live, liveSince } = glanceAtRoster(ctx);
+  const { accounts, live, liveSince } = readRoster(ctx);
   if (!live) return undefined;
   const now = ctx.now();
-  const usage = glanceAtUsage(ctx)[live.id] ?? NO_USAGE;
+  const usage = readUsage(ctx, live.id);
   const windows = currentWindows(usage, now);
   const { onArrival, samples } = updateHistory(ctx, liveSince, windows);
   const timing = { now, source, switchMs: usesKeychain(ctx) ? KEYCHAIN_CACHE_MS : 0 };
@@ -76,7 +78,7 @@ export async function planMoveAhead(ctx: Context, { model, source }: BusyWork): 
   const { findRefuge } = await import("./room.ts");
   const choice = findRefuge(ctx, live, { model }, [live.id, ...tooFull.map(({ account }) => account.id)]);
   if (!choice.account) return undefined;
-  const fullness = `${Math.floor(filling.percent)}% of its ${limitName(filling)} limit`;
+  const fullness = `${formatPercent(filling.percent)} of its ${limitName(filling)} limit`;
   const cause = `${accountName(live)} has used ${fullness}.`;
   return { from: live, to: choice.account, cause, reason: `at ${fullness}; ${choice.reason}` };
 }
@@ -95,15 +97,13 @@ function wasPickedByUser(ctx: Context, liveSince: number): boolean {
 
 // When to look ahead, besides at each render of the statusline: before a prompt, and at each tick.
 
-const PROBE_WAIT = 20 * SECOND;
-
 export async function beforePrompt(ctx: Context, input: HookInput): Promise<HookReply | undefined> {
   const session = callerSession(ctx);
   if (!session) return undefined;
   noteLastSession(ctx, hasFunctionHooks(ctx, session));
   // A typed command may be answered with no request.
   if (input.prompt?.startsWith("/") || !needsMovingAhead(ctx, session)) return undefined;
-  if (isPinned(ctx) || !glanceAtPayer(ctx)) return undefined;
+  if (isPinned(ctx) || !readPayer(ctx)) return undefined;
   const message = await moveAhead(ctx, { model: readGauge(ctx, input.session_id)?.model, source: "replies" });
   return message === undefined ? undefined : { message };
 }
@@ -117,7 +117,7 @@ export async function atTick(ctx: Context): Promise<void> {
     import("../../accounts/usage/refresh.ts"),
     import("./room.ts"),
   ]);
-  await refreshUsage(ctx, [live], { maxAge: PROBE_INTERVAL, waitMs: PROBE_WAIT });
+  await refreshUsage(ctx, [live], FRESHNESS.unattended);
   const isUnseen = busy.some((one) => !hasFunctionHooks(ctx, one) && !readGauge(ctx, one.sessionId));
   const model = [...new Set(otherModelsInUse(ctx, {}))].join(",") || undefined;
   await moveAhead(ctx, { model, source: isUnseen ? "probes" : "replies" });

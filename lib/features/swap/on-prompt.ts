@@ -1,8 +1,8 @@
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
 import { readGauge } from "../../accounts/usage/gauge.ts";
-import { glanceAtPayer, isPinned } from "../../accounts/usage/payer.ts";
-import { activeBlocks, currentWindows } from "../../accounts/usage/usage.ts";
+import { isPinned, readPayer } from "../../accounts/usage/payer.ts";
+import { isCapped } from "../../accounts/usage/usage.ts";
 import type { HookInput, HookReply } from "../../clients/claude/hook-protocol.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
@@ -17,10 +17,8 @@ import { endStall } from "./wake.ts";
 /** UserPromptSubmit: cancels whatever was waiting to wake the session, and keeps the prompt off a capped account. */
 export default async function onPrompt(ctx: Context, input: HookInput): Promise<HookReply | undefined> {
   endStall(ctx, input.session_id);
-  const payer = glanceAtPayer(ctx);
-  if (!payer) return undefined;
-  const isFull = currentWindows(payer.usage, ctx.now()).some(({ percent }) => percent >= 100);
-  if (!isFull && activeBlocks(payer.usage, ctx.now()).length === 0) return undefined;
+  const payer = readPayer(ctx);
+  if (!payer || !isCapped(payer.usage, { now: ctx.now(), model: "all" })) return undefined;
   return await avoidKnownCap(ctx, input, payer.account);
 }
 

@@ -1,6 +1,6 @@
 import type { Account } from "../../accounts/logins/account.ts";
 import { markWorking, readRoster } from "../../accounts/logins/roster.ts";
-import { glanceAtPayer } from "../../accounts/usage/payer.ts";
+import { readPayer } from "../../accounts/usage/payer.ts";
 import { updateUsage } from "../../accounts/usage/record.ts";
 import { isRefused, withSuccess } from "../../accounts/usage/usage.ts";
 import type { HookInput } from "../../clients/claude/hook-protocol.ts";
@@ -10,7 +10,7 @@ import { awaitLastTry, bypassesLogin, whoServed } from "./attribution.ts";
 
 /** Stop: a turn has ended well, which matters only on an account that has a refusal on record. */
 export default async function onStop(ctx: Context, input: HookInput): Promise<undefined> {
-  const payer = glanceAtPayer(ctx);
+  const payer = readPayer(ctx);
   if (!payer) return;
   if (!isRefused(payer.usage, input.model, ctx.now()) && payer.account.rejected === undefined) return;
   await recordSuccess(ctx, input, payer.account);

@@ -1,5 +1,6 @@
 // The main route past a limit or a dead login. The function hook holds a failed request back and asks here whether to
 // send it again. Whatever is let through reaches the StopFailure hook, as it does where function hooks are off.
+
 import { type Account, accountHandle, accountName, needsRelogin } from "../../accounts/logins/account.ts";
 import type { Cause } from "../../accounts/logins/moves.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
@@ -7,7 +8,7 @@ import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
 import { freshenLoan, hadLoan } from "../../accounts/usage/loan.ts";
 import { isPinned, sessionAccount } from "../../accounts/usage/payer.ts";
 import { readUsage, updateUsage } from "../../accounts/usage/record.ts";
-import { refreshUsage } from "../../accounts/usage/refresh.ts";
+import { FRESHNESS, refreshUsage } from "../../accounts/usage/refresh.ts";
 import { withRefusal } from "../../accounts/usage/usage.ts";
 import {
   type FailedRequest,
@@ -51,7 +52,6 @@ const HEAD_START_MS = 200;
 // The client tries a one-token request three times. After retries only a rejection matters, which comes at once.
 const STATUS_WAIT = 15 * SECOND;
 const STATUS_WAIT_AFTER_RETRIES = 2 * SECOND;
-const PROBE_WAIT = 10 * SECOND;
 
 export async function onFailedRequest(ctx: Context, input: string): Promise<void> {
   const request = parseFailedRequest(input);
@@ -127,7 +127,7 @@ async function leaveLimit(ctx: Context, request: FailedRequest, account: Account
   const stoppage = limitStoppage(account, refusal);
   stoppage.settle = async (): Promise<void> => {
     if (refusal.kind === "model") {
-      await refreshUsage(ctx, [account], { maxAge: 0, waitMs: PROBE_WAIT });
+      await refreshUsage(ctx, [account], FRESHNESS.command);
       const exact = modelReset(ctx, account, request.model);
       if (exact) updateUsage(ctx, account.id, (usage) => withRefusal(usage, { ...refusal, resetsAt: exact }, at));
       stoppage.isResetUnknown = exact === undefined;

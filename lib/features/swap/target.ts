@@ -1,4 +1,5 @@
 // The account that a word of /swap or /handoff stands for: a name, `best` or `back`.
+
 import type { Account } from "../../accounts/logins/account.ts";
 import { resolveAccount } from "../../accounts/logins/account.ts";
 import { readMoves } from "../../accounts/logins/moves.ts";
@@ -7,13 +8,11 @@ import { type Roster, readRoster } from "../../accounts/logins/roster.ts";
 import { roomiestAccount } from "../../accounts/routing/best.ts";
 import { readGauge } from "../../accounts/usage/gauge.ts";
 import { isPinned, sessionAccount } from "../../accounts/usage/payer.ts";
-import { PROBE_INTERVAL, refreshUsage } from "../../accounts/usage/refresh.ts";
+import { FRESHNESS, refreshUsage } from "../../accounts/usage/refresh.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { oneLine } from "../../core/text.ts";
-import { SECOND } from "../../core/time.ts";
 
-const FIGURES_WAIT = 2 * SECOND;
 const NAME_ONE = "Type /swap to see the accounts, then /swap <account>.";
 
 /** An account whose alias is `best` or `back` keeps that name. */
@@ -32,7 +31,7 @@ export async function targetAccount(ctx: Context, typed: string, sessionId: stri
 
 /** Asks for stale figures, and waits only as long as someone who has typed a command will bear. */
 export async function refreshFigures(ctx: Context, accounts: Account[]): Promise<void> {
-  await refreshUsage(ctx, accounts, { maxAge: PROBE_INTERVAL, waitMs: FIGURES_WAIT });
+  await refreshUsage(ctx, accounts, FRESHNESS.typed);
 }
 
 export function bestForSession(ctx: Context, sessionId: string | undefined): Account | undefined {

@@ -1,12 +1,13 @@
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { hasMoreRoom, headroom } from "../../accounts/routing/choose.ts";
-import { glanceAtPayer } from "../../accounts/usage/payer.ts";
+import { readPayer } from "../../accounts/usage/payer.ts";
 import { readMetered } from "../../accounts/usage/record.ts";
 import { currentWindows, isSameReset, limitName, type Window } from "../../accounts/usage/usage.ts";
 import type { HookInput, HookReply } from "../../clients/claude/hook-protocol.ts";
 import { isSameLimit, type Limit } from "../../clients/claude/limits.ts";
 import type { Context } from "../../core/context.ts";
 import { deleteNote, readNote, writeNote } from "../../core/notes.ts";
+import { formatPercent } from "../../core/percent.ts";
 import { readSetting } from "../../core/settings.ts";
 import { formatDuration } from "../../core/time.ts";
 import { describeNoRoom, findRoom } from "./room.ts";
@@ -20,7 +21,7 @@ export default async function tellModel(ctx: Context, input: HookInput): Promise
   if (input.source === "compact") deleteNote(ctx, TOPIC, input.session_id);
   // A typed command may be answered with no model call, and the line would be lost.
   if (input.hook_event_name !== "UserPromptSubmit" || input.prompt?.startsWith("/")) return undefined;
-  const payer = glanceAtPayer(ctx);
+  const payer = readPayer(ctx);
   if (!payer) return undefined;
   const { account, usage } = payer;
   const windows = currentWindows(usage, ctx.now());
@@ -83,7 +84,7 @@ export function usageLine(ctx: Context, account: Account, news: News): string | 
 
 function describeLimit(window: Window, now: number): string {
   const resets = window.resetsAt === undefined ? "" : ` (resets in ${formatDuration(window.resetsAt - now)})`;
-  return `${Math.floor(window.percent)}% of its ${limitName(window)} limit${resets}`;
+  return `${formatPercent(window.percent)} of its ${limitName(window)} limit${resets}`;
 }
 
 function elsewhere(ctx: Context, account: Account, crossed: Window[]): string {
@@ -95,5 +96,5 @@ function elsewhere(ctx: Context, account: Account, crossed: Window[]): string {
   const need = { now: ctx.now(), model };
   if (!best || !hasMoreRoom(best, readMetered(ctx, account), need))
     return "No other account is known to have more room.";
-  return `The account ${accountName(best.account)} has ${Math.round(headroom(best, need) ?? 0)}% left, should the user want to switch.`;
+  return `The account ${accountName(best.account)} has ${formatPercent(headroom(best, need) ?? 0)} left, should the user want to switch.`;
 }

@@ -1,12 +1,12 @@
 import { type Account, accountName, loginEndsSoon, reloginCommand } from "../../accounts/logins/account.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { deadLoginError } from "../../accounts/logins/switch.ts";
-import { refreshUsage } from "../../accounts/usage/refresh.ts";
+import { FRESHNESS, refreshUsage } from "../../accounts/usage/refresh.ts";
 import type { Context } from "../../core/context.ts";
 import { describeError } from "../../core/errors.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { readSetting } from "../../core/settings.ts";
-import { DAY, formatUpcoming, HOUR, hasElapsed, SECOND } from "../../core/time.ts";
+import { DAY, formatUpcoming, hasElapsed } from "../../core/time.ts";
 import { type Notification, notify } from "../../os/notify.ts";
 import { KEEPALIVE, LOGIN_WARNINGS } from "./tick.ts";
 
@@ -14,7 +14,7 @@ import { KEEPALIVE, LOGIN_WARNINGS } from "./tick.ts";
 export async function keepLoginsAlive(ctx: Context): Promise<void> {
   if (!readSetting(ctx, KEEPALIVE)) return;
   const { accounts } = await reconcile(ctx);
-  await refreshUsage(ctx, accounts, { maxAge: 2 * HOUR, waitMs: 30 * SECOND });
+  await refreshUsage(ctx, accounts, FRESHNESS.keepalive);
 }
 
 /** The last warning about one account. */

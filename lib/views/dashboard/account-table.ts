@@ -2,7 +2,7 @@
 
 import type { View } from "../../accounts/usage/cards.ts";
 import { barAndFigure } from "../../accounts/usage/cards.ts";
-import { STALE_AFTER } from "../../accounts/usage/usage.ts";
+import { staleAge } from "../../accounts/usage/usage.ts";
 import { table, truncate } from "../../core/text.ts";
 import { formatAge, formatDuration } from "../../core/time.ts";
 import type { AccountEntry } from "./accounts.ts";
@@ -67,8 +67,8 @@ function meter({ readings }: AccountEntry, label: string, layout: Layout, { now,
 }
 
 function outlookText({ readings, week }: AccountEntry, { now, paint }: View): string {
-  const age = now - Math.min(now, ...readings.map(({ readAt }) => readAt));
-  if (age > STALE_AFTER) return paint("dim", `${formatAge(age)} old`);
+  const age = staleAge({ windows: readings }, now);
+  if (age) return paint("dim", `${formatAge(age)} old`);
   const outlook = week && forecast(week);
   if (outlook?.runsOutAt) return paint("yellow", `out in ${formatAge(outlook.runsOutAt - now)}`);
   return outlook ? paint("dim", `${outlook.percent}% by reset`) : "";

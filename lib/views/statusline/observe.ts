@@ -1,9 +1,10 @@
 // Works out who pays for a session, saves the usage figures from its payload, and returns the figures to show.
+
 import { reconcileQuietly } from "../../accounts/logins/reconcile.ts";
 import { markWorking, type Roster } from "../../accounts/logins/roster.ts";
 import { writeGauge } from "../../accounts/usage/gauge.ts";
 import { type Payer, whoPays } from "../../accounts/usage/payer.ts";
-import { glanceAtUsage, type Metered, updateUsage } from "../../accounts/usage/record.ts";
+import { type Metered, updateUsage, withUsage } from "../../accounts/usage/record.ts";
 import { NO_USAGE, type Usage, withSessionReading, withSuccess } from "../../accounts/usage/usage.ts";
 import { runsOnToken } from "../../clients/claude/last-request.ts";
 import { TOKEN } from "../../clients/claude/login-override.ts";
@@ -31,8 +32,7 @@ export async function observe(
   startedAt: number | undefined,
 ): Promise<SessionUsage> {
   const roster = await reconcileQuietly(ctx);
-  const records = glanceAtUsage(ctx);
-  const accounts = roster.accounts.map((account) => ({ account, usage: records[account.id] ?? NO_USAGE }));
+  const accounts = withUsage(ctx, roster.accounts);
   // Limits belong to the client's process, which outlives a session's id.
   const key = input.sessionId && (ctx.env.CLAUDE_PID ?? input.sessionId);
   const noted = key ? readNote<LastRender>(ctx, "sighting", key) : undefined;

@@ -1,4 +1,5 @@
 // The statusline's text: two rows about the session, then one for each other account.
+
 import { basename } from "node:path";
 import { type Account, accountName, loginEndsSoon, needsRelogin } from "../../accounts/logins/account.ts";
 import { weeklyPace } from "../../accounts/usage/forecast.ts";
@@ -12,14 +13,14 @@ import {
   isRefused,
   isUnmetered,
   NO_USAGE,
-  STALE_AFTER,
+  staleAge,
   type Usage,
-  usageAge,
   type Window,
   windowLabel,
 } from "../../accounts/usage/usage.ts";
 import type { StatuslineInput } from "../../clients/claude/statusline-input.ts";
 import { fit, joined } from "../../core/layout.ts";
+import { formatPercent } from "../../core/percent.ts";
 import { bar, inThousands, oneLine, type Paint, plural, pressureStyle, truncate } from "../../core/text.ts";
 import { formatAge, formatDuration } from "../../core/time.ts";
 import type { Checkout } from "./checkout.ts";
@@ -169,9 +170,7 @@ function graded(metered: Metered, model: string | undefined, now: number): Grade
 }
 
 function percentage({ paint }: Canvas, percent: number): string {
-  // 100% is kept for a limit that has been reached.
-  const whole = percent < 100 ? Math.min(99, Math.round(percent)) : 100;
-  return paint(pressureStyle(whole), `${whole}%`);
+  return paint(pressureStyle(percent), formatPercent(percent));
 }
 
 function weeklyReset(canvas: Canvas, windows: Window[], withDate: boolean): string | undefined {
@@ -193,8 +192,8 @@ function outlook({ paint, now }: Canvas, window: Window): string | undefined {
 }
 
 function staleness({ paint, now }: Canvas, usage: Usage): string | undefined {
-  const age = usageAge(usage, now) ?? 0;
-  return age > STALE_AFTER ? paint("dim", `${formatAge(age)} old`) : undefined;
+  const age = staleAge(usage, now);
+  return age ? paint("dim", `${formatAge(age)} old`) : undefined;
 }
 
 function warning({ paint, now }: Canvas, account: Account, usage: Usage): string | undefined {

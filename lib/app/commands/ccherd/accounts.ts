@@ -4,10 +4,11 @@ import { accountJson } from "../../../accounts/usage/account-json.ts";
 import { hasFiveHourLimit } from "../../../accounts/usage/quota.ts";
 import { type Metered, withUsage } from "../../../accounts/usage/record.ts";
 import { FRESHNESS_FLAGS, freshRoster } from "../../../accounts/usage/refresh.ts";
-import { currentWindows, STALE_AFTER, usageAge, type Window } from "../../../accounts/usage/usage.ts";
+import { currentWindows, staleAge, type Window } from "../../../accounts/usage/usage.ts";
 import { callerSession } from "../../../clients/claude/sessions.ts";
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import { printJson } from "../../../core/json.ts";
+import { formatPercent } from "../../../core/percent.ts";
 import { readSetting } from "../../../core/settings.ts";
 import { table } from "../../../core/text.ts";
 import { formatDuration } from "../../../core/time.ts";
@@ -55,10 +56,10 @@ export default defineCommand({
 function meter({ usage }: Metered, kind: Window["kind"], now: number): string {
   const window = currentWindows(usage, now).find((one) => one.kind === kind);
   if (!window) return "?";
-  return `${Math.round(window.percent)}%${window.resetsAt ? `, ${formatDuration(window.resetsAt - now)} left` : ""}`;
+  return `${formatPercent(window.percent)}${window.resetsAt ? `, ${formatDuration(window.resetsAt - now)} left` : ""}`;
 }
 
 function staleness({ usage }: Metered, now: number): string {
-  const age = usageAge(usage, now) ?? 0;
-  return age > STALE_AFTER ? `(figures ${formatDuration(age)} old)` : "";
+  const age = staleAge(usage, now);
+  return age ? `(figures ${formatDuration(age)} old)` : "";
 }

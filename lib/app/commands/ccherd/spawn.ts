@@ -2,8 +2,7 @@ import { accountName, resolveAccount } from "../../../accounts/logins/account.ts
 import { reconcile } from "../../../accounts/logins/reconcile.ts";
 import { allProfiles, type Roster } from "../../../accounts/logins/roster.ts";
 import { poolOf } from "../../../accounts/routing/pools.ts";
-import { refreshUsage } from "../../../accounts/usage/refresh.ts";
-import { STALE_AFTER } from "../../../accounts/usage/usage.ts";
+import { FRESHNESS, refreshUsage } from "../../../accounts/usage/refresh.ts";
 import { requireClaude } from "../../../clients/claude/client.ts";
 import { isTrusted, readGlobalConfig } from "../../../clients/claude/global-config.ts";
 import type { PermissionMode } from "../../../clients/claude/headless.ts";
@@ -13,7 +12,6 @@ import { KitError } from "../../../core/errors.ts";
 import { printJson } from "../../../core/json.ts";
 import { readSetting } from "../../../core/settings.ts";
 import { oneLine } from "../../../core/text.ts";
-import { SECOND } from "../../../core/time.ts";
 import { reachOf } from "../../../features/subagents/accounts.ts";
 import { checkName } from "../../../features/subagents/agent.ts";
 import { spawnAgent } from "../../../features/subagents/dispatch.ts";
@@ -25,8 +23,6 @@ import { SUBAGENT_MODEL } from "../../../features/subagents/settings.ts";
 import { readAgent } from "../../../features/subagents/store.ts";
 import { driverFor } from "../../../services/runner/driver.ts";
 import { readMessage } from "./_arguments.ts";
-
-const FIGURES_WAIT = 10 * SECOND;
 
 export default defineCommand({
   summary: "Start a background subagent on the account whose quota is most likely to expire",
@@ -58,7 +54,7 @@ export default defineCommand({
     const named = args.account.toLowerCase() === "auto" ? undefined : resolveAccount(roster.accounts, args.account);
     let reach = reachOf(ctx, roster, session, named);
     const inPool = reach.accounts.filter((account) => reach.pools.includes(poolOf(account)));
-    if (await refreshUsage(ctx, named ? [named] : inPool, { maxAge: STALE_AFTER, waitMs: FIGURES_WAIT })) {
+    if (await refreshUsage(ctx, named ? [named] : inPool, FRESHNESS.launch)) {
       reach = reachOf(ctx, await reconcile(ctx), session, named);
     }
     const task = { text, grant, sender: correspondent(session) };

@@ -1,5 +1,6 @@
 import { defineCommand } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
+import { formatPercent } from "../../../core/percent.ts";
 import { capitalised, shortHash, truncate, withoutColour } from "../../../core/text.ts";
 import { startWorker } from "../../../core/workers.ts";
 import type { AccountEntry } from "../../../views/dashboard/accounts.ts";
@@ -29,7 +30,7 @@ export default defineCommand({
 function title({ accounts }: Snapshot): string {
   const live = accounts.flatMap(({ entries }) => entries).find(({ isLive }) => isLive);
   if (!live) return "cswap";
-  const figures = live.readings.slice(0, 2).map(({ percent }) => `${Math.round(percent)}%`);
+  const figures = live.readings.slice(0, 2).map(({ percent }) => formatPercent(percent));
   const isStopped = live.alert?.startsWith("⚠");
   return [isStopped && "⚠", truncate(live.name, LONGEST_TITLE_NAME), figures.join(" · ")].filter(Boolean).join(" ");
 }

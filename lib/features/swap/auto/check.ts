@@ -9,14 +9,14 @@ import { switchAccount } from "../../../accounts/logins/switch.ts";
 import { poolsFor } from "../../../accounts/routing/pools.ts";
 import { excludedModel } from "../../../accounts/usage/quota.ts";
 import { type Metered, withUsage } from "../../../accounts/usage/record.ts";
-import { refreshUsage } from "../../../accounts/usage/refresh.ts";
+import { FRESHNESS, refreshPeriodically, refreshUsage } from "../../../accounts/usage/refresh.ts";
 import { defaultProfile } from "../../../clients/claude/profile.ts";
 import { liveSession, registeredPids } from "../../../clients/claude/sessions.ts";
 import { defaultModel } from "../../../clients/claude/user-settings.ts";
 import type { Context } from "../../../core/context.ts";
 import { readNote, writeNote } from "../../../core/notes.ts";
 import { readSetting } from "../../../core/settings.ts";
-import { HOUR, MINUTE, SECOND } from "../../../core/time.ts";
+import { SECOND } from "../../../core/time.ts";
 import { pollUntil } from "../../../core/wait.ts";
 import { notify } from "../../../os/notify.ts";
 import { otherModelsInUse } from "../room.ts";
@@ -35,23 +35,14 @@ import { AUTO_SWAP, type Policy, readPolicy } from "./settings.ts";
 
 export type Check = { decision: Decision; events: AutoEvent[]; from?: Account };
 
-const PROBE_WAIT = 20 * SECOND;
-const FRESH = 5 * MINUTE;
-const MAX_AGES = { atWork: { live: FRESH, others: HOUR / 2 }, idle: { live: HOUR / 2, others: 2 * HOUR } };
-
 export async function check(ctx: Context, policy: Policy, dryRun = false): Promise<Check> {
   const before = readNote<Memory>(ctx, "auto", "memory") ?? NO_MEMORY;
   const { accounts, live } = await reconcile(ctx);
-  const maxAges = hasOpenSession(ctx) ? MAX_AGES.atWork : MAX_AGES.idle;
-  await Promise.all([
-    refreshUsage(ctx, enabled(accounts), { maxAge: maxAges.others, waitMs: PROBE_WAIT }),
-    refreshUsage(ctx, live ? [live] : [], { maxAge: maxAges.live, waitMs: PROBE_WAIT }),
-  ]);
+  await refreshPeriodically(ctx, accounts, { ...FRESHNESS.unattended, inUse: [live], isIdle: !hasOpenSession(ctx) });
   let seen = assess(ctx, policy, before);
   // Another machine may have used the target since it was last probed.
   const mayHaveChanged =
-    seen.decision.action === "switch" &&
-    (await refreshUsage(ctx, enabled(accounts), { maxAge: FRESH, waitMs: PROBE_WAIT }));
+    seen.decision.action === "switch" && (await refreshUsage(ctx, enabled(accounts), FRESHNESS.unattended));
   if (mayHaveChanged) seen = assess(ctx, policy, before);
   const { roster, memory } = seen;
   const metered = withUsage(ctx, roster.accounts);

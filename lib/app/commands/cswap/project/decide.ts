@@ -1,5 +1,5 @@
 import { reconcile } from "../../../../accounts/logins/reconcile.ts";
-import { PROBE_INTERVAL } from "../../../../accounts/usage/refresh.ts";
+import { FRESHNESS, PROBE_INTERVAL } from "../../../../accounts/usage/refresh.ts";
 import { defineCommand, JSON_FLAG, parseInteger } from "../../../../core/command.ts";
 import { MINUTE, SECOND } from "../../../../core/time.ts";
 import { mappedAccount } from "../../../../features/projects/assign.ts";
@@ -57,7 +57,8 @@ export default defineCommand({
     if (!mapping) return await answer(ctx, project, { reason: "no registered account is live" }, args.json);
     const account = mappedAccount(roster.accounts, mapping);
     if (failure) await recordFailure(ctx, project, failure);
-    else if (account && preferred.switchAt < 100) await learnFigures(ctx, [account], PROBE_INTERVAL);
+    else if (account && preferred.switchAt < 100)
+      await learnFigures(ctx, [account], { ...FRESHNESS.launch, maxAge: PROBE_INTERVAL });
     const models = [args["turn-model"] || preferred.model, failure?.limit?.model].filter(Boolean);
     const policy = preferred.model === "all" ? preferred : { ...preferred, model: models.join() || undefined };
     const waitsUntil = failure && failure.attempt < LAST_ATTEMPT ? ctx.now() + maxWait : undefined;
