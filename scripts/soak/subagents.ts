@@ -1,7 +1,7 @@
 // The subagents, and the caller who starts one after another and sometimes kills the worker of one.
 import { SECOND } from "../../lib/core/time.ts";
 import { pollFor } from "../../lib/core/wait.ts";
-import { type Agent, isAtWork, stateOf } from "../../lib/features/subagents/agent.ts";
+import { type Agent, isActive, stateOf } from "../../lib/features/subagents/agent.ts";
 import { readAgent } from "../../lib/features/subagents/store.ts";
 import type { Chance } from "./chance.ts";
 import { REPORT } from "./model.ts";
@@ -27,7 +27,7 @@ async function delegate(world: World, name: string, chance: Chance): Promise<voi
   world.pins.set(id, { who: `subagent ${name}`, accounts });
   const agent = (): Agent => readAgent(world.desk.ctx, id) as Agent;
   const hasEnded = (waitMs: number): Promise<true | undefined> =>
-    pollFor(() => !isAtWork(agent()) || undefined, waitMs);
+    pollFor(() => !isActive(agent()) || undefined, waitMs);
   const resume = async (): Promise<void> => {
     const said = await insist(world, ["send", name, "Carry on"]);
     accounts.add(/ on (\w+)\./.exec(said)?.[1] ?? "");

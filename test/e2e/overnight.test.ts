@@ -65,7 +65,7 @@ test("six jobs over three accounts, one capped halfway, give six reports and a d
   expect(await waitFor(() => calls("xdg-open", "open")[0])).toEqual([desk.path(".overnight/results/latest.html")]);
 }, 120_000);
 
-test("a research job has only the web, and its follow-up and resume have its conversation", async () => {
+test("a research job keeps one web-only conversation", async () => {
   await using desk = await deskWith({ alice: {} });
   const hooks = { SessionStart: [{ hooks: [{ type: "command", command: `touch ${desk.path("hooked")}` }] }] };
   desk.mergeJson(".claude/settings.json", {
@@ -102,7 +102,7 @@ test("a research job has only the web, and its follow-up and resume have its con
   expect(desk.service.requests("turn").at(-1)?.prompt).toMatch(/What do herons do.*Herons wade.*And storks/s);
 });
 
-test("a coding job keeps its edits through a limit and a failing pre-commit hook, and leaves the checkout alone", async () => {
+test("a coding job keeps its edits through a limit and a failing pre-commit hook", async () => {
   await using desk = await deskWith({ alice: {} });
   const git = await trustedRepo(desk);
   configure(desk, '[run]\nrepo_commands = ["sh check.sh"]');
@@ -140,7 +140,7 @@ test("a coding job keeps its edits through a limit and a failing pre-commit hook
   expect([await checkout(), desk.read(`${worktree}/out.log`)]).toEqual([before, "checked\n"]);
 });
 
-test("a runner killed at any stage loses no job and no result, and a second runner takes none", async () => {
+test("a runner killed at any stage loses no job or result", async () => {
   await using desk = await deskWith({ alice: {} });
   const git = await trustedRepo(desk);
   configure(desk, '[run]\nrepo_commands = ["sleep"]');
@@ -190,7 +190,7 @@ test("with usage unknown, the first reply's figures end the batch", async () => 
   expect(await desk.succeed(["overnight", "run"])).toMatch(/1 done, 0 failed, 1 still queued.*alice: 5h at 45%/s);
 });
 
-test("extra usage ends a batch, and a rejected login costs its job no attempt", async () => {
+test("an account's billing or login problem is not charged to the job", async () => {
   await using desk = await deskWith({ alice: {}, bob: {} });
   configure(desk);
   desk.seats.alice.extraUsage = { used: 0, limit: null };
@@ -202,7 +202,7 @@ test("extra usage ends a batch, and a rejected login costs its job no attempt", 
   expect(openJobs(desk.ctx).map(({ attempts }) => attempts)).toEqual([0, 0]);
 });
 
-test("a job that times out uses its attempts, fails with a report, and can be retried or stopped", async () => {
+test("a job that keeps timing out fails until it is retried", async () => {
   await using desk = await deskWith({ alice: {} });
   configure(desk, "[run]\njob_timeout_minutes = 0.01");
   desk.tools.standIn("claude", "exec sleep 600");
@@ -220,7 +220,7 @@ test("a job that times out uses its attempts, fails with a report, and can be re
   expect([isRunning(client.group.id), await isBatchRunning(desk.ctx), openJobs(desk.ctx)]).toEqual([false, false, []]);
 });
 
-test("another machine's queue is added to and read over ssh, and a job's text stays data", async () => {
+test("another machine's queue works over ssh", async () => {
   await using desk = await deskWith({ alice: {} });
   const mini = await otherMachine(new SshClient(desk), "mini");
   await desk.succeed(["fleet", "add", "mini"]);

@@ -9,7 +9,7 @@ import { waitFor } from "../support/wait.ts";
 
 const expiringIn = (hours: number) => ({ usage: { week: { percent: 20, resetsAt: Date.now() + hours * 3_600_000 } } });
 
-test("a session's subagent runs on another account, reports back, continues, and has no wider permissions", async () => {
+test("a session's subagent works on another account within the session's permissions", async () => {
   await using desk = await installedDeskWith({
     alice: {},
     bob: expiringIn(10),
@@ -108,7 +108,7 @@ test("a script that calls ccherd never inherits the mode of an earlier command",
   }
 });
 
-test("a subagent that is capped in mid-task finishes on the next account, and reads its messages afterwards", async () => {
+test("a subagent that is capped in mid-task finishes on the next account", async () => {
   await using desk = await deskWith({ alice: {}, bob: expiringIn(10), carol: expiringIn(20) });
   desk.write("project/flock.txt", "seven sheep");
   const { promise: isSent, resolve: sent } = Promise.withResolvers<void>();
@@ -132,7 +132,7 @@ test("a subagent that is capped in mid-task finishes on the next account, and re
   expect(await desk.succeed(["cswap", "history"])).toContain("subagent counter");
 });
 
-test("ten spawns at once spread out, and swaps and renewals under them lose no login and no result", async () => {
+test("ten subagents at once survive swaps and renewals", async () => {
   await using desk = await installedDeskWith({ alice: {}, bob: {}, carol: {} });
   desk.write("project/flock.txt", "sheep");
   const names = Array.from({ length: 10 }, (_, index) => `worker${index}`);
@@ -177,7 +177,7 @@ test("ten spawns at once spread out, and swaps and renewals under them lose no l
   expect(new Set(tokens).size).toBe(3);
 }, 180_000);
 
-test("kill ends a subagent's commands, also after its worker was killed outright, and it can be continued", async () => {
+test("kill ends a subagent's commands even after its worker has died", async () => {
   await using desk = await deskWith({ alice: {} });
   desk.writeJson(".claude/settings.json", { permissions: { allow: ["Bash"] } });
   desk.service.script = ({ prompt }) => {

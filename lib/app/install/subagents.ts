@@ -7,7 +7,7 @@ import { signIn } from "../../accounts/logins/sign-in.ts";
 import type { Context } from "../../core/context.ts";
 import { oneLine, shownPath } from "../../core/text.ts";
 import { adopt, type Folder, readChoices, updateChoices } from "../../features/subagents/folders.ts";
-import { herdPart } from "../../features/subagents/part.ts";
+import { subagentsPart } from "../../features/subagents/part.ts";
 import { applyOnePart } from "../../services/installer/engine.ts";
 import { describeChanges } from "../../services/installer/report.ts";
 
@@ -53,7 +53,7 @@ export async function setUp(ctx: Context, answers: Answers): Promise<void> {
 }
 
 export async function installFiles(ctx: Context): Promise<void> {
-  for (const lines of describeChanges(ctx, await applyOnePart(ctx, herdPart), false)) await ctx.print(lines);
+  for (const lines of describeChanges(ctx, await applyOnePart(ctx, subagentsPart), false)) await ctx.print(lines);
 }
 
 async function adoptFolders(ctx: Context, { folders, unwantedOrganizations }: Answers): Promise<Folder[]> {

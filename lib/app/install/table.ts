@@ -1,7 +1,7 @@
 // Everything that install sets up, in this order, and that uninstall undoes, in the reverse.
 
 import { routingPart } from "../../features/guards/part.ts";
-import { herdPart } from "../../features/subagents/part.ts";
+import { subagentsPart } from "../../features/subagents/part.ts";
 import { instantSwapPart } from "../../features/swap/settings.ts";
 import { tokensPart } from "../../features/tokens/store.ts";
 import { sourcePart } from "../../features/update/source.ts";
@@ -32,7 +32,7 @@ export const PARTS: Part[] = [
   instantSwapPart,
   schedulerPart,
   fleetPart,
-  herdPart,
+  subagentsPart,
   // Last, so that the summary ends with what to do next.
   loginsPart,
   // It only purges. Purging runs backwards, so a locked keyring stops it before any login is deleted.

@@ -15,10 +15,10 @@ import { expandPath } from "../../core/paths.ts";
 import { plural } from "../../core/text.ts";
 import { DAY, SECOND } from "../../core/time.ts";
 import { parseDay } from "../../features/overnight/calendar.ts";
-import { workplaceOf } from "../../features/overnight/enqueue.ts";
-import type { NightJob, Status } from "../../features/overnight/job.ts";
-import { nightPath } from "../../features/overnight/places.ts";
+import { checkoutFor } from "../../features/overnight/enqueue.ts";
+import type { JobStatus, NightJob } from "../../features/overnight/job.ts";
 import { insertJobs } from "../../features/overnight/queue.ts";
+import { nightPath } from "../../features/overnight/settings.ts";
 import { isRunning } from "../../os/processes.ts";
 
 const MOVING = "queue.importing";
@@ -43,7 +43,7 @@ const OldJob = v.object({
   extra: lenient(v.object({ session_id: session, resume_session: session, branch: text, repo: text })),
 });
 
-const STATUSES: Record<v.InferOutput<typeof OldJob>["status"], Status> = {
+const STATUSES: Record<v.InferOutput<typeof OldJob>["status"], JobStatus> = {
   pending: "queued",
   running: "queued",
   done: "done",
@@ -112,7 +112,7 @@ function parseOldJob(ctx: Context, json: string | undefined): NightJob | undefin
   const code =
     repo === undefined
       ? undefined
-      : workplaceOf(ctx, old, isAbsolute ? realPath(expandPath(repo, ctx.paths.home, "/")) : repo);
+      : checkoutFor(ctx, old, isAbsolute ? realPath(expandPath(repo, ctx.paths.home, "/")) : repo);
   const job: NightJob = {
     id,
     prompt,

@@ -8,7 +8,7 @@ import { THRESHOLDS } from "../../features/handoff/thresholds.ts";
 import { NIGHTS_ENABLED } from "../../features/overnight/settings.ts";
 import { PROJECT_MODEL, PROJECT_STRATEGY, PROJECT_SWITCH_AT } from "../../features/projects/settings.ts";
 import { OWN_PLANS, OWN_PRICES } from "../../features/spend/settings.ts";
-import { HERD_SETTINGS } from "../../features/subagents/settings.ts";
+import { SUBAGENT_SETTINGS } from "../../features/subagents/settings.ts";
 import {
   AUTO_SWAP,
   COOLDOWN,
@@ -72,7 +72,7 @@ export const SETTINGS: Setting[] = [
   LOGIN_WARNINGS,
   ALLOW_SETTINGS_KEY,
   ALLOW_ACCOUNT_SWITCH,
-  ...HERD_SETTINGS,
+  ...SUBAGENT_SETTINGS,
   STATUSLINE_HIDE,
   KEYRING_SECONDS,
 ];

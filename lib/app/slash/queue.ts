@@ -1,9 +1,11 @@
 // /queue and /followup. Options come first, so that a question may hold anything.
+
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import type { TypedCall, TypedReply } from "../../core/typed-command.ts";
-import { describeQueued, enqueue, type Request } from "../../features/overnight/enqueue.ts";
+import { describeQueued, enqueue, type JobRequest } from "../../features/overnight/enqueue.ts";
 import { findJob } from "../../features/overnight/queue.ts";
+import { readQueueStatus, renderQueueStatus } from "../../features/overnight/status.ts";
 
 const OPTION = /^--(?:(first)|(model|after|repo|account)[= ]\s*(?:"([^"]*)"|'([^']*)'|(?!--)(\S+)))(?:\s+|$)/;
 // A question about an option, as in "what does --model do?", ends with its question mark.
@@ -17,11 +19,7 @@ export async function queue(ctx: Context, { text, cwd }: TypedCall): Promise<Typ
   if (!/^(status|list)?$/i.test(text)) {
     return { answer: describeQueued(ctx, await enqueue(ctx, parseRequest(text, QUEUE_USAGE), { cwd })) };
   }
-  const [{ readOutlook }, { renderOutlook }] = await Promise.all([
-    import("../../features/overnight/status.ts"),
-    import("../../features/overnight/status.ts"),
-  ]);
-  return { answer: renderOutlook(await readOutlook(ctx), ctx.columns()) };
+  return { answer: renderQueueStatus(await readQueueStatus(ctx), ctx.columns()) };
 }
 
 export async function followup(ctx: Context, { text, words: [id] }: TypedCall): Promise<TypedReply> {
@@ -31,7 +29,7 @@ export async function followup(ctx: Context, { text, words: [id] }: TypedCall): 
 }
 
 // `usage` names the options that the command takes.
-function parseRequest(text: string, usage: string): Request {
+function parseRequest(text: string, usage: string): JobRequest {
   if (/^--(\s|$)/.test(text)) return { prompt: text.slice(2).trim() };
   const [option, first, name = "", ...values] = OPTION.exec(text) ?? [];
   if (option && usage.includes(`[--${first ?? name}`)) {

@@ -40,7 +40,7 @@ export const TICK_TASKS: Task[] = [
   {
     name: "overnight",
     period: MINUTE,
-    run: async (ctx) => (await import("../../features/overnight/chore.ts")).default(ctx),
+    run: async (ctx) => (await import("../../features/overnight/task.ts")).default(ctx),
   },
   PRUNE_NOTES,
   {

@@ -18,16 +18,16 @@ import { type NightJob, shortId, statusLabel, titleOf } from "./job.ts";
 import {
   delayOf,
   jobsInTime,
-  type Placement,
+  type PlanInput,
+  type PlannedJob,
   planJobs,
-  readScene,
+  readPlanInput,
   readTiming,
-  type Scene,
   thresholdObstacle,
 } from "./plan.ts";
 import { openJobs, readJob, recordQuota } from "./queue.ts";
 import { NIGHTS_ENABLED } from "./settings.ts";
-import { workOn } from "./work.ts";
+import { runNightJob } from "./work.ts";
 
 export type BatchOptions = { isForced: boolean; isScheduled: boolean };
 
@@ -37,12 +37,12 @@ type Batch = BatchOptions & {
   /** By account id. */
   running: Map<string, Promise<void>>;
   underWay: string[];
-  /** Ids of jobs and of accounts that are done for this batch, and of pairs as "<job> <account>". */
+  /** What this batch will not try again: job ids, account ids, and pairs as "<job> <account>". */
   ruledOut: Set<string>;
 };
 
-/** The caller holds the batch turn. Returns the jobs that still wait, each with its reason. */
-export async function runBatch(ctx: Context, config: NightConfig, options: BatchOptions): Promise<Placement[]> {
+/** The caller holds the batch lock. Returns the jobs that still wait, each with its reason. */
+export async function runBatch(ctx: Context, config: NightConfig, options: BatchOptions): Promise<PlannedJob[]> {
   const stop = new AbortController();
   using _signals = onSignals(STOP_SIGNALS, () => stop.abort());
   using awake = new DisposableStack();
@@ -68,7 +68,7 @@ export async function runBatch(ctx: Context, config: NightConfig, options: Batch
   }
 }
 
-async function startJobs(ctx: Context, batch: Batch): Promise<Placement[]> {
+async function startJobs(ctx: Context, batch: Batch): Promise<PlannedJob[]> {
   const { config, isForced, running, underWay, ruledOut } = batch;
   const eligible = (): NightJob[] => {
     if (batch.signal.aborted || (batch.isScheduled && !readSetting(ctx, NIGHTS_ENABLED))) return [];
@@ -83,15 +83,15 @@ async function startJobs(ctx: Context, batch: Batch): Promise<Placement[]> {
       await refreshUsage(ctx, idle, FRESHNESS.job);
     }
     const roster = await reconcile(ctx);
-    // An account whose job has ended meanwhile has not had its figures renewed.
+    // A job has ended during the refresh, so its account's usage needs refreshing too.
     if (running.size !== working) continue;
-    const scene = { ...readScene(ctx, config, roster), isForced, busy: [...running.keys()], underWay, isRuledOut };
-    const placements = planJobs(eligible(), scene);
+    const input = { ...readPlanInput(ctx, config, roster), isForced, busy: [...running.keys()], underWay, isRuledOut };
+    const placements = planJobs(eligible(), input);
     for (const { job, account, reason } of placements) {
       if (!account) continue;
       void ctx.notice(`${shortId(job)} starts on ${accountName(account)} (${reason}): ${titleOf(job, 60)}`);
-      const work = runJob(ctx, batch, { job, account, scene }).then(() => void running.delete(account.id));
-      // A failure is thrown where the batch next waits, which then stops the other jobs in good order.
+      const work = runJob(ctx, batch, { job, account, input }).then(() => void running.delete(account.id));
+      // `runBatch` rethrows a failure when it next waits, and then stops the other jobs cleanly.
       work.catch(() => {});
       running.set(account.id, work);
     }
@@ -102,7 +102,7 @@ async function startJobs(ctx: Context, batch: Batch): Promise<Placement[]> {
 async function runJob(
   ctx: Context,
   batch: Batch,
-  { job, account, scene }: { job: NightJob; account: Account; scene: Scene },
+  { job, account, input }: { job: NightJob; account: Account; input: PlanInput },
 ): Promise<void> {
   const before = readUsage(ctx, account.id);
   const isKnown = before.windows.some(({ readAt }) => ctx.now() - readAt < STALE_AFTER);
@@ -112,13 +112,13 @@ async function runJob(
     const usage = readUsage(ctx, account.id);
     weekBefore ??= weekUsed(usage, ctx.now());
     if (limits.length === 0 || batch.underWay.includes(account.id)) return undefined;
-    // The job started without figures, so these decide.
-    const obstacle = thresholdObstacle(job, { account, usage }, { ...scene, now: ctx.now() });
+    // The account's usage was unknown when the job started, so this first reading decides whether it may go on.
+    const obstacle = thresholdObstacle(job, { account, usage }, { ...input, now: ctx.now() });
     if (obstacle) return `${accountName(account)} turned out to have its ${obstacle.reason}.`;
     batch.underWay.push(account.id);
     return undefined;
   };
-  const { outcome, usedExtraUsage } = await workOn(ctx, job, { ...batch, account, onReading });
+  const { outcome, usedExtraUsage } = await runNightJob(ctx, job, { ...batch, account, onReading });
   const used = (weekUsed(readUsage(ctx, account.id), ctx.now()) ?? 0) - (weekBefore ?? Infinity);
   if (used > 0) recordQuota(ctx, account.id, used);
   if (outcome === "blocked") batch.ruledOut.add(job.id);

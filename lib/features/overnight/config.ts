@@ -6,7 +6,7 @@ import { KitError } from "../../core/errors.ts";
 import { readText } from "../../core/files.ts";
 import { numberSetting, readToml, type Setting, storedPath, switchSetting } from "../../core/settings.ts";
 import { formatWindow, parseTimeOfDay } from "./calendar.ts";
-import { nightPath } from "./places.ts";
+import { nightPath } from "./settings.ts";
 
 const JS_TOOLS = ["npm", "pnpm", "yarn", "bun"];
 // A fresh worktree has no node_modules.

@@ -1,4 +1,4 @@
-// Tells what has happened since the last digest: in index.md, on the morning page and in a notification.
+// Reports what has happened since the last digest: in index.md, on the morning page and in a notification.
 import { dirname, relative } from "node:path";
 import type { Context } from "../../core/context.ts";
 import { quietly } from "../../core/failures.ts";
@@ -9,9 +9,9 @@ import { notify } from "../../os/notify.ts";
 import type { NightConfig } from "./config.ts";
 import { isFinished, type NightJob, shortId, titleOf } from "./job.ts";
 import { renderMorning } from "./page.ts";
-import { nightPath } from "./places.ts";
 import { countJobs, jobsEndedSince, jobsWithNews, patchJob } from "./queue.ts";
-import { escapeMarkdown, readAnswer, remarksOf } from "./report.ts";
+import { escapeMarkdown, readAnswer, warningsOf } from "./report.ts";
+import { nightPath } from "./settings.ts";
 
 const INDEX_HEADING = "# Overnight results\n";
 const LONGEST_INDEX = 512 * 1024;
@@ -55,10 +55,10 @@ function addToIndex(ctx: Context, news: NightJob[]): void {
 }
 
 function indexLine(job: NightJob, folder: string): string {
-  const remarks = remarksOf(job).map(escapeMarkdown);
-  const mark = { done: remarks.length > 0 ? "⚠️" : "✅", failed: "❌", queued: "⏸️", running: "⏸️" }[job.status];
+  const warnings = warningsOf(job).map(escapeMarkdown);
+  const mark = { done: warnings.length > 0 ? "⚠️" : "✅", failed: "❌", queued: "⏸️", running: "⏸️" }[job.status];
   const title = escapeMarkdown(titleOf(job));
   const link =
     job.report && isFinished(job) ? `[${title}](${relative(folder, job.report)})` : `${title} (still queued)`;
-  return `- ${mark} ${[link, `\`${shortId(job)}\``, ...remarks].join(" · ")}\n`;
+  return `- ${mark} ${[link, `\`${shortId(job)}\``, ...warnings].join(" · ")}\n`;
 }

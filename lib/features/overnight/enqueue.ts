@@ -1,4 +1,4 @@
-// Checks a request and queues it. Whatever depends on the moment or the folder is settled now.
+// Checks a request and queues it. Dates, folders and pools are resolved now, because they may mean something else at night.
 
 import { namedAccount, reconcile, reconcileQuietly } from "../../accounts/logins/reconcile.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
@@ -12,12 +12,12 @@ import { usesKeychain } from "../../os/keychain.ts";
 import { folderAccount, originAccount } from "../projects/origin.ts";
 import { formatWindow, parseDay } from "./calendar.ts";
 import { MODEL_FLAG, readConfig } from "./config.ts";
-import { type NightJob, newJobId, shortId, slugOf, type Workplace } from "./job.ts";
-import { nightPath } from "./places.ts";
+import { type JobCheckout, type NightJob, newJobId, shortId, slugOf } from "./job.ts";
 import { insertJobs } from "./queue.ts";
-import { NIGHTS_ENABLED } from "./settings.ts";
+import { NIGHTS_ENABLED, nightPath } from "./settings.ts";
+import { repoAt, requireTrust } from "./trust.ts";
 
-export type Request = {
+export type JobRequest = {
   prompt: string;
   model?: string;
   first?: boolean;
@@ -26,7 +26,7 @@ export type Request = {
   account?: string;
 };
 
-export type Origin = {
+export type JobOrigin = {
   /** Where a relative `repo` counts from. */
   cwd?: string;
   /** The job whose conversation and branch a follow-up carries on. */
@@ -37,13 +37,14 @@ export type Origin = {
 
 export const LONGEST_PROMPT = 100_000;
 
-export async function enqueue(ctx: Context, request: Request, origin: Origin = {}): Promise<NightJob> {
+export async function enqueue(ctx: Context, request: JobRequest, origin: JobOrigin = {}): Promise<NightJob> {
   const { cwd, parent } = origin;
   const prompt = request.prompt.replaceAll("\r\n", "\n").trim();
   if (prompt === "") throw new KitError("UsageError", "There is nothing to queue.", "Give a question or a task.");
   if (prompt.length > LONGEST_PROMPT) throw new KitError("ValidationError", "A job may have up to 100,000 characters.");
   const id = newJobId(ctx.now());
-  const code = request.repo === undefined ? parent?.code : await workplaceIn(ctx, { id, prompt }, request.repo, cwd);
+  const code =
+    request.repo === undefined ? parent?.code : await trustedCheckout(ctx, { id, prompt }, request.repo, cwd);
   const job: NightJob = {
     id,
     prompt,
@@ -62,29 +63,29 @@ export async function enqueue(ctx: Context, request: Request, origin: Origin = {
   return job;
 }
 
-/** Also says what would keep the job from running, while there is still time to mend it. */
+/** Also says what would keep the job from running, while there is still time to fix it. */
 export function describeQueued(ctx: Context, job: NightJob): string {
   const queued = `Queued ${shortId(job)}${job.code ? `, for the branch ${job.code.branch}` : ""}.`;
   try {
     const when = `It runs ${formatWindow(readConfig(ctx))}${job.after ? `, from ${job.after} on` : ""}`;
     return `${queued} ${when}${readSetting(ctx, NIGHTS_ENABLED) ? "." : ", once you have run: overnight install"}`;
   } catch (error) {
-    return `${queued} Nothing runs until this is mended: ${describeError(error)}`;
+    return `${queued} Nothing runs until this is fixed: ${describeError(error)}`;
   }
 }
 
-export async function workplaceIn(
+export async function trustedCheckout(
   ctx: Context,
   job: Pick<NightJob, "id" | "prompt">,
   typed: string,
   cwd = ctx.cwd,
-): Promise<Workplace> {
-  const repo = await (await import("./trust.ts")).repoAt(ctx, typed, cwd);
-  (await import("./trust.ts")).requireTrust(ctx, repo);
-  return workplaceOf(ctx, job, repo);
+): Promise<JobCheckout> {
+  const repo = await repoAt(ctx, typed, cwd);
+  requireTrust(ctx, repo);
+  return checkoutFor(ctx, job, repo);
 }
 
-export function workplaceOf(ctx: Context, job: Pick<NightJob, "id" | "prompt">, repo: string): Workplace {
+export function checkoutFor(ctx: Context, job: Pick<NightJob, "id" | "prompt">, repo: string): JobCheckout {
   return {
     repo,
     branch: `overnight/${slugOf(job.prompt, 30)}-${shortId(job)}`,
@@ -103,7 +104,7 @@ export function resolveDay(typed: string | undefined, now: number): string | und
 
 /** The pool that the repository is mapped to, or else the caller's. There is none before the first account is registered. */
 export async function ownPool(ctx: Context, repo?: string, cwd?: string): Promise<string | undefined> {
-  // The quiet kind does not look at the keychain, where a new login may lie.
+  // `reconcileQuietly` does not read the keychain, which may hold a new login.
   const roster = await (usesKeychain(ctx) ? reconcile : reconcileQuietly)(ctx);
   const entrypoint = ctx.env.CLAUDE_CODE_ENTRYPOINT;
   const session = entrypoint ? { profile: callerProfile(ctx), entrypoint, cwd } : undefined;
@@ -117,7 +118,7 @@ export async function ownPool(ctx: Context, repo?: string, cwd?: string): Promis
 async function payerOf(
   ctx: Context,
   named: string | undefined,
-  { parent, pool, cwd }: Origin,
+  { parent, pool, cwd }: JobOrigin,
   repo: string | undefined,
 ): Promise<Pick<NightJob, "pool" | "accountId">> {
   if (named !== undefined) {

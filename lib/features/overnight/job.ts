@@ -3,10 +3,10 @@ import { oneLine, truncate } from "../../core/text.ts";
 import { dayOf, formatTime, twoDigits } from "../../core/time.ts";
 import { ClientProcessSchema } from "../../services/runner/job.ts";
 
-export type Status = NightJob["status"];
+export type JobStatus = NightJob["status"];
 
 /** Where a coding job works. A follow-up has its parent's. */
-export type Workplace = NonNullable<NightJob["code"]>;
+export type JobCheckout = NonNullable<NightJob["code"]>;
 
 export const NightJobSchema = v.object({
   id: v.string(),
@@ -32,7 +32,7 @@ export const NightJobSchema = v.object({
   /** The accounts that have worked on it, the latest last. */
   servedBy: v.optional(v.array(v.object({ id: v.string(), name: v.string() }))),
   client: v.optional(ClientProcessSchema),
-  /** Saved as soon as the last run ends, so that a killed runner's successor can write the report. */
+  /** Saved as soon as the last run ends, so that the next batch can write the report if this one is killed. */
   conclusion: v.optional(v.object({ status: v.picklist(["done", "failed"]), answer: v.string() })),
   /** Why it failed, or why it is back in the queue. */
   problem: v.optional(v.string()),
@@ -44,7 +44,7 @@ export const NightJobSchema = v.object({
   /** Whether its worktree was kept, for files that the branch does not have. */
   hasLeftFiles: v.optional(v.boolean()),
   report: v.optional(v.string()),
-  /** Whether the next digest has something to say of it. */
+  /** Whether the next digest should report it. */
   isNews: v.optional(v.boolean()),
 });
 export type NightJob = v.InferOutput<typeof NightJobSchema>;

@@ -4,27 +4,27 @@ import { KitError } from "../../core/errors.ts";
 import { readText } from "../../core/files.ts";
 import { oneLine, paintFor, plural, type Style, table } from "../../core/text.ts";
 import { isoSeconds } from "../../core/time.ts";
-import { type NightJob, type Status, shortId, statusLabel, titleOf } from "./job.ts";
-import { nightPath } from "./places.ts";
+import { type JobStatus, type NightJob, shortId, statusLabel, titleOf } from "./job.ts";
 import { countJobs, findJob, finishedJobs, openJobs } from "./queue.ts";
+import { nightPath } from "./settings.ts";
 
-export type Listed = Pick<NightJob, "id" | "prompt" | "status" | "after" | "problem" | "warnings"> & {
+export type ListedJob = Pick<NightJob, "id" | "prompt" | "status" | "after" | "problem" | "warnings"> & {
   branch?: string;
 };
 
-export type Listing = { jobs: Listed[]; unlisted: number };
+export type JobListing = { jobs: ListedJob[]; unlisted: number };
 
 const RECENT = 10;
-const STYLES: Record<Status, Style> = { queued: "cyan", running: "yellow", done: "green", failed: "red" };
+const STYLES: Record<JobStatus, Style> = { queued: "cyan", running: "yellow", done: "green", failed: "red" };
 
 /** The open jobs in their order, then the finished ones, newest first. */
-export function readListing(ctx: Context, all: boolean): Listing {
+export function readListing(ctx: Context, all: boolean): JobListing {
   const finished = finishedJobs(ctx, all ? -1 : RECENT);
   const { done, failed } = countJobs(ctx);
   return { jobs: [...openJobs(ctx), ...finished].map(jobJson), unlisted: done + failed - finished.length };
 }
 
-export function jobJson(job: NightJob): Listed & Record<string, unknown> {
+export function jobJson(job: NightJob): ListedJob & Record<string, unknown> {
   const { id, prompt, status, attempts, model, after, parent, sessionId, problem, warnings, diffstat, report } = job;
   return {
     id,
@@ -48,7 +48,7 @@ export function jobJson(job: NightJob): Listed & Record<string, unknown> {
   };
 }
 
-export function renderListing(ctx: Context, { jobs, unlisted }: Listing): string {
+export function renderListing(ctx: Context, { jobs, unlisted }: JobListing): string {
   if (jobs.length === 0) return 'The queue is empty. Add to it with: overnight add "…"';
   const paint = paintFor(ctx);
   const rows = jobs.map((job) => {

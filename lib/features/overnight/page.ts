@@ -5,11 +5,14 @@ import { callout, dataTable, figures, page, section, type Tone } from "../../cor
 import { plural } from "../../core/text.ts";
 import { formatDate, formatTime, formatWeekday } from "../../core/time.ts";
 import { isFinished, type NightJob, shortId, statusLabel, titleOf } from "./job.ts";
-import { commandsFor, factsOf, remarksOf, renderMarkdown } from "./report.ts";
+import { commandsFor, detailsOf, warningsOf } from "./report.ts";
 
-export type Morning = { now: number; jobs: { job: NightJob; answer?: string }[]; queued: number };
+export type MorningPage = { now: number; jobs: { job: NightJob; answer?: string }[]; queued: number };
 
-export function renderMorning({ now, jobs, queued }: Morning): string {
+const SAFE_ADDRESS = /^(https?:\/\/|mailto:)/i;
+const HIGHEST_HEADING = 3;
+
+export function renderMorning({ now, jobs, queued }: MorningPage): string {
   const count = (status: string): string => String(jobs.filter(({ job }) => job.status === status).length);
   const accounts = Map.groupBy(
     jobs.flatMap(({ job }) => job.servedBy ?? []),
@@ -43,9 +46,9 @@ export function renderMorning({ now, jobs, queued }: Morning): string {
 function jobSection(job: NightJob, answer: string | undefined): Markup {
   const title = titleOf(job, 160);
   return section(title, [
-    html`<p class="muted byline">${badge(job)} · ${[shortId(job), ...factsOf(job)].join(" · ")}</p>`,
+    html`<p class="muted byline">${badge(job)} · ${[shortId(job), ...detailsOf(job)].join(" · ")}</p>`,
     title !== job.prompt && html`<details><summary>The whole request</summary><pre>${job.prompt}</pre></details>`,
-    remarksOf(job).map((remark) => callout(job.status === "failed" ? "bad" : "warn", remark)),
+    warningsOf(job).map((warning) => callout(job.status === "failed" ? "bad" : "warn", warning)),
     job.diffstat && html`<pre class="scroll unwrapped">${job.diffstat}</pre>`,
     answer && html`<div class="prose wordy">${renderMarkdown(answer)}</div>`,
     isFinished(job) && html`<pre>${commandsFor(job).join("\n")}</pre>`,
@@ -55,4 +58,38 @@ function jobSection(job: NightJob, answer: string | undefined): Markup {
 function badge(job: NightJob): Markup {
   const tones: Record<string, Tone> = { done: "good", failed: "bad" };
   return html`<span class="badge ${tones[statusLabel(job)] ?? "warn"}">${statusLabel(job)}</span>`;
+}
+
+/**
+ * A report's text comes from the web, so nothing in it may run or load. Raw HTML is shown as text, an image becomes a
+ * link, and only web and mail links are kept.
+ */
+export function renderMarkdown(text: string): Markup {
+  const rendered = Bun.markdown.html(text, { noHtmlBlocks: true, noHtmlSpans: true, autolinks: true });
+  const markup = new HTMLRewriter()
+    .on("img", {
+      element(image) {
+        // Attribute values come as they stand in the markup, which is escaped already.
+        const label = `[image: ${image.getAttribute("alt") ?? ""}]`;
+        const source = image.getAttribute("src") ?? "";
+        image.replace(SAFE_ADDRESS.test(source) ? `<a href="${source}">${label}</a>` : label, { html: true });
+      },
+    })
+    .on("a", {
+      element(link) {
+        if (!SAFE_ADDRESS.test(link.getAttribute("href") ?? "")) link.removeAndKeepContent();
+      },
+    })
+    .on("h1, h2, h3, h4, h5", {
+      element(heading) {
+        heading.tagName = `h${Math.min(6, Number(heading.tagName[1]) + HIGHEST_HEADING - 1)}`;
+      },
+    })
+    .on("table", {
+      element(table) {
+        table.before('<div class="scroll">', { html: true }).after("</div>", { html: true });
+      },
+    })
+    .transform(rendered);
+  return { markup };
 }

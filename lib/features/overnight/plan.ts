@@ -1,11 +1,10 @@
-// Which job goes to which account now, and why the others wait. Pure, so `status` says what a batch would do.
+// Which job goes to which account now, and why the others wait. `status` and a batch use the same plan.
 
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import type { Roster } from "../../accounts/logins/roster.ts";
 import { type Need, type Obstacle, obstacleOf } from "../../accounts/routing/choose.ts";
 import { poolOf, poolsFor } from "../../accounts/routing/pools.ts";
-import type { Metered } from "../../accounts/usage/record.ts";
-import { readUsage } from "../../accounts/usage/record.ts";
+import { type Metered, readUsage } from "../../accounts/usage/record.ts";
 import type { Context } from "../../core/context.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { dayOf, formatClock, formatUpcoming, MINUTE } from "../../core/time.ts";
@@ -14,7 +13,7 @@ import { formatWindow, latestOpening, nextOpening } from "./calendar.ts";
 import type { NightConfig } from "./config.ts";
 import type { NightJob } from "./job.ts";
 
-export type Scene = {
+export type PlanInput = {
   now: number;
   config: NightConfig;
   accounts: Metered[];
@@ -30,22 +29,22 @@ export type Scene = {
   isRuledOut?(job: NightJob, account: Account): boolean;
 };
 
-export type Placement = { job: NightJob; account?: Account; reason: string };
+export type PlannedJob = { job: NightJob; account?: Account; reason: string };
 
-// Routing passes over an account that is at a ceiling, and two of the settings allow exactly their figure.
+// Routing skips an account that is exactly at a ceiling, but the start and weekly thresholds allow that value.
 const JUST_ABOVE = 0.001;
 
 /** `jobs` are the open ones, in order. Each queued one gets a placement, and no account gets two. */
-export function planJobs(jobs: NightJob[], scene: Scene): Placement[] {
-  const busy = new Set(scene.busy);
+export function planJobs(jobs: NightJob[], input: PlanInput): PlannedJob[] {
+  const busy = new Set(input.busy);
   const ids = new Set(jobs.map(({ id }) => id));
   const conversations = new Set(jobs.filter(({ status }) => status === "running").map(({ sessionId }) => sessionId));
   return jobs
     .filter(({ status }) => status === "queued")
     .map((job) => {
       const follows = conversations.has(job.sessionId) || ids.has(job.parent ?? "");
-      const reason = follows ? "follows a job that has not finished" : delayOf(job, scene);
-      const placement = reason ? { job, reason } : place(job, scene, busy);
+      const reason = follows ? "follows a job that has not finished" : delayOf(job, input);
+      const placement = reason ? { job, reason } : place(job, input, busy);
       if (placement.account) {
         busy.add(placement.account.id);
         conversations.add(job.sessionId);
@@ -54,29 +53,29 @@ export function planJobs(jobs: NightJob[], scene: Scene): Placement[] {
     });
 }
 
-export function delayOf(job: NightJob, { now, isForced }: Pick<Scene, "now" | "isForced">): string | undefined {
+export function delayOf(job: NightJob, { now, isForced }: Pick<PlanInput, "now" | "isForced">): string | undefined {
   if (job.after && job.after > dayOf(now)) return `not before ${job.after}`;
   if (job.pausedUntil && job.pausedUntil > now && !isForced) return `next try at ${formatClock(job.pausedUntil, now)}`;
   return undefined;
 }
 
 /** What keeps the account from the job, under the thresholds for a first job or for a further one. */
-export function thresholdObstacle(job: NightJob, candidate: Metered, scene: Scene): Obstacle | undefined {
-  const { startMax, stopAt, weeklyMax } = scene.config;
-  const fiveHour = scene.underWay?.includes(candidate.account.id) ? stopAt : Math.min(stopAt, startMax + JUST_ABOVE);
+export function thresholdObstacle(job: NightJob, candidate: Metered, input: PlanInput): Obstacle | undefined {
+  const { startMax, stopAt, weeklyMax } = input.config;
+  const fiveHour = input.underWay?.includes(candidate.account.id) ? stopAt : Math.min(stopAt, startMax + JUST_ABOVE);
   const weekly = Math.min(100, weeklyMax + JUST_ABOVE);
-  const ceilings = scene.isForced ? undefined : { five_hour: fiveHour, weekly, model: weekly };
-  return obstacleOf(candidate, { ...needOf(job, scene), ceilings });
+  const ceilings = input.isForced ? undefined : { five_hour: fiveHour, weekly, model: weekly };
+  return obstacleOf(candidate, { ...needOf(job, input), ceilings });
 }
 
-function place(job: NightJob, scene: Scene, busy: Set<string>): Placement {
-  const allowed = scene.accounts.filter(({ account }) => account.id === (job.accountId ?? account.id));
+function place(job: NightJob, input: PlanInput, busy: Set<string>): PlannedJob {
+  const allowed = input.accounts.filter(({ account }) => account.id === (job.accountId ?? account.id));
   if (allowed.length === 0) {
     return { job, reason: job.accountId ? "its account has been removed" : "no account is registered. Run: cswap add" };
   }
   const obstacles = allowed.map((candidate) => {
-    const isRuledOut = scene.isRuledOut?.(job, candidate.account);
-    return thresholdObstacle(job, candidate, scene)?.reason ?? (isRuledOut ? "could not take it" : undefined);
+    const isRuledOut = input.isRuledOut?.(job, candidate.account);
+    return thresholdObstacle(job, candidate, input)?.reason ?? (isRuledOut ? "could not take it" : undefined);
   });
   const able = allowed.filter((_, index) => !obstacles[index]);
   if (able.length === 0) {
@@ -86,19 +85,17 @@ function place(job: NightJob, scene: Scene, busy: Set<string>): Placement {
     };
   }
   const free = able.filter(({ account }) => !busy.has(account.id));
-  const choice = placeRun(free, needOf(job, scene));
+  const choice = placeRun(free, needOf(job, input));
   return choice.account ? { job, ...choice } : { job, reason: "next, once an account is free" };
 }
 
-function needOf(job: NightJob, scene: Scene): Need {
+function needOf(job: NightJob, input: PlanInput): Need {
   return {
-    now: scene.now,
-    model: job.model ?? scene.config.model,
-    pools: job.accountId ? undefined : scene.poolsOf(job),
+    now: input.now,
+    model: job.model ?? input.config.model,
+    pools: job.accountId ? undefined : input.poolsOf(job),
   };
 }
-
-// Gathers what the plan needs to know of the clock and the accounts.
 
 /** `queuedBy` is set while catching up: a job added since then did not miss the window. */
 export type Timing = { isOpen: boolean; reason: string; queuedBy?: number };
@@ -106,7 +103,7 @@ export type Timing = { isOpen: boolean; reason: string; queuedBy?: number };
 // Ticks come every minute, so a longer silence before the window closed means that the machine was asleep or off.
 const ASLEEP_AFTER = 5 * MINUTE;
 
-export function readScene(ctx: Context, config: NightConfig, { accounts, live }: Roster): Scene {
+export function readPlanInput(ctx: Context, config: NightConfig, { accounts, live }: Roster): PlanInput {
   const joined = new Map<string | undefined, string[]>();
   const poolsOf = ({ pool = live && poolOf(live) }: NightJob): string[] =>
     joined.getOrInsertComputed(pool, () => {

@@ -1,4 +1,5 @@
-// Every job, waiting or finished. Finished ones are reached only through an index; a plus keeps SQLite off a worse one.
+// The night queue's database: every job, and the quota that jobs have used. In a query, `+column` stops SQLite from
+// using that column's index, so that it picks the one that reads fewer rows.
 
 import type { Context } from "../../core/context.ts";
 import { type DatabaseSpec, transaction, withDatabase } from "../../core/database.ts";
@@ -7,7 +8,7 @@ import { acquireMutex } from "../../core/mutex.ts";
 import { RecordTable } from "../../core/records.ts";
 import { oneLine } from "../../core/text.ts";
 import { MINUTE, WEEK } from "../../core/time.ts";
-import type { NightJob, Status } from "./job.ts";
+import type { JobStatus, NightJob } from "./job.ts";
 import { NightJobSchema } from "./job.ts";
 
 export const QUEUE: DatabaseSpec = {
@@ -79,12 +80,12 @@ export function jobsEndedSince(ctx: Context, time: number): NightJob[] {
   return jobs.select(ctx, "ended_at >= ? ORDER BY +position", time);
 }
 
-export function countJobs(ctx: Context): Record<Status, number> {
-  const count = (status: Status): number => jobs.count(ctx, "status = ?", status);
+export function countJobs(ctx: Context): Record<JobStatus, number> {
+  const count = (status: JobStatus): number => jobs.count(ctx, "status = ?", status);
   return { queued: count("queued"), running: count("running"), done: count("done"), failed: count("failed") };
 }
 
-// Reads the index of ids, and not every job's text.
+// The subquery reads only the index of ids, which is much smaller than the jobs' text.
 function withId(condition: string): string {
   return `position IN (SELECT position FROM jobs WHERE ${condition})`;
 }
@@ -93,8 +94,6 @@ function putJob(ctx: Context, job: NightJob): NightJob {
   const flags = { is_first: job.isFirst ? 1 : 0, is_news: job.isNews ? 1 : 0 };
   return jobs.put(ctx, { id: job.id, status: job.status, ended_at: job.endedAt ?? null, ...flags }, job);
 }
-
-// How much of each account's week the night jobs have used.
 
 export function recordQuota(ctx: Context, accountId: string, percent: number): void {
   withDatabase(ctx, QUEUE, (database) => {
@@ -111,12 +110,12 @@ export function quotaUsed(ctx: Context): Map<string, number> {
   return new Map(rows as [string, number][]);
 }
 
-/** The right to run jobs. The system takes it back from a runner that dies. */
-export function takeBatchTurn(ctx: Context, waitMs: number): Promise<Disposable | undefined> {
+/** Only the holder of this lock may run jobs. The operating system releases it if the process dies. */
+export function lockBatch(ctx: Context, waitMs: number): Promise<Disposable | undefined> {
   return acquireMutex(ctx, "overnight", waitMs);
 }
 
 export async function isBatchRunning(ctx: Context): Promise<boolean> {
-  using turn = await takeBatchTurn(ctx, 0);
-  return !turn;
+  using lock = await lockBatch(ctx, 0);
+  return !lock;
 }

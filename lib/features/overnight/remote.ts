@@ -1,4 +1,4 @@
-// The queue of another machine in the fleet.
+// The requests that a machine's night queue answers, for `--on`.
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { expandPath } from "../../core/paths.ts";
@@ -6,11 +6,12 @@ import { SECOND } from "../../core/time.ts";
 import { ask } from "../../services/remote/ask.ts";
 import { folderOnOtherMachine, resolveMachine } from "../../services/remote/machines.ts";
 import { Count, defineRequest, Label } from "../../services/remote/protocol.ts";
-import { describeQueued, enqueue, ownPool, type Request, resolveDay } from "./enqueue.ts";
-import { jobJson, type Listing, readListing, readResults } from "./listing.ts";
+import { describeQueued, enqueue, type JobRequest, ownPool, resolveDay } from "./enqueue.ts";
+import { type JobListing, jobJson, readListing, readResults } from "./listing.ts";
+import { removeJob } from "./work.ts";
 
 const text = v.optional(v.string());
-const Listed = v.looseObject({
+const ListedJob = v.looseObject({
   id: Label,
   prompt: v.string(),
   status: v.picklist(["queued", "running", "done", "failed"]),
@@ -31,7 +32,7 @@ export const ADD_JOB = defineRequest({
     account: text,
     pool: text,
   }),
-  output: v.object({ job: Listed, message: v.string() }),
+  output: v.object({ job: ListedJob, message: v.string() }),
   async answer(ctx, { pool, ...request }) {
     const job = await enqueue(ctx, request, { cwd: ctx.paths.home, pool });
     return { job: jobJson(job), message: describeQueued(ctx, job) };
@@ -43,13 +44,13 @@ export const REMOVE_JOB = defineRequest({
   input: v.object({ id: v.string() }),
   output: v.string(),
   workMs: 45 * SECOND,
-  answer: async (ctx, { id }) => (await import("./work.ts")).removeJob(ctx, id),
+  answer: async (ctx, { id }) => await removeJob(ctx, id),
 });
 
 export const LIST_JOBS = defineRequest({
   name: "overnight-list",
   input: v.object({ all: v.boolean() }),
-  output: v.object({ jobs: v.array(Listed), unlisted: Count }) as v.GenericSchema<unknown, Listing>,
+  output: v.object({ jobs: v.array(ListedJob), unlisted: Count }) as v.GenericSchema<unknown, JobListing>,
   answer: async (ctx, { all }) => readListing(ctx, all),
 });
 
@@ -61,7 +62,11 @@ export const READ_RESULTS = defineRequest({
 });
 
 /** The job keeps this machine's pool, and its repository is at the same place relative to home. */
-export async function addOn(ctx: Context, typed: string, request: Request): Promise<{ job: object; message: string }> {
+export async function addOn(
+  ctx: Context,
+  typed: string,
+  request: JobRequest,
+): Promise<{ job: object; message: string }> {
   const host = resolveMachine(ctx, typed);
   const repo = request.repo === undefined ? undefined : expandPath(request.repo, ctx.paths.home, ctx.cwd);
   const { job, message } = await ask(ctx, host, ADD_JOB, {
@@ -73,15 +78,12 @@ export async function addOn(ctx: Context, typed: string, request: Request): Prom
   return { job, message: `${host}: ${message}` };
 }
 
-export async function removeOn(ctx: Context, typed: string, id: string): Promise<string> {
-  const host = resolveMachine(ctx, typed);
-  return `${host}: ${await ask(ctx, host, REMOVE_JOB, { id })}`;
-}
-
-export function listOn(ctx: Context, typed: string, all: boolean): Promise<Listing> {
-  return ask(ctx, resolveMachine(ctx, typed), LIST_JOBS, { all });
-}
-
-export function resultsOn(ctx: Context, typed: string, id: string | undefined): Promise<string> {
-  return ask(ctx, resolveMachine(ctx, typed), READ_RESULTS, { id });
+/** Sends the request to the machine that `--on` names, or without one answers it here. */
+export function askQueue<Input, Output>(
+  ctx: Context,
+  on: string | undefined,
+  request: Parameters<typeof ask<Input, Output>>[2],
+  input: Input,
+): Promise<Output> {
+  return on === undefined ? request.answer(ctx, input) : ask(ctx, resolveMachine(ctx, on), request, input);
 }

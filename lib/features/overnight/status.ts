@@ -1,4 +1,4 @@
-// Whether a batch would run now, and where.
+// What `overnight status` shows: whether a batch would run now, and on which accounts.
 
 import { accountName } from "../../accounts/logins/account.ts";
 import { reconcileQuietly } from "../../accounts/logins/reconcile.ts";
@@ -8,14 +8,14 @@ import { readSetting } from "../../core/settings.ts";
 import { plural, table } from "../../core/text.ts";
 import { formatDuration } from "../../core/time.ts";
 import { readConfig } from "./config.ts";
-import { type Status, shortId, titleOf } from "./job.ts";
-import { jobsInTime, type Placement, planJobs, readScene, readTiming, thresholdObstacle } from "./plan.ts";
-import { countJobs, openJobs, quotaUsed } from "./queue.ts";
+import { type JobStatus, shortId, titleOf } from "./job.ts";
+import { jobsInTime, type PlannedJob, planJobs, readPlanInput, readTiming, thresholdObstacle } from "./plan.ts";
+import { countJobs, isBatchRunning, openJobs, quotaUsed } from "./queue.ts";
 import { NIGHTS_ENABLED } from "./settings.ts";
 
-export type Step = { id: string; title: string; account: string | null; reason: string };
+export type PlanRow = { id: string; title: string; account: string | null; reason: string };
 
-type Seat = {
+type AccountStatus = {
   name: string;
   usage: Record<string, number>;
   usageAgeMs?: number;
@@ -24,28 +24,28 @@ type Seat = {
   skipped?: string;
 };
 
-export type Outlook = {
+export type QueueStatus = {
   scheduled: boolean;
   wouldRun: boolean;
   reason: string;
-  counts: Record<Status, number>;
+  counts: Record<JobStatus, number>;
   /** By the figures known now, also when the window is closed. */
-  plan: Step[];
-  accounts: Seat[];
+  plan: PlanRow[];
+  accounts: AccountStatus[];
   /** In percent of one account's week. An account that has since run out would have used its share anyway. */
   savedFromExpiry: number;
 };
 
-export async function readOutlook(ctx: Context, isForced = false): Promise<Outlook> {
+export async function readQueueStatus(ctx: Context, isForced = false): Promise<QueueStatus> {
   const config = readConfig(ctx);
   const timing = isForced ? { isOpen: true, reason: "it is forced" } : readTiming(ctx, config);
-  const scene = readScene(ctx, config, await reconcileQuietly(ctx));
+  const input = readPlanInput(ctx, config, await reconcileQuietly(ctx));
   const counts = countJobs(ctx);
-  const isRunning = counts.running > 0 && (await (await import("./queue.ts")).isBatchRunning(ctx));
-  // The next batch starts by taking back what a killed runner has left.
+  const isRunning = counts.running > 0 && (await isBatchRunning(ctx));
+  // With no batch running, a job that is marked as running will be queued again by the next one.
   const jobs = openJobs(ctx).map((job) => (isRunning ? job : { ...job, status: "queued" as const }));
   const busy = isRunning ? jobs.flatMap(({ client }) => client?.accountId ?? []) : [];
-  const plan = planJobs(timing.isOpen ? jobsInTime(jobs, timing) : jobs, { ...scene, isForced, busy });
+  const plan = planJobs(timing.isOpen ? jobsInTime(jobs, timing) : jobs, { ...input, isForced, busy });
   const [obstacle] = [
     isRunning && `a batch is already running ${plural(counts.running, "job")}`,
     jobs.length === 0 && "the queue is empty",
@@ -53,32 +53,32 @@ export async function readOutlook(ctx: Context, isForced = false): Promise<Outlo
     !plan.some(({ account }) => account) && "no job can start",
   ].filter(Boolean);
   const used = quotaUsed(ctx);
-  const accounts = scene.accounts.map((seat) => ({
-    name: accountName(seat.account),
-    usage: Object.fromEntries(currentWindows(seat.usage, scene.now).map((one) => [windowLabel(one), one.percent])),
-    usageAgeMs: usageAge(seat.usage, scene.now),
-    weekUsedByJobs: used.get(seat.account.id) ?? 0,
-    skipped: plan[0] && thresholdObstacle(plan[0].job, seat, { ...scene, isForced })?.reason,
+  const accounts = input.accounts.map((metered) => ({
+    name: accountName(metered.account),
+    usage: Object.fromEntries(currentWindows(metered.usage, input.now).map((one) => [windowLabel(one), one.percent])),
+    usageAgeMs: usageAge(metered.usage, input.now),
+    weekUsedByJobs: used.get(metered.account.id) ?? 0,
+    skipped: plan[0] && thresholdObstacle(plan[0].job, metered, { ...input, isForced })?.reason,
   }));
   return {
     scheduled: readSetting(ctx, NIGHTS_ENABLED),
     wouldRun: !obstacle,
     reason: obstacle || timing.reason,
     counts,
-    plan: plan.map(stepOf),
+    plan: plan.map(planRow),
     accounts,
     savedFromExpiry: accounts.reduce((sum, one) => sum + ((one.usage.week ?? 0) < 100 ? one.weekUsedByJobs : 0), 0),
   };
 }
 
-export function stepOf({ job, account, reason }: Placement): Step {
+export function planRow({ job, account, reason }: PlannedJob): PlanRow {
   return { id: job.id, title: titleOf(job, 36), account: account ? accountName(account) : null, reason };
 }
 
-const SHOWN_STEPS = 10;
+const SHOWN_ROWS = 10;
 
-export function renderOutlook(outlook: Outlook, columns: number): string {
-  const { counts, plan, accounts } = outlook;
+export function renderQueueStatus(queue: QueueStatus, columns: number): string {
+  const { counts, plan, accounts } = queue;
   const jobs = Object.entries(counts).map(([status, count]) => `${count} ${status}`);
   const meters = accounts.map(({ name, usage, usageAgeMs = 0, weekUsedByJobs, skipped }) => [
     `  ${name}`,
@@ -92,19 +92,20 @@ export function renderOutlook(outlook: Outlook, columns: number): string {
       .join(" · "),
   ]);
   const lines = [
-    `${outlook.wouldRun ? "Would run now" : "Would not run now"}: ${outlook.reason}.`,
-    !outlook.scheduled && "Batches do not start by themselves until you run: overnight install",
+    `${queue.wouldRun ? "Would run now" : "Would not run now"}: ${queue.reason}.`,
+    !queue.scheduled && "Batches do not start by themselves until you run: overnight install",
     `Jobs: ${jobs.join(", ")}`,
-    renderSteps(plan.slice(0, SHOWN_STEPS)),
+    renderPlan(plan.slice(0, SHOWN_ROWS)),
     accounts.length > 0 && `Accounts:\n${table(meters, columns)}`,
-    `Saved from expiring in the last 7 days: ${percent(outlook.savedFromExpiry)} of a week's quota`,
+    `Saved from expiring in the last 7 days: ${percent(queue.savedFromExpiry)} of a week's quota`,
   ];
   return lines.filter(Boolean).join("\n");
 }
 
-export function renderSteps(steps: Step[]): string {
-  const verdict = ({ account, reason }: Step): string => (account ? `on ${account}: ${reason}` : `waits (${reason})`);
-  return table(steps.map((step) => [`  ${shortId(step)}`, step.title, verdict(step)]));
+export function renderPlan(rows: PlanRow[]): string {
+  const verdict = ({ account, reason }: PlanRow): string =>
+    account ? `on ${account}: ${reason}` : `waits (${reason})`;
+  return table(rows.map((row) => [`  ${shortId(row)}`, row.title, verdict(row)]));
 }
 
 function describeUsage(usage: Record<string, number>): string {

@@ -6,7 +6,7 @@ import { readText, realPath, writeAtomic } from "../../core/files.ts";
 import { expandPath } from "../../core/paths.ts";
 import { oneLine, shellQuote } from "../../core/text.ts";
 import { tryGit } from "../../os/git.ts";
-import { nightPath } from "./places.ts";
+import { nightPath } from "./settings.ts";
 
 export type Trust = "edit" | "bypass";
 

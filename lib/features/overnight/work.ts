@@ -1,4 +1,4 @@
-// Takes one job through one run. Each step is saved before the next, so a successor can pick up after any of them.
+// Takes one job through one run. Each step is saved before the next, so the next batch can carry on after a crash.
 
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import type { Context } from "../../core/context.ts";
@@ -12,31 +12,35 @@ import { hasAnswered, type Job, type JobResult } from "../../services/runner/job
 import { runHeadless } from "../../services/runner/run.ts";
 import type { NightConfig } from "./config.ts";
 import { type NightJob, shortId, titleOf } from "./job.ts";
-import { nightPath } from "./places.ts";
 import { type Exchange, permissionsFor, promptFor } from "./prompt.ts";
 import { deleteJob, findJob, openJobs, patchJob, readJob } from "./queue.ts";
 import { readAnswer, writeReport } from "./report.ts";
+import { nightPath } from "./settings.ts";
 import { requireTrust } from "./trust.ts";
 import { closeWorktree, commitWork, headOf, openWorktree } from "./worktree.ts";
 
-export type Shift = Pick<Job, "account" | "onReading"> & { config: NightConfig; signal: AbortSignal };
+type WorkOptions = Pick<Job, "account" | "onReading"> & { config: NightConfig; signal: AbortSignal };
 
-type Ran = Pick<JobResult, "outcome" | "answer" | "problem" | "usedExtraUsage">;
+type WorkResult = Pick<JobResult, "outcome" | "answer" | "problem" | "usedExtraUsage">;
 
-export async function workOn(ctx: Context, queued: NightJob, shift: Shift): Promise<Ran> {
+export async function runNightJob(ctx: Context, queued: NightJob, options: WorkOptions): Promise<WorkResult> {
   patchJob(ctx, queued.id, { status: "running", pausedUntil: undefined, diffstat: undefined });
-  const ran = await run(ctx, queued, shift).catch((error): Ran => {
+  const result = await run(ctx, queued, options).catch((error): WorkResult => {
     if (!expectedError(error)) throw error;
     return { outcome: "blocked", answer: "", problem: describeError(error), usedExtraUsage: false };
   });
-  const rules = { now: ctx.now(), maxAttempts: shift.config.maxAttempts };
-  const changes = aftermath(readJob(ctx, queued.id) ?? queued, { ...ran, accountId: shift.account.id }, rules);
+  const rules = { now: ctx.now(), maxAttempts: options.config.maxAttempts };
+  const changes = changesAfterRun(
+    readJob(ctx, queued.id) ?? queued,
+    { ...result, accountId: options.account.id },
+    rules,
+  );
   const job = patchJob(ctx, queued.id, { ...changes, client: undefined });
   if (job) await finish(ctx, job);
-  return ran;
+  return result;
 }
 
-/** Puts right what a killed runner has left. The caller holds the batch turn, so no job is really running. */
+/** Finishes or requeues the jobs of a killed batch. The caller holds the batch lock, so none is really running. */
 export async function recoverJobs(ctx: Context): Promise<void> {
   for (const job of openJobs(ctx).filter(({ status }) => status === "running")) {
     if (job.client) await stopClient(ctx, job.client);
@@ -45,14 +49,18 @@ export async function recoverJobs(ctx: Context): Promise<void> {
   }
 }
 
-/** The folder that the job's conversation belongs to, made afresh if it has gone. */
+/** The folder that the job's conversation belongs to, created again if it has gone. */
 export async function openFolder(ctx: Context, { code }: NightJob): Promise<string> {
   if (code) return await openWorktree(ctx, code);
   makePrivateFolder(nightPath(ctx, "scratch"));
   return nightPath(ctx, "scratch");
 }
 
-async function run(ctx: Context, job: NightJob, { account, config, signal, onReading }: Shift): Promise<Ran> {
+async function run(
+  ctx: Context,
+  job: NightJob,
+  { account, config, signal, onReading }: WorkOptions,
+): Promise<WorkResult> {
   const mayBypass = job.code !== undefined && requireTrust(ctx, job.code.repo) === "bypass";
   const cwd = await openFolder(ctx, job);
   if (job.code && !job.base) patchJob(ctx, job.id, { base: await headOf(ctx, cwd) });
@@ -107,15 +115,13 @@ function servedLastBy({ servedBy = [] }: NightJob, account: Account): NightJob["
   return [...servedBy.filter(({ id }) => id !== account.id), { id: account.id, name: accountName(account) }];
 }
 
-// What the end of a run means for its job.
-
-export type RunEnd = Pick<JobResult, "outcome" | "answer" | "problem"> & { accountId: string };
+type RunEnd = Pick<JobResult, "outcome" | "answer" | "problem"> & { accountId: string };
 
 // Long enough for a network or a server to come back, so that an outage does not use up every attempt at once.
 const PAUSE = 15 * MINUTE;
 
 /** The fields to change. With a `conclusion` the job is to be finished; otherwise it is back in the queue. */
-export function aftermath(
+export function changesAfterRun(
   job: NightJob,
   end: RunEnd,
   { now, maxAttempts }: { now: number; maxAttempts: number },
@@ -127,7 +133,7 @@ export function aftermath(
     return { conclusion: { status: "done", answer }, attempts: job.attempts + 1, problem: undefined, warnings };
   }
   const problem = isAnswered ? "It ended without an answer." : end.problem;
-  // The same reason on every try is told once.
+  // The digest reports a reason only when it has changed.
   const requeued = { status: "queued", problem, endedAt: now, isNews: job.isNews || problem !== job.problem } as const;
   if (["capped", "logged-out", "stopped"].includes(outcome)) return requeued;
   if (["hung", "blocked"].includes(outcome)) return { ...requeued, pausedUntil: now + PAUSE };

@@ -1,11 +1,11 @@
-// A coding job's worktree. It is built and taken apart under another name, so one at its own path is always whole.
+// A coding job's worktree. It is created and removed under a temporary name, so one at its final path is always complete.
 import { existsSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Context } from "../../core/context.ts";
 import { describeError, expectedError, KitError } from "../../core/errors.ts";
 import { makePrivateFolder } from "../../core/files.ts";
 import { complaintOf, git, tryGit } from "../../os/git.ts";
-import { type NightJob, titleOf, type Workplace } from "./job.ts";
+import { type JobCheckout, type NightJob, titleOf } from "./job.ts";
 
 export type SavedWork = { diffstat?: string; warnings: string[] };
 
@@ -15,7 +15,7 @@ const NO_HOOKS = ["-c", "core.hooksPath=/dev/null"];
 const STAND_IN_AUTHOR = ["-c", "user.name=overnight", "-c", "user.email=overnight@localhost"];
 
 /** Reuses what an earlier run has left. A new branch starts from the checkout's last commit. */
-export async function openWorktree(ctx: Context, place: Workplace): Promise<string> {
+export async function openWorktree(ctx: Context, place: JobCheckout): Promise<string> {
   const { repo, branch, worktree } = place;
   if (isOpen(place)) {
     // This fails when the repository has been moved or deleted since, and nothing could be committed.
@@ -24,13 +24,13 @@ export async function openWorktree(ctx: Context, place: Workplace): Promise<stri
   }
   if (existsSync(worktree)) throw new KitError("StorageError", `${worktree} is not a worktree.`, "Move it away.");
   makePrivateFolder(dirname(worktree));
-  const scaffold = scaffoldOf(place);
-  await clearScaffold(ctx, place);
+  const temporary = temporaryPath(place);
+  await removeTemporary(ctx, place);
   const hasBranch = (await tryGit(ctx, repo, ["rev-parse", "--verify", `refs/heads/${branch}`])).code === 0;
-  // Git remembers a worktree whose folder was deleted by hand, and would call its branch taken.
+  // Git remembers a worktree whose folder was deleted by hand, and would refuse to check its branch out again.
   await tryGit(ctx, repo, ["worktree", "remove", worktree]);
-  await git(ctx, repo, [...NO_HOOKS, "worktree", "add", scaffold, ...(hasBranch ? [branch] : ["-b", branch])]);
-  await git(ctx, repo, ["worktree", "move", scaffold, worktree]);
+  await git(ctx, repo, [...NO_HOOKS, "worktree", "add", temporary, ...(hasBranch ? [branch] : ["-b", branch])]);
+  await git(ctx, repo, ["worktree", "move", temporary, worktree]);
   return worktree;
 }
 
@@ -62,18 +62,18 @@ export async function commitWork(ctx: Context, job: NightJob): Promise<SavedWork
 }
 
 /** Removes the worktree if the branch has everything in it, ignored files included. Says whether it is gone. */
-export async function closeWorktree(ctx: Context, place: Workplace): Promise<boolean> {
+export async function closeWorktree(ctx: Context, place: JobCheckout): Promise<boolean> {
   const { repo, worktree } = place;
-  await clearScaffold(ctx, place);
+  await removeTemporary(ctx, place);
   if (!isOpen(place)) return !existsSync(worktree);
   const status = await tryGit(ctx, worktree, ["status", "--porcelain", "--ignored", "--untracked-files=normal"]);
   if (status.code !== 0 || status.stdout !== "" || !(await isOnBranch(ctx, place))) return false;
-  const moved = await tryGit(ctx, repo, ["worktree", "move", worktree, scaffoldOf(place)]);
-  await clearScaffold(ctx, place);
+  const moved = await tryGit(ctx, repo, ["worktree", "move", worktree, temporaryPath(place)]);
+  await removeTemporary(ctx, place);
   return moved.code === 0;
 }
 
-async function commit(ctx: Context, job: NightJob, place: Workplace): Promise<string[]> {
+async function commit(ctx: Context, job: NightJob, place: JobCheckout): Promise<string[]> {
   const { worktree, branch } = place;
   if (!(await isOnBranch(ctx, place))) throw new KitError("ProcessError", `The job has left the branch ${branch}.`);
   await git(ctx, worktree, ["add", "--all"]);
@@ -91,21 +91,21 @@ async function commit(ctx: Context, job: NightJob, place: Workplace): Promise<st
   return [`The commit was refused (${complaintOf(checked)}), ${WITHOUT_CHECKS}`];
 }
 
-async function isOnBranch(ctx: Context, { worktree, branch }: Workplace): Promise<boolean> {
+async function isOnBranch(ctx: Context, { worktree, branch }: JobCheckout): Promise<boolean> {
   return (await tryGit(ctx, worktree, ["symbolic-ref", "HEAD"])).stdout.trim() === `refs/heads/${branch}`;
 }
 
 // Without this file, git would look upwards and might find a repository in the home folder.
-function isOpen({ worktree }: Workplace): boolean {
+function isOpen({ worktree }: JobCheckout): boolean {
   return existsSync(join(worktree, ".git"));
 }
 
-// No job ever works under this name.
-function scaffoldOf({ worktree }: Workplace): string {
+// No job works under this name, so it is always safe to delete.
+function temporaryPath({ worktree }: JobCheckout): string {
   return `${worktree}.tmp`;
 }
 
-async function clearScaffold(ctx: Context, place: Workplace): Promise<void> {
-  rmSync(scaffoldOf(place), { recursive: true, force: true });
-  await tryGit(ctx, place.repo, ["worktree", "remove", "--force", "--force", scaffoldOf(place)]);
+async function removeTemporary(ctx: Context, place: JobCheckout): Promise<void> {
+  rmSync(temporaryPath(place), { recursive: true, force: true });
+  await tryGit(ctx, place.repo, ["worktree", "remove", "--force", "--force", temporaryPath(place)]);
 }

@@ -11,14 +11,19 @@ import { KitError } from "../../core/errors.ts";
 import { readSetting } from "../../core/settings.ts";
 import { describeFreeing } from "../../services/runner/placement.ts";
 import { originAccount } from "../projects/origin.ts";
-import { type Agent, isAtWork } from "./agent.ts";
+import { type Agent, isActive } from "./agent.ts";
 import { readChoices } from "./folders.ts";
 import { FIVE_HOUR_LIMIT, WEEKLY_LIMIT, WHEN_SATURATED } from "./settings.ts";
 
-export type Reach = { pools: string[]; accounts: Account[]; leftOut: Obstacle[] };
+export type AllowedAccounts = { pools: string[]; accounts: Account[]; leftOut: Obstacle[] };
 
 /** `named` is the account that the caller has asked for. A session can ask only within its own pools. */
-export function reachOf(ctx: Context, roster: Roster, session: Session | undefined, named?: Account): Reach {
+export function allowedAccounts(
+  ctx: Context,
+  roster: Roster,
+  session: Session | undefined,
+  named?: Account,
+): AllowedAccounts {
   const anchor = session ? (originAccount(ctx, roster, session) ?? named) : (named ?? originAccount(ctx, roster));
   if (!anchor) throw noPayer(roster);
   const pools = poolsFor(ctx, anchor);
@@ -30,7 +35,7 @@ export function reachOf(ctx: Context, roster: Roster, session: Session | undefin
   const leftOut = roster.accounts.flatMap((account): Obstacle[] => {
     if (unwantedOrganizations.includes(account.organizationUuid))
       return [{ account, reason: "left out by ccherd setup" }];
-    // A home of the kit's own gets the shared settings when it is first used.
+    // A home that overkit created gets the shared settings when it is first used.
     const settings = account.adopted ? homeOf(account) : defaultProfile(ctx);
     if (!session || !allowsMore(settings, session.profile)) return [];
     return [{ account, reason: "its settings allow more than this session's (see ccherd doctor)" }];
@@ -42,7 +47,7 @@ export function reachOf(ctx: Context, roster: Roster, session: Session | undefin
   };
 }
 
-export function herdNeed(ctx: Context, model: string, pools: string[]): Need {
+export function subagentNeed(ctx: Context, model: string, pools: string[]): Need {
   const weekly = readSetting(ctx, WEEKLY_LIMIT);
   return {
     now: ctx.now(),
@@ -55,7 +60,7 @@ export function herdNeed(ctx: Context, model: string, pools: string[]): Need {
 
 /** An account's id for each subagent that is running on it. */
 export function busyAccounts(agents: Agent[]): string[] {
-  return agents.filter(isAtWork).map((agent) => agent.account.id);
+  return agents.filter(isActive).map((agent) => agent.account.id);
 }
 
 export function noRoom(

@@ -7,12 +7,12 @@ import { isLeaderRunning, ProcessGroupSchema } from "../../os/process-group.ts";
 import { ClientProcessSchema, type JobOutcome, OUTCOMES } from "../../services/runner/job.ts";
 
 /** A session, by its process and by its conversation: `/clear` changes the second, and a resume the first. */
-export const CorrespondentSchema = v.object({
+export const CallerSchema = v.object({
   pid: v.number(),
   procStart: v.optional(v.string()),
   sessionId: v.string(),
 });
-export type Correspondent = v.InferOutput<typeof CorrespondentSchema>;
+export type Caller = v.InferOutput<typeof CallerSchema>;
 
 /** What a caller may do: its mode, and the flags of its own that bear on permissions. */
 export const GrantSchema = v.object({ mode: v.picklist(PERMISSION_MODES), flags: v.array(v.string()) });
@@ -25,7 +25,7 @@ export const AgentSchema = v.object({
   /** The start of its first task. */
   summary: v.string(),
   /** Absent when it was started from a plain terminal. */
-  parent: v.optional(CorrespondentSchema),
+  parent: v.optional(CallerSchema),
   cwd: v.string(),
   model: v.string(),
   grant: GrantSchema,
@@ -44,17 +44,17 @@ export const AgentSchema = v.object({
 });
 export type Agent = v.InferOutput<typeof AgentSchema>;
 
-export type State = "running" | "waiting" | JobOutcome;
+export type AgentState = "running" | "waiting" | JobOutcome;
 
-export const WORKER_DIED = "The process that looked after it has died.";
+export const WORKER_DIED = "Its worker process has died.";
 
-export function stateOf({ worker, waitingUntil, outcome }: Agent): State {
+export function stateOf({ worker, waitingUntil, outcome }: Agent): AgentState {
   if (!worker) return outcome ?? "crashed";
   if (!isLeaderRunning(worker)) return "crashed";
   return waitingUntil === undefined ? "running" : "waiting";
 }
 
-export function isAtWork(agent: Agent): boolean {
+export function isActive(agent: Agent): boolean {
   return agent.worker !== undefined && isLeaderRunning(agent.worker);
 }
 
@@ -62,7 +62,7 @@ export function shortId(agent: Agent): string {
   return agent.id.slice(0, 8);
 }
 
-export function isSameCaller(one: Correspondent | undefined, other: Correspondent | undefined): boolean {
+export function isSameCaller(one: Caller | undefined, other: Caller | undefined): boolean {
   if (!one || !other) return one === other;
   return one.sessionId === other.sessionId || (one.pid === other.pid && one.procStart === other.procStart);
 }
@@ -74,7 +74,7 @@ export function checkName(name: string): void {
 }
 
 /** The subagent of that name or id, in any letter case. The caller's own comes before another session's. */
-export function matchAgent(agents: Agent[], typed: string, caller: Correspondent | undefined): Agent | undefined {
+export function matchAgent(agents: Agent[], typed: string, caller: Caller | undefined): Agent | undefined {
   const word = typed.toLowerCase();
   const named = agents.filter((agent) => agent.name.toLowerCase() === word);
   const own = named.filter((agent) => isSameCaller(agent.parent, caller));
@@ -85,7 +85,7 @@ export function matchAgent(agents: Agent[], typed: string, caller: Correspondent
   throw new KitError("ValidationError", `Several subagents are named "${oneLine(typed)}".`, `Use an id: ${ids}.`);
 }
 
-export function requireAgent(agents: Agent[], typed: string, caller: Correspondent | undefined): Agent {
+export function requireAgent(agents: Agent[], typed: string, caller: Caller | undefined): Agent {
   const agent = matchAgent(agents, typed, caller);
   if (agent) return agent;
   throw new KitError("ValidationError", `There is no subagent "${oneLine(typed)}".`, "See: ccherd agents --all");

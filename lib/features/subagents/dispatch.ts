@@ -1,4 +1,4 @@
-// Gives a subagent work. Each function decides and records under one lock, so that callers at once see each other.
+// Starts, messages and stops subagents. Each decides and records under one lock, so concurrent callers see each other.
 
 import { existsSync } from "node:fs";
 import type { Account } from "../../accounts/logins/account.ts";
@@ -16,38 +16,45 @@ import { endLeader, groupLedBy } from "../../os/process-group.ts";
 import { stopClient } from "../../services/runner/attempt.ts";
 import { driverFor } from "../../services/runner/driver.ts";
 import { placeRun } from "../../services/runner/placement.ts";
-import { busyAccounts, herdNeed, noRoom, type Reach } from "./accounts.ts";
-import { type Agent, isAtWork, isSameCaller } from "./agent.ts";
+import { type AllowedAccounts, busyAccounts, noRoom, subagentNeed } from "./accounts.ts";
+import { type Agent, isActive, isSameCaller } from "./agent.ts";
 import { MAX_RUNNING } from "./settings.ts";
 import {
-  addMail,
+  type AgentMessage,
+  addMessage,
   agentsLike,
   agentsWithWorker,
-  dropMail,
+  deleteMessages,
   insertAgent,
-  type Message,
   patchAgent,
   pruneAgents,
   readAgent,
-  withHerdLocked,
+  withAgentsLocked,
 } from "./store.ts";
 
-export type Order = Pick<Agent, "name" | "cwd" | "model"> & { task: Message; reach: Reach; named?: Account };
+export type SpawnRequest = Pick<Agent, "name" | "cwd" | "model"> & {
+  task: AgentMessage;
+  reach: AllowedAccounts;
+  named?: Account;
+};
 
 const SUMMARY_LENGTH = 100;
 
-export function spawnAgent(ctx: Context, { task, reach, named, ...basics }: Order): { agent: Agent; reason: string } {
-  return withHerdLocked(ctx, () => {
+export function spawnAgent(
+  ctx: Context,
+  { task, reach, named, ...basics }: SpawnRequest,
+): { agent: Agent; reason: string } {
+  return withAgentsLocked(ctx, () => {
     pruneAgents(ctx);
     const agents = agentsWithWorker(ctx);
-    const isTwin = ({ name, parent }: Agent): boolean =>
+    const hasSameName = ({ name, parent }: Agent): boolean =>
       name.toLowerCase() === basics.name.toLowerCase() && isSameCaller(parent, task.sender);
-    if (agentsLike(ctx, basics.name).some(isTwin)) {
+    if (agentsLike(ctx, basics.name).some(hasSameName)) {
       const fix = `Choose another name, continue it with \`ccherd send ${basics.name}\`, or run: ccherd forget ${basics.name}`;
       throw new KitError("ValidationError", `There is already a subagent named "${basics.name}".`, fix);
     }
-    // Naming an account sets aside the user's margins, but not the end of its plan.
-    const need = { ...herdNeed(ctx, basics.model, reach.pools), ...(named && { ceilings: undefined }) };
+    // A named account is exempt from the configured thresholds, but not from a limit that it has reached.
+    const need = { ...subagentNeed(ctx, basics.model, reach.pools), ...(named && { ceilings: undefined }) };
     const isWanted = ({ id }: Account): boolean => !named || id === named.id;
     const choice = placeRun(withUsage(ctx, reach.accounts.filter(isWanted)), need, busyAccounts(agents));
     if (!choice.account)
@@ -69,21 +76,21 @@ export function spawnAgent(ctx: Context, { task, reach, named, ...basics }: Orde
       updatedAt: ctx.now(),
     };
     insertAgent(ctx, agent);
-    addMail(ctx, agent.id, task);
+    addMessage(ctx, agent.id, task);
     launchAgent(ctx, agent, choice.account, agents);
     return { agent, reason: named ? "as asked" : choice.reason };
   });
 }
 
 /** The account on which an idle subagent has been resumed. Nothing when it is at work, and will read the message next. */
-export function messageAgent(ctx: Context, id: string, message: Message): Account | undefined {
-  return withHerdLocked(ctx, () => {
+export function messageAgent(ctx: Context, id: string, message: AgentMessage): Account | undefined {
+  return withAgentsLocked(ctx, () => {
     const agent = readAgent(ctx, id);
     if (!agent) throw new KitError("ValidationError", "That subagent has just been forgotten.");
-    addMail(ctx, id, message);
-    if (isAtWork(agent)) return undefined;
+    addMessage(ctx, id, message);
+    if (isActive(agent)) return undefined;
     const agents = agentsWithWorker(ctx);
-    const need = herdNeed(ctx, agent.model, agent.reach.pools);
+    const need = subagentNeed(ctx, agent.model, agent.reach.pools);
     const candidates = withUsage(
       ctx,
       readRoster(ctx).accounts.filter((account) => agent.reach.only.includes(account.id)),
@@ -123,10 +130,10 @@ const WORKER_GRACE = 1.5 * MINUTE;
 export async function stopAgent(ctx: Context, { id, worker }: Agent): Promise<void> {
   if (!worker) return;
   await endLeader(worker, { graceMs: WORKER_GRACE, isDone: () => readAgent(ctx, id)?.worker?.id !== worker.id });
-  const client = withHerdLocked(ctx, () => {
+  const client = withAgentsLocked(ctx, () => {
     const agent = readAgent(ctx, id);
     if (agent?.worker && agent.worker.id !== worker.id) return undefined;
-    dropMail(ctx, id);
+    deleteMessages(ctx, id);
     if (agent?.worker) patchAgent(ctx, id, { worker: undefined, outcome: "stopped", problem: "It was stopped." });
     return agent?.client;
   });

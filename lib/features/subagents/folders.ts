@@ -1,7 +1,10 @@
-// What the user has told `ccherd setup`.
+// The user's answers to `ccherd setup`, and the config folders that it adopts, such as ~/.claude-work and ~/.claude-work2.
+
 import { dirname, join } from "node:path";
 import { type Account, accountName } from "../../accounts/logins/account.ts";
+import { addCurrentLogin, adoptFolder } from "../../accounts/logins/add.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
+import { surveyProfile } from "../../accounts/logins/survey.ts";
 import { poolOf } from "../../accounts/routing/pools.ts";
 import { defaultProfile, profileAt } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
@@ -10,12 +13,12 @@ import { isDirectory, leadsTo, listFolder, readText, writeAtomic } from "../../c
 import { formatJson, parseJsonObject } from "../../core/json.ts";
 import { shownPath } from "../../core/text.ts";
 
-export type Choices = {
+export type SetupChoices = {
   /** Folders whose numbered siblings are adopted as they appear. */
   families: string[];
   /** The pools that such a sibling's account has to be in. */
   pools: string[];
-  /** Folders that have been adopted once, so that removing an account lasts. */
+  /** Folders that were adopted before. They are not adopted again after the user removes their account. */
   adopted: string[];
   unwantedOrganizations: string[];
   hasUserSkill: boolean;
@@ -23,7 +26,7 @@ export type Choices = {
   noteRepos: string[];
 };
 
-const NONE: Choices = {
+const NONE: SetupChoices = {
   families: [],
   pools: [],
   adopted: [],
@@ -33,19 +36,17 @@ const NONE: Choices = {
   noteRepos: [],
 };
 
-export function readChoices(ctx: Context): Choices {
+export function readChoices(ctx: Context): SetupChoices {
   return { ...NONE, ...parseJsonObject(readText(choicesPath(ctx))) };
 }
 
-export function updateChoices(ctx: Context, fields: Partial<Choices>): void {
+export function updateChoices(ctx: Context, fields: Partial<SetupChoices>): void {
   writeAtomic(choicesPath(ctx), formatJson({ ...readChoices(ctx), ...fields }));
 }
 
 function choicesPath(ctx: Context): string {
   return join(ctx.paths.data, "herd-setup.json");
 }
-
-// The config folders that a user has made by hand, one for each subscription: ~/.claude-work, ~/.claude-work2…
 
 export type Folder = {
   dir: string;
@@ -73,7 +74,6 @@ export function usualFolders(ctx: Context): string[] {
 }
 
 export async function describeFolder(ctx: Context, dir: string): Promise<Folder> {
-  const { surveyProfile } = await import("../../accounts/logins/survey.ts");
   const isDefault = dir === defaultProfile(ctx).dir || leadsTo(dir, defaultProfile(ctx).dir);
   const roster = readRoster(ctx);
   const account = isDefault ? roster.live : roster.accounts.find(({ home }) => leadsTo(home, dir));
@@ -87,7 +87,6 @@ export async function describeFolder(ctx: Context, dir: string): Promise<Folder>
 
 /** Registers the folder's login where it is, and says what became of it. */
 export async function adopt(ctx: Context, { dir, isDefault }: Folder): Promise<{ account?: Account; news: string }> {
-  const { addCurrentLogin, adoptFolder } = await import("../../accounts/logins/add.ts");
   const shown = shownPath(ctx, dir);
   try {
     const { account } = (await (isDefault ? addCurrentLogin(ctx) : adoptFolder(ctx, dir))) ?? {};
@@ -101,7 +100,7 @@ export async function adopt(ctx: Context, { dir, isDefault }: Folder): Promise<{
   }
 }
 
-/** Takes in the folders that have joined a chosen family since setup. Each is offered once. */
+/** Adopts the folders that have joined a chosen family since setup, each at most once. */
 export async function adoptNewSiblings(ctx: Context): Promise<void> {
   const { families, pools, adopted, unwantedOrganizations } = readChoices(ctx);
   for (const dir of families.flatMap(foldersOfFamily).filter((sibling) => !adopted.includes(sibling))) {

@@ -15,7 +15,7 @@ const MODE_ADVICE =
   "To run a script that calls ccherd, put `command -v ccherd &&` before it. " +
   "If overkit's hooks are missing, run: overkit install";
 
-/** What the calling session may do. Nothing for a person at a terminal, who has no bounds. */
+/** What the calling session may do. Nothing for a person at a terminal, who is not restricted. */
 export async function callerGrant(ctx: Context, session: Session | undefined): Promise<Grant | undefined> {
   if (!session && !ctx.env.CLAUDECODE) return undefined;
   const modes = session

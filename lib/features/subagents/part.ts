@@ -17,7 +17,7 @@ const NOTE =
   "For long work that can run on its own, use the ccherd skill: `ccherd spawn` starts a background subagent on " +
   "whichever of my Claude accounts has quota to spare, and its report arrives as a message.";
 
-export const herdPart: Part = {
+export const subagentsPart: Part = {
   name: "ccherd",
   edits(ctx) {
     const { hasUserSkill, skillRepos, noteRepos } = readChoices(ctx);

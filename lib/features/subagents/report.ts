@@ -5,14 +5,14 @@ import { postMessage } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
 import { isoSeconds } from "../../core/time.ts";
 import { hasAnswered } from "../../services/runner/job.ts";
-import { type Agent, isAtWork, isSameCaller, shortId, stateOf, WORKER_DIED } from "./agent.ts";
-import { answerPath, type Message } from "./store.ts";
+import { type Agent, isActive, isSameCaller, shortId, stateOf, WORKER_DIED } from "./agent.ts";
+import { type AgentMessage, answerPath } from "./store.ts";
 
 const LONGEST_ANSWER = 20_000;
 
 /** Posts the answer to the parent and to whoever else asked, where they are still running. */
-export async function report(ctx: Context, agent: Agent, answer: string, mail: Message[]): Promise<void> {
-  const readers = [agent.parent, ...mail.map(({ sender }) => sender)];
+export async function report(ctx: Context, agent: Agent, answer: string, messages: AgentMessage[]): Promise<void> {
+  const readers = [agent.parent, ...messages.map(({ sender }) => sender)];
   for (const session of allSessions(ctx, readRoster(ctx))) {
     if (!readers.some((reader) => isSameCaller(reader, session))) continue;
     await postMessage(ctx, session, { from: agent.name, text: reportText(agent, answer) });
@@ -31,7 +31,7 @@ function reportText(agent: Agent, answer: string): string {
 }
 
 export function problemOf(agent: Agent): string | undefined {
-  if (isAtWork(agent)) return undefined;
+  if (isActive(agent)) return undefined;
   return agent.worker ? WORKER_DIED : agent.problem;
 }
 

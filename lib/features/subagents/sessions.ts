@@ -1,4 +1,4 @@
-// Who has run this command: a session or a person at a terminal.
+// Finds sessions: the one that ran this command, and the one that a message is addressed to.
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { allSessions } from "../../accounts/logins/sessions.ts";
 import { callerSession, type Session } from "../../clients/claude/sessions.ts";
@@ -6,9 +6,9 @@ import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { oneLine } from "../../core/text.ts";
 import { ancestors } from "../../os/processes.ts";
-import type { Correspondent } from "./agent.ts";
+import type { Caller } from "./agent.ts";
 
-/** For what grants permissions: a session's command is the session's even when its environment has been cleared. */
+/** Also searches this process's ancestors, so that a session cannot gain permissions by clearing its environment. */
 export async function callingSession(ctx: Context): Promise<Session | undefined> {
   const named = callerSession(ctx);
   const sessions = named ? [] : allSessions(ctx, readRoster(ctx));
@@ -20,7 +20,7 @@ export async function callingSession(ctx: Context): Promise<Session | undefined>
   return undefined;
 }
 
-export function correspondent(session: Session | undefined): Correspondent | undefined {
+export function callerOf(session: Session | undefined): Caller | undefined {
   return session && { pid: session.pid, procStart: session.procStart, sessionId: session.sessionId };
 }
 

@@ -49,7 +49,7 @@ export const RESET_WAIT_MINUTES = numberSetting(
   10_080,
 );
 
-export const HERD_SETTINGS = [
+export const SUBAGENT_SETTINGS = [
   FIVE_HOUR_LIMIT,
   WEEKLY_LIMIT,
   WHEN_SATURATED,

@@ -64,7 +64,7 @@ function unshared(ctx: Context, account: Account, name: string): Problem | undef
   if (!lstatSync(own, { throwIfNoEntry: false }) || leadsTo(own, shared) || followLinks(own) === shared)
     return undefined;
   const problem = `${accountName(account)} has its own ${shownPath(ctx, own)}, not the shared one.`;
-  // Shared, it would take over every account's billing; set aside, this account's would change.
+  // Sharing a settings file with a key would bill every account to that key, and dropping it would change who pays here.
   const [key] = name === "settings.json" ? settingsLoginOverrides(homeOf(account)) : [];
   if (key) return { problem, fix: `Remove ${key} from it first.` };
   return {
@@ -106,10 +106,8 @@ function requireIdle(account: Account): void {
   throw new KitError("LockError", `A session is using the files of ${accountName(account)}.`, "End it and try again.");
 }
 
-// Turns a home's own folder or file into a link to the shared one, losing nothing on the way.
-
-/** Gives `shared` what only `own` has, then links. Returns where the files that differ are kept, if any do. */
-export function mergeAndLink(own: string, shared: string, now: number): string | undefined {
+/** Moves to `shared` what only `own` has, then makes `own` a link. Returns the backup of the files that differ, if any. */
+function mergeAndLink(own: string, shared: string, now: number): string | undefined {
   // What a link leads to may be in use elsewhere, so it is copied and left in place.
   if (!lstatSync(own).isSymbolicLink()) merge(own, shared);
   else if (existsSync(own)) cpSync(realpathSync(own), realOrSame(shared), { recursive: true, force: false });
@@ -118,7 +116,7 @@ export function mergeAndLink(own: string, shared: string, now: number): string |
   return backup;
 }
 
-export function setAside(path: string, now: number): string {
+function setAside(path: string, now: number): string {
   const backup = `${path}.ccherd-backup-${now}`;
   renameSync(path, backup);
   return backup;

@@ -1,4 +1,4 @@
-// The subagents and the messages that they have yet to read. What they say is in files, a folder for each.
+// The subagents and the messages that they have yet to read. Their answers and logs are files, in a folder for each.
 
 import { appendFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
@@ -9,18 +9,10 @@ import { redactSecrets } from "../../core/failures.ts";
 import { makePrivateFolder } from "../../core/files.ts";
 import { RecordTable } from "../../core/records.ts";
 import { formatTime, retentionCutoff } from "../../core/time.ts";
-import {
-  type Agent,
-  AgentSchema,
-  type Correspondent,
-  CorrespondentSchema,
-  GrantSchema,
-  isAtWork,
-  isSameCaller,
-} from "./agent.ts";
+import { type Agent, AgentSchema, type Caller, CallerSchema, GrantSchema, isActive, isSameCaller } from "./agent.ts";
 
-const MessageSchema = v.object({ text: v.string(), grant: GrantSchema, sender: v.optional(CorrespondentSchema) });
-export type Message = v.InferOutput<typeof MessageSchema>;
+const MessageSchema = v.object({ text: v.string(), grant: GrantSchema, sender: v.optional(CallerSchema) });
+export type AgentMessage = v.InferOutput<typeof MessageSchema>;
 
 const DAYS_KEPT = 30;
 
@@ -43,7 +35,7 @@ export const HERD: DatabaseSpec = {
 const agents = new RecordTable(HERD, "agents", AgentSchema);
 const mail = new RecordTable(HERD, "mail", MessageSchema);
 
-export function withHerdLocked<T>(ctx: Context, work: () => T): T {
+export function withAgentsLocked<T>(ctx: Context, work: () => T): T {
   return transaction(ctx, HERD, work);
 }
 
@@ -70,7 +62,7 @@ export function agentsActiveSince(ctx: Context, time: number): Agent[] {
   return select(ctx, "worker > 0 OR updated > ?", time);
 }
 
-export function agentsOf(ctx: Context, caller: Correspondent): Agent[] {
+export function agentsOf(ctx: Context, caller: Caller): Agent[] {
   const near = select(ctx, "parent_pid = ? OR parent_session = ?", caller.pid, caller.sessionId);
   return near.filter(({ parent }) => isSameCaller(parent, caller));
 }
@@ -78,7 +70,7 @@ export function agentsOf(ctx: Context, caller: Correspondent): Agent[] {
 /** At least all whose name is the word or whose id starts with it, for `matchAgent` to choose from. */
 export function agentsLike(ctx: Context, typed: string): Agent[] {
   const word = typed.toLowerCase();
-  // SQLite knows the letter case of ASCII alone.
+  // SQLite's `lower` handles only ASCII, so any other name is matched by the caller.
   return /^[ -~]*$/.test(word) ? select(ctx, "name = ?1 OR id BETWEEN ?1 AND ?1 || '~'", word) : readAgents(ctx);
 }
 
@@ -87,7 +79,7 @@ export function insertAgent(ctx: Context, agent: Agent): void {
 }
 
 export function patchAgent(ctx: Context, id: string, fields: Partial<Agent>): void {
-  withHerdLocked(ctx, () => {
+  withAgentsLocked(ctx, () => {
     const stored = readAgent(ctx, id);
     if (stored) agents.put(ctx, { id }, { ...stored, ...fields, updatedAt: ctx.now() });
   });
@@ -95,26 +87,26 @@ export function patchAgent(ctx: Context, id: string, fields: Partial<Agent>): vo
 
 export function deleteAgent(ctx: Context, id: string): void {
   rmSync(agentFolder(ctx, id), { recursive: true, force: true });
-  dropMail(ctx, id);
+  deleteMessages(ctx, id);
   agents.delete(ctx, "id = ?", id);
 }
 
 export function pruneAgents(ctx: Context): void {
   const times = withDatabase(ctx, HERD, (database) => database.query("SELECT updated FROM agents").values());
   const cutoff = retentionCutoff(times.flat() as number[], DAYS_KEPT, ctx.now());
-  for (const agent of select(ctx, "updated < ?", cutoff)) if (!isAtWork(agent)) deleteAgent(ctx, agent.id);
+  for (const agent of select(ctx, "updated < ?", cutoff)) if (!isActive(agent)) deleteAgent(ctx, agent.id);
 }
 
-export function addMail(ctx: Context, id: string, message: Message): void {
+export function addMessage(ctx: Context, id: string, message: AgentMessage): void {
   mail.put(ctx, { agent: id }, message);
 }
 
-export function readMail(ctx: Context, id: string): (Message & { number: number })[] {
+export function unreadMessages(ctx: Context, id: string): (AgentMessage & { number: number })[] {
   const rows = mail.entries<number>(ctx, "number", "agent = ? ORDER BY number", id);
   return rows.map(([number, message]) => ({ ...message, number }));
 }
 
-export function dropMail(ctx: Context, id: string, upTo: number = Number.MAX_SAFE_INTEGER): void {
+export function deleteMessages(ctx: Context, id: string, upTo: number = Number.MAX_SAFE_INTEGER): void {
   mail.delete(ctx, "agent = ? AND number <= ?", id, upTo);
 }
 
@@ -132,7 +124,7 @@ export function appendLog(ctx: Context, id: string, speaker: string, text: strin
   appendFileSync(logPath(ctx, id), entry, { mode: 0o600 });
 }
 
-// The plus keeps SQLite from reading every row for the sake of their order.
+// Without the plus, SQLite would scan the whole table in rowid order instead of using an index.
 function select(ctx: Context, condition: string, ...values: (string | number)[]): Agent[] {
   return agents.select(ctx, `${condition} ORDER BY +rowid`, ...values);
 }

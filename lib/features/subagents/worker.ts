@@ -1,4 +1,4 @@
-// The detached process that looks after one subagent for as long as it has messages to answer.
+// The detached process that runs one subagent for as long as it has messages to answer.
 import { accountName } from "../../accounts/logins/account.ts";
 import { type Party, partyOf } from "../../accounts/logins/moves.ts";
 import { accountById } from "../../accounts/logins/roster.ts";
@@ -13,7 +13,7 @@ import { MINUTE } from "../../core/time.ts";
 import { stopClient } from "../../services/runner/attempt.ts";
 import { hasAnswered, type Job, type JobResult } from "../../services/runner/job.ts";
 import { runHeadless } from "../../services/runner/run.ts";
-import { busyAccounts, herdNeed } from "./accounts.ts";
+import { busyAccounts, subagentNeed } from "./accounts.ts";
 import type { Agent } from "./agent.ts";
 import { commonGrant } from "./grant.ts";
 import { report } from "./report.ts";
@@ -22,15 +22,15 @@ import {
   agentsWithWorker,
   answerPath,
   appendLog,
-  dropMail,
+  deleteMessages,
   patchAgent,
   readAgent,
-  readMail,
-  withHerdLocked,
+  unreadMessages,
+  withAgentsLocked,
 } from "./store.ts";
 
-type Mail = ReturnType<typeof readMail>;
-type Ending = Pick<JobResult, "outcome" | "problem" | "answer" | "servedBy">;
+type UnreadMessages = ReturnType<typeof unreadMessages>;
+type TurnResult = Pick<JobResult, "outcome" | "problem" | "answer" | "servedBy">;
 
 const ROLE =
   "You are a background subagent, and nobody can answer a question or a permission prompt. Work on your own, " +
@@ -41,25 +41,28 @@ export async function work(ctx: Context, id: string): Promise<void> {
   const stop = new AbortController();
   using _signals = onSignals(STOP_SIGNALS, () => stop.abort());
   for (let hasMore = true; hasMore; ) {
-    const { agent, mail } = withHerdLocked(ctx, () => ({ agent: readAgent(ctx, id), mail: readMail(ctx, id) }));
+    const { agent, messages } = withAgentsLocked(ctx, () => ({
+      agent: readAgent(ctx, id),
+      messages: unreadMessages(ctx, id),
+    }));
     if (agent?.worker?.id !== ctx.pid) return;
-    const ending = await answer(ctx, agent, mail, stop.signal).catch(async (error): Promise<Ending> => {
+    const result = await answer(ctx, agent, messages, stop.signal).catch(async (error): Promise<TurnResult> => {
       await logFailure(ctx, `subagent ${agent.name}`, error);
       return { outcome: "crashed", problem: describeError(error), answer: "", servedBy: [] };
     });
-    hasMore = conclude(ctx, agent, mail, ending);
-    if (ending.outcome !== "stopped") await report(ctx, readAgent(ctx, id) ?? agent, ending.answer, mail);
+    hasMore = saveResult(ctx, agent, messages, result);
+    if (result.outcome !== "stopped") await report(ctx, readAgent(ctx, id) ?? agent, result.answer, messages);
   }
 }
 
-async function answer(ctx: Context, agent: Agent, mail: Mail, signal: AbortSignal): Promise<Ending> {
-  // A worker that was killed outright leaves its client running, and two must not write one conversation.
+async function answer(ctx: Context, agent: Agent, messages: UnreadMessages, signal: AbortSignal): Promise<TurnResult> {
+  // A worker that was killed outright leaves its client running, and two clients must not write to one conversation.
   if (agent.client) await stopClient(ctx, agent.client);
   const account = accountById(ctx, agent.account.id);
   if (!account) throw new KitError("AccountNotFoundError", `${accountName(agent.account)} is no longer registered.`);
-  const { mode, flags } = commonGrant([agent.grant, ...mail.map(({ grant }) => grant)]);
-  const { ceilings, allowExtraUsage } = herdNeed(ctx, agent.model, agent.reach.pools);
-  const text = mail.map((message) => message.text).join("\n\n");
+  const { mode, flags } = commonGrant([agent.grant, ...messages.map(({ grant }) => grant)]);
+  const { ceilings, allowExtraUsage } = subagentNeed(ctx, agent.model, agent.reach.pools);
+  const text = messages.map((message) => message.text).join("\n\n");
   appendLog(ctx, agent.id, "caller", text);
   return await runHeadless(ctx, {
     // With words before it, a task that starts with a slash is not run as a typed command.
@@ -82,14 +85,14 @@ async function answer(ctx: Context, agent: Agent, mail: Mail, signal: AbortSigna
       busy: () => busyAccounts(agentsWithWorker(ctx).filter(({ id }) => id !== agent.id)),
     },
     signal,
-    ...recorders(ctx, agent, mail),
+    ...recorders(ctx, agent, messages),
   });
 }
 
 function recorders(
   ctx: Context,
   { id, name }: Agent,
-  mail: Mail,
+  messages: UnreadMessages,
 ): Pick<Job, "onStart" | "onReply" | "onNotice" | "onWait"> {
   return {
     onStart(client) {
@@ -98,7 +101,7 @@ function recorders(
     },
     onReply({ text, calls, isSubagent }) {
       // Until the model has seen them, the messages are kept for the next try.
-      dropMail(ctx, id, mail.at(-1)?.number ?? 0);
+      deleteMessages(ctx, id, messages.at(-1)?.number ?? 0);
       if (text && !isSubagent) appendLog(ctx, id, name, text);
       for (const call of calls) {
         appendLog(ctx, id, call.name, truncate(redactSecrets(JSON.stringify(call.input ?? {})), LOGGED_INPUT));
@@ -110,14 +113,14 @@ function recorders(
 }
 
 /** Stores how the work ended, and says whether more has come in meanwhile. */
-function conclude(ctx: Context, { id, servedBy }: Agent, mail: Mail, ending: Ending): boolean {
-  const { outcome, problem } = ending;
-  writeAtomic(answerPath(ctx, id), ending.answer);
+function saveResult(ctx: Context, { id, servedBy }: Agent, messages: UnreadMessages, result: TurnResult): boolean {
+  const { outcome, problem } = result;
+  writeAtomic(answerPath(ctx, id), result.answer);
   appendLog(ctx, id, "ccherd", [`${outcome}.`, problem].filter(Boolean).join(" "));
-  const newcomers = ending.servedBy.filter((account) => !servedBy.some((known) => known.id === account.id));
-  return withHerdLocked(ctx, () => {
-    if (hasAnswered(outcome)) dropMail(ctx, id, mail.at(-1)?.number ?? 0);
-    const hasMore = hasAnswered(outcome) && readMail(ctx, id).length > 0;
+  const newcomers = result.servedBy.filter((account) => !servedBy.some((known) => known.id === account.id));
+  return withAgentsLocked(ctx, () => {
+    if (hasAnswered(outcome)) deleteMessages(ctx, id, messages.at(-1)?.number ?? 0);
+    const hasMore = hasAnswered(outcome) && unreadMessages(ctx, id).length > 0;
     patchAgent(ctx, id, {
       outcome,
       problem,

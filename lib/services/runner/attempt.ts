@@ -12,14 +12,14 @@ import { spawn } from "../../core/subprocess.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
 import { pollUntil, within } from "../../core/wait.ts";
 import { endProcessGroup, groupLedBy, isLeaderRunning } from "../../os/process-group.ts";
-import { type Conversation, driverFor, type Failure, type Output, type RunEvent } from "./driver.ts";
+import { type Conversation, driverFor, type Output, type RunEvent, type RunFailure } from "./driver.ts";
 import type { ClientProcess, Job } from "./job.ts";
 import { hasFreeRoom } from "./placement.ts";
 import { ALLOW_SETTINGS_KEY } from "./settings.ts";
 
 type Attempt = Conversation & { prompt: string; timeLeftMs: number };
 
-type Ending = Failure & { problem?: string };
+type Ending = RunFailure & { problem?: string };
 
 export type AttemptResult = Ending & { seen: Output };
 
@@ -65,7 +65,7 @@ export async function attempt(ctx: Context, job: Job, plan: Attempt): Promise<At
       job.onReply?.(event);
     }
     if (event.type === "reading") pending = takeReading(ctx, job, account, event) ?? pending;
-    // A reply with no tool call is the last, so stopping there would save nothing and lose the answer.
+    // A reply with no tool call is the last, so stopping there would only lose the answer.
     if (pending && isWorking) interrupt(pending);
   };
   const output = Promise.all([

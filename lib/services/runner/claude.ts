@@ -18,7 +18,7 @@ import { readUserSettings } from "../../clients/claude/user-settings.ts";
 import type { Context, Environment } from "../../core/context.ts";
 import { readSetting } from "../../core/settings.ts";
 import { shownPath } from "../../core/text.ts";
-import type { Conversation, Driver, Failure, Output } from "./driver.ts";
+import type { Conversation, Driver, Output, RunFailure } from "./driver.ts";
 import type { Job } from "./job.ts";
 import { ALLOW_ACCOUNT_SWITCH, ALLOW_SETTINGS_KEY } from "./settings.ts";
 
@@ -84,7 +84,7 @@ function webOnlyOptions(ctx: Context, account: Account): { flags: string[]; env:
   return { flags, env };
 }
 
-function explainFailure({ result, failure, hasReplied }: Output, problem: string): Failure {
+function explainFailure({ result, failure, hasReplied }: Output, problem: string): RunFailure {
   if (result?.isCap) {
     return { outcome: "capped", refusal: failure?.refusal ?? refusalFromMessage(problem) ?? { kind: "other" } };
   }

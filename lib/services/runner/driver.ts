@@ -3,7 +3,7 @@ import type { Account } from "../../accounts/logins/account.ts";
 import type { Limit, Refusal } from "../../clients/claude/limits.ts";
 import type { Context, Environment } from "../../core/context.ts";
 import { claudeDriver } from "./claude.ts";
-import type { Job, JobOutcome, Reply } from "./job.ts";
+import type { Job, JobOutcome, ModelReply } from "./job.ts";
 
 export type Driver = {
   /** The client's name in messages. */
@@ -22,7 +22,7 @@ export type Driver = {
   resumeCommand(ctx: Context, sessionId: string): string[];
   parseEvent(line: string): RunEvent | undefined;
   /** Classifies a process that has ended by itself without an answer. `problem` is its error message. */
-  explainFailure(output: Output, problem: string): Failure;
+  explainFailure(output: Output, problem: string): RunFailure;
   /** False while stopping the client that runs in this home could lose its login. */
   isSafeToStop(ctx: Context, home: string): boolean;
 };
@@ -31,7 +31,7 @@ export type Conversation = { account: Account; sessionId: string; isResume: bool
 
 export type RunEvent =
   | { type: "started"; usesApiKey: boolean }
-  | ({ type: "reply" } & Reply)
+  | ({ type: "reply" } & ModelReply)
   | { type: "failure"; isLoggedOut: boolean; refusal?: Refusal }
   | { type: "reading"; limits: Limit[]; isUsingExtra: boolean }
   | { type: "result"; text: string; isError: boolean; isCap: boolean; deniedTools: string[]; costUsd?: number };
@@ -51,7 +51,7 @@ export type Output = {
 };
 
 /** A temporary failure is tried again on the same account. */
-export type Failure = { outcome: JobOutcome; refusal?: Refusal; isTemporary?: boolean };
+export type RunFailure = { outcome: JobOutcome; refusal?: Refusal; isTemporary?: boolean };
 
 /** The driver for an account's jobs. Jobs run on Claude accounts only. */
 export function driverFor(_accountId: string): Driver {

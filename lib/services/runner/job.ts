@@ -39,7 +39,7 @@ export type Job = {
   onStart?(client: ClientProcess): void;
   /** After each reading is recorded. A reason stops the run at its next tool call; a final answer is kept. */
   onReading?(reading: JobReading): string | undefined;
-  onReply?(reply: Reply): void;
+  onReply?(reply: ModelReply): void;
   /** A sentence for the user, such as that the run has moved to another account. */
   onNotice?(news: string): void;
   onWait?(until: number): void;
@@ -65,7 +65,7 @@ export const ClientProcessSchema = v.object({
 });
 export type ClientProcess = v.InferOutput<typeof ClientProcessSchema>;
 
-export type Reply = { text: string; calls: { name: string; input: unknown }[]; isSubagent: boolean };
+export type ModelReply = { text: string; calls: { name: string; input: unknown }[]; isSubagent: boolean };
 
 export type JobReading = { account: Account; limits: Limit[]; isUsingExtra: boolean };
 

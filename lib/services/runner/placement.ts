@@ -1,4 +1,4 @@
-// Which account gets a headless run.
+// Which account gets a job: at its start, and after a rate limit or a dead login has stopped it.
 
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
@@ -46,8 +46,6 @@ export function describeFreeing(
 ): string | undefined {
   return freesFirst && `${accountName(freesFirst.account)} frees at ${formatUpcoming(freesFirst.freesAt, now)}.`;
 }
-
-// Where a run goes when its account has stopped it: to another account, or nowhere until a reset.
 
 export type FailoverState = {
   waitedMs: number;
@@ -123,7 +121,8 @@ async function choose(
   const accounts = (await reconcile(ctx)).accounts.filter(
     ({ id }) => !refusedOn.includes(id) && (only?.includes(id) ?? true),
   );
-  // An account that has just stopped the run is not tried again on the word of its meters.
+  // An account that has just stopped the run is left out even if its usage shows room. One with a known obstacle
+  // stays in, for its reset time.
   const candidates = withUsage(ctx, accounts).filter((one) => !tried.includes(one.account.id) || obstacleOf(one, need));
   return placeRun(candidates, need, busy?.());
 }

@@ -14,7 +14,7 @@ import { renderOverview } from "../../features/fleet/overview.ts";
 import { lastReport, type Report } from "../../features/fleet/survey.ts";
 import { jobJson, renderListing } from "../../features/overnight/listing.ts";
 import { jobsEndedSince, openJobs } from "../../features/overnight/queue.ts";
-import { isAtWork, stateOf } from "../../features/subagents/agent.ts";
+import { isActive, stateOf } from "../../features/subagents/agent.ts";
 import { agentsActiveSince } from "../../features/subagents/store.ts";
 import { AUTO_SWAP, THRESHOLD } from "../../features/swap/auto/settings.ts";
 import { readMachines } from "../../services/remote/machines.ts";
@@ -150,13 +150,13 @@ function sessionListing(ctx: Context, { columns, paint }: View): SectionText {
 
 function subagentListing(ctx: Context, { now, columns, paint }: View): SectionText {
   const agents = agentsActiveSince(ctx, now - AGENT_SHOWN_FOR)
-    .filter((agent) => isAtWork(agent) || now - agent.updatedAt < AGENT_SHOWN_FOR)
-    .sort((one, other) => Number(isAtWork(other)) - Number(isAtWork(one)) || other.createdAt - one.createdAt);
+    .filter((agent) => isActive(agent) || now - agent.updatedAt < AGENT_SHOWN_FOR)
+    .sort((one, other) => Number(isActive(other)) - Number(isActive(one)) || other.createdAt - one.createdAt);
   const rows = agents.map((agent) => {
     const state = stateOf(agent);
     return [
       oneLine(agent.name),
-      paint(isAtWork(agent) ? "yellow" : hasAnswered(state) ? "green" : "red", state),
+      paint(isActive(agent) ? "yellow" : hasAnswered(state) ? "green" : "red", state),
       accountName(agent.account),
       formatAge(now - agent.createdAt),
       paint("dim", oneLine(agent.summary)),

@@ -32,7 +32,7 @@ test.each(['"1:00"', '"01:00"', '"1am"', '" 1 A.M. "', '"1.00"', "01:00:00", "1"
   },
 );
 
-test("twelve is told from midnight, and what is no time is refused", () => {
+test("a time of day is parsed only when it is valid", () => {
   expect(["12am", "12pm", "24:00", "11:30pm"].map(parseTimeOfDay)).toEqual([0, 720, 0, 1410]);
   expect(["13pm", "0am", "25:00", "1:60", "", "late"].map(parseTimeOfDay)).toEqual(Array(6).fill(undefined));
 });
@@ -51,7 +51,7 @@ test.each([
   expect(() => read(toml)).toThrow(message);
 });
 
-test("a day is settled when it is typed", () => {
+test("a relative day is resolved to a date", () => {
   const sunday = new Date(2027, 0, 31, 23).getTime();
   const days = ["Tomorrow", "sun", "3d", "2027-2-1", "2027-02-30", "01/02/2027", "soon"].map((day) =>
     parseDay(day, sunday),
@@ -66,7 +66,7 @@ test("a window may cross midnight", () => {
   }
 });
 
-test("a window keeps its local times through a clock change, and one in the skipped hour still opens", async () => {
+test("a window survives a daylight saving change", async () => {
   const cases = [
     [60, 420, "2027-03-14T12:00"],
     [60, 420, "2027-11-07T12:00"],

@@ -2,9 +2,9 @@ import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { readConfig } from "../../../lib/features/overnight/config.ts";
 import { publishDigest } from "../../../lib/features/overnight/digest.ts";
-import { renderMorning } from "../../../lib/features/overnight/page.ts";
+import { renderMarkdown, renderMorning } from "../../../lib/features/overnight/page.ts";
 import { insertJobs } from "../../../lib/features/overnight/queue.ts";
-import { escapeMarkdown, renderMarkdown } from "../../../lib/features/overnight/report.ts";
+import { escapeMarkdown } from "../../../lib/features/overnight/report.ts";
 import { contextIn } from "../../support/context.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 import { job } from "./helpers.ts";
@@ -53,7 +53,7 @@ test("nothing in a report, a prompt or a problem runs or loads", async () => {
   );
 });
 
-test("headings, tables and web links are rendered, and an image becomes a link", () => {
+test("a report's Markdown is rendered as safe HTML", () => {
   const { markup } = renderMarkdown(
     "# A\n\n|b|\n|-|\n|c|\n\n[d](https://example.com/?x=1&y=2) ![e](https://example.com/e.png) <b>",
   );

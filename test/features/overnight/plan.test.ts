@@ -4,8 +4,8 @@ import type { Metered } from "../../../lib/accounts/usage/record.ts";
 import { DAY, HOUR } from "../../../lib/core/time.ts";
 import type { NightConfig } from "../../../lib/features/overnight/config.ts";
 import type { NightJob } from "../../../lib/features/overnight/job.ts";
-import { planJobs, type Scene } from "../../../lib/features/overnight/plan.ts";
-import { aftermath } from "../../../lib/features/overnight/work.ts";
+import { type PlanInput, planJobs } from "../../../lib/features/overnight/plan.ts";
+import { changesAfterRun } from "../../../lib/features/overnight/work.ts";
 import type { JobOutcome } from "../../../lib/services/runner/job.ts";
 import { job } from "./helpers.ts";
 
@@ -24,8 +24,8 @@ function seat(id: string, { fiveHour = 0, week = 0, fable = 0, days = 3, plan = 
   return { account, usage: { windows, blocks: [] } };
 }
 
-function plan(jobs: NightJob[], accounts: Metered[], scene: Partial<Scene> = {}) {
-  const placements = planJobs(jobs, { now, config, accounts, poolsOf: ({ pool = "personal" }) => [pool], ...scene });
+function plan(jobs: NightJob[], accounts: Metered[], input: Partial<PlanInput> = {}) {
+  const placements = planJobs(jobs, { now, config, accounts, poolsOf: ({ pool = "personal" }) => [pool], ...input });
   return placements.map(({ account, reason }) => account?.id ?? reason);
 }
 
@@ -52,11 +52,11 @@ test.each([
   [{ week: 80 }, {}, "one"],
   [{ week: 81 }, { underWay: ["one"] }, "one: week at 81%"],
   [{ fiveHour: 99, week: 99 }, { isForced: true }, "one"],
-])("the thresholds for %j with %j give %s", (usage, scene, expected) => {
-  expect(plan([job("a")], [seat("one", usage)], scene)).toEqual([expected]);
+])("the thresholds for %j with %j give %s", (usage, input, expected) => {
+  expect(plan([job("a")], [seat("one", usage)], input)).toEqual([expected]);
 });
 
-test("a model's limit blocks only that model's jobs, and does not hold up those behind them", () => {
+test("a model's limit blocks only that model's jobs", () => {
   expect(plan([job("a", { model: "fable" }), job("b")], [seat("one", { fable: 100 })])).toEqual([
     "one: Fable at 100%",
     "one",
@@ -82,7 +82,7 @@ test("a job waits for its day, its pause, its parent and its conversation", () =
 });
 
 const after = (outcome: JobOutcome, fields: Partial<NightJob> = {}, answer = "") =>
-  aftermath(job("a", fields), { outcome, answer, problem: "Why.", accountId: "two" }, { now, maxAttempts: 2 });
+  changesAfterRun(job("a", fields), { outcome, answer, problem: "Why.", accountId: "two" }, { now, maxAttempts: 2 });
 
 test.each(["capped", "logged-out", "stopped", "hung", "blocked"] as const)("a %s run costs no attempt", (outcome) => {
   expect({ attempts: 1, ...after(outcome, { attempts: 1 }) }).toMatchObject({

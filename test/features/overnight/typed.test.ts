@@ -27,7 +27,7 @@ test("a mistyped option, or a word that asks for help or the status, is never qu
   await expect(type(followup, `${id} --repo . and then?`)).rejects.toThrow("--repo is no option here");
 });
 
-test("an option after the question is pointed out, and a question about one is queued", async () => {
+test("a misplaced option is told apart from a question about one", async () => {
   await using box = new Sandbox({ kit: false });
   const ctx = contextIn(box);
   const type = (text: string) => queue(ctx, { text, words: splitWords(text), cwd: ctx.cwd });

@@ -2,11 +2,11 @@ import { expect, test } from "bun:test";
 import { renameSync } from "node:fs";
 import { main } from "../../../bin/overnight.ts";
 import { HOUR, MINUTE } from "../../../lib/core/time.ts";
-import startBatchIfDue from "../../../lib/features/overnight/chore.ts";
 import { readConfig } from "../../../lib/features/overnight/config.ts";
 import { shortId } from "../../../lib/features/overnight/job.ts";
 import { noteAwake } from "../../../lib/features/overnight/plan.ts";
 import { findJob, insertJobs, openJobs } from "../../../lib/features/overnight/queue.ts";
+import startBatchIfDue from "../../../lib/features/overnight/task.ts";
 import { contextIn, runMain } from "../../support/context.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 import { deskWith } from "../swap/desk.ts";
@@ -27,7 +27,7 @@ test("jobs added in one second keep their order, behind those added with --first
   expect(() => findJob(ctx, "20")).toThrow("fits several jobs");
 });
 
-test("a folder, a day and an account are settled or refused when the job is added", async () => {
+test("a job's options are checked when it is added", async () => {
   await using desk = await deskWith({ alice: {}, work: { plan: "team" } });
   const refusal = async (...flags: string[]) => (await overnight(desk, "add", "x", ...flags)).output;
   expect(await refusal("--repo", ".")).toContain("not in a git checkout");
@@ -46,7 +46,7 @@ test("a folder, a day and an account are settled or refused when the job is adde
   expect(await refusal("--repo", ".")).toContain(`run: overnight trust ${desk.project}`);
 });
 
-test("a job has the pool of its mapped folder or repository, and a session's own login borrows none", async () => {
+test("a job gets its pool from where it was queued", async () => {
   await using desk = await deskWith({ alice: {}, work: { plan: "team" } });
   await trustedRepo(desk);
   await desk.succeed(["cswap", "map", "work"]);
@@ -62,7 +62,7 @@ test("a job has the pool of its mapped folder or repository, and a session's own
   expect(openJobs(desk.ctx).map(({ pool }) => pool)).toEqual([work, work, work, "personal"]);
 });
 
-test("a job that cannot start stays queued, and the digest says why", async () => {
+test("a job that cannot start stays queued with its reason", async () => {
   await using desk = await deskWith({ alice: {} });
   await trustedRepo(desk);
   const jobs = [await add(desk, "Code", "--repo", "."), await add(desk, "Research")];
@@ -88,7 +88,7 @@ test("a coding job whose repository has gone since its last run does not start a
   expect(desk.tools.calls("claude")).toHaveLength(1);
 });
 
-test("permissions are bypassed only by a choice for that repository, which a plain trust takes back", async () => {
+test("permissions are bypassed only while the repository's trust says so", async () => {
   await using desk = await deskWith({ alice: {} });
   await trustedRepo(desk);
   desk.tools.standIn("claude", `echo '{"type":"result","subtype":"success","result":"Done."}'`);

@@ -7,7 +7,7 @@ import noteMode, { possibleModes } from "../../../lib/features/subagents/note-mo
 import { contextIn } from "../../support/context.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 
-test("only the flags that bear on permissions carry over, and no key among the settings", () => {
+test("only permissions carry over from a session's flags", () => {
   const settings = '{"env":{"ANTHROPIC_API_KEY":"canary"},"permissions":{"deny":["Edit"]}}';
   const argv = [
     "--model",
@@ -44,7 +44,7 @@ test("work from several callers gets only what all of them may do", () => {
   });
 });
 
-test("a noted mode counts only for its own command, and not for long", async () => {
+test("a noted mode counts only for its own recent command", async () => {
   await using box = new Sandbox({ kit: false });
   const ctx = contextIn(box);
   const run = (permission_mode: string, command: string, agent_id?: string) =>

@@ -20,7 +20,7 @@ function machineWithFolders() {
 
 const registered = (box: Sandbox) => readRoster(contextIn(box)).accounts.map(({ email }) => email.split("@")[0]);
 
-test("setup by flags adopts a family within one organization, later members too, and uninstall undoes its files", async () => {
+test("setup by flags applies each answer until uninstall", async () => {
   await using box = machineWithFolders();
   expect(await box.succeed(["ccherd", "setup", "--list"])).toMatch(
     /~\/.claude-work +ben@example.com +Acme.*--schema: ~\/.claude-work/s,
@@ -81,7 +81,7 @@ test("setup at a terminal asks each question", async () => {
   ]);
 });
 
-test("setup signs in to new accounts, and the client loads the skill in their homes", async () => {
+test("an account that setup signs in to has the skill", async () => {
   await using box = new Sandbox();
   logIn(box, box.service.addAccount("ann"));
   box.service.browserAccount = box.service.addAccount("ben");
@@ -105,7 +105,7 @@ test("a conversation follows its subagent into a folder that shares nothing", as
   expect(box.service.requests("turn").at(-1)?.text).toContain("Count the sheep");
 });
 
-test("doctor merges a folder's own skills and memories before linking, and keeps what differs", async () => {
+test("doctor links a folder's own files without losing any", async () => {
   await using box = machineWithFolders();
   const files = {
     "skills/both/SKILL.md": ["same", "same"],
@@ -148,7 +148,7 @@ test("doctor merges a folder's own skills and memories before linking, and keeps
   expect(box.read("dotfiles/agents/helper.md")).toBe("helper");
 });
 
-test("doctor names a linked plugins folder and the paths that it has left, and mends both", async () => {
+test("doctor fixes a linked plugins folder", async () => {
   await using box = machineWithFolders();
   mkdirSync(box.path(".claude/plugins/marketplaces/shop"), { recursive: true });
   symlinkSync(box.path(".claude/plugins"), box.path(".claude-work/plugins"));
@@ -183,7 +183,7 @@ test("doctor has a folder's own plugin installed for all before it shares the pl
   expect(await box.succeed(["claude", "plugin", "list"], { env })).toContain("tool@shop");
 });
 
-test("doctor fails on a dead login and gives the command that mends it", async () => {
+test("doctor reports a dead login with its fix", async () => {
   await using box = machineWithFolders();
   await box.succeed(["ccherd", "setup", "--dir", "~/.claude-work", "--skill", "none"]);
   const { claudeAiOauth } = box.readJson(".claude-work/.credentials.json");

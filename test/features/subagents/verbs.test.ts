@@ -19,7 +19,7 @@ async function failure(desk: Desk<string>, ...args: string[]) {
   return `${code} ${stderr}`;
 }
 
-test("a bad name, a duplicate, an unknown target and other bad input get clear errors and start nothing", async () => {
+test("bad input is refused with a clear error", async () => {
   await using desk = await deskWith({ alice: {} });
   answerAtOnce(desk, "\x1b[2JFine.");
   for (const name of ["../x", "a/b", ".", "", "x".repeat(49)]) {
@@ -43,7 +43,7 @@ test("a bad name, a duplicate, an unknown target and other bad input get clear e
   expect(await resultOf(desk, "twin")).toMatchObject({ task: "--task with dashes" });
 });
 
-test("past every limit spawn refuses, and pays for extra usage only when told to", async () => {
+test("spawn pays for extra usage only when told to", async () => {
   await using desk = await deskWith({ alice: { usage: { fiveHour: 91 } }, bob: { usage: { week: 100 } } });
   answerAtOnce(desk);
   updateUsage(desk.ctx, desk.account("bob").id, (usage) => ({ ...usage, extra: { enabled: true, currency: "USD" } }));
@@ -69,7 +69,7 @@ test("an account that is out of credits stays out hours later, until it is unblo
   await desk.succeed(["ccherd", "spawn", "x", "task"]);
 });
 
-test("work stays in the caller's pool unless the pools are joined, and its account is recorded", async () => {
+test("work stays in the caller's pool unless the pools are joined", async () => {
   await using desk = await deskWith({ work: { plan: "team", usage: { week: 99 } }, personal: {} });
   answerAtOnce(desk);
   expect(await failure(desk, "spawn", "x", "task")).toContain("personal: in another pool");
@@ -100,7 +100,7 @@ test("a session with a login of its own does not borrow the machine's", async ()
   expect(stderr).toContain("no telling which pool");
 });
 
-test("a key is left out with a notice, and one in the settings refuses the spawn", async () => {
+test("an API key never pays for a subagent by default", async () => {
   await using desk = await deskWith({ alice: {} });
   desk.tools.standIn(
     "claude",
@@ -124,7 +124,7 @@ test("a subagent whose folder is gone is not resumed", async () => {
   expect(await failure(desk, "send", "x", "more")).toMatch(/^1 .*project\/sub, which is gone/);
 });
 
-test("a task that no model has seen is kept for the next try, and a result is deleted after days of use, not by the clock", async () => {
+test("a subagent's task and result are not dropped early", async () => {
   await using desk = await deskWith({ alice: {} });
   desk.tools.standIn("claude", "exit 3");
   await desk.succeed(["ccherd", "spawn", "x", "Count the sheep"]);

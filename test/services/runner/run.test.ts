@@ -23,7 +23,7 @@ function run<Name extends string>(desk: Desk<Name>, name: Name, job: Partial<Job
 
 const failover = { pools: ["personal"] };
 
-test("a run uses its account and never an inherited key, records usage, and can be continued", async () => {
+test("each run of a conversation is served by the account that it names", async () => {
   await using desk = await deskWith({ alice: {}, bob: {} });
   desk.seats.bob.setUsage({ fiveHour: 41 });
   desk.service.script = () => "You've hit your 5-hour limit is what the message would say.";
@@ -66,7 +66,7 @@ test("a key in any settings file stops a run before it starts, unless the user h
   expect(desk.service.requests("turn")[0]?.token).toBe(key);
 });
 
-test("a cap returns with its reset time, or waits for it, and the kit's hooks stay out", async () => {
+test("a capped run waits for the reset only when allowed to", async () => {
   await using desk = await installedDeskWith({ alice: {}, work: { plan: "team" } });
   const first = limitMidTask(desk.service, desk.seats.alice, "week");
   const capped = await run(desk, "alice", { prompt: first.prompt, failover });
@@ -89,7 +89,7 @@ test("a cap returns with its reset time, or waits for it, and the kit's hooks st
   expect(desk.turns().slice(2)).toEqual(["work 200", "work 429", "work 200", "work 200"]);
 });
 
-test("a run that starts to bill extra usage stops at its next tool call and moves on", async () => {
+test("a run that starts to bill extra usage moves on at its next tool call", async () => {
   await using desk = await deskWith({ alice: {}, bob: {} });
   desk.seats.alice.extraUsage = { used: 0, limit: null };
   desk.seats.alice.cap();
@@ -99,7 +99,7 @@ test("a run that starts to bill extra usage stops at its next tool call and move
   expect(desk.turns()).toEqual(["alice 200", "bob 200"]);
 });
 
-test("a run whose loan has gone stale gets a fresh one, and a dead login is told apart", async () => {
+test("a stale loan is told apart from a dead login", async () => {
   await using desk = await deskWith({ alice: {}, bob: {} });
   desk.service.script = ({ toolResults }) => {
     if (toolResults.length > 0 || desk.turns().length > 1) return "Finished.";
@@ -144,7 +144,7 @@ test("a silent client, a slow one and one that dies are told apart", async () =>
   expect(await run(desk, "alice")).toMatchObject({ outcome: "crashed", problem: "bad key [secret]" });
 });
 
-test("when the client refuses to continue under another account, that is shown with the reset to wait for", async () => {
+test("a refusal to change account is reported with the reset to wait for", async () => {
   await using desk = await deskWith({ alice: {}, bob: {} });
   const { prompt } = limitMidTask(desk.service, desk.seats.alice);
   const { sessionId } = await run(desk, "alice", { prompt });
@@ -168,7 +168,7 @@ test("a turn that a background task starts after the answer does not replace it"
   expect((await run(desk, "alice")).answer).toBe("The report.\n\nThe build has ended.");
 });
 
-test("a reading can stop the run, and a stop waits for the client to save a login that it is renewing", async () => {
+test("stopping a run does not lose a login that is being renewed", async () => {
   await using desk = await deskWith({ alice: {}, bob: {} });
   desk.service.script = () => bash("sleep 60");
   const onReading = () => "Over the budget.";
@@ -203,7 +203,7 @@ test("a client that holds the renewal lock is not even asked to end until it let
   expect((await running).outcome).toBe("stopped");
 });
 
-test("a client gets its prompt only once it is on record, so that a killed worker leaves none at work unseen", async () => {
+test("a client gets its prompt only after onStart has stored it", async () => {
   await using desk = await deskWith({ alice: {} });
   desk.tools.standIn("claude", `bash -c 'read -t 1 early; echo "$early"' >~/early; touch ~/looked; cat >~/late`);
   const onStart = () => {

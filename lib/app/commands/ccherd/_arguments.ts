@@ -5,7 +5,7 @@ import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";
 import { type Input, readPiped, tooLarge } from "../../../core/input.ts";
 import { type Agent, requireAgent } from "../../../features/subagents/agent.ts";
-import { correspondent } from "../../../features/subagents/sessions.ts";
+import { callerOf } from "../../../features/subagents/sessions.ts";
 import { agentsLike } from "../../../features/subagents/store.ts";
 
 const TEXT: Input = {
@@ -20,7 +20,7 @@ export const NAME_ARGUMENT = {
 } as const;
 
 export function namedAgent(ctx: Context, typed: string): Agent {
-  return requireAgent(agentsLike(ctx, typed), typed, correspondent(callerSession(ctx)));
+  return requireAgent(agentsLike(ctx, typed), typed, callerOf(callerSession(ctx)));
 }
 
 /** A task or a message: the argument, the words after `--`, or with `-` the standard input. */

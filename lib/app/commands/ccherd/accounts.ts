@@ -12,7 +12,7 @@ import { formatPercent } from "../../../core/percent.ts";
 import { readSetting } from "../../../core/settings.ts";
 import { table } from "../../../core/text.ts";
 import { formatDuration } from "../../../core/time.ts";
-import { busyAccounts, herdNeed, reachOf } from "../../../features/subagents/accounts.ts";
+import { allowedAccounts, busyAccounts, subagentNeed } from "../../../features/subagents/accounts.ts";
 import { adoptNewSiblings } from "../../../features/subagents/folders.ts";
 import { SUBAGENT_MODEL } from "../../../features/subagents/settings.ts";
 import { agentsWithWorker } from "../../../features/subagents/store.ts";
@@ -25,8 +25,8 @@ export default defineCommand({
   async run(ctx, { args }) {
     await adoptNewSiblings(ctx);
     const roster = await freshRoster(ctx, args);
-    const reach = reachOf(ctx, roster, callerSession(ctx));
-    const need = herdNeed(ctx, args.model ?? readSetting(ctx, SUBAGENT_MODEL), reach.pools);
+    const reach = allowedAccounts(ctx, roster, callerSession(ctx));
+    const need = subagentNeed(ctx, args.model ?? readSetting(ctx, SUBAGENT_MODEL), reach.pools);
     const busy = busyAccounts(agentsWithWorker(ctx));
     const choice = placeRun(withUsage(ctx, reach.accounts), need, busy);
     const rows = withUsage(ctx, roster.accounts).map((metered) => ({

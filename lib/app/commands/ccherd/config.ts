@@ -5,7 +5,7 @@ import { wrappedTable } from "../../../core/layout.ts";
 import { saveSetting } from "../../../core/save-setting.ts";
 import { readSetting, type Setting } from "../../../core/settings.ts";
 import { oneLine } from "../../../core/text.ts";
-import { HERD_SETTINGS } from "../../../features/subagents/settings.ts";
+import { SUBAGENT_SETTINGS } from "../../../features/subagents/settings.ts";
 
 export default defineCommand({
   summary: "Show the subagents' settings, or change one",
@@ -16,7 +16,7 @@ export default defineCommand({
     ...JSON_FLAG,
   },
   async run(ctx, { args }) {
-    const settings: Setting[] = args.key === undefined ? HERD_SETTINGS : [named(args.key)];
+    const settings: Setting[] = args.key === undefined ? SUBAGENT_SETTINGS : [named(args.key)];
     if (settings[0] && args.value !== undefined) await saveSetting(ctx, settings[0], args.value);
     if (args.json) {
       const values = settings.map((setting) => [shortName(setting), readSetting(ctx, setting)]);
@@ -33,9 +33,9 @@ export default defineCommand({
 
 function named(typed: string): Setting {
   const word = typed.toLowerCase();
-  const setting = HERD_SETTINGS.find((one) => [shortName(one), one.key.toLowerCase()].includes(word));
+  const setting = SUBAGENT_SETTINGS.find((one) => [shortName(one), one.key.toLowerCase()].includes(word));
   if (setting) return setting;
-  const fix = `Choose from: ${HERD_SETTINGS.map(shortName).join(", ")}.`;
+  const fix = `Choose from: ${SUBAGENT_SETTINGS.map(shortName).join(", ")}.`;
   throw new KitError("ConfigError", `There is no setting "${oneLine(typed)}".`, fix);
 }
 

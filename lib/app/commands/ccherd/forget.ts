@@ -1,6 +1,6 @@
 import { defineCommand } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
-import { deleteAgent, withHerdLocked } from "../../../features/subagents/store.ts";
+import { deleteAgent, withAgentsLocked } from "../../../features/subagents/store.ts";
 import { NAME_ARGUMENT, namedAgent } from "./_arguments.ts";
 
 export default defineCommand({
@@ -8,7 +8,7 @@ export default defineCommand({
   examples: ["ccherd forget review"],
   args: NAME_ARGUMENT,
   async run(ctx, { args }) {
-    const name = withHerdLocked(ctx, () => {
+    const name = withAgentsLocked(ctx, () => {
       const agent = namedAgent(ctx, args.name);
       if (agent.worker)
         throw new KitError(

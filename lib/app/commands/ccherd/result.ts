@@ -5,7 +5,7 @@ import { printJson } from "../../../core/json.ts";
 import { oneLine, printable } from "../../../core/text.ts";
 import { DAY, SECOND } from "../../../core/time.ts";
 import { pollUntil } from "../../../core/wait.ts";
-import { type Agent, isAtWork, stateOf } from "../../../features/subagents/agent.ts";
+import { type Agent, isActive, stateOf } from "../../../features/subagents/agent.ts";
 import { agentJson, problemOf } from "../../../features/subagents/report.ts";
 import { answerPath, readAgent } from "../../../features/subagents/store.ts";
 import { hasAnswered } from "../../../services/runner/job.ts";
@@ -26,7 +26,7 @@ export default defineCommand({
       args.timeout === undefined ? Infinity : parseInteger("--timeout", args.timeout, { min: 0, max: DAY / SECOND });
     const found = namedAgent(ctx, args.name);
     const latest = (): Agent => readAgent(ctx, found.id) ?? found;
-    if (args.wait) await pollUntil(() => !isAtWork(latest()), seconds * SECOND);
+    if (args.wait) await pollUntil(() => !isActive(latest()), seconds * SECOND);
     const agent = latest();
     const state = stateOf(agent);
     // While there is a worker, the file holds the answer to an earlier message.
@@ -34,7 +34,7 @@ export default defineCommand({
     if (args.json) await printJson(ctx, { ...agentJson(ctx, agent), answer: answer ?? null });
     else {
       if (answer) await ctx.print(printable(answer));
-      const detail = isAtWork(agent) ? `To wait for it: ccherd result ${agent.name} --wait` : problemOf(agent);
+      const detail = isActive(agent) ? `To wait for it: ccherd result ${agent.name} --wait` : problemOf(agent);
       if (state !== "done") await ctx.notice(`${agent.name}: ${state}. ${oneLine(detail ?? "")}`);
     }
     return hasAnswered(state) ? 0 : 1;

@@ -8,7 +8,7 @@ import { oneLine } from "../../../core/text.ts";
 import { isSameCaller, matchAgent } from "../../../features/subagents/agent.ts";
 import { messageAgent } from "../../../features/subagents/dispatch.ts";
 import { callerGrant } from "../../../features/subagents/grant.ts";
-import { addressOf, callingSession, correspondent, matchSession } from "../../../features/subagents/sessions.ts";
+import { addressOf, callerOf, callingSession, matchSession } from "../../../features/subagents/sessions.ts";
 import { agentsLike, readAgent } from "../../../features/subagents/store.ts";
 import { readMessage } from "./_arguments.ts";
 
@@ -24,7 +24,7 @@ export default defineCommand({
     const text = await readMessage(ctx, args.text, rest);
     const sessions = allSessions(ctx, await reconcile(ctx));
     const caller = await callingSession(ctx);
-    const sender = correspondent(caller);
+    const sender = callerOf(caller);
     const agents = agentsLike(ctx, args.target);
     const own = matchAgent(
       agents.filter(({ parent }) => isSameCaller(parent, sender)),

@@ -1,4 +1,5 @@
 import { accountName } from "../../../accounts/logins/account.ts";
+import { partyOf } from "../../../accounts/logins/moves.ts";
 import { accountOfProfile, readRoster } from "../../../accounts/logins/roster.ts";
 import { allSessions, sessionJson } from "../../../accounts/logins/sessions.ts";
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
@@ -18,7 +19,6 @@ export default defineCommand({
       isCaller: String(session.pid) === ctx.env.CLAUDE_PID,
     }));
     if (args.json) {
-      const { partyOf } = await import("../../../accounts/logins/moves.ts");
       const listed = sessions.map(({ session, account, isCaller }) => ({
         ...sessionJson(session),
         name: session.name ?? null,

@@ -12,13 +12,13 @@ import { KitError } from "../../../core/errors.ts";
 import { printJson } from "../../../core/json.ts";
 import { readSetting } from "../../../core/settings.ts";
 import { oneLine } from "../../../core/text.ts";
-import { reachOf } from "../../../features/subagents/accounts.ts";
+import { allowedAccounts } from "../../../features/subagents/accounts.ts";
 import { checkName } from "../../../features/subagents/agent.ts";
 import { spawnAgent } from "../../../features/subagents/dispatch.ts";
 import { adoptNewSiblings } from "../../../features/subagents/folders.ts";
 import { askedGrant, callerGrant } from "../../../features/subagents/grant.ts";
 import { agentJson } from "../../../features/subagents/report.ts";
-import { callingSession, correspondent } from "../../../features/subagents/sessions.ts";
+import { callerOf, callingSession } from "../../../features/subagents/sessions.ts";
 import { SUBAGENT_MODEL } from "../../../features/subagents/settings.ts";
 import { readAgent } from "../../../features/subagents/store.ts";
 import { driverFor } from "../../../services/runner/driver.ts";
@@ -52,12 +52,12 @@ export default defineCommand({
     const cwd = session?.cwd ?? ctx.cwd;
     if (!session) requireTrust(ctx, roster, cwd);
     const named = args.account.toLowerCase() === "auto" ? undefined : resolveAccount(roster.accounts, args.account);
-    let reach = reachOf(ctx, roster, session, named);
+    let reach = allowedAccounts(ctx, roster, session, named);
     const inPool = reach.accounts.filter((account) => reach.pools.includes(poolOf(account)));
     if (await refreshUsage(ctx, named ? [named] : inPool, FRESHNESS.launch)) {
-      reach = reachOf(ctx, await reconcile(ctx), session, named);
+      reach = allowedAccounts(ctx, await reconcile(ctx), session, named);
     }
-    const task = { text, grant, sender: correspondent(session) };
+    const task = { text, grant, sender: callerOf(session) };
     const { agent, reason } = spawnAgent(ctx, { name, cwd, model, task, reach, named });
     for (const key of driverFor(agent.account.id).ignoredVariables(ctx.env))
       await ctx.notice(`${key} is left out, so that the subscription is used.`);

@@ -1,7 +1,7 @@
 import { defineCommand } from "../../../core/command.ts";
 import { enqueue } from "../../../features/overnight/enqueue.ts";
-import { ON_FLAG } from "./_arguments.ts";
-import { JOB_FLAGS, printReceipt, promptOf, receiptFor } from "./_queueing.ts";
+import { addOn } from "../../../features/overnight/remote.ts";
+import { JOB_FLAGS, ON_FLAG, printQueued, promptOf, queuedOutput } from "./_arguments.ts";
 
 export default defineCommand({
   summary: "Queue a question, or with --repo a coding task",
@@ -19,10 +19,7 @@ export default defineCommand({
   },
   async run(ctx, { args: { model, first, after, repo, account, on, json }, words, rest }) {
     const request = { prompt: await promptOf(ctx, [...words, ...rest]), model, first, after, repo, account };
-    const queued =
-      on === undefined
-        ? receiptFor(ctx, await enqueue(ctx, request))
-        : await (await import("../../../features/overnight/remote.ts")).addOn(ctx, on, request);
-    await printReceipt(ctx, queued, json);
+    const queued = on === undefined ? queuedOutput(ctx, await enqueue(ctx, request)) : await addOn(ctx, on, request);
+    await printQueued(ctx, queued, json);
   },
 });

@@ -1,8 +1,7 @@
 import { defineCommand } from "../../../core/command.ts";
 import { enqueue } from "../../../features/overnight/enqueue.ts";
 import { findJob } from "../../../features/overnight/queue.ts";
-import { JOB_ARGUMENT } from "./_arguments.ts";
-import { JOB_FLAGS, printReceipt, promptOf, receiptFor } from "./_queueing.ts";
+import { JOB_ARGUMENT, JOB_FLAGS, printQueued, promptOf, queuedOutput } from "./_arguments.ts";
 
 export default defineCommand({
   summary: "Queue a job that carries on an earlier one's conversation, and its branch",
@@ -13,6 +12,6 @@ export default defineCommand({
   async run(ctx, { args: { id, model, first, after, account, json }, words, rest }) {
     const prompt = await promptOf(ctx, [...words, ...rest]);
     const job = await enqueue(ctx, { prompt, model, first, after, account }, { parent: findJob(ctx, id) });
-    await printReceipt(ctx, receiptFor(ctx, job), json);
+    await printQueued(ctx, queuedOutput(ctx, job), json);
   },
 });

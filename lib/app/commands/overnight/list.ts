@@ -1,6 +1,7 @@
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import { versionedJson } from "../../../core/json.ts";
-import { readListing, renderListing } from "../../../features/overnight/listing.ts";
+import { renderListing } from "../../../features/overnight/listing.ts";
+import { askQueue, LIST_JOBS } from "../../../features/overnight/remote.ts";
 import { ON_FLAG } from "./_arguments.ts";
 
 export default defineCommand({
@@ -8,11 +9,7 @@ export default defineCommand({
   examples: ["overnight list", "overnight list --all --json"],
   args: { all: { type: "boolean", description: "Show every finished job" }, ...ON_FLAG, ...JSON_FLAG },
   async run(ctx, { args }) {
-    const { on, all = false } = args;
-    const listing =
-      on === undefined
-        ? readListing(ctx, all)
-        : await (await import("../../../features/overnight/remote.ts")).listOn(ctx, on, all);
+    const listing = await askQueue(ctx, args.on, LIST_JOBS, { all: args.all === true });
     await ctx.print(args.json ? versionedJson(listing) : renderListing(ctx, listing));
   },
 });

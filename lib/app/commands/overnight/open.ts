@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { defineCommand } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
-import { nightPath } from "../../../features/overnight/places.ts";
+import { nightPath } from "../../../features/overnight/settings.ts";
 import { openInBrowser } from "../../../os/desktop.ts";
 
 export default defineCommand({

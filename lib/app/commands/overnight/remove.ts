@@ -1,6 +1,7 @@
 import { defineCommand } from "../../../core/command.ts";
 import { printable } from "../../../core/text.ts";
-import { removeJob } from "../../../features/overnight/work.ts";
+import { askQueue, REMOVE_JOB } from "../../../features/overnight/remote.ts";
+import { resolveMachine } from "../../../services/remote/machines.ts";
 import { JOB_ARGUMENT, ON_FLAG } from "./_arguments.ts";
 
 export default defineCommand({
@@ -8,10 +9,7 @@ export default defineCommand({
   examples: ["overnight remove 3fa91c"],
   args: { ...JOB_ARGUMENT, ...ON_FLAG },
   async run(ctx, { args: { id, on } }) {
-    const news =
-      on === undefined
-        ? removeJob(ctx, id)
-        : (await import("../../../features/overnight/remote.ts")).removeOn(ctx, on, id);
-    await ctx.print(printable(await news));
+    const message = await askQueue(ctx, on, REMOVE_JOB, { id });
+    await ctx.print(printable(on === undefined ? message : `${resolveMachine(ctx, on)}: ${message}`));
   },
 });

@@ -2,7 +2,7 @@ import { isAbsolute } from "node:path";
 import { defineCommand } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
 import { printable } from "../../../core/text.ts";
-import { describeQueued, workplaceIn } from "../../../features/overnight/enqueue.ts";
+import { describeQueued, trustedCheckout } from "../../../features/overnight/enqueue.ts";
 import { shortId } from "../../../features/overnight/job.ts";
 import { findJob, patchJob } from "../../../features/overnight/queue.ts";
 import { JOB_ARGUMENT } from "./_arguments.ts";
@@ -17,7 +17,7 @@ export default defineCommand({
       const fix = `To ask for more, run: overnight followup ${shortId(job)} "…"`;
       throw new KitError("ValidationError", `Job ${shortId(job)} is ${job.status}.`, fix);
     }
-    const code = args.repo === undefined ? job.code : await workplaceIn(ctx, job, args.repo);
+    const code = args.repo === undefined ? job.code : await trustedCheckout(ctx, job, args.repo);
     if (code && !isAbsolute(code.repo)) throw new KitError("UsageError", "Its repository is unknown.", "Pass --repo.");
     const cleared = { problem: undefined, warnings: undefined, pausedUntil: undefined, endedAt: undefined };
     const queued = patchJob(ctx, job.id, { ...cleared, code, status: "queued", attempts: 0, isNews: false });

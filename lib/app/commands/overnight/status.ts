@@ -1,13 +1,13 @@
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import { versionedJson } from "../../../core/json.ts";
-import { readOutlook, renderOutlook } from "../../../features/overnight/status.ts";
+import { readQueueStatus, renderQueueStatus } from "../../../features/overnight/status.ts";
 
 export default defineCommand({
   summary: "Say whether a batch would run now, why, and on which accounts",
   examples: ["overnight status", "overnight status --json"],
   args: JSON_FLAG,
   async run(ctx, { args }) {
-    const outlook = await readOutlook(ctx);
-    await ctx.print(args.json ? versionedJson(outlook) : renderOutlook(outlook, ctx.columns()));
+    const queue = await readQueueStatus(ctx);
+    await ctx.print(args.json ? versionedJson(queue) : renderQueueStatus(queue, ctx.columns()));
   },
 });

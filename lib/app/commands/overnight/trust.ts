@@ -3,7 +3,7 @@ import { oneLine, table } from "../../../core/text.ts";
 import { repoAt, setTrust, type Trust, trustedRepos } from "../../../features/overnight/trust.ts";
 import { FOLDER_ARGUMENT } from "./_arguments.ts";
 
-const POWERS: Record<Trust, string> = {
+const PERMISSIONS: Record<Trust, string> = {
   edit: "may edit their worktree and run the test commands in run.repo_commands",
   bypass: "may run any command, with no permission check",
 };
@@ -18,12 +18,12 @@ export default defineCommand({
   },
   async run(ctx, { args }) {
     if (args.list) {
-      const rows = [...trustedRepos(ctx)].map(([repo, level]) => [oneLine(repo), `jobs ${POWERS[level]}`]);
+      const rows = [...trustedRepos(ctx)].map(([repo, level]) => [oneLine(repo), `jobs ${PERMISSIONS[level]}`]);
       return await ctx.print(table(rows) || "No repository is trusted.");
     }
     const repo = await repoAt(ctx, args.folder, ctx.cwd);
     const level = args["bypass-permissions"] ? "bypass" : "edit";
     setTrust(ctx, repo, level);
-    await ctx.print(`Coding jobs in ${repo} ${POWERS[level]}.`);
+    await ctx.print(`Coding jobs in ${repo} ${PERMISSIONS[level]}.`);
   },
 });
