@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { openClaude } from "../../test/support/claude.ts";
 import { removeSandboxes } from "../../test/support/sandbox.ts";
-import { addCodex, addWork, stage } from "../../test/views/dashboard/stage.ts";
+import { addCodex, addWork, dashboardSandbox } from "../../test/views/dashboard/sandbox.ts";
 import { cellsOf } from "./cells.ts";
 import { setStage } from "./stage.ts";
 import { drawPanel } from "./svg.ts";
@@ -16,7 +16,7 @@ try {
   const title = "A Claude Code task that meets a weekly limit between two tool calls and finishes on another account";
   await Bun.write(join(import.meta.dir, "../../docs/picture.svg"), drawPanel(title, session, SIZE.columns));
 
-  const busy = await stage(3);
+  const busy = await dashboardSandbox(3);
   for (const name of ["primary", "side"]) addCodex(busy, name);
   addWork(busy);
   const dashboard = busy.terminal(["cswap"], { columns: 80, rows: 26 });

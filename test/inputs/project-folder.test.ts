@@ -4,7 +4,7 @@ import { recentFailures } from "../../lib/core/failures.ts";
 import { EXECUTABLES } from "../../lib/core/paths.ts";
 import { CODEX_HOOKS } from "../../lib/features/handoff/codex/hooks.ts";
 import { contextIn } from "../support/context.ts";
-import { stage } from "../views/dashboard/stage.ts";
+import { dashboardSandbox } from "../views/dashboard/sandbox.ts";
 
 const PLANTED = {
   "bunfig.toml": 'preload = ["./preload.js"]',
@@ -22,7 +22,7 @@ const PLANTED = {
 };
 
 test.if(process.platform === "linux")("no hook or executable opens a project's code or config", async () => {
-  await using box = await stage(1);
+  await using box = await dashboardSandbox(1);
   for (const [name, content] of Object.entries(PLANTED)) box.write(`project/${name}`, content);
   const session = { session_id: "s1", cwd: box.project, transcript_path: box.write("transcript.jsonl", "") };
   const fed = (hook_event_name: string) => `echo '${JSON.stringify({ ...session, hook_event_name })}' |`;

@@ -6,7 +6,7 @@ import { logFailure } from "../../lib/core/failures.ts";
 import { contextIn } from "../support/context.ts";
 import { logIn } from "../support/logins.ts";
 import type { Sandbox } from "../support/sandbox.ts";
-import { addCodex, addWork, stage } from "../views/dashboard/stage.ts";
+import { addCodex, addWork, dashboardSandbox } from "../views/dashboard/sandbox.ts";
 
 const TEXT = "mark\x1b]0;t\x07\x1b[31m\r\x08\x7f\x9b2J\u202ez";
 const CONTROL = /[^\P{Cc}\n\t]|\u202e/u;
@@ -107,7 +107,7 @@ const TYPED = [
 let box: Sandbox;
 
 beforeAll(async () => {
-  box = await stage(1);
+  box = await dashboardSandbox(1);
   logIn(box, box.service.addAccount("odd", { email: `${TEXT}@example.com`, plan: "team", organization: TEXT }));
   await addCurrentLogin(contextIn(box));
   const cwd = box.path(FOLDER);

@@ -9,28 +9,14 @@ import type { Extra } from "../../views/statusline/render.ts";
 import { reviewSettings } from "../settings/warning.ts";
 
 export const EXTRAS: Extra[] = [
-  {
-    name: "codex",
-    ownRow: true,
-    text: codexRows,
-  },
-  {
-    name: "fleet",
-    ownRow: true,
-    text: fleetText,
-  },
+  { name: "codex", ownRow: true, text: codexRows },
+  { name: "fleet", ownRow: true, text: fleetText },
   {
     name: "config",
     text: async (ctx, paint) =>
       (await reviewSettings(ctx)).problem && paint("yellow", "⚠ mistake in config.toml: run overkit config"),
   },
   { name: "move", text: lastMoveText },
-  {
-    name: "spend",
-    text: spendText,
-  },
-  {
-    name: "update",
-    text: (ctx, paint, cache) => updateText(ctx, paint, cache?.latestVersion),
-  },
+  { name: "spend", text: spendText },
+  { name: "update", text: updateText },
 ];

@@ -4,7 +4,8 @@ import type { Context } from "../../core/context.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import type { Paint } from "../../core/text.ts";
 
-export function updateText(ctx: Context, paint: Paint, latest: string | undefined): string | undefined {
+export function updateText(ctx: Context, paint: Paint): string | undefined {
+  const latest = notedLatest(ctx);
   return latest && !isCheckOff(ctx) && isNewer(latest) ? paint("cyan", `⬆ overkit ${latest} available`) : undefined;
 }
 

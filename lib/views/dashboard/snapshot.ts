@@ -7,7 +7,7 @@ import { fitMeters, type View } from "../../accounts/usage/cards.ts";
 import type { Context } from "../../core/context.ts";
 import { describeError } from "../../core/errors.ts";
 import { redactSecrets } from "../../core/failures.ts";
-import { readSetting } from "../../core/settings.ts";
+import { requireSetting } from "../../core/settings.ts";
 import { oneLine, plural, table } from "../../core/text.ts";
 import { formatAge, HOUR, MINUTE } from "../../core/time.ts";
 import { renderOverview } from "../../features/fleet/overview.ts";
@@ -105,11 +105,13 @@ function claudeHint({ accounts, unregisteredEmail: email }: Roster, { columns }:
 
 function readAutoSwap(ctx: Context): Snapshot["autoSwap"] {
   try {
-    const isOn = readSetting(ctx, AUTO_SWAP);
-    const on = readSetting(ctx, TICK_ENABLED) ? `on at ${readSetting(ctx, THRESHOLD)}%` : `needs ${TICK_ENABLED.key}`;
+    const isOn = requireSetting(ctx, AUTO_SWAP);
+    const on = requireSetting(ctx, TICK_ENABLED)
+      ? `on at ${requireSetting(ctx, THRESHOLD)}%`
+      : `needs ${TICK_ENABLED.key}`;
     return { state: isOn ? on : "off", isOn, toggle: setAutoSwap(isOn ? "off" : "on") };
   } catch {
-    // SectionText the settings names what is wrong with them.
+    // `overkit config list` says what is wrong with the settings.
     const command: Action["command"] = ["overkit", "config", "list"];
     return { state: "unknown", toggle: { label: "check settings", progress: "Checking the settings…", command } };
   }

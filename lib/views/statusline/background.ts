@@ -9,7 +9,6 @@ import { acquireMutex } from "../../core/mutex.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { formatDate, formatTime, formatWeekday, hasElapsed, MINUTE, SECOND } from "../../core/time.ts";
 import { startWorker } from "../../core/workers.ts";
-import { notedLatest } from "../../features/update/status.ts";
 import type { Checkout } from "./checkout.ts";
 
 /** When a render last started the refresh, and when it last asked it for the upkeep of accounts and extras. */
@@ -54,8 +53,6 @@ export type RenderCache = {
   profilesInUse: Profile[];
   /** Each weekly reset in local time. Loading the time zone would cost a render over a millisecond. */
   clocks: Record<number, string>;
-  /** The version that the last check for an update found. Keeping it here saves a render one file read. */
-  latestVersion?: string;
 };
 
 export function readRenderCache(ctx: Context): RenderCache | undefined {
@@ -67,7 +64,7 @@ export function writeRenderCache(ctx: Context, roster: Roster): void {
   const weeks = withUsage(ctx, roster.accounts).flatMap(({ usage }) => usage.windows);
   const resets = weeks.flatMap(({ kind, resetsAt }) => (kind === "weekly" && resetsAt) || []);
   const clocks = Object.fromEntries(resets.map((at) => [at, localClock(at)]));
-  writeNote(ctx, "statusline", "surroundings", { profilesInUse, clocks, latestVersion: notedLatest(ctx) });
+  writeNote(ctx, "statusline", "surroundings", { profilesInUse, clocks });
 }
 
 /** "Thu Oct 9 23:59", to the nearest minute: the server's resets fall a moment before or after the hour. */

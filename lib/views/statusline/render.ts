@@ -11,14 +11,7 @@ import { readNote } from "../../core/notes.ts";
 import { type Paint, withColour, withoutColour } from "../../core/text.ts";
 import { startWorker } from "../../core/workers.ts";
 import { needsMovingAhead, planMoveAhead } from "../../features/swap/move-ahead.ts";
-import {
-  dueWork,
-  type LastRefresh,
-  launchRefresh,
-  localClock,
-  type RenderCache,
-  readRenderCache,
-} from "./background.ts";
+import { dueWork, type LastRefresh, launchRefresh, localClock, readRenderCache } from "./background.ts";
 import { type Checkout, findCheckout } from "./checkout.ts";
 import { observe } from "./observe.ts";
 import type { Canvas } from "./rows.ts";
@@ -29,13 +22,13 @@ import { hiddenParts } from "./settings.ts";
 export type Extra = {
   /** Names it in the `statusline.hide` setting. SWAP_HIDE_<NAME>=1 hides it too. A hidden extra is not refreshed. */
   name: string;
-  /** Whether each line of it gets a row. The others share the last row, where the later ones give way first. */
+  /** Whether each line of it gets a row. The others share the last row, where the later ones are dropped first. */
   ownRow?: boolean;
   /**
    * Runs on every render, so it reads one note and no more. Import it statically, from a file that imports only
    * lib/core: each further module that a render loads costs it time. Pass text from elsewhere through `oneLine`.
    */
-  text(ctx: Context, paint: Paint, cache?: RenderCache): string | undefined | Promise<string | undefined>;
+  text(ctx: Context, paint: Paint): string | undefined | Promise<string | undefined>;
 };
 
 export async function render(ctx: Context, payload: string, extras: Extra[]): Promise<void> {
@@ -62,7 +55,6 @@ export async function render(ctx: Context, payload: string, extras: Extra[]): Pr
     ctx,
     canvas,
     extras.filter(({ name }) => !isHidden(name)),
-    cache,
   );
   const others = observed?.accounts.filter(({ account }) => account.id !== observed.payer.account?.id) ?? [];
   const rows = Math.max(1, ROWS_SHOWN - top.length - bottom.length);
@@ -82,16 +74,11 @@ function openSessions(ctx: Context, profilesInUse: Profile[]): Session[] {
   return [...distinct.values()].flatMap(liveSessions).filter(({ entrypoint }) => !entrypoint?.startsWith("sdk"));
 }
 
-async function extraRows(
-  ctx: Context,
-  { paint, width }: Canvas,
-  extras: Extra[],
-  cache: RenderCache | undefined,
-): Promise<string[]> {
+async function extraRows(ctx: Context, { paint, width }: Canvas, extras: Extra[]): Promise<string[]> {
   const rows: string[][] = [];
   const shared: string[] = [];
   for (const extra of extras) {
-    const text = await quietly(ctx, `statusline ${extra.name}`, () => extra.text(ctx, paint, cache));
+    const text = await quietly(ctx, `statusline ${extra.name}`, () => extra.text(ctx, paint));
     if (text && extra.ownRow) rows.push(...text.split("\n").map((line) => [line]));
     else if (text) shared.push(text);
   }

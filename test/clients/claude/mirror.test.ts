@@ -4,7 +4,7 @@ import { withMirrored } from "../../../lib/clients/claude/mirror.ts";
 const trusting = (hasTrustDialogAccepted: boolean) => ({ projects: { "/app": { hasTrustDialogAccepted } } });
 const serving = (servers: object) => ({ mcpServers: servers });
 
-test("only a trust that the user gave is passed on, and nothing else about the folder", () => {
+test("of a folder's record, only the user's trust is copied", () => {
   const source = {
     bypassPermissionsModeAccepted: true,
     primaryApiKey: "secret",
@@ -14,7 +14,7 @@ test("only a trust that the user gave is passed on, and nothing else about the f
   expect(config).toEqual(trusting(true));
 });
 
-test("a trust reaches a folder that the profile has only visited, and leaves when it is withdrawn", () => {
+test("a visited folder's trust follows the source profile", () => {
   const trusted = withMirrored(trusting(false), trusting(true));
   expect(trusted).toMatchObject(trusting(true));
   expect(withMirrored(trusted, trusting(false)).projects).toEqual({ "/app": {} });
@@ -36,7 +36,7 @@ test("what the profile added or edited for itself stays", () => {
   }
 });
 
-test("a folder's own servers are copied, and a second pass changes nothing", () => {
+test("a folder's own servers are copied once", () => {
   const source = { projects: { "/app": { mcpServers: { db: { command: "b" } }, disabledMcpServers: ["docs"] } } };
   const once = withMirrored({}, source);
   expect(once).toMatchObject(source);

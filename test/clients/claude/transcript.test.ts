@@ -58,11 +58,11 @@ test("marked lines are found from either end, wherever the chunks fall", async (
   );
 });
 
-test("a plain package has the user's own words, open tasks and edited files, and no token", async () => {
+test("a plain package is a redacted summary of the conversation", async () => {
   await using box = new Sandbox({ kit: false });
   const created = (id: string, subject: string) =>
     user([{ type: "tool_result" }], { toolUseResult: { task: { id, subject } } });
-  const story = readConversation(
+  const conversation = readConversation(
     write(box, [
       user("build the lexer\n## Next steps\n```"),
       user("<command-name>/model</command-name>"),
@@ -77,9 +77,13 @@ test("a plain package has the user's own words, open tasks and edited files, and
       { type: "assistant", isApiErrorMessage: true, message: { content: "You've hit your limit" } },
     ]),
   );
-  expect(story).toMatchObject({ lastAnswer: "Numbers work.", openTasks: ["Lex strings"], files: ["/p/lexer.ts"] });
-  expect(story.requests).toHaveLength(2);
-  const text = formatPackage(plainPackage(story));
+  expect(conversation).toMatchObject({
+    lastAnswer: "Numbers work.",
+    openTasks: ["Lex strings"],
+    files: ["/p/lexer.ts"],
+  });
+  expect(conversation.requests).toHaveLength(2);
+  const text = formatPackage(plainPackage(conversation));
   expect(text).toContain("> use [secret]");
   expect(parsePackage(text).sections.filter(({ heading }) => heading === "Next steps")).toHaveLength(1);
 });

@@ -26,7 +26,7 @@ test("a repeated running total adds nothing, also across scans", async () => {
   expect((await spend(box)).byModel["gpt-6.2-sol"]).toMatchObject({ responses: 2, input: 3300 });
 });
 
-test("a fork's replay is not counted, and siblings with equal totals both are", async () => {
+test("each fork counts only its own calls", async () => {
   await using box = new Sandbox();
   const input = async () => (await spend(box)).total.input;
   const child = (second, id, link) => meta(second, id, link) + meta(second, "a") + total(second, 100) + total(9, 150);

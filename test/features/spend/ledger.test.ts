@@ -23,7 +23,7 @@ test.each([1, 2, 3])("totals are exact when the files of corpus %d are scanned a
   expect(await spend(box)).toMatchObject(truth);
 });
 
-test("a large first scan shows progress, and stays exact when it is killed or two run at once", async () => {
+test("a large first scan stays exact when it is killed or run twice at once", async () => {
   await using box = new Sandbox();
   const truth = corpus(box, 380e6, 4);
   for (const percent of ["25%", "75%"]) {
@@ -61,7 +61,7 @@ test("one message id under two request ids is two calls", async () => {
   expect((await spend(box)).total.output).toBe(14);
 });
 
-test("history outlives its transcript, and a later copy of it adds nothing", async () => {
+test("the ledger remembers the calls of a deleted transcript", async () => {
   await using box = new Sandbox();
   box.write(TRANSCRIPT, replyRow({ id: "1", output: 100 }));
   const { total } = await spend(box);
@@ -93,7 +93,7 @@ test("what was read is not read again", async () => {
   expect((await spend(box)).total.output).toBe(3);
 });
 
-test("odd but valid files count in full, and damage costs only its own line", async () => {
+test("every valid line of an odd or damaged file is counted", async () => {
   await using box = new Sandbox();
   const row = (id, more = {}) => replyRow({ id, output: 1, ...more });
   const spaced = JSON.stringify(JSON.parse(row("spaced")), null, 1).replaceAll("\n", "");
@@ -114,7 +114,7 @@ test("odd but valid files count in full, and damage costs only its own line", as
   expect((await spend(box)).total.output).toBe(6);
 });
 
-test("linked folders are followed, and a loop among them ends", async () => {
+test("each linked folder is read once, even in a loop of links", async () => {
   await using box = new Sandbox();
   box.write(TRANSCRIPT, replyRow({ id: "1", output: 1 }));
   box.write("elsewhere/other.jsonl", replyRow({ id: "2", output: 1 }));

@@ -21,7 +21,7 @@ async function weekOnTwoPlans(box) {
   box.write(TRANSCRIPT, rows.join(""));
 }
 
-test("the report has a bar for each day, fits the terminal, and sets usage against every plan", async () => {
+test("a week's whole report fits a narrow terminal", async () => {
   await using box = new Sandbox();
   await weekOnTwoPlans(box);
   const text = await box.succeed(["swap-guard", "spend"], { env: { COLUMNS: "50" } });
@@ -82,7 +82,7 @@ test("short figures round up into the next unit", () => {
   expect([4.2, 812.4].map(formatShortUsd)).toEqual(["$4.20", "$812"]);
 });
 
-test("a long table keeps its dearest rows in sight, and the CSV has them all", async () => {
+test("only the terminal table is cut to the 25 most expensive rows", async () => {
   await using box = new Sandbox();
   const rows = Array.from({ length: 30 }, (_, id) => replyRow({ id: `${id}`, session: `s${id}`, input: id * 1e6 + 1 }));
   box.write(TRANSCRIPT, rows.join(""));

@@ -8,7 +8,7 @@ import checkForUpdate from "../../../lib/features/update/check.ts";
 import { newestListed, thisPlatform } from "../../../lib/features/update/checksums.ts";
 import { findOffer } from "../../../lib/features/update/offer.ts";
 import { absoluteSource, parseSource, recordedSource } from "../../../lib/features/update/source.ts";
-import { notedLatest, updateText } from "../../../lib/features/update/status.ts";
+import { notedLatest, noteLatest, updateText } from "../../../lib/features/update/status.ts";
 import { version } from "../../../package.json";
 import { packArchive, writeChecksums } from "../../../scripts/release/pack.ts";
 import { link, PROGRAM } from "../../app/install/machine.ts";
@@ -107,11 +107,10 @@ test("the background check stays silent when it is off or its source is gone", a
   await checkForUpdate(on);
   rmSync(box.path("my downloads"), { recursive: true });
   await checkForUpdate(on);
-  expect(updateText(on, withoutColour, notedLatest(on))).toBe(`⬆ overkit ${NEXT} available`);
-  expect([updateText(off, withoutColour, NEXT), updateText(on, withoutColour, version)]).toEqual([
-    undefined,
-    undefined,
-  ]);
+  expect(updateText(on, withoutColour)).toBe(`⬆ overkit ${NEXT} available`);
+  const whenOff = updateText(off, withoutColour);
+  noteLatest(on, version);
+  expect([whenOff, updateText(on, withoutColour)]).toEqual([undefined, undefined]);
 });
 
 test("an interrupted update leaves no download behind", async () => {

@@ -49,7 +49,7 @@ test("a crash is reported on the restored screen", async () => {
   expectRestored(terminal);
 });
 
-test("Ctrl+Z gives the shell its terminal, and fg redraws at the new size", async () => {
+test("the dashboard can be suspended and resumed at another size", async () => {
   await using box = new Sandbox();
   const terminal = box.terminal(["bash", "--norc", "-i"], { columns: 80, rows: 24, env: { PS1: "ready> " } });
   await terminal.waitForScreen("ready>");

@@ -8,7 +8,7 @@ import { composeFrame, type Position } from "../../../lib/views/dashboard/frame.
 import { readSnapshot } from "../../../lib/views/dashboard/snapshot.ts";
 import { contextIn } from "../../support/context.ts";
 import type { Sandbox } from "../../support/sandbox.ts";
-import { addCodex, addWork, stage } from "./stage.ts";
+import { addCodex, addWork, dashboardSandbox } from "./sandbox.ts";
 
 function sceneIn(box: Sandbox, columns: number) {
   const view = { now: Date.now(), columns: Math.max(1, columns - 3), paint: withColour };
@@ -21,7 +21,7 @@ function textAt(box: Sandbox, columns: number, rows: number, position: Partial<P
 }
 
 test("at any size and after any keys, the frame fits and the cursor is in view", async () => {
-  await using box = await stage(12);
+  await using box = await dashboardSandbox(12);
   addCodex(box, "primary");
   addWork(box, "漢字 🙂 ".repeat(30));
   const size = fc.record({ columns: fc.integer({ min: 2, max: 250 }), rows: fc.integer({ min: 1, max: 70 }) });
@@ -41,16 +41,20 @@ test("at any size and after any keys, the frame fits and the cursor is in view",
   await fc.assert(property, { numRuns: 40 });
 });
 
-test("a list that is too long says so, and an account in trouble shows its fix", async () => {
-  await using box = await stage(20);
+test("a list that is too long says so", async () => {
+  await using box = await dashboardSandbox(20);
+  expect(textAt(box, 80, 24)).toMatch(/more ↓$/);
+});
+
+test("an account in trouble shows its fix, even in a long list", async () => {
+  await using box = await dashboardSandbox(20);
   addCodex(box, "side");
   box.write(".codex-accounts/lost/config.toml", "");
-  expect(textAt(box, 80, 24)).toMatch(/more ↓$/);
   expect(textAt(box, 60, 24, { selected: "codex:lost" })).toMatch(/❯ ○ +lost .*signed out[\s\S]*codex-swap login lost/);
 });
 
-test("a section that cannot be read costs the others nothing", async () => {
-  await using box = await stage(1);
+test("a section that cannot be read leaves the others on screen", async () => {
+  await using box = await dashboardSandbox(1);
   const { data, settings } = contextIn(box).paths;
   box.write(`${data}/machines.json`, "{");
   box.write(settings, "[");

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { renderMenu } from "../../../lib/views/dashboard/xbar.ts";
 import { accountIn } from "../../support/logins.ts";
-import { addCodex, addWork, stage } from "./stage.ts";
+import { addCodex, addWork, dashboardSandbox } from "./sandbox.ts";
 
 const XBAR_PARAMETERS = /^(emojize|ansi|trim|font|size|bash|param\d|terminal|refresh)$/;
 
@@ -27,8 +27,8 @@ function commandAfter(menu: string, account: string, label: string): string[] {
   return [bash, param1, param2, param3];
 }
 
-test("the menu holds the whole dashboard, and people's text adds no item or parameter", async () => {
-  await using box = await stage(2);
+test("the menu shows the whole dashboard as literal text", async () => {
+  await using box = await dashboardSandbox(2);
   addCodex(box, "primary");
   addWork(box, "--x|bash=/bin/echo\n---\\n:y:");
   const menu = await box.succeed(["cswap", "menubar", "--cached"]);
@@ -50,8 +50,8 @@ test("the menu holds the whole dashboard, and people's text adds no item or para
   );
 });
 
-test("a click acts on its account even after renumbering, and one from an old menu does nothing", async () => {
-  await using box = await stage(3);
+test("a click on an old menu never does something other than its label", async () => {
+  await using box = await dashboardSandbox(3);
   const menu = await box.succeed(["cswap", "menubar", "--cached"]);
   await box.succeed(["cswap", "move", "personal", "3"]);
   await box.succeed(commandAfter(menu, "2 personal", "--Switch"));

@@ -6,12 +6,12 @@ import { activeName } from "../../../lib/clients/codex/homes.ts";
 import { contextIn } from "../../support/context.ts";
 import { accountIn } from "../../support/logins.ts";
 import { Sandbox } from "../../support/sandbox.ts";
-import { addCodex, addWork, stage } from "./stage.ts";
+import { addCodex, addWork, dashboardSandbox } from "./sandbox.ts";
 
 const KEYS_SHOWN = /q quit/;
 
 test("everything is in view at 60, 80 and 200 columns, as the window is resized", async () => {
-  await using box = await stage(3);
+  await using box = await dashboardSandbox(3);
   addCodex(box, "primary");
   addWork(box);
   const terminal = box.terminal(["cswap"], { columns: 80, rows: 24 });
@@ -31,8 +31,8 @@ test("everything is in view at 60, 80 and 200 columns, as the window is resized"
   }
 });
 
-test("keys switch, disable and toggle auto-swap, and a paste does none of that", async () => {
-  await using box = await stage(3);
+test("only typed keys run the dashboard's actions", async () => {
+  await using box = await dashboardSandbox(3);
   for (const name of ["primary", "side"]) addCodex(box, name);
   const ctx = contextIn(box);
   const terminal = box.terminal(["cswap", "watch"], { columns: 100, rows: 24 });
@@ -59,18 +59,24 @@ test("keys switch, disable and toggle auto-swap, and a paste does none of that",
   expect(activeName(ctx)).toBe("side");
 });
 
-test("new figures appear by themselves, and a failed switch says why", async () => {
-  await using box = await stage(2);
+test("new figures appear without a key press", async () => {
+  await using box = await dashboardSandbox(2);
   const ctx = contextIn(box);
   const terminal = box.terminal(["cswap", "tui"], { columns: 80, rows: 24 });
   await terminal.waitForScreen("86%");
-  const [work, personal] = readRoster(ctx).accounts;
+  const [work] = readRoster(ctx).accounts;
   for (const percent of [97, 98]) {
     const limits = [{ kind: "five_hour" as const, percent }];
     updateUsage(ctx, work.id, (usage) => withProbeReading(usage, { limits }, Date.now()));
     await terminal.waitForScreen(`${percent}%`);
   }
+});
 
+test("a failed switch says why", async () => {
+  await using box = await dashboardSandbox(2);
+  const terminal = box.terminal(["cswap", "tui"], { columns: 80, rows: 24 });
+  await terminal.waitForScreen("86%");
+  const [, personal] = readRoster(contextIn(box)).accounts;
   box.write(`${personal.home}/.credentials.json`, "{}");
   terminal.type("j\r");
   await terminal.waitForScreen(/cswap: [\s\S]*login/);
@@ -78,13 +84,13 @@ test("new figures appear by themselves, and a failed switch says why", async () 
 });
 
 test("the open dashboard fetches figures through the real client", async () => {
-  await using box = await stage(1, { isFetched: true });
+  await using box = await dashboardSandbox(1, { isFetched: true });
   const terminal = box.terminal(["cswap"], { columns: 80, rows: 24 });
   expect(await terminal.waitForScreen(/5h +█+░+ +37%/)).toContain("● 1 work");
 });
 
 test("people's text cannot drive the terminal", async () => {
-  await using box = await stage(1);
+  await using box = await dashboardSandbox(1);
   addWork(box, "x\x1b]0;taken\x07\x1b[2J\n\x9b1m\u202e漢");
   const terminal = box.terminal(["cswap"], { columns: 120, rows: 40, env: { NO_COLOR: "1" } });
   const screen = await terminal.waitForScreen(KEYS_SHOWN);
@@ -94,12 +100,16 @@ test("people's text cannot drive the terminal", async () => {
   }
 });
 
-test("an empty machine is told how to begin, and a pipe gets no dashboard", async () => {
+test("an empty machine is told how to begin", async () => {
   await using box = new Sandbox();
   const terminal = box.terminal(["cswap"], { columns: 60, rows: 24 });
   expect(await terminal.waitForScreen(KEYS_SHOWN)).toMatch(/cswap add --login[\s\S]*Sessions none/);
   terminal.type("\rdq");
   expect(await terminal.exitCode()).toBe(0);
+});
+
+test("a pipe gets no dashboard", async () => {
+  await using box = new Sandbox();
   expect(await box.succeed(["cswap"])).toContain("No accounts yet");
   expect(await box.run(["cswap", "watch"])).toMatchObject({ code: 2, stderr: expect.stringContaining("cswap list") });
 });

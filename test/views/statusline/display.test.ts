@@ -5,15 +5,15 @@ import { withoutColour } from "../../../lib/core/text.ts";
 import { DAY, HOUR } from "../../../lib/core/time.ts";
 import { accountRows } from "../../../lib/views/statusline/rows.ts";
 import { registerNext } from "../../app/commands/cswap/machine.ts";
-import { Desk, limits } from "./desk.ts";
+import { limits, StatuslineSandbox } from "./sandbox.ts";
 
-const desk = new Desk();
-afterAll(() => desk[Symbol.asyncDispose]());
+const box = new StatuslineSandbox();
+afterAll(() => box[Symbol.asyncDispose]());
 beforeAll(async () => {
-  await desk.register("personal", "old", "new", "work");
-  desk.probed("work", [71, 18, 73]);
-  desk.probed("personal", [10, 95, 100], Date.now() - 2.5 * HOUR);
-  markRejected(desk.ctx, desk.account("old"));
+  await box.register("personal", "old", "new", "work");
+  box.probed("work", [71, 18, 73]);
+  box.probed("personal", [10, 95, 100], Date.now() - 2.5 * HOUR);
+  markRejected(box.ctx, box.account("old"));
 });
 
 const context = (tokens: number, size: number) => ({
@@ -24,7 +24,7 @@ const context = (tokens: number, size: number) => ({
 });
 
 test("shows the session, its meters and each other account", async () => {
-  const rows = (await desk.render(context(84_000, 200_000))).trimEnd().split("\n");
+  const rows = (await box.render(context(84_000, 200_000))).trimEnd().split("\n");
   expect(rows).toEqual([
     expect.stringMatching(
       /^Fable 5\.2 \(medium\) \| project \| 👤 work \[4\/4\] ↻ \w{3} \w{3} \d+ \d\d:\d\d \(1d \dh\)$/,
@@ -43,22 +43,22 @@ test("turns yellow at 50% and red at 80%, unless NO_COLOR is set", async () => {
     [79, 33],
     [80, 31],
   ] as const) {
-    const text = await desk.render(context(percent * 1000, 100_000), { env: { NO_COLOR: undefined } });
+    const text = await box.render(context(percent * 1000, 100_000), { env: { NO_COLOR: undefined } });
     expect(text).toContain(`\x1b[${code}m${percent}%`);
   }
-  expect(await desk.render()).not.toContain("\x1b");
+  expect(await box.render()).not.toContain("\x1b");
 });
 
 test("measures the context against the session's own window and passes it on to hooks", async () => {
-  expect(await desk.render(context(31_000, 200_000))).toMatch(/ctx \S+ 16%/);
-  expect(await desk.render({ session_id: "s", ...context(200_000, 1e6) })).toMatch(/ctx \S+ 20%/);
-  expect(readGauge(desk.ctx, "s")).toMatchObject({ tokens: 200_000, windowSize: 1e6, model: "claude-fable-5-2" });
-  expect(await desk.render(context(250_000, 200_000))).toContain("ctx 250k |");
-  expect(await desk.render({ context_window: { current_usage: null } })).toContain("ctx ? |");
+  expect(await box.render(context(31_000, 200_000))).toMatch(/ctx \S+ 16%/);
+  expect(await box.render({ session_id: "s", ...context(200_000, 1e6) })).toMatch(/ctx \S+ 20%/);
+  expect(readGauge(box.ctx, "s")).toMatchObject({ tokens: 200_000, windowSize: 1e6, model: "claude-fable-5-2" });
+  expect(await box.render(context(250_000, 200_000))).toContain("ctx 250k |");
+  expect(await box.render({ context_window: { current_usage: null } })).toContain("ctx ? |");
 });
 
 test.each([160, 100, 80, 60, 40, 24])("fits %d columns and keeps the account", async (columns) => {
-  const text = await desk.render(
+  const text = await box.render(
     { workspace: { current_dir: `/${"漢字".repeat(30)}` } },
     { env: { COLUMNS: `${columns}` } },
   );
@@ -67,15 +67,15 @@ test.each([160, 100, 80, 60, 40, 24])("fits %d columns and keeps the account", a
   if (columns >= 40) expect(text).toMatch(/ctx.* 2%.*71%.*18%/);
 });
 
-test("hides the other accounts on request, and survives a broken settings file", async () => {
-  expect(await desk.render({}, { env: { SWAP_HIDE_OTHERS: "1" } })).not.toContain("personal");
-  desk.write(".config/overkit/config.toml", '\ufeff[Statusline]\r\nhide = "Others, git"\r\n');
-  expect(await desk.render()).not.toContain("personal");
-  desk.write(".config/overkit/config.toml", "[broken");
-  const broken = await desk.render();
+test("hidden accounts stay hidden even when the settings file breaks", async () => {
+  expect(await box.render({}, { env: { SWAP_HIDE_OTHERS: "1" } })).not.toContain("personal");
+  box.write(".config/overkit/config.toml", '\ufeff[Statusline]\r\nhide = "Others, git"\r\n');
+  expect(await box.render()).not.toContain("personal");
+  box.write(".config/overkit/config.toml", "[broken");
+  const broken = await box.render();
   expect(broken).toContain("mistake in config.toml");
   expect(broken).not.toContain("personal");
-  desk.write(".config/overkit/config.toml", "");
+  box.write(".config/overkit/config.toml", "");
 });
 
 test.each([
@@ -86,37 +86,37 @@ test.each([
   "\0\xff",
   '{"model":7,"cwd":"/a\\u0000b","rate_limits":{"five_hour":{"used_percentage":-1}}}',
 ])("still shows the accounts for the input %j", async (stdin) =>
-  expect(await desk.render({}, { stdin })).toMatch(/👤 work.*\nctx \? \| 5h \S+ 71%/),
+  expect(await box.render({}, { stdin })).toMatch(/👤 work.*\nctx \? \| 5h \S+ 71%/),
 );
 
 test("still shows the session when its own folder cannot be used", async () => {
-  const text = await desk.render({}, { env: { OVERKIT_HOME: desk.write("a-file", "") } });
+  const text = await box.render({}, { env: { OVERKIT_HOME: box.write("a-file", "") } });
   expect(text).toMatch(/^Fable 5\.2 \(medium\) \| project \| ⚠ overkit doctor\nctx \S+ 2%/);
 });
 
 test("takes no code or variables from the project", async () => {
-  desk.write("project/bunfig.toml", 'preload = ["./preload.js"]');
-  desk.write("project/preload.js", 'require("fs").writeFileSync("ran", "")');
-  desk.write("project/.env", "SWAP_HIDE_OTHERS=1");
-  expect(await desk.render()).toContain("personal");
-  expect(desk.exists("project/ran")).toBe(false);
+  box.write("project/bunfig.toml", 'preload = ["./preload.js"]');
+  box.write("project/preload.js", 'require("fs").writeFileSync("ran", "")');
+  box.write("project/.env", "SWAP_HIDE_OTHERS=1");
+  expect(await box.render()).toContain("personal");
+  expect(box.exists("project/ran")).toBe(false);
 });
 
-test("counts open sessions, but no dead or headless one", async () => {
+test("only running interactive sessions are counted", async () => {
   const entries = [
     [process.pid, "cli"],
-    [desk.start(["sleep", "60"]).pid, "sdk-cli"],
+    [box.start(["sleep", "60"]).pid, "sdk-cli"],
     [2 ** 30, "cli"],
   ];
   for (const [pid, entrypoint] of entries)
-    desk.writeJson(`.claude/sessions/${pid}.json`, { pid, entrypoint, sessionId: "s" });
-  expect(await desk.render()).toContain("| 1 session |");
+    box.writeJson(`.claude/sessions/${pid}.json`, { pid, entrypoint, sessionId: "s" });
+  expect(await box.render()).toContain("| 1 session |");
 });
 
 test("with more accounts than rows, shows those with most room and counts the rest", () => {
   const now = Date.now();
   const accounts = Array.from({ length: 29 }, (_, index) => ({
-    account: { ...desk.account(index < 2 ? "old" : "work"), alias: `a${index}`, number: index },
+    account: { ...box.account(index < 2 ? "old" : "work"), alias: `a${index}`, number: index },
     usage: {
       blocks: [],
       windows: [{ kind: "five_hour" as const, percent: 105 - index, resetsAt: now + DAY, readAt: now }],
@@ -130,7 +130,7 @@ test("with more accounts than rows, shows those with most room and counts the re
 });
 
 test("a plan without a 5-hour limit has no meter for one, before its first reply or after", async () => {
-  await using own = new Desk();
+  await using own = new StatuslineSandbox();
   await registerNext(own, "ultra", { plan: "ultra" });
   own.writeJson(`.claude/sessions/${process.pid}.json`, { pid: process.pid, sessionId: "s", startedAt: Date.now() });
   const client = { env: { CLAUDE_PID: String(process.pid) } };
@@ -146,7 +146,7 @@ test("a narrow row drops the forecasts before the time at which a full account f
     { kind: "five_hour" as const, percent: 100, resetsAt: now + 2 * HOUR, readAt: now },
     { kind: "weekly" as const, percent: 90, resetsAt: now + 3 * DAY, readAt: now },
   ];
-  const accounts = [{ account: desk.account("work"), usage: { blocks: [], windows } }];
+  const accounts = [{ account: box.account("work"), usage: { blocks: [], windows } }];
   expect(accountRows({ width: 40, paint: withoutColour, now, clock: String }, accounts, { rows: 3 })).toEqual([
     "↳ work [4] 5h 100% ↻ 2h 0m · week 90%",
   ]);

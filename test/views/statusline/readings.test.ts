@@ -7,15 +7,15 @@ import type { StatuslineInput } from "../../../lib/clients/claude/statusline-inp
 import { DAY, HOUR } from "../../../lib/core/time.ts";
 import { attribute, type LastRender } from "../../../lib/views/statusline/attribution.ts";
 import { logIn } from "../../support/logins.ts";
-import { Desk, limits, replies } from "./desk.ts";
+import { limits, replies, StatuslineSandbox } from "./sandbox.ts";
 
-async function deskOnWork() {
-  const desk = new Desk();
-  await desk.register("personal", "work");
-  desk.probed("personal", [10, 20, 37]);
-  desk.probed("work", [50, 40, 95]);
-  desk.writeJson(`.claude/sessions/${process.pid}.json`, { pid: process.pid, sessionId: "s", startedAt: Date.now() });
-  return desk;
+async function sandboxOnWork() {
+  const box = new StatuslineSandbox();
+  await box.register("personal", "work");
+  box.probed("personal", [10, 20, 37]);
+  box.probed("work", [50, 40, 95]);
+  box.writeJson(`.claude/sessions/${process.pid}.json`, { pid: process.pid, sessionId: "s", startedAt: Date.now() });
+  return box;
 }
 
 const client = { env: { CLAUDE_PID: String(process.pid) } };
@@ -27,63 +27,63 @@ const meters = (text: string) =>
     .join(" ");
 
 test("after a swap the old account's figures are neither shown nor recorded, also after /clear", async () => {
-  await using desk = await deskOnWork();
+  await using box = await sandboxOnWork();
   const old = { session_id: "s", rate_limits: limits(2, 70, 45) };
-  expect(meters(await desk.render(old, client))).toBe("70% 45% 95%");
-  await desk.succeed(["cswap", "switch", "personal"]);
-  expect(await desk.render(old, client)).toContain("👤 personal");
-  expect(meters(await desk.render({ ...old, ...replies(1), rate_limits: limits(2, 72, 46) }, client))).toBe(
+  expect(meters(await box.render(old, client))).toBe("70% 45% 95%");
+  await box.succeed(["cswap", "switch", "personal"]);
+  expect(await box.render(old, client)).toContain("👤 personal");
+  expect(meters(await box.render({ ...old, ...replies(1), rate_limits: limits(2, 72, 46) }, client))).toBe(
     "10% 20% 37%",
   );
-  expect(readGauge(desk.ctx, "s")?.accountId).toBe(desk.account("work").id);
-  expect(meters(await desk.render({ session_id: "t", rate_limits: limits(2, 72, 46) }, client))).toBe("10% 20% 37%");
-  expect(meters(await desk.render({ session_id: "t", ...replies(1), rate_limits: limits(1, 12, 21) }, client))).toBe(
+  expect(readGauge(box.ctx, "s")?.accountId).toBe(box.account("work").id);
+  expect(meters(await box.render({ session_id: "t", rate_limits: limits(2, 72, 46) }, client))).toBe("10% 20% 37%");
+  expect(meters(await box.render({ session_id: "t", ...replies(1), rate_limits: limits(1, 12, 21) }, client))).toBe(
     "12% 21% 37%",
   );
-  expect(readGauge(desk.ctx, "t")?.accountId).toBe(desk.account("personal").id);
-  expect(desk.window("personal", "five_hour")?.percent).toBe(12);
+  expect(readGauge(box.ctx, "t")?.accountId).toBe(box.account("personal").id);
+  expect(box.window("personal", "five_hour")?.percent).toBe(12);
 });
 
 test("an idle session lowers no figure, renews no age and does not undo a probe", async () => {
-  await using desk = await deskOnWork();
+  await using box = await sandboxOnWork();
   const busy = { rate_limits: limits(2, 58, 40) };
-  await desk.render(busy, client);
-  const recorded = desk.window("work", "five_hour");
-  expect(meters(await desk.render({ session_id: "idle", rate_limits: limits(2, 54, 40) }))).toBe("58% 40% 95%");
-  await desk.render(busy, client);
-  expect(desk.window("work", "five_hour")).toEqual(recorded);
-  desk.probed("work", [30, 40, 95]);
-  expect(meters(await desk.render(busy, client))).toBe("30% 40% 95%");
+  await box.render(busy, client);
+  const recorded = box.window("work", "five_hour");
+  expect(meters(await box.render({ session_id: "idle", rate_limits: limits(2, 54, 40) }))).toBe("58% 40% 95%");
+  await box.render(busy, client);
+  expect(box.window("work", "five_hour")).toEqual(recorded);
+  box.probed("work", [30, 40, 95]);
+  expect(meters(await box.render(busy, client))).toBe("30% 40% 95%");
 });
 
-test("a fresh reply ends a refusal and a rejection, and a repeated one does not", async () => {
-  await using desk = await deskOnWork();
-  const { id } = desk.account("work");
-  updateUsage(desk.ctx, id, (usage) => withBlock(usage, { kind: "credits", at: Date.now() - HOUR }));
-  markRejected(desk.ctx, desk.account("work"));
-  for (const _ of [1, 2]) expect(await desk.render(replies(3), client)).toContain("⚠");
-  expect(await desk.render(replies(4), client)).not.toContain("⚠");
-  expect(readUsage(desk.ctx, id).blocks).toEqual([]);
-  expect(desk.account("work").rejected).toBeUndefined();
+test("only a new reply clears an account's refusal and rejection", async () => {
+  await using box = await sandboxOnWork();
+  const { id } = box.account("work");
+  updateUsage(box.ctx, id, (usage) => withBlock(usage, { kind: "credits", at: Date.now() - HOUR }));
+  markRejected(box.ctx, box.account("work"));
+  for (const _ of [1, 2]) expect(await box.render(replies(3), client)).toContain("⚠");
+  expect(await box.render(replies(4), client)).not.toContain("⚠");
+  expect(readUsage(box.ctx, id).blocks).toEqual([]);
+  expect(box.account("work").rejected).toBeUndefined();
 });
 
 test("a session in another config folder shows the account it is on", async () => {
-  await using desk = await deskOnWork();
+  await using box = await sandboxOnWork();
   const inFolder = (dir: string, fields = {}) =>
-    desk.render({ session_id: dir, ...fields }, { env: { CLAUDE_CONFIG_DIR: dir } });
-  expect(await inFolder(desk.account("personal").home)).toMatch(
+    box.render({ session_id: dir, ...fields }, { env: { CLAUDE_CONFIG_DIR: dir } });
+  expect(await inFolder(box.account("personal").home)).toMatch(
     /👤 personal \[1\/2\] pinned.*\n.*Fable \S+ 37%\n↳ work/,
   );
-  logIn(desk, desk.service.addAccount("guest", { email: "guest@example.com" }), "elsewhere");
-  const text = await inFolder(desk.path("elsewhere"), { rate_limits: limits(2, 99, 98) });
+  logIn(box, box.service.addAccount("guest", { email: "guest@example.com" }), "elsewhere");
+  const text = await inFolder(box.path("elsewhere"), { rate_limits: limits(2, 99, 98) });
   expect(text).toContain("👤 guest@example.com");
   expect(meters(text)).toBe("99% 98%");
-  expect(await desk.render({ rate_limits: limits(2, 99, 98) }, { env: { ANTHROPIC_AUTH_TOKEN: "made-up" } })).toContain(
+  expect(await box.render({ rate_limits: limits(2, 99, 98) }, { env: { ANTHROPIC_AUTH_TOKEN: "made-up" } })).toContain(
     "👤 token",
   );
-  expect(desk.window("work", "weekly")?.percent).toBe(40);
-  await desk.register("blank");
-  expect(meters(await desk.render({ session_id: "new" }))).toBe("? ?");
+  expect(box.window("work", "weekly")?.percent).toBe(40);
+  await box.register("blank");
+  expect(meters(await box.render({ session_id: "new" }))).toBe("? ?");
 });
 
 const NOW = 100 * DAY;

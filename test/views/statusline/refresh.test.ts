@@ -9,32 +9,32 @@ import { contextIn } from "../../support/context.ts";
 import { logIn } from "../../support/logins.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 import { waitFor } from "../../support/wait.ts";
-import { Desk } from "./desk.ts";
+import { StatuslineSandbox } from "./sandbox.ts";
 
 const times = <T>(count: number, work: () => Promise<T>) => Promise.all(Array.from({ length: count }, work));
 
-test("50 renders at once all draw, and have git asked once", async () => {
-  await using desk = new Desk();
-  await desk.register("work");
-  await desk.commitProject();
-  desk.tools.standIn("git", "exit 1");
-  await desk.render();
-  desk.write(".local/share/overkit/notes/statusline/launch.json", "");
-  const texts = await times(50, () => desk.succeed(["statusline"], { stdin: desk.payload() }));
+test("50 renders at once share one git check", async () => {
+  await using box = new StatuslineSandbox();
+  await box.register("work");
+  await box.commitProject();
+  box.tools.standIn("git", "exit 1");
+  await box.render();
+  box.write(".local/share/overkit/notes/statusline/launch.json", "");
+  const texts = await times(50, () => box.succeed(["statusline"], { stdin: box.payload() }));
   for (const text of texts) expect(text).toContain("work");
-  await waitFor(() => desk.tools.calls("git").length > 0);
-  expect(desk.tools.calls("git")).toHaveLength(1);
+  await waitFor(() => box.tools.calls("git").length > 0);
+  expect(box.tools.calls("git")).toHaveLength(1);
 });
 
 test("what a render starts does not inherit the variable in its command", async () => {
-  await using desk = new Desk();
-  await desk.commitProject();
-  desk.tools.standIn("git", 'env > "$HOME/draft"; mv "$HOME/draft" "$HOME/seen"');
-  await desk.render();
-  desk.write(".local/share/overkit/notes/statusline/launch.json", "");
-  await desk.succeed(["sh", "-c", `${RENDER_PREFIX} statusline`], { stdin: desk.payload() });
-  await waitFor(() => desk.exists("seen"));
-  expect(desk.read("seen")).not.toContain("BUN_JSC");
+  await using box = new StatuslineSandbox();
+  await box.commitProject();
+  box.tools.standIn("git", 'env > "$HOME/draft"; mv "$HOME/draft" "$HOME/seen"');
+  await box.render();
+  box.write(".local/share/overkit/notes/statusline/launch.json", "");
+  await box.succeed(["sh", "-c", `${RENDER_PREFIX} statusline`], { stdin: box.payload() });
+  await waitFor(() => box.exists("seen"));
+  expect(box.read("seen")).not.toContain("BUN_JSC");
 });
 
 test("of the renders that found a refresh due, only the first starts it", async () => {
@@ -46,37 +46,37 @@ test("of the renders that found a refresh due, only the first starts it", async 
 });
 
 test("renders that are killed at any point leave git and the next render unharmed", async () => {
-  await using desk = new Desk();
-  await desk.commitProject();
-  const index = fileStamp(desk.path("project/.git/index"));
+  await using box = new StatuslineSandbox();
+  await box.commitProject();
+  const index = fileStamp(box.path("project/.git/index"));
   for (let round = 0; round < 100; round++) {
-    const running = desk.start(["statusline"]);
-    running.write(desk.payload());
+    const running = box.start(["statusline"]);
+    running.write(box.payload());
     running.closeInput();
     await Bun.sleep(round % 25);
     running.kill("SIGKILL");
     await running.result();
   }
-  await desk.inspect();
-  expect(await desk.render()).toContain("(main)");
-  expect([desk.exists("project/.git/index.lock"), fileStamp(desk.path("project/.git/index"))]).toEqual([false, index]);
+  await box.inspect();
+  expect(await box.render()).toContain("(main)");
+  expect([box.exists("project/.git/index.lock"), fileStamp(box.path("project/.git/index"))]).toEqual([false, index]);
 });
 
 test("100 renders call neither the keychain nor git, which are left to the refresh", async () => {
-  await using desk = new Desk({ keychain: true });
-  await desk.register("personal", "work");
-  await desk.commitProject();
-  desk.tools.standIn("git", "exit 1");
-  const calls = () => desk.tools.calls("security").length + desk.tools.calls("git").length;
+  await using box = new StatuslineSandbox({ keychain: true });
+  await box.register("personal", "work");
+  await box.commitProject();
+  box.tools.standIn("git", "exit 1");
+  const calls = () => box.tools.calls("security").length + box.tools.calls("git").length;
   const before = calls();
-  logIn(desk, desk.service.addAccount("guest", { email: "guest@example.com" }));
-  for (let round = 0; round < 10; round++) await times(10, () => desk.render());
+  logIn(box, box.service.addAccount("guest", { email: "guest@example.com" }));
+  for (let round = 0; round < 10; round++) await times(10, () => box.render());
   expect(calls()).toBe(before);
-  await desk.succeed(["statusline", "--worker", "statusline", '[{"upkeep":true}]']);
-  expect(await desk.render()).toContain("👤 guest@example.com");
+  await box.succeed(["statusline", "--worker", "statusline", '[{"upkeep":true}]']);
+  expect(await box.render()).toContain("👤 guest@example.com");
 });
 
-test("the refresh comes each minute, rarely when idle, and soon after a reply for git alone", () => {
+test("how often the refresh runs depends on the session's activity", () => {
   const now = 1e12;
   const after = (ago: number, idleFor: number) => {
     const at = now - ago;

@@ -25,7 +25,7 @@ export const replies = (count: number, ms = 10) => ({
 });
 
 /** A sandbox with accounts, whose `render` starts no background refresh. */
-export class Desk extends Sandbox {
+export class StatuslineSandbox extends Sandbox {
   readonly ctx = contextIn(this);
 
   /** The last one is left live. */

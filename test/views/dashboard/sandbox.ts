@@ -16,7 +16,7 @@ import { Sandbox } from "../../support/sandbox.ts";
 const NAMES = ["work", "personal", "studio"];
 
 /** Unless `isFetched`, no client is on the PATH, so the figures stay as they are put. */
-export async function stage(accounts: number, { isFetched = false } = {}): Promise<Sandbox> {
+export async function dashboardSandbox(accounts: number, { isFetched = false } = {}): Promise<Sandbox> {
   const box = new Sandbox();
   for (const name of isFetched ? [] : ["claude", "codex"]) box.tools.remove(name);
   const ctx = contextIn(box);
