@@ -1,4 +1,4 @@
-// What may come next on a command line, read from the same definitions that parse it.
+// Tab completion. Suggestions come from the same definitions that parse the command line.
 
 import type { ArgDef } from "citty";
 import { readRoster } from "../../accounts/logins/roster.ts";
@@ -12,7 +12,7 @@ type Suggestion = [word: string, description: string];
 
 const HELP: Suggestion = ["--help", "Show the options and examples"];
 
-/** `path` names the node, and `words` follow it up to the cursor. The last is the one being typed. */
+/** `path` is the command so far, such as cswap switch. `words` follow it, and the last one is still being typed. */
 export async function suggest(
   ctx: Context,
   path: string[],

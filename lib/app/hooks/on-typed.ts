@@ -6,7 +6,7 @@ import { printable } from "../../core/text.ts";
 import { splitWords, typedCommandName } from "../../core/typed-command.ts";
 import { TYPED_COMMANDS } from "../slash/table.ts";
 
-/** UserPromptExpansion, which unlike UserPromptSubmit never fires for a message from another session. */
+/** Answers a slash command. UserPromptExpansion, unlike UserPromptSubmit, never fires for a message from another session. */
 export default async function onTyped(ctx: Context, input: HookInput): Promise<HookReply | undefined> {
   const name = typedCommandName(input.command_name ?? "");
   // A bare name here is the user's own skill, which the client prefers to a plugin's.

@@ -11,8 +11,8 @@ import { HOOKS } from "./table.ts";
 
 const MAX_INPUT_BYTES = 64 * 1024 * 1024;
 
-// The headless runner steers its sessions itself, and nobody types in them.
-const STEERING: HookEvent[] = ["UserPromptSubmit", "UserPromptExpansion", "Stop", "StopFailure"];
+// The runner handles limits and stops in its own sessions, and nobody types in them.
+const SKIPPED_UNDER_RUNNER: HookEvent[] = ["UserPromptSubmit", "UserPromptExpansion", "Stop", "StopFailure"];
 
 /** Runs one hook. It never breaks the session: a handler that fails is logged, the rest still run, and the exit is 0. */
 export async function runHook(ctx: Context, name: string | undefined): Promise<number> {
@@ -25,7 +25,7 @@ export async function runHook(ctx: Context, name: string | undefined): Promise<n
       );
     const hook = HOOKS.find((entry) => entry.name === name);
     if (!hook) throw new Error("There is no such hook. Run /reload-plugins in the session.");
-    if (ctx.env[RUNNER_VARIABLE] && STEERING.includes(hook.event)) return;
+    if (ctx.env[RUNNER_VARIABLE] && SKIPPED_UNDER_RUNNER.includes(hook.event)) return;
     const input = parseHookInput(await ctx.stdin(MAX_INPUT_BYTES));
     if (!input) throw new Error("The input was not a hook's JSON of at most 64 MiB.");
     let reply: HookReply | undefined;

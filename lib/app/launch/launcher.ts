@@ -38,7 +38,7 @@ import {
 const FIRST_PROMPT = "Continue from the handoff.";
 const TITLE_COLUMNS = 60;
 
-/** Returns the last session's exit code. With `accountId`, the sessions are pinned to that account, which `project` may have chosen. */
+/** Returns the last session's exit code. `accountId` pins the sessions, and `project` names the mapping that chose it. */
 export async function launchClaude(
   ctx: Context,
   argv: string[],
@@ -51,14 +51,14 @@ export async function launchClaude(
   using _endings = onSignals(["SIGTERM", "SIGHUP"], () => {
     isEnding = true;
   });
-  let following = project;
+  let currentProject = project;
   const start = (args: string[], env: Environment, relaunch?: Relaunch): Promise<number> =>
     runAttached(ctx, [claude, ...args], {
       env: {
         ...env,
         [LAUNCHER_VARIABLE]: launcherName(self),
         [PACKAGE_VARIABLE]: relaunch?.packageId,
-        [PROJECT_VARIABLE]: following,
+        [PROJECT_VARIABLE]: currentProject,
       },
       cwd: relaunch && otherFolder(ctx, relaunch.folder),
       descriptors: neededDescriptors(args, env),
@@ -74,12 +74,12 @@ export async function launchClaude(
     const args = relaunch && isAttended && successorArguments(ctx, relaunch);
     if (!args) return code;
     const projectAccount = (): Promise<string | undefined> =>
-      quietly(ctx, "relaunch", () => autoAccountId(ctx, following));
+      quietly(ctx, "relaunch", () => autoAccountId(ctx, currentProject));
     // The session may have moved with its project since it began.
     pinnedTo = (await projectAccount()) ?? pinnedTo;
     if (relaunch.accountId) await quietly(ctx, "relaunch", () => recordSessionMove(ctx, pinnedTo, relaunch));
     pinnedTo = relaunch.accountId ?? pinnedTo;
-    if (pinnedTo !== (await projectAccount())) following = undefined;
+    if (pinnedTo !== (await projectAccount())) currentProject = undefined;
     code = await start([...lastingFlags(argv), ...args], await environmentFor(ctx, pinnedTo), relaunch);
   }
 }

@@ -22,7 +22,7 @@ type SignInRequest = { account?: string; alias?: string; force?: boolean };
 
 const SIGN_IN_MUTEX = "sign-in";
 const SIGN_IN_MINUTES = 5;
-// Long enough to report a client that fails to start.
+// This is long enough to notice a client that fails to start.
 const EARLY_END_WAIT = 1.5 * SECOND;
 
 export async function add(ctx: Context, { words }: TypedCall): Promise<TypedReply> {

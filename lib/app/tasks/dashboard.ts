@@ -20,7 +20,7 @@ export async function refreshDashboard(ctx: Context, isFresh: boolean): Promise<
   ]);
 }
 
-// Left open, the dashboard asks no more often than a statusline would.
+// A dashboard that is left open probes no more often than a statusline would.
 async function refreshClaude(ctx: Context, isFresh: boolean): Promise<void> {
   const roster = await reconcile(ctx);
   if (!findClaude(ctx)) return;

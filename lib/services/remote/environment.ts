@@ -6,12 +6,12 @@ import type { Context } from "../../core/context.ts";
 import { readText, writeAtomic } from "../../core/files.ts";
 import { formatJson, parseJson } from "../../core/json.ts";
 import type { Part } from "../installer/part.ts";
-import { lastingEnvironment } from "../scheduler/environment.ts";
+import { environmentToSave } from "../scheduler/environment.ts";
 
 export const fleetPart: Part = {
   name: "Fleet",
   afterInstall(ctx) {
-    writeAtomic(savedPath(ctx), formatJson(lastingEnvironment(ctx)), { mode: 0o600 });
+    writeAtomic(savedPath(ctx), formatJson(environmentToSave(ctx)), { mode: 0o600 });
     return [];
   },
   afterUninstall: (ctx) => rmSync(savedPath(ctx), { force: true }),

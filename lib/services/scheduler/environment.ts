@@ -10,8 +10,8 @@ import { readText, writeAtomic } from "../../core/files.ts";
 import { formatJson, parseJson } from "../../core/json.ts";
 import { resolvePaths } from "../../core/paths.ts";
 
-/** What stays true after the shell has gone. No API key, token or choice of profile is among it. */
-const LASTING = [
+/** These stay valid after the shell has exited. They include no API key, token or choice of profile. */
+const SAVED_VARIABLES = [
   /^(HOME|USER|LOGNAME|SHELL|LANG|LC_ALL|TZ|XDG_(CONFIG|DATA|STATE|CACHE)_HOME|XDG_RUNTIME_DIR|OVERKIT_\w+)$/,
   /^OVERNIGHT_HOME$/,
   /^(HTTPS?|ALL|NO)_PROXY$/i,
@@ -21,7 +21,7 @@ const LASTING = [
 ];
 
 /** These change with each sign-in to the machine, so they are taken from whoever starts the tick. */
-const PASSING = [/^(TMPDIR|XDG_RUNTIME_DIR|DBUS_SESSION_BUS_ADDRESS|DISPLAY|WAYLAND_DISPLAY|SSH_AUTH_SOCK)$/];
+const SESSION_VARIABLES = [/^(TMPDIR|XDG_RUNTIME_DIR|DBUS_SESSION_BUS_ADDRESS|DISPLAY|WAYLAND_DISPLAY|SSH_AUTH_SOCK)$/];
 
 const Saved = v.object({
   scheduler: v.string(),
@@ -39,27 +39,27 @@ export function readSchedule(path: string): v.InferOutput<typeof Saved> | undefi
 
 export function saveSchedule(ctx: Context, scheduler: string): void {
   const { data, settings } = ctx.paths;
-  const schedule = { scheduler, locations: { data, settings }, environment: lastingEnvironment(ctx) };
+  const schedule = { scheduler, locations: { data, settings }, environment: environmentToSave(ctx) };
   writeAtomic(schedulePath(ctx), formatJson(schedule), { mode: 0o600 });
 }
 
-export function lastingEnvironment(ctx: Context): Environment {
+export function environmentToSave(ctx: Context): Environment {
   const claude = findClaude(ctx);
   // A version manager's folder on PATH can be a link that is deleted with the shell.
   const folders = [...(ctx.env.PATH ?? "").split(":"), claude ? realpathSync(dirname(claude)) : ""];
-  return { ...pick(ctx.env, LASTING), PATH: [...new Set(folders.filter(isAbsolute))].join(":") };
+  return { ...pick(ctx.env, SAVED_VARIABLES), PATH: [...new Set(folders.filter(isAbsolute))].join(":") };
 }
 
 /** The environment for a tick that a session starts. */
 export function cleanEnvironment(ctx: Context): Environment {
-  return { ...lastingEnvironment(ctx), ...pick(ctx.env, PASSING) };
+  return { ...environmentToSave(ctx), ...pick(ctx.env, SESSION_VARIABLES) };
 }
 
 /** The context as it was at install, for a tick that the scheduler started. */
 export function withSavedEnvironment(ctx: Context, path: string): Context {
   const saved = readSchedule(path);
   if (!saved) throw new KitError("ConfigError", `${path} is missing or damaged.`, "Run: overkit install");
-  const env = { ...saved.environment, ...pick(ctx.env, PASSING) };
+  const env = { ...saved.environment, ...pick(ctx.env, SESSION_VARIABLES) };
   return { ...ctx, env, paths: resolvePaths(env.HOME, env, saved.locations) };
 }
 

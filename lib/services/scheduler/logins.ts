@@ -1,3 +1,4 @@
+// The tick's tasks for logins: keep them renewed, and warn before one ends.
 import { type Account, accountName, loginEndsSoon, reloginCommand } from "../../accounts/logins/account.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { deadLoginError } from "../../accounts/logins/switch.ts";
@@ -37,7 +38,7 @@ export function noteDeathReported(ctx: Context, account: Account): void {
   writeNote(ctx, TOPIC, account.id, { isDead: true, at: ctx.now() } satisfies Warned);
 }
 
-/** One a day, and one at once when a login that was ending has died. A disabled account gets none. */
+/** An account gets one warning a day, and another as soon as its login dies. A disabled account gets none. */
 export function dueWarning(
   account: Account,
   last: Warned | undefined,

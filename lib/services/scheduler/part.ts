@@ -60,7 +60,7 @@ async function register(ctx: Context): Promise<string[]> {
     ? " They keep your logins renewed; to stop that: swap-guard keepalive off"
     : "";
   if (!scheduler) return [`No scheduler is used, because ${choice.whyNone}. ${FALLBACK}.${keepalive}`];
-  // Saved first, so that uninstall knows of the entry even if this process dies.
+  // The schedule is saved first, so that uninstall knows of the entry even if this process dies.
   saveSchedule(ctx, scheduler.name);
   recordTick(ctx, true);
   await scheduler.register(ctx, tickCommand(ctx));

@@ -48,7 +48,7 @@ export default async function tickIfOverdue(ctx: Context): Promise<undefined> {
   if (last) startTick(ctx);
 }
 
-/** Starts a tick in the background, free of the calling session's profile and keys. Named tasks run at once. */
+/** Starts a tick in the background, without the calling session's profile and keys. Named tasks run at once. */
 export function startTick(ctx: Context, tasks: string[] = []): void {
   if (readSetting(ctx, TICK_ENABLED))
     startInBackground(ctx, "overkit", ["tick", ...tasks], { env: cleanEnvironment(ctx) });

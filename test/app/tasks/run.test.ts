@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { runTick } from "../../../lib/app/tasks/run.ts";
+import { runConcurrently, runTick } from "../../../lib/app/tasks/run.ts";
 import { recentFailures } from "../../../lib/core/failures.ts";
 import { DAY, HOUR, MINUTE, SECOND } from "../../../lib/core/time.ts";
 import { contextIn } from "../../support/context.ts";
@@ -12,7 +12,7 @@ const task = (name: string, period: number, work: () => unknown = () => {}) => (
   run: work,
 });
 
-test("each task keeps its own period, under a scheduler that fires early and a clock that is set back", async () => {
+test("each task keeps its period when the scheduler fires early or the clock is set back", async () => {
   await using box = new Sandbox({ kit: false });
   const ctx = contextIn(box);
   const tasks = [task("often", MINUTE), task("seldom", HOUR)];
@@ -24,7 +24,7 @@ test("each task keeps its own period, under a scheduler that fires early and a c
   expect(ran).toEqual(["often,seldom", "", "often", "often,seldom", "often,seldom"]);
 });
 
-test("a failing task is logged, waits its period, and does not stop the next", async () => {
+test("a task that fails counts as a logged run and blocks no other", async () => {
   await using box = new Sandbox({ kit: false });
   const ctx = contextIn(box);
   const tasks = [task("broken", HOUR, () => Promise.reject(new Error("No luck."))), task("sound", HOUR)];
@@ -44,7 +44,25 @@ test("a tick does nothing while another is running", async () => {
   expect(second).toBe("Another tick is running.\n");
 });
 
-test("a session starts a tick only once ticks are overdue, and not when they are turned off", async () => {
+test("a concurrent task is not started again while it is running", async () => {
+  await using box = new Sandbox({ kit: false });
+  const ctx = contextIn(box);
+  let runs = 0;
+  const tasks = [task("slow", 0, () => ++runs === 1 && runConcurrently(ctx, "dashboard", tasks))];
+  await runConcurrently(ctx, "dashboard", tasks);
+  expect(runs).toBe(1);
+});
+
+test.each([
+  [["nonesuch"], /no such worker/],
+  [["probe", "[not JSON"], /JSON/],
+])("a worker started with %j logs the failure", async (args, message) => {
+  await using box = new Sandbox();
+  await box.succeed(["cswap", "--worker", ...args]);
+  expect(recentFailures(contextIn(box), 0)[0].message).toMatch(message);
+});
+
+test("a session starts a tick only when ticks are enabled and overdue", async () => {
   await using box = new Sandbox();
   const tasks = ".local/share/overkit/notes/tasks/tick-keepalive.json";
   const pulse = ".local/share/overkit/notes/tick/pulse.json";

@@ -41,7 +41,7 @@ describe("a path full of special characters", () => {
   });
 
   if (process.platform === "linux") {
-    test("gives units that systemd accepts, and that let workers outlive the tick", async () => {
+    test("gives valid systemd units that let workers outlive the tick", async () => {
       await using box = new Sandbox({ kit: false });
       const files = Object.entries(systemd.files(contextIn(box), oddCommand(box)));
       const verify = ["systemd-analyze", "--user", "verify", ...files.map(([path, text]) => box.write(path, text))];
@@ -54,7 +54,7 @@ describe("a path full of special characters", () => {
 });
 
 describe("install and uninstall", () => {
-  test("leave every scheduler alone when HOME is not the account's own, and say so", async () => {
+  test("report that they leave the scheduler alone when HOME is not the account's own", async () => {
     await using box = new Sandbox();
     const { stdout, stderr } = await box.run(["overkit", "install"]);
     await box.succeed(["overkit", "uninstall"]);
@@ -63,7 +63,7 @@ describe("install and uninstall", () => {
   });
 
   if (process.platform === "linux") {
-    test("in the account's own home, pick systemd, or cron without it, and keep to that choice", async () => {
+    test("keep to the scheduler that they first found in the account's own home", async () => {
       for (const [exit, expected] of [
         [0, "systemd"],
         [1, "cron"],
@@ -81,7 +81,7 @@ describe("install and uninstall", () => {
     });
   }
 
-  test("add one crontab line and take only that away, with no secret in it", async () => {
+  test("change only their own crontab line, which holds no secret", async () => {
     const env = { OVERKIT_SCHEDULER: "cron", ALL_PROXY: "http://me:hunter2@127.0.0.1:1", ANTHROPIC_API_KEY: "canary" };
     await using box = new Sandbox({ env });
     box.write(box.tools.crontab, OWN_JOBS);
@@ -112,7 +112,7 @@ describe("install and uninstall", () => {
     expect(new Set(box.tools.calls("crontab").flat())).toEqual(new Set(["-l"]));
   });
 
-  test("move from one scheduler to the next, and leave nothing of any", async () => {
+  test("leave no entry behind when the scheduler changes", async () => {
     await using box = new Sandbox();
     const install = (name: string) => box.succeed(["overkit", "install"], { env: { OVERKIT_SCHEDULER: name } });
     const verbs = (name: string) => box.tools.calls(name).map((call) => call.find((word) => word !== "--user"));
