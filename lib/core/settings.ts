@@ -4,7 +4,7 @@ import * as v from "valibot";
 import type { Context } from "./context.ts";
 import { KitError } from "./errors.ts";
 import { readSmallText, readText, writeAtomic } from "./files.ts";
-import { type JsonObject, parseJsonObject } from "./json.ts";
+import { isJsonObject, type JsonObject, parseJsonObject } from "./json.ts";
 import { oneLine } from "./text.ts";
 
 /** One key of config.toml. Each job declares its own, beside the code that reads them. */
@@ -214,4 +214,15 @@ function save(ctx: Context, versions: JsonObject[]): void {
 
 function pastSettingsPath(ctx: Context): string {
   return join(ctx.paths.data, "past-settings.json");
+}
+
+/** The keys in the file that nothing reads. */
+export function unknownKeys(document: JsonObject, settings: Setting[]): string[] {
+  const read = new Set(settings.map((setting) => JSON.stringify(storedPath(document, setting).path)));
+  return Object.entries(document)
+    .flatMap(([section, table]) =>
+      isJsonObject(table) ? Object.keys(table).map((name) => [section, name]) : [[section]],
+    )
+    .filter((path) => !read.has(JSON.stringify(path)))
+    .map((path) => path.join("."));
 }

@@ -3,7 +3,7 @@
 
 import { appendFileSync, copyFileSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { HOOKS } from "../../lib/app/hooks/table.ts";
+import { HOOKS } from "../../lib/app/install/hooks.ts";
 import { CODEX_HOOKS } from "../../lib/features/handoff/codex/hooks.ts";
 import { processStart } from "../../lib/os/processes.ts";
 import { coverageGaps } from "./coverage.ts";
@@ -11,8 +11,7 @@ import { MEGABYTE } from "./handoff.ts";
 import { type Home, makeHome } from "./home.ts";
 import { quietInput } from "./hooks.ts";
 import { type Contender, compare, measure, runOnce } from "./measure.ts";
-import type { Bench, Result } from "./suite.ts";
-import { QUIET_HOOK_TARGET } from "./suite.ts";
+import { type Bench, QUIET_HOOK_TARGET, type Result } from "./suite.ts";
 import { WORKS, type Work } from "./works.ts";
 
 const STATES = {

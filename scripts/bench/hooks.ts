@@ -2,13 +2,12 @@
 
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { HOOKS } from "../../lib/app/hooks/table.ts";
+import { HOOKS } from "../../lib/app/install/hooks.ts";
 import type { HookEvent } from "../../lib/clients/claude/hook-protocol.ts";
 import { compile } from "../build.ts";
 import { makeHome } from "./home.ts";
 import { compare, measure } from "./measure.ts";
-import type { Bench, Result } from "./suite.ts";
-import { QUIET_HOOK_TARGET } from "./suite.ts";
+import { type Bench, QUIET_HOOK_TARGET, type Result } from "./suite.ts";
 
 const EVERY_TURN = ["UserPromptSubmit", "Stop"];
 

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { HOOKS } from "../../lib/app/hooks/table.ts";
+import { HOOKS } from "../../lib/app/install/hooks.ts";
 import { recentFailures } from "../../lib/core/failures.ts";
 import { EXECUTABLES } from "../../lib/core/paths.ts";
 import { CODEX_HOOKS } from "../../lib/features/handoff/codex/hooks.ts";

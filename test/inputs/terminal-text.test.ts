@@ -1,7 +1,7 @@
 // In a pipe the kit adds no colour of its own, so any control character but a line end or a tab is someone else's.
 import { afterAll, beforeAll, expect, test } from "bun:test";
 import { addCurrentLogin } from "../../lib/accounts/logins/add.ts";
-import { HOOKS } from "../../lib/app/hooks/table.ts";
+import { HOOKS } from "../../lib/app/install/hooks.ts";
 import { logFailure } from "../../lib/core/failures.ts";
 import { contextIn } from "../support/context.ts";
 import { logIn } from "../support/logins.ts";

@@ -7,7 +7,8 @@ import {
 } from "../../clients/claude/hook-protocol.ts";
 import type { Context } from "../../core/context.ts";
 import { quietly } from "../../core/failures.ts";
-import { HOOKS } from "./table.ts";
+import { HOOKS } from "../install/hooks.ts";
+import { HANDLERS } from "./table.ts";
 
 const MAX_INPUT_BYTES = 64 * 1024 * 1024;
 
@@ -29,8 +30,8 @@ export async function runHook(ctx: Context, name: string | undefined): Promise<n
     const input = parseHookInput(await ctx.stdin(MAX_INPUT_BYTES));
     if (!input) throw new Error("The input was not a hook's JSON of at most 64 MiB.");
     let reply: HookReply | undefined;
-    for (const load of hook.handlers) {
-      const next = await quietly(ctx, `hook ${name}`, async () => (await load()).default(ctx, input, hook.name));
+    for (const load of HANDLERS[hook.name]) {
+      const next = await quietly(ctx, `hook ${name}`, async () => (await load())(ctx, input, hook.name));
       if (next) reply = merge(reply, next);
       if (next?.answer !== undefined || next?.deny !== undefined) break;
     }

@@ -1,158 +1,52 @@
-// Every hook that the plugin registers with Claude Code. Jobs that want the same event share one process.
-import type { Hook } from "../../clients/claude/hook-protocol.ts";
-import { PART_HOOKS } from "../../features/handoff/package.ts";
+// What each hook runs. Features that want the same event share one process, and run in the order given.
+import type { HookHandler } from "../../clients/claude/hook-protocol.ts";
+import type { HookName } from "../install/hooks.ts";
 
-const CTX_WATCH = { executable: "ctx-watch", timeoutSeconds: 10 } as const;
+const keepLogins = async (): Promise<HookHandler> => (await import("./keep-logins.ts")).default;
+const LOAD_HANDOFF = [async () => (await import("../../features/handoff/hooks.ts")).onStart];
 
-export const HOOKS: Hook[] = [
-  {
-    name: "session-start",
-    executable: "swap-guard",
-    event: "SessionStart",
-    timeoutSeconds: 10,
-    handlers: [
-      () => import("./keep-logins.ts"),
-      () => import("../../accounts/usage/session-profile.ts"),
-      () => import("../../features/swap/usage-note.ts"),
-      () => import("../../services/scheduler/tick.ts"),
-    ],
-  },
-  {
-    name: "prompt",
-    executable: "swap-guard",
-    event: "UserPromptSubmit",
-    timeoutSeconds: 10,
-    handlers: [
-      () => import("./keep-logins.ts"),
-      () => import("../settings/warning.ts"),
-      () => import("../../features/swap/on-prompt.ts"),
-      async () => ({ default: (await import("../../features/swap/move-ahead.ts")).beforePrompt }),
-      () => import("../../features/swap/usage-note.ts"),
-      () => import("../install/loop-plugin.ts"),
-    ],
-  },
-  {
-    name: "typed",
-    executable: "swap-guard",
-    event: "UserPromptExpansion",
-    matcher: "^overkit:",
-    timeoutSeconds: 120,
-    handlers: [() => import("./on-typed.ts")],
-  },
-  {
-    name: "failure",
-    executable: "swap-guard",
-    event: "StopFailure",
-    timeoutSeconds: 120,
-    handlers: [() => import("../../features/swap/on-failure.ts")],
-  },
-  {
-    name: "stop",
-    executable: "swap-guard",
-    event: "Stop",
-    timeoutSeconds: 30,
-    handlers: [
-      () => import("./keep-logins.ts"),
-      () => import("../../features/swap/on-stop.ts"),
-      async () => ({ default: (await import("../../features/handoff/hooks.ts")).onStop }),
-      () => import("../../features/swap/auto/on-stop.ts"),
-      () => import("../../services/scheduler/tick.ts"),
-    ],
-  },
-  {
-    name: "departure",
-    executable: "ctx-watch",
-    event: "SessionEnd",
-    timeoutSeconds: 10,
-    handlers: [
-      async () => ({ default: (await import("../../features/handoff/hooks.ts")).onEnd }),
-      () => import("../../features/swap/on-end.ts"),
-    ],
-  },
-  {
-    ...CTX_WATCH,
-    name: "offer",
-    event: "UserPromptSubmit",
-    handlers: [async () => ({ default: (await import("../../features/handoff/hooks.ts")).onPrompt })],
-  },
-  ...PART_HOOKS.map(
-    (name): Hook => ({
-      ...CTX_WATCH,
-      name,
-      event: "SessionStart",
-      matcher: "startup|clear",
-      handlers: [async () => ({ default: (await import("../../features/handoff/hooks.ts")).onStart })],
-    }),
-  ),
-  {
-    ...CTX_WATCH,
-    name: "compacted",
-    event: "SessionStart",
-    matcher: "compact",
-    handlers: [async () => ({ default: (await import("../../features/handoff/hooks.ts")).onCompact })],
-  },
-  {
-    ...CTX_WATCH,
-    name: "artifact",
-    event: "PostToolUse",
-    matcher: "Artifact",
-    handlers: [() => import("../../features/artifacts/record.ts")],
-  },
-  {
-    name: "function-hooks",
-    executable: "swap-guard",
-    event: "session.start",
-    runBy: "function hook",
-    timeoutSeconds: 10,
-    handlers: [() => import("../../features/swap/function-hooks.ts")],
-  },
-  {
-    name: "reading",
-    executable: "swap-guard",
-    event: "session.measure",
-    runBy: "function hook",
-    timeoutSeconds: 10,
-    handlers: [() => import("../../features/swap/on-reading.ts")],
-  },
-  {
-    name: "note-mode",
-    executable: "swap-guard",
-    event: "PreToolUse",
-    matcher: "Bash",
-    onlyIf: "Bash(*ccherd*)",
-    timeoutSeconds: 10,
-    handlers: [() => import("../../features/subagents/note-mode.ts")],
-  },
-  {
-    name: "note-mode-unfiltered",
-    executable: "swap-guard",
-    event: "PreToolUse",
-    matcher: "Monitor|PowerShell",
-    timeoutSeconds: 10,
-    handlers: [() => import("../../features/subagents/note-mode.ts")],
-  },
-  {
-    name: "routing",
-    executable: "swap-guard",
-    event: "PreToolUse",
-    matcher: "Agent|Workflow",
-    timeoutSeconds: 10,
-    handlers: [() => import("../../features/guards/routing.ts")],
-  },
-  {
-    name: "tool-failure",
-    executable: "swap-guard",
-    event: "PostToolUseFailure",
-    runBy: "loop guard",
-    timeoutSeconds: 10,
-    handlers: [() => import("../../features/guards/loop.ts")],
-  },
-  {
-    name: "tool-batch",
-    executable: "swap-guard",
-    event: "PostToolBatch",
-    runBy: "loop guard",
-    timeoutSeconds: 10,
-    handlers: [() => import("../../features/guards/loop.ts")],
-  },
-];
+export const HANDLERS: Record<HookName, (() => Promise<HookHandler>)[]> = {
+  "session-start": [
+    keepLogins,
+    async () => (await import("../../accounts/usage/session-profile.ts")).default,
+    async () => (await import("../../features/swap/usage-note.ts")).default,
+    async () => (await import("../../services/scheduler/tick.ts")).default,
+  ],
+  prompt: [
+    keepLogins,
+    async () => (await import("../settings/warning.ts")).default,
+    async () => (await import("../../features/swap/on-prompt.ts")).default,
+    async () => (await import("../../features/swap/move-ahead.ts")).beforePrompt,
+    async () => (await import("../../features/swap/usage-note.ts")).default,
+    async () => (await import("../install/loop-plugin.ts")).default,
+  ],
+  typed: [async () => (await import("./on-typed.ts")).default],
+  failure: [async () => (await import("../../features/swap/on-failure.ts")).default],
+  stop: [
+    keepLogins,
+    async () => (await import("../../features/swap/on-stop.ts")).default,
+    async () => (await import("../../features/handoff/hooks.ts")).onStop,
+    async () => (await import("../../features/swap/auto/on-stop.ts")).default,
+    async () => (await import("../../services/scheduler/tick.ts")).default,
+  ],
+  departure: [
+    async () => (await import("../../features/handoff/hooks.ts")).onEnd,
+    async () => (await import("../../features/swap/on-end.ts")).default,
+  ],
+  offer: [async () => (await import("../../features/handoff/hooks.ts")).onPrompt],
+  "part-1": LOAD_HANDOFF,
+  "part-2": LOAD_HANDOFF,
+  "part-3": LOAD_HANDOFF,
+  "part-4": LOAD_HANDOFF,
+  "part-5": LOAD_HANDOFF,
+  "part-6": LOAD_HANDOFF,
+  compacted: [async () => (await import("../../features/handoff/hooks.ts")).onCompact],
+  artifact: [async () => (await import("../../features/artifacts/record.ts")).default],
+  "function-hooks": [async () => (await import("../../features/swap/function-hooks.ts")).default],
+  reading: [async () => (await import("../../features/swap/on-reading.ts")).default],
+  "note-mode": [async () => (await import("../../features/subagents/note-mode.ts")).default],
+  "note-mode-unfiltered": [async () => (await import("../../features/subagents/note-mode.ts")).default],
+  routing: [async () => (await import("../../features/guards/routing.ts")).default],
+  "tool-failure": [async () => (await import("../../features/guards/loop.ts")).default],
+  "tool-batch": [async () => (await import("../../features/guards/loop.ts")).default],
+};

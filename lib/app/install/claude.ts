@@ -23,7 +23,7 @@ import { LOOP_GUARD } from "../../features/guards/settings.ts";
 import type { Edit } from "../../services/installer/edits/kinds.ts";
 import type { Part } from "../../services/installer/part.ts";
 import { RENDER_PREFIX } from "../../views/statusline/settings.ts";
-import { HOOKS } from "../hooks/table.ts";
+import { HOOKS } from "./hooks.ts";
 import { LOOP_PLUGIN } from "./loop-plugin.ts";
 
 /** The plugin's skills: each name, and its SKILL.md. */

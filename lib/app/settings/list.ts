@@ -1,7 +1,8 @@
 // The settings as `overkit config` shows them.
+
 import type { Context } from "../../core/context.ts";
 import { describeError, KitError } from "../../core/errors.ts";
-import { isJsonObject, type JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../core/json.ts";
 import {
   checkSetting,
   fallbackWarning,
@@ -11,6 +12,7 @@ import {
   requireSetting,
   type Setting,
   storedPath,
+  unknownKeys,
 } from "../../core/settings.ts";
 
 export type Listed = Omit<Setting, "schema"> & { value: unknown; isSet: boolean; problem?: string };
@@ -36,17 +38,6 @@ export function findSetting(settings: Setting[], key: string): Setting {
     .filter((name) => words.some((word) => name.toLowerCase().includes(word)));
   const fix = near.length > 0 ? `Similar keys: ${near.join(", ")}.` : "See them all with: overkit config";
   throw new KitError("ConfigError", `There is no setting ${key}.`, fix);
-}
-
-/** The keys in the file that nothing reads. */
-export function unknownKeys(document: JsonObject, settings: Setting[]): string[] {
-  const read = new Set(settings.map((setting) => JSON.stringify(storedPath(document, setting).path)));
-  return Object.entries(document)
-    .flatMap(([section, table]) =>
-      isJsonObject(table) ? Object.keys(table).map((name) => [section, name]) : [[section]],
-    )
-    .filter((path) => !read.has(JSON.stringify(path)))
-    .map((path) => path.join("."));
 }
 
 /** A sentence about the first mistake in the file, if it has any. */

@@ -1,5 +1,4 @@
 import { type ReactNode, useState } from "react";
-import { formatPercent } from "../../core/percent.ts";
 import { AccountMenu, ROW } from "./account-menu.tsx";
 import type { Account } from "./cswap.ts";
 import type { ProjectRow } from "./overview.ts";
@@ -42,7 +41,7 @@ function AccountCard({ account }: { account: Account }): ReactNode {
       {windows.map((window) => (
         <div key={window.label} style={ROW}>
           <meter aria-label={window.label} max={100} high={80} value={window.percent} />
-          {`${formatPercent(window.percent)} ${windowTitle(window)}`}
+          {`${Math.min(100, Math.floor(window.percent))}% ${windowTitle(window)}`}
           {window.resetsAt !== null && ` · resets ${formatClock(window.resetsAt)}`}
         </div>
       ))}

@@ -93,11 +93,11 @@ export function formatHookReply(event: string, reply: HookReply): string {
 }
 
 /** One feature's part in a hook. It waits on no network and no git, and returns nothing when it has nothing to say. */
-type HookHandler = (ctx: Context, input: HookInput, hookName: string) => Promise<HookReply | undefined>;
+export type HookHandler = (ctx: Context, input: HookInput, hookName: string) => Promise<HookReply | undefined>;
 
 /** One entry of the plugin's hooks.json, run as `<executable> hook <name>`. */
-export type Hook = {
-  name: string;
+export type Hook<Name = string> = {
+  name: Name;
   executable: "swap-guard" | "ctx-watch";
   event: HookEvent;
   matcher?: string;
@@ -106,8 +106,6 @@ export type Hook = {
   /** What runs it, if not the main plugin's hooks.json. */
   runBy?: "function hook" | "loop guard";
   timeoutSeconds: number;
-  /** Run in this order in one process, each from a module that exports it as its default. */
-  handlers: (() => Promise<{ default: HookHandler }>)[];
 };
 
 export type ToolFailure = { id?: string; tool: string; input: unknown; error: string };

@@ -51,7 +51,7 @@ export async function onStart(ctx: Context, input: HookInput, hookName: string):
 
 /** Gives a new session one part of its package. The hook of the first part also speaks to the user. */
 export async function deliverPart(ctx: Context, input: HookInput, hookName: string): Promise<HookReply | undefined> {
-  const part = PART_HOOKS.indexOf(hookName);
+  const part = PART_HOOKS.indexOf(hookName as (typeof PART_HOOKS)[number]);
   const arrival = arrivalOf(ctx, input);
   if (!arrival) return undefined;
   const succession = takePackage(ctx, arrival);

@@ -89,7 +89,7 @@ function splitSections(lines: string[], heedsFences = true): Section[] {
 export type Allowance = { size: number; count: number };
 
 /** Claude Code caps what one hook may tell the model, so each part of a package has a hook of its own. */
-export const PART_HOOKS = ["part-1", "part-2", "part-3", "part-4", "part-5", "part-6"];
+export const PART_HOOKS = ["part-1", "part-2", "part-3", "part-4", "part-5", "part-6"] as const;
 
 const OPENING = "## Handoff from previous session";
 const LABEL_ROOM = 200;

@@ -1,10 +1,9 @@
 // ~/.overnight/config.toml. Its keys and defaults are claude-overnight's, with two more.
 import * as v from "valibot";
-import { unknownKeys } from "../../app/settings/list.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { readText } from "../../core/files.ts";
-import { numberSetting, readToml, type Setting, storedPath, switchSetting } from "../../core/settings.ts";
+import { numberSetting, readToml, type Setting, storedPath, switchSetting, unknownKeys } from "../../core/settings.ts";
 import { formatWindow, parseTimeOfDay } from "./calendar.ts";
 import { nightPath } from "./settings.ts";
 

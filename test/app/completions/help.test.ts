@@ -15,7 +15,7 @@ test("the --help of every executable and verb has an example", async () => {
   const lacking: string[] = [];
   for (const { path } of await everyCommand()) {
     const ctx = contextIn(box);
-    const { main } = await import(`../../bin/${path[0]}.ts`);
+    const { main } = await import(`../../../bin/${path[0]}.ts`);
     expect(await main(ctx, [...path.slice(1), "--help"])).toBe(0);
     if (!example.test(ctx.stdout)) lacking.push(path.join(" "));
   }

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { appendFileSync, readdirSync, rmSync, statSync } from "node:fs";
-import { HOOKS } from "../../../lib/app/hooks/table.ts";
+import { HOOKS } from "../../../lib/app/install/hooks.ts";
 import { EXECUTABLES } from "../../../lib/core/paths.ts";
 import { compiledKit } from "../../support/build.ts";
 import { askOnce, openClaude } from "../../support/claude.ts";

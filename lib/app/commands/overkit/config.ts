@@ -3,11 +3,11 @@ import type { Context } from "../../../core/context.ts";
 import { printJson, versionedJson } from "../../../core/json.ts";
 import { wrappedTable } from "../../../core/layout.ts";
 import { saveSetting } from "../../../core/save-setting.ts";
-import { readToml, requireSetting, type Setting } from "../../../core/settings.ts";
+import { readToml, requireSetting, type Setting, unknownKeys } from "../../../core/settings.ts";
 import { oneLine, paintFor, printable, truncate } from "../../../core/text.ts";
 import { LOOP_GUARD } from "../../../features/guards/settings.ts";
 import { syncLoopPlugin } from "../../install/loop-plugin.ts";
-import { findSetting, type Listed, listSetting, showValue, unknownKeys } from "../../settings/list.ts";
+import { findSetting, type Listed, listSetting, showValue } from "../../settings/list.ts";
 import { SETTINGS } from "../../settings/table.ts";
 
 const WIDEST_VALUE = 24;

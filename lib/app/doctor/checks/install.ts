@@ -19,7 +19,7 @@ import { isInstalled } from "../../../services/installer/manifest.ts";
 import type { Diagnosis, Problem } from "../../../services/installer/part.ts";
 import { describePaths } from "../../../services/installer/report.ts";
 import { LAUNCH_MUTEX } from "../../../views/statusline/background.ts";
-import { HOOKS } from "../../hooks/table.ts";
+import { HOOKS } from "../../install/hooks.ts";
 import { PARTS } from "../../install/table.ts";
 import { planMigration } from "../../migrate/migration.ts";
 

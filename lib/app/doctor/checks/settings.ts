@@ -13,10 +13,9 @@ import { codexAccounts } from "../../../clients/codex/homes.ts";
 import type { Context } from "../../../core/context.ts";
 import { followLinks } from "../../../core/files.ts";
 import type { JsonObject } from "../../../core/json.ts";
-import { readSetting, readToml, requireSetting, storedPath } from "../../../core/settings.ts";
+import { readSetting, readToml, requireSetting, storedPath, unknownKeys } from "../../../core/settings.ts";
 import { plural } from "../../../core/text.ts";
 import type { Diagnosis, Problem } from "../../../services/installer/part.ts";
-import { unknownKeys } from "../../settings/list.ts";
 import { SETTINGS } from "../../settings/table.ts";
 
 const LIMIT_BYTES = 40 * 1024;
