@@ -10,6 +10,6 @@ test("a saved token that was dated while the clock was ahead does not replace th
   const names = { email: "ann@example.com", uuid: "ann", organizationUuid: "", organizationName: "" };
   const slots = [{ ...names, number: 1, login: login("spent", 400 * DAY) }];
   const live = { login: login("live", HOUR), identity: { accountUuid: "ann", emailAddress: names.email } };
-  const { picks } = pickLogins({ slots, strays: [], runs: [], secrets: new Map() }, live, now);
+  const { picks } = pickLogins({ slots, unclaimed: [], runs: [], secrets: new Map() }, live, now);
   expect(picks[0]?.login).toBe(live.login);
 });

@@ -33,7 +33,7 @@ const update = (box: Sandbox, ...args: string[]) => runMain(box, main, ["update"
 test.each([
   ["is damaged", undefined, "does not match its checksum"],
   ["does not run here", "exit 126", "does not run on this machine"],
-  ["is another version", "echo overkit 0.0.1", 'calls itself "overkit 0.0.1"'],
+  ["is another version", "echo overkit 0.0.1", 'reports its version as "overkit 0.0.1"'],
   ["cannot set itself up", '[ "$1" = --version ] || { echo "Bad settings.json" >&2; exit 1; }', "Bad settings.json"],
 ])("a release that %s is not installed", async (_, script, cause) => {
   await using box = new Sandbox({ kit: false });

@@ -122,7 +122,7 @@ test("the user's content in one of overkit's files is never lost", async () => {
   const [taken, tailored] = [box.write("files/taken", "theirs"), box.write("files/tailored", "theirs")];
   const edited = box.path("files/edited");
   const files = [taken, tailored, edited].map(
-    (path): Edit => ({ kind: "file", path, content: "ours", yields: path === tailored }),
+    (path): Edit => ({ kind: "file", path, content: "ours", keepsUserVersion: path === tailored }),
   );
   await want(box, ...files);
   expect([taken, tailored].map((path) => box.read(path))).toEqual(["ours", "theirs"]);
