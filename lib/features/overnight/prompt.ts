@@ -22,12 +22,10 @@ changed, how you tested it and what is left.`;
 const INTERRUPTED = `Your earlier work on this job was cut short. Carry on from it without repeating what is done, and \
 end with the whole report.`;
 
-export function promptFor(job: NightJob, { allowedCommands }: JobPermissions, earlier?: Exchange): string {
+export function promptFor(job: NightJob, rules: string[] | undefined, earlier?: Exchange): string {
   const recap = earlier && `The last job:\n${earlier.request}\n\nIts report:\n${earlier.answer ?? "There is none."}`;
   const request = `${job.parent ? "A follow-up to the last job" : "The job"}:\n${job.prompt}`;
-  const role = job.code
-    ? [CODING, allowedCommands && `These commands are allowed, with any arguments: ${allowedCommands.join(", ")}`]
-    : [RESEARCH];
+  const role = job.code ? [CODING, rules && `These commands are allowed: ${rules.join(", ")}`] : [RESEARCH];
   return [job.servedBy && INTERRUPTED, UNATTENDED, ...role, recap, request].filter(Boolean).join("\n\n");
 }
 

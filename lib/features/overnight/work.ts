@@ -72,7 +72,11 @@ async function run(
     model: job.model ?? config.model,
     name: `overnight-${shortId(job)}`,
     flags: config.extraArgs,
-    prompt: promptFor(job, permissions, lostExchange(ctx, job, account)),
+    prompt: promptFor(
+      job,
+      permissions.allowedCommands?.map(driverFor(account.id).commandRule),
+      lostExchange(ctx, job, account),
+    ),
     cwd,
     account,
     sessionId: job.sessionId,

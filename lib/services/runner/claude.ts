@@ -31,6 +31,7 @@ export const claudeDriver: Driver = {
   prepareHome: readyHome,
   hasConversation: (ctx, sessionId) => newestTranscript(ctx, sessionId) !== undefined,
   copyConversation,
+  commandRule: (command) => `Bash(${command} *)`,
   buildCommand,
   resumeCommand: (ctx, sessionId) => [requireClaude(ctx), "--resume", sessionId],
   parseEvent: parseStreamLine,
@@ -57,7 +58,7 @@ function buildCommand(
     ...(isResume && readSetting(ctx, ALLOW_ACCOUNT_SWITCH) ? ["--allow-account-switch"] : []),
     ...(job.name ? [`--name=${job.name}`] : []),
     ...(job.instructions ? [`--append-system-prompt=${job.instructions}`] : []),
-    ...(job.allowedCommands ?? []).map((command) => `--allowedTools=Bash(${command} *)`),
+    ...(job.allowedCommands ?? []).map((command) => `--allowedTools=${claudeDriver.commandRule(command)}`),
     ...(webOnly?.flags ?? []),
     ...(job.flags ?? []),
   ];

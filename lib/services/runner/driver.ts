@@ -16,6 +16,8 @@ export type Driver = {
   hasConversation(ctx: Context, sessionId: string): boolean;
   /** Gives the account's home the latest state of the conversation. Returns false if there is no such conversation. */
   copyConversation(ctx: Context, account: Account, sessionId: string): boolean;
+  /** The permission rule for one of `allowedCommands`, as the model knows it. */
+  commandRule(command: string): string;
   /** Called once for each process. The command reads the prompt from stdin and prints one event on each line. */
   buildCommand(ctx: Context, job: Job, conversation: Conversation): { argv: string[]; env: Environment };
   /** The command that opens a job's conversation in a terminal. */
