@@ -6,7 +6,8 @@ import { KitError } from "./errors.ts";
 import { unlessMissing, writeAtomic } from "./files.ts";
 import type { JsonObject } from "./json.ts";
 import { acquireMutex } from "./mutex.ts";
-import { checkSetting, notUtf8, readToml, rememberSettings, type Setting, storedPath } from "./settings.ts";
+import { checkSetting, rememberSettings, type Setting, storedPath } from "./settings.ts";
+import { notUtf8, readToml } from "./toml.ts";
 
 /** Checks a value and stores it, keeping the file's other lines. `undefined` goes back to the default. */
 export async function saveSetting<T>(ctx: Context, setting: Setting<T>, value: unknown): Promise<T> {

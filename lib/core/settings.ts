@@ -1,13 +1,16 @@
-import { existsSync, statSync } from "node:fs";
+// Declares settings and reads them. While config.toml has a mistake, the last good version of it applies.
+
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import type { Context } from "./context.ts";
 import { KitError } from "./errors.ts";
-import { readSmallText, readText, writeAtomic } from "./files.ts";
+import { readText, writeAtomic } from "./files.ts";
 import { isJsonObject, type JsonObject, parseJsonObject } from "./json.ts";
 import { oneLine } from "./text.ts";
+import { readToml, readValidSections } from "./toml.ts";
 
-/** One key of config.toml. Each job declares its own, beside the code that reads them. */
+/** One key of a settings file. Each feature declares its own, beside the code that reads them. */
 export type Setting<T = unknown> = {
   /** "section.name" */
   key: string;
@@ -21,9 +24,13 @@ export type Setting<T = unknown> = {
   isSecret?: boolean;
 };
 
+/** A setting as a file has it. A bad value is given as it stands, with its problem. */
+export type SettingState = Omit<Setting, "schema"> & { value: unknown; isSet: boolean; problem?: string };
+
+export type SettingsFile = { settings: SettingState[]; unknownKeys: string[] };
+
 type Basics<T> = Pick<Setting<T>, "key" | "description" | "default">;
 
-const MAX_TOML_BYTES = 1024 * 1024;
 const SWITCH_WORDS: Record<string, boolean> = {
   true: true,
   on: true,
@@ -34,6 +41,9 @@ const SWITCH_WORDS: Record<string, boolean> = {
   no: false,
   0: false,
 };
+
+// A bad value is replaced from the newest version that had a good one, which may be several edits back.
+const VERSIONS_KEPT = 20;
 
 const warned = new Set<string>();
 
@@ -75,12 +85,62 @@ export function readSetting<T>(ctx: Context, setting: Setting<T>): T {
   }
 }
 
-/** The same for a command that is about the file itself, where a mistake in it is an error. */
+/** The same for a command that must not fall back: a mistake in the file is an error. */
 export function requireSetting<T>(ctx: Context, setting: Setting<T>): T {
   return valueIn(ctx, readToml(ctx.paths.settings), setting);
 }
 
-export function fallbackWarning(error: unknown): string {
+/** Checks a whole file against the settings that it may hold. It throws only if the file does not parse. */
+export function readSettingsFile(path: string, settings: Setting[]): SettingsFile {
+  const document = readToml(path);
+  const known = new Set(settings.map((setting) => JSON.stringify(storedPath(document, setting).path)));
+  const unknownKeys = Object.entries(document)
+    .flatMap(([section, table]) =>
+      isJsonObject(table) ? Object.keys(table).map((name) => [section, name]) : [[section]],
+    )
+    .filter((parts) => !known.has(JSON.stringify(parts)))
+    .map((parts) => parts.join("."));
+  return { settings: settings.map((setting) => stateIn(document, setting)), unknownKeys };
+}
+
+export function settingState(ctx: Context, setting: Setting): SettingState {
+  return stateIn(readToml(ctx.paths.settings), setting);
+}
+
+function stateIn(document: JsonObject, setting: Setting): SettingState {
+  const { key, description, range } = setting;
+  const stored = storedPath(document, setting).value;
+  const state = {
+    key,
+    value: stored ?? setting.default,
+    isSet: stored !== undefined,
+    default: setting.default,
+    range,
+    description,
+  };
+  try {
+    return state.isSet ? { ...state, value: checkSetting(setting, stored) } : state;
+  } catch (error) {
+    return { ...state, problem: (error as Error).message };
+  }
+}
+
+/** A sentence about the first mistake in config.toml, if it has any. */
+export function firstProblem(ctx: Context, settings: Setting[]): string | undefined {
+  try {
+    rememberSettings(ctx, readToml(ctx.paths.settings));
+    for (const setting of settings) requireSetting(ctx, setting);
+    // When every value is good, an older version is of no use, and may hold a secret that the user has taken out.
+    const past = pastSettings(ctx);
+    if (past.length > 1) savePastSettings(ctx, past.slice(0, 1));
+    const [key] = readSettingsFile(ctx.paths.settings, settings).unknownKeys;
+    return key && `${key} in ${ctx.paths.settings} is not a setting, and has no effect.`;
+  } catch (error) {
+    return fallbackWarning(error);
+  }
+}
+
+function fallbackWarning(error: unknown): string {
   return `${(error as Error).message} The last good settings apply until you fix it.`;
 }
 
@@ -91,37 +151,20 @@ function valueIn<T>(ctx: Context, document: JsonObject, setting: Setting<T>): T 
 
 function lastGoodValue<T>(ctx: Context, setting: Setting<T>): T {
   const past = pastSettings(ctx);
-  const versions = Object.keys(past[0] ?? {}).length > 0 ? past : [soundSection(ctx, setting)];
+  // A file that was broken from the start has no good version, but a mistake in one section must not undo another.
+  const versions =
+    Object.keys(past[0] ?? {}).length > 0
+      ? past
+      : readValidSections(ctx.paths.settings).filter((section) => storedPath(section, setting).value !== undefined);
   for (const version of versions) {
-    const { value } = storedPath(version, setting);
-    if (value === undefined) break;
-    const result = v.safeParse(setting.schema, value);
-    if (result.success) return result.output;
+    const { isSet, value, problem } = stateIn(version, setting);
+    if (!isSet) break;
+    if (!problem) return value as T;
   }
   return setting.default;
 }
 
-// A file that was broken from the start has no good version, but a mistake in one section must not undo another.
-function soundSection(ctx: Context, setting: Setting): JsonObject {
-  const orNothing = <T>(read: () => T): T | undefined => {
-    try {
-      return read();
-    } catch {
-      return undefined;
-    }
-  };
-  const path = ctx.paths.settings;
-  const sections = orNothing(() => readSmallText(path, MAX_TOML_BYTES))?.split(/^(?=[ \t]*\[)/m) ?? [];
-  const parsed = sections.map((section) => orNothing(() => Bun.TOML.parse(section) as JsonObject) ?? {});
-  return parsed.find((section) => storedPath(section, setting).value !== undefined) ?? {};
-}
-
-/** The value as the file holds it. Keys match in any letter case. */
-export function storedValue(ctx: Context, setting: Setting): unknown {
-  return storedPath(readToml(ctx.paths.settings), setting).value;
-}
-
-/** The setting's section and name as the document spells them, and its value there. */
+/** The setting's section and name as the document spells them, in any letter case, and its value there. */
 export function storedPath(document: JsonObject, setting: Setting): { path: string[]; value: unknown } {
   const path: string[] = [];
   let value: unknown = document;
@@ -141,68 +184,18 @@ export function checkSetting<T>(setting: Setting<T>, value: unknown, where = "")
   throw new KitError("ConfigError", `${setting.key}${where} must be ${setting.range}${given}.`);
 }
 
-/** A TOML file's content, which is empty when there is no file. */
-export function readToml(path: string): JsonObject {
-  const size = statSync(path, { throwIfNoEntry: false })?.size;
-  if (size === undefined) return {};
-  if (size > MAX_TOML_BYTES) throw new KitError("ConfigError", `${path} is over the limit of 1 MiB.`);
-  const text = readText(path) ?? "";
-  const document = parseToml(path, text);
-  // A comment in another encoding does no harm, but a value would be misread.
-  if (text.includes("\ufffd") && JSON.stringify(document).includes("\ufffd")) throw notUtf8(path);
-  return document;
-}
-
-export function notUtf8(path: string): KitError {
-  return new KitError("ConfigError", `${path} is not UTF-8 text.`, "Save it as UTF-8, and try again.");
-}
-
-function parseToml(path: string, text: string): JsonObject {
-  if (text.includes("\0")) throw notUtf8(path);
-  try {
-    return Bun.TOML.parse(text) as JsonObject;
-  } catch (error) {
-    const cause = (error as Error).message;
-    const message = `${path} is not valid TOML (line ${lineOfError(text.split("\n"), cause)}: ${cause}).`;
-    throw new KitError("ConfigError", message, "Mend the file and try again.");
-  }
-}
-
-// Bun's parser gives no position, so this bisects for the shortest start of the file that fails in the same way.
-function lineOfError(lines: string[], cause: string, passing = 0, failing = lines.length): number {
-  if (failing - passing <= 1) return failing;
-  const middle = (passing + failing) >> 1;
-  try {
-    Bun.TOML.parse(`${lines.slice(0, middle).join("\n")}\n`);
-  } catch (error) {
-    if ((error as Error).message === cause) return lineOfError(lines, cause, passing, middle);
-  }
-  return lineOfError(lines, cause, middle, failing);
-}
-
-// The last few versions of config.toml that could be parsed, so that a mistake in the file changes no setting.
-
-// A bad value is replaced from the newest version that had a good one, which may be several edits back.
-const VERSIONS_KEPT = 20;
-
-/** Newest first. */
-export function pastSettings(ctx: Context): JsonObject[] {
+/** The last versions of config.toml that parsed, newest first. */
+function pastSettings(ctx: Context): JsonObject[] {
   const versions = parseJsonObject(readText(pastSettingsPath(ctx)))?.versions;
   return Array.isArray(versions) ? versions : [];
 }
 
 export function rememberSettings(ctx: Context, document: JsonObject): void {
   const past = pastSettings(ctx);
-  if (JSON.stringify(document) !== JSON.stringify(past[0] ?? {})) save(ctx, [document, ...past]);
+  if (JSON.stringify(document) !== JSON.stringify(past[0] ?? {})) savePastSettings(ctx, [document, ...past]);
 }
 
-/** For when every value is good: an older version is then of no use, and may hold a secret that the user took out. */
-export function forgetOlderSettings(ctx: Context): void {
-  const past = pastSettings(ctx);
-  if (past.length > 1) save(ctx, past.slice(0, 1));
-}
-
-function save(ctx: Context, versions: JsonObject[]): void {
+function savePastSettings(ctx: Context, versions: JsonObject[]): void {
   // Install records whether it made the data folder, so reading a setting must not make it.
   if (!existsSync(ctx.paths.data)) return;
   try {
@@ -214,15 +207,4 @@ function save(ctx: Context, versions: JsonObject[]): void {
 
 function pastSettingsPath(ctx: Context): string {
   return join(ctx.paths.data, "past-settings.json");
-}
-
-/** The keys in the file that nothing reads. */
-export function unknownKeys(document: JsonObject, settings: Setting[]): string[] {
-  const read = new Set(settings.map((setting) => JSON.stringify(storedPath(document, setting).path)));
-  return Object.entries(document)
-    .flatMap(([section, table]) =>
-      isJsonObject(table) ? Object.keys(table).map((name) => [section, name]) : [[section]],
-    )
-    .filter((path) => !read.has(JSON.stringify(path)))
-    .map((path) => path.join("."));
 }

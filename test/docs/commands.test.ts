@@ -1,6 +1,6 @@
 import { afterAll, expect, test } from "bun:test";
 import { COMMAND_LINES } from "../../bin/overkit.ts";
-import { findSetting } from "../../lib/app/settings/list.ts";
+import { findSetting } from "../../lib/app/settings/names.ts";
 import { SETTINGS } from "../../lib/app/settings/table.ts";
 import { parseInvocation } from "../../lib/core/cli.ts";
 import { type Command, type CommandGroup, splitAtDashes } from "../../lib/core/command.ts";

@@ -7,7 +7,7 @@ import type { Context } from "../../core/context.ts";
 import { describeError, expectedError } from "../../core/errors.ts";
 import { listFolder, readSmallText } from "../../core/files.ts";
 import { saveSetting } from "../../core/save-setting.ts";
-import { type Setting, storedValue } from "../../core/settings.ts";
+import { type Setting, settingState } from "../../core/settings.ts";
 import { shownPath } from "../../core/text.ts";
 import { mayChangeSchedule } from "../../os/scheduler/choose.ts";
 import { agentsFolder, unloadAgent } from "../../os/scheduler/launchd.ts";
@@ -106,7 +106,7 @@ export function withoutBlock(file: UserFile, name: string, salvage?: (inside: st
 
 /** Copies another tool's value unless the user has set one in overkit. Returns a message if the value is invalid. */
 export async function copySetting(ctx: Context, setting: Setting, value: unknown): Promise<string[]> {
-  if (value === undefined || value === null || storedValue(ctx, setting) !== undefined) return [];
+  if (value === undefined || value === null || settingState(ctx, setting).isSet) return [];
   try {
     await saveSetting(ctx, setting, value);
     return [];

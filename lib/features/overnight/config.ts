@@ -2,8 +2,8 @@
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
-import { readText } from "../../core/files.ts";
-import { numberSetting, readToml, type Setting, storedPath, switchSetting, unknownKeys } from "../../core/settings.ts";
+import { numberSetting, readSettingsFile, type Setting, switchSetting } from "../../core/settings.ts";
+import { lineOfKey } from "../../core/toml.ts";
 import { formatWindow, parseTimeOfDay } from "./calendar.ts";
 import { nightPath } from "./settings.ts";
 
@@ -36,12 +36,10 @@ const KEYS = {
   stopAt: numberKey("limits.stop_utilization", 60, [0, 100], "No further job at this 5-hour use"),
   weeklyMax: numberKey("limits.weekly_max_utilization", 80, [0, 100], "No job above this weekly use"),
   model: {
-    ...{
-      key: "run.model",
-      default: "sonnet",
-      description: "For jobs that name none",
-      range: 'a model such as "sonnet"',
-    },
+    key: "run.model",
+    default: "sonnet",
+    description: "For jobs that name none",
+    range: 'a model such as "sonnet"',
     schema: ModelName,
   },
   timeoutMinutes: numberKey("run.job_timeout_minutes", 15, [0.01, 1440], "For each run of a research job"),
@@ -75,8 +73,6 @@ const KEYS = {
 
 export type NightConfig = { [Name in keyof typeof KEYS]: v.InferOutput<(typeof KEYS)[Name]["schema"]> };
 
-export const NIGHT_KEYS: Record<string, Setting> = KEYS;
-
 export const MODEL_FLAG: Setting<string> = { ...KEYS.model, key: "--model" };
 
 export function configPath(ctx: Context): string {
@@ -86,36 +82,15 @@ export function configPath(ctx: Context): string {
 /** Throws on the first bad key or value, naming its line. */
 export function readConfig(ctx: Context): NightConfig {
   const path = configPath(ctx);
-  const document = readToml(path);
   const refuse = (key: string, message: string, fix?: string): never => {
-    throw new KitError("ConfigError", `${path}, line ${lineOf(readText(path) ?? "", key)}: ${message}`, fix);
+    throw new KitError("ConfigError", `${path}, line ${lineOfKey(path, key)}: ${message}`, fix);
   };
-  const settings = Object.values(NIGHT_KEYS);
-  for (const key of unknownKeys(document, settings)) {
+  const { settings, unknownKeys } = readSettingsFile(path, Object.values(KEYS));
+  for (const key of unknownKeys) {
     refuse(key, `there is no setting ${key}.`, `Choose from: ${settings.map((one) => one.key).join(", ")}.`);
   }
-  const entries = Object.entries(NIGHT_KEYS).map(([name, setting]) => {
-    const { value } = storedPath(document, setting);
-    if (value === undefined) return [name, setting.default];
-    const result = v.safeParse(setting.schema, value);
-    if (result.success) return [name, result.output];
-    return refuse(setting.key, `${setting.key} must be ${setting.range}, not ${JSON.stringify(value)}.`);
-  });
-  return Object.fromEntries(entries);
-}
-
-// The line that sets the key, or else the one that opens its table.
-function lineOf(text: string, key: string): number {
-  let section: string[] = [];
-  const names = text.split("\n").map((line) => {
-    const bare = line.replace(/["'\s]/g, "").toLowerCase();
-    const heading = /^\[+([^\]]+)\]/.exec(bare)?.[1];
-    if (heading) section = [heading];
-    return heading ?? [...section, bare.split("=")[0]].join(".");
-  });
-  const wanted = key.toLowerCase();
-  const index = names.findIndex((name) => name === wanted || name.startsWith(`${wanted}.`));
-  return 1 + (index >= 0 ? index : Math.max(0, names.indexOf(wanted.split(".")[0] ?? "")));
+  for (const { key, problem } of settings) if (problem) refuse(key, problem);
+  return Object.fromEntries(Object.keys(KEYS).map((name, index) => [name, settings[index]?.value])) as NightConfig;
 }
 
 function timeKey(key: string, minutes: number, description: string): Setting<number> {
@@ -129,16 +104,16 @@ function numberKey(key: string, value: number, [min, max]: [number, number], des
   return numberSetting({ key, default: value, description }, min, max);
 }
 
-export type Shown = { key: string; value: unknown; description: string };
+type ShownSetting = { key: string; value: unknown; description: string };
 
-export function shownSettings(settings: NightConfig): Shown[] {
+export function shownSettings(settings: NightConfig): ShownSetting[] {
   const [start, end] = formatWindow(settings).split("–");
   const values: Record<string, unknown> = { ...settings, start, end };
-  return Object.entries(NIGHT_KEYS).map(([name, { key, description }]) => ({ key, value: values[name], description }));
+  return Object.entries(KEYS).map(([name, { key, description }]) => ({ key, value: values[name], description }));
 }
 
-export function toToml(settings: Shown[]): string {
-  const line = ({ key, value, description }: Shown): string =>
+export function toToml(settings: ShownSetting[]): string {
+  const line = ({ key, value, description }: ShownSetting): string =>
     `# ${description}\n${key.split(".")[1]} = ${JSON.stringify(value)}\n`;
   const sections = Map.groupBy(settings, ({ key }) => key.split(".")[0]);
   return [...sections].map(([name, keys]) => `[${name}]\n${keys.map(line).join("")}`).join("\n");

@@ -3,11 +3,11 @@ import type { Context } from "../../../core/context.ts";
 import { printJson, versionedJson } from "../../../core/json.ts";
 import { wrappedTable } from "../../../core/layout.ts";
 import { saveSetting } from "../../../core/save-setting.ts";
-import { readToml, requireSetting, type Setting, unknownKeys } from "../../../core/settings.ts";
+import { readSettingsFile, requireSetting, type SettingState, settingState } from "../../../core/settings.ts";
 import { oneLine, paintFor, printable, truncate } from "../../../core/text.ts";
 import { LOOP_GUARD } from "../../../features/guards/settings.ts";
 import { syncLoopPlugin } from "../../install/loop-plugin.ts";
-import { findSetting, type Listed, listSetting, showValue } from "../../settings/list.ts";
+import { findSetting, showValue } from "../../settings/names.ts";
 import { SETTINGS } from "../../settings/table.ts";
 
 const WIDEST_VALUE = 24;
@@ -19,12 +19,10 @@ const list = defineCommand({
   args: JSON_FLAG,
   async run(ctx, { args }) {
     const path = ctx.paths.settings;
-    const document = readToml(path);
-    const settings = SETTINGS.map((setting) => listSetting(document, setting));
-    const unknown = unknownKeys(document, SETTINGS);
-    if (args.json) await printJson(ctx, { path, settings, unknownKeys: unknown });
+    const { settings, unknownKeys } = readSettingsFile(path, SETTINGS);
+    if (args.json) await printJson(ctx, { path, settings, unknownKeys });
     else await ctx.print(settingsTable(ctx, settings));
-    for (const key of unknown) await ctx.notice(`${oneLine(key)} in ${path} is not a setting, and has no effect.`);
+    for (const key of unknownKeys) await ctx.notice(`${oneLine(key)} in ${path} is not a setting, and has no effect.`);
     const problems = settings.flatMap(({ problem }) => problem ?? []);
     for (const problem of problems) await ctx.notice(`${path}: ${oneLine(problem)}`);
     return problems.length > 0 ? 1 : 0;
@@ -38,7 +36,7 @@ const get = defineCommand({
   async run(ctx, { args }) {
     const setting = findSetting(SETTINGS, args.key);
     const value = requireSetting(ctx, setting);
-    await ctx.print(args.json ? asJson(ctx, setting) : printable(String(value)));
+    await ctx.print(args.json ? versionedJson(settingState(ctx, setting)) : printable(String(value)));
   },
 });
 
@@ -69,14 +67,12 @@ async function store(ctx: Context, key: string, value: string | undefined, json?
   const setting = findSetting(SETTINGS, key);
   const line = `${setting.key} = ${showValue(await saveSetting(ctx, setting, value))}`;
   if (setting === LOOP_GUARD) await syncLoopPlugin(ctx);
-  await ctx.print(json ? asJson(ctx, setting) : oneLine(value === undefined ? `${line} (the default)` : line));
+  await ctx.print(
+    json ? versionedJson(settingState(ctx, setting)) : oneLine(value === undefined ? `${line} (the default)` : line),
+  );
 }
 
-function asJson(ctx: Context, setting: Setting): string {
-  return versionedJson(listSetting(readToml(ctx.paths.settings), setting));
-}
-
-function settingsTable(ctx: Context, settings: Listed[]): string {
+function settingsTable(ctx: Context, settings: SettingState[]): string {
   const paint = paintFor(ctx);
   const rows = settings.map(({ key, value, isSet, default: fallback, range, description }) => [
     key,

@@ -12,8 +12,7 @@ import { CODEX_LOGIN_OVERRIDES } from "../../../clients/codex/client.ts";
 import { codexAccounts } from "../../../clients/codex/homes.ts";
 import type { Context } from "../../../core/context.ts";
 import { followLinks } from "../../../core/files.ts";
-import type { JsonObject } from "../../../core/json.ts";
-import { readSetting, readToml, requireSetting, storedPath, unknownKeys } from "../../../core/settings.ts";
+import { readSetting, readSettingsFile } from "../../../core/settings.ts";
 import { plural } from "../../../core/text.ts";
 import type { Diagnosis, Problem } from "../../../services/installer/part.ts";
 import { SETTINGS } from "../../settings/table.ts";
@@ -21,27 +20,22 @@ import { SETTINGS } from "../../settings/table.ts";
 const LIMIT_BYTES = 40 * 1024;
 
 export function examineSettings(ctx: Context): Diagnosis {
-  const document = readToml(ctx.paths.settings);
-  const stored = SETTINGS.filter((setting) => storedPath(document, setting).value !== undefined);
-  const problems = stored.flatMap((setting): Problem[] => {
-    try {
-      requireSetting(ctx, setting);
-      return [];
-    } catch (error) {
-      return [{ problem: (error as Error).message, fix: `Run: overkit config unset ${setting.key}` }];
-    }
-  });
-  return {
-    summary: stored.length > 0 ? `${stored.length} set, all valid` : "the defaults",
-    problems: [...problems, ...unknownKeyProblems(ctx, document), ...poolJoinProblems(ctx), ...ignoredByClaude(ctx)],
-  };
-}
-
-function unknownKeyProblems(ctx: Context, document: JsonObject): Problem[] {
-  return unknownKeys(document, SETTINGS).map((key) => ({
-    problem: `"${key}" in ${ctx.paths.settings} is not a setting, and has no effect.`,
+  const path = ctx.paths.settings;
+  const { settings, unknownKeys } = readSettingsFile(path, SETTINGS);
+  const stored = settings.filter(({ isSet }) => isSet);
+  const badValues = stored.flatMap(({ key, problem }) =>
+    problem
+      ? { problem: problem.replace(key, () => `${key} in ${path}`), fix: `Run: overkit config unset ${key}` }
+      : [],
+  );
+  const unknown = unknownKeys.map((key) => ({
+    problem: `"${key}" in ${path} is not a setting, and has no effect.`,
     fix: "Fix or delete it. For the names, run: overkit config list",
   }));
+  return {
+    summary: stored.length > 0 ? `${stored.length} set, all valid` : "the defaults",
+    problems: [...badValues, ...unknown, ...poolJoinProblems(ctx), ...ignoredByClaude(ctx)],
+  };
 }
 
 function poolJoinProblems(ctx: Context): Problem[] {
