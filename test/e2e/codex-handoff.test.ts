@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { HOUR } from "../../lib/core/time.ts";
 import { codexWith } from "../accounts/codex/machine.ts";
-import { install, snapshot } from "../app/install/machine.ts";
+import { install, snapshot } from "../app/install/helpers.ts";
 import { handOff, installedBox, packageText, writing } from "../features/handoff/helpers.ts";
 import { openClaude } from "../support/claude.ts";
 import { CodexTerminal } from "../support/codex.ts";

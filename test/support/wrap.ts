@@ -1,5 +1,5 @@
 import { mkdirSync, renameSync } from "node:fs";
-import { PROGRAM } from "../app/install/machine.ts";
+import { PROGRAM } from "../app/install/helpers.ts";
 import type { Sandbox } from "./sandbox.ts";
 
 /** What the client starts for a hook, whether hooks.json or a function hook asks for it. */

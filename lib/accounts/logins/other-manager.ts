@@ -1,4 +1,4 @@
-// claude-swap renews the logins that it keeps, even to list them. A login with two managers dies.
+// claude-swap renews the logins that it keeps, even to list them. A login stops working if two programs renew it.
 import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import type { Context } from "../../core/context.ts";
@@ -22,6 +22,6 @@ export function hasClaudeSwap(ctx: Context): boolean {
 
 export function requireSoleManager(ctx: Context): void {
   if (!hasClaudeSwap(ctx)) return;
-  const message = "claude-swap still manages the logins here, and a login with two managers dies.";
+  const message = "claude-swap still manages the logins here, and a login stops working if two programs renew it.";
   throw new KitError("MigrationError", message, "Take them over first: overkit migrate");
 }

@@ -1,6 +1,6 @@
 import type { Context } from "../../core/context.ts";
 import { describeError, expectedError } from "../../core/errors.ts";
-import type { Check, Diagnosis, Problem } from "../../services/installer/part.ts";
+import type { Diagnosis, DoctorCheck, Problem } from "../../services/installer/part.ts";
 import { CHECKS } from "./table.ts";
 
 export type CheckResult = Diagnosis & { name: string };
@@ -9,7 +9,10 @@ export type CheckResult = Diagnosis & { name: string };
 export type Checkup = { results: CheckResult[]; fixed: string[]; failedRepairs: string[] };
 
 /** Runs every check. With `repair` it then fixes what is safe to fix, and runs them again. */
-export async function checkUp(ctx: Context, options: { repair?: boolean; checks?: Check[] } = {}): Promise<Checkup> {
+export async function checkUp(
+  ctx: Context,
+  options: { repair?: boolean; checks?: DoctorCheck[] } = {},
+): Promise<Checkup> {
   const { checks = CHECKS } = options;
   const results = await examineAll(ctx, checks);
   const repairs = new Set(problemsIn(results).flatMap(({ repair }) => repair ?? []));
@@ -25,7 +28,7 @@ export async function checkUp(ctx: Context, options: { repair?: boolean; checks?
   return await checkAgain(ctx, { results, fixed: [], failedRepairs }, checks);
 }
 
-export async function checkAgain(ctx: Context, before: Checkup, checks: Check[] = CHECKS): Promise<Checkup> {
+export async function checkAgain(ctx: Context, before: Checkup, checks: DoctorCheck[] = CHECKS): Promise<Checkup> {
   const results = await examineAll(ctx, checks);
   const remaining = new Set(problemsIn(results).map(({ problem }) => problem));
   const fixed = problemsIn(before.results).flatMap(({ problem }) => (remaining.has(problem) ? [] : [problem]));
@@ -36,7 +39,7 @@ export function problemsIn(results: CheckResult[]): Problem[] {
   return results.flatMap(({ problems }) => problems);
 }
 
-async function examineAll(ctx: Context, checks: Check[]): Promise<CheckResult[]> {
+async function examineAll(ctx: Context, checks: DoctorCheck[]): Promise<CheckResult[]> {
   const reported = new Set<string>();
   // One broken file can stop several checks, and is named once.
   const isFirstReport = ({ problem }: Problem): boolean => {
@@ -49,7 +52,7 @@ async function examineAll(ctx: Context, checks: Check[]): Promise<CheckResult[]>
     .filter(({ summary, problems }) => summary !== undefined || problems.length > 0);
 }
 
-async function runCheck(ctx: Context, { name, examine }: Check): Promise<CheckResult> {
+async function runCheck(ctx: Context, { name, examine }: DoctorCheck): Promise<CheckResult> {
   try {
     const { summary, problems } = await examine(ctx);
     return { name, summary: problems.length > 0 ? undefined : summary, problems };

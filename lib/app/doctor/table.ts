@@ -1,5 +1,5 @@
 // Everything that `overkit doctor` looks at, in the order of its report and of its repairs.
-import type { Check } from "../../services/installer/part.ts";
+import type { DoctorCheck } from "../../services/installer/part.ts";
 import { examineLinks, examineLogins, examineProjects, examineTokens } from "./checks/accounts.ts";
 import { examineFailures, examineFleet, examineNights, examineScheduler } from "./checks/background.ts";
 import { examineClients } from "./checks/clients.ts";
@@ -8,7 +8,7 @@ import { examineCommands, examineHooks, examineInstall, examineOldTools, examine
 import { examineRoute, examineSessions } from "./checks/sessions.ts";
 import { examineInstructions, examineOverrides, examineSettings } from "./checks/settings.ts";
 
-export const CHECKS: Check[] = [
+export const CHECKS: DoctorCheck[] = [
   { name: "Clients", examine: examineClients },
   { name: "Settings", examine: examineSettings },
   { name: "Install", examine: examineInstall },

@@ -65,7 +65,11 @@ export const STATUSLINE_TASKS: Task[] = [
     run: async (ctx) => (await import("../../features/fleet/survey.ts")).default(ctx),
   },
   { name: "spend", period: 15 * MINUTE, run: startSpendRefresh },
-  { name: "update", period: DAY, run: async (ctx) => (await import("../../features/update/check.ts")).default(ctx) },
+  {
+    name: "update",
+    period: DAY,
+    run: async (ctx) => (await import("../../features/update/offer.ts")).checkForUpdate(ctx),
+  },
 ];
 
 function startSpendRefresh(ctx: Context): void {

@@ -7,13 +7,22 @@ import { ofetch } from "ofetch";
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { errorCode, KitError } from "../../core/errors.ts";
-import { readText } from "../../core/files.ts";
+import { readText, scratchFolder } from "../../core/files.ts";
 import { parseJson } from "../../core/json.ts";
 import { run } from "../../core/subprocess.ts";
 import { MINUTE } from "../../core/time.ts";
 import { complaintOf } from "../../os/git.ts";
 import { CHECKSUMS, newestListed, type ReleaseFile, sha256Of, thisPlatform, VERSION } from "./checksums.ts";
-import { clone, isWebAddress, parseSource, type ReleaseSource, requireEncrypted, sourceError } from "./source.ts";
+import {
+  clone,
+  isWebAddress,
+  parseSource,
+  type ReleaseSource,
+  recordedSource,
+  requireEncrypted,
+  sourceError,
+} from "./source.ts";
+import { isCheckOff, noteLatest } from "./status.ts";
 
 export type Offer = {
   version: string;
@@ -111,4 +120,17 @@ async function request(url: string, minutes: number): Promise<AsyncIterable<Uint
   requireEncrypted(response.url);
   if (!response.ok || !response.body) throw sourceError(url, `answered with status ${response.status}`);
   return response.body;
+}
+
+/** The daily background check, whose result the statusline shows. */
+export async function checkForUpdate(ctx: Context): Promise<void> {
+  const source = recordedSource(ctx);
+  if (!source || isCheckOff(ctx)) return;
+  using scratch = scratchFolder(ctx);
+  try {
+    noteLatest(ctx, (await findOffer(ctx, source, scratch.path, true)).version);
+  } catch (error) {
+    // A machine that is offline, or whose checkout has been deleted, is not at fault. `update --check` tells why.
+    if (!(error instanceof KitError)) throw error;
+  }
 }

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { lstatSync, readdirSync, rmSync } from "node:fs";
 import { DAY, HOUR } from "../../../lib/core/time.ts";
 import { isRunning } from "../../../lib/os/processes.ts";
-import { install, link, snapshot } from "../../app/install/machine.ts";
+import { install, link, snapshot } from "../../app/install/helpers.ts";
 import { logInToCodex, signInAs } from "../../support/codex.ts";
 import { window } from "../../support/openai/account.ts";
 import { Sandbox } from "../../support/sandbox.ts";

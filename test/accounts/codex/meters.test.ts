@@ -6,7 +6,7 @@ import { withoutColour } from "../../../lib/core/text.ts";
 import { HOUR } from "../../../lib/core/time.ts";
 import { describeNoRoom } from "../../../lib/features/swap/room.ts";
 import { codexRows } from "../../../lib/views/statusline/codex-rows.ts";
-import { link } from "../../app/install/machine.ts";
+import { link } from "../../app/install/helpers.ts";
 import { contextIn } from "../../support/context.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 import { codexWith, homeOf, limit, listed, tokenCount } from "./machine.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { realpathSync } from "node:fs";
 import { isRunning } from "../../../lib/os/processes.ts";
-import { snapshot } from "../../app/install/machine.ts";
+import { snapshot } from "../../app/install/helpers.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 import { waitFor } from "../../support/wait.ts";
 import { codexWith, homeOf } from "./machine.ts";

@@ -4,7 +4,7 @@ import { contextIn } from "../../support/context.ts";
 import { logIn } from "../../support/logins.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 import { register } from "../commands/cswap/machine.ts";
-import { install } from "../install/machine.ts";
+import { install } from "../install/helpers.ts";
 
 const TABS = [
   ["overkit upd", "overkit update"],

@@ -7,8 +7,8 @@ import { compiledKit } from "../../support/build.ts";
 import { contextIn } from "../../support/context.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 import { register, registered, seat } from "../commands/cswap/machine.ts";
-import { install, overkit } from "../install/machine.ts";
-import { commandOf, doctor, examined, followAdvice, named } from "./machine.ts";
+import { install, overkit } from "../install/helpers.ts";
+import { commandOf, doctor, examined, followAdvice, named } from "./helpers.ts";
 
 test.each([
   ["claude", "Claude Code", "@anthropic-ai/claude-code"],

@@ -10,8 +10,8 @@ import { CodexTerminal, logInToCodex, signInAs } from "../../support/codex.ts";
 import { contextIn } from "../../support/context.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 import { register } from "../commands/cswap/machine.ts";
-import { install } from "../install/machine.ts";
-import { commandOf, doctor, examined, followAdvice, named } from "./machine.ts";
+import { install } from "../install/helpers.ts";
+import { commandOf, doctor, examined, followAdvice, named } from "./helpers.ts";
 
 test("a session from before the install is reported until it reloads", async () => {
   await using box = new Sandbox();

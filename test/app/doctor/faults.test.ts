@@ -16,8 +16,8 @@ import {
 } from "../../support/logins.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 import { registered, seat } from "../commands/cswap/machine.ts";
-import { link, PROGRAM, snapshot } from "../install/machine.ts";
-import { commandOf, doctor, examined, followAdvice, healthyMachine, named } from "./machine.ts";
+import { link, PROGRAM, snapshot } from "../install/helpers.ts";
+import { commandOf, doctor, examined, followAdvice, healthyMachine, named } from "./helpers.ts";
 
 // Faults of different checks are made together, because each run of doctor starts every hook.
 describe("on a real install", () => {

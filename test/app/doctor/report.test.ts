@@ -3,7 +3,7 @@ import { logFailure } from "../../../lib/core/failures.ts";
 import { changeMachines } from "../../../lib/services/remote/machines.ts";
 import { contextIn } from "../../support/context.ts";
 import { Sandbox } from "../../support/sandbox.ts";
-import { commandOf, doctor, named } from "./machine.ts";
+import { commandOf, doctor, named } from "./helpers.ts";
 
 test("the JSON holds no webhook, key, or machine's name or address, however it got into a message", async () => {
   await using box = new Sandbox();

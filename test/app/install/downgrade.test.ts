@@ -4,7 +4,7 @@ import { openDatabase } from "../../../lib/core/database.ts";
 import { CHECKOUT } from "../../support/build.ts";
 import { contextIn } from "../../support/context.ts";
 import { Sandbox } from "../../support/sandbox.ts";
-import { overkit, PROGRAM } from "./machine.ts";
+import { overkit, PROGRAM } from "./helpers.ts";
 
 test("a version that cannot read a database does not install itself", async () => {
   await using box = new Sandbox({ kit: false });

@@ -7,7 +7,7 @@ import { askOnce, openClaude } from "../../support/claude.ts";
 import { logIn } from "../../support/logins.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 import { cswapJson } from "../commands/cswap/machine.ts";
-import { install, link, overkit, PROGRAM, snapshot } from "./machine.ts";
+import { install, link, overkit, PROGRAM, snapshot } from "./helpers.ts";
 
 const SETTINGS = ".claude/settings.json";
 const DATA = /^\.local\/share\/overkit/;

@@ -3,7 +3,7 @@ import { askOnce } from "../../support/claude.ts";
 import { expireAccessToken, logIn } from "../../support/logins.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 import { register } from "../commands/cswap/machine.ts";
-import { install, snapshot } from "./machine.ts";
+import { install, snapshot } from "./helpers.ts";
 
 test("a purge destroys only the logins that it named and the user agreed to", async () => {
   await using box = new Sandbox({ kit: false });

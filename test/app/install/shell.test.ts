@@ -4,7 +4,7 @@ import { contextIn } from "../../support/context.ts";
 import { accountIn } from "../../support/logins.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 import { register } from "../commands/cswap/machine.ts";
-import { install, link } from "./machine.ts";
+import { install, link } from "./helpers.ts";
 
 const RC_FILES = { zsh: "zdot/.zshrc", bash: ".bashrc", fish: ".config/fish/config.fish" };
 

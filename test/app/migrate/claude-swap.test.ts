@@ -18,7 +18,7 @@ import { expireAccessToken, issueLogin, logIn, readCredentials, writeCredentials
 import { Sandbox } from "../../support/sandbox.ts";
 import { waitFor } from "../../support/wait.ts";
 import { registered } from "../commands/cswap/machine.ts";
-import { install, link, overkit, snapshot } from "../install/machine.ts";
+import { install, link, overkit, snapshot } from "../install/helpers.ts";
 import {
   accountLines,
   BACKUPS,
@@ -29,7 +29,7 @@ import {
   SAMPLES,
   STORE,
   withClaudeSwap,
-} from "./machine.ts";
+} from "./helpers.ts";
 
 const SAMPLE_EXPIRY = 1798901909000;
 const tokens = (name: string, later = 0) => ({
@@ -155,6 +155,8 @@ test("a missing login, a dead login, a back-off and an invalid setting are each 
   expect(registered(box, "side").login.presence).toBe("missing");
   expect(registered(box, "personal").rejected).toBe(fingerprint("fake-refresh-2"));
   const account = registered(box, "work");
+  // A token's expiry ends a back-off, and the sample's is a fixed date.
+  account.login.expiresAt = Date.now() + 120 * MINUTE;
   const metered = { account, usage: readUsage(contextIn(box), account.id) };
   expect([29, 45].map((minutes) => isProbeDue(metered, 0, Date.now() + minutes * MINUTE))).toEqual([false, true]);
 });

@@ -6,7 +6,7 @@ import { HOUR } from "../../../lib/core/time.ts";
 import { readCredentials } from "../../support/logins.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 import { register, registered } from "../commands/cswap/machine.ts";
-import { accountLines, filesWithTokens, SAMPLE_ACCOUNTS, SAMPLES } from "./machine.ts";
+import { accountLines, filesWithTokens, SAMPLE_ACCOUNTS, SAMPLES } from "./helpers.ts";
 
 const sample = (name = "export.cswap") => readFileSync(join(SAMPLES, name), "utf8");
 // An export says neither who is disabled nor, to another machine, who is to be live.

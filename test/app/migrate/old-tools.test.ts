@@ -10,8 +10,8 @@ import { Keychain } from "../../support/keychain.ts";
 import { logIn } from "../../support/logins.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 import { register } from "../commands/cswap/machine.ts";
-import { install, link, overkit, snapshot } from "../install/machine.ts";
-import { BACKUPS, pythonLauncher } from "./machine.ts";
+import { install, link, overkit, snapshot } from "../install/helpers.ts";
+import { BACKUPS, pythonLauncher } from "./helpers.ts";
 
 const hook = (command: string) => ({ type: "command", command });
 const block = (name: string, body: string) => `\n# --- ${name} (begin) ---\n${body}\n# --- ${name} (end) ---\n`;

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { nextAccount } from "../../../lib/accounts/codex/accounts.ts";
 import { callerAccount, primaryAccount } from "../../../lib/clients/codex/homes.ts";
-import { link } from "../../app/install/machine.ts";
+import { link } from "../../app/install/helpers.ts";
 import { contextIn } from "../../support/context.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 

@@ -5,7 +5,7 @@ import { checkHost } from "../../../lib/os/ssh.ts";
 import { SERVE_COMMAND, TERMINAL_COMMAND } from "../../../lib/services/remote/protocol.ts";
 import { version } from "../../../package.json";
 import { register, seat } from "../../app/commands/cswap/machine.ts";
-import { commandOf, examined, followAdvice, named } from "../../app/doctor/machine.ts";
+import { commandOf, examined, followAdvice, named } from "../../app/doctor/helpers.ts";
 import { contextIn } from "../../support/context.ts";
 import { accountIn, readCredentials, writeCredentials } from "../../support/logins.ts";
 import { Sandbox } from "../../support/sandbox.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { lstatSync, mkdirSync, readdirSync, realpathSync, symlinkSync } from "node:fs";
 import { readRoster } from "../../../lib/accounts/logins/roster.ts";
-import { followAdvice, named } from "../../app/doctor/machine.ts";
+import { followAdvice, named } from "../../app/doctor/helpers.ts";
 import { contextIn } from "../../support/context.ts";
 import { logIn } from "../../support/logins.ts";
 import { Sandbox } from "../../support/sandbox.ts";

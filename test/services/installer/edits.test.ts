@@ -4,7 +4,7 @@ import { parse } from "jsonc-parser";
 import { insert, nodeAt, remove } from "../../../lib/services/installer/edits/json-document.ts";
 import type { Edit } from "../../../lib/services/installer/edits/kinds.ts";
 import { applyParts, inspectParts } from "../../../lib/services/installer/engine.ts";
-import { link, PROGRAM, snapshot } from "../../app/install/machine.ts";
+import { link, PROGRAM, snapshot } from "../../app/install/helpers.ts";
 import { contextIn } from "../../support/context.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 

@@ -8,7 +8,7 @@ import { readText } from "../../../core/files.ts";
 import { oneLine, shownPath, table } from "../../../core/text.ts";
 import { adoptNewSiblings, readChoices } from "../../../features/subagents/folders.ts";
 import { unsharedFiles } from "../../../features/subagents/sharing.ts";
-import type { Check, Diagnosis } from "../../../services/installer/part.ts";
+import type { Diagnosis, DoctorCheck } from "../../../services/installer/part.ts";
 import { surveyLogins } from "../../doctor/checks/accounts.ts";
 import { problemsIn } from "../../doctor/examine.ts";
 import { CHECKS } from "../../doctor/table.ts";
@@ -18,7 +18,7 @@ import { runDoctor } from "../overkit/doctor.ts";
 // Whether an adopted folder shares its files is the user's choice, so this check never fails the command.
 const ADOPTED_FOLDERS = "Adopted folders";
 
-export const SUBAGENT_CHECKS: Check[] = [
+export const SUBAGENT_CHECKS: DoctorCheck[] = [
   ...CHECKS.filter(({ name }) => ["Logins", "Shared links", "Overrides"].includes(name)),
   { name: ADOPTED_FOLDERS, examine: examineAdopted },
   { name: "Permissions", examine: examineModeHook },

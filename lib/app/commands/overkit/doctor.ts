@@ -4,7 +4,7 @@ import { expectedError } from "../../../core/errors.ts";
 import { canPrompt, confirm } from "../../../core/input.ts";
 import { runAttached } from "../../../core/subprocess.ts";
 import { oneLine, paintFor } from "../../../core/text.ts";
-import type { Check } from "../../../services/installer/part.ts";
+import type { DoctorCheck } from "../../../services/installer/part.ts";
 import { readMachines } from "../../../services/remote/machines.ts";
 import { type Checkup, checkAgain, checkUp, problemsIn } from "../../doctor/examine.ts";
 import { checkupJson, describeCheckup } from "../../doctor/report.ts";
@@ -26,7 +26,7 @@ export default defineCommand({
 export async function runDoctor(
   ctx: Context,
   program: string,
-  checks: Check[],
+  checks: DoctorCheck[],
   { fix, json }: { fix?: boolean; json?: boolean },
 ): Promise<Checkup> {
   let checkup = await checkUp(ctx, { repair: fix, checks });
@@ -39,7 +39,7 @@ export async function runDoctor(
   return checkup;
 }
 
-async function offerFixes(ctx: Context, checkup: Checkup, checks: Check[]): Promise<Checkup> {
+async function offerFixes(ctx: Context, checkup: Checkup, checks: DoctorCheck[]): Promise<Checkup> {
   let hasRun = false;
   for (const { problem, fix, offer } of problemsIn(checkup.results)) {
     if (!offer || !(await confirm(ctx, oneLine(`${problem} ${fix}?`), "--fix"))) continue;

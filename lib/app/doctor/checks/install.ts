@@ -30,7 +30,6 @@ const DIFFERENCES: Partial<Record<EditStatus["state"], string>> = {
 };
 
 const PLUGIN = "overkit@skills-dir";
-
 const MODEL = "Checkup";
 
 export async function examineInstall(ctx: Context): Promise<Diagnosis> {

@@ -7,7 +7,7 @@ import { codexWith, homeOf } from "../../../accounts/codex/machine.ts";
 import { CodexTerminal } from "../../../support/codex.ts";
 import { contextIn } from "../../../support/context.ts";
 import { Sandbox } from "../../../support/sandbox.ts";
-import { install, overkit, snapshot } from "../machine.ts";
+import { install, overkit, snapshot } from "../helpers.ts";
 
 const THEIR_HOOKS = { hooks: { Stop: [{ hooks: [{ type: "command", command: 'touch "$HOME/their-hook-ran"' }] }] } };
 

@@ -4,7 +4,7 @@ import { CHECKS } from "../../../lib/app/doctor/table.ts";
 import { contextIn } from "../../support/context.ts";
 import { type RunOptions, Sandbox, type SandboxOptions } from "../../support/sandbox.ts";
 import { register } from "../commands/cswap/machine.ts";
-import { install, overkit } from "../install/machine.ts";
+import { install, overkit } from "../install/helpers.ts";
 
 /** An install with two accounts and a scheduler, on a machine without Codex. */
 export async function healthyMachine(options: SandboxOptions = {}) {
