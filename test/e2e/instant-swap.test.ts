@@ -19,6 +19,8 @@ const LIMITS = [
 ] as const;
 
 const inSeconds = (seconds) => ({ resetsAt: (Math.ceil(Date.now() / 1000) + seconds) * 1000 });
+const error = (status, type, message, headers = {}) =>
+  Response.json({ type: "error", error: { type, message } }, { status, headers });
 const count = (list, item) => list.filter((one) => one === item).length;
 
 test.each([
@@ -90,8 +92,6 @@ test("other failures pass through untouched, and a dead login is left like a ful
   await using desk = await installedDeskWith({ one: {}, two: {} });
   desk.service.refusalDelayMs = 50;
   const claude = await openClaude(desk, { env: { CLAUDE_CODE_MAX_RETRIES: "1" }, ...WIDE });
-  const error = (status, type, message, headers = {}) =>
-    Response.json({ type: "error", error: { type, message } }, { status, headers });
   const failures = [
     [() => error(429, "rate_limit_error", "Rate limited"), "not your usage limit"],
     [() => error(500, "api_error", "Broken"), "API Error: 500"],
@@ -111,7 +111,7 @@ test("other failures pass through untouched, and a dead login is left like a ful
     kind === "turn" && account === "one" ? error(401, "authentication_error", "No") : undefined;
   await claude.submit("rejected");
   await claude.waitForScreen("Reply from two.");
-  await claude.waitForScreen("rejected the login of one. To mend it, run: swap-guard login one");
+  await claude.waitForScreen("rejected the login of one. Switched to two. To sign in again, run: swap-guard login one");
   expect(desk.service.requests("turn").at(-1)?.prompt).toContain("rejected");
   expect(desk.account("one").rejected).toBeDefined();
 });
@@ -149,6 +149,7 @@ test("with no room a turn waits in place until there is some, and Esc ends the w
   claude.press("escape");
   await claude.waitUntilIdle();
   await waitFor(() => !claude.screen().includes("Waiting for"));
+  expect(claude.screen()).not.toMatch(ERROR);
   // A wait that was still running would take this as room, and switch.
   desk.seats.one.setUsage({ week: 0 });
   desk.recordUsage("one");
@@ -238,6 +239,65 @@ test("on a team seat, whose client forbids the move, a session of an auto projec
   await claude.submit(limitMidTask(desk.service, desk.seats.one).prompt);
   await claude.waitForScreen(/Waiting for one until .*\/swap two/);
   expect(claude.screen()).not.toContain("⇄");
+});
+
+test.each([{ "retry-after": "120" }, { "x-should-retry": "false" }])(
+  "a slowdown that the client does not retry (%j) leaves no account blocked",
+  async (headers) => {
+    await using desk = await installedDeskWith({ one: {}, two: {} });
+    const claude = await openClaude(desk, WIDE);
+    desk.service.intercept = ({ kind }) =>
+      kind === "turn" ? error(429, "rate_limit_error", "Rate limited", headers) : undefined;
+    await claude.submit("go");
+    await claude.waitForScreen("not your usage limit");
+    await waitFor(() => [...desk.blocks("one"), ...desk.blocks("two")].length === 0);
+  },
+);
+
+test("a model's limit that meets the client's own retry is resent", async () => {
+  await using desk = await installedDeskWith({ one: {}, two: {} });
+  const claude = await openClaude(desk, { args: FABLE, env: { CLAUDE_CODE_MAX_RETRIES: "10" }, ...WIDE });
+  const failures = [error(529, "overloaded_error", "Overloaded")];
+  const midway = () => {
+    desk.seats.one.cap("Fable");
+    desk.service.intercept = ({ kind }) => (kind === "turn" ? failures.pop() : undefined);
+  };
+  const task = new Task(desk.service, { midway });
+  await claude.submit(task.prompt);
+  await claude.waitForScreen(task.report);
+  expect(task.route()).toEqual(["one 200", "one 529", "one 429", "two 200", "two 200"]);
+});
+
+test("a waiting turn does not follow a switch to another pool", async () => {
+  await using desk = await installedDeskWith({ work: { plan: "team", organization: "Acme" }, home: {} });
+  const claude = await openClaude(desk, WIDE);
+  const task = limitMidTask(desk.service, desk.seats.work);
+  await claude.submit(task.prompt);
+  await claude.waitForScreen("Waiting for work");
+  await desk.succeed(["cswap", "switch", "home"]);
+  await claude.waitForScreen("home is in another pool");
+  await desk.notified(/can carry on/);
+  expect(task.route()).toEqual(["work 200", "work 429"]);
+});
+
+test("a background subagent's wait stays on screen after Esc ends its parent's", async () => {
+  await using desk = await installedDeskWith({ one: {} });
+  const claude = await openClaude(desk, { args: ["--allowedTools", "Agent"], ...WIDE });
+  await claude.submit(limitMidTask(desk.service, desk.seats.one, "fiveHour", { inSubagent: true }).prompt);
+  await claude.waitForScreen(/waiting for one/i);
+  claude.press("escape");
+  await claude.waitForScreen("A subagent is waiting for one");
+});
+
+test("a session of an auto project leaves the live account when its login is revoked", async () => {
+  await using desk = await installedDeskWith({ one: {}, two: { usage: { week: inSeconds(160 * 3600) } } });
+  await desk.succeed(["cswap", "map", "auto", desk.project]);
+  const claude = await openClaude(desk, { command: ["cswap", "run", "--"], ...WIDE });
+  const task = new Task(desk.service, { midway: () => desk.service.tokens.revoke(desk.seats.one) });
+  await claude.submit(task.prompt);
+  await claude.waitForScreen(task.report);
+  expect([task.route()[0], task.route().at(-1)]).toEqual(["one 200", "two 200"]);
+  expect(claude.screen()).not.toMatch(ERROR);
 });
 
 function clientIn(home) {

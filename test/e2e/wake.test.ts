@@ -135,7 +135,7 @@ test("a slowdown moves nothing, a rejected login and spent credits do, and a rep
   };
   await claude.submit("refused");
   await claude.waitForScreen("Reply from three.");
-  await desk.notified(/rejected the login of one\. To mend it, run: swap-guard login one/);
+  await desk.notified(/rejected the login of one\. To sign in again, run: swap-guard login one/);
   const verdict = async () => JSON.parse(await desk.succeed(["swap-guard", "preflight", "one"])).verdict;
   expect(await verdict()).toBe("relogin-required");
   await waitFor(() => desk.blocks("two")[0]?.kind === "credits");

@@ -22,6 +22,8 @@ const BlockSchema = v.object({
   at: v.number(),
   /** Without one, the block lasts until a request succeeds or the user clears it. */
   until: lenient(v.number()),
+  /** Nothing has confirmed the limit, which may be a slowdown. `until` is then only when to try again. */
+  isGuess: lenient(v.boolean()),
 });
 
 export const UsageSchema = v.object({
@@ -80,7 +82,14 @@ export function withProbeReading(usage: Usage, report: { limits: Limit[]; extra?
     if (!isPossiblePercent(limit.percent)) return known ?? [];
     return known && known.readAt > at && known.readAt - at < STALE_AFTER ? known : keepingReset(known, limit, at);
   });
-  return { ...usage, windows, extra: report.extra };
+  // The figures confirm an earlier guess and give its end, or disprove it.
+  const blocks = usage.blocks.flatMap(({ isGuess, ...block }): Block[] => {
+    if (!isGuess) return [block];
+    if (block.at > at) return [{ ...block, isGuess }];
+    const full = windows.find((window) => window.percent >= 100 && coversModel(window.model ?? "", block.model ?? ""));
+    return full ? [{ ...block, until: full.resetsAt ?? block.until }] : [];
+  });
+  return { ...usage, windows, blocks, extra: report.extra };
 }
 
 export function withBlock(usage: Usage, block: Block): Usage {
@@ -113,7 +122,9 @@ export function capsOf(usage: Usage, { now, model, ceilings, allowExtraUsage }: 
   // Without the blocks, because a window may stay full after the refusal that names it has ended.
   const meters = allowExtraUsage && usage.extra?.enabled ? [] : windowsFor({ ...usage, blocks: [] }, model, now);
   return [
-    ...activeBlocks(usage, now).filter((block) => appliesTo(block, model)),
+    ...activeBlocks(usage, now)
+      .filter((block) => appliesTo(block, model))
+      .map((block) => (block.isGuess ? { ...block, until: undefined } : block)),
     ...meters
       .filter(({ kind, percent }) => percent >= (ceilings?.[kind] ?? 100))
       .map((window) => ({ ...window, until: window.resetsAt })),
@@ -135,8 +146,10 @@ export function currentWindows(usage: Usage, now: number): Window[] {
   const windows = usage.windows.map((window) =>
     window.resetsAt !== undefined && window.resetsAt <= now ? { ...window, percent: 0, resetsAt: undefined } : window,
   );
-  const refused = activeBlocks(usage, now).flatMap(({ kind, model, at, until }): Window[] =>
-    kind === "credits" || kind === "other" ? [] : [{ kind, model, percent: 100, resetsAt: until, readAt: at }],
+  const refused = activeBlocks(usage, now).flatMap(({ kind, model, at, until, isGuess }): Window[] =>
+    kind === "credits" || kind === "other"
+      ? []
+      : [{ kind, model, percent: 100, resetsAt: isGuess ? undefined : until, readAt: at }],
   );
   const rank = (window: Window): number => ["five_hour", "weekly", "model"].indexOf(window.kind);
   return [...windows.filter((window) => !refused.some((full) => isSameLimit(full, window))), ...refused].sort(
@@ -204,7 +217,7 @@ export function withRefusal(usage: Usage, { kind, model, resetsAt }: Refusal, at
   if (kind === "credits") return withBlock(usage, block);
   if (resetsAt !== undefined)
     return withBlock(usage, { ...block, until: resetsAt > at ? resetsAt : at + OVERDUE_RESET });
-  if (activeBlocks(usage, at).some((known) => isSameLimit(known, block))) return usage;
+  if (activeBlocks(usage, at).some((known) => !known.isGuess && isSameLimit(known, block))) return usage;
   const metered = usage.windows.find((window) => isSameLimit(window, block))?.resetsAt ?? 0;
   return withBlock(usage, { ...block, until: metered > at ? metered : at + UNKNOWN_RESET });
 }

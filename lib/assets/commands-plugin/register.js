@@ -12,6 +12,8 @@ const apiErrors = new Map();
 let toldOf;
 /** When this session last changed to another home. */
 let movedAt;
+/** The line of each request that is waiting, by the process that it waits for. A plugin has one status line. */
+const waits = new Map();
 
 export function register(on) {
   on("command.run", answerCommand);
@@ -60,7 +62,8 @@ async function* sendUntilServed($, event, next) {
       // Whatever goes wrong here, the user must still see the client's own error.
       if (await shouldResend($, event, { ...cause, sentAt, firstSentAt, resends }).catch(() => false)) continue;
     }
-    yield* held;
+    // After Esc, a refusal would start the client's automatic continue or open its limit menu.
+    if (!next.signal.aborted) yield* held;
     return result;
   }
 }
@@ -96,7 +99,6 @@ async function shouldResend($, event, failure) {
   const session = await describeSession($, event);
   const input = JSON.stringify({ ...session, ...failure, movedAt });
   const child = $.process.spawn({ argv: [SWAP_GUARD, "hook", "failed-request"], input });
-  let isWaiting = false;
   try {
     for await (const { waiting, line, move, configDir, askWithinMs, resend } of answersOf(child)) {
       if (askWithinMs) {
@@ -108,8 +110,10 @@ async function shouldResend($, event, failure) {
         });
         return await shouldResend($, event, { ...failure, isUnexplained: false, status });
       }
-      isWaiting ||= waiting !== undefined;
-      if (waiting) $.ui.status(waiting);
+      if (waiting) {
+        waits.set(child, waiting);
+        $.ui.status(waiting);
+      }
       if (configDir && !(await changeHome($, configDir))) return false;
       if (line && (move === undefined || move !== toldOf)) $.ui.log(line);
       toldOf = move ?? toldOf;
@@ -117,7 +121,7 @@ async function shouldResend($, event, failure) {
     }
     return false;
   } finally {
-    if (isWaiting) $.ui.status(undefined);
+    if (waits.delete(child)) $.ui.status([...waits.values()].at(-1));
   }
 }
 

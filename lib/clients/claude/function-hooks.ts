@@ -51,6 +51,8 @@ export type FailedRequestReply = {
   resend?: boolean;
 };
 
+const DEFAULT_RETRIES = 10;
+
 export function parseFailedRequest(json: string): FailedRequest | undefined {
   return parseJson(FailedRequest, json);
 }
@@ -60,12 +62,13 @@ export function isRejection({ status, message = "" }: FailedRequest): boolean {
 }
 
 /**
- * The limit that stopped the request, if one did. Claude Code 2.1.358 retries a slowdown and never a limit, so with
- * retries off only a full meter tells them apart. A limit that no meter shows is taken to be the model's own.
+ * The limit that stopped the request, if one did. Claude Code 2.1.358 never retries a limit, so a 429 that used up all
+ * its retries is a slowdown. One that ended them early and shows on no meter is probably the model's own limit, but a
+ * slowdown with a long `retry-after` looks the same.
  */
 export function refusalOf(ctx: Context, request: FailedRequest): Refusal | undefined {
   const { status, attempts = 1, message = "", resends } = request;
-  const isFinal = attempts === 1 && ctx.env.CLAUDE_CODE_MAX_RETRIES !== "0";
+  const isFinal = attempts <= Number(ctx.env.CLAUDE_CODE_MAX_RETRIES || DEFAULT_RETRIES);
   const full = fullWindow(request, ctx.now());
   if (request.isUnexplained) return Bun.deepEquals(request.rateLimits, request.earlierRateLimits) ? undefined : full;
   if (status !== 429) return undefined;

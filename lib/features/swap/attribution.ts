@@ -54,7 +54,7 @@ export async function failedLogin(
 
 /** Who refused the calling session's request. It waits for the transcript only if a switch may have overtaken that. */
 export async function whoRefused(ctx: Context, roster: Roster, current: Account, input: HookInput): Promise<Served> {
-  const sentAfter = Math.max(ctx.now() - REFUSED_WITHIN, sentNoEarlierThan(input), lastResend(ctx, input));
+  const sentAfter = Math.max(ctx.now() - REFUSED_WITHIN, sentNoEarlierThan(input), resentAt(ctx, input));
   const [first] = changesSince(ctx, roster, sentAfter);
   if (!first) return { account: current, isCertain: true };
   const request = await awaitLastTry(ctx, input, TRANSCRIPT_WAIT);
@@ -76,19 +76,24 @@ export function whoWasSent(
 }
 
 /** A resend leaves no row in the transcript, which would date the request before the switch that it followed. */
-export function noteResend(ctx: Context, sessionId: string, agentId: string | undefined): void {
-  writeNote(ctx, "resend", agentId ?? sessionId, { at: ctx.now() });
+export function noteResend(ctx: Context, agentOrSessionId: string, loan: string | undefined): void {
+  writeNote(ctx, "resend", agentOrSessionId, { at: ctx.now(), loan });
 }
 
-function lastResend(ctx: Context, input: HookInput): number {
-  return readNote<{ at: number }>(ctx, "resend", input.agent_id ?? input.session_id)?.at ?? 0;
+/** `loan` identifies the borrowed token that the request was resent with, if a new one was the reason. */
+export function lastResend(ctx: Context, agentOrSessionId: string): { at: number; loan?: string } | undefined {
+  return readNote(ctx, "resend", agentOrSessionId);
+}
+
+function resentAt(ctx: Context, input: HookInput): number {
+  return lastResend(ctx, input.agent_id ?? input.session_id)?.at ?? 0;
 }
 
 /** The transcript's last request, dated by its last resend if it had any. */
 export async function awaitLastTry(ctx: Context, input: HookInput, waitMs: number): Promise<LastRequest | undefined> {
   const request = await awaitLastRequest(input, waitMs);
-  const resentAt = lastResend(ctx, input);
-  return request && resentAt > request.sentAfter ? { sentAfter: resentAt, refusal: request.refusal } : request;
+  const sentAfter = resentAt(ctx, input);
+  return request && sentAfter > request.sentAfter ? { sentAfter, refusal: request.refusal } : request;
 }
 
 export function whoServed(ctx: Context, roster: Roster, current: Account, request: LastRequest): Served {

@@ -1,4 +1,5 @@
 // Which sessions run overkit's function hooks. An organization can turn those off, and the client does not say so.
+import type { FailedRequestReply } from "../../clients/claude/function-hooks.ts";
 import type { Session } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
@@ -25,4 +26,9 @@ export function lastHadFunctionHooks(ctx: Context): boolean | undefined {
 
 export function noteLastSession(ctx: Context, areOn: boolean): void {
   if (lastHadFunctionHooks(ctx) !== areOn) writeNote(ctx, TOPIC, "last", { areOn });
+}
+
+/** Sends one answer to the function hook that is holding a failed request. */
+export function answer(ctx: Context, reply: FailedRequestReply): Promise<void> {
+  return ctx.print(JSON.stringify(reply));
 }

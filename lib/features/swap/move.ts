@@ -76,10 +76,8 @@ export type Stoppage = {
   cause: string;
   /** What the user must do about the account, whatever the kit does. */
   remedy?: string;
-  /** Completes the record of the stoppage. It can take a moment, so it is left until the session is going again. */
-  settle?(): Promise<void>;
-  /** Set when the end of the account's block is only a guess, and so not worth waiting for. */
-  isResetUnknown?: boolean;
+  /** Finds out when the limit ends, and whether it is one at all. That is slow, so the session is moved first. */
+  settle?(): Promise<boolean>;
 };
 
 export function limitStoppage(account: Account, refusal: Refusal): Stoppage {
@@ -94,12 +92,13 @@ export async function recordRejection(ctx: Context, account: Account, isReported
   return {
     account,
     cause: `The server rejected the login of ${accountName(account)}.`,
-    remedy: `To mend it, run: ${reloginCommand(account)}`,
+    remedy: `To sign in again, run: ${reloginCommand(account)}`,
   };
 }
 
-export function describeStoppage({ cause, remedy }: Stoppage): string {
-  return [cause, remedy].filter(Boolean).join(" ");
+/** The remedy comes last, because it ends in a command to copy. */
+export function describeStoppage({ cause, remedy }: Stoppage, news?: string): string {
+  return [cause, news, remedy].filter(Boolean).join(" ");
 }
 
 /** Runs once for each instant swap, after the session that made it is going again. */

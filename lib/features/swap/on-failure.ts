@@ -1,11 +1,10 @@
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
-import { poolOf, poolsFor } from "../../accounts/routing/pools.ts";
 import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
 import { freshenLoan, hadLoan, loanId } from "../../accounts/usage/loan.ts";
 import { isPinned, type Payer, whoPays } from "../../accounts/usage/payer.ts";
-import { updateUsage } from "../../accounts/usage/record.ts";
-import { type Usage, withRefusal } from "../../accounts/usage/usage.ts";
+import { updateUsage, withUsage } from "../../accounts/usage/record.ts";
+import { appliesTo, type Block, type Usage, withRefusal } from "../../accounts/usage/usage.ts";
 import { type HookInput, isDriven, isHeadless } from "../../clients/claude/hook-protocol.ts";
 import { awaitLastRequest } from "../../clients/claude/last-request.ts";
 import {
@@ -17,14 +16,18 @@ import {
   type Refusal,
   refusalFromMessage,
 } from "../../clients/claude/limits.ts";
+import { callerSession } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
 import { describeError } from "../../core/errors.ts";
 import { redactSecrets } from "../../core/failures.ts";
 import { readSetting } from "../../core/settings.ts";
 import { onSignals } from "../../core/subprocess.ts";
+import { hasElapsed, MINUTE } from "../../core/time.ts";
 import { usesKeychain } from "../../os/keychain.ts";
 import { notify } from "../../os/notify.ts";
+import { spreadCap } from "../../services/remote/spread-cap.ts";
 import { failedLogin, KEYCHAIN_REREAD, TRANSCRIPT_WAIT, whoRefused } from "./attribution.ts";
+import { hasFunctionHooks } from "./function-hooks.ts";
 import {
   announceSwap,
   describeStoppage,
@@ -34,7 +37,7 @@ import {
   type Stoppage,
   SWITCH_WAIT,
 } from "./move.ts";
-import { describeRoom, findRefuge, type Work } from "./room.ts";
+import { describeRoom, findRefuge, isSamePool, type Work } from "./room.ts";
 import { RETRY_SERVER_ERRORS } from "./settings.ts";
 import { awaitRoom } from "./wait-for-room.ts";
 import { askUserToContinue, permitWake, postpone, retryLater, tellModel, wake } from "./wake.ts";
@@ -69,7 +72,10 @@ async function reportingFailure(
 
 export async function onRateLimit(ctx: Context, input: HookInput): Promise<void> {
   const message = input.last_assistant_message ?? "";
-  if (isSlowdown(message)) return retryLater(ctx, input, "The server was limiting requests for a while.");
+  if (isSlowdown(message)) {
+    liftGuesses(ctx, input.model);
+    return retryLater(ctx, input, "The server was limiting requests for a while.");
+  }
   // The message is enough to switch on. The transcript adds the reset time, and outlasts changes of wording.
   const recorded = async (): Promise<Refusal | undefined> => (await awaitLastRequest(input, TRANSCRIPT_WAIT))?.refusal;
   const refusal = refusalFromMessage(message) ?? (await recorded());
@@ -84,9 +90,20 @@ export async function onRateLimit(ctx: Context, input: HookInput): Promise<void>
     async settle() {
       const exact = isCertain && (await recorded());
       if (exact) updateUsage(ctx, account.id, (usage) => withRefusal(withoutGuess(usage, refusal, at), exact, at));
+      return true;
     },
   });
-  if (isCertain) (await import("../../services/remote/spread-cap.ts")).spreadCap(ctx, account, input.model);
+  if (isCertain) spreadCap(ctx, account, input.model);
+}
+
+// The resend took this slowdown for the model's own limit, on each account that it tried.
+function liftGuesses(ctx: Context, model: string | undefined): void {
+  const isMistaken = (block: Block): boolean =>
+    Boolean(block.isGuess) && appliesTo(block, model ?? "all") && !hasElapsed(block.at, MINUTE, ctx.now());
+  for (const { account, usage } of withUsage(ctx, readRoster(ctx).accounts)) {
+    if (!usage.blocks.some(isMistaken)) continue;
+    updateUsage(ctx, account.id, (known) => ({ ...known, blocks: known.blocks.filter((block) => !isMistaken(block)) }));
+  }
 }
 
 // Nothing else would tell the user why the usual switch did not come.
@@ -141,7 +158,6 @@ async function renewLoan(ctx: Context, input: HookInput, lender: Account): Promi
 
 export async function rescue(ctx: Context, input: HookInput, stoppage: Stoppage): Promise<void> {
   if (!mayMove(ctx)) return await advise(ctx, input, stoppage);
-  const cause = describeStoppage(stoppage);
   const outcome = await moveOn(ctx, { ...workOf(input), trigger: "cap", waitMs: SWITCH_WAIT });
   if (outcome && !outcome.noRoom) await resume(ctx, input, stoppage, outcome);
   await stoppage.settle?.();
@@ -151,8 +167,9 @@ export async function rescue(ctx: Context, input: HookInput, stoppage: Stoppage)
     const choice = findRefuge(ctx, outcome.live, workOf(input));
     const sessionId = agent_id || isDriven(ctx) ? undefined : session_id;
     const noRoom = choice.account ? outcome.noRoom : choice;
-    await awaitRoom(ctx, { noRoom, capped: stoppage.account, cause, model, sessionId });
-  } else if (outcome.left) await announceSwap(ctx, { from: outcome.left, to: outcome.live, cause });
+    await awaitRoom(ctx, { noRoom, stoppage, model, sessionId });
+  } else if (outcome.left)
+    await announceSwap(ctx, { from: outcome.left, to: outcome.live, cause: describeStoppage(stoppage) });
 }
 
 /** Whether the user is notified of a stoppage here. Unattended work that is not moved reports to whoever started it. */
@@ -176,8 +193,10 @@ async function resume(
 ): Promise<void> {
   if (isDriven(ctx) || live.id === account.id) return;
   const news = `${cause} The session now runs on ${accountName(live)}.`;
-  const isSamePool = poolsFor(ctx, account).includes(poolOf(live));
-  const verdict = isSamePool ? permitWake(ctx, sessionId, `switch ${liveSince}`) : "exhausted";
+  const session = callerSession(ctx);
+  // The hook resends a subagent's requests. One that it did not see is the client's own, such as a compaction.
+  if (subagent && session && hasFunctionHooks(ctx, session)) return;
+  const verdict = isSamePool(ctx, account, live) ? permitWake(ctx, sessionId, `switch ${liveSince}`) : "exhausted";
   if (subagent) {
     if (verdict === "granted") await tellModel(ctx, sessionId, `${news} A subagent that this stopped can be resumed.`);
     return;
@@ -190,9 +209,9 @@ async function resume(
   } else postpone(ctx, sessionId, { next: "confirm", news, dueAt: ctx.now() + KEYCHAIN_REREAD });
 }
 
-async function advise(ctx: Context, input: HookInput, { account, cause, remedy, settle }: Stoppage): Promise<void> {
-  await settle?.();
+async function advise(ctx: Context, input: HookInput, stoppage: Stoppage): Promise<void> {
+  await stoppage.settle?.();
   if (!isAnnounced(ctx, input)) return;
-  const body = [cause, remedy, describeRoom(ctx, account, input.model)].filter(Boolean).join(" ");
+  const body = describeStoppage(stoppage, describeRoom(ctx, stoppage.account, input.model));
   await notify(ctx, { title: "Claude has stopped", body });
 }

@@ -3,7 +3,7 @@ import { suggestCodex } from "../../accounts/codex/accounts.ts";
 import { type Account, accountHandle, accountName } from "../../accounts/logins/account.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { type Choice, chooseAccount, type Need, type Obstacle, obstacleOf } from "../../accounts/routing/choose.ts";
-import { poolsFor } from "../../accounts/routing/pools.ts";
+import { poolOf, poolsFor } from "../../accounts/routing/pools.ts";
 import { readGauge } from "../../accounts/usage/gauge.ts";
 import { type Metered, readMetered, readUsage, withUsage } from "../../accounts/usage/record.ts";
 import { activeBlocks } from "../../accounts/usage/usage.ts";
@@ -57,6 +57,11 @@ export function chooseRefuge(candidates: Metered[], need: Need): Choice {
 export function knownObstacle(ctx: Context, account: Account, model: string | undefined): Obstacle | undefined {
   const need: Need = { now: ctx.now(), model, allowApiKeys: true, allowExtraUsage: true };
   return obstacleOf({ account: { ...account, disabled: false }, usage: readUsage(ctx, account.id) }, need);
+}
+
+/** Whether work may move from one account to the other without the user's word. */
+export function isSamePool(ctx: Context, from: Account, to: Account): boolean {
+  return from.id === to.id || poolsFor(ctx, from).includes(poolOf(to));
 }
 
 /** What the user can do when no Claude account has room. */
@@ -119,7 +124,11 @@ function modelsOf(ctx: Context, { profile, sessionId, status, cwd }: Session): s
   const writtenAt = transcript ? statSync(transcript, { throwIfNoEntry: false })?.mtimeMs : undefined;
   const movedFor = readNote<{ model: string; at: number }>(ctx, TOPIC, sessionId);
   const models = [isRecent(movedFor?.at) && movedFor?.model];
-  if (status === "busy" || isRecent(writtenAt))
-    models.push(readGauge(ctx, sessionId)?.model ?? (transcript && readContextTokens(transcript)?.model));
+  if (status === "busy" || isRecent(writtenAt)) models.push(sessionModel(ctx, sessionId, transcript));
   return models.flatMap((model) => model || []);
+}
+
+/** The model that overkit's statusline last saw in the session, or without that, the model of its last reply. */
+export function sessionModel(ctx: Context, sessionId: string, transcript: string | undefined): string | undefined {
+  return readGauge(ctx, sessionId)?.model ?? (transcript && readContextTokens(transcript)?.model);
 }

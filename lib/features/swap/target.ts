@@ -1,17 +1,18 @@
 // The account that a word of /swap or /handoff stands for: a name, `best` or `back`.
 
-import type { Account } from "../../accounts/logins/account.ts";
-import { resolveAccount } from "../../accounts/logins/account.ts";
+import { type Account, resolveAccount } from "../../accounts/logins/account.ts";
 import { readMoves } from "../../accounts/logins/moves.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { type Roster, readRoster } from "../../accounts/logins/roster.ts";
 import { roomiestAccount } from "../../accounts/routing/best.ts";
-import { readGauge } from "../../accounts/usage/gauge.ts";
 import { isPinned, sessionAccount } from "../../accounts/usage/payer.ts";
 import { FRESHNESS, refreshUsage } from "../../accounts/usage/refresh.ts";
+import { callerProfile } from "../../clients/claude/profile.ts";
+import { findTranscript } from "../../clients/claude/transcript-files.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { oneLine } from "../../core/text.ts";
+import { sessionModel } from "./room.ts";
 
 const NAME_ONE = "Type /swap to see the accounts, then /swap <account>.";
 
@@ -36,7 +37,7 @@ export async function refreshFigures(ctx: Context, accounts: Account[]): Promise
 
 export function bestForSession(ctx: Context, sessionId: string | undefined): Account | undefined {
   const roster = readRoster(ctx);
-  const model = sessionId === undefined ? undefined : readGauge(ctx, sessionId)?.model;
+  const model = sessionId && sessionModel(ctx, sessionId, findTranscript(callerProfile(ctx), sessionId, ctx.cwd));
   return roomiestAccount(ctx, sessionAccount(ctx, roster) ?? roster.live, model);
 }
 

@@ -1,5 +1,7 @@
 import { expect, test } from "bun:test";
 import { writeGauge } from "../../../lib/accounts/usage/gauge.ts";
+import { writeNote } from "../../../lib/core/notes.ts";
+import { bestForSession } from "../../../lib/features/swap/target.ts";
 import { accountIn } from "../../support/logins.ts";
 import { deskWith } from "./desk.ts";
 import { standInSession } from "./session.ts";
@@ -76,4 +78,19 @@ test("auto-swap moves to a Pro only for a user who does not work with Fable", as
     await desk.run(["cswap", "auto", "--once"]);
     expect(accountIn(desk)).toBe(live);
   }
+});
+
+test("/swap best takes the session's model from its transcript when overkit's statusline is not in use", async () => {
+  await using desk = await deskWith({ one: { usage: { week: 99 } }, small: FRESH_PRO });
+  const message = { model: "claude-fable-5-2", usage: { input_tokens: 10, output_tokens: 1 } };
+  desk.write(".claude/projects/p/s.jsonl", `${JSON.stringify({ type: "assistant", message })}\n`);
+  expect([bestForSession(desk.ctx, undefined)?.alias, bestForSession(desk.ctx, "s")?.alias]).toEqual(["small", "one"]);
+});
+
+test("with function hooks on, a limit on one of the client's own requests sends the model no message", async () => {
+  await using desk = await deskWith({ one: {}, two: {} });
+  const session = standInSession(desk);
+  writeNote(desk.ctx, "function-hooks", String(process.pid), { at: Date.now() });
+  await session.capModel("Opus", { agent_id: "compaction" });
+  expect([desk.switches(), session.received]).toEqual([["cap: one > two"], []]);
 });

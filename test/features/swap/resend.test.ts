@@ -26,7 +26,7 @@ test.each([
   ["the resends are used up", { resends: 7 }, {}],
   ["the headless runner steers the session", {}, { OVERKIT_RUNNER: "1" }],
   ["the session pays through a cloud", {}, { CLAUDE_CODE_USE_BEDROCK: "1" }],
-  ["a slowdown follows a resend, under the old account's meters", { resends: 1, attempts: 4 }, {}],
+  ["a slowdown follows a resend, under the old account's meters", { resends: 1, attempts: 11 }, {}],
   ["with retries off, no meter is full", { rateLimits: [] }, { CLAUDE_CODE_MAX_RETRIES: "0" }],
 ])("a refusal is let through when %s", async (_why, failure, env) => {
   await using desk = await deskWith({ one: {}, two: {} });
@@ -61,4 +61,34 @@ test("with a keychain, a resend that met the cached old login waits for the cach
   const answers = await answersTo(desk, { resends: 1, sentAt: now + 50 }, { now: now + 34.9 * SECOND });
   expect(answers).toMatchObject([{ waiting: expect.stringContaining("login of two") }, { resend: true }]);
   expect([desk.switches(), desk.blocks("two")]).toEqual([["cap: one > two"], []]);
+});
+
+test("a request that a switch to another pool has overtaken is not resent", async () => {
+  await using desk = await deskWith({ work: { plan: "team", organization: "Acme" }, home: {} });
+  const sentAt = Date.now();
+  await desk.succeed(["cswap", "switch", "home"]);
+  for (const failure of [{}, { status: undefined, rateLimits: [] }]) {
+    const answers = await answersTo(desk, { ...failure, sentAt });
+    expect(answers).toEqual([{ line: expect.stringContaining("home is in another pool"), resend: false }]);
+  }
+});
+
+test("a model's limit that no figures confirm is not waited for, and shows no reset time", async () => {
+  await using desk = await deskWith({ one: {}, two: {} });
+  const now = Date.now();
+  expect(await answersTo(desk, { rateLimits: [] }, { now: now - 5 * SECOND })).toMatchObject([{ resend: true }]);
+  expect(await answersTo(desk, { rateLimits: [], resends: 1 }, { now })).toEqual([]);
+  expect(await desk.succeed(["cswap", "list", "--cached"])).not.toMatch(/Opus.*resets/);
+});
+
+test.each([
+  { outcome: "confirms a model's limit and gives its end", isCapped: true },
+  { outcome: "lifts the block on a model that has room", isCapped: false },
+])("a later probe $outcome", async ({ isCapped }) => {
+  await using desk = await deskWith({ one: {}, two: {} });
+  await answersTo(desk, { rateLimits: [] });
+  if (isCapped) desk.seats.one.cap("Opus");
+  desk.recordUsage("one");
+  const until = desk.seats.one.meters.Opus?.resetsAt;
+  expect(desk.blocks("one")).toEqual(isCapped ? [{ kind: "model", model: "Opus", at: expect.any(Number), until }] : []);
 });

@@ -1,11 +1,17 @@
-// Moves an open session of an `auto` project to another account's home, while the function hook holds its request.
+// Finds an account for a request that the function hook is holding, and moves the session there.
+
 import { utimesSync } from "node:fs";
 import { join } from "node:path";
 import { type Account, accountName, homeOf } from "../../accounts/logins/account.ts";
+import type { Cause } from "../../accounts/logins/moves.ts";
+import { reconcile } from "../../accounts/logins/reconcile.ts";
+import { readRoster } from "../../accounts/logins/roster.ts";
 import { inTransaction } from "../../accounts/logins/state.ts";
 import { poolOf } from "../../accounts/routing/pools.ts";
 import { readyHome } from "../../accounts/usage/loan.ts";
+import { isPinned } from "../../accounts/usage/payer.ts";
 import { noteSessionProfile } from "../../accounts/usage/session-profile.ts";
+import type { FailedRequest } from "../../clients/claude/function-hooks.ts";
 import { callerProfile, credentialsPath, defaultProfile } from "../../clients/claude/profile.ts";
 import { liveSessions, moveRegistration } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
@@ -17,14 +23,56 @@ import { readMappings } from "../projects/mappings.ts";
 import { situationOf } from "../projects/place.ts";
 import { readPolicy } from "../projects/settings.ts";
 import { noteMove } from "./last-move.ts";
-import type { Full, Place } from "./resend.ts";
+import { moveOn, SWITCH_WAIT } from "./move.ts";
+import { isSamePool, knownObstacle } from "./room.ts";
+
+export type Destination = {
+  account: Account;
+  /** The account that was left. Of the sessions that share a move, only the one that made it gets this. */
+  left?: Account;
+  /** An id of the move, the same for all the sessions that share it. */
+  move?: string;
+  /** The account's home, for a session that moves with its project. */
+  configDir?: string;
+  /** The user has made an account of another pool live, so the request must not be resent. */
+  isOtherPool?: boolean;
+  noRoom?: undefined;
+};
+
+export type NoDestination = { noRoom: true; freesFirst?: { account: Account; freesAt: number } };
+
+/** Moves whatever the session may move: the default profile, its `auto` project, or nothing if it is pinned by name. */
+export async function findDestination(
+  ctx: Context,
+  { model, sessionId, agentId, mayMove }: FailedRequest,
+  stopped: Account,
+  trigger: Cause["trigger"],
+): Promise<Destination | NoDestination | undefined> {
+  if (!isPinned(ctx)) {
+    const { live } = readRoster(ctx);
+    if (live && !isSamePool(ctx, stopped, live)) return { account: live, isOtherPool: true };
+    const work = { model, sessionId, isSubagent: agentId !== undefined };
+    const outcome = await moveOn(ctx, { ...work, trigger, waitMs: SWITCH_WAIT });
+    if (!outcome) return undefined;
+    if (outcome.noRoom) return { noRoom: true, freesFirst: outcome.noRoom.freesFirst };
+    const move = outcome.live.id === stopped.id ? undefined : String(outcome.liveSince);
+    return { account: outcome.live, left: outcome.left, move, isOtherPool: !isSamePool(ctx, stopped, outcome.live) };
+  }
+  const account = (await reconcile(ctx)).accounts.find(({ id }) => id === stopped.id);
+  if (!account) return undefined;
+  const obstacle = knownObstacle(ctx, account, model);
+  if (!obstacle) return { account };
+  const project = mayMove && (await followProject(ctx, account, { model, sessionId }));
+  if (project) return project;
+  return { noRoom: true, freesFirst: obstacle.freesAt ? { account, freesAt: obstacle.freesAt } : undefined };
+}
 
 /** Nothing when the session was not started for an `auto` project, or has since been pinned outside its pool. */
-export async function followProject(
+async function followProject(
   ctx: Context,
   from: Account,
   { model, sessionId }: { model: string; sessionId: string },
-): Promise<Place | Full | undefined> {
+): Promise<Destination | NoDestination | undefined> {
   const key = ctx.env[PROJECT_VARIABLE];
   if (!key || !sharesConversations(ctx, from)) return undefined;
   // Sessions that are refused together take turns, and the later ones find the project moved.
