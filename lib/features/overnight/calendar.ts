@@ -2,7 +2,7 @@
 import { DAY, dayOf, localTime, MINUTE, twoDigits } from "../../core/time.ts";
 
 /** In minutes after midnight. The end is left out, and equal times mean the whole day. */
-export type NightWindow = { start: number; end: number };
+type NightWindow = { start: number; end: number };
 
 export type Opening = { opensAt: number; closesAt: number };
 

@@ -26,7 +26,7 @@ export type JobRequest = {
   account?: string;
 };
 
-export type JobOrigin = {
+type JobOrigin = {
   /** Where a relative `repo` counts from. */
   cwd?: string;
   /** The job whose conversation and branch a follow-up carries on. */

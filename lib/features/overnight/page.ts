@@ -7,7 +7,7 @@ import { formatDate, formatTime, formatWeekday } from "../../core/time.ts";
 import { isFinished, type NightJob, shortId, statusLabel, titleOf } from "./job.ts";
 import { commandsFor, detailsOf, warningsOf } from "./report.ts";
 
-export type MorningPage = { now: number; jobs: { job: NightJob; answer?: string }[]; queued: number };
+type MorningPage = { now: number; jobs: { job: NightJob; answer?: string }[]; queued: number };
 
 const SAFE_ADDRESS = /^(https?:\/\/|mailto:)/i;
 const HIGHEST_HEADING = 3;

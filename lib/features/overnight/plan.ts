@@ -98,7 +98,7 @@ function needOf(job: NightJob, input: PlanInput): Need {
 }
 
 /** `queuedBy` is set while catching up: a job added since then did not miss the window. */
-export type Timing = { isOpen: boolean; reason: string; queuedBy?: number };
+type Timing = { isOpen: boolean; reason: string; queuedBy?: number };
 
 // Ticks come every minute, so a longer silence before the window closed means that the machine was asleep or off.
 const ASLEEP_AFTER = 5 * MINUTE;

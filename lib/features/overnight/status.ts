@@ -13,7 +13,7 @@ import { jobsInTime, type PlannedJob, planJobs, readPlanInput, readTiming, thres
 import { countJobs, isBatchRunning, openJobs, quotaUsed } from "./queue.ts";
 import { NIGHTS_ENABLED } from "./settings.ts";
 
-export type PlanRow = { id: string; title: string; account: string | null; reason: string };
+type PlanRow = { id: string; title: string; account: string | null; reason: string };
 
 type AccountStatus = {
   name: string;
@@ -24,12 +24,12 @@ type AccountStatus = {
   skipped?: string;
 };
 
-export type QueueStatus = {
+type QueueStatus = {
   scheduled: boolean;
   wouldRun: boolean;
   reason: string;
   counts: Record<JobStatus, number>;
-  /** By the figures known now, also when the window is closed. */
+  /** Based on the usage known now, even when the window is closed. */
   plan: PlanRow[];
   accounts: AccountStatus[];
   /** In percent of one account's week. An account that has since run out would have used its share anyway. */

@@ -7,7 +7,7 @@ import { makePrivateFolder } from "../../core/files.ts";
 import { complaintOf, git, tryGit } from "../../os/git.ts";
 import { type JobCheckout, type NightJob, titleOf } from "./job.ts";
 
-export type SavedWork = { diffstat?: string; warnings: string[] };
+type SavedWork = { diffstat?: string; warnings: string[] };
 
 const UNCHECKED = "WIP (unchecked)";
 const WITHOUT_CHECKS = "so it was made without hooks or signing and marked WIP.";

@@ -44,7 +44,7 @@ export const AgentSchema = v.object({
 });
 export type Agent = v.InferOutput<typeof AgentSchema>;
 
-export type AgentState = "running" | "waiting" | JobOutcome;
+type AgentState = "running" | "waiting" | JobOutcome;
 
 export const WORKER_DIED = "Its worker process has died.";
 

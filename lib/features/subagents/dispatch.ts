@@ -32,7 +32,7 @@ import {
   withAgentsLocked,
 } from "./store.ts";
 
-export type SpawnRequest = Pick<Agent, "name" | "cwd" | "model"> & {
+type SpawnRequest = Pick<Agent, "name" | "cwd" | "model"> & {
   task: AgentMessage;
   reach: AllowedAccounts;
   named?: Account;

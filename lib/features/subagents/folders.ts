@@ -13,7 +13,7 @@ import { isDirectory, leadsTo, listFolder, readText, writeAtomic } from "../../c
 import { formatJson, parseJsonObject } from "../../core/json.ts";
 import { shownPath } from "../../core/text.ts";
 
-export type SetupChoices = {
+type SetupChoices = {
   /** Folders whose numbered siblings are adopted as they appear. */
   families: string[];
   /** The pools that such a sibling's account has to be in. */

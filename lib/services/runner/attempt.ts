@@ -12,12 +12,12 @@ import { spawn } from "../../core/subprocess.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
 import { pollUntil, within } from "../../core/wait.ts";
 import { endProcessGroup, groupLedBy, isLeaderRunning } from "../../os/process-group.ts";
-import { type Conversation, driverFor, type Output, type RunEvent, type RunFailure } from "./driver.ts";
+import { driverFor, type Output, type RunEvent, type RunFailure, type RunTarget } from "./driver.ts";
 import type { ClientProcess, Job } from "./job.ts";
 import { hasFreeRoom } from "./placement.ts";
 import { ALLOW_SETTINGS_KEY } from "./settings.ts";
 
-type Attempt = Conversation & { prompt: string; timeLeftMs: number };
+type Attempt = RunTarget & { prompt: string; timeLeftMs: number };
 
 type Ending = RunFailure & { problem?: string };
 

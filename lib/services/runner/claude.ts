@@ -18,7 +18,7 @@ import { readUserSettings } from "../../clients/claude/user-settings.ts";
 import type { Context, Environment } from "../../core/context.ts";
 import { readSetting } from "../../core/settings.ts";
 import { shownPath } from "../../core/text.ts";
-import type { Conversation, Driver, Output, RunFailure } from "./driver.ts";
+import type { Driver, Output, RunFailure, RunTarget } from "./driver.ts";
 import type { Job } from "./job.ts";
 import { ALLOW_ACCOUNT_SWITCH, ALLOW_SETTINGS_KEY } from "./settings.ts";
 
@@ -44,7 +44,7 @@ export const claudeDriver: Driver = {
 function buildCommand(
   ctx: Context,
   job: Job,
-  { account, sessionId, isResume }: Conversation,
+  { account, sessionId, isResume }: RunTarget,
 ): { argv: string[]; env: Environment } {
   const webOnly = job.isWebOnly ? webOnlyOptions(ctx, account) : undefined;
   const env = { ...clientEnvironment(ctx, homeOf(account)), ...webOnly?.env, [RUNNER_VARIABLE]: "1" };

@@ -19,7 +19,7 @@ export type Driver = {
   /** The permission rule for one of `allowedCommands`, as the model knows it. */
   commandRule(command: string): string;
   /** Called once for each process. The command reads the prompt from stdin and prints one event on each line. */
-  buildCommand(ctx: Context, job: Job, conversation: Conversation): { argv: string[]; env: Environment };
+  buildCommand(ctx: Context, job: Job, target: RunTarget): { argv: string[]; env: Environment };
   /** The command that opens a job's conversation in a terminal. */
   resumeCommand(ctx: Context, sessionId: string): string[];
   parseEvent(line: string): RunEvent | undefined;
@@ -29,7 +29,7 @@ export type Driver = {
   isSafeToStop(ctx: Context, home: string): boolean;
 };
 
-export type Conversation = { account: Account; sessionId: string; isResume: boolean };
+export type RunTarget = { account: Account; sessionId: string; isResume: boolean };
 
 export type RunEvent =
   | { type: "started"; usesApiKey: boolean }

@@ -21,7 +21,7 @@ import type { Failover, Job, JobResult } from "./job.ts";
 import { ALLOW_ACCOUNT_SWITCH } from "./settings.ts";
 
 /**
- * The account whose weekly quota is most likely to expire unused. `busy` has an id for each run under way: figures lag
+ * The account whose weekly quota is most likely to expire unused. `busy` has an id for each run under way: usage lags
  * behind them, so an account's score is shared among its runs.
  */
 export function placeRun(candidates: Metered[], need: Need, busy: string[] = []): Choice {

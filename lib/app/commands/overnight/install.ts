@@ -26,7 +26,7 @@ export default defineCommand({
       const fix = `Run: overkit config set ${TICK_ENABLED.key} true`;
       throw new KitError("ConfigError", "Batches are started by overkit's background tasks, which are off.", fix);
     }
-    // The scheduler entry and /queue are parts of the kit's one install, which changes only what is missing.
+    // The scheduler entry and /queue are parts of `overkit install`, which changes only what is missing.
     const code = await installKit(ctx);
     if (code !== 0) return code;
     if (!existsSync(configPath(ctx))) writeAtomic(configPath(ctx), toToml(shownSettings(settings)));
