@@ -10,7 +10,7 @@ import { defaultProfile } from "../../lib/clients/claude/profile.ts";
 import { writeStore } from "../../lib/clients/claude/store.ts";
 import { type Context, start } from "../../lib/core/context.ts";
 import { DAY, HOUR } from "../../lib/core/time.ts";
-import { writeWeek } from "../../lib/features/spend/status.ts";
+import { writeWeek } from "../../lib/features/spend/summary.ts";
 
 async function signIn(ctx: Context, number: number): Promise<void> {
   const owner = { accountUuid: crypto.randomUUID(), organizationUuid: crypto.randomUUID() };

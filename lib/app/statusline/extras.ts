@@ -1,7 +1,7 @@
 // What features add to the statusline, below the accounts. STATUSLINE_TASKS refreshes what they read.
 
 import { fleetText } from "../../features/fleet/tally.ts";
-import { spendText } from "../../features/spend/status.ts";
+import { spendText } from "../../features/spend/summary.ts";
 import { lastMoveText } from "../../features/swap/last-move.ts";
 import { updateText } from "../../features/update/status.ts";
 import { codexRows } from "../../views/statusline/codex-rows.ts";

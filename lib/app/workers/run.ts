@@ -5,7 +5,7 @@ import { quietly } from "../../core/failures.ts";
 const WORKERS = {
   probe: async () => (await import("../../accounts/usage/probe.ts")).probeAccounts,
   "codex-probe": async () => (await import("../../accounts/codex/refresh.ts")).probe,
-  spend: async () => (await import("../../features/spend/refresh.ts")).refreshSpend,
+  spend: async () => (await import("../../features/spend/report.ts")).refreshSpend,
   "follow-up": async () => (await import("../../features/swap/follow-up.ts")).followUp,
   "move-ahead": async () => (await import("../../features/swap/move-ahead.ts")).moveAhead,
   subagent: async () => (await import("../../features/subagents/worker.ts")).work,

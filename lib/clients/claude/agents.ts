@@ -6,6 +6,7 @@ import type { Context } from "../../core/context.ts";
 import { listFolder, readSmallText, readText, unlessMissing } from "../../core/files.ts";
 import { lenient, parseJson } from "../../core/json.ts";
 import { expandPath } from "../../core/paths.ts";
+import { installedPlugins } from "./plugin-registry.ts";
 import { callerProfile, defaultProfile } from "./profile.ts";
 
 const text = lenient(v.string());
@@ -14,7 +15,6 @@ export const AgentInput = v.object({ subagent_type: text, model: text });
 export const WorkflowInput = v.object({ script: text, scriptPath: text, name: text });
 
 const Manifest = v.object({ name: v.string() });
-const InstalledPlugins = v.object({ plugins: v.record(v.string(), v.array(v.object({ installPath: v.string() }))) });
 
 /** Explore and Plan inherit even where CLAUDE_CODE_SUBAGENT_MODEL is set. A fork ignores any model it is given. */
 const BUILT_IN_MODELS: Record<string, string> = {
@@ -87,8 +87,7 @@ function pluginFolders(ctx: Context, plugin: string): string[] {
     .map((name) => join(dir, "skills", name))
     .filter((folder) => parseJson(Manifest, readText(join(folder, ".claude-plugin/plugin.json")))?.name === plugin);
   const installed = [dir, defaultProfile(ctx).dir]
-    .map((profile) => parseJson(InstalledPlugins, readText(join(profile, "plugins/installed_plugins.json"))))
-    .flatMap((registry) => Object.entries(registry?.plugins ?? {}))
+    .flatMap((profile) => Object.entries(installedPlugins(join(profile, "plugins"))))
     .flatMap(([id, installs]) => (id.startsWith(`${plugin}@`) ? installs.map((install) => install.installPath) : []));
   return [...unpacked, ...installed];
 }

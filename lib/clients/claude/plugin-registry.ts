@@ -8,7 +8,8 @@ import { formatJson, parseJson, parseJsonObject } from "../../core/json.ts";
 const REGISTRIES = ["installed_plugins.json", "known_marketplaces.json"];
 const PATH_KEYS = ["installPath", "installLocation"];
 
-const Installed = v.object({ plugins: v.record(v.string(), v.unknown()) });
+const Installs = v.fallback(v.array(v.object({ installPath: v.string() })), []);
+const Installed = v.object({ plugins: v.record(v.string(), Installs) });
 
 const place = v.optional(v.string());
 const Marketplaces = v.record(v.string(), v.object({ source: v.object({ repo: place, url: place, path: place }) }));
@@ -20,9 +21,9 @@ export function marketplaceOf(folder: string, plugin: string): string | undefine
   return source?.repo ?? source?.url ?? source?.path;
 }
 
-/** Each as "plugin@marketplace". */
-export function installedPlugins(folder: string): string[] {
-  return Object.keys(parseJson(Installed, readText(join(folder, "installed_plugins.json")))?.plugins ?? {});
+/** The installations of each "plugin@marketplace". */
+export function installedPlugins(folder: string): Record<string, v.InferOutput<typeof Installs>> {
+  return parseJson(Installed, readText(join(folder, "installed_plugins.json")))?.plugins ?? {};
 }
 
 /** The registry files that call this folder by another name, as a link to it in some other profile leaves them. */

@@ -2,7 +2,7 @@
 // thread's running total, which a failed turn repeats and a fork replays under new timestamps.
 import * as v from "valibot";
 import { lenient, parseJson } from "../../core/json.ts";
-import { callKey, type MeteredCall, type Tokens, UNKNOWN_MODEL, type UsageLogFormat } from "../../core/metered.ts";
+import { callKey, type MeteredCall, UNKNOWN_MODEL, type UsageLogFormat } from "../../core/metered.ts";
 
 const text = lenient(v.string());
 const count = v.fallback(v.pipe(v.number(), v.safeInteger(), v.minValue(0)), 0);
@@ -105,19 +105,13 @@ function toCall(identity: string, at: number, usage: Usage, memory: Memory): Met
     session: memory.thread?.session ?? "",
     project: memory.thread?.project ?? "",
     organization: "",
-    ...toTokens(usage),
-    searches: 0,
-    fast: false,
-    usOnly: false,
-  };
-}
-
-function toTokens(usage: Usage): Tokens {
-  return {
     input: Math.max(0, usage.input_tokens - usage.cached_input_tokens - usage.cache_write_input_tokens),
     output: usage.output_tokens,
     cacheWrite5m: usage.cache_write_input_tokens,
     cacheWrite1h: 0,
     cacheRead: usage.cached_input_tokens,
+    searches: 0,
+    fast: false,
+    usOnly: false,
   };
 }

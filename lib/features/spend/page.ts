@@ -5,8 +5,8 @@ import { callout, dataTable, type Figure, figures, page, section } from "../../c
 import { SERIES_COLOURS } from "../../core/html/style.ts";
 import { allTokens } from "../../core/metered.ts";
 import { capitalised, printable } from "../../core/text.ts";
-import { formatCount, formatMultiple, formatUsd } from "./amounts.ts";
 import { type Grouping, type SpendReport, sumOf } from "./report.ts";
+import { formatCount, formatMultiple, formatUsd } from "./summary.ts";
 import {
   caveats,
   describeCost,

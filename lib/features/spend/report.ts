@@ -2,6 +2,7 @@
 import { readRoster } from "../../accounts/logins/roster.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
+import { acquireMutex } from "../../core/mutex.ts";
 import { abbreviatePath } from "../../core/paths.ts";
 import { readSetting } from "../../core/settings.ts";
 import { dayOf, localTime } from "../../core/time.ts";
@@ -11,6 +12,7 @@ import { costOf, priceOf } from "./prices.ts";
 import { type Progress, scanLogs } from "./scan.ts";
 import { OWN_PLANS, OWN_PRICES } from "./settings.ts";
 import type { Unreadable } from "./sources.ts";
+import { writeWeek } from "./summary.ts";
 
 export const GROUPINGS = ["model", "account", "day", "session", "project"] as const;
 
@@ -144,4 +146,12 @@ function daysBetween(first: number, last: number): string[] {
   const days: string[] = [];
   for (let at = localTime(first, 0); at <= last; at = localTime(at, 1)) days.push(dayOf(at));
   return days;
+}
+
+/** Brings the ledger and the statusline's figure up to date. A first scan is slow, so this runs as a worker. */
+export async function refreshSpend(ctx: Context): Promise<void> {
+  using turn = await acquireMutex(ctx, "spend-refresh");
+  if (!turn) return;
+  const { total, multiple, unreadable } = await buildReport(ctx, startOfLastDays(7, ctx.now()));
+  writeWeek(ctx, { costUsd: total.costUsd, isPartial: total.isPartial || unreadable.length > 0, multiple });
 }

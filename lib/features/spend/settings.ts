@@ -19,12 +19,10 @@ export const OWN_PRICES: Setting<Record<string, Price>> = {
   range: "a table of models, each with numbers for input, output, cacheRead, cacheWrite5m, cacheWrite1h or fast",
   schema: tableOf(
     v.strictObject({
-      input: v.exactOptional(amount),
-      output: v.exactOptional(amount),
-      cacheRead: v.exactOptional(amount),
-      cacheWrite5m: v.exactOptional(amount),
-      cacheWrite1h: v.exactOptional(amount),
-      fast: v.exactOptional(amount),
+      ...v.entriesFromList(
+        ["input", "output", "cacheRead", "cacheWrite5m", "cacheWrite1h", "fast"],
+        v.exactOptional(amount),
+      ),
       longPrompt: v.exactOptional(v.strictObject({ above: v.picklist(PROMPT_STEPS), input: amount, output: amount })),
     }),
   ),

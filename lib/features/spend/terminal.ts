@@ -1,9 +1,9 @@
 import type { Context } from "../../core/context.ts";
 import { fitSentences } from "../../core/layout.ts";
 import { bar, capitalised, oneLine, type Screen, table, truncate } from "../../core/text.ts";
-import { formatMultiple, formatUsd } from "./amounts.ts";
 import { type Grouping, type SpendReport, sumOf } from "./report.ts";
 import type { Progress } from "./scan.ts";
+import { formatMultiple, formatUsd } from "./summary.ts";
 import {
   caveats,
   describeCost,

@@ -1,9 +1,9 @@
 // What the terminal report and the page both say.
 import { allTokens } from "../../core/metered.ts";
 import { plural } from "../../core/text.ts";
-import { formatCount, formatUsd } from "./amounts.ts";
 import { PRICES_DATED } from "./prices.ts";
 import { type Grouping, type Row, type SpendReport, type Sum, sumOf } from "./report.ts";
+import { formatCount, formatUsd } from "./summary.ts";
 
 const MOST_ROWS = 25;
 

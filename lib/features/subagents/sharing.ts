@@ -82,7 +82,7 @@ function ownPlugins(ctx: Context, account: Account): Problem[] {
   const [own, shared] = [join(account.home, "plugins"), sharedPlugins(ctx)];
   if (!account.adopted || !existsSync(own) || leadsTo(own, shared)) return [];
   const problem = `${accountName(account)} has its own ${shownPath(ctx, own)}, not the shared one.`;
-  const [missing] = installedPlugins(own).filter((plugin) => !installedPlugins(shared).includes(plugin));
+  const [missing] = Object.keys(installedPlugins(own)).filter((plugin) => !installedPlugins(shared)[plugin]);
   if (missing) {
     const marketplace = !marketplaceOf(shared, missing) && marketplaceOf(own, missing);
     const steps = [marketplace && `marketplace add ${shellQuote(marketplace)}`, `install ${shellQuote(missing)}`];

@@ -1,8 +1,7 @@
 import { expect, test } from "bun:test";
 import { rmSync } from "node:fs";
 import { DAY } from "../../../lib/core/time.ts";
-import { formatCount, formatShortUsd } from "../../../lib/features/spend/amounts.ts";
-import { spendText } from "../../../lib/features/spend/status.ts";
+import { formatCount, formatShortUsd, spendText } from "../../../lib/features/spend/summary.ts";
 import { contextIn } from "../../support/context.ts";
 import { logIn } from "../../support/logins.ts";
 import { Sandbox } from "../../support/sandbox.ts";

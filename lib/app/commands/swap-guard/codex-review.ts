@@ -1,6 +1,5 @@
 import { nextAccount } from "../../../accounts/codex/accounts.ts";
-import { askReadOnly } from "../../../clients/codex/exec.ts";
-import { checkVerdict, readSchema } from "../../../clients/codex/verdict.ts";
+import { askReadOnly, checkVerdict, readSchema } from "../../../clients/codex/exec.ts";
 import { defineCommand, parseInteger } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";

@@ -1,8 +1,7 @@
-// The week's spend in the statusline.
+// The week's spend in the statusline, and the formats of money and token counts that the reports share with it.
 import type { Context } from "../../core/context.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { DAY, hasElapsed } from "../../core/time.ts";
-import { formatMultiple, formatShortUsd } from "./amounts.ts";
 
 type Week = { at: number; costUsd: number; isPartial: boolean; multiple?: number };
 
@@ -16,4 +15,25 @@ export function spendText(ctx: Context): string | undefined {
 
 export function writeWeek(ctx: Context, week: Omit<Week, "at">): void {
   writeNote(ctx, "spend", "week", { ...week, at: ctx.now() });
+}
+
+/** "$1,812.40". Loading Intl for this would take a fifth of a render's time. */
+export function formatUsd(usd: number): string {
+  return `$${usd.toFixed(2).replace(/\B(?=(\d{3})+\.)/g, ",")}`;
+}
+
+/** "812", "1.8k", "46M", "1.2B" */
+export function formatCount(count: number): string {
+  let [value, unit] = [count, 0];
+  for (; value >= 999.5 && unit < 4; unit++) value /= 1000;
+  return value.toFixed(unit > 0 && value < 9.95 ? 1 : 0) + ["", "k", "M", "B", "T"][unit];
+}
+
+/** "$4.20", "$812", "$1.8k" */
+function formatShortUsd(usd: number): string {
+  return usd < 9.995 ? formatUsd(usd) : `$${formatCount(usd)}`;
+}
+
+export function formatMultiple(multiple: number): string {
+  return `${multiple.toFixed(1)}×`;
 }
