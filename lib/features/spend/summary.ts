@@ -30,7 +30,7 @@ export function formatCount(count: number): string {
 }
 
 /** "$4.20", "$812", "$1.8k" */
-function formatShortUsd(usd: number): string {
+export function formatShortUsd(usd: number): string {
   return usd < 9.995 ? formatUsd(usd) : `$${formatCount(usd)}`;
 }
 
