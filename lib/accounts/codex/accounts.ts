@@ -1,9 +1,9 @@
 // Which Codex account a word, or the marker, means.
 import {
   activeName,
-  type CodexAccount,
+  type CodexHome,
   callerAccount,
-  codexAccounts,
+  codexHomes,
   PRIMARY,
   primaryAccount,
 } from "../../clients/codex/homes.ts";
@@ -16,21 +16,21 @@ export const ACCOUNT_ARGUMENT = {
   account: { type: "positional", required: true, description: "Its name or email, or the start of either" },
 } as const;
 
-export function namedAccount(ctx: Context, typed: string): CodexAccount {
-  const accounts = [primaryAccount(ctx), ...codexAccounts(ctx).filter(({ name }) => name !== PRIMARY)];
+export function namedAccount(ctx: Context, typed: string): CodexHome {
+  const accounts = [primaryAccount(ctx), ...codexHomes(ctx).filter(({ name }) => name !== PRIMARY)];
   const word = typed.trim().toLowerCase();
-  const spellings = (account: CodexAccount): string[] => {
+  const spellings = (account: CodexHome): string[] => {
     const { login } = readMeter(ctx, account);
     return [account.name, (login?.state === "ok" && login.email) || ""].map((text) => text.toLowerCase());
   };
   const tests = [
-    (account: CodexAccount) => account.name === typed,
-    (account: CodexAccount) => spellings(account).includes(word),
-    (account: CodexAccount) => spellings(account).some((text) => text.startsWith(word)),
+    (account: CodexHome) => account.name === typed,
+    (account: CodexHome) => spellings(account).includes(word),
+    (account: CodexHome) => spellings(account).some((text) => text.startsWith(word)),
   ];
   const matches = (word && tests.map((test) => accounts.filter(test)).find((found) => found.length > 0)) || [];
   if (matches[0] && matches.length === 1) return matches[0];
-  const names = (some: CodexAccount[]): string => oneLine(some.map(({ name }) => name).join(", "));
+  const names = (some: CodexHome[]): string => oneLine(some.map(({ name }) => name).join(", "));
   if (matches.length > 1) {
     throw new KitError("ValidationError", `"${oneLine(typed)}" fits several Codex accounts: ${names(matches)}.`);
   }
@@ -39,19 +39,19 @@ export function namedAccount(ctx: Context, typed: string): CodexAccount {
 }
 
 /** The account that a new Codex runs on. A CODEX_HOME that names one outranks the marker, as a sign-in may rely on it. */
-export function nextAccount(ctx: Context): CodexAccount {
+export function nextAccount(ctx: Context): CodexHome {
   const caller = callerAccount(ctx);
   const name = activeName(ctx);
   if (caller.name !== PRIMARY || name === PRIMARY) return caller;
-  const active = codexAccounts(ctx).find((account) => account.name === name);
+  const active = codexHomes(ctx).find((account) => account.name === name);
   if (active) return active;
   const message = `The active Codex account, "${oneLine(name)}", no longer exists.`;
   throw new KitError("AccountNotFoundError", message, "Choose another, such as: codex-swap use primary");
 }
 
 /** The accounts that are signed in and not known to be at a limit. */
-export function codexAccountsWithRoom(ctx: Context): CodexAccount[] {
-  return codexAccounts(ctx).filter((account) => {
+export function codexAccountsWithRoom(ctx: Context): CodexHome[] {
+  return codexHomes(ctx).filter((account) => {
     const meter = readMeter(ctx, account);
     return isSignedIn(account, meter) && !isCapped(meter, ctx.now());
   });
@@ -65,14 +65,14 @@ export function suggestCodex(ctx: Context): string | undefined {
   return `To go on in Codex, run \`${useCommand(open[0])}\` and type: /handoff codex`;
 }
 
-export function useCommand({ name }: CodexAccount): string {
+export function useCommand({ name }: CodexHome): string {
   return `codex-swap use ${shellQuote(oneLine(name))}`;
 }
 
 // A browser that remembers one sign-in gives it to the next home too.
 
 /** A warning, if another of these homes is known to be signed in to the same ChatGPT account. */
-export function describeTwin(ctx: Context, account: CodexAccount, among: CodexAccount[]): string | undefined {
+export function describeTwin(ctx: Context, account: CodexHome, among: CodexHome[]): string | undefined {
   const { login } = readMeter(ctx, account);
   if (login?.state !== "ok" || !login.email) return undefined;
   const twin = among.find((other) => other.home !== account.home && Bun.deepEquals(readMeter(ctx, other).login, login));

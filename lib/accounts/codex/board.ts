@@ -1,5 +1,5 @@
 // An account and its limits, for people and as JSON.
-import type { CodexAccount } from "../../clients/codex/homes.ts";
+import type { CodexHome } from "../../clients/codex/homes.ts";
 import { oneLine, shellQuote, truncate } from "../../core/text.ts";
 import { formatAge, formatUpcoming, isoSeconds, MINUTE, WEEK } from "../../core/time.ts";
 import type { View } from "../usage/cards.ts";
@@ -8,7 +8,7 @@ import { runsOutEarly } from "../usage/forecast.ts";
 import { STALE_AFTER } from "../usage/usage.ts";
 import { isCapped, isSignedIn, type Meter, shownWindows } from "./meter.ts";
 
-export type Card = { account: CodexAccount; meter: Meter; isActive: boolean };
+export type Card = { account: CodexHome; meter: Meter; isActive: boolean };
 
 export function renderAccount({ account, meter, isActive }: Card, view: View): string {
   const { now, columns, paint } = view;
@@ -41,7 +41,7 @@ export function codexGauges(meter: Meter, now: number): Gauge[] {
 }
 
 /** What would stop a session on the account, if anything is known to. */
-export function describeTrouble(account: CodexAccount, meter: Meter, now: number): string | undefined {
+export function describeTrouble(account: CodexHome, meter: Meter, now: number): string | undefined {
   if (!isSignedIn(account, meter)) {
     const cause = meter.login?.state === "rejected" ? "login rejected by the server" : "signed out";
     return `${cause} · run: codex-swap login ${shellQuote(oneLine(account.name))}`;

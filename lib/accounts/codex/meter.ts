@@ -1,7 +1,7 @@
 // What is known of each Codex account's login and limits.
 import { existsSync } from "node:fs";
 import type { CodexLogin } from "../../clients/codex/app-server.ts";
-import { type CodexAccount, loginFile } from "../../clients/codex/homes.ts";
+import { type CodexHome, loginFile } from "../../clients/codex/homes.ts";
 import { type Bucket, type CodexWindow, PLAN_BUCKET } from "../../clients/codex/limits.ts";
 import type { Context } from "../../core/context.ts";
 import { fileStamp } from "../../core/files.ts";
@@ -27,11 +27,11 @@ type WeekSample = { at: number; percent: number };
 const MINUTES_IN = { hour: 60, day: 1440, week: 10_080 };
 
 // Notes go by the home, since CODEX_HOME can give the name "primary" to another.
-export function readMeter(ctx: Context, account: CodexAccount): Meter {
+export function readMeter(ctx: Context, account: CodexHome): Meter {
   return readNote<Meter>(ctx, "codex-meter", account.home) ?? { buckets: [] };
 }
 
-export function writeMeter(ctx: Context, account: CodexAccount, meter: Meter): void {
+export function writeMeter(ctx: Context, account: CodexHome, meter: Meter): void {
   writeNote(ctx, "codex-meter", account.home, meter);
   const plan = meter.buckets.find(({ id }) => id === PLAN_BUCKET);
   const week = plan?.windows.find(({ minutes }) => minutes === MINUTES_IN.week);
@@ -43,12 +43,12 @@ export function writeMeter(ctx: Context, account: CodexAccount, meter: Meter): v
 }
 
 /** The weekly window's last reading in each hour that had one, oldest first, for up to a week back. */
-export function readWeek(ctx: Context, account: CodexAccount): WeekSample[] {
+export function readWeek(ctx: Context, account: CodexHome): WeekSample[] {
   return readNote<{ samples: WeekSample[] }>(ctx, "codex-week", account.home)?.samples ?? [];
 }
 
 /** Keeps figures that a session saw, unless newer ones are known. */
-export function recordBucket(ctx: Context, account: CodexAccount, bucket: Bucket): void {
+export function recordBucket(ctx: Context, account: CodexHome, bucket: Bucket): void {
   const meter = readMeter(ctx, account);
   const known = meter.buckets.find(({ id }) => id === bucket.id);
   if (bucket.readAt <= Math.max(known?.readAt ?? 0, meter.since ?? 0)) return;
@@ -82,7 +82,7 @@ export function isCapped(meter: Meter, now: number): boolean {
 }
 
 /** By Codex's last word on it, unless the login file has changed since. */
-export function isSignedIn(account: CodexAccount, { login, probe }: Meter): boolean {
+export function isSignedIn(account: CodexHome, { login, probe }: Meter): boolean {
   const path = loginFile(account);
   return login && probe?.stamp === fileStamp(path) ? login.state === "ok" : existsSync(path);
 }

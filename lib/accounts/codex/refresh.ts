@@ -2,7 +2,7 @@
 
 import { askAccountStatus } from "../../clients/codex/app-server.ts";
 import { findCodex } from "../../clients/codex/client.ts";
-import { type CodexAccount, codexAccounts, loginFile } from "../../clients/codex/homes.ts";
+import { type CodexHome, codexHomes, loginFile } from "../../clients/codex/homes.ts";
 import { PLAN_BUCKET } from "../../clients/codex/limits.ts";
 import { newestRollouts, readRolloutTail } from "../../clients/codex/rollout.ts";
 import type { Context } from "../../core/context.ts";
@@ -22,7 +22,7 @@ const LONGEST_BACKOFF = 32;
 
 /** The statusline's refresh. */
 export default async function refreshInBackground(ctx: Context): Promise<void> {
-  for (const account of codexAccounts(ctx)) {
+  for (const account of codexHomes(ctx)) {
     readRollouts(ctx, account);
     const meter = readMeter(ctx, account);
     const readAt = meter.buckets.find(({ id }) => id === PLAN_BUCKET)?.readAt ?? 0;
@@ -32,7 +32,7 @@ export default async function refreshInBackground(ctx: Context): Promise<void> {
 }
 
 /** Waits a while for fresh figures. The probes run apart from this process, so nothing cuts one short. */
-export async function refreshMeters(ctx: Context, accounts: CodexAccount[]): Promise<void> {
+export async function refreshMeters(ctx: Context, accounts: CodexHome[]): Promise<void> {
   const due = findCodex(ctx) ? accounts.filter((one) => isProbeDue(ctx, one, readMeter(ctx, one), FRESH_FOR)) : [];
   for (const account of accounts) readRollouts(ctx, account);
   const probes = due.map(
@@ -42,7 +42,7 @@ export async function refreshMeters(ctx: Context, accounts: CodexAccount[]): Pro
 }
 
 /** One at a time for each account. Whoever waited for another's probe finds that it need not ask. */
-export async function probe(ctx: Context, account: CodexAccount, maxAge: number): Promise<void> {
+export async function probe(ctx: Context, account: CodexHome, maxAge: number): Promise<void> {
   using turn = await takeTurn(ctx, account);
   if (!turn || !isProbeDue(ctx, account, readMeter(ctx, account), maxAge)) return;
   requireRoomForLogin(account.home);
@@ -60,16 +60,16 @@ export async function probe(ctx: Context, account: CodexAccount, maxAge: number)
 }
 
 /** Held by whatever may write this account's login: a probe, a sign-in or a removal. */
-export function takeTurn(ctx: Context, { home }: CodexAccount): Promise<Disposable | undefined> {
+export function takeTurn(ctx: Context, { home }: CodexHome): Promise<Disposable | undefined> {
   return acquireMutex(ctx, `codex-${shortHash(home, 16)}`, MINUTE);
 }
 
-function isProbeDue(ctx: Context, account: CodexAccount, { probe: last }: Meter, maxAge: number): boolean {
+function isProbeDue(ctx: Context, account: CodexHome, { probe: last }: Meter, maxAge: number): boolean {
   if (last?.stamp !== fileStamp(loginFile(account))) return true;
   return hasElapsed(last.at, Math.max(maxAge, FRESH_FOR * Math.min(2 ** last.failures, LONGEST_BACKOFF)), ctx.now());
 }
 
-function readRollouts(ctx: Context, account: CodexAccount): void {
+function readRollouts(ctx: Context, account: CodexHome): void {
   for (const path of newestRollouts(account, ROLLOUTS_READ)) {
     const { bucket } = readRolloutTail(path);
     if (bucket) recordBucket(ctx, account, bucket);

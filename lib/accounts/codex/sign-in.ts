@@ -1,5 +1,5 @@
 import { hasDaemon, requireCodex, stopDaemon } from "../../clients/codex/client.ts";
-import { type CodexAccount, codexAccounts, linkCodexHome } from "../../clients/codex/homes.ts";
+import { type CodexHome, codexHomes, linkCodexHome } from "../../clients/codex/homes.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { makePrivateFolder } from "../../core/files.ts";
@@ -11,7 +11,7 @@ import { isSignedIn, type Meter, readMeter, writeMeter } from "./meter.ts";
 import { refreshMeters, takeTurn } from "./refresh.ts";
 
 /** Runs `codex login` in the account's own home. `flags` are that command's. */
-export async function signIn(ctx: Context, account: CodexAccount, flags: string[], isAgreed = false): Promise<number> {
+export async function signIn(ctx: Context, account: CodexHome, flags: string[], isAgreed = false): Promise<number> {
   const codex = requireCodex(ctx);
   const costs = isAgreed ? [] : await costsOfSigningIn(ctx, account);
   if (costs.length > 0 && !(await confirm(ctx, `${costs.join(" ")} Go on?`, "--yes"))) {
@@ -28,13 +28,13 @@ export async function signIn(ctx: Context, account: CodexAccount, flags: string[
     throw new KitError("CredentialError", message, `Try again with: codex-swap login ${shellQuote(name)}`);
   }
   await ctx.print(`Signed in to ${name}${identityIn(meter)}. To make it the active account: ${useCommand(account)}`);
-  const twin = describeTwin(ctx, account, codexAccounts(ctx));
+  const twin = describeTwin(ctx, account, codexHomes(ctx));
   if (twin) await ctx.notice(twin);
   return 0;
 }
 
 /** Until disposed, no daemon or probe holds the account's old login. */
-export async function quiesce(ctx: Context, account: CodexAccount): Promise<Disposable> {
+export async function quiesce(ctx: Context, account: CodexHome): Promise<Disposable> {
   await stopDaemon(ctx, account);
   const turn = await takeTurn(ctx, account);
   if (turn) return turn;
@@ -42,7 +42,7 @@ export async function quiesce(ctx: Context, account: CodexAccount): Promise<Disp
 }
 
 // Codex 0.177.4 revokes the old login before it asks for the new one, so a sign-in that is given up leaves neither.
-async function costsOfSigningIn(ctx: Context, account: CodexAccount): Promise<string[]> {
+async function costsOfSigningIn(ctx: Context, account: CodexHome): Promise<string[]> {
   await refreshMeters(ctx, [account]);
   const meter = readMeter(ctx, account);
   const name = oneLine(account.name);
@@ -53,7 +53,7 @@ async function costsOfSigningIn(ctx: Context, account: CodexAccount): Promise<st
   ].filter((cost) => cost !== false);
 }
 
-async function replaceLogin(ctx: Context, account: CodexAccount, command: string[]): Promise<number> {
+async function replaceLogin(ctx: Context, account: CodexHome, command: string[]): Promise<number> {
   using _turn = await quiesce(ctx, account);
   makePrivateFolder(account.home);
   linkCodexHome(ctx, account);

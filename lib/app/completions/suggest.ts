@@ -2,7 +2,7 @@
 
 import type { ArgDef } from "citty";
 import { readRoster } from "../../accounts/logins/roster.ts";
-import { codexAccounts } from "../../clients/codex/homes.ts";
+import { codexHomes } from "../../clients/codex/homes.ts";
 import { visibleVerbs } from "../../core/cli.ts";
 import type { Command, CommandGroup } from "../../core/command.ts";
 import type { Context } from "../../core/context.ts";
@@ -68,7 +68,7 @@ async function valuesOf(ctx: Context, path: string[], name: string, arg: ArgDef)
   if ("options" in arg) return (arg.options ?? []).map((option) => [option, ""]);
   const isCodex = path.some((word) => word.startsWith("codex"));
   if (name === "account")
-    return isCodex ? codexAccounts(ctx).map(({ name }) => [name, "Codex account"]) : claudeNames(ctx);
+    return isCodex ? codexHomes(ctx).map(({ name }) => [name, "Codex account"]) : claudeNames(ctx);
   if (name === "host" && path.at(-1) !== "add") return readMachines(ctx).map((host) => [host, "Machine"]);
   if (name !== "key" || !["overkit", "cswap"].includes(path[0] ?? "")) return [];
   return (await import("../settings/table.ts")).SETTINGS.map(({ key, description }) => [key, description]);

@@ -1,7 +1,7 @@
 // What overcodex 0.2 and 0.3 install. Its accounts are already where overkit keeps them, and its footer and agent
 // roles go on working.
 import { join } from "node:path";
-import { codexAccounts, primaryAccount } from "../../clients/codex/homes.ts";
+import { codexHomes, primaryAccount } from "../../clients/codex/homes.ts";
 import { listFolder } from "../../core/files.ts";
 import { takePackages } from "./packages.ts";
 import type { ReplacedTool } from "./steps.ts";
@@ -20,7 +20,7 @@ export const overcodex: ReplacedTool = {
     const hooks = listFolder(codex("hooks")).filter((name) => /^overcodex-.*\.sh$/.test(name));
     const prompts = SKILLS.flatMap((name) => [`skills/${name}/SKILL.md`, `prompts/${name}.md`]);
     return [
-      ...codexAccounts(ctx).flatMap(({ home }) => takePackages(ctx, join(home, "overcodex"), "codex")),
+      ...codexHomes(ctx).flatMap(({ home }) => takePackages(ctx, join(home, "overcodex"), "codex")),
       ...editFile(ctx, codex("config.toml"), "its hooks", (file) =>
         withoutBlock(file, "overcodex hooks", othersTables),
       ),

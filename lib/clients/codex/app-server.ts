@@ -9,7 +9,7 @@ import { spawn } from "../../core/subprocess.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
 import { within } from "../../core/wait.ts";
 import { codexEnvironment, requireCodex } from "./client.ts";
-import type { CodexAccount } from "./homes.ts";
+import type { CodexHome } from "./homes.ts";
 import { type Bucket, PLAN_BUCKET } from "./limits.ts";
 
 export type CodexLogin =
@@ -58,7 +58,7 @@ const HookList = v.object({
 });
 
 /** Who is signed in and how much they have used. Codex renews the login itself if it has to. */
-export async function askAccountStatus(ctx: Context, account: CodexAccount): Promise<AccountStatus> {
+export async function askAccountStatus(ctx: Context, account: CodexHome): Promise<AccountStatus> {
   const readAt = ctx.now();
   // Limits first: only after a request has failed does Codex know that a login is dead.
   const [limits, identity] = await ask(ctx, account, [
@@ -90,7 +90,7 @@ export async function askAccountStatus(ctx: Context, account: CodexAccount): Pro
 /** The hooks that Codex finds in a home. A bad hooks file shows among the warnings, and a bad config among the errors. */
 export async function askHooks(
   ctx: Context,
-  account: CodexAccount,
+  account: CodexHome,
 ): Promise<{ hooks: ListedHook[]; warnings: string[]; errors: { message: string }[] }> {
   const [answer] = await ask(ctx, account, [{ method: "hooks/list", params: { cwds: [account.home] } }], WITHOUT_LOGIN);
   const parsed = v.safeParse(HookList, answer?.result);
@@ -115,7 +115,7 @@ function loginOf(identity: Answer | undefined, limits: Answer | undefined): Code
     : { state: "signed-out" };
 }
 
-async function ask(ctx: Context, account: CodexAccount, calls: Call[], flags: string[] = []): Promise<Answer[]> {
+async function ask(ctx: Context, account: CodexHome, calls: Call[], flags: string[] = []): Promise<Answer[]> {
   const server = spawn(ctx, [requireCodex(ctx), "app-server", ...flags], {
     env: codexEnvironment(ctx, account),
     cwd: account.home,

@@ -9,7 +9,7 @@ import { lenient, parseJson } from "../../core/json.ts";
 import { findProgram, run } from "../../core/subprocess.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
 import { isRunning } from "../../os/processes.ts";
-import type { CodexAccount } from "./homes.ts";
+import type { CodexHome } from "./homes.ts";
 
 export function findCodex(ctx: Context): string | undefined {
   return findProgram(ctx, "codex");
@@ -25,7 +25,7 @@ export function requireCodex(ctx: Context): string {
 export const CODEX_LOGIN_OVERRIDES = ["CODEX_API_KEY", "CODEX_ACCESS_TOKEN"];
 
 /** The environment for runs that overkit starts. */
-export function codexEnvironment(ctx: Context, { home }: CodexAccount): Environment {
+export function codexEnvironment(ctx: Context, { home }: CodexHome): Environment {
   return {
     ...ctx.env,
     CODEX_HOME: home,
@@ -41,12 +41,12 @@ const PidFile = v.object({
   processIdentity: lenient(v.object({ startTicks: v.number() })),
 });
 
-export async function hasDaemon(ctx: Context, account: CodexAccount): Promise<boolean> {
+export async function hasDaemon(ctx: Context, account: CodexHome): Promise<boolean> {
   return (await recordedProcess(ctx, account, "daemon.pid")) !== undefined;
 }
 
 /** Stops both processes. Codex's own command leaves the updater running. */
-export async function stopDaemon(ctx: Context, account: CodexAccount): Promise<void> {
+export async function stopDaemon(ctx: Context, account: CodexHome): Promise<void> {
   const updater = await recordedProcess(ctx, account, "daemon-updater.pid");
   if (updater) process.kill(updater, "SIGTERM");
   if (!(await hasDaemon(ctx, account))) return;
@@ -58,7 +58,7 @@ export async function stopDaemon(ctx: Context, account: CodexAccount): Promise<v
 }
 
 // The file outlives its process, whose id may be another's by now.
-async function recordedProcess(ctx: Context, { home }: CodexAccount, file: string): Promise<number | undefined> {
+async function recordedProcess(ctx: Context, { home }: CodexHome, file: string): Promise<number | undefined> {
   const record = parseJson(PidFile, readText(join(home, "app-server-daemon", file)));
   if (!record || !isRunning(record.pid)) return undefined;
   const { pid, processIdentity, processStartTime } = record;

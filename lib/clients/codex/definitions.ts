@@ -5,7 +5,7 @@ import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { listFolder, readText } from "../../core/files.ts";
 import { lenient } from "../../core/json.ts";
-import type { CodexAccount } from "./homes.ts";
+import type { CodexHome } from "./homes.ts";
 
 export type Definition = { name: string; path: string };
 
@@ -15,14 +15,14 @@ const Keys = v.object({
   agents: lenient(v.record(v.string(), v.unknown())),
 });
 
-export function definedRoles({ home }: CodexAccount): Definition[] {
+export function definedRoles({ home }: CodexHome): Definition[] {
   const config = join(home, "config.toml");
   const declared = Object.keys(readKeys(config).agents ?? {}).map((name) => ({ name, path: config }));
   const files = entriesOf(join(home, "agents")).filter((path) => path.endsWith(".toml"));
   return [...declared, ...files.map((path) => ({ name: readKeys(path).name ?? "", path }))];
 }
 
-export function definedSkills(ctx: Context, { home }: CodexAccount): Definition[] {
+export function definedSkills(ctx: Context, { home }: CodexHome): Definition[] {
   return [join(home, "skills"), join(ctx.paths.home, ".agents/skills")]
     .flatMap(entriesOf)
     .map((folder) => join(folder, "SKILL.md"))
@@ -34,7 +34,7 @@ export function definedSkills(ctx: Context, { home }: CodexAccount): Definition[
 }
 
 /** Whether the models in Codex's catalog are the ones on offer. Another provider has names of its own. */
-export function usesOpenAi({ home }: CodexAccount): boolean {
+export function usesOpenAi({ home }: CodexHome): boolean {
   return (readKeys(join(home, "config.toml")).model_provider ?? "openai") === "openai";
 }
 

@@ -15,7 +15,7 @@ import { SECOND } from "../../core/time.ts";
 import { within } from "../../core/wait.ts";
 import { endProcessGroup, groupLedBy } from "../../os/process-group.ts";
 import { codexEnvironment, requireCodex } from "./client.ts";
-import type { CodexAccount } from "./homes.ts";
+import type { CodexHome } from "./homes.ts";
 
 /** `material` is what the question is about, such as a diff. */
 export type Question = { request: string; material?: string; schema?: object; model?: string; timeoutMs: number };
@@ -38,7 +38,7 @@ const Event = v.object({
 });
 
 /** The model's last message. */
-export async function askReadOnly(ctx: Context, account: CodexAccount, question: Question): Promise<string> {
+export async function askReadOnly(ctx: Context, account: CodexHome, question: Question): Promise<string> {
   const deadline = ctx.now() + question.timeoutMs;
   try {
     return await runTurn(ctx, account, question, deadline);
@@ -50,7 +50,7 @@ export async function askReadOnly(ctx: Context, account: CodexAccount, question:
   }
 }
 
-async function runTurn(ctx: Context, account: CodexAccount, question: Question, deadline: number): Promise<string> {
+async function runTurn(ctx: Context, account: CodexHome, question: Question, deadline: number): Promise<string> {
   const { request, material, schema, model, timeoutMs } = question;
   const prompt = material === undefined ? request : `${request}\n\n<material>\n${material}\n</material>`;
   using scratch = scratchFolder(ctx);
@@ -82,7 +82,7 @@ async function runTurn(ctx: Context, account: CodexAccount, question: Question, 
 }
 
 // An MCP server's tools are not sandboxed either, and no one switch turns them all off.
-async function withoutToolServers(ctx: Context, account: CodexAccount): Promise<string[]> {
+async function withoutToolServers(ctx: Context, account: CodexHome): Promise<string[]> {
   const command = [requireCodex(ctx), "mcp", "list", "--json", ...FEATURES_OFF];
   const listed = await run(ctx, command, { env: codexEnvironment(ctx, account), cwd: ctx.cwd, timeoutMs: 30 * SECOND });
   const servers = parseJson(v.array(v.object({ name: v.string() })), listed.stdout);
@@ -98,7 +98,7 @@ function withoutSkillsIn(material: string): string[] {
   return entries.length > 0 ? ["-c", `skills.config=[${entries.join(", ")}]`] : [];
 }
 
-function lastMessage(account: CodexAccount, stdout: string, stderr: string, code: number): string {
+function lastMessage(account: CodexHome, stdout: string, stderr: string, code: number): string {
   const events = parseJsonLines(Event, stdout);
   const failed = events.findLast(({ type }) => type === "turn.failed")?.error?.message;
   if (code !== 0 && LOGIN_REFUSED.test(failed ?? "")) {

@@ -5,7 +5,8 @@ import type { Context } from "../../core/context.ts";
 import { errorCode } from "../../core/errors.ts";
 import { listFolder, makePrivateFolder, readText, unlessMissing, writeAtomic } from "../../core/files.ts";
 
-export type CodexAccount = { name: string; home: string };
+/** An account's CODEX_HOME, and the name by which the user knows it. */
+export type CodexHome = { name: string; home: string };
 
 export const PRIMARY = "primary";
 
@@ -14,14 +15,14 @@ export function accountsFolder(ctx: Context): string {
 }
 
 /** The user's own home, whose settings the other accounts share. */
-export function primaryAccount(ctx: Context): CodexAccount {
+export function primaryAccount(ctx: Context): CodexHome {
   const given = givenHome(ctx);
   const isOwn = given !== undefined && dirname(given) !== accountsFolder(ctx);
   return { name: PRIMARY, home: isOwn ? given : join(ctx.paths.home, ".codex") };
 }
 
 /** The primary account, if Codex has ever run there, and then the others by name. */
-export function codexAccounts(ctx: Context): CodexAccount[] {
+export function codexHomes(ctx: Context): CodexHome[] {
   const others = listFolder(accountsFolder(ctx))
     .filter((name) => !name.startsWith(".") && name !== PRIMARY)
     .sort()
@@ -32,10 +33,10 @@ export function codexAccounts(ctx: Context): CodexAccount[] {
 }
 
 /** The account that the marker names in any letter case, or the marker's text if there is no such account. */
-export function activeName(ctx: Context, accounts?: CodexAccount[]): string {
+export function activeName(ctx: Context, accounts?: CodexHome[]): string {
   const marked = readText(markerPath(ctx))?.trim();
   if (!marked) return PRIMARY;
-  const names = [PRIMARY, ...(accounts ?? codexAccounts(ctx)).map(({ name }) => name)];
+  const names = [PRIMARY, ...(accounts ?? codexHomes(ctx)).map(({ name }) => name)];
   if (names.includes(marked)) return marked;
   return names.find((name) => name.toLowerCase() === marked.toLowerCase()) ?? marked;
 }
@@ -46,18 +47,18 @@ export function setActiveName(ctx: Context, name: string): void {
 }
 
 /** The account of the Codex that started this process, or that CODEX_HOME names. */
-export function callerAccount(ctx: Context): CodexAccount {
+export function callerAccount(ctx: Context): CodexHome {
   const given = givenHome(ctx);
-  return (given && codexAccounts(ctx).find(({ home }) => home === given)) || primaryAccount(ctx);
+  return (given && codexHomes(ctx).find(({ home }) => home === given)) || primaryAccount(ctx);
 }
 
 /** Overkit never opens this file. It is absent when Codex keeps the login in the keyring. */
-export function loginFile({ home }: CodexAccount): string {
+export function loginFile({ home }: CodexHome): string {
   return join(home, "auth.json");
 }
 
 /** The file that Codex reads instead of this home's AGENTS.md, if there is one. */
-export function instructionsOverride({ home }: CodexAccount): string | undefined {
+export function instructionsOverride({ home }: CodexHome): string | undefined {
   const path = join(home, "AGENTS.override.md");
   return existsSync(path) ? path : undefined;
 }
@@ -82,7 +83,7 @@ function markerPath(ctx: Context): string {
 const SHARED = ["config.toml", "hooks.json", "AGENTS.md", "skills", "agents", "prompts", "hooks", "rules"];
 
 /** Makes the links that are missing. Nothing is replaced but a folder that holds only what Codex puts there unasked. */
-export function linkCodexHome(ctx: Context, account: CodexAccount): void {
+export function linkCodexHome(ctx: Context, account: CodexHome): void {
   if (account.name === PRIMARY) return;
   const shared = primaryAccount(ctx).home;
   makePrivateFolder(shared);
@@ -104,7 +105,7 @@ export function linkCodexHome(ctx: Context, account: CodexAccount): void {
 }
 
 /** Removes the links whose target has gone. Codex cannot make its own file or folder in the place of one. */
-export function removeDeadLinks(account: CodexAccount): void {
+export function removeDeadLinks(account: CodexHome): void {
   if (account.name === PRIMARY) return;
   for (const link of SHARED.map((name) => join(account.home, name))) {
     if (!existsSync(link) && lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink()) rmSync(link);
@@ -112,7 +113,7 @@ export function removeDeadLinks(account: CodexAccount): void {
 }
 
 /** The account's own files and folders that stand where a link would be, and so hide the shared ones. */
-export function unsharedPaths(account: CodexAccount): string[] {
+export function unsharedPaths(account: CodexHome): string[] {
   if (account.name === PRIMARY) return [];
   return SHARED.map((name) => join(account.home, name)).filter(
     (path) => lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() === false,

@@ -6,11 +6,11 @@ import { lenient, parseJson } from "../../core/json.ts";
 import { lastLinesWith, linesWith } from "../../core/lines.ts";
 import { isPossiblePercent } from "../../core/percent.ts";
 import { SECOND } from "../../core/time.ts";
-import type { CodexAccount } from "./homes.ts";
+import type { CodexHome } from "./homes.ts";
 import { type Bucket, PLAN_BUCKET } from "./limits.ts";
 
 /** The rollouts written to last, newest first. A resumed thread appends to its old file, so names do not tell. */
-export function newestRollouts({ home }: CodexAccount, count: number): string[] {
+export function newestRollouts({ home }: CodexHome, count: number): string[] {
   const folder = join(home, "sessions");
   // Through a link the folder is another account's too, and a line does not say who served it.
   if (!lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { allProfiles, type Roster } from "../../accounts/logins/roster.ts";
 import { callerProfile } from "../../clients/claude/profile.ts";
 import { transcriptKind } from "../../clients/claude/transcript-usage.ts";
-import { codexAccounts } from "../../clients/codex/homes.ts";
+import { codexHomes } from "../../clients/codex/homes.ts";
 import { isRollout, ROLLOUT_FOLDERS } from "../../clients/codex/rollout-usage.ts";
 import type { Context } from "../../core/context.ts";
 import { errorCode } from "../../core/errors.ts";
@@ -49,7 +49,7 @@ export function findLogs(ctx: Context, roster: Roster): Sources {
 
 function codexRoots(ctx: Context): Root[] {
   const kindOf: Root["kindOf"] = (name) => (isRollout(name) ? "rollout" : undefined);
-  return codexAccounts(ctx).flatMap(({ name, home }) =>
+  return codexHomes(ctx).flatMap(({ name, home }) =>
     ROLLOUT_FOLDERS.map((folder) => ({ folder: join(home, folder), home: name, kindOf })),
   );
 }

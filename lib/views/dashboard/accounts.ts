@@ -17,7 +17,7 @@ import { runsOutEarly, weeklyPace } from "../../accounts/usage/forecast.ts";
 import { hasFiveHourLimit } from "../../accounts/usage/quota.ts";
 import { type Metered, weeklySamples, withUsage } from "../../accounts/usage/record.ts";
 import { activeBlocks, currentWindows, isUnmetered, type Window, windowLabel } from "../../accounts/usage/usage.ts";
-import { activeName, codexAccounts } from "../../clients/codex/homes.ts";
+import { activeName, codexHomes } from "../../clients/codex/homes.ts";
 import type { Context } from "../../core/context.ts";
 import { oneLine, type Paint, pressureStyle } from "../../core/text.ts";
 import { WEEK } from "../../core/time.ts";
@@ -84,7 +84,7 @@ export function readClaudeAccounts(ctx: Context, roster: Roster, now: number): U
 
 export function readCodexAccounts(ctx: Context, now: number): UndrawnAccounts {
   const active = activeName(ctx);
-  const accounts = codexAccounts(ctx).map((account) => ({ account, meter: readMeter(ctx, account) }));
+  const accounts = codexHomes(ctx).map((account) => ({ account, meter: readMeter(ctx, account) }));
   const draw: UndrawnAccounts["draw"] = (view) =>
     accounts.map(({ account, meter }) => {
       const name = oneLine(account.name);

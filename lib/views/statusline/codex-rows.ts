@@ -1,7 +1,7 @@
 // The Codex accounts in the statusline.
 
 import { isCapped, type Meter, percentText, readMeter, shownWindows } from "../../accounts/codex/meter.ts";
-import { activeName, type CodexAccount, codexAccounts } from "../../clients/codex/homes.ts";
+import { activeName, type CodexHome, codexHomes } from "../../clients/codex/homes.ts";
 import type { Context } from "../../core/context.ts";
 import { joined } from "../../core/layout.ts";
 import { oneLine, type Paint, truncate } from "../../core/text.ts";
@@ -12,9 +12,9 @@ const MOST_ROWS = 3;
 
 /** A row for each account of which something is known, the active one first. The last row takes all that remain. */
 export function codexRows(ctx: Context, paint: Paint): string | undefined {
-  const accounts = codexAccounts(ctx);
+  const accounts = codexHomes(ctx);
   const active = accounts.length > 1 ? activeName(ctx, accounts) : undefined;
-  const name = (account: CodexAccount): string | false =>
+  const name = (account: CodexHome): string | false =>
     active !== undefined && `${truncate(oneLine(account.name), 20)}${account.name === active ? "*" : ""}`;
   const known = accounts
     .toSorted((one, other) => Number(other.name === active) - Number(one.name === active))

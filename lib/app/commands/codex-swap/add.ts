@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { signIn } from "../../../accounts/codex/sign-in.ts";
-import { accountsFolder, codexAccounts, linkCodexHome, PRIMARY } from "../../../clients/codex/homes.ts";
+import { accountsFolder, codexHomes, linkCodexHome, PRIMARY } from "../../../clients/codex/homes.ts";
 import { defineCommand } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
 import { makePrivateFolder } from "../../../core/files.ts";
@@ -21,7 +21,7 @@ export default defineCommand({
       const fix = "Use up to 40 letters, digits, dots, dashes and underscores, and no word of codex-swap's own.";
       throw new KitError("ValidationError", `"${oneLine(name)}" cannot name an account.`, fix);
     }
-    const taken = codexAccounts(ctx).find((other) => other.name.toLowerCase() === word)?.name;
+    const taken = codexHomes(ctx).find((other) => other.name.toLowerCase() === word)?.name;
     if (taken) {
       const fix = `To sign in to it: codex-swap login ${taken}`;
       throw new KitError("ValidationError", `There is already a Codex account "${taken}".`, fix);

@@ -3,7 +3,7 @@ import { accountJson, codexGauges, renderAccount } from "../../../accounts/codex
 import { readMeter } from "../../../accounts/codex/meter.ts";
 import { refreshMeters } from "../../../accounts/codex/refresh.ts";
 import { fitMeters } from "../../../accounts/usage/cards.ts";
-import { activeName, codexAccounts } from "../../../clients/codex/homes.ts";
+import { activeName, codexHomes } from "../../../clients/codex/homes.ts";
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import { formatJson } from "../../../core/json.ts";
 import { screenOf } from "../../../core/text.ts";
@@ -13,7 +13,7 @@ export default defineCommand({
   examples: ["codex-swap list", "codex-swap list --json --cached"],
   args: { ...JSON_FLAG, cached: { type: "boolean", description: "Show what is known, without asking Codex" } },
   async run(ctx, { args }) {
-    const accounts = codexAccounts(ctx);
+    const accounts = codexHomes(ctx);
     if (!args.cached) await refreshMeters(ctx, accounts);
     const active = activeName(ctx, accounts);
     const cards = accounts.map((account) => ({

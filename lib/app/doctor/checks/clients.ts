@@ -1,6 +1,6 @@
 import { findClaude } from "../../../clients/claude/client.ts";
 import { findCodex } from "../../../clients/codex/client.ts";
-import { codexAccounts } from "../../../clients/codex/homes.ts";
+import { codexHomes } from "../../../clients/codex/homes.ts";
 import type { Context } from "../../../core/context.ts";
 import { scratchFolder } from "../../../core/files.ts";
 import { run } from "../../../core/subprocess.ts";
@@ -27,7 +27,7 @@ export async function examineClients(ctx: Context): Promise<Diagnosis> {
   const codex = findCodex(ctx);
   const found = await Promise.all([
     examineClient(ctx, CLAUDE, findClaude(ctx)),
-    ...(codex || codexAccounts(ctx).length > 0 ? [examineClient(ctx, CODEX, codex)] : []),
+    ...(codex || codexHomes(ctx).length > 0 ? [examineClient(ctx, CODEX, codex)] : []),
   ]);
   return {
     summary: found.map(({ summary }) => summary).join(", "),

@@ -3,8 +3,8 @@ import { isSignedIn, readMeter } from "../../../accounts/codex/meter.ts";
 import { findCodex } from "../../../clients/codex/client.ts";
 import {
   activeName,
-  type CodexAccount,
-  codexAccounts,
+  type CodexHome,
+  codexHomes,
   instructionsOverride,
   linkCodexHome,
   PRIMARY,
@@ -24,7 +24,7 @@ const UNTRUSTED = {
 };
 
 export async function examineCodex(ctx: Context): Promise<Diagnosis> {
-  const accounts = codexAccounts(ctx);
+  const accounts = codexHomes(ctx);
   if (accounts.length === 0 || !findCodex(ctx) || !isInstalled(ctx)) return { problems: [] };
   const problems = accounts.map(async (account) => [
     ...(await trustProblems(ctx, account)),
@@ -37,14 +37,14 @@ export async function examineCodex(ctx: Context): Promise<Diagnosis> {
   };
 }
 
-function activeAccountProblems(ctx: Context, accounts: CodexAccount[]): Problem[] {
+function activeAccountProblems(ctx: Context, accounts: CodexHome[]): Problem[] {
   const active = activeName(ctx, accounts);
   if (active === PRIMARY || accounts.some(({ name }) => name === active)) return [];
   const problem = `The active Codex account, "${oneLine(active)}", no longer exists, so \`codex\` does not start.`;
   return [{ problem, fix: "Run: codex-swap use primary" }];
 }
 
-async function trustProblems(ctx: Context, account: CodexAccount): Promise<Problem[]> {
+async function trustProblems(ctx: Context, account: CodexHome): Promise<Problem[]> {
   const file = followLinks(join(account.home, "hooks.json"));
   const fault = hooksFileProblem(file);
   if (fault) return [{ problem: `Codex runs no hook in ${file}, because ${fault}.`, fix: "Take that out." }];
@@ -65,7 +65,7 @@ async function trustProblems(ctx: Context, account: CodexAccount): Promise<Probl
   ];
 }
 
-function loginProblems(ctx: Context, account: CodexAccount): Problem[] {
+function loginProblems(ctx: Context, account: CodexHome): Problem[] {
   const meter = readMeter(ctx, account);
   const isRejected = meter.login?.state === "rejected";
   // Nobody chose to add the primary home, so it may well be unused.
@@ -79,7 +79,7 @@ function loginProblems(ctx: Context, account: CodexAccount): Problem[] {
   ];
 }
 
-function sharedFileProblems(account: CodexAccount): Problem[] {
+function sharedFileProblems(account: CodexHome): Problem[] {
   const override = instructionsOverride(account);
   const moveAway = (path: string): string => `Run: mv -i ${shellQuote(path)} ${shellQuote(`${path}.yours`)}`;
   return [

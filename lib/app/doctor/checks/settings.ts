@@ -9,7 +9,7 @@ import { activeLoginOverrides, headlessLoginOverrides } from "../../../clients/c
 import { callerProfile, defaultProfile } from "../../../clients/claude/profile.ts";
 import { whyIgnored } from "../../../clients/claude/user-settings.ts";
 import { CODEX_LOGIN_OVERRIDES } from "../../../clients/codex/client.ts";
-import { codexAccounts } from "../../../clients/codex/homes.ts";
+import { codexHomes } from "../../../clients/codex/homes.ts";
 import type { Context } from "../../../core/context.ts";
 import { followLinks } from "../../../core/files.ts";
 import { readSetting, readSettingsFile } from "../../../core/settings.ts";
@@ -60,7 +60,7 @@ export function examineOverrides(ctx: Context): Diagnosis {
   const own = callerProfile(ctx);
   const isUnknownFolder = !own.isDefault && !accountOfProfile(roster, own);
   const profiles = [defaultProfile(ctx), ...roster.accounts.filter(({ adopted }) => adopted).map(homeOf)];
-  const codexOverrides = codexAccounts(ctx).length > 0 ? CODEX_LOGIN_OVERRIDES.filter((name) => ctx.env[name]) : [];
+  const codexOverrides = codexHomes(ctx).length > 0 ? CODEX_LOGIN_OVERRIDES.filter((name) => ctx.env[name]) : [];
   return {
     summary: "nothing outranks the login",
     problems: [

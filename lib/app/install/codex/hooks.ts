@@ -2,7 +2,7 @@
 // every user trust them again, on every account.
 import { readFileSync } from "node:fs";
 import { askHooks } from "../../../clients/codex/app-server.ts";
-import type { CodexAccount } from "../../../clients/codex/homes.ts";
+import type { CodexHome } from "../../../clients/codex/homes.ts";
 import type { Context } from "../../../core/context.ts";
 import { unlessMissing } from "../../../core/files.ts";
 import { parseJsonObject } from "../../../core/json.ts";
@@ -27,7 +27,7 @@ export function hookGroups(ctx: Context): [event: string, group: object][] {
 }
 
 /** Asks Codex whether it would run overkit's hooks in this home. Asking grants nothing. */
-export async function hookTrust(ctx: Context, account: CodexAccount): Promise<HookTrust> {
+export async function hookTrust(ctx: Context, account: CodexHome): Promise<HookTrust> {
   const { hooks, warnings, errors } = await askHooks(ctx, account);
   const ours = hooks.filter(({ command }) => command === hookCommand(ctx));
   return { state: stateOf(ours), warnings, errors: errors.map(({ message }) => message) };

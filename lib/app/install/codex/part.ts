@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { findCodex, type Model, readCatalog } from "../../../clients/codex/client.ts";
 import { type Definition, definedRoles, definedSkills, usesOpenAi } from "../../../clients/codex/definitions.ts";
 import {
-  codexAccounts,
+  codexHomes,
   instructionsOverride,
   linkCodexHome,
   PRIMARY,
@@ -80,7 +80,7 @@ export const codexPart: Part = {
   },
   afterInstall(ctx) {
     if (!hasCodex(ctx)) return [];
-    const accounts = codexAccounts(ctx);
+    const accounts = codexHomes(ctx);
     for (const account of accounts) linkCodexHome(ctx, account);
     const each = accounts.length > 1 ? ` for each account (${accounts.map(({ name }) => name).join(", ")})` : "";
     const hooksFile = join(primaryAccount(ctx).home, "hooks.json");
@@ -98,16 +98,16 @@ export const codexPart: Part = {
     ];
   },
   beforeUninstall: (ctx) =>
-    codexAccounts(ctx).some(({ name }) => name !== PRIMARY)
+    codexHomes(ctx).some(({ name }) => name !== PRIMARY)
       ? ["Your Codex accounts stay. To use one: CODEX_HOME=~/.codex-accounts/<name> codex"]
       : [],
   afterUninstall(ctx) {
-    for (const account of codexAccounts(ctx)) removeDeadLinks(account);
+    for (const account of codexHomes(ctx)) removeDeadLinks(account);
   },
 };
 
 function hasCodex(ctx: Context): boolean {
-  return findCodex(ctx) !== undefined || codexAccounts(ctx).length > 0;
+  return findCodex(ctx) !== undefined || codexHomes(ctx).length > 0;
 }
 
 /** The user's roles and skills that have the name of one of overkit's, in another place. */
