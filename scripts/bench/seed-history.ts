@@ -1,4 +1,5 @@
-// Run inside a throwaway home: what a year of use leaves behind, or with `new` just one of each thing for a verb to act on.
+// Run inside a throwaway home: what a year of use leaves behind, or with `new` just one of each thing for a verb to act
+// on.
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Account } from "../../lib/accounts/logins/account.ts";
@@ -11,7 +12,7 @@ import { failureLog } from "../../lib/core/failures.ts";
 import { writeNote } from "../../lib/core/notes.ts";
 import { DAY, HOUR, WEEK } from "../../lib/core/time.ts";
 import { ARTIFACTS, addToSession, putArtifact } from "../../lib/features/artifacts/catalog.ts";
-import { HANDOFFS, putOutBeacon, savePackage, updateHandoff } from "../../lib/features/handoff/store.ts";
+import { clearMarker, HANDOFFS, savePackage, updateHandoff } from "../../lib/features/handoff/store.ts";
 import { newJobId } from "../../lib/features/overnight/job.ts";
 import { insertJobs, QUEUE } from "../../lib/features/overnight/queue.ts";
 import { mappingTo } from "../../lib/features/projects/assign.ts";
@@ -143,7 +144,7 @@ await start(async (ctx, [size]) => {
     else addAll();
     if (database) openDatabase(ctx, database).run("PRAGMA wal_checkpoint(TRUNCATE)");
   }
-  putOutBeacon(ctx);
+  clearMarker(ctx);
   for (let index = 0; index < (size === "new" ? 1 : 10); index++) {
     mkdirSync(join(ctx.paths.home, `.codex-accounts/codex${index}`), { recursive: true });
   }

@@ -10,15 +10,15 @@ import {
   formatReply,
   MAX_MESSAGE_BYTES,
   PROTOCOL,
-  Question,
+  type RemoteRequest,
   type Reply,
-  type Request,
+  RequestEnvelope,
 } from "../../services/remote/protocol.ts";
 
 // Everything that one machine can ask of another. To add a request, export `defineRequest({ name, … })` from a module,
 // list it here under that name, and call `ask(ctx, host, request, input)`.
 // biome-ignore lint/suspicious/noExplicitAny: each request has an input and an output of its own
-export const REQUESTS: Record<string, () => Promise<Request<any, any>>> = {
+export const REQUESTS: Record<string, () => Promise<RemoteRequest<any, any>>> = {
   status: async () => (await import("../../features/fleet/survey.ts")).STATUS,
   capped: async () => (await import("../../features/fleet/swap.ts")).CAPPED,
   "plan-swap": async () => (await import("../../features/fleet/swap.ts")).PLAN_SWAP,
@@ -40,7 +40,7 @@ export async function serve(ctx: Context): Promise<void> {
 }
 
 async function answer(ctx: Context): Promise<Pick<Reply, "output" | "unsupported">> {
-  const question = parseJson(Question, await ctx.stdin(MAX_MESSAGE_BYTES));
+  const question = parseJson(RequestEnvelope, await ctx.stdin(MAX_MESSAGE_BYTES));
   if (!question) throw new KitError("ValidationError", "The request is not JSON of at most 4 MiB.");
   const load = Object.hasOwn(REQUESTS, question.request) ? REQUESTS[question.request] : undefined;
   if (!load || question.fleet !== PROTOCOL) return { unsupported: true };

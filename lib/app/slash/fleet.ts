@@ -8,16 +8,16 @@ import { answerColumns } from "../../core/typed-command.ts";
 import { renderOverview } from "../../features/fleet/overview.ts";
 import { readRemoteWords } from "../../features/fleet/remote-words.ts";
 import {
+  DEFAULT_MESSAGES,
   LOGS,
   listSessions,
-  renderRemarks,
+  renderMessages,
   renderSessions,
   stopSession,
-  USUAL_REMARKS,
 } from "../../features/fleet/sessions.ts";
 import { startSession } from "../../features/fleet/start.ts";
 import surveyFleet from "../../features/fleet/survey.ts";
-import { carryOut, planSwap } from "../../features/fleet/swap.ts";
+import { applyPlan, planSwap } from "../../features/fleet/swap.ts";
 import { findOrigin } from "../../features/handoff/session.ts";
 import { ask } from "../../services/remote/ask.ts";
 import { matchMachines, readMachines, resolveMachine } from "../../services/remote/machines.ts";
@@ -35,7 +35,7 @@ export async function fleet(ctx: Context, { words }: TypedCall): Promise<TypedRe
   const plan = await planSwap(ctx, names[0]);
   if (plan.moves.length === 0) return { answer: `No machine would move.\n${plan.text}` };
   if (!has("yes")) return { answer: `The plan:\n${plan.text}\nTo go ahead, type: /swap fleet ${words.join(" ")} yes` };
-  return { answer: `The plan:\n${plan.text}\n\n${(await carryOut(ctx, plan.moves)).text}` };
+  return { answer: `The plan:\n${plan.text}\n\n${(await applyPlan(ctx, plan.moves)).text}` };
 }
 
 export async function remote(ctx: Context, call: TypedCall): Promise<TypedReply> {
@@ -49,8 +49,8 @@ export async function remote(ctx: Context, call: TypedCall): Promise<TypedReply>
   const session = rest || undefined;
   if (verb === "stop") return { answer: await stopSession(ctx, host, session) };
   if (verb === "logs") {
-    const remarks = await ask(ctx, host, LOGS, { session, count: USUAL_REMARKS });
-    return { answer: `\n${renderRemarks(remarks, withoutColour)}` };
+    const messages = await ask(ctx, host, LOGS, { session, count: DEFAULT_MESSAGES });
+    return { answer: `\n${renderMessages(messages, withoutColour)}` };
   }
   if (verb === "attach") {
     const words = [host, ...(session ? [shellQuote(oneLine(session))] : [])];

@@ -10,7 +10,7 @@ import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import type { TypedCall, TypedReply } from "../../core/typed-command.ts";
 import { sendHandoff } from "../../features/fleet/start.ts";
-import { depart } from "../../features/handoff/leave.ts";
+import { arrangeExit } from "../../features/handoff/leave.ts";
 import { cancel, describeHistory, describeStatus, restore } from "../../features/handoff/manage.ts";
 import { handOff, parseRequest, resolveTarget } from "../../features/handoff/save.ts";
 import { findOrigin, type Origin } from "../../features/handoff/session.ts";
@@ -78,7 +78,7 @@ export async function restart(ctx: Context, origin: Origin, words: string[]): Pr
     throw new KitError("ValidationError", "There is no conversation to restart.", fix);
   }
   const { target } = await resolveTarget(ctx, request, origin);
-  const text = await depart(ctx, origin, { ...request, target });
+  const text = await arrangeExit(ctx, origin, { ...request, target });
   const waiting = pendingFor(ctx, origin.sessionId);
   if (waiting) updateHandoff(ctx, waiting, { state: "replaced" });
   return text;

@@ -20,7 +20,7 @@ const ArtifactSchema = v.object({
   /** When it was last published. */
   at: v.number(),
   folder: v.optional(v.string()),
-  /** The file that it was published from, and the kit's copy of it. */
+  /** The file that it was published from, and overkit's copy of it. */
   source: v.optional(v.string()),
   saved: v.optional(v.string()),
   /** The key of the copy that was republished in its place. */
@@ -29,7 +29,7 @@ const ArtifactSchema = v.object({
 export type Artifact = v.InferOutput<typeof ArtifactSchema>;
 
 /** One word of a search, with the artifact that it is a link to and the registered accounts that it names. */
-export type Term = { text: string; key?: string; owners: string[] };
+type Term = { text: string; key?: string; owners: string[] };
 
 export const ARTIFACTS: DatabaseSpec = {
   name: "artifacts",
@@ -117,7 +117,7 @@ export function replaceScannedStamps(ctx: Context, stamps: Map<string, string>):
   });
 }
 
-// Someone who has never published pays one stat and no database.
+// A user who has never published gets no database file.
 function hasCatalog(ctx: Context): boolean {
   return existsSync(databasePath(ctx, ARTIFACTS.name));
 }

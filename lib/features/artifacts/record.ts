@@ -1,3 +1,5 @@
+// Records each publish and read of an artifact. Its sources are copied, because a scratchpad is deleted with its
+// session.
 import { chmodSync, constants, copyFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { type Party, partyOf } from "../../accounts/logins/moves.ts";
@@ -12,30 +14,31 @@ import { makePrivateFolder, unlessMissing } from "../../core/files.ts";
 import { shortHash } from "../../core/text.ts";
 import { type Artifact, addToSession, artifactByCode, putArtifact, sessionArtifacts } from "./catalog.ts";
 
-/** After each call of the Artifact tool, a subagent's or a workflow's too. */
+type PublishEvent = { sessionId: string; at: number; folder?: string; publisher?: Party; isInferred: boolean };
+
+const MAX_BYTES = 256 * 1024 * 1024;
+
+/** Runs after each call of the Artifact tool, including those of subagents and workflows. */
 export default async function onTool(ctx: Context, input: HookInput): Promise<undefined> {
   const publish = parsePublish(input.tool_input, input.tool_response, input.cwd ?? ctx.cwd);
-  if (publish) await recordFresh(ctx, input, publish);
+  if (publish) await recordFromHook(ctx, input, publish);
   const link = parseRead(input.tool_input);
   if (link) recordRead(ctx, input.session_id, link);
 }
 
-export type Occasion = { sessionId: string; at: number; folder?: string; publisher?: Party; isInferred: boolean };
-
-/** A publish that a hook has just seen. */
-export async function recordFresh(ctx: Context, input: HookInput, publish: Publish): Promise<void> {
+async function recordFromHook(ctx: Context, input: HookInput, publish: Publish): Promise<void> {
   const publisher = partyOf(sessionAccount(ctx, readRoster(ctx)));
-  const occasion = { sessionId: input.session_id, at: ctx.now(), folder: input.cwd, publisher, isInferred: false };
+  const event = { sessionId: input.session_id, at: ctx.now(), folder: input.cwd, publisher, isInferred: false };
   const inherited = sessionArtifacts(ctx, input.session_id);
   const isNew = !knownArtifact(ctx, publish);
-  const { key } = await recordPublish(ctx, publish, occasion);
+  const { key } = await recordPublish(ctx, publish, event);
   // A new artifact made from another's saved source is that one, republished.
   const original = isNew && inherited.find((artifact) => isFromSaved(publish.page, artifact.saved));
   if (original) putArtifact(ctx, { ...original, republishedAs: key });
 }
 
 /** A publish older than the record changes nothing in it, and the first known owner stays the owner. */
-export async function recordPublish(ctx: Context, publish: Publish, occasion: Occasion): Promise<Artifact> {
+export async function recordPublish(ctx: Context, publish: Publish, event: PublishEvent): Promise<Artifact> {
   const known = knownArtifact(ctx, publish);
   const key = known?.key ?? artifactCode(publish.id ?? publish.url);
   const source = publish.page;
@@ -47,20 +50,20 @@ export async function recordPublish(ctx: Context, publish: Publish, occasion: Oc
     ...known,
     title: known?.title || basename(source),
   };
-  const isBetterWitness = !artifact.owner || (artifact.isOwnerInferred && !occasion.isInferred);
-  if (publish.isOwned && occasion.publisher && isBetterWitness) {
-    Object.assign(artifact, { owner: occasion.publisher, isOwnerInferred: occasion.isInferred });
+  const isBetterEvidence = !artifact.owner || (artifact.isOwnerInferred && !event.isInferred);
+  if (publish.isOwned && event.publisher && isBetterEvidence) {
+    Object.assign(artifact, { owner: event.publisher, isOwnerInferred: event.isInferred });
   }
-  if (occasion.at >= artifact.at) {
+  if (event.at >= artifact.at) {
     const { url, description = artifact.description } = publish;
     const title = publish.title || artifact.title;
-    Object.assign(artifact, { url, title, description, source, at: occasion.at, folder: occasion.folder });
+    Object.assign(artifact, { url, title, description, source, at: event.at, folder: event.folder });
     // Long after the publish, the file may hold something else, so a copy that exists is left alone.
-    if (!(occasion.isInferred && artifact.saved)) {
+    if (!(event.isInferred && artifact.saved)) {
       artifact.saved = (await quietly(ctx, "artifact copy", () => saveSources(ctx, key, publish))) ?? known?.saved;
     }
   }
-  addToSession(ctx, occasion.sessionId, artifact);
+  addToSession(ctx, event.sessionId, artifact);
   return putArtifact(ctx, artifact, codesOf(publish));
 }
 
@@ -81,10 +84,6 @@ function codesOf(publish: Publish): string[] {
   return [publish.id ?? [], publish.url].flat().map(artifactCode);
 }
 
-// A lasting copy of an artifact's sources, which often lie in a scratchpad that ends with the session.
-
-const MAX_BYTES = 256 * 1024 * 1024;
-
 function copiesFolder(ctx: Context, key: string): string {
   return join(ctx.paths.data, "artifacts", shortHash(key, 16));
 }
@@ -93,7 +92,7 @@ function copiesFolder(ctx: Context, key: string): string {
  * Copies the sources that still exist, laid out as they were published, and returns the page's copy if it is among
  * them. As on the server, a file that an update leaves out is kept.
  */
-export function saveSources(ctx: Context, key: string, { page, files }: Publish): string | undefined {
+function saveSources(ctx: Context, key: string, { page, files }: Publish): string | undefined {
   if (sizeOf(page) === undefined) return undefined;
   const sources = { ...files, [basename(page)]: page };
   if (Object.values(sources).reduce((total, from) => total + ((from && sizeOf(from)) || 0), 0) > MAX_BYTES) {
@@ -103,13 +102,13 @@ export function saveSources(ctx: Context, key: string, { page, files }: Publish)
   const copyOf = (name: string): string => join(copiesFolder(ctx, key), resolve("/", name));
   for (const [name, from] of Object.entries(sources)) {
     if (from === null) rmSync(copyOf(name), { force: true });
-    else if (sizeOf(from) !== undefined) copyWhole(ctx, from, copyOf(name));
+    else if (sizeOf(from) !== undefined) copyAtomically(ctx, from, copyOf(name));
   }
   return copyOf(basename(page));
 }
 
 /** Whether a page is this saved one, where it lies or in a copy of its folder. */
-export function isFromSaved(page: string, saved: string | undefined): boolean {
+function isFromSaved(page: string, saved: string | undefined): boolean {
   return saved !== undefined && page.endsWith(`/${basename(dirname(saved))}/${basename(saved)}`);
 }
 
@@ -118,7 +117,7 @@ function sizeOf(path: string): number | undefined {
   return stats?.isFile() ? stats.size : undefined;
 }
 
-function copyWhole(ctx: Context, from: string, to: string): void {
+function copyAtomically(ctx: Context, from: string, to: string): void {
   const temporary = `${to}.${ctx.pid}.tmp`;
   makePrivateFolder(dirname(to));
   try {

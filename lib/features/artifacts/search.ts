@@ -1,3 +1,4 @@
+// Finds artifacts, and describes them for the user and for the session that inherits them.
 import { type Party, partyOf } from "../../accounts/logins/moves.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { sessionAccount } from "../../accounts/usage/payer.ts";
@@ -59,13 +60,11 @@ export function withCurrentOwners(ctx: Context, artifacts: Artifact[]): Artifact
   });
 }
 
-export function ownerName({ owner, isOwnerInferred }: Artifact): string {
+function ownerName({ owner, isOwnerInferred }: Artifact): string {
   if (!owner) return "owner unknown";
   const name = owner.alias ? `${owner.alias} (${owner.email})` : owner.email;
   return isOwnerInferred ? `${name}, inferred` : name;
 }
-
-// What the next session is told of the artifacts that it inherits.
 
 // Claude Code publishes supporting files only from the project or the scratchpad.
 const HOW_TO_REUSE =

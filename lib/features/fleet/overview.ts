@@ -1,5 +1,4 @@
-// The machines as a table and as JSON.
-
+// Shows the machines as a table and as JSON, and lists what is wrong with each for the table and for doctor.
 import { version } from "../../../package.json";
 import type { Context } from "../../core/context.ts";
 import { type Screen, table } from "../../core/text.ts";
@@ -7,13 +6,13 @@ import { formatAge, isoSeconds } from "../../core/time.ts";
 import { isOffline, overkitOn } from "../../services/remote/ask.ts";
 import { NO_MACHINES } from "../../services/remote/machines.ts";
 import type { MachineState } from "./survey.ts";
-import surveyFleet, { type Report } from "./survey.ts";
+import surveyFleet, { type MachineReport } from "./survey.ts";
 
 const HEADINGS = ["Machine", "State", "Sessions", "Load", "Memory", "Kit", "Accounts"];
 const NARROW = { below: 70, without: ["Memory", "Kit"] };
 const GIB = 1024 ** 3;
 
-export function renderOverview(reports: Report[], screen: Screen): string {
+export function renderOverview(reports: MachineReport[], screen: Screen): string {
   if (reports.length === 0) return NO_MACHINES;
   const rows = [
     HEADINGS.map((heading) => screen.paint("dim", heading)),
@@ -28,7 +27,7 @@ export function renderOverview(reports: Report[], screen: Screen): string {
   return [table(shown, screen.columns), warnings.join("\n")].filter(Boolean).join("\n\n");
 }
 
-export function reportJson({ host, seen, trouble }: Report): object {
+export function reportJson({ host, seen, trouble }: MachineReport): object {
   return {
     host,
     online: !trouble,
@@ -39,10 +38,10 @@ export function reportJson({ host, seen, trouble }: Report): object {
   };
 }
 
-function row({ host, seen, trouble }: Report, { now, paint }: Screen): string[] {
+function row({ host, seen, trouble }: MachineReport, { now, paint }: Screen): string[] {
   const age = seen ? `, as of ${formatAge(now - seen.at)} ago` : "";
-  const standing = trouble ? paint("red", `${isOffline(trouble) ? "offline" : "error"}${age}`) : paint("green", "up");
-  if (!seen) return [host, standing];
+  const state = trouble ? paint("red", `${isOffline(trouble) ? "offline" : "error"}${age}`) : paint("green", "up");
+  if (!seen) return [host, state];
   const { sessions, busy, load, cores, memoryUsed, memoryTotal } = seen.state;
   const cells = [
     busy > 0 ? `${sessions} (${busy} busy)` : String(sessions),
@@ -51,7 +50,7 @@ function row({ host, seen, trouble }: Report, { now, paint }: Screen): string[] 
     seen.version,
     accountsCell(seen.state),
   ];
-  return [host, standing, ...cells.map((cell) => (trouble ? paint("dim", cell) : cell))];
+  return [host, state, ...cells.map((cell) => (trouble ? paint("dim", cell) : cell))];
 }
 
 // The live account comes first, where a narrow terminal does not cut it off.
@@ -62,9 +61,10 @@ function accountsCell({ accounts, unregisteredEmail }: MachineState): string {
   return [...(unregisteredEmail ? [`● ${unregisteredEmail} (unregistered)`] : []), ...names].join(", ") || "none";
 }
 
-// What is wrong with a machine, for the list and for doctor.
-
-/** `fix` is a command to run on this machine. Where that alone will not do, `advice` says what else, and ends with it. */
+/**
+ * `fix` is a command to run on this machine. `advice` is a sentence that adds any other step and ends with that
+ * command.
+ */
 export type Finding = { problem: string; fix: string; advice?: string };
 
 /** Asks every machine. With none added it runs nothing. */
@@ -72,7 +72,7 @@ export async function fleetFindings(ctx: Context): Promise<Finding[]> {
   return (await surveyFleet(ctx)).flatMap((report) => machineFindings(report, ctx.now()));
 }
 
-export function machineFindings({ host, seen, trouble }: Report, now: number): Finding[] {
+function machineFindings({ host, seen, trouble }: MachineReport, now: number): Finding[] {
   if (trouble) {
     const since = seen ? ` It last answered ${formatAge(now - seen.at)} ago.` : "";
     return [{ problem: trouble.problem + since, fix: trouble.command, advice: trouble.advice }];

@@ -1,4 +1,4 @@
-// What the words after /swap remote ask for.
+// Parses the words after /swap remote.
 import { splitWords } from "../../core/typed-command.ts";
 
 const VERBS = ["start", "list", "logs", "stop", "attach"] as const;
@@ -6,10 +6,10 @@ const VERBS = ["start", "list", "logs", "stop", "attach"] as const;
 export type RemoteWords = { verb: (typeof VERBS)[number]; host?: string; rest: string; dir?: string };
 
 const DIR = String.raw`--dir(?:=|\s+)(?<dir>"[^"]+"|'[^']+'|\S+)`;
-// In the middle of a goal it is part of the sentence.
+// --dir counts only before or after the goal. In the middle, it is part of the goal.
 const DIR_AT_AN_END = [new RegExp(String.raw`^${DIR}\s*`), new RegExp(String.raw`\s${DIR}$`)];
 
-/** The verb may follow the machine too, or `mini stop` would start a session with the goal "stop". */
+/** The subcommand may follow the machine too, or `mini stop` would start a session with the goal "stop". */
 export function readRemoteWords(text: string, isMachine: (word: string) => boolean): RemoteWords {
   const [first = "", second, third, ...more] = splitWords(text);
   const leading = isMachine(first) ? undefined : verbNamed(first);

@@ -1,4 +1,4 @@
-// A machine's background sessions: listing, reading and stopping them.
+// Lists, reads and stops another machine's background sessions. Both ends of each request are here.
 import * as v from "valibot";
 import { allProfiles, readRoster } from "../../accounts/logins/roster.ts";
 import { type Background, backgroundSessions, CLIENT_WAIT, stopBackground } from "../../clients/claude/background.ts";
@@ -10,32 +10,33 @@ import { redactSecrets } from "../../core/failures.ts";
 import { abbreviatePath } from "../../core/paths.ts";
 import { type Paint, printable, table } from "../../core/text.ts";
 import { formatAge } from "../../core/time.ts";
-import { ask, type Outcome, tryAsking } from "../../services/remote/ask.ts";
+import { ask, tryAsking } from "../../services/remote/ask.ts";
 import { requireMachines, resolveMachine } from "../../services/remote/machines.ts";
 import { Count, defineRequest, Label, Time } from "../../services/remote/protocol.ts";
 import { excerpt } from "../handoff/package.ts";
 
-export const MOST_REMARKS = 200;
+export const DEFAULT_MESSAGES = 20;
+export const MAX_MESSAGES = 200;
 
-const MOST_SESSIONS = 200;
-const LONGEST_REMARK = 4000;
+const MAX_SESSIONS = 200;
+const MAX_MESSAGE_LENGTH = 4000;
 
-const Listed = v.object({ id: Label, name: Label, status: Label, folder: Label, startedAt: Time });
-const Remark = v.object({
+const RemoteSession = v.object({ id: Label, name: Label, status: Label, folder: Label, startedAt: Time });
+const Message = v.object({
   from: v.picklist(["user", "assistant"]),
   text: v.pipe(v.string(), v.transform(printable)),
 });
 
-export type Listed = v.InferOutput<typeof Listed>;
-export type Remark = v.InferOutput<typeof Remark>;
+type RemoteSession = v.InferOutput<typeof RemoteSession>;
+type Message = v.InferOutput<typeof Message>;
 
 export const SESSIONS = defineRequest({
   name: "sessions",
   input: v.object({}),
-  output: v.pipe(v.array(Listed), v.maxLength(MOST_SESSIONS)),
+  output: v.pipe(v.array(RemoteSession), v.maxLength(MAX_SESSIONS)),
   answer: async (ctx) =>
     everySession(ctx)
-      .slice(0, MOST_SESSIONS)
+      .slice(0, MAX_SESSIONS)
       .map(({ id, name, status, startedAt, folder }) => ({
         id,
         name,
@@ -45,16 +46,16 @@ export const SESSIONS = defineRequest({
       })),
 });
 
-/** From the transcript, since `claude logs` prints raw terminal codes, and nothing once the session has stopped. */
+/** Reads the transcript, because `claude logs` prints raw terminal codes, and nothing once the session has stopped. */
 export const LOGS = defineRequest({
   name: "logs",
-  input: v.object({ session: v.optional(v.string()), count: v.pipe(Count, v.maxValue(MOST_REMARKS)) }),
-  output: v.array(Remark),
+  input: v.object({ session: v.optional(v.string()), count: v.pipe(Count, v.maxValue(MAX_MESSAGES)) }),
+  output: v.array(Message),
   async answer(ctx, { session, count }) {
     const { profile, sessionId } = findBackground(ctx, session);
     const transcript = findTranscript(profile, sessionId);
-    const remarks = transcript ? readLastMessages(transcript, count) : [];
-    return remarks.map(({ from, text }) => ({ from, text: excerpt(redactSecrets(text), LONGEST_REMARK) }));
+    const messages = transcript ? readLastMessages(transcript, count) : [];
+    return messages.map(({ from, text }) => ({ from, text: excerpt(redactSecrets(text), MAX_MESSAGE_LENGTH) }));
   },
 });
 
@@ -70,14 +71,14 @@ export const STOP = defineRequest({
   },
 });
 
-/** By the start of its id or part of its name. With neither, the only one that is running, or the only one. */
+/** Finds a session by the start of its id or part of its name. Among several matches, a single running one wins. */
 export function findBackground(ctx: Context, typed: string | undefined): Background {
   const word = typed?.toLowerCase() ?? "";
   const all = everySession(ctx);
   const byId = all.filter(({ id }) => id.startsWith(word));
-  const fitting = byId.length > 0 ? byId : all.filter(({ name }) => name.toLowerCase().includes(word));
-  const running = fitting.filter(({ status }) => status !== "stopped");
-  const [first, ...others] = running.length > 0 ? running : fitting;
+  const matching = byId.length > 0 ? byId : all.filter(({ name }) => name.toLowerCase().includes(word));
+  const running = matching.filter(({ status }) => status !== "stopped");
+  const [first, ...others] = running.length > 0 ? running : matching;
   if (!first) throw new KitError("ValidationError", `There is no background session${word && ` like "${typed}"`}.`);
   if (others.length === 0) return first;
   const choices = [first, ...others].map(({ id, name }) => `${id} (${name})`).join(", ");
@@ -89,14 +90,12 @@ function everySession(ctx: Context): Background[] {
   return sessions.sort((one, other) => other.startedAt - one.startedAt);
 }
 
-// Other machines' background sessions as a table.
+type SessionList = { sessions: (RemoteSession & { host: string })[]; errors: { host: string; message: string }[] };
 
-export type SessionList = { sessions: (Listed & { host: string })[]; errors: { host: string; message: string }[] };
-
-/** Of one machine, or of all. */
+/** Lists the named machine's sessions, or every machine's. */
 export async function listSessions(ctx: Context, typed: string | undefined): Promise<SessionList> {
   const hosts = typed === undefined ? requireMachines(ctx) : [resolveMachine(ctx, typed)];
-  const outcomes: Outcome<Listed[]>[] = await Promise.all(hosts.map((host) => tryAsking(ctx, host, SESSIONS, {})));
+  const outcomes = await Promise.all(hosts.map((host) => tryAsking(ctx, host, SESSIONS, {})));
   return {
     sessions: outcomes.flatMap((one) => (one.trouble ? [] : one.output.map((row) => ({ host: one.host, ...row })))),
     errors: outcomes.flatMap(({ host, trouble }) => (trouble ? [{ host, message: trouble.problem }] : [])),
@@ -112,12 +111,8 @@ export function renderSessions({ sessions, errors }: SessionList, now: number, c
   return [...listed, ...errors.map(({ message }) => `⚠ ${message}`)].join("\n") || "There are no background sessions.";
 }
 
-// Reading and stopping a session on another machine, for the shell and for /swap remote.
-
-export const USUAL_REMARKS = 20;
-
-export function renderRemarks(remarks: Remark[], paint: Paint): string {
-  const lines = remarks.map(({ from, text }) => `${paint("bold", from === "user" ? "You:" : "Claude:")} ${text}`);
+export function renderMessages(messages: Message[], paint: Paint): string {
+  const lines = messages.map(({ from, text }) => `${paint("bold", from === "user" ? "You:" : "Claude:")} ${text}`);
   return lines.join("\n\n") || "Nothing has been said yet.";
 }
 

@@ -1,3 +1,5 @@
+// Starts a background session on another machine, from a goal or a handoff package. Both ends of the request are here.
+
 import { dirname, join } from "node:path";
 import * as v from "valibot";
 import { type Account, accountName } from "../../accounts/logins/account.ts";
@@ -11,7 +13,6 @@ import {
   remoteControlBlockers,
   startBackground,
 } from "../../clients/claude/background.ts";
-import { CONTEXT_LIMIT } from "../../clients/claude/hook-protocol.ts";
 import { defaultProfile, type Profile } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
 import { describeError, KitError } from "../../core/errors.ts";
@@ -21,8 +22,9 @@ import { oneLine, shellQuote, truncate } from "../../core/text.ts";
 import { MachineError, tryAsking } from "../../services/remote/ask.ts";
 import { folderOnOtherMachine, shortName } from "../../services/remote/machines.ts";
 import { defineRequest, Label } from "../../services/remote/protocol.ts";
-import { callOff } from "../handoff/leave.ts";
-import { checkPackage, formatPackage, PART_HOOKS, splitIntoParts } from "../handoff/package.ts";
+import { cancelExit } from "../handoff/leave.ts";
+import { packageParts } from "../handoff/load.ts";
+import { checkPackage, formatPackage } from "../handoff/package.ts";
 import { exclusively, type Handoff, packagePath, readPackage, savePackage, updateHandoff } from "../handoff/store.ts";
 import { mappedFolder } from "../projects/mappings.ts";
 import { startingAccount } from "../projects/place.ts";
@@ -46,9 +48,9 @@ export const START = defineRequest({
   async answer(ctx, { name, goal, ...input }) {
     const folder = expandPath(input.folder, ctx.paths.home, ctx.paths.home);
     if (!isDirectory(folder)) return { outcome: "no-folder" as const };
-    const { profile, account } = await placeFor(ctx, folder);
+    const { profile, account } = await profileFor(ctx, folder);
     const kept = input.handoff === undefined ? undefined : keepPackage(ctx, input.handoff, folder);
-    const prompt = [`Task: ${goal}`, kept && pointTo(ctx, kept)].filter(Boolean).join("\n\n");
+    const prompt = [`Task: ${goal}`, kept && attachPackage(ctx, kept)].filter(Boolean).join("\n\n");
     const id = await startBackground(ctx, profile, { name, folder, prompt });
     if (!id) return { outcome: "untrusted" as const };
     const to = backgroundSessions(profile).find((session) => session.id === id)?.sessionId;
@@ -62,15 +64,15 @@ export const START = defineRequest({
   },
 });
 
-// As when the user starts a session there: a mapped folder has an account of its own, and any other uses the live one.
-async function placeFor(ctx: Context, folder: string): Promise<{ profile: Profile; account?: Account }> {
+// A mapped folder uses its own account and any other uses the live one, as when the user starts a session there.
+async function profileFor(ctx: Context, folder: string): Promise<{ profile: Profile; account?: Account }> {
   const mapped = mappedFolder(ctx, folder);
   const account = mapped ? await startingAccount(ctx, mapped, []) : (await reconcile(ctx)).live;
   if (account) requireWorkingLogin(account, ctx.now());
   return { account, profile: mapped && account ? await readyHome(ctx, account) : defaultProfile(ctx) };
 }
 
-// It is never seen waiting, or another session in that folder could take it.
+// The package is saved and marked in one transaction, so that no other session in that folder can take it.
 function keepPackage(ctx: Context, text: string, folder: string): Handoff {
   const content = checkPackage(text);
   return exclusively(ctx, () => {
@@ -80,11 +82,9 @@ function keepPackage(ctx: Context, text: string, folder: string): Handoff {
 }
 
 // Hooks give a background session no package, and the client silently leaves out an attachment that is long.
-function pointTo(ctx: Context, handoff: Handoff): string {
-  const path = packagePath(ctx, handoff);
-  const parts = splitIntoParts(readPackage(ctx, handoff), path, { size: CONTEXT_LIMIT, count: PART_HOOKS.length });
-  const mentions = parts.map((part, index) => {
-    const file = join(dirname(path), `part-${index + 1}.txt`);
+function attachPackage(ctx: Context, handoff: Handoff): string {
+  const mentions = packageParts(ctx, handoff).map((part, index) => {
+    const file = join(dirname(packagePath(ctx, handoff)), `part-${index + 1}.txt`);
     writeAtomic(file, part, { durable: false });
     return mention(file);
   });
@@ -94,20 +94,18 @@ function pointTo(ctx: Context, handoff: Handoff): string {
   ].join("\n");
 }
 
-// Starts a session on another machine, for a goal or for a handoff.
-
 /** `folder` is an absolute path on this machine. */
-export type Errand = { goal: string; folder: string; handoff?: string };
+type SessionRequest = { goal: string; folder: string; handoff?: string };
 
-// It becomes one argument of the client there, and Linux allows one 128 KiB.
+// The goal becomes one command-line argument, which Linux limits to 128 KiB.
 const MAX_GOAL_BYTES = 64 * 1024;
 
 /** Returns what to tell the user. */
-export async function startSession(ctx: Context, host: string, errand: Errand): Promise<string> {
-  const goal = checkGoal(errand.goal);
-  const folder = folderOnOtherMachine(ctx, errand.folder);
+export async function startSession(ctx: Context, host: string, request: SessionRequest): Promise<string> {
+  const goal = checkGoal(request.goal);
+  const folder = folderOnOtherMachine(ctx, request.folder);
   const name = `${shortName(host)}: ${truncate(oneLine(goal), 48)}`;
-  const outcome = await tryAsking(ctx, host, START, { name, goal, folder, handoff: errand.handoff });
+  const outcome = await tryAsking(ctx, host, START, { name, goal, folder, handoff: request.handoff });
   if (outcome.trouble?.kind === "timeout") {
     const advice = `The session may have started all the same. Look with: fleet remote list ${host}`;
     throw new MachineError({ ...outcome.trouble, advice });
@@ -140,15 +138,15 @@ function folderError(host: string, folder: string, cause: "no-folder" | "untrust
   return new KitError("ValidationError", `Claude Code on ${host} has not been told to trust ${folder}.`, fix);
 }
 
-/** Has a session on that machine go on from a package that is already saved here. Returns what to tell the user. */
+/** Starts a session on that machine from a package that is already saved here. Returns what to tell the user. */
 export async function sendHandoff(ctx: Context, host: string, handoff: Handoff): Promise<string> {
   const { goal, folder, from } = handoff;
   // An earlier handoff of this session may have arranged its end and a successor here.
-  if (from) callOff(ctx, from);
+  if (from) cancelExit(ctx, from);
   try {
-    const news = await startSession(ctx, host, { goal, folder, handoff: formatPackage(readPackage(ctx, handoff)) });
+    const started = await startSession(ctx, host, { goal, folder, handoff: formatPackage(readPackage(ctx, handoff)) });
     updateHandoff(ctx, handoff, { state: "sent" });
-    return `${news}\nOnly the package was sent: no files, and no uncommitted changes.${from ? " This session stays open." : ""}`;
+    return `${started}\nOnly the package was sent: no files, and no uncommitted changes.${from ? " This session stays open." : ""}`;
   } catch (error) {
     const path = shellQuote(oneLine(packagePath(ctx, handoff)));
     const fix = `The package is still here. To send it again, run in this folder: swap-guard handoff save ${host} < ${path}`;

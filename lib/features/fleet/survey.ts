@@ -1,3 +1,4 @@
+// Asks every machine for its status, and keeps the last answer to show while a machine is offline.
 import { statSync } from "node:fs";
 import { hostname } from "node:os";
 import * as v from "valibot";
@@ -10,7 +11,7 @@ import { deleteNote, readNote, writeNote } from "../../core/notes.ts";
 import { shortHash } from "../../core/text.ts";
 import { usesKeychain } from "../../os/keychain.ts";
 import { readLoad } from "../../os/load.ts";
-import type { Trouble } from "../../services/remote/ask.ts";
+import type { MachineFailure } from "../../services/remote/ask.ts";
 import { tryAsking } from "../../services/remote/ask.ts";
 import { readMachines } from "../../services/remote/machines.ts";
 import { Amount, Count, defineRequest, Label } from "../../services/remote/protocol.ts";
@@ -26,7 +27,7 @@ const AccountState = v.object({
 });
 
 const MachineState = v.object({
-  /** The same by whatever name the machine is reached. Each user's install has its own. */
+  /** Identifies one user's install, whichever host name reaches it. */
   id: Label,
   sessions: Count,
   busy: Count,
@@ -41,7 +42,7 @@ const MachineState = v.object({
 
 export type MachineState = v.InferOutput<typeof MachineState>;
 
-/** How a machine is doing. Usage readings go both ways with it. */
+/** Asks for a machine's status. The two machines also exchange their usage readings. */
 export const STATUS = defineRequest({
   name: "status",
   input: v.object({ readings: Readings }),
@@ -55,7 +56,7 @@ export const STATUS = defineRequest({
 });
 
 function ownState(ctx: Context, roster: Roster): MachineState {
-  // Headless runs register too, the kit's own probes among them.
+  // Headless runs register too, overkit's own probes among them.
   const sessions = allProfiles(ctx, roster)
     .flatMap(liveSessions)
     .filter(({ entrypoint }) => !entrypoint?.startsWith("sdk"));
@@ -75,30 +76,28 @@ function ownState(ctx: Context, roster: Roster): MachineState {
   };
 }
 
-// Two machines can share a host name, and a cloned disk or a network home shares the folder. Both together tell.
+// Two machines can share a host name, and a cloned disk or a network home shares the folder, so the id combines both.
 function installId(ctx: Context): string {
   const folder = statSync(ctx.paths.program, { throwIfNoEntry: false });
   return shortHash([hostname(), ctx.paths.program, folder?.ino, folder?.birthtimeMs].join(), 16);
 }
 
-// Asks every machine how it is doing, and remembers the answers for when it cannot say.
-
-export type Sighting = { at: number; version: string; state: MachineState };
+type LastAnswer = { at: number; version: string; state: MachineState };
 
 /** With `trouble`, `seen` is the last answer that the machine gave. */
-export type Report = { host: string; seen?: Sighting; trouble?: Trouble };
+export type MachineReport = { host: string; seen?: LastAnswer; trouble?: MachineFailure };
 
 /** Also the statusline's refresh. */
-export default async function surveyFleet(ctx: Context): Promise<Report[]> {
+export default async function surveyFleet(ctx: Context): Promise<MachineReport[]> {
   const reports = await Promise.all(readMachines(ctx).map((host) => surveyMachine(ctx, host)));
-  recount(ctx);
+  updateTally(ctx);
   return reports;
 }
 
-export async function surveyMachine(ctx: Context, host: string): Promise<Report> {
+export async function surveyMachine(ctx: Context, host: string): Promise<MachineReport> {
   const outcome = await tryAsking(ctx, host, STATUS, { readings: ownReadings(ctx, { refusals: false }) });
   if (!outcome.trouble) takeReadings(ctx, outcome.output.readings);
-  const report: Report = outcome.trouble
+  const report: MachineReport = outcome.trouble
     ? { host, seen: lastReport(ctx, host)?.seen, trouble: outcome.trouble }
     : { host, seen: { at: ctx.now(), version: outcome.version, state: outcome.output.state } };
   writeNote(ctx, "machine", host, report);
@@ -107,11 +106,11 @@ export async function surveyMachine(ctx: Context, host: string): Promise<Report>
 
 export function forgetMachine(ctx: Context, host: string): void {
   deleteNote(ctx, "machine", host);
-  recount(ctx);
+  updateTally(ctx);
 }
 
 /** Brings the statusline's row in line with the last reports. */
-export function recount(ctx: Context): void {
+export function updateTally(ctx: Context): void {
   const reports = readMachines(ctx).map((host) => lastReport(ctx, host));
   const answers = reports.flatMap((report) => (report?.seen && !report.trouble ? [report.seen] : []));
   const sessions = answers.reduce((sum, { state }) => sum + state.sessions, 0);
@@ -119,6 +118,6 @@ export function recount(ctx: Context): void {
   writeTally(ctx, { at, machines: reports.length, answering: answers.length, sessions });
 }
 
-export function lastReport(ctx: Context, host: string): Report | undefined {
-  return readNote<Report>(ctx, "machine", host);
+export function lastReport(ctx: Context, host: string): MachineReport | undefined {
+  return readNote<MachineReport>(ctx, "machine", host);
 }

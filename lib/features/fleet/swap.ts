@@ -1,4 +1,4 @@
-// Moving a machine off an account. It chooses where to, among its own logins and by its own settings.
+// Moves other machines off an account, at a rate limit or on request. Each machine chooses among its own accounts.
 import * as v from "valibot";
 import { type Account, accountName, resolveAccount } from "../../accounts/logins/account.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
@@ -14,7 +14,7 @@ import { acquireMutex } from "../../core/mutex.ts";
 import { readSetting } from "../../core/settings.ts";
 import { plural, shortHash, table } from "../../core/text.ts";
 import { SECOND } from "../../core/time.ts";
-import { isOffline, MachineError, type Outcome, tryAsking } from "../../services/remote/ask.ts";
+import { isOffline, MachineError, type RemoteResult, tryAsking } from "../../services/remote/ask.ts";
 import { readMachines, requireMachines } from "../../services/remote/machines.ts";
 import { Count, defineRequest, Label } from "../../services/remote/protocol.ts";
 import { ownReadings, Readings, takeReadings } from "../../services/remote/readings.ts";
@@ -24,9 +24,9 @@ import { findRoom, knownObstacle } from "../swap/room.ts";
 const SWITCH_WAIT = 40 * SECOND;
 
 const Party = v.object({ id: v.string(), name: Label });
-const Plan = v.object({ from: v.optional(Party), to: v.optional(Party), reason: Label, busy: Count });
+const MachinePlan = v.object({ from: v.optional(Party), to: v.optional(Party), reason: Label, busy: Count });
 
-export type Plan = v.InferOutput<typeof Plan>;
+type MachinePlan = v.InferOutput<typeof MachinePlan>;
 
 /** The account has refused a request on the asking machine. */
 export const CAPPED = defineRequest({
@@ -45,11 +45,13 @@ export const CAPPED = defineRequest({
   },
 });
 
-/** Where the machine would go: off the account `off`, or without one, off a live account that is stopped. */
+/**
+ * Says where the machine would go. It leaves the account `off`, or by default its live account if that is at a limit.
+ */
 export const PLAN_SWAP = defineRequest({
   name: "plan-swap",
   input: v.object({ off: v.optional(v.string()), readings: Readings }),
-  output: Plan,
+  output: MachinePlan,
   async answer(ctx, { off, readings }) {
     takeReadings(ctx, readings);
     const { live } = await reconcile(ctx);
@@ -89,10 +91,8 @@ function party(account: Account): v.InferOutput<typeof Party> {
   return { id: account.id, name: accountName(account) };
 }
 
-// A swap of the whole fleet on request: the plan, and then the moves.
-
-export type Move = { host: string; from: string; to: string };
-export type FleetPlan = { text: string; moves: Move[]; isWhole: boolean };
+type MachineMove = { host: string; from: string; to: string };
+type FleetPlan = { text: string; moves: MachineMove[]; allAnswered: boolean };
 
 /** `off` is an account as it is named on this machine. */
 export async function planSwap(ctx: Context, off: string | undefined): Promise<FleetPlan> {
@@ -110,24 +110,27 @@ export async function planSwap(ctx: Context, off: string | undefined): Promise<F
   return { ...summary(outcomes, describePlan), moves };
 }
 
-export async function carryOut(ctx: Context, moves: Move[]): Promise<Omit<FleetPlan, "moves">> {
+export async function applyPlan(ctx: Context, moves: MachineMove[]): Promise<Omit<FleetPlan, "moves">> {
   const outcomes = await Promise.all(moves.map(({ host, ...ids }) => tryAsking(ctx, host, SWAP, ids)));
   return summary(outcomes, ({ switched, live }) =>
     switched ? `switched to ${live?.name}` : `left as it is: it has gone to ${live?.name ?? "another login"} meanwhile`,
   );
 }
 
-function describePlan({ from, to, reason, busy }: Plan): string {
+function describePlan({ from, to, reason, busy }: MachinePlan): string {
   if (!to) return `stays${from ? ` on ${from.name}` : ""}: ${reason}`;
   return `${from?.name} → ${to.name}: ${reason}${busy > 0 ? `; ${plural(busy, "session")} in mid-task` : ""}`;
 }
 
-function summary<Output>(outcomes: Outcome<Output>[], describe: (output: Output) => string): Omit<FleetPlan, "moves"> {
+function summary<Output>(
+  outcomes: RemoteResult<Output>[],
+  describe: (output: Output) => string,
+): Omit<FleetPlan, "moves"> {
   const rows = outcomes.map((outcome) => [
     outcome.host,
     outcome.trouble ? describeError(new MachineError(outcome.trouble)) : describe(outcome.output),
   ]);
-  return { text: table(rows), isWhole: outcomes.every(({ trouble }) => !trouble) };
+  return { text: table(rows), allAnswered: outcomes.every(({ trouble }) => !trouble) };
 }
 
 /** Tells every machine that an account has reached a rate limit. It runs as a worker. */
@@ -138,7 +141,7 @@ export async function reportLimit(ctx: Context, accountId: string, model: string
   const input = { accountId, model, readings: ownReadings(ctx, { refusals: true }) };
   const tell = async (host: string): Promise<void> => {
     const { trouble } = await tryAsking(ctx, host, CAPPED, input);
-    // A machine that is asleep spends nothing, and its own instant swap is there when it wakes.
+    // An offline machine uses no quota, and switches by itself if it meets the limit later.
     if (trouble && !isOffline(trouble)) throw new MachineError(trouble);
   };
   await Promise.all(readMachines(ctx).map((host) => quietly(ctx, "fleet swap", () => tell(host))));

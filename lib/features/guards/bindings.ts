@@ -33,7 +33,10 @@ export class Bindings {
     return binding.value?.type === "Identifier" && binding.value.name === name && !this.uses.has(binding.value);
   }
 
-  /** The expressions that a name can hold, with `undefined` for an argument left out. Nothing when there is no telling. */
+  /**
+   * The expressions that a name can hold, with `undefined` for an argument left out. Returns nothing if that is
+   * unknown.
+   */
   valuesOf(name: Identifier): (AnyNode | undefined)[] | undefined {
     const { value, parameter, isChanged } = this.uses.get(name) ?? {};
     if (isChanged || !parameter) return value && !isChanged ? [value] : undefined;

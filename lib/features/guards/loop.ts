@@ -1,4 +1,4 @@
-// The loop guard's hook. An open session keeps running it after the guard is turned off.
+// The loop guard tells the model when one tool call keeps failing in the same way.
 import { type HookInput, type HookReply, type ToolFailure, toolFailures } from "../../clients/claude/hook-protocol.ts";
 import type { Context } from "../../core/context.ts";
 import { acquireMutex } from "../../core/mutex.ts";
@@ -8,15 +8,29 @@ import { shortHash } from "../../core/text.ts";
 import { hasElapsed, MINUTE } from "../../core/time.ts";
 import { LOOP_GUARD, loopMax } from "./settings.ts";
 
-export default async function guardLoops(ctx: Context, input: HookInput): Promise<HookReply | undefined> {
-  return readSetting(ctx, LOOP_GUARD) ? await countFailures(ctx, input) : undefined;
-}
-
 const LOCK_WAIT_MS = 2000;
 const IDS_KEPT = 50;
+const LONGEST_GAP = 30 * MINUTE;
+
+/** The model rewrites these fields each time without changing the command. */
+const INCIDENTAL_INPUT = new Set(["description", "timeout"]);
+
+/** What differs between two runs of one failure. Other numbers, such as how many tests failed, show progress. */
+const NOISE = [
+  /(\d{4}-\d\d-\d\d[T ]|(?<![\w:]))\d\d?:\d\d(:\d\d)?([.,]\d+)?(?!\d)/g,
+  /\b(\d{1,9}(\.\d{1,9})? ?([nµμum]?s|[mh]|secs?|(milli)?seconds?|mins?|minutes?)(?![a-z]) ?)+/gi,
+  /\b(lines?|ln|col|column|pid|duration(_ms)?|elapsed|time|took)["':= ]{1,3}\d[\d.]*/gi,
+  /(?<=[\w>]):\d+\b|\(\d+, ?\d+\)|#L\d+|\b0x[\da-f]+/gi,
+  // The gutter of a code frame, and the spaces that align it.
+  /^[ \t>]{0,12}\d+ *[|│]/gm,
+];
+
+type Streak = { signature: string; count: number; at: number };
 
 /** Each subagent has a streak of its own. The note holds a hash, and nothing of the call or its output. */
-export async function countFailures(ctx: Context, input: HookInput): Promise<HookReply | undefined> {
+export default async function guardLoops(ctx: Context, input: HookInput): Promise<HookReply | undefined> {
+  // An open session keeps running this hook after the guard is turned off.
+  if (!readSetting(ctx, LOOP_GUARD)) return undefined;
   const failures = toolFailures(input);
   if (failures.length === 0) return undefined;
   // Parallel tool calls run their hooks at the same time.
@@ -37,32 +51,13 @@ export async function countFailures(ctx: Context, input: HookInput): Promise<Hoo
   return context === undefined ? undefined : { context };
 }
 
-// Decides when a failure is a repeat, and what the model hears of it.
-
-export type Streak = { signature: string; count: number; at: number };
-
-const LONGEST_GAP = 30 * MINUTE;
-
-/** What the model words afresh each time without changing the call. */
-const INCIDENTAL_INPUT = new Set(["description", "timeout"]);
-
-/** What differs between two runs of one failure. Other numbers, such as how many tests failed, show progress. */
-const NOISE = [
-  /(\d{4}-\d\d-\d\d[T ]|(?<![\w:]))\d\d?:\d\d(:\d\d)?([.,]\d+)?(?!\d)/g,
-  /\b(\d{1,9}(\.\d{1,9})? ?([nµμum]?s|[mh]|secs?|(milli)?seconds?|mins?|minutes?)(?![a-z]) ?)+/gi,
-  /\b(lines?|ln|col|column|pid|duration(_ms)?|elapsed|time|took)["':= ]{1,3}\d[\d.]*/gi,
-  /(?<=[\w>]):\d+\b|\(\d+, ?\d+\)|#L\d+|\b0x[\da-f]+/gi,
-  // The gutter of a code frame, and the spaces that align it.
-  /^[ \t>]{0,12}\d+ *[|│]/gm,
-];
-
 export function nextStreak(streak: Streak | undefined, failure: ToolFailure, now: number): Streak {
   const signature = signatureOf(failure);
   const isRepeat = streak?.signature === signature && !hasElapsed(streak.at, LONGEST_GAP + 1, now);
   return { signature, count: isRepeat ? streak.count + 1 : 1, at: now };
 }
 
-export function loopAdvice(tool: string, count: number, max: number): string | undefined {
+function loopAdvice(tool: string, count: number, max: number): string | undefined {
   const fact = `[overkit loop guard] This ${tool} call has now failed the same way ${count} times in a row.`;
   if (count >= 2 * max) return `${fact} Stop, and tell the user what you tried, the error, and what you need to go on.`;
   if (count !== max) return undefined;

@@ -1,7 +1,10 @@
-// The routing guard: the top tier's limit is spent only on purpose.
+// The routing guard blocks a subagent that would inherit a top-tier model, whose limit is the smallest.
+
 import * as v from "valibot";
+import { readGauge } from "../../accounts/usage/gauge.ts";
 import { AgentInput, defaultModelOf, namesModel, WorkflowInput, workflowScript } from "../../clients/claude/agents.ts";
 import type { HookInput, HookReply } from "../../clients/claude/hook-protocol.ts";
+import { readContextTokens } from "../../clients/claude/transcript-files.ts";
 import type { Context } from "../../core/context.ts";
 import { readSetting } from "../../core/settings.ts";
 import { isRoutingOffInEnvironment, ROUTING_GUARD, TOP_TIER } from "./settings.ts";
@@ -11,7 +14,7 @@ const MOST_LINES_NAMED = 20;
 
 export default async function guardRouting(ctx: Context, input: HookInput): Promise<HookReply | undefined> {
   if (isRoutingOffInEnvironment(ctx) || !readSetting(ctx, ROUTING_GUARD)) return undefined;
-  const model = input.model ?? (await lastKnownModel(ctx, input)) ?? "";
+  const model = input.model ?? lastKnownModel(ctx, input) ?? "";
   const tier = topTierOf(model, readSetting(ctx, TOP_TIER));
   if (!tier) return undefined;
   const cwd = input.cwd ?? ctx.cwd;
@@ -57,11 +60,7 @@ async function checkWorkflow(ctx: Context, cwd: string, toolInput: unknown): Pro
 }
 
 // Older clients do not tell a tool's hook the model.
-async function lastKnownModel(ctx: Context, input: HookInput): Promise<string | undefined> {
-  const [{ readGauge }, { readContextTokens }] = await Promise.all([
-    import("../../accounts/usage/gauge.ts"),
-    import("../../clients/claude/transcript-files.ts"),
-  ]);
+function lastKnownModel(ctx: Context, input: HookInput): string | undefined {
   const fromTranscript = (): string | undefined => readContextTokens(input.transcript_path ?? "")?.model;
   return input.agent_id ? undefined : (readGauge(ctx, input.session_id)?.model ?? fromTranscript());
 }

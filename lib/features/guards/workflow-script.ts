@@ -15,7 +15,9 @@ const UNSET = Symbol("unset");
 const DEEPEST_PATH = 8;
 const CALLING_METHODS = ["map", "flatMap", "forEach", "from", "then"];
 
-/** A model that depends on run time gets the benefit of the doubt. The client itself reports a syntax error. */
+/**
+ * A call whose model is known only at run time passes. So does a script with a syntax error, which the client reports.
+ */
 export function callsWithoutModel(script: string): UnroutedCall[] {
   const program = parseScript(script);
   if (!program) return [];
@@ -77,7 +79,7 @@ class OptionReader {
     const known = this.answers.getOrInsertComputed(node, () => new Map());
     const key = path.join(".");
     if (!known.has(key)) {
-      // Stands while this is worked out, which ends a definition that refers to itself.
+      // This placeholder stops the recursion when a definition refers to itself.
       known.set(key, [UNKNOWN]);
       if (path.length <= DEEPEST_PATH) known.set(key, [...new Set(this.evaluate(node, path))]);
     }

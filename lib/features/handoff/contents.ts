@@ -1,4 +1,5 @@
-// What a program knows better than the model that wrote the package.
+// What overkit itself writes into a package: facts about the session, and a whole package when no model can write one.
+
 import { existsSync } from "node:fs";
 import type { Conversation } from "../../clients/claude/conversation.ts";
 import type { Context } from "../../core/context.ts";
@@ -9,23 +10,31 @@ import { oneLine, truncate } from "../../core/text.ts";
 import { isoSeconds, SECOND } from "../../core/time.ts";
 import { tryGit } from "../../os/git.ts";
 import { excerpt, findSection, type Package, type Section } from "./package.ts";
-import { loadedBy, packagePath, readPackage } from "./store.ts";
+import { type Address, type Handoff, loadedBy, packagePath, readPackage, savePackage } from "./store.ts";
 
-export type Source = { folder: string; sessionId?: string; transcript?: string; account?: string };
+/** The session that hands off, and the address of its package. */
+type Sender = Address & { transcript?: string; account?: string };
 
 const FACTS = "Facts recorded by overkit";
 const CHAIN = "Session chain";
 const CHAIN_LENGTH = 3;
 const LISTED_FILES = 40;
+const LABEL =
+  "This is a plain package. A program put it together from the transcript and git, with no model, so it quotes the " +
+  "conversation and has no account of the decisions made in it.";
 
-/** The package with `extra` sections, the facts, and the last three sessions. */
-export async function withFacts(
+/**
+ * Saves the package with the `extra` sections, the facts and the last three sessions added. Both clients save through
+ * this.
+ */
+export async function saveWithFacts(
   ctx: Context,
   content: Package,
-  source: Source,
+  sender: Sender,
   extra: Section[] = [],
-): Promise<Package> {
-  const { folder, sessionId, account } = source;
+): Promise<Handoff> {
+  const { transcript, account, ...address } = sender;
+  const { folder, from: sessionId } = address;
   const facts = [
     `- Folder: ${oneLine(folder)}`,
     sessionId && `- Session: ${sessionId}`,
@@ -33,20 +42,21 @@ export async function withFacts(
     ...(await gitFacts(ctx, folder)),
   ];
   const added = [...extra, { heading: FACTS, text: facts.filter(Boolean).join("\n") }];
-  const chain = sessionChain(ctx, content, source);
+  const chain = sessionChain(ctx, content, sessionId, transcript);
   if (chain) added.push({ heading: CHAIN, text: chain });
   // A model may copy these sections from the package that it was given.
   const replaced = [findSection(content.sections, FACTS), findSection(content.sections, CHAIN)];
-  return { ...content, sections: [...content.sections.filter((section) => !replaced.includes(section)), ...added] };
+  const sections = [...content.sections.filter((section) => !replaced.includes(section)), ...added];
+  return savePackage(ctx, { ...content, sections }, address);
 }
 
 /** One line for each of the first few, and a count of the rest. */
-export function shortList(items: string[], indent = ""): string[] {
+function shortList(items: string[], indent = ""): string[] {
   const rest = items.length > LISTED_FILES ? [`and ${items.length - LISTED_FILES} more`] : [];
   return [...items.slice(0, LISTED_FILES), ...rest].map((item) => `${indent}- ${oneLine(item)}`);
 }
 
-function sessionChain(ctx: Context, content: Package, { sessionId, transcript }: Source): string {
+function sessionChain(ctx: Context, content: Package, sessionId?: string, transcript?: string): string {
   const previous = sessionId ? loadedBy(ctx, sessionId) : undefined;
   const inherited = previous && existsSync(packagePath(ctx, previous)) ? readPackage(ctx, previous) : content;
   const earlier = findSection(inherited.sections, CHAIN)?.text.split("\n") ?? [];
@@ -67,15 +77,9 @@ async function gitFacts(ctx: Context, folder: string): Promise<string[]> {
   return [`- Branch: ${branch.slice("## ".length)}`, ...listed];
 }
 
-// A package for when no model can write one.
-
-const LABEL =
-  "This is a plain package. A program put it together from the transcript and git, with no model, so it quotes the " +
-  "conversation and has no account of the decisions made in it.";
-
-/** `inheritedGoal` is that of the package which the session itself began with. */
-export function plainPackage(story: Conversation, inheritedGoal?: string): Package {
-  const { requests, lastAnswer, summary, openTasks, files } = story;
+/** Builds a package from the transcript. `inheritedGoal` is the goal of the package that this session began with. */
+export function plainPackage(conversation: Conversation, inheritedGoal?: string): Package {
+  const { requests, lastAnswer, summary, openTasks, files } = conversation;
   const [first, ...later] = requests;
   const goal = inheritedGoal ?? first;
   if (!goal) throw new KitError("ValidationError", "This conversation has nothing to hand off yet.");
@@ -99,7 +103,7 @@ export function plainPackage(story: Conversation, inheritedGoal?: string): Packa
   };
 }
 
-// Quoted, so that a heading or a code fence in the conversation does not become one of the package's.
+// Without the quote marks, a heading or a code fence in the conversation would become part of the package's structure.
 function quote(text: string, size: number): string {
   return excerpt(redactSecrets(text), size).replace(/^/gm, "> ");
 }

@@ -1,17 +1,29 @@
-// Which session a package goes to.
-
+// A new session of either client loads a package: which one it gets, and what its model and its user are told.
+import { CONTEXT_LIMIT } from "../../clients/claude/hook-protocol.ts";
 import type { Context } from "../../core/context.ts";
+import { quietly } from "../../core/failures.ts";
 import { realPath } from "../../core/files.ts";
 import { formatAge, hasElapsed, MINUTE } from "../../core/time.ts";
 import { isRunning, type ProcessRef } from "../../os/processes.ts";
+import { addToSession, sessionArtifacts } from "../artifacts/catalog.ts";
+import { PART_HOOKS, splitIntoParts } from "./package.ts";
 import type { Client, Handoff } from "./store.ts";
-import { exclusively, handoffsIn, loadedBy, pendingHandoffs, updateHandoff } from "./store.ts";
+import {
+  clearMarkerIfIdle,
+  exclusively,
+  handoffsIn,
+  loadedBy,
+  packagePath,
+  pendingHandoffs,
+  readPackage,
+  updateHandoff,
+} from "./store.ts";
 
-/** A session that has just begun. Headless runs and subagents are not arrivals. */
-export type Arrival = {
+/** An interactive session that has just started. Headless runs and subagents load no package. */
+export type NewSession = {
   client: Client;
   sessionId: string;
-  /** Its folder in each spelling, since a path through a link has two. */
+  /** Its folder in each spelling, since a path through a symbolic link has two. */
   folders: string[];
   /** The package that it was started for. */
   packageId?: string;
@@ -19,63 +31,85 @@ export type Arrival = {
   inPlaceOf?: ProcessRef;
 };
 
-export type Succession = {
-  taken?: Handoff;
-  /** Waited too long in this folder. */
-  expired: Handoff[];
-  /** Waiting in this folder for a session that is still open. */
-  held: Handoff[];
-};
+/** `expired` and `held` are the folder's other packages: too old, or kept for a session that is still open. */
+type PackageChoice = { taken?: Handoff; expired: Handoff[]; held: Handoff[] };
 
 export const WAITS_FOR = 10 * MINUTE;
 
+/** How much of a package each client's hooks can pass on, and how its user restores one. */
+export const DELIVERY = {
+  claude: { size: CONTEXT_LIMIT, count: PART_HOOKS.length, restore: "/handoff restore" },
+  codex: { size: 40_000, count: 1, restore: "$handoff restore" },
+};
+
+/** Returns one part of the session's package for the model. The first part comes with a message for the user. */
+export async function loadPackage(
+  ctx: Context,
+  session: NewSession,
+  part = 0,
+): Promise<{ context?: string; message?: string } | undefined> {
+  const choice = takePackage(ctx, session);
+  const { taken } = choice;
+  const message = part === 0 ? announce(ctx, session, choice) : undefined;
+  if (part === 0 && !taken) clearMarkerIfIdle(ctx);
+  if (part === 0 && taken?.from && session.client === "claude") {
+    const { from } = taken;
+    await quietly(ctx, "inherited artifacts", () => {
+      for (const artifact of sessionArtifacts(ctx, from)) addToSession(ctx, session.sessionId, artifact);
+    });
+  }
+  const context = taken && packageParts(ctx, taken)[part];
+  return context || message ? { context, message } : undefined;
+}
+
+export function packageParts(ctx: Context, handoff: Handoff): string[] {
+  return splitIntoParts(readPackage(ctx, handoff), packagePath(ctx, handoff), DELIVERY[handoff.client]);
+}
+
 /** `pending` is newest first. */
-export function decideSuccession(
+export function choosePackage(
   pending: Handoff[],
-  arrival: Arrival,
+  session: NewSession,
   world: { now: number; isRunning(process: ProcessRef): boolean },
-): Succession {
-  const forClient = pending.filter((handoff) => handoff.client === arrival.client);
+): PackageChoice {
+  const forClient = pending.filter((handoff) => handoff.client === session.client);
   const own = forClient.find(
-    ({ id, holders }) => id === arrival.packageId || holders.some((one) => Bun.deepEquals(one, arrival.inPlaceOf)),
+    ({ id, holders }) => id === session.packageId || holders.some((one) => Bun.deepEquals(one, session.inPlaceOf)),
   );
-  if (own || arrival.inPlaceOf) return { taken: own, expired: [], held: [] };
-  const here = forClient.filter((handoff) => arrival.folders.includes(handoff.folder));
+  if (own || session.inPlaceOf) return { taken: own, expired: [], held: [] };
+  const here = forClient.filter((handoff) => session.folders.includes(handoff.folder));
   const held = here.filter((handoff) => handoff.holders.some(world.isRunning));
   const free = here.filter((handoff) => !held.includes(handoff));
   const expired = free.filter((handoff) => hasElapsed(handoff.waitingSince, WAITS_FOR, world.now));
   return { taken: free.find((handoff) => !expired.includes(handoff)), expired, held };
 }
 
-/** Hooks that start together for one session all get the same package. */
-export function takePackage(ctx: Context, arrival: Arrival): Succession {
-  const look = (): Succession => {
+// A session's hooks run at the same time, and must all get the same package.
+function takePackage(ctx: Context, session: NewSession): PackageChoice {
+  const look = (): PackageChoice => {
     // In this order, a package that another hook takes in between is seen by one of the two reads.
     const pending = pendingHandoffs(ctx);
-    const taken = loadedBy(ctx, arrival.sessionId);
+    const taken = loadedBy(ctx, session.sessionId);
     if (taken) return { taken, expired: [], held: [] };
-    return decideSuccession(pending, arrival, { now: ctx.now(), isRunning: (one) => isRunning(one.pid, one.start) });
+    return choosePackage(pending, session, { now: ctx.now(), isRunning: (one) => isRunning(one.pid, one.start) });
   };
   const seen = look();
   if (seen.taken?.state !== "pending") return seen;
   return exclusively(ctx, () => {
     const { taken, ...others } = look();
-    return { ...others, taken: taken && updateHandoff(ctx, taken, { state: "loaded", to: arrival.sessionId }) };
+    return { ...others, taken: taken && updateHandoff(ctx, taken, { state: "loaded", to: session.sessionId }) };
   });
 }
 
-/**
- * What the user is told at the start of a session, if anything. An expired package is mentioned this once.
- * `restore` is the client's command for bringing one back.
- */
-export function announce(ctx: Context, arrival: Arrival, succession: Succession, restore: string): string | undefined {
-  const { taken, expired, held } = succession;
+// An expired package is marked as such here, so that the user hears of it only once.
+function announce(ctx: Context, session: NewSession, choice: PackageChoice): string | undefined {
+  const { taken, expired, held } = choice;
   for (const handoff of expired) updateHandoff(ctx, handoff, { state: "expired" });
   const name = (handoff: Handoff): string => `"${handoff.goal}" (${formatAge(ctx.now() - handoff.createdAt)} old)`;
   if (taken) return `Loaded the handoff ${name(taken)}.`;
   if (expired.length + held.length === 0) return undefined;
-  const ids = handoffsIn(ctx, arrival.folders).map((handoff) => handoff.id);
-  const command = (handoff: Handoff): string => `${restore} ${ids.indexOf(handoff.id) + 1}`;
+  const ids = handoffsIn(ctx, session.folders).map((handoff) => handoff.id);
+  const command = (handoff: Handoff): string => `${DELIVERY[session.client].restore} ${ids.indexOf(handoff.id) + 1}`;
   return [
     ...expired.map((one) => `The handoff ${name(one)} waited over 10 minutes. To load it: ${command(one)}`),
     ...held.map((one) => `The handoff ${name(one)} is kept for a session still open. To take it: ${command(one)}`),

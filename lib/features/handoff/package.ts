@@ -1,4 +1,5 @@
-// The text of a handoff package. Its file name, first line and headings are those of overclaude 1.0.5 and overcodex 0.2.
+// The text of a handoff package. Its file name, first line and headings are those of overclaude 1.0.5 and overcodex
+// 0.2.
 import { KitError } from "../../core/errors.ts";
 import { oneLine, shortHash, truncate } from "../../core/text.ts";
 import { SECOND } from "../../core/time.ts";
@@ -8,7 +9,7 @@ export type Section = { heading: string; text: string };
 /** `lead` is whatever stands between the title and the first section. */
 export type Package = { goal: string; lead: string; sections: Section[] };
 
-export type Header = { folder: string; createdAt: number };
+type Header = { folder: string; createdAt: number };
 
 export const MAX_PACKAGE_BYTES = 1024 * 1024;
 
@@ -69,11 +70,11 @@ export function findSection(sections: Section[], name: string): Section | undefi
 }
 
 // The first entry is the text before any heading. A heading inside a code block is that block's own text.
-function splitSections(lines: string[], heedsFences = true): Section[] {
+function splitSections(lines: string[], skipsCode = true): Section[] {
   const sections = [{ heading: "", lines: [] as string[] }];
   let fence: string | undefined;
   for (const line of lines) {
-    const mark = heedsFences ? /^\s*(`{3,}(?=[^`]*$)|~{3,})/.exec(line)?.[1] : undefined;
+    const mark = skipsCode ? /^\s*(`{3,}(?=[^`]*$)|~{3,})/.exec(line)?.[1] : undefined;
     if (fence === undefined) fence = mark;
     else if (mark?.startsWith(fence)) fence = undefined;
     if (fence === undefined && line.startsWith("## ")) sections.push({ heading: line.slice(3).trim(), lines: [] });
@@ -83,12 +84,10 @@ function splitSections(lines: string[], heedsFences = true): Section[] {
   return sections.map(({ heading, lines }) => ({ heading, text: lines.join("\n").replace(/^\n+/, "").trimEnd() }));
 }
 
-// A package as a model receives it, within a client's limit on what one hook may say.
-
 /** At most `count` parts, each of at most `size` UTF-16 units. */
-export type Allowance = { size: number; count: number };
+type PartLimits = { size: number; count: number };
 
-/** Claude Code caps what one hook may tell the model, so each part of a package has a hook of its own. */
+/** Claude Code limits what one hook may tell the model, so each part of a package has a hook of its own. */
 export const PART_HOOKS = ["part-1", "part-2", "part-3", "part-4", "part-5", "part-6"] as const;
 
 const OPENING = "## Handoff from previous session";
@@ -96,19 +95,19 @@ const LABEL_ROOM = 200;
 const CUT_NOTICE = "\n\n[The package goes on. Read the rest in the file named in part 1.]";
 
 /** The package in numbered parts, the goal and next steps first. `path` is the file that holds all of it. */
-export function splitIntoParts(content: Package, path: string, allowance: Allowance): string[] {
+export function splitIntoParts(content: Package, path: string, limits: PartLimits): string[] {
   const preface =
     "The user carried this work over from an earlier session. Take it up from the next steps, and check the files " +
     `before relying on a detail. The whole package is in ${path}`;
-  const size = allowance.size - LABEL_ROOM;
-  let pieces = cut(`${preface}\n\n${formatPackage(essentialsFirst(content, Infinity))}`, size, allowance.count + 1);
-  if (pieces.length > allowance.count) {
+  const size = limits.size - LABEL_ROOM;
+  let pieces = cut(`${preface}\n\n${formatPackage(essentialsFirst(content, Infinity))}`, size, limits.count + 1);
+  if (pieces.length > limits.count) {
     // A very long goal must not crowd out the next steps.
-    pieces = cut(`${preface}\n\n${formatPackage(essentialsFirst(content, size / 3))}`, size, allowance.count);
+    pieces = cut(`${preface}\n\n${formatPackage(essentialsFirst(content, size / 3))}`, size, limits.count);
     pieces.push(`${pieces.pop()}${CUT_NOTICE}`);
   }
   if (pieces.length === 1) return [`${OPENING}\n\n${pieces[0]}`];
-  // Hooks run side by side, so their texts reach the model in any order.
+  // Hooks run in parallel, so their texts reach the model in any order.
   const label = (index: number): string => `${OPENING} (part ${index + 1} of ${pieces.length}; read them by number)`;
   return pieces.map((piece, index) => `${label(index)}\n\n${piece}`);
 }

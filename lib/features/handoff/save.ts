@@ -1,5 +1,4 @@
-// The words after /handoff, in any order and letter case.
-
+// A Claude Code session hands off. The package is on disk before any account is switched or any session ends.
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { partyOf } from "../../accounts/logins/moves.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
@@ -15,13 +14,14 @@ import { indexSession } from "../artifacts/backfill.ts";
 import { sessionArtifacts } from "../artifacts/catalog.ts";
 import { describeInheritance, withCurrentOwners } from "../artifacts/search.ts";
 import { targetAccount } from "../swap/target.ts";
-import { plainPackage, withFacts } from "./contents.ts";
-import { depart, type Target } from "./leave.ts";
+import { plainPackage, saveWithFacts } from "./contents.ts";
+import { arrangeExit, type HandoffTarget } from "./leave.ts";
 import type { Package, Section } from "./package.ts";
 import { holdersOf, type Origin } from "./session.ts";
-import { type Address, type Handoff, loadedBy, packagePath, savePackage } from "./store.ts";
+import { type Handoff, loadedBy, packagePath } from "./store.ts";
 
-export type Request = {
+/** The words after /handoff, which come in any order and letter case. */
+export type HandoffRequest = {
   /** Where the work goes on, as typed. */
   target?: string;
   /** End this session as soon as it is idle. */
@@ -34,7 +34,7 @@ export type Request = {
 
 const OPTIONS = ["now", "force", "plain"];
 
-export function parseRequest(words: string[]): Request {
+export function parseRequest(words: string[]): HandoffRequest {
   const has = (option: string): boolean => words.some((word) => word.toLowerCase() === option);
   const targets = words.filter((word) => !OPTIONS.includes(word.toLowerCase()));
   if (targets.length > 1) {
@@ -44,11 +44,9 @@ export function parseRequest(words: string[]): Request {
   return { target: targets[0], now: has("now"), force: has("force"), plain: has("plain") };
 }
 
-// The one place that works out where a handoff goes.
+type Route = { from?: Account; target: HandoffTarget };
 
-export type Route = { from?: Account; target: Target };
-
-export async function resolveTarget(ctx: Context, request: Request, origin: Origin): Promise<Route> {
+export async function resolveTarget(ctx: Context, request: HandoffRequest, origin: Origin): Promise<Route> {
   const roster = await reconcile(ctx);
   const from = sessionAccount(ctx, roster);
   if (request.target?.toLowerCase() === "codex") return { from, target: { kind: "codex" } };
@@ -66,14 +64,12 @@ export async function resolveTarget(ctx: Context, request: Request, origin: Orig
   );
 }
 
-// An account's own number or alias comes first, then a machine's name, and only then the start of an account's.
+// An account's exact number or alias wins over a machine's name, which wins over a prefix of an account's name.
 function machineNamed(ctx: Context, accounts: Account[], typed: string): string | undefined {
   const word = typed.toLowerCase();
   const isAccount = accounts.some(({ number, alias }) => word === String(number) || word === alias);
   return isAccount || matchMachines(readMachines(ctx), typed).length === 0 ? undefined : resolveMachine(ctx, typed);
 }
-
-// A Claude Code session hands off: the package is written first, and only then does anything move.
 
 /** Starts a session on another machine from a saved package, and returns what to tell the user. */
 type SendToMachine = (ctx: Context, host: string, handoff: Handoff) => Promise<string>;
@@ -82,30 +78,24 @@ type SendToMachine = (ctx: Context, host: string, handoff: Handoff) => Promise<s
 export async function handOff(
   ctx: Context,
   origin: Origin,
-  request: Request,
+  request: HandoffRequest,
   send: SendToMachine,
   written?: Package,
 ): Promise<string> {
   const route = await resolveTarget(ctx, request, origin);
-  const source = { ...origin, account: route.from && accountName(route.from) };
-  const content = await withFacts(
-    ctx,
-    written ?? fromTranscript(ctx, origin),
-    source,
-    await artifactSections(ctx, origin, route),
-  );
-  const address: Address =
-    route.target.kind === "codex"
-      ? { folder: origin.folder, from: origin.sessionId, client: "codex", holders: [] }
-      : { folder: origin.folder, from: origin.sessionId, client: "claude", holders: holdersOf(origin) };
-  const handoff = savePackage(ctx, content, address);
+  const client = route.target.kind === "codex" ? "codex" : "claude";
+  const { folder, sessionId: from, transcript } = origin;
+  const holders = client === "claude" ? holdersOf(origin) : [];
+  const sender = { client, folder, from, holders, transcript, account: route.from && accountName(route.from) } as const;
+  const content = written ?? fromTranscript(ctx, origin);
+  const handoff = await saveWithFacts(ctx, content, sender, await artifactSections(ctx, origin, route));
   const path = shownPath(ctx, packagePath(ctx, handoff));
   const kind = written ? "the handoff" : "the plain handoff";
   const how = written ? "" : "It was built from the transcript, with no model.\n";
   const next =
     route.target.kind === "machine"
       ? await send(ctx, route.target.host, handoff)
-      : await depart(ctx, origin, { ...request, target: route.target, packageId: handoff.id });
+      : await arrangeExit(ctx, origin, { ...request, target: route.target, packageId: handoff.id });
   return `Saved ${kind} "${handoff.goal}" in ${path}\n${how}${next}`;
 }
 
@@ -117,7 +107,7 @@ function fromTranscript(ctx: Context, { sessionId, transcript }: Origin): Packag
 
 async function artifactSections(ctx: Context, { sessionId, transcript }: Origin, route: Route): Promise<Section[]> {
   if (!sessionId) return [];
-  // The session may be older than the kit's hooks.
+  // The session may have published artifacts before overkit's hooks were installed.
   if (transcript) await quietly(ctx, "artifact index", () => indexSession(ctx, transcript));
   const artifacts = withCurrentOwners(ctx, sessionArtifacts(ctx, sessionId));
   const text = describeInheritance(artifacts, partyOf(route.target.account));

@@ -1,5 +1,4 @@
-// The Claude Code session that a handoff command was given in.
-
+// The Claude Code session that a handoff starts from: its processes, how full its context is and its pending exit.
 import { contextPercent, readGauge } from "../../accounts/usage/gauge.ts";
 import { isHeadless } from "../../clients/claude/hook-protocol.ts";
 import { callerProfile } from "../../clients/claude/profile.ts";
@@ -10,7 +9,7 @@ import { deleteNote, readNote, writeNote } from "../../core/notes.ts";
 import type { TypedCall } from "../../core/typed-command.ts";
 import { type ProcessRef, processRef } from "../../os/processes.ts";
 import { currentLauncher } from "../../services/launch/relaunch.ts";
-import type { Fill } from "./thresholds.ts";
+import type { ContextSize } from "./thresholds.ts";
 
 /** Only `folder` is set for a command given in a plain terminal. */
 export type Origin = {
@@ -57,27 +56,26 @@ export function clientProcess(ctx: Context): ProcessRef | undefined {
   return Number(ctx.env.CLAUDE_PID) > 0 ? processRef(Number(ctx.env.CLAUDE_PID)) : undefined;
 }
 
-// What is still to happen in a session that has handed off or asked for a restart.
-
-export type Departure = {
+/** What is still to happen in a session that has handed off or asked for a restart. */
+export type PendingExit = {
   at: number;
   /** Absent for a restart. */
   packageId?: string;
-  /** The account to switch to once the turn is over. Any sooner, and the old context would be sent to it whole. */
+  /** The account to switch to once the turn is over. An earlier switch would send it the whole old context. */
   switchTo?: string;
   /** End the session once its turn and its background tasks are over. */
   isEnding: boolean;
 };
 
-/** What the client told the last Stop hook, and tells no other. */
-export type LastTurn = { windowSize?: number; backgroundTasks: number };
+/** Facts that Claude Code gives only to the Stop hook, kept for the other hooks. */
+type LastTurn = { windowSize?: number; backgroundTasks: number };
 
-export function readDeparture(ctx: Context, sessionId: string): Departure | undefined {
-  return readNote<Departure>(ctx, "departure", sessionId);
+export function readPendingExit(ctx: Context, sessionId: string): PendingExit | undefined {
+  return readNote<PendingExit>(ctx, "departure", sessionId);
 }
 
-export function writeDeparture(ctx: Context, sessionId: string, departure: Departure | undefined): void {
-  if (departure) writeNote(ctx, "departure", sessionId, departure);
+export function writePendingExit(ctx: Context, sessionId: string, exit: PendingExit | undefined): void {
+  if (exit) writeNote(ctx, "departure", sessionId, exit);
   else deleteNote(ctx, "departure", sessionId);
 }
 
@@ -89,8 +87,12 @@ export function writeLastTurn(ctx: Context, sessionId: string, turn: LastTurn): 
   if (!Bun.deepEquals(readLastTurn(ctx, sessionId), turn)) writeNote(ctx, "last-turn", sessionId, turn);
 }
 
-/** How full a Claude Code session's context is. Nothing when that is unknown, or more than its window is said to hold. */
-export function readFill(ctx: Context, sessionId: string, transcript: string | undefined): Fill | undefined {
+/** Returns nothing when the size is unknown, or is larger than the recorded window, which must then be out of date. */
+export function readContextSize(
+  ctx: Context,
+  sessionId: string,
+  transcript: string | undefined,
+): ContextSize | undefined {
   const gauge = readGauge(ctx, sessionId);
   // The statusline is drawn a moment after the reply, so the transcript is the fresher of the two.
   const tokens = (transcript ? readContextTokens(transcript)?.tokens : undefined) ?? gauge?.tokens;

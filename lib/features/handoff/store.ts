@@ -37,6 +37,7 @@ const HandoffSchema = v.object({
 });
 export type Handoff = v.InferOutput<typeof HandoffSchema>;
 
+/** Where a package waits, and which session left it there. */
 export type Address = Pick<Handoff, "folder" | "client" | "from" | "holders">;
 
 const IN_FOLDERS = "folder IN (SELECT value FROM json_each(?))";
@@ -108,25 +109,26 @@ export function restorePackage(
 /** Changes some fields and leaves the rest as they are now, whoever else is writing. */
 export function updateHandoff(ctx: Context, handoff: Handoff, fields: Partial<Handoff>): Handoff {
   return exclusively(ctx, () => {
-    if (fields.state === "loaded") lightBeacon(ctx);
+    if (fields.state === "loaded") writeAtomic(markerPath(ctx), "");
     const [current = handoff] = select(ctx, "id = ?", [handoff.id]);
     return handoffs.put(ctx, { id: handoff.id }, { ...current, ...fields });
   });
 }
 
-/** Spares later sessions the database, once nothing waits and the last package's hooks have all had their turn. */
-export function restIfIdle(ctx: Context): void {
-  const isIdle = (): boolean =>
-    hasElapsed(beaconLitAt(ctx) ?? ctx.now(), MINUTE, ctx.now()) && !pendingHandoffs(ctx)[0];
-  if (isIdle()) exclusively(ctx, () => isIdle() && putOutBeacon(ctx));
+/**
+ * Removes the marker once nothing waits. It stays for a minute after a load, so that every part's hook still sees it.
+ */
+export function clearMarkerIfIdle(ctx: Context): void {
+  const isIdle = (): boolean => hasElapsed(markerTime(ctx) ?? ctx.now(), MINUTE, ctx.now()) && !pendingHandoffs(ctx)[0];
+  if (isIdle()) exclusively(ctx, () => isIdle() && clearMarker(ctx));
 }
 
-/** Runs `work` with other writers shut out. */
+/** Runs `work` in one write transaction. */
 export function exclusively<T>(ctx: Context, work: () => T): T {
   return transaction(ctx, HANDOFFS, work);
 }
 
-/** Newest first, as are the other lists. */
+/** Every list of handoffs is newest first. */
 export function pendingHandoffs(ctx: Context): Handoff[] {
   return select(ctx, "state = 'pending'", []);
 }
@@ -139,7 +141,7 @@ export function loadedBy(ctx: Context, sessionId: string): Handoff | undefined {
   return select(ctx, "reader = ?", [sessionId])[0];
 }
 
-/** A limit of -1 is none. */
+/** A limit of -1 means no limit. */
 export function handoffsIn(ctx: Context, folders: string[], limit = -1): Handoff[] {
   return select(ctx, IN_FOLDERS, [JSON.stringify(folders)], limit);
 }
@@ -167,12 +169,12 @@ export function archiveStamp(at: number): string {
 function leaveWaiting(ctx: Context, handoff: Handoff): Handoff {
   const earlier = handoff.heldFor === undefined ? undefined : pendingFor(ctx, handoff.heldFor);
   if (earlier) updateHandoff(ctx, earlier, { state: "replaced" });
-  lightBeacon(ctx);
+  writeAtomic(markerPath(ctx), "");
   return handoffs.put(ctx, { id: handoff.id }, handoff);
 }
 
 function select(ctx: Context, condition: string, values: string[], limit = -1): Handoff[] {
-  // Someone who has never handed off pays two stats and no database.
+  // A user who has never handed off gets no database file.
   if (!existsSync(databasePath(ctx, HANDOFFS.name)) && !existsSync(packagesFolder(ctx))) return [];
   return handoffs.select(ctx, `${condition} ORDER BY created DESC, rowid DESC LIMIT ${limit}`, ...values);
 }
@@ -181,22 +183,18 @@ function packagesFolder(ctx: Context): string {
   return join(ctx.paths.data, "handoffs");
 }
 
-// A file that exists while any package waits or has only just been taken. Without it, a new session's hooks need not
-// open the store. It is changed only inside the store's transactions.
-
-/** When it was last lit, if it is lit. */
-export function beaconLitAt(ctx: Context): number | undefined {
-  return statSync(beaconPath(ctx), { throwIfNoEntry: false })?.mtimeMs;
+/**
+ * The marker is a file that exists while any package waits or has only just been taken. When it is missing, a new
+ * session's hooks skip the database. It changes only inside a transaction.
+ */
+export function markerTime(ctx: Context): number | undefined {
+  return statSync(markerPath(ctx), { throwIfNoEntry: false })?.mtimeMs;
 }
 
-export function lightBeacon(ctx: Context): void {
-  writeAtomic(beaconPath(ctx), "");
+export function clearMarker(ctx: Context): void {
+  rmSync(markerPath(ctx), { force: true });
 }
 
-export function putOutBeacon(ctx: Context): void {
-  rmSync(beaconPath(ctx), { force: true });
-}
-
-function beaconPath(ctx: Context): string {
+function markerPath(ctx: Context): string {
   return `${ctx.paths.data}/handoffs.waiting`;
 }

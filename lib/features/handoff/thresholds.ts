@@ -1,15 +1,17 @@
-// When a filling context earns an offer to hand off, for either client.
+// Decides when a context is full enough to offer a handoff, for either client.
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { readSetting, type Setting } from "../../core/settings.ts";
 import { inThousands } from "../../core/text.ts";
 
-/** How full a context is. The percentage is the one that the client shows, and is absent while the window is unknown. */
-export type Fill = { tokens: number; percent?: number };
+/**
+ * How full a context is. The percentage is the one that the client shows, and is absent while the window is unknown.
+ */
+export type ContextSize = { tokens: number; percent?: number };
 
 const REARM_POINTS = 10;
-// Ten points of a large window can be more than a whole token threshold, so those re-arm at the ratio of 50 to 60.
+// A token threshold can be smaller than ten points of a large window, so it re-arms after falling by a sixth instead.
 const REARM_TOKEN_RATIO = 5 / 6;
 const FEWEST_TOKENS = 1000;
 
@@ -22,11 +24,13 @@ export const THRESHOLDS: Setting<number[]> = {
   schema: v.pipe(v.unknown(), v.transform(parseThresholds), v.array(v.pipe(v.number(), v.check(isThreshold)))),
 };
 
-/** Whether to offer now, and the thresholds that count as offered from here on. Passing several at once is one offer. */
+/**
+ * Whether to offer now, and the thresholds that count as offered from here on. Passing several at once is one offer.
+ */
 export function crossThresholds(
   thresholds: number[],
   offered: number[],
-  fill: Fill,
+  fill: ContextSize,
 ): { isDue: boolean; offered: number[] } {
   const now = thresholds.filter((threshold) =>
     offered.includes(threshold) ? !hasFallenFrom(threshold, fill) : hasReached(threshold, fill),
@@ -35,7 +39,7 @@ export function crossThresholds(
 }
 
 /** Whether this session is due an offer, which then counts as made. */
-export function takeOffer(ctx: Context, sessionId: string, fill: Fill): boolean {
+export function takeOffer(ctx: Context, sessionId: string, fill: ContextSize): boolean {
   const before = readNote<{ offered: number[] }>(ctx, "handoff-offers", sessionId)?.offered ?? [];
   const { isDue, offered } = crossThresholds(readSetting(ctx, THRESHOLDS), before, fill);
   if (isDue || offered.length !== before.length) writeNote(ctx, "handoff-offers", sessionId, { offered });
@@ -43,7 +47,7 @@ export function takeOffer(ctx: Context, sessionId: string, fill: Fill): boolean 
 }
 
 /** What the model and the user are told. `command` is how this client's user asks for a handoff. */
-export function describeOffer(fill: Fill, command: string): { context: string; message: string } {
+export function describeOffer(fill: ContextSize, command: string): { context: string; message: string } {
   const tokens = `${inThousands(fill.tokens)} tokens`;
   const state = fill.percent === undefined ? `holds ${tokens}` : `is ${fill.percent}% full (${tokens})`;
   return {
@@ -54,11 +58,11 @@ export function describeOffer(fill: Fill, command: string): { context: string; m
   };
 }
 
-function hasReached(threshold: number, fill: Fill): boolean {
+function hasReached(threshold: number, fill: ContextSize): boolean {
   return (threshold <= 100 ? (fill.percent ?? 0) : fill.tokens) >= threshold;
 }
 
-function hasFallenFrom(threshold: number, fill: Fill): boolean {
+function hasFallenFrom(threshold: number, fill: ContextSize): boolean {
   if (threshold > 100) return fill.tokens <= threshold * REARM_TOKEN_RATIO;
   return fill.percent !== undefined && fill.percent <= threshold - REARM_POINTS;
 }

@@ -1,4 +1,4 @@
-// The near end of a request.
+// Sends a request to another machine over ssh, and explains each way in which that can fail.
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
@@ -10,20 +10,22 @@ import { oneLine, truncate } from "../../core/text.ts";
 import { SECOND } from "../../core/time.ts";
 import { runOverSsh, type SshFailure, sshFailure } from "../../os/ssh.ts";
 import { DEADLINE_SECONDS } from "./machines.ts";
-import { MAX_MESSAGE_BYTES, PROTOCOL, Reply, type Request, replyLine, SERVE_COMMAND } from "./protocol.ts";
+import { MAX_MESSAGE_BYTES, PROTOCOL, type RemoteRequest, Reply, replyLine, SERVE_COMMAND } from "./protocol.ts";
 
-export type Outcome<Output> = { host: string } & (
+export type RemoteResult<Output> = { host: string } & (
   | { output: Output; version: string; trouble?: undefined }
-  | { trouble: Trouble }
+  | { trouble: MachineFailure }
 );
 
 const COMMAND_NOT_FOUND = 127;
 
-/** The machine's answer, or a `MachineError`. Pass any text in it through `oneLine` or `printable` before showing it. */
+/**
+ * The machine's answer, or a `MachineError`. Pass any text in it through `oneLine` or `printable` before showing it.
+ */
 export async function ask<Input, Output>(
   ctx: Context,
   host: string,
-  request: Request<Input, Output>,
+  request: RemoteRequest<Input, Output>,
   input: NoInfer<Input>,
 ): Promise<Output> {
   const outcome = await tryAsking(ctx, host, request, input);
@@ -31,22 +33,22 @@ export async function ask<Input, Output>(
   return outcome.output;
 }
 
-/** The same with the failure as a value, for asking several machines at once. */
+/** Like `ask`, but returns a failure instead of throwing it, for asking several machines at once. */
 export async function tryAsking<Input, Output>(
   ctx: Context,
   host: string,
-  request: Request<Input, Output>,
+  request: RemoteRequest<Input, Output>,
   input: NoInfer<Input>,
-): Promise<Outcome<Output>> {
+): Promise<RemoteResult<Output>> {
   const stdin = JSON.stringify({ fleet: PROTOCOL, request: request.name, input });
   if (Buffer.byteLength(stdin) > MAX_MESSAGE_BYTES) {
     throw new KitError("ValidationError", `The request for ${host} is over the limit of 4 MiB.`);
   }
   const timeoutMs = readSetting(ctx, DEADLINE_SECONDS) * SECOND + (request.workMs ?? 0);
   const result = await runOverSsh(ctx, host, SERVE_COMMAND, { stdin, timeoutMs, maxBytes: MAX_MESSAGE_BYTES });
-  const failed = (kind: TroubleKind, detail?: string): Outcome<Output> => ({
+  const failed = (kind: FailureKind, detail?: string): RemoteResult<Output> => ({
     host,
-    trouble: describeTrouble(host, kind, detail),
+    trouble: describeFailure(host, kind, detail),
   });
   if (Buffer.byteLength(result.stdout) > MAX_MESSAGE_BYTES) return failed("huge");
   const reply = parseJson(Reply, replyLine(result.stdout));
@@ -59,29 +61,27 @@ export async function tryAsking<Input, Output>(
   return output.success ? { host, output: output.output, version: reply.version } : failed("garbled");
 }
 
-function whyNoReply(result: RunResult): TroubleKind {
+function whyNoReply(result: RunResult): FailureKind {
   return sshFailure(result) ?? (result.code === COMMAND_NOT_FOUND ? "no-kit" : "garbled");
 }
 
-// Each way that asking a machine can fail, and what mends it.
-
-export type TroubleKind = SshFailure | "timeout" | "no-kit" | "old-kit" | "new-kit" | "garbled" | "huge" | "failed";
+type FailureKind = SshFailure | "timeout" | "no-kit" | "old-kit" | "new-kit" | "garbled" | "huge" | "failed";
 
 /** `command` is run on this machine, and `advice` is a sentence that ends with it. */
-export type Trouble = { kind: TroubleKind; problem: string; advice?: string; command: string };
+export type MachineFailure = { kind: FailureKind; problem: string; advice?: string; command: string };
 
 export class MachineError extends KitError {
-  constructor(readonly trouble: Trouble) {
+  constructor(readonly trouble: MachineFailure) {
     super("ProcessError", trouble.problem, trouble.advice);
   }
 }
 
 /** `detail` is the other machine's own text, or ssh's. */
-export function describeTrouble(host: string, kind: TroubleKind, detail = ""): Trouble {
+function describeFailure(host: string, kind: FailureKind, detail = ""): MachineFailure {
   const said = truncate(oneLine(redactSecrets(detail.slice(0, 4000))).trim(), 600);
   const aside = said && ` (${said.replace(/\.$/, "")})`;
   const look = `ssh ${host} true`;
-  const wordings: Record<TroubleKind, [problem: string, lead: string, command: string]> = {
+  const wordings: Record<FailureKind, [problem: string, lead: string, command: string]> = {
     "unknown-host-key": [`The host key of ${host} is not known here.`, "Check its fingerprint and accept it", look],
     "changed-host-key": [
       `The host key of ${host} has changed, so it may be another machine.`,
@@ -103,7 +103,7 @@ export function describeTrouble(host: string, kind: TroubleKind, detail = ""): T
     ],
     "old-kit": [`overkit ${said} on ${host} is too old.`, "Update it", overkitOn(host, "update")],
     "new-kit": [`overkit ${said} on ${host} is too new for this one.`, "Update this machine", "overkit update"],
-    garbled: [`The reply from ${host} makes no sense${aside}.`, "Check the kit there", overkitOn(host, "doctor")],
+    garbled: [`The reply from ${host} makes no sense${aside}.`, "Check overkit there", overkitOn(host, "doctor")],
     huge: [`The reply from ${host} is over the limit of 4 MiB.`, "See what its shell prints", look],
     failed: [`On ${host}: ${said}`, "", overkitOn(host, "doctor")],
   };
@@ -111,11 +111,13 @@ export function describeTrouble(host: string, kind: TroubleKind, detail = ""): T
   return { kind, problem, command, advice: lead ? `${lead}: ${command}` : undefined };
 }
 
-export function isOffline({ kind }: Trouble): boolean {
+export function isOffline({ kind }: MachineFailure): boolean {
   return kind === "unreachable" || kind === "timeout" || kind === "unknown-name";
 }
 
-/** In a login shell, because an update saves the PATH that it finds and doctor judges by it. That PATH may lack the kit. */
+/**
+ * In a login shell, because an update saves the PATH that it finds and doctor judges by it. That PATH may lack the kit.
+ */
 export function overkitOn(host: string, verb: "update" | "doctor"): string {
   return `ssh -t ${host} '$SHELL -lic "~/.local/bin/overkit ${verb}"'`;
 }

@@ -36,7 +36,7 @@ export async function changeMachines(ctx: Context, change: (hosts: string[]) => 
   writeAtomic(machinesPath(ctx), formatJson({ hosts: change(readMachines(ctx)) }));
 }
 
-/** The added machine that a person means, by its whole name or its short one, in any letter case. */
+/** Finds an added machine by its whole name or its short one, in any letter case. */
 export function resolveMachine(ctx: Context, typed: string): string {
   const hosts = readMachines(ctx);
   const [match, ...others] = matchMachines(hosts, typed);

@@ -3,7 +3,7 @@ import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { oneLine, truncate } from "../../core/text.ts";
 
-/** Goes up only when a request changes so that an older kit would misread it. A new request leaves it as it is. */
+/** Goes up only when a request changes so that an older overkit would misread it. A new request leaves it as it is. */
 export const PROTOCOL = 1;
 
 export const MAX_MESSAGE_BYTES = 4 * 1024 * 1024;
@@ -14,7 +14,7 @@ export const SERVE_COMMAND = `${REMOTE_FLEET} serve`;
 export const TERMINAL_COMMAND = `${REMOTE_FLEET} terminal`;
 
 /** Both ends of one kind of request. `ask` sends it, and `answer` runs on the other machine. */
-export type Request<Input, Output> = {
+export type RemoteRequest<Input, Output> = {
   /** Its key in `REQUESTS`. */
   name: string;
   input: v.GenericSchema<unknown, Input>;
@@ -25,18 +25,18 @@ export type Request<Input, Output> = {
   answer(ctx: Context, input: Input): Promise<NoInfer<Output>>;
 };
 
-export function defineRequest<Input, Output>(request: Request<Input, Output>): Request<Input, Output> {
+export function defineRequest<Input, Output>(request: RemoteRequest<Input, Output>): RemoteRequest<Input, Output> {
   return request;
 }
 
-export const Question = v.object({ fleet: v.number(), request: v.string(), input: v.optional(v.unknown()) });
+export const RequestEnvelope = v.object({ fleet: v.number(), request: v.string(), input: v.optional(v.unknown()) });
 
 export const Reply = v.object({
   fleet: v.number(),
   version: v.pipe(v.string(), v.regex(/^\d{1,9}\.\d{1,9}\.\d{1,9}([-+][a-zA-Z\d.]{1,40})?$/)),
   output: v.optional(v.unknown()),
   error: v.optional(v.string()),
-  /** Set when the kit there does not know this request or this protocol. */
+  /** Set when overkit there does not know this request or this protocol. */
   unsupported: v.optional(v.boolean()),
 });
 
@@ -51,7 +51,7 @@ export function replyLine(stdout: string): string | undefined {
   return stdout.split("\n").findLast((line) => line.startsWith('{"fleet":'));
 }
 
-/** Another machine's text, made fit for one line of a terminal as it is read. */
+/** Text from another machine. Parsing cuts it to one short line with no control characters. */
 export const Label = v.pipe(
   v.string(),
   v.transform((text) => truncate(oneLine(text.slice(0, 2000)), 300)),

@@ -1,4 +1,4 @@
-// Usage as machines share it. The server allows an account only so many probes, from however many machines.
+// Machines share their usage readings, because the server limits an account's probes across all machines together.
 import * as v from "valibot";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { updateUsage, withUsage } from "../../accounts/usage/record.ts";
@@ -44,7 +44,7 @@ export const Readings = v.pipe(v.array(Reading), v.maxLength(1000));
 
 export type Reading = v.InferOutput<typeof Reading>;
 
-/** Refusals go only with a swap. Passed to and fro, one that the user had cleared would keep coming back. */
+/** Refusals are sent only with a swap. Otherwise one that the user had cleared would come back from another machine. */
 export function ownReadings(ctx: Context, include: { refusals: boolean }): Reading[] {
   return withUsage(ctx, readRoster(ctx).accounts).map(({ account, usage }) => ({
     accountId: account.id,
@@ -66,7 +66,7 @@ export function takeReadings(ctx: Context, readings: Reading[]): void {
   }
 }
 
-/** Takes only what is news, so that a figure that comes back from another machine changes nothing. */
+/** Takes only newer figures, so that a figure that comes back from another machine changes nothing. */
 export function withSharedReading(own: Usage, { windows, blocks, extra, probedAt = 0 }: Reading, now: number): Usage {
   let usage = own;
   // A time well ahead is from a wrong clock, and would stay the newest until that time came.

@@ -11,7 +11,7 @@ import { requireSetting } from "../../core/settings.ts";
 import { oneLine, plural, table } from "../../core/text.ts";
 import { formatAge, HOUR, MINUTE } from "../../core/time.ts";
 import { renderOverview } from "../../features/fleet/overview.ts";
-import { lastReport, type Report } from "../../features/fleet/survey.ts";
+import { lastReport, type MachineReport } from "../../features/fleet/survey.ts";
 import { jobJson, renderListing } from "../../features/overnight/listing.ts";
 import { jobsEndedSince, openJobs } from "../../features/overnight/queue.ts";
 import { isActive, stateOf } from "../../features/subagents/agent.ts";
@@ -177,7 +177,7 @@ function nightListing(ctx: Context, { now, columns }: View): SectionText {
 }
 
 function fleetListing(ctx: Context, view: View): SectionText {
-  const reports = readMachines(ctx).map((host): Report => lastReport(ctx, host) ?? { host });
+  const reports = readMachines(ctx).map((host): MachineReport => lastReport(ctx, host) ?? { host });
   const states = reports.map(({ seen, trouble }) => (trouble ? "down" : seen ? "up" : "not yet asked"));
   const asked = reports.filter(({ seen, trouble }) => seen || trouble);
   const { summary, lines } = listing(states, asked[0] ? Bun.wrapAnsi(renderOverview(asked, view), view.columns) : "");

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { decideSuccession, WAITS_FOR } from "../../../lib/features/handoff/load.ts";
+import { choosePackage, WAITS_FOR } from "../../../lib/features/handoff/load.ts";
 
 const NOW = 1_798_873_500_000;
 const [OPEN, GONE] = [
@@ -15,10 +15,10 @@ const waiting = (id, fields = {}) => ({
   ...fields,
 });
 
-function decide(pending, arrival = {}) {
-  const { taken, expired, held } = decideSuccession(
+function decide(pending, session = {}) {
+  const { taken, expired, held } = choosePackage(
     pending,
-    { client: "claude", sessionId: "new", folders: ["/proj"], ...arrival },
+    { client: "claude", sessionId: "new", folders: ["/proj"], ...session },
     { now: NOW, isRunning: ({ pid }) => pid === OPEN.pid },
   );
   return { taken: taken?.id, expired: expired.map(({ id }) => id), held: held.map(({ id }) => id) };

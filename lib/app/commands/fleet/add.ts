@@ -3,7 +3,12 @@ import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";
 import { screenOf } from "../../../core/text.ts";
 import { renderOverview } from "../../../features/fleet/overview.ts";
-import surveyFleet, { forgetMachine, type Report, recount, surveyMachine } from "../../../features/fleet/survey.ts";
+import surveyFleet, {
+  forgetMachine,
+  type MachineReport,
+  surveyMachine,
+  updateTally,
+} from "../../../features/fleet/survey.ts";
 import { checkHost } from "../../../os/ssh.ts";
 import { tailnetMachines } from "../../../os/tailscale.ts";
 import { changeMachines, matchMachines, readMachines } from "../../../services/remote/machines.ts";
@@ -27,13 +32,13 @@ export default defineCommand({
     }
     if (!known) await refuseSecondName(ctx, report);
     await changeMachines(ctx, (hosts) => [...new Set([...hosts, host])]);
-    recount(ctx);
+    updateTally(ctx);
     const overview = renderOverview([report], screenOf(ctx));
     await ctx.print(`${known ? `${host} was already added` : `Added ${host}`}.\n\n${overview}`);
   },
 });
 
-async function refuseSecondName(ctx: Context, { host, seen }: Report): Promise<void> {
+async function refuseSecondName(ctx: Context, { host, seen }: MachineReport): Promise<void> {
   const same = (await surveyFleet(ctx)).find((other) => other.seen?.state.id === seen?.state.id);
   if (!same) return;
   forgetMachine(ctx, host);

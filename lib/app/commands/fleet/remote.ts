@@ -4,13 +4,13 @@ import { expandPath } from "../../../core/paths.ts";
 import { paintFor } from "../../../core/text.ts";
 import { isoSeconds } from "../../../core/time.ts";
 import {
+  DEFAULT_MESSAGES,
   LOGS,
   listSessions,
-  MOST_REMARKS,
-  renderRemarks,
+  MAX_MESSAGES,
+  renderMessages,
   renderSessions,
   stopSession,
-  USUAL_REMARKS,
 } from "../../../features/fleet/sessions.ts";
 import { startSession } from "../../../features/fleet/start.ts";
 import { inTerminalOn } from "../../../features/fleet/terminal.ts";
@@ -33,11 +33,11 @@ const start = defineCommand({
     dir: { type: "string", description: "The folder, with that machine's home in place of yours. Default: this one" },
   },
   async run(ctx, { args, words, rest }) {
-    const errand = {
+    const request = {
       goal: [...words, ...rest].join(" "),
       folder: expandPath(args.dir ?? ".", ctx.paths.home, ctx.cwd),
     };
-    await ctx.print(await startSession(ctx, resolveMachine(ctx, args.host), errand));
+    await ctx.print(await startSession(ctx, resolveMachine(ctx, args.host), request));
   },
 });
 
@@ -59,14 +59,14 @@ const logs = defineCommand({
   examples: ["fleet remote logs mini", "fleet remote logs mini 605b --last 50"],
   args: {
     ...SESSION_ARGUMENTS,
-    last: { type: "string", default: String(USUAL_REMARKS), description: "How many messages" },
+    last: { type: "string", default: String(DEFAULT_MESSAGES), description: "How many messages" },
     ...JSON_FLAG,
   },
   async run(ctx, { args }) {
-    const count = parseInteger("--last", args.last, { min: 1, max: MOST_REMARKS });
+    const count = parseInteger("--last", args.last, { min: 1, max: MAX_MESSAGES });
     const messages = await ask(ctx, resolveMachine(ctx, args.host), LOGS, { session: args.session, count });
     if (args.json) return await printJson(ctx, { messages });
-    await ctx.print(renderRemarks(messages, paintFor(ctx)));
+    await ctx.print(renderMessages(messages, paintFor(ctx)));
   },
 });
 

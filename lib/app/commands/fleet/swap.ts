@@ -1,7 +1,7 @@
 import { defineCommand } from "../../../core/command.ts";
 import { confirm } from "../../../core/input.ts";
 import { plural } from "../../../core/text.ts";
-import { carryOut, planSwap } from "../../../features/fleet/swap.ts";
+import { applyPlan, planSwap } from "../../../features/fleet/swap.ts";
 
 export default defineCommand({
   summary: "Move the other machines off accounts that are at a limit, or off the one you name",
@@ -14,13 +14,13 @@ export default defineCommand({
   async run(ctx, { args }) {
     const plan = await planSwap(ctx, args.account);
     await ctx.print(plan.text);
-    if (args["dry-run"] || plan.moves.length === 0) return plan.isWhole ? 0 : 1;
+    if (args["dry-run"] || plan.moves.length === 0) return plan.allAnswered ? 0 : 1;
     if (!args.yes && !(await confirm(ctx, `Move ${plural(plan.moves.length, "machine")}?`, "--yes"))) {
       await ctx.notice("Nothing was changed.");
       return 1;
     }
-    const done = await carryOut(ctx, plan.moves);
+    const done = await applyPlan(ctx, plan.moves);
     await ctx.print(`\n${done.text}`);
-    return plan.isWhole && done.isWhole ? 0 : 1;
+    return plan.allAnswered && done.allAnswered ? 0 : 1;
   },
 });

@@ -7,7 +7,7 @@ import { sendHandoff } from "../../../features/fleet/start.ts";
 import * as manage from "../../../features/handoff/manage.ts";
 import { checkPackage, MAX_PACKAGE_BYTES } from "../../../features/handoff/package.ts";
 import { handOff, parseRequest } from "../../../features/handoff/save.ts";
-import { type Origin, readFill, shellOrigin } from "../../../features/handoff/session.ts";
+import { type Origin, readContextSize, shellOrigin } from "../../../features/handoff/session.ts";
 import { packagePath } from "../../../features/handoff/store.ts";
 
 const PIPED: Input = {
@@ -47,7 +47,7 @@ export const status = defineCommand({
   async run(ctx, { args }) {
     const origin = shellOrigin(ctx);
     if (!args.json) return await ctx.print(manage.describeStatus(ctx, origin));
-    const context = (origin.sessionId && readFill(ctx, origin.sessionId, origin.transcript)) ?? null;
+    const context = (origin.sessionId && readContextSize(ctx, origin.sessionId, origin.transcript)) ?? null;
     const pending = historyJson(ctx, origin).filter(({ state }) => state === "pending");
     await printJson(ctx, { sessionId: origin.sessionId ?? null, context, pending });
   },

@@ -1,5 +1,4 @@
-// The one command behind all of the kit's Codex hooks.
-
+// Codex's hooks, which all run one command. skills.ts is loaded only when needed to keep an ordinary turn fast.
 import { recordBucket } from "../../../accounts/codex/meter.ts";
 import { callerAccount } from "../../../clients/codex/homes.ts";
 import {
@@ -10,15 +9,21 @@ import {
 import { isAttended, type RolloutTail, readRolloutTail } from "../../../clients/codex/rollout.ts";
 import type { Context } from "../../../core/context.ts";
 import { quietly } from "../../../core/failures.ts";
-import { announce, folderSpellings, takePackage } from "../load.ts";
-import { splitIntoParts } from "../package.ts";
-import { beaconLitAt, packagePath, readPackage } from "../store.ts";
+import { DELIVERY, folderSpellings, loadPackage } from "../load.ts";
+import { markerTime } from "../store.ts";
 import { describeOffer, takeOffer } from "../thresholds.ts";
-import { awaitedFor, type Call, findMention } from "./mention.ts";
+import { awaitedFor, findMention, type ThreadInput } from "./mention.ts";
 
-type Handler = (ctx: Context, call: Call) => Promise<CodexHookReply | undefined>;
+type Handler = (ctx: Context, input: ThreadInput) => Promise<CodexHookReply | undefined>;
 
 const MAX_INPUT_BYTES = 64 * 1024 * 1024;
+
+const UNREADABLE =
+  "The server could not read this thread's encrypted history, which happens after a change of login, so this prompt " +
+  "was not sent.\nTo go on in a new thread, type: $handoff plain\nTo try again as it is, send the prompt once more.";
+
+/** Codex cuts a hook's text at this many tokens of 4 bytes. A UTF-16 unit takes at most 3 bytes, so a package fits. */
+export const CONTEXT_TOKENS = (DELIVERY.codex.size * 3) / 4;
 
 export const CODEX_HOOKS: Record<string, Handler> = {
   SessionStart: onStart,
@@ -27,7 +32,7 @@ export const CODEX_HOOKS: Record<string, Handler> = {
   PreCompact: onCompact,
 };
 
-/** It never breaks the session: a failure is logged, and the exit is 0. */
+/** Always exits 0 and logs any failure, so that a hook never breaks the session. */
 export async function runCodexHook(ctx: Context): Promise<number> {
   await quietly(ctx, "codex hook", async () => {
     const input = parseCodexHookInput(await ctx.stdin(MAX_INPUT_BYTES));
@@ -40,55 +45,32 @@ export async function runCodexHook(ctx: Context): Promise<number> {
   return 0;
 }
 
-/** Gives a new thread the package that is waiting in its folder. Most start with none, which one stat can tell. */
-async function onStart(ctx: Context, call: Call): Promise<CodexHookReply | undefined> {
-  if (call.source !== "startup" && call.source !== "clear") return undefined;
-  if (beaconLitAt(ctx) === undefined) return undefined;
-  if (!isAttended(call.transcript_path)) return undefined;
-  const reply = await receive(ctx, call.session_id, call.cwd);
-  return reply.message ? reply : undefined;
+/** Gives a new thread the package that is waiting in its folder. */
+async function onStart(ctx: Context, input: ThreadInput): Promise<CodexHookReply | undefined> {
+  if (input.source !== "startup" && input.source !== "clear") return undefined;
+  if (markerTime(ctx) === undefined || !isAttended(input.transcript_path)) return undefined;
+  return await loadPackage(ctx, {
+    client: "codex",
+    sessionId: input.session_id,
+    folders: folderSpellings(ctx, input.cwd),
+  });
 }
 
-/** In UTF-16 units, each of which is at most 3 bytes. */
-const PACKAGE_SIZE = 40_000;
-/** Codex counts 4 bytes as a token, and cuts the middle out of a hook's context past this many. */
-export const CONTEXT_TOKENS = (PACKAGE_SIZE * 3) / 4;
-
-/** Takes the package that waits for Codex in the folder: its text for the model, and a word for the user. */
-export async function receive(
-  ctx: Context,
-  sessionId: string,
-  folder: string,
-): Promise<{ context?: string; message?: string }> {
-  const arrival = { client: "codex", sessionId, folders: folderSpellings(ctx, folder) } as const;
-  const succession = takePackage(ctx, arrival);
-  const { taken } = succession;
-  const allowance = { size: PACKAGE_SIZE, count: 1 };
-  return {
-    context: taken && splitIntoParts(readPackage(ctx, taken), packagePath(ctx, taken), allowance)[0],
-    message: announce(ctx, arrival, succession, "$handoff restore"),
-  };
+/** Runs the handoff skills, and offers a handoff when the thread is filling up or cannot go on. */
+async function onPrompt(ctx: Context, input: ThreadInput): Promise<CodexHookReply | undefined> {
+  const tail = readRolloutTail(input.transcript_path);
+  const mention = findMention(input.prompt ?? "");
+  if (mention) return await (await import("./skills.ts")).runSkill(ctx, input, mention, tail);
+  const reply = await advise(ctx, input, tail);
+  return reply && isAttended(input.transcript_path) ? reply : undefined;
 }
 
-const UNREADABLE =
-  "The server could not read this thread's encrypted history, which happens after a change of login, so this prompt " +
-  "was not sent.\nTo go on in a new thread, type: $handoff plain\nTo try again as it is, send the prompt once more.";
-
-/** Serves the handoff skills, and offers a handoff when the thread is filling up or cannot go on. */
-async function onPrompt(ctx: Context, call: Call): Promise<CodexHookReply | undefined> {
-  const tail = readRolloutTail(call.transcript_path);
-  const mention = findMention(call.prompt ?? "");
-  if (mention) return await (await import("./skills.ts")).serveMention(ctx, call, mention, tail);
-  const reply = await advise(ctx, call, tail);
-  return reply && isAttended(call.transcript_path) ? reply : undefined;
-}
-
-async function advise(ctx: Context, call: Call, tail: RolloutTail): Promise<CodexHookReply | undefined> {
+async function advise(ctx: Context, input: ThreadInput, tail: RolloutTail): Promise<CodexHookReply | undefined> {
   const { failure, fill } = tail;
   if (failure === "unreadable-history") return { block: UNREADABLE };
   const atLimit = failure === "limit" && (await import("./skills.ts")).describeLimit(ctx, tail);
   if (atLimit) return { message: atLimit };
-  if (!fill || !takeOffer(ctx, call.session_id, fill)) return undefined;
+  if (!fill || !takeOffer(ctx, input.session_id, fill)) return undefined;
   const { context, message } = describeOffer(fill, "$handoff");
   return {
     context: `${context} Only their typing $handoff starts one.`,
@@ -96,14 +78,14 @@ async function advise(ctx: Context, call: Call, tail: RolloutTail): Promise<Code
   };
 }
 
-/** Keeps the turn's limits for the meters, and saves the package that it was asked for. */
-async function onStop(ctx: Context, call: Call): Promise<CodexHookReply | undefined> {
+/** Records the turn's usage, and saves the package if the user asked for one in this turn. */
+async function onStop(ctx: Context, input: ThreadInput): Promise<CodexHookReply | undefined> {
   await quietly(ctx, "codex meter", () => {
-    const { bucket } = readRolloutTail(call.transcript_path);
+    const { bucket } = readRolloutTail(input.transcript_path);
     if (bucket) recordBucket(ctx, callerAccount(ctx), bucket);
   });
-  const client = awaitedFor(ctx, call);
-  return client && (await (await import("./skills.ts")).saveReply(ctx, call, client));
+  const client = awaitedFor(ctx, input);
+  return client && (await (await import("./skills.ts")).saveReply(ctx, input, client));
 }
 
 async function onCompact(): Promise<CodexHookReply> {

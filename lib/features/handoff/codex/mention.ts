@@ -1,11 +1,10 @@
-// The handoff skills, as a prompt names them.
-
+// Finds a handoff skill in a Codex prompt, and remembers the turn in which the user asked for a package.
 import type { CodexHookInput } from "../../../clients/codex/hook-protocol.ts";
 import type { Context } from "../../../core/context.ts";
 import { readNote, writeNote } from "../../../core/notes.ts";
 import type { Client } from "../store.ts";
 
-export type Mention = {
+export type SkillMention = {
   action: "save" | "plain" | "restore" | "status" | "cancel";
   /** Whose next session the package is for. */
   client: Client;
@@ -18,7 +17,7 @@ export type Mention = {
 const MENTION =
   /(?<![\w$\\])\$handoff(?:-(claude|status|cancel))?(?![\w-])(?: +((?i:plain|restore|status|cancel|claude))(?: +(\d+))?$)?/;
 
-export function findMention(prompt: string): Mention | undefined {
+export function findMention(prompt: string): SkillMention | undefined {
   // Codex's desktop and editor clients send a chosen skill as a link to its file.
   const text = prompt.replace(/\[(\$[\w-]+)\]\([^)\n]{0,1000}\)/g, "$1").trim();
   const [whole, suffix, word, number] = MENTION.exec(text)?.map((part) => part?.toLowerCase()) ?? [];
@@ -32,20 +31,21 @@ export function findMention(prompt: string): Mention | undefined {
   };
 }
 
-// The model's shell cannot write outside the project, so the model prints the package and the Stop hook saves it. That
-// happens only in a turn in which the user asked for one.
-
-/** A thread that has a rollout, which an ephemeral run lacks. */
-export type Call = CodexHookInput & { transcript_path: string };
+/** A hook's input from a thread that has a transcript. An ephemeral run has none. */
+export type ThreadInput = CodexHookInput & { transcript_path: string };
 
 type Awaited = { turn?: string; client: Client };
 
-export function awaitPackage(ctx: Context, call: Call, client: Client): void {
-  writeNote(ctx, "codex-handoff", call.session_id, { turn: call.turn_id, client } satisfies Awaited);
+/**
+ * The model's shell cannot write outside the project, so the model prints the package and the Stop hook saves it. The
+ * hook does so only in a turn that is recorded here.
+ */
+export function awaitPackage(ctx: Context, input: ThreadInput, client: Client): void {
+  writeNote(ctx, "codex-handoff", input.session_id, { turn: input.turn_id, client } satisfies Awaited);
 }
 
 /** The client that this turn's package is for, if one was asked for. */
-export function awaitedFor(ctx: Context, call: Call): Client | undefined {
-  const awaited = readNote<Awaited>(ctx, "codex-handoff", call.session_id);
-  return awaited && awaited.turn === call.turn_id ? awaited.client : undefined;
+export function awaitedFor(ctx: Context, input: ThreadInput): Client | undefined {
+  const awaited = readNote<Awaited>(ctx, "codex-handoff", input.session_id);
+  return awaited && awaited.turn === input.turn_id ? awaited.client : undefined;
 }
