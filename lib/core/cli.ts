@@ -105,7 +105,7 @@ export async function renderHelp(name: string, node: Command | CommandGroup): Pr
   return `${node.summary}\n\n${usage}\n\nEXAMPLES\n\n${examples}`;
 }
 
-/** A group's verbs that start so, loaded, without the ones that only the kit starts. */
+/** Loads the verbs of a group whose names begin with `start`, leaving out hidden ones. */
 export async function visibleVerbs(group: CommandGroup, start = ""): Promise<[string, Command | CommandGroup][]> {
   const verbs: [string, Command | CommandGroup][] = [];
   for (const [verb, load] of Object.entries(group.verbs)) {

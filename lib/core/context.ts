@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, readSync, realpathSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Executable } from "./paths.ts";
 import { installedExecutable, type Locations, locationsPath, type Paths, resolvePaths } from "./paths.ts";
@@ -12,12 +12,12 @@ export type Context = {
   cwd: string;
   pid: number;
   platform: NodeJS.Platform;
-  /** The running file: the compiled kit, or Bun for a script run from source. */
+  /** The running file: the compiled executable, or Bun for a script run from source. */
   executable: string;
-  /** The command that starts another of the kit's executables. */
+  /** The command that starts another of overkit's executables. */
   kitCommand(name: Executable): string[];
   now(): number;
-  /** All of it, or past `maxBytes` no more than it takes to tell. With `fatal`, bytes that are not UTF-8 throw. */
+  /** The standard input, as `readStream` gives it. */
   stdin(maxBytes: number, options?: { fatal: boolean }): Promise<string>;
   /** Writes a result, and a line end, to stdout. */
   print(text: string): Promise<void>;
@@ -59,7 +59,7 @@ function processContext(home: string): Context {
         ? [siblingExecutable(paths, name)]
         : [process.execPath, join(dirname(Bun.main), `${name}.ts`)],
     now: Date.now,
-    stdin: readStdin,
+    stdin: (maxBytes, options) => readStream(Bun.stdin, maxBytes, options),
     print: (text) => writeLine(Bun.stdout, text),
     notice: (text) => writeLine(Bun.stderr, text),
     isTerminal,
@@ -89,28 +89,18 @@ export function invokedName(): string {
   return basename(process.argv0);
 }
 
-// Bun.stdin starts a pool of threads, so it takes over only where a plain read fails, as on a non-blocking pipe.
-async function readStdin(maxBytes: number, options?: { fatal: boolean }): Promise<string> {
+/** A file's text. It stops reading once it has more than `maxBytes`. With `fatal`, bytes that are not UTF-8 throw. */
+export async function readStream(file: Bun.BunFile, maxBytes: number, options?: { fatal: boolean }): Promise<string> {
   const chunks: Uint8Array[] = [];
   let size = 0;
-  const wantsMoreAfter = (chunk: Uint8Array): boolean => {
+  for await (const chunk of file.stream()) {
     chunks.push(chunk);
     size += chunk.length;
-    return size <= maxBytes;
-  };
-  try {
-    for (let chunk = readChunk(); chunk.length > 0 && wantsMoreAfter(chunk); ) chunk = readChunk();
-  } catch {
-    for await (const chunk of Bun.stdin.stream()) if (!wantsMoreAfter(chunk)) break;
+    if (size > maxBytes) break;
   }
   // Input that was cut short may end in the middle of a character, and must still be seen to be too long.
   const decoding = size > maxBytes ? { ignoreBOM: true } : options;
   return new TextDecoder("utf-8", decoding).decode(Bun.concatArrayBuffers(chunks));
-}
-
-function readChunk(): Uint8Array {
-  const chunk = new Uint8Array(16 * 1024);
-  return chunk.subarray(0, readSync(DESCRIPTORS.stdin, chunk));
 }
 
 async function writeLine(stream: Bun.BunFile, text: string): Promise<void> {

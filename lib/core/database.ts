@@ -56,7 +56,7 @@ export function databasePath(ctx: Context, name: string): string {
 }
 
 /** Looks without migrating. A file that is missing or damaged is for `openDatabase` to deal with. */
-export function isFromNewerKit(ctx: Context, { name, migrations }: DatabaseSpec): boolean {
+export function isFromNewerVersion(ctx: Context, { name, migrations }: DatabaseSpec): boolean {
   try {
     using database = new Database(databasePath(ctx, name), { readwrite: true, create: false });
     return schemaVersion(database) > migrations.length;

@@ -12,7 +12,7 @@ export type ErrorType =
   | "StorageError"
   | "ProcessError";
 
-/** A failure that the user can act on: what failed, on which value, and what mends it. */
+/** A failure that the user can act on: what failed, on which value, and how to fix it. */
 export class KitError extends Error {
   constructor(
     readonly type: ErrorType,
@@ -43,7 +43,7 @@ export function errorCode(error: unknown): string {
   return String((error as { code?: unknown } | undefined)?.code ?? "");
 }
 
-/** The same error, naming the file. Neither a failed write nor SQLite does. */
+/** Adds the path to the error's message, which neither a failed write nor SQLite includes. */
 export function namingFile(error: unknown, path: string): unknown {
   if (error instanceof Error && errorCode(error)) {
     error.message = `Could not write to ${path}: ${error.message.replace(/^(E[A-Z]+: [^,]*),.*/s, "$1")}`;
@@ -51,7 +51,7 @@ export function namingFile(error: unknown, path: string): unknown {
   return error;
 }
 
-/** The error as something to tell the user, or nothing when it is a bug in the kit. */
+/** The error as something to tell the user, or nothing when it is a bug in overkit. */
 export function expectedError(error: unknown): KitError | undefined {
   if (error instanceof KitError) return error;
   // SQLite's extended codes add a suffix, as in SQLITE_IOERR_WRITE.

@@ -6,11 +6,11 @@ import { makePrivateFolder, readText } from "./files.ts";
 import { parseJsonObject } from "./json.ts";
 import { isAhead } from "./time.ts";
 
-export type Failure = { at: number; where: string; message: string };
+export type LoggedFailure = { at: number; where: string; message: string };
 
 const ROTATE_AT_BYTES = 256 * 1024;
 
-/** Runs work that must never break its caller, such as a hook. A failure is logged for doctor and gives nothing. */
+/** Runs work that must never break its caller, such as a hook. A failure is logged for doctor and gives undefined. */
 export async function quietly<T>(ctx: Context, where: string, work: () => T | Promise<T>): Promise<T | undefined> {
   try {
     return await work();
@@ -22,7 +22,7 @@ export async function quietly<T>(ctx: Context, where: string, work: () => T | Pr
 
 export async function logFailure(ctx: Context, where: string, error: unknown): Promise<void> {
   const message = redactSecrets(describeError(error)).slice(0, 1000);
-  const failure: Failure = { at: ctx.now(), where, message };
+  const failure: LoggedFailure = { at: ctx.now(), where, message };
   try {
     const path = failureLog(ctx);
     makePrivateFolder(ctx.paths.data);
@@ -33,14 +33,14 @@ export async function logFailure(ctx: Context, where: string, error: unknown): P
   }
 }
 
-export function recentFailures(ctx: Context, since: number): Failure[] {
+export function recentFailures(ctx: Context, since: number): LoggedFailure[] {
   return [`${failureLog(ctx)}.old`, failureLog(ctx)]
     .flatMap((path) => readText(path)?.split("\n") ?? [])
-    .flatMap((line) => (parseJsonObject(line) as Failure | undefined) ?? [])
+    .flatMap((line) => (parseJsonObject(line) as LoggedFailure | undefined) ?? [])
     .filter((failure) => failure.at >= since && !isAhead(failure.at, ctx.now()));
 }
 
-/** A last guard for text that another program wrote. */
+/** Hides API keys and JWTs in text that another program wrote. */
 export function redactSecrets(text: string): string {
   return text.replace(/\bsk-[\w-]{8,}|\beyJ[\w-]+\.[\w-]+\.[\w-]*/g, "[secret]");
 }

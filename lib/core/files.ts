@@ -53,7 +53,7 @@ export function listFolder(path: string): string[] {
   return unlessMissing(() => readdirSync(path)) ?? [];
 }
 
-/** Nothing when the path does not exist; any other failure is thrown. */
+/** Returns undefined when the path does not exist, and throws any other error. */
 export function unlessMissing<T>(read: () => T): T | undefined {
   try {
     return read();
@@ -136,7 +136,7 @@ const ROOM_BYTES = 2 * 1024 * 1024;
 
 /**
  * Call it before starting a client that may renew the login in this folder. A client spends the old refresh token
- * before it saves the new one, so a save that fails ends the login. Only a real write also meets quotas and mounts.
+ * before it saves the new one, so a save that fails ends the login. Free space does not show a quota, so this writes a file.
  */
 export function requireRoomForLogin(folder: string): void {
   const trial = join(folder, ".overkit-room");

@@ -1,7 +1,9 @@
-// Text that a user pipes in or names as a file. It is taken whole and as it was written, or refused with the cause.
+// What a user pipes in, names as a file or answers at a prompt. Text is taken whole, or refused with the cause.
+
 import { statSync } from "node:fs";
 import type { ConsolaInstance, PromptOptions } from "consola";
 import type { Context } from "./context.ts";
+import { readStream } from "./context.ts";
 import { errorCode, KitError } from "./errors.ts";
 import { unlessMissing } from "./files.ts";
 import { spawn } from "./subprocess.ts";
@@ -24,14 +26,7 @@ export async function readNamed(path: string, input: Input): Promise<string> {
   const stats = unlessMissing(() => statSync(path));
   if (!stats || stats.isDirectory()) throw new KitError("ValidationError", `There is no file ${path}.`);
   if (stats.size > input.maxBytes) throw tooLarge(input);
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of Bun.file(path).stream()) {
-    size += chunk.length;
-    if (size > input.maxBytes) throw tooLarge(input);
-    chunks.push(chunk);
-  }
-  return await checked(input, async () => new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks)));
+  return await checked(input, () => readStream(Bun.file(path), input.maxBytes, { fatal: true }));
 }
 
 export function tooLarge({ name, limit, ifTooLarge }: Input): KitError {
@@ -61,12 +56,12 @@ const SECRET: Input = {
 };
 
 // consola has no prompt that hides what is typed. `read` and `printf` are built in, so the secret is in no argv.
-const READ_UNSEEN = `trap 'stty echo' EXIT; trap 'exit 130' INT; stty -echo; echo "$1" >&2; read -r line; printf %s "$line"`;
+const READ_HIDDEN = `trap 'stty echo' EXIT; trap 'exit 130' INT; stty -echo; echo "$1" >&2; read -r line; printf %s "$line"`;
 
 /** A secret from a pipe, or from the terminal without showing it. */
 export async function readSecret(ctx: Context, prompt: string): Promise<string> {
   if (!ctx.isTerminal("stdin")) return (await readPiped(ctx, SECRET)).trim();
-  const reader = spawn(ctx, ["/bin/sh", "-c", READ_UNSEEN, "sh", prompt], { stdin: "inherit" });
+  const reader = spawn(ctx, ["/bin/sh", "-c", READ_HIDDEN, "sh", prompt], { stdin: "inherit" });
   return (await reader.stdout.text()).trim();
 }
 

@@ -1,6 +1,6 @@
 import { noFTL, numberOfDFGCompiles } from "bun:jsc";
 
-/** Keeps hot functions from the JIT's top tier, which takes longer over one that mostly waits on native calls than it saves. */
+/** Turns off the JIT's top tier for functions that mostly make native calls, where it costs more than it saves. */
 export function compileLightly(...functions: ((...args: never[]) => unknown)[]): void {
   for (const hot of functions) noFTL(hot as () => unknown);
 }

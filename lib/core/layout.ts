@@ -1,4 +1,4 @@
-// Longer text laid out for a terminal, which would otherwise break it in the middle of a word.
+// Fits lists, tables and messages to the width of a terminal, which would otherwise break them inside a word.
 import { table, truncate } from "./text.ts";
 
 const NARROWEST_COLUMN = 24;
@@ -58,7 +58,7 @@ export function fit<const Detail extends string>(
   }
 }
 
-/** Joins the parts that have something to say. */
+/** Joins the parts that are not empty. */
 export function joined(separator: string, parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join(separator);
 }

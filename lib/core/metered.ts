@@ -19,8 +19,8 @@ export type MeteredCall = Tokens & {
   original?: { key: number; before: number };
 };
 
-/** What neighbouring calls mostly share. */
-export type Label = Omit<MeteredCall, keyof Tokens | "key" | "at" | "searches">;
+/** The model, session and other fields that consecutive calls usually share. */
+export type CallLabel = Omit<MeteredCall, keyof Tokens | "key" | "at" | "searches">;
 
 /** What a log's earlier lines said that its later ones need. It is kept between scans, as JSON. */
 export type LogMemory = Record<string, unknown>;
@@ -47,7 +47,7 @@ export function allTokens(tokens: Tokens): number {
   return promptTokens(tokens) + tokens.output;
 }
 
-export function isSameLabel(one: Label, other: Label): boolean {
+export function isSameLabel(one: CallLabel, other: CallLabel): boolean {
   return (
     one.model === other.model &&
     one.session === other.session &&

@@ -9,7 +9,7 @@ import { pollFor } from "./wait.ts";
 const TAKE = "PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE";
 
 /**
- * Takes the named lock among the kit's processes, or returns nothing if it is still held after `waitMs`.
+ * Takes the named lock among overkit's processes, or returns nothing if it is still held after `waitMs`.
  * Hold it with `using`. The system frees it when its holder dies.
  */
 export async function acquireMutex(ctx: Context, name: string, waitMs = 0): Promise<Disposable | undefined> {
@@ -31,7 +31,7 @@ function openLock(ctx: Context, name: string): Database {
   const path = join(ctx.paths.data, "locks", name);
   makePrivateFolder(dirname(path));
   try {
-    // Whatever it holds is damage, over which no process can have taken the lock.
+    // SQLite cannot lock a file that has been overwritten, so emptying such a file takes no one's lock.
     if (statSync(path, { throwIfNoEntry: false })?.size) truncateSync(path);
     return new Database(path);
   } catch (error) {

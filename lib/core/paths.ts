@@ -5,9 +5,9 @@ export type Paths = {
   home: string;
   /** The folder on PATH where the executables are installed. Another program may hold one of their names there. */
   bin: string;
-  /** The installed kit's own folder: every executable, the shell files and the record of the install. */
+  /** The folder of the installed program: every executable, the shell files and the record of the install. */
   program: string;
-  /** The kit's private folder: homes, databases, packages. */
+  /** The private folder for data: homes, databases, packages. */
   data: string;
   /** The user's XDG config folder, which other programs share. */
   userConfig: string;
@@ -26,7 +26,7 @@ export function resolvePaths(home: string, env: Environment, recorded: Locations
     home,
     bin: join(home, ".local/bin"),
     program: join(home, PROGRAM_FOLDER),
-    // A relative OVERKIT_HOME counts from the home folder, or each project would get a kit of its own.
+    // A relative OVERKIT_HOME counts from the home folder, or each project would get its own data folder.
     data: env.OVERKIT_HOME ? expandPath(env.OVERKIT_HOME, home, home) : (recorded.data ?? join(userData, "overkit")),
     userConfig,
     settings: recorded.settings ?? join(userConfig, "overkit/config.toml"),

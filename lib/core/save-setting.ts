@@ -28,7 +28,7 @@ export async function saveSetting<T>(ctx: Context, setting: Setting<T>, value: u
   return checked ?? setting.default;
 }
 
-/** The text, changed in one place to hold `document`. The patcher tidies every line, so the others are put back. */
+/** The text, changed in one place to hold `document`. The library reformats every line, so the others are put back. */
 export function patchToml(text: string, document: object): string {
   const eol = /\r?\n/.exec(text)?.[0] ?? "\n";
   const before = linesOf(text);

@@ -47,23 +47,20 @@ const VERSIONS_KEPT = 20;
 
 const warned = new Set<string>();
 
-// The schemas are lazy because a hook loads many settings, and checks only the few that the user has set.
 export function switchSetting(basics: Basics<boolean>): Setting<boolean> {
   const toSwitch = (value: unknown): unknown => SWITCH_WORDS[String(value).toLowerCase()];
-  const schema = v.lazy(() => v.pipe(v.unknown(), v.transform(toSwitch), v.boolean()));
+  const schema = v.pipe(v.unknown(), v.transform(toSwitch), v.boolean());
   return { ...basics, range: "true or false", schema };
 }
 
 export function numberSetting(basics: Basics<number>, min: number, max: number): Setting<number> {
-  const schema = v.lazy(() => {
-    const typed = v.pipe(v.string(), v.decimal(), v.transform(Number));
-    return v.pipe(v.union([v.number(), typed]), v.number(), v.minValue(min), v.maxValue(max));
-  });
+  const typed = v.pipe(v.string(), v.decimal(), v.transform(Number));
+  const schema = v.pipe(v.union([v.number(), typed]), v.number(), v.minValue(min), v.maxValue(max));
   return { ...basics, range: `a number from ${min} to ${max}`, schema };
 }
 
 export function choiceSetting<const T extends string>(basics: Basics<NoInfer<T>>, choices: readonly T[]): Setting<T> {
-  const schema = v.lazy(() => v.pipe(v.string(), v.toLowerCase(), v.picklist(choices)));
+  const schema = v.pipe(v.string(), v.toLowerCase(), v.picklist(choices));
   return { ...basics, range: choices.join(" or "), schema };
 }
 

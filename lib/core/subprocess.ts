@@ -64,7 +64,7 @@ export async function runAttached(ctx: Context, command: string[], launch: Attac
   return await child.exited;
 }
 
-/** Starts one of the kit's executables so that it outlives this process and holds none of its pipes. */
+/** Starts one of overkit's executables so that it outlives this process and holds none of its pipes. */
 export function startInBackground(ctx: Context, name: Executable, args: string[], launch: Launch = {}): Bun.Subprocess {
   const child = spawn(ctx, [...ctx.kitCommand(name), ...args], {
     cwd: ctx.paths.home,

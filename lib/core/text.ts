@@ -21,7 +21,7 @@ export function paintFor(ctx: Context): Paint {
   return !ctx.env.NO_COLOR && ctx.env.TERM !== "dumb" && ctx.isTerminal("stdout") ? withColour : withoutColour;
 }
 
-/** What it takes to draw a report. */
+/** The time, width and colours with which a report is drawn. */
 export type Screen = { now: number; columns: number; paint: Paint };
 
 export function screenOf(ctx: Context): Screen {

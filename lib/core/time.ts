@@ -36,7 +36,6 @@ export function formatDate(at: number): string {
 /** Local date: "2027-01-31". */
 export function dayOf(at: number): string {
   const date = new Date(at);
-
   return `${date.getFullYear()}-${twoDigits(date.getMonth() + 1)}-${twoDigits(date.getDate())}`;
 }
 

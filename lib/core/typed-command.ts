@@ -1,4 +1,4 @@
-// What a job needs to answer a slash command, such as /swap or /handoff, in either client.
+// What a feature needs to answer a slash command, such as /swap or /handoff, in either client.
 import type { Context } from "./context.ts";
 
 export type TypedCall = {

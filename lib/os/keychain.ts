@@ -1,8 +1,9 @@
 // The macOS keychain. An item trusts the program that made it, and Claude Code makes its own with /usr/bin/security,
 // so only that program reads it without a dialog. Its output can echo a secret and is never shown.
+import { userInfo } from "node:os";
 import type { Context } from "../core/context.ts";
 import { KitError } from "../core/errors.ts";
-import type { RunResult } from "../core/subprocess.ts";
+import { type RunResult, run } from "../core/subprocess.ts";
 
 /** A Claude Code session goes on using the login that it has read from the keychain for about this long. */
 export const KEYCHAIN_CACHE_MS = 30_000;
@@ -50,11 +51,10 @@ function addCommand(ctx: Context, service: string, value: string): string {
 }
 
 function accountName(ctx: Context): string {
-  return ctx.env.USER || require("node:os").userInfo().username;
+  return ctx.env.USER || userInfo().username;
 }
 
 async function security(ctx: Context, args: string[], stdin?: string): Promise<RunResult> {
-  const { run } = await import("../core/subprocess.ts");
   return await run(ctx, [ctx.env.OVERKIT_SECURITY || "/usr/bin/security", ...args], { stdin, timeoutMs: 5000 });
 }
 

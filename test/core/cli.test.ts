@@ -48,14 +48,14 @@ test.each([
   expect(await tool(line)).toEqual({ code: 2, stdout: "", stderr: expect.stringContaining(culprit) });
 });
 
-test("nothing after -- is parsed, and the command's exit code is returned", async () => {
+test("words after -- reach the command unparsed", async () => {
   expect(await tool("greet -n ann -- --help --json")).toMatchObject({
     code: 2,
     stdout: '["ann",true,["--help","--json"]]\n',
   });
 });
 
-test("help is plain text with examples, and runs nothing", async () => {
+test("--help prints plain text instead of running the command", async () => {
   for (const line of ["greet nobody --help", "help greet"]) {
     const { code, stdout } = await tool(line);
     expect([code, stdout]).toEqual([0, expect.stringMatching(/^Greet someone[\s\S]*--tone[\s\S]*tool greet ann\n$/)]);
@@ -74,7 +74,7 @@ test("a bug's message is shown without the token in it", async () => {
   expect(stderr).not.toContain("canary-canary");
 });
 
-test("in a narrow terminal a failure breaks between words and keeps its command whole, and in a log it is one line", async () => {
+test("an error is wrapped only for a terminal, with its command kept whole", async () => {
   const inTerminal = await tool("greet ghost", { columns: () => 24, isTerminal: () => true });
   expect(inTerminal.stderr).toBe("tool: That person has\nleft the building.\nRun:\ntool greet ann --tone warm\n");
   const inLog = await tool("greet ghost", { columns: () => 24 });

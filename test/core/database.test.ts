@@ -7,16 +7,21 @@ import { Sandbox } from "../support/sandbox.ts";
 const FIRST = { name: "words", migrations: ["CREATE TABLE words (word TEXT)"] };
 const SECOND = { name: "words", migrations: [...FIRST.migrations, "ALTER TABLE words ADD count INTEGER DEFAULT 1"] };
 
-test("an old database is migrated with its rows, and a newer one is refused", async () => {
+test("an old database is migrated with its rows", async () => {
   await using box = new Sandbox({ kit: false });
   openDatabase(contextIn(box), FIRST).run("INSERT INTO words VALUES ('heron')");
   expect(openDatabase(contextIn(box), SECOND).query("SELECT * FROM words").all()).toEqual([
     { word: "heron", count: 1 },
   ]);
+});
+
+test("a database from a newer version is refused", async () => {
+  await using box = new Sandbox({ kit: false });
+  openDatabase(contextIn(box), SECOND);
   expect(() => openDatabase(contextIn(box), FIRST)).toThrow("from a newer overkit");
 });
 
-test("damage that only a query meets is set aside, and the next use starts afresh", async () => {
+test("a query that meets damage replaces the database", async () => {
   await using box = new Sandbox({ kit: false });
   const ctx = contextIn(box);
   const database = openDatabase(contextIn(box), FIRST);

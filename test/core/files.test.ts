@@ -44,7 +44,7 @@ test("a write that fails leaves nothing behind", async () => {
   expect(readdirSync(box.path("place"))).toEqual(["folder"]);
 });
 
-test("a missing file is nothing, an unreadable one an error, and a byte-order mark is dropped", async () => {
+test("reading tells a missing file from an unreadable one", async () => {
   await using box = new Sandbox({ kit: false });
   expect(readText(box.write("marked", "\ufeff{}"))).toBe("{}");
   expect([readText(box.path("absent")), readText(box.path("marked/below"))]).toEqual([undefined, undefined]);

@@ -7,7 +7,7 @@ test("a long item breaks between sentences, so that its command stays on one lin
   expect(bullets([item], Infinity)).toBe(`- ${item}`);
 });
 
-test("a table's last column runs on under itself, and loses no word", () => {
+test("a table's last column wraps without losing a word", () => {
   const rows = [
     ["model", "opus", "The model of a subagent that names none"],
     ["鷺", "1", "A heron"],

@@ -5,7 +5,7 @@ import { DAY } from "../../lib/core/time.ts";
 import { contextIn } from "../support/context.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
-test("a note is pruned after a month of use, and not because the clock jumps ahead", async () => {
+test("a note's age is counted in days of use", async () => {
   await using box = new Sandbox({ kit: false });
   const ctx = contextIn(box);
   const write = (key: string) => {

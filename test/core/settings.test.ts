@@ -13,7 +13,7 @@ test.each([
   ["saved on Windows", "\ufeff# mine\r\n[alarm]\r\nwarnAt = 70 # why\r\n"],
   ["in other letter case", "# mine\n[Alarm]\nWARNAT = 70 # why\n"],
   ["with dotted keys", "# mine\nalarm.warnAt = 70 # why\n"],
-])("a file that is %s is read, and keeps its comments through changes", async (_, text) => {
+])("a file that is %s keeps its comments through changes", async (_, text) => {
   await using box = new Sandbox({ kit: false });
   const ctx = contextIn(box);
   box.write(FILE, text);
@@ -45,7 +45,7 @@ test("changes made at once to a file that does not exist yet are all kept", asyn
   expect([readSetting(ctx, LEVEL), readSetting(ctx, ENABLED)]).toEqual([60, true]);
 });
 
-test("a bad value or a broken file is an error that names it, and the file is left alone", async () => {
+test("a bad value or a broken file is refused by name", async () => {
   await using box = new Sandbox({ kit: false });
   const ctx = contextIn(box);
   const path = box.write(FILE, "[alarm]\nwarnAt = 5\n");

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { bar, oneLine, pressureStyle, shellQuote, table, truncate, withColour } from "../../lib/core/text.ts";
 
-test("other people's text loses whatever steers a terminal", () => {
+test("terminal control characters are removed from text", () => {
   expect(oneLine("a\x1b[31m\r\n\tb\u202ec\x9b")).toBe("a[31m bc");
 });
 

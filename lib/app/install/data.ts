@@ -9,7 +9,7 @@ import { setAsideProfiles } from "../../accounts/logins/spares.ts";
 import { STATE } from "../../accounts/logins/state.ts";
 import { SESSIONS } from "../../accounts/usage/session-profile.ts";
 import type { Context } from "../../core/context.ts";
-import { databasePath, isFromNewerKit } from "../../core/database.ts";
+import { databasePath, isFromNewerVersion } from "../../core/database.ts";
 import { KitError } from "../../core/errors.ts";
 import { plural, shownPath } from "../../core/text.ts";
 import { ARTIFACTS } from "../../features/artifacts/catalog.ts";
@@ -24,7 +24,7 @@ export const DATABASES = [STATE, HANDOFFS, ARTIFACTS, HERD, QUEUE, LEDGER, SESSI
 
 /** Stops a downgrade to a version that could not open the data, while the one that can is still in place. */
 export function refuseNewerData(ctx: Context): void {
-  const newer = DATABASES.find((spec) => isFromNewerKit(ctx, spec));
+  const newer = DATABASES.find((spec) => isFromNewerVersion(ctx, spec));
   if (!newer) return;
   const message = `${databasePath(ctx, newer.name)} is from a newer overkit, and this one cannot read it.`;
   throw new KitError(

@@ -10,7 +10,7 @@ import { shownPath } from "../../core/text.ts";
 import { NIGHTS_ENABLED, nightPath } from "../../features/overnight/settings.ts";
 import { mayChangeSchedule } from "../../os/scheduler/choose.ts";
 import { agentsFolder, unloadAgent } from "../../os/scheduler/launchd.ts";
-import { ask } from "../../os/scheduler/scheduler.ts";
+import { runTool } from "../../os/scheduler/scheduler.ts";
 import { hasOldJobs, takeOverQueue } from "./claude-overnight-queue.ts";
 import type { ReplacedTool } from "./steps.ts";
 import { retirePythonCommand } from "./steps.ts";
@@ -58,14 +58,14 @@ export async function retireClaudeOvernight(ctx: Context): Promise<string[]> {
   if (hasAgent || hasTimer) await saveSetting(ctx, NIGHTS_ENABLED, true);
   const mayControl = (hasAgent || hasTimer) && (await mayChangeSchedule(ctx));
   if (mayControl && hasAgent) await unloadAgent(ctx, OLD_LAUNCHD_LABEL);
-  if (mayControl && hasTimer) await ask(ctx, ["systemctl", "--user", "disable", "--now", OLD_TIMER]);
+  if (mayControl && hasTimer) await runTool(ctx, ["systemctl", "--user", "disable", "--now", OLD_TIMER]);
   const kept = nightPath(ctx, "retired");
   for (const path of files) {
     makePrivateFolder(kept);
     copyFileSync(path, join(kept, basename(path)));
     rmSync(path);
   }
-  if (mayControl && hasTimer) await ask(ctx, ["systemctl", "--user", "daemon-reload"]);
+  if (mayControl && hasTimer) await runTool(ctx, ["systemctl", "--user", "daemon-reload"]);
   const [folder, ...moved] = [kept, ...files].map((path) => shownPath(ctx, path));
   return [...moved.map((path) => `Moved claude-overnight's ${path} to ${folder}.`), ...(await takeOverQueue(ctx))];
 }

@@ -1,4 +1,4 @@
-// The frame and the building blocks that the kit's HTML reports share.
+// The frame and the building blocks that overkit's HTML reports share.
 import { type Content, html, type Markup } from "./html.ts";
 import { STYLE } from "./style.ts";
 

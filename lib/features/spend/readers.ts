@@ -1,7 +1,7 @@
 // Reads logs on several threads when there is enough to read.
 import { availableParallelism } from "node:os";
 import { hasJit } from "../../core/jit.ts";
-import { isSameLabel, type Label, type MeteredCall } from "../../core/metered.ts";
+import { type CallLabel, isSameLabel, type MeteredCall } from "../../core/metered.ts";
 import { READER_JIT_POLICY, type ReadRequest, type ReadResult, readLog } from "./read-log.ts";
 
 /** Logs to read in one go, and how many new bytes they hold. */
@@ -69,7 +69,7 @@ function startThread(): Thread {
 }
 
 /** A typed array passes between threads faster than a list of objects. */
-type PackedCalls = { labels: Label[]; numbers: Float64Array };
+type PackedCalls = { labels: CallLabel[]; numbers: Float64Array };
 
 const NUMBERS_PER_CALL = 9;
 
@@ -82,7 +82,7 @@ function unpackResult(result: ReadResult<PackedCalls>): ReadResult {
 }
 
 function pack(calls: MeteredCall[]): PackedCalls {
-  const labels: Label[] = [];
+  const labels: CallLabel[] = [];
   const numbers = new Float64Array(calls.length * NUMBERS_PER_CALL);
   let next = 0;
   for (const call of calls) {
@@ -100,7 +100,7 @@ function unpack({ labels, numbers }: PackedCalls): MeteredCall[] {
   let next = 0;
   const take = (): number => numbers[next++] as number;
   while (next < numbers.length) {
-    const { model, session, project, organization, fast, usOnly, original } = labels[take()] as Label;
+    const { model, session, project, organization, fast, usOnly, original } = labels[take()] as CallLabel;
     calls.push({
       key: take(),
       at: take(),

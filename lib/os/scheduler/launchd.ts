@@ -1,7 +1,7 @@
 // A launch agent. It runs in the user's login session, where the keychain is open.
 import { join } from "node:path";
 import type { Context } from "../../core/context.ts";
-import { ask, demand, type Scheduler, succeeds } from "./scheduler.ts";
+import { runTool, runToolOrThrow, type Scheduler, succeeds } from "./scheduler.ts";
 
 const LABEL = "dev.overkit.tick";
 const DOMAIN = `gui/${process.getuid?.()}`;
@@ -13,7 +13,7 @@ export const launchd: Scheduler = {
   async register(ctx) {
     // launchd refuses a label that it has already loaded.
     await launchd.unregister(ctx);
-    await demand(ctx, ["launchctl", "bootstrap", DOMAIN, agentPath(ctx)]);
+    await runToolOrThrow(ctx, ["launchctl", "bootstrap", DOMAIN, agentPath(ctx)]);
   },
   isRegistered: (ctx) => succeeds(ctx, ["launchctl", "print", `${DOMAIN}/${LABEL}`]),
   unregister: (ctx) => unloadAgent(ctx, LABEL),
@@ -21,7 +21,7 @@ export const launchd: Scheduler = {
 
 /** It does no harm when no such agent is loaded. */
 export async function unloadAgent(ctx: Context, label: string): Promise<void> {
-  await ask(ctx, ["launchctl", "bootout", `${DOMAIN}/${label}`]);
+  await runTool(ctx, ["launchctl", "bootout", `${DOMAIN}/${label}`]);
 }
 
 export function agentsFolder(ctx: Context): string {

@@ -18,7 +18,7 @@ export type Scheduler = {
 
 const NOT_INSTALLED: RunResult = { code: 127, stdout: "", stderr: "it is not installed", timedOut: false };
 
-export async function ask(ctx: Context, [name = "", ...args]: string[], stdin?: string): Promise<RunResult> {
+export async function runTool(ctx: Context, [name = "", ...args]: string[], stdin?: string): Promise<RunResult> {
   const program = findProgram(ctx, name);
   if (!program) return NOT_INSTALLED;
   // Some answers are told apart only by their English wording.
@@ -26,15 +26,15 @@ export async function ask(ctx: Context, [name = "", ...args]: string[], stdin?: 
 }
 
 export async function succeeds(ctx: Context, command: string[]): Promise<boolean> {
-  return (await ask(ctx, command)).code === 0;
+  return (await runTool(ctx, command)).code === 0;
 }
 
-export async function demand(ctx: Context, command: string[], stdin?: string): Promise<void> {
-  const result = await ask(ctx, command, stdin);
-  if (result.code !== 0) throw failure(command, result);
+export async function runToolOrThrow(ctx: Context, command: string[], stdin?: string): Promise<void> {
+  const result = await runTool(ctx, command, stdin);
+  if (result.code !== 0) throw toolError(command, result);
 }
 
-export function failure(command: string[], result: RunResult): KitError {
+export function toolError(command: string[], result: RunResult): KitError {
   const cause = oneLine(result.stderr).trim() || (result.timedOut ? "no answer" : `exit code ${result.code}`);
   return new KitError("ProcessError", `${command.join(" ")} failed (${cause}).`);
 }

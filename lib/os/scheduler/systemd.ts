@@ -1,6 +1,6 @@
 // A systemd user timer and the service that it starts.
 import { join } from "node:path";
-import { ask, demand, type Scheduler, succeeds } from "./scheduler.ts";
+import { runTool, runToolOrThrow, type Scheduler, succeeds } from "./scheduler.ts";
 
 const SYSTEMCTL = ["systemctl", "--user"];
 const TIMER = "overkit-tick.timer";
@@ -25,13 +25,13 @@ export const systemd: Scheduler = {
     [join(ctx.paths.userConfig, "systemd/user", TIMER)]: TIMER_UNIT,
   }),
   async register(ctx) {
-    await demand(ctx, [...SYSTEMCTL, "daemon-reload"]);
-    await demand(ctx, [...SYSTEMCTL, "enable", "--now", TIMER]);
+    await runToolOrThrow(ctx, [...SYSTEMCTL, "daemon-reload"]);
+    await runToolOrThrow(ctx, [...SYSTEMCTL, "enable", "--now", TIMER]);
   },
   isRegistered: (ctx) => succeeds(ctx, [...SYSTEMCTL, "is-active", TIMER]),
   async unregister(ctx) {
     // `disable --now` would not stop a timer whose file has gone.
-    for (const verb of ["stop", "disable"]) await ask(ctx, [...SYSTEMCTL, verb, TIMER]);
+    for (const verb of ["stop", "disable"]) await runTool(ctx, [...SYSTEMCTL, verb, TIMER]);
   },
 };
 

@@ -1,6 +1,6 @@
 // Checks what runs with nobody watching: the scheduler, the night queue, other machines, and the failure log.
 import type { Context } from "../../../core/context.ts";
-import { type Failure, failureLog, recentFailures } from "../../../core/failures.ts";
+import { failureLog, type LoggedFailure, recentFailures } from "../../../core/failures.ts";
 import { readNote, writeNote } from "../../../core/notes.ts";
 import { readSetting } from "../../../core/settings.ts";
 import { plural, truncate } from "../../../core/text.ts";
@@ -56,7 +56,7 @@ export function examineFailures(ctx: Context): Diagnosis {
   const markRead = (): void => writeNote(ctx, "doctor", "failures", { at: failures[0]?.at });
   const kinds = [...Map.groupBy(failures, ({ where, message }) => `${where}\n${message}`).values()];
   const problems = kinds.slice(0, MOST_SHOWN).map((kind): Problem => {
-    const { where, at, message } = kind[0] as Failure;
+    const { where, at, message } = kind[0] as LoggedFailure;
     const when = `${plural(kind.length, "time")}, last at ${formatClock(at, ctx.now())}`;
     return {
       problem: `${where} failed ${when}: ${truncate(message, 300)}`,
