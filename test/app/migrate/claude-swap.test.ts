@@ -156,7 +156,7 @@ test("a missing login, a dead login, a back-off and an invalid setting are each 
   expect(registered(box, "personal").rejected).toBe(fingerprint("fake-refresh-2"));
   const account = registered(box, "work");
   // A token's expiry ends a back-off, and the sample's is a fixed date.
-  account.login.expiresAt = Date.now() + 120 * MINUTE;
+  account.login.accessExpiresAt = Date.now() + 120 * MINUTE;
   const metered = { account, usage: readUsage(contextIn(box), account.id) };
   expect([29, 45].map((minutes) => isProbeDue(metered, 0, Date.now() + minutes * MINUTE))).toEqual([false, true]);
 });
