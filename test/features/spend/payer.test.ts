@@ -68,7 +68,13 @@ test("a call finds its seat however many swaps have come since", async () => {
   await using box = new Sandbox();
   const ctx = contextIn(box);
   const timeOf = (swap: number) => 1e12 + swap * 1000;
-  for (let swap = 0; swap < 300; swap++) logMove(ctx, { at: timeOf(swap), to: { id: `seat${swap}:team` } });
+  for (let swap = 0; swap < 300; swap++)
+    logMove(ctx, {
+      trigger: "manual",
+      reason: "",
+      at: timeOf(swap),
+      to: metered(1, { id: `seat${swap}:team` }).account,
+    });
   const replies = [299, 200, 199, 3].map((swap) => replyRow({ id: `r${swap}`, at: timeOf(swap) + 1, input: swap }));
   box.write(TRANSCRIPT, organizationRow("team") + replies.join(""));
   await scanLogs(ctx, { accounts: [], liveSince: 0 });
