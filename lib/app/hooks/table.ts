@@ -2,7 +2,9 @@
 import type { HookHandler } from "../../clients/claude/hook-protocol.ts";
 import type { HookName } from "../install/hooks.ts";
 
-const keepLogins = async (): Promise<HookHandler> => (await import("./keep-logins.ts")).default;
+// This copies the client's renewals to the spare and the loan, even for a user without overkit's statusline.
+const keepLogins = async (): Promise<HookHandler> => async (ctx) =>
+  void (await (await import("../../accounts/logins/reconcile.ts")).reconcileQuietly(ctx));
 const LOAD_HANDOFF = [async () => (await import("../../features/handoff/hooks.ts")).onStart];
 
 export const HANDLERS: Record<HookName, (() => Promise<HookHandler>)[]> = {

@@ -18,13 +18,10 @@ import { pendingFor, updateHandoff } from "../../features/handoff/store.ts";
 import { checkSwitchable } from "../../features/swap/switch-to.ts";
 import { withPaths } from "../install/claude.ts";
 
-export const LOCAL_VERBS = new Map<string, (ctx: Context, origin: Origin, number?: string) => string | Promise<string>>(
-  [
-    ["status", describeStatus],
-    ["cancel", cancel],
-    ["history", describeHistory],
-    ["restore", restore],
-  ],
+type Subcommand = (ctx: Context, origin: Origin, number?: string) => string | Promise<string>;
+
+export const LOCAL_VERBS = new Map<string, Subcommand>(
+  Object.entries({ status: describeStatus, cancel, history: describeHistory, restore }),
 );
 
 export async function handoff(ctx: Context, call: TypedCall): Promise<TypedReply> {

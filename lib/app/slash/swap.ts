@@ -4,7 +4,7 @@ import type { Context } from "../../core/context.ts";
 import { table } from "../../core/text.ts";
 import type { TypedCall, TypedHandler, TypedReply } from "../../core/typed-command.ts";
 
-export type SwapWord = {
+type SwapWord = {
   word: string;
   usage: string;
   summary: string;

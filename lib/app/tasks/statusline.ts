@@ -1,7 +1,7 @@
 // The worker for everything that is too slow for a render. A render starts it when something is due.
 
 import { reconcile } from "../../accounts/logins/reconcile.ts";
-import { accountOfProfile, type Roster } from "../../accounts/logins/roster.ts";
+import { accountOfProfile } from "../../accounts/logins/roster.ts";
 import { refreshPeriodically } from "../../accounts/usage/refresh.ts";
 import { callerProfile } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
@@ -25,10 +25,6 @@ export async function refreshStatusline(ctx: Context, { checkout, upkeep, isIdle
 async function refreshAccounts(ctx: Context, isIdle: boolean): Promise<void> {
   const roster = await reconcile(ctx);
   writeRenderCache(ctx, roster);
-  await probeStale(ctx, roster, isIdle);
-}
-
-async function probeStale(ctx: Context, roster: Roster, isIdle: boolean): Promise<void> {
   const inUse = [roster.live, accountOfProfile(roster, callerProfile(ctx))];
   await refreshPeriodically(ctx, roster.accounts, { inUse, isIdle });
 }

@@ -24,7 +24,7 @@ export const LOGIN_WARNINGS = switchSetting({
   default: true,
 });
 
-export type LastTick = { at: number; scheduledAt?: number };
+type LastTick = { at: number; scheduledAt?: number };
 
 const OVERDUE_AFTER = 2 * MINUTE;
 

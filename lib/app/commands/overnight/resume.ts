@@ -10,7 +10,7 @@ import { environmentFor } from "../../launch/launcher.ts";
 import { JOB_ARGUMENT } from "./_arguments.ts";
 
 export default defineCommand({
-  summary: "Open a job's conversation in Claude Code, on the account that result it",
+  summary: "Open a job's conversation in Claude Code, on the account that ran it",
   examples: ["overnight resume 3fa91c", "overnight resume 3fa91c -- --model opus"],
   passthrough: true,
   args: JOB_ARGUMENT,
