@@ -33,7 +33,7 @@ export const HANDLERS: Record<HookName, (() => Promise<HookHandler>)[]> = {
   ],
   departure: [
     async () => (await import("../../features/handoff/hooks.ts")).onEnd,
-    async () => (await import("../../features/swap/on-end.ts")).default,
+    async () => (await import("../../features/swap/on-failure.ts")).onSessionEnd,
   ],
   offer: [async () => (await import("../../features/handoff/hooks.ts")).onPrompt],
   "part-1": LOAD_HANDOFF,

@@ -15,7 +15,7 @@ import { cancel, describeHistory, describeStatus, restore } from "../../features
 import { handOff, parseRequest, resolveTarget } from "../../features/handoff/save.ts";
 import { findOrigin, type Origin } from "../../features/handoff/session.ts";
 import { pendingFor, updateHandoff } from "../../features/handoff/store.ts";
-import { checkSwitchable } from "../../features/swap/switch-to.ts";
+import { checkSwitchable } from "../../features/swap/manual-switch.ts";
 import { withPaths } from "../install/claude.ts";
 
 type Subcommand = (ctx: Context, origin: Origin, number?: string) => string | Promise<string>;

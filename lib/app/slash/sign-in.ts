@@ -9,12 +9,12 @@ import type { Context } from "../../core/context.ts";
 import { describeError, KitError } from "../../core/errors.ts";
 import { redactSecrets } from "../../core/failures.ts";
 import { acquireMutex } from "../../core/mutex.ts";
-import { MINUTE, SECOND } from "../../core/time.ts";
+import { readNote, writeNote } from "../../core/notes.ts";
+import { HOUR, hasElapsed, MINUTE, SECOND } from "../../core/time.ts";
 import type { TypedCall, TypedReply } from "../../core/typed-command.ts";
 import { within } from "../../core/wait.ts";
 import { startWorker } from "../../core/workers.ts";
-import { recentSignIn, recordSignIn } from "../../features/swap/sign-in-news.ts";
-import { nameAndForce } from "../../features/swap/switch-to.ts";
+import { nameAndForce } from "../../features/swap/manual-switch.ts";
 import { notify } from "../../os/notify.ts";
 
 /** Without `account`, the login is added as a new one. `force` keeps a login that turns out to be another account's. */
@@ -78,4 +78,14 @@ async function attempt(ctx: Context, request: SignInRequest): Promise<string> {
     const fix = `To keep such a login as an account of its own, type: /swap relogin ${accountHandle(account)} force`;
     if (!request.force) throw new KitError("CredentialError", `${mismatch} It was discarded.`, fix);
   });
+}
+
+// /swap shows this too, for a user who has no desktop notifications.
+function recordSignIn(ctx: Context, text: string): void {
+  writeNote(ctx, "sign-in", "last", { text, at: ctx.now() });
+}
+
+export function recentSignIn(ctx: Context, since = 0): string | undefined {
+  const news = readNote<{ text: string; at: number }>(ctx, "sign-in", "last");
+  return news && news.at >= since && !hasElapsed(news.at, HOUR, ctx.now()) ? news.text : undefined;
 }

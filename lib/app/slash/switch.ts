@@ -8,28 +8,28 @@ import { allSessions, describeSessions } from "../../accounts/logins/sessions.ts
 import { renderBoard } from "../../accounts/usage/cards.ts";
 import { isPinned, sessionAccount } from "../../accounts/usage/payer.ts";
 import { readMetered, withUsage } from "../../accounts/usage/record.ts";
+import { FRESHNESS, refreshUsage } from "../../accounts/usage/refresh.ts";
 import { accountWarnings } from "../../accounts/usage/warnings.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { withoutColour } from "../../core/text.ts";
 import { answerColumns, type TypedCall, type TypedReply } from "../../core/typed-command.ts";
 import { findOrigin } from "../../features/handoff/session.ts";
-import { describeNoRoom, findRefuge } from "../../features/swap/room.ts";
-import { recentSignIn } from "../../features/swap/sign-in-news.ts";
-import { nameAndForce, switchFromSession } from "../../features/swap/switch-to.ts";
-import { bestForSession, refreshFigures, targetAccount } from "../../features/swap/target.ts";
+import { bestForSession, nameAndForce, switchFromSession, targetAccount } from "../../features/swap/manual-switch.ts";
+import { describeNoRoom, findAutomaticTarget } from "../../features/swap/room.ts";
 import { readAwaited } from "../../features/swap/wait-for-room.ts";
 import { restart } from "./handoff.ts";
+import { recentSignIn } from "./sign-in.ts";
 
 export async function overview(ctx: Context, { sessionId }: TypedCall): Promise<TypedReply> {
-  await refreshFigures(ctx, (await reconcile(ctx)).accounts);
+  await refreshUsage(ctx, (await reconcile(ctx)).accounts, FRESHNESS.typed);
   const roster = readRoster(ctx);
   const { accounts, live, unregisteredEmail } = roster;
   const bestId = bestForSession(ctx, sessionId)?.id;
   const view = { now: ctx.now(), columns: answerColumns(ctx), paint: withoutColour, liveId: live?.id, bestId };
   const sessions = allSessions(ctx, roster);
   const awaited = readAwaited(ctx, roster);
-  const room = awaited && live && findRefuge(ctx, live, { model: awaited.model });
+  const room = awaited && live && findAutomaticTarget(ctx, live, { model: awaited.model });
   const parts = [
     accounts[0] ? `Accounts\n${renderBoard(withUsage(ctx, accounts), view)}` : "No accounts yet.",
     unregisteredEmail !== undefined && unregisteredNotice(unregisteredEmail),

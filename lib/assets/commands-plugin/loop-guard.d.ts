@@ -1,3 +1,3 @@
-// The kit imports this module as text, for Claude Code to run.
+// overkit imports this module as text, for Claude Code to run.
 declare const text: string;
 export default text;

@@ -18,7 +18,7 @@ import { isOffline, MachineError, type RemoteResult, tryAsking } from "../../ser
 import { readMachines, requireMachines } from "../../services/remote/machines.ts";
 import { Count, defineRequest, Label } from "../../services/remote/protocol.ts";
 import { ownReadings, Readings, takeReadings } from "../../services/remote/readings.ts";
-import { announceSwap, moveOn } from "../swap/move.ts";
+import { announceSwap, switchIfCapped } from "../swap/move.ts";
 import { findRoom, knownObstacle } from "../swap/room.ts";
 
 const SWITCH_WAIT = 40 * SECOND;
@@ -37,7 +37,7 @@ export const CAPPED = defineRequest({
   async answer(ctx, { accountId, model, readings }) {
     takeReadings(ctx, readings);
     if (!readSetting(ctx, INSTANT_SWAP) || (await reconcile(ctx)).live?.id !== accountId) return { moved: false };
-    const outcome = await moveOn(ctx, { model, trigger: "fleet", waitMs: SWITCH_WAIT });
+    const outcome = await switchIfCapped(ctx, { model, trigger: "fleet", waitMs: SWITCH_WAIT });
     if (!outcome || outcome.noRoom || !outcome.left) return { moved: false };
     const cause = `${accountName(outcome.left)} has reached a limit on another of your machines.`;
     await announceSwap(ctx, { from: outcome.left, to: outcome.live, cause });

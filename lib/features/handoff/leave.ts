@@ -9,7 +9,7 @@ import { plural } from "../../core/text.ts";
 import { hasElapsed } from "../../core/time.ts";
 import type { ProcessRef } from "../../os/processes.ts";
 import { currentLauncher, requestRelaunch, takeRelaunch } from "../../services/launch/relaunch.ts";
-import { checkSwitchable, switchFromSession } from "../swap/switch-to.ts";
+import { checkSwitchable, switchFromSession } from "../swap/manual-switch.ts";
 import { WAITS_FOR } from "./load.ts";
 import { clientProcess, type Origin, type PendingExit, readLastTurn, writePendingExit } from "./session.ts";
 import { pendingFor, updateHandoff } from "./store.ts";

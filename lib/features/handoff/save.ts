@@ -13,7 +13,7 @@ import { matchMachines, readMachines, resolveMachine } from "../../services/remo
 import { indexSession } from "../artifacts/backfill.ts";
 import { sessionArtifacts } from "../artifacts/catalog.ts";
 import { describeInheritance, withCurrentOwners } from "../artifacts/search.ts";
-import { targetAccount } from "../swap/target.ts";
+import { targetAccount } from "../swap/manual-switch.ts";
 import { plainPackage, saveWithFacts } from "./contents.ts";
 import { arrangeExit, type HandoffTarget } from "./leave.ts";
 import type { Package, Section } from "./package.ts";

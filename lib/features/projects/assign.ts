@@ -44,7 +44,7 @@ export function assign(
   });
 }
 
-/** Leaves the choice to the project's next start, within the pool that it runs in now. Returns an account of that pool. */
+/** Leaves the choice to the project's next start, within its present pool. Returns an account of that pool. */
 export function assignAuto(ctx: Context, project: Project): Account {
   return inTransaction(ctx, () => {
     const { accounts, live } = readRoster(ctx);
@@ -53,7 +53,7 @@ export function assignAuto(ctx: Context, project: Project): Account {
     const onlyPool = new Set(accounts.map(poolOf)).size === 1 ? accounts[0] : undefined;
     const anchor = inherited ? accountInPool(accounts, inherited) : (live ?? onlyPool);
     if (!anchor) {
-      const message = `There is no telling which pool of accounts ${projectName(ctx, project)} may use.`;
+      const message = `It is not known which pool of accounts ${projectName(ctx, project)} may use.`;
       const fix = accounts[0] ? "Give it one of them first, and then auto." : "Register an account with: cswap add";
       throw new KitError("ValidationError", message, fix);
     }
@@ -104,7 +104,7 @@ export function autoAccountId(ctx: Context, key: string | undefined): string | u
   return mapping?.mode === "auto" ? mapping.account.id : undefined;
 }
 
-/** Logs a pinned session's move. An `auto` project goes with it inside its pool, or its next start would undo the move. */
+/** Logs a pinned session's move. An `auto` project follows within its pool, or its next start would undo the move. */
 export function recordSessionMove(ctx: Context, fromId: string | undefined, relaunch: Relaunch): void {
   const roster = readRoster(ctx);
   const from = fromId ? roster.accounts.find(({ id }) => id === fromId) : accountOfProfile(roster, callerProfile(ctx));

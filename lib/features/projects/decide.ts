@@ -4,9 +4,9 @@ import { type Choice, ceilingsAt, chooseAccount, obstacleOf, type Strategy } fro
 import type { Metered } from "../../accounts/usage/record.ts";
 import type { Mapping } from "./mappings.ts";
 
-export type Policy = { strategy: Strategy; switchAt: number; model?: string };
+export type ProjectPolicy = { strategy: Strategy; switchAt: number; model?: string };
 
-export type Situation = {
+export type ProjectSituation = {
   mode: Mapping["mode"];
   /** Absent when the project's account has been removed. */
   current?: Metered;
@@ -15,7 +15,7 @@ export type Situation = {
   now: number;
 };
 
-export type Decision =
+export type ProjectDecision =
   | { action: "stay" | "move"; account: Account; reason: string }
   /** No account has room, and this one is the first that will. */
   | { action: "wait"; account: Account; reason: string; freesAt: number }
@@ -24,7 +24,7 @@ export type Decision =
 // A move resends the whole context, so an account with less than a tenth left is a last resort.
 const ROOMY_BELOW = 90;
 
-export function decide(situation: Situation, policy: Policy): Decision {
+export function decide(situation: ProjectSituation, policy: ProjectPolicy): ProjectDecision {
   const { mode, current, now } = situation;
   const stop = current ? stopOf(situation, current, policy) : { reason: "its account was removed" };
   if (mode === "fixed") {
@@ -39,12 +39,12 @@ export function decide(situation: Situation, policy: Policy): Decision {
   return waitFor(freesFirst, `${why}; no account in its pool has room`);
 }
 
-export function bestAccount(situation: Omit<Situation, "mode">, policy: Policy): Choice {
+export function bestAccount(situation: Omit<ProjectSituation, "mode">, policy: ProjectPolicy): Choice {
   const roomy = chooseUnder(situation, policy, roomyBelow(policy));
   return roomy.account ? roomy : chooseUnder(situation, { ...policy, strategy: "best" }, 100);
 }
 
-function aheadOfLimit(situation: Situation, current: Metered, policy: Policy): Decision {
+function aheadOfLimit(situation: ProjectSituation, current: Metered, policy: ProjectPolicy): ProjectDecision {
   const near = stopOf(situation, current, policy, policy.switchAt);
   const choice = near && chooseUnder(situation, policy, roomyBelow(policy));
   if (!near || !choice?.account) return { action: "stay", account: current.account, reason: "its account has room" };
@@ -52,28 +52,32 @@ function aheadOfLimit(situation: Situation, current: Metered, policy: Policy): D
 }
 
 // `best` already compares amounts, and the last tenth of a large plan can be more than all of a small one.
-function roomyBelow({ strategy, switchAt }: Policy): number {
+function roomyBelow({ strategy, switchAt }: ProjectPolicy): number {
   return strategy === "best" ? switchAt : Math.min(ROOMY_BELOW, switchAt);
 }
 
 type Stop = { reason: string; freesAt?: number };
 
-// Whoever put the project on an API key, or fixed it to a disabled account, meant to.
+// An API key is no reason to move, nor is a disabled account for a fixed project, because the user chose them.
 function stopOf(
-  { mode, now }: Situation,
+  { mode, now }: ProjectSituation,
   { account, usage }: Metered,
-  policy: Policy,
+  policy: ProjectPolicy,
   ceiling = 100,
 ): Stop | undefined {
   const inUse = { account: { ...account, disabled: account.disabled && mode !== "fixed" }, usage };
   return obstacleOf(inUse, { now, model: policy.model, ceilings: ceilingsAt(ceiling), allowApiKeys: true });
 }
 
-function waitFor(first: { account: Account; freesAt?: number } | undefined, reason: string): Decision {
+function waitFor(first: { account: Account; freesAt?: number } | undefined, reason: string): ProjectDecision {
   if (first?.freesAt === undefined) return { action: "stuck", reason };
   return { action: "wait", account: first.account, freesAt: first.freesAt, reason };
 }
 
-function chooseUnder({ accounts, pools, now }: Omit<Situation, "mode">, policy: Policy, ceiling: number): Choice {
+function chooseUnder(
+  { accounts, pools, now }: Omit<ProjectSituation, "mode">,
+  policy: ProjectPolicy,
+  ceiling: number,
+): Choice {
   return chooseAccount(accounts, policy.strategy, { now, pools, model: policy.model, ceilings: ceilingsAt(ceiling) });
 }

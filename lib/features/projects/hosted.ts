@@ -12,7 +12,7 @@ import { spreadCap } from "../../services/remote/spread-cap.ts";
 import { mappedAccount, mappingTo, type Project } from "./assign.ts";
 import { type Mapping, readMappings } from "./mappings.ts";
 
-export type Failure = {
+export type TurnFailure = {
   /** Absent when the login was turned down. */
   limit?: Refusal;
   /** 1 for a turn's first try. */
@@ -34,7 +34,7 @@ export function parseProject({ project, name }: { project: string; name?: string
 }
 
 /** A project with no mapping is on the live account, and has been since that became live. */
-export function standing(ctx: Context, roster: Roster, { key }: Project): Mapping | undefined {
+export function currentMapping(ctx: Context, roster: Roster, { key }: Project): Mapping | undefined {
   return readMappings(ctx)[key] ?? (roster.live && mappingTo(roster.live, "auto", roster.liveSince));
 }
 
@@ -47,9 +47,9 @@ export function limitOf(window: string | undefined, resetsAt: number | undefined
 }
 
 /** Records a failure against the project's account, unless the turn may have started on the one before it. */
-export async function recordFailure(ctx: Context, project: Project, failure: Failure): Promise<void> {
+export async function recordFailure(ctx: Context, project: Project, failure: TurnFailure): Promise<void> {
   const roster = readRoster(ctx);
-  const mapping = standing(ctx, roster, project);
+  const mapping = currentMapping(ctx, roster, project);
   const account = mapping && mappedAccount(roster.accounts, mapping);
   const isInForce = failure.runningOn === readMappings(ctx)[project.key]?.account.id;
   if (!account || !isInForce || failure.sentAfter < mapping.since) return;
@@ -60,7 +60,7 @@ export async function recordFailure(ctx: Context, project: Project, failure: Fai
   } else if (!(await gotFreshLoan(ctx, roster, account, failure))) markRejected(ctx, account);
 }
 
-async function gotFreshLoan(ctx: Context, roster: Roster, account: Account, failure: Failure): Promise<boolean> {
+async function gotFreshLoan(ctx: Context, roster: Roster, account: Account, failure: TurnFailure): Promise<boolean> {
   const mayHaveLapsed = failure.attempt === 1 && failure.runningOn !== undefined && hadLoan(ctx, roster, account);
   return mayHaveLapsed && (await freshenLoan(ctx, account)) !== undefined;
 }

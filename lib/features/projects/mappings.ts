@@ -1,4 +1,4 @@
-// Which account each project runs on. A file and not a table, so that a lost database sends no project to another account.
+// Which account each project runs on. This is a file, so that a lost database sends no project to another account.
 
 import { realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -30,8 +30,8 @@ export function readMappings(ctx: Context): Mappings {
   if (text === undefined) return {};
   const file = parseJson(MappingsFile, text);
   if (file) return file.projects;
-  const message = `${mappingsPath(ctx)} is damaged, so there is no telling which account a project should use.`;
-  throw new KitError("ConfigError", message, "Mend it, or delete it and run cswap map again.");
+  const message = `${mappingsPath(ctx)} is damaged, so the account of each project is unknown.`;
+  throw new KitError("ConfigError", message, "Fix it, or delete it and run cswap map again.");
 }
 
 /** Call it inside `inTransaction`, which keeps other writers out. With no mapping, the project's is deleted. */
@@ -58,8 +58,6 @@ export function folderKey(ctx: Context, typed = "."): string {
 function mappingsPath(ctx: Context): string {
   return join(ctx.paths.data, "projects.json");
 }
-
-// All that a start in an unmapped folder has to load.
 
 export type MappedFolder = { key: string; mapping: Mapping };
 

@@ -1,4 +1,4 @@
-// Whose work it is, when a subagent or a night job is started from here.
+// Which pool a subagent or a night job belongs to, going by where it was started.
 import type { Account } from "../../accounts/logins/account.ts";
 import { accountOfProfile, type Roster } from "../../accounts/logins/roster.ts";
 import { whoPays } from "../../accounts/usage/payer.ts";
@@ -8,7 +8,7 @@ import { KitError } from "../../core/errors.ts";
 import { accountInPool, mappedName, projectName } from "./assign.ts";
 import { mappedFolder } from "./mappings.ts";
 
-export type CallingSession = { profile: Profile; entrypoint?: string; cwd?: string };
+type CallingSession = { profile: Profile; entrypoint?: string; cwd?: string };
 
 /** An account of the caller's pool: the session's own, or in a shell the one that `claude` would start on. */
 export function originAccount(ctx: Context, roster: Roster, session?: CallingSession): Account | undefined {

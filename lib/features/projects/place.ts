@@ -15,22 +15,22 @@ import { KitError } from "../../core/errors.ts";
 import { oneLine, shellQuote } from "../../core/text.ts";
 import { formatUpcoming } from "../../core/time.ts";
 import { accountInPool, assign, mappedAccount, mappedName, type Project, projectName } from "./assign.ts";
-import { type Decision, decide, type Policy, type Situation } from "./decide.ts";
+import { decide, type ProjectDecision, type ProjectPolicy, type ProjectSituation } from "./decide.ts";
 import { type MappedFolder, type Mapping, readMappings } from "./mappings.ts";
 import { readPolicy } from "./settings.ts";
 
-export type Placement = {
-  policy: Policy;
-  /** How the project stands if it has no mapping of its own. It gets one only by moving. */
+type Placement = {
+  policy: ProjectPolicy;
+  /** Used for a project that has no mapping of its own. One is saved only if it moves. */
   otherwise: Mapping;
   /** The project also moves to an account that frees by this time, when none has room now. */
   waitsUntil?: number;
 };
 
 /** A project that stays costs no probe. One that must move waits a little for the others' figures. */
-export async function place(ctx: Context, project: Project, placement: Placement): Promise<Decision> {
+export async function place(ctx: Context, project: Project, placement: Placement): Promise<ProjectDecision> {
   const { policy, otherwise, waitsUntil = 0 } = placement;
-  const look = (): Situation => situationOf(ctx, readMappings(ctx)[project.key] ?? otherwise);
+  const look = (): ProjectSituation => situationOf(ctx, readMappings(ctx)[project.key] ?? otherwise);
   const seen = look();
   const first = decide(seen, policy);
   if (first.action === "stay" || seen.mode === "fixed") return first;
@@ -46,7 +46,7 @@ export async function place(ctx: Context, project: Project, placement: Placement
   });
 }
 
-export function situationOf(ctx: Context, mapping: Mapping): Situation {
+export function situationOf(ctx: Context, mapping: Mapping): ProjectSituation {
   const roster = readRoster(ctx);
   const accounts = withUsage(ctx, roster.accounts);
   const member = accountInPool(roster.accounts, mapping);
@@ -67,12 +67,11 @@ export async function learnFigures(ctx: Context, accounts: Account[], freshness:
   await refreshUsage(ctx, accounts, { ...freshness, onStart });
 }
 
-function poolMembers({ accounts, pools }: Situation): Account[] {
+function poolMembers({ accounts, pools }: ProjectSituation): Account[] {
   return accounts.map(({ account }) => account).filter((account) => pools.includes(poolOf(account)));
 }
 
-// The account that a session in a mapped folder starts on.
-
+/** The account that a session in a mapped folder starts on. */
 export async function startingAccount(ctx: Context, { key, mapping }: MappedFolder, argv: string[]): Promise<Account> {
   const { accounts } = await reconcile(ctx);
   const folder = projectName(ctx, { key });

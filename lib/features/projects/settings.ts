@@ -1,6 +1,6 @@
 import type { Context } from "../../core/context.ts";
 import { choiceSetting, numberSetting, readSetting, textSetting } from "../../core/settings.ts";
-import type { Policy } from "./decide.ts";
+import type { ProjectPolicy } from "./decide.ts";
 
 export const PROJECT_STRATEGY = choiceSetting(
   { key: "projects.strategy", description: "How an `auto` project's account is chosen", default: "consume-first" },
@@ -23,7 +23,7 @@ export const PROJECT_MODEL = textSetting({
   default: "",
 });
 
-export function readPolicy(ctx: Context, overrides: { model?: string; switchAt?: number } = {}): Policy {
+export function readPolicy(ctx: Context, overrides: { model?: string; switchAt?: number } = {}): ProjectPolicy {
   return {
     strategy: readSetting(ctx, PROJECT_STRATEGY),
     switchAt: overrides.switchAt ?? readSetting(ctx, PROJECT_SWITCH_AT),

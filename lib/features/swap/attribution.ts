@@ -1,4 +1,4 @@
-// Works out which account served a request, when the default profile may have changed hands since it was sent.
+// Works out which account served a request, since the live account may have changed after it was sent.
 import type { Account } from "../../accounts/logins/account.ts";
 import { type Move, readMoves } from "../../accounts/logins/moves.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
@@ -18,10 +18,10 @@ import { MINUTE, SECOND } from "../../core/time.ts";
 import { pollFor } from "../../core/wait.ts";
 import { KEYCHAIN_CACHE_MS, usesKeychain } from "../../os/keychain.ts";
 
-/** A guess is never charged: a block on the wrong account could keep it out of use for a week. */
-export type Served = { account: Account; isCertain: boolean };
+/** A refusal is recorded only when certain: a block on the wrong account could keep it out of use for a week. */
+type Served = { account: Account; isCertain: boolean };
 
-export type Change = { at: number; from: Account; to?: Account };
+type AccountChange = { at: number; from: Account; to?: Account };
 
 /** By then, a session on macOS has surely read its login again. */
 export const KEYCHAIN_REREAD = KEYCHAIN_CACHE_MS + 5 * SECOND;
@@ -30,7 +30,7 @@ export const TRANSCRIPT_WAIT = 2 * SECOND;
 
 // A switch is logged once it is complete, so one logged this soon after a request left may have come first.
 const SENT_WITHIN = SECOND;
-// From there to a refusal, which comes before any of the reply.
+// A refusal comes before any of the reply, so it arrives at most this long after the request left.
 const REFUSED_WITHIN = MINUTE;
 // The client takes a second or two to notice that the config names another account.
 const NAMED_WITHIN = 5 * SECOND;
@@ -52,7 +52,7 @@ export async function failedLogin(
   return current && !(await bypassesLogin(current, input, TRANSCRIPT_WAIT)) ? { roster, current } : undefined;
 }
 
-/** Who refused the calling session's request. It waits for the transcript only if a switch may have overtaken that. */
+/** Who refused the calling session's request. It waits for the transcript only if there was a switch meanwhile. */
 export async function whoRefused(ctx: Context, roster: Roster, current: Account, input: HookInput): Promise<Served> {
   const sentAfter = Math.max(ctx.now() - REFUSED_WITHIN, sentNoEarlierThan(input), resentAt(ctx, input));
   const [first] = changesSince(ctx, roster, sentAfter);
@@ -75,7 +75,7 @@ export function whoWasSent(
   return { ...served, switchedAt: changes.at(-1)?.at };
 }
 
-/** A resend leaves no row in the transcript, which would date the request before the switch that it followed. */
+/** A resend leaves no row in the transcript. Without this note, the request would seem to predate the switch. */
 export function noteResend(ctx: Context, agentOrSessionId: string, loan: string | undefined): void {
   writeNote(ctx, "resend", agentOrSessionId, { at: ctx.now(), loan });
 }
@@ -106,7 +106,7 @@ export function whoServed(ctx: Context, roster: Roster, current: Account, reques
 }
 
 /** `changes` are the switches, oldest first, that the client may not have seen when it chose its token. */
-export function attribute(changes: Change[], current: Account, request: LastRequest): Served {
+export function attribute(changes: AccountChange[], current: Account, request: LastRequest): Served {
   const [first] = changes;
   if (!first) return { account: current, isCertain: true };
   const racing = changes.filter(({ at }) => at <= (request.sentAt ?? request.sentAfter) + SENT_WITHIN);
@@ -123,7 +123,7 @@ function loginCachedFor(ctx: Context): number {
   return usesKeychain(ctx) ? KEYCHAIN_REREAD : 0;
 }
 
-function changesSince(ctx: Context, roster: Roster, sentAfter: number): Change[] {
+function changesSince(ctx: Context, roster: Roster, sentAfter: number): AccountChange[] {
   if (isPinned(ctx)) return [];
   const since = sentAfter - loginCachedFor(ctx);
   const find = (party: Move["from"]): Account | undefined => roster.accounts.find(({ id }) => id === party?.id);

@@ -23,7 +23,7 @@ import { readMappings } from "../projects/mappings.ts";
 import { situationOf } from "../projects/place.ts";
 import { readPolicy } from "../projects/settings.ts";
 import { noteMove } from "./last-move.ts";
-import { moveOn, SWITCH_WAIT } from "./move.ts";
+import { SWITCH_WAIT, switchIfCapped } from "./move.ts";
 import { isSamePool, knownObstacle } from "./room.ts";
 
 export type Destination = {
@@ -52,7 +52,7 @@ export async function findDestination(
     const { live } = readRoster(ctx);
     if (live && !isSamePool(ctx, stopped, live)) return { account: live, isOtherPool: true };
     const work = { model, sessionId, isSubagent: agentId !== undefined };
-    const outcome = await moveOn(ctx, { ...work, trigger, waitMs: SWITCH_WAIT });
+    const outcome = await switchIfCapped(ctx, { ...work, trigger, waitMs: SWITCH_WAIT });
     if (!outcome) return undefined;
     if (outcome.noRoom) return { noRoom: true, freesFirst: outcome.noRoom.freesFirst };
     const move = outcome.live.id === stopped.id ? undefined : String(outcome.liveSince);

@@ -6,7 +6,7 @@ import { isSameLimit } from "../../clients/claude/limits.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
 
 /** Where the figures come from: each reply of the session, or only the usage probes. */
-export type Source = "replies" | "probes";
+export type ReadingSource = "replies" | "probes";
 
 export const NEARLY_FULL = 98;
 
@@ -30,7 +30,7 @@ export function withSamples(samples: Window[], windows: Window[]): Window[] {
 export function isAboutToFill(
   window: Window,
   samples: Window[],
-  { now, source, switchMs }: { now: number; source: Source; switchMs: number },
+  { now, source, switchMs }: { now: number; source: ReadingSource; switchMs: number },
 ): boolean {
   if (window.percent >= NEARLY_FULL) return true;
   if (window.percent < EARLIEST_PERCENT) return false;

@@ -1,4 +1,4 @@
-// The statusline's word of a move that the kit has just made for a session.
+// The last automatic move, which the statusline shows for a few minutes.
 import { callerProfile } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
 import { readNote, writeNote } from "../../core/notes.ts";

@@ -8,7 +8,7 @@ import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
 import { readGauge } from "../../accounts/usage/gauge.ts";
 import { isPinned, readPayer } from "../../accounts/usage/payer.ts";
 import { readUsage, withUsage } from "../../accounts/usage/record.ts";
-import { FRESHNESS } from "../../accounts/usage/refresh.ts";
+import { FRESHNESS, refreshUsage } from "../../accounts/usage/refresh.ts";
 import { appliesTo, currentWindows, isRefused, limitName, type Window } from "../../accounts/usage/usage.ts";
 import type { HookInput, HookReply } from "../../clients/claude/hook-protocol.ts";
 import { defaultProfile } from "../../clients/claude/profile.ts";
@@ -20,15 +20,16 @@ import { formatPercent } from "../../core/percent.ts";
 import { readSetting } from "../../core/settings.ts";
 import { SECOND } from "../../core/time.ts";
 import { KEYCHAIN_CACHE_MS, usesKeychain } from "../../os/keychain.ts";
-import { isAboutToFill, NEARLY_FULL, type Source, withSamples } from "./forecast.ts";
+import { isAboutToFill, NEARLY_FULL, type ReadingSource, withSamples } from "./forecast.ts";
 import { hasFunctionHooks, noteLastSession } from "./function-hooks.ts";
 import { noteMove } from "./last-move.ts";
+import { findAutomaticTarget, otherModelsInUse } from "./room.ts";
 
-export type BusyWork = { model?: string; source: Source };
+type BusyWork = { model?: string; source: ReadingSource };
 
 type Plan = { from: Account; to: Account; cause: string; reason: string };
 
-/** The live account's figures since it became live, and the first of them. */
+/** The live account's windows when it became live, and its recent readings. */
 type History = { liveSince: number; onArrival: Window[]; samples: Window[] };
 
 // The target must have this many points more room, so that two nearly full accounts do not trade places.
@@ -45,6 +46,7 @@ export async function moveAhead(ctx: Context, work: BusyWork): Promise<string | 
   const plan = await planMoveAhead(ctx, work);
   if (!plan) return undefined;
   const { from, to, cause, reason } = plan;
+  // The statusline and the prompt hook load this file on every turn, and seldom switch.
   const { switchAccount } = await import("../../accounts/logins/switch.ts");
   const result = await switchAccount(ctx, to, { trigger: "auto", reason, onlyFrom: from, waitMs: SWITCH_WAIT }).catch(
     (error) => {
@@ -58,7 +60,7 @@ export async function moveAhead(ctx: Context, work: BusyWork): Promise<string | 
   return `${cause} Switched to ${accountName(to)}.`;
 }
 
-/** It notes the present figures for later rates. While no limit is near, it opens no database. */
+/** Says which switch is due, if any, and saves the present figures for working out later rates. */
 export async function planMoveAhead(ctx: Context, { model, source }: BusyWork): Promise<Plan | undefined> {
   const { accounts, live, liveSince } = readRoster(ctx);
   if (!live) return undefined;
@@ -75,8 +77,7 @@ export async function planMoveAhead(ctx: Context, { model, source }: BusyWork): 
 
   const leastRoom = 100 - filling.percent + MIN_GAIN;
   const tooFull = withUsage(ctx, accounts).filter((one) => (headroom(one, { now, model }) ?? 100) < leastRoom);
-  const { findRefuge } = await import("./room.ts");
-  const choice = findRefuge(ctx, live, { model }, [live.id, ...tooFull.map(({ account }) => account.id)]);
+  const choice = findAutomaticTarget(ctx, live, { model }, [live.id, ...tooFull.map(({ account }) => account.id)]);
   if (!choice.account) return undefined;
   const fullness = `${formatPercent(filling.percent)} of its ${limitName(filling)} limit`;
   const cause = `${accountName(live)} has used ${fullness}.`;
@@ -95,8 +96,7 @@ function wasPickedByUser(ctx: Context, liveSince: number): boolean {
   return readMoves(ctx, { since: liveSince }).find(({ subject }) => !subject)?.trigger === "manual";
 }
 
-// When to look ahead, besides at each render of the statusline: before a prompt, and at each tick.
-
+/** UserPromptSubmit. The same check runs at each render of the statusline, at each reading and at each tick. */
 export async function beforePrompt(ctx: Context, input: HookInput): Promise<HookReply | undefined> {
   const session = callerSession(ctx);
   if (!session) return undefined;
@@ -113,12 +113,8 @@ export async function atTick(ctx: Context): Promise<void> {
   const busy = liveSessions(defaultProfile(ctx)).filter((one) => one.status === "busy" && needsMovingAhead(ctx, one));
   const live = busy.length > 0 && readSetting(ctx, INSTANT_SWAP) && readRoster(ctx).live;
   if (!live) return;
-  const [{ refreshUsage }, { otherModelsInUse }] = await Promise.all([
-    import("../../accounts/usage/refresh.ts"),
-    import("./room.ts"),
-  ]);
   await refreshUsage(ctx, [live], FRESHNESS.unattended);
-  const isUnseen = busy.some((one) => !hasFunctionHooks(ctx, one) && !readGauge(ctx, one.sessionId));
+  const needsProbes = busy.some((one) => !hasFunctionHooks(ctx, one) && !readGauge(ctx, one.sessionId));
   const model = [...new Set(otherModelsInUse(ctx, {}))].join(",") || undefined;
-  await moveAhead(ctx, { model, source: isUnseen ? "probes" : "replies" });
+  await moveAhead(ctx, { model, source: needsProbes ? "probes" : "replies" });
 }

@@ -1,3 +1,4 @@
+// The switch away from a capped or dead account, and what the user is told of it. The resend and the wake share it.
 import { type Account, accountName, reloginCommand } from "../../accounts/logins/account.ts";
 import type { Cause } from "../../accounts/logins/moves.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
@@ -13,22 +14,25 @@ import { HOUR, SECOND } from "../../core/time.ts";
 import { notify } from "../../os/notify.ts";
 import { noteDeathReported } from "../../services/scheduler/logins.ts";
 import { noteMove } from "./last-move.ts";
-import { findRefuge, knownObstacle, type NoRoom, noteMovedFor, type Work } from "./room.ts";
+import { findAutomaticTarget, knownObstacle, type NoRoom, noteMovedFor, type SessionWork } from "./room.ts";
 
-export type Outcome =
+export type SwitchOutcome =
   /** `left` is set for the one caller that made the switch. */
   { live: Account; liveSince: number; left?: Account; noRoom?: undefined } | { live: Account; noRoom: NoRoom };
 
 /** Long enough for a renewal that the server is slow to answer. */
 export const SWITCH_WAIT = 40 * SECOND;
 
-export type Escape = Work & { trigger: Cause["trigger"]; waitMs: number };
+type SwitchRequest = SessionWork & { trigger: Cause["trigger"]; waitMs: number };
 
 /**
- * Leaves the default profile on an account that is not known to be stopped, if its pool has one.
- * Callers that race share one switch. Nothing when no registered account is live.
+ * Switches the default profile to an account of its pool that has room, unless the live one has.
+ * Callers that race share one switch. Returns nothing when no registered account is live.
  */
-export async function moveOn(ctx: Context, { trigger, waitMs, ...work }: Escape): Promise<Outcome | undefined> {
+export async function switchIfCapped(
+  ctx: Context,
+  { trigger, waitMs, ...work }: SwitchRequest,
+): Promise<SwitchOutcome | undefined> {
   const skipped: string[] = [];
   let left: Account | undefined;
   let failure: string | undefined;
@@ -37,7 +41,7 @@ export async function moveOn(ctx: Context, { trigger, waitMs, ...work }: Escape)
     if (!live) return undefined;
     const obstacle = knownObstacle(ctx, live, work.model);
     if (!obstacle) return { live, liveSince, left };
-    const choice = findRefuge(ctx, live, work, skipped);
+    const choice = findAutomaticTarget(ctx, live, work, skipped);
     if (!choice.account) {
       if (failure) await reportFailure(ctx, failure);
       return { live, noRoom: choice };
@@ -60,7 +64,7 @@ export async function moveOn(ctx: Context, { trigger, waitMs, ...work }: Escape)
   return undefined;
 }
 
-// The caller will say only that no account has room. A waiting session tries again every few seconds.
+// The caller says only that no account has room. A waiting session retries every few seconds, hence the hourly limit.
 async function reportFailure(ctx: Context, body: string): Promise<void> {
   const last = readNote<{ body: string; at: number }>(ctx, "swap", "failure");
   if (last?.body === body && Math.abs(ctx.now() - last.at) < HOUR) return;
@@ -68,25 +72,24 @@ async function reportFailure(ctx: Context, body: string): Promise<void> {
   writeNote(ctx, "swap", "failure", { body, at: ctx.now() });
 }
 
-// Why an account has stopped a session, for the resend and the wake alike.
-
-export type Stoppage = {
+/** Why an account has stopped a session. */
+export type Interruption = {
   account: Account;
   /** One sentence for the user. */
   cause: string;
-  /** What the user must do about the account, whatever the kit does. */
+  /** What the user must do about the account, even if the session is moved. */
   remedy?: string;
   /** Finds out when the limit ends, and whether it is one at all. That is slow, so the session is moved first. */
   settle?(): Promise<boolean>;
 };
 
-export function limitStoppage(account: Account, refusal: Refusal): Stoppage {
+export function interruptionByLimit(account: Account, refusal: Refusal): Interruption {
   return { account, cause: `${accountName(account)} has reached its ${limitName(refusal)} limit.` };
 }
 
 /** Marks the login as dead. `isReported` when the caller tells the user, so that the tick need not. */
-export async function recordRejection(ctx: Context, account: Account, isReported: boolean): Promise<Stoppage> {
-  // First, or a tick that finds the login dead would report it as well.
+export async function recordRejection(ctx: Context, account: Account, isReported: boolean): Promise<Interruption> {
+  // This comes first, or a tick that finds the login dead would report it as well.
   if (isReported) noteDeathReported(ctx, account);
   markRejected(ctx, (await reconcile(ctx)).accounts.find(({ id }) => id === account.id) ?? account);
   return {
@@ -97,7 +100,7 @@ export async function recordRejection(ctx: Context, account: Account, isReported
 }
 
 /** The remedy comes last, because it ends in a command to copy. */
-export function describeStoppage({ cause, remedy }: Stoppage, news?: string): string {
+export function describeInterruption({ cause, remedy }: Interruption, news?: string): string {
   return [cause, news, remedy].filter(Boolean).join(" ");
 }
 

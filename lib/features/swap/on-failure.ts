@@ -1,3 +1,5 @@
+// The fallback for a turn that a limit or a dead login has ended, because no function hook resent its request:
+// record the failure, switch accounts and wake the session.
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
@@ -5,7 +7,7 @@ import { freshenLoan, hadLoan, loanId } from "../../accounts/usage/loan.ts";
 import { isPinned, type Payer, whoPays } from "../../accounts/usage/payer.ts";
 import { updateUsage, withUsage } from "../../accounts/usage/record.ts";
 import { appliesTo, type Block, type Usage, withRefusal } from "../../accounts/usage/usage.ts";
-import { type HookInput, isDriven, isHeadless } from "../../clients/claude/hook-protocol.ts";
+import { type HookInput, isDriven, isHeadless, RUNNER_VARIABLE } from "../../clients/claude/hook-protocol.ts";
 import { awaitLastRequest } from "../../clients/claude/last-request.ts";
 import {
   DECLINED_ADVICE,
@@ -30,29 +32,36 @@ import { failedLogin, KEYCHAIN_REREAD, TRANSCRIPT_WAIT, whoRefused } from "./att
 import { hasFunctionHooks } from "./function-hooks.ts";
 import {
   announceSwap,
-  describeStoppage,
-  limitStoppage,
-  moveOn,
+  describeInterruption,
+  type Interruption,
+  interruptionByLimit,
   recordRejection,
-  type Stoppage,
   SWITCH_WAIT,
+  switchIfCapped,
 } from "./move.ts";
-import { describeRoom, findRefuge, isSamePool, type Work } from "./room.ts";
-import { RETRY_SERVER_ERRORS } from "./settings.ts";
-import { awaitRoom } from "./wait-for-room.ts";
-import { askUserToContinue, permitWake, postpone, retryLater, tellModel, wake } from "./wake.ts";
+import { describeRoom, findAutomaticTarget, isSamePool, type SessionWork } from "./room.ts";
+import { scheduleResume } from "./wait-for-room.ts";
+import { askUserToContinue, permitWake, retryLater, scheduleStep, tellModel, wake } from "./wake.ts";
 
-/** StopFailure: a turn has died of an API error. */
+/** StopFailure: an API error has ended a turn. */
 export default async function onFailure(ctx: Context, input: HookInput): Promise<undefined> {
-  // A headless run sends this as it exits, then allows a second and a half.
+  // A headless run sends SIGTERM as it exits, and kills the hook a second and a half later.
   using _finishing = onSignals(["SIGTERM"], () => undefined);
   if (isDeclined(input.last_assistant_message ?? ""))
     await notify(ctx, { title: "Claude has stopped", body: DECLINED_ADVICE });
   else if (input.error === "rate_limit") await reportingFailure(ctx, input, onRateLimit);
   else if (input.error === "authentication_failed") await reportingFailure(ctx, input, onRejection);
-  else if ((input.error === "server_error" || input.error === "overloaded") && readSetting(ctx, RETRY_SERVER_ERRORS)) {
+  else if (input.error === "server_error" || input.error === "overloaded")
     retryLater(ctx, input, "A temporary server error stopped the last turn.");
-  }
+}
+
+/** SessionEnd. As it exits, a headless run kills its StopFailure hooks, often too early, but it waits for this one. */
+export async function onSessionEnd(ctx: Context, input: HookInput): Promise<undefined> {
+  if (!isDriven(ctx) || ctx.env[RUNNER_VARIABLE]) return;
+  const failure = { ...input, hook_event_name: "StopFailure" };
+  const request = await awaitLastRequest(failure, 0);
+  if (!request?.refusal || hasElapsed(request.sentAfter, MINUTE, ctx.now())) return;
+  await onRateLimit(ctx, { ...failure, model: request.refusal.model });
 }
 
 // The client shows nothing that this hook prints, and the user is counting on a switch.
@@ -70,26 +79,26 @@ async function reportingFailure(
   }
 }
 
-export async function onRateLimit(ctx: Context, input: HookInput): Promise<void> {
+async function onRateLimit(ctx: Context, input: HookInput): Promise<void> {
   const message = input.last_assistant_message ?? "";
   if (isSlowdown(message)) {
     liftGuesses(ctx, input.model);
     return retryLater(ctx, input, "The server was limiting requests for a while.");
   }
-  // The message is enough to switch on. The transcript adds the reset time, and outlasts changes of wording.
+  // The message names the limit at once. The transcript comes later, but has the reset time and a stable format.
   const recorded = async (): Promise<Refusal | undefined> => (await awaitLastRequest(input, TRANSCRIPT_WAIT))?.refusal;
   const refusal = refusalFromMessage(message) ?? (await recorded());
-  const login = refusal && (await failedLogin(ctx, input));
   if (!refusal) return;
+  const login = await failedLogin(ctx, input);
   if (!login) return await explainStaying(ctx, input);
   const { account, isCertain } = await whoRefused(ctx, login.roster, login.current, input);
   const at = ctx.now();
   if (isCertain) updateUsage(ctx, account.id, (usage) => withRefusal(usage, refusal, at));
-  await rescue(ctx, input, {
-    ...limitStoppage(account, refusal),
+  await switchAndWake(ctx, input, {
+    ...interruptionByLimit(account, refusal),
     async settle() {
       const exact = isCertain && (await recorded());
-      if (exact) updateUsage(ctx, account.id, (usage) => withRefusal(withoutGuess(usage, refusal, at), exact, at));
+      if (exact) updateUsage(ctx, account.id, (usage) => withRefusal(withoutEstimate(usage, refusal, at), exact, at));
       return true;
     },
   });
@@ -109,7 +118,7 @@ function liftGuesses(ctx: Context, model: string | undefined): void {
 // Nothing else would tell the user why the usual switch did not come.
 async function explainStaying(ctx: Context, input: HookInput): Promise<void> {
   const { source, account, stranger } = whoPays(ctx, readRoster(ctx));
-  // With a registered login in place, the session has brought a token, as a script does.
+  // If the stored login is registered, the session ran on a token of its own, so its user expects no switch.
   if (isHeadless(ctx, input) || (account && source !== "folder")) return;
   const reasons: Partial<Record<Payer["source"], string>> = {
     override: `It does not use the stored login (${stranger}).`,
@@ -122,24 +131,26 @@ async function explainStaying(ctx: Context, input: HookInput): Promise<void> {
   });
 }
 
-function withoutGuess(usage: Usage, guess: Refusal, at: number): Usage {
-  return { ...usage, blocks: usage.blocks.filter((block) => block.at !== at || !isSameLimit(block, guess)) };
+function withoutEstimate(usage: Usage, estimate: Refusal, at: number): Usage {
+  return { ...usage, blocks: usage.blocks.filter((block) => block.at !== at || !isSameLimit(block, estimate)) };
 }
 
-// The server has turned a session's token down. That is a dead login only if the token was the account's newest.
-
-export async function onRejection(ctx: Context, input: HookInput): Promise<void> {
+/** The server has rejected a session's token. That means a dead login only if it was the account's newest token. */
+async function onRejection(ctx: Context, input: HookInput): Promise<void> {
   if (isRenewalClash(input.last_assistant_message ?? "")) return retryLater(ctx, input, "The login was being renewed.");
   const login = await failedLogin(ctx, input);
   if (!login) return;
   const { roster, current } = login;
   if (isPinned(ctx) && hadLoan(ctx, roster, current) && (await renewLoan(ctx, input, current))) return;
   const { account, isCertain } = await whoRefused(ctx, roster, current, input);
-  // An account that has been switched away from may have been renewed in its home, which ends the token in flight.
+  // After a switch, the old account may have been renewed in its home, which revokes the request's token.
   if (!isCertain || account.id !== current.id) {
-    return await rescue(ctx, input, { account, cause: `A request still used the login of ${accountName(account)}.` });
+    return await switchAndWake(ctx, input, {
+      account,
+      cause: `A request still used the login of ${accountName(account)}.`,
+    });
   }
-  await rescue(ctx, input, await recordRejection(ctx, account, isAnnounced(ctx, input)));
+  await switchAndWake(ctx, input, await recordRejection(ctx, account, notifiesUser(ctx, input)));
 }
 
 /** Gives the session one try with the account's newest token. False when it has had that, or the login is dead. */
@@ -154,26 +165,24 @@ async function renewLoan(ctx: Context, input: HookInput, lender: Account): Promi
   return true;
 }
 
-// The fallback, for a turn that a limit or a dead login has ended because no resend saved it: switch, and wake it.
-
-export async function rescue(ctx: Context, input: HookInput, stoppage: Stoppage): Promise<void> {
-  if (!mayMove(ctx)) return await advise(ctx, input, stoppage);
-  const outcome = await moveOn(ctx, { ...workOf(input), trigger: "cap", waitMs: SWITCH_WAIT });
-  if (outcome && !outcome.noRoom) await resume(ctx, input, stoppage, outcome);
-  await stoppage.settle?.();
+async function switchAndWake(ctx: Context, input: HookInput, interruption: Interruption): Promise<void> {
+  if (!mayMove(ctx)) return await suggestRoom(ctx, input, interruption);
+  const outcome = await switchIfCapped(ctx, { ...workOf(input), trigger: "cap", waitMs: SWITCH_WAIT });
+  if (outcome && !outcome.noRoom) await wakeAfterSwitch(ctx, input, interruption, outcome);
+  await interruption.settle?.();
   if (!outcome) return;
   if (outcome.noRoom) {
     const { model, session_id, agent_id } = input;
-    const choice = findRefuge(ctx, outcome.live, workOf(input));
+    const choice = findAutomaticTarget(ctx, outcome.live, workOf(input));
     const sessionId = agent_id || isDriven(ctx) ? undefined : session_id;
     const noRoom = choice.account ? outcome.noRoom : choice;
-    await awaitRoom(ctx, { noRoom, stoppage, model, sessionId });
+    await scheduleResume(ctx, { noRoom, interruption, model, sessionId });
   } else if (outcome.left)
-    await announceSwap(ctx, { from: outcome.left, to: outcome.live, cause: describeStoppage(stoppage) });
+    await announceSwap(ctx, { from: outcome.left, to: outcome.live, cause: describeInterruption(interruption) });
 }
 
-/** Whether the user is notified of a stoppage here. Unattended work that is not moved reports to whoever started it. */
-export function isAnnounced(ctx: Context, input: HookInput): boolean {
+/** A subagent or a script that is not moved reports the failure to whoever started it, not to the user. */
+function notifiesUser(ctx: Context, input: HookInput): boolean {
   return mayMove(ctx) || !(input.agent_id || isDriven(ctx));
 }
 
@@ -181,14 +190,14 @@ function mayMove(ctx: Context): boolean {
   return !isPinned(ctx) && readSetting(ctx, INSTANT_SWAP);
 }
 
-function workOf({ model, session_id, agent_id }: HookInput): Work {
+function workOf({ model, session_id, agent_id }: HookInput): SessionWork {
   return { model, sessionId: session_id, isSubagent: Boolean(agent_id) };
 }
 
-async function resume(
+async function wakeAfterSwitch(
   ctx: Context,
   { session_id: sessionId, agent_id: subagent }: HookInput,
-  { account, cause }: Stoppage,
+  { account, cause }: Interruption,
   { live, liveSince }: { live: Account; liveSince: number },
 ): Promise<void> {
   if (isDriven(ctx) || live.id === account.id) return;
@@ -203,15 +212,15 @@ async function resume(
   }
   if (verdict === "granted") return await wake(ctx, sessionId, news);
   if (verdict === "exhausted") return await askUserToContinue(ctx, sessionId, news);
-  // It has been woken for this switch before. With a keychain, it may still have had the old login then.
+  // The session has already been woken for this switch. With a keychain, it may still have had the old login then.
   if (usesKeychain(ctx) && permitWake(ctx, sessionId, `keychain ${liveSince}`) === "granted") {
-    postpone(ctx, sessionId, { next: "wake", news, dueAt: liveSince + KEYCHAIN_REREAD });
-  } else postpone(ctx, sessionId, { next: "confirm", news, dueAt: ctx.now() + KEYCHAIN_REREAD });
+    scheduleStep(ctx, sessionId, { next: "wake", news, dueAt: liveSince + KEYCHAIN_REREAD });
+  } else scheduleStep(ctx, sessionId, { next: "confirm", news, dueAt: ctx.now() + KEYCHAIN_REREAD });
 }
 
-async function advise(ctx: Context, input: HookInput, stoppage: Stoppage): Promise<void> {
-  await stoppage.settle?.();
-  if (!isAnnounced(ctx, input)) return;
-  const body = describeStoppage(stoppage, describeRoom(ctx, stoppage.account, input.model));
+async function suggestRoom(ctx: Context, input: HookInput, interruption: Interruption): Promise<void> {
+  await interruption.settle?.();
+  if (!notifiesUser(ctx, input)) return;
+  const body = describeInterruption(interruption, describeRoom(ctx, interruption.account, input.model));
   await notify(ctx, { title: "Claude has stopped", body });
 }

@@ -1,4 +1,4 @@
-import { type Account, accountName } from "../../accounts/logins/account.ts";
+import { accountName } from "../../accounts/logins/account.ts";
 import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
 import { readGauge } from "../../accounts/usage/gauge.ts";
 import { isPinned, readPayer } from "../../accounts/usage/payer.ts";
@@ -12,36 +12,39 @@ import { typedCommandName } from "../../core/typed-command.ts";
 import { PROJECT_VARIABLE } from "../../services/launch/relaunch.ts";
 import { autoAccountId } from "../projects/assign.ts";
 import { describeNoRoom, describeObstacle, describeRoom, knownObstacle } from "./room.ts";
-import { endStall } from "./wake.ts";
-
-/** UserPromptSubmit: cancels whatever was waiting to wake the session, and keeps the prompt off a capped account. */
-export default async function onPrompt(ctx: Context, input: HookInput): Promise<HookReply | undefined> {
-  endStall(ctx, input.session_id);
-  const payer = readPayer(ctx);
-  if (!payer || !isCapped(payer.usage, { now: ctx.now(), model: "all" })) return undefined;
-  return await avoidKnownCap(ctx, input, payer.account);
-}
+import { cancelWakeStep } from "./wake.ts";
 
 const SWITCH_WAIT = 3 * SECOND;
 
-/** The prompt is sent whatever happens here: the server has the last word on a limit. */
-export async function avoidKnownCap(ctx: Context, input: HookInput, account: Account): Promise<HookReply | undefined> {
+/**
+ * UserPromptSubmit: cancels a pending wake, and switches away from an account that is known to be capped.
+ * The prompt is sent in any case, since only the server knows for sure.
+ */
+export default async function onPrompt(ctx: Context, input: HookInput): Promise<HookReply | undefined> {
+  cancelWakeStep(ctx, input.session_id);
+  const payer = readPayer(ctx);
+  if (!payer || !isCapped(payer.usage, { now: ctx.now(), model: "all" })) return undefined;
+  const { account } = payer;
   // This hook is not told the model. Without the statusline, a model's own limit is left for the server to report.
   const model = readGauge(ctx, input.session_id)?.model;
   const obstacle = knownObstacle(ctx, account, model);
   if (!obstacle || typedCommandName(/^\/(\S+)/.exec(input.prompt ?? "")?.[1] ?? "")) return undefined;
-  // Its refusal moves the session with its project.
+  // A session of an `auto` project can move only while a request is held, so this one is left to be refused.
   if (autoAccountId(ctx, ctx.env[PROJECT_VARIABLE]) && readSetting(ctx, INSTANT_SWAP)) return undefined;
   const cause = describeObstacle(obstacle);
   if (isPinned(ctx) || !readSetting(ctx, INSTANT_SWAP))
     return { message: `${cause} ${describeRoom(ctx, account, model)}` };
-  const { announceSwap, moveOn } = await import("./move.ts");
-  const outcome = await moveOn(ctx, { model, sessionId: input.session_id, trigger: "cap", waitMs: SWITCH_WAIT }).catch(
-    (error) => {
-      // A slow renewal is no fault. The refusal of this prompt brings a switch that can wait for longer.
-      if (!(error instanceof KitError && error.type === "ClaudeCodeLockTimeout")) throw error;
-    },
-  );
+  // This hook runs for every prompt, and few of them need the code that switches.
+  const { announceSwap, switchIfCapped } = await import("./move.ts");
+  const outcome = await switchIfCapped(ctx, {
+    model,
+    sessionId: input.session_id,
+    trigger: "cap",
+    waitMs: SWITCH_WAIT,
+  }).catch((error) => {
+    // A slow renewal is no fault. The refusal of this prompt brings a switch that can wait for longer.
+    if (!(error instanceof KitError && error.type === "ClaudeCodeLockTimeout")) throw error;
+  });
   if (!outcome) return undefined;
   if (outcome.noRoom) return { message: `${cause} ${describeNoRoom(ctx, outcome.noRoom, model)}` };
   const { left, live } = outcome;

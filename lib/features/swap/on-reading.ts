@@ -22,7 +22,7 @@ export default async function onReading(ctx: Context, input: HookInput): Promise
   const server = candidates && soleMatch(withUsage(ctx, candidates), reading);
   if (!server) return;
   updateUsage(ctx, server.id, (usage) => withSessionReading(usage, reading.limits, reading.readAt));
-  // A full window comes with a refusal, which makes its own switch.
+  // A full window comes with a refusal, and the resend switches for that.
   const hasRoom = reading.limits.every(({ percent }) => percent < 100);
   if (usesKeychain(ctx) && !isPinned(ctx) && hasRoom) await moveAhead(ctx, { model: reading.model, source: "replies" });
 }
@@ -48,7 +48,7 @@ function soleMatch(candidates: Metered[], { limits, readAt }: SessionReading): A
   const weekEndsAt = limits.find(({ kind }) => kind === "weekly")?.resetsAt;
   const [match, ...others] = candidates.filter(({ account, usage }) => {
     const known = usage.windows.find(({ kind, resetsAt = 0 }) => kind === "weekly" && resetsAt > readAt);
-    // Only a login is probed, so only there would a wrong end of the week be put right.
+    // Only logins are probed, so another kind of account may have a wrong reset time on record.
     return account.kind !== "login" || !known || weekEndsAt === undefined || isSameReset(known.resetsAt, weekEndsAt);
   });
   return others.length === 0 ? match?.account : undefined;

@@ -33,15 +33,16 @@ import { spreadCap } from "../../services/remote/spread-cap.ts";
 import { KEYCHAIN_REREAD, lastResend, noteResend, TRANSCRIPT_WAIT, whoWasSent } from "./attribution.ts";
 import { findDestination } from "./destination.ts";
 import { answer } from "./function-hooks.ts";
-import { announceSwap, describeStoppage, limitStoppage, recordRejection, type Stoppage } from "./move.ts";
+import { announceSwap, describeInterruption, type Interruption, interruptionByLimit, recordRejection } from "./move.ts";
 import { isSamePool } from "./room.ts";
 import { waitInPlace } from "./wait-for-room.ts";
 
-// Each account can refuse once before a wait and once after it. The rest is for requests that cross a switch.
+// Each account can refuse once before a wait and once after it. These tries are for requests sent during a switch.
 const SPARE_RESENDS = 3;
-// The resend gets the processor to itself.
+// The notification and the probe wait this long, so that they do not slow the resend down.
 const HEAD_START_MS = 200;
-// The client tries a one-token request three times. After retries only a rejection matters, which comes at once.
+// On a team seat the hook learns the status from a one-token request, which the client tries three times. If the failed
+// request was itself retried, only a rejected login is of interest, and that answer comes at once.
 const STATUS_WAIT = 15 * SECOND;
 const STATUS_WAIT_AFTER_RETRIES = 2 * SECOND;
 const UNCONFIRMED_BLOCK = HOUR;
@@ -70,10 +71,11 @@ async function decide(ctx: Context, request: FailedRequest): Promise<void> {
   const current = sessionAccount(ctx, roster);
   if (!current || request.resends >= 2 * roster.accounts.length + SPARE_RESENDS) return;
   const { account, isCertain, switchedAt } = whoWasSent(ctx, roster, current, request);
-  // After a switch, a request of one token would describe the new account. The resend does that better.
-  const isOvertaken = request.status === undefined && (switchedAt ?? 0) > request.sentAt;
+  // After a switch, a one-token request would go to the new account, so the request itself is resent instead.
+  const wasSwitchedSince = request.status === undefined && (switchedAt ?? 0) > request.sentAt;
   const hasLeftPool = !isSamePool(ctx, account, current);
-  if (!refusal && isOvertaken) return hasLeftPool ? await stayInPool(ctx, current) : await resend(ctx, request, {});
+  if (!refusal && wasSwitchedSince)
+    return hasLeftPool ? await stayInPool(ctx, current) : await resend(ctx, request, {});
   // The client wipes a login that it cannot renew, and then fails without asking the model.
   if (!refusal && !isRejection(request) && !needsRelogin(current, ctx.now())) {
     const askWithinMs = request.attempts === 1 ? STATUS_WAIT : STATUS_WAIT_AFTER_RETRIES;
@@ -85,7 +87,7 @@ async function decide(ctx: Context, request: FailedRequest): Promise<void> {
     await awaitKeychain(ctx, current, switchedAt);
   if (!isCertain || (!refusal && account.id !== current.id)) {
     if (hasLeftPool) return await stayInPool(ctx, current);
-    const cause = refusal && account.id !== current.id ? limitStoppage(account, refusal).cause : undefined;
+    const cause = refusal && account.id !== current.id ? interruptionByLimit(account, refusal).cause : undefined;
     const line = cause && `${cause} Switched to ${accountName(current)}.`;
     return await resend(ctx, request, { line, move: String(roster.liveSince) });
   }
@@ -100,7 +102,7 @@ async function bypassesLogin(ctx: Context, request: FailedRequest, account: Acco
     const transcript = findTranscript(callerProfile(ctx), request.sessionId, request.cwd);
     return transcript === undefined ? undefined : runsOnToken(transcript);
   };
-  // With no word on it, a limit is still a plan's, but a rejected key must not count against the login.
+  // If the transcript does not say, a limit counts as the login's, since a key has none. A rejection may be the key's.
   return account.kind === "login" && ((await pollFor(look, waitMs)) ?? waitMs > 0);
 }
 
@@ -109,7 +111,7 @@ async function awaitKeychain(ctx: Context, account: Account, switchedAt: number)
   await Bun.sleep(Math.max(0, switchedAt + KEYCHAIN_REREAD - ctx.now()));
 }
 
-/** False when the account's newest token has been rejected too, or there is none, which means that the login is dead. */
+/** False when the account's newest token has been rejected too, or there is none: the login is then dead. */
 async function resendOnNewLoan(ctx: Context, request: FailedRequest, lender: Account): Promise<boolean> {
   const tried = request.resends > 0 ? lastResend(ctx, request.agentId ?? request.sessionId)?.loan : undefined;
   const account = await freshenLoan(ctx, lender);
@@ -135,22 +137,22 @@ async function leaveLimit(ctx: Context, request: FailedRequest, account: Account
     if (isConfirmed()) spreadCap(ctx, account, model);
     return isConfirmed();
   };
-  await carryOn(ctx, request, { ...limitStoppage(account, refusal), settle });
+  await carryOn(ctx, request, { ...interruptionByLimit(account, refusal), settle });
 }
 
-async function carryOn(ctx: Context, request: FailedRequest, stoppage: Stoppage): Promise<void> {
-  const found = await findDestination(ctx, request, stoppage.account, "cap");
-  const destination = found?.noRoom ? await waitInPlace(ctx, request, stoppage) : found;
+async function carryOn(ctx: Context, request: FailedRequest, interruption: Interruption): Promise<void> {
+  const found = await findDestination(ctx, request, interruption.account, "cap");
+  const destination = found?.noRoom ? await waitInPlace(ctx, request, interruption) : found;
   if (!destination) return;
   const { account, left, move, configDir, isOtherPool } = destination;
   if (isOtherPool) return await stayInPool(ctx, account);
-  const news = account.id === stoppage.account.id ? "It has room again." : `Switched to ${accountName(account)}.`;
+  const news = account.id === interruption.account.id ? "It has room again." : `Switched to ${accountName(account)}.`;
   // The client ends this process when the turn's step ends, which may be before the rest is done.
   using _finishing = onSignals(["SIGTERM"], () => undefined);
-  await resend(ctx, request, { line: describeStoppage(stoppage, news), move, configDir });
+  await resend(ctx, request, { line: describeInterruption(interruption, news), move, configDir });
   await Bun.sleep(HEAD_START_MS);
-  if (left) await announceSwap(ctx, { from: left, to: account, cause: describeStoppage(stoppage) });
-  if (!found?.noRoom) await stoppage.settle?.();
+  if (left) await announceSwap(ctx, { from: left, to: account, cause: describeInterruption(interruption) });
+  if (!found?.noRoom) await interruption.settle?.();
 }
 
 async function resend(ctx: Context, request: FailedRequest, news: FailedRequestReply, loan?: string): Promise<void> {

@@ -1,3 +1,4 @@
+// Which account has room for a session's work, and how to tell the user when none has.
 import { statSync } from "node:fs";
 import { suggestCodex } from "../../accounts/codex/accounts.ts";
 import { type Account, accountHandle, accountName } from "../../accounts/logins/account.ts";
@@ -17,7 +18,7 @@ import { formatUpcoming, HOUR, hasElapsed, MINUTE } from "../../core/time.ts";
 /** `withheld` is why an account that has room for this work would stop other work. */
 export type NoRoom = Extract<Choice, { account: undefined }> & { withheld?: Obstacle };
 
-export type Refuge = Exclude<Choice, { account: undefined }> | NoRoom;
+type Target = Exclude<Choice, { account: undefined }> | NoRoom;
 
 /** Where work on this account can go, by the figures already known. `skipped` are ids that could not be switched to. */
 export function findRoom(
@@ -28,11 +29,14 @@ export function findRoom(
   otherModels = otherModelsInUse(ctx, {}),
 ): Choice {
   const accounts = readRoster(ctx).accounts.filter(({ id }) => !skipped.includes(id));
-  return chooseRefuge(withUsage(ctx, accounts), { now: ctx.now(), model, otherModels, pools: poolsFor(ctx, from) });
+  return chooseTarget(withUsage(ctx, accounts), { now: ctx.now(), model, otherModels, pools: poolsFor(ctx, from) });
 }
 
-/** The same for a switch that nobody asked for, which stops no other work that `from` can still serve. */
-export function findRefuge(ctx: Context, from: Account, work: Work, skipped: string[] = []): Refuge {
+/**
+ * The same for an automatic switch. One login serves all unpinned sessions, so it passes over an account that is out of
+ * a model which another session uses and `from` still serves. That session would only switch back.
+ */
+export function findAutomaticTarget(ctx: Context, from: Account, work: SessionWork, skipped: string[] = []): Target {
   const otherModels = otherModelsInUse(ctx, work);
   const choice = findRoom(ctx, from, work.model, skipped, otherModels);
   const { account } = choice;
@@ -41,19 +45,19 @@ export function findRefuge(ctx: Context, from: Account, work: Work, skipped: str
     .filter((model) => !knownObstacle(ctx, from, model))
     .flatMap((model) => obstacleOf(readMetered(ctx, account), { now: ctx.now(), model }) ?? []);
   if (!withheld) return choice;
-  const next = findRefuge(ctx, from, work, [...skipped, account.id]);
+  const next = findAutomaticTarget(ctx, from, work, [...skipped, account.id]);
   return next.account ? next : { ...next, withheld };
 }
 
 /** An account that has just refused another model comes last, as that model is likely to be wanted again. */
-export function chooseRefuge(candidates: Metered[], need: Need): Choice {
-  const isCalm = ({ usage }: Metered): boolean =>
+export function chooseTarget(candidates: Metered[], need: Need): Choice {
+  const hasNoRecentRefusal = ({ usage }: Metered): boolean =>
     activeBlocks(usage, need.now).every(({ at }) => need.now - at >= HOUR);
-  const choice = chooseAccount(candidates.filter(isCalm), "best", need);
+  const choice = chooseAccount(candidates.filter(hasNoRecentRefusal), "best", need);
   return choice.account ? choice : chooseAccount(candidates, "best", need);
 }
 
-/** What is known to stop a request on an account that is already in use, however the user came to choose it. */
+/** What is known to stop a request on an account in use. Being disabled, an API key or on extra usage does not. */
 export function knownObstacle(ctx: Context, account: Account, model: string | undefined): Obstacle | undefined {
   const need: Need = { now: ctx.now(), model, allowApiKeys: true, allowExtraUsage: true };
   return obstacleOf({ account: { ...account, disabled: false }, usage: readUsage(ctx, account.id) }, need);
@@ -86,7 +90,7 @@ export function describeNoRoom(ctx: Context, noRoom: NoRoom, model: string | und
     .join(" ");
 }
 
-/** Where a session that the kit will not move can find room. */
+/** Where a session that is not moved automatically can find room. */
 export function describeRoom(ctx: Context, from: Account, model: string | undefined): string {
   const choice = findRoom(ctx, from, model);
   if (!choice.account) return describeNoRoom(ctx, choice, model);
@@ -97,22 +101,19 @@ export function describeObstacle({ account, reason }: Obstacle): string {
   return `${accountName(account)}: ${reason}.`;
 }
 
-// The models that the default profile's sessions are working with. One login serves them all, so a switch for one
-// model must not take away another: the stopped session would only switch back.
-
 /** The work that needs room. `isSubagent` when it is not the session's own turn. */
-export type Work = { model?: string; sessionId?: string; isSubagent?: boolean };
+export type SessionWork = { model?: string; sessionId?: string; isSubagent?: boolean };
 
 const TOPIC = "moved-for";
 const IN_USE_FOR = 10 * MINUTE;
 
-/** A subagent's model shows nowhere else, and nor does that of a session with no reply yet. */
-export function noteMovedFor(ctx: Context, { sessionId, model }: Work): void {
+/** Remembers the model that a switch was made for. Nothing else records a subagent's, or a new session's. */
+export function noteMovedFor(ctx: Context, { sessionId, model }: SessionWork): void {
   if (sessionId && model) writeNote(ctx, TOPIC, sessionId, { model, at: ctx.now() });
 }
 
-/** A session's own turn outranks whatever that session used before. */
-export function otherModelsInUse(ctx: Context, { sessionId, isSubagent }: Work): string[] {
+/** The models of the default profile's sessions. The work's own session counts only if the work is a subagent's. */
+export function otherModelsInUse(ctx: Context, { sessionId, isSubagent }: SessionWork): string[] {
   return liveSessions(defaultProfile(ctx))
     .filter((session) => isSubagent || session.sessionId !== sessionId)
     .flatMap((session) => modelsOf(ctx, session));

@@ -1,3 +1,4 @@
+// Tells the model when its account is near a limit.
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { hasMoreRoom, headroom } from "../../accounts/routing/choose.ts";
 import { readPayer } from "../../accounts/usage/payer.ts";
@@ -15,7 +16,7 @@ import { TELL_MODEL } from "./settings.ts";
 
 const TOPIC = "usage-told";
 
-/** One line for the model when its account crosses a mark, one when the pressure clears, and otherwise nothing. */
+/** One line for the model when its account crosses a mark, one when it is clear again, and otherwise nothing. */
 export default async function tellModel(ctx: Context, input: HookInput): Promise<HookReply | undefined> {
   // Compaction drops the line from the context, so the next prompt says it again.
   if (input.source === "compact") deleteNote(ctx, TOPIC, input.session_id);
@@ -26,15 +27,13 @@ export default async function tellModel(ctx: Context, input: HookInput): Promise
   const { account, usage } = payer;
   const windows = currentWindows(usage, ctx.now());
   const before = readNote<Told>(ctx, TOPIC, input.session_id);
-  const news = pressureNews(account.id, windows, before);
+  const news = usageNews(account.id, windows, before);
   if (news.crossed.length === 0 && Bun.deepEquals(news.told.marks, before?.marks ?? [])) return undefined;
   const context = usageLine(ctx, account, news);
   if (context === undefined && news.crossed.length > 0) return undefined;
   writeNote(ctx, TOPIC, input.session_id, news.told);
   return context === undefined ? undefined : { context };
 }
-
-// Which limits the model should hear about, given what it has been told.
 
 const MARKS: Record<Limit["kind"], number[]> = {
   model: [75, 90, 100],
@@ -45,12 +44,12 @@ const MARKS: Record<Limit["kind"], number[]> = {
 /** The highest mark of each limit that a session has been told of, as its `percent`. */
 export type Told = { account: string; marks: Limit[] };
 
-export type News = { told: Told; crossed: Window[]; hasCleared: boolean };
+type News = { told: Told; crossed: Window[]; hasCleared: boolean };
 
-// Sources disagree by a point or two, which must not read as relief and then as a new crossing.
+// Sources disagree by a point or two, which must not count as dropping below a mark and crossing it again.
 const RELIEF_POINTS = 5;
 
-export function pressureNews(account: string, windows: Window[], before: Told | undefined): News {
+export function usageNews(account: string, windows: Window[], before: Told | undefined): News {
   const earlier = before?.account === account ? before.marks : [];
   const crossed: Window[] = [];
   const marks = windows.flatMap((window): Limit[] => {
@@ -73,7 +72,7 @@ function stillStands(mark: Limit, window: Window): boolean {
 }
 
 /** The news in words, unless there is none or the user has turned it off. */
-export function usageLine(ctx: Context, account: Account, news: News): string | undefined {
+function usageLine(ctx: Context, account: Account, news: News): string | undefined {
   if (!readSetting(ctx, TELL_MODEL)) return undefined;
   const subject = `[overkit usage] The account ${accountName(account)}`;
   if (news.hasCleared) return `${subject} is clear of its limits, so the earlier usage note no longer applies.`;

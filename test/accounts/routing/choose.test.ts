@@ -5,7 +5,7 @@ import { joinedPools, poolOf } from "../../../lib/accounts/routing/pools.ts";
 import type { Metered } from "../../../lib/accounts/usage/record.ts";
 import { withRefusal } from "../../../lib/accounts/usage/usage.ts";
 import { DAY, HOUR } from "../../../lib/core/time.ts";
-import { chooseRefuge } from "../../../lib/features/swap/room.ts";
+import { chooseTarget } from "../../../lib/features/swap/room.ts";
 import { metered, NOW } from "../../support/metered.ts";
 
 const maybe = <T>(arbitrary: fc.Arbitrary<T>) => fc.option(arbitrary, { nil: undefined, freq: 4 });
@@ -78,7 +78,7 @@ test("routing offers exactly the accounts that pass the filter, whatever the str
       const ranked = rankAccounts(seats.map(build), strategy, need).map(({ account }) => account.number);
       expect(ranked.toSorted()).toEqual(fit);
       expect(chooseAccount(seats.map(build), strategy, need).account?.number).toBe(ranked[0]);
-      expect(fit.includes(chooseRefuge(seats.map(build), need).account?.number ?? 0)).toBe(fit.length > 0);
+      expect(fit.includes(chooseTarget(seats.map(build), need).account?.number ?? 0)).toBe(fit.length > 0);
     }),
     { numRuns: 1000 },
   );
@@ -113,7 +113,7 @@ test("however the refusals fall, work never returns to an account that refused i
         visited.push(live.account.number);
         const { kind, resetsAt } = refusals[visited.length - 1] ?? { kind: "other" };
         live.usage = withRefusal(live.usage, { kind, resetsAt, model: kind === "model" ? "Fable" : undefined }, now);
-        const { account } = chooseRefuge(candidates, { now, model: "fable", pools: [poolOf(live.account)] });
+        const { account } = chooseTarget(candidates, { now, model: "fable", pools: [poolOf(live.account)] });
         live = candidates.find((one) => one.account === account);
       }
       expect(new Set(visited.map((number) => seats[number - 1]?.team)).size).toBe(1);
@@ -127,8 +127,8 @@ test("sessions on two models settle on an account that suits both instead of tra
   noFable.usage = withRefusal(noFable.usage, { kind: "model", model: "Fable" }, NOW);
   noOpus.usage = withRefusal(noOpus.usage, { kind: "model", model: "Opus" }, NOW);
   const need = { now: NOW, model: "opus" };
-  expect(chooseRefuge([noFable, noOpus, both], need).account).toBe(both.account);
-  expect(chooseRefuge([noFable, noOpus], need).account).toBe(noFable.account);
+  expect(chooseTarget([noFable, noOpus, both], need).account).toBe(both.account);
+  expect(chooseTarget([noFable, noOpus], need).account).toBe(noFable.account);
 });
 
 test("a week that resets sooner does not win over a nearly full 5-hour window", () => {
@@ -138,7 +138,7 @@ test("a week that resets sooner does not win over a nearly full 5-hour window", 
     const need = { now: NOW, ceilings: { five_hour: 90 } };
     expect(chooseAccount([nearlyFull, roomy], strategy, need).account).toBe(roomy.account);
   }
-  expect(chooseRefuge([nearlyFull, roomy], { now: NOW }).account).toBe(roomy.account);
+  expect(chooseTarget([nearlyFull, roomy], { now: NOW }).account).toBe(roomy.account);
 });
 
 test("a refusal outranks the meter until its reset, and spent credits have none", () => {

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { writeGauge } from "../../../lib/accounts/usage/gauge.ts";
 import { writeNote } from "../../../lib/core/notes.ts";
-import { bestForSession } from "../../../lib/features/swap/target.ts";
+import { bestForSession } from "../../../lib/features/swap/manual-switch.ts";
 import { accountIn } from "../../support/logins.ts";
 import { deskWith } from "./desk.ts";
 import { standInSession } from "./session.ts";

@@ -1,12 +1,13 @@
 // Stands in for a running client where a test must set the clock or the order of events: a registry entry, an inbox
 // and a transcript. Its hooks run in the test's process, and nothing is started in the background.
+
 import { appendFileSync } from "node:fs";
 import type { HookInput } from "../../../lib/clients/claude/hook-protocol.ts";
 import { followUp } from "../../../lib/features/swap/follow-up.ts";
 import onFailure from "../../../lib/features/swap/on-failure.ts";
 import onPrompt from "../../../lib/features/swap/on-prompt.ts";
 import onStop from "../../../lib/features/swap/on-stop.ts";
-import { readStall } from "../../../lib/features/swap/wake.ts";
+import { readWakeStep } from "../../../lib/features/swap/wake.ts";
 import { contextIn } from "../../support/context.ts";
 import type { Sandbox } from "../../support/sandbox.ts";
 
@@ -43,7 +44,7 @@ export function standInSession(box: Sandbox, { pid = process.pid } = {}) {
     ctx,
     received,
     fail,
-    stall: () => readStall(ctx, id),
+    wakeStep: () => readWakeStep(ctx, id),
     prompt(prompt = "Go on") {
       ctx.advance(10);
       promptId = crypto.randomUUID();
@@ -66,7 +67,7 @@ export function standInSession(box: Sandbox, { pid = process.pid } = {}) {
     stop: () => onStop(ctx, input({ hook_event_name: "Stop" })),
     /** Does what the detached process would, `lateBy` after the step fell due. */
     async followUp(lateBy = 0) {
-      const dueAt = readStall(ctx, id)?.dueAt ?? Number.NaN;
+      const dueAt = readWakeStep(ctx, id)?.dueAt ?? Number.NaN;
       ctx.setNow(dueAt + lateBy);
       await followUp(ctx, id, dueAt);
     },

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import type { Window } from "../../../lib/accounts/usage/usage.ts";
 import { HOUR } from "../../../lib/core/time.ts";
-import { pressureNews, type Told } from "../../../lib/features/swap/usage-note.ts";
+import { type Told, usageNews } from "../../../lib/features/swap/usage-note.ts";
 import { NOW } from "../../support/metered.ts";
 
 type Reading = Partial<Window> & { account?: string };
@@ -13,7 +13,7 @@ function heard(kind: Window["kind"], readings: (number | Reading)[]) {
     const { account = "a", ...window } = typeof reading === "number" ? ({ percent: reading } as Reading) : reading;
     const windows =
       window.percent === undefined ? [] : [{ kind, percent: 0, resetsAt: NOW + HOUR, readAt: NOW, ...window }];
-    const news = pressureNews(account, windows, told);
+    const news = usageNews(account, windows, told);
     told = news.told;
     return news.hasCleared ? "clear" : news.crossed.map(({ percent }) => percent).join();
   });

@@ -11,7 +11,7 @@ import { standInSession } from "./session.ts";
 
 const switchByHand = (desk, ctx, name) => switchAccount(ctx, desk.account(name), { trigger: "manual", reason: "test" });
 // A wake is always followed by a check that it took, so that step shows whether one was sent.
-const wasWoken = (session) => session.stall()?.next === "confirm";
+const wasWoken = (session) => session.wakeStep()?.next === "confirm";
 
 /** A session stopped on `one` for three hours, with `two` capped for `twoFreesIn`. */
 async function stoppedWithNoRoom(settings, twoFreesIn = HOUR) {
@@ -32,7 +32,7 @@ test("server errors are retried only when asked, after 30 s, 2 min and 5 min, th
   const pauseAfterError = async () => {
     await session.prompt();
     await session.fail("server_error", "API Error: 529 Overloaded");
-    const pause = session.stall() && (session.stall()?.dueAt ?? 0) - session.ctx.now();
+    const pause = session.wakeStep() && (session.wakeStep()?.dueAt ?? 0) - session.ctx.now();
     if (pause) await session.followUp();
     return pause;
   };
@@ -52,9 +52,9 @@ test("a slowdown is retried on the same account, and typing cancels the retry", 
   const session = standInSession(desk);
   await session.prompt();
   await session.fail("rate_limit", "API Error: Server is temporarily limiting requests (not your usage limit)");
-  expect(session.stall()?.next).toBe("wake");
+  expect(session.wakeStep()?.next).toBe("wake");
   await session.prompt("never mind");
-  expect(session.stall()).toBeUndefined();
+  expect(session.wakeStep()).toBeUndefined();
   expect([desk.blocks("one"), desk.switches()]).toEqual([[], []]);
 });
 
@@ -150,13 +150,13 @@ test("a resume after the reset happens once, and not after the longest wait thou
 test("a reset of the session's own account is left to the client", async () => {
   await using stop = await stoppedWithNoRoom("", 4 * HOUR);
   await stop.session.followUp();
-  expect([stop.session.stall(), stop.desk.switches()]).toEqual([undefined, []]);
+  expect([stop.session.wakeStep(), stop.desk.switches()]).toEqual([undefined, []]);
 });
 
 test("a wait that is too long for a process is finished by a tick, unless the user has chosen since", async () => {
   await using stop = await stoppedWithNoRoom("[swap]\nmaxWaitMinutes = 30\n");
   const { desk, session } = stop;
-  expect(session.stall()).toBeUndefined();
+  expect(session.wakeStep()).toBeUndefined();
   await moveAtReset(session.ctx);
   expect(desk.switches()).toEqual([]);
   session.ctx.advance(HOUR);
@@ -178,8 +178,8 @@ test("with a keychain, a wake that meets the cached old login blames no one and 
   for (const next of ["confirm", "wake"] as const) {
     await session.prompt();
     await session.cap(switchedAt + HOUR);
-    expect(session.stall()?.next).toBe(next);
+    expect(session.wakeStep()?.next).toBe(next);
   }
-  expect(session.stall()?.dueAt).toBe(switchedAt + 35 * SECOND);
+  expect(session.wakeStep()?.dueAt).toBe(switchedAt + 35 * SECOND);
   expect([desk.blocks("two"), desk.switches()]).toEqual([[], ["cap: one > two"]]);
 });

@@ -8,14 +8,14 @@ import { onSignals } from "../../../core/subprocess.ts";
 import { formatTime, isoSeconds, MINUTE, SECOND } from "../../../core/time.ts";
 import { within } from "../../../core/wait.ts";
 import { check } from "../../../features/swap/auto/check.ts";
-import type { Decision } from "../../../features/swap/auto/decide.ts";
+import type { AutoDecision } from "../../../features/swap/auto/decide.ts";
 import { type AutoEvent, errorEvent, sleepEvent } from "../../../features/swap/auto/events.ts";
 import {
+  type AutoPolicy,
   COOLDOWN,
   INCLUDE_API_KEYS,
   INTERVAL,
   MODEL,
-  type Policy,
   readOverridden,
   readPolicy,
   STRATEGY,
@@ -26,7 +26,7 @@ const EXIT = { switched: 0, error: 1, nothingToDo: 2, noTarget: 3, interrupted: 
 // Quota sometimes comes back before its stated time.
 const LONGEST_SLEEP = 10 * MINUTE;
 
-type Run = { policy: Policy; dryRun?: boolean; emit(event: AutoEvent): Promise<void> };
+type Run = { policy: AutoPolicy; dryRun?: boolean; emit(event: AutoEvent): Promise<void> };
 
 export default defineCommand({
   summary: "Watch the live account in the foreground, and switch before it reaches a limit",
@@ -72,7 +72,7 @@ async function watch(ctx: Context, run: Run, interval: number): Promise<number> 
   }
 }
 
-async function checkAndReport(ctx: Context, { policy, dryRun, emit }: Run): Promise<Decision | undefined> {
+async function checkAndReport(ctx: Context, { policy, dryRun, emit }: Run): Promise<AutoDecision | undefined> {
   try {
     const { decision, events } = await check(ctx, policy, dryRun);
     for (const event of events) await emit(event);
@@ -83,7 +83,7 @@ async function checkAndReport(ctx: Context, { policy, dryRun, emit }: Run): Prom
   }
 }
 
-function exitCode(decision: Decision | undefined): number {
+function exitCode(decision: AutoDecision | undefined): number {
   if (!decision) return EXIT.error;
   if (decision.action === "switch") return EXIT.switched;
   return decision.action === "stay" && !decision.isBlocked ? EXIT.nothingToDo : EXIT.noTarget;

@@ -21,21 +21,21 @@ import { pollUntil } from "../../../core/wait.ts";
 import { notify } from "../../../os/notify.ts";
 import { otherModelsInUse } from "../room.ts";
 import {
-  type Decision,
+  type AutoDecision,
+  type AutoSituation,
   decide,
   type Memory,
   NO_MEMORY,
   remember,
-  type Situation,
   stay,
   type Trigger,
 } from "./decide.ts";
 import { type AutoEvent, decisionEvent, modelWarnings, pollEvent, quarantineEvents } from "./events.ts";
-import { AUTO_SWAP, type Policy, readPolicy } from "./settings.ts";
+import { AUTO_SWAP, type AutoPolicy, readPolicy } from "./settings.ts";
 
-export type Check = { decision: Decision; events: AutoEvent[]; from?: Account };
+export type Check = { decision: AutoDecision; events: AutoEvent[]; from?: Account };
 
-export async function check(ctx: Context, policy: Policy, dryRun = false): Promise<Check> {
+export async function check(ctx: Context, policy: AutoPolicy, dryRun = false): Promise<Check> {
   const before = readNote<Memory>(ctx, "auto", "memory") ?? NO_MEMORY;
   const { accounts, live } = await reconcile(ctx);
   await refreshPeriodically(ctx, accounts, { ...FRESHNESS.unattended, inUse: [live], isIdle: !hasOpenSession(ctx) });
@@ -57,7 +57,11 @@ export async function check(ctx: Context, policy: Policy, dryRun = false): Promi
   return { decision, events, from: roster.live };
 }
 
-function assess(ctx: Context, policy: Policy, before: Memory): { roster: Roster; memory: Memory; decision: Decision } {
+function assess(
+  ctx: Context,
+  policy: AutoPolicy,
+  before: Memory,
+): { roster: Roster; memory: Memory; decision: AutoDecision } {
   const roster = readRoster(ctx);
   const accounts = withUsage(ctx, roster.accounts);
   const live = accounts.find(({ account }) => account === roster.live);
@@ -68,13 +72,13 @@ function assess(ctx: Context, policy: Policy, before: Memory): { roster: Roster;
   const arrival = readMoves(ctx, { since: roster.liveSince }).findLast(
     (move) => !move.subject && move.to?.id === live.account.id,
   );
-  const sight = { now: ctx.now(), accounts, live, arrival };
-  const memory = remember(before, sight, policy);
+  const observed = { now: ctx.now(), accounts, live, arrival };
+  const memory = remember(before, observed, policy);
   // An API key is in no pool, so the way back leads to the pool that the work came from.
   const origin = live.account.kind === "apiKey" && roster.accounts.find(({ id }) => id === arrival?.from?.id);
   const pools = poolsFor(ctx, origin || live.account);
-  const situation: Situation = {
-    ...sight,
+  const situation: AutoSituation = {
+    ...observed,
     ...memory,
     accounts: withPlanFor(live, accounts, [defaultModel(ctx), ...otherModelsInUse(ctx, {})].join()),
     pools,
@@ -91,7 +95,7 @@ function withPlanFor(live: Metered, accounts: Metered[], models: string): Metere
   return excludedModel(live, models) ? accounts : accounts.filter((one) => !excludedModel(one, models));
 }
 
-async function carryOut(ctx: Context, decision: Decision, from: Account | undefined): Promise<Decision> {
+async function carryOut(ctx: Context, decision: AutoDecision, from: Account | undefined): Promise<AutoDecision> {
   if (decision.action !== "switch") return decision;
   const reason = `${decision.trigger}: ${decision.reason}`;
   const { switched } = await switchAccount(ctx, decision.to, { trigger: "auto", reason, onlyFrom: from });

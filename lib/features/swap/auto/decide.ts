@@ -12,9 +12,9 @@ import {
 import type { Metered } from "../../../accounts/usage/record.ts";
 import { activeBlocks, currentWindows, isRefused, isSameReset } from "../../../accounts/usage/usage.ts";
 import { formatDuration, hasElapsed } from "../../../core/time.ts";
-import type { Policy } from "./settings.ts";
+import type { AutoPolicy } from "./settings.ts";
 
-export type Situation = {
+export type AutoSituation = {
   now: number;
   accounts: Metered[];
   live: Metered;
@@ -26,56 +26,56 @@ export type Situation = {
   isInsistedOn: boolean;
   /** Checks in a row that have found its login dead, this one included. */
   deadChecks: number;
-  /** Of the default profile. Counting reads two files for each, and most checks end without asking. */
+  /** Counts the default profile's sessions. That reads two files for each, and most checks do not need it. */
   countSessions(): { open: number; busy: number };
 };
 
 export type Trigger = "proactive" | "at-limit" | "failover" | "consume-first";
 
-export type Decision =
+export type AutoDecision =
   | { action: "switch"; trigger: Trigger; to: Account; reason: string }
   /** `isBlocked`: a switch is called for, and there is nowhere to go. */
   | { action: "stay"; reason: string; detail: string; isBlocked: boolean }
   | { action: "exhausted"; freesAt: number };
 
-export function decide(situation: Situation, policy: Policy): Decision {
+export function decide(situation: AutoSituation, policy: AutoPolicy): AutoDecision {
   const { live, now, deadChecks } = situation;
   if (needsRelogin(live.account, now)) {
-    if (deadChecks >= policy.unhealthyTicks) return escapeTo("failover", situation, policy);
+    if (deadChecks >= policy.unhealthyTicks) return leaveNow("failover", situation, policy);
     return stay("active-login-dead", `check ${deadChecks} of ${policy.unhealthyTicks}`);
   }
   const used = usedPercent(live, policy, now);
-  if (used !== undefined && used >= 100) return escapeTo("at-limit", situation, policy);
-  const decision = improve(situation, policy, used);
-  return (decision.action === "switch" && restraint(situation, policy)) || decision;
+  if (used !== undefined && used >= 100) return leaveNow("at-limit", situation, policy);
+  const decision = considerEarlyMove(situation, policy, used);
+  return (decision.action === "switch" && reasonToWait(situation, policy)) || decision;
 }
 
 /** The fullest limit that counts, or nothing with no figures. Any refusal that still stands makes it 100. */
-export function usedPercent(one: Metered, { model }: Pick<Policy, "model">, now: number): number | undefined {
+export function usedPercent(one: Metered, { model }: Pick<AutoPolicy, "model">, now: number): number | undefined {
   if (isRefused(one.usage, model, now)) return 100;
   const room = headroom(one, { now, model });
   return room === undefined ? undefined : 100 - room;
 }
 
-export function isUsersChoice(arrival: Situation["arrival"]): boolean {
+function isUsersChoice(arrival: AutoSituation["arrival"]): boolean {
   return arrival?.trigger === "manual" || arrival?.trigger === "login";
 }
 
 // Work has stopped or is being billed, so any room will do and nothing is waited for.
-function escapeTo(trigger: Trigger, situation: Situation, policy: Policy): Decision {
+function leaveNow(trigger: Trigger, situation: AutoSituation, policy: AutoPolicy): AutoDecision {
   const candidates = others(situation);
-  const comfortable = chooseAccount(candidates, policy.strategy, needUnder(policy.threshold, situation, policy));
+  const underThreshold = chooseAccount(candidates, policy.strategy, needUnder(policy.threshold, situation, policy));
   // Claude Code 2.1.358 reads an API key only as it starts, so a switch to one would sign out every open session.
   const allowApiKeys = policy.includeApiKeys && situation.countSessions().open === 0;
   const anyRoom = { ...needUnder(100, situation, policy), allowApiKeys };
-  const choice = comfortable.account ? comfortable : chooseAccount(candidates, "best", anyRoom);
+  const choice = underThreshold.account ? underThreshold : chooseAccount(candidates, "best", anyRoom);
   if (choice.account) return { action: "switch", trigger, to: choice.account, reason: choice.reason };
   if (!choice.freesFirst) return blocked("no-candidates", "no other account in this pool can be used");
-  const ownTurn = obstacleOf(situation.live, anyRoom)?.freesAt ?? Infinity;
-  return { action: "exhausted", freesAt: Math.min(choice.freesFirst.freesAt, ownTurn) };
+  const liveFreesAt = obstacleOf(situation.live, anyRoom)?.freesAt ?? Infinity;
+  return { action: "exhausted", freesAt: Math.min(choice.freesFirst.freesAt, liveFreesAt) };
 }
 
-function improve(situation: Situation, policy: Policy, used: number | undefined): Decision {
+function considerEarlyMove(situation: AutoSituation, policy: AutoPolicy, used: number | undefined): AutoDecision {
   const { live, arrival } = situation;
   if (live.account.kind === "apiKey") {
     const choice = arrival?.trigger === "auto" ? findRoom(situation, policy, 100) : undefined;
@@ -90,7 +90,7 @@ function improve(situation: Situation, policy: Policy, used: number | undefined)
   return sooner || stay("below-threshold", `${Number(used.toFixed(1))}% < ${policy.threshold}%`);
 }
 
-function findRoom(situation: Situation, policy: Policy, used: number): Decision {
+function findRoom(situation: AutoSituation, policy: AutoPolicy, used: number): AutoDecision {
   const need = needUnder(policy.threshold, situation, policy);
   const choice = chooseAccount(usingAtMost(used - policy.hysteresis, situation, policy), policy.strategy, need);
   if (choice.account) return { action: "switch", trigger: "proactive", to: choice.account, reason: choice.reason };
@@ -99,7 +99,7 @@ function findRoom(situation: Situation, policy: Policy, used: number): Decision 
 }
 
 // The live account still has room, so the target must have it for every model, or a cap would bounce the work back.
-function findSoonerReset(situation: Situation, policy: Policy): Decision | undefined {
+function findSoonerReset(situation: AutoSituation, policy: AutoPolicy): AutoDecision | undefined {
   const { now, live, pools } = situation;
   const weekEnd = ({ usage }: Metered): number | undefined =>
     currentWindows(usage, now).find((window) => window.kind === "weekly")?.resetsAt;
@@ -111,7 +111,7 @@ function findSoonerReset(situation: Situation, policy: Policy): Decision | undef
   return choice.account && { action: "switch", trigger: "consume-first", to: choice.account, reason: choice.reason };
 }
 
-function restraint({ arrival, now, countSessions }: Situation, policy: Policy): Decision | undefined {
+function reasonToWait({ arrival, now, countSessions }: AutoSituation, policy: AutoPolicy): AutoDecision | undefined {
   if (arrival && !isUsersChoice(arrival) && !hasElapsed(arrival.at, policy.cooldown, now)) {
     return stay("cooldown", `${formatDuration(arrival.at + policy.cooldown - now)} left`);
   }
@@ -120,37 +120,36 @@ function restraint({ arrival, now, countSessions }: Situation, policy: Policy): 
 }
 
 // A refusal of any model shows that the user's work needs that model, whatever the settings say.
-function usingAtMost(percent: number, situation: Situation, policy: Policy): Metered[] {
+function usingAtMost(percent: number, situation: AutoSituation, policy: AutoPolicy): Metered[] {
   const { now } = situation;
   return others(situation).filter(
     (one) => (usedPercent(one, policy, now) ?? Infinity) <= percent && activeBlocks(one.usage, now).length === 0,
   );
 }
 
-// After an instant swap, an account that is out of any model may be the one that stopped the work, and would again.
-function others({ accounts, live, arrival, now }: Situation): Metered[] {
-  const isWary = arrival?.trigger === "cap" && !obstacleOf(live, { now });
+// After an instant swap, an account that is out of any model may be the one that stopped the work, so skip it.
+function others({ accounts, live, arrival, now }: AutoSituation): Metered[] {
+  const wasJustCapped = arrival?.trigger === "cap" && !obstacleOf(live, { now });
   return accounts.filter(
-    (one) => one.account.id !== live.account.id && !(isWary && headroom(one, { now, model: "all" }) === 0),
+    (one) => one.account.id !== live.account.id && !(wasJustCapped && headroom(one, { now, model: "all" }) === 0),
   );
 }
 
-function needUnder(percent: number, { now, pools }: Situation, { model }: Policy): Need {
+function needUnder(percent: number, { now, pools }: AutoSituation, { model }: AutoPolicy): Need {
   return { now, pools, model, ceilings: ceilingsAt(percent) };
 }
 
-export function stay(reason: string, detail: string): Decision {
+export function stay(reason: string, detail: string): AutoDecision {
   return { action: "stay", reason, detail, isBlocked: false };
 }
 
-function blocked(reason: string, detail: string): Decision {
+function blocked(reason: string, detail: string): AutoDecision {
   return { action: "stay", reason, detail, isBlocked: true };
 }
 
-// What one check of auto-swap leaves for the next.
-
-export type Memory = Pick<Situation, "isInsistedOn" | "deadChecks"> & {
-  /** When the live account became so. */
+/** What one check of auto-swap leaves for the next. */
+export type Memory = Pick<AutoSituation, "isInsistedOn" | "deadChecks"> & {
+  /** When the live account became live. */
   arrivedAt?: number;
   /** Account ids. */
   overThreshold: string[];
@@ -159,9 +158,9 @@ export type Memory = Pick<Situation, "isInsistedOn" | "deadChecks"> & {
 
 export const NO_MEMORY: Memory = { isInsistedOn: false, deadChecks: 0, overThreshold: [], dead: [] };
 
-export type Sight = Pick<Situation, "now" | "accounts" | "live" | "arrival">;
+type Observation = Pick<AutoSituation, "now" | "accounts" | "live" | "arrival">;
 
-export function remember(before: Memory, { now, accounts, live, arrival }: Sight, policy: Policy): Memory {
+export function remember(before: Memory, { now, accounts, live, arrival }: Observation, policy: AutoPolicy): Memory {
   const isOver = (one: Metered): boolean => (usedPercent(one, policy, now) ?? 0) >= policy.threshold;
   const ids = (some: Metered[]): string[] => some.map(({ account }) => account.id);
   const isSameStay = before.arrivedAt === arrival?.at;

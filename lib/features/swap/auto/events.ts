@@ -7,13 +7,12 @@ import { coversModel } from "../../../clients/claude/limits.ts";
 import type { JsonObject } from "../../../core/json.ts";
 import { oneLine } from "../../../core/text.ts";
 import { formatUpcoming, isoSeconds } from "../../../core/time.ts";
-import type { Memory } from "./decide.ts";
-import { type Decision, usedPercent } from "./decide.ts";
-import type { Policy } from "./settings.ts";
+import { type AutoDecision, type Memory, usedPercent } from "./decide.ts";
+import type { AutoPolicy } from "./settings.ts";
 
 export type AutoEvent = { event: string; fields: JsonObject; text: string };
 
-export function pollEvent(accounts: Metered[], live: Account | undefined, policy: Policy, now: number): AutoEvent {
+export function pollEvent(accounts: Metered[], live: Account | undefined, policy: AutoPolicy, now: number): AutoEvent {
   const { model, threshold } = policy;
   const byNumber = (value: (one: Metered) => unknown): JsonObject =>
     Object.fromEntries(accounts.map((one) => [one.account.number, value(one)]));
@@ -34,7 +33,12 @@ export function pollEvent(accounts: Metered[], live: Account | undefined, policy
   };
 }
 
-export function decisionEvent(decision: Decision, from: Account | undefined, dryRun: boolean, now: number): AutoEvent {
+export function decisionEvent(
+  decision: AutoDecision,
+  from: Account | undefined,
+  dryRun: boolean,
+  now: number,
+): AutoEvent {
   if (decision.action === "stay") {
     const { reason, detail } = decision;
     return { event: "no-switch", fields: { reason, detail }, text: `No switch: ${reason} (${detail})` };
@@ -64,7 +68,7 @@ export function quarantineEvents(accounts: Metered[], before: Memory, after: Mem
 }
 
 /** A misspelt model would otherwise be watched in silence, and never reach its threshold. */
-export function modelWarnings(accounts: Metered[], { model = "all" }: Policy): AutoEvent[] {
+export function modelWarnings(accounts: Metered[], { model = "all" }: AutoPolicy): AutoEvent[] {
   const windows = accounts.flatMap(({ usage }) => usage.windows);
   if (windows.length === 0 || model.toLowerCase() === "all") return [];
   return model

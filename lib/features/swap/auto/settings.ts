@@ -65,7 +65,7 @@ export const MODEL = textSetting({
   default: "",
 });
 
-export type Policy = {
+export type AutoPolicy = {
   threshold: number;
   hysteresis: number;
   cooldown: number;
@@ -78,7 +78,7 @@ export type Policy = {
 /** Values given on the command line, which win over the stored ones. */
 export type Overrides = Map<Setting, unknown>;
 
-export function readPolicy(ctx: Context, overrides: Overrides = new Map()): Policy {
+export function readPolicy(ctx: Context, overrides: Overrides = new Map()): AutoPolicy {
   const read = <T>(setting: Setting<T>): T => readOverridden(ctx, setting, overrides);
   return {
     threshold: read(THRESHOLD),

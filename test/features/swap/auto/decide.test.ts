@@ -5,10 +5,10 @@ import type { Metered } from "../../../../lib/accounts/usage/record.ts";
 import { withBlock } from "../../../../lib/accounts/usage/usage.ts";
 import { DAY, HOUR, MINUTE } from "../../../../lib/core/time.ts";
 import { decide, NO_MEMORY, remember, usedPercent } from "../../../../lib/features/swap/auto/decide.ts";
-import type { Policy } from "../../../../lib/features/swap/auto/settings.ts";
+import type { AutoPolicy } from "../../../../lib/features/swap/auto/settings.ts";
 import { metered, NOW } from "../../../support/metered.ts";
 
-const POLICY: Policy = {
+const POLICY: AutoPolicy = {
   threshold: 90,
   hysteresis: 10,
   cooldown: 5 * MINUTE,
@@ -27,11 +27,11 @@ class Machine {
   memory = NO_MEMORY;
   arrival?: { at: number; trigger: "auto" | "manual" | "cap" };
   live = 1;
-  policy: Policy;
+  policy: AutoPolicy;
 
   constructor(
     public accounts: Metered[],
-    policy: Partial<Policy> = {},
+    policy: Partial<AutoPolicy> = {},
   ) {
     this.policy = { ...POLICY, ...policy };
   }

@@ -3,14 +3,14 @@ import { FRESHNESS, PROBE_INTERVAL } from "../../../../accounts/usage/refresh.ts
 import { defineCommand, JSON_FLAG, parseInteger } from "../../../../core/command.ts";
 import { MINUTE, SECOND } from "../../../../core/time.ts";
 import { mappedAccount } from "../../../../features/projects/assign.ts";
-import type { Decision } from "../../../../features/projects/decide.ts";
+import type { ProjectDecision } from "../../../../features/projects/decide.ts";
 import {
-  type Failure,
+  currentMapping,
   limitOf,
   PROJECT_ARGUMENTS,
   parseProject,
   recordFailure,
-  standing,
+  type TurnFailure,
 } from "../../../../features/projects/hosted.ts";
 import { learnFigures, place } from "../../../../features/projects/place.ts";
 import { answer, type Verdict } from "./_answer.ts";
@@ -46,14 +46,14 @@ export default defineCommand({
     const preferred = policyFrom(ctx, args);
     const maxWait = parseInteger("--max-wait", args["max-wait"], { min: 0, max: 10_080 }) * MINUTE;
     const resetsAt = args["resets-at"] ? parseInteger("--resets-at", args["resets-at"], ANY_COUNT) : undefined;
-    const failure: Failure | undefined = args.failed && {
+    const failure: TurnFailure | undefined = args.failed && {
       limit: args.failed === "limit" ? limitOf(args.window, resetsAt) : undefined,
       attempt: parseInteger("--attempt", args.attempt, ANY_COUNT),
       sentAfter: parseInteger("--sent-after", args["sent-after"], ANY_COUNT),
       runningOn: args["running-on"],
     };
     const roster = await reconcile(ctx);
-    const mapping = standing(ctx, roster, project);
+    const mapping = currentMapping(ctx, roster, project);
     if (!mapping) return await answer(ctx, project, { reason: "no registered account is live" }, args.json);
     const account = mappedAccount(roster.accounts, mapping);
     if (failure) await recordFailure(ctx, project, failure);
@@ -68,7 +68,7 @@ export default defineCommand({
   },
 });
 
-function retryFor(decision: Decision, waitsUntil: number | undefined): Verdict["retry"] {
+function retryFor(decision: ProjectDecision, waitsUntil: number | undefined): Verdict["retry"] {
   if (waitsUntil === undefined || decision.action === "stuck") return undefined;
   if (decision.action !== "wait") return "now";
   const delay = AFTER_RESET.least + Math.random() * AFTER_RESET.spread;

@@ -4,7 +4,7 @@ import { requireWorkingLogin } from "../../../../accounts/logins/switch.ts";
 import { defineCommand, JSON_FLAG } from "../../../../core/command.ts";
 import type { Context } from "../../../../core/context.ts";
 import { assign, assignAuto, mappingTo, type Project, release } from "../../../../features/projects/assign.ts";
-import type { Policy } from "../../../../features/projects/decide.ts";
+import type { ProjectPolicy } from "../../../../features/projects/decide.ts";
 import { PROJECT_ARGUMENTS, parseProject } from "../../../../features/projects/hosted.ts";
 import { place } from "../../../../features/projects/place.ts";
 import { answer } from "./_answer.ts";
@@ -37,7 +37,7 @@ export default defineCommand({
   },
 });
 
-async function placeAfresh(ctx: Context, project: Project, policy: Policy): Promise<string> {
+async function placeAfresh(ctx: Context, project: Project, policy: ProjectPolicy): Promise<string> {
   const otherwise = mappingTo(assignAuto(ctx, project), "unplaced", ctx.now());
   return (await place(ctx, project, { policy, otherwise })).reason;
 }
