@@ -39,7 +39,7 @@ async function autoOnce(box: Sandbox, ...flags: string[]) {
   return { code, events, last: events.at(-1) };
 }
 
-test("from cron's bare environment, a tick renews the parked and the live login and reports a dead one once", async () => {
+test("a tick looks after parked, live and dead logins from cron's bare environment", async () => {
   await using box = new Sandbox({ env: { OVERKIT_SCHEDULER: "cron" } });
   await register(box, { gone: {}, parked: {}, live: {} });
   await box.succeed(["swap-guard", "keepalive", "off"]);
@@ -90,7 +90,7 @@ test("a renewal is saved although the tick that started it is killed with its wh
   expect(box.service.requests("refresh")).toHaveLength(1);
 });
 
-test("cswap auto reports claude-swap's events and exit codes, and does not undo the user's switch", async () => {
+test("cswap auto follows claude-swap's events and exit codes", async () => {
   await using box = new Sandbox();
   await register(box, {
     team: { plan: "team", usage: { fiveHour: 0, week: 0 } },
@@ -142,7 +142,7 @@ test("cswap auto reports claude-swap's events and exit codes, and does not undo 
   expect([(await loop.result()).code, accountIn(box)]).toEqual([130, "main"]);
 });
 
-test("a conversation hears of each mark once, then is moved between turns and hears that it is clear", async () => {
+test("a conversation is told once of each change in its account's usage level", async () => {
   await using box = new Sandbox();
   await register(box, { spare: {}, main: {} });
   await box.succeed(["overkit", "install"]);
@@ -178,7 +178,7 @@ test("a conversation hears of each mark once, then is moved between turns and he
   ).toHaveLength(2);
 });
 
-test("the usage line waits out a typed command, returns after a compaction, and can be turned off", async () => {
+test("the usage line is sent only when the model needs it", async () => {
   await using box = new Sandbox();
   await register(box, { spare: {}, main: {} });
   for (const alias of ["main", "spare"]) meter(box, alias, 100);

@@ -43,7 +43,7 @@ test("a package travels from Claude to Codex and back, past a switch of account 
   expect(back.text).toMatch(/Session chain\n.*\.claude.*\n.*rollout-/);
 });
 
-test("Codex offers a handoff at the footer's figures, and the skills carry the work to another account", async () => {
+test("a handoff that Codex offers carries the work to another account", async () => {
   await using box = new Sandbox();
   const service = await codexWith(box, "bob");
   await install(box);

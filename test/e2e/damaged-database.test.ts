@@ -23,7 +23,7 @@ const DAMAGE = {
   "has garbled rows": (file) => Buffer.from(file.toString("latin1").replaceAll('{"id"', "\0\0\0\0\0"), "latin1"),
 };
 
-test.each(Object.keys(DAMAGE))("a database that %s is set aside, and the accounts come back", async (kind) => {
+test.each(Object.keys(DAMAGE))("the accounts are recovered from a database that %s", async (kind) => {
   await using box = new Sandbox();
   await register(box, "ann", "bob");
   await box.succeed(["cswap", "move", "bob", "7"]);
@@ -46,7 +46,7 @@ test("commands that meet the damage together set it aside once", async () => {
   expect(expectSound(box)).toBe("ann");
 });
 
-test("a render that meets the damage sets it aside, and the next one is whole", async () => {
+test("the statusline recovers from a damaged database by the next render", async () => {
   await using box = new Sandbox();
   await register(box, "ann");
   box.write(STATE, DAMAGE["has lost its pages"](bytes(box)));
@@ -88,7 +88,7 @@ test("an id that is garbled in the database or in a label makes no second accoun
   }
 });
 
-test("a damaged label and a damaged lock file are mended", async () => {
+test("a damaged label or lock file is repaired", async () => {
   await using box = new Sandbox();
   await register(box, "ann", "bob");
   const label = box.write(`${registered(box, "bob").home}.json`, "\0\0");

@@ -30,7 +30,7 @@ test.if(process.platform === "linux").each([
   ["a file", "fsync"],
   ["a lock", "/^mkdir"],
   ["the database", "pwrite64"],
-])("a disk that fills at any write of %s stops a switch with advice, and loses no login", async (_, calls) => {
+])("a disk that fills at any write of %s loses no login", async (_, calls) => {
   await using box = new Sandbox();
   await register(box, "ann", "bob");
   let live = "ann";
@@ -47,7 +47,7 @@ test.if(process.platform === "linux").each([
   expect(stops).toBeGreaterThanOrEqual(4);
 });
 
-test.if(process.platform === "linux")("a store that is mounted on its own is named, and loses nothing", async () => {
+test.if(process.platform === "linux")("a login store that is a mount point gives an error that names it", async () => {
   await using box = new Sandbox();
   await register(box, "ann", "bob");
   const mounted = ["strace", "-o", "/dev/null", "-e", "inject=/^rename:error=EBUSY:when=2"];
@@ -56,7 +56,7 @@ test.if(process.platform === "linux")("a store that is mounted on its own is nam
   expect(expectSound(box)).toBe("ann");
 });
 
-test("a switch to an adopted folder that has no room does not begin", async () => {
+test("a switch to an adopted folder on a full disk does not begin", async () => {
   await using box = new Sandbox();
   await register(box, "ann");
   logIn(box, box.service.addAccount("bob"), ".claude-bob");
@@ -84,7 +84,7 @@ test("a switch stops at a read-only folder and names it, whichever it is", async
 test.each([
   ["full", withFilesUpTo(0), /space/],
   ["read-only", AS_USER, /writable|permissions/],
-])("with its own folder %s, commands say so, and hooks and the statusline carry on", async (kind, prefix, advice) => {
+])("with overkit's own folder %s, only commands fail", async (kind, prefix, advice) => {
   await using box = new Sandbox();
   await register(box, "ann", "bob");
   {

@@ -24,7 +24,7 @@ async function joined(ssh: SshClient, host: string, names: string[]) {
   return box;
 }
 
-test("a cap here moves each other machine to its own best account, by its own settings", async () => {
+test("a limit here moves each other machine to its own best account", async () => {
   await using desk = await installedDeskWith({
     one: {},
     two: {},

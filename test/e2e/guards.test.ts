@@ -33,7 +33,7 @@ const THIRD_TIME = [undefined, undefined, "different approach"];
 const turnOnByHand = (box) => box.write(".config/overkit/config.toml", "guards.LOOP = 'on'\n");
 const removeFunctionHooks = (box) => rmSync(box.path(".claude/skills/overkit-commands"), { recursive: true });
 
-test("the routing guard blocks what would inherit the top tier, and passes the rest", async () => {
+test("the routing guard blocks only what would inherit the top tier", async () => {
   await using box = new Sandbox();
   const { installed, session, call } = await openSession(box);
   expect(installed).toContain("The routing guard is on");
@@ -60,7 +60,7 @@ test("the routing guard blocks what would inherit the top tier, and passes the r
   ]);
 });
 
-test("once it is on, the loop guard speaks at the third failure and the sixth", async () => {
+test("the loop guard warns at the third and the sixth failure", async () => {
   await using box = new Sandbox();
   const { session, call, advice } = await openSession(box);
   const failing = { command: 'echo "main.ts:$RANDOM failed after $RANDOM ms"; exit 1' };

@@ -17,7 +17,7 @@ const ARTIFACT_ID = "12345678-1234-4234-8234-123456789abc";
 const written = (box, holds: (path: string) => boolean) =>
   waitFor(() => sessionTranscripts([defaultProfile(contextIn(box))]).some(holds));
 
-test("with no statusline, an offer reaches the model once at each threshold, and again after a compaction", async () => {
+test("with no statusline, an offer reaches the model each time a threshold is crossed", async () => {
   await using box = await installedBox();
   box.mergeJson(".claude/settings.json", { statusLine: undefined });
   const claude = await openClaude(box);
@@ -41,7 +41,7 @@ test("with no statusline, an offer reaches the model once at each threshold, and
   expect(offers.slice(-2)).toEqual([undefined, "61"]);
 });
 
-test("two open sessions each get their own package by /clear, a long one whole, and a headless run gets none", async () => {
+test("two open sessions each get their own package after /clear", async () => {
   await using box = await installedBox();
   const lines = Array.from({ length: 500 }, (_, index) => `${index}: it's \`$(date)\` {"a":"b"} ${"🙂".repeat(22)}`);
   expect([...lines.join("\n")].length).toBeGreaterThan(25_000);
@@ -61,7 +61,7 @@ test("two open sessions each get their own package by /clear, a long one whole, 
   expect(other.text).not.toContain("the heron");
 });
 
-test("a handoff to another account carries the owner and source of a subagent's artifact, past its scratchpad", async () => {
+test("a handoff to another account carries the owner and source of a subagent's artifact", async () => {
   await using box = await installedBox();
   const page = "<title>Villa plan</title><p>Terrace 🌿</p>";
   let [scratchpad, slug] = ["", ARTIFACT_ID];
@@ -142,7 +142,7 @@ test("a capped session hands off with no model request", async () => {
   }
 });
 
-test("by the hook alone, a package is cancelled, listed and restored with no model request", async () => {
+test("managing saved packages needs no model request", async () => {
   await using box = await installedBox();
   for (const path of Object.keys(COMMANDS_PLUGIN)) rmSync(box.path(".claude/skills", path));
   box.service.script = writing(packageText("the heron"));
@@ -166,7 +166,7 @@ test("by the hook alone, a package is cancelled, listed and restored with no mod
   expect((await (await openClaude(box)).ask("go on")).text).toContain("Finish the heron.");
 });
 
-test("a handoff that meets an unknown cap is written on the next account, once the user allows its save", async () => {
+test("a handoff that meets a limit is written on the next account", async () => {
   await using box = await installedBox();
   const write = writing(packageText("the heron"));
   box.service.script = (request) => (request.toolResults[0] ? undefined : write({ ...request, prompt: request.text }));

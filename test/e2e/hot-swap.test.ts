@@ -6,7 +6,7 @@ import { Sandbox } from "../support/sandbox.ts";
 
 const failedRefreshes = (box: Sandbox) => box.service.requests("refresh").filter(({ status }) => status !== 200);
 
-test("an open conversation gets its next reply from the account switched to, and the statusline names it", async () => {
+test("an open conversation gets its next reply from the new live account", async () => {
   await using box = new Sandbox();
   await register(box, "ann", "bob");
   box.writeJson(".claude/settings.json", { statusLine: { type: "command", command: "statusline" } });

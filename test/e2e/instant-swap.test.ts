@@ -64,7 +64,7 @@ test.each([
   expect(desk.blocks("four")).toEqual([]);
 });
 
-test("team seats, whose client hides the status of a failure from plugins, carry on too", async () => {
+test("a team seat's request is resent, although its client hides the failure's status from plugins", async () => {
   const seat = { plan: "teamPremium", organization: "Acme" } as const;
   await using desk = await installedDeskWith({ one: seat, two: seat, three: seat, four: seat });
   const claude = await openClaude(desk, { args: FABLE, env: { CLAUDE_CODE_MAX_RETRIES: "1" }, ...WIDE });
@@ -88,7 +88,7 @@ test("team seats, whose client hides the status of a failure from plugins, carry
   expect(claude.screen()).not.toMatch(ERROR);
 });
 
-test("other failures pass through untouched, and a dead login is left like a full one", async () => {
+test("of the failures that are not limits, only a dead login causes a switch", async () => {
   await using desk = await installedDeskWith({ one: {}, two: {} });
   desk.service.refusalDelayMs = 50;
   const claude = await openClaude(desk, { env: { CLAUDE_CODE_MAX_RETRIES: "1" }, ...WIDE });
@@ -126,7 +126,7 @@ test("the client's notice of a retry shows while it is retrying", async () => {
   await claude.waitForScreen("Reply from one.");
 });
 
-test("with no room a turn waits in place until there is some, and Esc ends the wait", async () => {
+test("when every account is capped, a turn waits until one has room or Esc is pressed", async () => {
   await using desk = await installedDeskWith({ one: {}, two: {} });
   const claude = await openClaude(desk, WIDE);
   // The kit learns of the second limit only from a second refusal.
@@ -162,7 +162,7 @@ test.each([
   { why: "the reset is too far off", config: "[swap]\nmaxWaitMinutes = 60\n" },
   { why: "the client's own automatic continue is off", settings: { autoContinueAtUsageLimit: false } },
   { why: "the run is headless", isHeadless: true },
-])("a refusal with nowhere to go stands when $why", async ({ config = "", settings = {}, isHeadless }) => {
+])("a refusal reaches the user when $why", async ({ config = "", settings = {}, isHeadless }) => {
   await using desk = await installedDeskWith({ one: {}, two: {} });
   desk.configure(config);
   desk.mergeJson(".claude/settings.json", settings);
@@ -186,7 +186,7 @@ test("a run on a token of its own moves nothing", async () => {
   expect([desk.turns(), desk.blocks("one"), desk.switches()]).toEqual([["stranger 429"], [], []]);
 });
 
-test("a session of an auto project moves alone, and one pinned by name waits for its own reset", async () => {
+test("a pinned session changes account only if its project is set to auto", async () => {
   await using desk = await installedDeskWith({
     one: {},
     two: { usage: { week: { resetsAt: Date.now() + 99 * HOUR } } },

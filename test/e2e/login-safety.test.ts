@@ -63,7 +63,7 @@ test("a switch killed after each of its keychain writes is repaired by the next 
   }
 });
 
-test("twenty switches at once all succeed and lose nothing", async () => {
+test("twenty switches at once lose no login", async () => {
   const names = ["ann", "bob", "cy"];
   await using box = await boxWith(names);
   await Promise.all(Array.from({ length: 20 }, (_, index) => box.succeed(["cswap", "switch", names[index % 3]])));
@@ -93,7 +93,7 @@ test.each([
   expect(box.service.requests("refresh")).toHaveLength(1);
 });
 
-test("with a keychain, no token reaches a file or an argument list, and a 6 KB login survives", async () => {
+test("with a keychain, no token reaches a file or an argument list", async () => {
   await using box = await boxWith(["ann", "bob"], { keychain: true });
   await box.succeed(["cswap", "switch", "ann"]);
   expect((await box.run(["grep", "-rl", "sk-ant-", box.home])).stdout).toBe("");
@@ -105,17 +105,14 @@ test("with a keychain, no token reaches a file or an argument list, and a 6 KB l
   expect(JSON.stringify(box.tools.calls("security"))).not.toMatch(/sk-ant-|736b2d616e742d/);
 });
 
-test.each(["locked", "echoes-input"])(
-  "a keychain that is %s stops a switch, and leaks and loses nothing",
-  async (fault) => {
-    await using box = await boxWith(["ann", "bob"], { keychain: true });
-    box.keychain.fault = fault;
-    const { code, stdout, stderr } = await box.run(["cswap", "switch", "ann"]);
-    expect(code).toBe(1);
-    expect(stderr).toContain("keychain");
-    expect(stdout + stderr).not.toMatch(/sk-ant-|736b2d616e742d/);
-    box.keychain.fault = undefined;
-    await box.succeed(["cswap", "list", "--cached"]);
-    expect(expectSound(box)).toBe("bob");
-  },
-);
+test.each(["locked", "echoes-input"])("a keychain that is %s stops a switch safely", async (fault) => {
+  await using box = await boxWith(["ann", "bob"], { keychain: true });
+  box.keychain.fault = fault;
+  const { code, stdout, stderr } = await box.run(["cswap", "switch", "ann"]);
+  expect(code).toBe(1);
+  expect(stderr).toContain("keychain");
+  expect(stdout + stderr).not.toMatch(/sk-ant-|736b2d616e742d/);
+  box.keychain.fault = undefined;
+  await box.succeed(["cswap", "list", "--cached"]);
+  expect(expectSound(box)).toBe("bob");
+});

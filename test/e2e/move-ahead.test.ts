@@ -70,7 +70,7 @@ test("without function hooks, a prompt is not sent to an account that is about t
   expect(await routeOf(desk)).toContain("function hooks did not load in the last session");
 });
 
-test("function hooks record usage with no statusline, and leave the last points to be used", async () => {
+test("with function hooks, a nearly full account is recorded but not left early", async () => {
   await using desk = await installedDeskWith({ one: {}, two: {} });
   const session = desk.own(new Conversation(desk));
   // The second comes too soon after the first to be reported at once.

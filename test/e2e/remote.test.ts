@@ -35,7 +35,7 @@ const sessions = async () => JSON.parse((await remote("list", "mini", "--json"))
 const firstRequestFor = (goal: string) =>
   box.service.waitForRequest(({ text }) => text.includes("cc_turn_origin=human") && text.includes(`Task: ${goal}`));
 
-test("a goal and a folder stay data, from the start of a session to its end", async () => {
+test("no shell interprets a remote session's goal or folder", async () => {
   const goal = `--version it's "quoted" $(touch pwned) \`touch pwned\`; touch pwned\nsecond line`;
   const folder = `-a 'b' "c" $(touch pwned)\nd`;
   const start = () => remote("start", "mini", `--dir=~/${folder}`, "--", goal);
@@ -67,7 +67,7 @@ test("a goal and a folder stay data, from the start of a session to its end", as
   expect(await box.succeed(["find", box.root, mini.box.root, "-name", "pwned"])).toBe("");
 });
 
-test("a handoff reaches the first request there, and stays here when the call fails", async () => {
+test("a package reaches the other machine's session, or else stays here", async () => {
   const claude = await openClaude(box);
   box.service.script = writing(packageText("the heron", `${"A long line. ".repeat(600)}Marker-7141 is half done.`));
   mini.runInstead("exit 255");
@@ -101,7 +101,7 @@ test("a handoff reaches the first request there, and stays here when the call fa
   await claude.waitForScreen("There is no folder ~/elsewhere on mini");
 });
 
-test("a very long package arrives with its goal and next steps, on the account that its folder is mapped to", async () => {
+test("a very long package arrives with its goal and next steps", async () => {
   await mini.box.succeed(["cswap", "map", "client", mini.box.project]);
   const state = Array.from({ length: 9000 }, (_, index) => `Line ${index} of a very long account of the state.`);
   await box.succeed(["swap-guard", "handoff", "save", "mini"], { stdin: packageText("the otter", state.join("\n")) });

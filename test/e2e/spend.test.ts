@@ -37,7 +37,7 @@ test("a conversation with a subagent, a fork and a compaction costs what the cli
   expect(Object.keys(report.byAccount)).toEqual(["alice"]);
 });
 
-test("two seats of one organization each get what they served, across a swap and in a pinned session", async () => {
+test("two seats of one organization are each charged for the requests that they served", async () => {
   await using box = new Sandbox();
   for (const name of ["ann", "ben"]) await registerNext(box, name, { plan: "team", organization: "Acme" });
   await box.succeed(["overkit", "install"]);

@@ -42,7 +42,7 @@ test.each(["function hook", "skill"])(
   },
 );
 
-test("a session in mid-task blocks a switch until it is forced, and a plain request goes through the skill", async () => {
+test("a session in mid-task blocks a switch until it is forced", async () => {
   await using desk = await installedDeskWith({ work: {}, personal: {} });
   const [mine, other] = await Promise.all([openClaude(desk), openClaude(desk, { args: ["-n", "refactor"] })]);
   using hold = desk.service.hold(({ prompt }) => prompt.includes("long job"));
@@ -69,7 +69,7 @@ test("a session in mid-task blocks a switch until it is forced, and a plain requ
   expect(accountIn(desk)).toBe("work");
 });
 
-test("/swap add and /swap relogin sign in with no model and no terminal, and leave the live login alone", async () => {
+test("/swap add and /swap relogin sign in with no model and no terminal", async () => {
   await using desk = await installedDeskWith({ work: {}, personal: {} });
   const claude = await openClaude(desk, { rows: 60 });
   const live = readCredentials(desk);
@@ -91,7 +91,7 @@ test("/swap add and /swap relogin sign in with no model and no terminal, and lea
   expect(desk.service.requests("revoke")).toEqual([]);
 });
 
-test("swap-guard login mends the live account, and asks before it keeps another organization's login", async () => {
+test("swap-guard login replaces the live account's login, asking first if the organization differs", async () => {
   await using desk = await installedDeskWith({ work: {}, personal: {} });
   const parked = readCredentials(desk, desk.account("personal").home);
   desk.service.tokens.revoke(desk.seats.work);

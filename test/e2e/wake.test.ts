@@ -50,7 +50,7 @@ test("a 5-hour, a weekly and a per-model cap each move the conversation on with 
   await desk.notified(/Switched from three to four .*Fable limit/);
 });
 
-test("five sessions capped together share one switch, and stop without a loop when every account is capped", async () => {
+test("five sessions that reach a limit together share one switch", async () => {
   await using desk = await deskWithoutResend({ one: {}, two: {}, three: { usage: { week: 60 } } });
   const sessions = await Promise.all(Array.from({ length: 5 }, () => openClaude(desk)));
   const capTogether = async (account, prompt) => {
@@ -111,7 +111,7 @@ test("a team seat and a personal plan are never swapped for each other until the
   expect(desk.turns()).toEqual(["work 429", "personal 429", "work 200"]);
 });
 
-test("a slowdown moves nothing, a rejected login and spent credits do, and a reply clears each", async () => {
+test("a rejected login or spent credits cause a switch, unlike a slowdown", async () => {
   await using desk = await deskWithoutResend({ one: {}, two: {}, three: { usage: { week: 60 } } });
   const claude = await openClaude(desk, { env: { CLAUDE_CODE_MAX_RETRIES: "0" } });
   desk.seats.one.failure = "slowdown";
@@ -151,7 +151,7 @@ test("a slowdown moves nothing, a rejected login and spent credits do, and a rep
   await waitFor(() => desk.blocks("two").length === 0 && desk.account("one").rejected === undefined);
 });
 
-test("a cap is charged to the account that served it though another has been switched to, and so is a subagent's", async () => {
+test("a limit is recorded for the account that served the request, even after a switch", async () => {
   await using desk = await deskWithoutResend({ one: {}, two: {}, three: { usage: { week: 60 } } });
   const claude = await openClaude(desk, { args: ["--allowedTools", "Agent"] });
   desk.seats.one.cap();
@@ -181,7 +181,7 @@ test("a cap is charged to the account that served it though another has been swi
   expect(desk.blocks("three")).toEqual([]);
 });
 
-test("a switch between a prompt and its request does not get the account that was left blocked", async () => {
+test("a switch between a prompt and its request does not mark the previous account as capped", async () => {
   await using desk = await deskWithoutResend({ one: {}, two: {} });
   const slowHook = { type: "command", command: "[ -e ~/ran ] || { touch ~/ran; sleep 1.5; cswap switch two; }" };
   desk.mergeJson(".claude/settings.json", { hooks: { UserPromptSubmit: [{ hooks: [slowHook] }] } });
@@ -192,7 +192,7 @@ test("a switch between a prompt and its request does not get the account that wa
   expect([desk.blocks("one").length, desk.blocks("two").length]).toEqual([0, 1]);
 });
 
-test("with no room the account changes at the reset, and the session resumes unless the user has turned that off", async () => {
+test("when every account is capped, the switch happens at the first reset", async () => {
   await using desk = await deskWithoutResend({ one: {}, two: {} });
   const claude = await openClaude(desk);
   const stopUntilReset = async (capped, freed) => {
@@ -215,7 +215,7 @@ test("with no room the account changes at the reset, and the session resumes unl
   expect(desk.switches()).toEqual(["reset: one > two", "reset: two > one"]);
 });
 
-test("a pinned session gets a fresh loan and is woken, and when capped is told of room but not moved", async () => {
+test("a pinned session stays on its account through an expired loan and a limit", async () => {
   await using desk = await deskWithoutResend({ one: {}, two: {} });
   const claude = await openClaude(desk, { command: ["cswap", "run", "one", "--"] });
   expireAccessToken(desk);
@@ -233,7 +233,7 @@ test("a pinned session gets a fresh loan and is woken, and when capped is told o
   expect(desk.switches()).toEqual([]);
 });
 
-test("behind the client's limit menu nothing is sent, and the user is told to continue", async () => {
+test("while the client's limit menu is open, the user is told to continue by hand", async () => {
   await using desk = await deskWithoutResend({ one: {}, two: {} });
   const claude = await openClaude(desk);
   desk.seats.one.cap("week", { resetsAt: Date.now() + 3 * DAY });

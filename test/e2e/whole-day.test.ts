@@ -10,7 +10,7 @@ import { Sandbox } from "../support/sandbox.ts";
 import { otherMachine, SshClient } from "../support/ssh.ts";
 import { limitMidTask, Task } from "../support/task.ts";
 
-test("a whole day in one home: install, cap, subagent, Codex and back, night, dead login, fleet, uninstall", async () => {
+test("the main features work one after another in one home, from install to uninstall", async () => {
   await using box = new Sandbox({ kit: false });
   const { service } = box;
   const shell = (line: string) => box.succeed(["sh", "-c", line]);

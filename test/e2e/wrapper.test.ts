@@ -29,7 +29,7 @@ const successor = (box: Sandbox) =>
   box.service.waitForRequest(({ kind, prompt }) => kind === "turn" && prompt.includes("Continue from the handoff"));
 
 test.each(["zsh", "bash", "fish"])(
-  "in %s, `now` starts a titled successor with the package and the flags, which Ctrl+Z suspends",
+  "in %s, `now` starts the next session from the package as an ordinary foreground job",
   async (shell) => {
     await using box = await installedBox(STARTUP);
     mkdirSync(box.path("extra-folder"));
@@ -58,7 +58,7 @@ test.each(["zsh", "bash", "fish"])(
   },
 );
 
-test("restart reopens the conversation on the other account, and the last exit code is returned", async () => {
+test("restart reopens the conversation on the other account", async () => {
   await using box = await installedBox(STARTUP);
   const claude = await startIn(box, "bash", `claude ${MANUAL}; echo ended with $?`);
   await claude.ask("remember the otter");
@@ -76,7 +76,7 @@ test("restart reopens the conversation on the other account, and the last exit c
   await claude.waitForScreen("ended with 0");
 });
 
-test("a pinned session's successor is pinned to the other account, and the live account stays", async () => {
+test("a handoff from a pinned session pins the next one to the other account", async () => {
   await using box = await installedBox(STARTUP);
   box.service.script = writing(packageText("the heron"));
   const claude = await startIn(box, "bash", `cswap run work -- ${MANUAL}`);
@@ -87,17 +87,20 @@ test("a pinned session's successor is pinned to the other account, and the live 
   expect(accountIn(box)).toBe("work");
 });
 
-test.each(["zsh", "bash", "fish"])("in %s, any other use passes through, with the kit or without it", async (shell) => {
-  await using box = await installedBox(STARTUP);
-  box.tools.standIn("claude", 'printf "[%s]" "$@" "$ANTHROPIC_API_KEY"; cat; [ -r "$2" ] && cat "$2"; exit 7');
-  const [init, status, config] =
-    shell === "fish" ? ["init.fish", "$status", "(echo config | psub)"] : ["init.sh", "$?", "<(echo config)"];
-  const script = `source ~/.local/lib/overkit/shell/${init}
+test.each(["zsh", "bash", "fish"])(
+  "in %s, any other use of claude passes through, even if overkit is gone",
+  async (shell) => {
+    await using box = await installedBox(STARTUP);
+    box.tools.standIn("claude", 'printf "[%s]" "$@" "$ANTHROPIC_API_KEY"; cat; [ -r "$2" ] && cat "$2"; exit 7');
+    const [init, status, config] =
+      shell === "fish" ? ["init.fish", "$status", "(echo config | psub)"] : ["init.sh", "$?", "<(echo config)"];
+    const script = `source ~/.local/lib/overkit/shell/${init}
     echo piped | claude mcp --help '' 'two words' -- --version; echo ${status}
     claude --mcp-config ${config} </dev/null | tail -c 7`;
-  const run = () => box.run([shell, "-c", script], { env: { ANTHROPIC_API_KEY: "kept" } });
-  const expected = { stdout: "[mcp][--help][][two words][--][--version][kept]piped\n7\nconfig\n", stderr: "" };
-  expect(await run()).toMatchObject(expected);
-  rmSync(box.path(".local/lib/overkit/bin"), { recursive: true });
-  expect(await run()).toMatchObject(expected);
-});
+    const run = () => box.run([shell, "-c", script], { env: { ANTHROPIC_API_KEY: "kept" } });
+    const expected = { stdout: "[mcp][--help][][two words][--][--version][kept]piped\n7\nconfig\n", stderr: "" };
+    expect(await run()).toMatchObject(expected);
+    rmSync(box.path(".local/lib/overkit/bin"), { recursive: true });
+    expect(await run()).toMatchObject(expected);
+  },
+);

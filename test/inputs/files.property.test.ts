@@ -42,7 +42,7 @@ async function editAndUndo(box: Sandbox, kind, edit: object, content: string | B
   return edited;
 }
 
-test("a block or a line comes out again to the byte, whatever the line ends and the encoding", async () => {
+test("removing an added block or line restores the file byte for byte", async () => {
   await using box = new Sandbox({ kit: false });
   const bytes = joined("a", " ", "\n", "\r", "\r\n", "\xe9", "\xa0", "\xef\xbb\xbf", "# overkit").map((text) =>
     Buffer.from(text, "latin1"),
@@ -54,7 +54,7 @@ test("a block or a line comes out again to the byte, whatever the line ends and 
   await fc.assert(property, { numRuns: 60, examples: [[Buffer.from("a\rb\r")]] });
 });
 
-test("so does a key in JSON with comments anywhere", async () => {
+test("removing an added key restores JSON with comments byte for byte", async () => {
   await using box = new Sandbox({ kit: false });
   const gaps = fc.array(joined("", " ", "\n", "\r\n", "// é, }\n", "/* , */"), { minLength: 6, maxLength: 6 });
   const shapes = fc.constantFrom(["{", "}"], ["{", '"a"', ":", "[1]", "}"], ["{", '"a":"//"', ",", "}"]);
@@ -81,7 +81,7 @@ test("Latin-1 survives in a value that was replaced, and beside keys that the us
   expect(step).toEqual({ state: "kept", reason: "Remove these yourself: a, d" });
 });
 
-test("a TOML file gains the one value, as another parser reads it, and keeps its comments", async () => {
+test("setting a TOML value changes nothing else in the file", async () => {
   await using box = new Sandbox({ kit: false });
   const ctx = contextIn(box);
   const own = fc.constantFrom(
@@ -118,7 +118,7 @@ test("a TOML file gains the one value, as another parser reads it, and keeps its
   await fc.assert(property, { numRuns: 60 });
 });
 
-test("a crontab keeps every line but the kit's own", async () => {
+test("a crontab keeps every line that is not overkit's", async () => {
   await using box = new Sandbox({ kit: false });
   const ctx = contextIn(box);
   const table = joined("MAILTO=é\n", "\n", "# * * * * * old # overkit tick\n", "@daily echo 50\\% # overkit ticks\r\n");
@@ -155,7 +155,7 @@ test("a package that is accepted loses no word", async () => {
   await fc.assert(property, { numRuns: 300 });
 });
 
-test("a damaged export is imported or refused, and the refusal quotes no token", async () => {
+test("importing a damaged export never prints a token", async () => {
   const original = await Bun.file(`${import.meta.dir}/../fixtures/claude-swap/export.cswap`).json();
   const property = fc.property(damaged(original), (document) => {
     try {

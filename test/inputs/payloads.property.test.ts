@@ -76,7 +76,7 @@ test("a transcript gives back its requests, its last answer and its size, past a
   await fc.assert(property, { numRuns: 50 });
 });
 
-test("so does a rollout, whose running totals add up to what each turn used", async () => {
+test("a Codex transcript is read correctly past any torn lines", async () => {
   await using box = new Sandbox({ kit: false });
   const said = (type: string, text: string) => ({ type: "item_completed", item: { type, content: [{ text }] } });
   const property = fc.property(turns, fc.nat(), eol, (all, cut, end) => {
@@ -106,7 +106,7 @@ test("so does a rollout, whose running totals add up to what each turn used", as
   await fc.assert(property, { numRuns: 50 });
 });
 
-test("damage to a transcript's rows makes up no artifact", async () => {
+test("a damaged transcript yields no false artifact", async () => {
   await using box = new Sandbox({ kit: false });
   const rows = Bun.JSONL.parse(await fixture("transcripts/artifact.jsonl").text());
   const publishesIn = (some: unknown) =>
@@ -127,7 +127,7 @@ test("damage to a transcript's rows makes up no artifact", async () => {
   );
 });
 
-test("a machine's reply is found after whatever its shell prints, and its labels are one short line", async () => {
+test("a machine's reply is read safely, whatever text surrounds or fills it", async () => {
   const property = fc.property(anyText, anyText, eol, (before, output, end) => {
     const reply = { fleet: 1, version: "1.0.0", output };
     expect(parseJson(Reply, replyLine(`${before}${formatReply(reply)}${end}logout${end}`))).toEqual(reply);

@@ -24,7 +24,7 @@ const PIPED_INPUTS = [
   ["overnight add -", "100,000 characters"],
 ];
 
-test.each(PIPED_INPUTS)("%s refuses another encoding, and stops reading at %s", async (command, limit) => {
+test.each(PIPED_INPUTS)("%s refuses input that is in another encoding or over %s", async (command, limit) => {
   await using box = new Sandbox();
   for (const bytes of [latin1("## Goal\ncafé\n## Next steps\nTest"), utf16(PACKAGE), Buffer.from("ab", "utf16le")]) {
     const refused = await box.run(["sh", "-c", `cat | ${command}`], { stdin: bytes });
@@ -34,7 +34,7 @@ test.each(PIPED_INPUTS)("%s refuses another encoding, and stops reading at %s", 
   expect(endless).toMatchObject({ code: 1, stderr: expect.stringContaining(`over the limit of ${limit}`) });
 });
 
-test("a hook stops reading endless input, logs it and lets the session go on", async () => {
+test("endless input to a hook does not block the session", async () => {
   await using box = new Sandbox();
   for (const hook of ["swap-guard hook prompt", "ctx-watch codex"]) await box.succeed(["sh", "-c", `yes | ${hook}`]);
   const logged = recentFailures(contextIn(box), 0).map(({ message }) => message);
@@ -55,7 +55,7 @@ test("a config.toml in another encoding is never misread or written over", async
   }
 });
 
-test("install leaves a start-up file in UTF-16 as it is, and says why", async () => {
+test("install explains why it skips a start-up file in UTF-16", async () => {
   await using box = new Sandbox();
   const path = box.write(".bashrc", utf16("export A=1\n"));
   expect((await box.run(["overkit", "install"])).stderr).toContain(".bashrc is not UTF-8 text");

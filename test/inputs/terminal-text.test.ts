@@ -143,7 +143,7 @@ async function outputOf(argv: string[], stdin?: object) {
   return stdout + stderr;
 }
 
-test("a listing shows people's text without its control characters, and --json escapes them", async () => {
+test("control characters in users' text never reach a listing", async () => {
   for (const argv of LISTINGS.flatMap((line) => [words(line), [...words(line), "--json"]])) {
     const output = await outputOf(argv);
     expect(output, argv.join(" ")).toContain("mark");
@@ -153,7 +153,7 @@ test("a listing shows people's text without its control characters, and --json e
   expect(sessions[0].name).toBe(TEXT);
 });
 
-test("nor do they reach the statusline or the answer to a typed command", async () => {
+test("control characters never reach the statusline or a slash command's answer", async () => {
   const session = { session_id: "s1", cwd: box.path(FOLDER), session_name: TEXT };
   const workspace = { current_dir: session.cwd };
   const drawn = await outputOf(["statusline"], { ...session, workspace, model: { display_name: TEXT } });
@@ -171,7 +171,7 @@ test("nor do they reach the statusline or the answer to a typed command", async 
   expect(`${systemMessage}${hookSpecificOutput.sessionTitle}`).not.toMatch(CONTROL);
 });
 
-test("nor a receipt or an error", async () => {
+test("control characters never reach a receipt or an error", async () => {
   const given = GIVEN_TEXT.flatMap((line) => [TEXT, `${TEXT} --json`].map((text) => words(`${line} ${text}`)));
   for (const argv of [...OTHERS.map(words), ...given])
     expect(await outputOf(argv), argv.join(" ")).not.toMatch(CONTROL);

@@ -90,7 +90,7 @@ test("a time of day reads the same in each spelling", async () => {
   await fc.assert(property);
 });
 
-test("a date is taken only if the calendar has it, and a weekday is within a week", async () => {
+test("a date or a weekday resolves only to a real day", async () => {
   const parts = [fc.integer({ min: 1999, max: 2026 }), fc.nat(13), fc.integer({ min: 26, max: 32 })] as const;
   const property = fc.property(...parts, (year, month, day) => {
     const iso = [year, month, day].map((part) => String(part).padStart(2, "0")).join("-");
@@ -105,7 +105,7 @@ test("a date is taken only if the calendar has it, and a weekday is within a wee
   await fc.assert(property);
 });
 
-test("thresholds read the same in each spelling, and a thousands separator is never misread", async () => {
+test("no spelling of a threshold is misread", async () => {
   const percent = fc
     .tuple(fc.integer({ min: 1, max: 100 }), fc.constantFrom("", "%"))
     .map(([n, unit]) => [n, n + unit]);
@@ -136,7 +136,7 @@ test("the words of /handoff and /swap remote keep the account, the folder and th
   await fc.assert(property);
 });
 
-test("/swap moves only to an account that is named, and /queue keeps the question after its options", async () => {
+test("/swap and /queue act only on the words that were typed", async () => {
   await using desk = await deskWith({ alice: {}, bob: {} });
   const call = (text: string) => ({ text, words: splitWords(text), cwd: desk.project });
   const stray = fc.oneof(
@@ -164,7 +164,7 @@ test("/swap moves only to an account that is named, and /queue keeps the questio
   expect(desk.switches()).toEqual([]);
 });
 
-test("Claude Code's lasting flags carry over in any order, and the prompt never does", async () => {
+test("a relaunch keeps only Claude Code's lasting flags, in any order", async () => {
   const lasting = [["--verbose"], ["--model", "opus"], ["--add-dir", "a", "b"], ["--effort=high"]];
   const groups = fc.shuffledSubarray([...lasting, ["--resume", "id"], ["-c"], ["--name=x"]]);
   const property = fc.property(word, groups, (prompt, chosen) => {
@@ -175,7 +175,7 @@ test("Claude Code's lasting flags carry over in any order, and the prompt never 
   await fc.assert(property);
 });
 
-test("each real shell reads a quoted word as it was, and so does a JSON parser", async () => {
+test("a quoted word is read back unchanged by each shell and by a JSON parser", async () => {
   await using box = new Sandbox({ kit: false });
   const texts = (await fc.sample(anyText, 200)).filter((text) => !text.includes("\0"));
   for (const shell of ["sh", "bash", "zsh", "fish"]) {

@@ -1,5 +1,4 @@
-// Records each publish and read of an artifact. Its sources are copied, because a scratchpad is deleted with its
-// session.
+// Records each publish and read of an artifact, and copies its sources before the session's scratchpad is deleted.
 import { chmodSync, constants, copyFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { type Party, partyOf } from "../../accounts/logins/moves.ts";

@@ -61,10 +61,7 @@ function accountsCell({ accounts, unregisteredEmail }: MachineState): string {
   return [...(unregisteredEmail ? [`● ${unregisteredEmail} (unregistered)`] : []), ...names].join(", ") || "none";
 }
 
-/**
- * `fix` is a command to run on this machine. `advice` is a sentence that adds any other step and ends with that
- * command.
- */
+/** `fix` is a command to run on this machine. `advice` adds any other step, and ends with that command. */
 export type Finding = { problem: string; fix: string; advice?: string };
 
 /** Asks every machine. With none added it runs nothing. */

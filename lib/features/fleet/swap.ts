@@ -45,9 +45,7 @@ export const CAPPED = defineRequest({
   },
 });
 
-/**
- * Says where the machine would go. It leaves the account `off`, or by default its live account if that is at a limit.
- */
+/** Says where the machine would go. It leaves the account `off`, or else a live account that is at a limit. */
 export const PLAN_SWAP = defineRequest({
   name: "plan-swap",
   input: v.object({ off: v.optional(v.string()), readings: Readings }),

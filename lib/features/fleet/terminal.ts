@@ -1,6 +1,5 @@
 // Runs a sign-in or an attach on another machine. These need the user's terminal, which leaves no stdin for a request.
-// So
-// a first connection books the work, and a second one, with a terminal and a fixed command line, runs it.
+// So a first connection books the work, and a second one, with a terminal and a fixed command line, runs it.
 import * as v from "valibot";
 import { resolveForLogin } from "../../accounts/logins/sign-in.ts";
 import type { Context } from "../../core/context.ts";

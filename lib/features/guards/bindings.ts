@@ -33,10 +33,7 @@ export class Bindings {
     return binding.value?.type === "Identifier" && binding.value.name === name && !this.uses.has(binding.value);
   }
 
-  /**
-   * The expressions that a name can hold, with `undefined` for an argument left out. Returns nothing if that is
-   * unknown.
-   */
+  /** The expressions that a name can hold, if they are known. An argument that is left out is `undefined`. */
   valuesOf(name: Identifier): (AnyNode | undefined)[] | undefined {
     const { value, parameter, isChanged } = this.uses.get(name) ?? {};
     if (isChanged || !parameter) return value && !isChanged ? [value] : undefined;

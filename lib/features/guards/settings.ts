@@ -23,7 +23,7 @@ export const LOOP_GUARD = switchSetting({
 export const LOOP_MAX = numberSetting(
   {
     key: "guards.loopMax",
-    description: "How many identical failures in a row the loop guard speaks at. SWAP_LOOP_MAX overrides it",
+    description: "How many identical failures in a row trigger the loop guard. SWAP_LOOP_MAX overrides it",
     default: 3,
   },
   1,

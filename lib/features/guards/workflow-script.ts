@@ -15,9 +15,7 @@ const UNSET = Symbol("unset");
 const DEEPEST_PATH = 8;
 const CALLING_METHODS = ["map", "flatMap", "forEach", "from", "then"];
 
-/**
- * A call whose model is known only at run time passes. So does a script with a syntax error, which the client reports.
- */
+/** A model that is known only at run time passes. So does a syntax error, which the client itself reports. */
 export function callsWithoutModel(script: string): UnroutedCall[] {
   const program = parseScript(script);
   if (!program) return [];

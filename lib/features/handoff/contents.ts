@@ -23,10 +23,7 @@ const LABEL =
   "This is a plain package. A program put it together from the transcript and git, with no model, so it quotes the " +
   "conversation and has no account of the decisions made in it.";
 
-/**
- * Saves the package with the `extra` sections, the facts and the last three sessions added. Both clients save through
- * this.
- */
+/** Saves a package for either client, with the `extra` sections, the facts and the last three sessions added. */
 export async function saveWithFacts(
   ctx: Context,
   content: Package,

@@ -14,8 +14,7 @@ import { WAITS_FOR } from "./load.ts";
 import { clientProcess, type Origin, type PendingExit, readLastTurn, writePendingExit } from "./session.ts";
 import { pendingFor, updateHandoff } from "./store.ts";
 
-// This is only a warning, because an editor's session may have a shorter PATH than the terminal in which Codex will
-// start.
+// This is only a warning, because an editor's session may have a shorter PATH than the user's terminal.
 const NO_CODEX = "Codex is not on PATH. If it is not installed, run: npm i -g @openai/codex && overkit install\n";
 
 export type HandoffTarget =

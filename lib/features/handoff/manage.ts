@@ -71,9 +71,7 @@ export function describeStatus(ctx: Context, origin: Origin): string {
     .join("\n");
 }
 
-/**
- * In a session, this spares packages that another open session holds. In a terminal, it cancels all of the folder's.
- */
+/** A session cannot cancel a package that another open session holds. A terminal cancels all in its folder. */
 export function cancel(ctx: Context, origin: Origin): string {
   const hadPendingExit = origin.sessionId !== undefined && readPendingExit(ctx, origin.sessionId) !== undefined;
   const waiting = waitingIn(ctx, origin).filter((handoff) => !(origin.sessionId && isHeldByAnother(handoff, origin)));

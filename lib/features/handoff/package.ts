@@ -1,5 +1,5 @@
-// The text of a handoff package. Its file name, first line and headings are those of overclaude 1.0.5 and overcodex
-// 0.2.
+// The text of a handoff package, and how it is split for a model. Its file name, first line and headings match those of
+// overclaude 1.0.5 and overcodex 0.2.
 import { KitError } from "../../core/errors.ts";
 import { oneLine, shortHash, truncate } from "../../core/text.ts";
 import { SECOND } from "../../core/time.ts";

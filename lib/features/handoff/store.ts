@@ -115,9 +115,7 @@ export function updateHandoff(ctx: Context, handoff: Handoff, fields: Partial<Ha
   });
 }
 
-/**
- * Removes the marker once nothing waits. It stays for a minute after a load, so that every part's hook still sees it.
- */
+/** Removes the marker once nothing waits. It stays for a minute after a load, for the other parts' hooks. */
 export function clearMarkerIfIdle(ctx: Context): void {
   const isIdle = (): boolean => hasElapsed(markerTime(ctx) ?? ctx.now(), MINUTE, ctx.now()) && !pendingHandoffs(ctx)[0];
   if (isIdle()) exclusively(ctx, () => isIdle() && clearMarker(ctx));

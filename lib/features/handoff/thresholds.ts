@@ -5,9 +5,7 @@ import { readNote, writeNote } from "../../core/notes.ts";
 import { readSetting, type Setting } from "../../core/settings.ts";
 import { inThousands } from "../../core/text.ts";
 
-/**
- * How full a context is. The percentage is the one that the client shows, and is absent while the window is unknown.
- */
+/** The percentage is the one that the client shows. It is absent while the window's size is unknown. */
 export type ContextSize = { tokens: number; percent?: number };
 
 const REARM_POINTS = 10;
@@ -24,9 +22,7 @@ export const THRESHOLDS: Setting<number[]> = {
   schema: v.pipe(v.unknown(), v.transform(parseThresholds), v.array(v.pipe(v.number(), v.check(isThreshold)))),
 };
 
-/**
- * Whether to offer now, and the thresholds that count as offered from here on. Passing several at once is one offer.
- */
+/** Says whether to offer now, and which thresholds count as offered. Passing several at once is one offer. */
 export function crossThresholds(
   thresholds: number[],
   offered: number[],

@@ -19,9 +19,7 @@ export type RemoteResult<Output> = { host: string } & (
 
 const COMMAND_NOT_FOUND = 127;
 
-/**
- * The machine's answer, or a `MachineError`. Pass any text in it through `oneLine` or `printable` before showing it.
- */
+/** Returns the answer or throws a `MachineError`. Show its text only through `oneLine` or `printable`. */
 export async function ask<Input, Output>(
   ctx: Context,
   host: string,
@@ -115,9 +113,7 @@ export function isOffline({ kind }: MachineFailure): boolean {
   return kind === "unreachable" || kind === "timeout" || kind === "unknown-name";
 }
 
-/**
- * In a login shell, because an update saves the PATH that it finds and doctor judges by it. That PATH may lack the kit.
- */
+/** Uses a login shell, because update and doctor need the user's PATH. That PATH may not include overkit. */
 export function overkitOn(host: string, verb: "update" | "doctor"): string {
   return `ssh -t ${host} '$SHELL -lic "~/.local/bin/overkit ${verb}"'`;
 }

@@ -27,7 +27,7 @@ function publish(box: Sandbox, code: string, path: string, more: { input?: objec
   return box.succeed(["ctx-watch", "hook", "artifact"], { stdin: JSON.stringify(input) });
 }
 
-test("a publish keeps its first owner and its latest sources, laid out as they were published", async () => {
+test("an artifact is recorded with its first owner and its latest sources", async () => {
   await using box = new Sandbox();
   await register(box, "work", "personal");
   const page = box.write("site/index.html", "first");
@@ -51,7 +51,7 @@ test("a publish keeps its first owner and its latest sources, laid out as they w
   expect(await find(box, "villa", "barn")).toEqual([]);
 });
 
-test("a copy is linked to its original by UUID or short code, or by its saved source, and never in a circle", async () => {
+test("a copy is linked to its original by UUID, short code or saved source", async () => {
   await using box = new Sandbox();
   const page = box.write("villa.html", "page");
   await publish(box, "Ab3", page, { result: { artifact_id: UUID } });
@@ -63,7 +63,7 @@ test("a copy is linked to its original by UUID or short code, or by its saved so
   expect((await box.run(["swap-guard", "artifacts", "link", "Ab3", "nope"])).stderr).toContain("No recorded artifact");
 });
 
-test("a session's list has the artifacts that it only read, and a search has none that was published elsewhere", async () => {
+test("an artifact that was only read is listed for its session alone", async () => {
   await using box = new Sandbox();
   await register(box, "work");
   const page = box.write("villa.html", "page");
@@ -92,7 +92,7 @@ test("a title cannot drive the terminal", async () => {
   expect(await box.succeed(["swap-guard", "artifacts"])).toStartWith("Red[31m line · owner unknown");
 });
 
-test("index finds a workflow agent's old publish, infers its owner, and reads nothing twice", async () => {
+test("index recovers a workflow agent's old publish with its owner", async () => {
   await using box = new Sandbox();
   await register(box, "work", "personal");
   const transcript = readFileSync(join(import.meta.dir, "../../fixtures/transcripts/artifact.jsonl"), "utf8")

@@ -43,7 +43,7 @@ test("nothing runs until a machine is added", async () => {
   expect(await box.succeed(["statusline"])).not.toContain("fleet");
 });
 
-test("add explains each way that it can fail, and adds nothing", async () => {
+test("add explains each way that it can fail", async () => {
   deadline(60);
   const refusal = async () => {
     const { code, stderr } = await box.run(["fleet", "add", "tower"]);
@@ -117,7 +117,7 @@ test("the statusline counts machines and sessions from a background refresh, unl
   expect(await box.succeed(["fleet"])).toMatch(/^mini +up +2 \(1 busy\)/m);
 });
 
-test("a machine that hangs or is down shows its last state, and holds up no other", async () => {
+test("a machine that hangs or is down shows its last state without delaying the others", async () => {
   // It says nothing for as long as its connection lasts, so only the deadline can end the wait.
   studio.runInstead("while kill -0 $PPID; do sleep 1; done");
   await tower.stop();
@@ -144,7 +144,7 @@ test("a garbled or endless reply is that machine's error alone", async () => {
   }
 });
 
-test("offline machines, older kits and dead logins are found, and a login is mended from this terminal", async () => {
+test("an offline machine, an older version and a dead login are each reported with a fix", async () => {
   await tower.stop();
   await ssh.disconnect();
   const older = `"$HOME/.local/bin/fleet" serve | sed 's/"version":"[^"]*"/"version":"0.0.1"/'`;
@@ -185,7 +185,7 @@ test("a host key that is no longer known is accepted by the command that doctor 
   expect(JSON.stringify(await examined(box, "Fleet"))).not.toContain("tower");
 });
 
-test("doctor names each other way that a machine fails, and is content once the user has mended it", async () => {
+test("doctor reports each other failure of a machine until it is fixed", async () => {
   const program = tower.box.path(".local/lib/overkit/bin/fleet");
   const faults: [RegExp, string, () => unknown][] = [
     [

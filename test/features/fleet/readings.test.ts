@@ -33,7 +33,7 @@ test.each([
   expect(withSharedReading(merged, shared(merged), NOW)).toBe(merged);
 });
 
-test("a shared probe keeps its age, and leaves this machine's own back-off as it is", () => {
+test("a shared probe is merged without resetting the local back-off", () => {
   const own = { ...NO_USAGE, probe: { startedAt: NOW - MINUTE, failures: 3 } };
   const merged = withSharedReading(own, shared(probed(20, 5)), NOW);
   expect(merged.windows).toEqual([window(20, 5)]);

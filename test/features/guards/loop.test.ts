@@ -29,7 +29,7 @@ test.each([
   expect(countAfter(failure(one), failure(other))).toBe(1);
 });
 
-test("the call decides, and not how the model describes it", () => {
+test("a reworded description does not make a call different", () => {
   expect(countAfter(failure("no"), failure("no", { description: "Try again", command: "make" }))).toBe(2);
   expect(countAfter(failure("no"), failure("no", { command: "make all" }))).toBe(1);
 });
@@ -38,7 +38,7 @@ test("repeats more than half an hour apart do not count", () => {
   expect([30, 31].map((minutes) => countAfter(failure("no"), failure("no"), minutes * MINUTE))).toEqual([2, 1]);
 });
 
-test("each agent has its own count, parallel failures all count, and an interruption does not", async () => {
+test("each real failure counts once, for the agent that had it", async () => {
   await using box = new Sandbox({ env: { SWAP_LOOP_MAX: "4" } });
   box.write(".config/overkit/config.toml", "[guards]\nloop = true\n");
   const fail = (more) => {

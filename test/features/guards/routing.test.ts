@@ -19,7 +19,7 @@ async function isBlocked(box, tool_input, { env, ...hook } = {}) {
   return (await guardRouting(contextIn(box, { env }), input))?.deny !== undefined;
 }
 
-test("only a top-tier session is guarded, and the setting says which that is", async () => {
+test("only a session on the configured top tier is guarded", async () => {
   await using box = new Sandbox({ kit: false });
   expect(await isBlocked(box, {}, { model: "claude-opus-5-6" })).toBe(false);
   expect(await isBlocked(box, { model: "fable" })).toBe(false);

@@ -38,7 +38,7 @@ test("a code block that is never closed does not swallow the next steps", () => 
   expect(withState("```\nleft open").sections.at(-1)).toEqual({ heading: "Next steps", text: "1. Run the tests." });
 });
 
-test("parts fit the limit, split no emoji and lose nothing", async () => {
+test("a package splits into parts within the limit, with every character whole", async () => {
   const word = fc.constantFrom("🙂", "👩‍👩‍👧", "é", "word ", "\n", "x".repeat(97));
   await fc.assert(
     fc.property(

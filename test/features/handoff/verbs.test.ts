@@ -37,7 +37,7 @@ async function migratePackage(box: Sandbox, folder: string, ageSeconds: number) 
   await box.succeed(["overkit", "migrate", "--yes"]);
 }
 
-test("a saved package is private, and has the branch and the uncommitted files", async () => {
+test("a package is saved as a private file with the git facts added", async () => {
   await using box = new Sandbox();
   await box.succeed(["git", "init", "-q", "-b", "trunk"]);
   box.write("project/café.txt", "new");
@@ -51,7 +51,7 @@ test("a saved package is private, and has the branch and the uncommitted files",
   expect(readFileSync(path, "utf8")).toMatch(/Branch: .*trunk\n- Uncommitted changes:\n {2}- \?\? café.txt/);
 });
 
-test("bad input is refused with its cause, and replaces nothing", async () => {
+test("bad input is refused without replacing the waiting package", async () => {
   await using box = new Sandbox({ env: { CLAUDE_CODE_SESSION_ID: "one" } });
   await handoff(box, ["save"], { stdin: packageText("the heron") });
   const refusals = [
@@ -87,7 +87,7 @@ test("replaced and cancelled packages stay restorable, also when the database is
   expect((await startSession(box)).parts.join()).toContain("Finish first.");
 });
 
-test("of sessions that start together exactly one gets the package, and no hook passes the client's cap", async () => {
+test("of sessions that start together, exactly one gets the package", async () => {
   await using box = new Sandbox();
   await handoff(box, ["save"], { stdin: packageText("the heron", "long text\n".repeat(10_000)) });
   const headless = await startSession(box, {}, { env: { CLAUDE_CODE_ENTRYPOINT: "sdk-cli" } });
@@ -111,7 +111,7 @@ test("a package migrated from overclaude loads, though it names its folder throu
   expect(await states(box)).toEqual(["their work: loaded"]);
 });
 
-test("a package that waited too long is not loaded, and the user is told once how to restore it", async () => {
+test("an expired package is offered once for restoring instead of loaded", async () => {
   await using box = new Sandbox();
   await migratePackage(box, box.project, 601);
   expect(await startSession(box)).toEqual({ parts: [], messages: [expect.stringContaining("/handoff restore 1")] });
@@ -133,7 +133,7 @@ test("a package for Codex is left for Codex", async () => {
   expect(without.stdout).toMatch(/^Saved the handoff "the otter".*\nCodex is not on PATH.*npm i -g @openai\/codex/);
 });
 
-test("new sessions stop opening the store when nothing waits, and not before", async () => {
+test("new sessions skip the database only once nothing waits", async () => {
   await using box = new Sandbox();
   const beacon = ".local/share/overkit/handoffs.waiting";
   const startMuchLater = async (cwd: string) => {
@@ -168,7 +168,7 @@ test("a busy session elsewhere stops the switch but not the package", async () =
   expect(accountIn(box)).toBe("personal");
 });
 
-test("`now` waits for the turn and its background tasks, and a new prompt calls it off", async () => {
+test("`now` ends the session only once it is idle", async () => {
   await using box = new Sandbox();
   const client = box.start(["sleep", "600"]);
   const entry = { pid: client.pid, sessionId: "one", status: "busy" };
@@ -193,7 +193,7 @@ test("`now` waits for the turn and its background tasks, and a new prompt calls 
   expect((await client.result()).code).toBe(143);
 });
 
-test("a package is set aside when its session is prompted long afterwards", async () => {
+test("a package expires when its session is prompted long afterwards", async () => {
   await using box = new Sandbox();
   await handoff(box, ["save"], { stdin: packageText("the heron"), env: { CLAUDE_CODE_SESSION_ID: "one" } });
   const ctx = contextIn(box);

@@ -54,7 +54,7 @@ test("a package migrated from overcodex loads only in the first main thread", as
   expect(await startThread(box, "second")).toBe("");
 });
 
-test("a package that waited too long is not loaded, and the user is told how to restore it", async () => {
+test("an expired package is offered for restoring instead of loaded", async () => {
   await using box = new Sandbox();
   await migratePackage(box, "the heron", Date.now() - 11 * 60_000);
   expect(JSON.parse(await startThread(box, "late"))).toEqual({
@@ -71,7 +71,7 @@ test("a headless run takes a package with no hook installed or trusted", async (
   expect((await box.run(["codex-swap", "handoff"])).stderr).toContain("No handoff is waiting");
 });
 
-test("input that is not a hook's is logged, and the session goes on", async () => {
+test("invalid hook input is only logged", async () => {
   await using box = new Sandbox();
   expect(await box.run(["ctx-watch", "codex"], { stdin: "{" })).toEqual({ code: 0, stdout: "", stderr: "" });
   expect(recentFailures(contextIn(box), 0)).toMatchObject([{ where: "codex hook" }]);
