@@ -38,7 +38,7 @@ function projectFolders(profiles: Profile[]): string[] {
   return [...new Set(roots)].flatMap((root) => listFolder(root).map((name) => join(root, name)));
 }
 
-export type ContextSize = { tokens: number; model?: string };
+export type ContextTokens = { tokens: number; model?: string };
 
 const SEARCHED_BYTES = 8 * 1024 * 1024;
 
@@ -62,7 +62,7 @@ const Row = v.variant("type", [
 ]);
 
 /** The context that the last reply was given, or what a compaction since has left. The file's size does not matter. */
-export function readContextTokens(transcript: string): ContextSize | undefined {
+export function readContextTokens(transcript: string): ContextTokens | undefined {
   for (const line of lastLinesWith(transcript, ['"usage":{', '"compact_boundary"'], SEARCHED_BYTES)) {
     const row = parseJson(Row, line);
     if (row?.type === "system") return { tokens: row.compactMetadata?.postTokens ?? 0 };

@@ -23,31 +23,25 @@ export type Progress = (readBytes: number, totalBytes: number) => Promise<void>;
 /** A log that differs from what the ledger last read. Unless it has only grown, it is read from its start. */
 type ChangedLog = LogFile & { hasOnlyGrown: boolean; newBytes: number };
 
+type Changes = { changed: ChangedLog[]; gone: string[] };
 type Known = Pick<LogFile, "path" | "size" | "inode" | "changedAt">;
 
 const LOCK_WAIT = 10 * MINUTE;
 
 /** Returns what could not be read. A scan that is killed loses nothing, and the next carries on. */
 export async function scanLogs(ctx: Context, roster: Roster, progress?: Progress): Promise<Unreadable[]> {
-  return await scan(ctx, roster, progress).catch((error) => {
-    throw replaceIfDamaged(ctx, error) ?? error;
-  });
-}
-
-async function scan(ctx: Context, roster: Roster, progress?: Progress): Promise<Unreadable[]> {
-  const first = findChanges(ctx, roster);
-  if (first.changed.length === 0 && first.gone.length === 0) return first.unreadable;
   using lock = await acquireMutex(ctx, "spend", LOCK_WAIT);
   if (!lock) throw new KitError("LockError", "Another scan of the transcripts is still running.", "Try again later.");
-  const { changed, gone, unreadable } = dataVersion(ctx) === first.version ? first : findChanges(ctx, roster);
-  return [...unreadable, ...(await importLogs(ctx, roster, { changed, gone }, progress))];
+  try {
+    const { unreadable, ...changes } = findChanges(ctx, roster);
+    if (changes.changed.length === 0 && changes.gone.length === 0) return unreadable;
+    return [...unreadable, ...(await importLogs(ctx, roster, changes, progress))];
+  } catch (error) {
+    throw replaceIfDamaged(ctx, error) ?? error;
+  }
 }
 
-function findChanges(
-  ctx: Context,
-  roster: Roster,
-): { changed: ChangedLog[]; gone: string[]; unreadable: Unreadable[]; version: unknown } {
-  const version = dataVersion(ctx);
+function findChanges(ctx: Context, roster: Roster): Changes & { unreadable: Unreadable[] } {
   const rows = ledgerDatabase(ctx).query<Known, []>("SELECT path, size, inode, changedAt FROM logs").all();
   const known = new Map(rows.map((row) => [row.path, row]));
   const { logs, unreadable } = findLogs(ctx, roster);
@@ -60,12 +54,7 @@ function findChanges(
     changed.push(Object.assign(log, { hasOnlyGrown, newBytes: log.size - (hasOnlyGrown ? before.size : 0) }));
   }
   // A folder that only some shells name, through CLAUDE_CONFIG_DIR or CODEX_HOME, keeps its bookmarks.
-  return { changed, gone: [...known.keys()].filter((path) => !existsSync(path)), unreadable, version };
-}
-
-/** Changes when another process has written to the ledger. */
-function dataVersion(ctx: Context): unknown {
-  return ledgerDatabase(ctx).query("PRAGMA data_version").values()[0]?.[0];
+  return { changed, gone: [...known.keys()].filter((path) => !existsSync(path)), unreadable };
 }
 
 type Request = ChangedLog & { bookmark?: Bookmark };
@@ -78,7 +67,7 @@ const FIRST_COMMIT_BYTES = 256 * 1024 * 1024;
 async function importLogs(
   ctx: Context,
   roster: Roster,
-  { changed, gone }: { changed: ChangedLog[]; gone: string[] },
+  { changed, gone }: Changes,
   progress?: Progress,
 ): Promise<Unreadable[]> {
   const database = ledgerDatabase(ctx);
