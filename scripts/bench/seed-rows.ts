@@ -1,6 +1,6 @@
 // Run inside a throwaway home: gives the statusline its rows for Codex and the fleet.
 
-import { recordBucket } from "../../lib/accounts/codex/meter.ts";
+import { recordTurn } from "../../lib/accounts/codex/refresh.ts";
 import { primaryAccount } from "../../lib/clients/codex/homes.ts";
 import { PLAN_BUCKET } from "../../lib/clients/codex/limits.ts";
 import { start } from "../../lib/core/context.ts";
@@ -14,7 +14,7 @@ await start(async (ctx) => {
   const account = primaryAccount(ctx);
   makePrivateFolder(account.home);
   const windows = [300, 10_080].map((minutes) => ({ percent: 20, minutes, resetsAt: now + 2 * HOUR }));
-  recordBucket(ctx, account, { id: PLAN_BUCKET, windows, readAt: now });
+  recordTurn(ctx, account, { bucket: { id: PLAN_BUCKET, windows, readAt: now } });
   writeTally(ctx, { at: now, machines: 3, answering: 3, sessions: 5 });
   return 0;
 });

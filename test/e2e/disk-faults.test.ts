@@ -121,8 +121,8 @@ test.each([
       ...prefix,
       "codex-swap",
       "--worker",
-      "codex-probe",
-      JSON.stringify([{ name: "cy", home: box.path(homeOf("cy")) }, 0]),
+      "probe",
+      JSON.stringify([[`codex:${box.path(homeOf("cy"))}`], 0]),
     ]);
     expect(asked.stderr + JSON.stringify(recentFailures(contextIn(box), 0))).toContain(box.path(homeOf("cy")));
   }

@@ -1,41 +1,85 @@
-// Which Codex account a word, or the marker, means.
+// The Codex accounts. The folders decide which exist, and the database keeps what is known of each.
+import { existsSync } from "node:fs";
+import { basename } from "node:path";
 import {
   activeName,
   type CodexHome,
   callerAccount,
   codexHomes,
+  loginFile,
   PRIMARY,
   primaryAccount,
 } from "../../clients/codex/homes.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
+import { fileStamp } from "../../core/files.ts";
+import { cachedRead } from "../../core/read-cache.ts";
+import { RecordTable } from "../../core/records.ts";
 import { oneLine, shellQuote } from "../../core/text.ts";
-import { isCapped, isSignedIn, readMeter } from "./meter.ts";
+import {
+  type Account,
+  AccountSchema,
+  accountName,
+  loginState,
+  reloginCommand,
+  resolveAccount,
+} from "../logins/account.ts";
+import { STATE } from "../logins/state.ts";
+import { deleteUsage, withUsage } from "../usage/record.ts";
+import { isCapped } from "../usage/usage.ts";
+import { importOldNotes } from "./old-notes.ts";
+
+export type CodexAccount = Account & CodexHome;
+
+// A table of their own keeps Codex accounts out of the roster, from which Claude's logins are moved and routed.
+const CODEX_ACCOUNTS = new RecordTable(STATE, "codex_accounts", AccountSchema);
+// The id is made from the home, because CODEX_HOME can give the name "primary" to another folder.
+const ID_PREFIX = "codex:";
 
 export const ACCOUNT_ARGUMENT = {
   account: { type: "positional", required: true, description: "Its name or email, or the start of either" },
 } as const;
 
-export function namedAccount(ctx: Context, typed: string): CodexHome {
-  const accounts = [primaryAccount(ctx), ...codexHomes(ctx).filter(({ name }) => name !== PRIMARY)];
-  const word = typed.trim().toLowerCase();
-  const spellings = (account: CodexHome): string[] => {
-    const { login } = readMeter(ctx, account);
-    return [account.name, (login?.state === "ok" && login.email) || ""].map((text) => text.toLowerCase());
-  };
-  const tests = [
-    (account: CodexHome) => account.name === typed,
-    (account: CodexHome) => spellings(account).includes(word),
-    (account: CodexHome) => spellings(account).some((text) => text.startsWith(word)),
-  ];
-  const matches = (word && tests.map((test) => accounts.filter(test)).find((found) => found.length > 0)) || [];
-  if (matches[0] && matches.length === 1) return matches[0];
-  const names = (some: CodexHome[]): string => oneLine(some.map(({ name }) => name).join(", "));
-  if (matches.length > 1) {
-    throw new KitError("ValidationError", `"${oneLine(typed)}" fits several Codex accounts: ${names(matches)}.`);
-  }
-  const fix = `Choose from: ${names(accounts)}. To add one: codex-swap add <name>`;
-  throw new KitError("AccountNotFoundError", `There is no Codex account "${oneLine(typed)}".`, fix);
+/** The primary account, if Codex has ever run there, and then the others by name. */
+export function codexAccounts(ctx: Context): CodexAccount[] {
+  return codexHomes(ctx).map((home) => codexAccountAt(ctx, home));
+}
+
+export function codexAccountAt(ctx: Context, home: CodexHome): CodexAccount {
+  const blank = blankAccount(home);
+  const stored =
+    cachedRead(ctx, STATE.name, "codex-accounts", () => CODEX_ACCOUNTS.select(ctx)).find(({ id }) => id === blank.id) ??
+    importOldNotes(ctx, blank, (account) => saveCodexAccount(ctx, account)) ??
+    blank;
+  const account = { ...stored, name: home.name, alias: home.name };
+  // Codex's last word on a login holds only until the login file changes. After that, the file's presence decides.
+  if (stored.login.fingerprint === fileStamp(loginFile(home))) return account;
+  return { ...account, login: { ...stored.login, ...blank.login, fingerprint: undefined }, rejected: undefined };
+}
+
+/** Nothing if this is the id of a Claude account, or of a home that has been deleted. */
+export function codexAccountById(ctx: Context, id: string): CodexAccount | undefined {
+  const home = id.slice(ID_PREFIX.length);
+  return id.startsWith(ID_PREFIX) && existsSync(home) ? codexAccountAt(ctx, { name: basename(home), home }) : undefined;
+}
+
+export function saveCodexAccount(ctx: Context, account: Account): void {
+  CODEX_ACCOUNTS.put(ctx, { id: account.id }, account);
+}
+
+/** After a sign-in or a removal: drops all that is known of the old login, and ignores its rollouts from now on. */
+export function forgetCodexLogin(ctx: Context, home: CodexHome): void {
+  const account = { ...blankAccount(home), addedAt: ctx.now() };
+  saveCodexAccount(ctx, account);
+  deleteUsage(ctx, account.id);
+}
+
+export function namedAccount(ctx: Context, typed: string): CodexAccount {
+  const homes = [primaryAccount(ctx), ...codexHomes(ctx).filter(({ name }) => name !== PRIMARY)];
+  return resolveAccount(
+    homes.map((home) => codexAccountAt(ctx, home)),
+    typed,
+  );
 }
 
 /** The account that a new Codex runs on. A CODEX_HOME that names one outranks the marker, as a sign-in may rely on it. */
@@ -50,14 +94,14 @@ export function nextAccount(ctx: Context): CodexHome {
 }
 
 /** The accounts that are signed in and not known to be at a limit. */
-export function codexAccountsWithRoom(ctx: Context): CodexHome[] {
-  return codexHomes(ctx).filter((account) => {
-    const meter = readMeter(ctx, account);
-    return isSignedIn(account, meter) && !isCapped(meter, ctx.now());
-  });
+export function codexAccountsWithRoom(ctx: Context): CodexAccount[] {
+  const now = ctx.now();
+  return withUsage(ctx, codexAccounts(ctx))
+    .filter(({ account, usage }) => loginState(account, now) === "ok" && !isCapped(usage, { now }))
+    .map(({ account }) => account);
 }
 
-/** For when no Claude account has room. Nothing unless Codex has. */
+/** Advice for when no Claude account has room. Nothing unless a Codex account has. */
 export function suggestCodex(ctx: Context): string | undefined {
   const open = codexAccountsWithRoom(ctx);
   if (!open[0]) return undefined;
@@ -69,15 +113,30 @@ export function useCommand({ name }: CodexHome): string {
   return `codex-swap use ${shellQuote(oneLine(name))}`;
 }
 
-// A browser that remembers one sign-in gives it to the next home too.
+/** A warning if another of these is the same ChatGPT account, as happens when the browser remembers the last sign-in. */
+export function describeDuplicate(account: Account, among: Account[]): string | undefined {
+  const identity = ({ email, organizationName, login }: Account): string =>
+    `${email} ${organizationName} ${login.subscription}`;
+  const same = account.email && among.find((other) => other.id !== account.id && identity(other) === identity(account));
+  if (!same) return undefined;
+  const fix = `If you meant another, change account in the browser and run: ${reloginCommand(account)}`;
+  return `⚠ ${accountName(account)} is the same account as ${accountName(same)}, with the same limits. ${fix}`;
+}
 
-/** A warning, if another of these homes is known to be signed in to the same ChatGPT account. */
-export function describeTwin(ctx: Context, account: CodexHome, among: CodexHome[]): string | undefined {
-  const { login } = readMeter(ctx, account);
-  if (login?.state !== "ok" || !login.email) return undefined;
-  const twin = among.find((other) => other.home !== account.home && Bun.deepEquals(readMeter(ctx, other).login, login));
-  if (!twin) return undefined;
-  const name = oneLine(account.name);
-  const fix = `If you meant another, change account in the browser and run: codex-swap login ${shellQuote(name)}`;
-  return `⚠ ${name} is the same account as ${oneLine(twin.name)}, with the same limits. ${fix}`;
+function blankAccount(home: CodexHome): CodexAccount {
+  return {
+    name: home.name,
+    home: home.home,
+    id: ID_PREFIX + home.home,
+    client: "codex",
+    number: 0,
+    kind: "login",
+    email: "",
+    organizationUuid: "",
+    organizationName: "",
+    adopted: false,
+    disabled: false,
+    addedAt: 0,
+    login: { presence: existsSync(loginFile(home)) ? "present" : "missing" },
+  };
 }

@@ -1,77 +1,50 @@
-// Renews the meters: from the newest rollouts, which costs nothing, and else by asking Codex.
-
-import { askAccountStatus } from "../../clients/codex/app-server.ts";
+// Renews Codex's usage from its newest rollouts, which costs nothing, and otherwise by a probe.
 import { findCodex } from "../../clients/codex/client.ts";
-import { type CodexHome, codexHomes, loginFile } from "../../clients/codex/homes.ts";
-import { PLAN_BUCKET } from "../../clients/codex/limits.ts";
-import { newestRollouts, readRolloutTail } from "../../clients/codex/rollout.ts";
+import type { CodexHome } from "../../clients/codex/homes.ts";
+import { newestRollouts, type RolloutTail, readRolloutTail } from "../../clients/codex/rollout.ts";
 import type { Context } from "../../core/context.ts";
-import { fileStamp, requireRoomForLogin } from "../../core/files.ts";
-import { acquireMutex } from "../../core/mutex.ts";
-import { shortHash } from "../../core/text.ts";
-import { hasElapsed, MINUTE, SECOND } from "../../core/time.ts";
-import { within } from "../../core/wait.ts";
-import { startWorker } from "../../core/workers.ts";
-import { isSignedIn, type Meter, readMeter, recordBucket, writeMeter } from "./meter.ts";
+import { hasElapsed, MINUTE } from "../../core/time.ts";
+import { loginState } from "../logins/account.ts";
+import { readUsage, updateUsage, withUsage } from "../usage/record.ts";
+import { FRESHNESS, refreshUsage } from "../usage/refresh.ts";
+import type { Usage } from "../usage/usage.ts";
+import { type CodexAccount, codexAccountAt, codexAccounts, saveCodexAccount } from "./accounts.ts";
+import { withTurn } from "./readings.ts";
 
-export const FRESH_FOR = 3 * MINUTE;
-const BACKGROUND_AGE = 30 * MINUTE;
-const PROBE_WAIT = 15 * SECOND;
+const UNUSED_AFTER = 30 * MINUTE;
 const ROLLOUTS_READ = 5;
-const LONGEST_BACKOFF = 32;
 
-/** The statusline's refresh. */
+/** The periodic refresh. It probes only the accounts that no session has reported on lately. */
 export default async function refreshInBackground(ctx: Context): Promise<void> {
-  for (const account of codexHomes(ctx)) {
-    readRollouts(ctx, account);
-    const meter = readMeter(ctx, account);
-    const readAt = meter.buckets.find(({ id }) => id === PLAN_BUCKET)?.readAt ?? 0;
-    const isWorthAsking = isSignedIn(account, meter) && hasElapsed(readAt, BACKGROUND_AGE, ctx.now());
-    if (isWorthAsking && findCodex(ctx)) await probe(ctx, account, BACKGROUND_AGE);
-  }
+  for (const account of codexAccounts(ctx)) readRollouts(ctx, account);
+  const now = ctx.now();
+  const unused = withUsage(ctx, codexAccounts(ctx))
+    .filter(({ account }) => loginState(account, now) === "ok")
+    .filter(({ usage }) => usage.windows.every(({ model, readAt }) => model || hasElapsed(readAt, UNUSED_AFTER, now)))
+    .map(({ account }) => account);
+  if (findCodex(ctx)) await refreshUsage(ctx, unused, { ...FRESHNESS.unattended, maxAge: UNUSED_AFTER });
 }
 
-/** Waits a while for fresh figures. The probes run apart from this process, so nothing cuts one short. */
-export async function refreshMeters(ctx: Context, accounts: CodexHome[]): Promise<void> {
-  const due = findCodex(ctx) ? accounts.filter((one) => isProbeDue(ctx, one, readMeter(ctx, one), FRESH_FOR)) : [];
+/** The refresh for a user who is waiting. Read the accounts again afterwards. */
+export async function refreshCodexUsage(ctx: Context, accounts: CodexAccount[]): Promise<void> {
   for (const account of accounts) readRollouts(ctx, account);
-  const probes = due.map(
-    (account) => startWorker(ctx, "codex-swap", "codex-probe", [account, FRESH_FOR], { cwd: ctx.cwd }).exited,
-  );
-  await within(Promise.all(probes), PROBE_WAIT);
+  if (findCodex(ctx)) await refreshUsage(ctx, accounts, FRESHNESS.command);
 }
 
-/** One at a time for each account. Whoever waited for another's probe finds that it need not ask. */
-export async function probe(ctx: Context, account: CodexHome, maxAge: number): Promise<void> {
-  using turn = await takeTurn(ctx, account);
-  if (!turn || !isProbeDue(ctx, account, readMeter(ctx, account), maxAge)) return;
-  requireRoomForLogin(account.home);
-  const at = ctx.now();
-  const { login, buckets, isRefused } = await askAccountStatus(ctx, account);
-  const before = readMeter(ctx, account);
-  const hasNoPlan = login !== undefined && (login.state !== "ok" || login.kind !== "chatgpt");
-  const isAnswered = buckets !== undefined || hasNoPlan;
-  writeMeter(ctx, account, {
-    ...before,
-    ...(isAnswered && { buckets: buckets ?? [], isRefused, since: at }),
-    login: login ?? before.login,
-    probe: { at, stamp: fileStamp(loginFile(account)), failures: isAnswered ? 0 : (before.probe?.failures ?? 0) + 1 },
-  });
-}
-
-/** Held by whatever may write this account's login: a probe, a sign-in or a removal. */
-export function takeTurn(ctx: Context, { home }: CodexHome): Promise<Disposable | undefined> {
-  return acquireMutex(ctx, `codex-${shortHash(home, 16)}`, MINUTE);
-}
-
-function isProbeDue(ctx: Context, account: CodexHome, { probe: last }: Meter, maxAge: number): boolean {
-  if (last?.stamp !== fileStamp(loginFile(account))) return true;
-  return hasElapsed(last.at, Math.max(maxAge, FRESH_FOR * Math.min(2 ** last.failures, LONGEST_BACKOFF)), ctx.now());
-}
-
-function readRollouts(ctx: Context, account: CodexHome): void {
-  for (const path of newestRollouts(account, ROLLOUTS_READ)) {
-    const { bucket } = readRolloutTail(path);
-    if (bucket) recordBucket(ctx, account, bucket);
+/** Records the last turn of a session in this home, and returns the account's usage. */
+export function recordTurn(ctx: Context, home: CodexHome, { bucket, failure }: RolloutTail): Usage {
+  const account = codexAccountAt(ctx, home);
+  const before = readUsage(ctx, account.id);
+  // A turn from before the last sign-in or probe is out of date, and may have run on another login.
+  if (!bucket || bucket.readAt <= Math.max(account.addedAt, before.probe?.succeededAt ?? 0)) return before;
+  const usage = updateUsage(ctx, account.id, (known) => withTurn(known, bucket, failure === "limit"));
+  // The server has answered a request since the last probe, so it accepts the login.
+  if (account.rejected !== undefined && !Bun.deepEquals(usage, before)) {
+    saveCodexAccount(ctx, { ...account, login: { ...account.login, fingerprint: undefined } });
   }
+  return usage;
+}
+
+function readRollouts(ctx: Context, home: CodexHome): void {
+  for (const path of newestRollouts(home, ROLLOUTS_READ)) recordTurn(ctx, home, readRolloutTail(path));
 }

@@ -1,14 +1,15 @@
 import { hasDaemon, requireCodex, stopDaemon } from "../../clients/codex/client.ts";
-import { type CodexHome, codexHomes, linkCodexHome } from "../../clients/codex/homes.ts";
+import { type CodexHome, linkCodexHome } from "../../clients/codex/homes.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { makePrivateFolder } from "../../core/files.ts";
 import { confirm } from "../../core/input.ts";
 import { runAttached } from "../../core/subprocess.ts";
-import { oneLine, shellQuote } from "../../core/text.ts";
-import { describeTwin, useCommand } from "./accounts.ts";
-import { isSignedIn, type Meter, readMeter, writeMeter } from "./meter.ts";
-import { refreshMeters, takeTurn } from "./refresh.ts";
+import { oneLine } from "../../core/text.ts";
+import { type Account, loginState, reloginCommand } from "../logins/account.ts";
+import { lockAccount } from "../usage/refresh.ts";
+import { codexAccountAt, codexAccounts, describeDuplicate, forgetCodexLogin, useCommand } from "./accounts.ts";
+import { refreshCodexUsage } from "./refresh.ts";
 
 /** Runs `codex login` in the account's own home. `flags` are that command's. */
 export async function signIn(ctx: Context, account: CodexHome, flags: string[], isAgreed = false): Promise<number> {
@@ -19,49 +20,52 @@ export async function signIn(ctx: Context, account: CodexHome, flags: string[], 
     return 1;
   }
   const code = await replaceLogin(ctx, account, [codex, "login", ...flags]);
-  await refreshMeters(ctx, [account]);
-  const meter = readMeter(ctx, account);
+  const found = await probed(ctx, account);
   const name = oneLine(account.name);
-  const hasLogin = isSignedIn(account, meter);
+  const hasLogin = loginState(found, ctx.now()) === "ok";
   if (code !== 0 || !hasLogin) {
     const message = `The sign-in to ${name} did not finish${hasLogin ? "" : ", and it is signed out"}.`;
-    throw new KitError("CredentialError", message, `Try again with: codex-swap login ${shellQuote(name)}`);
+    throw new KitError("CredentialError", message, `Try again with: ${reloginCommand(found)}`);
   }
-  await ctx.print(`Signed in to ${name}${identityIn(meter)}. To make it the active account: ${useCommand(account)}`);
-  const twin = describeTwin(ctx, account, codexHomes(ctx));
-  if (twin) await ctx.notice(twin);
+  await ctx.print(`Signed in to ${name}${identityIn(found)}. To make it the active account: ${useCommand(account)}`);
+  const duplicate = describeDuplicate(found, codexAccounts(ctx));
+  if (duplicate) await ctx.notice(duplicate);
   return 0;
 }
 
-/** Until disposed, no daemon or probe holds the account's old login. */
-export async function quiesce(ctx: Context, account: CodexHome): Promise<Disposable> {
+/** Stops the account's daemon, and keeps probes away from its login until the result is disposed. */
+export async function lockLogin(ctx: Context, account: CodexHome): Promise<Disposable> {
   await stopDaemon(ctx, account);
-  const turn = await takeTurn(ctx, account);
-  if (turn) return turn;
+  const lock = await lockAccount(ctx, codexAccountAt(ctx, account).id);
+  if (lock) return lock;
   throw new KitError("LockError", `Another command is using the login of ${account.name}.`, "Try again when it ends.");
 }
 
 // Codex 0.177.4 revokes the old login before it asks for the new one, so a sign-in that is given up leaves neither.
 async function costsOfSigningIn(ctx: Context, account: CodexHome): Promise<string[]> {
-  await refreshMeters(ctx, [account]);
-  const meter = readMeter(ctx, account);
+  const found = await probed(ctx, account);
   const name = oneLine(account.name);
   return [
-    isSignedIn(account, meter) &&
-      `${name} is signed in${identityIn(meter)}. Codex ends that login first, even if you then cancel.`,
+    loginState(found, ctx.now()) === "ok" &&
+      `${name} is signed in${identityIn(found)}. Codex ends that login first, even if you then cancel.`,
     (await hasDaemon(ctx, account)) && `Signing in stops the background server of ${name}, and any session open on it.`,
   ].filter((cost) => cost !== false);
 }
 
 async function replaceLogin(ctx: Context, account: CodexHome, command: string[]): Promise<number> {
-  using _turn = await quiesce(ctx, account);
+  using _lock = await lockLogin(ctx, account);
   makePrivateFolder(account.home);
   linkCodexHome(ctx, account);
   const code = await runAttached(ctx, command, { env: { ...ctx.env, CODEX_HOME: account.home } });
-  writeMeter(ctx, account, { buckets: [], since: ctx.now() });
+  forgetCodexLogin(ctx, account);
   return code;
 }
 
-function identityIn({ login }: Meter): string {
-  return login?.state === "ok" && login.email ? ` as ${oneLine(login.email)}` : "";
+async function probed(ctx: Context, home: CodexHome): Promise<Account> {
+  await refreshCodexUsage(ctx, [codexAccountAt(ctx, home)]);
+  return codexAccountAt(ctx, home);
+}
+
+function identityIn({ email }: Account): string {
+  return email && ` as ${oneLine(email)}`;
 }

@@ -3,33 +3,40 @@ import type { Owner } from "../../clients/claude/login.ts";
 import { type Profile, profileAt } from "../../clients/claude/profile.ts";
 import { KitError } from "../../core/errors.ts";
 import { lenient } from "../../core/json.ts";
-import { oneLine } from "../../core/text.ts";
+import { oneLine, shellQuote } from "../../core/text.ts";
 import { DAY } from "../../core/time.ts";
 
 /** What was last seen of an account's login. It holds no secret. */
 const LoginFactsSchema = v.object({
   presence: v.picklist(["present", "missing", "unreadable"]),
+  /** Tells one token from the next. For Codex, whose tokens overkit never reads, it is the stamp of the login file. */
   fingerprint: lenient(v.string()),
   accessExpiresAt: lenient(v.number()),
   endsAt: lenient(v.number()),
   subscription: lenient(v.string()),
   tier: lenient(v.string()),
+  /** Codex's word for how the account signs in, such as "chatgpt". */
+  method: lenient(v.string()),
 });
 
 export const AccountSchema = v.object({
-  /** "<account uuid>:<organization uuid>", or "token:<fingerprint>". One email can be in several organizations. */
+  /** "<account uuid>:<organization uuid>", "token:<fingerprint>" or "codex:<home>". An email is not unique. */
   id: v.string(),
+  /** Absent for Claude Code. */
+  client: v.optional(v.literal("codex")),
+  /** 0 for a Codex account, which goes by its alias alone. */
   number: v.number(),
   kind: v.picklist(["login", "setupToken", "apiKey"]),
   alias: v.optional(v.string()),
   email: v.string(),
   organizationUuid: v.string(),
   organizationName: v.string(),
-  /** Its CLAUDE_CONFIG_DIR. The keychain item is named after this exact string, so it never changes. */
+  /** Its CLAUDE_CONFIG_DIR or CODEX_HOME. The keychain item is named after this exact string, so it never changes. */
   home: v.string(),
   /** Whether the home is a folder of the user's own. */
   adopted: v.boolean(),
   disabled: v.boolean(),
+  /** When it was registered or, for Codex, last signed in. */
   addedAt: v.number(),
   login: LoginFactsSchema,
   /** The fingerprint of a login that the server rejected. It no longer applies once the login has a new token. */
@@ -74,6 +81,7 @@ export function loginEndsSoon(account: Account, now: number): boolean {
 
 /** The command that gives the account a working login again. */
 export function reloginCommand(account: Account): string {
+  if (account.client === "codex") return `codex-swap login ${shellQuote(accountName(account))}`;
   return account.kind === "login" ? `swap-guard login ${accountHandle(account)}` : "cswap add-token";
 }
 
@@ -91,30 +99,41 @@ export function accountHandle(account: Account): string {
   return account.alias ?? String(account.number);
 }
 
-/** The account that a person means by a number, an alias, an email or the start of either, in any letter case. */
-export function resolveAccount(accounts: Account[], typed: string): Account {
-  const matches = matchAccounts(accounts, typed);
-  if (matches[0] && matches.length === 1) return matches[0];
-  const list = (some: Account[]): string =>
-    some.map((account) => `${account.number} ${accountName(account)}`).join(", ");
-  if (matches.length > 1) {
-    throw new KitError(
-      "ValidationError",
-      `"${oneLine(typed)}" fits several accounts: ${list(matches)}.`,
-      "Use its number.",
-    );
-  }
-  // claude-swap tells a word that could not be an account from an account that is not there.
-  const type = /^\d+$|@/.test(typed) ? "AccountNotFoundError" : "ValidationError";
-  const fix = accounts.length > 0 ? `Choose from: ${list(accounts)}.` : "Register one with: cswap add";
-  throw new KitError(type, `There is no account "${oneLine(typed)}".`, fix);
+/** "2 work" for Claude and "work" for Codex, whose accounts have no numbers. */
+export function numberedName(account: Account): string {
+  return account.client === "codex" ? accountName(account) : `${account.number} ${accountName(account)}`;
 }
 
-export function matchAccounts(accounts: Account[], typed: string): Account[] {
+/** The account that a person means by a number, an alias, an email or the start of either, in any letter case. */
+export function resolveAccount<T extends Account>(accounts: T[], typed: string): T {
+  const matches = matchAccounts(accounts, typed);
+  if (matches[0] && matches.length === 1) return matches[0];
+  const isCodex = accounts[0]?.client === "codex";
+  const noun = isCodex ? "Codex account" : "account";
+  if (matches.length > 1) {
+    const message = `"${oneLine(typed)}" fits several ${noun}s: ${matches.map(numberedName).join(", ")}.`;
+    throw new KitError("ValidationError", message, isCodex ? "Use its whole name." : "Use its number.");
+  }
+  // claude-swap has one error for a word that cannot name an account, and another for an account that is not there.
+  const type = isCodex || /^\d+$|@/.test(typed) ? "AccountNotFoundError" : "ValidationError";
+  const choices = `Choose from: ${accounts.map(numberedName).join(", ")}.${isCodex ? " To add one: codex-swap add <name>" : ""}`;
+  throw new KitError(
+    type,
+    `There is no ${noun} "${oneLine(typed)}".`,
+    accounts[0] ? choices : "Register one with: cswap add",
+  );
+}
+
+export function matchAccounts<T extends Account>(accounts: T[], typed: string): T[] {
   const word = typed.trim().toLowerCase();
   if (word === "") return [];
-  if (/^\d+$/.test(word)) return accounts.filter((account) => account.number === Number(word));
-  const names = (account: Account): string[] => [account.alias ?? "", account.email.toLowerCase()];
-  const exact = accounts.filter((account) => names(account).includes(word));
-  return exact.length > 0 ? exact : accounts.filter((account) => names(account).some((name) => name.startsWith(word)));
+  if (/^\d+$/.test(word) && accounts[0]?.client !== "codex")
+    return accounts.filter(({ number }) => number === Number(word));
+  const names = ({ alias = "", email }: Account): string[] => [alias.toLowerCase(), email.toLowerCase()];
+  const closestFirst = [
+    accounts.filter(({ alias }) => alias === typed),
+    accounts.filter((account) => names(account).includes(word)),
+    accounts.filter((account) => names(account).some((name) => name.startsWith(word))),
+  ];
+  return closestFirst.find((found) => found.length > 0) ?? [];
 }

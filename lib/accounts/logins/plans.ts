@@ -55,6 +55,7 @@ export function planOf({ login: { subscription, tier } }: Pick<Account, "login">
 
 /** "Ultra", "Team", "API key". */
 export function planName(account: Account): string {
-  if (account.kind === "login") return planOf(account).name;
+  if (account.kind === "login")
+    return account.client === "codex" ? oneLine(account.login.subscription ?? "") : planOf(account).name;
   return account.kind === "apiKey" ? "API key" : "setup token";
 }

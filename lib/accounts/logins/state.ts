@@ -18,6 +18,7 @@ export const STATE: DatabaseSpec = {
      CREATE TABLE usage (account TEXT PRIMARY KEY, record TEXT NOT NULL);
      CREATE TABLE weekly_samples (account TEXT, hour INTEGER, percent REAL NOT NULL, PRIMARY KEY (account, hour))
        WITHOUT ROWID;`,
+    "CREATE TABLE codex_accounts (id TEXT PRIMARY KEY, record TEXT NOT NULL);",
   ],
   rebuild(ctx, database) {
     for (const label of readLabels(ctx)) saveAccountRow(database, label);

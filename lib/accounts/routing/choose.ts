@@ -52,6 +52,7 @@ export function ceilingsAt(percent: number): Need["ceilings"] {
 
 export function obstacleOf(candidate: Metered, need: Need): Obstacle | undefined {
   const { account, usage } = candidate;
+  if (account.client === "codex") return { account, reason: "a Codex account" };
   if (account.disabled) return { account, reason: "disabled" };
   const state = loginState(account, need.now);
   if (state !== "ok") return { account, reason: `login ${state}` };

@@ -7,15 +7,24 @@ import { formatAge, formatClock, formatDate, formatDuration, formatUpcoming } fr
 import {
   type Account,
   accountHandle,
-  accountName,
   loginEndsSoon,
   loginState,
+  numberedName,
   reloginCommand,
 } from "../logins/account.ts";
 import { planName } from "../logins/plans.ts";
 import { runsOutEarly } from "./forecast.ts";
 import type { Metered } from "./record.ts";
-import { activeBlocks, currentWindows, isUnmetered, staleAge, type Usage, windowLabel } from "./usage.ts";
+import {
+  activeBlocks,
+  capsOf,
+  currentWindows,
+  endOfCaps,
+  isUnmetered,
+  staleAge,
+  type Usage,
+  windowLabel,
+} from "./usage.ts";
 
 /** `meters` lines these cards up with others. */
 export type View = Screen & { liveId?: string; bestId?: string; meters?: MeterLayout };
@@ -30,7 +39,7 @@ export function renderBoard(accounts: Metered[], view: View): string {
 
 /** Each account's lines, with the meters aligned across all of them and none wider than the view. */
 export function renderCards(accounts: Metered[], view: View): string[][] {
-  const gauges = accounts.map(({ usage }) => claudeGauges(usage, view.now));
+  const gauges = accounts.map(({ usage }) => gaugesOf(usage, view.now));
   // A lone account has nothing to be compared with.
   const bestId = accounts.length > 1 ? view.bestId : undefined;
   const layout = view.meters ?? fitMeters(gauges.flat(), view);
@@ -44,9 +53,9 @@ export function renderCards(accounts: Metered[], view: View): string[][] {
 }
 
 /** One for each line of bars on the card. */
-export function claudeGauges(usage: Usage, now: number): Gauge[] {
+export function gaugesOf(usage: Usage, now: number): Gauge[] {
   const gauges = currentWindows(usage, now).map((window) => ({
-    label: truncate(windowLabel(window), LONGEST_LABEL),
+    label: windowLabel({ ...window, model: window.model && truncate(oneLine(window.model), LONGEST_LABEL) }),
     percent: window.percent,
     resetsAt: window.resetsAt,
     runsOutAt: runsOutEarly(window),
@@ -59,9 +68,9 @@ function heading({ account, usage }: Metered, view: View): string {
   const { paint, now } = view;
   const isLive = account.id === view.liveId;
   const age = staleAge(usage, now);
-  const name = paint("bold", `${account.number} ${accountName(account)}`);
+  const name = paint("bold", numberedName(account));
   const flags = [
-    isLive && paint("green", "live"),
+    isLive && paint("green", account.client === "codex" ? "active" : "live"),
     account.id === view.bestId && paint("cyan", "best"),
     account.disabled && paint("yellow", "disabled"),
     age && paint("dim", `as of ${formatAge(age)} ago`),
@@ -82,6 +91,7 @@ function heading({ account, usage }: Metered, view: View): string {
 
 function loginLeft(account: Account, now: number): string | undefined {
   const { endsAt } = account.login;
+  if (account.client === "codex") return undefined;
   if (account.kind !== "login" || loginState(account, now) !== "ok" || loginEndsSoon(account, now)) return undefined;
   return endsAt === undefined ? "login end unknown" : `login ${formatAge(endsAt - now)} left`;
 }
@@ -99,12 +109,15 @@ function spent({ used, limit, currency }: ExtraUsage): string {
 
 function remarks(metered: Metered, { now, paint }: View): string[] {
   const { account, usage } = metered;
-  const stops = activeBlocks(usage, now).flatMap((block) => {
-    const { kind, until } = block;
-    const cause = kind === "credits" ? "out of credits" : "refused by the server";
-    if (until === undefined) return [`⚠ ${cause} · once mended: cswap unblock ${accountHandle(account)}`];
-    return isUnmetered(block) ? [`⚠ ${cause} until ${formatUpcoming(until, now)}`] : [];
-  });
+  const stops =
+    account.client === "codex"
+      ? codexLimit(usage, now)
+      : activeBlocks(usage, now).flatMap((block) => {
+          const { kind, until } = block;
+          const cause = kind === "credits" ? "out of credits" : "refused by the server";
+          if (until === undefined) return [`⚠ ${cause} · once fixed: cswap unblock ${accountHandle(account)}`];
+          return isUnmetered(block) ? [`⚠ ${cause} until ${formatUpcoming(until, now)}`] : [];
+        });
   const trouble = loginTrouble(account, now);
   const warnings = [
     ...(trouble ? [paint(loginEndsSoon(account, now) ? "yellow" : "red", `⚠ ${trouble}`)] : []),
@@ -113,14 +126,21 @@ function remarks(metered: Metered, { now, paint }: View): string[] {
   return warnings.length > 0 || usage.windows.length > 0 ? warnings : [paint("dim", whyNoFigures(metered))];
 }
 
-function loginTrouble(account: Account, now: number): string | undefined {
+/** A warning if a Codex account is capped. Codex does not say when a refusal ends, so only a full window gives a time. */
+export function codexLimit(usage: Usage, now: number): string[] {
+  const caps = capsOf(usage, { now });
+  const until = endOfCaps(caps.filter(({ percent }) => percent !== undefined));
+  return caps[0] ? [`⚠ at its limit${until === undefined ? "" : ` until ${formatUpcoming(until, now)}`}`] : [];
+}
+
+export function loginTrouble(account: Account, now: number): string | undefined {
   const endsAt = account.login.endsAt ?? now;
-  const mend = `run: ${reloginCommand(account)}`;
+  const fix = `run: ${reloginCommand(account)}`;
   return {
-    ok: loginEndsSoon(account, now) ? `login ends in ${formatDuration(endsAt - now)} · ${mend}` : undefined,
-    expired: `login expired on ${formatDate(endsAt)} · ${mend}`,
-    rejected: `login rejected by the server · ${mend}`,
-    "signed-out": `signed out · ${mend}`,
+    ok: loginEndsSoon(account, now) ? `login ends in ${formatDuration(endsAt - now)} · ${fix}` : undefined,
+    expired: `login expired on ${formatDate(endsAt)} · ${fix}`,
+    rejected: `login rejected by the server · ${fix}`,
+    "signed-out": `signed out · ${fix}`,
     unreadable: "login cannot be read · run: overkit doctor",
   }[loginState(account, now)];
 }
@@ -134,8 +154,6 @@ function whyNoFigures({ account, usage }: Metered): string {
 function fits(line: string, view: View): boolean {
   return view.columns === Infinity || Bun.stringWidth(line) <= view.columns;
 }
-
-// The lines of bars on an account's card, for Claude and Codex alike. Pure.
 
 /** Without a `percent` there is no bar, only the `note`. */
 export type Gauge = { label: string; percent?: number; resetsAt?: number; runsOutAt?: number; note?: string };
@@ -163,7 +181,7 @@ export function fitMeters(gauges: Gauge[], canvas: Canvas): MeterLayout {
   return RICHEST_FIRST.map((layout) => ({ ...layout, label })).find(fits) ?? { ...BAREST, label };
 }
 
-export function meterLine(gauge: Gauge, layout: MeterLayout, canvas: Canvas): string {
+function meterLine(gauge: Gauge, layout: MeterLayout, canvas: Canvas): string {
   const { label, percent, note } = gauge;
   const figure = percent !== undefined && barAndFigure(percent, layout.cells, canvas.paint);
   const parts = [figure, ...outlook(gauge, layout, canvas), note && canvas.paint("dim", note)];
@@ -176,7 +194,7 @@ export function barAndFigure(percent: number, cells: number, paint: Paint): stri
 }
 
 /** A remark ends with its command, which gets a line of its own if need be, to be easy to copy. */
-export function remarkLines(text: string, { columns }: Canvas): string[] {
+function remarkLines(text: string, { columns }: Canvas): string[] {
   if (columns === Infinity || Bun.stringWidth(INDENT + text) <= columns) return [INDENT + text];
   const lines = Bun.wrapAnsi(text.replace(" · ", "\n"), Math.max(10, columns - INDENT.length));
   return lines.split("\n").map((line) => INDENT + line);

@@ -1,5 +1,5 @@
 import { DAY, WEEK } from "../../core/time.ts";
-import type { Window } from "./usage.ts";
+import { isWeekLong, type Window } from "./usage.ts";
 
 export type Pace = {
   /** Where an even spread over the week would be. */
@@ -15,7 +15,7 @@ const AHEAD_BY_POINTS = 15;
 /** The forecast for a week-long window, as of its reading. The first day is too short to judge by. */
 export function weeklyPace(window: Window): Pace | undefined {
   const { percent, resetsAt, readAt } = window;
-  if (window.kind === "five_hour" || resetsAt === undefined) return undefined;
+  if (!isWeekLong(window) || resetsAt === undefined) return undefined;
   const elapsed = WEEK - (resetsAt - readAt);
   if (elapsed < DAY) return undefined;
   const expectedPercent = Math.min(100, (elapsed / WEEK) * 100);

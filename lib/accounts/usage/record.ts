@@ -8,7 +8,7 @@ import { RecordTable } from "../../core/records.ts";
 import { HOUR, WEEK } from "../../core/time.ts";
 import type { Account } from "../logins/account.ts";
 import { inTransaction, STATE } from "../logins/state.ts";
-import { NO_USAGE, type Usage, UsageSchema } from "./usage.ts";
+import { isWeekLong, NO_USAGE, type Usage, UsageSchema } from "./usage.ts";
 
 export type Metered = { account: Account; usage: Usage };
 export type WeeklySample = { at: number; percent: number };
@@ -35,7 +35,7 @@ export function updateUsage(ctx: Context, id: string, change: (usage: Usage) => 
   if (change(seen) === seen) return seen;
   return inTransaction(ctx, () => {
     const usage = USAGE.put(ctx, { account: id }, change(readUsage(ctx, id)));
-    const week = usage.windows.find((window) => window.kind === "weekly");
+    const week = usage.windows.find((window) => window.kind === "weekly" && isWeekLong(window));
     if (week) addWeeklySample(ctx, id, { at: week.readAt, percent: week.percent });
     return usage;
   });

@@ -4,11 +4,13 @@
 import { findClaude } from "../../clients/claude/client.ts";
 import { parseInteger } from "../../core/command.ts";
 import type { Context } from "../../core/context.ts";
+import { acquireMutex } from "../../core/mutex.ts";
 import { plural, screenOf } from "../../core/text.ts";
 import { HOUR, hasElapsed, MINUTE, SECOND } from "../../core/time.ts";
 import { within } from "../../core/wait.ts";
 import { startWorker } from "../../core/workers.ts";
 import type { Account } from "../logins/account.ts";
+import { storageKey } from "../logins/labels.ts";
 import { reconcile } from "../logins/reconcile.ts";
 import { type Roster, readRoster } from "../logins/roster.ts";
 import type { View } from "./cards.ts";
@@ -53,9 +55,10 @@ export function failuresToWait(waitMs: number): number {
 
 /** Whether a caller that wants figures no older than `maxAge` should have the account probed now. */
 export function isProbeDue({ account, usage }: Metered, maxAge: number, now: number): boolean {
-  // Setup tokens and API keys have no usage figures.
-  if (account.kind !== "login" || account.login.presence !== "present") return false;
-  if (!usage.probe) return true;
+  const isCodex = account.client === "codex";
+  // Claude's setup tokens and API keys have no usage figures. For Codex, a probe is also the only way to see the login.
+  if (!isCodex && (account.kind !== "login" || account.login.presence !== "present")) return false;
+  if (!usage.probe || (isCodex && account.login.fingerprint === undefined)) return true;
   const { startedAt, failures, succeededAt = 0 } = usage.probe;
   // A probe is also how a token is renewed, so each token's end earns one try ahead of the back-off.
   const isPrompt = failures === 0 || (needsRenewal(account, now) && !needsRenewal(account, startedAt));
@@ -94,6 +97,11 @@ export async function refreshPeriodically(
     refreshUsage(ctx, used, { maxAge: isIdle ? HOUR : 5 * MINUTE, waitMs }),
     refreshUsage(ctx, others, { maxAge: round, waitMs }),
   ]);
+}
+
+/** Held by a probe, and for Codex also by a sign-in or a removal, since each may write the account's login. */
+export function lockAccount(ctx: Context, id: string): Promise<Disposable | undefined> {
+  return acquireMutex(ctx, `probe-${storageKey(id)}`, 2 * MINUTE);
 }
 
 // A worker waits its turn behind such a probe and then has nothing to do, which is how callers share one result.

@@ -5,13 +5,15 @@ import { coversModel, type ExtraUsage, isSameLimit, type Limit, type Refusal } f
 import { lenient } from "../../core/json.ts";
 import { isPossiblePercent } from "../../core/percent.ts";
 import { oneLine } from "../../core/text.ts";
-import { HOUR, isAhead, MINUTE } from "../../core/time.ts";
+import { DAY, HOUR, isAhead, MINUTE, WEEK } from "../../core/time.ts";
 
 const WindowSchema = v.object({
   kind: v.picklist(["five_hour", "weekly", "model"]),
   model: lenient(v.string()),
   percent: v.number(),
   resetsAt: lenient(v.number()),
+  /** The length of a Codex window, or 0 if Codex did not give it. For Claude the length follows from the kind. */
+  minutes: lenient(v.number()),
   readAt: v.number(),
 });
 
@@ -180,7 +182,12 @@ export function staleAge(usage: { windows: { readAt: number }[] }, now: number):
   return age > STALE_AFTER ? age : undefined;
 }
 
-export function windowLabel(limit: { kind: string; model?: string }): string {
+export function isWeekLong({ kind, minutes }: Window): boolean {
+  return minutes === undefined ? kind !== "five_hour" : minutes * MINUTE === WEEK;
+}
+
+export function windowLabel(limit: { kind: string; model?: string; minutes?: number }): string {
+  if (limit.minutes !== undefined) return `${oneLine(limit.model ?? "")} ${lengthLabel(limit.minutes * MINUTE)}`.trim();
   return oneLine(limit.model ?? "") || { five_hour: "5h", weekly: "week" }[limit.kind] || "usage";
 }
 
@@ -191,6 +198,13 @@ export function limitName(limit: { kind: string; model?: string }): string {
 
 export function isSameReset(one: number | undefined, other: number | undefined): boolean {
   return one !== undefined && other !== undefined && Math.abs(one - other) <= SAME_RESET_WITHIN;
+}
+
+function lengthLabel(length: number): string {
+  if (length === 0) return "usage";
+  if (length === WEEK) return "week";
+  if (length % DAY === 0) return `${length / DAY}d`;
+  return length % HOUR === 0 ? `${length / HOUR}h` : `${length / MINUTE}m`;
 }
 
 function lastsPast({ until }: Block, time: number): boolean {

@@ -1,11 +1,11 @@
 // The worker that fetches what the dashboard and the menu bar show.
 
-import refreshCodex, { refreshMeters } from "../../accounts/codex/refresh.ts";
+import { codexAccounts } from "../../accounts/codex/accounts.ts";
+import refreshCodex, { refreshCodexUsage } from "../../accounts/codex/refresh.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { allSessions } from "../../accounts/logins/sessions.ts";
 import { FRESHNESS, refreshPeriodically, refreshUsage } from "../../accounts/usage/refresh.ts";
 import { findClaude } from "../../clients/claude/client.ts";
-import { codexHomes } from "../../clients/codex/homes.ts";
 import type { Context } from "../../core/context.ts";
 import { MINUTE } from "../../core/time.ts";
 import surveyFleet from "../../features/fleet/survey.ts";
@@ -15,7 +15,7 @@ import { runConcurrently } from "./run.ts";
 export async function refreshDashboard(ctx: Context, isFresh: boolean): Promise<void> {
   await runConcurrently(ctx, "dashboard", [
     { name: "claude", period: 0, run: () => refreshClaude(ctx, isFresh) },
-    { name: "codex", period: 0, run: () => (isFresh ? refreshMeters(ctx, codexHomes(ctx)) : refreshCodex(ctx)) },
+    { name: "codex", period: 0, run: () => (isFresh ? refreshCodexUsage(ctx, codexAccounts(ctx)) : refreshCodex(ctx)) },
     { name: "fleet", period: isFresh ? 0 : 5 * MINUTE, run: surveyFleet },
   ]);
 }

@@ -3,8 +3,7 @@ import type { Context } from "../../core/context.ts";
 import { quietly } from "../../core/failures.ts";
 
 const WORKERS = {
-  probe: async () => (await import("../../accounts/usage/probe.ts")).probeAccounts,
-  "codex-probe": async () => (await import("../../accounts/codex/refresh.ts")).probe,
+  probe: async () => (await import("../../accounts/probe.ts")).probeAccounts,
   spend: async () => (await import("../../features/spend/report.ts")).refreshSpend,
   "follow-up": async () => (await import("../../features/swap/follow-up.ts")).followUp,
   "move-ahead": async () => (await import("../../features/swap/move-ahead.ts")).moveAhead,

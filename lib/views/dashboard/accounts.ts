@@ -1,25 +1,24 @@
 // The Claude and Codex accounts in one form, each with the history and the forecast of its week.
 
-import { codexGauges, renderAccount } from "../../accounts/codex/board.ts";
-import { isCapped, isSignedIn, readMeter, readWeek, shownWindows } from "../../accounts/codex/meter.ts";
-import { accountName, loginEndsSoon, loginState } from "../../accounts/logins/account.ts";
+import { codexAccounts } from "../../accounts/codex/accounts.ts";
+import { type Account, accountName, loginEndsSoon, loginState } from "../../accounts/logins/account.ts";
 import type { Roster } from "../../accounts/logins/roster.ts";
 import { roomiestAccount } from "../../accounts/routing/best.ts";
-import {
-  claudeGauges,
-  type Gauge,
-  INDENT,
-  type MeterLayout,
-  renderCards,
-  type View,
-} from "../../accounts/usage/cards.ts";
+import { type Gauge, gaugesOf, INDENT, type MeterLayout, renderCards, type View } from "../../accounts/usage/cards.ts";
 import { runsOutEarly, weeklyPace } from "../../accounts/usage/forecast.ts";
 import { hasFiveHourLimit } from "../../accounts/usage/quota.ts";
 import { type Metered, weeklySamples, withUsage } from "../../accounts/usage/record.ts";
-import { activeBlocks, currentWindows, isUnmetered, type Window, windowLabel } from "../../accounts/usage/usage.ts";
-import { activeName, codexHomes } from "../../clients/codex/homes.ts";
+import {
+  activeBlocks,
+  currentWindows,
+  isCapped,
+  isUnmetered,
+  type Window,
+  windowLabel,
+} from "../../accounts/usage/usage.ts";
+import { activeName } from "../../clients/codex/homes.ts";
 import type { Context } from "../../core/context.ts";
-import { oneLine, type Paint, pressureStyle } from "../../core/text.ts";
+import { type Paint, pressureStyle } from "../../core/text.ts";
 import { WEEK } from "../../core/time.ts";
 import type { Action } from "./actions.ts";
 
@@ -48,63 +47,61 @@ export type UndrawnAccounts = { gauges: Gauge[]; draw(view: View & { meters: Met
 
 const knownSamples = new Map<string, { readAt: number; samples: Sample[] }>();
 
-export function readClaudeAccounts(ctx: Context, roster: Roster, now: number): UndrawnAccounts {
-  const accounts = withUsage(ctx, roster.accounts);
-  const gauges = accounts.map(({ usage }) => claudeGauges(usage, now));
-  const bestId = accounts.length > 1 ? roomiestAccount(ctx, roster.live)?.id : undefined;
+export function readClaudeAccounts(ctx: Context, { accounts, live }: Roster, now: number): UndrawnAccounts {
+  const bestId = accounts.length > 1 ? roomiestAccount(ctx, live)?.id : undefined;
+  return readAccounts(ctx, accounts, { now, liveId: live?.id, bestId });
+}
+
+export function readCodexAccounts(ctx: Context, now: number): UndrawnAccounts {
+  const accounts = codexAccounts(ctx);
+  const active = activeName(ctx, accounts);
+  return readAccounts(ctx, accounts, { now, liveId: accounts.find(({ name }) => name === active)?.id });
+}
+
+function readAccounts(
+  ctx: Context,
+  accounts: Account[],
+  { now, liveId, bestId }: Pick<View, "now" | "liveId" | "bestId">,
+): UndrawnAccounts {
+  const metered = withUsage(ctx, accounts);
+  const gauges = metered.map(({ usage }) => gaugesOf(usage, now));
   const draw: UndrawnAccounts["draw"] = (view) => {
-    const cards = renderCards(accounts, { ...view, liveId: roster.live?.id, bestId });
-    return accounts.map((metered, index) => {
-      const { id, number, disabled } = metered.account;
-      const name = accountName(metered.account);
-      const readings = currentWindows(metered.usage, now).map((window) => ({ ...window, label: windowLabel(window) }));
-      const week = weekOf(readings, (reading) => claudeSamples(ctx, id, reading));
+    const cards = renderCards(metered, { ...view, liveId, bestId });
+    return metered.map((one, index) => {
+      const { id, number } = one.account;
+      const readings = currentWindows(one.usage, now).map((window) => ({ ...window, label: windowLabel(window) }));
+      const week = weekOf(readings, (reading) => samplesOf(ctx, id, reading));
       return {
         key: id,
-        number,
-        name,
-        isLive: id === roster.live?.id,
+        number: number || undefined,
+        name: accountName(one.account),
+        isLive: id === liveId,
         isBest: id === bestId,
-        hasFiveHourLimit: hasFiveHourLimit(metered),
+        hasFiveHourLimit: hasFiveHourLimit(one),
         readings,
         week,
-        alert: claudeAlert(metered, view),
+        alert: alertOf(one, view),
         card: (cards[index] ?? []).toSpliced(1 + (gauges[index]?.length ?? 0), 0, ...trendLines(week, view)),
-        use: { label: "switch", progress: `Switching to ${name}…`, command: ["cswap", "switch", String(number)] },
-        disable: {
-          label: disabled ? "enable" : "disable",
-          progress: `${disabled ? "Enabling" : "Disabling"} ${name}…`,
-          command: ["cswap", disabled ? "enable" : "disable", String(number)],
-        },
+        ...actionsOf(one.account),
       };
     });
   };
   return { gauges: gauges.flat(), draw };
 }
 
-export function readCodexAccounts(ctx: Context, now: number): UndrawnAccounts {
-  const active = activeName(ctx);
-  const accounts = codexHomes(ctx).map((account) => ({ account, meter: readMeter(ctx, account) }));
-  const draw: UndrawnAccounts["draw"] = (view) =>
-    accounts.map(({ account, meter }) => {
-      const name = oneLine(account.name);
-      const isLive = account.name === active;
-      const readings = shownWindows(meter, now).map((window) => ({ ...window, percent: Math.floor(window.percent) }));
-      const week = weekOf(readings, () => readWeek(ctx, account));
-      const trouble = isSignedIn(account, meter) ? isCapped(meter, now) && "at its limit" : "signed out";
-      const card = renderAccount({ account, meter, isActive: isLive }, view).split("\n");
-      return {
-        key: `codex:${account.name}`,
-        name,
-        isLive,
-        readings,
-        week,
-        alert: trouble ? view.paint("red", `⚠ ${trouble}`) : undefined,
-        card: card.toSpliced(1 + readings.length, 0, ...trendLines(week, view)),
-        use: { label: "switch", progress: `Switching Codex to ${name}…`, command: ["codex-swap", "use", account.name] },
-      };
-    });
-  return { gauges: accounts.flatMap(({ meter }) => codexGauges(meter, now)), draw };
+function actionsOf(account: Account): Pick<AccountEntry, "use" | "disable"> {
+  const { client, alias = "", number, disabled } = account;
+  const name = accountName(account);
+  if (client === "codex")
+    return { use: { label: "switch", progress: `Switching Codex to ${name}…`, command: ["codex-swap", "use", alias] } };
+  return {
+    use: { label: "switch", progress: `Switching to ${name}…`, command: ["cswap", "switch", String(number)] },
+    disable: {
+      label: disabled ? "enable" : "disable",
+      progress: `${disabled ? "Enabling" : "Disabling"} ${name}…`,
+      command: ["cswap", disabled ? "enable" : "disable", String(number)],
+    },
+  };
 }
 
 function weekOf(readings: Reading[], samples: (reading: Reading) => Sample[]): Week | undefined {
@@ -113,17 +110,18 @@ function weekOf(readings: Reading[], samples: (reading: Reading) => Sample[]): W
 }
 
 // An account has hundreds of samples and they change only with a new reading, so they are cached.
-function claudeSamples(ctx: Context, id: string, { readAt, resetsAt = readAt }: Reading): Sample[] {
+function samplesOf(ctx: Context, id: string, { readAt, resetsAt = readAt }: Reading): Sample[] {
   const known = knownSamples.get(id);
   const samples = known?.readAt === readAt ? known.samples : weeklySamples(ctx, id, resetsAt - WEEK);
   knownSamples.set(id, { readAt, samples });
   return samples;
 }
 
-function claudeAlert({ account, usage }: Metered, { now, paint }: View): string | undefined {
+function alertOf({ account, usage }: Metered, { now, paint }: View): string | undefined {
   const state = loginState(account, now);
   if (state !== "ok") return paint("red", `⚠ ${state.replace("-", " ")}`);
   if (account.disabled) return paint("yellow", "disabled");
+  if (account.client === "codex" && isCapped(usage, { now })) return paint("red", "⚠ at its limit");
   if (activeBlocks(usage, now).some(isUnmetered)) return paint("red", "⚠ refused");
   if (loginEndsSoon(account, now)) return paint("yellow", "⚠ login ends");
   const model = currentWindows(usage, now).find(({ kind, percent }) => kind === "model" && percent >= 100);

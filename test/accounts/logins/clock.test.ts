@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, utimesSync } from "node:fs";
-import { readWeek, writeMeter } from "../../../lib/accounts/codex/meter.ts";
+import { recordTurn } from "../../../lib/accounts/codex/refresh.ts";
 import { addLogin, newcomerIn } from "../../../lib/accounts/logins/add.ts";
 import { readMoves } from "../../../lib/accounts/logins/moves.ts";
 import { reconcile } from "../../../lib/accounts/logins/reconcile.ts";
@@ -104,14 +104,14 @@ test(
     const record = (percent: number) => {
       const readAt = ctx.now();
       updateUsage(ctx, "ann", (usage) => withSessionReading(usage, [{ kind: "weekly", percent }], readAt));
-      writeMeter(ctx, codex, { buckets: [{ id: "codex", readAt, windows: [{ minutes: 7 * 24 * 60, percent }] }] });
+      recordTurn(ctx, codex, { bucket: { id: "codex", readAt, windows: [{ minutes: 7 * 24 * 60, percent }] } });
       recordQuota(ctx, "ann", percent);
     };
     record(5);
     ctx.advance(YEAR);
     record(9);
     ctx.advance(-YEAR);
-    expect([weeklySamples(ctx, "ann")[0]?.percent, readWeek(ctx, codex)[0]?.percent]).toEqual([5, 5]);
+    expect([weeklySamples(ctx, "ann")[0]?.percent, weeklySamples(ctx, "codex:/codex")[0]?.percent]).toEqual([5, 5]);
     expect(quotaUsed(ctx).get("ann")).toBe(5);
   }),
 );

@@ -1,6 +1,8 @@
 import { expect, test } from "bun:test";
 import { rmSync } from "node:fs";
-import { writeMeter } from "../../../lib/accounts/codex/meter.ts";
+import { codexAccountAt, saveCodexAccount } from "../../../lib/accounts/codex/accounts.ts";
+import { withLogin } from "../../../lib/accounts/codex/readings.ts";
+import { updateUsage } from "../../../lib/accounts/usage/record.ts";
 import { loginFile } from "../../../lib/clients/codex/homes.ts";
 import { fileStamp } from "../../../lib/core/files.ts";
 import { changeMachines } from "../../../lib/services/remote/machines.ts";
@@ -43,8 +45,12 @@ test("each Codex home is checked for trust, links, its login and whatever hides 
   box.write(`${homeOf("work")}/AGENTS.md`, "Its own.");
   const work = { name: "work", home: box.path(homeOf("work")) };
   const rejectLogin = () => {
-    const probe = { at: Date.now(), stamp: fileStamp(loginFile(work)), failures: 0 };
-    writeMeter(contextIn(box), work, { buckets: [], login: { state: "rejected" }, probe });
+    const ctx = contextIn(box);
+    saveCodexAccount(ctx, withLogin(codexAccountAt(ctx, work), { state: "rejected" }, fileStamp(loginFile(work))));
+    updateUsage(ctx, codexAccountAt(ctx, work).id, (usage) => ({
+      ...usage,
+      probe: { startedAt: Date.now(), failures: 0 },
+    }));
   };
   const startCodex = (problem) => new CodexTerminal(box, service, ["bash", "-c", commandOf(problem)]);
   rejectLogin();

@@ -1,6 +1,6 @@
 // A home with made-up accounts and work on them.
 
-import { writeMeter } from "../../../lib/accounts/codex/meter.ts";
+import { recordTurn } from "../../../lib/accounts/codex/refresh.ts";
 import { addCurrentLogin } from "../../../lib/accounts/logins/add.ts";
 import { updateUsage } from "../../../lib/accounts/usage/record.ts";
 import { withProbeReading } from "../../../lib/accounts/usage/usage.ts";
@@ -48,7 +48,7 @@ export function addCodex(box: Sandbox, name: string): void {
       { minutes: 300, percent: 18, resetsAt: ctx.now() + 3 * HOUR },
       { minutes: 10_080, percent: 47 * share, resetsAt },
     ];
-    writeMeter(ctx, account, { buckets: [{ id: "codex", windows, readAt }] });
+    recordTurn(ctx, account, { bucket: { id: "codex", windows, readAt } });
   }
 }
 

@@ -1,7 +1,6 @@
 import { rmSync } from "node:fs";
-import { ACCOUNT_ARGUMENT, namedAccount } from "../../../accounts/codex/accounts.ts";
-import { writeMeter } from "../../../accounts/codex/meter.ts";
-import { quiesce } from "../../../accounts/codex/sign-in.ts";
+import { ACCOUNT_ARGUMENT, forgetCodexLogin, namedAccount } from "../../../accounts/codex/accounts.ts";
+import { lockLogin } from "../../../accounts/codex/sign-in.ts";
 import { activeName, PRIMARY, setActiveName } from "../../../clients/codex/homes.ts";
 import { defineCommand, YES_FLAG } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
@@ -23,11 +22,11 @@ export default defineCommand({
       await ctx.notice("Nothing was changed.");
       return 1;
     }
-    using _turn = await quiesce(ctx, account);
+    using _lock = await lockLogin(ctx, account);
     const wasActive = activeName(ctx) === account.name;
     if (wasActive) setActiveName(ctx, PRIMARY);
     rmSync(account.home, { recursive: true, force: true, maxRetries: 3 });
-    writeMeter(ctx, account, { buckets: [] });
+    forgetCodexLogin(ctx, account);
     await ctx.print(`Removed ${name}.${wasActive ? " New Codex sessions use primary." : ""}`);
     return 0;
   },

@@ -1,6 +1,6 @@
 import { ACCOUNT_ARGUMENT, namedAccount, nextAccount } from "../../../accounts/codex/accounts.ts";
-import { describeTrouble } from "../../../accounts/codex/board.ts";
-import { readMeter } from "../../../accounts/codex/meter.ts";
+import { codexLimit, loginTrouble } from "../../../accounts/usage/cards.ts";
+import { readUsage } from "../../../accounts/usage/record.ts";
 import { linkCodexHome, setActiveName } from "../../../clients/codex/homes.ts";
 import { defineCommand } from "../../../core/command.ts";
 import { oneLine } from "../../../core/text.ts";
@@ -14,8 +14,9 @@ export default defineCommand({
     linkCodexHome(ctx, account);
     setActiveName(ctx, account.name);
     await ctx.print(`New Codex sessions use ${oneLine(account.name)}. Open ones keep their account.`);
-    const trouble = describeTrouble(account, readMeter(ctx, account), ctx.now());
-    if (trouble) await ctx.notice(`⚠ ${trouble}`);
+    const trouble = loginTrouble(account, ctx.now());
+    const [warning] = trouble ? [`⚠ ${trouble}`] : codexLimit(readUsage(ctx, account.id), ctx.now());
+    if (warning) await ctx.notice(warning);
     const { name } = nextAccount(ctx);
     if (name !== account.name) await ctx.notice(`⚠ In this shell CODEX_HOME selects ${oneLine(name)}. Unset it.`);
   },

@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { isSignedIn, readMeter } from "../../../accounts/codex/meter.ts";
+import { codexAccountAt } from "../../../accounts/codex/accounts.ts";
+import { loginState } from "../../../accounts/logins/account.ts";
 import { findCodex } from "../../../clients/codex/client.ts";
 import {
   activeName,
@@ -66,10 +67,10 @@ async function trustProblems(ctx: Context, account: CodexHome): Promise<Problem[
 }
 
 function loginProblems(ctx: Context, account: CodexHome): Problem[] {
-  const meter = readMeter(ctx, account);
-  const isRejected = meter.login?.state === "rejected";
+  const state = loginState(codexAccountAt(ctx, account), ctx.now());
+  const isRejected = state === "rejected";
   // Nobody chose to add the primary home, so it may well be unused.
-  if (isSignedIn(account, meter) || (account.name === PRIMARY && !isRejected)) return [];
+  if (state === "ok" || (account.name === PRIMARY && !isRejected)) return [];
   return [
     {
       problem: `The Codex login of ${account.name} ${isRejected ? "was rejected by the server" : "is missing"}.`,

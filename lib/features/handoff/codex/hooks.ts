@@ -1,5 +1,6 @@
 // Codex's hooks, which all run one command. skills.ts is loaded only when needed to keep an ordinary turn fast.
-import { recordBucket } from "../../../accounts/codex/meter.ts";
+
+import { recordTurn } from "../../../accounts/codex/refresh.ts";
 import { callerAccount } from "../../../clients/codex/homes.ts";
 import {
   type CodexHookReply,
@@ -80,10 +81,7 @@ async function advise(ctx: Context, input: ThreadInput, tail: RolloutTail): Prom
 
 /** Records the turn's usage, and saves the package if the user asked for one in this turn. */
 async function onStop(ctx: Context, input: ThreadInput): Promise<CodexHookReply | undefined> {
-  await quietly(ctx, "codex meter", () => {
-    const { bucket } = readRolloutTail(input.transcript_path);
-    if (bucket) recordBucket(ctx, callerAccount(ctx), bucket);
-  });
+  await quietly(ctx, "codex meter", () => recordTurn(ctx, callerAccount(ctx), readRolloutTail(input.transcript_path)));
   const client = awaitedFor(ctx, input);
   return client && (await (await import("./skills.ts")).saveReply(ctx, input, client));
 }

@@ -1,6 +1,7 @@
 // What the hooks do for $handoff, $handoff-claude, $handoff-status and $handoff-cancel.
 import { codexAccountsWithRoom, useCommand } from "../../../accounts/codex/accounts.ts";
-import { isCapped, readMeter, recordBucket } from "../../../accounts/codex/meter.ts";
+import { recordTurn } from "../../../accounts/codex/refresh.ts";
+import { isCapped } from "../../../accounts/usage/usage.ts";
 import packageRequest from "../../../assets/codex/package-request.md" with { type: "text" };
 import { callerAccount } from "../../../clients/codex/homes.ts";
 import type { CodexHookReply } from "../../../clients/codex/hook-protocol.ts";
@@ -45,11 +46,8 @@ export function describeLimit(ctx: Context, tail: RolloutTail): string | undefin
 }
 
 // A refused turn has no Stop hook, so the meter learns of it here.
-function isAtLimit(ctx: Context, { failure, bucket }: RolloutTail): boolean {
-  if (failure !== "limit") return false;
-  const account = callerAccount(ctx);
-  if (bucket) recordBucket(ctx, account, bucket);
-  return isCapped(readMeter(ctx, account), ctx.now());
+function isAtLimit(ctx: Context, tail: RolloutTail): boolean {
+  return tail.failure === "limit" && isCapped(recordTurn(ctx, callerAccount(ctx), tail), { now: ctx.now() });
 }
 
 function runAction(
