@@ -68,11 +68,11 @@ function readAccounts(
   const draw: UndrawnAccounts["draw"] = (view) => {
     const cards = renderCards(metered, { ...view, liveId, bestId });
     return metered.map((one, index) => {
-      const { id, number } = one.account;
+      const { id, number, client, alias } = one.account;
       const readings = currentWindows(one.usage, now).map((window) => ({ ...window, label: windowLabel(window) }));
       const week = weekOf(readings, (reading) => samplesOf(ctx, id, reading));
       return {
-        key: id,
+        key: client === "codex" ? `codex:${alias}` : id,
         number: number || undefined,
         name: accountName(one.account),
         isLive: id === liveId,
