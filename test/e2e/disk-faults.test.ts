@@ -50,7 +50,10 @@ test.if(process.platform === "linux").each([
 test.if(process.platform === "linux")("a login store that is a mount point gives an error that names it", async () => {
   await using box = new Sandbox();
   await register(box, "ann", "bob");
-  const mounted = ["strace", "-o", "/dev/null", "-e", "inject=/^rename:error=EBUSY:when=2"];
+  // strace picks a rename by its source, a temporary file named after the process. With -D that keeps the shell's id.
+  const trace =
+    'exec strace -D -o /dev/null -P "$HOME/.claude/.credentials.json.$$.tmp" -e inject=/^rename:error=EBUSY';
+  const mounted = ["sh", "-c", `${trace} "$@"`, "sh"];
   expectClearError(await box.run([...mounted, "cswap", "switch", "bob"]), /\.claude\/\.credentials\.json.*Mount/);
   await box.succeed(["cswap", "list", "--cached"]);
   expect(expectSound(box)).toBe("ann");
