@@ -1,6 +1,6 @@
 // What a limit in mid-task costs, and what a task with none costs, with the real client in a terminal.
 
-import { installedDeskWith } from "../../test/features/swap/desk.ts";
+import { installedDeskWith } from "../../test/features/swap/account-sandbox.ts";
 import { openClaude } from "../../test/support/claude.ts";
 import { removeSandboxes, type Sandbox } from "../../test/support/sandbox.ts";
 import { limitMidTask, Task } from "../../test/support/task.ts";

@@ -3,7 +3,7 @@ import { type Move, readMoves } from "../../lib/accounts/logins/moves.ts";
 import { describeError } from "../../lib/core/errors.ts";
 import { MINUTE, SECOND } from "../../lib/core/time.ts";
 import { within } from "../../lib/core/wait.ts";
-import { type Desk, deskWith } from "../../test/features/swap/desk.ts";
+import { type Desk, deskWith } from "../../test/features/swap/account-sandbox.ts";
 import { AnthropicService } from "../../test/support/anthropic/service.ts";
 import { Chance } from "./chance.ts";
 import { modelReply } from "./model.ts";

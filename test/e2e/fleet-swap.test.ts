@@ -5,7 +5,7 @@ import { readUsage, withUsage } from "../../lib/accounts/usage/record.ts";
 import { isProbeDue } from "../../lib/accounts/usage/refresh.ts";
 import { MINUTE } from "../../lib/core/time.ts";
 import { registered, seat } from "../app/commands/cswap/machine.ts";
-import { installedDeskWith } from "../features/swap/desk.ts";
+import { installedDeskWith } from "../features/swap/account-sandbox.ts";
 import { openClaude } from "../support/claude.ts";
 import { contextIn } from "../support/context.ts";
 import { accountIn, logIn, readCredentials } from "../support/logins.ts";

@@ -2,7 +2,7 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, readdirSync } from "node:fs";
 import { HOUR } from "../../lib/core/time.ts";
-import { installedDeskWith } from "../features/swap/desk.ts";
+import { installedDeskWith } from "../features/swap/account-sandbox.ts";
 import { askOnce, openClaude } from "../support/claude.ts";
 import { accountIn, expireAccessToken, trustFolder } from "../support/logins.ts";
 import { limitMidTask, Task } from "../support/task.ts";
@@ -129,7 +129,7 @@ test("the client's notice of a retry shows while it is retrying", async () => {
 test("when every account is capped, a turn waits until one has room or Esc is pressed", async () => {
   await using desk = await installedDeskWith({ one: {}, two: {} });
   const claude = await openClaude(desk, WIDE);
-  // The kit learns of the second limit only from a second refusal.
+  // overkit learns of the second limit only from a second refusal.
   const midway = () => {
     desk.seats.one.cap("week");
     desk.seats.two.cap("fiveHour", inSeconds(6));

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { rmSync } from "node:fs";
 import { readUsage } from "../../lib/accounts/usage/record.ts";
-import { deskWith, installedDeskWith } from "../features/swap/desk.ts";
+import { deskWith, installedDeskWith } from "../features/swap/account-sandbox.ts";
 import { askOnce, Conversation, openClaude } from "../support/claude.ts";
 import { Task } from "../support/task.ts";
 import { waitFor } from "../support/wait.ts";

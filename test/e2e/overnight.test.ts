@@ -7,7 +7,7 @@ import { countJobs, isBatchRunning, openJobs } from "../../lib/features/overnigh
 import { isRunning } from "../../lib/os/processes.ts";
 import { newestTranscript } from "../../lib/services/runner/claude.ts";
 import { add, bash, configure, trustedRepo, write } from "../features/overnight/helpers.ts";
-import { deskWith } from "../features/swap/desk.ts";
+import { deskWith } from "../features/swap/account-sandbox.ts";
 import { askOnce } from "../support/claude.ts";
 import { logIn } from "../support/logins.ts";
 import { otherMachine, SshClient } from "../support/ssh.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { installedDeskWith } from "../features/swap/desk.ts";
+import { installedDeskWith } from "../features/swap/account-sandbox.ts";
 import { openClaude } from "../support/claude.ts";
 import { limitMidTask } from "../support/task.ts";
 

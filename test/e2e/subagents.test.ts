@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { readAgents } from "../../lib/features/subagents/store.ts";
 import { isRunning } from "../../lib/os/processes.ts";
 import { agentsOf, bash, isSubagent, resultOf } from "../features/subagents/helpers.ts";
-import { deskWith, installedDeskWith } from "../features/swap/desk.ts";
+import { deskWith, installedDeskWith } from "../features/swap/account-sandbox.ts";
 import { Conversation, openClaude } from "../support/claude.ts";
 import { expireAccessToken, readCredentials } from "../support/logins.ts";
 import { waitFor } from "../support/wait.ts";

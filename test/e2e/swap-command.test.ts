@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { rmSync } from "node:fs";
 import { postMessage } from "../../lib/clients/claude/sessions.ts";
-import { installedDeskWith } from "../features/swap/desk.ts";
+import { installedDeskWith } from "../features/swap/account-sandbox.ts";
 import { openClaude } from "../support/claude.ts";
 import { accountIn, readCredentials } from "../support/logins.ts";
 import { waitFor } from "../support/wait.ts";

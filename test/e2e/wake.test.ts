@@ -2,7 +2,7 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, rmdirSync, rmSync } from "node:fs";
 import { DAY, HOUR } from "../../lib/core/time.ts";
-import { installedDeskWith } from "../features/swap/desk.ts";
+import { installedDeskWith } from "../features/swap/account-sandbox.ts";
 import { askOnce, openClaude } from "../support/claude.ts";
 import { accountIn, expireAccessToken } from "../support/logins.ts";
 import { waitFor } from "../support/wait.ts";

@@ -22,7 +22,7 @@ import { formatWindow, parseDay, parseTimeOfDay } from "../../lib/features/overn
 import { openJobs } from "../../lib/features/overnight/queue.ts";
 import { parseSince } from "../../lib/features/spend/report.ts";
 import { checkHost } from "../../lib/os/ssh.ts";
-import { deskWith } from "../features/swap/desk.ts";
+import { deskWith } from "../features/swap/account-sandbox.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { anyText, orRefused } from "./arbitraries.ts";
 

@@ -38,7 +38,7 @@ export function currentMapping(ctx: Context, roster: Roster, { key }: Project): 
   return readMappings(ctx)[key] ?? (roster.live && mappingTo(roster.live, "auto", roster.liveSince));
 }
 
-/** bb names a model's week `seven_day_<model>`. A window that cannot be told is not trusted with a reset days away. */
+/** bb names a model's week `seven_day_<model>`. An unknown window's reset time is ignored, as it may be days off. */
 export function limitOf(window: string | undefined, resetsAt: number | undefined): Refusal {
   const family = /^seven_day_([a-z]+)$/.exec(window ?? "")?.[1];
   const model = family && capitalised(family);

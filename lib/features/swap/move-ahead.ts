@@ -8,19 +8,25 @@ import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
 import { readGauge } from "../../accounts/usage/gauge.ts";
 import { isPinned, readPayer } from "../../accounts/usage/payer.ts";
 import { readUsage, withUsage } from "../../accounts/usage/record.ts";
-import { FRESHNESS, refreshUsage } from "../../accounts/usage/refresh.ts";
-import { appliesTo, currentWindows, isRefused, limitName, type Window } from "../../accounts/usage/usage.ts";
+import { FRESHNESS, PROBE_INTERVAL, refreshUsage } from "../../accounts/usage/refresh.ts";
+import {
+  appliesTo,
+  currentWindows,
+  isRefused,
+  isSameReset,
+  limitName,
+  type Window,
+} from "../../accounts/usage/usage.ts";
 import type { HookInput, HookReply } from "../../clients/claude/hook-protocol.ts";
+import { isSameLimit } from "../../clients/claude/limits.ts";
 import { defaultProfile } from "../../clients/claude/profile.ts";
 import { callerSession, liveSessions, type Session } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
-import { KitError } from "../../core/errors.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { formatPercent } from "../../core/percent.ts";
 import { readSetting } from "../../core/settings.ts";
-import { SECOND } from "../../core/time.ts";
+import { MINUTE, SECOND } from "../../core/time.ts";
 import { KEYCHAIN_CACHE_MS, usesKeychain } from "../../os/keychain.ts";
-import { isAboutToFill, NEARLY_FULL, type ReadingSource, withSamples } from "./forecast.ts";
 import { hasFunctionHooks, noteLastSession } from "./function-hooks.ts";
 import { noteMove } from "./last-move.ts";
 import { findAutomaticTarget, otherModelsInUse } from "./room.ts";
@@ -36,6 +42,18 @@ type History = { liveSince: number; onArrival: Window[]; samples: Window[] };
 const MIN_GAIN = 5;
 const SWITCH_WAIT = 3 * SECOND;
 
+/** Where the figures come from: each reply of the session, or only the usage probes. */
+type ReadingSource = "replies" | "probes";
+
+const NEARLY_FULL = 98;
+
+// Below this, a burst of work says too little to be worth resending every conversation uncached.
+const EARLIEST_PERCENT = 80;
+const NEXT_READING_WITHIN = { replies: 15 * SECOND, probes: PROBE_INTERVAL + MINUTE };
+const RATE_SPAN = 10 * MINUTE;
+// A rise is projected to at most this many times its size, because two readings close together exaggerate a rate.
+const MAX_PROJECTION = 3;
+
 /** With a keychain, a resent request would still carry the old login. */
 export function needsMovingAhead(ctx: Context, session: Session): boolean {
   return usesKeychain(ctx) || !hasFunctionHooks(ctx, session);
@@ -48,15 +66,13 @@ export async function moveAhead(ctx: Context, work: BusyWork): Promise<string | 
   const { from, to, cause, reason } = plan;
   // The statusline and the prompt hook load this file on every turn, and seldom switch.
   const { switchAccount } = await import("../../accounts/logins/switch.ts");
+  const { announceSwap, ignoreLockTimeout } = await import("./move.ts");
   const result = await switchAccount(ctx, to, { trigger: "auto", reason, onlyFrom: from, waitMs: SWITCH_WAIT }).catch(
-    (error) => {
-      // A slow renewal is no fault, and the next reading tries again.
-      if (!(error instanceof KitError && error.type === "ClaudeCodeLockTimeout")) throw error;
-    },
+    ignoreLockTimeout,
   );
   if (!result?.switched) return undefined;
   noteMove(ctx, accountName(from), accountName(to));
-  await (await import("./move.ts")).announceSwap(ctx, { from, to, cause });
+  await announceSwap(ctx, { from, to, cause });
   return `${cause} Switched to ${accountName(to)}.`;
 }
 
@@ -117,4 +133,38 @@ export async function atTick(ctx: Context): Promise<void> {
   const needsProbes = busy.some((one) => !hasFunctionHooks(ctx, one) && !readGauge(ctx, one.sessionId));
   const model = [...new Set(otherModelsInUse(ctx, {}))].join(",") || undefined;
   await moveAhead(ctx, { model, source: needsProbes ? "probes" : "replies" });
+}
+
+/** Adds the windows that have moved, and drops the samples that are too old to give a rate. */
+export function withSamples(samples: Window[], windows: Window[]): Window[] {
+  return windows.flatMap((window) => {
+    const earlier = samplesOf(samples, window);
+    if (earlier.at(-1)?.percent === window.percent) return earlier;
+    return [...earlier.filter(({ readAt }) => window.readAt - readAt <= RATE_SPAN), window];
+  });
+}
+
+/** Whether the limit will be reached before the next chance to move. A session sees a switch after `switchMs`. */
+export function isAboutToFill(
+  window: Window,
+  samples: Window[],
+  { now, source, switchMs }: { now: number; source: ReadingSource; switchMs: number },
+): boolean {
+  if (window.percent >= NEARLY_FULL) return true;
+  if (window.percent < EARLIEST_PERCENT) return false;
+  // Replies carry no figure for a model's own limit.
+  const leadMs = NEXT_READING_WITHIN[window.kind === "model" ? "probes" : source] + switchMs;
+  const reachMs = Math.min(leadMs, (window.resetsAt ?? Infinity) - now);
+  return samplesOf(samples, window).some(({ percent, readAt }) => {
+    const rise = (window.percent - percent) * Math.min(MAX_PROJECTION, reachMs / Math.max(1, now - readAt));
+    return window.percent + rise >= 100;
+  });
+}
+
+function samplesOf(samples: Window[], window: Window): Window[] {
+  return samples.filter(
+    (sample) =>
+      isSameLimit(sample, window) &&
+      (sample.resetsAt === window.resetsAt || isSameReset(sample.resetsAt, window.resetsAt)),
+  );
 }

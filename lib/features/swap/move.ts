@@ -108,3 +108,8 @@ export function describeInterruption({ cause, remedy }: Interruption, news?: str
 export async function announceSwap(ctx: Context, swap: { from: Account; to: Account; cause: string }): Promise<void> {
   await notify(ctx, { title: `Switched from ${accountName(swap.from)} to ${accountName(swap.to)}`, body: swap.cause });
 }
+
+/** For a switch that cannot wait for a slow renewal. The next reading or refusal tries again. */
+export function ignoreLockTimeout(error: unknown): undefined {
+  if (!(error instanceof KitError && error.type === "ClaudeCodeLockTimeout")) throw error;
+}

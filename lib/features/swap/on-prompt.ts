@@ -5,7 +5,6 @@ import { isPinned, readPayer } from "../../accounts/usage/payer.ts";
 import { isCapped } from "../../accounts/usage/usage.ts";
 import type { HookInput, HookReply } from "../../clients/claude/hook-protocol.ts";
 import type { Context } from "../../core/context.ts";
-import { KitError } from "../../core/errors.ts";
 import { readSetting } from "../../core/settings.ts";
 import { SECOND } from "../../core/time.ts";
 import { typedCommandName } from "../../core/typed-command.ts";
@@ -35,16 +34,9 @@ export default async function onPrompt(ctx: Context, input: HookInput): Promise<
   if (isPinned(ctx) || !readSetting(ctx, INSTANT_SWAP))
     return { message: `${cause} ${describeRoom(ctx, account, model)}` };
   // This hook runs for every prompt, and few of them need the code that switches.
-  const { announceSwap, switchIfCapped } = await import("./move.ts");
-  const outcome = await switchIfCapped(ctx, {
-    model,
-    sessionId: input.session_id,
-    trigger: "cap",
-    waitMs: SWITCH_WAIT,
-  }).catch((error) => {
-    // A slow renewal is no fault. The refusal of this prompt brings a switch that can wait for longer.
-    if (!(error instanceof KitError && error.type === "ClaudeCodeLockTimeout")) throw error;
-  });
+  const { announceSwap, ignoreLockTimeout, switchIfCapped } = await import("./move.ts");
+  const request = { model, sessionId: input.session_id, trigger: "cap", waitMs: SWITCH_WAIT } as const;
+  const outcome = await switchIfCapped(ctx, request).catch(ignoreLockTimeout);
   if (!outcome) return undefined;
   if (outcome.noRoom) return { message: `${cause} ${describeNoRoom(ctx, outcome.noRoom, model)}` };
   const { left, live } = outcome;

@@ -12,3 +12,8 @@ declare module "*.fish" {
   const text: string;
   export default text;
 }
+
+declare module "*.js" {
+  const text: string;
+  export default text;
+}

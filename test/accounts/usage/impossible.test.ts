@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { readUsage, updateUsage } from "../../../lib/accounts/usage/record.ts";
 import { NO_USAGE, withProbeReading, withSessionReading } from "../../../lib/accounts/usage/usage.ts";
 import { parseStatuslineInput } from "../../../lib/clients/claude/statusline-input.ts";
-import { deskWith } from "../../features/swap/desk.ts";
+import { deskWith } from "../../features/swap/account-sandbox.ts";
 
 const UNIX_TIME = 1_798_880_404;
 const reading = (percent) => [{ kind: "five_hour" as const, percent, resetsAt: 9_000_000 }];

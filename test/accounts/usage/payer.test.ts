@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { readRoster } from "../../../lib/accounts/logins/roster.ts";
 import { whoPays } from "../../../lib/accounts/usage/payer.ts";
-import { deskWith } from "../../features/swap/desk.ts";
+import { deskWith } from "../../features/swap/account-sandbox.ts";
 import { askOnce, openClaude } from "../../support/claude.ts";
 import { contextIn } from "../../support/context.ts";
 import { logIn } from "../../support/logins.ts";

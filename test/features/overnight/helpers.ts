@@ -2,7 +2,7 @@ import { HOUR } from "../../../lib/core/time.ts";
 import type { NightJob } from "../../../lib/features/overnight/job.ts";
 import { findJob } from "../../../lib/features/overnight/queue.ts";
 import type { Sandbox } from "../../support/sandbox.ts";
-import type { Desk } from "../swap/desk.ts";
+import type { Desk } from "../swap/account-sandbox.ts";
 
 export async function add<Name extends string>(desk: Desk<Name>, ...args: string[]) {
   const { job } = JSON.parse(await desk.succeed(["overnight", "add", "--json", ...args]));

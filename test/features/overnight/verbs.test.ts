@@ -9,7 +9,7 @@ import { findJob, insertJobs, openJobs } from "../../../lib/features/overnight/q
 import startBatchIfDue from "../../../lib/features/overnight/task.ts";
 import { contextIn, runMain } from "../../support/context.ts";
 import { Sandbox } from "../../support/sandbox.ts";
-import { deskWith } from "../swap/desk.ts";
+import { deskWith } from "../swap/account-sandbox.ts";
 import { add, configure, job, trustedRepo } from "./helpers.ts";
 
 const overnight = (box: Sandbox, ...argv: string[]) => runMain(box, main, argv);

@@ -52,7 +52,7 @@ async function show(slot, props = {}) {
 
 const showing = (element, text) => waitFor(() => element.textContent.includes(text));
 
-test("an account picked in the composer is saved before a message can be sent, and the header follows", async () => {
+test("an account picked in the composer is in use before a message can be sent", async () => {
   const projectId = bb.idOf("api");
   const locks = [];
   Object.assign(composer, {

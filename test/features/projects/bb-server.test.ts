@@ -41,7 +41,7 @@ async function threeAccounts() {
   return bb;
 }
 
-test("capped turns are retried on the best account, where the conversation goes on, and only the old one is blamed", async () => {
+test("capped turns go on with their conversation on the best account", async () => {
   await using bb = await threeAccounts();
   const [first, second, third] = [await bb.openThread("api"), await bb.openThread("api"), await bb.openThread("api")];
   expect(bb.dirOf("api")).toBeUndefined();
@@ -67,7 +67,7 @@ test("capped turns are retried on the best account, where the conversation goes 
   expect([bb.sent.length, bb.queue, bb.warnings]).toEqual([5, [], []]);
 });
 
-test("only accounts that can run a thread's model are chosen, and a turn that began after a move is blamed", async () => {
+test("a thread moves only to accounts that can run its model", async () => {
   await using bb = await threeAccounts();
   setWindow(bb, "bob", { kind: "model", model: "Fable", percent: 100 });
   const [thread, other] = [await bb.openThread("api"), await bb.openThread("api")];

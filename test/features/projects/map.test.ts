@@ -28,7 +28,7 @@ function use(box, name, percent) {
   updateUsage(contextIn(box), registered(box, name).id, () => ({ windows, blocks: [] }));
 }
 
-test("subfolders inherit, by whichever link they are reached, and the nearest mapping wins", async () => {
+test("a folder uses the nearest mapping above its real path", async () => {
   await using set = await machine();
   const { box, startsOn } = set;
   symlinkSync(box.path("api"), box.path("link"));
@@ -69,7 +69,7 @@ test("housekeeping and a shell's own config folder are left alone", async () => 
   });
 });
 
-test("an auto project starts on the best account, keeps it while it has room, and each move is in the history", async () => {
+test("an auto project moves to the best account only when it has none with room", async () => {
   await using set = await machine();
   const { box, startsOn } = set;
   await box.succeed(["cswap", "map", "auto", "~/api"]);

@@ -73,7 +73,7 @@ test("two mapped folders run at once on two accounts, with the same skills, memo
   await Promise.all([check(api, "api", "personal"), check(site, "site", "work")]);
 });
 
-test("a session that has moved with its auto project is reopened by /swap, and takes the project along", async () => {
+test("/swap takes the auto project along when it reopens a session that has moved with it", async () => {
   await using box = await installedBox(STARTUP);
   seat(box, "work").setUsage({ fiveHour: 60 });
   await mappedFolder(box, "api", "auto");

@@ -4,7 +4,7 @@ import { updateUsage } from "../../../lib/accounts/usage/record.ts";
 import { withRefusal } from "../../../lib/accounts/usage/usage.ts";
 import { DAY, HOUR } from "../../../lib/core/time.ts";
 import { insertAgent, pruneAgents, readAgent, readAgents } from "../../../lib/features/subagents/store.ts";
-import { type Desk, deskWith } from "../swap/desk.ts";
+import { type Desk, deskWith } from "../swap/account-sandbox.ts";
 import { agentsOf, resultOf } from "./helpers.ts";
 
 function answerAtOnce(desk: Desk<string>, answer = "Fine.") {

@@ -4,7 +4,7 @@ import { readRoster } from "../../../lib/accounts/logins/roster.ts";
 import { switchAccount } from "../../../lib/accounts/logins/switch.ts";
 import { attribute, whoServed } from "../../../lib/features/swap/attribution.ts";
 import { metered } from "../../support/metered.ts";
-import { deskWith } from "./desk.ts";
+import { deskWith } from "./account-sandbox.ts";
 
 const [one, two, three] = [1, 2, 3].map((number) => metered(number).account) as [Account, Account, Account];
 
@@ -31,7 +31,7 @@ test("a request that crossed a switch and a switch back is in doubt, whichever a
   }
 });
 
-test("an account that was left just before a request and returned to just after is not charged for it", async () => {
+test("an account that was not live during a request is not blocked for it", async () => {
   await using desk = await deskWith({ one: {}, two: {} });
   const sentAfter = Date.now();
   for (const [name, at] of [

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { HOUR, SECOND } from "../../../lib/core/time.ts";
-import { isAboutToFill, withSamples } from "../../../lib/features/swap/forecast.ts";
+import { isAboutToFill, withSamples } from "../../../lib/features/swap/move-ahead.ts";
 
 // Each row has the readings as [seconds ago, percent], oldest first.
 test.each([

@@ -3,12 +3,12 @@ import { utimesSync } from "node:fs";
 import onTyped from "../../../lib/app/hooks/on-typed.ts";
 import { refusalFromMessage } from "../../../lib/clients/claude/limits.ts";
 import { accountIn } from "../../support/logins.ts";
-import { deskWith } from "./desk.ts";
+import { deskWith } from "./account-sandbox.ts";
 
 const typed = async (desk, args, name = "overkit:swap") =>
   (await onTyped(desk.ctx, { session_id: "own", command_name: name, command_args: args } as never))?.answer;
 
-test("the words of /swap auto come in any order and case, and a wrong one changes nothing", async () => {
+test("/swap auto accepts exactly its own words, in any order and case", async () => {
   await using desk = await deskWith({ work: {} });
   expect(await typed(desk, "auto")).toMatch(/before a limit +off[\s\S]*Instant swap at a limit +on[\s\S]*errors +off/);
   expect(await typed(desk, "auto instnt off")).toContain('"instnt off" is not a setting');
@@ -21,7 +21,7 @@ test("the words of /swap auto come in any order and case, and a wrong one change
   });
 });
 
-test("mistakes are answered with the fix, and a skill of the user's own named swap is left alone", async () => {
+test("only a mistake in overkit's own /swap is answered with a fix", async () => {
   await using desk = await deskWith({ work: {}, personal: {} });
   expect(await typed(desk, "nobody")).toBe('There is no account "nobody". Choose from: 1 work, 2 personal.');
   expect(await typed(desk, "work personal")).toContain("more than one name");

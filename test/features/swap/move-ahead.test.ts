@@ -4,7 +4,7 @@ import { readUsage } from "../../../lib/accounts/usage/record.ts";
 import { DAY, SECOND } from "../../../lib/core/time.ts";
 import { moveAhead } from "../../../lib/features/swap/move-ahead.ts";
 import onReading from "../../../lib/features/swap/on-reading.ts";
-import { deskWith } from "./desk.ts";
+import { deskWith } from "./account-sandbox.ts";
 
 const WORK = { model: "claude-opus-5-6", source: "replies" } as const;
 const FULL = { usage: { week: 98 } };

@@ -3,8 +3,8 @@ import { writeGauge } from "../../../lib/accounts/usage/gauge.ts";
 import { writeNote } from "../../../lib/core/notes.ts";
 import { bestForSession } from "../../../lib/features/swap/manual-switch.ts";
 import { accountIn } from "../../support/logins.ts";
-import { deskWith } from "./desk.ts";
-import { standInSession } from "./session.ts";
+import { deskWith } from "./account-sandbox.ts";
+import { standInSession } from "./fake-session.ts";
 
 const FRESH_PRO = { plan: "pro", usage: { fiveHour: 5, week: 5 } } as const;
 const NEARLY_FULL = { usage: { fiveHour: 95 } };
@@ -14,7 +14,7 @@ async function swap(desk, ...words) {
   return stdout + stderr;
 }
 
-test("the views mark the largest amount in the pool, /swap best goes there and /swap back returns", async () => {
+test("/swap best and /swap back move to and from the account that the views mark as best", async () => {
   await using desk = await deskWith({
     small: FRESH_PRO,
     large: { plan: "ultra", usage: { week: 97 } },
@@ -38,7 +38,7 @@ test("the views mark the largest amount in the pool, /swap best goes there and /
   expect(await swap(desk, "best")).toContain("Already on small.");
 });
 
-test("/swap best stays on a tie, respects the chosen model, and gives way to an alias", async () => {
+test("/swap best switches only for more room for the chosen model, unless best is an alias", async () => {
   await using desk = await deskWith({ one: NEARLY_FULL, two: NEARLY_FULL, small: FRESH_PRO });
   desk.writeJson(".claude/settings.json", { model: "fable" });
   await swap(desk, "two");

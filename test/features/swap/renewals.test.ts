@@ -5,8 +5,8 @@ import { reconcile } from "../../../lib/accounts/logins/reconcile.ts";
 import { freshenLoan } from "../../../lib/accounts/usage/loan.ts";
 import { HOUR } from "../../../lib/core/time.ts";
 import { readCredentials, writeCredentials } from "../../support/logins.ts";
-import { deskWith } from "./desk.ts";
-import { standInSession } from "./session.ts";
+import { deskWith } from "./account-sandbox.ts";
+import { standInSession } from "./fake-session.ts";
 
 /** Does what a client does up to the server's answer, and returns the rest: saving it and letting go of the lock. */
 function startRenewal(desk) {
@@ -39,7 +39,7 @@ test("the copy of a login that a killed write of its spare left is deleted when 
   expect(readdirSync(spare)).toEqual([".credentials.json"]);
 });
 
-test("a prompt on a capped account is let through, and nothing fails, while a renewal holds the switch up", async () => {
+test("a prompt on a capped account is sent although a renewal holds the switch up", async () => {
   await using desk = await deskWith({ one: { usage: { fiveHour: 100 } }, two: {} });
   const session = standInSession(desk);
   const finishRenewal = startRenewal(desk);

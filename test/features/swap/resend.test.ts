@@ -3,7 +3,7 @@ import { expect, test } from "bun:test";
 import { HOUR, SECOND } from "../../../lib/core/time.ts";
 import { onFailedRequest } from "../../../lib/features/swap/resend.ts";
 import { contextIn } from "../../support/context.ts";
-import { deskWith } from "./desk.ts";
+import { deskWith } from "./account-sandbox.ts";
 
 const FULL = [{ kind: "seven_day", percentUsed: 100, resetsAt: new Date(Date.now() + 50 * HOUR).toISOString() }];
 
@@ -41,7 +41,7 @@ test("a full meter that a failure did not change is no proof of a limit", async 
   expect(desk.switches()).toEqual([]);
 });
 
-test("a request that a move has overtaken is resent, and the new account is not charged", async () => {
+test("a request sent before a move is resent without blocking the new account", async () => {
   await using desk = await deskWith({ one: {}, two: {} });
   const now = Date.now();
   expect(await answersTo(desk, { movedAt: now - 10 }, { now })).toMatchObject([{ resend: true }]);
@@ -54,7 +54,7 @@ test("a request that a move has overtaken is resent, and the new account is not 
   expect([desk.switches(), desk.blocks("two")]).toEqual([["cap: one > two"], []]);
 });
 
-test("with a keychain, a resend that met the cached old login waits for the cache, and blames no one", async () => {
+test("with a keychain, a resend that met the cached old login waits without blocking the new account", async () => {
   await using desk = await deskWith({ one: {}, two: {} }, { keychain: true });
   const now = Date.now() - 35 * SECOND;
   await answersTo(desk, {}, { now });
@@ -63,7 +63,7 @@ test("with a keychain, a resend that met the cached old login waits for the cach
   expect([desk.switches(), desk.blocks("two")]).toEqual([["cap: one > two"], []]);
 });
 
-test("a request that a switch to another pool has overtaken is not resent", async () => {
+test("a request sent before a switch to another pool is not resent", async () => {
   await using desk = await deskWith({ work: { plan: "team", organization: "Acme" }, home: {} });
   const sentAt = Date.now();
   await desk.succeed(["cswap", "switch", "home"]);
@@ -73,7 +73,7 @@ test("a request that a switch to another pool has overtaken is not resent", asyn
   }
 });
 
-test("a model's limit that no figures confirm is not waited for, and shows no reset time", async () => {
+test("a model's limit that no figures confirm has no reset time to wait for", async () => {
   await using desk = await deskWith({ one: {}, two: {} });
   const now = Date.now();
   expect(await answersTo(desk, { rateLimits: [] }, { now: now - 5 * SECOND })).toMatchObject([{ resend: true }]);

@@ -5,7 +5,7 @@ import { rmSync } from "node:fs";
 import { readRoster } from "../../../lib/accounts/logins/roster.ts";
 import { poolsFor } from "../../../lib/accounts/routing/pools.ts";
 import { openClaude } from "../../support/claude.ts";
-import { deskWith, installedDeskWith } from "./desk.ts";
+import { deskWith, installedDeskWith } from "./account-sandbox.ts";
 
 async function carriesOn(desk, env = {}) {
   const claude = await openClaude(desk, { env });
@@ -16,7 +16,7 @@ async function carriesOn(desk, env = {}) {
   return claude;
 }
 
-test("a limit moves the session despite a typo in config.toml, and the session shows the typo", async () => {
+test("a typo in config.toml is shown without stopping the swap", async () => {
   await using desk = await installedDeskWith({ alice: {}, bob: {} });
   desk.configure("[statusline]\nhide = others\n");
   const claude = await carriesOn(desk);
@@ -33,7 +33,7 @@ test("a limit moves a session with a provider turned off, a declined key and a s
   expect((await desk.run(["overkit", "doctor"])).stdout).toContain('"gone" in pools.join');
 });
 
-test("with CLAUDE_CONFIG_DIR naming ~/.claude, a limit moves the session and every shell names the new account", async () => {
+test("a session whose CLAUDE_CONFIG_DIR names ~/.claude counts as unpinned", async () => {
   await using desk = await installedDeskWith({ alice: {}, bob: {} });
   desk.write(".claude/.claude.json", desk.read(".claude.json"));
   const named = { CLAUDE_CONFIG_DIR: desk.path(".claude") };

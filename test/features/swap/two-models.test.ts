@@ -3,8 +3,8 @@ import { writeGauge } from "../../../lib/accounts/usage/gauge.ts";
 import { MINUTE, SECOND } from "../../../lib/core/time.ts";
 import moveAtReset from "../../../lib/features/swap/wait-for-room.ts";
 import { waitFor } from "../../support/wait.ts";
-import { deskWith } from "./desk.ts";
-import { standInSession } from "./session.ts";
+import { deskWith } from "./account-sandbox.ts";
+import { standInSession } from "./fake-session.ts";
 
 async function refuse(session, model, fields = {}) {
   session.ctx.advance(5 * SECOND);
@@ -12,7 +12,7 @@ async function refuse(session, model, fields = {}) {
   await session.capModel(model, fields);
 }
 
-test("sessions on two models do not trade two accounts, and the stopped one gets its turn when the other rests", async () => {
+test("a session capped on one model moves only once the session on the other model is idle", async () => {
   await using desk = await deskWith({ one: {}, two: {} });
   const [fable, opus] = [standInSession(desk, { pid: process.ppid }), standInSession(desk)];
   await refuse(fable, "Fable");

@@ -32,7 +32,7 @@ test("a jump over several marks gives one line", () => {
   expect(heard("model", [10, 93, 94])).toEqual(["", "93", ""]);
 });
 
-test("a reset time that drifts is the same window, and a new window is news", () => {
+test("a mark is repeated only in a new window, not when the reset time drifts", () => {
   const noon = Date.parse("2027-01-02T12:00:00Z");
   const readings = [noon - 200, noon + 400, noon + 5 * HOUR].map((resetsAt) => ({ percent: 91, resetsAt }));
   expect(heard("five_hour", readings)).toEqual(["91", "", "91"]);

@@ -6,8 +6,8 @@ import moveAtReset from "../../../lib/features/swap/wait-for-room.ts";
 import warnOfLogins, { type Warned } from "../../../lib/services/scheduler/logins.ts";
 import { accountIn } from "../../support/logins.ts";
 import { waitFor } from "../../support/wait.ts";
-import { deskWith } from "./desk.ts";
-import { standInSession } from "./session.ts";
+import { deskWith } from "./account-sandbox.ts";
+import { standInSession } from "./fake-session.ts";
 
 const switchByHand = (desk, ctx, name) => switchAccount(ctx, desk.account(name), { trigger: "manual", reason: "test" });
 // A wake is always followed by a check that it took, so that step shows whether one was sent.
@@ -46,7 +46,7 @@ test("server errors are retried only when asked, after 30 s, 2 min and 5 min, th
   expect(desk.switches()).toEqual([]);
 });
 
-test("a slowdown is retried on the same account, and typing cancels the retry", async () => {
+test("a slowdown is retried on the same account unless the user types first", async () => {
   await using desk = await deskWith({ one: {}, two: {} });
   desk.configure("[swap]\nretry = true\n");
   const session = standInSession(desk);
@@ -58,7 +58,7 @@ test("a slowdown is retried on the same account, and typing cancels the retry", 
   expect([desk.blocks("one"), desk.switches()]).toEqual([[], []]);
 });
 
-test("a cap wakes once, wakes are bounded by the hour, and one that does not take is reported", async () => {
+test("the user is told when a wake fails or the hour's wakes are used up", async () => {
   await using desk = await deskWith({ one: {}, two: {}, three: {}, four: {} });
   desk.configure("[swap]\nwakesPerHour = 2\n");
   const session = standInSession(desk);
@@ -79,7 +79,7 @@ test("a cap wakes once, wakes are bounded by the hour, and one that does not tak
   expect(accountIn(desk)).toBe("four");
 });
 
-test("with the instant swap off, a cap is recorded and the next prompt says where there is room", async () => {
+test("with the instant swap off, the prompt after a cap says where there is room", async () => {
   await using desk = await deskWith({ one: {}, two: {} });
   desk.configure("[swap]\ninstant = false\n");
   const session = standInSession(desk);
@@ -89,7 +89,7 @@ test("with the instant swap off, a cap is recorded and the next prompt says wher
   expect([desk.switches(), session.received]).toEqual([[], []]);
 });
 
-test("a token that a switch has overtaken does not count against either login", async () => {
+test("a rejected token that was sent before a switch marks neither login as dead", async () => {
   const team = { plan: "team", organization: "Acme" } as const;
   await using desk = await deskWith({ one: team, two: team });
   const session = standInSession(desk);
@@ -134,7 +134,7 @@ test("a reply that was asked for before a refusal or a switch clears nothing", a
   expect([desk.blocks("one").length, desk.blocks("two").length]).toEqual([1, 0]);
 });
 
-test("a resume after the reset happens once, and not after the longest wait though the machine slept", async () => {
+test("a session resumes after a reset at most once, within the longest wait", async () => {
   for (const [lateBy, isWoken] of [
     [0, true],
     [HOUR, false],
@@ -171,7 +171,7 @@ test("a wait that is too long for a process is finished by a tick, unless the us
   expect(session.received).toEqual([]);
 });
 
-test("with a keychain, a wake that meets the cached old login blames no one and is repeated once the cache has lapsed", async () => {
+test("with a keychain, a wake that meets the cached old login is repeated once the cache has expired", async () => {
   await using desk = await deskWith({ one: {}, two: {} }, { keychain: true });
   const session = standInSession(desk);
   const switchedAt = session.ctx.now() + 20;

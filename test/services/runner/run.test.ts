@@ -8,7 +8,7 @@ import { isRunning } from "../../../lib/os/processes.ts";
 import type { ClientProcess, Job } from "../../../lib/services/runner/job.ts";
 import { runHeadless } from "../../../lib/services/runner/run.ts";
 import { bash } from "../../features/subagents/helpers.ts";
-import { type Desk, deskWith, installedDeskWith } from "../../features/swap/desk.ts";
+import { type Desk, deskWith, installedDeskWith } from "../../features/swap/account-sandbox.ts";
 import { contextIn } from "../../support/context.ts";
 import { expireAccessToken, readCredentials } from "../../support/logins.ts";
 import { limitMidTask } from "../../support/task.ts";

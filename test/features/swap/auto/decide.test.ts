@@ -182,7 +182,7 @@ describe("at a limit", () => {
     expect(new Machine([one, two]).checks(10)).toEqual(["at-limit to 2", "below-threshold"]);
   });
 
-  test("leaves an account that would bill extra usage, and never goes to one", () => {
+  test("avoids an account that would bill extra usage", () => {
     const paying = (number: number) => {
       const one = metered(number, { fiveHour: 100 });
       return { ...one, usage: { ...one.usage, extra: { enabled: true, currency: "USD" } } };
@@ -194,7 +194,7 @@ describe("at a limit", () => {
     });
   });
 
-  test("uses an API key only when allowed and no session is open, and leaves it when a plan has room again", () => {
+  test("uses an API key only while it is allowed, no session is open and no plan has room", () => {
     const accounts = [metered(1, { fiveHour: 100 }), metered(2, { kind: "apiKey" })];
     expect(new Machine(accounts).check()).toBe("no-candidates");
     const machine = new Machine(accounts, { includeApiKeys: true });

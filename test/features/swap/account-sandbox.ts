@@ -24,7 +24,7 @@ export class Desk<Name extends string> extends Sandbox {
     return activeBlocks(readUsage(this.ctx, this.account(name).id), Date.now());
   }
 
-  /** The kit's switches, oldest first, as "trigger: from > to". */
+  /** overkit's switches, oldest first, as "trigger: from > to". */
   switches() {
     const moves = readMoves(this.ctx).filter(({ trigger }) => trigger !== "login");
     return moves.reverse().map(({ trigger, from, to }) => `${trigger}: ${from?.alias} > ${to?.alias}`);
