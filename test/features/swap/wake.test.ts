@@ -3,7 +3,7 @@ import { switchAccount } from "../../../lib/accounts/logins/switch.ts";
 import { readNote } from "../../../lib/core/notes.ts";
 import { DAY, HOUR, MINUTE, SECOND } from "../../../lib/core/time.ts";
 import moveAtReset from "../../../lib/features/swap/wait-for-room.ts";
-import warnOfLogins, { type Warned } from "../../../lib/services/scheduler/logins.ts";
+import { type Warned, warnOfLogins } from "../../../lib/services/scheduler/logins.ts";
 import { accountIn } from "../../support/logins.ts";
 import { waitFor } from "../../support/wait.ts";
 import { deskWith } from "./account-sandbox.ts";
