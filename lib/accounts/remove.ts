@@ -16,7 +16,7 @@ import { updateJoins } from "./routing/pools.ts";
 import { deleteUsage } from "./usage/record.ts";
 
 /**
- * Unregisters an account and deletes the kit's copies of its login, without revoking it. The default profile and an
+ * Unregisters an account and deletes overkit's copies of its login, without revoking it. The default profile and an
  * adopted folder keep what they hold, and so do the other files in a home.
  */
 export async function removeAccount(ctx: Context, account: Account): Promise<void> {

@@ -1,5 +1,5 @@
 // Ten machines, each a real sshd on a loopback port with a home of its own, against `ssh true` to all of them at once.
-import { register } from "../../test/app/commands/cswap/machine.ts";
+import { register } from "../../test/app/commands/cswap/setup.ts";
 import { removeSandboxes, Sandbox } from "../../test/support/sandbox.ts";
 import { otherMachine, SshClient } from "../../test/support/ssh.ts";
 import { compare, measure } from "./measure.ts";

@@ -3,7 +3,7 @@
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Account } from "../../lib/accounts/logins/account.ts";
-import { logMove, partyOf } from "../../lib/accounts/logins/moves.ts";
+import { accountRef, logMove } from "../../lib/accounts/logins/moves.ts";
 import { readRoster } from "../../lib/accounts/logins/roster.ts";
 import { STATE } from "../../lib/accounts/logins/state.ts";
 import { type Context, start } from "../../lib/core/context.ts";
@@ -53,7 +53,7 @@ const prose = (most: number): string =>
 
 function addMove(ctx: Context, { at, account, index, folder }: Event): void {
   const subject = index % 3 === 2 ? folder : undefined;
-  logMove(ctx, { at, from: partyOf(account), to: partyOf(account), trigger: "cap", reason: prose(10), subject });
+  logMove(ctx, { at, from: accountRef(account), to: accountRef(account), trigger: "cap", reason: prose(10), subject });
 }
 
 function addReading(ctx: Context, { at, account }: Event): void {
@@ -71,7 +71,7 @@ function addArtifact(ctx: Context, { at, account, folder, session, index }: Even
   const key = crypto.randomUUID();
   const texts = { title: prose(6), description: prose(20), source: join(folder, `page-${index}.html`) };
   const artifact = { key, url: `https://claude.ai/artifact/${key}`, at, folder, ...texts, isOwnerInferred: false };
-  addToSession(ctx, session, putArtifact(ctx, { ...artifact, owner: partyOf(account) }, [`Code${index}`]));
+  addToSession(ctx, session, putArtifact(ctx, { ...artifact, owner: accountRef(account) }, [`Code${index}`]));
 }
 
 function addSubagent(ctx: Context, { at, account, folder, session, index }: Event): void {

@@ -1,6 +1,6 @@
 // The interactive sessions, and the user who keeps typing in them.
 import { SECOND } from "../../lib/core/time.ts";
-import { pinnedTo } from "../../test/app/commands/cswap/machine.ts";
+import { pinnedTo } from "../../test/app/commands/cswap/setup.ts";
 import { type ClaudeTerminal, openClaude } from "../../test/support/claude.ts";
 import { numberedPrompt } from "./model.ts";
 import type { Exchange } from "./traffic.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { updateUsage } from "../../lib/accounts/usage/record.ts";
 import { NO_USAGE, withSessionReading } from "../../lib/accounts/usage/usage.ts";
-import { registered, registerNext } from "../app/commands/cswap/machine.ts";
+import { registered, registerNext } from "../app/commands/cswap/setup.ts";
 import type { AccountOptions } from "../support/anthropic/account.ts";
 import { Conversation } from "../support/claude.ts";
 import { contextIn } from "../support/context.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { HOUR } from "../../lib/core/time.ts";
-import { codexWith } from "../accounts/codex/machine.ts";
+import { codexWith } from "../accounts/codex/setup.ts";
 import { install, snapshot } from "../app/install/helpers.ts";
 import { handOff, installedBox, packageText, writing } from "../features/handoff/helpers.ts";
 import { openClaude } from "../support/claude.ts";

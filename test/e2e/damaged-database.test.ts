@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { patchAccount } from "../../lib/accounts/logins/roster.ts";
-import { register, registered } from "../app/commands/cswap/machine.ts";
-import { expectSound } from "../app/commands/cswap/sound.ts";
+import { expectLoginsIntact } from "../app/commands/cswap/expect-logins.ts";
+import { register, registered } from "../app/commands/cswap/setup.ts";
 import { contextIn } from "../support/context.ts";
 import { logIn } from "../support/logins.ts";
 import { Sandbox } from "../support/sandbox.ts";
@@ -33,7 +33,7 @@ test.each(Object.keys(DAMAGE))("the accounts are recovered from a database that 
   expect(keptCopies(box)).toHaveLength(1);
   expect(roll(await box.succeed(LIST))).toEqual(["1 ann", "7 bob"]);
   await box.succeed(["cswap", "switch"]);
-  expect(expectSound(box)).toBe("bob");
+  expect(expectLoginsIntact(box)).toBe("bob");
 });
 
 test("commands that meet the damage together set it aside once", async () => {
@@ -43,7 +43,7 @@ test("commands that meet the damage together set it aside once", async () => {
   await Promise.all(Array.from({ length: 12 }, () => box.run(LIST)));
   expect(keptCopies(box).map((name) => box.read(`${DATA}/${name}`).slice(0, 14))).toEqual(["not a database"]);
   expect(roll(await box.succeed(LIST))).toEqual(["1 ann", "2 bob"]);
-  expect(expectSound(box)).toBe("ann");
+  expect(expectLoginsIntact(box)).toBe("ann");
 });
 
 test("the statusline recovers from a damaged database by the next render", async () => {
@@ -67,7 +67,7 @@ test("an account that a database from a backup lacks comes back, under a free nu
   await box.succeed(["cswap", "switch", "ann"]);
   box.write(STATE, backup);
   expect(roll(await box.succeed(LIST))).toEqual(["2 ann", "3 bob"]);
-  expect(expectSound(box)).toBe("ann");
+  expect(expectLoginsIntact(box)).toBe("ann");
 });
 
 test("an id that is garbled in the database or in a label makes no second account", async () => {
@@ -84,7 +84,7 @@ test("an id that is garbled in the database or in a label makes no second accoun
     box.mergeJson(".claude.json", { numStartups: round });
     expect(roll(await box.succeed(LIST))).toEqual(["1 ann", "2 bob"]);
     expect(registered(box, "bob").id).toBe(id);
-    expect(expectSound(box)).toBe("ann");
+    expect(expectLoginsIntact(box)).toBe("ann");
   }
 });
 

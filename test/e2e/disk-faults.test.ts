@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import { chmodSync, statSync } from "node:fs";
 import { recentFailures } from "../../lib/core/failures.ts";
-import { codexWith, homeOf } from "../accounts/codex/machine.ts";
-import { register, registered } from "../app/commands/cswap/machine.ts";
-import { expectSound } from "../app/commands/cswap/sound.ts";
+import { codexWith, homeOf } from "../accounts/codex/setup.ts";
+import { expectLoginsIntact } from "../app/commands/cswap/expect-logins.ts";
+import { register, registered } from "../app/commands/cswap/setup.ts";
 import { contextIn } from "../support/context.ts";
 import { expireAccessToken, logIn } from "../support/logins.ts";
 import { Sandbox } from "../support/sandbox.ts";
@@ -39,7 +39,7 @@ test.if(process.platform === "linux").each([
     const filler = ["strace", "-o", "/dev/null", "-e", `inject=${calls}:error=ENOSPC:when=${call}+`];
     const result = await box.run([...filler, "cswap", "switch", live === "ann" ? "bob" : "ann"]);
     await box.succeed(["cswap", "list", "--cached"]);
-    live = expectSound(box);
+    live = expectLoginsIntact(box);
     if (result.code === 0) break;
     expectClearError(result, /space/);
     stops++;
@@ -56,7 +56,7 @@ test.if(process.platform === "linux")("a login store that is a mount point gives
   const mounted = ["sh", "-c", `${trace} "$@"`, "sh"];
   expectClearError(await box.run([...mounted, "cswap", "switch", "bob"]), /\.claude\/\.credentials\.json.*Mount/);
   await box.succeed(["cswap", "list", "--cached"]);
-  expect(expectSound(box)).toBe("ann");
+  expect(expectLoginsIntact(box)).toBe("ann");
 });
 
 test("a switch to an adopted folder on a full disk does not begin", async () => {
@@ -65,7 +65,7 @@ test("a switch to an adopted folder on a full disk does not begin", async () => 
   logIn(box, box.service.addAccount("bob"), ".claude-bob");
   await box.succeed(["cswap", "add", "--dir", "~/.claude-bob", "--alias", "bob"]);
   expectClearError(await box.run([...withFilesUpTo(1000), "cswap", "switch", "bob"]), /saved in .*\.claude-bob/);
-  expect(expectSound(box)).toBe("ann");
+  expect(expectLoginsIntact(box)).toBe("ann");
 });
 
 test("a switch stops at a read-only folder and names it, whichever it is", async () => {
@@ -80,7 +80,7 @@ test("a switch stops at a read-only folder and names it, whichever it is", async
       expect(result.stderr).toContain(box.path(folder));
     }
     await box.succeed(["cswap", "list", "--cached"]);
-    expect(expectSound(box)).toBe("ann");
+    expect(expectLoginsIntact(box)).toBe("ann");
   }
 });
 
@@ -101,7 +101,7 @@ test.each([
     expect(await box.succeed([...prefix, "statusline"], { stdin })).toMatch(/Opus.*⚠ overkit doctor/);
     expect(await box.succeed([...prefix, "swap-guard", "hook", "stop"], { stdin })).toBe("");
   }
-  expect(expectSound(box)).toBe("ann");
+  expect(expectLoginsIntact(box)).toBe("ann");
 });
 
 test.each([
@@ -130,5 +130,5 @@ test.each([
     expect(asked.stderr + JSON.stringify(recentFailures(contextIn(box), 0))).toContain(box.path(homeOf("cy")));
   }
   expect([box.service.requests("refresh"), codex.paths]).toEqual([[], []]);
-  expect(expectSound(box)).toBe("ann");
+  expect(expectLoginsIntact(box)).toBe("ann");
 });

@@ -4,7 +4,7 @@ import { readMoves } from "../../lib/accounts/logins/moves.ts";
 import { readUsage, withUsage } from "../../lib/accounts/usage/record.ts";
 import { isProbeDue } from "../../lib/accounts/usage/refresh.ts";
 import { MINUTE } from "../../lib/core/time.ts";
-import { registered, seat } from "../app/commands/cswap/machine.ts";
+import { registered, seat } from "../app/commands/cswap/setup.ts";
 import { installedDeskWith } from "../features/swap/account-sandbox.ts";
 import { openClaude } from "../support/claude.ts";
 import { contextIn } from "../support/context.ts";

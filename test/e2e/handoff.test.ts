@@ -4,7 +4,7 @@ import { basename, dirname } from "node:path";
 import { COMMANDS_PLUGIN } from "../../lib/app/install/claude.ts";
 import { defaultProfile } from "../../lib/clients/claude/profile.ts";
 import { readContextTokens, sessionTranscripts } from "../../lib/clients/claude/transcript-files.ts";
-import { seat } from "../app/commands/cswap/machine.ts";
+import { seat } from "../app/commands/cswap/setup.ts";
 import { clear, handOff, installedBox, packageText, scratchpadOf, writing } from "../features/handoff/helpers.ts";
 import { askOnce, openClaude } from "../support/claude.ts";
 import { contextIn } from "../support/context.ts";

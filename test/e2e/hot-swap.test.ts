@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { cswapJson, pinnedTo, register, registered, seat } from "../app/commands/cswap/machine.ts";
+import { cswapJson, pinnedTo, register, registered, seat } from "../app/commands/cswap/setup.ts";
 import { askOnce, Conversation, openClaude } from "../support/claude.ts";
 import { accountIn, expireAccessToken, logIn, readCredentials } from "../support/logins.ts";
 import { Sandbox } from "../support/sandbox.ts";

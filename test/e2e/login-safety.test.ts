@@ -2,8 +2,8 @@ import { expect, test } from "bun:test";
 import { renameSync } from "node:fs";
 import { readMoves } from "../../lib/accounts/logins/moves.ts";
 import { readRoster } from "../../lib/accounts/logins/roster.ts";
-import { registerNext } from "../app/commands/cswap/machine.ts";
-import { expectSound } from "../app/commands/cswap/sound.ts";
+import { expectLoginsIntact } from "../app/commands/cswap/expect-logins.ts";
+import { registerNext } from "../app/commands/cswap/setup.ts";
 import { askOnce, Conversation } from "../support/claude.ts";
 import { contextIn } from "../support/context.ts";
 import { accountIn, expireAccessToken, readCredentials, writeCredentials } from "../support/logins.ts";
@@ -32,7 +32,7 @@ test.if(process.platform === "linux").each([
     const killer = ["strace", "-o", "/dev/null", "-e", `inject=${calls}:signal=KILL:when=${kills + 1}`];
     const { code } = await box.run([...killer, "cswap", "switch", other(live)]);
     await box.succeed(["cswap", "list", "--cached"]);
-    live = expectSound(box);
+    live = expectLoginsIntact(box);
     if (code === 0) break;
     expect(code).toBe(137);
     kills++;
@@ -59,7 +59,7 @@ test("a switch killed after each of its keychain writes is repaired by the next 
   for (const write of ["1", "2", "3"]) {
     expect((await box.run(["cswap", "switch", other(live)], { env: { KILL_AT: write } })).code).toBe(137);
     await box.succeed(["cswap", "list", "--cached"]);
-    live = expectSound(box);
+    live = expectLoginsIntact(box);
   }
 });
 
@@ -67,7 +67,7 @@ test("twenty switches at once lose no login", async () => {
   const names = ["ann", "bob", "cy"];
   await using box = await boxWith(names);
   await Promise.all(Array.from({ length: 20 }, (_, index) => box.succeed(["cswap", "switch", names[index % 3]])));
-  expect(names).toContain(expectSound(box));
+  expect(names).toContain(expectLoginsIntact(box));
 });
 
 test.each([
@@ -89,7 +89,7 @@ test.each([
   expect((await answer).isError).toBe(false);
   // While it runs, the client takes locks of its own.
   await conversation.end();
-  expect(expectSound(box)).toBe("ann");
+  expect(expectLoginsIntact(box)).toBe("ann");
   expect(box.service.requests("refresh")).toHaveLength(1);
 });
 
@@ -101,7 +101,7 @@ test("with a keychain, no token reaches a file or an argument list", async () =>
   writeCredentials(box, large);
   for (const name of ["bob", "ann"]) await box.succeed(["cswap", "switch", name]);
   expect(readCredentials(box)).toEqual(large);
-  expect(expectSound(box)).toBe("ann");
+  expect(expectLoginsIntact(box)).toBe("ann");
   expect(JSON.stringify(box.tools.calls("security"))).not.toMatch(/sk-ant-|736b2d616e742d/);
 });
 
@@ -114,5 +114,5 @@ test.each(["locked", "echoes-input"])("a keychain that is %s stops a switch safe
   expect(stdout + stderr).not.toMatch(/sk-ant-|736b2d616e742d/);
   box.keychain.fault = undefined;
   await box.succeed(["cswap", "list", "--cached"]);
-  expect(expectSound(box)).toBe("bob");
+  expect(expectLoginsIntact(box)).toBe("bob");
 });

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
 import { readRoster } from "../../lib/accounts/logins/roster.ts";
 import { SERVE_COMMAND, TERMINAL_COMMAND } from "../../lib/services/remote/protocol.ts";
-import { register } from "../app/commands/cswap/machine.ts";
+import { register } from "../app/commands/cswap/setup.ts";
 import { handOff, installedBox, packageText, writing } from "../features/handoff/helpers.ts";
 import { openClaude } from "../support/claude.ts";
 import { contextIn } from "../support/context.ts";

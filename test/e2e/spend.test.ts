@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { registerNext } from "../app/commands/cswap/machine.ts";
+import { registerNext } from "../app/commands/cswap/setup.ts";
 import { column, spend } from "../features/spend/spend.ts";
 import { askOnce, Conversation } from "../support/claude.ts";
 import { logInToCodex, setUpCodex } from "../support/codex.ts";

@@ -52,7 +52,7 @@ export function codexAccountAt(ctx: Context, home: CodexHome): CodexAccount {
     importOldNotes(ctx, blank, (account) => saveCodexAccount(ctx, account)) ??
     blank;
   const account = { ...stored, name: home.name, alias: home.name };
-  // Codex's last word on a login holds only until the login file changes. After that, the file's presence decides.
+  // What a probe found of a login holds only until the login file changes. After that, the file's presence decides.
   if (stored.login.fingerprint === fileStamp(loginFile(home))) return account;
   return { ...account, login: { ...stored.login, ...blank.login, fingerprint: undefined }, rejected: undefined };
 }

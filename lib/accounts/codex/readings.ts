@@ -19,7 +19,7 @@ export function withLogin<T extends Account>(account: T, login: CodexLogin | und
   };
 }
 
-/** Replaces every figure with the server's own. Its word on whether it takes requests replaces any earlier refusal. */
+/** Replaces every figure with the server's own. Earlier refusals are replaced too. */
 export function withBuckets(usage: Usage, buckets: Bucket[], refusedAt: number | undefined): Usage {
   const read = { ...usage, windows: buckets.flatMap(windowsOf), blocks: [] };
   return refusedAt === undefined ? read : withPlanRefusal(read, refusedAt);

@@ -14,10 +14,10 @@ import { prepareHome } from "./home.ts";
 import { requireSoleManager } from "./other-manager.ts";
 import {
   checkNaming,
+  type FoundLogin,
   insertAccount,
   MAX_ACCOUNT_NUMBER,
   type Naming,
-  type Newcomer,
   setAlias,
   setNumber,
 } from "./registration.ts";
@@ -32,8 +32,8 @@ export type Added = { account: Account; isNew: boolean };
 export async function addCurrentLogin(ctx: Context, naming: Naming = {}): Promise<Added | undefined> {
   const { shared } = (await settle(ctx)).survey;
   if (shared.error) throw shared.error;
-  const newcomer = newcomerIn(shared);
-  return newcomer && (await register(ctx, newcomer, naming));
+  const found = foundLoginIn(shared);
+  return found && (await register(ctx, found, naming));
 }
 
 /** Registers a config folder as an account's home, where it is. */
@@ -50,21 +50,21 @@ export async function adoptFolder(ctx: Context, dir: string, naming: Naming = {}
   const { accounts } = readRoster(ctx);
   const resident = accounts.find((account) => real(account.home) === real(dir));
   if (resident) return { account: rename(ctx, resident, naming), isNew: false };
-  const newcomer = newcomerIn(await surveyProfile(ctx, profileAt(dir)));
-  if (!newcomer) {
+  const found = foundLoginIn(await surveyProfile(ctx, profileAt(dir)));
+  if (!found) {
     throw new KitError("ValidationError", `${dir} holds no login.`, "Sign in to a new account with: cswap add --login");
   }
-  await refuseCopy(ctx, dir, newcomer);
-  const twin = accounts.find((account) => account.id === newcomer.id);
-  if (twin) {
-    const message = `${dir} is signed in as ${accountName(twin)}, which is already account ${twin.number}.`;
+  await refuseCopy(ctx, dir, found);
+  const duplicate = accounts.find((account) => account.id === found.id);
+  if (duplicate) {
+    const message = `${dir} is signed in as ${accountName(duplicate)}, which is already account ${duplicate.number}.`;
     throw new KitError(
       "ValidationError",
       message,
-      `To use this folder instead, first run: cswap remove ${twin.number}`,
+      `To use this folder instead, first run: cswap remove ${duplicate.number}`,
     );
   }
-  return await register(ctx, { ...newcomer, adoptedHome: dir }, naming);
+  return await register(ctx, { ...found, adoptedHome: dir }, naming);
 }
 
 /** Registers a setup token or an API key. */
@@ -77,30 +77,30 @@ export async function addSecret(ctx: Context, secret: string, naming: Naming = {
   return await addLogin(ctx, { id: tokenId(login.fingerprint), login }, naming);
 }
 
-/** Takes over a login that no client can read any more. Of it and one that the account has, the newer is kept. */
-export async function addLogin(ctx: Context, newcomer: Newcomer, naming: Naming = {}): Promise<Added> {
-  return await register(ctx, newcomer, naming, async (account, lock) => {
+/** Takes over a login that no client can read any more. If the account already has a login, the newer one is kept. */
+export async function addLogin(ctx: Context, found: FoundLogin, naming: Naming = {}): Promise<Added> {
+  return await register(ctx, found, naming, async (account, lock) => {
     if (!lock([homeOf(account)]) || !(await settleExclusively(ctx, lock))) return false;
     const current = accountById(ctx, account.id)?.login;
-    const isOlder = compareIssue(newcomer.login, current ?? {}, ctx.now()) < 0;
-    const isSpent = (await readSpare(ctx, account.id))?.superseded.includes(newcomer.login.fingerprint);
+    const isOlder = compareIssue(found.login, current ?? {}, ctx.now()) < 0;
+    const isSpent = (await readSpare(ctx, account.id))?.superseded.includes(found.login.fingerprint);
     if (isSpent) return true;
-    if (isOlder && current?.presence === "present") await setAside(ctx, newcomer.login, newcomer.identity);
-    else await writeLogin(ctx, homeOf(account), newcomer.login);
+    if (isOlder && current?.presence === "present") await setAside(ctx, found.login, found.identity);
+    else await writeLogin(ctx, homeOf(account), found.login);
     return true;
   });
 }
 
 /** The store's login as an account, if it is whole and says whose it is. */
-export function newcomerIn({ login, ownerId, identity, profile }: Store): Newcomer | undefined {
+export function foundLoginIn({ login, ownerId, identity, profile }: Store): FoundLogin | undefined {
   if (!login || !isWhole(login)) return undefined;
   if (ownerId) return { id: ownerId, login, identity };
   const fix = "Start Claude Code there once, so that it records the account, and try again.";
   throw new KitError("CredentialError", `The login in ${profile.dir} does not say whose it is.`, fix);
 }
 
-// A login that does not name its owner goes by the folder's config, which a copy of it can contradict.
-async function refuseCopy(ctx: Context, dir: string, { id, login }: Newcomer): Promise<void> {
+// If a login does not name its owner, the folder's config is believed. A copy of a known login would then pass as new.
+async function refuseCopy(ctx: Context, dir: string, { id, login }: FoundLogin): Promise<void> {
   const { shared, holdings } = (await settle(ctx)).survey;
   const account = holdings.find(({ spare }) => hasSeen(spare, login))?.account;
   const isShared = shared.login?.fingerprint === login.fingerprint;
@@ -114,19 +114,19 @@ async function refuseCopy(ctx: Context, dir: string, { id, login }: Newcomer): P
 
 async function register(
   ctx: Context,
-  newcomer: Newcomer,
+  found: FoundLogin,
   naming: Naming,
   update?: (account: Account, lock: LockProfiles) => Promise<boolean>,
 ): Promise<Added> {
   requireSoleManager(ctx);
-  const find = (): Account | undefined => accountById(ctx, newcomer.id);
+  const find = (): Account | undefined => accountById(ctx, found.id);
   const added = await exclusively(ctx, async (lock): Promise<Added | undefined> => {
     const known = find();
-    if (!known) return { account: await insertAccount(ctx, newcomer, naming), isNew: true };
+    if (!known) return { account: await insertAccount(ctx, found, naming), isNew: true };
     const account = rename(ctx, known, naming);
     return !update || (await update(account, lock)) ? { account, isNew: false } : undefined;
   });
-  // A new name alone moves no login.
+  // Renaming an account moves no login, so it needs no settle.
   if (added.isNew || update) await settle(ctx);
   return { ...added, account: find() ?? added.account };
 }
@@ -140,8 +140,6 @@ function rename(ctx: Context, account: Account, asked: Naming): Account {
   return number === undefined ? named : setNumber(ctx, named, number);
 }
 
-// What the two verbs that register an account have in common.
-
 export const NAMING_FLAGS = {
   alias: { type: "string", description: "A short name for the account" },
   slot: { type: "string", valueHint: "N", description: "Its number (default: the next)" },
@@ -152,7 +150,7 @@ export function parseNaming({ alias, slot }: { alias?: string; slot?: string }):
   return { alias, number: slot === undefined ? undefined : parseInteger("--slot", slot, range) };
 }
 
-export async function welcome(ctx: Context, { account, isNew }: Added): Promise<void> {
+export async function announceAdded(ctx: Context, { account, isNew }: Added): Promise<void> {
   const name = account.alias ? `${accountName(account)} (${oneLine(account.email)})` : accountName(account);
   await ctx.print(isNew ? `Added ${name} as account ${account.number}.` : `${name} is account ${account.number}.`);
   await prepareHome(ctx, account);

@@ -11,13 +11,13 @@ import { mayHaveCrashed, ruleOutCrash, saveStamp } from "./stamp.ts";
 /** A refresh that the server is slow to answer holds the client's locks for this long at worst. */
 export const LOCK_WAIT_MS = 75_000;
 
-/** Takes the client's locks on more profiles. If it says false, give up by returning nothing. */
+/** Takes the client's locks on more profiles. On false the caller must return nothing, and is retried. */
 export type LockProfiles = (profiles: Profile[]) => boolean;
 
 /**
- * Runs `work` while no other kit process moves a login, again and again until it returns something or `waitMs` is up.
+ * Runs `work` while no other overkit process moves a login, and retries until it returns a value or `waitMs` is up.
  * Nothing is held between tries, so that waiting for a client blocks no one. `conclude` runs once the client's
- * locks are released, and before any other kit process has its turn.
+ * locks are released, and before any other overkit process can start.
  */
 export async function tryExclusively<T>(
   ctx: Context,
@@ -28,14 +28,14 @@ export async function tryExclusively<T>(
   return await pollFor(async () => {
     using turn = await acquireMutex(ctx, "logins");
     if (!turn) return undefined;
-    // Before any lock is taken, because this process's own look just like those of a dead one.
+    // This comes before any lock is taken, because our own locks look the same as those of a process that died.
     if (mayHaveCrashed(ctx)) allProfiles(ctx, readRoster(ctx)).forEach(clearAfterCrash);
     using stack = new DisposableStack();
     const held = new Set<string>();
     const result = await work((profiles) => {
       const needed = profiles.filter(({ dir }) => !held.has(dir) && held.add(dir));
       if (needed.length === 0) return true;
-      // If this process is killed, the missing stamp sends the next one to clear its locks.
+      // If this process is killed, the missing stamp tells the next one to clear the locks that it left.
       saveStamp(ctx, undefined);
       return stack.use(tryClientLocks(ctx, needed)) !== undefined;
     });

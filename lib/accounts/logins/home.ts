@@ -1,4 +1,4 @@
-// Makes an account's home a place where a pinned session feels like any other.
+// Gives an account's home the default profile's settings, skills and conversations, for its pinned sessions.
 import { existsSync, lstatSync, rmdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { identityOf, readGlobalConfig, updateGlobalConfig, withIdentity } from "../../clients/claude/global-config.ts";
@@ -47,7 +47,7 @@ function withOwnIdentity(ctx: Context, account: Account, config: JsonObject): Js
 const FOLDERS = ["projects", "skills", "agents", "commands"];
 const FILES = ["settings.json", "CLAUDE.md"];
 export const SHARED_NAMES = [...FOLDERS, ...FILES];
-// An adopted folder keeps its own skills, but its sessions still need the kit's hooks.
+// An adopted folder keeps its own skills, but its sessions still need overkit's hooks.
 const WHERE_PRESENT = ["keybindings.json", "output-styles", "rules", "skills/overkit", "skills/overkit-commands"];
 
 /** Makes the links that are missing. Nothing is replaced but an empty folder, which the client makes unasked. */
@@ -70,8 +70,8 @@ export function linkHome(ctx: Context, account: Account): void {
   }
 }
 
-/** A sentence for each file or folder that stands where the kit made a link, as an editor's save can leave it. */
-export function brokenLinks(ctx: Context, account: Account): string[] {
+/** A sentence for each file or folder that stands where overkit made a link, as an editor's save can leave it. */
+function brokenLinks(ctx: Context, account: Account): string[] {
   if (account.adopted) return [];
   return SHARED_NAMES.flatMap((name) => {
     const [link, target] = [join(account.home, name), join(defaultProfile(ctx).dir, name)];

@@ -1,4 +1,4 @@
-// Beside each home lies a label that says whose it is, so that the account outlives a lost database.
+// A label is a file beside each home with a copy of its account, from which a lost database is rebuilt.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Identity } from "../../clients/claude/global-config.ts";

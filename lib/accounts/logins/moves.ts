@@ -9,20 +9,20 @@ import { AccountSchema } from "./account.ts";
 import { readFact, STATE, writeFact } from "./state.ts";
 
 /** An account as it was named at the time. */
-export const PartySchema = v.pick(AccountSchema, ["id", "number", "email", "alias"]);
+export const AccountRefSchema = v.pick(AccountSchema, ["id", "number", "email", "alias"]);
 
 const MoveSchema = v.object({
   /** "manual" is the user's own choice and "login" a sign-in in the client. overkit makes the others by itself. */
   trigger: v.picklist(["manual", "login", "cap", "auto", "reset", "fleet", "project", "job"]),
   reason: v.string(),
   at: v.number(),
-  from: v.optional(PartySchema),
-  to: v.optional(PartySchema),
+  from: v.optional(AccountRefSchema),
+  to: v.optional(AccountRefSchema),
   /** What moved, such as a folder or a session. Absent for the default profile. */
   subject: v.optional(v.string()),
 });
 
-export type Party = v.InferOutput<typeof PartySchema>;
+export type AccountRef = v.InferOutput<typeof AccountRefSchema>;
 export type Move = v.InferOutput<typeof MoveSchema>;
 export type Cause = Pick<Move, "trigger" | "reason">;
 
@@ -32,13 +32,13 @@ export type PendingSwitch = { to?: string; cause: Cause };
 const MOVES = new RecordTable(STATE, "moves", MoveSchema);
 const KEPT_FOR = 730 * DAY;
 
-export function partyOf(account: Account | undefined): Party | undefined {
+export function accountRef(account: Account | undefined): AccountRef | undefined {
   return account && { id: account.id, number: account.number, email: account.email, alias: account.alias };
 }
 
 export function logMove(ctx: Context, move: Move): void {
   MOVES.put(ctx, { at: move.at }, move);
-  // By count as well as by age, so that a clock that jumps ahead wipes nothing.
+  // The newest rows are kept whatever their age, so that a clock that jumps ahead does not delete them.
   MOVES.delete(ctx, "at < ? AND +rowid < last_insert_rowid() - 10000", ctx.now() - KEPT_FOR);
 }
 
@@ -46,7 +46,7 @@ export function readPendingSwitch(ctx: Context): PendingSwitch | undefined {
   return readFact(ctx, "switch");
 }
 
-/** Lets the repair after a kill log the switch under its own cause. */
+/** If the switch is killed, this lets the repair log it with its real cause. */
 export function writePendingSwitch(ctx: Context, pending: PendingSwitch | undefined): void {
   writeFact(ctx, "switch", pending);
 }

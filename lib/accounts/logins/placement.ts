@@ -27,14 +27,14 @@ export type Step =
 
 type Finding = { account: Account; login: LoginFacts; rejected?: string };
 
-export type Plan = { liveId?: string; steps: Step[]; findings: Finding[] };
+export type Placement = { liveId?: string; steps: Step[]; findings: Finding[] };
 
-/** The account to make live. With `force`, its spare will do even where its own store was emptied. */
+/** The account to make live. With `force`, its spare is used if its own store was emptied. */
 export type Target = { id: string; force?: boolean };
 
 const SUPERSEDED_KEPT = 12;
 
-export function planPlacement(survey: Survey, target?: Target): Plan {
+export function planPlacement(survey: Survey, target?: Target): Placement {
   const liveNow = currentLiveId(survey);
   const liveId = target?.id ?? liveNow;
   const steps: Step[] = [];
@@ -66,14 +66,14 @@ export function planPlacement(survey: Survey, target?: Target): Plan {
   return { liveId, steps: steps.sort((one, other) => order(one) - order(other)), findings };
 }
 
-/** Whoever owns the default profile's login. When it is signed out or unreadable, the last owner stays. */
+/** The owner of the default profile's login. If that is signed out or unreadable, it is the last owner. */
 export function currentLiveId({ shared, holdings, lastLiveId }: Survey): string | undefined {
   if (!shared.login) return lastLiveId;
   return holdings.find(({ account }) => account.id === shared.ownerId)?.account.id;
 }
 
 /** Stores that hold a working login of an account that is not registered. */
-export function strangers(survey: Survey): Store[] {
+export function unregisteredStores(survey: Survey): Store[] {
   const isRegistered = (id?: string): boolean => survey.holdings.some(({ account }) => account.id === id);
   return allStores(survey).filter(
     ({ login, ownerId, error }) => !error && login && isWhole(login) && !isRegistered(ownerId),
@@ -93,7 +93,7 @@ function chooseLogin(
     .filter((login) => !spare?.superseded.includes(login.fingerprint))
     .sort((one, other) => compareIssue(other, one, survey.now));
   if (!newest) {
-    // Signing out, and the client's wiping of a rejected login, are to be respected. Being displaced is not.
+    // The spare restores a login that another replaced, but not one that was signed out or that the client wiped.
     const wasDisplaced = place.login && !(place.login.form === "blank" && place.ownerId === account.id);
     return { login: wasDisplaced || force ? spare?.login : undefined, losers: [] };
   }
@@ -107,7 +107,7 @@ function chooseLogin(
 function placeLogin(survey: Survey, holding: Holding, found: Login, isLive: boolean): Step[] {
   const { account, home, spare, isLinked } = holding;
   const login = ownedBy(account, found);
-  // Writing replaces a link, through which the home's loan would otherwise become the default profile's too.
+  // If the default store is a link into the home, a write replaces the link. Otherwise both would hold only the loan.
   const write = (store: Store, content: Login): Step[] =>
     sameLogin(store.login, content) && !(isLinked && store === survey.shared)
       ? []
@@ -119,7 +119,7 @@ function placeLogin(survey: Survey, holding: Holding, found: Login, isLive: bool
   return [...renew, ...write(survey.shared, login), ...write(home, loanOf(login)), ...announcement(survey, account)];
 }
 
-// A client goes on renewing while nothing may move, and a `/login` would then leave only a spent spare.
+// Spares are updated even while no login may move. Otherwise a renewal and then a `/login` would leave a spent spare.
 function spareRenewal({ shared, now }: Survey, { account, home, spare }: Holding): Step[] {
   const [newest] = [shared, home]
     .flatMap(({ login, ownerId }) => (ownerId === account.id && login?.form === "renewable" ? [login] : []))
@@ -148,11 +148,11 @@ function announcement(survey: Survey, account: Account): Step[] {
   return isNamed && !dropApiKey ? [] : [{ action: "announce", store: shared, account, dropApiKey }];
 }
 
-// Whatever a write would destroy that no account is going to keep.
+// Sets aside each login that a write would overwrite and that no account keeps.
 function rescues(survey: Survey, steps: Step[]): Step[] {
   const unreadable = survey.holdings.filter(({ home }) => home.error).map(({ account }) => account.id);
   const unkept = (store: Store): boolean =>
-    strangers(survey).includes(store) || unreadable.includes(store.ownerId ?? "");
+    unregisteredStores(survey).includes(store) || unreadable.includes(store.ownerId ?? "");
   return steps.flatMap((step): Step[] => {
     if (step.action !== "write") return [];
     const { store } = step;
@@ -177,8 +177,8 @@ function factsOf(login: Login | undefined, spare: Spare | undefined): LoginFacts
   return { presence: login ? "present" : "missing", fingerprint, accessExpiresAt, endsAt, subscription, tier };
 }
 
-// A renewal seldom moves a login's end. So one with another end that names no owner may be someone else's, under a
-// config that was not changed with it.
+// A renewal seldom changes when a login ends. So a login with a different end and no owner in it may belong to another
+// account, even if the config still names this one.
 function isOtherSignIn({ endsAt }: Login, { login }: Spare): boolean {
   return endsAt !== undefined && login.endsAt !== undefined && Math.abs(endsAt - login.endsAt) > HOUR;
 }

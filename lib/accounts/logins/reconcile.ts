@@ -13,7 +13,7 @@ const COMMAND_WAIT_MS = 2000;
  */
 export async function reconcile(ctx: Context): Promise<Roster> {
   const roster = readRoster(ctx);
-  // What made a store unreadable can be mended without the store itself changing.
+  // The cause of an unreadable store, such as a permission, can be fixed without changing the store's stamp.
   const needsLook = usesKeychain(ctx) || roster.accounts.some(({ login }) => login.presence === "unreadable");
   const isCurrent = !needsLook && Bun.deepEquals(savedStamp(ctx), takeStamp(allProfiles(ctx, roster)));
   return isCurrent ? roster : await repair(ctx, COMMAND_WAIT_MS);
@@ -37,6 +37,7 @@ export async function reconcileQuietly(ctx: Context): Promise<Roster> {
 }
 
 async function repair(ctx: Context, waitMs: number): Promise<Roster> {
+  // Loaded here because a hook or a render seldom has anything to repair.
   const { trySettle } = await import("./settle.ts");
   await trySettle(ctx, { waitMs });
   return readRoster(ctx);

@@ -15,16 +15,16 @@ import { inTransaction, saveAccountRow } from "./state.ts";
 
 export type Naming = { alias?: string; number?: number; email?: string };
 
-export type Newcomer = { id: string; login: Login; identity?: Identity; adoptedHome?: string };
+export type FoundLogin = { id: string; login: Login; identity?: Identity; adoptedHome?: string };
 
 /**
  * Adds an account that is not yet registered. Needs the logins mutex, and a settle afterwards: a new home starts with a
  * loan and a spare, and gets the whole login only under the client's locks.
  */
-export async function insertAccount(ctx: Context, newcomer: Newcomer, naming: Naming = {}): Promise<Account> {
-  const identity = identityFor(newcomer);
-  const account = newAccount(ctx, newcomer, identity, naming);
-  const login = identity ? withOwner(newcomer.login, identity) : newcomer.login;
+export async function insertAccount(ctx: Context, found: FoundLogin, naming: Naming = {}): Promise<Account> {
+  const identity = identityFor(found);
+  const account = newAccount(ctx, found, identity, naming);
+  const login = identity ? withOwner(found.login, identity) : found.login;
   await writeSpare(ctx, account.id, { login, superseded: [] });
   if (!account.adopted) await writeLogin(ctx, profileAt(account.home), loanOf(login));
   inTransaction(ctx, (database) => {
@@ -45,28 +45,28 @@ export function checkNaming(naming: Naming, others: Account[]): Naming {
   return { ...naming, alias: naming.alias === undefined ? undefined : checkAlias(naming.alias, others) };
 }
 
-function identityFor({ id, identity, login }: Newcomer): Identity | undefined {
+function identityFor({ id, identity, login }: FoundLogin): Identity | undefined {
   if (identity && accountId(identity) === id) return identity;
   // The client completes this from the server the first time it runs on the account.
   return login.owner && { accountUuid: login.owner.accountUuid, organizationUuid: login.owner.organizationUuid };
 }
 
-function newAccount(ctx: Context, newcomer: Newcomer, identity: Identity | undefined, asked: Naming): Account {
+function newAccount(ctx: Context, found: FoundLogin, identity: Identity | undefined, asked: Naming): Account {
   const { accounts } = readRoster(ctx);
   const naming = checkNaming(asked, accounts);
   const number = naming.number ?? nextNumber(accounts);
-  const isKey = newcomer.login.form === "apiKey";
+  const isKey = found.login.form === "apiKey";
   const tokenEmail = naming.email ?? `${isKey ? "api-key" : "setup-token"}-${number}@token.local`;
   return {
-    id: newcomer.id,
+    id: found.id,
     number,
     kind: identity ? "login" : isKey ? "apiKey" : "setupToken",
     alias: naming.alias,
     email: identity ? (identity.emailAddress ?? "") : tokenEmail,
     organizationUuid: identity?.organizationUuid ?? "",
     organizationName: identity?.organizationName ?? "",
-    home: newcomer.adoptedHome ?? join(homesFolder(ctx), storageKey(newcomer.id)),
-    adopted: newcomer.adoptedHome !== undefined,
+    home: found.adoptedHome ?? join(homesFolder(ctx), storageKey(found.id)),
+    adopted: found.adoptedHome !== undefined,
     disabled: false,
     addedAt: ctx.now(),
     login: { presence: "present" },

@@ -16,7 +16,7 @@ export type Roster = {
   live?: Account;
   /** Set when the default profile holds a login that is not registered. */
   unregisteredEmail?: string;
-  /** When the default profile last changed hands. */
+  /** When the live account last changed. */
   liveSince: number;
 };
 

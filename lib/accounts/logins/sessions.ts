@@ -24,7 +24,7 @@ export function busySessions(ctx: Context, exceptSessionId?: string): Activity[]
   return sessionsIn(ctx, [defaultProfile(ctx)]).filter((one) => one.sessionId !== exceptSessionId && isBusy(one));
 }
 
-/** An open dialog, such as the limit menu, is no task. A permission prompt is in the middle of one. */
+/** A session at a dialog, such as the limit menu, is not busy. One at a permission prompt is. */
 export function isBusy({ status, waitingFor }: Activity): boolean {
   return status !== "idle" && waitingFor !== "dialog open";
 }

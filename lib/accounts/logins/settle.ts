@@ -8,15 +8,22 @@ import { type Account, accountId, homeOf, nextNumber } from "./account.ts";
 import { LOCK_WAIT_MS, type LockProfiles, lockTimeout, tryExclusively } from "./exclusive.ts";
 import { type Label, readLabels, writeLabel } from "./labels.ts";
 import {
+  type AccountRef,
+  accountRef,
   type Cause,
   logMove,
-  type Party,
   type PendingSwitch,
-  partyOf,
   readPendingSwitch,
   writePendingSwitch,
 } from "./moves.ts";
-import { currentLiveId, type Plan, planPlacement, type Step, strangers, type Target } from "./placement.ts";
+import {
+  currentLiveId,
+  type Placement,
+  planPlacement,
+  type Step,
+  type Target,
+  unregisteredStores,
+} from "./placement.ts";
 import { insertAccount } from "./registration.ts";
 import {
   ACCOUNTS,
@@ -31,18 +38,18 @@ import {
 import { setAside, writeSpare } from "./spares.ts";
 import { type Stamp, savedStamp, saveStamp, takeStamp } from "./stamp.ts";
 import { inTransaction, saveAccountRow } from "./state.ts";
-import { type Survey, surveyParties, surveyStores } from "./survey.ts";
+import { type Survey, surveyForSwitch, surveyStores } from "./survey.ts";
 
-export type Handover = Target & {
+export type RequestedSwitch = Target & {
   cause: Cause;
-  /** Sees the stores under their locks before anything is written. It may throw, or say false for a mere repair. */
-  approve(survey: Survey, plan: Plan): boolean;
+  /** Called with the stores locked, before any write. It may throw, or return false to repair without switching. */
+  approve(survey: Survey, plan: Placement): boolean;
 };
 
-export type Settled = { survey: Survey; plan: Plan; stamp: Stamp };
+export type Settled = { survey: Survey; plan: Placement; stamp: Stamp };
 
-export async function settle(ctx: Context, handover?: Handover): Promise<Settled> {
-  const settled = await trySettle(ctx, { waitMs: LOCK_WAIT_MS, handover });
+export async function settle(ctx: Context, requested?: RequestedSwitch): Promise<Settled> {
+  const settled = await trySettle(ctx, { waitMs: LOCK_WAIT_MS, requested });
   if (!settled) throw lockTimeout();
   return settled;
 }
@@ -50,12 +57,12 @@ export async function settle(ctx: Context, handover?: Handover): Promise<Settled
 /** Returns nothing if the locks were not to be had within `waitMs`. */
 export async function trySettle(
   ctx: Context,
-  options: { waitMs: number; handover?: Handover },
+  options: { waitMs: number; requested?: RequestedSwitch },
 ): Promise<Settled | undefined> {
   return await tryExclusively(
     ctx,
     options.waitMs,
-    (lock) => settleExclusively(ctx, lock, options.handover),
+    (lock) => settleExclusively(ctx, lock, options.requested),
     ({ stamp }) => saveStamp(ctx, stamp),
   );
 }
@@ -64,23 +71,23 @@ export async function trySettle(
 export async function settleExclusively(
   ctx: Context,
   lock: LockProfiles,
-  handover?: Handover,
+  requested?: RequestedSwitch,
 ): Promise<Settled | undefined> {
-  if (!handover) matchLabels(ctx);
+  if (!requested) matchLabels(ctx);
   const before = readRoster(ctx);
   const lastStamp = savedStamp(ctx);
   const interrupted = lastStamp ? undefined : readPendingSwitch(ctx);
-  let locked = handover ? profilesOfSwitch(ctx, before, handover) : [];
-  // A plan counts only if it was made while the stores it writes were locked, so each new lock means a new survey.
+  let locked = requested ? profilesOfSwitch(ctx, before, requested) : [];
+  // A plan is valid only if the stores it writes were read under their locks, so each new lock means a new survey.
   while (lock(locked)) {
     const roster = readRoster(ctx);
     const profiles = allProfiles(ctx, roster);
-    const ofParties = handover && lastStamp && (await surveyParties(ctx, roster, handover.id));
-    const stamp = ofParties ? lastStamp : takeStamp(profiles);
-    const survey = ofParties ?? (await surveyStores(ctx, roster));
-    const proposal = planPlacement(survey, handover);
-    const approved = handover?.approve(survey, proposal) ? handover : undefined;
-    const plan = handover && !approved ? planPlacement(survey) : proposal;
+    const partial = requested && lastStamp && (await surveyForSwitch(ctx, roster, requested.id));
+    const stamp = partial ? lastStamp : takeStamp(profiles);
+    const survey = partial ?? (await surveyStores(ctx, roster));
+    const proposal = planPlacement(survey, requested);
+    const approved = requested?.approve(survey, proposal) ? requested : undefined;
+    const plan = requested && !approved ? planPlacement(survey) : proposal;
     if (await registerDisplacedLogin(ctx, survey, plan)) continue;
     const written = plan.steps.flatMap((step) => ("store" in step && step.store ? [step.store.profile] : []));
     const unlocked = written.filter((profile) => !locked.some(({ dir }) => dir === profile.dir));
@@ -120,9 +127,9 @@ function profilesOfSwitch(ctx: Context, roster: Roster, target: Target): Profile
 }
 
 // A login that a write would overwrite becomes an account of its own, where the user can see it and go back to it.
-async function registerDisplacedLogin(ctx: Context, survey: Survey, plan: Plan): Promise<boolean> {
+async function registerDisplacedLogin(ctx: Context, survey: Survey, plan: Placement): Promise<boolean> {
   const { ownerId, login, identity } =
-    strangers(survey).find(
+    unregisteredStores(survey).find(
       (store) => store.ownerId && plan.steps.some((step) => step.action === "write" && step.store === store),
     ) ?? {};
   if (ownerId && login) await insertAccount(ctx, { id: ownerId, login, identity });
@@ -137,17 +144,16 @@ function restamp(before: Stamp, profiles: Profile[], locked: Profile[]): Stamp {
   return { config: now(profiles[0])?.config ?? before.config, stores };
 }
 
-// Stores what a settle has learnt: the state of each login, the accounts' details, and who is live.
-
 /** The cause of the switch that this settle made, and an earlier switch that was killed. */
 type Switches = { cause?: Cause; interrupted?: PendingSwitch };
 
 const SIGNED_IN: Cause = { trigger: "login", reason: "found signed in" };
 
-export function recordFindings(
+/** Stores what a settle has learnt: the state of each login, the accounts' details, and who is live. */
+function recordFindings(
   ctx: Context,
   roster: Roster,
-  seen: { survey: Survey; plan: Plan },
+  seen: { survey: Survey; plan: Placement },
   switches: Switches,
 ): void {
   for (const { account, login, rejected } of seen.plan.findings) {
@@ -175,10 +181,11 @@ function recordIdentities(ctx: Context, survey: Survey): void {
 function recordLive(
   ctx: Context,
   roster: Roster,
-  { survey, plan }: { survey: Survey; plan: Plan },
+  { survey, plan }: { survey: Survey; plan: Placement },
   { cause, interrupted }: Switches,
 ): void {
-  const party = (id?: string): Party | undefined => partyOf(roster.accounts.find((account) => account.id === id));
+  const party = (id?: string): AccountRef | undefined =>
+    accountRef(roster.accounts.find((account) => account.id === id));
   const found = currentLiveId(survey);
   const at = ctx.now();
   if (found !== roster.live?.id) {
@@ -186,7 +193,7 @@ function recordLive(
     logMove(ctx, { at, from: party(roster.live?.id), to: party(found), ...why });
   }
   if (cause && plan.liveId !== found) logMove(ctx, { at, from: party(found), to: party(plan.liveId), ...cause });
-  const isUnregistered = plan.liveId === undefined && strangers(survey).includes(survey.shared);
+  const isUnregistered = plan.liveId === undefined && unregisteredStores(survey).includes(survey.shared);
   const { identity, ownerId } = survey.shared;
   const email = identity && accountId(identity) === ownerId ? identity.emailAddress : undefined;
   writeLive(ctx, {
@@ -196,13 +203,11 @@ function recordLive(
   });
 }
 
-// The database and the labels each stand in for the other.
-
 /**
  * Writes again a label that is lost, and registers again an account that the database has lost, as a power cut or a
  * restored backup can make it. Needs the logins mutex, under which accounts come and go.
  */
-export function matchLabels(ctx: Context): void {
+function matchLabels(ctx: Context): void {
   const labels = readLabels(ctx);
   const ids = (accounts: Account[]): Set<string> => new Set(accounts.map(({ id }) => id));
   const labelled = ids(labels.map(({ account }) => account));

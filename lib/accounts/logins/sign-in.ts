@@ -9,11 +9,11 @@ import { makePrivateFolder } from "../../core/files.ts";
 import { runAttached } from "../../core/subprocess.ts";
 import { oneLine } from "../../core/text.ts";
 import { type Account, accountName } from "./account.ts";
-import { type Added, addLogin, newcomerIn } from "./add.ts";
+import { type Added, addLogin, foundLoginIn } from "./add.ts";
 import { prepareHome } from "./home.ts";
 import { requireSoleManager } from "./other-manager.ts";
 import { namedAccount } from "./reconcile.ts";
-import { checkNaming, type Naming, type Newcomer } from "./registration.ts";
+import { checkNaming, type FoundLogin, type Naming } from "./registration.ts";
 import { markWorking, readRoster } from "./roster.ts";
 import { surveyProfile } from "./survey.ts";
 
@@ -22,7 +22,7 @@ export type SignIn = {
   /** The address that the sign-in page starts with. */
   email?: string;
   /** Sees who signed in before anything is kept, and throws to discard the new login. */
-  review?(newcomer: Newcomer): Promise<void>;
+  review?(found: FoundLogin): Promise<void>;
 };
 
 /** Runs the client's own sign-in in an empty profile, so that no other login is touched, and keeps the result. */
@@ -33,11 +33,10 @@ export async function signIn(ctx: Context, options: SignIn = {}): Promise<Added>
   return await inEmptyProfile(ctx, async (profile) => {
     const command = [claude, "auth", "login", "--claudeai", ...(options.email ? [`--email=${options.email}`] : [])];
     const code = await runAttached(ctx, command, { env: clientEnvironment(ctx, profile), cwd: profile.dir });
-    const newcomer = newcomerIn(await surveyProfile(ctx, profile));
-    if (!newcomer)
-      throw new KitError("CredentialError", `The sign-in did not finish (exit code ${code}).`, "Try again.");
-    await options.review?.(newcomer);
-    return await addLogin(ctx, newcomer, options.naming);
+    const found = foundLoginIn(await surveyProfile(ctx, profile));
+    if (!found) throw new KitError("CredentialError", `The sign-in did not finish (exit code ${code}).`, "Try again.");
+    await options.review?.(found);
+    return await addLogin(ctx, found, options.naming);
   });
 }
 
@@ -66,22 +65,22 @@ export async function relogin(
   account: Account,
   onOther: (mismatch: string) => Promise<void>,
 ): Promise<string> {
-  const review = async (newcomer: Newcomer): Promise<void> => {
-    if (newcomer.id !== account.id) await onOther(describeMismatch(account, newcomer));
+  const review = async (found: FoundLogin): Promise<void> => {
+    if (found.id !== account.id) await onOther(describeMismatch(account, found));
   };
   const added = await signIn(ctx, { email: account.email || undefined, review });
   const news = await finishSignIn(ctx, added);
   return added.account.id === account.id ? news : `${news} ${accountName(account)} is as it was.`;
 }
 
-/** Readies the account for use, and returns the news for the user. */
+/** Prepares the account for use, and returns a message for the user. */
 export async function finishSignIn(ctx: Context, { account, isNew }: Added): Promise<string> {
   markWorking(ctx, account);
   await prepareHome(ctx, account);
   return `${isNew ? "Added" : "Signed in again to"} ${accountName(account)}, account ${account.number}.`;
 }
 
-function describeMismatch(account: Account, { identity }: Newcomer): string {
+function describeMismatch(account: Account, { identity }: FoundLogin): string {
   const who = (email?: string, organization?: string): string =>
     oneLine(`${email || "someone"} in ${organization || "an unnamed organization"}`);
   const expected = who(account.email, account.organizationName);

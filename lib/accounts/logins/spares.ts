@@ -10,13 +10,13 @@ import { listFolder, makePrivateFolder, removeUnfinishedWrites } from "../../cor
 import { parseJson } from "../../core/json.ts";
 import { setAsideFolder, storageKey } from "./labels.ts";
 
-/** An account's newest known login, and the fingerprints of the ones that came before it. */
+/** An account's newest known login, and the fingerprints of its earlier ones. */
 export type Spare = { login: Login; superseded: string[] };
 
 const StoredSpare = v.object({ record: v.record(v.string(), v.unknown()), superseded: v.array(v.string()) });
 
 export async function readSpare(ctx: Context, id: string): Promise<Spare | undefined> {
-  // A spare is only a copy, so a damaged one counts as none and is written afresh. One that is out of reach does not.
+  // A spare is only a copy, so a damaged one counts as missing and is rewritten. One that cannot be read is an error.
   const stored = parseJson(StoredSpare, (await readStoreText(ctx, spareProfile(ctx, id))).text);
   const login = stored && parseLogin(stored.record);
   return login && { login, superseded: stored.superseded };

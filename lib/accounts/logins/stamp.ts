@@ -8,7 +8,7 @@ import { readFact, writeFact } from "./state.ts";
 /** The default profile's config, then each profile's credentials, in the order of `allProfiles`. */
 export type Stamp = { config: string; stores: string[] };
 
-// Stands for a missing stamp that is no sign of a crash.
+// A missing stamp means that a process may have crashed. This value marks a stamp that was dropped on purpose.
 const DROPPED = "dropped";
 
 export function takeStamp(profiles: Profile[]): Stamp {
@@ -16,7 +16,7 @@ export function takeStamp(profiles: Profile[]): Stamp {
   return { config, stores: profiles.map(storeStamp) };
 }
 
-/** A home that is out of reach has a stamp too, so that it stops no other account. */
+/** An unreadable home gets its error code as a stamp, so that the other accounts still work. */
 export function storeStamp(profile: Profile): string {
   try {
     return fileStamp(credentialsPath(profile));

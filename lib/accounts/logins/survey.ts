@@ -17,7 +17,7 @@ export type Store = {
   login?: Login;
   /** The id of the account whose login it is, registered or not. */
   ownerId?: string;
-  /** Who the profile's config says is signed in. For a home it is read only when the login is news. */
+  /** Who the profile's config says is signed in. For a home it is read only when the login has changed. */
   identity?: Identity;
 };
 
@@ -53,9 +53,9 @@ export async function surveyStores(ctx: Context, roster: Roster): Promise<Survey
 
 /**
  * Only the three stores that a switch touches, so that it costs the same with any number of accounts. Returns nothing
- * if one of them holds a surprise, which needs the whole picture.
+ * if one of them holds an unexpected login, since all the stores must then be read.
  */
-export async function surveyParties(ctx: Context, roster: Roster, targetId: string): Promise<Survey | undefined> {
+export async function surveyForSwitch(ctx: Context, roster: Roster, targetId: string): Promise<Survey | undefined> {
   const accounts = roster.accounts.filter((account) => account === roster.live || account.id === targetId);
   const survey = await surveyStores(ctx, { ...roster, accounts });
   const isAsLeft = (store: Store, holding?: Holding): boolean =>
@@ -88,10 +88,10 @@ async function readHolding(ctx: Context, account: Account): Promise<Holding> {
     home.error ??= asStoreError(error);
   });
   const { login } = home;
-  const isNews = login?.form === "renewable" && !sameLogin(spare?.login, login);
+  const isNew = login?.form === "renewable" && !sameLogin(spare?.login, login);
   // A damaged config matters only where nothing else says whose the login is.
-  const needsConfig = isNews && !login.owner && !hasSeen(spare, login);
-  if (isNews || account.email === "") {
+  const needsConfig = isNew && !login.owner && !hasSeen(spare, login);
+  if (isNew || account.email === "") {
     home.identity = guard(needsConfig ? home : { profile }, () => identityOf(readGlobalConfig(profile)));
   }
   const isLinked = account.adopted && leadsTo(credentialsPath(shared), credentialsPath(profile));

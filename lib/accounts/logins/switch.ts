@@ -5,9 +5,9 @@ import { dayOf } from "../../core/time.ts";
 import { type Account, accountName, type LoginState, loginState, reloginCommand } from "./account.ts";
 import { LOCK_WAIT_MS, lockTimeout } from "./exclusive.ts";
 import type { Cause } from "./moves.ts";
-import { currentLiveId, type Plan } from "./placement.ts";
+import { currentLiveId, type Placement } from "./placement.ts";
 import { readRoster } from "./roster.ts";
-import { type Handover, trySettle } from "./settle.ts";
+import { type RequestedSwitch, trySettle } from "./settle.ts";
 import type { Survey } from "./survey.ts";
 
 export type SwitchRequest = Cause & {
@@ -31,7 +31,7 @@ const DEAD_LOGINS: Partial<Record<LoginState, string>> = {
 
 /** Makes the account live. Open sessions on the default profile use it from their next request. */
 export async function switchAccount(ctx: Context, target: Account, request: SwitchRequest): Promise<SwitchResult> {
-  const handover: Handover = {
+  const requested: RequestedSwitch = {
     id: target.id,
     force: request.force,
     cause: { trigger: request.trigger, reason: request.reason },
@@ -42,7 +42,7 @@ export async function switchAccount(ctx: Context, target: Account, request: Swit
     },
   };
   using _notice = setTimeout(() => request.onWait?.(), 1000);
-  const settled = await trySettle(ctx, { waitMs: request.waitMs ?? LOCK_WAIT_MS, handover });
+  const settled = await trySettle(ctx, { waitMs: request.waitMs ?? LOCK_WAIT_MS, requested });
   if (!settled) throw lockTimeout();
   const { accounts } = readRoster(ctx);
   const [from, to] = [currentLiveId(settled.survey), settled.plan.liveId].map((id) =>
@@ -71,7 +71,7 @@ function checkSwitch(
   ctx: Context,
   target: Account,
   request: SwitchRequest,
-  seen: { survey: Survey; plan: Plan },
+  seen: { survey: Survey; plan: Placement },
 ): void {
   const { survey, plan } = seen;
   const parties = [target.id, currentLiveId(survey)];

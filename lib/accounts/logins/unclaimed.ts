@@ -10,12 +10,12 @@ import { KitError } from "../../core/errors.ts";
 import { oneLine } from "../../core/text.ts";
 import { type Account, accountId, accountName } from "./account.ts";
 import { addLogin } from "./add.ts";
-import type { Newcomer } from "./registration.ts";
+import type { FoundLogin } from "./registration.ts";
 import { setAsideProfiles } from "./spares.ts";
 import { tokenId } from "./survey.ts";
 
-/** `newcomer` is absent when there is no telling whose login it is. */
-export type Unclaimed = { id: string; profile: Profile; setAsideAt: number; newcomer?: Newcomer };
+/** `found` is absent when there is no telling whose login it is. */
+export type Unclaimed = { id: string; profile: Profile; setAsideAt: number; found?: FoundLogin };
 
 /** Newest first. */
 export async function readUnclaimed(ctx: Context): Promise<Unclaimed[]> {
@@ -23,7 +23,7 @@ export async function readUnclaimed(ctx: Context): Promise<Unclaimed[]> {
     id: basename(profile.dir),
     profile,
     setAsideAt: statSync(profile.dir).mtimeMs,
-    newcomer: await newcomerAt(ctx, profile),
+    found: await foundLoginAt(ctx, profile),
   }));
   return (await Promise.all(entries)).sort((one, other) => other.setAsideAt - one.setAsideAt);
 }
@@ -38,9 +38,9 @@ export function findUnclaimed(entries: Unclaimed[], typed: string): Unclaimed {
 /** Gives the login back to its account, which is registered if need be. A newer login is never replaced. */
 export async function restoreUnclaimed(ctx: Context, entry: Unclaimed): Promise<Account> {
   const purge = `It stays set aside; to delete it: cswap unclaimed --purge ${entry.id}`;
-  if (!entry.newcomer) throw new KitError("CredentialError", "That login does not say whose it is.", purge);
-  const { account } = await addLogin(ctx, entry.newcomer);
-  if (account.login.fingerprint !== entry.newcomer.login.fingerprint) {
+  if (!entry.found) throw new KitError("CredentialError", "That login does not say whose it is.", purge);
+  const { account } = await addLogin(ctx, entry.found);
+  if (account.login.fingerprint !== entry.found.login.fingerprint) {
     throw new KitError("CredentialError", `${accountName(account)} has a newer login than that one.`, purge);
   }
   await purgeUnclaimed(ctx, entry);
@@ -52,7 +52,7 @@ export async function purgeUnclaimed(ctx: Context, { profile }: Pick<Unclaimed, 
   rmSync(profile.dir, { recursive: true, force: true });
 }
 
-async function newcomerAt(ctx: Context, profile: Profile): Promise<Newcomer | undefined> {
+async function foundLoginAt(ctx: Context, profile: Profile): Promise<FoundLogin | undefined> {
   const { oauthAccount, ...record } = await readStore(ctx, profile);
   const login = parseLogin(record);
   if (login?.form === "apiKey" || login?.form === "access") return { id: tokenId(login.fingerprint), login };

@@ -6,13 +6,13 @@ import { type Account, loginState } from "../logins/account.ts";
 import { planName, planOf } from "../logins/plans.ts";
 import { excludedModel, quotaLeft } from "../usage/quota.ts";
 import type { Metered } from "../usage/record.ts";
-import { capsOf, endOfCaps, isCapped, type Window, type Work, windowLabel, windowsFor } from "../usage/usage.ts";
+import { capsOf, endOfCaps, isCapped, type Window, type Workload, windowLabel, windowsFor } from "../usage/usage.ts";
 import { poolOf } from "./pools.ts";
 
 export type Strategy = "best" | "consume-first" | "expiring";
 
 /** An account that would bill the work as extra usage ranks last. */
-export type Need = Work & {
+export type Need = Workload & {
   /** The pools to choose from. Only a choice that the user asked for leaves this out. */
   pools?: string[];
   /** The models of other work that moves along with this. A plan that does not include one of them ranks lower. */

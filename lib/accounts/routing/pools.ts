@@ -1,5 +1,6 @@
 import type { Context } from "../../core/context.ts";
 import { describeError } from "../../core/errors.ts";
+import { saveSetting } from "../../core/save-setting.ts";
 import { readSetting, textSetting } from "../../core/settings.ts";
 import { oneLine } from "../../core/text.ts";
 import { type Account, accountHandle, type LoginFacts, matchAccounts } from "../logins/account.ts";
@@ -13,7 +14,7 @@ export const JOINED_POOLS = textSetting({
 
 const PERSONAL_PLANS = new Set(["pro", "max", "ultra", "free"]);
 
-/** Personal plans form one pool and each team or enterprise organization its own. So does whatever is in doubt. */
+/** Personal plans form one pool and each team or enterprise organization its own, as does an unknown plan. */
 export function poolOf(
   account: Pick<Account, "id" | "organizationUuid"> & { login: Pick<LoginFacts, "subscription"> },
 ): string {
@@ -36,34 +37,34 @@ export function joinedPools(joins: string, accounts: Account[], account: Account
 }
 
 /** The names that fit no account, or several, and so join nothing. */
-export function strayJoinNames(joins: string, accounts: Account[]): string[] {
+export function unmatchedJoinNames(joins: string, accounts: Account[]): string[] {
   return namesIn(joins).flatMap((names) => names.filter((name) => !memberNamed(accounts, name)));
 }
 
 /**
  * Rewrites the setting after an account is removed, renamed or renumbered, so that it joins the same pools as before.
- * A name that was left behind could come to fit an account in another pool.
+ * An outdated name could otherwise match an account in another pool.
  */
 export async function updateJoins(ctx: Context, before: Account[]): Promise<void> {
   const joins = readSetting(ctx, JOINED_POOLS);
   const updated = renamedJoins(joins, before, readRoster(ctx).accounts);
   if (updated === joins) return;
   try {
-    await (await import("../../core/save-setting.ts")).saveSetting(ctx, JOINED_POOLS, updated || undefined);
+    await saveSetting(ctx, JOINED_POOLS, updated || undefined);
     await ctx.notice(`${JOINED_POOLS.key} is now "${oneLine(updated)}".`);
   } catch (error) {
     await ctx.notice(oneLine(`Set ${JOINED_POOLS.key} to "${updated}" yourself. ${describeError(error)}`));
   }
 }
 
-export function renamedJoins(joins: string, before: Account[], after: Account[]): string {
+function renamedJoins(joins: string, before: Account[], after: Account[]): string {
   const rename = (name: string): string[] => {
     const [was, is] = [memberNamed(before, name), memberNamed(after, name)];
     if (was?.id === is?.id) return [name];
-    // A name that fitted several accounts joined nothing, and must not begin to because one of them has gone.
+    // An ambiguous name joined nothing. It is dropped, so that it has no effect once it matches only one account.
     if (!was) return matchAccounts(before, name).length > 0 ? [] : [name];
-    const heir = after.find(({ id }) => id === was.id) ?? after.find((other) => poolOf(other) === poolOf(was));
-    return heir ? [accountHandle(heir)] : [];
+    const successor = after.find(({ id }) => id === was.id) ?? after.find((other) => poolOf(other) === poolOf(was));
+    return successor ? [accountHandle(successor)] : [];
   };
   const groups = namesIn(joins).map((names) => names.flatMap(rename));
   if (Bun.deepEquals(groups, namesIn(joins))) return joins;

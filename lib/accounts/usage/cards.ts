@@ -39,29 +39,29 @@ export function renderBoard(accounts: Metered[], view: View): string {
 
 /** Each account's lines, with the meters aligned across all of them and none wider than the view. */
 export function renderCards(accounts: Metered[], view: View): string[][] {
-  const gauges = accounts.map(({ usage }) => gaugesOf(usage, view.now));
-  // A lone account has nothing to be compared with.
+  const meters = accounts.map(({ usage }) => metersOf(usage, view.now));
+  // A single account is not marked as the best.
   const bestId = accounts.length > 1 ? view.bestId : undefined;
-  const layout = view.meters ?? fitMeters(gauges.flat(), view);
+  const layout = view.meters ?? fitMeters(meters.flat(), view);
   return accounts.map((one, index) =>
     [
       heading(one, { ...view, bestId }),
-      ...(gauges[index] ?? []).map((gauge) => meterLine(gauge, layout, view)),
+      ...(meters[index] ?? []).map((meter) => meterLine(meter, layout, view)),
       ...remarks(one, view).flatMap((text) => remarkLines(text, view)),
     ].map((line) => truncate(line, view.columns)),
   );
 }
 
 /** One for each line of bars on the card. */
-export function gaugesOf(usage: Usage, now: number): Gauge[] {
-  const gauges = currentWindows(usage, now).map((window) => ({
+export function metersOf(usage: Usage, now: number): Meter[] {
+  const meters = currentWindows(usage, now).map((window) => ({
     label: windowLabel({ ...window, model: window.model && truncate(oneLine(window.model), LONGEST_LABEL) }),
     percent: window.percent,
     resetsAt: window.resetsAt,
     runsOutAt: runsOutEarly(window),
   }));
   const { extra } = usage;
-  return extra?.enabled ? [...gauges, { label: "extra", percent: extraPercent(extra), note: spent(extra) }] : gauges;
+  return extra?.enabled ? [...meters, { label: "extra", percent: extraPercent(extra), note: spent(extra) }] : meters;
 }
 
 function heading({ account, usage }: Metered, view: View): string {
@@ -80,7 +80,7 @@ function heading({ account, usage }: Metered, view: View): string {
     account.alias && account.kind === "login" && oneLine(account.email),
     planName(account),
     loginLeft(account, now),
-    // A personal plan's organization is only its owner's address over again.
+    // A personal plan's organization name only repeats the email address.
     !account.organizationName.includes(account.email) && oneLine(account.organizationName),
   ].filter(Boolean);
   const lines = details.map(
@@ -156,13 +156,13 @@ function fits(line: string, view: View): boolean {
 }
 
 /** Without a `percent` there is no bar, only the `note`. */
-export type Gauge = { label: string; percent?: number; resetsAt?: number; runsOutAt?: number; note?: string };
+export type Meter = { label: string; percent?: number; resetsAt?: number; runsOutAt?: number; note?: string };
 export type MeterLayout = { label: number; cells: number; clocks: boolean; forecast: boolean };
 
 type Canvas = { now: number; columns: number; paint: Paint };
 
-const BAREST = { cells: 5, clocks: false, forecast: false };
-const RICHEST_FIRST = [
+const SMALLEST = { cells: 5, clocks: false, forecast: false };
+const LARGEST_FIRST = [
   { cells: 20, clocks: true, forecast: true },
   { cells: 10, clocks: true, forecast: true },
   { cells: 10, clocks: false, forecast: true },
@@ -172,19 +172,19 @@ const RICHEST_FIRST = [
 export const INDENT = "    ";
 const SHORTEST_LABEL = 5;
 
-/** The richest layout in which every one of these fits. */
-export function fitMeters(gauges: Gauge[], canvas: Canvas): MeterLayout {
-  const label = Math.max(SHORTEST_LABEL, ...gauges.map((gauge) => Bun.stringWidth(gauge.label)));
+/** The most detailed layout in which all of these fit. */
+export function fitMeters(meters: Meter[], canvas: Canvas): MeterLayout {
+  const label = Math.max(SHORTEST_LABEL, ...meters.map((meter) => Bun.stringWidth(meter.label)));
   const fits = (layout: MeterLayout): boolean =>
     canvas.columns === Infinity ||
-    gauges.every((gauge) => Bun.stringWidth(meterLine(gauge, layout, canvas)) <= canvas.columns);
-  return RICHEST_FIRST.map((layout) => ({ ...layout, label })).find(fits) ?? { ...BAREST, label };
+    meters.every((meter) => Bun.stringWidth(meterLine(meter, layout, canvas)) <= canvas.columns);
+  return LARGEST_FIRST.map((layout) => ({ ...layout, label })).find(fits) ?? { ...SMALLEST, label };
 }
 
-function meterLine(gauge: Gauge, layout: MeterLayout, canvas: Canvas): string {
-  const { label, percent, note } = gauge;
+function meterLine(meter: Meter, layout: MeterLayout, canvas: Canvas): string {
+  const { label, percent, note } = meter;
   const figure = percent !== undefined && barAndFigure(percent, layout.cells, canvas.paint);
-  const parts = [figure, ...outlook(gauge, layout, canvas), note && canvas.paint("dim", note)];
+  const parts = [figure, ...outlook(meter, layout, canvas), note && canvas.paint("dim", note)];
   return [INDENT + padEnd(label, layout.label), ...parts.filter(Boolean)].join("  ");
 }
 
@@ -200,7 +200,7 @@ function remarkLines(text: string, { columns }: Canvas): string[] {
   return lines.split("\n").map((line) => INDENT + line);
 }
 
-function outlook({ resetsAt, runsOutAt }: Gauge, layout: MeterLayout, { now, paint }: Canvas): string[] {
+function outlook({ resetsAt, runsOutAt }: Meter, layout: MeterLayout, { now, paint }: Canvas): string[] {
   if (resetsAt === undefined) return [];
   const reset = layout.clocks ? `resets ${formatUpcoming(resetsAt, now)}` : `↻ ${formatDuration(resetsAt - now)}`;
   if (runsOutAt === undefined || !layout.forecast) return [paint("dim", reset)];

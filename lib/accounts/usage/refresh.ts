@@ -1,5 +1,5 @@
-// When an account may be probed. The server allows about 30 usage requests an hour for each account, shared among
-// machines, and a burst blocks them for up to an hour.
+// Decides when an account is probed, and starts the worker that does it. Anthropic allows about 30 usage requests an
+// hour for each account, shared among machines, and blocks them for up to an hour after a burst.
 
 import { findClaude } from "../../clients/claude/client.ts";
 import { parseInteger } from "../../core/command.ts";
@@ -60,7 +60,7 @@ export function isProbeDue({ account, usage }: Metered, maxAge: number, now: num
   if (!isCodex && (account.kind !== "login" || account.login.presence !== "present")) return false;
   if (!usage.probe || (isCodex && account.login.fingerprint === undefined)) return true;
   const { startedAt, failures, succeededAt = 0 } = usage.probe;
-  // A probe is also how a token is renewed, so each token's end earns one try ahead of the back-off.
+  // A probe also renews the token, so a token that is about to lapse gets one probe in spite of the back-off.
   const isPrompt = failures === 0 || (needsRenewal(account, now) && !needsRenewal(account, startedAt));
   const pause = isPrompt ? PROBE_INTERVAL : Math.min(LONGEST_BACKOFF, FIRST_BACKOFF * 2 ** (failures - 1));
   return hasElapsed(startedAt, pause, now) && hasElapsed(succeededAt, maxAge, now);
@@ -104,7 +104,7 @@ export function lockAccount(ctx: Context, id: string): Promise<Disposable | unde
   return acquireMutex(ctx, `probe-${storageKey(id)}`, 2 * MINUTE);
 }
 
-// A worker waits its turn behind such a probe and then has nothing to do, which is how callers share one result.
+// A new worker waits for a probe that is under way and then finds nothing to do, so all callers share one result.
 function mayBeProbing({ usage: { probe } }: Metered, now: number): boolean {
   return probe !== undefined && probe.failures > 0 && now - probe.startedAt < MINUTE;
 }

@@ -46,7 +46,7 @@ export type Usage = v.InferOutput<typeof UsageSchema>;
 export type Cap = Omit<Block, "at"> & { percent?: number };
 
 /** The work for which an account may be capped. */
-export type Work = {
+export type Workload = {
   now: number;
   /** The model that the work runs on, as `appliesTo` takes it. Other models' limits do not count. */
   model?: string;
@@ -66,12 +66,12 @@ const SAME_RESET_WITHIN = 2 * MINUTE;
 const UNKNOWN_RESET = HOUR;
 const OVERDUE_RESET = 5 * MINUTE;
 
-/** Adds figures that a session saw on some reply of its own, which may be long past. They never lower a window. */
+/** Adds the figures from a session's last reply. That reply may be old, so they never lower a window. */
 export function withSessionReading(usage: Usage, limits: Limit[], at: number): Usage {
   let { windows } = usage;
   for (const limit of limits) {
     const known = windows.find((window) => isSameLimit(window, limit));
-    if (!isPossiblePercent(limit.percent) || (known && !isNews(known, limit, at))) continue;
+    if (!isPossiblePercent(limit.percent) || (known && !isNew(known, limit, at))) continue;
     windows = [...windows.filter((window) => window !== known), keepingReset(known, limit, at)];
   }
   return windows === usage.windows ? usage : { ...usage, windows };
@@ -105,7 +105,7 @@ export function withSuccess(usage: Usage, model: string | undefined, sentAt: num
   return blocks.length === usage.blocks.length ? usage : { ...usage, blocks };
 }
 
-/** One that was dated while the clock was ahead would last for as long as the clock was wrong, so it does not count. */
+/** The refusals in force. One dated in the future was recorded by a clock that was ahead, and is ignored. */
 export function activeBlocks(usage: Usage, now: number): Block[] {
   return usage.blocks.filter((block) => lastsPast(block, now) && !isAhead(block.at, now));
 }
@@ -120,7 +120,7 @@ export function isRefused(usage: Usage, model: string | undefined, now: number):
 }
 
 /** What stops the work on this account, refusals first. A refusal counts whatever the meters show. */
-export function capsOf(usage: Usage, { now, model, ceilings, allowExtraUsage }: Work): Cap[] {
+export function capsOf(usage: Usage, { now, model, ceilings, allowExtraUsage }: Workload): Cap[] {
   // Without the blocks, because a window may stay full after the refusal that names it has ended.
   const meters = allowExtraUsage && usage.extra?.enabled ? [] : windowsFor({ ...usage, blocks: [] }, model, now);
   return [
@@ -133,7 +133,7 @@ export function capsOf(usage: Usage, { now, model, ceilings, allowExtraUsage }: 
   ];
 }
 
-export function isCapped(usage: Usage, work: Work): boolean {
+export function isCapped(usage: Usage, work: Workload): boolean {
   return capsOf(usage, work).length > 0;
 }
 
@@ -211,12 +211,12 @@ function lastsPast({ until }: Block, time: number): boolean {
   return until === undefined || until > time;
 }
 
-function isNews(known: Window, limit: Limit, at: number): boolean {
+function isNew(known: Window, limit: Limit, at: number): boolean {
   if (isSameReset(known.resetsAt, limit.resetsAt) || limit.resetsAt === undefined) return limit.percent > known.percent;
   return limit.resetsAt > (known.resetsAt ?? at);
 }
 
-// Keeping the first reset time seen gives each window one identity for as long as it lasts.
+// The first reset time seen is kept, so that it identifies the window until the window ends.
 function keepingReset(known: Window | undefined, limit: Limit, readAt: number): Window {
   return {
     ...limit,

@@ -12,7 +12,7 @@ import { usesKeychain } from "../../os/keychain.ts";
 import { type Account, accountHandle, accountName, loginEndsSoon, reloginCommand } from "../logins/account.ts";
 import { accountOfProfile, type Roster } from "../logins/roster.ts";
 import { deadLoginError } from "../logins/switch.ts";
-import { readGauge } from "./gauge.ts";
+import { readContextFill } from "./context-fill.ts";
 import type { Metered } from "./record.ts";
 import { capsOf, isUnmetered, windowLabel } from "./usage.ts";
 
@@ -60,8 +60,8 @@ export function sessionWarnings(ctx: Context, target: Account): string[] {
   ];
   // The prompt cache belongs to an organization, so the new account is sent each conversation whole.
   const tokens = sessions
-    .map(({ sessionId }) => readGauge(ctx, sessionId))
-    .reduce((sum, gauge) => sum + (gauge?.accountId === target.id ? 0 : (gauge?.tokens ?? 0)), 0);
+    .map(({ sessionId }) => readContextFill(ctx, sessionId))
+    .reduce((sum, fill) => sum + (fill?.accountId === target.id ? 0 : (fill?.tokens ?? 0)), 0);
   if (tokens < NOTABLE_TOKENS) return warnings;
   const advice = `To carry on from a summary instead, type: /swap ${accountHandle(target)} handoff`;
   return [...warnings, `The move resends ${inThousands(tokens)} tokens of context, uncached. ${advice}`];

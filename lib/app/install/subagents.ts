@@ -1,6 +1,6 @@
 // Carries out the answers to `ccherd setup`.
 
-import { welcome } from "../../accounts/logins/add.ts";
+import { announceAdded } from "../../accounts/logins/add.ts";
 import { prepareHome } from "../../accounts/logins/home.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { signIn } from "../../accounts/logins/sign-in.ts";
@@ -45,7 +45,7 @@ export async function setUp(ctx: Context, answers: Answers): Promise<void> {
     await ctx.notice(
       `Sign in to account ${count} of ${answers.newAccounts}. A private browser window keeps them apart.`,
     );
-    await welcome(ctx, await signIn(ctx));
+    await announceAdded(ctx, await signIn(ctx));
   }
   for (const account of readRoster(ctx).accounts) {
     if (!unwantedOrganizations.includes(account.organizationUuid)) await prepareHome(ctx, account);

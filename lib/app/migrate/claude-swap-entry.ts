@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import { type Account, accountId } from "../../accounts/logins/account.ts";
 import { addLogin } from "../../accounts/logins/add.ts";
-import type { Naming, Newcomer } from "../../accounts/logins/registration.ts";
+import type { FoundLogin, Naming } from "../../accounts/logins/registration.ts";
 import { setAlias } from "../../accounts/logins/registration.ts";
 import { patchAccount, readRoster } from "../../accounts/logins/roster.ts";
 import { tokenId } from "../../accounts/logins/survey.ts";
@@ -40,7 +40,7 @@ export function parseCredential(credential: string | JsonObject): Login | undefi
 }
 
 /** What overkit needs to register the entry. It is undefined if the login has no known owner, or a different one. */
-export function newcomerOf(entry: ClaudeSwapEntry, login: Login): Newcomer | undefined {
+export function newcomerOf(entry: ClaudeSwapEntry, login: Login): FoundLogin | undefined {
   if (login.form === "apiKey" || login.form === "access") return { id: tokenId(login.fingerprint), login };
   const saved = identityOf(entry.config ?? {});
   const identity = {
@@ -63,7 +63,7 @@ export function isSameAccount(entry: ClaudeSwapEntry, email = "", organizationUu
 export async function registerEntry(
   ctx: Context,
   entry: ClaudeSwapEntry,
-  newcomer: Newcomer,
+  newcomer: FoundLogin,
   batch: ClaudeSwapEntry[],
 ): Promise<Account> {
   const { accounts } = readRoster(ctx);

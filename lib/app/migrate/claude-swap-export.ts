@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import { version } from "../../../package.json";
 import type { Account } from "../../accounts/logins/account.ts";
-import type { Newcomer } from "../../accounts/logins/registration.ts";
+import type { FoundLogin } from "../../accounts/logins/registration.ts";
 import { MAX_ACCOUNT_NUMBER } from "../../accounts/logins/registration.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
@@ -61,7 +61,7 @@ export function isExport(text: string): boolean {
 }
 
 /** Every account in the file, or an error. No message quotes a value, which may be a token. */
-export function parseExport(text: string, name: string): { entry: ClaudeSwapEntry; newcomer: Newcomer }[] {
+export function parseExport(text: string, name: string): { entry: ClaudeSwapEntry; newcomer: FoundLogin }[] {
   const refuse = (problem: string): KitError =>
     new KitError(
       "ValidationError",

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import * as v from "valibot";
 import type { Account } from "../../accounts/logins/account.ts";
-import { logMove, partyOf, readMoves } from "../../accounts/logins/moves.ts";
+import { accountRef, logMove, readMoves } from "../../accounts/logins/moves.ts";
 import { markRejected, readRoster } from "../../accounts/logins/roster.ts";
 import { inTransaction } from "../../accounts/logins/state.ts";
 import { updateUsage } from "../../accounts/usage/record.ts";
@@ -144,8 +144,8 @@ function takeHistory(ctx: Context, root: string, moved: MovedAccount[]): void {
       if (!to || Number.isNaN(at) || taken.has(at)) continue;
       logMove(ctx, {
         at,
-        from: partyOf(holders.get(from)),
-        to: partyOf(holders.get(to)),
+        from: accountRef(holders.get(from)),
+        to: accountRef(holders.get(to)),
         trigger: "manual",
         reason: REASON,
       });

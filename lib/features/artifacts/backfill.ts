@@ -1,7 +1,7 @@
 // Finds in transcripts the publishes and reads that no hook saw.
 import { basename } from "node:path";
 import type { Account } from "../../accounts/logins/account.ts";
-import { type Move, type Party, partyOf, readMoves } from "../../accounts/logins/moves.ts";
+import { type AccountRef, accountRef, type Move, readMoves } from "../../accounts/logins/moves.ts";
 import { allProfiles, readRoster } from "../../accounts/logins/roster.ts";
 import { type PastPublish, readLinks, readPublishes } from "../../clients/claude/artifact-tool.ts";
 import { callerProfile } from "../../clients/claude/profile.ts";
@@ -56,11 +56,11 @@ async function indexPublishes(ctx: Context, transcript: string): Promise<void> {
 export function inferPublisher(
   publish: Pick<PastPublish, "at" | "organizationUuid" | "firstAccountUuid">,
   history: { accounts: Account[]; moves: Move[] },
-): Party | undefined {
+): AccountRef | undefined {
   const { at, organizationUuid, firstAccountUuid } = publish;
   const switches = history.moves.filter((move) => move.subject === undefined);
   const live = switches.find((move) => move.at <= at)?.to;
-  const members = history.accounts.filter((account) => account.organizationUuid === organizationUuid).map(partyOf);
+  const members = history.accounts.filter((account) => account.organizationUuid === organizationUuid).map(accountRef);
   const starter = members.find((party) => party?.id.startsWith(`${firstAccountUuid}:`));
   const candidates = [live, starter, switches.at(-1)?.from, members.length === 1 ? members[0] : undefined];
   return candidates.find((party) => party && (!organizationUuid || party.id.endsWith(`:${organizationUuid}`)));

@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import * as v from "valibot";
-import { PartySchema } from "../../accounts/logins/moves.ts";
+import { AccountRefSchema } from "../../accounts/logins/moves.ts";
 import type { Context } from "../../core/context.ts";
 import { type DatabaseSpec, databasePath, transaction, withDatabase } from "../../core/database.ts";
 import { RecordTable } from "../../core/records.ts";
@@ -14,7 +14,7 @@ const ArtifactSchema = v.object({
   /** Empty for one that has only been read. */
   title: v.string(),
   description: v.optional(v.string()),
-  owner: v.optional(PartySchema),
+  owner: v.optional(AccountRefSchema),
   /** Whether the owner was worked out afterwards, not seen at the publish. */
   isOwnerInferred: v.boolean(),
   /** When it was last published. */

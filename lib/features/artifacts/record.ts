@@ -1,7 +1,7 @@
 // Records each publish and read of an artifact, and copies its sources before the session's scratchpad is deleted.
 import { chmodSync, constants, copyFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { type Party, partyOf } from "../../accounts/logins/moves.ts";
+import { type AccountRef, accountRef } from "../../accounts/logins/moves.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { sessionAccount } from "../../accounts/usage/payer.ts";
 import { artifactCode, type Publish, parsePublish, parseRead } from "../../clients/claude/artifact-tool.ts";
@@ -13,7 +13,7 @@ import { makePrivateFolder, unlessMissing } from "../../core/files.ts";
 import { shortHash } from "../../core/text.ts";
 import { type Artifact, addToSession, artifactByCode, putArtifact, sessionArtifacts } from "./catalog.ts";
 
-type PublishEvent = { sessionId: string; at: number; folder?: string; publisher?: Party; isInferred: boolean };
+type PublishEvent = { sessionId: string; at: number; folder?: string; publisher?: AccountRef; isInferred: boolean };
 
 const MAX_BYTES = 256 * 1024 * 1024;
 
@@ -26,7 +26,7 @@ export default async function onTool(ctx: Context, input: HookInput): Promise<un
 }
 
 async function recordFromHook(ctx: Context, input: HookInput, publish: Publish): Promise<void> {
-  const publisher = partyOf(sessionAccount(ctx, readRoster(ctx)));
+  const publisher = accountRef(sessionAccount(ctx, readRoster(ctx)));
   const event = { sessionId: input.session_id, at: ctx.now(), folder: input.cwd, publisher, isInferred: false };
   const inherited = sessionArtifacts(ctx, input.session_id);
   const isNew = !knownArtifact(ctx, publish);

@@ -1,5 +1,5 @@
 // Finds artifacts, and describes them for the user and for the session that inherits them.
-import { type Party, partyOf } from "../../accounts/logins/moves.ts";
+import { type AccountRef, accountRef } from "../../accounts/logins/moves.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { sessionAccount } from "../../accounts/usage/payer.ts";
 import { artifactCode } from "../../clients/claude/artifact-tool.ts";
@@ -56,7 +56,7 @@ export function withCurrentOwners(ctx: Context, artifacts: Artifact[]): Artifact
   const { accounts } = readRoster(ctx);
   return artifacts.map((artifact) => {
     const account = accounts.find(({ id }) => id === artifact.owner?.id);
-    return account ? { ...artifact, owner: partyOf(account) } : artifact;
+    return account ? { ...artifact, owner: accountRef(account) } : artifact;
   });
 }
 
@@ -72,7 +72,7 @@ const HOW_TO_REUSE =
   "are the page's supporting files: publish them with it, with that copy as `root`.";
 
 /** `next` is the account that the reader will be on. */
-export function describeInheritance(artifacts: Artifact[], next: Party | undefined): string {
+export function describeInheritance(artifacts: Artifact[], next: AccountRef | undefined): string {
   const lines = artifacts
     .filter(({ title }) => title)
     .flatMap((artifact) => [
@@ -86,7 +86,7 @@ export function describeInheritance(artifacts: Artifact[], next: Party | undefin
   return lines.map(oneLine).join("\n");
 }
 
-function advise(owner: Party | undefined, next: Party | undefined): string {
+function advise(owner: AccountRef | undefined, next: AccountRef | undefined): string {
   const republish = "republish the saved source as a new artifact, which gets a new link.";
   if (!owner || !next) return `Try to update it in place, with its link as \`url\`. If that is refused, ${republish}`;
   if (owner.id === next.id) return "You are on its owner's account: update it in place, with its link as `url`.";
@@ -98,6 +98,6 @@ function advise(owner: Party | undefined, next: Party | undefined): string {
 
 /** A compacted session's artifacts, and what its account can do with each. */
 export function describeArtifacts(ctx: Context, artifacts: Artifact[]): string {
-  const account = partyOf(sessionAccount(ctx, readRoster(ctx)));
+  const account = accountRef(sessionAccount(ctx, readRoster(ctx)));
   return `Its artifacts, newest first:\n${describeInheritance(withCurrentOwners(ctx, artifacts), account)}`;
 }

@@ -23,8 +23,8 @@ import { findRoom, knownObstacle } from "../swap/room.ts";
 
 const SWITCH_WAIT = 40 * SECOND;
 
-const Party = v.object({ id: v.string(), name: Label });
-const MachinePlan = v.object({ from: v.optional(Party), to: v.optional(Party), reason: Label, busy: Count });
+const AccountRef = v.object({ id: v.string(), name: Label });
+const MachinePlan = v.object({ from: v.optional(AccountRef), to: v.optional(AccountRef), reason: Label, busy: Count });
 
 type MachinePlan = v.InferOutput<typeof MachinePlan>;
 
@@ -68,7 +68,7 @@ export const PLAN_SWAP = defineRequest({
 export const SWAP = defineRequest({
   name: "swap",
   input: v.object({ from: v.string(), to: v.string() }),
-  output: v.object({ switched: v.boolean(), live: v.optional(Party) }),
+  output: v.object({ switched: v.boolean(), live: v.optional(AccountRef) }),
   workMs: SWITCH_WAIT,
   async answer(ctx, ids) {
     const { accounts } = await reconcile(ctx);
@@ -85,7 +85,7 @@ function refusedModels(ctx: Context, account: Account): string | undefined {
   return models.join(",") || undefined;
 }
 
-function party(account: Account): v.InferOutput<typeof Party> {
+function party(account: Account): v.InferOutput<typeof AccountRef> {
   return { id: account.id, name: accountName(account) };
 }
 

@@ -1,7 +1,7 @@
 // The routing guard blocks a subagent that would inherit a top-tier model, whose limit is the smallest.
 
 import * as v from "valibot";
-import { readGauge } from "../../accounts/usage/gauge.ts";
+import { readContextFill } from "../../accounts/usage/context-fill.ts";
 import { AgentInput, defaultModelOf, namesModel, WorkflowInput, workflowScript } from "../../clients/claude/agents.ts";
 import type { HookInput, HookReply } from "../../clients/claude/hook-protocol.ts";
 import { readContextTokens } from "../../clients/claude/transcript-files.ts";
@@ -62,5 +62,5 @@ async function checkWorkflow(ctx: Context, cwd: string, toolInput: unknown): Pro
 // Older clients do not tell a tool's hook the model.
 function lastKnownModel(ctx: Context, input: HookInput): string | undefined {
   const fromTranscript = (): string | undefined => readContextTokens(input.transcript_path ?? "")?.model;
-  return input.agent_id ? undefined : (readGauge(ctx, input.session_id)?.model ?? fromTranscript());
+  return input.agent_id ? undefined : (readContextFill(ctx, input.session_id)?.model ?? fromTranscript());
 }

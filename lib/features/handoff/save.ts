@@ -1,6 +1,6 @@
 // A Claude Code session hands off. The package is on disk before any account is switched or any session ends.
 import { type Account, accountName } from "../../accounts/logins/account.ts";
-import { partyOf } from "../../accounts/logins/moves.ts";
+import { accountRef } from "../../accounts/logins/moves.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { requireWorkingLogin } from "../../accounts/logins/switch.ts";
 import { isPinned, sessionAccount } from "../../accounts/usage/payer.ts";
@@ -110,6 +110,6 @@ async function artifactSections(ctx: Context, { sessionId, transcript }: Origin,
   // The session may have published artifacts before overkit's hooks were installed.
   if (transcript) await quietly(ctx, "artifact index", () => indexSession(ctx, transcript));
   const artifacts = withCurrentOwners(ctx, sessionArtifacts(ctx, sessionId));
-  const text = describeInheritance(artifacts, partyOf(route.target.account));
+  const text = describeInheritance(artifacts, accountRef(route.target.account));
   return text ? [{ heading: "Artifacts", text }] : [];
 }

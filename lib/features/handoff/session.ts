@@ -1,5 +1,5 @@
 // The Claude Code session that a handoff starts from: its processes, how full its context is and its pending exit.
-import { contextPercent, readGauge } from "../../accounts/usage/gauge.ts";
+import { contextPercent, readContextFill } from "../../accounts/usage/context-fill.ts";
 import { isHeadless } from "../../clients/claude/hook-protocol.ts";
 import { callerProfile } from "../../clients/claude/profile.ts";
 import { liveSession, liveSessions } from "../../clients/claude/sessions.ts";
@@ -93,7 +93,7 @@ export function readContextSize(
   sessionId: string,
   transcript: string | undefined,
 ): ContextSize | undefined {
-  const gauge = readGauge(ctx, sessionId);
+  const gauge = readContextFill(ctx, sessionId);
   // The statusline is drawn a moment after the reply, so the transcript is the fresher of the two.
   const tokens = (transcript ? readContextTokens(transcript)?.tokens : undefined) ?? gauge?.tokens;
   const windowSize = gauge?.windowSize ?? readLastTurn(ctx, sessionId)?.windowSize;

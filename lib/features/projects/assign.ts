@@ -1,6 +1,6 @@
 // The changes to a project's mapping, each of which goes into the history.
 import { type Account, accountName } from "../../accounts/logins/account.ts";
-import { type Cause, logMove, type Party, partyOf } from "../../accounts/logins/moves.ts";
+import { type AccountRef, accountRef, type Cause, logMove } from "../../accounts/logins/moves.ts";
 import { accountOfProfile, readRoster } from "../../accounts/logins/roster.ts";
 import { inTransaction } from "../../accounts/logins/state.ts";
 import { poolOf } from "../../accounts/routing/pools.ts";
@@ -32,7 +32,7 @@ export function assign(
   project: Project,
   to: Account,
   mode: "fixed" | "auto",
-  cause: Cause & { from?: Party },
+  cause: Cause & { from?: AccountRef },
 ): void {
   inTransaction(ctx, () => {
     const before = readMappings(ctx)[project.key];
@@ -40,7 +40,8 @@ export function assign(
     const isMove = from?.account.id !== to.id;
     writeMapping(ctx, project.key, mappingTo(to, mode, isMove ? ctx.now() : from.since));
     const subject = projectName(ctx, project);
-    if (isMove) logMove(ctx, { ...cause, at: ctx.now(), from: from?.account ?? cause.from, to: partyOf(to), subject });
+    if (isMove)
+      logMove(ctx, { ...cause, at: ctx.now(), from: from?.account ?? cause.from, to: accountRef(to), subject });
   });
 }
 
@@ -116,6 +117,6 @@ export function recordSessionMove(ctx: Context, fromId: string | undefined, rela
     assign(ctx, { key }, to, "auto", cause);
   } else {
     const subject = `a session in ${projectName(ctx, { key: relaunch.folder })}`;
-    logMove(ctx, { ...cause, at: ctx.now(), from: partyOf(from), to: partyOf(to), subject });
+    logMove(ctx, { ...cause, at: ctx.now(), from: accountRef(from), to: accountRef(to), subject });
   }
 }

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { PartySchema } from "../../accounts/logins/moves.ts";
+import { AccountRefSchema } from "../../accounts/logins/moves.ts";
 import { PERMISSION_MODES } from "../../clients/claude/headless.ts";
 import { KitError } from "../../core/errors.ts";
 import { oneLine, truncate } from "../../core/text.ts";
@@ -31,8 +31,8 @@ export const AgentSchema = v.object({
   grant: GrantSchema,
   /** The accounts that it may move among. */
   reach: v.object({ pools: v.array(v.string()), only: v.array(v.string()) }),
-  account: PartySchema,
-  servedBy: v.array(PartySchema),
+  account: AccountRefSchema,
+  servedBy: v.array(AccountRefSchema),
   createdAt: v.number(),
   updatedAt: v.number(),
   /** Set from the moment it is given work until that has ended. */

@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import type { Account } from "../../accounts/logins/account.ts";
-import { type Party, partyOf } from "../../accounts/logins/moves.ts";
+import { type AccountRef, accountRef } from "../../accounts/logins/moves.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { obstacleOf } from "../../accounts/routing/choose.ts";
 import { withUsage } from "../../accounts/usage/record.ts";
@@ -70,7 +70,7 @@ export function spawnAgent(
       parent: task.sender,
       grant: task.grant,
       reach: { pools: reach.pools, only: reach.accounts.map(({ id }) => id) },
-      account: partyOf(choice.account) as Party,
+      account: accountRef(choice.account) as AccountRef,
       servedBy: [],
       createdAt: ctx.now(),
       updatedAt: ctx.now(),
@@ -120,7 +120,7 @@ function launchAgent(ctx: Context, agent: Agent, account: Account, agents: Agent
   const obstacle = driverFor(account.id).billingProblem(ctx, account, agent.cwd);
   if (obstacle) throw new KitError("ConfigError", obstacle);
   const worker = groupLedBy(startWorker(ctx, "ccherd", "subagent", [agent.id]).pid);
-  patchAgent(ctx, agent.id, { worker, account: partyOf(account), waitingUntil: undefined });
+  patchAgent(ctx, agent.id, { worker, account: accountRef(account), waitingUntil: undefined });
 }
 
 // The worker may have to let its client finish renewing a login.

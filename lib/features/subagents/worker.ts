@@ -1,6 +1,6 @@
 // The detached process that runs one subagent for as long as it has messages to answer.
 import { accountName } from "../../accounts/logins/account.ts";
-import { type Party, partyOf } from "../../accounts/logins/moves.ts";
+import { type AccountRef, accountRef } from "../../accounts/logins/moves.ts";
 import { accountById } from "../../accounts/logins/roster.ts";
 import type { Context } from "../../core/context.ts";
 import { describeError, KitError } from "../../core/errors.ts";
@@ -96,7 +96,7 @@ function recorders(
 ): Pick<Job, "onStart" | "onReply" | "onNotice" | "onWait"> {
   return {
     onStart(client) {
-      const account = partyOf(accountById(ctx, client.accountId));
+      const account = accountRef(accountById(ctx, client.accountId));
       patchAgent(ctx, id, { client, waitingUntil: undefined, ...(account && { account }) });
     },
     onReply({ text, calls, isSubagent }) {
@@ -124,7 +124,7 @@ function saveResult(ctx: Context, { id, servedBy }: Agent, messages: UnreadMessa
     patchAgent(ctx, id, {
       outcome,
       problem,
-      servedBy: [...servedBy, ...newcomers.map((account) => partyOf(account) as Party)],
+      servedBy: [...servedBy, ...newcomers.map((account) => accountRef(account) as AccountRef)],
       client: undefined,
       waitingUntil: undefined,
       ...(!hasMore && { worker: undefined }),

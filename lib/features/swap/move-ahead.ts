@@ -5,7 +5,7 @@ import { readMoves } from "../../accounts/logins/moves.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { headroom } from "../../accounts/routing/choose.ts";
 import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
-import { readGauge } from "../../accounts/usage/gauge.ts";
+import { readContextFill } from "../../accounts/usage/context-fill.ts";
 import { isPinned, readPayer } from "../../accounts/usage/payer.ts";
 import { readUsage, withUsage } from "../../accounts/usage/record.ts";
 import { FRESHNESS, PROBE_INTERVAL, refreshUsage } from "../../accounts/usage/refresh.ts";
@@ -120,7 +120,7 @@ export async function beforePrompt(ctx: Context, input: HookInput): Promise<Hook
   // A typed command may be answered with no request.
   if (input.prompt?.startsWith("/") || !needsMovingAhead(ctx, session)) return undefined;
   if (isPinned(ctx) || !readPayer(ctx)) return undefined;
-  const message = await moveAhead(ctx, { model: readGauge(ctx, input.session_id)?.model, source: "replies" });
+  const message = await moveAhead(ctx, { model: readContextFill(ctx, input.session_id)?.model, source: "replies" });
   return message === undefined ? undefined : { message };
 }
 
@@ -130,7 +130,7 @@ export async function atTick(ctx: Context): Promise<void> {
   const live = busy.length > 0 && readSetting(ctx, INSTANT_SWAP) && readRoster(ctx).live;
   if (!live) return;
   await refreshUsage(ctx, [live], FRESHNESS.unattended);
-  const needsProbes = busy.some((one) => !hasFunctionHooks(ctx, one) && !readGauge(ctx, one.sessionId));
+  const needsProbes = busy.some((one) => !hasFunctionHooks(ctx, one) && !readContextFill(ctx, one.sessionId));
   const model = [...new Set(otherModelsInUse(ctx, {}))].join(",") || undefined;
   await moveAhead(ctx, { model, source: needsProbes ? "probes" : "replies" });
 }

@@ -1,6 +1,6 @@
 import { accountName } from "../../accounts/logins/account.ts";
 import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
-import { readGauge } from "../../accounts/usage/gauge.ts";
+import { readContextFill } from "../../accounts/usage/context-fill.ts";
 import { isPinned, readPayer } from "../../accounts/usage/payer.ts";
 import { isCapped } from "../../accounts/usage/usage.ts";
 import type { HookInput, HookReply } from "../../clients/claude/hook-protocol.ts";
@@ -25,7 +25,7 @@ export default async function onPrompt(ctx: Context, input: HookInput): Promise<
   if (!payer || !isCapped(payer.usage, { now: ctx.now(), model: "all" })) return undefined;
   const { account } = payer;
   // This hook is not told the model. Without the statusline, a model's own limit is left for the server to report.
-  const model = readGauge(ctx, input.session_id)?.model;
+  const model = readContextFill(ctx, input.session_id)?.model;
   const obstacle = knownObstacle(ctx, account, model);
   if (!obstacle || typedCommandName(/^\/(\S+)/.exec(input.prompt ?? "")?.[1] ?? "")) return undefined;
   // A session of an `auto` project can move only while a request is held, so this one is left to be refused.

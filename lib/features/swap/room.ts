@@ -5,7 +5,7 @@ import { type Account, accountHandle, accountName } from "../../accounts/logins/
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { type Choice, chooseAccount, type Need, type Obstacle, obstacleOf } from "../../accounts/routing/choose.ts";
 import { poolOf, poolsFor } from "../../accounts/routing/pools.ts";
-import { readGauge } from "../../accounts/usage/gauge.ts";
+import { readContextFill } from "../../accounts/usage/context-fill.ts";
 import { type Metered, readMetered, readUsage, withUsage } from "../../accounts/usage/record.ts";
 import { activeBlocks } from "../../accounts/usage/usage.ts";
 import { defaultProfile } from "../../clients/claude/profile.ts";
@@ -131,5 +131,5 @@ function modelsOf(ctx: Context, { profile, sessionId, status, cwd }: Session): s
 
 /** The model that overkit's statusline last saw in the session, or without that, the model of its last reply. */
 export function sessionModel(ctx: Context, sessionId: string, transcript: string | undefined): string | undefined {
-  return readGauge(ctx, sessionId)?.model ?? (transcript && readContextTokens(transcript)?.model);
+  return readContextFill(ctx, sessionId)?.model ?? (transcript && readContextTokens(transcript)?.model);
 }

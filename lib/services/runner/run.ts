@@ -1,7 +1,7 @@
 // The headless runner: takes one prompt to its answer, over as many client processes and accounts as that needs.
 
 import { type Account, accountName, reloginCommand } from "../../accounts/logins/account.ts";
-import { logMove, partyOf } from "../../accounts/logins/moves.ts";
+import { accountRef, logMove } from "../../accounts/logins/moves.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { accountById, markRejected, markWorking } from "../../accounts/logins/roster.ts";
 import { freshenLoan, hadLoan, loanId } from "../../accounts/usage/loan.ts";
@@ -92,7 +92,11 @@ async function runOn(ctx: Context, job: Job, chosen: Account, progress: Progress
   if (!next) return undefined;
   const reason = `${accountName(account)}: ${ended.problem?.replace(/\.?$/, ".")}`;
   job.onNotice?.(`${reason} Continuing on ${accountName(next)}.`);
-  const move = { from: partyOf(account), to: partyOf(next), subject: job.failover?.subject ?? `run ${sessionId}` };
+  const move = {
+    from: accountRef(account),
+    to: accountRef(next),
+    subject: job.failover?.subject ?? `run ${sessionId}`,
+  };
   if (next.id !== account.id) logMove(ctx, { ...move, at: ctx.now(), trigger: "job", reason });
   return next;
 }

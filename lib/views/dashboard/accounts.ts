@@ -4,7 +4,7 @@ import { codexAccounts } from "../../accounts/codex/accounts.ts";
 import { type Account, accountName, loginEndsSoon, loginState } from "../../accounts/logins/account.ts";
 import type { Roster } from "../../accounts/logins/roster.ts";
 import { roomiestAccount } from "../../accounts/routing/best.ts";
-import { type Gauge, gaugesOf, INDENT, type MeterLayout, renderCards, type View } from "../../accounts/usage/cards.ts";
+import { INDENT, type Meter, type MeterLayout, metersOf, renderCards, type View } from "../../accounts/usage/cards.ts";
 import { runsOutEarly, weeklyPace } from "../../accounts/usage/forecast.ts";
 import { hasFiveHourLimit } from "../../accounts/usage/quota.ts";
 import { type Metered, weeklySamples, withUsage } from "../../accounts/usage/record.ts";
@@ -43,7 +43,7 @@ export type AccountEntry = {
 };
 
 /** Accounts as read, before they are drawn: a card's layout depends on every account's gauges. */
-export type UndrawnAccounts = { gauges: Gauge[]; draw(view: View & { meters: MeterLayout }): AccountEntry[] };
+export type UndrawnAccounts = { gauges: Meter[]; draw(view: View & { meters: MeterLayout }): AccountEntry[] };
 
 const knownSamples = new Map<string, { readAt: number; samples: Sample[] }>();
 
@@ -64,7 +64,7 @@ function readAccounts(
   { now, liveId, bestId }: Pick<View, "now" | "liveId" | "bestId">,
 ): UndrawnAccounts {
   const metered = withUsage(ctx, accounts);
-  const gauges = metered.map(({ usage }) => gaugesOf(usage, now));
+  const gauges = metered.map(({ usage }) => metersOf(usage, now));
   const draw: UndrawnAccounts["draw"] = (view) => {
     const cards = renderCards(metered, { ...view, liveId, bestId });
     return metered.map((one, index) => {

@@ -2,7 +2,7 @@
 
 import { reconcileQuietly } from "../../accounts/logins/reconcile.ts";
 import { markWorking, type Roster } from "../../accounts/logins/roster.ts";
-import { writeGauge } from "../../accounts/usage/gauge.ts";
+import { writeContextFill } from "../../accounts/usage/context-fill.ts";
 import { type Payer, whoPays } from "../../accounts/usage/payer.ts";
 import { type Metered, updateUsage, withUsage } from "../../accounts/usage/record.ts";
 import { NO_USAGE, type Usage, withSessionReading, withSuccess } from "../../accounts/usage/usage.ts";
@@ -60,7 +60,7 @@ export async function observe(
     if (key && !Bun.deepEquals(seen, noted)) writeNote(ctx, "sighting", key, seen);
     const accountId = roster.accounts.find(({ id }) => id === seen.servedBy)?.id;
     const { sessionId, tokens, windowSize, modelId: model } = input;
-    if (sessionId) writeGauge(ctx, sessionId, { tokens, windowSize, model, accountId });
+    if (sessionId) writeContextFill(ctx, sessionId, { tokens, windowSize, model, accountId });
   });
 
   const ownLimits = seen.servedBy === current.payerId ? input.limits : [];

@@ -2,8 +2,8 @@
 
 import { basename } from "node:path";
 import { type Account, accountName, loginEndsSoon, needsRelogin } from "../../accounts/logins/account.ts";
+import { contextPercent } from "../../accounts/usage/context-fill.ts";
 import { weeklyPace } from "../../accounts/usage/forecast.ts";
-import { contextPercent } from "../../accounts/usage/gauge.ts";
 import { excludedModel, hasFiveHourLimit, quotaLeft } from "../../accounts/usage/quota.ts";
 import type { Metered } from "../../accounts/usage/record.ts";
 import {

@@ -7,7 +7,7 @@ import { logInToCodex, signInAs } from "../../support/codex.ts";
 import { window } from "../../support/openai/account.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 import { waitFor } from "../../support/wait.ts";
-import { codexWith, homeOf, listed } from "./machine.ts";
+import { codexWith, homeOf, listed } from "./setup.ts";
 
 const EXEC = ["exec", "--skip-git-repo-check", "hello"];
 
@@ -35,7 +35,7 @@ test("signing in to a second account and switching to it leave the first one's h
   expect(links.sort()).toEqual(["AGENTS.md", "agents", "config.toml", "hooks.json", "skills"]);
 });
 
-test("a working login is replaced only with consent, and a sign-in that fails or repeats an account says so", async () => {
+test("codex-swap login tells the user what became of the old login", async () => {
   await using box = new Sandbox();
   const service = await codexWith(box, "work");
   const login = (...flags: string[]) => box.run(["codex-swap", "login", "work", ...flags]);
@@ -50,7 +50,7 @@ test("a working login is replaced only with consent, and a sign-in that fails or
   expect((await box.run(["codex-swap", "list"])).stderr).toContain("work is the same account as primary");
 });
 
-test("in each shell the wrapper picks the home, passes the arguments and code on, and respects the user's own", async () => {
+test("in each shell the wrapper runs Codex in the right home", async () => {
   await using box = new Sandbox();
   for (const file of [".zshrc", ".bashrc", ".config/fish/config.fish"]) box.write(file, "");
   await codexWith(box, "work", "spare");
@@ -101,7 +101,7 @@ test("list shows each account's identity, login state and every window by its le
   expect((await box.run(["codex-swap", "use", "weekly@"])).stderr).toContain("at its limit until");
 });
 
-test("an overcodex set-up works as it is, and its own files are kept", async () => {
+test("an overcodex set-up works unchanged", async () => {
   await using box = new Sandbox();
   const service = await codexWith(box);
   for (const name of ["AGENTS.md", "prompts", "hooks", "hooks.json", "config.toml"]) {
@@ -132,7 +132,7 @@ test("a name that is unsafe, taken or one of the command's words is refused", as
   expect(readdirSync(box.path(".codex-accounts"))).toEqual(["work"]);
 });
 
-test("a switch leaves an account's daemon running, while a new sign-in and a removal stop it and its updater", async () => {
+test("only a new sign-in or a removal stops an account's daemon", async () => {
   await using box = new Sandbox();
   const service = await codexWith(box, "work");
   const startDaemon = async () => {

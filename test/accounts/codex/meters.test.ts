@@ -9,18 +9,18 @@ import { codexRows } from "../../../lib/views/statusline/codex-rows.ts";
 import { link } from "../../app/install/helpers.ts";
 import { contextIn } from "../../support/context.ts";
 import { Sandbox } from "../../support/sandbox.ts";
-import { codexWith, homeOf, limit, listed, tokenCount } from "./machine.ts";
+import { codexWith, homeOf, limit, listed, tokenCount } from "./setup.ts";
 
 const rollout = (home: string, name = "a") => `${home}/sessions/2027/01/02/rollout-${name}.jsonl`;
 
-test("the fill is the one in Codex's footer, and a mention of the event in other text is not a reading", () => {
+test("the context fill read from a rollout matches Codex's footer", () => {
   const box = new Sandbox({ kit: false });
   const decoy = `${JSON.stringify({ timestamp: "", payload: { type: "message", name: "token_count" } })}\n{"token_count`;
   const fill = (tokens: number) => readRolloutTail(box.write("r.jsonl", tokenCount(tokens) + decoy)).fill?.percent;
   expect([5000, 20_000, 160_000, 300_000].map(fill)).toEqual([0, 3, 60, 100]);
 });
 
-test("each account gets a row, with windows named by their length and figures from its own newest rollout", async () => {
+test("each account's row shows the figures of its own newest rollout", async () => {
   await using box = new Sandbox();
   const ctx = contextIn(box);
   const resumed = tokenCount(1, { primary: limit(12.5, 300), secondary: limit(34, 10_080, 90_030) });
@@ -50,7 +50,7 @@ test("more accounts than rows share the last one", async () => {
   expect(codexRows(contextIn(box), withoutColour)?.split("\n")[2]).toBe("↳ codex c 5h 7% | d 5h 7% | e 5h 7%");
 });
 
-test("an idle account is asked about once, and Codex is suggested only while it has room", async () => {
+test("Codex is suggested only while one of its accounts has room", async () => {
   await using box = new Sandbox();
   const ctx = contextIn(box);
   const advice = () => describeNoRoom(ctx, { account: undefined, obstacles: [] } as never, undefined);
@@ -66,7 +66,7 @@ test("an idle account is asked about once, and Codex is suggested only while it 
   expect(advice()).toBe("No Claude account has room.");
 });
 
-test("a Codex that fails leaves usage unknown and the login as it was, and is not asked again at once", async () => {
+test("a failed probe of Codex is not repeated at once", async () => {
   await using box = new Sandbox();
   await codexWith(box);
   box.tools.standIn("codex", "exit 1");

@@ -13,7 +13,7 @@ import { formatPercent } from "../../../lib/core/percent.ts";
 import { DAY, HOUR, MINUTE } from "../../../lib/core/time.ts";
 import { contextIn } from "../../support/context.ts";
 import { Sandbox } from "../../support/sandbox.ts";
-import { homeOf, limit, listed, tokenCount } from "./machine.ts";
+import { homeOf, limit, listed, tokenCount } from "./setup.ts";
 
 const NOW = Math.floor(Date.now() / HOUR) * HOUR;
 const plan = (percent: number, readAt = NOW) => ({
@@ -79,7 +79,7 @@ test("the back-off of a failing probe survives the move", async () => {
   expect([10, 30].map((minutes) => isProbeDue(bob, 0, ctx.now() + minutes * MINUTE))).toEqual([false, true]);
 });
 
-test("a Codex account is in no roster, and routing refuses one that it is handed", async () => {
+test("routing never picks a Codex account", async () => {
   await using box = new Sandbox({ kit: false });
   const ctx = contextIn(box);
   oldAccount(box, "bob", { buckets: [plan(1)] });

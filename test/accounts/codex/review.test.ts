@@ -4,7 +4,7 @@ import { isRunning } from "../../../lib/os/processes.ts";
 import { snapshot } from "../../app/install/helpers.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 import { waitFor } from "../../support/wait.ts";
-import { codexWith, homeOf } from "./machine.ts";
+import { codexWith, homeOf } from "./setup.ts";
 
 const REVIEW = ["swap-guard", "codex-review"];
 const SCHEMA = {
@@ -43,7 +43,7 @@ test("a reviewer that tries to write changes nothing, whatever the user's config
   expect(box.exists(`${homeOf("work")}/sessions`)).toBe(false);
 });
 
-test("a verdict is printed only if it fits the schema, and a failed turn gives Codex's reason", async () => {
+test("only a verdict that fits the schema is printed", async () => {
   await using box = new Sandbox();
   const service = await codexWith(box);
   const schema = box.write("verdict.json", `\ufeff${JSON.stringify(SCHEMA)}\r\n`);
@@ -63,7 +63,7 @@ test("a verdict is printed only if it fits the schema, and a failed turn gives C
   expect((await review("")).stderr).toMatch(/Codex failed: .*usage limit/);
 });
 
-test("a schema that the server turns down is asked for in words, and a faulty one is named as such", async () => {
+test("a schema that the server rejects is sent in the prompt instead", async () => {
   await using box = new Sandbox();
   const service = await codexWith(box);
   const error = { code: "invalid_json_schema", message: "'additionalProperties' is required to be supplied." };
@@ -75,7 +75,7 @@ test("a schema that the server turns down is asked for in words, and a faulty on
   expect((await review({ $ref: "#/none" })).stderr).toMatch(/^[^\n]*the schema is faulty: Unresolved \$ref[^\n]*\n$/);
 });
 
-test("a reviewer whose login is dead names the command that mends it", async () => {
+test("a reviewer whose login is dead names the command that fixes it", async () => {
   await using box = new Sandbox();
   (await codexWith(box)).account("ann").isRevoked = true;
   expect((await box.run([...REVIEW, "Check this."])).stderr).toContain("Run: codex-swap login primary");

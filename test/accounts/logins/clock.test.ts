@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, utimesSync } from "node:fs";
 import { recordTurn } from "../../../lib/accounts/codex/refresh.ts";
-import { addLogin, newcomerIn } from "../../../lib/accounts/logins/add.ts";
+import { addLogin, foundLoginIn } from "../../../lib/accounts/logins/add.ts";
 import { readMoves } from "../../../lib/accounts/logins/moves.ts";
 import { reconcile } from "../../../lib/accounts/logins/reconcile.ts";
 import { surveyProfile } from "../../../lib/accounts/logins/survey.ts";
@@ -19,7 +19,7 @@ import { profileAt } from "../../../lib/clients/claude/profile.ts";
 import { logFailure, recentFailures } from "../../../lib/core/failures.ts";
 import { DAY, HOUR, MINUTE } from "../../../lib/core/time.ts";
 import { quotaUsed, recordQuota } from "../../../lib/features/overnight/queue.ts";
-import { go, inPair, violations } from "./world.ts";
+import { go, inPair, violations } from "./setup.ts";
 
 const YEAR = 365 * DAY;
 
@@ -39,14 +39,14 @@ test(
 
     const aside = profileAt(`${world.ctx.paths.home}/aside`);
     const added = signInNow(world, aside, "bob");
-    await addLogin(world.ctx, newcomerIn(await surveyProfile(world.ctx, aside)));
+    await addLogin(world.ctx, foundLoginIn(await surveyProfile(world.ctx, aside)));
     expect(world.oauth(world.home("bob")).refreshToken).toBe(added);
     expect(violations(world)).toEqual([]);
   }),
 );
 
 test(
-  "a clock that is ahead is named when a login looks expired, and nothing of it stays",
+  "a login looks expired only while the clock is ahead",
   inPair(async (world) => {
     const { ctx } = world;
     world.setOauth(world.home("ann"), { ...world.oauth(world.home("ann")), refreshTokenExpiresAt: Date.now() + DAY });
@@ -89,7 +89,7 @@ test(
   }),
 );
 
-test("a refusal that is dated ahead blocks nothing, and such a figure is not fresh", () => {
+test("a refusal or figure dated in the future is not trusted", () => {
   const now = Date.now();
   const read = withSessionReading(NO_USAGE, [{ kind: "weekly", percent: 5 }], now + YEAR);
   const usage = withRefusal(read, { kind: "five_hour" }, now + YEAR);

@@ -13,7 +13,7 @@ import { mayHaveCrashed, savedStamp } from "../../../lib/accounts/logins/stamp.t
 import { readUnclaimed } from "../../../lib/accounts/logins/unclaimed.ts";
 import { removeAccount } from "../../../lib/accounts/remove.ts";
 import { credentialsPath, globalConfigPath, profileAt } from "../../../lib/clients/claude/profile.ts";
-import { go, inPair, inWorld, readJson, stateOf, violations } from "./world.ts";
+import { go, inPair, inWorld, readJson, stateOf, violations } from "./setup.ts";
 
 const folder = (world) => profileAt(join(world.ctx.paths.home, ".claude-work"));
 
@@ -96,7 +96,7 @@ test(
 );
 
 test(
-  "an account is usable again as soon as the config that says whose its login is has been mended",
+  "an account is usable again once its damaged config is fixed",
   inPair(async (world) => {
     const config = globalConfigPath(world.home("ann"));
     world.login(world.home("ann"), "ann", { anonymous: true });
@@ -140,7 +140,7 @@ test(
 );
 
 test(
-  "a login is kept when another that names nobody takes its place under an unchanged config",
+  "a login is kept when one with no owner replaces it under the same config",
   inPair(async (world) => {
     const bobs = { ...world.oauth(world.shared), refreshTokenExpiresAt: Date.UTC(2100, 0, 9) };
     world.setOauth(world.shared, bobs);
@@ -193,7 +193,7 @@ test(
 );
 
 test(
-  "work under the locks looks like a crash until it ends, and then still calls for a full reconcile",
+  "work under the locks is always followed by a full reconcile",
   inPair(async ({ ctx, shared }) => {
     await removeAccount(ctx, readRoster(ctx).accounts.at(-1));
     expect([mayHaveCrashed(ctx), savedStamp(ctx)]).toEqual([false, undefined]);

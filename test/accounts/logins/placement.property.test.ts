@@ -8,7 +8,7 @@ import { applyStep } from "../../../lib/accounts/logins/settle.ts";
 import { saveStamp } from "../../../lib/accounts/logins/stamp.ts";
 import { surveyStores } from "../../../lib/accounts/logins/survey.ts";
 import { switchAccount } from "../../../lib/accounts/logins/switch.ts";
-import { inWorld, violations } from "./world.ts";
+import { inWorld, violations } from "./setup.ts";
 
 const name = fc.constantFrom("ann", "bob", "cy", "di");
 const place = fc.nat(4);

@@ -16,7 +16,7 @@ import { setAsideProfiles } from "../../../lib/accounts/logins/spares.ts";
 import { switchAccount } from "../../../lib/accounts/logins/switch.ts";
 import { removeAccount } from "../../../lib/accounts/remove.ts";
 import { credentialsPath, globalConfigPath } from "../../../lib/clients/claude/profile.ts";
-import { go, inPair, inWorld, readJson, stateOf, violations, writeJson } from "./world.ts";
+import { go, inPair, inWorld, readJson, stateOf, violations, writeJson } from "./setup.ts";
 
 function dataFiles(world) {
   const paths = new Bun.Glob("{homes,spares}/**").scanSync({ cwd: world.ctx.paths.data, dot: true, absolute: true });
@@ -67,7 +67,7 @@ test(
 );
 
 test(
-  "a switch registers the stranger that it displaces",
+  "a switch registers an unregistered login that it replaces",
   inPair(async (world) => {
     world.login(world.shared, "cy");
     expect(await go(world, "ann")).toMatchObject({ from: { email: "cy@example.com" }, to: { alias: "ann" } });
@@ -175,7 +175,7 @@ test(
 );
 
 test(
-  "an API key is live only while it is chosen, and the user's own key is not lost",
+  "switching to an API key and back keeps the user's own key",
   inPair(async (world) => {
     world.editConfig(world.shared, { primaryApiKey: "sk-ant-api03-own" });
     const { account } = await addSecret(world.ctx, "sk-ant-api03-made-up");

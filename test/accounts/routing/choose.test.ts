@@ -84,7 +84,7 @@ test("routing offers exactly the accounts that pass the filter, whatever the str
   );
 });
 
-test("the order of the list does not change the choice, and there is room from the time given and not before", async () => {
+test("the choice and the time of the next room do not depend on the list's order", async () => {
   await fc.assert(
     fc.property(seats, strategy, model, (seats, strategy, model) => {
       const candidates = seats.map(build);
@@ -141,7 +141,7 @@ test("a week that resets sooner does not win over a nearly full 5-hour window", 
   expect(chooseTarget([nearlyFull, roomy], { now: NOW }).account).toBe(roomy.account);
 });
 
-test("a refusal outranks the meter until its reset, and spent credits have none", () => {
+test("routing skips a refused account until the refusal ends", () => {
   const { account, usage } = metered(1, { fiveHour: 40 });
   const after = (refusal, ms) => obstacleOf({ account, usage: withRefusal(usage, refusal, NOW) }, { now: NOW + ms });
   const cap = { kind: "five_hour", resetsAt: NOW + 2 * HOUR };
@@ -150,7 +150,7 @@ test("a refusal outranks the meter until its reset, and spent credits have none"
   expect(after({ kind: "credits" }, 6 * HOUR)).toMatchObject({ freesAt: undefined });
 });
 
-test("pools are joined only as the setting says, and an unknown name joins nothing", () => {
+test("pools are joined only as the setting says", () => {
   const team = (number, alias) =>
     metered(number, { alias, login: { presence: "present", subscription: "team" } }).account;
   const accounts = [metered(1, { alias: "home" }).account, team(2, "work"), team(3, "client")];

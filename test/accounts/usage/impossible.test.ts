@@ -15,7 +15,7 @@ test.each([UNIX_TIME, 250, -1, Number.NaN])("a percentage of %p leaves the last 
   expect(parseStatuslineInput(JSON.stringify(payload)).limits).toEqual([{ kind: "weekly", percent: 103 }]);
 });
 
-test("one that was stored earlier is forgotten", async () => {
+test("an impossible percentage that 0.1.0 stored is ignored", async () => {
   await using desk = await deskWith({ alice: {} }, { kit: false });
   const { id } = desk.account("alice");
   updateUsage(desk.ctx, id, () => ({ windows: [{ kind: "weekly", percent: UNIX_TIME, readAt: 1 }], blocks: [] }));

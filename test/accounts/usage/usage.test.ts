@@ -26,7 +26,7 @@ test("an idle session's older figure neither lowers a window nor renews its age"
   expect(usageAge(withSessionReading(usage, week(58), NOW + HOUR), NOW + HOUR)).toBe(HOUR);
 });
 
-test("a new window or a fresh probe lowers a figure, and the window before cannot come back", () => {
+test("only a new window or a probe lowers a figure", () => {
   const usage = withSessionReading(NO_USAGE, week(58), NOW);
   expect(withProbeReading(usage, { limits: week(40) }, NOW + MINUTE).windows[0]?.percent).toBe(40);
   const next = withSessionReading(usage, week(3, NOW + 9 * DAY), NOW + 3 * DAY);
@@ -82,7 +82,7 @@ test("a refusal outranks the meter until its time", () => {
   expect(currentWindows(usage, NOW + HOUR)[0]?.percent).toBe(40);
 });
 
-test("being out of credits outlasts the clock and fresh figures, and ends with a success", () => {
+test("being out of credits ends only with a successful request", () => {
   const blocked = withProbeReading(withBlock(NO_USAGE, { kind: "credits", at: NOW }), { limits: week(1) }, NOW + HOUR);
   const need = { now: NOW + 6 * HOUR };
   expect(obstacleOf({ ...metered(1), usage: blocked }, need)).toBeDefined();

@@ -3,7 +3,7 @@ import { main } from "../../../bin/overkit.ts";
 import { contextIn } from "../../support/context.ts";
 import { logIn } from "../../support/logins.ts";
 import { Sandbox } from "../../support/sandbox.ts";
-import { register } from "../commands/cswap/machine.ts";
+import { register } from "../commands/cswap/setup.ts";
 import { install } from "../install/helpers.ts";
 
 const TABS = [

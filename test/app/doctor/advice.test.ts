@@ -6,7 +6,7 @@ import { storeToken } from "../../../lib/features/tokens/store.ts";
 import { compiledKit } from "../../support/build.ts";
 import { contextIn } from "../../support/context.ts";
 import { Sandbox } from "../../support/sandbox.ts";
-import { register, registered, seat } from "../commands/cswap/machine.ts";
+import { register, registered, seat } from "../commands/cswap/setup.ts";
 import { install, overkit } from "../install/helpers.ts";
 import { commandOf, doctor, examined, followAdvice, named } from "./helpers.ts";
 

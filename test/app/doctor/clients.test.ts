@@ -6,12 +6,12 @@ import { updateUsage } from "../../../lib/accounts/usage/record.ts";
 import { loginFile } from "../../../lib/clients/codex/homes.ts";
 import { fileStamp } from "../../../lib/core/files.ts";
 import { changeMachines } from "../../../lib/services/remote/machines.ts";
-import { codexWith, homeOf } from "../../accounts/codex/machine.ts";
+import { codexWith, homeOf } from "../../accounts/codex/setup.ts";
 import { openClaude } from "../../support/claude.ts";
 import { CodexTerminal, logInToCodex, signInAs } from "../../support/codex.ts";
 import { contextIn } from "../../support/context.ts";
 import { Sandbox } from "../../support/sandbox.ts";
-import { register } from "../commands/cswap/machine.ts";
+import { register } from "../commands/cswap/setup.ts";
 import { install } from "../install/helpers.ts";
 import { commandOf, doctor, examined, followAdvice, named } from "./helpers.ts";
 

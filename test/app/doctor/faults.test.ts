@@ -15,7 +15,7 @@ import {
   writeCredentials,
 } from "../../support/logins.ts";
 import { Sandbox } from "../../support/sandbox.ts";
-import { registered, seat } from "../commands/cswap/machine.ts";
+import { registered, seat } from "../commands/cswap/setup.ts";
 import { link, PROGRAM, snapshot } from "../install/helpers.ts";
 import { commandOf, doctor, examined, followAdvice, healthyMachine, named } from "./helpers.ts";
 

@@ -3,7 +3,7 @@ import { checkUp, problemsIn } from "../../../lib/app/doctor/examine.ts";
 import { CHECKS } from "../../../lib/app/doctor/table.ts";
 import { contextIn } from "../../support/context.ts";
 import { type RunOptions, Sandbox, type SandboxOptions } from "../../support/sandbox.ts";
-import { register } from "../commands/cswap/machine.ts";
+import { register } from "../commands/cswap/setup.ts";
 import { install, overkit } from "../install/helpers.ts";
 
 /** An install with two accounts and a scheduler, on a machine without Codex. */

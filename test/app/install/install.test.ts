@@ -6,7 +6,7 @@ import { compiledKit } from "../../support/build.ts";
 import { askOnce, openClaude } from "../../support/claude.ts";
 import { logIn } from "../../support/logins.ts";
 import { Sandbox } from "../../support/sandbox.ts";
-import { cswapJson } from "../commands/cswap/machine.ts";
+import { cswapJson } from "../commands/cswap/setup.ts";
 import { install, link, overkit, PROGRAM, snapshot } from "./helpers.ts";
 
 const SETTINGS = ".claude/settings.json";

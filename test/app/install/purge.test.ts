@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { askOnce } from "../../support/claude.ts";
 import { expireAccessToken, logIn } from "../../support/logins.ts";
 import { Sandbox } from "../../support/sandbox.ts";
-import { register } from "../commands/cswap/machine.ts";
+import { register } from "../commands/cswap/setup.ts";
 import { install, snapshot } from "./helpers.ts";
 
 test("a purge destroys only the logins that it named and the user agreed to", async () => {

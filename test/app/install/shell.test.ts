@@ -3,7 +3,7 @@ import { shellPart } from "../../../lib/app/install/shell.ts";
 import { contextIn } from "../../support/context.ts";
 import { accountIn } from "../../support/logins.ts";
 import { Sandbox } from "../../support/sandbox.ts";
-import { register } from "../commands/cswap/machine.ts";
+import { register } from "../commands/cswap/setup.ts";
 import { install, link } from "./helpers.ts";
 
 const RC_FILES = { zsh: "zdot/.zshrc", bash: ".bashrc", fish: ".config/fish/config.fish" };

@@ -17,7 +17,7 @@ import { Keychain } from "../../support/keychain.ts";
 import { expireAccessToken, issueLogin, logIn, readCredentials, writeCredentials } from "../../support/logins.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 import { waitFor } from "../../support/wait.ts";
-import { registered } from "../commands/cswap/machine.ts";
+import { registered } from "../commands/cswap/setup.ts";
 import { install, link, overkit, snapshot } from "../install/helpers.ts";
 import {
   accountLines,

@@ -5,7 +5,7 @@ import { parseExport } from "../../../lib/app/migrate/claude-swap-export.ts";
 import { HOUR } from "../../../lib/core/time.ts";
 import { readCredentials } from "../../support/logins.ts";
 import { Sandbox } from "../../support/sandbox.ts";
-import { register, registered } from "../commands/cswap/machine.ts";
+import { register, registered } from "../commands/cswap/setup.ts";
 import { accountLines, filesWithTokens, SAMPLE_ACCOUNTS, SAMPLES } from "./helpers.ts";
 
 const sample = (name = "export.cswap") => readFileSync(join(SAMPLES, name), "utf8");

@@ -9,7 +9,7 @@ import { contextIn } from "../../support/context.ts";
 import { Keychain } from "../../support/keychain.ts";
 import { logIn } from "../../support/logins.ts";
 import { Sandbox } from "../../support/sandbox.ts";
-import { register } from "../commands/cswap/machine.ts";
+import { register } from "../commands/cswap/setup.ts";
 import { install, link, overkit, snapshot } from "../install/helpers.ts";
 import { BACKUPS, pythonLauncher } from "./helpers.ts";
 

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { indexSession, inferPublisher } from "../../../lib/features/artifacts/backfill.ts";
 import { sessionArtifacts } from "../../../lib/features/artifacts/catalog.ts";
 import { describeInheritance } from "../../../lib/features/artifacts/search.ts";
-import { register, seat } from "../../app/commands/cswap/machine.ts";
+import { register, seat } from "../../app/commands/cswap/setup.ts";
 import { contextIn } from "../../support/context.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 

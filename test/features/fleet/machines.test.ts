@@ -4,7 +4,7 @@ import { fleetFindings } from "../../../lib/features/fleet/overview.ts";
 import { checkHost } from "../../../lib/os/ssh.ts";
 import { SERVE_COMMAND, TERMINAL_COMMAND } from "../../../lib/services/remote/protocol.ts";
 import { version } from "../../../package.json";
-import { register, seat } from "../../app/commands/cswap/machine.ts";
+import { register, seat } from "../../app/commands/cswap/setup.ts";
 import { commandOf, examined, followAdvice, named } from "../../app/doctor/helpers.ts";
 import { contextIn } from "../../support/context.ts";
 import { accountIn, readCredentials, writeCredentials } from "../../support/logins.ts";

@@ -1,5 +1,5 @@
 // An installed kit with two accounts, and a scripted model that follows the handoff skill.
-import { register } from "../../app/commands/cswap/machine.ts";
+import { register } from "../../app/commands/cswap/setup.ts";
 import type { Script } from "../../support/anthropic/reply.ts";
 import type { LoggedRequest } from "../../support/anthropic/request.ts";
 import type { ClaudeTerminal } from "../../support/claude.ts";

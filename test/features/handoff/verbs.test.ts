@@ -1,10 +1,10 @@
 import { expect, test } from "bun:test";
 import { readdirSync, readFileSync, rmSync, statSync, symlinkSync, utimesSync } from "node:fs";
-import { writeGauge } from "../../../lib/accounts/usage/gauge.ts";
+import { writeContextFill } from "../../../lib/accounts/usage/context-fill.ts";
 import { onPrompt } from "../../../lib/features/handoff/hooks.ts";
 import { WAITS_FOR } from "../../../lib/features/handoff/load.ts";
 import { PART_HOOKS, packageFileName } from "../../../lib/features/handoff/package.ts";
-import { register } from "../../app/commands/cswap/machine.ts";
+import { register } from "../../app/commands/cswap/setup.ts";
 import { contextIn } from "../../support/context.ts";
 import { accountIn } from "../../support/logins.ts";
 import { type RunOptions, Sandbox } from "../../support/sandbox.ts";
@@ -217,7 +217,7 @@ test("after an interrupted turn, the switch is made when the session ends", asyn
 test("no offer is made to a headless run, or for more tokens than the window is said to hold", async () => {
   await using box = new Sandbox();
   const offer = async (tokens: number, env = {}) => {
-    writeGauge(contextIn(box), "one", { tokens, windowSize: 200_000 });
+    writeContextFill(contextIn(box), "one", { tokens, windowSize: 200_000 });
     return (await hook(box, ["ctx-watch", "hook", "offer"], { session_id: "one", prompt: "go" }, { env })).context;
   };
   expect(await offer(300_000)).toBeUndefined();

@@ -1,7 +1,7 @@
 // Stands in for bb: projects, threads, a retry queue and the plugin's registrations. The cswap behind it is the real one.
 import { mock } from "bun:test";
 import { join } from "node:path";
-import { registerNext } from "../../app/commands/cswap/machine.ts";
+import { registerNext } from "../../app/commands/cswap/setup.ts";
 import { compiledKit } from "../../support/build.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 

@@ -2,7 +2,7 @@ import { afterAll, beforeAll, expect, mock, test } from "bun:test";
 import { Window } from "happy-dom";
 import { createElement, useEffect } from "react";
 import { unstable_IdlePriority, unstable_scheduleCallback } from "scheduler";
-import { registered } from "../../app/commands/cswap/machine.ts";
+import { registered } from "../../app/commands/cswap/setup.ts";
 import { waitFor } from "../../support/wait.ts";
 import { bbWith, type Host } from "./bb-host.ts";
 

@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { readUsage, updateUsage } from "../../../lib/accounts/usage/record.ts";
 import { DAY, HOUR, MINUTE } from "../../../lib/core/time.ts";
-import { registered } from "../../app/commands/cswap/machine.ts";
+import { registered } from "../../app/commands/cswap/setup.ts";
 import { CHECKOUT } from "../../support/build.ts";
 import { askOnce } from "../../support/claude.ts";
 import { contextIn } from "../../support/context.ts";

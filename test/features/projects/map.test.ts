@@ -3,7 +3,7 @@ import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { updateUsage } from "../../../lib/accounts/usage/record.ts";
 import { takeMappings } from "../../../lib/app/migrate/claude-swap-records.ts";
 import { HOUR } from "../../../lib/core/time.ts";
-import { cswapJson, register, registered } from "../../app/commands/cswap/machine.ts";
+import { cswapJson, register, registered } from "../../app/commands/cswap/setup.ts";
 import { contextIn } from "../../support/context.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, readdirSync, utimesSync } from "node:fs";
-import { cswapJson, seat } from "../../app/commands/cswap/machine.ts";
+import { cswapJson, seat } from "../../app/commands/cswap/setup.ts";
 import { ClaudeTerminal, openClaude } from "../../support/claude.ts";
 import { accountIn, trustFolder } from "../../support/logins.ts";
 import { waitFor } from "../../support/wait.ts";

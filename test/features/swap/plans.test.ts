@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { writeGauge } from "../../../lib/accounts/usage/gauge.ts";
+import { writeContextFill } from "../../../lib/accounts/usage/context-fill.ts";
 import { writeNote } from "../../../lib/core/notes.ts";
 import { bestForSession } from "../../../lib/features/swap/manual-switch.ts";
 import { accountIn } from "../../support/logins.ts";
@@ -60,7 +60,7 @@ test.each([
 ])("a subagent's limit does not move a session on %s to a plan without that model", async (model, others, moves) => {
   await using desk = await deskWith({ one: {}, small: FRESH_PRO, ...others });
   const session = standInSession(desk);
-  writeGauge(session.ctx, session.id, { model });
+  writeContextFill(session.ctx, session.id, { model });
   await session.prompt();
   await session.capModel("Sonnet", { agent_id: "a1" });
   expect(desk.switches()).toEqual(moves);

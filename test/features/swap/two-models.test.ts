@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { writeGauge } from "../../../lib/accounts/usage/gauge.ts";
+import { writeContextFill } from "../../../lib/accounts/usage/context-fill.ts";
 import { MINUTE, SECOND } from "../../../lib/core/time.ts";
 import moveAtReset from "../../../lib/features/swap/wait-for-room.ts";
 import { waitFor } from "../../support/wait.ts";
@@ -38,7 +38,7 @@ test("a session that has changed its model goes back to an account that is only 
 test("a subagent passes over an account that is out of its parent's model", async () => {
   await using desk = await deskWith({ one: {}, two: { usage: { Fable: 100 } }, three: { usage: { week: 80 } } });
   const session = standInSession(desk);
-  writeGauge(session.ctx, session.id, { model: "claude-fable-5-2" });
+  writeContextFill(session.ctx, session.id, { model: "claude-fable-5-2" });
   await refuse(session, "Sonnet", { agent_id: "a1" });
   expect(desk.switches()).toEqual(["cap: one > three"]);
 });

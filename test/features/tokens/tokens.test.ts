@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { realpathSync, statSync } from "node:fs";
 import { DAY } from "../../../lib/core/time.ts";
 import { findToken, readToken, storeToken, tokenFindings } from "../../../lib/features/tokens/store.ts";
-import { register, registered, seat } from "../../app/commands/cswap/machine.ts";
+import { register, registered, seat } from "../../app/commands/cswap/setup.ts";
 import { contextIn } from "../../support/context.ts";
 import { Keyring } from "../../support/keyring.ts";
 import { Sandbox, type SandboxOptions } from "../../support/sandbox.ts";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { thisPlatform } from "../../../lib/features/update/checksums.ts";
 import { version } from "../../../package.json";
 import { packArchive, packNpm, writeChecksums } from "../../../scripts/release/pack.ts";
-import { register, seat } from "../../app/commands/cswap/machine.ts";
+import { register, seat } from "../../app/commands/cswap/setup.ts";
 import { PROGRAM, snapshot } from "../../app/install/helpers.ts";
 import { compiledKit } from "../../support/build.ts";
 import { Conversation, openClaude } from "../../support/claude.ts";

@@ -1,10 +1,10 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
 import { markRejected } from "../../../lib/accounts/logins/roster.ts";
-import { readGauge } from "../../../lib/accounts/usage/gauge.ts";
+import { readContextFill } from "../../../lib/accounts/usage/context-fill.ts";
 import { withoutColour } from "../../../lib/core/text.ts";
 import { DAY, HOUR } from "../../../lib/core/time.ts";
 import { accountRows } from "../../../lib/views/statusline/rows.ts";
-import { registerNext } from "../../app/commands/cswap/machine.ts";
+import { registerNext } from "../../app/commands/cswap/setup.ts";
 import { limits, StatuslineSandbox } from "./sandbox.ts";
 
 const box = new StatuslineSandbox();
@@ -52,7 +52,7 @@ test("turns yellow at 50% and red at 80%, unless NO_COLOR is set", async () => {
 test("measures the context against the session's own window and passes it on to hooks", async () => {
   expect(await box.render(context(31_000, 200_000))).toMatch(/ctx \S+ 16%/);
   expect(await box.render({ session_id: "s", ...context(200_000, 1e6) })).toMatch(/ctx \S+ 20%/);
-  expect(readGauge(box.ctx, "s")).toMatchObject({ tokens: 200_000, windowSize: 1e6, model: "claude-fable-5-2" });
+  expect(readContextFill(box.ctx, "s")).toMatchObject({ tokens: 200_000, windowSize: 1e6, model: "claude-fable-5-2" });
   expect(await box.render(context(250_000, 200_000))).toContain("ctx 250k |");
   expect(await box.render({ context_window: { current_usage: null } })).toContain("ctx ? |");
 });

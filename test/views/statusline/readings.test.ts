@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { markRejected } from "../../../lib/accounts/logins/roster.ts";
-import { readGauge } from "../../../lib/accounts/usage/gauge.ts";
+import { readContextFill } from "../../../lib/accounts/usage/context-fill.ts";
 import { readUsage, updateUsage } from "../../../lib/accounts/usage/record.ts";
 import { withBlock } from "../../../lib/accounts/usage/usage.ts";
 import type { StatuslineInput } from "../../../lib/clients/claude/statusline-input.ts";
@@ -35,12 +35,12 @@ test("after a swap the old account's figures are neither shown nor recorded, als
   expect(meters(await box.render({ ...old, ...replies(1), rate_limits: limits(2, 72, 46) }, client))).toBe(
     "10% 20% 37%",
   );
-  expect(readGauge(box.ctx, "s")?.accountId).toBe(box.account("work").id);
+  expect(readContextFill(box.ctx, "s")?.accountId).toBe(box.account("work").id);
   expect(meters(await box.render({ session_id: "t", rate_limits: limits(2, 72, 46) }, client))).toBe("10% 20% 37%");
   expect(meters(await box.render({ session_id: "t", ...replies(1), rate_limits: limits(1, 12, 21) }, client))).toBe(
     "12% 21% 37%",
   );
-  expect(readGauge(box.ctx, "t")?.accountId).toBe(box.account("personal").id);
+  expect(readContextFill(box.ctx, "t")?.accountId).toBe(box.account("personal").id);
   expect(box.window("personal", "five_hour")?.percent).toBe(12);
 });
 

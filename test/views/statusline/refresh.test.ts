@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { readGauge } from "../../../lib/accounts/usage/gauge.ts";
+import { readContextFill } from "../../../lib/accounts/usage/context-fill.ts";
 import { fileStamp, listFolder } from "../../../lib/core/files.ts";
 import { DAY, MINUTE, SECOND } from "../../../lib/core/time.ts";
 import { dueWork, launchRefresh } from "../../../lib/views/statusline/background.ts";
@@ -118,7 +118,7 @@ test("in Claude Code it fills in every account by itself and follows a swap", as
   await waitFor(() => Date.now() - switchedAt > 2500);
   inFlight.release();
   const [sessionId] = listFolder(box.path(".local/share/overkit/notes/gauge")).map((name) => name.replace(".json", ""));
-  const gauge = () => readGauge(contextIn(box), sessionId ?? "");
+  const gauge = () => readContextFill(contextIn(box), sessionId ?? "");
   await waitFor(() => (gauge()?.tokens ?? 0) >= 5000);
   expect(gauge()?.accountId).toStartWith(work.accountUuid);
   await claude.waitUntilIdle();

@@ -2,7 +2,7 @@ import { readUsage, updateUsage } from "../../../lib/accounts/usage/record.ts";
 import { withProbeReading } from "../../../lib/accounts/usage/usage.ts";
 import { writeNote } from "../../../lib/core/notes.ts";
 import { DAY, HOUR, MINUTE } from "../../../lib/core/time.ts";
-import { registered, registerNext } from "../../app/commands/cswap/machine.ts";
+import { registered, registerNext } from "../../app/commands/cswap/setup.ts";
 import sample from "../../fixtures/statusline-after-reply.json";
 import { contextIn } from "../../support/context.ts";
 import { type RunOptions, Sandbox } from "../../support/sandbox.ts";

@@ -1,5 +1,5 @@
 import { accountName } from "../../../accounts/logins/account.ts";
-import { partyOf } from "../../../accounts/logins/moves.ts";
+import { accountRef } from "../../../accounts/logins/moves.ts";
 import { accountOfProfile, readRoster } from "../../../accounts/logins/roster.ts";
 import { allSessions, sessionJson } from "../../../accounts/logins/sessions.ts";
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
@@ -22,7 +22,7 @@ export default defineCommand({
       const listed = sessions.map(({ session, account, isCaller }) => ({
         ...sessionJson(session),
         name: session.name ?? null,
-        account: partyOf(account) ?? null,
+        account: accountRef(account) ?? null,
         pinned: !session.profile.isDefault,
         address: addressOf(session) ?? null,
         isCaller,

@@ -60,10 +60,10 @@ function nowhere(others: Metered[], need: Need): Next {
   }
   const choice = chooseAccount(others, "best", need);
   const first = choice.account ? undefined : choice.freesFirst;
-  const hope = first
+  const nextFree = first
     ? ` ${accountName(first.account)} frees up first, at ${formatUpcoming(first.freesAt, need.now)}.`
     : "";
-  return { ...stay("candidates-exhausted", `No other account has room.${hope}`), skipped };
+  return { ...stay("candidates-exhausted", `No other account has room.${nextFree}`), skipped };
 }
 
 function unmetered({ account }: Metered): Metered {

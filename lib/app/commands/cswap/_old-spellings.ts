@@ -25,7 +25,7 @@ const FLAG_VERBS = new Map([
   ["--switch-to", "switch"],
 ]);
 
-/** A command line that starts with no verb, as one that does. With none to be found, flags alone mean `list`. */
+/** Rewrites a command line in claude-swap's old form to start with a subcommand. Other flags alone mean `list`. */
 export function withVerb(argv: string[]): string[] | undefined {
   const short = SHORT_VERBS.get(argv[0] ?? "");
   if (short) return [short, ...argv.slice(1)];

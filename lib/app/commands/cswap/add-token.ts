@@ -1,4 +1,4 @@
-import { addSecret, NAMING_FLAGS, parseNaming, welcome } from "../../../accounts/logins/add.ts";
+import { addSecret, announceAdded, NAMING_FLAGS, parseNaming } from "../../../accounts/logins/add.ts";
 import { defineCommand } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";
@@ -18,11 +18,11 @@ export default defineCommand({
       throw new KitError("ValidationError", `"${email}" is not an email address.`);
     }
     const naming = { ...parseNaming(args), email };
-    await welcome(ctx, await addSecret(ctx, await secretFrom(ctx, source), naming));
+    await announceAdded(ctx, await addSecret(ctx, await secretFrom(ctx, source), naming));
   },
 });
 
-// claude-swap takes the token as an argument, and by then it is too late to keep it out of sight.
+// claude-swap accepts the token as an argument, where the shell's history and other users can already see it.
 async function secretFrom(ctx: Context, source: string): Promise<string> {
   if (source === "-") return await readSecret(ctx, "Paste the token; it will not show.");
   await ctx.notice("An argument shows in the process list and the shell's history. Next time, pipe the token in.");

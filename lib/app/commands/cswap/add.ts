@@ -3,9 +3,9 @@ import {
   type Added,
   addCurrentLogin,
   adoptFolder,
+  announceAdded,
   NAMING_FLAGS,
   parseNaming,
-  welcome,
 } from "../../../accounts/logins/add.ts";
 import type { Naming } from "../../../accounts/logins/registration.ts";
 import { accountOfProfile, readRoster } from "../../../accounts/logins/roster.ts";
@@ -31,9 +31,9 @@ export default defineCommand({
     if (!login && email !== undefined) throw new KitError("UsageError", "--email goes with --login.");
     if (dir === "") throw new KitError("UsageError", "--dir needs a folder.");
     const naming = parseNaming(args);
-    if (login) await welcome(ctx, await signIn(ctx, { naming, email }));
-    else if (dir) await welcome(ctx, await adoptFolder(ctx, expandPath(dir, ctx.paths.home, ctx.cwd), naming));
-    else await welcome(ctx, await addLoginOfShell(ctx, naming));
+    if (login) await announceAdded(ctx, await signIn(ctx, { naming, email }));
+    else if (dir) await announceAdded(ctx, await adoptFolder(ctx, expandPath(dir, ctx.paths.home, ctx.cwd), naming));
+    else await announceAdded(ctx, await addLoginOfShell(ctx, naming));
   },
 });
 

@@ -1,4 +1,4 @@
-import { type Party, readMoves } from "../../../accounts/logins/moves.ts";
+import { type AccountRef, readMoves } from "../../../accounts/logins/moves.ts";
 import { reconcile } from "../../../accounts/logins/reconcile.ts";
 import { defineCommand, JSON_FLAG, parseInteger } from "../../../core/command.ts";
 import { printJson } from "../../../core/json.ts";
@@ -14,7 +14,7 @@ export default defineCommand({
     await reconcile(ctx);
     const moves = readMoves(ctx, { limit });
     if (args.json) {
-      const party = (one?: Party): object | null => (one ? { ...one, id: undefined } : null);
+      const party = (one?: AccountRef): object | null => (one ? { ...one, id: undefined } : null);
       const rows = moves.map((move) => ({
         ...move,
         at: isoSeconds(move.at),
@@ -24,7 +24,7 @@ export default defineCommand({
       return await printJson(ctx, { moves: rows });
     }
     const paint = paintFor(ctx);
-    const name = (one?: Party): string => (one ? oneLine(one.alias ?? one.email) : "none");
+    const name = (one?: AccountRef): string => (one ? oneLine(one.alias ?? one.email) : "none");
     const rows = moves.map(({ at, from, to, trigger, reason, subject }) => [
       paint("dim", `${formatDate(at)} ${formatTime(at)}`),
       `${name(from)} → ${paint("bold", name(to))}`,

@@ -1,6 +1,7 @@
 import { unregisteredNotice } from "../../../accounts/logins/account.ts";
 import { setAsideFolder } from "../../../accounts/logins/labels.ts";
 import { roomiestAccount } from "../../../accounts/routing/best.ts";
+import { accountJson } from "../../../accounts/usage/account-json.ts";
 import { renderBoard } from "../../../accounts/usage/cards.ts";
 import { withUsage } from "../../../accounts/usage/record.ts";
 import { FRESHNESS_FLAGS, freshRoster, terminalView } from "../../../accounts/usage/refresh.ts";
@@ -20,7 +21,6 @@ export default defineCommand({
     const unclaimed = listFolder(setAsideFolder(ctx));
     const bestId = roomiestAccount(ctx, live)?.id;
     if (args.json) {
-      const { accountJson } = await import("../../../accounts/usage/account-json.ts");
       return await printJson(ctx, {
         activeAccountNumber: live?.number ?? null,
         accounts: metered.map((one) => ({

@@ -3,6 +3,7 @@ import type { Context } from "../../../core/context.ts";
 import { formatPercent } from "../../../core/percent.ts";
 import { capitalised, shortHash, truncate, withoutColour } from "../../../core/text.ts";
 import { startWorker } from "../../../core/workers.ts";
+import { notify } from "../../../os/notify.ts";
 import type { AccountEntry } from "../../../views/dashboard/accounts.ts";
 import { type Action, perform, type StatusMessage } from "../../../views/dashboard/actions.ts";
 import { entriesOf, readSnapshot, type Snapshot } from "../../../views/dashboard/snapshot.ts";
@@ -62,7 +63,7 @@ function actionsOf({ use, disable }: AccountEntry): Action[] {
   return disable ? [use, disable] : [use];
 }
 
-// An item carries only this, so no name reaches a shell, and a menu from before a renumbering hits no other account.
+// A menu item carries only this key. So no name reaches a shell, and an outdated menu cannot act on the wrong account.
 function clickId(action: Action, entry?: AccountEntry): string {
   return shortHash(`${action.label} ${entry?.key ?? ""}`, 16);
 }
@@ -73,7 +74,7 @@ async function click(ctx: Context, snapshot: Snapshot, id: string): Promise<numb
   const stale: StatusMessage = { text: "That menu item is out of date. Open the menu again.", tone: "failure" };
   const { text, tone } = action ? await perform(ctx, action) : stale;
   await (tone === "failure" ? ctx.notice(text) : ctx.print(text));
-  // Nobody sees the output of a click.
-  if (tone !== "success") await (await import("../../../os/notify.ts")).notify(ctx, { title: "cswap", body: text });
+  // The menu bar does not show a command's output, so a problem is sent as a notification.
+  if (tone !== "success") await notify(ctx, { title: "cswap", body: text });
   return tone === "failure" ? 1 : 0;
 }

@@ -1,6 +1,7 @@
 import { namedAccount } from "../../../accounts/logins/reconcile.ts";
 import { defineCommand } from "../../../core/command.ts";
 import { mappedFolder } from "../../../features/projects/mappings.ts";
+import { startingAccount } from "../../../features/projects/place.ts";
 import { launchClaude, runPinned } from "../../launch/launcher.ts";
 
 export default defineCommand({
@@ -19,7 +20,6 @@ export default defineCommand({
       await ctx.notice("This folder is not mapped, so this is plain claude. To map it: cswap map <account>");
       return await launchClaude(ctx, rest);
     }
-    const { startingAccount } = await import("../../../features/projects/place.ts");
     return await runPinned(ctx, await startingAccount(ctx, folder, rest), rest, {
       force: args.force,
       project: folder.key,

@@ -15,9 +15,16 @@ import { oneLine } from "../../../core/text.ts";
 import { MODEL } from "../../../features/swap/auto/settings.ts";
 import { type Next, nextAccount, SWITCH_STRATEGIES, type SwitchStrategy } from "./_next-account.ts";
 
-type Party = { number: number | null; email: string } | null;
+type AccountJson = { number: number | null; email: string } | null;
 
-type Outcome = { switched: boolean; from: Party; to: Party; reason: string; message: string; warnings: string[] };
+type Outcome = {
+  switched: boolean;
+  from: AccountJson;
+  to: AccountJson;
+  reason: string;
+  message: string;
+  warnings: string[];
+};
 
 export default defineCommand({
   summary: "Make another account live, in open sessions too",
@@ -48,7 +55,7 @@ export default defineCommand({
         : { target: resolveAccount(roster.accounts, account), why: "chosen by name", skipped: [] };
     const outcome: Outcome = next.target
       ? await switchTo(ctx, roster, next, force)
-      : { switched: false, from: liveParty(roster), to: liveParty(roster), ...next.stay, warnings: [] };
+      : { switched: false, from: liveJson(roster), to: liveJson(roster), ...next.stay, warnings: [] };
     const warnings = [
       ...next.skipped.map((obstacle) => `Skipped ${accountName(obstacle.account)}: ${obstacle.reason}.`),
       ...outcome.warnings,
@@ -96,25 +103,25 @@ async function switchTo(
     onWait: () => void ctx.notice("Waiting for Claude Code to finish renewing a login…"),
   });
   const name = `account ${to.number}, ${accountName(to)}`;
-  const newcomers = readRoster(ctx).accounts.filter(({ id }) => !before.accounts.some((known) => known.id === id));
+  const added = readRoster(ctx).accounts.filter(({ id }) => !before.accounts.some((known) => known.id === id));
   return {
     switched,
-    from: partyOf(from),
-    to: partyOf(to),
+    from: jsonOf(from),
+    to: jsonOf(to),
     reason: switched ? "switched" : force ? "activated" : "already-active",
     message: switched ? `Switched to ${name}.` : force ? `Activated ${name}.` : `Already on ${name}.`,
     warnings: [
-      ...newcomers.map(({ email, number }) => `The login of ${oneLine(email)} was kept as account ${number}.`),
+      ...added.map(({ email, number }) => `The login of ${oneLine(email)} was kept as account ${number}.`),
       ...accountWarnings(readMetered(ctx, to), ctx.now()),
       ...(switched ? sessionWarnings(ctx, to) : []),
     ],
   };
 }
 
-function liveParty({ live, unregisteredEmail }: Roster): Party {
-  return unregisteredEmail === undefined ? partyOf(live) : { number: null, email: unregisteredEmail };
+function liveJson({ live, unregisteredEmail }: Roster): AccountJson {
+  return unregisteredEmail === undefined ? jsonOf(live) : { number: null, email: unregisteredEmail };
 }
 
-function partyOf(account: Account | undefined): Party {
+function jsonOf(account: Account | undefined): AccountJson {
   return account ? { number: account.number, email: account.email } : null;
 }

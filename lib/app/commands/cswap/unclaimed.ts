@@ -30,8 +30,8 @@ export default defineCommand({
       await purgeUnclaimed(ctx, entry);
       return await ctx.print(`Deleted ${entry.id}.`);
     }
-    const rows = entries.map(({ id, setAsideAt, newcomer }) => {
-      const email = accounts.find((account) => account.id === newcomer?.id)?.email ?? newcomer?.identity?.emailAddress;
+    const rows = entries.map(({ id, setAsideAt, found }) => {
+      const email = accounts.find((account) => account.id === found?.id)?.email ?? found?.identity?.emailAddress;
       return { id, setAsideAt, email: email ?? null };
     });
     if (args.json) {

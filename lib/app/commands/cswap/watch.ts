@@ -1,5 +1,6 @@
 import { defineCommand } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
+import { showDashboard } from "../../../views/dashboard/dashboard.ts";
 import { hasScreen } from "../../../views/dashboard/terminal.ts";
 
 export default defineCommand({
@@ -7,6 +8,6 @@ export default defineCommand({
   examples: ["cswap watch", "cswap"],
   async run(ctx) {
     if (!hasScreen(ctx)) throw new KitError("UsageError", "The dashboard needs a terminal.", "Run: cswap list");
-    return await (await import("../../../views/dashboard/dashboard.ts")).showDashboard(ctx);
+    return await showDashboard(ctx);
   },
 });

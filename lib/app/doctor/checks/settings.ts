@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import { homeOf } from "../../../accounts/logins/account.ts";
 import { accountOfProfile, readRoster } from "../../../accounts/logins/roster.ts";
-import { JOINED_POOLS, strayJoinNames } from "../../../accounts/routing/pools.ts";
+import { JOINED_POOLS, unmatchedJoinNames } from "../../../accounts/routing/pools.ts";
 import { readInstructions } from "../../../clients/claude/instructions.ts";
 import { activeLoginOverrides, headlessLoginOverrides } from "../../../clients/claude/login-override.ts";
 import { callerProfile, defaultProfile } from "../../../clients/claude/profile.ts";
@@ -40,7 +40,7 @@ export function examineSettings(ctx: Context): Diagnosis {
 
 function poolJoinProblems(ctx: Context): Problem[] {
   const joins = readSetting(ctx, JOINED_POOLS);
-  return (joins ? strayJoinNames(joins, readRoster(ctx).accounts) : []).map((name) => ({
+  return (joins ? unmatchedJoinNames(joins, readRoster(ctx).accounts) : []).map((name) => ({
     problem: `"${name}" in ${JOINED_POOLS.key} fits no single account, and joins nothing.`,
     fix: `Take a name from cswap list, and run: overkit config set ${JOINED_POOLS.key} <names>`,
   }));

@@ -4,7 +4,7 @@ import { fileStamp } from "../../../../lib/core/files.ts";
 import { askOnce, openClaude } from "../../../support/claude.ts";
 import { logIn } from "../../../support/logins.ts";
 import { Sandbox } from "../../../support/sandbox.ts";
-import { pinnedTo, register, registered } from "./machine.ts";
+import { pinnedTo, register, registered } from "./setup.ts";
 
 const dirOf = async (box: Sandbox, name: string) => (await box.succeed(["cswap", "dir", name])).trim();
 
@@ -64,7 +64,7 @@ test("a plugin installed from one account's home works in every profile, under o
   expect(lstatSync(`${await dirOf(box, "bob")}/settings.json`).isSymbolicLink()).toBe(true);
 });
 
-test("every launch gets one folder, whatever the account is called, and a ready one is not written to", async () => {
+test("an account's home stays the same from launch to launch", async () => {
   await using box = new Sandbox();
   await register(box, "ann", "bob");
   box.mergeJson(".claude.json", { mcpServers: { docs: { command: "docs" } } });
@@ -87,7 +87,7 @@ test("a home's config names its account in full, even after the client's copy is
   expect(box.readJson(`${await dirOf(box, "ann")}/.claude.json`).oauthAccount).toEqual(oauthAccount);
 });
 
-test("a file saved over a link is kept and reported, and an empty folder gives way", async () => {
+test("only an empty folder is replaced by a link", async () => {
   await using box = new Sandbox();
   await register(box, "ann");
   const { home } = registered(box, "ann");
@@ -101,7 +101,7 @@ test("a file saved over a link is kept and reported, and an empty folder gives w
   expect(readlinkSync(`${home}/projects`)).toBe(box.path(".claude/projects"));
 });
 
-test("an adopted folder keeps what it has, and gets the kit's plugin beside its own skills", async () => {
+test("an adopted folder gets overkit's plugin beside its own skills", async () => {
   await using box = new Sandbox();
   logIn(box, box.service.addAccount("bob"), ".claude-work");
   for (const file of ["CLAUDE.md", "skills/own/SKILL.md", "plugins/installed_plugins.json"]) {
@@ -115,7 +115,7 @@ test("an adopted folder keeps what it has, and gets the kit's plugin beside its 
   expect(box.readJson(".claude-work/.claude.json").env).toBeUndefined();
 });
 
-test("run passes on arguments, HOME and the exit code, and leaves out a key that would be billed", async () => {
+test("run starts the client as typed, except for a key that would be billed", async () => {
   await using box = new Sandbox();
   await register(box, "ann", "bob");
   box.tools.standIn("claude", 'echo "$HOME|$CLAUDE_CONFIG_DIR|$ANTHROPIC_API_KEY"; exit 7');

@@ -4,7 +4,7 @@ import { type Login, parseLogin } from "../../../../lib/clients/claude/login.ts"
 import { contextIn } from "../../../support/context.ts";
 import { accountIn, issueLogin, logIn } from "../../../support/logins.ts";
 import { Sandbox } from "../../../support/sandbox.ts";
-import { cswapJson, register, registered, seat } from "./machine.ts";
+import { cswapJson, register, registered, seat } from "./setup.ts";
 
 const roll = async (box: Sandbox) =>
   (await cswapJson(box, "list", "--cached")).accounts.map(
@@ -21,7 +21,7 @@ test("with no account, each verb says what to do first", async () => {
   }
 });
 
-test("bad arguments exit with 2, bad values with 1, and neither changes anything", async () => {
+test("bad arguments and values fail without changing anything", async () => {
   await using box = new Sandbox();
   await register(box, "ann", "bob");
   const attempts = {
@@ -58,7 +58,7 @@ test("accounts are renamed, renumbered, disabled and enabled", async () => {
   expect((await cswapJson(box, "switch")).to.number).toBe(2);
 });
 
-test("removing asks first, deletes the kit's copies and leaves the live login signed in", async () => {
+test("removing an account deletes only overkit's copies of its login", async () => {
   await using box = new Sandbox();
   await register(box, "ann", "bob");
   const { home } = registered(box, "bob");
@@ -76,7 +76,7 @@ test("removing asks first, deletes the kit's copies and leaves the live login si
   expect((await box.run(["grep", "-r", "sk-ant-", box.path(".local/share/overkit")])).stdout).toBe("");
 });
 
-test("add takes the login of the shell's own config folder, and has nothing to add in a pinned shell", async () => {
+test("add looks at the login of the shell's own config folder", async () => {
   await using box = new Sandbox();
   await register(box, "ann");
   logIn(box, box.service.addAccount("bob"), ".claude-work");
@@ -97,7 +97,7 @@ test("a token typed at the terminal never shows", async () => {
   expect(terminal.output).not.toContain("sk-ant");
 });
 
-test("a set-aside login can be restored or purged, and never replaces a newer one", async () => {
+test("restoring a set-aside login never replaces a newer one", async () => {
   await using box = new Sandbox();
   const putAside = async (name: string) => {
     const { credentials, oauthAccount } = issueLogin(box, box.service.addAccount(name));

@@ -7,7 +7,7 @@ import status from "../../../fixtures/claude-swap/status.json";
 import switched from "../../../fixtures/claude-swap/switch.json";
 import stayed from "../../../fixtures/claude-swap/switch-noop.json";
 import { Sandbox } from "../../../support/sandbox.ts";
-import { cswapJson, register, seat } from "./machine.ts";
+import { cswapJson, register, seat } from "./setup.ts";
 
 function shapeOf(sample: unknown): object {
   if (Array.isArray(sample)) return sample.map(shapeOf);

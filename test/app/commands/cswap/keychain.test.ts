@@ -2,8 +2,8 @@
 import { expect, test } from "bun:test";
 import { accountIn, issueLogin, logIn, readCredentials } from "../../../support/logins.ts";
 import { Sandbox } from "../../../support/sandbox.ts";
-import { cswapJson, register, registered, seat } from "./machine.ts";
-import { expectSound } from "./sound.ts";
+import { expectLoginsIntact } from "./expect-logins.ts";
+import { cswapJson, register, registered, seat } from "./setup.ts";
 
 const ITEM = `Claude Code-credentials-$(printf %s "$CLAUDE_CONFIG_DIR" | shasum -a 256 | cut -c1-8)`;
 
@@ -21,7 +21,7 @@ function signsInAs(box, account) {
 
 const filesWithTokens = async (box) => (await box.run(["grep", "-rl", "sk-ant-", box.home])).stdout;
 
-test("each way to add an account keeps its login in the keychain, and removing it leaves no item", async () => {
+test("a login stays in the keychain from add until remove", async () => {
   await using box = new Sandbox({ keychain: true });
   await register(box, "ann");
   const items = box.keychain.services();
@@ -31,7 +31,7 @@ test("each way to add an account keeps its login in the keychain, and removing i
   await box.succeed(["cswap", "add", "--dir", "~/.claude-cy", "--alias", "cy"]);
   for (const name of ["bob", "cy", "ann"]) {
     await box.succeed(["cswap", "switch", name]);
-    expect(expectSound(box)).toBe(name);
+    expect(expectLoginsIntact(box)).toBe(name);
   }
   const stdin = box.service.tokens.setupToken(box.service.addAccount("dee"));
   await box.succeed(["cswap", "add-token", "--alias", "dee"], { stdin });
@@ -43,7 +43,7 @@ test("each way to add an account keeps its login in the keychain, and removing i
   for (const name of ["bob", "cy", "dee"]) await box.succeed(["cswap", "remove", name, "--yes"]);
   expect(box.keychain.services()).toHaveLength(items.length + 1);
   expect(accountIn(box, ".claude-cy")).toBe("cy");
-  expect(expectSound(box)).toBe("ann");
+  expect(expectLoginsIntact(box)).toBe("ann");
 });
 
 test("a pinned client finds its item under the folder that it is given, whatever the account is called", async () => {
@@ -71,7 +71,7 @@ test("a sign-in over the live account, a second sign-in and a lost database leav
   expect(readCredentials(box).claudeAiOauth.refreshToken).toBe(renewed);
   box.write(".local/share/overkit/state.db", "not a database ".repeat(500));
   expect((await cswapJson(box, "switch")).to.email).toBe(registered(box, "ann").email);
-  expect(expectSound(box)).toBe("ann");
+  expect(expectLoginsIntact(box)).toBe("ann");
   expect(await filesWithTokens(box)).toBe("");
 });
 
@@ -89,5 +89,5 @@ test("while the keychain is locked, no verb takes an account for signed out or f
   }
   box.keychain.fault = undefined;
   expect((await cswapJson(box, "list", "--cached")).accounts).toHaveLength(2);
-  expect(expectSound(box)).toBe("ann");
+  expect(expectLoginsIntact(box)).toBe("ann");
 });

@@ -36,7 +36,7 @@ test.each<[string, SwitchStrategy, Fields[], number | string]>([
   expect(decide(strategy, accounts)).toBe(expected);
 });
 
-test("rotation wraps round, and starts at the first account when none is live", () => {
+test("rotation takes the accounts in order of number", () => {
   expect(decide("rotation", [{}, {}, {}], { live: 3 })).toBe(1);
   expect(decide("rotation", [{}, {}], { live: 0 })).toBe(1);
 });

@@ -15,7 +15,7 @@ test.each([
   expect(withVerb(typed.split(" "))).toEqual(meant.split(" "));
 });
 
-test("nothing at all lists, and an unknown word is left to be refused", () => {
+test("only an empty command line is rewritten to list", () => {
   expect(withVerb([])).toEqual(["list"]);
   expect(withVerb(["swich", "--switch"])).toBeUndefined();
 });

@@ -6,11 +6,11 @@ import { contextIn } from "../../../support/context.ts";
 import { expireAccessToken, readCredentials } from "../../../support/logins.ts";
 import { Sandbox } from "../../../support/sandbox.ts";
 import { waitFor } from "../../../support/wait.ts";
-import { cswapJson, register, registered, seat } from "./machine.ts";
+import { cswapJson, register, registered, seat } from "./setup.ts";
 
 const LIST = ["list", "--wait", "60"];
 
-test("twenty lists at once share one probe of each account, and --cached starts none", async () => {
+test("twenty lists at once share one probe of each account", async () => {
   await using box = new Sandbox();
   await register(box, "ann", "bob");
   seat(box, "bob").setUsage({ week: 64 });
@@ -30,7 +30,7 @@ test("twenty lists at once share one probe of each account, and --cached starts 
   expect(box.service.requests("turn")).toEqual([]);
 });
 
-test("a slow renewal is the client's own, outlives the list that started it, and is saved", async () => {
+test("a slow renewal is saved after the list that started it has ended", async () => {
   await using box = new Sandbox();
   await register(box, "ann", "bob");
   const { home, id } = registered(box, "bob");
@@ -49,7 +49,7 @@ test("a slow renewal is the client's own, outlives the list that started it, and
   expect(box.service.tokens.works(readCredentials(box, home)?.claudeAiOauth.accessToken ?? "")).toBe(true);
 });
 
-test("the kit itself sends nothing, and probes the default profile with CLAUDE_CONFIG_DIR unset", async () => {
+test("every usage request comes from the client", async () => {
   await using box = new Sandbox();
   await register(box, "ann", "bob");
   expireAccessToken(box);
@@ -61,7 +61,7 @@ test("the kit itself sends nothing, and probes the default profile with CLAUDE_C
   expect(box.service.log).toEqual([]);
 });
 
-test("a throttled probe keeps the old figures with their age, blames no login and is not repeated", async () => {
+test("a throttled probe leaves the figures and the login as they were", async () => {
   await using box = new Sandbox();
   await register(box, "ann");
   const limits = [{ kind: "weekly" as const, percent: 44, resetsAt: Date.now() + DAY }];
@@ -80,7 +80,7 @@ test("a throttled probe keeps the old figures with their age, blames no login an
   expect(box.service.requests("usage")).toHaveLength(asked);
 });
 
-test("a login that the server has ended is found out, refused, and mended by signing in again", async () => {
+test("a revoked login is refused until the user signs in again", async () => {
   await using box = new Sandbox();
   await register(box, "ann", "bob");
   box.service.tokens.revoke(seat(box, "bob"));

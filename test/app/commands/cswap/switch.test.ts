@@ -6,9 +6,9 @@ import { DAY, HOUR } from "../../../../lib/core/time.ts";
 import { contextIn } from "../../../support/context.ts";
 import { accountIn, issueLogin, logIn, writeCredentials } from "../../../support/logins.ts";
 import { Sandbox } from "../../../support/sandbox.ts";
-import { cswapJson, register, registered, seat } from "./machine.ts";
+import { cswapJson, register, registered, seat } from "./setup.ts";
 
-test("a strategy works from fresh figures, and an account at its limit says until when", async () => {
+test("a strategy chooses from fresh figures", async () => {
   await using box = new Sandbox();
   await register(box, "ann", "bob", "cat");
   seat(box, "ann").setUsage({ week: 60 });
@@ -38,7 +38,7 @@ test("an account whose request was turned down is passed over until it is forced
   expect((await cswapJson(box, "status", "--cached")).active.loginState).toBe("ok");
 });
 
-test("a login near its end warns, and one past it is refused as expired", async () => {
+test("a switch reports a login that is ending or has ended", async () => {
   await using box = new Sandbox();
   await register(box, "ann", "bob");
   const endIn = (ms: number) => {
@@ -74,7 +74,7 @@ test("a switch names what overrides the login in this shell, and never its value
   expect([accountIn(box), accountIn(box, env.CLAUDE_CONFIG_DIR)]).toEqual(["bob", "ann"]);
 });
 
-test("a config that names the wrong account is mended from the login", async () => {
+test("a config that names the wrong account is repaired from the login", async () => {
   await using box = new Sandbox();
   await register(box, "ann", "bob");
   box.mergeJson(".claude.json", { oauthAccount: issueLogin(box, seat(box, "bob")).oauthAccount });
@@ -82,7 +82,7 @@ test("a config that names the wrong account is mended from the login", async () 
   expect(box.readJson(".claude.json").oauthAccount.emailAddress).toBe("ann@example.com");
 });
 
-test("a login that is not registered stops a rotation, and is kept when an account is named", async () => {
+test("a switch never loses an unregistered live login", async () => {
   await using box = new Sandbox();
   await register(box, "ann");
   const { email } = box.service.addAccount("dan");

@@ -3,7 +3,7 @@ import { hookTrust } from "../../../../lib/app/install/codex/hooks.ts";
 import { modelForRole, ROLES } from "../../../../lib/app/install/codex/policy.ts";
 import { instructionsOverride, primaryAccount } from "../../../../lib/clients/codex/homes.ts";
 import { applyParts } from "../../../../lib/services/installer/engine.ts";
-import { codexWith, homeOf } from "../../../accounts/codex/machine.ts";
+import { codexWith, homeOf } from "../../../accounts/codex/setup.ts";
 import { CodexTerminal } from "../../../support/codex.ts";
 import { contextIn } from "../../../support/context.ts";
 import { Sandbox } from "../../../support/sandbox.ts";

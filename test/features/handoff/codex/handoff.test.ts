@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { recentFailures } from "../../../../lib/core/failures.ts";
 import { findMention } from "../../../../lib/features/handoff/codex/mention.ts";
 import { formatHeader, packageFileName } from "../../../../lib/features/handoff/package.ts";
-import { codexWith, homeOf } from "../../../accounts/codex/machine.ts";
+import { codexWith, homeOf } from "../../../accounts/codex/setup.ts";
 import { contextIn } from "../../../support/context.ts";
 import { Sandbox } from "../../../support/sandbox.ts";
 import { packageText } from "../helpers.ts";

@@ -1,8 +1,8 @@
-// How full a session's context is. The statusline is told this on every turn and hooks are not, so it passes it on.
+// How full a session's context is. Claude Code tells the statusline but not the hooks, so the statusline saves it.
 import type { Context } from "../../core/context.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 
-export type Gauge = {
+export type ContextFill = {
   /** The input of the last request, cached or not. Unknown before the first reply, and 0 just after a compaction. */
   tokens?: number;
   windowSize?: number;
@@ -14,19 +14,19 @@ export type Gauge = {
   at: number;
 };
 
-/** Nothing for a session without the kit's statusline, such as a headless one. */
-export function readGauge(ctx: Context, sessionId: string): Gauge | undefined {
-  return readNote<Gauge>(ctx, "gauge", sessionId);
+/** Nothing for a session without overkit's statusline, such as a headless one. */
+export function readContextFill(ctx: Context, sessionId: string): ContextFill | undefined {
+  return readNote<ContextFill>(ctx, "gauge", sessionId);
 }
 
-export function writeGauge(ctx: Context, sessionId: string, figures: Omit<Gauge, "at">): void {
-  const known = readGauge(ctx, sessionId);
+export function writeContextFill(ctx: Context, sessionId: string, figures: Omit<ContextFill, "at">): void {
+  const known = readContextFill(ctx, sessionId);
   if (known && Bun.deepEquals(known, { ...figures, at: known.at })) return;
   writeNote(ctx, "gauge", sessionId, { ...figures, at: ctx.now() });
 }
 
-/** The share of the window in use. More tokens than it holds mean that its stated size is wrong, and give nothing. */
-export function contextPercent({ tokens, windowSize }: Pick<Gauge, "tokens" | "windowSize">): number | undefined {
+/** The share of the window in use. If the tokens exceed the window, its stated size is wrong and there is no figure. */
+export function contextPercent({ tokens, windowSize }: Pick<ContextFill, "tokens" | "windowSize">): number | undefined {
   if (tokens === undefined || !windowSize || tokens > windowSize) return undefined;
   return Math.round((tokens / windowSize) * 100);
 }

@@ -5,7 +5,7 @@ import { contextIn } from "../../../support/context.ts";
 import { accountIn, readCredentials } from "../../../support/logins.ts";
 
 /** Checks that each account has one working refresh token, in the right place, and returns who is live. */
-export function expectSound(box) {
+export function expectLoginsIntact(box) {
   const { accounts, live } = readRoster(contextIn(box));
   for (const account of accounts) {
     const dir = account === live ? undefined : account.home;

@@ -35,7 +35,7 @@ test.each([30, 40, 50, 60, 79, 120])("in %d columns nothing overflows, and figur
   expect(Bun.stripANSI(board).replace(/\s+/g, " ")).toMatch(/71%.*85%.*12%.*swap-guard login 2/);
 });
 
-test("a login's end is announced, then reads as expired, and is unknown where it has none", () => {
+test("the card shows when a login ends", () => {
   expect(draw([withLogin({ endsAt: NOW + 2 * DAY })])).toContain("login ends in 2d 0h · run: swap-guard login 2");
   expect(draw([withLogin({ endsAt: NOW - HOUR })])).toContain("login expired on Jan 2");
   expect(draw([withLogin({})])).toContain("login end unknown");
@@ -47,7 +47,7 @@ test("an access token that lapsed overnight is no reason to sign in or to pass t
   expect(obstacleOf(idle, { now: NOW })).toBeUndefined();
 });
 
-test("old figures show their age, and missing ones draw no bar", () => {
+test("old or missing figures are not shown as current", () => {
   expect(draw([busy()], { now: NOW + 40 * 60_000 })).toContain("as of 40m ago");
   expect(draw([metered(2)])).toEndWith("\n    usage unknown");
 });
