@@ -1,9 +1,11 @@
+import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { codexAccounts, codexAccountsWithRoom } from "../../../lib/accounts/codex/accounts.ts";
 import { withBuckets, withTurn } from "../../../lib/accounts/codex/readings.ts";
 import refreshInBackground from "../../../lib/accounts/codex/refresh.ts";
 import { readRoster } from "../../../lib/accounts/logins/roster.ts";
+import { STATE } from "../../../lib/accounts/logins/state.ts";
 import { chooseAccount } from "../../../lib/accounts/routing/choose.ts";
 import { weeklySamples, withUsage } from "../../../lib/accounts/usage/record.ts";
 import { isProbeDue } from "../../../lib/accounts/usage/refresh.ts";
@@ -52,6 +54,14 @@ test("the identity, figures, refusal and history that 0.1.0 kept in notes move i
   oldAccount(box, "dead", { login: { state: "rejected" } });
   oldAccount(box, "garbled", { buckets: "none" });
 
+  // The database is at 0.1.0's schema, with a Claude account's usage in it.
+  const path = box.path(".local/share/overkit/state.db");
+  {
+    using old = new Database(path);
+    old.run(`PRAGMA journal_mode = WAL; ${STATE.migrations[0]} PRAGMA user_version = 1;`);
+    old.run("INSERT INTO weekly_samples VALUES ('ann', 1, 7)");
+  }
+
   const first = await listed(box, "--cached");
   expect(first).toMatchObject([
     { name: "bob", login: "ok", kind: "chatgpt", email: login.email, plan: "pro", atLimit: true },
@@ -67,6 +77,7 @@ test("the identity, figures, refusal and history that 0.1.0 kept in notes move i
   expect(await listed(box, "--cached")).toEqual(first);
   const ctx = contextIn(box);
   expect(weeklySamples(ctx, codexAccounts(ctx)[0].id)).toEqual(samples);
+  expect(weeklySamples(ctx, "ann")).toEqual([{ at: HOUR, percent: 7 }]);
 });
 
 test("the back-off of a failing probe survives the move", async () => {

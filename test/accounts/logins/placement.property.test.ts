@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { addCurrentLogin } from "../../../lib/accounts/logins/add.ts";
-import { planPlacement, strangers } from "../../../lib/accounts/logins/placement.ts";
+import { planPlacement, unregisteredStores } from "../../../lib/accounts/logins/placement.ts";
 import { reconcile } from "../../../lib/accounts/logins/reconcile.ts";
 import { readRoster } from "../../../lib/accounts/logins/roster.ts";
 import { applyStep } from "../../../lib/accounts/logins/settle.ts";
@@ -26,7 +26,7 @@ const profileAt = (world, index) => world.profiles()[index] ?? world.shared;
 // Carries out only the first writes of a plan. A client may then renew a token before the kit runs again.
 async function crashDuring(world, target, { after, thenRefresh }) {
   const survey = await surveyStores(world.ctx, readRoster(world.ctx));
-  if (strangers(survey).length > 0) return;
+  if (unregisteredStores(survey).length > 0) return;
   saveStamp(world.ctx, undefined);
   for (const step of planPlacement(survey, target).steps.slice(0, after)) await applyStep(world.ctx, step);
   if (thenRefresh !== null) world.refresh(profileAt(world, thenRefresh));
