@@ -1,7 +1,8 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { unlessItFails } from "./errors.ts";
 import type { Executable } from "./paths.ts";
-import { installedExecutable, type Locations, locationsPath, type Paths, resolvePaths } from "./paths.ts";
+import { installedExecutable, locationsPath, type Paths, resolvePaths } from "./paths.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -44,7 +45,9 @@ export async function start(main: Main): Promise<never> {
 // Merely reading process.stdout or process.stdin costs 3 to 5 ms in Bun 1.5, as much as a whole hook may take.
 function processContext(home: string): Context {
   const isTerminal: Context["isTerminal"] = (stream) => require("node:tty").isatty(DESCRIPTORS[stream]);
-  const paths = resolvePaths(home, process.env, readLocations(home));
+  // Without a readable record the usual places apply, and the next install writes it afresh.
+  const recorded = unlessItFails(() => JSON.parse(readFileSync(locationsPath(home), "utf8")));
+  const paths = resolvePaths(home, process.env, recorded ?? {});
   return {
     env: process.env,
     paths,
@@ -65,15 +68,6 @@ function processContext(home: string): Context {
     isTerminal,
     columns: () => Number(process.env.COLUMNS) || (isTerminal("stdout") && process.stdout.columns) || Infinity,
   };
-}
-
-// Without a readable record the usual places apply, and the next install writes it afresh.
-function readLocations(home: string): Locations | undefined {
-  try {
-    return JSON.parse(readFileSync(locationsPath(home), "utf8")) ?? undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 // In ~/.local/bin the name may be another program's, such as claude-swap's cswap.

@@ -23,6 +23,10 @@ export class KitError extends Error {
   }
 }
 
+export function notUtf8(type: ErrorType, what: string): KitError {
+  return new KitError(type, `${what} is not UTF-8 text.`, "Save it as UTF-8, and try again.");
+}
+
 const STORAGE_FIXES: Record<string, string> = {
   ENOSPC: "The disk is full. Free some space and try again.",
   EDQUOT: "The disk quota is used up. Free some space and try again.",
@@ -41,6 +45,24 @@ const STORAGE_FIXES: Record<string, string> = {
 
 export function errorCode(error: unknown): string {
   return String((error as { code?: unknown } | undefined)?.code ?? "");
+}
+
+/** The result of `work`, or undefined if it fails with one of these codes. Any other error is thrown. */
+export function unlessCode<T>(codes: string[], work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (!codes.includes(errorCode(error))) throw error;
+  }
+}
+
+/** The result of `work`, or undefined if it fails in any way. */
+export function unlessItFails<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
 }
 
 /** Adds the path to the error's message, which neither a failed write nor SQLite includes. */

@@ -18,7 +18,7 @@ import {
 } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Context } from "./context.ts";
-import { errorCode, expectedError, KitError, namingFile } from "./errors.ts";
+import { errorCode, expectedError, KitError, namingFile, unlessCode } from "./errors.ts";
 
 export type WriteOptions = {
   /** Default: the mode the file has, or 0600 for a new one. */
@@ -55,12 +55,7 @@ export function listFolder(path: string): string[] {
 
 /** Returns undefined when the path does not exist, and throws any other error. */
 export function unlessMissing<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return undefined;
-    throw error;
-  }
+  return unlessCode(["ENOENT", "ENOTDIR"], read);
 }
 
 export function makePrivateFolder(path: string): void {

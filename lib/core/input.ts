@@ -4,7 +4,7 @@ import { statSync } from "node:fs";
 import type { ConsolaInstance, PromptOptions } from "consola";
 import type { Context } from "./context.ts";
 import { readStream } from "./context.ts";
-import { errorCode, KitError } from "./errors.ts";
+import { errorCode, KitError, notUtf8 } from "./errors.ts";
 import { unlessMissing } from "./files.ts";
 import { spawn } from "./subprocess.ts";
 
@@ -34,11 +34,7 @@ export function tooLarge({ name, limit, ifTooLarge }: Input): KitError {
 }
 
 async function checked(input: Input, read: () => Promise<string>): Promise<string> {
-  const notText = new KitError(
-    "ValidationError",
-    `${input.name} is not UTF-8 text.`,
-    "Save it as UTF-8, and try again.",
-  );
+  const notText = notUtf8("ValidationError", input.name);
   const text = await read().catch((error) => {
     throw errorCode(error) === "ERR_ENCODING_INVALID_ENCODED_DATA" ? notText : error;
   });

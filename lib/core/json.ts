@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import type { Context } from "./context.ts";
+import { unlessItFails } from "./errors.ts";
 
 export type JsonObject = Record<string, unknown>;
 
@@ -50,9 +51,5 @@ export function printJson(ctx: Context, body: object): Promise<void> {
 }
 
 function parseJsonValue(text: string | undefined): unknown {
-  try {
-    return text ? JSON.parse(text) : undefined;
-  } catch {
-    return undefined;
-  }
+  return text ? unlessItFails(() => JSON.parse(text)) : undefined;
 }

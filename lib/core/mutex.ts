@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import type { Context } from "./context.ts";
 import { errorCode, namingFile } from "./errors.ts";
 import { makePrivateFolder } from "./files.ts";
-import { pollFor } from "./wait.ts";
+import { pollUntil } from "./wait.ts";
 
 const TAKE = "PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE";
 
@@ -14,7 +14,7 @@ const TAKE = "PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE";
  */
 export async function acquireMutex(ctx: Context, name: string, waitMs = 0): Promise<Disposable | undefined> {
   const database = openLock(ctx, name);
-  if (await pollFor(() => tryExclusive(database), waitMs)) return { [Symbol.dispose]: () => database.close() };
+  if (await pollUntil(() => tryExclusive(database), waitMs)) return { [Symbol.dispose]: () => database.close() };
   database.close();
   return undefined;
 }
@@ -39,12 +39,12 @@ function openLock(ctx: Context, name: string): Database {
   }
 }
 
-function tryExclusive(database: Database): true | undefined {
+function tryExclusive(database: Database): boolean {
   try {
     database.run(TAKE);
     return true;
   } catch (error) {
-    if (errorCode(error) === "SQLITE_BUSY") return undefined;
+    if (errorCode(error) === "SQLITE_BUSY") return false;
     throw namingFile(error, database.filename);
   }
 }

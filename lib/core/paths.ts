@@ -15,7 +15,7 @@ export type Paths = {
 };
 
 /** Where install found the data and settings. Hooks and schedulers may not see the variables that chose them. */
-export type Locations = Partial<Pick<Paths, "data" | "settings">>;
+type Locations = Partial<Pick<Paths, "data" | "settings">>;
 
 const PROGRAM_FOLDER = ".local/lib/overkit";
 

@@ -1,8 +1,10 @@
 // Opening a database costs a hook or a render about 2 ms, so what they read of one is kept in a note until it changes.
+
 import { statSync } from "node:fs";
 import { version } from "../../package.json";
 import type { Context } from "./context.ts";
 import { databasePath, isInTransaction } from "./database.ts";
+import { unlessItFails } from "./errors.ts";
 import { fileStamp } from "./files.ts";
 import { readNote, writeNote } from "./notes.ts";
 
@@ -20,10 +22,7 @@ export function cachedRead<T>(ctx: Context, database: string, key: string, read:
   const changedAt = statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? Infinity;
   const isSettled = ctx.now() - changedAt > SETTLED_AFTER_MS + (changedAt % 1000 === 0 ? 2000 : 0);
   const value = read();
-  try {
-    if (isSettled) writeNote(ctx, `read-${database}`, key, { stamp, value });
-  } catch {
-    // On a full disk the next caller reads the database too.
-  }
+  // On a full disk the next caller reads the database too.
+  if (isSettled) unlessItFails(() => writeNote(ctx, `read-${database}`, key, { stamp, value }));
   return value;
 }

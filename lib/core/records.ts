@@ -56,11 +56,8 @@ export class RecordTable<T> {
     const [issue] = v.safeParse(this.schema, record, { abortEarly: true }).issues ?? [];
     if (!issue) return true;
     const place = `${this.name} in ${databasePath(ctx, this.database.name)}`;
-    void logFailure(
-      ctx,
-      "database",
-      `A row of ${place} was skipped: its ${v.getDotPath(issue) ?? "record"} is invalid.`,
-    );
+    const field = v.getDotPath(issue) ?? "record";
+    void logFailure(ctx, "database", `A row of ${place} was skipped: its ${field} is invalid.`);
     return false;
   }
 }

@@ -2,12 +2,12 @@ import { isUtf8 } from "node:buffer";
 import { readFileSync } from "node:fs";
 import { parse, patch } from "@decimalturn/toml-patch";
 import type { Context } from "./context.ts";
-import { KitError } from "./errors.ts";
+import { KitError, notUtf8 } from "./errors.ts";
 import { unlessMissing, writeAtomic } from "./files.ts";
 import type { JsonObject } from "./json.ts";
 import { acquireMutex } from "./mutex.ts";
 import { checkSetting, rememberSettings, type Setting, storedPath } from "./settings.ts";
-import { notUtf8, readToml } from "./toml.ts";
+import { readToml } from "./toml.ts";
 
 /** Checks a value and stores it, keeping the file's other lines. `undefined` goes back to the default. */
 export async function saveSetting<T>(ctx: Context, setting: Setting<T>, value: unknown): Promise<T> {
@@ -16,7 +16,7 @@ export async function saveSetting<T>(ctx: Context, setting: Setting<T>, value: u
   if (!lock) throw new KitError("LockError", "Another command is changing the settings.", "Try again.");
   const [section = "", name = ""] = storedPath(readToml(ctx.paths.settings), setting).path;
   const bytes = unlessMissing(() => readFileSync(ctx.paths.settings)) ?? Buffer.alloc(0);
-  if (!isUtf8(bytes)) throw notUtf8(ctx.paths.settings);
+  if (!isUtf8(bytes)) throw notUtf8("ConfigError", ctx.paths.settings);
   const saved = bytes.toString();
   const bom = saved.startsWith("\ufeff") ? "\ufeff" : "";
   const text = saved.slice(bom.length);

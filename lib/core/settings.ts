@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import type { Context } from "./context.ts";
-import { KitError } from "./errors.ts";
+import { KitError, unlessItFails } from "./errors.ts";
 import { readText, writeAtomic } from "./files.ts";
 import { isJsonObject, type JsonObject, parseJsonObject } from "./json.ts";
 import { oneLine } from "./text.ts";
@@ -27,20 +27,10 @@ export type Setting<T = unknown> = {
 /** A setting as a file has it. A bad value is given as it stands, with its problem. */
 export type SettingState = Omit<Setting, "schema"> & { value: unknown; isSet: boolean; problem?: string };
 
-export type SettingsFile = { settings: SettingState[]; unknownKeys: string[] };
-
 type Basics<T> = Pick<Setting<T>, "key" | "description" | "default">;
 
-const SWITCH_WORDS: Record<string, boolean> = {
-  true: true,
-  on: true,
-  yes: true,
-  1: true,
-  false: false,
-  off: false,
-  no: false,
-  0: false,
-};
+const ON_WORDS = ["true", "on", "yes", "1"];
+const OFF_WORDS = ["false", "off", "no", "0"];
 
 // A bad value is replaced from the newest version that had a good one, which may be several edits back.
 const VERSIONS_KEPT = 20;
@@ -48,18 +38,24 @@ const VERSIONS_KEPT = 20;
 const warned = new Set<string>();
 
 export function switchSetting(basics: Basics<boolean>): Setting<boolean> {
-  const toSwitch = (value: unknown): unknown => SWITCH_WORDS[String(value).toLowerCase()];
-  const schema = v.pipe(v.unknown(), v.transform(toSwitch), v.boolean());
+  const word = v.pipe(v.unknown(), v.transform(String), v.toLowerCase(), v.picklist([...ON_WORDS, ...OFF_WORDS]));
+  const schema = v.pipe(
+    word,
+    v.transform((typed) => ON_WORDS.includes(typed)),
+  );
   return { ...basics, range: "true or false", schema };
 }
 
-export function numberSetting(basics: Basics<number>, min: number, max: number): Setting<number> {
+export function numberSetting({ min, max, ...basics }: Basics<number> & { min: number; max: number }): Setting<number> {
   const typed = v.pipe(v.string(), v.decimal(), v.transform(Number));
   const schema = v.pipe(v.union([v.number(), typed]), v.number(), v.minValue(min), v.maxValue(max));
   return { ...basics, range: `a number from ${min} to ${max}`, schema };
 }
 
-export function choiceSetting<const T extends string>(basics: Basics<NoInfer<T>>, choices: readonly T[]): Setting<T> {
+export function choiceSetting<const T extends string>(
+  spec: Basics<NoInfer<T>> & { choices: readonly T[] },
+): Setting<T> {
+  const { choices, ...basics } = spec;
   const schema = v.pipe(v.string(), v.toLowerCase(), v.picklist(choices));
   return { ...basics, range: choices.join(" or "), schema };
 }
@@ -88,7 +84,10 @@ export function requireSetting<T>(ctx: Context, setting: Setting<T>): T {
 }
 
 /** Checks a whole file against the settings that it may hold. It throws only if the file does not parse. */
-export function readSettingsFile(path: string, settings: Setting[]): SettingsFile {
+export function readSettingsFile(
+  path: string,
+  settings: Setting[],
+): { settings: SettingState[]; unknownKeys: string[] } {
   const document = readToml(path);
   const known = new Set(settings.map((setting) => JSON.stringify(storedPath(document, setting).path)));
   const unknownKeys = Object.entries(document)
@@ -107,19 +106,11 @@ export function settingState(ctx: Context, setting: Setting): SettingState {
 function stateIn(document: JsonObject, setting: Setting): SettingState {
   const { key, description, range } = setting;
   const stored = storedPath(document, setting).value;
-  const state = {
-    key,
-    value: stored ?? setting.default,
-    isSet: stored !== undefined,
-    default: setting.default,
-    range,
-    description,
-  };
-  try {
-    return state.isSet ? { ...state, value: checkSetting(setting, stored) } : state;
-  } catch (error) {
-    return { ...state, problem: (error as Error).message };
-  }
+  const isSet = stored !== undefined;
+  const state = { key, value: stored ?? setting.default, isSet, default: setting.default, range, description };
+  if (!isSet) return state;
+  const { success, output } = v.safeParse(setting.schema, stored);
+  return success ? { ...state, value: output } : { ...state, problem: badValue(setting, stored) };
 }
 
 /** A sentence about the first mistake in config.toml, if it has any. */
@@ -177,8 +168,11 @@ export function storedPath(document: JsonObject, setting: Setting): { path: stri
 export function checkSetting<T>(setting: Setting<T>, value: unknown, where = ""): T {
   const result = v.safeParse(setting.schema, value);
   if (result.success) return result.output;
-  const given = setting.isSecret ? "" : `, not ${JSON.stringify(value)}`;
-  throw new KitError("ConfigError", `${setting.key}${where} must be ${setting.range}${given}.`);
+  throw new KitError("ConfigError", badValue(setting, value, where));
+}
+
+function badValue({ key, range, isSecret }: Setting, value: unknown, where = ""): string {
+  return `${key}${where} must be ${range}${isSecret ? "" : `, not ${JSON.stringify(value)}`}.`;
 }
 
 /** The last versions of config.toml that parsed, newest first. */
@@ -195,11 +189,9 @@ export function rememberSettings(ctx: Context, document: JsonObject): void {
 function savePastSettings(ctx: Context, versions: JsonObject[]): void {
   // Install records whether it made the data folder, so reading a setting must not make it.
   if (!existsSync(ctx.paths.data)) return;
-  try {
-    writeAtomic(pastSettingsPath(ctx), JSON.stringify({ versions: versions.slice(0, VERSIONS_KEPT) }), { mode: 0o600 });
-  } catch {
-    // On a full disk the settings still apply, and the next reader tries again.
-  }
+  const text = JSON.stringify({ versions: versions.slice(0, VERSIONS_KEPT) });
+  // On a full disk the settings still apply, and the next reader tries again.
+  unlessItFails(() => writeAtomic(pastSettingsPath(ctx), text, { mode: 0o600 }));
 }
 
 function pastSettingsPath(ctx: Context): string {

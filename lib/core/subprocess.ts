@@ -47,8 +47,20 @@ export async function run(ctx: Context, command: string[], options: RunOptions):
     signal,
     killSignal: "SIGKILL",
   });
-  const limits = { signal, overflow, maxBytes: options.maxBytes ?? DEFAULT_MAX_BYTES };
-  const [stdout, stderr] = await Promise.all([collect(child.stdout, limits), collect(child.stderr, limits)]);
+  // A grandchild can keep a pipe open, and keep writing, after the child is killed. So reading ends at the limits too.
+  const collect = async (stream: ReadableStream<Uint8Array>): Promise<string> => {
+    const reader = stream.getReader();
+    signal.addEventListener("abort", () => void reader.cancel());
+    const chunks: Uint8Array[] = [];
+    let size = 0;
+    for (let next = await reader.read(); !next.done; next = await reader.read()) {
+      chunks.push(next.value);
+      size += next.value.length;
+      if (size > (options.maxBytes ?? DEFAULT_MAX_BYTES)) overflow.abort();
+    }
+    return Buffer.concat(chunks).toString();
+  };
+  const [stdout, stderr] = await Promise.all([collect(child.stdout), collect(child.stderr)]);
   return { code: await child.exited, stdout, stderr, timedOut: deadline.aborted };
 }
 
@@ -84,21 +96,4 @@ export function onSignals(signals: NodeJS.Signals[], handle: (signal: NodeJS.Sig
       for (const signal of signals) process.off(signal, handle);
     },
   };
-}
-
-// A grandchild can keep a pipe open, and keep writing, after the child is killed. So reading ends at the limits too.
-async function collect(
-  stream: ReadableStream<Uint8Array>,
-  { signal, overflow, maxBytes }: { signal: AbortSignal; overflow: AbortController; maxBytes: number },
-): Promise<string> {
-  const reader = stream.getReader();
-  signal.addEventListener("abort", () => void reader.cancel());
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for (let next = await reader.read(); !next.done; next = await reader.read()) {
-    chunks.push(next.value);
-    size += next.value.length;
-    if (size > maxBytes) overflow.abort();
-  }
-  return Buffer.concat(chunks).toString();
 }

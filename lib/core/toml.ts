@@ -1,8 +1,8 @@
 // Reads a TOML file that a person edits, and says on which line a mistake is.
 import { statSync } from "node:fs";
-import { KitError } from "./errors.ts";
+import { KitError, notUtf8, unlessItFails } from "./errors.ts";
 import { readSmallText, readText } from "./files.ts";
-import type { JsonObject } from "./json.ts";
+import { isJsonObject, type JsonObject } from "./json.ts";
 
 const MAX_TOML_BYTES = 1024 * 1024;
 
@@ -14,16 +14,12 @@ export function readToml(path: string): JsonObject {
   const text = readText(path) ?? "";
   const document = parseToml(path, text);
   // A comment in another encoding does no harm, but a value would be misread.
-  if (text.includes("\ufffd") && JSON.stringify(document).includes("\ufffd")) throw notUtf8(path);
+  if (text.includes("\ufffd") && JSON.stringify(document).includes("\ufffd")) throw notUtf8("ConfigError", path);
   return document;
 }
 
-export function notUtf8(path: string): KitError {
-  return new KitError("ConfigError", `${path} is not UTF-8 text.`, "Save it as UTF-8, and try again.");
-}
-
 function parseToml(path: string, text: string): JsonObject {
-  if (text.includes("\0")) throw notUtf8(path);
+  if (text.includes("\0")) throw notUtf8("ConfigError", path);
   try {
     return Bun.TOML.parse(text) as JsonObject;
   } catch (error) {
@@ -61,13 +57,6 @@ export function lineOfKey(path: string, key: string): number {
 
 /** Each section that parses by itself, for a file that does not parse as a whole. */
 export function readValidSections(path: string): JsonObject[] {
-  const orNone = <T>(read: () => T[]): T[] => {
-    try {
-      return read();
-    } catch {
-      return [];
-    }
-  };
-  const sections = orNone(() => readSmallText(path, MAX_TOML_BYTES)?.split(/^(?=[ \t]*\[)/m) ?? []);
-  return sections.flatMap((section) => orNone(() => [Bun.TOML.parse(section) as JsonObject]));
+  const sections = unlessItFails(() => readSmallText(path, MAX_TOML_BYTES))?.split(/^(?=[ \t]*\[)/m) ?? [];
+  return sections.map((section) => unlessItFails(() => Bun.TOML.parse(section))).filter(isJsonObject);
 }

@@ -40,10 +40,12 @@ export const NOTIFY_WEBHOOK: Setting<string> = {
   schema: v.union([v.literal(""), v.pipe(v.string(), v.url(), v.regex(/^https?:\/\//i))]),
 };
 
-export const NOTIFY_FORMAT = choiceSetting(
-  { key: "notify.format", description: "What the webhook gets: text, as ntfy takes it, or JSON", default: "text" },
-  ["text", "json"],
-);
+export const NOTIFY_FORMAT = choiceSetting({
+  key: "notify.format",
+  description: "What the webhook gets: text, as ntfy takes it, or JSON",
+  default: "text",
+  choices: ["text", "json"],
+});
 
 const TIMEOUT = 10 * SECOND;
 const APPLESCRIPT = ["on run argv", "display notification (item 2 of argv) with title (item 1 of argv)", "end run"];

@@ -1,7 +1,7 @@
 import { uptime } from "node:os";
 import * as v from "valibot";
 import type { Context } from "../core/context.ts";
-import { errorCode } from "../core/errors.ts";
+import { unlessCode } from "../core/errors.ts";
 import { listFolder, readText } from "../core/files.ts";
 import { run } from "../core/subprocess.ts";
 import { pollUntil } from "../core/wait.ts";
@@ -47,20 +47,15 @@ export async function endProcessGroup(ctx: Context, leader: ProcessGroup): Promi
 async function descendants(ctx: Context, pid: number): Promise<number[]> {
   const listed =
     ctx.platform === "linux"
-      ? childrenInProc(pid)
+      ? unlessCode(["ESRCH"], () => childrenInProc(pid))
       : (await run(ctx, ["/usr/bin/pgrep", "-P", String(pid)], { timeoutMs: 2000 })).stdout;
-  const children = listed.match(/\d+/g)?.map(Number) ?? [];
+  const children = listed?.match(/\d+/g)?.map(Number) ?? [];
   return [...children, ...(await Promise.all(children.map((child) => descendants(ctx, child)))).flat()];
 }
 
 function childrenInProc(pid: number): string {
-  try {
-    const threads = listFolder(`/proc/${pid}/task`);
-    return threads.map((thread) => readText(`/proc/${pid}/task/${thread}/children`)).join(" ");
-  } catch (error) {
-    if (errorCode(error) === "ESRCH") return "";
-    throw error;
-  }
+  const threads = listFolder(`/proc/${pid}/task`);
+  return threads.map((thread) => readText(`/proc/${pid}/task/${thread}/children`)).join(" ");
 }
 
 // Only Linux names its boots. Elsewhere the clock has to tell, and one that jumps ahead makes the process look dead.
@@ -73,11 +68,6 @@ function currentBootId(): string | undefined {
 }
 
 function signal(target: number, name: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(target, name);
-  } catch (error) {
-    // macOS answers EPERM for a group that holds only the dead.
-    if (["ESRCH", "EPERM"].includes(errorCode(error))) return false;
-    throw error;
-  }
+  // macOS answers EPERM for a group that holds only the dead.
+  return unlessCode(["ESRCH", "EPERM"], () => process.kill(target, name)) ?? false;
 }

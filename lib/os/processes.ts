@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import type { Context } from "../core/context.ts";
-import { errorCode } from "../core/errors.ts";
+import { errorCode, unlessCode } from "../core/errors.ts";
 import { readText } from "../core/files.ts";
 import { run } from "../core/subprocess.ts";
 
@@ -31,15 +31,10 @@ export function processStart(pid: number): string | undefined {
 }
 
 function readStatus(pid: number): { state?: string; startTicks?: string } | undefined {
-  try {
-    const stat = readText(`/proc/${pid}/stat`);
-    // Field 2 is the command's name, which may itself hold spaces and brackets. The state is field 3, the start 22.
-    const fields = stat?.slice(stat.lastIndexOf(")") + 2).split(" ", 20);
-    return fields && { state: fields[0], startTicks: fields[19] };
-  } catch (error) {
-    if (errorCode(error) === "ESRCH") return undefined;
-    throw error;
-  }
+  const stat = unlessCode(["ESRCH"], () => readText(`/proc/${pid}/stat`));
+  // Field 2 is the command's name, which may itself hold spaces and brackets. The state is field 3, the start 22.
+  const fields = stat?.slice(stat.lastIndexOf(")") + 2).split(" ", 20);
+  return fields && { state: fields[0], startTicks: fields[19] };
 }
 
 /** This process's parent, its parent and so on. */

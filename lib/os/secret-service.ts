@@ -3,28 +3,14 @@ import { KitError } from "../core/errors.ts";
 import { SECOND } from "../core/time.ts";
 import { within } from "../core/wait.ts";
 
-type Keytar = {
+export type Keytar = {
+  /** Null when there is no such item, and also when the keyring is locked: the two cannot be told apart. */
   getPassword(service: string, account: string): Promise<string | null>;
   setPassword(service: string, account: string, password: string): Promise<void>;
   deletePassword(service: string, account: string): Promise<boolean>;
 };
 
-const SERVICE = "overkit";
-
-/** Nothing when there is no such item, and also when the keyring is locked: the two cannot be told apart. */
-export async function readSecretItem(name: string, waitMs: number): Promise<string | undefined> {
-  return (await call((keytar) => keytar.getPassword(SERVICE, name), waitMs)) ?? undefined;
-}
-
-export async function writeSecretItem(name: string, value: string, waitMs: number): Promise<void> {
-  await call((keytar) => keytar.setPassword(SERVICE, name, value), waitMs);
-}
-
-export async function deleteSecretItem(name: string, waitMs: number): Promise<void> {
-  await call((keytar) => keytar.deletePassword(SERVICE, name), waitMs);
-}
-
-async function call<T>(use: (keytar: Keytar) => Promise<T>, waitMs: number): Promise<T> {
+export async function callSecretService<T>(waitMs: number, use: (keytar: Keytar) => Promise<T>): Promise<T> {
   const attempt = async (): Promise<{ value: T }> => {
     // The package's own loader looks for the addon relative to the current folder, which may be anyone's project.
     return { value: await use(require(`keytar/prebuilds/${process.platform}-${process.arch}/keytar.node`)) };

@@ -5,7 +5,7 @@ import { contextIn } from "../support/context.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
 const FILE = ".config/overkit/config.toml";
-const LEVEL = numberSetting({ key: "alarm.warnAt", description: "", default: 90 }, 50, 99);
+const LEVEL = numberSetting({ key: "alarm.warnAt", description: "", default: 90, min: 50, max: 99 });
 const ENABLED = switchSetting({ key: "bell.enabled", description: "", default: false });
 
 test.each([

@@ -1,6 +1,8 @@
 // What Claude Code 2.1.358 uses instead of a profile's stored login.
+
 import * as v from "valibot";
 import type { Context, Environment } from "../../core/context.ts";
+import { unlessItFails } from "../../core/errors.ts";
 import { leadsTo, readText } from "../../core/files.ts";
 import { lenient, parseJson } from "../../core/json.ts";
 import { usesKeychain } from "../../os/keychain.ts";
@@ -85,12 +87,11 @@ function hasKeyHelper({ profile, folder }: ClientSetup): boolean {
 }
 
 function keyHelperIn(path: string): string | undefined {
-  try {
-    return parseJson(Settings, readSettingsText(path))?.apiKeyHelper;
-  } catch {
-    // The client cannot read that file either.
-    return undefined;
-  }
+  // If overkit cannot read the file, neither can the client.
+  return parseJson(
+    Settings,
+    unlessItFails(() => readSettingsText(path)),
+  )?.apiKeyHelper;
 }
 
 /** The keys of settings.json that outrank the login: "apiKeyHelper", "env.ANTHROPIC_API_KEY" and the like. */

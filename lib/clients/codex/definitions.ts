@@ -1,8 +1,10 @@
 // What the user has defined in Codex 0.177.4. Of two roles with one name it drops one with a warning, and of two such
 // skills `$name` loads neither.
+
 import { basename, dirname, join } from "node:path";
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
+import { unlessItFails } from "../../core/errors.ts";
 import { listFolder, readText } from "../../core/files.ts";
 import { lenient } from "../../core/json.ts";
 import type { CodexHome } from "./homes.ts";
@@ -44,9 +46,5 @@ function entriesOf(folder: string): string[] {
 
 // Codex takes nothing from a file that does not parse.
 function readKeys(path: string): v.InferOutput<typeof Keys> {
-  try {
-    return v.parse(Keys, Bun.TOML.parse(readText(path) ?? ""));
-  } catch {
-    return {};
-  }
+  return unlessItFails(() => v.parse(Keys, Bun.TOML.parse(readText(path) ?? ""))) ?? {};
 }

@@ -20,15 +20,13 @@ export const LOOP_GUARD = switchSetting({
   default: false,
 });
 
-export const LOOP_MAX = numberSetting(
-  {
-    key: "guards.loopMax",
-    description: "How many identical failures in a row trigger the loop guard. SWAP_LOOP_MAX overrides it",
-    default: 3,
-  },
-  1,
-  1000,
-);
+export const LOOP_MAX = numberSetting({
+  key: "guards.loopMax",
+  description: "How many identical failures in a row trigger the loop guard. SWAP_LOOP_MAX overrides it",
+  default: 3,
+  min: 1,
+  max: 1000,
+});
 
 /** Whether OVERCLAUDE_ROUTE_GUARD turns the routing guard off, whatever the setting says. */
 export function isRoutingOffInEnvironment(ctx: Context): boolean {

@@ -101,7 +101,7 @@ function timeKey(key: string, minutes: number, description: string): Setting<num
 }
 
 function numberKey(key: string, value: number, [min, max]: [number, number], description: string): Setting<number> {
-  return numberSetting({ key, default: value, description }, min, max);
+  return numberSetting({ key, default: value, description, min, max });
 }
 
 type ShownSetting = { key: string; value: unknown; description: string };

@@ -2,20 +2,20 @@ import type { Context } from "../../core/context.ts";
 import { choiceSetting, numberSetting, readSetting, textSetting } from "../../core/settings.ts";
 import type { ProjectPolicy } from "./decide.ts";
 
-export const PROJECT_STRATEGY = choiceSetting(
-  { key: "projects.strategy", description: "How an `auto` project's account is chosen", default: "consume-first" },
-  ["consume-first", "best", "expiring"],
-);
+export const PROJECT_STRATEGY = choiceSetting({
+  key: "projects.strategy",
+  description: "How an `auto` project's account is chosen",
+  default: "consume-first",
+  choices: ["consume-first", "best", "expiring"],
+});
 
-export const PROJECT_SWITCH_AT = numberSetting(
-  {
-    key: "projects.switchAt",
-    description: "The percentage of a limit at which an `auto` project moves; at 100, only once its account is out",
-    default: 100,
-  },
-  50,
-  100,
-);
+export const PROJECT_SWITCH_AT = numberSetting({
+  key: "projects.switchAt",
+  description: "The percentage of a limit at which an `auto` project moves; at 100, only once its account is out",
+  default: 100,
+  min: 50,
+  max: 100,
+});
 
 export const PROJECT_MODEL = textSetting({
   key: "projects.model",

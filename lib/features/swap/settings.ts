@@ -2,11 +2,13 @@ import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
 import { numberSetting, readSetting, switchSetting } from "../../core/settings.ts";
 import type { Part } from "../../services/installer/part.ts";
 
-export const WAKES_PER_HOUR = numberSetting(
-  { key: "swap.wakesPerHour", description: "How often an hour a session may be woken after a swap", default: 6 },
-  0,
-  60,
-);
+export const WAKES_PER_HOUR = numberSetting({
+  key: "swap.wakesPerHour",
+  description: "How often an hour a session may be woken after a swap",
+  default: 6,
+  min: 0,
+  max: 60,
+});
 
 export const RESUME_AFTER_RESET = switchSetting({
   key: "swap.resumeAfterReset",
@@ -14,11 +16,13 @@ export const RESUME_AFTER_RESET = switchSetting({
   default: true,
 });
 
-export const MAX_WAIT_MINUTES = numberSetting(
-  { key: "swap.maxWaitMinutes", description: "The longest that a session waits for room", default: 300 },
-  1,
-  1440,
-);
+export const MAX_WAIT_MINUTES = numberSetting({
+  key: "swap.maxWaitMinutes",
+  description: "The longest that a session waits for room",
+  default: 300,
+  min: 1,
+  max: 1440,
+});
 
 export const RETRY_SERVER_ERRORS = switchSetting({
   key: "swap.retry",

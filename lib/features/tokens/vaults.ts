@@ -6,7 +6,7 @@ import { readText, writeAtomic } from "../../core/files.ts";
 import { numberSetting, readSetting } from "../../core/settings.ts";
 import { SECOND } from "../../core/time.ts";
 import { deleteKeychain, readKeychain, usesKeychain, writeKeychain } from "../../os/keychain.ts";
-import { deleteSecretItem, readSecretItem, writeSecretItem } from "../../os/secret-service.ts";
+import { callSecretService, type Keytar } from "../../os/secret-service.ts";
 
 export const VAULT_NAMES = ["keychain", "secret-service", "file"] as const;
 
@@ -14,7 +14,7 @@ export type VaultName = (typeof VAULT_NAMES)[number];
 
 export type Vault = {
   description: string;
-  read(ctx: Context, key: string): Promise<string | undefined>;
+  read(ctx: Context, key: string): Promise<string | null | undefined>;
   write(ctx: Context, key: string, token: string): Promise<void>;
   /** Throws unless the token is sure to be gone. */
   delete(ctx: Context, key: string): Promise<void>;
@@ -29,12 +29,12 @@ export const VAULTS: Record<VaultName, Vault> = {
   },
   "secret-service": {
     description: "the Secret Service",
-    read: (ctx, key) => readSecretItem(`token-${key}`, keyringWait(ctx)),
-    write: (ctx, key, token) => writeSecretItem(`token-${key}`, token, keyringWait(ctx)),
+    read: (ctx, key) => inKeyring(ctx, (keytar) => keytar.getPassword("overkit", `token-${key}`)),
+    write: (ctx, key, token) => inKeyring(ctx, (keytar) => keytar.setPassword("overkit", `token-${key}`, token)),
     async delete(ctx, key) {
       // A locked keyring seems to lack the item, and only a write shows the difference.
       await this.write(ctx, key, "deleted");
-      await deleteSecretItem(`token-${key}`, keyringWait(ctx));
+      await inKeyring(ctx, (keytar) => keytar.deletePassword("overkit", `token-${key}`));
     },
   },
   file: {
@@ -45,15 +45,13 @@ export const VAULTS: Record<VaultName, Vault> = {
   },
 };
 
-export const KEYRING_SECONDS = numberSetting(
-  {
-    key: "tokens.keyringSeconds",
-    description: "How long to wait for the Secret Service, which may ask you to unlock it",
-    default: 30,
-  },
-  1,
-  600,
-);
+export const KEYRING_SECONDS = numberSetting({
+  key: "tokens.keyringSeconds",
+  description: "How long to wait for the Secret Service, which may ask you to unlock it",
+  default: 30,
+  min: 1,
+  max: 600,
+});
 
 export function systemVault(ctx: Context): VaultName {
   return usesKeychain(ctx) ? "keychain" : "secret-service";
@@ -67,6 +65,6 @@ function tokenFile(ctx: Context, key: string): string {
   return join(tokensFolder(ctx), `${key}.token`);
 }
 
-function keyringWait(ctx: Context): number {
-  return readSetting(ctx, KEYRING_SECONDS) * SECOND;
+function inKeyring<T>(ctx: Context, use: (keytar: Keytar) => Promise<T>): Promise<T> {
+  return callSecretService(readSetting(ctx, KEYRING_SECONDS) * SECOND, use);
 }

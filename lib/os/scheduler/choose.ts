@@ -1,9 +1,8 @@
 // Chooses the scheduler to use on this machine.
 
-import { realpathSync } from "node:fs";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
-import { unlessMissing } from "../../core/files.ts";
+import { leadsTo } from "../../core/files.ts";
 import { findProgram, run } from "../../core/subprocess.ts";
 import { SECOND } from "../../core/time.ts";
 import { cron } from "./cron.ts";
@@ -45,6 +44,5 @@ async function isAccountHome(ctx: Context): Promise<boolean> {
     ctx.platform === "darwin" ? ["/usr/bin/id", "-P"] : getent && [getent, "passwd", `${process.getuid?.()}`];
   if (!lookUp) return false;
   const home = (await run(ctx, lookUp, { timeoutMs: 10 * SECOND })).stdout.split(":").at(-2);
-  const [own, current] = [home ?? "", ctx.paths.home].map((path) => unlessMissing(() => realpathSync(path)));
-  return Boolean(home) && own !== undefined && own === current;
+  return leadsTo(home ?? "", ctx.paths.home);
 }

@@ -68,11 +68,13 @@ export function folderOnOtherMachine({ paths: { home } }: Context, folder: strin
   return abbreviatePath(abbreviatePath(folder, home), realpathSync(home));
 }
 
-export const DEADLINE_SECONDS = numberSetting(
-  { key: "fleet.deadlineSeconds", description: "How long to wait for another machine's answer", default: 8 },
-  1,
-  120,
-);
+export const DEADLINE_SECONDS = numberSetting({
+  key: "fleet.deadlineSeconds",
+  description: "How long to wait for another machine's answer",
+  default: 8,
+  min: 1,
+  max: 120,
+});
 
 export const SPREAD_CAPS = switchSetting({
   key: "fleet.spreadCaps",

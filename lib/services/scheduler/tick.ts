@@ -34,10 +34,8 @@ export function readLastTick(ctx: Context): LastTick | undefined {
 
 export function recordTick(ctx: Context, isScheduled = false): void {
   const at = ctx.now();
-  writeNote(ctx, "tick", "pulse", {
-    at,
-    scheduledAt: isScheduled ? at : readLastTick(ctx)?.scheduledAt,
-  } satisfies LastTick);
+  const tick: LastTick = { at, scheduledAt: isScheduled ? at : readLastTick(ctx)?.scheduledAt };
+  writeNote(ctx, "tick", "pulse", tick);
 }
 
 export default async function tickIfOverdue(ctx: Context): Promise<undefined> {

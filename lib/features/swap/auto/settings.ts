@@ -18,34 +18,44 @@ export const AUTO_SWAP = switchSetting({
   default: false,
 });
 
-export const THRESHOLD = numberSetting(
-  { key: "autoswitch.threshold", description: "Look for another account from this percentage used", default: 90 },
-  50,
-  99.9,
-);
+export const THRESHOLD = numberSetting({
+  key: "autoswitch.threshold",
+  description: "Look for another account from this percentage used",
+  default: 90,
+  min: 50,
+  max: 99.9,
+});
 
-export const INTERVAL = numberSetting(
-  { key: "autoswitch.intervalSeconds", description: "Seconds between the checks of `cswap auto`", default: 60 },
-  15,
-  3600,
-);
+export const INTERVAL = numberSetting({
+  key: "autoswitch.intervalSeconds",
+  description: "Seconds between the checks of `cswap auto`",
+  default: 60,
+  min: 15,
+  max: 3600,
+});
 
-export const COOLDOWN = numberSetting(
-  { key: "autoswitch.cooldownSeconds", description: "Seconds to stay put after an automatic switch", default: 300 },
-  0,
-  86_400,
-);
+export const COOLDOWN = numberSetting({
+  key: "autoswitch.cooldownSeconds",
+  description: "Seconds to stay put after an automatic switch",
+  default: 300,
+  min: 0,
+  max: 86_400,
+});
 
-export const HYSTERESIS = numberSetting(
-  { key: "autoswitch.hysteresisPct", description: "Points of extra room that make a switch worth it", default: 10 },
-  0,
-  50,
-);
+export const HYSTERESIS = numberSetting({
+  key: "autoswitch.hysteresisPct",
+  description: "Points of extra room that make a switch worth it",
+  default: 10,
+  min: 0,
+  max: 50,
+});
 
-export const STRATEGY = choiceSetting(
-  { key: "autoswitch.strategy", description: "Prefer the most room, or the week that resets first", default: "best" },
-  ["best", "consume-first"],
-);
+export const STRATEGY = choiceSetting({
+  key: "autoswitch.strategy",
+  description: "Prefer the most room, or the week that resets first",
+  default: "best",
+  choices: ["best", "consume-first"],
+});
 
 export const INCLUDE_API_KEYS = switchSetting({
   key: "autoswitch.includeApiKeyAccounts",
@@ -53,11 +63,13 @@ export const INCLUDE_API_KEYS = switchSetting({
   default: false,
 });
 
-export const UNHEALTHY_TICKS = numberSetting(
-  { key: "autoswitch.unhealthyTicks", description: "Checks in a row that must find the live login dead", default: 3 },
-  1,
-  100,
-);
+export const UNHEALTHY_TICKS = numberSetting({
+  key: "autoswitch.unhealthyTicks",
+  description: "Checks in a row that must find the live login dead",
+  default: 3,
+  min: 1,
+  max: 100,
+});
 
 export const MODEL = textSetting({
   key: "autoswitch.model",

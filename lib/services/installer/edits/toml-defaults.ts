@@ -1,4 +1,5 @@
 import { parse } from "@decimalturn/toml-patch";
+import { unlessItFails } from "../../../core/errors.ts";
 import { isJsonObject, type JsonObject } from "../../../core/json.ts";
 import { patchToml } from "../../../core/save-setting.ts";
 import type { EditKind } from "./kinds.ts";
@@ -82,11 +83,8 @@ function patched(file: UserFile, table: string, change: (keys: JsonObject) => un
 }
 
 function parsesTo(text: string, document: Document): boolean {
-  try {
-    return Bun.deepEquals(parse(fromBytes(text)), document);
-  } catch {
-    return false;
-  }
+  const parsed = unlessItFails(() => parse(fromBytes(text)));
+  return Bun.deepEquals(parsed, document);
 }
 
 /** What `after` has gained in one place, or nothing if it differs in any other way. */
