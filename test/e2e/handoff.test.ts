@@ -166,21 +166,29 @@ test("managing saved packages needs no model request", async () => {
   expect((await (await openClaude(box)).ask("go on")).text).toContain("Finish the heron.");
 });
 
-test("a handoff that meets a limit is written on the next account", async () => {
-  await using box = await installedBox();
-  const write = writing(packageText("the heron"));
-  box.service.script = (request) => (request.toolResults[0] ? undefined : write({ ...request, prompt: request.text }));
-  const claude = await openClaude(box);
-  // Any sooner, and the statusline's refresh could learn of it first.
-  box.service.intercept = ({ prompt }) => void (prompt.includes("Their words") && seat(box, "work").cap());
-  await claude.submit("/handoff");
-  await claude.waitForScreen(/handoff save.*Do you want to proceed/s);
-  expect(await box.succeed(["swap-guard", "handoff", "history"])).not.toContain("the heron");
-  // A dialog that has only just opened ignores keys.
-  const saved = await waitFor(() => {
-    claude.press("enter");
-    return box.service.requests("turn").find(({ toolResults }) => toolResults[0]);
-  });
-  expect(saved.account).toBe("personal");
-  expect(saved.toolResults.at(-1)?.text).toContain('Saved the handoff "the heron"');
-});
+test.each(["resend", "wake"])(
+  "a handoff that meets a limit is written on the next account after the %s",
+  async (route) => {
+    await using box = await installedBox();
+    if (route === "wake") for (const path of Object.keys(COMMANDS_PLUGIN)) rmSync(box.path(".claude/skills", path));
+    const write = writing(packageText("the heron"));
+    box.service.script = (request) =>
+      request.toolResults[0] ? undefined : write({ ...request, prompt: request.text });
+    const claude = await openClaude(box);
+    // Any sooner, and the statusline's refresh could learn of it first.
+    box.service.intercept = ({ prompt }) => void (prompt.includes("Their words") && seat(box, "work").cap());
+    await claude.submit("/handoff");
+    // A wake starts a new turn, in which the skill's permissions no longer hold.
+    if (route === "wake") {
+      await claude.waitForScreen(/handoff save.*Do you want to proceed/s);
+      expect(await box.succeed(["swap-guard", "handoff", "history"])).not.toContain("the heron");
+    }
+    // A dialog that has only just opened ignores keys.
+    const saved = await waitFor(() => {
+      if (route === "wake") claude.press("enter");
+      return box.service.requests("turn").find(({ toolResults }) => toolResults[0]);
+    });
+    expect(saved.account).toBe("personal");
+    expect(saved.toolResults.at(-1)?.text).toContain('Saved the handoff "the heron"');
+  },
+);

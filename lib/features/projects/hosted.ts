@@ -8,7 +8,7 @@ import { type Refusal, refusalFromParams } from "../../clients/claude/limits.ts"
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { capitalised, oneLine } from "../../core/text.ts";
-import { spreadCap } from "../../services/remote/spread-cap.ts";
+import { spreadCap } from "../../services/remote/machines.ts";
 import { mappedAccount, mappingTo, type Project } from "./assign.ts";
 import { type Mapping, readMappings } from "./mappings.ts";
 

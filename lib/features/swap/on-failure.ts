@@ -27,7 +27,7 @@ import { onSignals } from "../../core/subprocess.ts";
 import { hasElapsed, MINUTE } from "../../core/time.ts";
 import { usesKeychain } from "../../os/keychain.ts";
 import { notify } from "../../os/notify.ts";
-import { spreadCap } from "../../services/remote/spread-cap.ts";
+import { spreadCap } from "../../services/remote/machines.ts";
 import { failedLogin, KEYCHAIN_REREAD, TRANSCRIPT_WAIT, whoRefused } from "./attribution.ts";
 import { hasFunctionHooks } from "./function-hooks.ts";
 import {

@@ -29,7 +29,7 @@ import { onSignals } from "../../core/subprocess.ts";
 import { HOUR, SECOND } from "../../core/time.ts";
 import { pollFor } from "../../core/wait.ts";
 import { usesKeychain } from "../../os/keychain.ts";
-import { spreadCap } from "../../services/remote/spread-cap.ts";
+import { spreadCap } from "../../services/remote/machines.ts";
 import { KEYCHAIN_REREAD, lastResend, noteResend, TRANSCRIPT_WAIT, whoWasSent } from "./attribution.ts";
 import { findDestination } from "./destination.ts";
 import { answer } from "./function-hooks.ts";

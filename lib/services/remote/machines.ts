@@ -3,17 +3,34 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
+import type { Account } from "../../accounts/logins/account.ts";
+import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { readText, writeAtomic } from "../../core/files.ts";
 import { formatJson, parseJson } from "../../core/json.ts";
 import { acquireMutex } from "../../core/mutex.ts";
 import { abbreviatePath } from "../../core/paths.ts";
-import { numberSetting, switchSetting } from "../../core/settings.ts";
+import { numberSetting, readSetting, switchSetting } from "../../core/settings.ts";
 import { oneLine, truncate } from "../../core/text.ts";
 import { SECOND } from "../../core/time.ts";
+import { startWorker } from "../../core/workers.ts";
 
 export const NO_MACHINES = "No machines have been added. Add one with: fleet add <host>";
+
+export const DEADLINE_SECONDS = numberSetting({
+  key: "fleet.deadlineSeconds",
+  description: "How long to wait for another machine's answer",
+  default: 8,
+  min: 1,
+  max: 120,
+});
+
+export const SPREAD_CAPS = switchSetting({
+  key: "fleet.spreadCaps",
+  description: "When an account reaches a limit here, move the other machines off it too",
+  default: true,
+});
 
 const Machines = v.object({ hosts: v.array(v.string()) });
 
@@ -68,16 +85,8 @@ export function folderOnOtherMachine({ paths: { home } }: Context, folder: strin
   return abbreviatePath(abbreviatePath(folder, home), realpathSync(home));
 }
 
-export const DEADLINE_SECONDS = numberSetting({
-  key: "fleet.deadlineSeconds",
-  description: "How long to wait for another machine's answer",
-  default: 8,
-  min: 1,
-  max: 120,
-});
-
-export const SPREAD_CAPS = switchSetting({
-  key: "fleet.spreadCaps",
-  description: "When an account reaches a limit here, move the other machines off it too",
-  default: true,
-});
+/** Tells the other machines of a rate limit, in the background. Call it after the refusal has been recorded. */
+export function spreadCap(ctx: Context, account: Account, model: string | undefined): void {
+  if (readMachines(ctx).length === 0 || !readSetting(ctx, SPREAD_CAPS) || !readSetting(ctx, INSTANT_SWAP)) return;
+  startWorker(ctx, "fleet", "report-limit", [account.id, model]);
+}

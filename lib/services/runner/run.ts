@@ -9,7 +9,7 @@ import { updateUsage } from "../../accounts/usage/record.ts";
 import { withRefusal, withSuccess } from "../../accounts/usage/usage.ts";
 import type { Context } from "../../core/context.ts";
 import { describeError, expectedError } from "../../core/errors.ts";
-import { spreadCap } from "../remote/spread-cap.ts";
+import { spreadCap } from "../remote/machines.ts";
 import { type AttemptResult, attempt } from "./attempt.ts";
 import { driverFor } from "./driver.ts";
 import { hasAnswered, type Job, type JobResult } from "./job.ts";
