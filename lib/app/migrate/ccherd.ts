@@ -11,9 +11,8 @@ import { readText } from "../../core/files.ts";
 import { lenient, parseJson } from "../../core/json.ts";
 import { expandPath } from "../../core/paths.ts";
 import { shownPath } from "../../core/text.ts";
-import { describeFolder, foldersOfFamily, updateChoices } from "../../features/subagents/folders.ts";
+import { adoptFolders, describeFolders, foldersOfFamily, updateChoices } from "../../features/subagents/folders.ts";
 import { FIVE_HOUR_LIMIT, WEEKLY_LIMIT, WHEN_SATURATED } from "../../features/subagents/settings.ts";
-import { setUp } from "../install/subagents.ts";
 import type { MigrationStep, ReplacedTool } from "./steps.ts";
 import { copySetting, retireFiles, retirePythonCommand, usableAlias } from "./steps.ts";
 
@@ -78,7 +77,7 @@ function takeSetup(ctx: Context, setup: Setup): MigrationStep {
   return {
     what: `Take its limits and organizations, and adopt its folders where they are: ${shown.join(", ")}`,
     async run(backup) {
-      await adoptFolders(ctx, setup);
+      await takeFolders(ctx, setup);
       const messages: string[] = [];
       for (const [key, setting] of Object.entries(POLICY))
         messages.push(...(await copySetting(ctx, setting, setup.policy[key])));
@@ -88,13 +87,12 @@ function takeSetup(ctx: Context, setup: Setup): MigrationStep {
   };
 }
 
-async function adoptFolders(ctx: Context, { dirs, families, organizations }: Setup): Promise<void> {
-  const folders = await Promise.all(dirs.map((dir) => describeFolder(ctx, dir)));
+async function takeFolders(ctx: Context, { dirs, families, organizations }: Setup): Promise<void> {
+  const folders = await describeFolders(ctx, dirs);
   const seats = [...readRoster(ctx).accounts, ...folders.flatMap(({ login }) => login ?? [])];
   const known = [...new Set(seats.map(({ organizationUuid }) => organizationUuid))];
   const unwantedOrganizations = organizations.length > 0 ? known.filter((uuid) => !organizations.includes(uuid)) : [];
-  const nothingElse = { newAccounts: 0, repo: ctx.cwd, skill: "none", wantsNote: false };
-  await setUp(ctx, { folders, families, unwantedOrganizations, ...nothingElse });
+  await adoptFolders(ctx, folders, { families, unwantedOrganizations });
   // ccherd calls the account in ~/.claude-work "work".
   for (const account of readRoster(ctx).accounts.filter(({ home, alias }) => dirs.includes(home) && !alias)) {
     const label = basename(account.home).replace(/^\.claude-|^\./, "");

@@ -17,7 +17,7 @@ type StreamEvent =
   | { type: "reply"; text: string; calls: ToolCall[]; isSubagent: boolean }
   | { type: "failure"; isLoggedOut: boolean; refusal?: Refusal }
   | { type: "reading"; limits: Limit[]; isUsingExtra: boolean }
-  | { type: "result"; text: string; isError: boolean; isCap: boolean; deniedTools: string[]; costUsd?: number };
+  | { type: "result"; text: string; isError: boolean; isCap: boolean; deniedTools: string[] };
 
 const text = lenient(v.string());
 const Meter = lenient(v.object({ utilization: v.number(), resetsAt: lenient(v.number()) }));
@@ -48,7 +48,6 @@ const Line = v.variant("type", [
     result: text,
     errors: lenient(v.array(v.string())),
     permission_denials: lenient(v.array(v.object({ tool_name: v.string() }))),
-    total_cost_usd: lenient(v.number()),
   }),
 ]);
 
@@ -79,7 +78,6 @@ export function parseStreamLine(json: string): StreamEvent | undefined {
       isError,
       isCap: isError && (line.api_error === CAP || refusalFromMessage(line.result ?? "") !== undefined),
       deniedTools: line.permission_denials?.map((denial) => denial.tool_name) ?? [],
-      costUsd: line.total_cost_usd,
     };
   }
   const { content } = line.message;

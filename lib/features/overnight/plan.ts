@@ -4,7 +4,7 @@ import { type Account, accountName } from "../../accounts/logins/account.ts";
 import type { Roster } from "../../accounts/logins/roster.ts";
 import { type Need, type Obstacle, obstacleOf } from "../../accounts/routing/choose.ts";
 import { poolOf, poolsFor } from "../../accounts/routing/pools.ts";
-import { type Metered, readUsage } from "../../accounts/usage/record.ts";
+import { type Metered, withUsage } from "../../accounts/usage/record.ts";
 import type { Context } from "../../core/context.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { dayOf, formatClock, formatUpcoming, MINUTE } from "../../core/time.ts";
@@ -113,7 +113,7 @@ export function readPlanInput(ctx: Context, config: NightConfig, { accounts, liv
   return {
     now: ctx.now(),
     config,
-    accounts: accounts.map((account) => ({ account, usage: readUsage(ctx, account.id) })),
+    accounts: withUsage(ctx, accounts),
     poolsOf,
   };
 }

@@ -3,6 +3,7 @@
 import { dirname, join } from "node:path";
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { addCurrentLogin, adoptFolder } from "../../accounts/logins/add.ts";
+import { prepareHome } from "../../accounts/logins/home.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { surveyProfile } from "../../accounts/logins/survey.ts";
 import { poolOf } from "../../accounts/routing/pools.ts";
@@ -11,7 +12,7 @@ import type { Context } from "../../core/context.ts";
 import { describeError, expectedError } from "../../core/errors.ts";
 import { isDirectory, leadsTo, listFolder, readText, writeAtomic } from "../../core/files.ts";
 import { formatJson, parseJsonObject } from "../../core/json.ts";
-import { shownPath } from "../../core/text.ts";
+import { oneLine, shownPath } from "../../core/text.ts";
 
 type SetupChoices = {
   /** Folders whose numbered siblings are adopted as they appear. */
@@ -44,9 +45,16 @@ export function updateChoices(ctx: Context, fields: Partial<SetupChoices>): void
   writeAtomic(choicesPath(ctx), formatJson({ ...readChoices(ctx), ...fields }));
 }
 
+/** Adds to one of the lists, so that a later setup keeps the answers of an earlier one. */
+export function addChoice(ctx: Context, list: Exclude<keyof SetupChoices, "hasUserSkill">, values: string[]): void {
+  updateChoices(ctx, { [list]: [...new Set([...readChoices(ctx)[list], ...values])] });
+}
+
 function choicesPath(ctx: Context): string {
   return join(ctx.paths.data, "herd-setup.json");
 }
+
+export type Organization = { uuid: string; name: string };
 
 export type Folder = {
   dir: string;
@@ -73,7 +81,18 @@ export function usualFolders(ctx: Context): string[] {
   );
 }
 
-export async function describeFolder(ctx: Context, dir: string): Promise<Folder> {
+export function describeFolders(ctx: Context, dirs: string[]): Promise<Folder[]> {
+  return Promise.all([...new Set(dirs)].map((dir) => describeFolder(ctx, dir)));
+}
+
+/** The organizations of the registered accounts and of the folders' logins. */
+export function organizationsOf(ctx: Context, folders: Folder[]): Organization[] {
+  const logins = [...readRoster(ctx).accounts, ...folders.flatMap(({ login }) => login ?? [])];
+  const names = new Map(logins.map((login) => [login.organizationUuid, login.organizationName]));
+  return [...names].flatMap(([uuid, name]) => (uuid ? [{ uuid, name: name || uuid }] : []));
+}
+
+async function describeFolder(ctx: Context, dir: string): Promise<Folder> {
   const isDefault = dir === defaultProfile(ctx).dir || leadsTo(dir, defaultProfile(ctx).dir);
   const roster = readRoster(ctx);
   const account = isDefault ? roster.live : roster.accounts.find(({ home }) => leadsTo(home, dir));
@@ -85,8 +104,32 @@ export async function describeFolder(ctx: Context, dir: string): Promise<Folder>
   return { dir, isDefault, login: { email, organizationUuid, organizationName, pool } };
 }
 
+/** Registers the logins of the wanted organizations where they are, and remembers the choice. */
+export async function adoptFolders(
+  ctx: Context,
+  folders: Folder[],
+  { families, unwantedOrganizations }: Pick<SetupChoices, "families" | "unwantedOrganizations">,
+): Promise<void> {
+  updateChoices(ctx, { unwantedOrganizations });
+  for (const folder of folders) {
+    const { dir, login, isDefault } = folder;
+    if (login && unwantedOrganizations.includes(login.organizationUuid)) {
+      await ctx.print(`${shownPath(ctx, dir)} is left out: it belongs to ${oneLine(login.organizationName)}.`);
+    } else if (login || !isDefault) {
+      const { account, news } = await adopt(ctx, folder);
+      await ctx.print(oneLine(news));
+      if (account) addChoice(ctx, "adopted", [dir]);
+      if (account && login) addChoice(ctx, "pools", [login.pool]);
+    }
+  }
+  addChoice(ctx, "families", families);
+  for (const account of readRoster(ctx).accounts) {
+    if (!unwantedOrganizations.includes(account.organizationUuid)) await prepareHome(ctx, account);
+  }
+}
+
 /** Registers the folder's login where it is, and says what became of it. */
-export async function adopt(ctx: Context, { dir, isDefault }: Folder): Promise<{ account?: Account; news: string }> {
+async function adopt(ctx: Context, { dir, isDefault }: Folder): Promise<{ account?: Account; news: string }> {
   const shown = shownPath(ctx, dir);
   try {
     const { account } = (await (isDefault ? addCurrentLogin(ctx) : adoptFolder(ctx, dir))) ?? {};
@@ -108,7 +151,7 @@ export async function adoptNewSiblings(ctx: Context): Promise<void> {
     const { login } = folder;
     if (!login || !pools.includes(login.pool) || unwantedOrganizations.includes(login.organizationUuid)) continue;
     await ctx.notice((await adopt(ctx, folder)).news);
-    updateChoices(ctx, { adopted: [...readChoices(ctx).adopted, dir] });
+    addChoice(ctx, "adopted", [dir]);
   }
 }
 

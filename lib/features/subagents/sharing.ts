@@ -26,7 +26,15 @@ import { defaultProfile } from "../../clients/claude/profile.ts";
 import { liveSessions } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
 import { errorCode, KitError } from "../../core/errors.ts";
-import { followLinks, leadsTo, listFolder, makePrivateFolder, readText } from "../../core/files.ts";
+import {
+  followLinks,
+  isDirectory,
+  leadsTo,
+  listFolder,
+  makePrivateFolder,
+  readText,
+  realPath,
+} from "../../core/files.ts";
 import { shellQuote, shownPath } from "../../core/text.ts";
 import type { Problem } from "../../services/installer/part.ts";
 
@@ -61,8 +69,7 @@ export function misnamedPlugins(ctx: Context, accounts: Account[]): Problem[] {
 
 function unshared(ctx: Context, account: Account, name: string): Problem | undefined {
   const [own, shared] = [join(account.home, name), join(defaultProfile(ctx).dir, name)];
-  if (!lstatSync(own, { throwIfNoEntry: false }) || leadsTo(own, shared) || followLinks(own) === shared)
-    return undefined;
+  if (!isPresent(own) || leadsTo(own, shared) || followLinks(own) === shared) return undefined;
   const problem = `${accountName(account)} has its own ${shownPath(ctx, own)}, not the shared one.`;
   // Sharing a settings file with a key would bill every account to that key, and dropping it would change who pays here.
   const [key] = name === "settings.json" ? settingsLoginOverrides(homeOf(account)) : [];
@@ -110,7 +117,7 @@ function requireIdle(account: Account): void {
 function mergeAndLink(own: string, shared: string, now: number): string | undefined {
   // What a link leads to may be in use elsewhere, so it is copied and left in place.
   if (!lstatSync(own).isSymbolicLink()) merge(own, shared);
-  else if (existsSync(own)) cpSync(realpathSync(own), realOrSame(shared), { recursive: true, force: false });
+  else if (existsSync(own)) cpSync(realpathSync(own), realPath(shared), { recursive: true, force: false });
   const backup = isPresent(own) ? setAside(own, now) : undefined;
   symlinkSync(shared, own);
   return backup;
@@ -137,7 +144,7 @@ function merge(own: string, shared: string): void {
     // The shared name is a link to this very file, which has to take its place.
     rmSync(shared);
     move(own, shared);
-  } else if (stats.isDirectory() && statSync(shared, { throwIfNoEntry: false })?.isDirectory()) {
+  } else if (stats.isDirectory() && isDirectory(shared)) {
     for (const name of listFolder(own)) merge(join(own, name), join(shared, name));
     if (listFolder(own).length === 0) rmdirSync(own);
   } else if (stats.isFile() && statSync(shared, { throwIfNoEntry: false })?.isFile()) {
@@ -165,10 +172,6 @@ function addMissingLines(own: string, shared: string): void {
   const known = new Set(text.split(/\r?\n/));
   const missing = (readText(own) ?? "").split(/\r?\n/).filter((line) => line.trim() && !known.has(line));
   if (missing.length > 0) appendFileSync(shared, `${/(^|\n)$/.test(text) ? "" : "\n"}${missing.join("\n")}\n`);
-}
-
-function realOrSame(path: string): string {
-  return existsSync(path) ? realpathSync(path) : path;
 }
 
 function isPresent(path: string): boolean {

@@ -36,7 +36,7 @@ export type RunEvent =
   | ({ type: "reply" } & ModelReply)
   | { type: "failure"; isLoggedOut: boolean; refusal?: Refusal }
   | { type: "reading"; limits: Limit[]; isUsingExtra: boolean }
-  | { type: "result"; text: string; isError: boolean; isCap: boolean; deniedTools: string[]; costUsd?: number };
+  | { type: "result"; text: string; isError: boolean; isCap: boolean; deniedTools: string[] };
 
 /** What the events of one process add up to. */
 export type Output = {

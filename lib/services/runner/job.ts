@@ -105,8 +105,6 @@ export type JobResult = {
   /** When a capped run could go on, if that is known. */
   freesAt?: number;
   usedExtraUsage: boolean;
-  /** The whole conversation's cost at API prices, as the client counts it. */
-  costUsd?: number;
 };
 
 /** Whether the model has ended its turn itself. */

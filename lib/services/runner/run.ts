@@ -81,7 +81,6 @@ async function runOn(ctx: Context, job: Job, chosen: Account, progress: Progress
     answer: [...seen.answers, seen.lastText].filter(Boolean).join("\n\n") || result.answer,
     deniedTools: [...new Set([...result.deniedTools, ...seen.deniedTools])],
     usedExtraUsage: result.usedExtraUsage || seen.usedExtraUsage,
-    costUsd: seen.result?.costUsd ?? result.costUsd,
     freesAt: undefined,
   });
   if ((await deservesRetry(ctx, account, ended)) && progress.retries++ < MOST_RETRIES) return account;

@@ -49,12 +49,12 @@ test("spawn pays for extra usage only when told to", async () => {
   updateUsage(desk.ctx, desk.account("bob").id, (usage) => ({ ...usage, extra: { enabled: true, currency: "USD" } }));
   expect(await failure(desk, "spawn", "x", "task")).toMatch(/alice: 5h at 91%; bob: week at 100%.*alice frees at/);
   expect(await failure(desk, "spawn", "x", "task", "--account", "bob")).toContain("bob: week at 100%");
-  expect(await desk.succeed(["ccherd", "accounts"])).toMatch(/alice +91%.*skipped: 5h at 91%/);
+  expect(await desk.succeed(["ccherd", "accounts"])).toMatch(/alice.*\n.*91%.*(\n.+)*skipped: 5h at 91%/);
   await desk.succeed(["ccherd", "config", "when-saturated", "use"]);
   expect(await desk.succeed(["ccherd", "spawn", "paid", "task"])).toContain("on bob");
   await desk.succeed(["ccherd", "config", "five-hour-limit", "95"]);
   expect(await desk.succeed(["ccherd", "spawn", "free", "task"])).toContain("on alice");
-  expect(await desk.succeed(["ccherd", "accounts"])).toMatch(/alice .*← next/);
+  expect(await desk.succeed(["ccherd", "accounts"])).toMatch(/alice.*(\n.+)*← next/);
   expect(await failure(desk, "config", "weekly-limit", "150")).toContain("a number from 1 to 100");
 });
 

@@ -27,7 +27,7 @@ test("/swap best and /swap back move to and from the account that the views mark
   const { accounts } = JSON.parse(await output("list", "--json"));
   expect(accounts.map(({ best }) => best)).toEqual([undefined, true, undefined]);
   expect(await output("menubar")).toMatch(/large\s★\s+no\slimit/);
-  expect(await desk.succeed(["ccherd", "accounts", "--cached"])).toMatch(/large +no limit/);
+  expect(await desk.succeed(["ccherd", "accounts", "--cached"])).toMatch(/large.*(\n.+)* no 5h limit/);
 
   expect(await swap(desk, "best")).toContain("Switched to large.");
   expect(await swap(desk, "force", "BEST")).toContain("Already on large.");

@@ -5,20 +5,12 @@ import { KitError } from "../../../core/errors.ts";
 import { ask, canPrompt } from "../../../core/input.ts";
 import { expandPath } from "../../../core/paths.ts";
 import { oneLine, shownPath } from "../../../core/text.ts";
-import { type Folder, familyOf } from "../../../features/subagents/folders.ts";
+import { type Folder, familyOf, type Organization } from "../../../features/subagents/folders.ts";
 
-type Organization = { uuid: string; name: string };
 type Option = { value: string; label: string };
 type FolderSelection = { dirs: string[]; families: string[] };
 
 const OTHER = "other";
-
-export function organizationsOf(logins: { organizationUuid: string; organizationName: string }[]): Organization[] {
-  const names = new Map(
-    logins.map((login) => [login.organizationUuid, login.organizationName || login.organizationUuid]),
-  );
-  return [...names].flatMap(([uuid, name]) => (uuid ? [{ uuid, name }] : []));
-}
 
 /** The families of more than one folder. */
 export function familiesOf(folders: Folder[]): string[] {

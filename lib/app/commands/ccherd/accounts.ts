@@ -1,17 +1,14 @@
-import { accountName } from "../../../accounts/logins/account.ts";
 import { expiringScore, headroom, obstacleOf } from "../../../accounts/routing/choose.ts";
 import { accountJson } from "../../../accounts/usage/account-json.ts";
+import { renderCards } from "../../../accounts/usage/cards.ts";
 import { hasFiveHourLimit } from "../../../accounts/usage/quota.ts";
-import { type Metered, withUsage } from "../../../accounts/usage/record.ts";
-import { FRESHNESS_FLAGS, freshRoster } from "../../../accounts/usage/refresh.ts";
-import { currentWindows, staleAge, type Window } from "../../../accounts/usage/usage.ts";
+import { withUsage } from "../../../accounts/usage/record.ts";
+import { FRESHNESS_FLAGS, freshRoster, terminalView } from "../../../accounts/usage/refresh.ts";
 import { callerSession } from "../../../clients/claude/sessions.ts";
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import { printJson } from "../../../core/json.ts";
-import { formatPercent } from "../../../core/percent.ts";
+import { joined } from "../../../core/layout.ts";
 import { readSetting } from "../../../core/settings.ts";
-import { table } from "../../../core/text.ts";
-import { formatDuration } from "../../../core/time.ts";
 import { allowedAccounts, busyAccounts, subagentNeed } from "../../../features/subagents/accounts.ts";
 import { adoptNewSiblings } from "../../../features/subagents/folders.ts";
 import { SUBAGENT_MODEL } from "../../../features/subagents/settings.ts";
@@ -41,25 +38,14 @@ export default defineCommand({
         accounts: rows.map(({ metered, ...rest }) => ({ ...accountJson(metered, need.now), ...rest })),
       });
     }
-    const lines = rows.map(({ metered, score, running, next, skipped }) => [
-      `${metered.account.number} ${accountName(metered.account)}`,
-      hasFiveHourLimit(metered) ? meter(metered, "five_hour", need.now) : "no limit",
-      meter(metered, "weekly", need.now),
-      score?.toFixed(2) ?? "?",
-      String(running),
-      [next ? "← next" : skipped && `skipped: ${skipped}`, staleness(metered, need.now)].filter(Boolean).join(" "),
-    ]);
-    await ctx.print(table([["Account", "5 hours", "Week", "Score", "Running"], ...lines], ctx.columns()));
+    const view = terminalView(ctx, roster);
+    const cards = renderCards(withUsage(ctx, roster.accounts), view);
+    const blocks = rows.map(({ metered, score, running, next, skipped }, index) => {
+      const verdict = next ? "← next" : skipped && `skipped: ${skipped}`;
+      const unlimited = !hasFiveHourLimit(metered) && "no 5h limit";
+      const summary = joined(" · ", [unlimited, `score ${score?.toFixed(2) ?? "?"}`, `${running} running`, verdict]);
+      return [...(cards[index] ?? []), `  ${summary}`].join("\n");
+    });
+    await ctx.print(blocks.join("\n\n") || "No accounts yet.");
   },
 });
-
-function meter({ usage }: Metered, kind: Window["kind"], now: number): string {
-  const window = currentWindows(usage, now).find((one) => one.kind === kind);
-  if (!window) return "?";
-  return `${formatPercent(window.percent)}${window.resetsAt ? `, ${formatDuration(window.resetsAt - now)} left` : ""}`;
-}
-
-function staleness({ usage }: Metered, now: number): string {
-  const age = staleAge(usage, now);
-  return age ? `(figures ${formatDuration(age)} old)` : "";
-}

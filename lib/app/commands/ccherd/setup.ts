@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { announceAdded } from "../../../accounts/logins/add.ts";
 import { reconcile } from "../../../accounts/logins/reconcile.ts";
-import { readRoster } from "../../../accounts/logins/roster.ts";
+import { signIn } from "../../../accounts/logins/sign-in.ts";
 import { defaultProfile } from "../../../clients/claude/profile.ts";
 import { defineCommand, JSON_FLAG, parseInteger } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
@@ -10,13 +11,19 @@ import { printJson } from "../../../core/json.ts";
 import { expandPath } from "../../../core/paths.ts";
 import { oneLine, shownPath, table } from "../../../core/text.ts";
 import {
-  describeFolder,
+  addChoice,
+  adoptFolders,
+  describeFolders,
   type Folder,
   familyOf,
   foldersOfFamily,
+  organizationsOf,
+  updateChoices,
   usualFolders,
 } from "../../../features/subagents/folders.ts";
-import { installFiles, setUp } from "../../install/subagents.ts";
+import { subagentsPart } from "../../../features/subagents/part.ts";
+import { applyOnePart } from "../../../services/installer/engine.ts";
+import { describeChanges } from "../../../services/installer/report.ts";
 import { runDoctor } from "../overkit/doctor.ts";
 import * as ask from "./_setup-questions.ts";
 import { examineAdopted, SUBAGENT_CHECKS } from "./doctor.ts";
@@ -46,7 +53,7 @@ export default defineCommand({
   async run(ctx, { args, repeated }) {
     if (args.json && !args.list) throw new KitError("UsageError", "--json goes with --list.");
     const { accounts } = await reconcile(ctx);
-    const found = await describeAll(ctx, usualFolders(ctx));
+    const found = await describeFolders(ctx, usualFolders(ctx));
     if (args.list) return await list(ctx, found, args.json);
 
     const paths = (flag: string): string[] => repeated(flag).map((path) => expandPath(path, ctx.paths.home, ctx.cwd));
@@ -56,44 +63,45 @@ export default defineCommand({
     const missing =
       dirs.find((dir) => !existsSync(dir)) ?? families.find((family) => foldersOfFamily(family).length === 0);
     if (missing) throw new KitError("ValidationError", `There is no folder ${missing}.`, "See: ccherd setup --list");
-    const folders = await describeAll(ctx, [defaultProfile(ctx).dir, ...dirs, ...families.flatMap(foldersOfFamily)]);
-    const newcomers = folders.flatMap(({ login, account }) => (login && !account ? [login] : []));
-    const known = ask.organizationsOf([...accounts, ...newcomers]);
+    const folders = await describeFolders(ctx, [
+      defaultProfile(ctx).dir,
+      ...dirs,
+      ...families.flatMap(foldersOfFamily),
+    ]);
+    const newcomers = folders.filter(({ login, account }) => login && !account);
+    const known = organizationsOf(ctx, folders);
     const wanted = await ask.chooseOrganizations(ctx, known, repeated("organization"));
     if (known.length > 0 && wanted.length === 0)
       throw new KitError("ValidationError", "No organization was ticked, so nothing was changed.");
     const count = args.new ?? (await ask.countNewAccounts(ctx, accounts.length + newcomers.length));
+    const newAccounts = parseInteger("--new", count, { min: 0, max: 20 });
     const repo = repoOf(ctx);
-    await setUp(ctx, {
-      folders,
-      families,
-      repo,
-      unwantedOrganizations: known.map(({ uuid }) => uuid).filter((uuid) => !wanted.includes(uuid)),
-      newAccounts: parseInteger("--new", count, { min: 0, max: 20 }),
-      skill: args.skill ?? (await ask.chooseSkillPlace(ctx, repo)),
-      wantsNote:
-        args["claude-local"] ?? (await ask.offer(ctx, "Add a note about ccherd to CLAUDE.local.md?", "--claude-local")),
-    });
+    const skill = args.skill ?? (await ask.chooseSkillPlace(ctx, repo));
+    const wantsNote =
+      args["claude-local"] ?? (await ask.offer(ctx, "Add a note about ccherd to CLAUDE.local.md?", "--claude-local"));
+
+    const unwantedOrganizations = known.map(({ uuid }) => uuid).filter((uuid) => !wanted.includes(uuid));
+    await adoptFolders(ctx, folders, { families, unwantedOrganizations });
+    if (skill === "user") updateChoices(ctx, { hasUserSkill: true });
+    if (skill === "repo") addChoice(ctx, "skillRepos", [repo]);
+    if (wantsNote) addChoice(ctx, "noteRepos", [repo]);
+    for (let number = 1; number <= newAccounts; number++) {
+      await ctx.notice(`Sign in to account ${number} of ${newAccounts}. A private browser window keeps them apart.`);
+      await announceAdded(ctx, await signIn(ctx));
+    }
 
     const canLink = examineAdopted(ctx).problems.some(({ repair }) => repair);
     const question =
       "Merge the folders' own skills, memories and settings into one shared set? Files that differ are kept.";
     const repair = args.link ?? (canLink && (await ask.offer(ctx, question, "--link")));
     await runDoctor(ctx, "ccherd", SUBAGENT_CHECKS, { fix: repair });
-    await installFiles(ctx);
+    for (const lines of describeChanges(ctx, await applyOnePart(ctx, subagentsPart), false)) await ctx.print(lines);
   },
 });
 
-function describeAll(ctx: Context, dirs: string[]): Promise<Folder[]> {
-  return Promise.all([...new Set(dirs)].map((dir) => describeFolder(ctx, dir)));
-}
-
 async function list(ctx: Context, folders: Folder[], asJson?: boolean): Promise<void> {
   const families = ask.familiesOf(folders);
-  const organizations = ask.organizationsOf([
-    ...readRoster(ctx).accounts,
-    ...folders.flatMap(({ login }) => login ?? []),
-  ]);
+  const organizations = organizationsOf(ctx, folders);
   if (asJson) {
     const listed = folders.map(({ dir, login, account }) => ({
       dir,
