@@ -48,7 +48,7 @@ function withPlanRefusal(usage: Usage, at: number): Usage {
   const resets = (windows: Window[]): number[] => windows.flatMap(({ resetsAt }) => resetsAt ?? []);
   const full = plan.filter(({ percent }) => percent >= 100);
   const until = full[0] ? Math.max(...resets(full)) : Math.min(...resets(plan).filter((reset) => reset > at));
-  return withBlock(usage, { kind: "other", at, until: Number.isFinite(until) ? until : undefined });
+  return withBlock(usage, { kind: "other", at, until: Number.isFinite(until) ? until : undefined, isGuess: !full[0] });
 }
 
 // Codex's windows can have any length. One of up to a day plays the part of Claude's 5-hour window.

@@ -126,10 +126,10 @@ function remarks(metered: Metered, { now, paint }: View): string[] {
   return warnings.length > 0 || usage.windows.length > 0 ? warnings : [paint("dim", whyNoFigures(metered))];
 }
 
-/** A warning if a Codex account is capped. Codex does not say when a refusal ends, so only a full window gives a time. */
+/** A warning if a Codex account is capped. */
 export function codexLimit(usage: Usage, now: number): string[] {
   const caps = capsOf(usage, { now });
-  const until = endOfCaps(caps.filter(({ percent }) => percent !== undefined));
+  const until = endOfCaps(caps);
   return caps[0] ? [`⚠ at its limit${until === undefined ? "" : ` until ${formatUpcoming(until, now)}`}`] : [];
 }
 

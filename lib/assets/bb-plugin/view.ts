@@ -22,7 +22,7 @@ export function windowTitle({ label, runsOutAt }: Account["windows"][number]): s
 }
 
 export function describeRoom({ obstacle, percentLeft }: Account): string {
-  return obstacle ?? (percentLeft === null ? "usage unknown" : `${Math.round(percentLeft)}% left`);
+  return obstacle ?? (percentLeft === null ? "usage unknown" : `${Math.floor(percentLeft)}% left`);
 }
 
 export function describeMove({ at, from, to, reason, subject }: Overview["moves"][number]): string {

@@ -4,6 +4,7 @@ import { accountName } from "../../accounts/logins/account.ts";
 import { reconcileQuietly } from "../../accounts/logins/reconcile.ts";
 import { currentWindows, STALE_AFTER, usageAge, windowLabel } from "../../accounts/usage/usage.ts";
 import type { Context } from "../../core/context.ts";
+import { formatPercent } from "../../core/percent.ts";
 import { readSetting } from "../../core/settings.ts";
 import { plural, table } from "../../core/text.ts";
 import { formatDuration } from "../../core/time.ts";
@@ -109,7 +110,7 @@ export function renderPlan(rows: PlanRow[]): string {
 }
 
 function describeUsage(usage: Record<string, number>): string {
-  const windows = Object.entries(usage).map(([label, value]) => `${label} ${percent(value)}`);
+  const windows = Object.entries(usage).map(([label, value]) => `${label} ${formatPercent(value)}`);
   return windows.join(" · ") || "usage unknown";
 }
 
