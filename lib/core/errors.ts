@@ -87,3 +87,9 @@ export function describeError(error: unknown): string {
   if (expected) return expected.fix ? `${expected.message} ${expected.fix}` : expected.message;
   return error instanceof Error ? error.message : String(error);
 }
+
+/** An expected error in words. Any other is a bug, and is thrown again. */
+export function describeExpected(error: unknown): string {
+  if (!expectedError(error)) throw error;
+  return describeError(error);
+}

@@ -18,6 +18,12 @@ const STATUS_OF_LOGIN = {
   unreadable: "keychain_unavailable",
 };
 
+export type BriefJson = { number: number | null; email: string } | null;
+
+export function briefJson(account: Account | undefined): BriefJson {
+  return account ? { number: account.number, email: account.email } : null;
+}
+
 export function accountJson(metered: Metered, now: number): JsonObject {
   const { account, usage } = metered;
   const blocks = activeBlocks(usage, now);

@@ -10,7 +10,7 @@ import { findClaude } from "../../clients/claude/client.ts";
 import { callerProfile, defaultProfile } from "../../clients/claude/profile.ts";
 import { deleteStore } from "../../clients/claude/store.ts";
 import type { Context } from "../../core/context.ts";
-import { describeError, expectedError } from "../../core/errors.ts";
+import { describeExpected } from "../../core/errors.ts";
 import { listFolder, unlessMissing } from "../../core/files.ts";
 import { shellQuote } from "../../core/text.ts";
 import type { Part } from "../../services/installer/part.ts";
@@ -81,7 +81,6 @@ async function registerCurrentLogin(ctx: Context): Promise<string[]> {
     const added = await addCurrentLogin(ctx);
     return added ? [`Registered ${accountName(added.account)} as account ${added.account.number}.`] : [];
   } catch (error) {
-    if (!expectedError(error)) throw error;
-    return [`The current login was not registered. ${describeError(error)} Then run: cswap add`];
+    return [`The current login was not registered. ${describeExpected(error)} Then run: cswap add`];
   }
 }

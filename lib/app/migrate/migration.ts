@@ -1,8 +1,9 @@
 // Plans and runs the migration from the tools that overkit replaces.
+
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "../../core/context.ts";
-import { describeError, expectedError, KitError } from "../../core/errors.ts";
+import { describeExpected, KitError } from "../../core/errors.ts";
 import { writeAtomic } from "../../core/files.ts";
 import { canPrompt, confirm } from "../../core/input.ts";
 import { acquireMutex } from "../../core/mutex.ts";
@@ -72,8 +73,7 @@ export async function offerMigration(ctx: Context, isDryRun: boolean): Promise<v
   try {
     plan = planMigration(ctx);
   } catch (error) {
-    if (!expectedError(error)) throw error;
-    return await ctx.print(`\nAn older tool is here. ${oneLine(describeError(error))} Then run: overkit migrate`);
+    return await ctx.print(`\nAn older tool is here. ${oneLine(describeExpected(error))} Then run: overkit migrate`);
   }
   if (plan.length === 0) return;
   await ctx.print(`\noverkit can take over from these, and keeps a backup:\n\n${describePlan(ctx, plan)}\n`);

@@ -10,11 +10,11 @@ export const PERMISSION_MODES = ["plan", "dontAsk", "manual", "acceptEdits", "au
 
 export type PermissionMode = (typeof PERMISSION_MODES)[number];
 
-type ToolCall = { name: string; input: unknown };
+export type ModelReply = { text: string; calls: { name: string; input: unknown }[]; isSubagent: boolean };
 
-type StreamEvent =
+export type RunEvent =
   | { type: "started"; usesApiKey: boolean }
-  | { type: "reply"; text: string; calls: ToolCall[]; isSubagent: boolean }
+  | ({ type: "reply" } & ModelReply)
   | { type: "failure"; isLoggedOut: boolean; refusal?: Refusal }
   | { type: "reading"; limits: Limit[]; isUsingExtra: boolean }
   | { type: "result"; text: string; isError: boolean; isCap: boolean; deniedTools: string[] };
@@ -62,7 +62,7 @@ export function permissionModeOf(name: string | undefined): PermissionMode | und
   return name === "default" ? "manual" : PERMISSION_MODES.find((mode) => mode.toLowerCase() === name?.toLowerCase());
 }
 
-export function parseStreamLine(json: string): StreamEvent | undefined {
+export function parseStreamLine(json: string): RunEvent | undefined {
   const line = parseJson(Line, json);
   if (!line) return undefined;
   if (line.type === "system") return { type: "started", usesApiKey: (line.apiKeySource ?? "none") !== "none" };
@@ -99,7 +99,7 @@ export function isAccountSwitchRefusal(message: string): boolean {
   return /allow-account-switch|(another|different) (account|organization)/i.test(message);
 }
 
-function readingOf(info: v.InferOutput<typeof LimitInfo>): StreamEvent {
+function readingOf(info: v.InferOutput<typeof LimitInfo>): RunEvent {
   const isUsingExtra = info.isUsingOverage === true;
   const meters = { ...info.unifiedWindows };
   // Extra usage is served with no refusal and may come with no meters, but it names the window that has run out.

@@ -83,10 +83,6 @@ function codesOf(publish: Publish): string[] {
   return [publish.id ?? [], publish.url].flat().map(artifactCode);
 }
 
-function copiesFolder(ctx: Context, key: string): string {
-  return join(ctx.paths.data, "artifacts", shortHash(key, 16));
-}
-
 /**
  * Copies the sources that still exist, laid out as they were published, and returns the page's copy if it is among
  * them. As on the server, a file that an update leaves out is kept.
@@ -98,7 +94,7 @@ function saveSources(ctx: Context, key: string, { page, files }: Publish): strin
     throw new KitError("ValidationError", `The sources of ${page} are over the limit of 256 MiB, and were not copied.`);
   }
   // Resolving from the root keeps a name with ".." in it inside the folder.
-  const copyOf = (name: string): string => join(copiesFolder(ctx, key), resolve("/", name));
+  const copyOf = (name: string): string => join(ctx.paths.data, "artifacts", shortHash(key, 16), resolve("/", name));
   for (const [name, from] of Object.entries(sources)) {
     if (from === null) rmSync(copyOf(name), { force: true });
     else if (sizeOf(from) !== undefined) copyAtomically(ctx, from, copyOf(name));

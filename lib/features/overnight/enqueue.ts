@@ -1,5 +1,6 @@
 // Checks a request and queues it. Dates, folders and pools are resolved now, because they may mean something else at night.
 
+import * as v from "valibot";
 import { namedAccount, reconcile, reconcileQuietly } from "../../accounts/logins/reconcile.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { poolOf } from "../../accounts/routing/pools.ts";
@@ -17,14 +18,15 @@ import { insertJobs } from "./queue.ts";
 import { NIGHTS_ENABLED, nightPath } from "./settings.ts";
 import { repoAt, requireTrust } from "./trust.ts";
 
-export type JobRequest = {
-  prompt: string;
-  model?: string;
-  first?: boolean;
-  after?: string;
-  repo?: string;
-  account?: string;
-};
+export const JobRequestSchema = v.object({
+  prompt: v.string(),
+  model: v.optional(v.string()),
+  first: v.optional(v.boolean()),
+  after: v.optional(v.string()),
+  repo: v.optional(v.string()),
+  account: v.optional(v.string()),
+});
+export type JobRequest = v.InferOutput<typeof JobRequestSchema>;
 
 type JobOrigin = {
   /** Where a relative `repo` counts from. */

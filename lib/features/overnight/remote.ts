@@ -1,4 +1,5 @@
 // The requests that a machine's night queue answers, for `--on`.
+
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { expandPath } from "../../core/paths.ts";
@@ -6,36 +7,30 @@ import { SECOND } from "../../core/time.ts";
 import { ask } from "../../services/remote/ask.ts";
 import { folderOnOtherMachine, resolveMachine } from "../../services/remote/machines.ts";
 import { Count, defineRequest, Label } from "../../services/remote/protocol.ts";
-import { describeQueued, enqueue, type JobRequest, ownPool, resolveDay } from "./enqueue.ts";
+import { describeQueued, enqueue, type JobRequest, JobRequestSchema, ownPool, resolveDay } from "./enqueue.ts";
+import { type NightJob, NightJobSchema } from "./job.ts";
 import { type JobListing, jobJson, readListing, readResults } from "./listing.ts";
 import { removeJob } from "./work.ts";
 
 const text = v.optional(v.string());
 const ListedJob = v.looseObject({
+  ...v.pick(NightJobSchema, ["prompt", "status", "after", "problem", "warnings"]).entries,
   id: Label,
-  prompt: v.string(),
-  status: v.picklist(["queued", "running", "done", "failed"]),
-  after: text,
-  problem: text,
   branch: text,
-  warnings: v.optional(v.array(v.string())),
 });
+
+export type Queued = { job: ReturnType<typeof jobJson>; message: string };
+
+export function queuedOutput(ctx: Context, job: NightJob): Queued {
+  return { job: jobJson(job), message: describeQueued(ctx, job) };
+}
 
 export const ADD_JOB = defineRequest({
   name: "overnight-add",
-  input: v.object({
-    prompt: v.string(),
-    first: v.optional(v.boolean()),
-    model: text,
-    after: text,
-    repo: text,
-    account: text,
-    pool: text,
-  }),
+  input: v.object({ ...JobRequestSchema.entries, pool: text }),
   output: v.object({ job: ListedJob, message: v.string() }),
   async answer(ctx, { pool, ...request }) {
-    const job = await enqueue(ctx, request, { cwd: ctx.paths.home, pool });
-    return { job: jobJson(job), message: describeQueued(ctx, job) };
+    return queuedOutput(ctx, await enqueue(ctx, request, { cwd: ctx.paths.home, pool }));
   },
 });
 
@@ -62,11 +57,7 @@ export const READ_RESULTS = defineRequest({
 });
 
 /** The job keeps this machine's pool, and its repository is at the same place relative to home. */
-export async function addOn(
-  ctx: Context,
-  typed: string,
-  request: JobRequest,
-): Promise<{ job: object; message: string }> {
+export async function addOn(ctx: Context, typed: string, request: JobRequest): Promise<Queued> {
   const host = resolveMachine(ctx, typed);
   const repo = request.repo === undefined ? undefined : expandPath(request.repo, ctx.paths.home, ctx.cwd);
   const { job, message } = await ask(ctx, host, ADD_JOB, {

@@ -4,6 +4,7 @@ import { accountName } from "../../accounts/logins/account.ts";
 import { reconcileQuietly } from "../../accounts/logins/reconcile.ts";
 import { currentWindows, STALE_AFTER, usageAge, windowLabel } from "../../accounts/usage/usage.ts";
 import type { Context } from "../../core/context.ts";
+import { joined } from "../../core/layout.ts";
 import { formatPercent } from "../../core/percent.ts";
 import { readSetting } from "../../core/settings.ts";
 import { plural, table } from "../../core/text.ts";
@@ -84,13 +85,11 @@ export function renderQueueStatus(queue: QueueStatus, columns: number): string {
   const meters = accounts.map(({ name, usage, usageAgeMs = 0, weekUsedByJobs, skipped }) => [
     `  ${name}`,
     describeUsage(usage),
-    [
+    joined(" · ", [
       skipped && `skipped: ${skipped}`,
       usageAgeMs > STALE_AFTER && `figures ${formatDuration(usageAgeMs)} old`,
       weekUsedByJobs > 0 && `jobs used ${percent(weekUsedByJobs)} of its week`,
-    ]
-      .filter(Boolean)
-      .join(" · "),
+    ]),
   ]);
   const lines = [
     `${queue.wouldRun ? "Would run now" : "Would not run now"}: ${queue.reason}.`,

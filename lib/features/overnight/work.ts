@@ -2,7 +2,7 @@
 
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import type { Context } from "../../core/context.ts";
-import { describeError, expectedError } from "../../core/errors.ts";
+import { describeExpected } from "../../core/errors.ts";
 import { quietly } from "../../core/failures.ts";
 import { makePrivateFolder } from "../../core/files.ts";
 import { MINUTE } from "../../core/time.ts";
@@ -26,8 +26,7 @@ type WorkResult = Pick<JobResult, "outcome" | "answer" | "problem" | "usedExtraU
 export async function runNightJob(ctx: Context, queued: NightJob, options: WorkOptions): Promise<WorkResult> {
   patchJob(ctx, queued.id, { status: "running", pausedUntil: undefined, diffstat: undefined });
   const result = await run(ctx, queued, options).catch((error): WorkResult => {
-    if (!expectedError(error)) throw error;
-    return { outcome: "blocked", answer: "", problem: describeError(error), usedExtraUsage: false };
+    return { outcome: "blocked", answer: "", problem: describeExpected(error), usedExtraUsage: false };
   });
   const rules = { now: ctx.now(), maxAttempts: options.config.maxAttempts };
   const changes = changesAfterRun(

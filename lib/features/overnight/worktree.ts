@@ -1,8 +1,9 @@
 // A coding job's worktree. It is created and removed under a temporary name, so one at its final path is always complete.
+
 import { existsSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Context } from "../../core/context.ts";
-import { describeError, expectedError, KitError } from "../../core/errors.ts";
+import { describeExpected, KitError } from "../../core/errors.ts";
 import { makePrivateFolder } from "../../core/files.ts";
 import { complaintOf, git, tryGit } from "../../os/git.ts";
 import { type JobCheckout, type NightJob, titleOf } from "./job.ts";
@@ -11,6 +12,7 @@ type SavedWork = { diffstat?: string; warnings: string[] };
 
 const UNCHECKED = "WIP (unchecked)";
 const WITHOUT_CHECKS = "so it was made without hooks or signing and marked WIP.";
+const DIFFSTAT = ["--no-color", "--stat=72,48,200", "--stat-graph-width=16"];
 const NO_HOOKS = ["-c", "core.hooksPath=/dev/null"];
 const STAND_IN_AUTHOR = ["-c", "user.name=overnight", "-c", "user.email=overnight@localhost"];
 
@@ -43,21 +45,10 @@ export async function commitWork(ctx: Context, job: NightJob): Promise<SavedWork
   const { code, base = "HEAD" } = job;
   if (!code) return { warnings: [] };
   if (!isOpen(code)) return { warnings: [`${code.worktree} is no longer a worktree, so nothing was committed.`] };
-  const warnings: string[] = [];
-  try {
-    warnings.push(...(await commit(ctx, job, code)));
-  } catch (error) {
-    if (!expectedError(error)) throw error;
-    warnings.push(`The edits are not committed, and stay in ${code.worktree}. ${describeError(error)}`);
-  }
-  const stat = await tryGit(ctx, code.worktree, [
-    "diff",
-    "--no-color",
-    "--stat=72,48,200",
-    "--stat-graph-width=16",
-    base,
-    "--",
+  const warnings = await commit(ctx, job, code).catch((error) => [
+    `The edits are not committed, and stay in ${code.worktree}. ${describeExpected(error)}`,
   ]);
+  const stat = await tryGit(ctx, code.worktree, ["diff", ...DIFFSTAT, base, "--"]);
   return { diffstat: stat.code === 0 ? stat.stdout.trimEnd() || "No changes." : undefined, warnings };
 }
 

@@ -57,12 +57,8 @@ export function spawnAgent(
     const need = { ...subagentNeed(ctx, basics.model, reach.pools), ...(named && { ceilings: undefined }) };
     const isWanted = ({ id }: Account): boolean => !named || id === named.id;
     const choice = placeRun(withUsage(ctx, reach.accounts.filter(isWanted)), need, busyAccounts(agents));
-    if (!choice.account)
-      throw noRoom(
-        need,
-        choice,
-        reach.leftOut.filter(({ account }) => isWanted(account)),
-      );
+    const leftOut = reach.leftOut.filter(({ account }) => isWanted(account));
+    if (!choice.account) throw noRoom(need, choice, leftOut);
     const agent: Agent = {
       ...basics,
       id: crypto.randomUUID(),

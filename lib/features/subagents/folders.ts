@@ -9,7 +9,7 @@ import { surveyProfile } from "../../accounts/logins/survey.ts";
 import { poolOf } from "../../accounts/routing/pools.ts";
 import { defaultProfile, profileAt } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
-import { describeError, expectedError } from "../../core/errors.ts";
+import { describeExpected } from "../../core/errors.ts";
 import { isDirectory, leadsTo, listFolder, readText, writeAtomic } from "../../core/files.ts";
 import { formatJson, parseJsonObject } from "../../core/json.ts";
 import { oneLine, shownPath } from "../../core/text.ts";
@@ -138,8 +138,7 @@ async function adopt(ctx: Context, { dir, isDefault }: Folder): Promise<{ accoun
       news: account ? `${shown} is account ${account.number}, ${accountName(account)}.` : `${shown} holds no login.`,
     };
   } catch (error) {
-    if (!expectedError(error)) throw error;
-    return { news: describeError(error) };
+    return { news: describeExpected(error) };
   }
 }
 

@@ -3,6 +3,7 @@ import { readRoster } from "../../accounts/logins/roster.ts";
 import { allSessions } from "../../accounts/logins/sessions.ts";
 import { postMessage } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
+import { joined } from "../../core/layout.ts";
 import { isoSeconds } from "../../core/time.ts";
 import { hasAnswered } from "../../services/runner/job.ts";
 import { type Agent, isActive, isSameCaller, shortId, stateOf, WORKER_DIED } from "./agent.ts";
@@ -25,9 +26,7 @@ function reportText(agent: Agent, answer: string): string {
   const rest =
     answer.length > LONGEST_ANSWER && `The report is cut short. For all of it: ccherd result ${shortId(agent)}`;
   const heading = [`Subagent ${name} ${how} on ${accountName(agent.account)}.`, problem].filter(Boolean).join(" ");
-  return [heading, answer.slice(0, LONGEST_ANSWER), rest, `To continue it: ccherd send ${name} "…"`]
-    .filter(Boolean)
-    .join("\n\n");
+  return joined("\n\n", [heading, answer.slice(0, LONGEST_ANSWER), rest, `To continue it: ccherd send ${name} "…"`]);
 }
 
 export function problemOf(agent: Agent): string | undefined {

@@ -1,9 +1,11 @@
 // What the runner needs from a client. Only a driver knows the client's flags, output and files.
+
 import type { Account } from "../../accounts/logins/account.ts";
-import type { Limit, Refusal } from "../../clients/claude/limits.ts";
+import type { RunEvent } from "../../clients/claude/headless.ts";
+import type { Refusal } from "../../clients/claude/limits.ts";
 import type { Context, Environment } from "../../core/context.ts";
 import { claudeDriver } from "./claude.ts";
-import type { Job, JobOutcome, ModelReply } from "./job.ts";
+import type { Job, JobOutcome } from "./job.ts";
 
 export type Driver = {
   /** The client's name in messages. */
@@ -30,13 +32,6 @@ export type Driver = {
 };
 
 export type RunTarget = { account: Account; sessionId: string; isResume: boolean };
-
-export type RunEvent =
-  | { type: "started"; usesApiKey: boolean }
-  | ({ type: "reply" } & ModelReply)
-  | { type: "failure"; isLoggedOut: boolean; refusal?: Refusal }
-  | { type: "reading"; limits: Limit[]; isUsingExtra: boolean }
-  | { type: "result"; text: string; isError: boolean; isCap: boolean; deniedTools: string[] };
 
 /** What the events of one process add up to. */
 export type Output = {

@@ -3,7 +3,7 @@
 import * as v from "valibot";
 import type { Account } from "../../accounts/logins/account.ts";
 import type { Need } from "../../accounts/routing/choose.ts";
-import type { PermissionMode } from "../../clients/claude/headless.ts";
+import type { ModelReply, PermissionMode } from "../../clients/claude/headless.ts";
 import type { Limit } from "../../clients/claude/limits.ts";
 import { ProcessGroupSchema } from "../../os/process-group.ts";
 
@@ -64,8 +64,6 @@ export const ClientProcessSchema = v.object({
   sessionId: v.string(),
 });
 export type ClientProcess = v.InferOutput<typeof ClientProcessSchema>;
-
-export type ModelReply = { text: string; calls: { name: string; input: unknown }[]; isSubagent: boolean };
 
 export type JobReading = { account: Account; limits: Limit[]; isUsingExtra: boolean };
 

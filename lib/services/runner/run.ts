@@ -8,7 +8,7 @@ import { freshenLoan, hadLoan, loanId } from "../../accounts/usage/loan.ts";
 import { updateUsage } from "../../accounts/usage/record.ts";
 import { withRefusal, withSuccess } from "../../accounts/usage/usage.ts";
 import type { Context } from "../../core/context.ts";
-import { describeError, expectedError } from "../../core/errors.ts";
+import { describeExpected } from "../../core/errors.ts";
 import { spreadCap } from "../remote/machines.ts";
 import { type AttemptResult, attempt } from "./attempt.ts";
 import { driverFor } from "./driver.ts";
@@ -48,8 +48,7 @@ export async function runHeadless(ctx: Context, job: Job): Promise<JobResult> {
     for (let count = 0; next && count < MOST_ATTEMPTS; count++) next = await runOn(ctx, job, next, progress);
     return progress.result;
   } catch (error) {
-    if (!expectedError(error)) throw error;
-    return { ...progress.result, outcome: "blocked", problem: describeError(error) };
+    return { ...progress.result, outcome: "blocked", problem: describeExpected(error) };
   }
 }
 

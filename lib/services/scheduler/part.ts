@@ -1,8 +1,9 @@
 // The scheduler entry, as a part of install.
+
 import { rmSync } from "node:fs";
 import { findClaude } from "../../clients/claude/client.ts";
 import type { Context } from "../../core/context.ts";
-import { describeError, expectedError, KitError } from "../../core/errors.ts";
+import { describeExpected, KitError } from "../../core/errors.ts";
 import { installedExecutable } from "../../core/paths.ts";
 import { readSetting } from "../../core/settings.ts";
 import { run } from "../../core/subprocess.ts";
@@ -43,12 +44,7 @@ export async function scheduleProblems(ctx: Context): Promise<Problem[]> {
 
 // A scheduler that refuses is no reason to fail the rest of an install or uninstall.
 async function orAdvise(work: Promise<string[]>, advice: string): Promise<string[]> {
-  try {
-    return await work;
-  } catch (error) {
-    if (!expectedError(error)) throw error;
-    return [`${describeError(error)} ${advice}`];
-  }
+  return await work.catch((error) => [`${describeExpected(error)} ${advice}`]);
 }
 
 async function register(ctx: Context): Promise<string[]> {

@@ -2,6 +2,7 @@ import { type Account, accountName, resolveAccount } from "../../../accounts/log
 import { reconcile } from "../../../accounts/logins/reconcile.ts";
 import { type Roster, readRoster } from "../../../accounts/logins/roster.ts";
 import { switchAccount } from "../../../accounts/logins/switch.ts";
+import { type BriefJson, briefJson } from "../../../accounts/usage/account-json.ts";
 import { readMetered, withUsage } from "../../../accounts/usage/record.ts";
 import { FRESHNESS_FLAGS, freshRoster } from "../../../accounts/usage/refresh.ts";
 import { accountWarnings, sessionWarnings, shellWarnings } from "../../../accounts/usage/warnings.ts";
@@ -15,12 +16,10 @@ import { oneLine } from "../../../core/text.ts";
 import { MODEL } from "../../../features/swap/auto/settings.ts";
 import { type Next, nextAccount, SWITCH_STRATEGIES, type SwitchStrategy } from "./_next-account.ts";
 
-type AccountJson = { number: number | null; email: string } | null;
-
 type Outcome = {
   switched: boolean;
-  from: AccountJson;
-  to: AccountJson;
+  from: BriefJson;
+  to: BriefJson;
   reason: string;
   message: string;
   warnings: string[];
@@ -106,8 +105,8 @@ async function switchTo(
   const added = readRoster(ctx).accounts.filter(({ id }) => !before.accounts.some((known) => known.id === id));
   return {
     switched,
-    from: jsonOf(from),
-    to: jsonOf(to),
+    from: briefJson(from),
+    to: briefJson(to),
     reason: switched ? "switched" : force ? "activated" : "already-active",
     message: switched ? `Switched to ${name}.` : force ? `Activated ${name}.` : `Already on ${name}.`,
     warnings: [
@@ -118,10 +117,6 @@ async function switchTo(
   };
 }
 
-function liveJson({ live, unregisteredEmail }: Roster): AccountJson {
-  return unregisteredEmail === undefined ? jsonOf(live) : { number: null, email: unregisteredEmail };
-}
-
-function jsonOf(account: Account | undefined): AccountJson {
-  return account ? { number: account.number, email: account.email } : null;
+function liveJson({ live, unregisteredEmail }: Roster): BriefJson {
+  return unregisteredEmail === undefined ? briefJson(live) : { number: null, email: unregisteredEmail };
 }

@@ -3,9 +3,8 @@ import type { Context } from "../../../core/context.ts";
 import { readPiped } from "../../../core/input.ts";
 import { versionedJson } from "../../../core/json.ts";
 import { printable } from "../../../core/text.ts";
-import { describeQueued, LONGEST_PROMPT } from "../../../features/overnight/enqueue.ts";
-import type { NightJob } from "../../../features/overnight/job.ts";
-import { jobJson } from "../../../features/overnight/listing.ts";
+import { LONGEST_PROMPT } from "../../../features/overnight/enqueue.ts";
+import type { Queued } from "../../../features/overnight/remote.ts";
 export const ON_FLAG = { on: { type: "string", description: "Use the queue of this machine in the fleet" } } as const;
 
 export const JOB_ARGUMENT = {
@@ -15,8 +14,6 @@ export const JOB_ARGUMENT = {
 export const FOLDER_ARGUMENT = {
   folder: { type: "positional", default: ".", description: "A folder of the repository" },
 } as const;
-
-type Queued = { job: object; message: string };
 
 export const JOB_FLAGS = {
   model: { type: "string", description: "The model, instead of run.model" },
@@ -29,10 +26,6 @@ export const JOB_FLAGS = {
 export async function promptOf(ctx: Context, words: string[]): Promise<string> {
   const input = { name: "The job", maxBytes: 4 * LONGEST_PROMPT, limit: "100,000 characters" };
   return words.join(" ") === "-" ? await readPiped(ctx, input) : words.join(" ");
-}
-
-export function queuedOutput(ctx: Context, job: NightJob): Queued {
-  return { job: jobJson(job), message: describeQueued(ctx, job) };
 }
 
 export async function printQueued(ctx: Context, { job, message }: Queued, asJson: boolean | undefined): Promise<void> {

@@ -1,7 +1,7 @@
 import { defineCommand } from "../../../core/command.ts";
 import { enqueue } from "../../../features/overnight/enqueue.ts";
-import { addOn } from "../../../features/overnight/remote.ts";
-import { JOB_FLAGS, ON_FLAG, printQueued, promptOf, queuedOutput } from "./_arguments.ts";
+import { addOn, queuedOutput } from "../../../features/overnight/remote.ts";
+import { JOB_FLAGS, ON_FLAG, printQueued, promptOf } from "./_arguments.ts";
 
 export default defineCommand({
   summary: "Queue a question, or with --repo a coding task",

@@ -1,7 +1,8 @@
 import { defineCommand } from "../../../core/command.ts";
 import { enqueue } from "../../../features/overnight/enqueue.ts";
 import { findJob } from "../../../features/overnight/queue.ts";
-import { JOB_ARGUMENT, JOB_FLAGS, printQueued, promptOf, queuedOutput } from "./_arguments.ts";
+import { queuedOutput } from "../../../features/overnight/remote.ts";
+import { JOB_ARGUMENT, JOB_FLAGS, printQueued, promptOf } from "./_arguments.ts";
 
 export default defineCommand({
   summary: "Queue a job that carries on an earlier one's conversation, and its branch",

@@ -42,7 +42,12 @@ export async function check(ctx: Context, policy: AutoPolicy, dryRun = false): P
   let seen = assess(ctx, policy, before);
   // Another machine may have used the target since it was last probed.
   const mayHaveChanged =
-    seen.decision.action === "switch" && (await refreshUsage(ctx, enabled(accounts), FRESHNESS.unattended));
+    seen.decision.action === "switch" &&
+    (await refreshUsage(
+      ctx,
+      accounts.filter(({ disabled }) => !disabled),
+      FRESHNESS.unattended,
+    ));
   if (mayHaveChanged) seen = assess(ctx, policy, before);
   const { roster, memory } = seen;
   const metered = withUsage(ctx, roster.accounts);
@@ -105,10 +110,6 @@ async function carryOut(ctx: Context, decision: AutoDecision, from: Account | un
 function hasOpenSession(ctx: Context): boolean {
   const profile = defaultProfile(ctx);
   return registeredPids(profile).some((pid) => liveSession(profile, pid));
-}
-
-function enabled(accounts: Account[]): Account[] {
-  return accounts.filter((account) => !account.disabled);
 }
 
 // A session counts as busy until its Stop hooks have ended, and one of those may have started this check.

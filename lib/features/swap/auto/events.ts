@@ -1,6 +1,8 @@
 // What `cswap auto` reports. The names and fields are claude-swap 0.26's, which scripts read.
+
 import { type Account, accountName, loginState, reloginCommand } from "../../../accounts/logins/account.ts";
 import { headroom } from "../../../accounts/routing/choose.ts";
+import { briefJson } from "../../../accounts/usage/account-json.ts";
 import type { Metered } from "../../../accounts/usage/record.ts";
 import { windowLabel, windowsFor } from "../../../accounts/usage/usage.ts";
 import { coversModel } from "../../../clients/claude/limits.ts";
@@ -28,7 +30,7 @@ export function pollEvent(accounts: Metered[], live: Account | undefined, policy
   const headroomPct = byNumber((one) => headroom(one, { now, model }) ?? null);
   return {
     event: "poll",
-    fields: { active: reference(live), headroomPct, threshold, windowsPct: byNumber(percents) },
+    fields: { active: briefJson(live), headroomPct, threshold, windowsPct: byNumber(percents) },
     text: `${standings.join(", ") || "No accounts"}; switching at ${threshold}%`,
   };
 }
@@ -50,7 +52,7 @@ export function decisionEvent(
   const { trigger, to, reason } = decision;
   return {
     event: "switch",
-    fields: { trigger, from: reference(from), to: reference(to), warnings: [], dryRun },
+    fields: { trigger, from: briefJson(from), to: briefJson(to), warnings: [], dryRun },
     text: `${dryRun ? "Would switch" : "Switched"} to ${accountName(to)} (${trigger}): ${reason}`,
   };
 }
@@ -85,8 +87,4 @@ export function sleepEvent(ms: number, now: number): AutoEvent {
 
 export function errorEvent(message: string): AutoEvent {
   return { event: "error", fields: { message, transient: true }, text: `Error: ${oneLine(message)}` };
-}
-
-function reference(account: Account | undefined): JsonObject | null {
-  return account ? { number: account.number, email: account.email } : null;
 }
