@@ -17,7 +17,7 @@ import {
 } from "../../lib/features/handoff/package.ts";
 import { escapeMarkdown } from "../../lib/features/overnight/report.ts";
 import { newestListed, PLATFORMS, releaseFileName } from "../../lib/features/update/checksums.ts";
-import { cron } from "../../lib/os/scheduler/cron.ts";
+import { cron } from "../../lib/os/schedulers.ts";
 import { jsonKeyKind } from "../../lib/services/installer/edits/json.ts";
 import { blockKind, lineKind } from "../../lib/services/installer/edits/text.ts";
 import { tomlDefaultsKind } from "../../lib/services/installer/edits/toml-defaults.ts";

@@ -2,8 +2,7 @@
 import type { DoctorCheck } from "../../services/installer/part.ts";
 import { examineLinks, examineLogins, examineProjects, examineTokens } from "./checks/accounts.ts";
 import { examineFailures, examineFleet, examineNights, examineScheduler } from "./checks/background.ts";
-import { examineClients } from "./checks/clients.ts";
-import { examineCodex } from "./checks/codex.ts";
+import { examineClients, examineCodex } from "./checks/clients.ts";
 import { examineCommands, examineHooks, examineInstall, examineOldTools, examineStatusline } from "./checks/install.ts";
 import { examineRoute, examineSessions } from "./checks/sessions.ts";
 import { examineInstructions, examineOverrides, examineSettings } from "./checks/settings.ts";
@@ -13,19 +12,19 @@ export const CHECKS: DoctorCheck[] = [
   { name: "Settings", examine: examineSettings },
   { name: "Install", examine: examineInstall },
   { name: "Old tools", examine: examineOldTools },
-  { name: "Commands", examine: examineCommands },
-  { name: "Hooks", examine: examineHooks },
-  { name: "At a limit", examine: examineRoute },
+  { name: "Commands", examine: examineCommands, needsInstall: true },
+  { name: "Hooks", examine: examineHooks, needsInstall: true },
+  { name: "At a limit", examine: examineRoute, needsInstall: true },
   { name: "Statusline", examine: examineStatusline },
   { name: "Failures", examine: examineFailures },
   { name: "Logins", examine: examineLogins },
   { name: "Shared links", examine: examineLinks },
   { name: "Overrides", examine: examineOverrides },
-  { name: "Scheduler", examine: examineScheduler },
+  { name: "Scheduler", examine: examineScheduler, needsInstall: true },
   { name: "Sessions", examine: examineSessions },
   { name: "Instructions", examine: examineInstructions },
   { name: "Projects", examine: examineProjects },
-  { name: "Codex", examine: examineCodex },
+  { name: "Codex", examine: examineCodex, needsInstall: true },
   { name: "Tokens", examine: examineTokens },
   { name: "Fleet", examine: examineFleet },
   { name: "Night queue", examine: examineNights },

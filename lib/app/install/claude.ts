@@ -29,16 +29,11 @@ import { LOOP_PLUGIN } from "./loop-plugin.ts";
 /** The plugin's skills: each name, and its SKILL.md. */
 const SKILLS: Record<string, string> = { swap, handoff, queue, followup };
 
-const COMMANDS_MANIFEST = {
-  name: "overkit-commands",
-  version,
-  description: "Shows the answers to overkit's slash commands as plain output",
-  author: { name: "overkit" },
-};
+const COMMANDS_DESCRIPTION = "Shows the answers to overkit's slash commands as plain output";
 
 /** The function hooks are a plugin of their own, so that a client which rejects them loses nothing else. */
 export const COMMANDS_PLUGIN: Record<string, string> = {
-  "overkit-commands/.claude-plugin/plugin.json": `${formatJson(COMMANDS_MANIFEST)}\n`,
+  "overkit-commands/.claude-plugin/plugin.json": pluginManifest("overkit-commands", COMMANDS_DESCRIPTION),
   "overkit-commands/hooks/hooks.json": `${formatJson({ modules: ["./index.js"] })}\n`,
   "overkit-commands/hooks/index.js": index,
   "overkit-commands/hooks/loop-guard.js": loopGuard,
@@ -83,30 +78,25 @@ export function withPaths(ctx: Context, fileName: string, text: string): string 
 }
 
 function pluginFiles(ctx: Context, name: string, runBy: Hook["runBy"]): Edit[] {
-  const manifest = { name, version, description, author: { name: "overkit" } };
-  const hooks = hookRegistrations(
-    ctx,
-    HOOKS.filter((hook) => hook.runBy === runBy),
-  );
+  const hooks: Record<string, object[]> = {};
+  for (const { event, matcher, onlyIf, ...hook } of HOOKS.filter((one) => one.runBy === runBy)) {
+    const command = installedExecutable(ctx.paths, hook.executable);
+    // With `args`, the client starts the command itself, without a shell.
+    const entry = { type: "command", if: onlyIf, command, args: ["hook", hook.name], timeout: hook.timeoutSeconds };
+    hooks[event] = [...(hooks[event] ?? []), { matcher, hooks: [entry] }];
+  }
   return [
-    skillsFile(ctx, `${name}/.claude-plugin/plugin.json`, `${formatJson(manifest)}\n`),
+    skillsFile(ctx, `${name}/.claude-plugin/plugin.json`, pluginManifest(name, description)),
     skillsFile(ctx, `${name}/hooks/hooks.json`, `${formatJson({ hooks })}\n`),
   ];
 }
 
-function skillsFile(ctx: Context, name: string, content: string): Edit {
-  return { kind: "file", path: join(defaultProfile(ctx).dir, "skills", name), content };
+function pluginManifest(name: string, description: string): string {
+  return `${formatJson({ name, version, description, author: { name: "overkit" } })}\n`;
 }
 
-// With `args`, the client starts the command itself, without a shell.
-function hookRegistrations(ctx: Context, registered: Hook[]): Record<string, object[]> {
-  const events: Record<string, object[]> = {};
-  for (const { event, matcher, onlyIf, executable, name, timeoutSeconds } of registered) {
-    const command = installedExecutable(ctx.paths, executable);
-    const hooks = [{ type: "command", if: onlyIf, command, args: ["hook", name], timeout: timeoutSeconds }];
-    events[event] = [...(events[event] ?? []), { matcher, hooks }];
-  }
-  return events;
+function skillsFile(ctx: Context, name: string, content: string): Edit {
+  return { kind: "file", path: join(defaultProfile(ctx).dir, "skills", name), content };
 }
 
 export const statuslinePart: Part = {

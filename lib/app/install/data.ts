@@ -1,17 +1,25 @@
-// The data folder at install and uninstall: refusing a downgrade that could not read it, and purging it.
+// The logins and the data folder at install and uninstall: registering the current login, refusing a downgrade that
+// could not read the data, and purging.
 
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, lstatSync, readlinkSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { accountName } from "../../accounts/logins/account.ts";
+import { type Account, accountName, homeOf } from "../../accounts/logins/account.ts";
+import { addCurrentLogin } from "../../accounts/logins/add.ts";
+import { hasClaudeSwap } from "../../accounts/logins/other-manager.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
-import { readRoster } from "../../accounts/logins/roster.ts";
-import { setAsideProfiles } from "../../accounts/logins/spares.ts";
+import { accountOfProfile, readRoster } from "../../accounts/logins/roster.ts";
+import { settle } from "../../accounts/logins/settle.ts";
+import { deleteSpare, setAsideProfiles } from "../../accounts/logins/spares.ts";
 import { STATE } from "../../accounts/logins/state.ts";
 import { SESSIONS } from "../../accounts/usage/session-profile.ts";
+import { findClaude } from "../../clients/claude/client.ts";
+import { callerProfile, defaultProfile } from "../../clients/claude/profile.ts";
+import { deleteStore } from "../../clients/claude/store.ts";
 import type { Context } from "../../core/context.ts";
 import { databasePath, isFromNewerVersion } from "../../core/database.ts";
-import { KitError } from "../../core/errors.ts";
-import { plural, shownPath } from "../../core/text.ts";
+import { describeExpected, KitError } from "../../core/errors.ts";
+import { listFolder, unlessMissing } from "../../core/files.ts";
+import { plural, shellQuote, shownPath } from "../../core/text.ts";
 import { ARTIFACTS } from "../../features/artifacts/catalog.ts";
 import { HANDOFFS } from "../../features/handoff/store.ts";
 import { QUEUE } from "../../features/overnight/queue.ts";
@@ -19,6 +27,77 @@ import { LEDGER } from "../../features/spend/ledger.ts";
 import { HERD } from "../../features/subagents/store.ts";
 import { storedTokens } from "../../features/tokens/store.ts";
 import { removeIfEmpty } from "../../services/installer/edits/user-file.ts";
+import type { Part } from "../../services/installer/part.ts";
+
+export const loginsPart: Part = {
+  name: "Logins",
+
+  async afterInstall(ctx) {
+    const lines = await registerCurrentLogin(ctx);
+    const roster = readRoster(ctx);
+    const own = callerProfile(ctx);
+    if (!own.isDefault && !accountOfProfile(roster, own)) {
+      const adopt = `cswap add --dir ${shellQuote(own.dir)}`;
+      lines.push(
+        `CLAUDE_CONFIG_DIR is set, and swaps happen in ~/.claude. Unset it, and keep its login with: ${adopt}`,
+      );
+    }
+    if (!findClaude(ctx)) lines.push("Claude Code is not on PATH. Install it: npm i -g @anthropic-ai/claude-code");
+    if (roster.accounts.length < 2 && !hasClaudeSwap(ctx))
+      lines.push("Next, add an account: cswap add --login --alias personal");
+    return lines;
+  },
+
+  // This is the last chance to finish an interrupted switch and to return a login to its account's folder.
+  async beforeUninstall(ctx) {
+    if (!existsSync(ctx.paths.data)) return [];
+    await settle(ctx);
+    const { live } = readRoster(ctx);
+    if (!live) return [];
+    const stays = `Claude Code stays signed in as ${accountName(live)}.`;
+    return [live.adopted ? `${stays} A login lives in one place, so ${live.home} will ask you to /login.` : stays];
+  },
+
+  afterUninstall(ctx) {
+    for (const account of accountsIfAny(ctx)) if (account.adopted) removeDanglingLinks(ctx, account);
+  },
+
+  async purge(ctx) {
+    for (const account of accountsIfAny(ctx)) {
+      await deleteSpare(ctx, account.id);
+      if (!account.adopted) await deleteStore(ctx, homeOf(account));
+    }
+    for (const profile of setAsideProfiles(ctx)) await deleteStore(ctx, profile);
+  },
+};
+
+// An adopted folder was given links into the default profile, and some of their targets have gone with overkit.
+function removeDanglingLinks(ctx: Context, { home }: Account): void {
+  for (const name of [...listFolder(home), "skills/overkit"]) {
+    const link = join(home, name);
+    const isDangling = unlessMissing(() => lstatSync(link))?.isSymbolicLink() && !existsSync(link);
+    if (isDangling && readlinkSync(link) === join(defaultProfile(ctx).dir, name)) rmSync(link);
+  }
+}
+
+// Once there are accounts, a login that is not among them is one that the user has removed or not yet added.
+async function registerCurrentLogin(ctx: Context): Promise<string[]> {
+  if (readRoster(ctx).accounts.length > 0) return [];
+  if (hasClaudeSwap(ctx)) {
+    return ["claude-swap manages logins here, so none was registered. A login stops working if two programs renew it."];
+  }
+  try {
+    const added = await addCurrentLogin(ctx);
+    return added ? [`Registered ${accountName(added.account)} as account ${added.account.number}.`] : [];
+  } catch (error) {
+    return [`The current login was not registered. ${describeExpected(error)} Then run: cswap add`];
+  }
+}
+
+// Reading the roster would make the data folder.
+function accountsIfAny(ctx: Context): Account[] {
+  return existsSync(ctx.paths.data) ? readRoster(ctx).accounts : [];
+}
 
 export const DATABASES = [STATE, HANDOFFS, ARTIFACTS, HERD, QUEUE, LEDGER, SESSIONS];
 
@@ -27,11 +106,8 @@ export function refuseNewerData(ctx: Context): void {
   const newer = DATABASES.find((spec) => isFromNewerVersion(ctx, spec));
   if (!newer) return;
   const message = `${databasePath(ctx, newer.name)} is from a newer overkit, and this one cannot read it.`;
-  throw new KitError(
-    "MigrationError",
-    message,
-    "Keep the newer one. To go back and lose what that file holds, move it away.",
-  );
+  const fix = "Keep the newer one. To go back and lose what that file holds, move it away.";
+  throw new KitError("MigrationError", message, fix);
 }
 
 /** What a purge would destroy, for the user to agree to. */
@@ -56,8 +132,7 @@ export async function describeLoss(ctx: Context): Promise<string> {
 export function deleteData(ctx: Context, created: string[]): string {
   const { data, settings } = ctx.paths;
   // OVERKIT_HOME can name any folder, the home folder included, and the user can adopt a folder inside it.
-  const holdsAdopted =
-    existsSync(data) && readRoster(ctx).accounts.some(({ adopted, home }) => adopted && home.startsWith(`${data}/`));
+  const holdsAdopted = accountsIfAny(ctx).some(({ adopted, home }) => adopted && home.startsWith(`${data}/`));
   const isWhollyOurs = (created.includes(data) || basename(data) === "overkit") && !holdsAdopted;
   rmSync(settings, { force: true });
   if (isWhollyOurs && !existsSync(join(data, ".git"))) rmSync(data, { recursive: true, force: true });

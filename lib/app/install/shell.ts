@@ -13,9 +13,8 @@ import { SECOND } from "../../core/time.ts";
 import type { Edit } from "../../services/installer/edits/kinds.ts";
 import type { Part } from "../../services/installer/part.ts";
 
-type Shell = "zsh" | "bash" | "fish";
-
-const SHELLS: Shell[] = ["zsh", "bash", "fish"];
+const SHELLS = ["zsh", "bash", "fish"] as const;
+type Shell = (typeof SHELLS)[number];
 
 export const shellPart: Part = {
   name: "Shell",

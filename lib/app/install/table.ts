@@ -11,7 +11,7 @@ import { schedulerPart } from "../../services/scheduler/part.ts";
 import { loopGuardPart, pluginPart, statuslinePart } from "./claude.ts";
 import { openClawPart, portableSkillPart } from "./codex/other-hosts.ts";
 import { codexPart } from "./codex/part.ts";
-import { loginsPart } from "./logins.ts";
+import { loginsPart } from "./data.ts";
 import { commandsPart, programPart } from "./program.ts";
 import { completionsPart, shellPart } from "./shell.ts";
 

@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import { type Account, accountId } from "../../accounts/logins/account.ts";
 import { addLogin } from "../../accounts/logins/add.ts";
-import type { FoundLogin, Naming } from "../../accounts/logins/registration.ts";
+import type { FoundLogin } from "../../accounts/logins/registration.ts";
 import { setAlias } from "../../accounts/logins/registration.ts";
 import { patchAccount, readRoster } from "../../accounts/logins/roster.ts";
 import { tokenId } from "../../accounts/logins/survey.ts";
@@ -76,8 +76,7 @@ export async function registerEntry(
   }
   const isTaken = accounts.some(({ number }) => number === entry.number);
   const number = isTaken ? Math.max(...[...accounts, ...batch].map((one) => one.number)) + 1 : entry.number;
-  const naming: Naming = { number, alias, email: entry.email };
-  const { account } = await addLogin(ctx, newcomer, naming);
+  const { account } = await addLogin(ctx, newcomer, { number, alias, email: entry.email });
   return patchAccount(ctx, account.id, { addedAt: Date.parse(entry.added ?? "") || account.addedAt }) ?? account;
 }
 

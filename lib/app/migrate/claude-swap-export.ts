@@ -62,12 +62,9 @@ export function isExport(text: string): boolean {
 
 /** Every account in the file, or an error. No message quotes a value, which may be a token. */
 export function parseExport(text: string, name: string): { entry: ClaudeSwapEntry; newcomer: FoundLogin }[] {
+  const fix = "Make a new one with: cswap export";
   const refuse = (problem: string): KitError =>
-    new KitError(
-      "ValidationError",
-      `${name} ${problem}, so nothing was imported.`,
-      "Make a new one with: cswap export",
-    );
+    new KitError("ValidationError", `${name} ${problem}, so nothing was imported.`, fix);
   const document = parseJsonObject(text);
   if (!document) throw refuse("is not a JSON object in UTF-8");
   if (document.encrypted === true) throw refuse("is encrypted");

@@ -6,7 +6,7 @@
 //
 // Each rename is atomic, so a kill never leaves a login with two owners or with none.
 import { existsSync, renameSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { CLAUDE_SWAP_LIST, claudeSwapFolders } from "../../accounts/logins/other-manager.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { setDisabled } from "../../accounts/logins/registration.ts";
@@ -22,20 +22,21 @@ import { plural, shownPath } from "../../core/text.ts";
 import { SECOND } from "../../core/time.ts";
 import { pollFor } from "../../core/wait.ts";
 import { tryFileLocks } from "../../os/flock.ts";
-import { type Backup, LOGINS_BACKUP } from "./backup.ts";
 import { type ClaudeSwapEntry, describeRenames, newcomerOf, registerEntry } from "./claude-swap-entry.ts";
-import { type Leftover, type PickedLogin, pickLogins } from "./claude-swap-freshest.ts";
 import { type MovedAccount, takeRecords } from "./claude-swap-records.ts";
 import {
   companionFiles,
   deleteSecrets,
+  type Leftover,
   lockPaths,
+  type PickedLogin,
+  pickLogins,
   readContents,
   readEntries,
   runProfiles,
 } from "./claude-swap-store.ts";
 import type { MigrationStep, ReplacedTool } from "./steps.ts";
-import { launchAgents, retireAgent, retirePythonCommand } from "./steps.ts";
+import { type Backup, LOGINS_BACKUP, launchAgents, retireAgent, retirePythonCommand } from "./steps.ts";
 
 const MOVING = "sequence.moving.json";
 const MOVED = "sequence.moved.json";
@@ -73,18 +74,15 @@ export async function moveLogins(ctx: Context, root: string, backup: Backup): Pr
     if (!locks) throw new KitError("LockError", "claude-swap is holding its store.", "Quit it, and try again.");
     requireNoRun(root);
     const entries = readEntries(list);
-    if (list !== join(root, MOVED)) messages.push(...(await takeOver(ctx, { root, list, entries }, backup)));
+    if (list !== join(root, MOVED)) messages.push(...(await takeOver(ctx, list, entries, backup)));
     await deleteSecrets(ctx, root, entries);
     rmSync(join(root, MOVED));
   }
   return messages;
 }
 
-async function takeOver(
-  ctx: Context,
-  { root, list, entries }: { root: string; list: string; entries: ClaudeSwapEntry[] },
-  backup: Backup,
-): Promise<string[]> {
+async function takeOver(ctx: Context, list: string, entries: ClaudeSwapEntry[], backup: Backup): Promise<string[]> {
+  const root = dirname(list);
   const contents = await readContents(ctx, root, entries);
   const { picks, leftovers } = pickLogins(contents, await surveyProfile(ctx, defaultProfile(ctx)), ctx.now());
   const companions = companionFiles(entries).map((name) => [name, readText(join(root, name))] as const);

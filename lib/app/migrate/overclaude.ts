@@ -81,7 +81,8 @@ export const overclaude: ReplacedTool = {
       ...retireFiles(ctx, [join(ctx.paths.bin, "swap-guard")], ENGINE_SIGNATURE),
     ];
     const packages = takePackages(ctx, overclaudeFolder(ctx), "claude");
-    return retiring.length === 0 ? packages : [...takeState(ctx, agents), ...packages, ...retiring];
+    if (retiring.length === 0) return packages;
+    return [...takeChoices(ctx, agents), ...takeTokens(ctx), ...nameMachines(ctx), ...packages, ...retiring];
   },
 };
 
@@ -126,10 +127,6 @@ function isOwnCommand(ctx: Context, command: unknown): boolean {
 }
 
 /** `agents` are its launch agents. Auto-swap is on if its agent is among them. */
-function takeState(ctx: Context, agents: string[]): MigrationStep[] {
-  return [...takeChoices(ctx, agents), ...takeTokens(ctx), ...nameMachines(ctx)];
-}
-
 function takeChoices(ctx: Context, agents: string[]): MigrationStep[] {
   const choices = Object.entries(MARKERS)
     .filter(([marker]) => existsSync(join(overclaudeFolder(ctx), marker)))

@@ -1,16 +1,18 @@
 // The migration steps that several tools share. A file is recognised by a signature in its content, because users give
 // their own files the same names.
-import { basename, dirname, join } from "node:path";
+
+import { existsSync, lstatSync, readFileSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import type { Account } from "../../accounts/logins/account.ts";
 import { checkAlias } from "../../accounts/logins/registration.ts";
 import type { Context } from "../../core/context.ts";
 import { describeError, expectedError } from "../../core/errors.ts";
-import { listFolder, readSmallText } from "../../core/files.ts";
+import { listFolder, makePrivateFolder, readSmallText, writeAtomic } from "../../core/files.ts";
 import { saveSetting } from "../../core/save-setting.ts";
 import { type Setting, settingState } from "../../core/settings.ts";
 import { shownPath } from "../../core/text.ts";
-import { mayChangeSchedule } from "../../os/scheduler/choose.ts";
-import { agentsFolder, unloadAgent } from "../../os/scheduler/launchd.ts";
+import { isoSeconds } from "../../core/time.ts";
+import { agentsFolder, mayChangeSchedule, unloadAgent } from "../../os/schedulers.ts";
 import { closeGap, findBlock } from "../../services/installer/edits/text.ts";
 import {
   fileError,
@@ -19,7 +21,6 @@ import {
   restore,
   type UserFile,
 } from "../../services/installer/edits/user-file.ts";
-import type { Backup } from "./backup.ts";
 
 /** One thing to take over or retire. It reads the files again when it runs, and is safe to repeat after a kill. */
 export type MigrationStep = {
@@ -83,17 +84,13 @@ export function editFile(
   const planned = readUserFile(path);
   if (change(planned) === planned.text) return [];
   if (restore(planned, planned.text).state === "kept") throw fileError(path, `is read-only and holds ${what}`);
-  return [
-    {
-      what: `Remove ${what} from ${shownPath(ctx, path)}`,
-      async run(backup) {
-        const file = readUserFile(path);
-        const step = restore(file, change(file));
-        backup.keep(path);
-        if (step.state === "present") await step.apply();
-      },
-    },
-  ];
+  const run = async (backup: Backup): Promise<void> => {
+    const file = readUserFile(path);
+    const step = restore(file, change(file));
+    backup.keep(path);
+    if (step.state === "present") await step.apply();
+  };
+  return [{ what: `Remove ${what} from ${shownPath(ctx, path)}`, run }];
 }
 
 /** The text without overclaude's or overcodex's block of this name, apart from the lines that `salvage` returns. */
@@ -124,4 +121,42 @@ export function usableAlias(alias: string | undefined, accounts: Account[]): str
     if (!expectedError(error)) throw error;
     return undefined;
   }
+}
+
+/** Each migration copies the files that it changes or removes to a private folder. */
+export type Backup = {
+  folder: string;
+  /** Copies a file that is about to be edited. */
+  keep(path: string): void;
+  /** Moves a file, or a link, here. */
+  take(path: string): void;
+};
+
+/** The part of a backup that holds logins. */
+export const LOGINS_BACKUP = "claude-swap";
+
+export function backupsFolder(ctx: Context): string {
+  return join(ctx.paths.data, "moved-in");
+}
+
+export function startBackup(ctx: Context): Backup {
+  const folder = join(backupsFolder(ctx), isoSeconds(ctx.now()).replaceAll(":", ""));
+  const { home } = ctx.paths;
+  const copy = (path: string, asLink: boolean): void => {
+    const place = path.startsWith(`${home}/`) ? join(folder, "home", relative(home, path)) : join(folder, "root", path);
+    // Two tools may each have lines in one file, and the first copy has both.
+    if (lstatSync(place, { throwIfNoEntry: false })) return;
+    makePrivateFolder(dirname(place));
+    if (asLink) symlinkSync(resolve(dirname(path), readlinkSync(path)), place);
+    else writeAtomic(place, readFileSync(path), { mode: statSync(path).mode & 0o777 });
+  };
+  return {
+    folder,
+    keep: (path) => copy(path, false),
+    take(path) {
+      if (!existsSync(path)) return;
+      copy(path, lstatSync(path).isSymbolicLink());
+      rmSync(path);
+    },
+  };
 }

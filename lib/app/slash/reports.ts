@@ -8,8 +8,8 @@ import { answerColumns, type TypedCall, type TypedReply } from "../../core/typed
 import { describeSearch } from "../../features/artifacts/search.ts";
 import { printSpend, SPEND_FLAGS } from "../../features/spend/print.ts";
 import { GROUPINGS } from "../../features/spend/report.ts";
-import { checkUp } from "../doctor/examine.ts";
-import { describeCheckup } from "../doctor/report.ts";
+import { checkUp, describeCheckup } from "../doctor/checkup.ts";
+import { CHECKS } from "../doctor/table.ts";
 
 export async function artifacts(ctx: Context, call: TypedCall): Promise<TypedReply> {
   return { answer: describeSearch(ctx, call.words) };
@@ -20,7 +20,7 @@ export async function doctor(ctx: Context, call: TypedCall): Promise<TypedReply>
   if (!repair && call.text !== "") {
     throw new KitError("UsageError", `"${oneLine(call.text)}" is not an option of doctor.`, "Type: /swap doctor [fix]");
   }
-  return { answer: describeCheckup(await checkUp(ctx, { repair }), withoutColour, "/swap doctor fix") };
+  return { answer: describeCheckup(await checkUp(ctx, CHECKS, repair), withoutColour, "/swap doctor fix") };
 }
 
 const USAGE = `Type: /swap spend [DAYS|DATE|all] [${GROUPINGS.join("|")}] [--html FILE]`;

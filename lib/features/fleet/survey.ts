@@ -1,6 +1,6 @@
 // Asks every machine for its status, and keeps the last answer to show while a machine is offline.
 import { statSync } from "node:fs";
-import { hostname } from "node:os";
+import { availableParallelism, freemem, hostname, loadavg, totalmem } from "node:os";
 import * as v from "valibot";
 import { accountName, loginState } from "../../accounts/logins/account.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
@@ -10,7 +10,6 @@ import type { Context } from "../../core/context.ts";
 import { deleteNote, readNote, writeNote } from "../../core/notes.ts";
 import { shortHash } from "../../core/text.ts";
 import { usesKeychain } from "../../os/keychain.ts";
-import { readLoad } from "../../os/load.ts";
 import type { MachineFailure } from "../../services/remote/ask.ts";
 import { tryAsking } from "../../services/remote/ask.ts";
 import { readMachines } from "../../services/remote/machines.ts";
@@ -72,7 +71,10 @@ function ownState(ctx: Context, roster: Roster): MachineState {
       login: loginState(account, ctx.now()),
     })),
     unregisteredEmail: roster.unregisteredEmail,
-    ...readLoad(),
+    load: loadavg()[0] ?? 0,
+    cores: availableParallelism(),
+    memoryUsed: totalmem() - freemem(),
+    memoryTotal: totalmem(),
   };
 }
 

@@ -1,7 +1,6 @@
 // The morning page.
 
-import { html, type Markup } from "../../core/html/html.ts";
-import { callout, dataTable, figures, page, section, type Tone } from "../../core/html/page.ts";
+import { callout, dataTable, figures, html, type Markup, page, section, type Tone } from "../../core/html.ts";
 import { plural } from "../../core/text.ts";
 import { formatDate, formatTime, formatWeekday } from "../../core/time.ts";
 import { isFinished, type NightJob, shortId, statusLabel, titleOf } from "./job.ts";

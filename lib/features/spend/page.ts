@@ -1,8 +1,17 @@
 // The report as one HTML page. Its charts are plain elements, so their text keeps its size on a phone.
 
-import { type Content, html, type Markup } from "../../core/html/html.ts";
-import { callout, dataTable, type Figure, figures, page, section } from "../../core/html/page.ts";
-import { SERIES_COLOURS } from "../../core/html/style.ts";
+import {
+  type Content,
+  callout,
+  dataTable,
+  type Figure,
+  figures,
+  html,
+  type Markup,
+  page,
+  SERIES_COLOURS,
+  section,
+} from "../../core/html.ts";
 import { allTokens } from "../../core/metered.ts";
 import { capitalised, printable } from "../../core/text.ts";
 import { type Grouping, type SpendReport, sumOf } from "./report.ts";

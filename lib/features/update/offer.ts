@@ -1,4 +1,4 @@
-// What a source has to offer, and how to get it.
+// Finds the version that a source offers, then fetches, verifies and installs it.
 
 import { cpSync, createWriteStream, existsSync, mkdirSync, rmSync } from "node:fs";
 import { join, relative } from "node:path";
@@ -9,12 +9,14 @@ import type { Context } from "../../core/context.ts";
 import { errorCode, KitError } from "../../core/errors.ts";
 import { readText, scratchFolder } from "../../core/files.ts";
 import { parseJson } from "../../core/json.ts";
-import { run } from "../../core/subprocess.ts";
+import { onSignals, run, runAttached, STOP_SIGNALS } from "../../core/subprocess.ts";
+import { oneLine } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
 import { complaintOf } from "../../os/git.ts";
 import { CHECKSUMS, newestListed, type ReleaseFile, sha256Of, thisPlatform, VERSION } from "./checksums.ts";
 import {
   clone,
+  isCheckout,
   isWebAddress,
   parseSource,
   type ReleaseSource,
@@ -30,6 +32,7 @@ export type Offer = {
   fetch(): Promise<string>;
 };
 
+const UNCHANGED = "Nothing was changed.";
 const NOT_SOURCE = ["node_modules", "dist", ".git", ".tools"];
 const PackageSchema = v.object({
   name: v.literal("overkit"),
@@ -81,7 +84,7 @@ async function unpack(
   const file = `${tree}.tar.gz`;
   await download(`${place}/${listed.name}`, file, { maxMiB: 512, minutes: 60 });
   if ((await sha256Of(file)) !== listed.sha256) {
-    throw new KitError("ValidationError", `${listed.name} does not match its checksum.`, "Nothing was changed.");
+    throw new KitError("ValidationError", `${listed.name} does not match its checksum.`, UNCHANGED);
   }
   mkdirSync(tree);
   const tar = ["tar", "-xzf", file, "-C", tree, "--strip-components=1", "--no-same-owner"];
@@ -133,4 +136,40 @@ export async function checkForUpdate(ctx: Context): Promise<void> {
     // A machine that is offline, or whose checkout has been deleted, is not at fault. `update --check` tells why.
     if (!(error instanceof KitError)) throw error;
   }
+}
+
+/** Builds and verifies the offered version in the scratch folder, then runs its own install. */
+export async function applyOffer(ctx: Context, offer: Offer, source: string): Promise<void> {
+  const program = await unlessInterrupted(() => prepare(ctx, offer, source));
+  if ((await runAttached(ctx, [program, "install", `--source=${source}`])) === 0) return;
+  const fix = "Fix the cause above, then run: overkit update --force";
+  throw new KitError("ProcessError", `The set-up of overkit ${offer.version} stopped part way.`, fix);
+}
+
+/** Turns a signal into an error, so that the hundreds of megabytes in the scratch folder are still deleted. */
+export async function unlessInterrupted<T>(work: () => Promise<T>): Promise<T> {
+  const { promise: interruption, reject } = Promise.withResolvers<never>();
+  using _signals = onSignals(STOP_SIGNALS, () =>
+    reject(new KitError("ProcessError", "The update was interrupted.", UNCHANGED)),
+  );
+  return await Promise.race([work(), interruption]);
+}
+
+async function prepare(ctx: Context, offer: Offer, source: string): Promise<string> {
+  await ctx.notice(`Fetching overkit ${offer.version} from ${oneLine(source)}`);
+  const folder = await offer.fetch();
+  await ctx.notice(isCheckout(folder) ? "Building and verifying it" : "Verifying it");
+  const dryRun = ["sh", join(folder, "install.sh"), "--dry-run", `--source=${source}`];
+  const trial = await run(ctx, dryRun, { timeoutMs: 30 * MINUTE });
+  if (trial.code !== 0) {
+    const message = `overkit ${offer.version} cannot be installed (${complaintOf(trial)}).`;
+    throw new KitError("ProcessError", message, UNCHANGED);
+  }
+  const program = join(folder, isCheckout(folder) ? "dist/overkit" : "overkit");
+  const said = (await run(ctx, [program, "--version"], { timeoutMs: MINUTE })).stdout.trim();
+  if (said !== `overkit ${offer.version}`) {
+    const message = `The download of overkit ${offer.version} reports its version as "${oneLine(said)}".`;
+    throw new KitError("ValidationError", message, UNCHANGED);
+  }
+  return program;
 }

@@ -6,7 +6,7 @@ import { KitError } from "../../core/errors.ts";
 import { followLinks } from "../../core/files.ts";
 import { acquireMutex } from "../../core/mutex.ts";
 import { MINUTE } from "../../core/time.ts";
-import { type Edit, type EditKind, kindNamed } from "./edits/kinds.ts";
+import { type Edit, kindOf } from "./edits/kinds.ts";
 import { missingPaths, removeIfEmpty } from "./edits/user-file.ts";
 import { type Manifest, type ManifestEntry, manifestPath, readManifest, writeManifest } from "./manifest.ts";
 import type { InstallChoices, Part } from "./part.ts";
@@ -99,23 +99,18 @@ async function undo(ctx: Context, entry: ManifestEntry, manifest: Manifest, pass
     writeManifest(ctx, manifest);
   }
   if (step.state === "gone") return [];
-  return [
-    step.state === "kept" ? { part, path, state: "kept", remark: step.reason } : { part, path, state: "unwanted" },
-  ];
+  if (step.state === "kept") return [{ part, path, state: "kept", remark: step.reason }];
+  return [{ part, path, state: "unwanted" }];
 }
 
-async function ensure(
-  ctx: Context,
-  { edit, ...place }: WantedEdit,
-  manifest: Manifest,
-  pass: Pass,
-): Promise<EditStatus> {
+async function ensure(ctx: Context, wanted: WantedEdit, manifest: Manifest, pass: Pass): Promise<EditStatus> {
+  const { edit, ...place } = wanted;
   const { part, path } = place;
   const earlier = manifest.entries.find((entry) => isSameEdit(place, entry));
   const step = await kindOf(edit).plan(ctx, edit, earlier?.receipt);
   if (step.state === "kept") return { part, path, state: "kept", remark: step.reason };
   if (pass === "apply" && step.receipt !== undefined) {
-    // A first edit is recorded before it is made and an update after, so a crash never leaves place unrecognised.
+    // A first edit is recorded before it is made and an update after, so a crash never leaves an unrecognised edit.
     if (!earlier) manifest.entries.push({ ...place, receipt: step.receipt });
     if (step.state !== "current") {
       noteCreated(manifest, missingPaths(path));
@@ -134,10 +129,4 @@ function noteCreated(manifest: Manifest, paths: string[]): void {
 
 function isSameEdit(one: Omit<ManifestEntry, "receipt">, other: ManifestEntry): boolean {
   return one.kind === other.kind && one.path === other.path && one.slot === other.slot;
-}
-
-function kindOf({ kind, path }: { kind: string; path: string }): EditKind<Edit, unknown> {
-  const found = kindNamed(kind);
-  if (found) return found;
-  throw new KitError("MigrationError", `A newer overkit changed ${path}.`, "Uninstall with that version first.");
 }

@@ -9,22 +9,16 @@ import { formatJson, parseJson } from "../../core/json.ts";
 
 const FORMAT = 1;
 
-const EntrySchema = v.object({
-  part: v.string(),
-  kind: v.string(),
-  path: v.string(),
-  slot: v.string(),
-  receipt: v.unknown(),
-});
-
 const ManifestSchema = v.object({
-  entries: v.array(EntrySchema),
+  entries: v.array(
+    v.object({ part: v.string(), kind: v.string(), path: v.string(), slot: v.string(), receipt: v.unknown() }),
+  ),
   /** Folders and files that were not there before. Each goes again once it is empty. */
   created: v.array(v.string()),
 });
 
-export type ManifestEntry = v.InferOutput<typeof EntrySchema>;
 export type Manifest = v.InferOutput<typeof ManifestSchema>;
+export type ManifestEntry = Manifest["entries"][number];
 
 export function manifestPath(ctx: Context): string {
   return join(ctx.paths.program, "manifest.json");

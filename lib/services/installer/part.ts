@@ -36,4 +36,4 @@ export type Problem = {
 export type Diagnosis = { summary?: string; problems: Problem[] };
 
 /** One of doctor's checks. It changes nothing of the user's and spends no token. What it throws is reported as a problem. */
-export type DoctorCheck = { name: string; examine(ctx: Context): Diagnosis | Promise<Diagnosis> };
+export type DoctorCheck = { name: string; examine(ctx: Context): Diagnosis | Promise<Diagnosis>; needsInstall?: true };

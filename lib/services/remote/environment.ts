@@ -6,7 +6,7 @@ import type { Context } from "../../core/context.ts";
 import { readText, writeAtomic } from "../../core/files.ts";
 import { formatJson, parseJson } from "../../core/json.ts";
 import type { Part } from "../installer/part.ts";
-import { environmentToSave } from "../scheduler/environment.ts";
+import { environmentToSave } from "../scheduler/tick.ts";
 
 export const fleetPart: Part = {
   name: "Fleet",

@@ -8,10 +8,18 @@ import { installedExecutable } from "../../core/paths.ts";
 import { readSetting } from "../../core/settings.ts";
 import { run } from "../../core/subprocess.ts";
 import { formatDuration, hasElapsed, MINUTE, SECOND } from "../../core/time.ts";
-import { chooseScheduler, mayChangeSchedule, type SchedulerChoice, schedulerNamed } from "../../os/scheduler/choose.ts";
+import { chooseScheduler, mayChangeSchedule, type SchedulerChoice, schedulerNamed } from "../../os/schedulers.ts";
 import type { Part, Problem } from "../installer/part.ts";
-import { readSchedule, saveSchedule, schedulePath, withSavedEnvironment } from "./environment.ts";
-import { KEEPALIVE, readLastTick, recordTick, TICK_ENABLED } from "./tick.ts";
+import {
+  KEEPALIVE,
+  readLastTick,
+  readSchedule,
+  recordTick,
+  saveSchedule,
+  schedulePath,
+  TICK_ENABLED,
+  withSavedEnvironment,
+} from "./tick.ts";
 
 const FALLBACK = "Background tasks run only while you use Claude Code";
 const SILENT_AFTER = 10 * MINUTE;

@@ -1,5 +1,5 @@
 import { expect } from "bun:test";
-import { checkUp, problemsIn } from "../../../lib/app/doctor/examine.ts";
+import { checkUp, problemsIn } from "../../../lib/app/doctor/checkup.ts";
 import { CHECKS } from "../../../lib/app/doctor/table.ts";
 import { contextIn } from "../../support/context.ts";
 import { type RunOptions, Sandbox, type SandboxOptions } from "../../support/sandbox.ts";
@@ -27,7 +27,10 @@ export async function doctor(box: Sandbox, args: string[] = [], options?: RunOpt
 
 /** The problems that one check finds, without the cost of the others. */
 export async function examined(box: Sandbox, check: string, env = {}): Promise<Problem[]> {
-  const { results } = await checkUp(contextIn(box, { env }), { checks: CHECKS.filter(({ name }) => name === check) });
+  const { results } = await checkUp(
+    contextIn(box, { env }),
+    CHECKS.filter(({ name }) => name === check),
+  );
   return problemsIn(results).map(({ problem, fix, repair }) => ({ problem, fix, repairable: Boolean(repair) }));
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { pickLogins } from "../../../lib/app/migrate/claude-swap-freshest.ts";
+import { pickLogins } from "../../../lib/app/migrate/claude-swap-store.ts";
 import { type Login, parseLogin } from "../../../lib/clients/claude/login.ts";
 import { DAY, HOUR } from "../../../lib/core/time.ts";
 

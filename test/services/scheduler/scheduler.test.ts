@@ -1,8 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { readdirSync, statSync } from "node:fs";
-import { cronLine } from "../../../lib/os/scheduler/cron.ts";
-import { launchd } from "../../../lib/os/scheduler/launchd.ts";
-import { systemd } from "../../../lib/os/scheduler/systemd.ts";
+import { cronLine, launchd, systemd } from "../../../lib/os/schedulers.ts";
 import { scheduleProblems } from "../../../lib/services/scheduler/part.ts";
 import { contextIn } from "../../support/context.ts";
 import { Sandbox } from "../../support/sandbox.ts";

@@ -10,7 +10,7 @@ import { adoptNewSiblings, readChoices } from "../../../features/subagents/folde
 import { unsharedFiles } from "../../../features/subagents/sharing.ts";
 import type { Diagnosis, DoctorCheck } from "../../../services/installer/part.ts";
 import { surveyLogins } from "../../doctor/checks/accounts.ts";
-import { problemsIn } from "../../doctor/examine.ts";
+import { problemsIn } from "../../doctor/checkup.ts";
 import { CHECKS } from "../../doctor/table.ts";
 import { hooksFilePath } from "../../install/claude.ts";
 import { runDoctor } from "../overkit/doctor.ts";

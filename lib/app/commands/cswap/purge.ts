@@ -11,7 +11,7 @@ import { listFolder } from "../../../core/files.ts";
 import { confirm } from "../../../core/input.ts";
 import { plural } from "../../../core/text.ts";
 import { readMappings, writeMapping } from "../../../features/projects/mappings.ts";
-import { backupsFolder, LOGINS_BACKUP } from "../../migrate/backup.ts";
+import { backupsFolder, LOGINS_BACKUP } from "../../migrate/steps.ts";
 
 export default defineCommand({
   summary: "Forget every Claude account, and delete overkit's copies of their logins",

@@ -6,8 +6,7 @@ import { runAttached } from "../../../core/subprocess.ts";
 import { oneLine, paintFor } from "../../../core/text.ts";
 import type { DoctorCheck } from "../../../services/installer/part.ts";
 import { readMachines } from "../../../services/remote/machines.ts";
-import { type Checkup, checkAgain, checkUp, problemsIn } from "../../doctor/examine.ts";
-import { checkupJson, describeCheckup } from "../../doctor/report.ts";
+import { type Checkup, checkAgain, checkUp, checkupJson, describeCheckup, problemsIn } from "../../doctor/checkup.ts";
 import { CHECKS } from "../../doctor/table.ts";
 
 export default defineCommand({
@@ -29,7 +28,7 @@ export async function runDoctor(
   checks: DoctorCheck[],
   { fix, json }: { fix?: boolean; json?: boolean },
 ): Promise<Checkup> {
-  let checkup = await checkUp(ctx, { repair: fix, checks });
+  let checkup = await checkUp(ctx, checks, fix);
   if (fix && !json && canPrompt(ctx)) checkup = await offerFixes(ctx, checkup, checks);
   await ctx.print(
     json

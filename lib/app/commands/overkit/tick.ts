@@ -4,8 +4,7 @@ import { quietly } from "../../../core/failures.ts";
 import { versionedJson } from "../../../core/json.ts";
 import { readSetting } from "../../../core/settings.ts";
 import { oneLine } from "../../../core/text.ts";
-import { withSavedEnvironment } from "../../../services/scheduler/environment.ts";
-import { recordTick, TICK_ENABLED } from "../../../services/scheduler/tick.ts";
+import { recordTick, TICK_ENABLED, withSavedEnvironment } from "../../../services/scheduler/tick.ts";
 import { runTick, type Task, type TaskResult } from "../../tasks/run.ts";
 import { TICK_TASKS } from "../../tasks/table.ts";
 

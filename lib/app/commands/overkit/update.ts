@@ -4,8 +4,7 @@ import { KitError } from "../../../core/errors.ts";
 import { scratchFolder } from "../../../core/files.ts";
 import { printJson } from "../../../core/json.ts";
 import { oneLine } from "../../../core/text.ts";
-import { applyOffer, unlessInterrupted } from "../../../features/update/apply.ts";
-import { findOffer } from "../../../features/update/offer.ts";
+import { applyOffer, findOffer, unlessInterrupted } from "../../../features/update/offer.ts";
 import { absoluteSource, recordedSource, recordSource } from "../../../features/update/source.ts";
 import { isNewer, noteLatest } from "../../../features/update/status.ts";
 

@@ -10,17 +10,14 @@ import { formatWindow } from "../../../features/overnight/calendar.ts";
 import { readConfig } from "../../../features/overnight/config.ts";
 import { countJobs } from "../../../features/overnight/queue.ts";
 import { NIGHTS_ENABLED } from "../../../features/overnight/settings.ts";
-import { isInstalled } from "../../../services/installer/manifest.ts";
 import type { Diagnosis, Problem } from "../../../services/installer/part.ts";
 import { readMachines } from "../../../services/remote/machines.ts";
-import { readSchedule, schedulePath } from "../../../services/scheduler/environment.ts";
 import { scheduleProblems } from "../../../services/scheduler/part.ts";
-import { readLastTick, TICK_ENABLED } from "../../../services/scheduler/tick.ts";
+import { readLastTick, readSchedule, schedulePath, TICK_ENABLED } from "../../../services/scheduler/tick.ts";
 
 const MOST_SHOWN = 5;
 
 export async function examineScheduler(ctx: Context): Promise<Diagnosis> {
-  if (!isInstalled(ctx)) return { problems: [] };
   if (!readSetting(ctx, TICK_ENABLED)) return { summary: `off, because ${TICK_ENABLED.key} is false`, problems: [] };
   const name = readSchedule(schedulePath(ctx))?.scheduler ?? "none, so tasks run while you use Claude Code";
   const lastTick = readLastTick(ctx)?.at;

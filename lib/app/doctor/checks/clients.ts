@@ -1,11 +1,26 @@
+// Checks that Claude Code and Codex start and are new enough, and that each Codex account is set up.
+
+import { join } from "node:path";
+import { codexAccountAt } from "../../../accounts/codex/accounts.ts";
+import { loginState } from "../../../accounts/logins/account.ts";
 import { findClaude } from "../../../clients/claude/client.ts";
 import { findCodex } from "../../../clients/codex/client.ts";
-import { codexHomes } from "../../../clients/codex/homes.ts";
+import {
+  activeName,
+  type CodexHome,
+  codexHomes,
+  instructionsOverride,
+  linkCodexHome,
+  PRIMARY,
+  unsharedPaths,
+} from "../../../clients/codex/homes.ts";
 import type { Context } from "../../../core/context.ts";
-import { scratchFolder } from "../../../core/files.ts";
+import { followLinks, scratchFolder } from "../../../core/files.ts";
 import { run } from "../../../core/subprocess.ts";
+import { oneLine, plural, shellQuote } from "../../../core/text.ts";
 import { SECOND } from "../../../core/time.ts";
-import type { Diagnosis } from "../../../services/installer/part.ts";
+import type { Diagnosis, Problem } from "../../../services/installer/part.ts";
+import { hooksFileProblem, hookTrust } from "../../install/codex/hooks.ts";
 
 /** `tested` is the version whose files and protocols overkit was written against. */
 type Client = { name: string; tested: string; install: string; update: string };
@@ -47,4 +62,70 @@ async function examineClient(ctx: Context, client: Client, path: string | undefi
   if (!version) return wrong(`${name} does not start: ${path} --version gave no version.`, install);
   if (Bun.semver.order(version, tested) >= 0) return { summary: `${name} ${version}`, problems: [] };
   return wrong(`${name} ${version} is older than ${tested}, which overkit is tested with.`, update);
+}
+
+const UNTRUSTED = {
+  untrusted: "are not trusted yet",
+  modified: "have changed since you trusted them",
+  disabled: "are switched off",
+};
+
+export async function examineCodex(ctx: Context): Promise<Diagnosis> {
+  const accounts = codexHomes(ctx);
+  if (accounts.length === 0 || !findCodex(ctx)) return { problems: [] };
+  const problems = accounts.map(async (account) => [
+    ...(await trustProblems(ctx, account)),
+    ...loginProblems(ctx, account),
+    ...sharedFileProblems(account),
+  ]);
+  return {
+    summary: `hooks trusted on ${plural(accounts.length, "account")}`,
+    problems: [...activeAccountProblems(ctx, accounts), ...(await Promise.all(problems)).flat()],
+  };
+}
+
+function activeAccountProblems(ctx: Context, accounts: CodexHome[]): Problem[] {
+  const active = activeName(ctx, accounts);
+  if (active === PRIMARY || accounts.some(({ name }) => name === active)) return [];
+  const problem = `The active Codex account, "${oneLine(active)}", no longer exists, so \`codex\` does not start.`;
+  return [{ problem, fix: "Run: codex-swap use primary" }];
+}
+
+async function trustProblems(ctx: Context, account: CodexHome): Promise<Problem[]> {
+  const file = followLinks(join(account.home, "hooks.json"));
+  const fault = hooksFileProblem(file);
+  if (fault) return [{ problem: `Codex runs no hook in ${file}, because ${fault}.`, fix: "Take that out." }];
+  const { state, warnings, errors } = await hookTrust(ctx, account);
+  if (state === "trusted") return [];
+  if (state === "missing" && errors.length > 0) {
+    return errors.map((error) => ({ problem: `Codex cannot read its config: ${error}`, fix: "Fix that file." }));
+  }
+  if (state === "missing") {
+    const problem = [`Codex does not find overkit's hooks on ${account.name}.`, ...warnings].join(" ");
+    return [{ problem, fix: "Run: overkit install", repair: () => linkCodexHome(ctx, account) }];
+  }
+  const problem = `On the Codex account ${account.name}, overkit's hooks ${UNTRUSTED[state]}.`;
+  return [{ problem, fix: `Allow them under /hooks in: codex-swap run ${shellQuote(account.name)}` }];
+}
+
+function loginProblems(ctx: Context, account: CodexHome): Problem[] {
+  const state = loginState(codexAccountAt(ctx, account), ctx.now());
+  const isRejected = state === "rejected";
+  // Nobody chose to add the primary home, so it may well be unused.
+  if (state === "ok" || (account.name === PRIMARY && !isRejected)) return [];
+  const problem = `The Codex login of ${account.name} ${isRejected ? "was rejected by the server" : "is missing"}.`;
+  const offer = [...ctx.kitCommand("codex-swap"), "login", account.name];
+  return [{ problem, fix: `Run: codex-swap login ${shellQuote(account.name)}`, offer }];
+}
+
+function sharedFileProblems(account: CodexHome): Problem[] {
+  const override = instructionsOverride(account);
+  const moveAway = (path: string): string => `Run: mv -i ${shellQuote(path)} ${shellQuote(`${path}.yours`)}`;
+  return [
+    ...(override ? [{ problem: `${override} hides the routing policy in AGENTS.md.`, fix: moveAway(override) }] : []),
+    ...unsharedPaths(account).map((path) => ({
+      problem: `${path} is not a link, so ${account.name} does not see the shared one.`,
+      fix: `${moveAway(path)} && overkit install`,
+    })),
+  ];
 }

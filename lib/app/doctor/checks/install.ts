@@ -29,28 +29,24 @@ const DIFFERENCES: Partial<Record<EditStatus["state"], string>> = {
   unwanted: "left over",
 };
 
+/** A file that the user has changed is kept beside the new one. */
+const REINSTALL = { fix: "Run: overkit install", repair: (ctx: Context) => applyParts(ctx, PARTS) };
+
 const PLUGIN = "overkit@skills-dir";
 const MODEL = "Checkup";
 
 export async function examineInstall(ctx: Context): Promise<Diagnosis> {
-  const fix = "Run: overkit install";
   if (!isInstalled(ctx)) {
-    return {
-      problems: [{ problem: "overkit is not installed.", fix, offer: [...ctx.kitCommand("overkit"), "install"] }],
-    };
+    const offer = [...ctx.kitCommand("overkit"), "install"];
+    return { problems: [{ problem: "overkit is not installed.", fix: REINSTALL.fix, offer }] };
   }
   const differing = (await inspectParts(ctx, PARTS)).filter(({ state }) => DIFFERENCES[state]);
   const groups = Map.groupBy(differing, ({ part, state }) => `${part}, ${DIFFERENCES[state]}`);
   const problems = [...groups].map(([label, group]): Problem => {
     const paths = describePaths([...new Set(group.map(({ path }) => path))]);
-    return { problem: `${label}: ${paths}`, fix, repair: reinstall };
+    return { problem: `${label}: ${paths}`, ...REINSTALL };
   });
   return { summary: `overkit ${version}, with every file in place`, problems };
-}
-
-/** A file that the user has changed is kept beside the new one. */
-async function reinstall(ctx: Context): Promise<void> {
-  await applyParts(ctx, PARTS);
 }
 
 export function examineOldTools(ctx: Context): Diagnosis {
@@ -61,7 +57,6 @@ export function examineOldTools(ctx: Context): Diagnosis {
 }
 
 export function examineCommands(ctx: Context): Diagnosis {
-  if (!isInstalled(ctx)) return { problems: [] };
   const { bin } = ctx.paths;
   const putFirst = `export PATH=${shellQuote(bin)}:"$PATH"`;
   if (!ctx.env.PATH?.split(":").some((folder) => resolve(folder) === bin)) {
@@ -88,20 +83,16 @@ function isOverkit(ctx: Context, name: Executable, path: string): boolean {
 }
 
 export async function examineHooks(ctx: Context): Promise<Diagnosis> {
-  if (!isInstalled(ctx)) return { problems: [] };
   const failed: { name: string; failure: string }[] = [];
   for (const { executable, name, event } of HOOKS) {
     const command = [installedExecutable(ctx.paths, executable), "hook", name];
     const { failure } = await runInEmptyHome(ctx, command, { hook_event_name: event });
     if (failure) failed.push({ name, failure });
   }
-  const broken = [...Map.groupBy(failed, ({ failure }) => failure)].map(
-    ([failure, hooks]): Problem => ({
-      problem: `These hooks fail: ${hooks.map(({ name }) => name).join(", ")}. ${failure}`,
-      fix: "Run: overkit install",
-      repair: reinstall,
-    }),
-  );
+  const broken = [...Map.groupBy(failed, ({ failure }) => failure)].map(([failure, hooks]) => ({
+    problem: `These hooks fail: ${hooks.map(({ name }) => name).join(", ")}. ${failure}`,
+    ...REINSTALL,
+  }));
   return { summary: `all ${HOOKS.length} ran`, problems: [...switchedOff(ctx), ...broken] };
 }
 
@@ -128,7 +119,7 @@ export async function examineStatusline(ctx: Context): Promise<Diagnosis> {
   const { stdout, failure } = await runInEmptyHome(ctx, [ours], { model: { display_name: MODEL } });
   if (!failure && stdout.includes(MODEL)) return { summary: "it draws", problems: [] };
   const problem = `The statusline fails. ${failure ?? "It draws nothing."}`;
-  return { problems: [{ problem, fix: "Run: overkit install", repair: reinstall }] };
+  return { problems: [{ problem, ...REINSTALL }] };
 }
 
 // A real hook or render may load a handoff, move a login or start a usage request, so each runs in an empty home.

@@ -7,7 +7,6 @@ import type { Context } from "../../../core/context.ts";
 import { readSetting } from "../../../core/settings.ts";
 import { hasFunctionHooks, lastHadFunctionHooks } from "../../../features/swap/function-hooks.ts";
 import { usesKeychain } from "../../../os/keychain.ts";
-import { isInstalled } from "../../../services/installer/manifest.ts";
 import type { Diagnosis } from "../../../services/installer/part.ts";
 import { hooksFilePath } from "../../install/claude.ts";
 
@@ -15,13 +14,9 @@ const RELOAD = "/reload-plugins";
 
 export function examineSessions(ctx: Context): Diagnosis {
   // Install writes this file only when the hooks have changed.
-  const hooks = hooksFilePath(ctx);
-  const changedAt = statSync(hooks, { throwIfNoEntry: false })?.mtimeMs;
+  const changedAt = statSync(hooksFilePath(ctx), { throwIfNoEntry: false })?.mtimeMs;
   if (changedAt === undefined) return { problems: [] };
-  // Only a session in a terminal has a prompt to type at.
-  const sessions = allProfiles(ctx, readRoster(ctx))
-    .flatMap(liveSessions)
-    .filter(({ entrypoint = "cli" }) => entrypoint === "cli");
+  const sessions = terminalSessions(ctx);
   const problems = sessions
     .filter(
       (session) => (session.startedAt ?? changedAt) < changedAt && (lastTypedAt(session, RELOAD) ?? 0) < changedAt,
@@ -35,14 +30,12 @@ export function examineSessions(ctx: Context): Diagnosis {
 
 /** Says how work gets past a limit here. Neither route is a problem, since the user may have no say in it. */
 export function examineRoute(ctx: Context): Diagnosis {
-  return { summary: isInstalled(ctx) ? describeRoute(ctx) : undefined, problems: [] };
+  return { summary: describeRoute(ctx), problems: [] };
 }
 
 function describeRoute(ctx: Context): string {
   if (!readSetting(ctx, INSTANT_SWAP)) return "work stops, because the instant swap is off";
-  const open = allProfiles(ctx, readRoster(ctx))
-    .flatMap(liveSessions)
-    .filter(({ entrypoint = "cli" }) => entrypoint === "cli");
+  const open = terminalSessions(ctx);
   const without = open.filter((session) => !hasFunctionHooks(ctx, session)).length;
   const areOn = open.length > 0 ? without === 0 : lastHadFunctionHooks(ctx);
   if (areOn === undefined) return "not known until a session has sent a prompt";
@@ -52,4 +45,10 @@ function describeRoute(ctx: Context): string {
   }
   if (usesKeychain(ctx)) return "work moves ahead of it, as logins are in a keychain; a refused request is resent";
   return "the request is resent on another account (function hooks are on)";
+}
+
+// Only a session in a terminal has a prompt to type at.
+function terminalSessions(ctx: Context): ReturnType<typeof liveSessions> {
+  const sessions = allProfiles(ctx, readRoster(ctx)).flatMap(liveSessions);
+  return sessions.filter(({ entrypoint = "cli" }) => entrypoint === "cli");
 }

@@ -32,9 +32,11 @@ export function examineSettings(ctx: Context): Diagnosis {
     problem: `"${key}" in ${path} is not a setting, and has no effect.`,
     fix: "Fix or delete it. For the names, run: overkit config list",
   }));
+  const ignored = whyIgnored(defaultProfile(ctx));
+  const unreadable = ignored ? [{ problem: ignored, fix: "Take out any comment or trailing comma." }] : [];
   return {
     summary: stored.length > 0 ? `${stored.length} set, all valid` : "the defaults",
-    problems: [...badValues, ...unknown, ...poolJoinProblems(ctx), ...ignoredByClaude(ctx)],
+    problems: [...badValues, ...unknown, ...poolJoinProblems(ctx), ...unreadable],
   };
 }
 
@@ -44,11 +46,6 @@ function poolJoinProblems(ctx: Context): Problem[] {
     problem: `"${name}" in ${JOINED_POOLS.key} fits no single account, and joins nothing.`,
     fix: `Take a name from cswap list, and run: overkit config set ${JOINED_POOLS.key} <names>`,
   }));
-}
-
-function ignoredByClaude(ctx: Context): Problem[] {
-  const problem = whyIgnored(defaultProfile(ctx));
-  return problem ? [{ problem, fix: "Take out any comment or trailing comma." }] : [];
 }
 
 export function examineOverrides(ctx: Context): Diagnosis {

@@ -1,5 +1,6 @@
 // overkit's entries in Codex's hooks.json. Trust is tied to each entry's content and position, so any change here makes
 // every user trust them again, on every account.
+
 import { readFileSync } from "node:fs";
 import { askHooks } from "../../../clients/codex/app-server.ts";
 import type { CodexHome } from "../../../clients/codex/homes.ts";
@@ -9,20 +10,19 @@ import { parseJsonObject } from "../../../core/json.ts";
 import { installedExecutable } from "../../../core/paths.ts";
 import { shellQuote } from "../../../core/text.ts";
 import { CODEX_HOOKS, CONTEXT_TOKENS } from "../../../features/handoff/codex/hooks.ts";
+import type { Edit } from "../../../services/installer/edits/kinds.ts";
 
 /** "modified" hooks were trusted once, and have changed since. Only "trusted" ones run. */
-export type HookTrust = {
-  state: "trusted" | "untrusted" | "modified" | "disabled" | "missing";
-  warnings: string[];
-  errors: string[];
-};
+type TrustState = "trusted" | "untrusted" | "modified" | "disabled" | "missing";
+type HookTrust = { state: TrustState; warnings: string[]; errors: string[] };
 
 const TIMEOUT_SECONDS = 15;
 
-export function hookGroups(ctx: Context): [event: string, group: object][] {
+export function hookEdits(ctx: Context, path: string): Edit[] {
   return Object.keys(CODEX_HOOKS).map((event) => {
     const limit = event === "SessionStart" && { additionalContextLimit: CONTEXT_TOKENS };
-    return [event, { hooks: [{ type: "command", command: hookCommand(ctx), timeout: TIMEOUT_SECONDS, ...limit }] }];
+    const hooks = [{ type: "command", command: hookCommand(ctx), timeout: TIMEOUT_SECONDS, ...limit }];
+    return { kind: "jsonEntry", path, keys: ["hooks", event], name: "overkit", value: { hooks } };
   });
 }
 
@@ -33,7 +33,7 @@ export async function hookTrust(ctx: Context, account: CodexHome): Promise<HookT
   return { state: stateOf(ours), warnings, errors: errors.map(({ message }) => message) };
 }
 
-function stateOf(ours: { trustStatus: string; enabled: boolean }[]): HookTrust["state"] {
+function stateOf(ours: { trustStatus: string; enabled: boolean }[]): TrustState {
   if (ours.length < Object.keys(CODEX_HOOKS).length) return "missing";
   if (ours.some(({ trustStatus }) => trustStatus === "untrusted")) return "untrusted";
   if (ours.some(({ trustStatus }) => trustStatus === "modified")) return "modified";

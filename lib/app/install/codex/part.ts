@@ -17,7 +17,7 @@ import { followLinks } from "../../../core/files.ts";
 import { shownPath } from "../../../core/text.ts";
 import type { Edit } from "../../../services/installer/edits/kinds.ts";
 import type { Part } from "../../../services/installer/part.ts";
-import { hookGroups, hooksFileProblem } from "./hooks.ts";
+import { hookEdits, hooksFileProblem } from "./hooks.ts";
 import { CODEX_POLICY, CODEX_SKILLS, modelForRole, ROLES, type Role } from "./policy.ts";
 
 const FOOTER = [
@@ -47,15 +47,7 @@ export const codexPart: Part = {
     const theirs = nameClashes(ctx);
     const isFree = (name: string): boolean => !theirs.some((clash) => clash.name === name);
     return [
-      ...hookGroups(ctx).map(
-        ([event, value]): Edit => ({
-          kind: "jsonEntry",
-          path: path("hooks.json"),
-          keys: ["hooks", event],
-          name: "overkit",
-          value,
-        }),
-      ),
+      ...hookEdits(ctx, path("hooks.json")),
       {
         kind: "tomlDefaults",
         path: path("config.toml"),

@@ -101,10 +101,8 @@ function nodesAlong(file: UserFile, keys: string[]): Node[] {
     const parent = nodes[index];
     if (!parent) break;
     if (parent.type !== "object") {
-      throw fileError(
-        file.path,
-        index ? `has no object at "${keys.slice(0, index).join(".")}"` : "is not a JSON object",
-      );
+      const place = keys.slice(0, index).join(".");
+      throw fileError(file.path, index ? `has no object at "${place}"` : "is not a JSON object");
     }
     // Of two equal keys, the last is the one that counts.
     const value = parent.children?.findLast((property) => property.children?.[0]?.value === toBytes(key))

@@ -1,5 +1,7 @@
 // What a part of the set-up may ask for. To add a kind: write it in edits/, then name it in both lists here.
+
 import type { Context } from "../../../core/context.ts";
+import { KitError } from "../../../core/errors.ts";
 import { type ExecutableEdit, executableKind } from "./executable.ts";
 import { type FileEdit, fileKind } from "./file.ts";
 import { type JsonEntryEdit, type JsonKeyEdit, jsonEntryKind, jsonKeyKind } from "./json.ts";
@@ -35,6 +37,8 @@ export type EditKind<Wanted, Receipt> = {
   planUndo(ctx: Context, path: string, receipt: Receipt): UndoStep | Promise<UndoStep>;
 };
 
-export function kindNamed(name: string): EditKind<Edit, unknown> | undefined {
-  return KINDS[name as Edit["kind"]] as EditKind<Edit, unknown> | undefined;
+export function kindOf({ kind, path }: { kind: string; path: string }): EditKind<Edit, unknown> {
+  const found = KINDS[kind as Edit["kind"]];
+  if (found) return found as EditKind<Edit, unknown>;
+  throw new KitError("MigrationError", `A newer overkit changed ${path}.`, "Uninstall with that version first.");
 }

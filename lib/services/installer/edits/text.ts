@@ -26,6 +26,7 @@ type LineReceipt = { line: string; padding: Padding };
 /** What was added before the new lines: a line end if the file lacked a final one, and a blank line. */
 type Padding = { lineEnd: string; blankLine: boolean };
 
+const EDITED = "Kept your edits. To get overkit's text, delete its block and run: overkit install";
 const NO_PADDING: Padding = { lineEnd: "", blankLine: false };
 
 export const blockKind: EditKind<BlockEdit, BlockReceipt> = {
@@ -43,14 +44,11 @@ export const blockKind: EditKind<BlockEdit, BlockReceipt> = {
       return rewrite(file, { state: "missing", text, receipt: { ...markers, lines, padding }, byHand });
     }
     const receipt = { ...markers, lines, padding: earlier?.padding ?? NO_PADDING };
-    if (Bun.deepEquals(found.inside.map(content), lines.map(trimmed))) return { state: "current", receipt };
-    if (edit.keepsUserVersion && hasSameText(found, lines)) return { state: "current", receipt };
-    if (edit.keepsUserVersion && !hasSameText(found, earlier?.lines ?? [])) {
-      return {
-        state: "kept",
-        reason: "Kept your edits. To get overkit's text, delete its block and run: overkit install",
-      };
-    }
+    const isCurrent = edit.keepsUserVersion
+      ? hasSameText(found, lines)
+      : Bun.deepEquals(trimmed(found.inside.map(fromBytes)), trimmed(lines));
+    if (isCurrent) return { state: "current", receipt };
+    if (edit.keepsUserVersion && !hasSameText(found, earlier?.lines ?? [])) return { state: "kept", reason: EDITED };
     const theirs = edit.keepsUserVersion ? [] : usersLines(found, [...lines, ...(earlier?.lines ?? [])]);
     const ours = block.map((line) => toBytes(line) + file.eol);
     const text = [...found.before, ...ours, ...theirs, ...found.after].join("");
@@ -93,8 +91,8 @@ export function findBlock(file: UserFile, { begin, end }: Markers): Found | unde
 
 function usersLines(found: Found, ours: string[]): string[] {
   if (hasSameText(found, ours)) return [];
-  const known = new Set(ours.map(trimmed));
-  return found.inside.filter((line) => !known.has(content(line)));
+  const known = new Set(trimmed(ours));
+  return found.inside.filter((line) => !known.has(fromBytes(line).trim()));
 }
 
 // A formatter may have wrapped the lines anew.
@@ -102,12 +100,8 @@ function hasSameText({ inside }: Found, lines: string[]): boolean {
   return withoutSpace(fromBytes(inside.join(""))) === withoutSpace(lines.join(""));
 }
 
-function content(line: string): string {
-  return trimmed(fromBytes(line));
-}
-
-function trimmed(line: string): string {
-  return line.trim();
+function trimmed(lines: string[]): string[] {
+  return lines.map((line) => line.trim());
 }
 
 export const lineKind: EditKind<LineEdit, LineReceipt> = {

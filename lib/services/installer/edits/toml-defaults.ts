@@ -24,7 +24,7 @@ export const tomlDefaultsKind: EditKind<TomlDefaultsEdit, Receipt> = {
 
     const added = Object.fromEntries(Object.entries(values).filter(([key]) => !(key in present)));
     const lines = Object.entries(added).map(([key, value]) => `${key} = ${JSON.stringify(value)}`);
-    const byHand = [`[${table}]`, ...lines];
+    const byHand = [`[${table}]`, ...lines].join("\n");
     const wanted = { ...before, [table]: { ...present, ...added } };
     // The patcher is for a table that is inline or dotted, which has no heading to add lines under.
     const text =
@@ -34,11 +34,11 @@ export const tomlDefaultsKind: EditKind<TomlDefaultsEdit, Receipt> = {
     if (inserted === undefined || !parsesTo(text, wanted)) {
       return {
         state: "kept",
-        reason: `It is laid out in a way that overkit does not edit. Add this yourself:\n${byHand.join("\n")}`,
+        reason: `It is laid out in a way that overkit does not edit. Add this yourself:\n${byHand}`,
       };
     }
     const receipt = { table, added: { ...earlier?.added, ...added }, inserted };
-    return rewrite(file, { state: "missing", text, receipt, byHand: byHand.join("\n") });
+    return rewrite(file, { state: "missing", text, receipt, byHand });
   },
 
   planUndo(_ctx, path, { table, added, inserted }) {

@@ -1,6 +1,5 @@
 import { expect, test } from "bun:test";
-import { html } from "../../../lib/core/html/html.ts";
-import { callout, dataTable, figures, page, section } from "../../../lib/core/html/page.ts";
+import { callout, dataTable, figures, html, page, section } from "../../lib/core/html.ts";
 
 const NAME = `"'></title><script>alert(1)</script><img src=x>&`;
 

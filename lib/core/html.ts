@@ -1,9 +1,25 @@
-import { html } from "./html.ts";
+// The escaping, the style and the building blocks that overkit's HTML reports share.
+
+/** Text that is already HTML. Only `html` makes it, so anything else that reaches a page is escaped. */
+export type Markup = { readonly markup: string };
+
+export type Content = Markup | string | number | false | undefined | readonly Content[];
+
+/** A template whose values are escaped, for element content and for quoted attributes. */
+export function html(literals: TemplateStringsArray, ...values: Content[]): Markup {
+  return { markup: literals.map((literal, index) => literal + render(values[index])).join("") };
+}
+
+function render(content: Content): string {
+  if (content === false || content === undefined) return "";
+  if (typeof content !== "object") return Bun.escapeHTML(content);
+  return "markup" in content ? content.markup : content.map(render).join("");
+}
 
 /** How many `series-<n>` colours there are, from 0. The last is grey, for the rest. */
 export const SERIES_COLOURS = 6;
 
-export const STYLE = html`
+const STYLE = html`
 :root { color-scheme: light dark; --page: #f6f5f2; --card: #fff; --ink: #1d1c1a; --muted: #67645e; --line: #e3e1db;
   --accent: #2f66c4; --good: #1b7a45; --warn: #9a6200; --bad: #bb2d2d }
 @media (prefers-color-scheme: dark) {
@@ -60,3 +76,57 @@ td { border-top: 1px solid var(--line) }
   .prose table { width: max-content; min-width: 100% } .prose :is(th, td) { max-width: 14rem }
 }
 `;
+
+export type Tone = "good" | "warn" | "bad";
+export type Figure = { label: string; value: string; detail?: string };
+/** An `optional` column is left out on a narrow screen. */
+export type Column = { heading: string; numeric?: boolean; optional?: boolean };
+
+// The browser itself then refuses any script and anything remote, whatever a page comes to hold.
+const POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
+
+/** One self-contained document. */
+export function page(title: string, subtitle: Content, body: Content): string {
+  return html`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="referrer" content="no-referrer">
+<meta http-equiv="Content-Security-Policy" content="${POLICY}">
+<title>${title}</title>
+<style>${STYLE}</style>
+</head>
+<body>
+<header><h1>${title}</h1><p class="muted">${subtitle}</p></header>
+<main>${body}</main>
+</body>
+</html>
+`.markup;
+}
+
+export function section(heading: Content, body: Content): Markup {
+  return html`<section><h2>${heading}</h2>${body}</section>\n`;
+}
+
+/** The headline numbers, side by side. */
+export function figures(items: Figure[]): Markup {
+  const tiles = items.map(
+    ({ label, value, detail }) =>
+      html`<div><dt>${label}</dt><dd>${value}</dd>${detail && html`<dd class="muted">${detail}</dd>`}</div>`,
+  );
+  return html`<dl class="figures">${tiles}</dl>\n`;
+}
+
+export function callout(tone: Tone, text: Content): Markup {
+  return html`<p class="callout ${tone}">${text}</p>\n`;
+}
+
+export function dataTable(columns: Column[], rows: Content[][]): Markup {
+  const classes = columns.map(({ numeric, optional }) => `${numeric ? "numeric" : ""}${optional ? " optional" : ""}`);
+  const head = columns.map(({ heading }, index) => html`<th scope="col" class="${classes[index]}">${heading}</th>`);
+  const body = rows.map(
+    (row) => html`<tr>${row.map((cell, index) => html`<td class="${classes[index]}">${cell}</td>`)}</tr>\n`,
+  );
+  return html`<div class="scroll"><table><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table></div>`;
+}
