@@ -3,7 +3,7 @@ import { withVerb } from "../lib/app/commands/cswap/_old-spellings.ts";
 import { runExecutable } from "../lib/app/commands/run.ts";
 import type { CommandGroup } from "../lib/core/command.ts";
 import { type Context, start } from "../lib/core/context.ts";
-import { hasScreen } from "../lib/views/dashboard/terminal.ts";
+import { hasScreen } from "../lib/core/text.ts";
 
 export const cli: CommandGroup = {
   summary: "Keep several Claude accounts, see their limits and switch between them",

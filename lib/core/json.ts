@@ -15,7 +15,18 @@ export function parseJson<Schema extends v.GenericSchema>(
 
 /** The lines that are JSON and fit the schema. */
 export function parseJsonLines<Schema extends v.GenericSchema>(schema: Schema, text: string): v.InferOutput<Schema>[] {
-  return text.split("\n").flatMap((line) => parseJson(schema, line) ?? []);
+  return [...parseEach(schema, text.split("\n"))];
+}
+
+/** The same for lines that are read one at a time, and no further than the caller goes. */
+export function* parseEach<Output>(
+  schema: v.GenericSchema<unknown, Output>,
+  lines: Iterable<string>,
+): Generator<Output> {
+  for (const line of lines) {
+    const value = parseJson(schema, line);
+    if (value !== undefined) yield value;
+  }
 }
 
 /** The text's value with its keys in their own order, for an object that will be written back. */
@@ -34,6 +45,10 @@ export function lenient<Schema extends v.GenericSchema>(
 ): v.SchemaWithFallback<v.OptionalSchema<Schema, undefined>, undefined> {
   return v.fallback(v.optional(schema), undefined);
 }
+
+export const maybeText = lenient(v.string());
+export const maybeNumber = lenient(v.number());
+export const maybeFlag = lenient(v.boolean());
 
 /** Fit for a terminal too: `JSON.stringify` alone lets through the 8-bit controls and those that reverse text. */
 export function formatJson(value: unknown, indent = 2): string {

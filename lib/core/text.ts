@@ -28,6 +28,11 @@ export function screenOf(ctx: Context): Screen {
   return { now: ctx.now(), columns: ctx.columns(), paint: paintFor(ctx) };
 }
 
+/** Whether a view can take the whole terminal over. */
+export function hasScreen(ctx: Context): boolean {
+  return ctx.env.TERM !== "dumb" && ctx.isTerminal("stdin") && ctx.isTerminal("stdout");
+}
+
 /** Someone else's text as one line that cannot move the cursor, recolour the terminal or reverse what follows. */
 export function oneLine(text: string): string {
   return printable(text).replace(/[\n\t]+/g, " ");

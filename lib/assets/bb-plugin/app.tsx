@@ -1,9 +1,8 @@
 // Runs in bb's page.
 import { definePluginApp, useComposer } from "@get-bb/plugin-sdk/app";
 import type { ReactNode } from "react";
-import { AccountMenu, ROW } from "./account-menu.tsx";
+import { AccountMenu, ROW, useOverview } from "./controls.tsx";
 import { SettingsPage } from "./settings-page.tsx";
-import { useOverview } from "./use-overview.ts";
 import { PROVIDER } from "./view.ts";
 
 type Props = { projectId: string; threadId?: string; isCompactViewport?: boolean; lockInput?(isLocked: boolean): void };

@@ -126,7 +126,7 @@ export class Cswap {
 type Failure = Error & { code?: unknown; killed?: boolean; stdout?: string; stderr?: string };
 
 function explain(path: string, { code, killed, stdout = "", stderr = "", message }: Failure): string {
-  if (code === "ENOENT") return `There is no cswap at ${path}. Run overkit install, or mend the path in the settings.`;
+  if (code === "ENOENT") return `There is no cswap at ${path}. Run overkit install, or fix the path in the settings.`;
   if (killed) return "cswap did not finish in time.";
   if (stdout.startsWith("{")) return JSON.parse(stdout).error?.message ?? message;
   return stderr.trim() || message;

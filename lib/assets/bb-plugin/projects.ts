@@ -51,7 +51,7 @@ export class Projects {
   }
 
   use(project: Project, account: string, fixed = false): Promise<Answer> {
-    return this.inTurn(project.id, async () => {
+    return this.queued(project.id, async () => {
       const variable = await this.variable(project.id);
       if (variable.isForeign)
         throw new Error(`${VARIABLE} was set for ${project.name} elsewhere. Remove it there first.`);
@@ -65,13 +65,11 @@ export class Projects {
 
   /** Nothing for a project whose variable is someone else's. */
   decide(projectId: string, facts: Flags): Promise<Answer | undefined> {
-    return this.inTurn(projectId, async () => {
+    return this.queued(projectId, async () => {
       const variable = await this.variable(projectId);
       if (variable.isForeign) return undefined;
-      const answer = await this.cswap.decide(await this.find(projectId), {
-        ...facts,
-        "running-on": variable.accountId,
-      });
+      const flags = { ...facts, "running-on": variable.accountId };
+      const answer = await this.cswap.decide(await this.find(projectId), flags);
       return await this.apply(projectId, variable, answer);
     });
   }
@@ -81,20 +79,17 @@ export class Projects {
     const { projects } = this.bb.sdk;
     const { home } = answer;
     if (home.kind === "account" && home.id !== accountId) {
-      await projects.setMachineEnvironmentVariable({
-        projectId,
-        name: VARIABLE,
-        value: home.dir,
-        note: NOTE + home.id,
-      });
-    } else if (home.kind === "live" && accountId)
+      const variable = { projectId, name: VARIABLE, value: home.dir, note: NOTE + home.id };
+      await projects.setMachineEnvironmentVariable(variable);
+    } else if (home.kind === "live" && accountId) {
       await projects.deleteMachineEnvironmentVariable({ projectId, name: VARIABLE });
+    }
     this.bb.realtime.publish(CHANGED, {});
     return answer;
   }
 
   // bb runs event handlers side by side, and one project's threads tend to fail together.
-  private inTurn<T>(projectId: string, work: () => Promise<T>): Promise<T> {
+  private queued<T>(projectId: string, work: () => Promise<T>): Promise<T> {
     const result = (this.queues.get(projectId) ?? Promise.resolve()).then(work, work);
     this.queues.set(projectId, result);
     return result;

@@ -5,13 +5,14 @@ import { serveCommands } from "./commands.ts";
 import { Cswap } from "./cswap.ts";
 import { servePage } from "./overview.ts";
 import { Projects } from "./projects.ts";
-import { defineSettings } from "./settings.ts";
+import { SETTINGS, type Settings } from "./settings.ts";
 import { watchTurns } from "./turns.ts";
 import { serveUsagePanel } from "./usage-panel.ts";
 import { CHANGED } from "./view.ts";
 
 export function startPlugin(bb: BbPluginApi, env: NodeJS.ProcessEnv): void {
-  const settings = defineSettings(bb);
+  const defined = bb.settings.define(SETTINGS);
+  const settings = (): Promise<Settings> => defined.get();
   const cswap = new Cswap(settings, env);
   const projects = new Projects(bb, cswap);
   watchTurns(bb, projects, settings);

@@ -1,8 +1,7 @@
 import { type ReactNode, useState } from "react";
-import { AccountMenu, ROW } from "./account-menu.tsx";
+import { AccountMenu, type Controls, ROW, useOverview } from "./controls.tsx";
 import type { Account } from "./cswap.ts";
 import type { ProjectRow } from "./overview.ts";
-import { type Controls, useOverview } from "./use-overview.ts";
 import { describeMove, describeRoom, formatClock, windowTitle } from "./view.ts";
 
 export function SettingsPage(): ReactNode {

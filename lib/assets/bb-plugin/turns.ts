@@ -2,7 +2,6 @@
 import type { BbPluginApi, PluginTurnFailedEvent } from "@get-bb/plugin-sdk";
 import type { Flags } from "./cswap.ts";
 import type { Projects } from "./projects.ts";
-import { retryTurn } from "./retry.ts";
 import type { Settings } from "./settings.ts";
 import { PROVIDER } from "./view.ts";
 
@@ -10,7 +9,7 @@ type Thread = { id: string; projectId: string; providerId: string; visibility: s
 
 export function watchTurns(bb: BbPluginApi, projects: Projects, settings: () => Promise<Settings>): void {
   // A failure does not say which account it came from. A turn that started after the project's last move tells.
-  const quietAt = new Map<string, number>();
+  const startedAfter = new Map<string, number>();
   const models = new Map<string, string | null | undefined>();
   const isManaged = async (thread: Thread): Promise<boolean> =>
     thread.providerId === PROVIDER && thread.visibility !== "hidden" && (await settings()).automatic;
@@ -20,7 +19,7 @@ export function watchTurns(bb: BbPluginApi, projects: Projects, settings: () => 
       handle(event).catch((error: Error) => bb.log.warn(error.message));
 
   async function onCreated({ thread }: { thread: Thread }): Promise<void> {
-    quietAt.set(thread.id, Date.now());
+    startedAfter.set(thread.id, Date.now());
     if (!(await isManaged(thread))) return;
     await projects.decide(thread.projectId, { new: !(await projects.notNew()).includes(thread.projectId) });
   }
@@ -31,7 +30,7 @@ export function watchTurns(bb: BbPluginApi, projects: Projects, settings: () => 
 
   async function onFailed(event: PluginTurnFailedEvent): Promise<void> {
     const { threadId, attemptNumber: attempt } = event;
-    const sentAfter = quietAt.get(threadId);
+    const sentAfter = startedAfter.get(threadId);
     const failure = failureOf(event);
     if (!failure) return;
     const thread = await bb.sdk.threads.get({ threadId });
@@ -40,7 +39,7 @@ export function watchTurns(bb: BbPluginApi, projects: Projects, settings: () => 
     const answer = await projects.decide(thread.projectId, facts);
     if (!answer) return;
     if (answer.retry === null) return bb.log.info(`Thread ${threadId} is not retried: ${answer.reason}.`);
-    quietAt.set(threadId, Date.now());
+    startedAfter.set(threadId, Date.now());
     await retryTurn(bb, event, `overkit: ${answer.reason}`, answer.retry === "now" ? undefined : answer.retry);
   }
 
@@ -48,13 +47,13 @@ export function watchTurns(bb: BbPluginApi, projects: Projects, settings: () => 
   bb.events.on("thread.idle", logging(onIdle));
   bb.events.on("turn.failed", logging(onFailed));
   bb.events.on("thread.archived", ({ thread }) => {
-    quietAt.delete(thread.id);
+    startedAfter.delete(thread.id);
     models.delete(thread.id);
   });
   // bb holds every message for this hook and fails it on a throw, so the hook only takes notes.
   bb.experimental_hooks?.on("message.dispatch", ({ thread, attempt, requestedExecution }) => {
     if (attempt === "start-turn" && thread.providerId === PROVIDER) {
-      quietAt.set(thread.id, Date.now());
+      startedAfter.set(thread.id, Date.now());
       models.set(thread.id, requestedExecution.model);
     }
     return { action: "proceed" };
@@ -70,4 +69,38 @@ function failureOf({ errorInfo, rateLimits }: PluginTurnFailedEvent): Flags | un
     .filter(({ status }) => status === "blocked")
     .sort((one, other) => (other.resetsAtMs ?? 0) - (one.resetsAtMs ?? 0));
   return { failed: "limit", window: window?.providerKey, "resets-at": window?.resetsAtMs };
+}
+
+/** bb keeps one retry for a turn, and its own provider-retry plugin may queue that at any moment. */
+async function retryTurn(bb: BbPluginApi, turn: PluginTurnFailedEvent, reason: string, sendAt?: number): Promise<void> {
+  const { threads } = bb.sdk;
+  const { threadId, requestId: turnRequestId } = turn;
+  const attempt = async (): Promise<unknown> => {
+    const queuedMessageId = await queuedRetry(bb, turn);
+    if (queuedMessageId && sendAt === undefined) {
+      return await threads.queuedMessages.send({ threadId, queuedMessageId, mode: "auto" }).catch(unlessUnderWay);
+    }
+    if (queuedMessageId) await threads.queuedMessages.delete({ threadId, queuedMessageId }).catch(unlessUnderWay);
+    return await threads.retry({ threadId, turnRequestId, reason, sendAt });
+  };
+  await attempt().catch(async (error) => {
+    if (await queuedRetry(bb, turn)) await attempt();
+    else unlessUnderWay(error);
+  });
+}
+
+async function queuedRetry(bb: BbPluginApi, turn: PluginTurnFailedEvent): Promise<string | undefined> {
+  const rows = await bb.sdk.threads.queuedMessages.list({ threadId: turn.threadId });
+  // Later attempts have request ids of their own, while the row keeps naming the first.
+  return rows.find(
+    ({ payload }) =>
+      payload.kind === "retry" &&
+      payload.attempt === turn.attemptNumber + 1 &&
+      (turn.attemptNumber > 1 || payload.retryOfTurnRequestId === turn.requestId),
+  )?.id;
+}
+
+// 404 and 409 mean that the row has gone, or is being sent.
+function unlessUnderWay(error: { status?: number }): void {
+  if (error.status !== 404 && error.status !== 409) throw error;
 }

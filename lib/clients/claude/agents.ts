@@ -4,15 +4,13 @@ import { basename, dirname, join } from "node:path";
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { listFolder, readSmallText, readText, unlessMissing } from "../../core/files.ts";
-import { lenient, parseJson } from "../../core/json.ts";
+import { maybeText, parseJson } from "../../core/json.ts";
 import { expandPath } from "../../core/paths.ts";
 import { installedPlugins } from "./plugin-registry.ts";
 import { callerProfile, defaultProfile } from "./profile.ts";
 
-const text = lenient(v.string());
-
-export const AgentInput = v.object({ subagent_type: text, model: text });
-export const WorkflowInput = v.object({ script: text, scriptPath: text, name: text });
+export const AgentInput = v.object({ subagent_type: maybeText, model: maybeText });
+export const WorkflowInput = v.object({ script: maybeText, scriptPath: maybeText, name: maybeText });
 
 const Manifest = v.object({ name: v.string() });
 

@@ -1,7 +1,7 @@
 // Claude Code 2.1.358's Artifact tool: its input and result, as a hook gets them and as a transcript keeps them.
 import { resolve } from "node:path";
 import * as v from "valibot";
-import { lenient, parseJson } from "../../core/json.ts";
+import { lenient, maybeFlag, maybeText, parseEach } from "../../core/json.ts";
 import { linesWith } from "../../core/lines.ts";
 
 export type Publish = {
@@ -25,53 +25,41 @@ export type PastPublish = Publish & {
   firstAccountUuid?: string;
 };
 
-const text = lenient(v.string());
+const Source = v.nullable(v.union([v.string(), v.object({ from: v.string() })]));
+const Files = v.union([v.array(v.object({ path: v.string() })), v.record(v.string(), Source)]);
 
-const Files = v.union([
-  v.pipe(
-    v.array(v.object({ path: v.string() })),
-    v.transform((list) => Object.fromEntries(list.map(({ path }) => [path, path]))),
-  ),
-  v.record(
-    v.string(),
-    v.nullable(
-      v.union([
-        v.string(),
-        v.pipe(
-          v.object({ from: v.string() }),
-          v.transform(({ from }) => from),
-        ),
-      ]),
-    ),
-  ),
-]);
-
-const Input = v.object({ action: text, url: text, description: text, root: text, files: lenient(Files) });
+const Input = v.object({
+  action: maybeText,
+  url: maybeText,
+  description: maybeText,
+  root: maybeText,
+  files: lenient(Files),
+});
 
 const Result = v.object({
   url: v.pipe(v.string(), v.regex(/\/artifact\//)),
   path: v.string(),
-  artifact_id: text,
-  title: text,
-  owned: lenient(v.boolean()),
+  artifact_id: maybeText,
+  title: maybeText,
+  owned: maybeFlag,
 });
 
 const Row = v.object({
   type: v.string(),
-  timestamp: text,
-  cwd: text,
-  accountUuid: text,
-  organizationUuid: text,
+  timestamp: maybeText,
+  cwd: maybeText,
+  accountUuid: maybeText,
+  organizationUuid: maybeText,
   attachment: lenient(v.object({ type: v.literal("credential_org"), organizationUuid: v.string() })),
   message: lenient(
     v.object({
       content: v.array(
         v.object({
-          id: text,
-          name: text,
+          id: maybeText,
+          name: maybeText,
           input: v.optional(v.unknown()),
-          tool_use_id: text,
-          is_error: lenient(v.boolean()),
+          tool_use_id: maybeText,
+          is_error: maybeFlag,
         }),
       ),
     }),
@@ -81,11 +69,12 @@ const Row = v.object({
 
 /** Nothing for the tool's other actions, such as list and read. */
 export function parsePublish(input: unknown, result: unknown, cwd: string): Publish | undefined {
-  const { action = "publish", description, root = "", files } = v.parse(lenient(Input), input) ?? {};
+  const { action = "publish", description, root = "", files = {} } = v.parse(lenient(Input), input) ?? {};
   const published = v.parse(lenient(Result), result);
   if (!published || action !== "publish") return undefined;
   const { url, artifact_id: id, title, owned, path } = published;
-  const sources = Object.entries(files ?? {}).map(([name, from]) => [name, from && resolve(cwd, root, from)]);
+  const listed = Array.isArray(files) ? files.map(({ path }) => [path, path] as const) : Object.entries(files);
+  const sources = listed.map(([name, at]) => [name, at && resolve(cwd, root, typeof at === "string" ? at : at.from)]);
   const page = resolve(cwd, path);
   return { url, id, title, description, isOwned: owned ?? true, page, files: Object.fromEntries(sources) };
 }
@@ -101,8 +90,8 @@ export function parseRead(input: unknown): string | undefined {
 /** The links that a transcript's calls have read. One that was refused is left out. */
 export function readLinks(transcript: string): string[] {
   const links = new Map<string | undefined, string | undefined>();
-  for (const line of linesWith(transcript, ['"name":"Artifact"', '"is_error":true'])) {
-    for (const block of parseJson(Row, line)?.message?.content ?? []) {
+  for (const row of parseEach(Row, linesWith(transcript, ['"name":"Artifact"', '"is_error":true']))) {
+    for (const block of row.message?.content ?? []) {
       if (block.name === "Artifact") links.set(block.id, parseRead(block.input));
       if (block.is_error) links.delete(block.tool_use_id);
     }
@@ -114,19 +103,17 @@ export function readPublishes(transcript: string): PastPublish[] {
   const publishes: PastPublish[] = [];
   const inputs = new Map<string | undefined, unknown>();
   const payer: Pick<PastPublish, "organizationUuid" | "firstAccountUuid"> = {};
-  for (const line of linesWith(transcript, ['"name":"Artifact"', "/artifact/", '"organizationUuid"'])) {
-    const row = parseJson(Row, line);
-    if (row?.type === "session-owner") {
+  for (const row of parseEach(Row, linesWith(transcript, ['"name":"Artifact"', "/artifact/", '"organizationUuid"']))) {
+    if (row.type === "session-owner") {
       payer.firstAccountUuid = row.accountUuid;
       payer.organizationUuid ??= row.organizationUuid;
     }
-    if (row?.attachment) payer.organizationUuid = row.attachment.organizationUuid;
-    for (const block of row?.message?.content ?? []) {
+    if (row.attachment) payer.organizationUuid = row.attachment.organizationUuid;
+    for (const block of row.message?.content ?? []) {
       if (block.name === "Artifact") inputs.set(block.id, block.input);
       if (!block.tool_use_id || !inputs.has(block.tool_use_id)) continue;
-      const publish = parsePublish(inputs.get(block.tool_use_id), row?.toolUseResult, row?.cwd ?? "/");
-      if (publish)
-        publishes.push({ ...publish, ...payer, at: Date.parse(row?.timestamp ?? "") || 0, folder: row?.cwd });
+      const publish = parsePublish(inputs.get(block.tool_use_id), row.toolUseResult, row.cwd ?? "/");
+      if (publish) publishes.push({ ...publish, ...payer, at: Date.parse(row.timestamp ?? "") || 0, folder: row.cwd });
     }
   }
   return publishes;

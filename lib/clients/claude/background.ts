@@ -4,7 +4,7 @@ import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { listFolder, readText } from "../../core/files.ts";
-import { lenient, parseJson } from "../../core/json.ts";
+import { maybeText, parseJson } from "../../core/json.ts";
 import { type RunResult, run, runAttached } from "../../core/subprocess.ts";
 import { SECOND } from "../../core/time.ts";
 import { clientEnvironment, requireClaude } from "./client.ts";
@@ -36,10 +36,10 @@ const REMOTE_CONTROL_BLOCKERS = [
 
 const Job = v.object({
   sessionId: v.pipe(v.string(), v.regex(/^[\w-]+$/)),
-  name: lenient(v.string()),
+  name: maybeText,
   cwd: v.string(),
   createdAt: v.string(),
-  detail: lenient(v.string()),
+  detail: maybeText,
 });
 
 /** The new session's id, or nothing if the user has not trusted the folder. Remote Control fails without a sign. */
@@ -52,13 +52,13 @@ export async function startBackground(
   const result = await client(ctx, profile, args, launch.folder);
   if (result.code !== 0 && result.stderr.includes("Workspace not trusted")) return undefined;
   const id = /^backgrounded · (\w+)/m.exec(Bun.stripANSI(result.stdout))?.[1];
-  if (!id) throw refusal("start the session", result);
+  if (!id) throw failure("start the session", result);
   return id;
 }
 
 export async function stopBackground(ctx: Context, { id, profile }: Background): Promise<void> {
   const result = await client(ctx, profile, ["stop", id], ctx.paths.home);
-  if (result.code !== 0) throw refusal("stop the session", result);
+  if (result.code !== 0) throw failure("stop the session", result);
 }
 
 export async function attachBackground(ctx: Context, { id, profile }: Background): Promise<number> {
@@ -92,7 +92,7 @@ function client(ctx: Context, profile: Profile, args: string[], cwd: string): Pr
   return run(ctx, [requireClaude(ctx), ...args], { env: clientEnvironment(ctx, profile), cwd, timeoutMs: CLIENT_WAIT });
 }
 
-function refusal(action: string, { stderr, stdout, timedOut }: RunResult): KitError {
+function failure(action: string, { stderr, stdout, timedOut }: RunResult): KitError {
   const said = timedOut ? "it gave no answer" : Bun.stripANSI(stderr || stdout).trim();
   return new KitError("ProcessError", `Claude Code did not ${action}: ${said.slice(-500)}`);
 }

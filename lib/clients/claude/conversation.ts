@@ -1,6 +1,6 @@
 // What was asked, answered and changed in a Claude Code 2.1.358 transcript.
 import * as v from "valibot";
-import { lenient, parseJson } from "../../core/json.ts";
+import { lenient, maybeFlag, maybeText, parseEach } from "../../core/json.ts";
 import { lastLinesWith, linesWith } from "../../core/lines.ts";
 
 export type Conversation = {
@@ -21,26 +21,23 @@ const SEARCHED_BYTES = 32 * 1024 * 1024;
 const KEPT_REQUESTS = 30;
 const EDITING_TOOLS = ["Edit", "MultiEdit", "Write", "NotebookEdit"];
 
-const text = lenient(v.string());
-const flag = lenient(v.boolean());
-
 const ToolInput = v.object({
-  file_path: text,
-  notebook_path: text,
+  file_path: maybeText,
+  notebook_path: maybeText,
   todos: lenient(v.array(v.object({ content: v.string(), status: v.string() }))),
-  taskId: text,
-  subject: text,
-  status: text,
+  taskId: maybeText,
+  subject: maybeText,
+  status: maybeText,
 });
 
-const Block = v.object({ type: v.string(), text, name: text, input: lenient(ToolInput) });
+const Block = v.object({ type: v.string(), text: maybeText, name: maybeText, input: lenient(ToolInput) });
 
 const Row = v.object({
   type: v.picklist(["user", "assistant"]),
-  isSidechain: flag,
-  isMeta: flag,
-  isCompactSummary: flag,
-  isApiErrorMessage: flag,
+  isSidechain: maybeFlag,
+  isMeta: maybeFlag,
+  isCompactSummary: maybeFlag,
+  isApiErrorMessage: maybeFlag,
   origin: lenient(v.object({ kind: v.string() })),
   message: v.object({ content: v.union([v.string(), v.array(Block)]) }),
   toolUseResult: lenient(v.object({ task: v.object({ id: v.string(), subject: v.string() }) })),
@@ -52,7 +49,7 @@ export function readConversation(transcript: string): Conversation {
   const conversation: Pick<Conversation, "requests" | "lastAnswer" | "summary"> = { requests: [] };
   const tasks = new Map<string, string>();
   const files = new Set<string>();
-  for (const row of rows(transcript)) {
+  for (const row of ownRows(linesWith(transcript, SPEAKERS))) {
     const request = requestOf(row);
     if (request && conversation.requests.push(request) > KEPT_REQUESTS) conversation.requests.splice(1, 1);
     if (row.isCompactSummary) conversation.summary = textOf(row);
@@ -72,15 +69,13 @@ export function readConversation(transcript: string): Conversation {
 
 /** Reads no further than it has to. */
 export function readFirstRequest(transcript: string): string | undefined {
-  return rows(transcript).map(requestOf).find(Boolean);
+  return ownRows(linesWith(transcript, SPEAKERS)).map(requestOf).find(Boolean);
 }
 
 /** The last things that were said, oldest first. A tool call shows as its name. */
 export function readLastMessages(transcript: string, count: number): TranscriptMessage[] {
   const messages: TranscriptMessage[] = [];
-  for (const line of lastLinesWith(transcript, SPEAKERS, SEARCHED_BYTES)) {
-    const row = parseJson(Row, line);
-    if (!row || row.isSidechain) continue;
+  for (const row of ownRows(lastLinesWith(transcript, SPEAKERS, SEARCHED_BYTES))) {
     const said = row.type === "user" ? requestOf(row) : textOf(row) || toolsOf(row);
     if (said && messages.unshift({ from: row.type, text: said }) === count) break;
   }
@@ -91,11 +86,8 @@ function toolsOf({ message: { content } }: Row): string {
   return typeof content === "string" ? "" : content.flatMap(({ name }) => (name ? [`[${name}]`] : [])).join(" ");
 }
 
-function* rows(transcript: string): Generator<Row> {
-  for (const line of linesWith(transcript, SPEAKERS)) {
-    const row = parseJson(Row, line);
-    if (row && !row.isSidechain) yield row;
-  }
+function ownRows(lines: Iterable<string>): IteratorObject<Row> {
+  return parseEach(Row, lines).filter((row) => !row.isSidechain);
 }
 
 // Notifications, peers' messages, commands and their output are all recorded as the user's turns.

@@ -1,37 +1,38 @@
 // What the function hook in assets/commands-plugin/register.js reports about a failed request, and the replies it takes.
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
-import { lenient, parseJson } from "../../core/json.ts";
+import { lenient, maybeFlag, maybeNumber, maybeText } from "../../core/json.ts";
+import { capitalised } from "../../core/text.ts";
 import { type Limit, NAMED_WINDOWS, type Refusal } from "./limits.ts";
 
-const RateLimits = v.array(v.object({ kind: v.string(), percentUsed: v.number(), resetsAt: lenient(v.string()) }));
+const RateLimits = v.array(v.object({ kind: v.string(), percentUsed: v.number(), resetsAt: maybeText }));
 
-const FailedRequest = v.object({
+export const FailedRequest = v.object({
   sessionId: v.string(),
   cwd: v.string(),
-  agentId: lenient(v.string()),
+  agentId: maybeText,
   model: v.string(),
   /** When this try left, and when the first one did. */
   sentAt: v.number(),
   firstSentAt: v.number(),
   resends: v.number(),
   /** When the session last followed an answer's `configDir`. */
-  movedAt: lenient(v.number()),
+  movedAt: maybeNumber,
   /** Absent when no answer came, or the client sent nothing. */
-  status: lenient(v.number()),
-  message: lenient(v.string()),
+  status: maybeNumber,
+  message: maybeText,
   /** How often the client itself sent this try. */
-  attempts: lenient(v.number()),
+  attempts: maybeNumber,
   /** From the last answer that had any, which may be an earlier one. A per-model limit is never among them. */
   rateLimits: RateLimits,
   /** Set when the client kept the status from the hook. The meters from before the request then come too. */
-  isUnexplained: lenient(v.boolean()),
+  isUnexplained: maybeFlag,
   earlierRateLimits: lenient(RateLimits),
   hasOwnToken: v.boolean(),
   /** Whether the client would follow an answer's `configDir`. */
-  mayMove: lenient(v.boolean()),
+  mayMove: maybeFlag,
   /** The client's setting `autoContinueAtUsageLimit`. */
-  autoContinue: lenient(v.boolean()),
+  autoContinue: maybeFlag,
 });
 
 export type FailedRequest = v.InferOutput<typeof FailedRequest>;
@@ -53,10 +54,6 @@ export type FailedRequestReply = {
 
 const DEFAULT_RETRIES = 10;
 
-export function parseFailedRequest(json: string): FailedRequest | undefined {
-  return parseJson(FailedRequest, json);
-}
-
 export function isRejection({ status, message = "" }: FailedRequest): boolean {
   return status === 401 || (status === 403 && message.includes("revoked"));
 }
@@ -69,7 +66,7 @@ export function isRejection({ status, message = "" }: FailedRequest): boolean {
 export function refusalOf(ctx: Context, request: FailedRequest): Refusal | undefined {
   const { status, attempts = 1, message = "", resends } = request;
   const isFinal = attempts <= Number(ctx.env.CLAUDE_CODE_MAX_RETRIES || DEFAULT_RETRIES);
-  const full = fullWindow(request, ctx.now());
+  const full = fullWindow(limitsOf(request.rateLimits), ctx.now());
   if (request.isUnexplained) return Bun.deepEquals(request.rateLimits, request.earlierRateLimits) ? undefined : full;
   if (status !== 429) return undefined;
   // After a resend, a slowdown would leave the meters of the account before on show.
@@ -79,44 +76,37 @@ export function refusalOf(ctx: Context, request: FailedRequest): Refusal | undef
 }
 
 // Of two full windows, the one that ends later keeps the account out.
-function fullWindow({ rateLimits }: FailedRequest, now: number): Refusal | undefined {
-  const full = rateLimits.flatMap(({ kind, percentUsed, resetsAt = "" }) => {
-    const window = NAMED_WINDOWS[kind];
-    return window && percentUsed >= 100 ? [{ ...window, resetsAt: Date.parse(resetsAt) || undefined }] : [];
-  });
+function fullWindow(limits: Limit[], now: number): Refusal | undefined {
+  const full = limits.flatMap(({ percent, ...window }) => (percent >= 100 ? window : []));
   return full.sort((one, other) => (other.resetsAt ?? now) - (one.resetsAt ?? now))[0];
+}
+
+function limitsOf(rateLimits: v.InferOutput<typeof RateLimits>): Limit[] {
+  return rateLimits.flatMap(({ kind, percentUsed: percent, resetsAt = "" }) => {
+    const window = NAMED_WINDOWS[kind];
+    return window ? { ...window, percent, resetsAt: Date.parse(resetsAt) || undefined } : [];
+  });
 }
 
 // "claude-fable-5[1m]" is under the limit that the server calls "Fable".
 function familyOf(model: string): string {
-  const family = model.match(/[a-z]+/g)?.find((word) => word !== "claude") ?? model;
-  return family.charAt(0).toUpperCase() + family.slice(1);
+  return capitalised(model.match(/[a-z]+/g)?.find((word) => word !== "claude") ?? model);
 }
 
-// A session's usage figures, as the function hook in readings.js passes them on from Claude Code 2.1.358.
-
-export type SessionReading = {
-  limits: Limit[];
-  /** The request that brought the figures was sent between these two times. */
-  sentAfter: number;
-  readAt: number;
-  model?: string;
-};
-
-const Payload = v.object({
+/** A session's usage figures, as the function hook in readings.js passes them on from Claude Code 2.1.358. */
+const Reading = v.object({
   rateLimits: RateLimits,
+  /** The request that brought the figures was sent between these two times. */
   sentAfter: v.number(),
   readAt: v.number(),
-  model: lenient(v.string()),
+  model: maybeText,
 });
 
+export type SessionReading = Omit<v.InferOutput<typeof Reading>, "rateLimits"> & { limits: Limit[] };
+
 export function parseReading(payload: unknown): SessionReading | undefined {
-  const parsed = v.safeParse(Payload, payload);
+  const parsed = v.safeParse(Reading, payload);
   if (!parsed.success) return undefined;
   const { rateLimits, ...rest } = parsed.output;
-  const limits = rateLimits.flatMap(({ kind: name, percentUsed: percent, resetsAt = "" }): Limit[] => {
-    const kind = NAMED_WINDOWS[name]?.kind;
-    return kind && kind !== "model" ? [{ kind, percent, resetsAt: Date.parse(resetsAt) || undefined }] : [];
-  });
-  return { limits, ...rest };
+  return { limits: limitsOf(rateLimits).filter(({ kind }) => kind !== "model"), ...rest };
 }

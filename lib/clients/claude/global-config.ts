@@ -5,14 +5,14 @@ import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { quietly } from "../../core/failures.ts";
 import { readText, writeAtomic } from "../../core/files.ts";
-import { formatJson, type JsonObject, lenient, parseJsonObject } from "../../core/json.ts";
+import { formatJson, type JsonObject, lenient, maybeText, parseJsonObject } from "../../core/json.ts";
 import { globalConfigPath, type Profile, twinOf } from "./profile.ts";
 
 const IdentitySchema = v.looseObject({
   accountUuid: v.pipe(v.string(), v.nonEmpty()),
-  organizationUuid: lenient(v.string()),
-  emailAddress: lenient(v.string()),
-  organizationName: lenient(v.string()),
+  organizationUuid: maybeText,
+  emailAddress: maybeText,
+  organizationName: maybeText,
 });
 
 const Projects = v.fallback(v.record(v.string(), lenient(v.object({ hasTrustDialogAccepted: v.boolean() }))), {});
@@ -74,8 +74,7 @@ export function withApiKey(config: JsonObject, key: string | undefined): JsonObj
 
 /** When the client last had real usage figures from the server. It serves these again for about a minute. */
 export function usageFetchedAt(config: JsonObject): number | undefined {
-  const result = v.safeParse(v.object({ fetchedAtMs: v.number() }), config.cachedUsageUtilization);
-  return result.success ? result.output.fetchedAtMs : undefined;
+  return v.parse(lenient(v.object({ fetchedAtMs: v.number() })), config.cachedUsageUtilization)?.fetchedAtMs;
 }
 
 /** Whether the user has told the client to trust the folder, or one above it. */

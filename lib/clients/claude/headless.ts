@@ -1,9 +1,15 @@
 // The permission modes and the stream-json output of `claude -p` in Claude Code 2.1.358.
 import * as v from "valibot";
 import { redactSecrets } from "../../core/failures.ts";
-import { lenient, parseJson } from "../../core/json.ts";
-import type { Limit } from "./limits.ts";
-import { NAMED_WINDOWS, type Refusal, RefusalParams, refusalFromMessage, refusalFromParams } from "./limits.ts";
+import { lenient, maybeFlag, maybeNumber, maybeText, parseJson } from "../../core/json.ts";
+import {
+  type Limit,
+  NAMED_WINDOWS,
+  type Refusal,
+  RefusalParams,
+  refusalFromMessage,
+  refusalFromParams,
+} from "./limits.ts";
 
 /** From the narrowest to the widest. With nobody to ask, "manual" refuses whatever it would have asked about. */
 export const PERMISSION_MODES = ["plan", "dontAsk", "manual", "acceptEdits", "auto", "bypassPermissions"] as const;
@@ -19,33 +25,34 @@ export type RunEvent =
   | { type: "reading"; limits: Limit[]; isUsingExtra: boolean }
   | { type: "result"; text: string; isError: boolean; isCap: boolean; deniedTools: string[] };
 
-const text = lenient(v.string());
-const Meter = lenient(v.object({ utilization: v.number(), resetsAt: lenient(v.number()) }));
+const Meter = lenient(v.object({ utilization: v.number(), resetsAt: maybeNumber }));
 const LimitInfo = v.object({
-  rateLimitType: text,
-  resetsAt: lenient(v.number()),
-  isUsingOverage: lenient(v.boolean()),
+  rateLimitType: maybeText,
+  resetsAt: maybeNumber,
+  isUsingOverage: maybeFlag,
   unifiedWindows: lenient(v.record(v.string(), Meter)),
 });
 const Line = v.variant("type", [
-  v.object({ type: v.literal("system"), subtype: v.literal("init"), apiKeySource: text }),
+  v.object({ type: v.literal("system"), subtype: v.literal("init"), apiKeySource: maybeText }),
   v.object({ type: v.literal("rate_limit_event"), rate_limit_info: LimitInfo }),
   v.object({
     type: v.literal("assistant"),
-    parent_tool_use_id: text,
-    error: text,
-    api_error: text,
+    parent_tool_use_id: maybeText,
+    error: maybeText,
+    api_error: maybeText,
     api_error_params: lenient(RefusalParams),
     message: v.object({
-      content: v.array(v.object({ type: v.string(), text, name: text, input: v.optional(v.unknown()) })),
+      content: v.array(
+        v.object({ type: v.string(), text: maybeText, name: maybeText, input: v.optional(v.unknown()) }),
+      ),
     }),
   }),
   v.object({
     type: v.literal("result"),
-    subtype: text,
-    is_error: lenient(v.boolean()),
-    api_error: text,
-    result: text,
+    subtype: maybeText,
+    is_error: maybeFlag,
+    api_error: maybeText,
+    result: maybeText,
     errors: lenient(v.array(v.string())),
     permission_denials: lenient(v.array(v.object({ tool_name: v.string() }))),
   }),

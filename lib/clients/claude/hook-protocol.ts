@@ -1,7 +1,7 @@
 // What Claude Code 2.1.358 sends to a hook, and what it accepts in reply.
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
-import { lenient, parseJson } from "../../core/json.ts";
+import { lenient, maybeFlag, maybeNumber, maybeText, parseJson } from "../../core/json.ts";
 
 export type HookEvent =
   | "SessionStart"
@@ -19,38 +19,37 @@ export type HookEvent =
   | "session.start"
   | "session.measure";
 
-const text = lenient(v.string());
 const list = lenient(v.array(v.unknown()));
 const anything = v.optional(v.unknown());
 
 const HookInput = v.object({
   hook_event_name: v.string(),
   session_id: v.string(),
-  transcript_path: text,
-  cwd: text,
-  scratchpad_dir: text,
-  prompt_id: text,
-  permission_mode: text,
-  model: text,
-  context_window: lenient(v.object({ context_window_size: lenient(v.number()) })),
+  transcript_path: maybeText,
+  cwd: maybeText,
+  scratchpad_dir: maybeText,
+  prompt_id: maybeText,
+  permission_mode: maybeText,
+  model: maybeText,
+  context_window: lenient(v.object({ context_window_size: maybeNumber })),
   /** Set inside a subagent, where `session_id` is the parent's. */
-  agent_id: text,
+  agent_id: maybeText,
   /** SessionStart: startup, resume, fork, clear or compact. */
-  source: text,
+  source: maybeText,
   /** SessionEnd. */
-  reason: text,
+  reason: maybeText,
   /** UserPromptSubmit also fires for peer messages and task notifications, so this may not be the user's. */
-  prompt: text,
-  command_name: text,
-  command_args: text,
-  tool_name: text,
-  tool_use_id: text,
+  prompt: maybeText,
+  command_name: maybeText,
+  command_args: maybeText,
+  tool_name: maybeText,
+  tool_use_id: maybeText,
   tool_input: anything,
   tool_response: anything,
   tool_calls: list,
-  error: text,
-  is_interrupt: lenient(v.boolean()),
-  last_assistant_message: text,
+  error: maybeText,
+  is_interrupt: maybeFlag,
+  last_assistant_message: maybeText,
   background_tasks: list,
   /** session.measure. */
   reading: anything,

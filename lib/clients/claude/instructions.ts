@@ -1,7 +1,7 @@
 // What a CLAUDE.md loads: itself, and the files that it names with @path, five levels deep and each once.
-import { realpathSync, statSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { readText, unlessMissing } from "../../core/files.ts";
+import { readText } from "../../core/files.ts";
 import { expandPath } from "../../core/paths.ts";
 
 export type Instructions = { files: { path: string; bytes: number }[]; missing: { path: string; from: string }[] };
@@ -20,11 +20,11 @@ export function readInstructions(root: string, home: string): Instructions {
     if (depth === DEEPEST_IMPORT || stats.size > MAX_READ_BYTES) return;
     for (const { target, isPlainlyFile } of importsIn(readText(path) ?? "")) {
       const imported = expandPath(target, home, dirname(path));
-      if (exists(imported)) visit(imported, depth + 1);
+      if (existsSync(imported)) visit(imported, depth + 1);
       else if (isPlainlyFile) found.missing.push({ path: imported, from: named });
     }
   };
-  if (exists(root)) visit(root, 0);
+  if (existsSync(root)) visit(root, 0);
   return found;
 }
 
@@ -35,8 +35,4 @@ function importsIn(text: string): { target: string; isPlainlyFile: boolean }[] {
     target: word.replaceAll("\\ ", " "),
     isPlainlyFile: /^(~|\.\.?)?\/|\.(md|txt)$/i.test(word),
   }));
-}
-
-function exists(path: string): boolean {
-  return unlessMissing(() => statSync(path)) !== undefined;
 }

@@ -1,6 +1,6 @@
 // What the end of a Claude Code 2.1.358 transcript says about the request that a Stop or StopFailure hook is about.
 import * as v from "valibot";
-import { lenient, parseJson } from "../../core/json.ts";
+import { lenient, maybeFlag, maybeText, parseEach } from "../../core/json.ts";
 import { lastLinesWith, linesWith } from "../../core/lines.ts";
 import { pollFor } from "../../core/wait.ts";
 import type { HookInput } from "./hook-protocol.ts";
@@ -19,14 +19,14 @@ export type LastRequest = {
 
 const Row = v.object({
   type: v.string(),
-  subtype: lenient(v.string()),
-  timestamp: lenient(v.string()),
-  promptId: lenient(v.string()),
-  querySource: lenient(v.string()),
-  isApiErrorMessage: lenient(v.boolean()),
-  apiError: lenient(v.string()),
+  subtype: maybeText,
+  timestamp: maybeText,
+  promptId: maybeText,
+  querySource: maybeText,
+  isApiErrorMessage: maybeFlag,
+  apiError: maybeText,
   apiErrorParams: lenient(RefusalParams),
-  attachment: lenient(v.object({ type: v.string(), organizationUuid: lenient(v.string()) })),
+  attachment: lenient(v.object({ type: v.string(), organizationUuid: maybeText })),
 });
 
 type Row = v.InferOutput<typeof Row>;
@@ -55,12 +55,11 @@ export function sentNoEarlierThan(input: HookInput): number {
  * or an organization only for a login. Nothing while the first rows are still unwritten.
  */
 export function runsOnToken(transcript: string): boolean | undefined {
-  const seen = new Set<string | undefined>();
+  const seen = new Set<string>();
   const markers = ['"session-owner"', '"credential_org"', '"api-request-route"', '"type":"assistant"'];
-  for (const line of linesWith(transcript, markers)) {
-    const row = parseJson(Row, line);
-    if (row?.type === "session-owner" || row?.attachment?.type === "credential_org") return false;
-    seen.add(row?.type);
+  for (const row of parseEach(Row, linesWith(transcript, markers))) {
+    if (row.type === "session-owner" || row.attachment?.type === "credential_org") return false;
+    seen.add(row.type);
   }
   return seen.has("assistant") ? seen.has("api-request-route") : undefined;
 }
@@ -88,10 +87,9 @@ function findRequest(input: HookInput): LastRequest | undefined {
 function* requestsOf(input: HookInput): Generator<Row[]> {
   const path = transcriptOf(input);
   let rows: Row[] = [];
-  for (const line of path ? lastLinesWith(path, MARKERS, SEARCHED_BYTES) : []) {
-    const row = parseJson(Row, line);
-    if (row) rows.push(row);
-    if (row?.type !== "user") continue;
+  for (const row of parseEach(Row, path ? lastLinesWith(path, MARKERS, SEARCHED_BYTES) : [])) {
+    rows.push(row);
+    if (row.type !== "user") continue;
     yield rows;
     rows = [];
   }

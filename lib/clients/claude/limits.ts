@@ -1,6 +1,7 @@
-import * as v from "valibot";
-import { lenient } from "../../core/json.ts";
 // A plan's rate limits, and how Claude Code 2.1.358 reports a request that one of them has stopped.
+
+import * as v from "valibot";
+import { lenient, maybeNumber, maybeText } from "../../core/json.ts";
 
 export type Limit = {
   kind: "five_hour" | "weekly" | "model";
@@ -29,12 +30,12 @@ export type Refusal = { kind: Limit["kind"] | "credits" | "other"; model?: strin
 
 /** `apiErrorParams` in a transcript, and `api_error_params` in a headless stream. */
 export const RefusalParams = v.object({
-  limit_model: lenient(v.string()),
+  limit_model: maybeText,
   rate_limit_info: lenient(
     v.object({
-      rateLimitType: lenient(v.string()),
-      resetsAt: lenient(v.number()),
-      overageDisabledReason: lenient(v.string()),
+      rateLimitType: maybeText,
+      resetsAt: maybeNumber,
+      overageDisabledReason: maybeText,
     }),
   ),
 });

@@ -4,7 +4,7 @@ import * as v from "valibot";
 import type { Context, Environment } from "../../core/context.ts";
 import { unlessItFails } from "../../core/errors.ts";
 import { leadsTo, readText } from "../../core/files.ts";
-import { lenient, parseJson } from "../../core/json.ts";
+import { lenient, maybeText, parseJson } from "../../core/json.ts";
 import { usesKeychain } from "../../os/keychain.ts";
 import { callerProfile, globalConfigPath, type Profile } from "./profile.ts";
 import { readSettingsText, userSettingsPath } from "./user-settings.ts";
@@ -31,7 +31,7 @@ const PAYERS = {
   CLAUDE_SECURESTORAGE_CONFIG_DIR: "other login",
 };
 
-const Settings = v.object({ apiKeyHelper: lenient(v.string()), env: lenient(v.record(v.string(), v.unknown())) });
+const Settings = v.object({ apiKeyHelper: maybeText, env: lenient(v.record(v.string(), v.unknown())) });
 const keys = lenient(v.array(v.unknown()));
 const KeyAnswers = v.object({ customApiKeyResponses: v.object({ approved: keys, rejected: keys }) });
 

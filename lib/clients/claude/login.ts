@@ -1,6 +1,6 @@
 // One account's credential, as Claude Code 2.1.358 stores it.
 import * as v from "valibot";
-import { type JsonObject, lenient } from "../../core/json.ts";
+import { type JsonObject, maybeNumber, maybeText } from "../../core/json.ts";
 import { shortHash } from "../../core/text.ts";
 import { DAY } from "../../core/time.ts";
 
@@ -8,14 +8,14 @@ import { DAY } from "../../core/time.ts";
 const LONGEST_ACCESS = DAY;
 
 const OAuthSchema = v.object({
-  accessToken: lenient(v.string()),
-  refreshToken: lenient(v.string()),
-  expiresAt: lenient(v.number()),
-  refreshTokenExpiresAt: lenient(v.number()),
-  subscriptionType: lenient(v.string()),
-  rateLimitTier: lenient(v.string()),
-  accountUuid: lenient(v.string()),
-  organizationUuid: lenient(v.string()),
+  accessToken: maybeText,
+  refreshToken: maybeText,
+  expiresAt: maybeNumber,
+  refreshTokenExpiresAt: maybeNumber,
+  subscriptionType: maybeText,
+  rateLimitTier: maybeText,
+  accountUuid: maybeText,
+  organizationUuid: maybeText,
 });
 
 export type Owner = { accountUuid: string; organizationUuid?: string };

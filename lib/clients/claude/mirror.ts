@@ -76,12 +76,7 @@ function objectAt(config: JsonObject, path: string[]): JsonObject {
   }, config);
 }
 
-function put(parent: JsonObject, { path: [name = "", ...rest], value }: Entry): void {
-  if (rest.length === 0) {
-    parent[name] = value;
-    return;
-  }
-  const child = objectAt(parent, [name]);
-  parent[name] = child;
-  put(child, { path: rest, value });
+function put(parent: JsonObject, { path: [name = "", ...rest], value }: Entry): JsonObject {
+  parent[name] = rest.length === 0 ? value : put(objectAt(parent, [name]), { path: rest, value });
+  return parent;
 }

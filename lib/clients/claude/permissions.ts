@@ -1,7 +1,7 @@
 // What besides its mode decides what a session may do, in Claude Code 2.1.358: its flags and its settings.
 import { resolve } from "node:path";
 import * as v from "valibot";
-import { lenient, parseJson, parseJsonObject } from "../../core/json.ts";
+import { lenient, maybeFlag, parseJson, parseJsonObject } from "../../core/json.ts";
 import { lastingFlags } from "./client.ts";
 import type { Profile } from "./profile.ts";
 import { readSettingsText, userSettingsPath } from "./user-settings.ts";
@@ -17,7 +17,7 @@ export const NO_TOOLS = ["--tools=", "--strict-mcp-config"];
 const list = v.fallback(v.array(v.string()), []);
 const Rules = v.object({
   permissions: lenient(v.object({ allow: list, additionalDirectories: list, deny: list, ask: list })),
-  sandbox: lenient(v.looseObject({ enabled: lenient(v.boolean()) })),
+  sandbox: lenient(v.looseObject({ enabled: maybeFlag })),
 });
 
 /** Those of a session's flags that bear on permissions, each value as one word: `--flag=value`. */

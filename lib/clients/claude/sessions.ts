@@ -4,32 +4,30 @@ import { renameSync } from "node:fs";
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { listFolder, makePrivateFolder, readText, unlessMissing } from "../../core/files.ts";
-import { type JsonObject, lenient, parseJson, parseJsonObject } from "../../core/json.ts";
+import { type JsonObject, maybeNumber, maybeText, parseEach, parseJson, parseJsonObject } from "../../core/json.ts";
 import { lastLinesWith } from "../../core/lines.ts";
 import { within } from "../../core/wait.ts";
 import { isRunning } from "../../os/processes.ts";
 import { callerProfile, type Profile } from "./profile.ts";
 
-const text = lenient(v.string());
-
 const Registration = v.object({
   pid: v.number(),
   sessionId: v.string(),
-  cwd: text,
-  startedAt: lenient(v.number()),
-  procStart: text,
-  version: text,
+  cwd: maybeText,
+  startedAt: maybeNumber,
+  procStart: maybeText,
+  version: maybeText,
   /** "interactive" or "bg". A headless run also says "interactive", with the entrypoint "sdk-cli". */
-  kind: text,
-  entrypoint: text,
+  kind: maybeText,
+  entrypoint: maybeText,
   /** A background session's short id. */
-  jobId: text,
-  name: text,
+  jobId: maybeText,
+  name: maybeText,
   /** "idle", "busy" or "waiting". */
-  status: text,
-  waitingFor: text,
-  statusUpdatedAt: lenient(v.number()),
-  messagingSocketPath: text,
+  status: maybeText,
+  waitingFor: maybeText,
+  statusUpdatedAt: maybeNumber,
+  messagingSocketPath: maybeText,
 });
 
 export type Session = v.InferOutput<typeof Registration> & { profile: Profile };
@@ -122,9 +120,6 @@ const Row = v.object({ display: v.string(), timestamp: v.number(), sessionId: v.
 
 /** When the command was last typed in this session. */
 export function lastTypedAt({ profile, sessionId }: Session, command: string): number | undefined {
-  for (const line of lastLinesWith(`${profile.dir}/history.jsonl`, [command], SEARCHED_BYTES)) {
-    const row = parseJson(Row, line);
-    if (row?.sessionId === sessionId && row.display.startsWith(command)) return row.timestamp;
-  }
-  return undefined;
+  const rows = parseEach(Row, lastLinesWith(`${profile.dir}/history.jsonl`, [command], SEARCHED_BYTES));
+  return rows.find((row) => row.sessionId === sessionId && row.display.startsWith(command))?.timestamp;
 }

@@ -3,7 +3,7 @@ import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { redactSecrets } from "../../core/failures.ts";
-import { lenient, parseJsonLines } from "../../core/json.ts";
+import { maybeNumber, maybeText, parseJsonLines } from "../../core/json.ts";
 import { onSignals, run, STOP_SIGNALS, spawn } from "../../core/subprocess.ts";
 import { oneLine } from "../../core/text.ts";
 import { DAY, MINUTE, SECOND } from "../../core/time.ts";
@@ -31,7 +31,7 @@ const FAILURE = /OAuth error:[^\r\n]*(?=[\r\n])/;
 // A token may not read its owner's profile. Only a reply's headers tell, and the client shows those in its debug log.
 const ORGANIZATION = /anthropic-organization-id"?:\s*"([\da-f-]{36})"/;
 
-const Result = v.object({ is_error: v.boolean(), api_error_status: lenient(v.number()), result: lenient(v.string()) });
+const Result = v.object({ is_error: v.boolean(), api_error_status: maybeNumber, result: maybeText });
 
 export async function makeSetupToken(ctx: Context, profile: Profile, showLink: ShowLink): Promise<string> {
   let output = "";

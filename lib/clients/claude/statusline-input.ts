@@ -1,7 +1,7 @@
 // What Claude Code 2.1.358 sends to a statusline command, and how much of the answer it shows.
 
 import * as v from "valibot";
-import { lenient, parseJson } from "../../core/json.ts";
+import { lenient, maybeText, parseJson } from "../../core/json.ts";
 import { isPossiblePercent } from "../../core/percent.ts";
 import { HOUR, MINUTE, SECOND } from "../../core/time.ts";
 import type { Limit } from "./limits.ts";
@@ -36,18 +36,17 @@ const CACHE_LIFETIMES = new Map([
   ["1h", HOUR],
 ]);
 
-const text = lenient(v.string());
 const amount = lenient(v.pipe(v.number(), v.minValue(0), v.maxValue(1e12)));
 const Meter = lenient(v.object({ used_percentage: amount, resets_at: amount }));
 
 const Payload = v.object({
-  session_id: text,
-  prompt_id: text,
-  cwd: text,
-  transcript_path: text,
-  workspace: lenient(v.object({ current_dir: text })),
-  model: lenient(v.object({ id: text, display_name: text })),
-  effort: lenient(v.object({ level: text })),
+  session_id: maybeText,
+  prompt_id: maybeText,
+  cwd: maybeText,
+  transcript_path: maybeText,
+  workspace: lenient(v.object({ current_dir: maybeText })),
+  model: lenient(v.object({ id: maybeText, display_name: maybeText })),
+  effort: lenient(v.object({ level: maybeText })),
   cost: lenient(v.object({ total_api_duration_ms: amount })),
   context_window: lenient(
     v.object({
@@ -62,7 +61,7 @@ const Payload = v.object({
       ),
     }),
   ),
-  prompt_cache: lenient(v.object({ ttl: text, expires_at: amount, requests: amount })),
+  prompt_cache: lenient(v.object({ ttl: maybeText, expires_at: amount, requests: amount })),
   rate_limits: lenient(v.object({ five_hour: Meter, seven_day: Meter })),
 });
 

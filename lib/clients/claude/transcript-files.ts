@@ -4,7 +4,7 @@ import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import { listFolder, unlessMissing } from "../../core/files.ts";
-import { lenient, parseJson } from "../../core/json.ts";
+import { lenient, maybeFlag, maybeText, parseEach } from "../../core/json.ts";
 import { lastLinesWith } from "../../core/lines.ts";
 import type { Profile } from "./profile.ts";
 
@@ -48,9 +48,9 @@ const INPUT = { input_tokens: count, cache_read_input_tokens: count, cache_creat
 const Row = v.variant("type", [
   v.object({
     type: v.literal("assistant"),
-    isSidechain: lenient(v.boolean()),
+    isSidechain: maybeFlag,
     message: v.object({
-      model: lenient(v.string()),
+      model: maybeText,
       usage: v.object({ ...INPUT, iterations: lenient(v.array(v.object({ type: v.string(), ...INPUT }))) }),
     }),
   }),
@@ -63,11 +63,10 @@ const Row = v.variant("type", [
 
 /** The context that the last reply was given, or what a compaction since has left. The file's size does not matter. */
 export function readContextTokens(transcript: string): ContextTokens | undefined {
-  for (const line of lastLinesWith(transcript, ['"usage":{', '"compact_boundary"'], SEARCHED_BYTES)) {
-    const row = parseJson(Row, line);
-    if (row?.type === "system") return { tokens: row.compactMetadata?.postTokens ?? 0 };
+  for (const row of parseEach(Row, lastLinesWith(transcript, ['"usage":{', '"compact_boundary"'], SEARCHED_BYTES))) {
+    if (row.type === "system") return { tokens: row.compactMetadata?.postTokens ?? 0 };
     // The client writes its own error messages as replies from this model.
-    if (!row || row.isSidechain || row.message.model === "<synthetic>") continue;
+    if (row.isSidechain || row.message.model === "<synthetic>") continue;
     const { model, usage } = row.message;
     // A reply that consulted an advisor read the context several times, and its totals add those up.
     const input = usage.iterations?.findLast((iteration) => iteration.type === "message") ?? usage;

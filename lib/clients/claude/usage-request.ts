@@ -2,11 +2,11 @@
 // server, and calls no model.
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
-import { lenient, parseJsonLines } from "../../core/json.ts";
+import { lenient, maybeNumber, maybeText, parseJsonLines } from "../../core/json.ts";
 import { run } from "../../core/subprocess.ts";
 import { MINUTE } from "../../core/time.ts";
 import { clientEnvironment, requireClaude } from "./client.ts";
-import { type ExtraUsage, isSameLimit, type Limit } from "./limits.ts";
+import { type ExtraUsage, isSameLimit, type Limit, NAMED_WINDOWS } from "./limits.ts";
 import type { Profile } from "./profile.ts";
 
 export type UsageReport = { limits: Limit[]; extra?: ExtraUsage };
@@ -18,28 +18,26 @@ const FLAGS = ["-p", "--safe-mode", "--no-session-persistence", "--verbose"];
 const STREAMS = ["--input-format", "stream-json", "--output-format", "stream-json"];
 const REQUEST = `${JSON.stringify({ type: "control_request", request_id: "1", request: { subtype: "get_usage" } })}\n`;
 
-const FixedWindow = lenient(v.object({ utilization: v.number(), resets_at: lenient(v.string()) }));
+const FixedWindow = lenient(v.object({ utilization: v.number(), resets_at: maybeText }));
 const ListedWindow = lenient(
   v.object({
     kind: v.string(),
     percent: v.number(),
-    resets_at: lenient(v.string()),
+    resets_at: maybeText,
     scope: lenient(v.object({ model: v.object({ display_name: v.pipe(v.string(), v.nonEmpty()) }) })),
   }),
 );
+const FIXED_WINDOWS = ["five_hour", "seven_day", "seven_day_opus", "seven_day_sonnet"] as const;
 const Figures = v.object({
-  five_hour: FixedWindow,
-  seven_day: FixedWindow,
-  seven_day_opus: FixedWindow,
-  seven_day_sonnet: FixedWindow,
+  ...v.entriesFromList(FIXED_WINDOWS, FixedWindow),
   limits: lenient(v.array(ListedWindow)),
   extra_usage: lenient(
     v.object({
       is_enabled: v.boolean(),
-      monthly_limit: lenient(v.number()),
-      used_credits: lenient(v.number()),
-      currency: lenient(v.string()),
-      decimal_places: lenient(v.number()),
+      monthly_limit: maybeNumber,
+      used_credits: maybeNumber,
+      currency: maybeText,
+      decimal_places: maybeNumber,
     }),
   ),
 });
@@ -67,10 +65,7 @@ export function parseUsageResponse(output: string): UsageReport | undefined {
   if (!figures?.limits) return undefined;
   const all = [
     ...figures.limits.flatMap(listedLimit),
-    ...fixedLimit(figures.five_hour, "five_hour"),
-    ...fixedLimit(figures.seven_day, "weekly"),
-    ...fixedLimit(figures.seven_day_opus, "model", "Opus"),
-    ...fixedLimit(figures.seven_day_sonnet, "model", "Sonnet"),
+    ...FIXED_WINDOWS.flatMap((name) => limitOf(figures[name], NAMED_WINDOWS[name])),
   ];
   const limits = all.filter((limit) => limit === all.find((other) => isSameLimit(limit, other)));
   return { limits, extra: figures.extra_usage && extraUsage(figures.extra_usage) };
@@ -79,14 +74,14 @@ export function parseUsageResponse(output: string): UsageReport | undefined {
 function listedLimit(window: v.InferOutput<typeof ListedWindow>): Limit[] {
   if (!window) return [];
   const figures = { utilization: window.percent, resets_at: window.resets_at };
-  if (window.scope) return fixedLimit(figures, "model", window.scope.model.display_name);
-  if (window.kind === "session") return fixedLimit(figures, "five_hour");
-  return window.kind === "weekly_all" ? fixedLimit(figures, "weekly") : [];
+  if (window.scope) return limitOf(figures, { kind: "model", model: window.scope.model.display_name });
+  if (window.kind === "session") return limitOf(figures, { kind: "five_hour" });
+  return window.kind === "weekly_all" ? limitOf(figures, { kind: "weekly" }) : [];
 }
 
-function fixedLimit(window: v.InferOutput<typeof FixedWindow>, kind: Limit["kind"], model?: string): Limit[] {
-  if (!window) return [];
-  return [{ kind, model, percent: window.utilization, resetsAt: Date.parse(window.resets_at ?? "") || undefined }];
+function limitOf(window: v.InferOutput<typeof FixedWindow>, named?: Pick<Limit, "kind" | "model">): Limit[] {
+  if (!window || !named) return [];
+  return [{ ...named, percent: window.utilization, resetsAt: Date.parse(window.resets_at ?? "") || undefined }];
 }
 
 function extraUsage(extra: NonNullable<v.InferOutput<typeof Figures>["extra_usage"]>): ExtraUsage {

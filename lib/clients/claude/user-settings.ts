@@ -3,15 +3,15 @@ import { readFileSync } from "node:fs";
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { unlessMissing } from "../../core/files.ts";
-import { lenient, parseJson, parseJsonObject } from "../../core/json.ts";
+import { lenient, maybeFlag, maybeText, parseJson, parseJsonObject } from "../../core/json.ts";
 import { defaultProfile, type Profile } from "./profile.ts";
 
 const UserSettings = v.object({
-  autoContinueAtUsageLimit: lenient(v.boolean()),
-  disableAllHooks: lenient(v.boolean()),
+  autoContinueAtUsageLimit: maybeFlag,
+  disableAllHooks: maybeFlag,
   /** A plugin in the skills folder is called "<name>@skills-dir" here. */
   enabledPlugins: lenient(v.record(v.string(), v.unknown())),
-  model: lenient(v.string()),
+  model: maybeText,
   statusLine: lenient(v.object({ command: v.string() })),
   env: lenient(v.record(v.string(), lenient(v.pipe(v.union([v.string(), v.number(), v.boolean()]), v.toString())))),
   permissions: lenient(v.object({ deny: lenient(v.array(v.string())), ask: lenient(v.array(v.string())) })),

@@ -3,14 +3,13 @@
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { errorCode, KitError } from "../../core/errors.ts";
-import { lenient, parseJson } from "../../core/json.ts";
-import { isPossiblePercent } from "../../core/percent.ts";
+import { lenient, maybeFlag, maybeNumber, maybeText, parseJson } from "../../core/json.ts";
 import { spawn } from "../../core/subprocess.ts";
-import { MINUTE, SECOND } from "../../core/time.ts";
+import { MINUTE } from "../../core/time.ts";
 import { within } from "../../core/wait.ts";
 import { codexEnvironment, requireCodex } from "./client.ts";
 import type { CodexHome } from "./homes.ts";
-import { type Bucket, PLAN_BUCKET } from "./limits.ts";
+import { type Bucket, PLAN_BUCKET, windowOf } from "./limits.ts";
 
 export type CodexLogin =
   | { state: "signed-out" | "rejected" }
@@ -19,8 +18,6 @@ export type CodexLogin =
 /** A part is absent when Codex could not tell. `isRefused` is the server's own word that the plan is used up. */
 export type AccountStatus = { login?: CodexLogin; buckets?: Bucket[]; isRefused?: boolean };
 
-export type ListedHook = { command?: string; enabled: boolean; trustStatus: string };
-
 type Call = { method: string; params: object };
 type Answer = v.InferOutput<typeof AnswerSchema>;
 
@@ -28,7 +25,6 @@ const TIMEOUT = 2 * MINUTE;
 // A server that can see the login renews it as it starts, whatever it is asked.
 const WITHOUT_LOGIN = ["-c", 'cli_auth_credentials_store="ephemeral"'];
 
-const text = lenient(v.string());
 const AnswerSchema = v.object({
   id: v.number(),
   method: v.optional(v.never()),
@@ -36,26 +32,29 @@ const AnswerSchema = v.object({
   error: lenient(v.object({ message: v.string() })),
 });
 const WindowSchema = lenient(
-  v.object({ usedPercent: v.number(), windowDurationMins: lenient(v.number()), resetsAt: lenient(v.number()) }),
+  v.object({ usedPercent: v.number(), windowDurationMins: maybeNumber, resetsAt: maybeNumber }),
 );
-const BucketSchema = v.object({ limitId: text, limitName: text, primary: WindowSchema, secondary: WindowSchema });
+const BucketSchema = v.object({
+  limitId: maybeText,
+  limitName: maybeText,
+  primary: WindowSchema,
+  secondary: WindowSchema,
+});
 const Limits = v.object({
-  ordinaryUsageAllowed: lenient(v.boolean()),
+  ordinaryUsageAllowed: maybeFlag,
   rateLimits: BucketSchema,
   rateLimitsByLimitId: lenient(v.record(v.string(), BucketSchema)),
 });
 const Identity = v.object({
-  account: v.nullable(v.object({ type: v.string(), email: text, planType: text, workspaceName: text })),
+  account: v.nullable(v.object({ type: v.string(), email: maybeText, planType: maybeText, workspaceName: maybeText })),
 });
-const HookList = v.object({
-  data: v.array(
-    v.object({
-      hooks: v.array(v.object({ command: text, enabled: v.boolean(), trustStatus: v.string() })),
-      warnings: v.array(v.string()),
-      errors: v.optional(v.array(v.object({ message: v.string() })), []),
-    }),
-  ),
+const Hooks = v.object({
+  hooks: v.array(v.object({ command: maybeText, enabled: v.boolean(), trustStatus: v.string() })),
+  warnings: v.array(v.string()),
+  errors: v.optional(v.array(v.object({ message: v.string() })), []),
 });
+
+export type ListedHook = v.InferOutput<typeof Hooks>["hooks"][number];
 
 /** Who is signed in and how much they have used. Codex renews the login itself if it has to. */
 export async function askAccountStatus(ctx: Context, account: CodexHome): Promise<AccountStatus> {
@@ -69,31 +68,20 @@ export async function askAccountStatus(ctx: Context, account: CodexHome): Promis
   const parsed = v.safeParse(Limits, limits?.result);
   if (!parsed.success) return { login };
   const { rateLimits, rateLimitsByLimitId, ordinaryUsageAllowed } = parsed.output;
-  const buckets = Object.entries({ [rateLimits.limitId ?? PLAN_BUCKET]: rateLimits, ...rateLimitsByLimitId }).map(
-    ([id, { limitName, primary, secondary }]): Bucket => ({
-      id,
-      name: limitName,
-      readAt,
-      windows: [primary, secondary]
-        .filter((window) => window !== undefined)
-        .filter((window) => isPossiblePercent(window.usedPercent))
-        .map(({ usedPercent, windowDurationMins, resetsAt }) => ({
-          percent: usedPercent,
-          minutes: windowDurationMins,
-          resetsAt: resetsAt && resetsAt * SECOND,
-        })),
-    }),
-  );
+  const named = Object.entries({ [rateLimits.limitId ?? PLAN_BUCKET]: rateLimits, ...rateLimitsByLimitId });
+  const buckets = named.map(([id, { limitName: name, primary, secondary }]): Bucket => {
+    const windows = [primary, secondary].map((one) =>
+      windowOf(one?.usedPercent, one?.windowDurationMins, one?.resetsAt),
+    );
+    return { id, name, readAt, windows: windows.flat() };
+  });
   return { login, buckets, isRefused: ordinaryUsageAllowed === false };
 }
 
 /** The hooks that Codex finds in a home. A bad hooks file shows among the warnings, and a bad config among the errors. */
-export async function askHooks(
-  ctx: Context,
-  account: CodexHome,
-): Promise<{ hooks: ListedHook[]; warnings: string[]; errors: { message: string }[] }> {
+export async function askHooks(ctx: Context, account: CodexHome): Promise<v.InferOutput<typeof Hooks>> {
   const [answer] = await ask(ctx, account, [{ method: "hooks/list", params: { cwds: [account.home] } }], WITHOUT_LOGIN);
-  const parsed = v.safeParse(HookList, answer?.result);
+  const parsed = v.safeParse(v.object({ data: v.array(Hooks) }), answer?.result);
   if (parsed.success && parsed.output.data[0]) return parsed.output.data[0];
   throw new KitError("ProcessError", `Codex did not list the hooks of ${account.home}.`, answer?.error?.message);
 }
@@ -103,16 +91,9 @@ function loginOf(identity: Answer | undefined, limits: Answer | undefined): Code
   const isRejected = /\b401\b/.test(limits?.error?.message ?? "");
   if (isRejected && !(parsed.success && parsed.output.account)) return { state: "rejected" };
   if (!parsed.success) return undefined;
-  const { account } = parsed.output;
-  return account
-    ? {
-        state: "ok",
-        kind: account.type,
-        email: account.email,
-        plan: account.planType,
-        workspace: account.workspaceName,
-      }
-    : { state: "signed-out" };
+  if (!parsed.output.account) return { state: "signed-out" };
+  const { type: kind, email, planType: plan, workspaceName: workspace } = parsed.output.account;
+  return { state: "ok", kind, email, plan, workspace };
 }
 
 async function ask(ctx: Context, account: CodexHome, calls: Call[], flags: string[] = []): Promise<Answer[]> {

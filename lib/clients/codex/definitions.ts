@@ -6,14 +6,14 @@ import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { unlessItFails } from "../../core/errors.ts";
 import { listFolder, readText } from "../../core/files.ts";
-import { lenient } from "../../core/json.ts";
+import { lenient, maybeText } from "../../core/json.ts";
 import type { CodexHome } from "./homes.ts";
 
 export type Definition = { name: string; path: string };
 
 const Keys = v.object({
-  name: lenient(v.string()),
-  model_provider: lenient(v.string()),
+  name: maybeText,
+  model_provider: maybeText,
   agents: lenient(v.record(v.string(), v.unknown())),
 });
 

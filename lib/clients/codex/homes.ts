@@ -1,9 +1,9 @@
 // Each Codex account is a CODEX_HOME of its own. The layout under ~/.codex-accounts is overcodex's.
-import { existsSync, lstatSync, realpathSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Context } from "../../core/context.ts";
 import { errorCode } from "../../core/errors.ts";
-import { listFolder, makePrivateFolder, readText, unlessMissing, writeAtomic } from "../../core/files.ts";
+import { isDirectory, listFolder, makePrivateFolder, readText, unlessMissing, writeAtomic } from "../../core/files.ts";
 
 /** An account's CODEX_HOME, and the name by which the user knows it. */
 export type CodexHome = { name: string; home: string };
@@ -27,9 +27,7 @@ export function codexHomes(ctx: Context): CodexHome[] {
     .filter((name) => !name.startsWith(".") && name !== PRIMARY)
     .sort()
     .map((name) => ({ name, home: join(accountsFolder(ctx), name) }));
-  return [primaryAccount(ctx), ...others].filter(({ home }) =>
-    statSync(home, { throwIfNoEntry: false })?.isDirectory(),
-  );
+  return [primaryAccount(ctx), ...others].filter(({ home }) => isDirectory(home));
 }
 
 /** The account that the marker names in any letter case, or the marker's text if there is no such account. */

@@ -1,26 +1,24 @@
 // What Codex 0.177.4 sends to a hook, and what it accepts in reply. A key that it does not know voids the whole reply.
 import * as v from "valibot";
-import { lenient, parseJson } from "../../core/json.ts";
-
-const text = lenient(v.string());
+import { maybeFlag, maybeText, parseJson } from "../../core/json.ts";
 
 const CodexHookInput = v.object({
   hook_event_name: v.string(),
   session_id: v.string(),
   cwd: v.string(),
   /** Absent in an ephemeral run. */
-  transcript_path: text,
-  turn_id: text,
+  transcript_path: maybeText,
+  turn_id: maybeText,
   /** Set inside a subagent. */
-  agent_id: text,
+  agent_id: maybeText,
   /** SessionStart, which comes with the first prompt: startup, resume, clear or compact. */
-  source: text,
+  source: maybeText,
   /** PreCompact: manual or auto. */
-  trigger: text,
-  prompt: text,
-  last_assistant_message: text,
+  trigger: maybeText,
+  prompt: maybeText,
+  last_assistant_message: maybeText,
   /** Stop: this turn has already been sent back to work once. */
-  stop_hook_active: lenient(v.boolean()),
+  stop_hook_active: maybeFlag,
 });
 
 export type CodexHookInput = v.InferOutput<typeof CodexHookInput>;

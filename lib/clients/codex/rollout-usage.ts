@@ -1,10 +1,9 @@
 // The model calls in Codex 0.177.4's rollouts. It logs each as a record with an id. Earlier versions logged only the
 // thread's running total, which a failed turn repeats and a fork replays under new timestamps.
 import * as v from "valibot";
-import { lenient, parseJson } from "../../core/json.ts";
+import { lenient, maybeText, parseJson } from "../../core/json.ts";
 import { callKey, type MeteredCall, UNKNOWN_MODEL, type UsageLogFormat } from "../../core/metered.ts";
 
-const text = lenient(v.string());
 const count = v.fallback(v.pipe(v.number(), v.safeInteger(), v.minValue(0)), 0);
 
 const UsageSchema = v.object({
@@ -18,17 +17,17 @@ const UsageSchema = v.object({
 const Spawned = v.object({ subagent: v.object({ thread_spawn: v.object({ parent_thread_id: v.string() }) }) });
 
 const Line = v.object({
-  timestamp: text,
+  timestamp: maybeText,
   type: v.string(),
   payload: v.object({
-    type: text,
-    id: text,
-    session_id: text,
-    forked_from_id: text,
+    type: maybeText,
+    id: maybeText,
+    session_id: maybeText,
+    forked_from_id: maybeText,
     source: lenient(Spawned),
-    cwd: text,
-    model: text,
-    response_id: text,
+    cwd: maybeText,
+    model: maybeText,
+    response_id: maybeText,
     usage: lenient(UsageSchema),
     info: lenient(v.object({ total_token_usage: UsageSchema, last_token_usage: lenient(UsageSchema) })),
   }),
@@ -44,8 +43,8 @@ const NOTHING: Usage = { input_tokens: 0, cached_input_tokens: 0, cache_write_in
 export const ROLLOUT_FOLDERS = ["sessions", "archived_sessions"];
 
 export const ROLLOUT: UsageLogFormat<Memory> = {
-  markers: ['"session_meta"', '"turn_context"', '"token_usage_record"', '"token_count"'].map((word) =>
-    Buffer.from(word),
+  markers: ["session_meta", "turn_context", "token_usage_record", "token_count"].map((word) =>
+    Buffer.from(`"${word}"`),
   ),
   readLines(lines, memory, calls) {
     for (const line of lines) readLine(line, memory, calls);

@@ -2,12 +2,10 @@
 import { lstatSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
-import { lenient, parseJson } from "../../core/json.ts";
+import { lenient, maybeNumber, maybeText, parseEach, parseJson } from "../../core/json.ts";
 import { lastLinesWith, linesWith } from "../../core/lines.ts";
-import { isPossiblePercent } from "../../core/percent.ts";
-import { SECOND } from "../../core/time.ts";
 import type { CodexHome } from "./homes.ts";
-import { type Bucket, PLAN_BUCKET } from "./limits.ts";
+import { type Bucket, PLAN_BUCKET, windowOf } from "./limits.ts";
 
 /** The rollouts written to last, newest first. A resumed thread appends to its old file, so names do not tell. */
 export function newestRollouts({ home }: CodexHome, count: number): string[] {
@@ -35,30 +33,28 @@ const SEARCHED_BYTES = 8 * 1024 * 1024;
 /** What Codex sets aside for its own prompt, and leaves out of the footer's sum. */
 const BASELINE_TOKENS = 12_000;
 
-const text = lenient(v.string());
 const WindowSchema = lenient(
-  v.object({ used_percent: v.number(), window_minutes: lenient(v.number()), resets_at: lenient(v.number()) }),
+  v.object({ used_percent: v.number(), window_minutes: maybeNumber, resets_at: maybeNumber }),
 );
-const Limits = v.object({ limit_id: text, limit_name: text, primary: WindowSchema, secondary: WindowSchema });
+const Limits = v.object({ limit_id: maybeText, limit_name: maybeText, primary: WindowSchema, secondary: WindowSchema });
 const Line = v.object({
   timestamp: v.string(),
   payload: v.object({
     type: v.string(),
     info: lenient(
-      v.object({ last_token_usage: v.object({ total_tokens: v.number() }), model_context_window: lenient(v.number()) }),
+      v.object({ last_token_usage: v.object({ total_tokens: v.number() }), model_context_window: maybeNumber }),
     ),
     rate_limits: lenient(Limits),
-    error: lenient(v.object({ message: v.string(), codex_error_info: text })),
+    error: lenient(v.object({ message: v.string(), codex_error_info: maybeText })),
   }),
 });
 
 /** Reads only the end of the file, so its size does not matter. */
 export function readRolloutTail(path: string): RolloutTail {
   let ending: RolloutTail | undefined;
-  for (const line of lastLinesWith(path, ['"token_count"', '"task_complete"'], SEARCHED_BYTES)) {
-    const parsed = parseJson(Line, line);
-    if (parsed?.payload.type === "task_complete") ending ??= { failure: failureOf(parsed.payload.error) };
-    if (parsed?.payload.type !== "token_count") continue;
+  for (const parsed of parseEach(Line, lastLinesWith(path, ['"token_count"', '"task_complete"'], SEARCHED_BYTES))) {
+    if (parsed.payload.type === "task_complete") ending ??= { failure: failureOf(parsed.payload.error) };
+    if (parsed.payload.type !== "token_count") continue;
     const { info, rate_limits } = parsed.payload;
     return {
       ...ending,
@@ -77,16 +73,11 @@ function fillOf(tokens: number, windowSize = 0): RolloutTail["fill"] {
 }
 
 function bucketOf(limits: v.InferOutput<typeof Limits>, readAt: number): Bucket | undefined {
-  const windows = [limits.primary, limits.secondary]
-    .filter((window) => window !== undefined)
-    .filter((window) => isPossiblePercent(window.used_percent))
-    .map(({ used_percent, window_minutes, resets_at }) => ({
-      percent: used_percent,
-      minutes: window_minutes,
-      resetsAt: resets_at && resets_at * SECOND,
-    }));
-  const id = limits.limit_id ?? PLAN_BUCKET;
-  return windows.length > 0 ? { id, name: limits.limit_name, windows, readAt } : undefined;
+  const { limit_id: id = PLAN_BUCKET, limit_name: name, primary, secondary } = limits;
+  const windows = [primary, secondary].flatMap((one) =>
+    windowOf(one?.used_percent, one?.window_minutes, one?.resets_at),
+  );
+  return windows.length > 0 ? { id, name, windows, readAt } : undefined;
 }
 
 function failureOf(error: { message: string; codex_error_info?: string } | undefined): RolloutTail["failure"] {
@@ -104,7 +95,7 @@ const Completed = v.object({
     type: v.literal("item_completed"),
     item: v.object({
       type: v.string(),
-      content: lenient(v.array(v.object({ text: lenient(v.string()) }))),
+      content: lenient(v.array(v.object({ text: maybeText }))),
       changes: lenient(v.record(v.string(), v.unknown())),
     }),
   }),
@@ -122,15 +113,13 @@ export function readCodexConversation(path: string): CodexConversation {
   const requests: string[] = [];
   const files = new Set<string>();
   let lastAnswer: string | undefined;
-  for (const line of linesWith(path, ['"UserMessage"', '"AgentMessage"', '"FileChange"'])) {
-    const item = parseJson(Completed, line)?.payload.item;
-    const text = item?.content
-      ?.map((part) => part.text ?? "")
-      .join("\n")
-      .trim();
-    if (item?.type === "UserMessage" && text && requests.push(text) > KEPT_REQUESTS) requests.splice(1, 1);
-    if (item?.type === "AgentMessage" && text) lastAnswer = text;
-    for (const file of Object.keys(item?.changes ?? {})) {
+  for (const row of parseEach(Completed, linesWith(path, ['"UserMessage"', '"AgentMessage"', '"FileChange"']))) {
+    const { type, content = [], changes = {} } = row.payload.item;
+    const parts = content.map((part) => part.text ?? "");
+    const text = parts.join("\n").trim();
+    if (type === "UserMessage" && text && requests.push(text) > KEPT_REQUESTS) requests.splice(1, 1);
+    if (type === "AgentMessage" && text) lastAnswer = text;
+    for (const file of Object.keys(changes)) {
       files.delete(file);
       files.add(file);
     }

@@ -16,15 +16,7 @@ import { allTokens } from "../../core/metered.ts";
 import { capitalised, printable } from "../../core/text.ts";
 import { type Grouping, type SpendReport, sumOf } from "./report.ts";
 import { formatCount, formatMultiple, formatUsd } from "./summary.ts";
-import {
-  caveats,
-  describeCost,
-  describePeriod,
-  ESTIMATE_NOTE,
-  shownRows,
-  TOKEN_HEADINGS,
-  tokenCells,
-} from "./wording.ts";
+import { caveats, describeCost, describePeriod, ESTIMATE_NOTE, shownRows, TOKEN_HEADINGS } from "./wording.ts";
 
 const OTHER_SERIES = SERIES_COLOURS - 1;
 
@@ -85,7 +77,7 @@ function rowTable(report: SpendReport, grouping: Grouping): Markup {
     const series = grouping === "model" ? Math.min(index, OTHER_SERIES) : 0;
     const width = percent(row.costUsd, report.total.costUsd);
     const share = html`${printable(row.label)}<i class="share series-${series}" style="width:${width}%"></i>`;
-    return [share, ...tokenCells(row), describeCost(row)];
+    return [share, ...row.tokens, describeCost(row)];
   });
   const tokens = TOKEN_HEADINGS.map((heading) => ({ heading, numeric: true, optional: true }));
   return dataTable([{ heading: capitalised(grouping) }, ...tokens, { heading: "Cost", numeric: true }], shown);

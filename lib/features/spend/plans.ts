@@ -16,10 +16,8 @@ export function listPlans(accounts: Account[], own: Record<string, number>): Pla
     .filter((account) => account.kind !== "apiKey")
     .map((account): PlanPrice => {
       const plan = planOf(account);
-      const monthlyUsd =
-        planKeys(account)
-          .map((name) => own[name])
-          .find(Number.isFinite) ?? plan.monthlyUsd;
+      const ownPrices = planKeys(account).map((name) => own[name]);
+      const monthlyUsd = ownPrices.find(Number.isFinite) ?? plan.monthlyUsd;
       return { account: distinctName(account, accounts), plan: plan.key, monthlyUsd };
     });
   const codex = Object.entries(own).filter(([name]) => name.startsWith(CODEX));

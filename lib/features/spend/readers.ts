@@ -33,18 +33,15 @@ export async function* readBatches<Request extends ReadRequest>(
     if (requests) pending.push(read(requests));
     return !!requests;
   };
+  const isWaiting = (): boolean => !pending[0] || Bun.peek.status(pending[0]) === "pending";
   for (const batch of batches) {
     do {
       // Yielding to the event loop lets the threads' answers arrive.
       if (helpers > 0) await new Promise(setImmediate);
       for (const thread of threads) while (thread.backlog() < BACKLOG && takeNext(thread.read));
-    } while (!isSettled(pending[0]) && takeNext(async (requests) => requests.map(readLog)));
+    } while (isWaiting() && takeNext(async (requests) => requests.map(readLog)));
     yield [batch, (await pending.shift()) ?? []];
   }
-}
-
-function isSettled(promise: Promise<unknown> | undefined): boolean {
-  return promise !== undefined && Bun.peek.status(promise) !== "pending";
 }
 
 function startThread(): Thread {
@@ -74,28 +71,23 @@ type PackedCalls = { labels: CallLabel[]; numbers: Float64Array };
 const NUMBERS_PER_CALL = 9;
 
 export function packResult(result: ReadResult): ReadResult<PackedCalls> {
-  return "error" in result ? result : { ...result, calls: pack(result.calls) };
-}
-
-function unpackResult(result: ReadResult<PackedCalls>): ReadResult {
-  return "error" in result ? result : { ...result, calls: unpack(result.calls) };
-}
-
-function pack(calls: MeteredCall[]): PackedCalls {
+  if ("error" in result) return result;
   const labels: CallLabel[] = [];
-  const numbers = new Float64Array(calls.length * NUMBERS_PER_CALL);
+  const numbers = new Float64Array(result.calls.length * NUMBERS_PER_CALL);
   let next = 0;
-  for (const call of calls) {
+  for (const call of result.calls) {
     const last = labels.at(-1);
     if (!last || !isSameLabel(last, call)) labels.push(call);
     const { key, at, input, output, cacheWrite5m, cacheWrite1h, cacheRead, searches } = call;
     numbers.set([labels.length - 1, key, at, input, output, cacheWrite5m, cacheWrite1h, cacheRead, searches], next);
     next += NUMBERS_PER_CALL;
   }
-  return { labels, numbers };
+  return { ...result, calls: { labels, numbers } };
 }
 
-function unpack({ labels, numbers }: PackedCalls): MeteredCall[] {
+function unpackResult(result: ReadResult<PackedCalls>): ReadResult {
+  if ("error" in result) return result;
+  const { labels, numbers } = result.calls;
   const calls: MeteredCall[] = [];
   let next = 0;
   const take = (): number => numbers[next++] as number;
@@ -119,5 +111,5 @@ function unpack({ labels, numbers }: PackedCalls): MeteredCall[] {
       original,
     });
   }
-  return calls;
+  return { ...result, calls };
 }

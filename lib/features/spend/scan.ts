@@ -119,8 +119,7 @@ function attribution(ctx: Context, roster: Roster): Attribute {
   const usesOf = new Map<string, ProfileUse[]>();
   return ({ kind, home }, call) => {
     if (kind === "rollout") return { payer: home, until: Infinity };
-    const uses = usesOf.get(call.session) ?? readProfileUses(ctx, call.session);
-    usesOf.set(call.session, uses);
+    const uses = usesOf.getOrInsertComputed(call.session, (session) => readProfileUses(ctx, session));
     const last = kind === "modelCalls" ? lastPayer(ledgerDatabase(ctx), call) : undefined;
     if (call.at < (latest.at(-1)?.at ?? Infinity)) all ??= readSwaps();
     const evidence = { roster, swaps: all ?? latest, uses, home, lastPayer: last };

@@ -4,15 +4,7 @@ import { bar, capitalised, oneLine, type Screen, table, truncate } from "../../c
 import { type Grouping, type SpendReport, sumOf } from "./report.ts";
 import type { Progress } from "./scan.ts";
 import { formatMultiple, formatUsd } from "./summary.ts";
-import {
-  caveats,
-  describeCost,
-  describePeriod,
-  ESTIMATE_NOTE,
-  shownRows,
-  TOKEN_HEADINGS,
-  tokenCells,
-} from "./wording.ts";
+import { caveats, describeCost, describePeriod, ESTIMATE_NOTE, shownRows, TOKEN_HEADINGS } from "./wording.ts";
 
 const BAR_CELLS = 30;
 const WIDTH_FOR_TOKENS = 78;
@@ -44,17 +36,15 @@ function dayBars(report: SpendReport, { paint, columns }: Screen): string {
   const costs = alignRight(sums.map(describeCost));
   const cells = Math.max(5, Math.min(BAR_CELLS, columns - 26));
   const bars = sums.map((sum) => paint("cyan", bar((100 * sum.costUsd) / highest, cells)));
-  return table(
-    report.days.map((day, index) => [day, costs[index] ?? "", bars[index] ?? ""]),
-    columns,
-  );
+  const rows = report.days.map((day, index) => [day, costs[index] ?? "", bars[index] ?? ""]);
+  return table(rows, columns);
 }
 
 function rowTable(report: SpendReport, grouping: Grouping, { paint, columns }: Screen): string {
   const rows = shownRows(report, grouping);
   const tokens = columns < WIDTH_FOR_TOKENS ? [] : TOKEN_HEADINGS;
   const figures = [
-    ...tokens.map((heading, index) => [heading, ...rows.map((row) => tokenCells(row)[index] ?? "")]),
+    ...tokens.map((heading, index) => [heading, ...rows.map((row) => row.tokens[index] ?? "")]),
     ["Cost", ...rows.map(describeCost)],
   ].map(alignRight);
   const room = columns - figures.reduce((width, column) => width + (column[0]?.length ?? 0) + 2, 0);
@@ -74,10 +64,9 @@ const ERASE_LINE_ABOVE = "\x1b[F\x1b[K";
 /** A line on stderr: redrawn in place on a terminal, and written once for each quarter elsewhere. */
 export function showProgress(ctx: Context): Progress {
   let shown: number | undefined;
-  let redraws: boolean | undefined;
   return async (readBytes, totalBytes) => {
     if (totalBytes < WORTH_SHOWING_BYTES) return;
-    redraws ??= ctx.env.TERM !== "dumb" && ctx.isTerminal("stderr");
+    const redraws = ctx.env.TERM !== "dumb" && ctx.isTerminal("stderr");
     const step = redraws ? 2 : 25;
     const percent = step * Math.floor((100 * readBytes) / totalBytes / step);
     if (percent === shown) return;

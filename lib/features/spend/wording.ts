@@ -5,6 +5,8 @@ import { PRICES_DATED } from "./prices.ts";
 import { type Grouping, type Row, type SpendReport, type Sum, sumOf } from "./report.ts";
 import { formatCount, formatUsd } from "./summary.ts";
 
+type LabelledSum = Sum & { label: string };
+
 const MOST_ROWS = 25;
 
 export const TOKEN_HEADINGS = ["Input", "Output", "Cache write", "Cache read"];
@@ -21,16 +23,15 @@ export function describeCost({ costUsd, isPartial }: Sum): string {
   return costUsd > 0 ? `${formatUsd(costUsd)}+` : "unpriced";
 }
 
-export function tokenCells(sum: Sum): string[] {
-  return [sum.input, sum.output, sum.cacheWrite5m + sum.cacheWrite1h, sum.cacheRead].map(formatCount);
-}
-
-/** Every day, or else the most expensive rows and one for the rest. */
-export function shownRows(report: SpendReport, grouping: Grouping): (Sum & { label: string })[] {
-  const rows = report.rows(grouping).map((row) => ({ ...row, label: rowLabel(row, grouping) }));
-  const rest = rows.slice(MOST_ROWS);
-  if (grouping === "day" || rest.length < 2) return rows;
-  return [...rows.slice(0, MOST_ROWS), { ...sumOf(rest), label: `${rest.length} more, listed by --csv` }];
+/** Every day, or else the most expensive rows and one for the rest. `tokens` are in the order of their headings. */
+export function shownRows(report: SpendReport, grouping: Grouping): (LabelledSum & { tokens: string[] })[] {
+  const rows: LabelledSum[] = report.rows(grouping).map((row) => ({ ...row, label: rowLabel(row, grouping) }));
+  const rest = grouping !== "day" && rows.length > MOST_ROWS + 1 ? rows.splice(MOST_ROWS) : [];
+  if (rest.length > 0) rows.push({ ...sumOf(rest), label: `${rest.length} more, listed by --csv` });
+  return rows.map((row) => {
+    const tokens = [row.input, row.output, row.cacheWrite5m + row.cacheWrite1h, row.cacheRead];
+    return { ...row, tokens: tokens.map(formatCount) };
+  });
 }
 
 function rowLabel({ name, client, project }: Row, grouping: Grouping): string {

@@ -9,13 +9,7 @@ import { isPinned, sessionAccount } from "../../accounts/usage/payer.ts";
 import { readUsage, updateUsage } from "../../accounts/usage/record.ts";
 import { FRESHNESS, refreshUsage } from "../../accounts/usage/refresh.ts";
 import { activeBlocks, appliesTo, windowsFor, withBlock, withRefusal } from "../../accounts/usage/usage.ts";
-import {
-  type FailedRequest,
-  type FailedRequestReply,
-  isRejection,
-  parseFailedRequest,
-  refusalOf,
-} from "../../clients/claude/function-hooks.ts";
+import { FailedRequest, type FailedRequestReply, isRejection, refusalOf } from "../../clients/claude/function-hooks.ts";
 import { RUNNER_VARIABLE } from "../../clients/claude/hook-protocol.ts";
 import { runsOnToken } from "../../clients/claude/last-request.ts";
 import { DECLINED_ADVICE, isDeclined, type Refusal } from "../../clients/claude/limits.ts";
@@ -24,6 +18,7 @@ import { findTranscript } from "../../clients/claude/transcript-files.ts";
 import type { Context } from "../../core/context.ts";
 import { describeError } from "../../core/errors.ts";
 import { redactSecrets } from "../../core/failures.ts";
+import { parseJson } from "../../core/json.ts";
 import { readSetting } from "../../core/settings.ts";
 import { onSignals } from "../../core/subprocess.ts";
 import { HOUR, SECOND } from "../../core/time.ts";
@@ -48,7 +43,7 @@ const STATUS_WAIT_AFTER_RETRIES = 2 * SECOND;
 const UNCONFIRMED_BLOCK = HOUR;
 
 export async function onFailedRequest(ctx: Context, input: string): Promise<void> {
-  const request = parseFailedRequest(input);
+  const request = parseJson(FailedRequest, input);
   if (!request) throw new Error("The input did not describe a failed request. Run /reload-plugins in the session.");
   // The headless runner moves its sessions itself.
   if (ctx.env[RUNNER_VARIABLE] || request.hasOwnToken || !readSetting(ctx, INSTANT_SWAP)) return;

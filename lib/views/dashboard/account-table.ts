@@ -1,12 +1,10 @@
 // Accounts as a table with one line for each.
 
-import type { View } from "../../accounts/usage/cards.ts";
-import { barAndFigure } from "../../accounts/usage/cards.ts";
+import { barAndFigure, type View } from "../../accounts/usage/cards.ts";
 import { staleAge } from "../../accounts/usage/usage.ts";
 import { table, truncate } from "../../core/text.ts";
 import { formatAge, formatDuration } from "../../core/time.ts";
-import type { AccountEntry } from "./accounts.ts";
-import { forecast, sparkline } from "./accounts.ts";
+import { type AccountEntry, forecast, sparkline } from "./accounts.ts";
 
 type Layout = { name: number; cells: number; trend: number; reset?: (ms: number) => string };
 
@@ -47,12 +45,8 @@ function cellsOf(entries: AccountEntry[], layout: Layout, view: View): string[][
   return [headings.map((text) => view.paint("dim", text)), ...rows];
 }
 
-function title(
-  { isLive, isBest, number, name }: AccountEntry,
-  digits: number,
-  layout: Layout,
-  { paint }: View,
-): string {
+function title(entry: AccountEntry, digits: number, layout: Layout, { paint }: View): string {
+  const { isLive, isBest, number, name } = entry;
   const text = `${digits ? `${String(number ?? "").padStart(digits)} ` : ""}${truncate(name, layout.name)}`;
   const label = isLive ? `${paint("green", "●")} ${paint("bold", text)}` : `${paint("dim", "○")} ${text}`;
   return isBest ? `${label} ${paint("cyan", "★")}` : label;

@@ -1,10 +1,16 @@
 // The Claude and Codex accounts in one form, each with the history and the forecast of its week.
 
 import { codexAccounts } from "../../accounts/codex/accounts.ts";
-import { type Account, accountName, loginEndsSoon, loginState } from "../../accounts/logins/account.ts";
-import type { Roster } from "../../accounts/logins/roster.ts";
+import {
+  type Account,
+  accountName,
+  loginEndsSoon,
+  loginState,
+  unregisteredNotice,
+} from "../../accounts/logins/account.ts";
+import { readRoster } from "../../accounts/logins/roster.ts";
 import { roomiestAccount } from "../../accounts/routing/best.ts";
-import { INDENT, type Meter, type MeterLayout, metersOf, renderCards, type View } from "../../accounts/usage/cards.ts";
+import { INDENT, type MeterLayout, metersOf, renderCards, type View } from "../../accounts/usage/cards.ts";
 import { runsOutEarly, weeklyPace } from "../../accounts/usage/forecast.ts";
 import { hasFiveHourLimit } from "../../accounts/usage/quota.ts";
 import { type Metered, weeklySamples, withUsage } from "../../accounts/usage/record.ts";
@@ -22,6 +28,7 @@ import { type Paint, pressureStyle } from "../../core/text.ts";
 import { WEEK } from "../../core/time.ts";
 import type { Action } from "./actions.ts";
 
+type CardView = View & { meters: MeterLayout };
 type Reading = { label: string; percent: number; resetsAt?: number; readAt: number };
 
 export type AccountEntry = {
@@ -42,51 +49,50 @@ export type AccountEntry = {
   disable?: Action;
 };
 
-/** Accounts as read, before they are drawn: a card's layout depends on every account's gauges. */
-export type UndrawnAccounts = { gauges: Meter[]; draw(view: View & { meters: MeterLayout }): AccountEntry[] };
+/** One client's accounts, read but not yet drawn. `hint` tells the user of a login that could be added. */
+export type ClientAccounts = Pick<View, "liveId" | "bestId"> & { metered: Metered[]; hint?: string };
 
 const knownSamples = new Map<string, { readAt: number; samples: Sample[] }>();
 
-export function readClaudeAccounts(ctx: Context, { accounts, live }: Roster, now: number): UndrawnAccounts {
+export function readClaudeAccounts(ctx: Context): ClientAccounts {
+  const { accounts, live, unregisteredEmail } = readRoster(ctx);
   const bestId = accounts.length > 1 ? roomiestAccount(ctx, live)?.id : undefined;
-  return readAccounts(ctx, accounts, { now, liveId: live?.id, bestId });
+  const firstStep = accounts.length === 0 ? "To sign in to one, run: cswap add --login" : undefined;
+  const hint = unregisteredEmail === undefined ? firstStep : unregisteredNotice(unregisteredEmail);
+  return { metered: withUsage(ctx, accounts), liveId: live?.id, bestId, hint };
 }
 
-export function readCodexAccounts(ctx: Context, now: number): UndrawnAccounts {
+export function readCodexAccounts(ctx: Context): ClientAccounts {
   const accounts = codexAccounts(ctx);
   const active = activeName(ctx, accounts);
-  return readAccounts(ctx, accounts, { now, liveId: accounts.find(({ name }) => name === active)?.id });
+  return { metered: withUsage(ctx, accounts), liveId: accounts.find(({ name }) => name === active)?.id };
 }
 
-function readAccounts(
+export function drawAccounts(
   ctx: Context,
-  accounts: Account[],
-  { now, liveId, bestId }: Pick<View, "now" | "liveId" | "bestId">,
-): UndrawnAccounts {
-  const metered = withUsage(ctx, accounts);
-  const gauges = metered.map(({ usage }) => metersOf(usage, now));
-  const draw: UndrawnAccounts["draw"] = (view) => {
-    const cards = renderCards(metered, { ...view, liveId, bestId });
-    return metered.map((one, index) => {
-      const { id, number, client, alias } = one.account;
-      const readings = currentWindows(one.usage, now).map((window) => ({ ...window, label: windowLabel(window) }));
-      const week = weekOf(readings, (reading) => samplesOf(ctx, id, reading));
-      return {
-        key: client === "codex" ? `codex:${alias}` : id,
-        number: number || undefined,
-        name: accountName(one.account),
-        isLive: id === liveId,
-        isBest: id === bestId,
-        hasFiveHourLimit: hasFiveHourLimit(one),
-        readings,
-        week,
-        alert: alertOf(one, view),
-        card: (cards[index] ?? []).toSpliced(1 + (gauges[index]?.length ?? 0), 0, ...trendLines(week, view)),
-        ...actionsOf(one.account),
-      };
-    });
-  };
-  return { gauges: gauges.flat(), draw };
+  { metered, liveId, bestId }: ClientAccounts,
+  view: CardView,
+): AccountEntry[] {
+  const cards = renderCards(metered, { ...view, liveId, bestId });
+  return metered.map((one, index) => {
+    const { id, number, client, alias } = one.account;
+    const readings = currentWindows(one.usage, view.now).map((window) => ({ ...window, label: windowLabel(window) }));
+    const weekly = readings.find(({ label }) => label === "week");
+    const week = weekly && { ...weekly, samples: samplesOf(ctx, id, weekly) };
+    return {
+      key: client === "codex" ? `codex:${alias}` : id,
+      number: number || undefined,
+      name: accountName(one.account),
+      isLive: id === liveId,
+      isBest: id === bestId,
+      hasFiveHourLimit: hasFiveHourLimit(one),
+      readings,
+      week,
+      alert: alertOf(one, view),
+      card: (cards[index] ?? []).toSpliced(1 + metersOf(one.usage, view.now).length, 0, ...trendLines(week, view)),
+      ...actionsOf(one.account),
+    };
+  });
 }
 
 function actionsOf(account: Account): Pick<AccountEntry, "use" | "disable"> {
@@ -102,11 +108,6 @@ function actionsOf(account: Account): Pick<AccountEntry, "use" | "disable"> {
       command: ["cswap", disabled ? "enable" : "disable", String(number)],
     },
   };
-}
-
-function weekOf(readings: Reading[], samples: (reading: Reading) => Sample[]): Week | undefined {
-  const reading = readings.find(({ label }) => label === "week");
-  return reading && { ...reading, samples: samples(reading) };
 }
 
 // An account has hundreds of samples and they change only with a new reading, so they are cached.
@@ -129,7 +130,7 @@ function alertOf({ account, usage }: Metered, { now, paint }: View): string | un
 }
 
 // The sparkline goes under the card's last bar, in the same columns.
-function trendLines(week: Week | undefined, view: View & { meters: MeterLayout }): string[] {
+function trendLines(week: Week | undefined, view: CardView): string[] {
   if (week?.resetsAt === undefined) return [];
   const { paint, meters } = view;
   const outlook = forecast(week);

@@ -34,8 +34,13 @@ export async function perform(ctx: Context, { command: [name, ...args], success 
 export type Intent = { move: Partial<Position> } | { action: Action } | "refresh" | "quit";
 
 const PAGE = { cards: 3, rows: 10 };
+const VIM_KEYS: Record<string, string> = { k: "up", j: "down", g: "home", "shift+g": "end" };
+const USE_KEYS = ["return", "enter", "s"];
+const QUIT_KEYS = ["q", "escape", "ctrl+c", "ctrl+d"];
 
 export function intentOf(key: string, snapshot: Snapshot, { blocks, selected, density }: Frame): Intent | undefined {
+  if (QUIT_KEYS.includes(key)) return "quit";
+  if (USE_KEYS.includes(key)) return selected?.entry && { action: selected.entry.use };
   const index = selected ? blocks.indexOf(selected) : 0;
   const to = (wanted: number): Intent => ({
     move: { selected: blocks[Math.max(0, Math.min(blocks.length - 1, wanted))]?.key },
@@ -45,46 +50,19 @@ export function intentOf(key: string, snapshot: Snapshot, { blocks, selected, de
     const title = titles.at((titles.indexOf(selected?.section ?? "") + step) % titles.length);
     return to(blocks.findIndex(({ section }) => section === title));
   };
-  const run = (action: Action | undefined): Intent | undefined => action && { action };
-  switch (key) {
-    case "up":
-    case "k":
-      return to(index - 1);
-    case "down":
-    case "j":
-      return to(index + 1);
-    case "pageup":
-      return to(index - PAGE[density]);
-    case "pagedown":
-      return to(index + PAGE[density]);
-    case "home":
-    case "g":
-      return to(0);
-    case "end":
-    case "shift+g":
-      return to(blocks.length);
-    case "tab":
-      return toSection(1);
-    case "shift+tab":
-      return toSection(-1);
-    case "v":
-      return { move: { density: density === "cards" ? "rows" : "cards" } };
-    case "return":
-    case "enter":
-    case "s":
-      return run(selected?.entry?.use);
-    case "d":
-      return run(selected?.entry?.disable);
-    case "a":
-      return run(snapshot.autoSwap.toggle);
-    case "r":
-      return "refresh";
-    case "q":
-    case "escape":
-    case "ctrl+c":
-    case "ctrl+d":
-      return "quit";
-    default:
-      return undefined;
-  }
+  const intents: Record<string, Intent | undefined> = {
+    up: to(index - 1),
+    down: to(index + 1),
+    pageup: to(index - PAGE[density]),
+    pagedown: to(index + PAGE[density]),
+    home: to(0),
+    end: to(blocks.length),
+    tab: toSection(1),
+    "shift+tab": toSection(-1),
+    v: { move: { density: density === "cards" ? "rows" : "cards" } },
+    d: selected?.entry?.disable && { action: selected.entry.disable },
+    a: { action: snapshot.autoSwap.toggle },
+    r: "refresh",
+  };
+  return intents[VIM_KEYS[key] ?? key];
 }

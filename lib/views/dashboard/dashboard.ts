@@ -2,121 +2,96 @@
 
 import type { Context } from "../../core/context.ts";
 import { describeError } from "../../core/errors.ts";
-import { oneLine, type Paint, paintFor } from "../../core/text.ts";
+import { oneLine, paintFor } from "../../core/text.ts";
 import { hasElapsed, MINUTE, SECOND } from "../../core/time.ts";
 import { startWorker } from "../../core/workers.ts";
 import { type Action, intentOf, perform, type StatusMessage } from "./actions.ts";
-import { composeFrame, type Frame, type Position } from "./frame.ts";
-import { GUTTER, paneWidths } from "./panes.ts";
+import { composeFrame, type Frame, GUTTER, type Position, paneWidths } from "./frame.ts";
 import { FullScreen } from "./screen.ts";
 import { readSnapshot, type Snapshot } from "./snapshot.ts";
 
 const READ_EVERY = 3 * SECOND;
-const GATHER_EVERY = MINUTE;
+const REFRESH_EVERY = MINUTE;
 const SUCCESS_SHOWN_FOR = 6 * SECOND;
 
 /** Shows the dashboard until it is closed, and returns the exit code. */
-export async function showDashboard(ctx: Context): Promise<number> {
-  using dashboard = new Dashboard(ctx);
-  return await dashboard.run();
-}
+export async function showDashboard(outer: Context): Promise<number> {
+  // A notice on stderr would be written across the view.
+  const ctx: Context = { ...outer, notice: async (text) => say({ text: oneLine(text), tone: "warning" }) };
+  const paint = paintFor(ctx);
+  const ending = Promise.withResolvers<number>();
+  let position: Position = { tops: [] };
+  let shown: { snapshot: Snapshot; frame: Frame } | undefined;
+  let running: Action | undefined;
+  let [refreshedAt, saidAt] = [0, 0];
 
-class Dashboard implements Disposable {
-  private readonly ending = Promise.withResolvers<number>();
-  private readonly ctx: Context;
-  private readonly paint: Paint;
-  private readonly screen: FullScreen;
-  private position: Position = { tops: [] };
-  private shown?: { snapshot: Snapshot; frame: Frame };
-  private running?: Action;
-  private gatheredAt = 0;
-  private saidAt = 0;
+  using screen = new FullScreen({ key: press, cleared: read, closed: ending.resolve, crashed: ending.reject });
+  read();
+  void refresh(true);
+  using _timer = setInterval(tick, READ_EVERY);
+  return await ending.promise;
 
-  constructor(ctx: Context) {
-    // A notice on stderr would be written across the view.
-    this.ctx = { ...ctx, notice: async (text) => this.say({ text: oneLine(text), tone: "warning" }) };
-    this.paint = paintFor(ctx);
-    this.screen = new FullScreen({
-      key: (name) => this.press(name),
-      cleared: () => this.read(),
-      closed: this.ending.resolve,
-      crashed: this.ending.reject,
-    });
+  function tick(): void {
+    if (position.message?.tone === "success" && hasElapsed(saidAt, SUCCESS_SHOWN_FOR, ctx.now())) say();
+    if (hasElapsed(refreshedAt, REFRESH_EVERY, ctx.now())) void refresh(false);
+    read();
   }
 
-  async run(): Promise<number> {
-    this.read();
-    void this.gather(true);
-    const timer = setInterval(() => this.tick(), READ_EVERY);
-    return await this.ending.promise.finally(() => clearInterval(timer));
-  }
-
-  [Symbol.dispose](): void {
-    this.screen[Symbol.dispose]();
-  }
-
-  private tick(): void {
-    const now = this.ctx.now();
-    if (this.position.message?.tone === "success" && hasElapsed(this.saidAt, SUCCESS_SHOWN_FOR, now)) this.say();
-    if (hasElapsed(this.gatheredAt, GATHER_EVERY, now)) void this.gather(false);
-    this.read();
-  }
-
-  private read(): void {
-    const widths = paneWidths(this.screen.size.columns);
-    const view = { now: this.ctx.now(), paint: this.paint };
+  function read(): void {
+    const widths = paneWidths(screen.size.columns);
+    const view = { now: ctx.now(), paint };
     const accounts = { ...view, columns: widths.accounts - GUTTER };
-    this.draw(readSnapshot(this.ctx, { accounts, work: { ...view, columns: widths.work - GUTTER } }));
+    draw(readSnapshot(ctx, { accounts, work: { ...view, columns: widths.work - GUTTER } }));
   }
 
-  private draw(snapshot: Snapshot): void {
-    const frame = composeFrame(snapshot, this.position, this.screen.size, this.paint);
+  function draw(snapshot: Snapshot): void {
+    const frame = composeFrame(snapshot, position, screen.size, paint);
     // Once shown, the cursor stays on its account, even if a swap makes another one live.
-    this.position = { ...this.position, tops: frame.tops, selected: frame.selected?.key };
-    this.shown = { snapshot, frame };
-    this.screen.draw(frame.lines);
+    position = { ...position, tops: frame.tops, selected: frame.selected?.key };
+    shown = { snapshot, frame };
+    screen.draw(frame.lines);
   }
 
-  private press(key: string): void {
-    if (!this.shown) return;
-    const { snapshot, frame } = this.shown;
+  function press(key: string): void {
+    if (!shown) return;
+    const { snapshot, frame } = shown;
     const intent = intentOf(key, snapshot, frame);
-    if (!this.running) this.say();
-    if (intent === "quit") this.ending.resolve(0);
-    else if (intent === "refresh") void this.refresh();
-    else if (intent && "action" in intent) void this.act(intent.action);
-    else this.position = { ...this.position, ...intent?.move };
-    this.draw(snapshot);
+    if (!running) say();
+    if (intent === "quit") ending.resolve(0);
+    else if (intent === "refresh") refreshByKey();
+    else if (intent && "action" in intent) void act(intent.action);
+    else position = { ...position, ...intent?.move };
+    draw(snapshot);
   }
 
   // Actions run one at a time, so that holding a key down does not start many processes.
-  private async act(action: Action): Promise<void> {
-    if (this.running) return this.say({ text: `${this.running.progress} Wait for it to end.`, tone: "progress" });
-    this.running = action;
-    this.say({ text: action.progress, tone: "progress" });
-    this.say(await perform(this.ctx, action));
-    this.running = undefined;
-    this.read();
+  async function act(action: Action): Promise<void> {
+    if (running) return say({ text: `${running.progress} Wait for it to end.`, tone: "progress" });
+    running = action;
+    say({ text: action.progress, tone: "progress" });
+    say(await perform(ctx, action));
+    running = undefined;
+    read();
   }
 
-  private async refresh(): Promise<void> {
-    if (!hasElapsed(this.gatheredAt, SECOND, this.ctx.now())) return;
-    if (!this.running) this.say({ text: "Asking for any figures over 3 minutes old.", tone: "success" });
-    await this.gather(true);
+  function refreshByKey(): void {
+    if (!hasElapsed(refreshedAt, SECOND, ctx.now())) return;
+    if (!running) say({ text: "Asking for any figures over 3 minutes old.", tone: "success" });
+    void refresh(true);
   }
 
-  private async gather(isFresh: boolean): Promise<void> {
-    this.gatheredAt = this.ctx.now();
+  async function refresh(isFresh: boolean): Promise<void> {
+    refreshedAt = ctx.now();
     try {
-      await startWorker(this.ctx, "cswap", "dashboard", [isFresh]).exited;
+      await startWorker(ctx, "cswap", "dashboard", [isFresh]).exited;
     } catch (error) {
-      this.say({ text: oneLine(describeError(error)), tone: "failure" });
+      say({ text: oneLine(describeError(error)), tone: "failure" });
     }
-    this.read();
+    read();
   }
 
-  private say(message?: StatusMessage): void {
-    this.position = { ...this.position, message };
-    this.saidAt = this.ctx.now();
+  function say(message?: StatusMessage): void {
+    position = { ...position, message };
+    saidAt = ctx.now();
   }
 }

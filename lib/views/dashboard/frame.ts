@@ -1,20 +1,21 @@
-// Turns a snapshot and the cursor's position into the lines of one screen.
+// Turns a snapshot and the cursor's position into the lines of one screen: one pane of blocks, or two side by side.
 import { type Paint, padEnd, type Style, truncate } from "../../core/text.ts";
 import { formatTime } from "../../core/time.ts";
+import type { AccountEntry } from "./accounts.ts";
 import type { StatusMessage } from "./actions.ts";
-import {
-  type Density,
-  GUTTER,
-  heightOf,
-  layOut,
-  PANE_GAP,
-  type Pane,
-  type PaneItem,
-  rule,
-  scrollTop,
-  withoutGaps,
-} from "./panes.ts";
-import { entriesOf, type Snapshot } from "./snapshot.ts";
+import { type DashboardSection, entriesOf, type Snapshot } from "./snapshot.ts";
+
+/** `above` is what introduces the block, such as a heading, and scrolls into view with it. */
+export type PaneItem = { key: string; section: string; above: string[]; lines: string[]; entry?: AccountEntry };
+type Pane = { columns: number; blocks: PaneItem[] };
+export type Density = "cards" | "rows";
+
+/** The cursor's column and a space. */
+export const GUTTER = 2;
+const PANE_GAP = 3;
+
+const TWO_PANES_FROM = 150;
+const WIDEST_ACCOUNTS = 112;
 
 export type Size = { columns: number; rows: number };
 
@@ -53,7 +54,7 @@ export function composeFrame(snapshot: Snapshot, position: Position, size: Size,
   const selected =
     blocks.find(({ key }) => key === position.selected) ?? blocks.find(({ entry }) => entry?.isLive) ?? blocks[0];
   const drawn = panes.map((pane, index) => {
-    const detail = density === "rows" && index === 0 ? detailOf(snapshot, selected, pane, height, paint) : [];
+    const detail = density === "rows" && index === 0 ? detailOf(snapshot, selected?.entry, pane, height, paint) : [];
     const room = height - detail.length;
     const top = scrollTop(pane, selected?.key, position.tops[index] ?? 0, room);
     const lines = [...visibleLines(pane, selected, top, room, paint), ...detail];
@@ -95,20 +96,13 @@ function visibleLines(pane: Pane, selected: PaneItem | undefined, top: number, r
 
 // The selected account's card, below the rows. It is as tall as the tallest card, so that the rows keep still.
 // It hides none of the list, unless it has a problem to explain.
-function detailOf(
-  snapshot: Snapshot,
-  selected: PaneItem | undefined,
-  pane: Pane,
-  height: number,
-  paint: Paint,
-): string[] {
-  const tallest = Math.min(TALLEST_DETAIL, Math.max(0, ...entriesOf(snapshot).map(({ card }) => card.length)));
-  const card = selected?.entry?.card;
-  const listed = selected?.entry?.alert?.includes("⚠") ? SHORTEST_LIST : heightOf(pane.blocks);
-  if (!card || height - tallest - 1 < listed) return [];
+function detailOf(all: Snapshot, entry: AccountEntry | undefined, pane: Pane, height: number, paint: Paint): string[] {
+  const tallest = Math.min(TALLEST_DETAIL, Math.max(0, ...entriesOf(all).map(({ card }) => card.length)));
+  const listed = entry?.alert?.includes("⚠") ? SHORTEST_LIST : heightOf(pane.blocks);
+  if (!entry || height - tallest - 1 < listed) return [];
   const lines = [
     rule("Selected", "account", pane.columns - GUTTER, paint),
-    ...Array.from({ length: tallest }, (_, row) => card[row]),
+    ...Array.from({ length: tallest }, (_, row) => entry.card[row]),
   ];
   return lines.map((line) => (line ? MARGIN + line : ""));
 }
@@ -144,4 +138,74 @@ function keyLine(selected: PaneItem | undefined, more: string, columns: number, 
 function spread(left: string, right: string, columns: number): string {
   const room = Math.max(1, columns - GUTTER - Bun.stringWidth(right));
   return `${MARGIN}${padEnd(truncate(left, Math.max(1, room - 2)), room)}${right}`.trimEnd();
+}
+
+/** The last column stays empty, since terminals disagree on where writing in it leaves the cursor. */
+export function paneWidths(columns: number): { accounts: number; work: number; isSplit: boolean } {
+  const usable = Math.max(GUTTER + 1, columns - 1);
+  if (columns < TWO_PANES_FROM) return { accounts: usable, work: usable, isSplit: false };
+  const accounts = Math.min(WIDEST_ACCOUNTS, Math.floor(usable * 0.56));
+  return { accounts, work: usable - accounts - PANE_GAP, isSplit: true };
+}
+
+function layOut(snapshot: Snapshot, columns: number, density: Density, paint: Paint): Pane[] {
+  const widths = paneWidths(columns);
+  const pane = (sections: DashboardSection[], width: number): Pane => ({
+    columns: width,
+    blocks: sections.flatMap((section, index) => {
+      const heading = rule(section.title, section.summary, width - GUTTER, paint);
+      const isAfterList = index > 0 && (sections[index - 1]?.summary !== "none" || section.summary !== "none");
+      const table = density === "rows" ? snapshot.table : undefined;
+      const hasHeadings = table && section === sections.find(({ entries }) => entries.length > 0);
+      const above = [...(isAfterList ? [""] : []), heading, ...(hasHeadings ? [table.headings] : [])];
+      return blocksOf(section, above, table);
+    }),
+  });
+  if (!widths.isSplit) return [pane([...snapshot.accounts, ...snapshot.work], widths.accounts)];
+  return [pane(snapshot.accounts, widths.accounts), pane(snapshot.work, widths.work)];
+}
+
+/** The same without the blank lines between its sections. */
+function withoutGaps(pane: Pane): Pane {
+  return { ...pane, blocks: pane.blocks.map((block) => ({ ...block, above: block.above.filter(Boolean) })) };
+}
+
+function heightOf(blocks: PaneItem[]): number {
+  return blocks.reduce((sum, { above, lines }) => sum + above.length + lines.length, 0);
+}
+
+/** The first line to show: as near to `top` as keeps the selected block in view. */
+function scrollTop({ blocks }: Pane, key: string | undefined, top: number, height: number): number {
+  const index = blocks.findIndex((block) => block.key === key);
+  const block = blocks[index];
+  let wanted = top;
+  if (block) {
+    const [start, end] = [heightOf(blocks.slice(0, index)), heightOf(blocks.slice(0, index + 1))];
+    const showingItsEnd = Math.max(Math.min(top, start), end - height);
+    // Of a block that is taller than the pane, the first line matters most.
+    wanted = Math.min(showingItsEnd, start + block.above.length);
+  }
+  return Math.max(0, Math.min(wanted, heightOf(blocks) - height));
+}
+
+function rule(title: string, summary: string, columns: number, paint: Paint): string {
+  const label = `${paint("bold", title)} ${paint("dim", summary)} `;
+  return truncate(label + paint("dim", "─".repeat(Math.max(0, columns - Bun.stringWidth(label)))), columns);
+}
+
+function blocksOf(section: DashboardSection, heading: string[], table?: Snapshot["table"]): PaneItem[] {
+  const { title, entries, lines } = section;
+  const blocks: PaneItem[] = [
+    ...entries.map((entry, index) => ({
+      key: entry.key,
+      section: title,
+      above: !table && index > 0 ? [""] : [],
+      lines: table ? [table.rows.get(entry.key) ?? ""] : entry.card,
+      entry,
+    })),
+    ...lines.map((line, index) => ({ key: `${title} ${index}`, section: title, above: [], lines: [line] })),
+  ];
+  const [first, ...rest] = blocks;
+  if (!first) return [{ key: `${title} 0`, section: title, above: heading.slice(0, -1), lines: heading.slice(-1) }];
+  return [{ ...first, above: [...heading, ...first.above] }, ...rest];
 }

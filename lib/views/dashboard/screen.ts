@@ -18,11 +18,6 @@ const ENTER = "\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h";
 const LEAVE = "\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l";
 const ENDINGS: NodeJS.Signals[] = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGALRM", "SIGUSR2"];
 
-/** The escape codes and text that turn the lines `shown` into `wanted`. */
-function changes(shown: string[], wanted: string[]): string {
-  return wanted.map((line, row) => (line === (shown[row] ?? "") ? "" : `\x1b[${row + 1}H${line}\x1b[K`)).join("");
-}
-
 export class FullScreen implements Disposable {
   private shown: string[] = [];
   private isEntered = false;
@@ -52,7 +47,9 @@ export class FullScreen implements Disposable {
   }
 
   draw(lines: string[]): void {
-    const text = changes(this.shown, lines);
+    // Only the lines that have changed are written.
+    const changed = lines.map((line, row) => (line === (this.shown[row] ?? "") ? "" : `\x1b[${row + 1}H${line}\x1b[K`));
+    const text = changed.join("");
     this.shown = lines;
     if (text && this.isEntered) process.stdout.write(text);
   }

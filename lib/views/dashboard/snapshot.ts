@@ -1,9 +1,9 @@
 // Everything that the dashboard shows, from what is already on disk. It waits for no lock, client or network.
 
-import { accountName, unregisteredNotice } from "../../accounts/logins/account.ts";
-import { type Roster, readRoster } from "../../accounts/logins/roster.ts";
+import { accountName } from "../../accounts/logins/account.ts";
+import { readRoster } from "../../accounts/logins/roster.ts";
 import { allSessions, sessionRows } from "../../accounts/logins/sessions.ts";
-import { fitMeters, type View } from "../../accounts/usage/cards.ts";
+import { fitMeters, metersOf, type View } from "../../accounts/usage/cards.ts";
 import type { Context } from "../../core/context.ts";
 import { describeError } from "../../core/errors.ts";
 import { redactSecrets } from "../../core/failures.ts";
@@ -21,7 +21,13 @@ import { readMachines } from "../../services/remote/machines.ts";
 import { hasAnswered } from "../../services/runner/job.ts";
 import { TICK_ENABLED } from "../../services/scheduler/tick.ts";
 import { renderRows } from "./account-table.ts";
-import { type AccountEntry, readClaudeAccounts, readCodexAccounts, type UndrawnAccounts } from "./accounts.ts";
+import {
+  type AccountEntry,
+  type ClientAccounts,
+  drawAccounts,
+  readClaudeAccounts,
+  readCodexAccounts,
+} from "./accounts.ts";
 import type { Action } from "./actions.ts";
 
 export type DashboardSection = SectionText & { title: string; entries: AccountEntry[] };
@@ -71,36 +77,22 @@ function section(title: string, view: View, read: () => SectionText & { entries?
 
 // Both clients' accounts are read before either's are drawn, so that all their bars line up.
 function accountSections(ctx: Context, view: View): DashboardSection[] {
-  const undrawn = new Map<string, UndrawnAccounts>();
-  const read = [
-    section("Claude", view, () => {
-      const roster = readRoster(ctx);
-      undrawn.set("Claude", readClaudeAccounts(ctx, roster, view.now));
-      return { summary: "", lines: claudeHint(roster, view) };
+  const found = new Map<string, ClientAccounts>();
+  const sections = Object.entries({ Claude: readClaudeAccounts, Codex: readCodexAccounts }).map(([title, read]) =>
+    section(title, view, () => {
+      const { metered, hint } = found.getOrInsert(title, read(ctx));
+      const lines = hint ? Bun.wrapAnsi(hint, view.columns).split("\n") : [];
+      return { summary: plural(metered.length, "account"), lines };
     }),
-    section("Codex", view, () => {
-      undrawn.set("Codex", readCodexAccounts(ctx, view.now));
-      return { summary: "", lines: [] };
-    }),
-  ];
-  const meters = fitMeters(
-    [...undrawn.values()].flatMap(({ gauges }) => gauges),
-    view,
   );
-  return read.map((one) => {
-    const found = undrawn.get(one.title);
-    if (!found) return one;
-    return section(one.title, view, () => {
-      const entries = found.draw({ ...view, meters });
-      return { summary: plural(entries.length, "account"), entries, lines: one.lines };
-    });
+  const all = [...found.values()].flatMap(({ metered }) => metered.flatMap(({ usage }) => metersOf(usage, view.now)));
+  const cardView = { ...view, meters: fitMeters(all, view) };
+  return sections.map((one) => {
+    const accounts = found.get(one.title);
+    return accounts
+      ? section(one.title, view, () => ({ ...one, entries: drawAccounts(ctx, accounts, cardView) }))
+      : one;
   });
-}
-
-function claudeHint({ accounts, unregisteredEmail: email }: Roster, { columns }: View): string[] {
-  const unregistered = email !== undefined && unregisteredNotice(email);
-  const hint = unregistered || (accounts.length === 0 && "To sign in to one, run: cswap add --login");
-  return hint ? Bun.wrapAnsi(hint, columns).split("\n") : [];
 }
 
 function readAutoSwap(ctx: Context): Snapshot["autoSwap"] {
@@ -109,21 +101,19 @@ function readAutoSwap(ctx: Context): Snapshot["autoSwap"] {
     const on = requireSetting(ctx, TICK_ENABLED)
       ? `on at ${requireSetting(ctx, THRESHOLD)}%`
       : `needs ${TICK_ENABLED.key}`;
-    return { state: isOn ? on : "off", isOn, toggle: setAutoSwap(isOn ? "off" : "on") };
+    const next = isOn ? "off" : "on";
+    const toggle: Action = {
+      label: `turn auto-swap ${next}`,
+      progress: `Turning auto-swap ${next}…`,
+      command: ["overkit", "config", "set", AUTO_SWAP.key, next],
+      success: `Auto-swap is ${next}.`,
+    };
+    return { state: isOn ? on : "off", isOn, toggle };
   } catch {
     // `overkit config list` says what is wrong with the settings.
     const command: Action["command"] = ["overkit", "config", "list"];
     return { state: "unknown", toggle: { label: "check settings", progress: "Checking the settings…", command } };
   }
-}
-
-function setAutoSwap(state: "on" | "off"): Action {
-  return {
-    label: `turn auto-swap ${state}`,
-    progress: `Turning auto-swap ${state}…`,
-    command: ["overkit", "config", "set", AUTO_SWAP.key, state],
-    success: `Auto-swap is ${state}.`,
-  };
 }
 
 type SectionText = { summary: string; lines: string[] };
@@ -144,10 +134,7 @@ function sessionListing(ctx: Context, { columns, paint }: View): SectionText {
     account,
     paint("dim", folder),
   ]);
-  return listing(
-    sessions.map(({ status }) => oneLine(status)),
-    table(rows, columns),
-  );
+  return listing(sessions, ({ status }) => oneLine(status), table(rows, columns));
 }
 
 function subagentListing(ctx: Context, { now, columns, paint }: View): SectionText {
@@ -164,30 +151,28 @@ function subagentListing(ctx: Context, { now, columns, paint }: View): SectionTe
       paint("dim", oneLine(agent.summary)),
     ];
   });
-  return listing(agents.map(stateOf), table(rows, columns));
+  return listing(agents, stateOf, table(rows, columns));
 }
 
 function nightListing(ctx: Context, { now, columns }: View): SectionText {
   const jobs = [...openJobs(ctx), ...jobsEndedSince(ctx, now - JOB_SHOWN_FOR)];
   const text = renderListing({ ...ctx, columns: () => columns }, { jobs: jobs.map(jobJson), unlisted: 0 });
-  return listing(
-    jobs.map(({ status }) => status),
-    text,
-  );
+  return listing(jobs, ({ status }) => status, text);
 }
 
 function fleetListing(ctx: Context, view: View): SectionText {
   const reports = readMachines(ctx).map((host): MachineReport => lastReport(ctx, host) ?? { host });
-  const states = reports.map(({ seen, trouble }) => (trouble ? "down" : seen ? "up" : "not yet asked"));
+  const state = ({ seen, trouble }: MachineReport): string => (trouble ? "down" : seen ? "up" : "not yet asked");
   const asked = reports.filter(({ seen, trouble }) => seen || trouble);
-  const { summary, lines } = listing(states, asked[0] ? Bun.wrapAnsi(renderOverview(asked, view), view.columns) : "");
+  const text = asked[0] ? Bun.wrapAnsi(renderOverview(asked, view), view.columns) : "";
+  const { summary, lines } = listing(reports, state, text);
   const age = view.now - Math.min(view.now, ...asked.flatMap(({ seen, trouble }) => (seen && !trouble ? seen.at : [])));
   return { summary: age > MACHINES_STALE_AFTER ? `${summary} · as of ${formatAge(age)} ago` : summary, lines };
 }
 
-function listing(states: string[], text: string): SectionText {
-  if (states.length === 0) return { summary: "none", lines: [] };
-  const counts = [...Map.groupBy(states, (state) => state)].map(([state, same]) => `${same.length} ${state}`);
+function listing<Item>(items: Item[], state: (item: Item) => string, text: string): SectionText {
+  if (items.length === 0) return { summary: "none", lines: [] };
+  const counts = [...Map.groupBy(items, state)].map(([name, same]) => `${same.length} ${name}`);
   const lines = text.split("\n").filter(Boolean);
   const rest = lines.length > MOST_LISTED ? [`and ${lines.length - MOST_LISTED} more`] : [];
   return { summary: counts.join(" · "), lines: [...lines.slice(0, MOST_LISTED), ...rest] };

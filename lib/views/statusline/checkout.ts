@@ -44,10 +44,6 @@ export function findCheckout(ctx: Context, folder: string): Checkout | undefined
   };
 }
 
-function saveInspection(ctx: Context, root: string, inspection: Inspection): void {
-  writeNote(ctx, "checkout", root, inspection);
-}
-
 function nameOfHead(head: string): string | undefined {
   return /^ref: refs\/(?:heads\/)?(.+)/s.exec(head)?.[1] ?? /^[0-9a-f]{7}/.exec(head)?.[0];
 }
@@ -71,9 +67,9 @@ export async function inspectCheckout(ctx: Context, root: string): Promise<void>
   if (!checkout) return;
   const unknown = { at: ctx.now(), stamp: checkout.stamp };
   // Until git answers, this keeps further renders from asking again.
-  saveInspection(ctx, root, { ...checkout.inspection, ...unknown, tookMs: SECOND });
+  writeNote(ctx, "checkout", root, { ...checkout.inspection, ...unknown, tookMs: SECOND });
   const answer = await askGit(ctx, root);
-  saveInspection(ctx, root, { ...answer, ...unknown, tookMs: ctx.now() - unknown.at });
+  writeNote(ctx, "checkout", root, { ...answer, ...unknown, tookMs: ctx.now() - unknown.at });
 }
 
 async function askGit(ctx: Context, root: string): Promise<Pick<Inspection, "head" | "isDirty">> {

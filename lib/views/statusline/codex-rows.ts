@@ -7,9 +7,9 @@ import { currentWindows, isCapped, usageAge, windowLabel, windowsFor } from "../
 import { activeName, type CodexHome } from "../../clients/codex/homes.ts";
 import type { Context } from "../../core/context.ts";
 import { joined } from "../../core/layout.ts";
-import { formatPercent } from "../../core/percent.ts";
-import { oneLine, type Paint, pressureStyle, truncate } from "../../core/text.ts";
+import { oneLine, type Paint, truncate } from "../../core/text.ts";
 import { formatAge, formatDuration, HOUR } from "../../core/time.ts";
+import { percentage } from "./rows.ts";
 
 // Claude Code shows seven rows in all.
 const MOST_ROWS = 3;
@@ -38,10 +38,9 @@ function figures({ account, usage }: Metered, paint: Paint, now: number, isBrief
   const full = plan.findLast(({ percent }) => percent >= 100);
   const resetsAt = (full ?? plan.at(-1))?.resetsAt;
   const age = usageAge({ windows: plan[0] ? plan : windows }, now) ?? 0;
-  const figure = (percent: number): string => paint(pressureStyle(percent), formatPercent(percent));
   return joined(" ", [
     !full && isCapped(usage, { now }) && paint("red", "⚠ blocked"),
-    windows.map((window) => `${windowLabel(window)} ${figure(window.percent)}`).join(paint("dim", " · ")),
+    windows.map((window) => `${windowLabel(window)} ${percentage(paint, window.percent)}`).join(paint("dim", " · ")),
     !isBrief && resetsAt !== undefined && paint("dim", `↻ ${formatDuration(resetsAt - now)}`),
     // An unused Codex account is probed only twice an hour, so its age is shown later than a Claude account's.
     age > HOUR && paint("dim", `${formatAge(age)} old`),

@@ -16,14 +16,8 @@ import { readOwnMove } from "../../features/swap/last-move.ts";
 import { KEYCHAIN_CACHE_MS, usesKeychain } from "../../os/keychain.ts";
 import { type Attribution, attribute, type LastRender } from "./attribution.ts";
 
-export type SessionUsage = {
-  payer: Payer;
-  /** The payer's usage. */
-  usage: Usage;
-  /** Every registered account, the payer among them. */
-  accounts: Metered[];
-  activeAt: number;
-};
+/** `usage` is the payer's, and `accounts` are all the registered ones. */
+export type SessionUsage = { payer: Payer; usage: Usage; accounts: Metered[]; activeAt: number };
 
 /** `startedAt` is when the client's process began. */
 export async function observe(
@@ -37,18 +31,20 @@ export async function observe(
   const key = input.sessionId && (ctx.env.CLAUDE_PID ?? input.sessionId);
   const noted = key ? readNote<LastRender>(ctx, "sighting", key) : undefined;
   const last = noted?.startedAt === (startedAt ?? noted?.startedAt) ? noted : undefined;
-  const payer = findPayer(ctx, roster, { startedAt, isOnToken: last?.isOnToken === true });
+  const payer: Payer = last?.isOnToken ? { source: "override", stranger: TOKEN } : whoPays(ctx, roster);
+  const since = payer.source === "live" ? servedSince(ctx, roster, startedAt) : 0;
   const { account } = payer;
   const known = accounts.find((one) => one.account === account)?.usage ?? NO_USAGE;
   const now = ctx.now();
+  const week = known.windows.find(({ kind, resetsAt = 0 }) => kind === "weekly" && resetsAt > now);
   // Usage is fetched only for logins. For another kind of account, a wrong end of the week would never be corrected.
-  const weekEndsAt = account?.kind === "login" ? endOfWeek(known, now) : undefined;
+  const weekEndsAt = account?.kind === "login" ? week?.resetsAt : undefined;
 
   const movedAt = payer.source === "home" ? (readOwnMove(ctx)?.at ?? 0) : 0;
-  const current = { payerId: payerId(payer), since: Math.max(payer.since, movedAt), weekEndsAt };
+  const current = { payerId: payerId(payer), since: Math.max(since, movedAt), weekEndsAt };
   const attribution = attribute(input, last, { current, startedAt: startedAt ?? last?.startedAt, now });
   const hasOddReply = input.replyMark && attribution.seen.servedBy === undefined;
-  const mayBeOnToken = hasOddReply && account?.kind === "login" && (startedAt ?? 0) >= payer.since;
+  const mayBeOnToken = hasOddReply && account?.kind === "login" && (startedAt ?? 0) >= since;
   // The client hides CLAUDE_CODE_OAUTH_TOKEN from what it runs, so only the transcript can tell.
   const isOnToken = last?.isOnToken || (mayBeOnToken && !!input.transcriptPath && runsOnToken(input.transcriptPath));
   const seen = { ...attribution.seen, ...(isOnToken && { isOnToken, servedBy: payerId({ stranger: TOKEN }) }) };
@@ -78,18 +74,9 @@ function withAttribution(usage: Usage, { seen, readAt, sentAt }: Attribution, mo
   return sentAt === undefined ? read : withSuccess(read, model, sentAt);
 }
 
-function endOfWeek(usage: Usage, now: number): number | undefined {
-  return usage.windows.find(({ kind, resetsAt = 0 }) => kind === "weekly" && resetsAt > now)?.resetsAt;
-}
-
-/** A request that began at `since` or later went to this payer. */
-type DatedPayer = Payer & { since: number };
-
-function findPayer(ctx: Context, roster: Roster, session: { startedAt?: number; isOnToken: boolean }): DatedPayer {
-  const payer: Payer = session.isOnToken ? { source: "override", stranger: TOKEN } : whoPays(ctx, roster);
-  if (payer.source !== "live") return { ...payer, since: 0 };
-  const mayHaveCached = usesKeychain(ctx) && (session.startedAt ?? 0) < roster.liveSince;
-  return { ...payer, since: roster.liveSince + (mayHaveCached ? KEYCHAIN_CACHE_MS : 0) };
+/** A request that the session began at this time or later went to the live account. */
+function servedSince(ctx: Context, { liveSince }: Roster, startedAt = 0): number {
+  return liveSince + (usesKeychain(ctx) && startedAt < liveSince ? KEYCHAIN_CACHE_MS : 0);
 }
 
 /** An id for any payer, registered or not. */

@@ -14,8 +14,7 @@ import { needsMovingAhead, planMoveAhead } from "../../features/swap/move-ahead.
 import { dueWork, type LastRefresh, launchRefresh, localClock, readRenderCache } from "./background.ts";
 import { type Checkout, findCheckout } from "./checkout.ts";
 import { observe } from "./observe.ts";
-import type { Canvas } from "./rows.ts";
-import { accountRows, headRow, meterRow } from "./rows.ts";
+import { accountRows, type Canvas, headRow, meterRow } from "./rows.ts";
 import { hiddenParts } from "./settings.ts";
 
 /** Text that a feature adds below the accounts. */
@@ -51,11 +50,8 @@ export async function render(ctx: Context, payload: string, extras: Extra[]): Pr
   };
   const facts = { input, observed, checkout, sessions: isHidden("sessions") ? 0 : sessions.length };
   const top = [headRow(canvas, facts), meterRow(canvas, facts)];
-  const bottom = await extraRows(
-    ctx,
-    canvas,
-    extras.filter(({ name }) => !isHidden(name)),
-  );
+  const shownExtras = extras.filter(({ name }) => !isHidden(name));
+  const bottom = await extraRows(ctx, canvas, shownExtras);
   const others = observed?.accounts.filter(({ account }) => account.id !== observed.payer.account?.id) ?? [];
   const rows = Math.max(1, ROWS_SHOWN - top.length - bottom.length);
   const middle = isHidden("others") ? [] : accountRows(canvas, others, { rows, model: input.modelId });

@@ -67,18 +67,15 @@ export function meterRow(canvas: Canvas, { input, observed }: SessionFacts): str
   const hasFiveHours = account
     ? hasLimits && hasFiveHourLimit({ account, usage })
     : windows.some(({ kind }) => kind === "five_hour");
-  const details = ["longBars", "bars", "otherModels", "outlook", "freeing", "models"] as const;
+  const details = ["longBars", "bars", "otherModels", "outlook", "fullReset", "models"] as const;
   return fit(width, details, (shows) => {
     const meter = (label: string, percent: number | undefined): string => {
       if (percent === undefined) return `${label} ${paint("dim", "?")}`;
       const cells = paint(pressureStyle(Math.round(percent)), bar(percent, shows("longBars") ? 10 : 5));
-      return `${label} ${shows("bars") ? `[${cells}] ` : ""}${percentage(canvas, percent)}`;
+      return `${label} ${shows("bars") ? `[${cells}] ` : ""}${percentage(paint, percent)}`;
     };
     const limit = (kind: Window["kind"], window = windows.find((one) => one.kind === kind)): string =>
-      joined(" ", [
-        meter(windowLabel(window ?? { kind }), window?.percent),
-        window && shows(window.percent >= 100 ? "freeing" : "outlook") && outlook(canvas, window),
-      ]);
+      joined(" ", [meter(windowLabel(window ?? { kind }), window?.percent), window && outlook(canvas, window, shows)]);
     const models = windows.filter(
       (window) => window.kind === "model" && shows(appliesTo(window, input.modelId) ? "models" : "otherModels"),
     );
@@ -126,16 +123,10 @@ function accountRow(canvas: Canvas, { account, usage }: Metered): string {
   const windows = needsRelogin(account, now) ? [] : currentWindows(usage, now);
   const alert = warning(canvas, account, usage);
   const nothingKnown = account.kind === "apiKey" ? "API key" : "usage unknown";
-  return fit(width, ["date", "outlook", "reset", "freeing", "longName", "models"], (shows) => {
+  return fit(width, ["date", "outlook", "reset", "fullReset", "longName", "models"], (shows) => {
     const figures = windows
       .filter(({ kind }) => kind !== "model" || shows("models"))
-      .map((window) =>
-        joined(" ", [
-          windowLabel(window),
-          percentage(canvas, window.percent),
-          shows(window.percent >= 100 ? "freeing" : "outlook") && outlook(canvas, window),
-        ]),
-      );
+      .map((one) => joined(" ", [windowLabel(one), percentage(paint, one.percent), outlook(canvas, one, shows)]));
     return joined(" ", [
       `${paint("dim", "↳")} ${truncate(accountName(account), shows("longName") ? 60 : 12)} [${account.number}]`,
       account.disabled && paint("dim", "disabled"),
@@ -169,7 +160,7 @@ function graded(metered: Metered, model: string | undefined, now: number): Grade
   return { account, usage, grade, room: room ?? 0 };
 }
 
-function percentage({ paint }: Canvas, percent: number): string {
+export function percentage(paint: Paint, percent: number): string {
   return paint(pressureStyle(percent), formatPercent(percent));
 }
 
@@ -181,14 +172,13 @@ function weeklyReset(canvas: Canvas, windows: Window[], withDate: boolean): stri
 }
 
 /** When a full 5-hour window frees up, or when a week that will not last runs out. */
-function outlook({ paint, now }: Canvas, window: Window): string | undefined {
-  if (window.percent >= 100) {
-    return window.kind === "five_hour" && window.resetsAt
-      ? paint("dim", `↻ ${formatDuration(window.resetsAt - now)}`)
-      : undefined;
-  }
+function outlook({ paint, now }: Canvas, window: Window, shows: (detail: "fullReset" | "outlook") => boolean): string {
+  const { kind, percent, resetsAt } = window;
+  if (!shows(percent >= 100 ? "fullReset" : "outlook")) return "";
+  if (percent >= 100)
+    return kind === "five_hour" && resetsAt ? paint("dim", `↻ ${formatDuration(resetsAt - now)}`) : "";
   const { runsOutAt = 0, lastsToReset = true } = weeklyPace(window) ?? {};
-  return lastsToReset || runsOutAt <= now ? undefined : paint("yellow", `out in ${formatDuration(runsOutAt - now)}`);
+  return lastsToReset || runsOutAt <= now ? "" : paint("yellow", `out in ${formatDuration(runsOutAt - now)}`);
 }
 
 function staleness({ paint, now }: Canvas, usage: Usage): string | undefined {

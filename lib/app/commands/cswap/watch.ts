@@ -1,7 +1,7 @@
 import { defineCommand } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
+import { hasScreen } from "../../../core/text.ts";
 import { showDashboard } from "../../../views/dashboard/dashboard.ts";
-import { hasScreen } from "../../../views/dashboard/terminal.ts";
 
 export default defineCommand({
   summary: "Watch every account, session, subagent, night job and machine, full screen",
