@@ -1,7 +1,7 @@
 // A worker is a function that runs in a detached process, so that it outlives the hook or render that needs it.
 import type { Context } from "./context.ts";
 import type { Executable } from "./paths.ts";
-import { type Launch, startInBackground } from "./subprocess.ts";
+import { startInBackground } from "./subprocess.ts";
 
 /** The arguments of each worker, by its name. The table in lib/app/workers/run.ts fills this in. */
 // biome-ignore lint/suspicious/noEmptyInterface: the table adds the members
@@ -16,7 +16,6 @@ export function startWorker<Name extends keyof WorkerArguments>(
   executable: Executable,
   name: Name,
   args: WorkerArguments[Name],
-  launch?: Launch,
 ): Bun.Subprocess {
-  return startInBackground(ctx, executable, ["--worker", name, JSON.stringify(args)], launch);
+  return startInBackground(ctx, executable, ["--worker", name, JSON.stringify(args)]);
 }

@@ -48,8 +48,8 @@ export type RequestedSwitch = Target & {
 
 export type Settled = { survey: Survey; plan: Placement; stamp: Stamp };
 
-export async function settle(ctx: Context, requested?: RequestedSwitch): Promise<Settled> {
-  const settled = await trySettle(ctx, { waitMs: LOCK_WAIT_MS, requested });
+export async function settle(ctx: Context): Promise<Settled> {
+  const settled = await trySettle(ctx, { waitMs: LOCK_WAIT_MS });
   if (!settled) throw lockTimeout();
   return settled;
 }

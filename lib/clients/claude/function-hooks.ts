@@ -1,4 +1,5 @@
 // What the function hook in assets/commands-plugin/register.js reports about a failed request, and the replies it takes.
+
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { lenient, maybeFlag, maybeNumber, maybeText } from "../../core/json.ts";

@@ -5,6 +5,7 @@ import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { readUsage } from "../../accounts/usage/record.ts";
 import { FRESHNESS, refreshUsage } from "../../accounts/usage/refresh.ts";
 import { currentWindows, STALE_AFTER, type Usage } from "../../accounts/usage/usage.ts";
+import type { Limit } from "../../clients/claude/limits.ts";
 import type { Context } from "../../core/context.ts";
 import { readSetting } from "../../core/settings.ts";
 import { onSignals, STOP_SIGNALS } from "../../core/subprocess.ts";
@@ -12,7 +13,6 @@ import { oneLine } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
 import { within } from "../../core/wait.ts";
 import { keepAwake } from "../../os/desktop.ts";
-import type { JobReading } from "../../services/runner/job.ts";
 import type { NightConfig } from "./config.ts";
 import { type NightJob, shortId, statusLabel, titleOf } from "./job.ts";
 import {
@@ -108,7 +108,7 @@ async function runJob(
   const isKnown = before.windows.some(({ readAt }) => ctx.now() - readAt < STALE_AFTER);
   if (isKnown) batch.underWay.push(account.id);
   let weekBefore = isKnown ? weekUsed(before, ctx.now()) : undefined;
-  const onReading = ({ limits }: JobReading): string | undefined => {
+  const onReading = (limits: Limit[]): string | undefined => {
     const usage = readUsage(ctx, account.id);
     weekBefore ??= weekUsed(usage, ctx.now());
     if (limits.length === 0 || batch.underWay.includes(account.id)) return undefined;

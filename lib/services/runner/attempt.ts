@@ -125,7 +125,7 @@ function takeReading(
   { limits, isUsingExtra }: Extract<RunEvent, { type: "reading" }>,
 ): Ending | undefined {
   updateUsage(ctx, account.id, (usage) => withSessionReading(usage, limits, ctx.now()));
-  const reason = job.onReading?.({ account, limits, isUsingExtra });
+  const reason = job.onReading?.(limits);
   if (isUsingExtra && (!job.allowExtraUsage || hasFreeRoom(ctx, job))) {
     return { outcome: "capped", problem: `${accountName(account)} is past its plan and would bill extra usage.` };
   }

@@ -38,7 +38,7 @@ export type Job = {
   /** Each time a client starts. Store it, for `stopClient` to end what a killed caller has left running. */
   onStart?(client: ClientProcess): void;
   /** After each reading is recorded. A reason stops the run at its next tool call; a final answer is kept. */
-  onReading?(reading: JobReading): string | undefined;
+  onReading?(limits: Limit[]): string | undefined;
   onReply?(reply: ModelReply): void;
   /** A sentence for the user, such as that the run has moved to another account. */
   onNotice?(news: string): void;
@@ -64,8 +64,6 @@ export const ClientProcessSchema = v.object({
   sessionId: v.string(),
 });
 export type ClientProcess = v.InferOutput<typeof ClientProcessSchema>;
-
-export type JobReading = { account: Account; limits: Limit[]; isUsingExtra: boolean };
 
 /**
  * - denied: it ended its turn, with an answer, but was refused a tool on the way
