@@ -6,7 +6,7 @@ import type { Context } from "./context.ts";
 import { replaceIfDamaged } from "./database.ts";
 import { describeError, expectedError, KitError } from "./errors.ts";
 import { redactSecrets } from "./failures.ts";
-import { versionedJson } from "./json.ts";
+import { printJson } from "./json.ts";
 import { fitMessage } from "./layout.ts";
 import { printable, table } from "./text.ts";
 
@@ -88,8 +88,7 @@ async function report(ctx: Context, path: string[], error: unknown, asJson: bool
   const isUsage = expected?.type === "UsageError";
   const message = redactSecrets(describeError(expected ?? error));
   if (asJson && !isUsage) {
-    const body = { error: { type: expected?.type ?? "InternalError", message } };
-    await ctx.print(versionedJson(body));
+    await printJson(ctx, { error: { type: expected?.type ?? "InternalError", message } });
   } else {
     const detail = expected || !(error instanceof Error) ? message : redactSecrets(error.stack ?? message);
     const text = `${path[0]}: ${printable(detail)}${isUsage ? `\nSee: ${path.join(" ")} --help` : ""}`;
@@ -100,9 +99,8 @@ async function report(ctx: Context, path: string[], error: unknown, asJson: bool
 }
 
 export async function renderHelp(name: string, node: Command | CommandGroup): Promise<string> {
-  const usage = "verbs" in node ? await groupUsage(name, node) : await commandUsage(name, node);
   const examples = node.examples.map((example) => `  ${example}`).join("\n");
-  return `${node.summary}\n\n${usage}\n\nEXAMPLES\n\n${examples}`;
+  return `${node.summary}\n\n${await usageOf(name, node)}\n\nEXAMPLES\n\n${examples}`;
 }
 
 /** Loads the verbs of a group whose names begin with `start`, leaving out hidden ones. */
@@ -114,14 +112,12 @@ export async function visibleVerbs(group: CommandGroup, start = ""): Promise<[st
   return verbs.filter(([, node]) => !("hidden" in node && node.hidden));
 }
 
-async function groupUsage(name: string, group: CommandGroup): Promise<string> {
-  const rows = (await visibleVerbs(group)).map(([verb, node]) => [`  ${verb}`, node.summary]);
-  if (rows.length === 0) return `USAGE ${name}`;
-  return `USAGE ${name} <COMMAND>\n\nCOMMANDS\n\n${table(rows)}`;
-}
-
-async function commandUsage(name: string, command: Command): Promise<string> {
+async function usageOf(name: string, node: Command | CommandGroup): Promise<string> {
+  if ("verbs" in node) {
+    const rows = (await visibleVerbs(node)).map(([verb, { summary }]) => [`  ${verb}`, summary]);
+    return rows.length === 0 ? `USAGE ${name}` : `USAGE ${name} <COMMAND>\n\nCOMMANDS\n\n${table(rows)}`;
+  }
   // citty colours its help even in a pipe, and opens with a title that the summary replaces.
-  const text = Bun.stripANSI(await renderUsage({ meta: { name }, args: command.args }));
+  const text = Bun.stripANSI(await renderUsage({ meta: { name }, args: node.args }));
   return text.slice(text.indexOf("USAGE")).replace(/ +$/gm, "").trimEnd();
 }

@@ -1,8 +1,7 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { unlessItFails } from "./errors.ts";
-import type { Executable } from "./paths.ts";
-import { installedExecutable, locationsPath, type Paths, resolvePaths } from "./paths.ts";
+import { errorCode, unlessItFails } from "./errors.ts";
+import { type Executable, installedExecutable, locationsPath, type Paths, resolvePaths } from "./paths.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -102,6 +101,6 @@ async function writeLine(stream: Bun.BunFile, text: string): Promise<void> {
     await Bun.write(stream, `${text}\n`);
   } catch (error) {
     // The reader has seen enough, as in `cswap list | head -1`.
-    if ((error as NodeJS.ErrnoException).code !== "EPIPE") throw error;
+    if (errorCode(error) !== "EPIPE") throw error;
   }
 }

@@ -76,17 +76,19 @@ export function writeAtomic(path: string, content: string | Uint8Array, options:
   const temporary = `${target}.${process.pid}.tmp`;
   makePrivateFolder(dirname(target));
   try {
-    withDescriptor(openSync(temporary, "w", 0o600), (descriptor) => {
-      writeFileSync(descriptor, content);
-      fchmodSync(descriptor, mode);
-      if (durable) fsyncSync(descriptor);
-    });
+    {
+      using file = openFile(temporary, "w");
+      writeFileSync(file.descriptor, content);
+      fchmodSync(file.descriptor, mode);
+      if (durable) fsyncSync(file.descriptor);
+    }
     renameSync(temporary, target);
   } catch (error) {
     if (existsSync(temporary)) rmSync(temporary);
     throw namingFile(error, target);
   }
-  if (durable) withDescriptor(openSync(dirname(target), "r"), fsyncSync);
+  using folder = durable ? openFile(dirname(target), "r") : undefined;
+  if (folder) fsyncSync(folder.descriptor);
 }
 
 /** Where a write to the path lands. realpath alone would fail on a link whose target is yet to be written. */
@@ -102,12 +104,10 @@ export function leadsTo(path: string, target: string): boolean {
   return existsSync(path) && existsSync(target) && realpathSync(path) === realpathSync(target);
 }
 
-function withDescriptor(descriptor: number, use: (descriptor: number) => void): void {
-  try {
-    use(descriptor);
-  } finally {
-    closeSync(descriptor);
-  }
+/** An open file. Hold it with `using`. */
+export function openFile(path: string, flags: string): Disposable & { descriptor: number } {
+  const descriptor = openSync(path, flags, 0o600);
+  return { descriptor, [Symbol.dispose]: () => closeSync(descriptor) };
 }
 
 /** Deletes the temporary files of `writeAtomic` calls on this path that were killed. None may be running. */

@@ -2,8 +2,7 @@
 
 import { statSync } from "node:fs";
 import type { ConsolaInstance, PromptOptions } from "consola";
-import type { Context } from "./context.ts";
-import { readStream } from "./context.ts";
+import { type Context, readStream } from "./context.ts";
 import { errorCode, KitError, notUtf8 } from "./errors.ts";
 import { unlessMissing } from "./files.ts";
 import { spawn } from "./subprocess.ts";

@@ -1,6 +1,6 @@
 // Finds lines in files too large to hold in memory, decoding only those that contain a marker.
-import { closeSync, fstatSync, openSync, readSync } from "node:fs";
-import { unlessMissing } from "./files.ts";
+import { fstatSync, readSync } from "node:fs";
+import { openFile, unlessMissing } from "./files.ts";
 
 const NEWLINE = 10;
 const CHUNK_BYTES = 1024 * 1024;
@@ -9,7 +9,7 @@ const FIRST_TAIL_BYTES = 32 * 1024;
 
 /** The lines that contain any of the markers, first to last. A missing file has none; a line over 32 MiB is skipped. */
 export function* linesWith(path: string, markers: string[]): Generator<string> {
-  using file = open(path);
+  using file = unlessMissing(() => openFile(path, "r"));
   if (!file) return;
   let buffer = Buffer.allocUnsafe(CHUNK_BYTES);
   let held = 0;
@@ -26,7 +26,7 @@ export function* linesWith(path: string, markers: string[]): Generator<string> {
 
 /** The same from the last line backwards, looking no further than `maxBytes` from the end. */
 export function* lastLinesWith(path: string, markers: string[], maxBytes: number): Generator<string> {
-  using file = open(path);
+  using file = unlessMissing(() => openFile(path, "r"));
   if (!file) return;
   const { size } = fstatSync(file.descriptor);
   let end = size;
@@ -62,9 +62,4 @@ export function markedLines(bytes: Buffer, markers: (string | Buffer)[]): Buffer
 function indexOrEnd(bytes: Buffer, sought: string | Buffer | number, from: number): number {
   const index = bytes.indexOf(sought, from);
   return index < 0 ? bytes.length : index;
-}
-
-function open(path: string): (Disposable & { descriptor: number }) | undefined {
-  const descriptor = unlessMissing(() => openSync(path, "r"));
-  return descriptor === undefined ? undefined : { descriptor, [Symbol.dispose]: () => closeSync(descriptor) };
 }

@@ -1,8 +1,7 @@
 // flock(2), which Python programs lock their files with. The system frees such a lock when its holder dies.
 import { dlopen } from "bun:ffi";
-import { closeSync, openSync } from "node:fs";
 import type { Context } from "../core/context.ts";
-import { unlessMissing } from "../core/files.ts";
+import { openFile, unlessMissing } from "../core/files.ts";
 
 const EXCLUSIVE_WITHOUT_WAITING = 2 | 4;
 
@@ -14,10 +13,8 @@ export function tryFileLocks(ctx: Context, paths: string[]): Disposable | undefi
   using stack = new DisposableStack();
   stack.defer(() => library.close());
   for (const path of paths) {
-    const descriptor = unlessMissing(() => openSync(path, "a", 0o600));
-    if (descriptor === undefined) continue;
-    stack.defer(() => closeSync(descriptor));
-    if (library.symbols.flock(descriptor, EXCLUSIVE_WITHOUT_WAITING) !== 0) return undefined;
+    const file = stack.use(unlessMissing(() => openFile(path, "a")));
+    if (file && library.symbols.flock(file.descriptor, EXCLUSIVE_WITHOUT_WAITING) !== 0) return undefined;
   }
   return stack.move();
 }

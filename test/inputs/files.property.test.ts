@@ -3,7 +3,7 @@ import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import * as fc from "fast-check";
 import { parse } from "jsonc-parser";
-import { parseExport } from "../../lib/app/migrate/claude-swap-export.ts";
+import { parseExport } from "../../lib/app/migrate/claude-swap-entry.ts";
 import { readInstructions } from "../../lib/clients/claude/instructions.ts";
 import { saveSetting } from "../../lib/core/save-setting.ts";
 import { textSetting } from "../../lib/core/settings.ts";

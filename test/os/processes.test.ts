@@ -1,8 +1,7 @@
 import { expect, setSystemTime, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { DAY } from "../../lib/core/time.ts";
-import { groupLedBy, isLeaderRunning } from "../../lib/os/process-group.ts";
-import { isRunning, processStart } from "../../lib/os/processes.ts";
+import { groupLedBy, isLeaderRunning, isRunning, processStart } from "../../lib/os/processes.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { waitFor } from "../support/wait.ts";
 

@@ -7,7 +7,7 @@ import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { poolOf } from "../../accounts/routing/pools.ts";
 import { defaultProfile } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
-import { errorCode } from "../../core/errors.ts";
+import { unlessCode } from "../../core/errors.ts";
 import { listFolder, makePrivateFolder, readText, realPath } from "../../core/files.ts";
 import { lenient, parseJson } from "../../core/json.ts";
 import { acquireMutex } from "../../core/mutex.ts";
@@ -22,16 +22,14 @@ import { insertJobs } from "../../features/overnight/queue.ts";
 import { NIGHTS_ENABLED, nightPath } from "../../features/overnight/settings.ts";
 import { isRunning } from "../../os/processes.ts";
 import { agentsFolder, mayChangeSchedule, runTool, unloadAgent } from "../../os/schedulers.ts";
-import { type ReplacedTool, retirePythonCommand } from "./steps.ts";
+import { contains, type ReplacedTool, retirePythonCommand } from "./steps.ts";
 
 const OLD_LAUNCHD_LABEL = "com.claude-overnight.runner";
 const OLD_TIMER = "claude-overnight.timer";
 
 /** A file of one of these names is the old tool's only if it runs that tool. */
-const OLD_COMMANDS = {
-  names: ["queue.md", "followup.md", "status.md"],
-  signature: /claude-overnight|Bash\(overnight /,
-};
+const OLD_COMMANDS = ["queue.md", "followup.md", "status.md"];
+const COMMAND_SIGNATURE = /claude-overnight|Bash\(overnight /;
 
 export const claudeOvernight: ReplacedTool = {
   name: "claude-overnight",
@@ -54,8 +52,8 @@ function oldSchedule(ctx: Context): { agent: string; timer: string; service: str
 
 /** The scheduler files and slash commands that `retireClaudeOvernight` would move. It only reads. */
 function oldToolFiles(ctx: Context): string[] {
-  const commands = OLD_COMMANDS.names.map((name) => join(defaultProfile(ctx).dir, "commands", name));
-  const own = commands.filter((path) => OLD_COMMANDS.signature.test(readText(path) ?? ""));
+  const commands = OLD_COMMANDS.map((name) => join(defaultProfile(ctx).dir, "commands", name));
+  const own = commands.filter((path) => contains(path, COMMAND_SIGNATURE));
   return [...Object.values(oldSchedule(ctx)).filter(existsSync), ...own];
 }
 
@@ -116,7 +114,7 @@ async function takeOverQueue(ctx: Context): Promise<string[]> {
   if (!lock) return [];
   const lines = await importMoved(ctx);
   if (!hasOldJobs(ctx)) return lines;
-  using oldLock = await takeOldLock(ctx);
+  using oldLock = takeOldLock(ctx);
   if (!oldLock) return [...lines, "claude-overnight is running a batch. When that has ended, run: overkit migrate"];
   renameSync(nightPath(ctx, "queue"), nightPath(ctx, MOVING));
   return [...lines, ...(await importMoved(ctx))];
@@ -140,18 +138,15 @@ async function importMoved(ctx: Context): Promise<string[]> {
 }
 
 // Its runner holds this file, with its process id, for a whole batch, and works from a list that it read before.
-async function takeOldLock(ctx: Context): Promise<Disposable | undefined> {
+function takeOldLock(ctx: Context): Disposable | undefined {
   const path = nightPath(ctx, "runner.lock");
   const age = ctx.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? ctx.now());
   const holder = readText(path)?.trim();
   if (age > DAY || (holder && !isRunning(Number(holder)))) rmSync(path, { force: true });
-  try {
+  return unlessCode(["EEXIST"], () => {
     writeFileSync(path, String(ctx.pid), { flag: "wx" });
-  } catch (error) {
-    if (errorCode(error) === "EEXIST") return undefined;
-    throw error;
-  }
-  return { [Symbol.dispose]: () => rmSync(path, { force: true }) };
+    return { [Symbol.dispose]: () => rmSync(path, { force: true }) };
+  });
 }
 
 function jobFiles(folder: string): string[] {
@@ -167,10 +162,8 @@ function parseOldJob(ctx: Context, json: string | undefined): NightJob | undefin
   const status = STATUSES[old.status];
   const repo = extra?.repo ?? old.repo;
   const isAbsolute = repo !== undefined && /^~?\//.test(repo);
-  const code =
-    repo === undefined
-      ? undefined
-      : checkoutFor(ctx, old, isAbsolute ? realPath(expandPath(repo, ctx.paths.home, "/")) : repo);
+  const folder = isAbsolute ? realPath(expandPath(repo, ctx.paths.home, "/")) : repo;
+  const code = folder === undefined ? undefined : checkoutFor(ctx, old, folder);
   const job: NightJob = {
     id,
     prompt,

@@ -129,10 +129,8 @@ function takeHistory(ctx: Context, root: string, moved: MovedAccount[]): void {
   const taken = new Set(readMoves(ctx).flatMap(({ at, reason }) => (reason === REASON ? [at] : [])));
   // The log is rotated to .1, .2 and so on, so the oldest sorts last.
   const logs = listFolder(root).filter((name) => /^claude-swap\.log(\.\d)?$/.test(name));
-  const lines = logs
-    .sort()
-    .toReversed()
-    .flatMap((name) => [...linesWith(join(root, name), [" account "])]);
+  const oldestFirst = logs.sort().reverse();
+  const lines = oldestFirst.flatMap((name) => [...linesWith(join(root, name), [" account "])]);
   inTransaction(ctx, () => {
     for (const line of lines) {
       const [, day, time, ms, from = "", to, added, email] = LOG_LINE.exec(line) ?? [];

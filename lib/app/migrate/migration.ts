@@ -8,16 +8,14 @@ import { writeAtomic } from "../../core/files.ts";
 import { canPrompt, confirm } from "../../core/input.ts";
 import { acquireMutex } from "../../core/mutex.ts";
 import { oneLine, paintFor, shownPath } from "../../core/text.ts";
-import { applyParts, inspectParts } from "../../services/installer/engine.ts";
-import { describeChanges, finishParts } from "../../services/installer/report.ts";
+import { applyParts, describeChanges, finishParts, inspectParts } from "../../services/installer/engine.ts";
 import { PARTS } from "../install/table.ts";
 import { ccherd } from "./ccherd.ts";
 import { claudeOvernight } from "./claude-overnight.ts";
 import { claudeSwap } from "./claude-swap.ts";
 import { overclaude } from "./overclaude.ts";
 import { overcodex } from "./overcodex.ts";
-import type { MigrationStep, ReplacedTool } from "./steps.ts";
-import { startBackup } from "./steps.ts";
+import { type MigrationStep, type ReplacedTool, startBackup } from "./steps.ts";
 
 export type MigrationPlan = { name: string; steps: MigrationStep[] }[];
 

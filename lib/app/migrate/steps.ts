@@ -6,7 +6,7 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import type { Account } from "../../accounts/logins/account.ts";
 import { checkAlias } from "../../accounts/logins/registration.ts";
 import type { Context } from "../../core/context.ts";
-import { describeError, expectedError } from "../../core/errors.ts";
+import { describeError, expectedError, unlessItFails } from "../../core/errors.ts";
 import { listFolder, makePrivateFolder, readSmallText, writeAtomic } from "../../core/files.ts";
 import { saveSetting } from "../../core/save-setting.ts";
 import { type Setting, settingState } from "../../core/settings.ts";
@@ -115,12 +115,7 @@ export async function copySetting(ctx: Context, setting: Setting, value: unknown
 
 /** Another tool's name for an account, unless it is malformed or one of `accounts` has it. */
 export function usableAlias(alias: string | undefined, accounts: Account[]): string | undefined {
-  try {
-    return alias === undefined ? undefined : checkAlias(alias, accounts);
-  } catch (error) {
-    if (!expectedError(error)) throw error;
-    return undefined;
-  }
+  return alias === undefined ? undefined : unlessItFails(() => checkAlias(alias, accounts));
 }
 
 /** Each migration copies the files that it changes or removes to a private folder. */

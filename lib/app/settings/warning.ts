@@ -1,8 +1,7 @@
 // Shows a mistake in config.toml inside a session, where what a hook writes to stderr is never seen.
 
 import { version } from "../../../package.json";
-import type { HookInput, HookReply } from "../../clients/claude/hook-protocol.ts";
-import { isHeadless } from "../../clients/claude/hook-protocol.ts";
+import { type HookInput, type HookReply, isHeadless } from "../../clients/claude/hook-protocol.ts";
 import type { Context } from "../../core/context.ts";
 import { fileStamp } from "../../core/files.ts";
 import { readNote, writeNote } from "../../core/notes.ts";

@@ -13,7 +13,7 @@ import { onSignals, run, STOP_SIGNALS, spawn } from "../../core/subprocess.ts";
 import { oneLine, shellQuote, truncate } from "../../core/text.ts";
 import { SECOND } from "../../core/time.ts";
 import { within } from "../../core/wait.ts";
-import { endProcessGroup, groupLedBy } from "../../os/process-group.ts";
+import { endProcessGroup, groupLedBy } from "../../os/processes.ts";
 import { codexEnvironment, requireCodex } from "./client.ts";
 import type { CodexHome } from "./homes.ts";
 

@@ -3,7 +3,7 @@ import { AccountRefSchema } from "../../accounts/logins/moves.ts";
 import { PERMISSION_MODES } from "../../clients/claude/headless.ts";
 import { KitError } from "../../core/errors.ts";
 import { oneLine, truncate } from "../../core/text.ts";
-import { isLeaderRunning, ProcessGroupSchema } from "../../os/process-group.ts";
+import { isLeaderRunning, ProcessGroupSchema } from "../../os/processes.ts";
 import { ClientProcessSchema, type JobOutcome, OUTCOMES } from "../../services/runner/job.ts";
 
 /** A session, by its process and by its conversation: `/clear` changes the second, and a resume the first. */

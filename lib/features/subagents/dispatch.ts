@@ -12,7 +12,7 @@ import { readSetting } from "../../core/settings.ts";
 import { oneLine } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
 import { startWorker } from "../../core/workers.ts";
-import { endLeader, groupLedBy } from "../../os/process-group.ts";
+import { endLeader, groupLedBy } from "../../os/processes.ts";
 import { stopClient } from "../../services/runner/attempt.ts";
 import { driverFor } from "../../services/runner/driver.ts";
 import { placeRun } from "../../services/runner/placement.ts";

@@ -11,7 +11,7 @@ import { readText, scratchFolder } from "../../core/files.ts";
 import { parseJson } from "../../core/json.ts";
 import { onSignals, run, runAttached, STOP_SIGNALS } from "../../core/subprocess.ts";
 import { oneLine } from "../../core/text.ts";
-import { MINUTE } from "../../core/time.ts";
+import { HOUR, MINUTE } from "../../core/time.ts";
 import { complaintOf } from "../../os/git.ts";
 import { CHECKSUMS, newestListed, type ReleaseFile, sha256Of, thisPlatform, VERSION } from "./checksums.ts";
 import {
@@ -68,7 +68,7 @@ function versionIn(folder: string, source: string): string {
 
 async function newestAt({ kind, place }: ReleaseSource, scratch: string): Promise<ReleaseFile> {
   const copy = join(scratch, CHECKSUMS);
-  await download(`${place}/${CHECKSUMS}`, copy, { maxMiB: 1, minutes: 1 });
+  await download(`${place}/${CHECKSUMS}`, copy, 1, MINUTE);
   const flavour = kind === "npm" ? kind : thisPlatform();
   const listed = newestListed(readText(copy) ?? "", flavour);
   if (!listed) throw sourceError(place, `lists no overkit for ${flavour} in its ${CHECKSUMS}`);
@@ -82,7 +82,7 @@ async function unpack(
   tree: string,
 ): Promise<string> {
   const file = `${tree}.tar.gz`;
-  await download(`${place}/${listed.name}`, file, { maxMiB: 512, minutes: 60 });
+  await download(`${place}/${listed.name}`, file, 512, HOUR);
   if ((await sha256Of(file)) !== listed.sha256) {
     throw new KitError("ValidationError", `${listed.name} does not match its checksum.`, UNCHANGED);
   }
@@ -95,11 +95,7 @@ async function unpack(
 }
 
 /** Copies a file or URL to `into`, so that what is verified cannot change before it is used. */
-async function download(
-  from: string,
-  into: string,
-  { maxMiB, minutes }: { maxMiB: number; minutes: number },
-): Promise<void> {
+async function download(from: string, into: string, maxMiB: number, timeoutMs: number): Promise<void> {
   async function* limited(chunks: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
     let size = 0;
     for await (const chunk of chunks) {
@@ -109,7 +105,7 @@ async function download(
     }
   }
   try {
-    const chunks = isWebAddress(from) ? await request(from, minutes) : Bun.file(from).stream();
+    const chunks = isWebAddress(from) ? await request(from, AbortSignal.timeout(timeoutMs)) : Bun.file(from).stream();
     await pipeline(limited(chunks), createWriteStream(into));
   } catch (error) {
     if (error instanceof KitError || errorCode(error) === "ENOSPC") throw error;
@@ -117,8 +113,7 @@ async function download(
   }
 }
 
-async function request(url: string, minutes: number): Promise<AsyncIterable<Uint8Array>> {
-  const signal = AbortSignal.timeout(minutes * MINUTE);
+async function request(url: string, signal: AbortSignal): Promise<AsyncIterable<Uint8Array>> {
   const response = await ofetch.raw(url, { responseType: "stream", retry: 0, ignoreResponseError: true, signal });
   requireEncrypted(response.url);
   if (!response.ok || !response.body) throw sourceError(url, `answered with status ${response.status}`);

@@ -12,8 +12,6 @@ import { expandPath } from "../../core/paths.ts";
 import { findProgram } from "../../core/subprocess.ts";
 import { oneLine } from "../../core/text.ts";
 import { complaintOf, tryGit } from "../../os/git.ts";
-import type { Edit } from "../../services/installer/edits/kinds.ts";
-import { applyOnePart } from "../../services/installer/engine.ts";
 import type { Part } from "../../services/installer/part.ts";
 import { CHECKSUMS, newestListed, thisPlatform, UPDATE_ADDRESS } from "./checksums.ts";
 
@@ -89,12 +87,9 @@ export function sourceError(source: string, reason: string): KitError {
 
 export const sourcePart: Part = {
   name: "Update source",
-  edits: (ctx, { source = recordedSource(ctx) }) => (source ? [recordOf(ctx, source)] : []),
+  edits: (ctx, { source = recordedSource(ctx) }) =>
+    source ? [{ kind: "file", path: recordPath(ctx), content: `${formatJson({ source })}\n` }] : [],
 };
-
-export async function recordSource(ctx: Context, source: string): Promise<void> {
-  await applyOnePart(ctx, { ...sourcePart, edits: () => [recordOf(ctx, source)] });
-}
 
 export function recordedSource(ctx: Context): string | undefined {
   return parseJson(v.object({ source: v.string() }), readText(recordPath(ctx)))?.source;
@@ -116,10 +111,6 @@ async function inferSource(ctx: Context): Promise<string | undefined> {
   if (!existsSync(join(folder, "install.sh"))) return undefined;
   const holdsRelease = !isOpenToOthers(parent) && newestListed(readText(join(parent, CHECKSUMS)) ?? "", thisPlatform());
   return readText(join(folder, UPDATE_ADDRESS))?.trim() || (holdsRelease ? parent : undefined);
-}
-
-function recordOf(ctx: Context, source: string): Edit {
-  return { kind: "file", path: recordPath(ctx), content: `${formatJson({ source })}\n` };
 }
 
 function recordPath(ctx: Context): string {

@@ -12,7 +12,7 @@ import { readSetting } from "../../core/settings.ts";
 import { spawn } from "../../core/subprocess.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
 import { pollUntil, within } from "../../core/wait.ts";
-import { endProcessGroup, groupLedBy, isLeaderRunning } from "../../os/process-group.ts";
+import { endProcessGroup, groupLedBy, isLeaderRunning } from "../../os/processes.ts";
 import { driverFor, type Output, type RunFailure, type RunTarget } from "./driver.ts";
 import type { ClientProcess, Job } from "./job.ts";
 import { hasFreeRoom } from "./placement.ts";

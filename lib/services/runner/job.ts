@@ -5,7 +5,7 @@ import type { Account } from "../../accounts/logins/account.ts";
 import type { Need } from "../../accounts/routing/choose.ts";
 import type { ModelReply, PermissionMode } from "../../clients/claude/headless.ts";
 import type { Limit } from "../../clients/claude/limits.ts";
-import { ProcessGroupSchema } from "../../os/process-group.ts";
+import { ProcessGroupSchema } from "../../os/processes.ts";
 
 export type Job = {
   prompt: string;

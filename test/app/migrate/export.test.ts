@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { parseExport } from "../../../lib/app/migrate/claude-swap-export.ts";
+import { parseExport } from "../../../lib/app/migrate/claude-swap-entry.ts";
 import { HOUR } from "../../../lib/core/time.ts";
 import { readCredentials } from "../../support/logins.ts";
 import { Sandbox } from "../../support/sandbox.ts";

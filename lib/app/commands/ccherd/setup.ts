@@ -22,8 +22,7 @@ import {
   usualFolders,
 } from "../../../features/subagents/folders.ts";
 import { subagentsPart } from "../../../features/subagents/part.ts";
-import { applyOnePart } from "../../../services/installer/engine.ts";
-import { describeChanges } from "../../../services/installer/report.ts";
+import { applyOnePart, describeChanges } from "../../../services/installer/engine.ts";
 import { runDoctor } from "../overkit/doctor.ts";
 import * as ask from "./_setup-questions.ts";
 import { examineAdopted, SUBAGENT_CHECKS } from "./doctor.ts";

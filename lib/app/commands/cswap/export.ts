@@ -17,7 +17,7 @@ import {
   isExport,
   MAX_EXPORT_BYTES,
   ONE_MACHINE,
-} from "../../migrate/claude-swap-export.ts";
+} from "../../migrate/claude-swap-entry.ts";
 
 export default defineCommand({
   summary: "Write the accounts and their logins to a file, in claude-swap's format",

@@ -5,8 +5,13 @@ import type { Context } from "../../../core/context.ts";
 import { type Input, readNamed, readPiped } from "../../../core/input.ts";
 import { expandPath } from "../../../core/paths.ts";
 import { oneLine } from "../../../core/text.ts";
-import { describeRenames, registerEntry } from "../../migrate/claude-swap-entry.ts";
-import { MAX_EXPORT_BYTES, ONE_MACHINE, parseExport } from "../../migrate/claude-swap-export.ts";
+import {
+  describeRenames,
+  MAX_EXPORT_BYTES,
+  ONE_MACHINE,
+  parseExport,
+  registerEntry,
+} from "../../migrate/claude-swap-entry.ts";
 
 const EXPORT: Input = {
   name: "The export",

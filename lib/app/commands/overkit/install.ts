@@ -2,8 +2,13 @@ import { version } from "../../../../package.json";
 import { defineCommand } from "../../../core/command.ts";
 import { requireSetting } from "../../../core/settings.ts";
 import { chooseSource } from "../../../features/update/source.ts";
-import { applyParts, inspectParts } from "../../../services/installer/engine.ts";
-import { describeChanges, finishParts, hasChanges } from "../../../services/installer/report.ts";
+import {
+  applyParts,
+  describeChanges,
+  finishParts,
+  hasChanges,
+  inspectParts,
+} from "../../../services/installer/engine.ts";
 import { offerOpenClawAgents } from "../../install/codex/other-hosts.ts";
 import { refuseNewerData } from "../../install/data.ts";
 import { PARTS } from "../../install/table.ts";

@@ -1,9 +1,8 @@
 import { defineCommand } from "../../../core/command.ts";
 import { confirm } from "../../../core/input.ts";
 import { printable, shownPath } from "../../../core/text.ts";
-import { applyParts, inspectParts } from "../../../services/installer/engine.ts";
+import { applyParts, describeChanges, describeNotes, inspectParts } from "../../../services/installer/engine.ts";
 import { isInstalled, readManifest } from "../../../services/installer/manifest.ts";
-import { describeChanges, describeNotes } from "../../../services/installer/report.ts";
 import { deleteData, describeLoss } from "../../install/data.ts";
 import { PARTS } from "../../install/table.ts";
 

@@ -5,8 +5,9 @@ import { scratchFolder } from "../../../core/files.ts";
 import { printJson } from "../../../core/json.ts";
 import { oneLine } from "../../../core/text.ts";
 import { applyOffer, findOffer, unlessInterrupted } from "../../../features/update/offer.ts";
-import { absoluteSource, recordedSource, recordSource } from "../../../features/update/source.ts";
+import { absoluteSource, recordedSource, sourcePart } from "../../../features/update/source.ts";
 import { isNewer, noteLatest } from "../../../features/update/status.ts";
+import { applyOnePart } from "../../../services/installer/engine.ts";
 
 export default defineCommand({
   summary: "Upgrade overkit from where it was installed",
@@ -31,7 +32,7 @@ export default defineCommand({
       await printJson(ctx, { version, latest: offer.version, available, source });
     } else if (!available && (args.check || !args.force)) {
       await ctx.print(`overkit ${version} is up to date. ${oneLine(source)} has ${offer.version}.`);
-      if (args.source && !args.check) await recordSource(ctx, source);
+      if (args.source && !args.check) await applyOnePart(ctx, sourcePart, { source });
     } else if (args.check) {
       await ctx.print(`overkit ${offer.version} is available, and this is ${version}. Run: overkit update`);
     } else {

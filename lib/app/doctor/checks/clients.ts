@@ -20,7 +20,7 @@ import { run } from "../../../core/subprocess.ts";
 import { oneLine, plural, shellQuote } from "../../../core/text.ts";
 import { SECOND } from "../../../core/time.ts";
 import type { Diagnosis, Problem } from "../../../services/installer/part.ts";
-import { hooksFileProblem, hookTrust } from "../../install/codex/hooks.ts";
+import { hooksFileProblem, hookTrust } from "../../install/codex/part.ts";
 
 /** `tested` is the version whose files and protocols overkit was written against. */
 type Client = { name: string; tested: string; install: string; update: string };

@@ -14,10 +14,9 @@ import { EXECUTABLES, type Executable, installedExecutable, resolvePaths } from 
 import { findProgram, run } from "../../../core/subprocess.ts";
 import { shellQuote } from "../../../core/text.ts";
 import { SECOND } from "../../../core/time.ts";
-import { applyParts, type EditStatus, inspectParts } from "../../../services/installer/engine.ts";
+import { applyParts, describePaths, type EditStatus, inspectParts } from "../../../services/installer/engine.ts";
 import { isInstalled } from "../../../services/installer/manifest.ts";
 import type { Diagnosis, Problem } from "../../../services/installer/part.ts";
-import { describePaths } from "../../../services/installer/report.ts";
 import { LAUNCH_MUTEX } from "../../../views/statusline/background.ts";
 import { HOOKS } from "../../install/hooks.ts";
 import { PARTS } from "../../install/table.ts";

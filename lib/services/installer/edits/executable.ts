@@ -65,13 +65,10 @@ async function digestAt(path: string): Promise<string | undefined> {
   const stats = unlessMissing(() => statSync(path));
   if (!stats?.isFile()) return unlessMissing(() => lstatSync(path)) && "not a file";
   const inode = `${stats.dev}:${stats.ino}:${stats.size}:${stats.mtimeMs}`;
-  const digest = digests.get(inode) ?? `${stats.size}:${await checksum(path)}`;
-  digests.set(inode, digest);
-  return digest;
-}
-
-async function checksum(path: string): Promise<number> {
-  let sum = 0;
-  for await (const chunk of Bun.file(path).stream()) sum = Bun.hash.crc32(chunk, sum);
-  return sum;
+  if (!digests.has(inode)) {
+    let sum = 0;
+    for await (const chunk of Bun.file(path).stream()) sum = Bun.hash.crc32(chunk, sum);
+    digests.set(inode, `${stats.size}:${sum}`);
+  }
+  return digests.get(inode);
 }

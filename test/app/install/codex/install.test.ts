@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { hookTrust } from "../../../../lib/app/install/codex/hooks.ts";
+import { hookTrust } from "../../../../lib/app/install/codex/part.ts";
 import { modelForRole, ROLES } from "../../../../lib/app/install/codex/policy.ts";
 import { instructionsOverride, primaryAccount } from "../../../../lib/clients/codex/homes.ts";
 import { applyParts } from "../../../../lib/services/installer/engine.ts";
