@@ -44,6 +44,14 @@ const Result = v.object({
   owned: maybeFlag,
 });
 
+const Block = v.object({
+  id: maybeText,
+  name: maybeText,
+  input: v.optional(v.unknown()),
+  tool_use_id: maybeText,
+  is_error: maybeFlag,
+});
+
 const Row = v.object({
   type: v.string(),
   timestamp: maybeText,
@@ -51,19 +59,7 @@ const Row = v.object({
   accountUuid: maybeText,
   organizationUuid: maybeText,
   attachment: lenient(v.object({ type: v.literal("credential_org"), organizationUuid: v.string() })),
-  message: lenient(
-    v.object({
-      content: v.array(
-        v.object({
-          id: maybeText,
-          name: maybeText,
-          input: v.optional(v.unknown()),
-          tool_use_id: maybeText,
-          is_error: maybeFlag,
-        }),
-      ),
-    }),
-  ),
+  message: lenient(v.object({ content: v.array(Block) })),
   toolUseResult: v.optional(v.unknown()),
 });
 

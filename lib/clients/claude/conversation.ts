@@ -1,24 +1,13 @@
 // What was asked, answered and changed in a Claude Code 2.1.358 transcript.
 import * as v from "valibot";
+import { addFile, addRequest, type Conversation } from "../../core/conversation.ts";
 import { lenient, maybeFlag, maybeText, parseEach } from "../../core/json.ts";
 import { lastLinesWith, linesWith } from "../../core/lines.ts";
-
-export type Conversation = {
-  /** The user's first request, then their latest ones. */
-  requests: string[];
-  lastAnswer?: string;
-  /** The client's own summary, from the last compaction. */
-  summary?: string;
-  openTasks: string[];
-  /** Most recently edited last. */
-  files: string[];
-};
 
 export type TranscriptMessage = { from: "user" | "assistant"; text: string };
 
 const SPEAKERS = ['"type":"user"', '"type":"assistant"'];
 const SEARCHED_BYTES = 32 * 1024 * 1024;
-const KEPT_REQUESTS = 30;
 const EDITING_TOOLS = ["Edit", "MultiEdit", "Write", "NotebookEdit"];
 
 const ToolInput = v.object({
@@ -46,12 +35,10 @@ const Row = v.object({
 type Row = v.InferOutput<typeof Row>;
 
 export function readConversation(transcript: string): Conversation {
-  const conversation: Pick<Conversation, "requests" | "lastAnswer" | "summary"> = { requests: [] };
+  const conversation: Conversation = { requests: [], openTasks: [], files: [] };
   const tasks = new Map<string, string>();
-  const files = new Set<string>();
   for (const row of ownRows(linesWith(transcript, SPEAKERS))) {
-    const request = requestOf(row);
-    if (request && conversation.requests.push(request) > KEPT_REQUESTS) conversation.requests.splice(1, 1);
+    addRequest(conversation, requestOf(row));
     if (row.isCompactSummary) conversation.summary = textOf(row);
     if (row.toolUseResult) tasks.set(row.toolUseResult.task.id, row.toolUseResult.task.subject);
     if (row.type !== "assistant" || row.isApiErrorMessage) continue;
@@ -59,12 +46,10 @@ export function readConversation(transcript: string): Conversation {
     for (const { name = "", input = {} } of typeof row.message.content === "string" ? [] : row.message.content) {
       trackTasks(tasks, name, input);
       const path = EDITING_TOOLS.includes(name) && (input.file_path ?? input.notebook_path);
-      if (!path) continue;
-      files.delete(path);
-      files.add(path);
+      if (path) addFile(conversation, path);
     }
   }
-  return { ...conversation, openTasks: [...tasks.values()], files: [...files] };
+  return { ...conversation, openTasks: [...tasks.values()] };
 }
 
 /** Reads no further than it has to. */

@@ -32,6 +32,7 @@ const LimitInfo = v.object({
   isUsingOverage: maybeFlag,
   unifiedWindows: lenient(v.record(v.string(), Meter)),
 });
+const Block = v.object({ type: v.string(), text: maybeText, name: maybeText, input: v.optional(v.unknown()) });
 const Line = v.variant("type", [
   v.object({ type: v.literal("system"), subtype: v.literal("init"), apiKeySource: maybeText }),
   v.object({ type: v.literal("rate_limit_event"), rate_limit_info: LimitInfo }),
@@ -41,11 +42,7 @@ const Line = v.variant("type", [
     error: maybeText,
     api_error: maybeText,
     api_error_params: lenient(RefusalParams),
-    message: v.object({
-      content: v.array(
-        v.object({ type: v.string(), text: maybeText, name: maybeText, input: v.optional(v.unknown()) }),
-      ),
-    }),
+    message: v.object({ content: v.array(Block) }),
   }),
   v.object({
     type: v.literal("result"),

@@ -1,10 +1,9 @@
 // What besides its mode decides what a session may do, in Claude Code 2.1.358: its flags and its settings.
 import { resolve } from "node:path";
-import * as v from "valibot";
-import { lenient, maybeFlag, parseJson, parseJsonObject } from "../../core/json.ts";
+import { parseJsonObject } from "../../core/json.ts";
 import { lastingFlags } from "./client.ts";
 import type { Profile } from "./profile.ts";
-import { readSettingsText, userSettingsPath } from "./user-settings.ts";
+import { readSettingsText, readUserSettings } from "./user-settings.ts";
 
 const WIDENING = ["--allowedTools", "--allowed-tools", "--add-dir"];
 const NARROWING = [
@@ -13,12 +12,6 @@ const NARROWING = [
 ];
 
 export const NO_TOOLS = ["--tools=", "--strict-mcp-config"];
-
-const list = v.fallback(v.array(v.string()), []);
-const Rules = v.object({
-  permissions: lenient(v.object({ allow: list, additionalDirectories: list, deny: list, ask: list })),
-  sandbox: lenient(v.looseObject({ enabled: maybeFlag })),
-});
 
 /** Those of a session's flags that bear on permissions, each value as one word: `--flag=value`. */
 export function permissionFlags(argv: string[], cwd: string): string[] {
@@ -54,7 +47,7 @@ export function isNarrowing(word: string): boolean {
 
 /** Whether a profile's own settings allow anything that the other's do not. */
 export function allowsMore(profile: Profile, than: Profile): boolean {
-  const [own, other] = [profile, than].map((one) => parseJson(Rules, readSettingsText(userSettingsPath(one))));
+  const [own, other] = [profile, than].map(readUserSettings);
   const exceeds = (some: string[] = [], others: string[] = []): boolean => some.some((rule) => !others.includes(rule));
   const [ours, theirs] = [own?.permissions, other?.permissions];
   const grantsMore =

@@ -38,6 +38,12 @@ const CACHE_LIFETIMES = new Map([
 
 const amount = lenient(v.pipe(v.number(), v.minValue(0), v.maxValue(1e12)));
 const Meter = lenient(v.object({ used_percentage: amount, resets_at: amount }));
+const Usage = v.object({
+  input_tokens: amount,
+  output_tokens: amount,
+  cache_creation_input_tokens: amount,
+  cache_read_input_tokens: amount,
+});
 
 const Payload = v.object({
   session_id: maybeText,
@@ -48,19 +54,7 @@ const Payload = v.object({
   model: lenient(v.object({ id: maybeText, display_name: maybeText })),
   effort: lenient(v.object({ level: maybeText })),
   cost: lenient(v.object({ total_api_duration_ms: amount })),
-  context_window: lenient(
-    v.object({
-      context_window_size: amount,
-      current_usage: lenient(
-        v.object({
-          input_tokens: amount,
-          output_tokens: amount,
-          cache_creation_input_tokens: amount,
-          cache_read_input_tokens: amount,
-        }),
-      ),
-    }),
-  ),
+  context_window: lenient(v.object({ context_window_size: amount, current_usage: lenient(Usage) })),
   prompt_cache: lenient(v.object({ ttl: maybeText, expires_at: amount, requests: amount })),
   rate_limits: lenient(v.object({ five_hour: Meter, seven_day: Meter })),
 });

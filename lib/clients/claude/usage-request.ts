@@ -28,18 +28,17 @@ const ListedWindow = lenient(
   }),
 );
 const FIXED_WINDOWS = ["five_hour", "seven_day", "seven_day_opus", "seven_day_sonnet"] as const;
+const Extra = v.object({
+  is_enabled: v.boolean(),
+  monthly_limit: maybeNumber,
+  used_credits: maybeNumber,
+  currency: maybeText,
+  decimal_places: maybeNumber,
+});
 const Figures = v.object({
   ...v.entriesFromList(FIXED_WINDOWS, FixedWindow),
   limits: lenient(v.array(ListedWindow)),
-  extra_usage: lenient(
-    v.object({
-      is_enabled: v.boolean(),
-      monthly_limit: maybeNumber,
-      used_credits: maybeNumber,
-      currency: maybeText,
-      decimal_places: maybeNumber,
-    }),
-  ),
+  extra_usage: lenient(Extra),
 });
 const Response = v.object({
   type: v.literal("control_response"),
@@ -84,7 +83,7 @@ function limitOf(window: v.InferOutput<typeof FixedWindow>, named?: Pick<Limit, 
   return [{ ...named, percent: window.utilization, resetsAt: Date.parse(window.resets_at ?? "") || undefined }];
 }
 
-function extraUsage(extra: NonNullable<v.InferOutput<typeof Figures>["extra_usage"]>): ExtraUsage {
+function extraUsage(extra: v.InferOutput<typeof Extra>): ExtraUsage {
   const whole = (minor?: number): number | undefined => minor && minor / 10 ** (extra.decimal_places ?? 2);
   const amounts = { used: whole(extra.used_credits), limit: whole(extra.monthly_limit) };
   return { enabled: extra.is_enabled, ...amounts, currency: extra.currency ?? "USD" };

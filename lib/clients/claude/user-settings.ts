@@ -6,6 +6,7 @@ import { unlessMissing } from "../../core/files.ts";
 import { lenient, maybeFlag, maybeText, parseJson, parseJsonObject } from "../../core/json.ts";
 import { defaultProfile, type Profile } from "./profile.ts";
 
+const list = lenient(v.array(v.string()));
 const UserSettings = v.object({
   autoContinueAtUsageLimit: maybeFlag,
   disableAllHooks: maybeFlag,
@@ -14,7 +15,8 @@ const UserSettings = v.object({
   model: maybeText,
   statusLine: lenient(v.object({ command: v.string() })),
   env: lenient(v.record(v.string(), lenient(v.pipe(v.union([v.string(), v.number(), v.boolean()]), v.toString())))),
-  permissions: lenient(v.object({ deny: lenient(v.array(v.string())), ask: lenient(v.array(v.string())) })),
+  permissions: lenient(v.object({ allow: list, additionalDirectories: list, deny: list, ask: list })),
+  sandbox: lenient(v.looseObject({ enabled: maybeFlag })),
 });
 
 export function userSettingsPath(profile: Profile): string {

@@ -129,12 +129,12 @@ export async function readSchema(path: string): Promise<JsonObject> {
 /** Codex does not check that an answer fits the user's JSON Schema, so this does. */
 export function checkVerdict(answer: string, schema: JsonObject): JsonObject {
   const verdict = parseJsonObject(/^```\w*\n(.*)\n```$/s.exec(answer)?.[1] ?? answer);
-  const problem = verdict ? misfit(verdict, schema) : "is not a JSON object.";
+  const problem = verdict ? schemaProblem(verdict, schema) : "is not a JSON object.";
   if (verdict && !problem) return verdict;
   throw new KitError("ValidationError", `Codex's verdict ${problem}`, `It began: ${truncate(oneLine(answer), 300)}`);
 }
 
-function misfit(verdict: JsonObject, schema: JsonObject): string | undefined {
+function schemaProblem(verdict: JsonObject, schema: JsonObject): string | undefined {
   try {
     const error = new Validator(schema as Schema, "2020-12").validate(verdict).errors.at(-1);
     return error && `does not fit the schema at ${error.instanceLocation}: ${error.error}`;

@@ -2,6 +2,7 @@
 import { lstatSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
+import { addFile, addRequest, type Conversation } from "../../core/conversation.ts";
 import { lenient, maybeNumber, maybeText, parseEach, parseJson } from "../../core/json.ts";
 import { lastLinesWith, linesWith } from "../../core/lines.ts";
 import type { CodexHome } from "./homes.ts";
@@ -85,10 +86,6 @@ function failureOf(error: { message: string; codex_error_info?: string } | undef
   return error?.message.includes("invalid_encrypted_content") ? "unreadable-history" : undefined;
 }
 
-export type CodexConversation = { requests: string[]; lastAnswer?: string; files: string[] };
-
-const KEPT_REQUESTS = 30;
-
 const Opening = v.object({ type: v.literal("session_meta"), payload: v.object({ source: v.unknown() }) });
 const Completed = v.object({
   payload: v.object({
@@ -108,21 +105,15 @@ export function isAttended(path: string): boolean {
   return typeof source === "string" && source !== "exec" && source !== "mcp";
 }
 
-/** `requests` are the first and then the latest, and `files` end with the one changed last. */
-export function readCodexConversation(path: string): CodexConversation {
-  const requests: string[] = [];
-  const files = new Set<string>();
-  let lastAnswer: string | undefined;
+export function readCodexConversation(path: string): Conversation {
+  const conversation: Conversation = { requests: [], openTasks: [], files: [] };
   for (const row of parseEach(Completed, linesWith(path, ['"UserMessage"', '"AgentMessage"', '"FileChange"']))) {
     const { type, content = [], changes = {} } = row.payload.item;
     const parts = content.map((part) => part.text ?? "");
     const text = parts.join("\n").trim();
-    if (type === "UserMessage" && text && requests.push(text) > KEPT_REQUESTS) requests.splice(1, 1);
-    if (type === "AgentMessage" && text) lastAnswer = text;
-    for (const file of Object.keys(changes)) {
-      files.delete(file);
-      files.add(file);
-    }
+    if (type === "UserMessage") addRequest(conversation, text);
+    if (type === "AgentMessage" && text) conversation.lastAnswer = text;
+    for (const file of Object.keys(changes)) addFile(conversation, file);
   }
-  return { requests, lastAnswer, files: [...files] };
+  return conversation;
 }

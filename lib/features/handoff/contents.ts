@@ -1,8 +1,8 @@
 // What overkit itself writes into a package: facts about the session, and a whole package when no model can write one.
 
 import { existsSync } from "node:fs";
-import type { Conversation } from "../../clients/claude/conversation.ts";
 import type { Context } from "../../core/context.ts";
+import type { Conversation } from "../../core/conversation.ts";
 import { KitError } from "../../core/errors.ts";
 import { redactSecrets } from "../../core/failures.ts";
 import { findProgram } from "../../core/subprocess.ts";

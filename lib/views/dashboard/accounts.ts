@@ -29,7 +29,7 @@ import { WEEK } from "../../core/time.ts";
 import type { Action } from "./actions.ts";
 
 type CardView = View & { meters: MeterLayout };
-type Reading = { label: string; percent: number; resetsAt?: number; readAt: number };
+type Reading = Window & { label: string };
 
 export type AccountEntry = {
   /** Outlasts renaming and renumbering a Claude account. */

@@ -28,8 +28,8 @@ export default defineCommand({
   },
 });
 
-function title({ accounts }: Snapshot): string {
-  const live = accounts.flatMap(({ entries }) => entries).find(({ isLive }) => isLive);
+function title(snapshot: Snapshot): string {
+  const live = entriesOf(snapshot).find(({ isLive }) => isLive);
   if (!live) return "cswap";
   const figures = live.readings.slice(0, 2).map(({ percent }) => formatPercent(percent));
   const isStopped = live.alert?.startsWith("⚠");

@@ -92,7 +92,7 @@ export async function saveReply(ctx: Context, input: ThreadInput, client: Client
 async function savePlain(ctx: Context, input: ThreadInput, client: Client): Promise<string> {
   const conversation = readCodexConversation(input.transcript_path);
   const requests = conversation.requests.filter((request) => !findMention(request)?.isAlone);
-  const content = plainPackage({ ...conversation, requests, openTasks: [] }, loadedBy(ctx, input.session_id)?.goal);
+  const content = plainPackage({ ...conversation, requests }, loadedBy(ctx, input.session_id)?.goal);
   return `Built a plain package from the conversation, with no model.\n${await save(ctx, input, client, content)}`;
 }
 
