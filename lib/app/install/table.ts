@@ -9,11 +9,10 @@ import type { Part } from "../../services/installer/part.ts";
 import { fleetPart } from "../../services/remote/environment.ts";
 import { schedulerPart } from "../../services/scheduler/part.ts";
 import { loopGuardPart, pluginPart, statuslinePart } from "./claude.ts";
-import { openClawPart, portableSkillPart } from "./codex/other-hosts.ts";
 import { codexPart } from "./codex/part.ts";
+import { openClawPart, portableSkillPart } from "./codex/policy.ts";
 import { loginsPart } from "./data.ts";
-import { commandsPart, programPart } from "./program.ts";
-import { completionsPart, shellPart } from "./shell.ts";
+import { commandsPart, completionsPart, programPart, shellPart } from "./program.ts";
 
 export const PARTS: Part[] = [
   programPart,

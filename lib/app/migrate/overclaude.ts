@@ -24,7 +24,6 @@ import { nodeAt, remove, valueAt } from "../../services/installer/edits/json-doc
 import { splitLines } from "../../services/installer/edits/text.ts";
 import type { UserFile } from "../../services/installer/edits/user-file.ts";
 import { KEEPALIVE } from "../../services/scheduler/tick.ts";
-import { takePackages } from "./packages.ts";
 import {
   contains,
   copySetting,
@@ -34,6 +33,7 @@ import {
   type ReplacedTool,
   retireAgent,
   retireFiles,
+  takePackages,
   withoutBlock,
 } from "./steps.ts";
 

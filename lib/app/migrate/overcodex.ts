@@ -3,8 +3,7 @@
 import { join } from "node:path";
 import { codexHomes, primaryAccount } from "../../clients/codex/homes.ts";
 import { listFolder } from "../../core/files.ts";
-import { takePackages } from "./packages.ts";
-import { editFile, type ReplacedTool, retireFiles, withoutBlock } from "./steps.ts";
+import { editFile, type ReplacedTool, retireFiles, takePackages, withoutBlock } from "./steps.ts";
 
 const SKILLS = ["handoff", "handoff-status", "handoff-cancel", "handoff-claude", "ultracode"];
 const SIGNATURE = /overcodex|Codex-native UltraCode/i;

@@ -1,7 +1,17 @@
 // The migration steps that several tools share. A file is recognised by a signature in its content, because users give
 // their own files the same names.
 
-import { existsSync, lstatSync, readFileSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
+import {
+  existsSync,
+  lstatSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+} from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import type { Account } from "../../accounts/logins/account.ts";
 import { checkAlias } from "../../accounts/logins/registration.ts";
@@ -10,8 +20,16 @@ import { describeError, expectedError, unlessItFails } from "../../core/errors.t
 import { listFolder, makePrivateFolder, readSmallText, writeAtomic } from "../../core/files.ts";
 import { saveSetting } from "../../core/save-setting.ts";
 import { type Setting, settingState } from "../../core/settings.ts";
-import { shownPath } from "../../core/text.ts";
+import { plural, shownPath } from "../../core/text.ts";
 import { isoSeconds } from "../../core/time.ts";
+import {
+  folderKey,
+  MAX_PACKAGE_BYTES,
+  packageFileName,
+  parseHeader,
+  parsePackage,
+} from "../../features/handoff/package.ts";
+import { archiveStamp, type Client, exclusively, savePackage } from "../../features/handoff/store.ts";
 import { agentsFolder, mayChangeSchedule, unloadAgent } from "../../os/schedulers.ts";
 import { closeGap, findBlock } from "../../services/installer/edits/text.ts";
 import {
@@ -154,4 +172,35 @@ export function startBackup(ctx: Context): Backup {
       rmSync(path);
     },
   };
+}
+
+/** Saves the packages in `toolFolder` for `client`, and archives their files in the way that those tools do. */
+export function takePackages(ctx: Context, toolFolder: string, client: Client): MigrationStep[] {
+  const count = waitingPackages(toolFolder).length;
+  if (count === 0) return [];
+  const archive = join(toolFolder, "handoff-archive");
+  const run = (): void =>
+    exclusively(ctx, () => {
+      for (const { path, text, folder, createdAt } of waitingPackages(toolFolder)) {
+        const address = { folder: realpathSync(folder), client, holders: [] };
+        savePackage(ctx, parsePackage(text), address, Math.min(createdAt, ctx.now()));
+        makePrivateFolder(archive);
+        renameSync(path, join(archive, `${archiveStamp(ctx.now())}-${folderKey(folder)}.md`));
+      }
+    });
+  return [{ what: `Take ${plural(count, "waiting handoff package")}`, run }];
+}
+
+/** The handoff packages that overclaude or overcodex saved and that no session has loaded yet. */
+function waitingPackages(toolFolder: string): { path: string; text: string; folder: string; createdAt: number }[] {
+  return listFolder(toolFolder)
+    .filter((name) => name.startsWith("handoff-pending-"))
+    .flatMap((name) => {
+      const path = join(toolFolder, name);
+      const text = readSmallText(path, MAX_PACKAGE_BYTES) ?? "";
+      const header = parseHeader(text);
+      return header && packageFileName(header.folder) === name && existsSync(header.folder)
+        ? { path, text, ...header }
+        : [];
+    });
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { shellPart } from "../../../lib/app/install/shell.ts";
+import { shellPart } from "../../../lib/app/install/program.ts";
 import { contextIn } from "../../support/context.ts";
 import { accountIn } from "../../support/logins.ts";
 import { Sandbox } from "../../support/sandbox.ts";

@@ -9,7 +9,7 @@ import {
   hasChanges,
   inspectParts,
 } from "../../../services/installer/engine.ts";
-import { offerOpenClawAgents } from "../../install/codex/other-hosts.ts";
+import { offerOpenClawAgents } from "../../install/codex/policy.ts";
 import { refuseNewerData } from "../../install/data.ts";
 import { PARTS } from "../../install/table.ts";
 import { offerMigration } from "../../migrate/migration.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { defineCommand } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
-import { skillPath } from "../../install/codex/other-hosts.ts";
+import { skillPath } from "../../install/codex/policy.ts";
 
 export default defineCommand({
   summary: "Print the folder of the routing skill, for hosts other than Codex",

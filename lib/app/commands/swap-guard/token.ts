@@ -8,8 +8,8 @@ import { printJson } from "../../../core/json.ts";
 import { runAttached } from "../../../core/subprocess.ts";
 import { table } from "../../../core/text.ts";
 import { isoSeconds } from "../../../core/time.ts";
-import { addToken } from "../../../features/tokens/add.ts";
 import {
+  addToken,
   deleteToken,
   findToken,
   readToken,

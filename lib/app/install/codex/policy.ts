@@ -1,4 +1,6 @@
-// The routing policy as Codex and other hosts get it: its four roles, the model for each, and the skills' texts.
+// The routing policy: its four roles, the model for each, and the skills that give it to Codex and to other hosts.
+
+import { join } from "node:path";
 import answered from "../../../assets/codex/answered.md" with { type: "text" };
 import dispatch from "../../../assets/codex/dispatch.md" with { type: "text" };
 import handoff from "../../../assets/codex/handoff.md" with { type: "text" };
@@ -6,6 +8,19 @@ import policy from "../../../assets/codex/policy.md" with { type: "text" };
 import portableDispatch from "../../../assets/codex/portable-dispatch.md" with { type: "text" };
 import ultracode from "../../../assets/codex/ultracode.md" with { type: "text" };
 import type { Model } from "../../../clients/codex/client.ts";
+import {
+  applyPatch,
+  configPath,
+  missingAgentsPatch,
+  previewPatch,
+  requireOpenClaw,
+  skillsFolder,
+} from "../../../clients/openclaw/host.ts";
+import type { Context } from "../../../core/context.ts";
+import { canPrompt, confirm } from "../../../core/input.ts";
+import { oneLine, shownPath } from "../../../core/text.ts";
+import { readManifest } from "../../../services/installer/manifest.ts";
+import type { Part } from "../../../services/installer/part.ts";
 
 export type Role = {
   name: string;
@@ -64,13 +79,13 @@ export function modelForRole(role: Role, catalog: Model[]): { model?: string; ef
   return { model: model?.slug, effort };
 }
 
-export const PORTABLE_SKILL_NAME = "overkit-ultracode";
+const PORTABLE_SKILL_NAME = "overkit-ultracode";
 
 export const CODEX_POLICY = `${policy}\n${dispatch.trimEnd()}`;
 
 const ROLE_RULES = ROLES.map(({ name, instructions }) => `- ${name}: ${instructions}`).join("\n");
 
-export const PORTABLE_SKILL = fill(ultracode, {
+const PORTABLE_SKILL = fill(ultracode, {
   name: PORTABLE_SKILL_NAME,
   policy: `${policy}\n${portableDispatch}\n${ROLE_RULES}`,
 });
@@ -90,4 +105,52 @@ function skill(name: string, template: string, values: Record<string, string>): 
 
 function fill(template: string, values: Record<string, string>): string {
   return template.replace(/\{\{(\w+)\}\}/g, (whole, key: string) => values[key] ?? whole);
+}
+
+const OPENCLAW = "OpenClaw";
+
+export const portableSkillPart: Part = {
+  name: "Portable skill",
+  edits: (ctx) => [{ kind: "file", path: join(skillPath(ctx), "SKILL.md"), content: PORTABLE_SKILL }],
+};
+
+/** Once asked for, the skill is kept up to date by every install. */
+export const openClawPart: Part = {
+  name: OPENCLAW,
+  edits(ctx, { openclaw }) {
+    if (openclaw) requireOpenClaw(ctx);
+    const path = openclaw ? join(skillsFolder(ctx), PORTABLE_SKILL_NAME, "SKILL.md") : installedCopy(ctx);
+    return path ? [{ kind: "file", path, content: PORTABLE_SKILL, keepsUserVersion: true }] : [];
+  },
+  // Deleting an agent deletes its workspace and sessions too.
+  beforeUninstall: (ctx) =>
+    installedCopy(ctx)
+      ? ["OpenClaw keeps its agents. To delete one, with its workspace: openclaw agents delete scout"]
+      : [],
+};
+
+export function skillPath(ctx: Context): string {
+  return join(ctx.paths.program, "skills", PORTABLE_SKILL_NAME);
+}
+
+function installedCopy(ctx: Context): string | undefined {
+  return readManifest(ctx).entries.find(({ part }) => part === OPENCLAW)?.path;
+}
+
+/** Shows what giving OpenClaw the four roles would change, and does it if the user agrees. */
+export async function offerOpenClawAgents(ctx: Context, consent: { yes?: boolean; isDryRun: boolean }): Promise<void> {
+  const patch = missingAgentsPatch(ctx, Object.fromEntries(ROLES.map(({ name, effort }) => [name, effort])));
+  if (!patch) return await ctx.print("OpenClaw already has an agent for each role.");
+  const changes = (await previewPatch(ctx, patch)).map((line) => `  ${oneLine(line)}`);
+  const file = shownPath(ctx, configPath(ctx));
+  const heading = `To add an agent for each role, OpenClaw would rewrite ${file}, without any comments, as follows:`;
+  await ctx.print(["", heading, ...changes, "With several agents, some of its commands ask for --agent."].join("\n"));
+  if (consent.isDryRun) return;
+  if (!consent.yes && !(canPrompt(ctx) && (await confirm(ctx, "Make these changes?", "--yes")))) {
+    return await ctx.print(
+      "Its agents are unchanged, and the skill works without them. To add them, run again with --yes.",
+    );
+  }
+  await applyPatch(ctx, patch);
+  await ctx.print("Added the agents to OpenClaw.");
 }
