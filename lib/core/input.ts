@@ -70,6 +70,13 @@ export async function confirm(ctx: Context, question: string, flag: string): Pro
   return (await prompts.prompt(question, { type: "confirm", initial: false, cancel: "undefined" })) === true;
 }
 
+/** Asks unless --yes was given. If the user declines, says that nothing was changed. */
+export async function isDeclined(ctx: Context, question: string, yes: boolean | undefined): Promise<boolean> {
+  if (yes || (await confirm(ctx, question, "--yes"))) return false;
+  await ctx.notice("Nothing was changed.");
+  return true;
+}
+
 /** Asks a question that `flag` would have answered. Cancelling it ends the command. */
 export async function ask<Options extends PromptOptions>(
   ctx: Context,

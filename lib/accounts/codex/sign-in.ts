@@ -3,7 +3,7 @@ import { type CodexHome, linkCodexHome } from "../../clients/codex/homes.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { makePrivateFolder } from "../../core/files.ts";
-import { confirm } from "../../core/input.ts";
+import { isDeclined } from "../../core/input.ts";
 import { runAttached } from "../../core/subprocess.ts";
 import { oneLine } from "../../core/text.ts";
 import { type Account, loginState, reloginCommand } from "../logins/account.ts";
@@ -15,10 +15,7 @@ import { refreshCodexUsage } from "./refresh.ts";
 export async function signIn(ctx: Context, account: CodexHome, flags: string[], isAgreed = false): Promise<number> {
   const codex = requireCodex(ctx);
   const costs = isAgreed ? [] : await costsOfSigningIn(ctx, account);
-  if (costs.length > 0 && !(await confirm(ctx, `${costs.join(" ")} Go on?`, "--yes"))) {
-    await ctx.notice("Nothing was changed.");
-    return 1;
-  }
+  if (await isDeclined(ctx, `${costs.join(" ")} Go on?`, costs.length === 0)) return 1;
   const code = await replaceLogin(ctx, account, [codex, "login", ...flags]);
   const found = await probed(ctx, account);
   const name = oneLine(account.name);

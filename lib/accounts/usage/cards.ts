@@ -151,15 +151,13 @@ function whyNoFigures({ account, usage }: Metered): string {
   return usage.probe?.failures ? "usage unknown: no answer yet" : "usage unknown";
 }
 
-function fits(line: string, view: View): boolean {
-  return view.columns === Infinity || Bun.stringWidth(line) <= view.columns;
+function fits(line: string, { columns }: Screen): boolean {
+  return columns === Infinity || Bun.stringWidth(line) <= columns;
 }
 
 /** Without a `percent` there is no bar, only the `note`. */
 export type Meter = { label: string; percent?: number; resetsAt?: number; runsOutAt?: number; note?: string };
 export type MeterLayout = { label: number; cells: number; clocks: boolean; forecast: boolean };
-
-type Canvas = { now: number; columns: number; paint: Paint };
 
 const SMALLEST = { cells: 5, clocks: false, forecast: false };
 const LARGEST_FIRST = [
@@ -173,18 +171,17 @@ export const INDENT = "    ";
 const SHORTEST_LABEL = 5;
 
 /** The most detailed layout in which all of these fit. */
-export function fitMeters(meters: Meter[], canvas: Canvas): MeterLayout {
+export function fitMeters(meters: Meter[], screen: Screen): MeterLayout {
   const label = Math.max(SHORTEST_LABEL, ...meters.map((meter) => Bun.stringWidth(meter.label)));
-  const fits = (layout: MeterLayout): boolean =>
-    canvas.columns === Infinity ||
-    meters.every((meter) => Bun.stringWidth(meterLine(meter, layout, canvas)) <= canvas.columns);
-  return LARGEST_FIRST.map((layout) => ({ ...layout, label })).find(fits) ?? { ...SMALLEST, label };
+  const allFit = (layout: MeterLayout): boolean =>
+    screen.columns === Infinity || meters.every((meter) => fits(meterLine(meter, layout, screen), screen));
+  return LARGEST_FIRST.map((layout) => ({ ...layout, label })).find(allFit) ?? { ...SMALLEST, label };
 }
 
-function meterLine(meter: Meter, layout: MeterLayout, canvas: Canvas): string {
+function meterLine(meter: Meter, layout: MeterLayout, screen: Screen): string {
   const { label, percent, note } = meter;
-  const figure = percent !== undefined && barAndFigure(percent, layout.cells, canvas.paint);
-  const parts = [figure, ...outlook(meter, layout, canvas), note && canvas.paint("dim", note)];
+  const figure = percent !== undefined && barAndFigure(percent, layout.cells, screen.paint);
+  const parts = [figure, ...outlook(meter, layout, screen), note && screen.paint("dim", note)];
   return [INDENT + padEnd(label, layout.label), ...parts.filter(Boolean)].join("  ");
 }
 
@@ -194,13 +191,13 @@ export function barAndFigure(percent: number, cells: number, paint: Paint): stri
 }
 
 /** A remark ends with its command, which gets a line of its own if need be, to be easy to copy. */
-function remarkLines(text: string, { columns }: Canvas): string[] {
-  if (columns === Infinity || Bun.stringWidth(INDENT + text) <= columns) return [INDENT + text];
-  const lines = Bun.wrapAnsi(text.replace(" · ", "\n"), Math.max(10, columns - INDENT.length));
+function remarkLines(text: string, screen: Screen): string[] {
+  if (fits(INDENT + text, screen)) return [INDENT + text];
+  const lines = Bun.wrapAnsi(text.replace(" · ", "\n"), Math.max(10, screen.columns - INDENT.length));
   return lines.split("\n").map((line) => INDENT + line);
 }
 
-function outlook({ resetsAt, runsOutAt }: Meter, layout: MeterLayout, { now, paint }: Canvas): string[] {
+function outlook({ resetsAt, runsOutAt }: Meter, layout: MeterLayout, { now, paint }: Screen): string[] {
   if (resetsAt === undefined) return [];
   const reset = layout.clocks ? `resets ${formatUpcoming(resetsAt, now)}` : `↻ ${formatDuration(resetsAt - now)}`;
   if (runsOutAt === undefined || !layout.forecast) return [paint("dim", reset)];

@@ -10,12 +10,17 @@ import { TYPED_COMMANDS } from "../slash/table.ts";
 export default async function onTyped(ctx: Context, input: HookInput): Promise<HookReply | undefined> {
   const name = typedCommandName(input.command_name ?? "");
   // A bare name here is the user's own skill, which the client prefers to a plugin's.
-  const load = name !== undefined && name !== input.command_name ? TYPED_COMMANDS[name] : undefined;
-  if (!load) return undefined;
+  if (name === undefined || name === input.command_name) return undefined;
   const text = (input.command_args ?? "").trim();
   const { session_id: sessionId, transcript_path: transcriptPath, cwd = ctx.cwd } = input;
   try {
-    const reply = await (await load())(ctx, { text, words: splitWords(text), sessionId, transcriptPath, cwd });
+    const reply = await (await TYPED_COMMANDS[name]())(ctx, {
+      text,
+      words: splitWords(text),
+      sessionId,
+      transcriptPath,
+      cwd,
+    });
     return reply.answer === undefined && reply.context === undefined ? undefined : reply;
   } catch (error) {
     if (!expectedError(error)) await logFailure(ctx, `/${name}`, error);

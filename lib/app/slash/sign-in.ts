@@ -43,12 +43,12 @@ export async function signInAgain(ctx: Context, { words }: TypedCall): Promise<T
 async function startSignIn(ctx: Context, request: SignInRequest, who: string, inTerminal: string): Promise<TypedReply> {
   requireClaude(ctx);
   const elsewhere = `Without a browser on this machine, run in a terminal: ${inTerminal}`;
-  const turn = await acquireMutex(ctx, SIGN_IN_MUTEX);
-  if (!turn) {
+  const lock = await acquireMutex(ctx, SIGN_IN_MUTEX);
+  if (!lock) {
     const fix = `Finish it there, or let it lapse, which takes ${SIGN_IN_MINUTES} minutes. ${elsewhere}`;
     throw new KitError("LockError", "Another sign-in is waiting in the browser.", fix);
   }
-  turn[Symbol.dispose]();
+  lock[Symbol.dispose]();
   const startedAt = ctx.now();
   await within(startWorker(ctx, "swap-guard", "sign-in", [request]).exited, EARLY_END_WAIT);
   const waiting = [
@@ -61,12 +61,13 @@ async function startSignIn(ctx: Context, request: SignInRequest, who: string, in
 
 /** The worker that waits for the browser, and reports the result in a notification. */
 export async function completeSignIn(ctx: Context, request: SignInRequest): Promise<void> {
-  using turn = await acquireMutex(ctx, SIGN_IN_MUTEX);
-  if (!turn) return;
+  using lock = await acquireMutex(ctx, SIGN_IN_MUTEX);
+  if (!lock) return;
   // The signal is passed on to the client, which would otherwise wait for the browser for ever.
   using _deadline = setTimeout(() => process.kill(ctx.pid, "SIGTERM"), SIGN_IN_MINUTES * MINUTE);
   const body = await attempt(ctx, request).catch((error) => redactSecrets(describeError(error)));
-  recordSignIn(ctx, body);
+  // /swap shows this too, for a user who has no desktop notifications.
+  writeNote(ctx, "sign-in", "last", { text: body, at: ctx.now() });
   await notify(ctx, { title: "Claude sign-in", body });
 }
 
@@ -78,11 +79,6 @@ async function attempt(ctx: Context, request: SignInRequest): Promise<string> {
     const fix = `To keep such a login as an account of its own, type: /swap relogin ${accountHandle(account)} force`;
     if (!request.force) throw new KitError("CredentialError", `${mismatch} It was discarded.`, fix);
   });
-}
-
-// /swap shows this too, for a user who has no desktop notifications.
-function recordSignIn(ctx: Context, text: string): void {
-  writeNote(ctx, "sign-in", "last", { text, at: ctx.now() });
 }
 
 export function recentSignIn(ctx: Context, since = 0): string | undefined {

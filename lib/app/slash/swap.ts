@@ -12,14 +12,12 @@ type SwapWord = {
   load?(): Promise<TypedHandler>;
 };
 
-const loadSwitch = async (): Promise<TypedHandler> => (await import("./switch.ts")).switchTo;
-
 export const SWAP_WORDS: SwapWord[] = [
   {
     word: "switch",
     usage: "[switch] <account> [force]",
     summary: "Switch every unpinned session",
-    load: loadSwitch,
+    load: async () => (await import("./switch.ts")).switchTo,
   },
   { word: "best", usage: "best [force]", summary: "Switch to the account with most room" },
   { word: "back", usage: "back [force]", summary: "Return to the previous account" },

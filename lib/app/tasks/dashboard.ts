@@ -8,7 +8,7 @@ import { FRESHNESS, refreshPeriodically, refreshUsage } from "../../accounts/usa
 import { findClaude } from "../../clients/claude/client.ts";
 import type { Context } from "../../core/context.ts";
 import { MINUTE } from "../../core/time.ts";
-import surveyFleet from "../../features/fleet/survey.ts";
+import { surveyFleet } from "../../features/fleet/survey.ts";
 import { runConcurrently } from "./run.ts";
 
 /** With `isFresh` the user has just asked, so everything is fetched as soon as the rate limits allow. */

@@ -62,7 +62,7 @@ export const STATUSLINE_TASKS: Task[] = [
   {
     name: "fleet",
     period: 10 * MINUTE,
-    run: async (ctx) => (await import("../../features/fleet/survey.ts")).default(ctx),
+    run: async (ctx) => (await import("../../features/fleet/survey.ts")).surveyFleet(ctx),
   },
   { name: "spend", period: 15 * MINUTE, run: startSpendRefresh },
   {

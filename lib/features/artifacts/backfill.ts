@@ -61,7 +61,7 @@ export function inferPublisher(
   const switches = history.moves.filter((move) => move.subject === undefined);
   const live = switches.find((move) => move.at <= at)?.to;
   const members = history.accounts.filter((account) => account.organizationUuid === organizationUuid).map(accountRef);
-  const starter = members.find((party) => party?.id.startsWith(`${firstAccountUuid}:`));
+  const starter = members.find((ref) => ref?.id.startsWith(`${firstAccountUuid}:`));
   const candidates = [live, starter, switches.at(-1)?.from, members.length === 1 ? members[0] : undefined];
-  return candidates.find((party) => party && (!organizationUuid || party.id.endsWith(`:${organizationUuid}`)));
+  return candidates.find((ref) => ref && (!organizationUuid || ref.id.endsWith(`:${organizationUuid}`)));
 }

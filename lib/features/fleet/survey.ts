@@ -90,7 +90,7 @@ type LastAnswer = { at: number; version: string; state: MachineState };
 export type MachineReport = { host: string; seen?: LastAnswer; trouble?: MachineFailure };
 
 /** Also the statusline's refresh. */
-export default async function surveyFleet(ctx: Context): Promise<MachineReport[]> {
+export async function surveyFleet(ctx: Context): Promise<MachineReport[]> {
   const reports = await Promise.all(readMachines(ctx).map((host) => surveyMachine(ctx, host)));
   updateTally(ctx);
   return reports;

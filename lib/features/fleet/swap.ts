@@ -23,8 +23,13 @@ import { findRoom, knownObstacle } from "../swap/room.ts";
 
 const SWITCH_WAIT = 40 * SECOND;
 
-const AccountRef = v.object({ id: v.string(), name: Label });
-const MachinePlan = v.object({ from: v.optional(AccountRef), to: v.optional(AccountRef), reason: Label, busy: Count });
+const RemoteAccount = v.object({ id: v.string(), name: Label });
+const MachinePlan = v.object({
+  from: v.optional(RemoteAccount),
+  to: v.optional(RemoteAccount),
+  reason: Label,
+  busy: Count,
+});
 
 type MachinePlan = v.InferOutput<typeof MachinePlan>;
 
@@ -54,13 +59,13 @@ export const PLAN_SWAP = defineRequest({
     takeReadings(ctx, readings);
     const { live } = await reconcile(ctx);
     if (!live) return { reason: "no registered account is live", busy: 0 };
-    const staying = { from: party(live), busy: busySessions(ctx).length };
+    const staying = { from: refOf(live), busy: busySessions(ctx).length };
     const model = refusedModels(ctx, live);
     if (off !== undefined && off !== live.id) return { ...staying, reason: "it is on another account" };
     if (off === undefined && !knownObstacle(ctx, live, model)) return { ...staying, reason: "it has room" };
     const choice = findRoom(ctx, live, model, [live.id]);
     if (!choice.account) return { ...staying, reason: "no other account in its pool has room" };
-    return { ...staying, to: party(choice.account), reason: choice.reason };
+    return { ...staying, to: refOf(choice.account), reason: choice.reason };
   },
 });
 
@@ -68,7 +73,7 @@ export const PLAN_SWAP = defineRequest({
 export const SWAP = defineRequest({
   name: "swap",
   input: v.object({ from: v.string(), to: v.string() }),
-  output: v.object({ switched: v.boolean(), live: v.optional(AccountRef) }),
+  output: v.object({ switched: v.boolean(), live: v.optional(RemoteAccount) }),
   workMs: SWITCH_WAIT,
   async answer(ctx, ids) {
     const { accounts } = await reconcile(ctx);
@@ -76,7 +81,7 @@ export const SWAP = defineRequest({
     if (!from || !to) throw new KitError("AccountNotFoundError", "An account in the plan has been removed.");
     const cause = { trigger: "fleet", reason: "asked for with fleet swap" } as const;
     const result = await switchAccount(ctx, to, { ...cause, onlyFrom: from, waitMs: SWITCH_WAIT });
-    return { switched: result.switched, live: result.to && party(result.to) };
+    return { switched: result.switched, live: result.to && refOf(result.to) };
   },
 });
 
@@ -85,7 +90,7 @@ function refusedModels(ctx: Context, account: Account): string | undefined {
   return models.join(",") || undefined;
 }
 
-function party(account: Account): v.InferOutput<typeof AccountRef> {
+function refOf(account: Account): v.InferOutput<typeof RemoteAccount> {
   return { id: account.id, name: accountName(account) };
 }
 
@@ -134,8 +139,8 @@ function summary<Output>(
 /** Tells every machine that an account has reached a rate limit. It runs as a worker. */
 export async function reportLimit(ctx: Context, accountId: string, model: string | undefined): Promise<void> {
   // When several sessions are stopped together, only one of them reports it.
-  using turn = await acquireMutex(ctx, `tell-cap-${shortHash(`${accountId} ${model}`, 12)}`);
-  if (!turn) return;
+  using lock = await acquireMutex(ctx, `tell-cap-${shortHash(`${accountId} ${model}`, 12)}`);
+  if (!lock) return;
   const input = { accountId, model, readings: ownReadings(ctx, { refusals: true }) };
   const tell = async (host: string): Promise<void> => {
     const { trouble } = await tryAsking(ctx, host, CAPPED, input);

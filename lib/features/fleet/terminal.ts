@@ -30,8 +30,8 @@ export const BOOK_TERMINAL = defineRequest({
     const subject =
       kind === "login" ? String((await resolveForLogin(ctx, typed ?? "")).number) : findBackground(ctx, typed).id;
     // There is one booking at a time, so that two terminals cannot get each other's work.
-    using turn = await acquireMutex(ctx, "terminal-booking", BOOKING_LASTS);
-    const isFree = turn && (await pollUntil(() => !readBooking(ctx), BOOKING_LASTS));
+    using lock = await acquireMutex(ctx, "terminal-booking", BOOKING_LASTS);
+    const isFree = lock && (await pollUntil(() => !readBooking(ctx), BOOKING_LASTS));
     if (!isFree) throw new KitError("LockError", "Another terminal is connecting.", "Try again.");
     writeNote(ctx, "fleet", "booking", { kind, subject, at: ctx.now() } satisfies Booking);
     return {};

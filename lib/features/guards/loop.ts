@@ -34,7 +34,7 @@ export default async function guardLoops(ctx: Context, input: HookInput): Promis
   const failures = toolFailures(input);
   if (failures.length === 0) return undefined;
   // Parallel tool calls run their hooks at the same time.
-  using _turn = await acquireMutex(ctx, "loop-guard", LOCK_WAIT_MS);
+  using _lock = await acquireMutex(ctx, "loop-guard", LOCK_WAIT_MS);
   const key = `${input.session_id}-${input.agent_id ?? "main"}`;
   const noted = readNote<Streak & { counted?: string[] }>(ctx, "loop", key);
   const counted = noted?.counted ?? [];

@@ -35,15 +35,11 @@ type ExitPlan = { target: HandoffTarget; now: boolean; force: boolean; packageId
 export async function arrangeExit(ctx: Context, origin: Origin, plan: ExitPlan): Promise<string> {
   const { sessionId, folder, launcher, isInTurn } = origin;
   const { target, packageId } = plan;
-  if (target.kind === "machine") {
-    throw new KitError(
-      "UsageError",
-      `${target.host} cannot reopen this conversation.`,
-      `Type: /handoff ${target.host}`,
-    );
+  if (target.kind === "machine" || (target.kind === "codex" && !packageId)) {
+    const [name, word] = target.kind === "machine" ? [target.host, target.host] : ["Codex", "codex"];
+    throw new KitError("UsageError", `${name} cannot reopen this conversation.`, `Type: /handoff ${word}`);
   }
   if (target.kind === "codex") {
-    if (!packageId) throw new KitError("UsageError", "Codex cannot reopen this conversation.", "Type: /handoff codex");
     if (sessionId) cancelExit(ctx, sessionId);
     return `${findCodex(ctx) ? "" : NO_CODEX}Start \`codex\` in this folder and send a prompt within 10 minutes.`;
   }

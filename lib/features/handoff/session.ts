@@ -93,10 +93,10 @@ export function readContextSize(
   sessionId: string,
   transcript: string | undefined,
 ): ContextSize | undefined {
-  const gauge = readContextFill(ctx, sessionId);
+  const fill = readContextFill(ctx, sessionId);
   // The statusline is drawn a moment after the reply, so the transcript is the fresher of the two.
-  const tokens = (transcript ? readContextTokens(transcript)?.tokens : undefined) ?? gauge?.tokens;
-  const windowSize = gauge?.windowSize ?? readLastTurn(ctx, sessionId)?.windowSize;
+  const tokens = (transcript ? readContextTokens(transcript)?.tokens : undefined) ?? fill?.tokens;
+  const windowSize = fill?.windowSize ?? readLastTurn(ctx, sessionId)?.windowSize;
   if (tokens === undefined || tokens > (windowSize ?? Infinity)) return undefined;
   return { tokens, percent: contextPercent({ tokens, windowSize }) };
 }

@@ -13,8 +13,6 @@ import { hasElapsed, MINUTE } from "../../core/time.ts";
 import { ProcessRefSchema } from "../../os/processes.ts";
 import { formatHeader, formatPackage, type Package, packageFileName, parseHeader, parsePackage } from "./package.ts";
 
-export type Client = "claude" | "codex";
-
 const HandoffSchema = v.object({
   id: v.string(),
   /** The project folder, as the session spelled it. */
@@ -36,6 +34,7 @@ const HandoffSchema = v.object({
   to: v.optional(v.string()),
 });
 export type Handoff = v.InferOutput<typeof HandoffSchema>;
+export type Client = Handoff["client"];
 
 /** Where a package waits, and which session left it there. */
 export type Address = Pick<Handoff, "folder" | "client" | "from" | "holders">;

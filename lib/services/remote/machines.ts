@@ -1,5 +1,3 @@
-// The machines that the user has added, each by the name that ssh knows it by.
-
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
@@ -15,6 +13,11 @@ import { numberSetting, readSetting, switchSetting } from "../../core/settings.t
 import { oneLine, truncate } from "../../core/text.ts";
 import { SECOND } from "../../core/time.ts";
 import { startWorker } from "../../core/workers.ts";
+export const HOST_ARGUMENT = {
+  host: { type: "positional", required: true, description: "A machine that `fleet` lists" },
+} as const;
+
+// The machines that the user has added, each by the name that ssh knows it by.
 
 export const NO_MACHINES = "No machines have been added. Add one with: fleet add <host>";
 
@@ -48,8 +51,8 @@ export function requireMachines(ctx: Context): string[] {
 }
 
 export async function changeMachines(ctx: Context, change: (hosts: string[]) => string[]): Promise<void> {
-  using turn = await acquireMutex(ctx, "machines", 10 * SECOND);
-  if (!turn) throw new KitError("LockError", "Another command is changing the list of machines.", "Try again.");
+  using lock = await acquireMutex(ctx, "machines", 10 * SECOND);
+  if (!lock) throw new KitError("LockError", "Another command is changing the list of machines.", "Try again.");
   writeAtomic(machinesPath(ctx), formatJson({ hosts: change(readMachines(ctx)) }));
 }
 

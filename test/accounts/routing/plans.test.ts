@@ -3,7 +3,7 @@ import { planName, planOf } from "../../../lib/accounts/logins/plans.ts";
 import { chooseAccount, obstacleOf, rankAccounts } from "../../../lib/accounts/routing/choose.ts";
 import { poolOf } from "../../../lib/accounts/routing/pools.ts";
 import { hasFiveHourLimit } from "../../../lib/accounts/usage/quota.ts";
-import { nextAccount } from "../../../lib/app/commands/cswap/_next-account.ts";
+import { nextAccount } from "../../../lib/app/commands/cswap/switch.ts";
 import { bestAccount } from "../../../lib/features/projects/decide.ts";
 import { placeRun } from "../../../lib/services/runner/placement.ts";
 import { metered, NOW } from "../../support/metered.ts";

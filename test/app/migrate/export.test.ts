@@ -70,6 +70,7 @@ test("export and purge destroy nothing that the user has not agreed to lose", as
   expect((await box.run(["cswap", "export", "notes.txt"])).code).toBe(1);
   expect(box.read("project/notes.txt")).toBe("mine");
   expect(JSON.parse(await box.succeed(["cswap", "export", "-", "--account", "personal"])).accounts).toHaveLength(1);
+  expect(await box.succeed(["cswap", "export", "accounts.cswap"])).toContain("Exported 2 accounts to ");
 
   await box.succeed(["cswap", "map", "personal"]);
   const live = readCredentials(box);

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { readRemoteWords } from "../../../lib/features/fleet/remote-words.ts";
+import { readRemoteWords } from "../../../lib/app/slash/fleet.ts";
 
 test.each([
   ["", { verb: "list" }],

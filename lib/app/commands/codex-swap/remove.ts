@@ -4,7 +4,7 @@ import { lockLogin } from "../../../accounts/codex/sign-in.ts";
 import { activeName, PRIMARY, setActiveName } from "../../../clients/codex/homes.ts";
 import { defineCommand, YES_FLAG } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
-import { confirm } from "../../../core/input.ts";
+import { isDeclined } from "../../../core/input.ts";
 import { oneLine } from "../../../core/text.ts";
 
 export default defineCommand({
@@ -18,10 +18,7 @@ export default defineCommand({
       throw new KitError("ValidationError", "The primary account holds the shared settings, and cannot be removed.");
     }
     const question = `Delete ${name} with its login and conversations, and end any session open on it?`;
-    if (!args.yes && !(await confirm(ctx, question, "--yes"))) {
-      await ctx.notice("Nothing was changed.");
-      return 1;
-    }
+    if (await isDeclined(ctx, question, args.yes)) return 1;
     using _lock = await lockLogin(ctx, account);
     const wasActive = activeName(ctx) === account.name;
     if (wasActive) setActiveName(ctx, PRIMARY);

@@ -41,7 +41,7 @@ export default defineCommand({
     if (exported.length === 0) throw new KitError("ValidationError", "There is no login to export.", "See: cswap list");
     const text = formatExport(ctx, exported, live);
     if (path) writeAtomic(path, `${text}\n`, { mode: 0o600 });
-    await ctx.print(path ? `ExportedAccount ${plural(exported.length, "account")} to ${oneLine(path)}.` : text);
+    await ctx.print(path ? `Exported ${plural(exported.length, "account")} to ${oneLine(path)}.` : text);
     await ctx.notice(
       `The export is not encrypted. ${ONE_MACHINE} Once it is imported, run here: cswap remove <account>`,
     );

@@ -14,12 +14,12 @@ export default defineCommand({
     await reconcile(ctx);
     const moves = readMoves(ctx, { limit });
     if (args.json) {
-      const party = (one?: AccountRef): object | null => (one ? { ...one, id: undefined } : null);
+      const accountJson = (one?: AccountRef): object | null => (one ? { ...one, id: undefined } : null);
       const rows = moves.map((move) => ({
         ...move,
         at: isoSeconds(move.at),
-        from: party(move.from),
-        to: party(move.to),
+        from: accountJson(move.from),
+        to: accountJson(move.to),
       }));
       return await printJson(ctx, { moves: rows });
     }

@@ -1,7 +1,6 @@
 import { accountName, needsRelogin } from "../../../accounts/logins/account.ts";
 import { reconcile } from "../../../accounts/logins/reconcile.ts";
 import { defineCommand } from "../../../core/command.ts";
-import type { Context } from "../../../core/context.ts";
 import { type Input, readNamed, readPiped } from "../../../core/input.ts";
 import { expandPath } from "../../../core/paths.ts";
 import { oneLine } from "../../../core/text.ts";
@@ -28,11 +27,14 @@ export default defineCommand({
     force: { type: "boolean", description: "Also replace a working login, unless it is the newer one" },
   },
   async run(ctx, { args }) {
-    const arrivals = parseExport(await readExport(ctx, args.file), args.file === "-" ? "The input" : args.file);
-    if (arrivals.length === 0) return await ctx.print("The export holds no account.");
-    const batch = arrivals.map(({ entry }) => entry);
+    const entries =
+      args.file === "-"
+        ? parseExport(await readPiped(ctx, EXPORT), "The input")
+        : parseExport(await readNamed(expandPath(args.file, ctx.paths.home, ctx.cwd), EXPORT), args.file);
+    if (entries.length === 0) return await ctx.print("The export holds no account.");
+    const batch = entries.map(({ entry }) => entry);
     const { accounts } = await reconcile(ctx);
-    for (const { entry, newcomer } of arrivals) {
+    for (const { entry, newcomer } of entries) {
       const known = accounts.find(({ id }) => id === newcomer.id);
       if (known && !args.force && !needsRelogin(known, ctx.now())) {
         await ctx.print(
@@ -49,7 +51,3 @@ export default defineCommand({
     await ctx.notice(`${ONE_MACHINE} Stop using these accounts where they came from, and delete the export.`);
   },
 });
-
-function readExport(ctx: Context, file: string): Promise<string> {
-  return file === "-" ? readPiped(ctx, EXPORT) : readNamed(expandPath(file, ctx.paths.home, ctx.cwd), EXPORT);
-}

@@ -12,17 +12,13 @@ export default defineCommand({
     account: { type: "positional", required: false, description: "A number, alias or email (default: this folder's)" },
     force: { type: "boolean", description: "Start even if the login looks dead" },
   },
-  async run(ctx, { args, rest }) {
-    if (args.account !== undefined)
-      return await runPinned(ctx, await namedAccount(ctx, args.account), rest, { force: args.force });
+  async run(ctx, { args: { account, force }, rest }) {
+    if (account !== undefined) return await runPinned(ctx, await namedAccount(ctx, account), rest, { force });
     const folder = mappedFolder(ctx);
     if (!folder) {
       await ctx.notice("This folder is not mapped, so this is plain claude. To map it: cswap map <account>");
       return await launchClaude(ctx, rest);
     }
-    return await runPinned(ctx, await startingAccount(ctx, folder, rest), rest, {
-      force: args.force,
-      project: folder.key,
-    });
+    return await runPinned(ctx, await startingAccount(ctx, folder, rest), rest, { force, project: folder.key });
   },
 });

@@ -2,9 +2,19 @@ import { type Account, accountName, resolveAccount } from "../../../accounts/log
 import { reconcile } from "../../../accounts/logins/reconcile.ts";
 import { type Roster, readRoster } from "../../../accounts/logins/roster.ts";
 import { switchAccount } from "../../../accounts/logins/switch.ts";
+import {
+  chooseAccount,
+  hasMoreRoom,
+  headroom,
+  type Need,
+  type Obstacle,
+  obstacleOf,
+  type Strategy,
+} from "../../../accounts/routing/choose.ts";
 import { type BriefJson, briefJson } from "../../../accounts/usage/account-json.ts";
-import { readMetered, withUsage } from "../../../accounts/usage/record.ts";
+import { type Metered, readMetered, withUsage } from "../../../accounts/usage/record.ts";
 import { FRESHNESS_FLAGS, freshRoster } from "../../../accounts/usage/refresh.ts";
+import { NO_USAGE } from "../../../accounts/usage/usage.ts";
 import { accountWarnings, sessionWarnings, shellWarnings } from "../../../accounts/usage/warnings.ts";
 import { defaultModel } from "../../../clients/claude/user-settings.ts";
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
@@ -13,8 +23,12 @@ import { KitError } from "../../../core/errors.ts";
 import { printJson } from "../../../core/json.ts";
 import { readSetting } from "../../../core/settings.ts";
 import { oneLine } from "../../../core/text.ts";
+import { formatUpcoming } from "../../../core/time.ts";
 import { MODEL } from "../../../features/swap/auto/settings.ts";
-import { type Next, nextAccount, SWITCH_STRATEGIES, type SwitchStrategy } from "./_next-account.ts";
+
+const SWITCH_STRATEGIES = ["rotation", "next-available", "best", "consume-first", "expiring"] as const;
+
+export type SwitchStrategy = (typeof SWITCH_STRATEGIES)[number];
 
 type Outcome = {
   switched: boolean;
@@ -79,7 +93,7 @@ function choose(ctx: Context, roster: Roster, strategy: SwitchStrategy, model: s
   if (roster.accounts.length === 0) throw new KitError("ConfigError", "There are no accounts yet.", "Run: cswap add");
   if (roster.unregisteredEmail !== undefined) {
     const message = "The live login is not registered. Run cswap add, or name the account to switch to.";
-    return { stay: { reason: "unmanaged-account", message }, skipped: [] };
+    return stay("unmanaged-account", message);
   }
   return nextAccount(withUsage(ctx, roster.accounts), roster.live?.id, strategy, { now: ctx.now(), model });
 }
@@ -87,20 +101,12 @@ function choose(ctx: Context, roster: Roster, strategy: SwitchStrategy, model: s
 async function switchTo(
   ctx: Context,
   before: Roster,
-  next: { target: Account; why: string },
+  { target, why }: { target: Account; why: string },
   force = false,
 ): Promise<Outcome> {
-  const { target, why } = next;
-  const {
-    switched,
-    from,
-    to = target,
-  } = await switchAccount(ctx, target, {
-    trigger: "manual",
-    reason: why,
-    force,
-    onWait: () => void ctx.notice("Waiting for Claude Code to finish renewing a login…"),
-  });
+  const onWait = (): void => void ctx.notice("Waiting for Claude Code to finish renewing a login…");
+  const result = await switchAccount(ctx, target, { trigger: "manual", reason: why, force, onWait });
+  const { switched, from, to = target } = result;
   const name = `account ${to.number}, ${accountName(to)}`;
   const added = readRoster(ctx).accounts.filter(({ id }) => !before.accounts.some((known) => known.id === id));
   return {
@@ -119,4 +125,62 @@ async function switchTo(
 
 function liveJson({ live, unregisteredEmail }: Roster): BriefJson {
   return unregisteredEmail === undefined ? briefJson(live) : { number: null, email: unregisteredEmail };
+}
+
+/** `reason` is one of claude-swap's, which scripts test for. */
+type Stay = { reason: string; message: string };
+
+type Next = ({ target: Account; why: string } | { target?: undefined; stay: Stay }) & { skipped: Obstacle[] };
+
+/** Where a switch goes when no account is named. */
+export function nextAccount(all: Metered[], liveId: string | undefined, strategy: SwitchStrategy, need: Need): Next {
+  const position = all.findIndex(({ account }) => account.id === liveId);
+  const live = all[position];
+  const others = [...all.slice(position + 1), ...all.slice(0, Math.max(0, position))];
+  if (others.length === 0) return stay("only-one-account", "There is no other account. To add one: cswap add --login");
+  if (strategy !== "rotation" && strategy !== "next-available") return ranked(live, others, strategy, need);
+  const skipped: Obstacle[] = [];
+  for (const candidate of others) {
+    const obstacle = obstacleOf(strategy === "rotation" ? unmetered(candidate) : candidate, need);
+    if (!obstacle) return { target: candidate.account, why: strategy, skipped };
+    skipped.push(obstacle);
+  }
+  return nowhere(others, need);
+}
+
+function ranked(live: Metered | undefined, others: Metered[], strategy: Strategy, need: Need): Next {
+  const usable = live && !obstacleOf(live, need) ? live : undefined;
+  const choice = chooseAccount(usable ? [usable, ...others] : others, strategy, need);
+  if (!choice.account) return nowhere(others, need);
+  const go = { target: choice.account, why: choice.reason, skipped: [] };
+  if (!usable) return go;
+  const room = headroom(usable, need);
+  const winner = others.find(({ account }) => account === choice.account);
+  const isWinner = !winner || (strategy === "best" && !hasMoreRoom(winner, usable, need));
+  const isUnknown = (one: Metered): boolean => !obstacleOf(one, need) && headroom(one, need) === undefined;
+  if (room === undefined || (isWinner && others.some(isUnknown))) {
+    return stay("usage-unavailable", "Some usage is unknown, and no account is known to be better than the live one.");
+  }
+  return isWinner ? stay("already-best", `${accountName(usable.account)} is already the best: ${choice.reason}.`) : go;
+}
+
+function nowhere(others: Metered[], need: Need): Next {
+  const skipped = others.flatMap((candidate) => obstacleOf(candidate, need) ?? []);
+  if (others.every((candidate) => obstacleOf(unmetered(candidate), need))) {
+    return { ...stay("no-valid-target", "No other account can be used."), skipped };
+  }
+  const choice = chooseAccount(others, "best", need);
+  const first = choice.account ? undefined : choice.freesFirst;
+  const nextFree = first
+    ? ` ${accountName(first.account)} frees up first, at ${formatUpcoming(first.freesAt, need.now)}.`
+    : "";
+  return { ...stay("candidates-exhausted", `No other account has room.${nextFree}`), skipped };
+}
+
+function unmetered({ account }: Metered): Metered {
+  return { account, usage: NO_USAGE };
+}
+
+function stay(reason: string, message: string): Next {
+  return { stay: { reason, message }, skipped: [] };
 }

@@ -3,9 +3,10 @@ import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";
 import { screenOf } from "../../../core/text.ts";
 import { renderOverview } from "../../../features/fleet/overview.ts";
-import surveyFleet, {
+import {
   forgetMachine,
   type MachineReport,
+  surveyFleet,
   surveyMachine,
   updateTally,
 } from "../../../features/fleet/survey.ts";

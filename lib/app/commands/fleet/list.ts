@@ -2,7 +2,7 @@ import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import { printJson } from "../../../core/json.ts";
 import { screenOf } from "../../../core/text.ts";
 import { renderOverview, reportJson } from "../../../features/fleet/overview.ts";
-import surveyFleet from "../../../features/fleet/survey.ts";
+import { surveyFleet } from "../../../features/fleet/survey.ts";
 
 export default defineCommand({
   summary: "Show each machine's sessions, accounts and load",

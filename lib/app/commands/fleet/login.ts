@@ -1,7 +1,6 @@
 import { defineCommand } from "../../../core/command.ts";
 import { inTerminalOn } from "../../../features/fleet/terminal.ts";
-import { resolveMachine } from "../../../services/remote/machines.ts";
-import { HOST_ARGUMENT } from "./_host-argument.ts";
+import { HOST_ARGUMENT, resolveMachine } from "../../../services/remote/machines.ts";
 
 export default defineCommand({
   summary: "Sign in to an account again on another machine, from this terminal",

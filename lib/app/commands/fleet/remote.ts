@@ -15,8 +15,7 @@ import {
 import { startSession } from "../../../features/fleet/start.ts";
 import { inTerminalOn } from "../../../features/fleet/terminal.ts";
 import { ask } from "../../../services/remote/ask.ts";
-import { resolveMachine } from "../../../services/remote/machines.ts";
-import { HOST_ARGUMENT } from "./_host-argument.ts";
+import { HOST_ARGUMENT, resolveMachine } from "../../../services/remote/machines.ts";
 
 const SESSION_ARGUMENTS = {
   ...HOST_ARGUMENT,

@@ -1,8 +1,7 @@
 import { defineCommand } from "../../../core/command.ts";
 import { forgetMachine } from "../../../features/fleet/survey.ts";
 import { closeSharedConnection } from "../../../os/ssh.ts";
-import { changeMachines, resolveMachine } from "../../../services/remote/machines.ts";
-import { HOST_ARGUMENT } from "./_host-argument.ts";
+import { changeMachines, HOST_ARGUMENT, resolveMachine } from "../../../services/remote/machines.ts";
 
 export default defineCommand({
   summary: "Forget a machine. Nothing on it changes",

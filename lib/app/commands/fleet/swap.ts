@@ -1,5 +1,5 @@
 import { defineCommand } from "../../../core/command.ts";
-import { confirm } from "../../../core/input.ts";
+import { isDeclined } from "../../../core/input.ts";
 import { plural } from "../../../core/text.ts";
 import { applyPlan, planSwap } from "../../../features/fleet/swap.ts";
 
@@ -15,10 +15,7 @@ export default defineCommand({
     const plan = await planSwap(ctx, args.account);
     await ctx.print(plan.text);
     if (args["dry-run"] || plan.moves.length === 0) return plan.allAnswered ? 0 : 1;
-    if (!args.yes && !(await confirm(ctx, `Move ${plural(plan.moves.length, "machine")}?`, "--yes"))) {
-      await ctx.notice("Nothing was changed.");
-      return 1;
-    }
+    if (await isDeclined(ctx, `Move ${plural(plan.moves.length, "machine")}?`, args.yes)) return 1;
     const done = await applyPlan(ctx, plan.moves);
     await ctx.print(`\n${done.text}`);
     return plan.allAnswered && done.allAnswered ? 0 : 1;

@@ -54,14 +54,12 @@ const unset = defineCommand({
   run: (ctx, { args }) => store(ctx, args.key, undefined, args.json),
 });
 
-const config: CommandGroup = {
+export default {
   summary: "List, get and set the settings",
   examples: ["overkit config", "overkit config set autoswitch.threshold 85"],
   verbs: verbsOf({ list, get, set, unset }),
   expand: (_ctx, argv) => (argv.every((word) => word.startsWith("-")) ? ["list", ...argv] : undefined),
-};
-
-export default config;
+} satisfies CommandGroup;
 
 async function store(ctx: Context, key: string, value: string | undefined, json?: boolean): Promise<void> {
   const setting = findSetting(SETTINGS, key);

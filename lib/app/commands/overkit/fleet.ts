@@ -1,7 +1,7 @@
 // `overkit fleet` and the `fleet` executable are the same group of verbs.
 import type { CommandGroup } from "../../../core/command.ts";
 
-const fleet: CommandGroup = {
+export default {
   summary: "See your other machines, move them between accounts and start sessions on them",
   examples: ["fleet add mini", "fleet", "fleet remote start mini 'Fix the flaky test' --dir ~/app"],
   expand: (_ctx, argv) => (argv.length === 0 || argv[0] === "--json" ? ["list", ...argv] : undefined),
@@ -14,6 +14,4 @@ const fleet: CommandGroup = {
     remote: () => import("../fleet/remote.ts"),
     terminal: () => import("../fleet/terminal.ts"),
   },
-};
-
-export default fleet;
+} satisfies CommandGroup;

@@ -1,5 +1,5 @@
 import { defineCommand, YES_FLAG } from "../../../core/command.ts";
-import { confirm } from "../../../core/input.ts";
+import { isDeclined } from "../../../core/input.ts";
 import { describePlan, planMigration, runMigration, wasInterrupted } from "../../migrate/migration.ts";
 
 export default defineCommand({
@@ -15,8 +15,6 @@ export default defineCommand({
     if (plan.length === 0) return await ctx.print("There is nothing to take over.");
     await ctx.print(describePlan(ctx, plan));
     if (args["dry-run"]) return await ctx.notice("\nNothing was changed. To do it: overkit migrate");
-    if (args.yes || (await confirm(ctx, "Take all of this over?", "--yes"))) return await runMigration(ctx, plan);
-    await ctx.notice("Nothing was changed.");
-    return 1;
+    return (await isDeclined(ctx, "Take all of this over?", args.yes)) ? 1 : await runMigration(ctx, plan);
   },
 });

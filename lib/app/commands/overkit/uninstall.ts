@@ -1,5 +1,5 @@
 import { defineCommand } from "../../../core/command.ts";
-import { confirm } from "../../../core/input.ts";
+import { isDeclined } from "../../../core/input.ts";
 import { printable, shownPath } from "../../../core/text.ts";
 import { applyParts, describeChanges, describeNotes, inspectParts } from "../../../services/installer/engine.ts";
 import { isInstalled, readManifest } from "../../../services/installer/manifest.ts";
@@ -19,10 +19,7 @@ export default defineCommand({
     await inspectParts(ctx, []);
     if (args.purge) {
       await ctx.notice(printable(await describeLoss(ctx)));
-      if (!args.yes && !(await confirm(ctx, "Delete them for good?", "--yes"))) {
-        await ctx.notice("Nothing was changed.");
-        return 1;
-      }
+      if (await isDeclined(ctx, "Delete them for good?", args.yes)) return 1;
     }
     const { created } = readManifest(ctx);
     const lines: string[] = [];

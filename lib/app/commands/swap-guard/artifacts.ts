@@ -5,6 +5,7 @@ import { KitError } from "../../../core/errors.ts";
 import { printJson, versionedJson } from "../../../core/json.ts";
 import { oneLine, plural } from "../../../core/text.ts";
 import { isoSeconds } from "../../../core/time.ts";
+import { indexEverything } from "../../../features/artifacts/backfill.ts";
 import {
   type Artifact,
   artifactByCode,
@@ -42,7 +43,6 @@ const index = defineCommand({
   examples: ["swap-guard artifacts index"],
   args: JSON_FLAG,
   async run(ctx, { args }) {
-    const { indexEverything } = await import("../../../features/artifacts/backfill.ts");
     const before = publishedKeys(ctx).length;
     const searched = await indexEverything(ctx, (done, total) => {
       if (done % PROGRESS_EVERY === 0) void ctx.notice(`Searched ${done} of ${total} sessions…`);

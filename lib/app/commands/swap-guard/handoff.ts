@@ -9,6 +9,7 @@ import { checkPackage, MAX_PACKAGE_BYTES } from "../../../features/handoff/packa
 import { handOff, parseRequest } from "../../../features/handoff/save.ts";
 import { type Origin, readContextSize, shellOrigin } from "../../../features/handoff/session.ts";
 import { packagePath } from "../../../features/handoff/store.ts";
+import { restart as restartSession } from "../../slash/handoff.ts";
 
 const PIPED: Input = {
   name: "The handoff package",
@@ -36,8 +37,7 @@ const restart = defineCommand({
   examples: ["swap-guard handoff restart personal now"],
   variadic: true,
   takesAccount: true,
-  run: async (ctx, { words }) =>
-    ctx.print(await (await import("../../slash/handoff.ts")).restart(ctx, shellOrigin(ctx), words)),
+  run: async (ctx, { words }) => ctx.print(await restartSession(ctx, shellOrigin(ctx), words)),
 });
 
 export const status = defineCommand({

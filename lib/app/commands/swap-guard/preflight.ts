@@ -16,14 +16,14 @@ export default defineCommand({
   async run(ctx, { args }) {
     const { accounts } = await reconcile(ctx);
     const verdict = await Promise.try(() => resolveAccount(accounts, args.account)).then(
-      (account) => judge(ctx, account),
+      (account) => verdictFor(ctx, account),
       (error) => ({ verdict: "unknown-target", target: null, busy: [], detail: describeError(error) }),
     );
     await ctx.print(formatJson(verdict));
   },
 });
 
-async function judge(ctx: Context, account: Account): Promise<object> {
+async function verdictFor(ctx: Context, account: Account): Promise<object> {
   const target = { number: account.number, email: account.email };
   const dead = deadLoginError(account, ctx.now());
   if (dead) return { verdict: "relogin-required", target, busy: [], detail: describeError(dead) };

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { nextAccount, type SwitchStrategy } from "../../../../lib/app/commands/cswap/_next-account.ts";
+import { nextAccount, type SwitchStrategy } from "../../../../lib/app/commands/cswap/switch.ts";
 import { DAY } from "../../../../lib/core/time.ts";
 import { metered, NOW } from "../../../support/metered.ts";
 
