@@ -102,7 +102,7 @@ async function undo(ctx: Context, entry: ManifestEntry, manifest: Manifest, pass
     writeManifest(ctx, manifest);
   }
   if (step.state === "gone") return [];
-  if (step.state === "kept") return [{ part, path, state: "kept", remark: step.remark }];
+  if (step.state === "kept") return [{ part, path, state: "kept", remark: step.reason }];
   return [{ part, path, state: "unwanted" }];
 }
 
@@ -111,7 +111,8 @@ async function ensure(ctx: Context, wanted: WantedEdit, manifest: Manifest, pass
   const { part, path } = place;
   const earlier = manifest.entries.find((entry) => isSameEdit(place, entry));
   const step = await kindOf(edit).plan(ctx, edit, earlier?.receipt);
-  if (pass === "apply" && step.state !== "kept" && step.receipt !== undefined) {
+  if (step.state === "kept") return { part, path, state: "kept", remark: step.reason };
+  if (pass === "apply" && step.receipt !== undefined) {
     // A first edit is recorded before it is made and an update after, so a crash never leaves an unrecognised edit.
     if (!earlier) manifest.entries.push({ ...place, receipt: step.receipt });
     if (step.state !== "current") {

@@ -24,7 +24,7 @@ export const executableKind: EditKind<ExecutableEdit, Receipt> = {
     const receipt = { digest: (await digestAt(edit.source)) ?? "" };
     if (found === receipt.digest && statSync(edit.path).mode & 0o100) return { state: "current", receipt };
     const isForeign = found !== undefined && found !== earlier?.digest && found !== receipt.digest;
-    if (isForeign && edit.ifTaken) return { state: "kept", remark: edit.ifTaken };
+    if (isForeign && edit.ifTaken) return { state: "kept", reason: edit.ifTaken };
     requireWritableFolder(edit.path);
     return { state: found ? "different" : "missing", receipt, apply: () => putInPlace(edit) };
   },
@@ -32,7 +32,7 @@ export const executableKind: EditKind<ExecutableEdit, Receipt> = {
   async planUndo(_ctx, path, { digest }) {
     const found = await digestAt(path);
     if (found === undefined) return { state: "gone" };
-    if (found !== digest) return { state: "kept", remark: "Kept, because another program has taken its place." };
+    if (found !== digest) return { state: "kept", reason: "Kept, because another program has taken its place." };
     return { state: "present", apply: () => rmSync(path) };
   },
 };

@@ -23,7 +23,7 @@ export const fileKind: EditKind<FileEdit, Receipt> = {
     if (found === receipt.digest) return { state: "current", receipt };
     const isForeign = found !== undefined && found !== earlier?.digest;
     if (isForeign && keepsUserVersion) {
-      return { state: "kept", remark: "Kept your version. To get overkit's, move it away and run: overkit install" };
+      return { state: "kept", reason: "Kept your version. To get overkit's, move it away and run: overkit install" };
     }
     requireWritableFolder(path);
     const write = (): void => writeAtomic(path, content, { mode: 0o644 });
@@ -43,7 +43,7 @@ export const fileKind: EditKind<FileEdit, Receipt> = {
   planUndo(_ctx, path, { digest, displaced }) {
     const found = digestAt(path);
     if (found === undefined) return { state: "gone" };
-    if (found !== digest) return { state: "kept", remark: "Kept, because you have changed it." };
+    if (found !== digest) return { state: "kept", reason: "Kept, because you have changed it." };
     return {
       state: "present",
       apply() {

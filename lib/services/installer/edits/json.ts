@@ -42,7 +42,7 @@ export const jsonKeyKind: EditKind<JsonKeyEdit, KeyReceipt> = {
     const isOutdated = earlier && Bun.deepEquals(found, earlier.value) && !Bun.deepEquals(found, value);
     if (isOurs(found, wanted) && !isOutdated) return { state: "current", receipt: renewed };
     const wasOurs = earlier && isOurs(found, earlier);
-    if (!wasOurs && ifTaken) return { state: "kept", remark: ifTaken };
+    if (!wasOurs && ifTaken) return { state: "kept", reason: ifTaken };
     const text = replaceNode(file, node, formatValue(file, value, keys.length));
     const receipt = wasOurs ? renewed : { ...wanted, replaced: textOf(file, node) };
     return rewrite(file, { state: "different", text, receipt, byHand });

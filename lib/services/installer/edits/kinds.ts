@@ -23,11 +23,11 @@ const KINDS: Record<Edit["kind"], unknown> = {
 /** An edit's state, and the function that makes it. A `receipt` is plain JSON with all that is needed to undo it. */
 export type EditStep<Receipt> =
   | { state: "current"; receipt?: Receipt }
-  | { state: "kept"; remark: string }
+  | { state: "kept"; reason: string }
   | { state: "missing" | "different"; receipt: Receipt; remark?: string; apply(): void | Promise<void> };
 
 export type UndoStep =
-  { state: "gone" } | { state: "kept"; remark: string } | { state: "present"; apply(): void | Promise<void> };
+  { state: "gone" } | { state: "kept"; reason: string } | { state: "present"; apply(): void | Promise<void> };
 
 /** Both plans only read. They throw a KitError for a file that must be fixed first. */
 export type EditKind<Wanted, Receipt> = {

@@ -48,7 +48,7 @@ export const blockKind: EditKind<BlockEdit, BlockReceipt> = {
       ? hasSameText(found, lines)
       : Bun.deepEquals(trimmed(found.inside.map(fromBytes)), trimmed(lines));
     if (isCurrent) return { state: "current", receipt };
-    if (edit.keepsUserVersion && !hasSameText(found, earlier?.lines ?? [])) return { state: "kept", remark: EDITED };
+    if (edit.keepsUserVersion && !hasSameText(found, earlier?.lines ?? [])) return { state: "kept", reason: EDITED };
     const theirs = edit.keepsUserVersion ? [] : usersLines(found, [...lines, ...(earlier?.lines ?? [])]);
     const ours = block.map((line) => toBytes(line) + file.eol);
     const text = [...found.before, ...ours, ...theirs, ...found.after].join("");

@@ -34,7 +34,7 @@ export const tomlDefaultsKind: EditKind<TomlDefaultsEdit, Receipt> = {
     if (inserted === undefined || !parsesTo(text, wanted)) {
       return {
         state: "kept",
-        remark: `It is laid out in a way that overkit does not edit. Add this yourself:\n${byHand}`,
+        reason: `It is laid out in a way that overkit does not edit. Add this yourself:\n${byHand}`,
       };
     }
     const receipt = { table, added: { ...earlier?.added, ...added }, inserted };
@@ -54,7 +54,7 @@ export const tomlDefaultsKind: EditKind<TomlDefaultsEdit, Receipt> = {
     const text = patched(file, table, (keys) => {
       for (const key of ours) delete keys[key];
     });
-    return isRight(text) ? restore(file, text) : { state: "kept", remark: `Remove these yourself: ${ours.join(", ")}` };
+    return isRight(text) ? restore(file, text) : { state: "kept", reason: `Remove these yourself: ${ours.join(", ")}` };
   },
 };
 

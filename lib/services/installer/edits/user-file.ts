@@ -40,12 +40,12 @@ export function rewrite<Receipt>(
   file: UserFile,
   change: { state: "missing" | "different"; text: string; receipt: Receipt; byHand: string },
 ): EditStep<Receipt> {
-  if (!isWritable(file.path)) return { state: "kept", remark: `It is read-only. Add this yourself:\n${change.byHand}` };
+  if (!isWritable(file.path)) return { state: "kept", reason: `It is read-only. Add this yourself:\n${change.byHand}` };
   return { state: change.state, receipt: change.receipt, apply: () => save(file, change.text) };
 }
 
 export function restore(file: UserFile, text: string): UndoStep {
-  if (!isWritable(file.path)) return { state: "kept", remark: "It is read-only. Remove overkit's lines yourself." };
+  if (!isWritable(file.path)) return { state: "kept", reason: "It is read-only. Remove overkit's lines yourself." };
   return { state: "present", apply: () => save(file, text) };
 }
 
