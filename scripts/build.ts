@@ -1,8 +1,9 @@
 // bun run build          every executable, as hard links to one file in dist/
 // bun run build <name>   that one executable, compiled alone
 import { linkSync, mkdirSync, renameSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { EXECUTABLES } from "../lib/core/paths.ts";
+import { ensureSigned } from "./release/signature.ts";
 
 export type BuildKind = "machine-code" | "bytecode";
 
@@ -49,6 +50,8 @@ export function compile(entry: string, outfile: string, { kind = kindFor(), flag
   const options = [...SHARED_FLAGS, ...KIND_FLAGS[kind], ...flags];
   const result = Bun.spawnSync([process.execPath, "build", entry, ...options, "--outfile", outfile], { cwd: root });
   if (!result.success) throw new Error(`Could not compile ${entry}:\n${result.stderr}`);
+  const target = flags.find((flag) => flag.startsWith("--target=")) ?? process.platform;
+  if (target.includes("darwin")) ensureSigned(resolve(root, outfile));
 }
 
 /** Compiles `entry` once and gives it each of `names` in `dist`. A rename leaves a running copy undisturbed. */
