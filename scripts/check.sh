@@ -23,6 +23,8 @@ missing_packages() {
   # Its plistlib reads the launchd job, as plutil does on macOS.
   has python3 || echo python3
   has ps || echo procps
+  # The Mac mode compiles its stand-in for the system library.
+  has cc || echo gcc libc6-dev
   has ssh || echo openssh-client
   has sshd || [ -x /usr/sbin/sshd ] || echo openssh-server
   has dbus-run-session || echo dbus-daemon

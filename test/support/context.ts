@@ -21,7 +21,7 @@ export function contextIn(box: Sandbox, overrides: Partial<Context> = {}): TestC
     paths: resolvePaths(box.home, env),
     cwd,
     pid: process.pid,
-    platform: process.platform,
+    platform: box.platform,
     executable: process.execPath,
     kitCommand: (name) => [join(compiledKit(), name)],
     now: () => stoppedAt ?? Date.now(),

@@ -1,11 +1,24 @@
-import { mkdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
-import { listFolder, readText, writeAtomic } from "../../lib/core/files.ts";
+import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { listFolder, readText, unlessMissing, writeAtomic } from "../../lib/core/files.ts";
 
 export const SANDBOX_USER = "tester";
 
-/** How `security` goes wrong: as over SSH, by repeating its input in an error, or by never answering. */
-export type KeychainFault = "locked" | "echoes-input" | "hangs";
+/** How `security` goes wrong. With "ssh" it works, except in a process that has SSH_CONNECTION set. */
+export type KeychainFault = "locked" | "ssh" | "slow" | "echoes-input" | "hangs";
+
+const CLIENT_SERVICE = "Claude Code-credentials";
+const CONFIG_FOLDERS = [".claude?*", ".local/share/overkit/sign-in-*", ".local/share/overkit/homes/*"];
+
+/** The account under which the client files its items. */
+export function itemAccount(user: string = SANDBOX_USER): string {
+  return /^[a-zA-Z0-9._-]+$/.test(user) ? user : "claude-code-user";
+}
+
+/** The name of the client's item for a config folder, or for the default profile. */
+export function clientService(dir?: string): string {
+  return CLIENT_SERVICE + (dir ? `-${Bun.SHA256.hash(dir.normalize("NFC"), "hex").slice(0, 8)}` : "");
+}
 
 /** The items behind the stand-in `security`, one file each. */
 export class Keychain {
@@ -27,10 +40,20 @@ export class Keychain {
     writeAtomic(join(this.folder, "fault"), fault ?? "", { durable: false });
   }
 
+  /** Keeps the item of each config folder in `home` in the file that Claude Code for Linux reads, so that both see it. */
+  shareWithClient(home: string): void {
+    writeAtomic(`${this.items}.home`, home, { durable: false });
+  }
+
+  /** When an item last got this access token. */
+  storedAt(accessToken: string): number {
+    return Number(readText(join(this.folder, "stored", accessToken)) ?? 0);
+  }
+
   services(): string[] {
-    return listFolder(this.items)
-      .filter((name) => !name.endsWith(".tmp"))
-      .map(decodeURIComponent);
+    const own = listFolder(this.items).filter((name) => !name.endsWith(".tmp"));
+    const shared = [...this.clientFiles()].filter(([, path]) => existsSync(path));
+    return [...own.map(decodeURIComponent), ...shared.map(([service]) => service)];
   }
 
   read(service: string): string | undefined {
@@ -38,7 +61,9 @@ export class Keychain {
   }
 
   write(service: string, value: string): void {
-    writeAtomic(this.item(service), value, { durable: false });
+    const token = /^{"claudeAiOauth":.*?"accessToken":"([\w-]+)"/.exec(value)?.[1];
+    if (token) writeAtomic(join(this.folder, "stored", token), String(Date.now()), { durable: false });
+    writeAtomic(this.item(service), value, { durable: false, mode: 0o600 });
   }
 
   delete(service: string): void {
@@ -46,6 +71,21 @@ export class Keychain {
   }
 
   private item(service: string): string {
-    return join(this.items, encodeURIComponent(service));
+    const own = join(this.items, encodeURIComponent(service));
+    const shared = this.clientFiles().get(service);
+    // An item can be older than its folder.
+    if (shared) unlessMissing(() => renameSync(own, shared));
+    return shared ?? own;
+  }
+
+  private clientFiles(): Map<string, string> {
+    const home = readText(`${this.items}.home`);
+    if (!home) return new Map();
+    const scan = { cwd: home, absolute: true, dot: true, onlyFiles: false };
+    const dirs = CONFIG_FOLDERS.flatMap((pattern) => [...new Bun.Glob(pattern).scanSync(scan)]);
+    const folders = dirs.filter((dir) => !/\.(json|lock|tmp)/.test(basename(dir)));
+    return new Map(
+      [undefined, ...folders].map((dir) => [clientService(dir), `${dir ?? `${home}/.claude`}/.credentials.json`]),
+    );
   }
 }

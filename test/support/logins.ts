@@ -1,7 +1,9 @@
 // Logins as Claude Code stores them, written here without the kit's code so that tests can check the kit against it.
 // A `dir` is a config folder, as in CLAUDE_CONFIG_DIR; without one it is the default profile.
+import { mkdirSync } from "node:fs";
 import type { Account } from "./anthropic/account.ts";
 import { CREATED_AT } from "./anthropic/payloads.ts";
+import { clientService } from "./keychain.ts";
 import type { Sandbox } from "./sandbox.ts";
 
 export type OAuthTokens = {
@@ -66,6 +68,7 @@ export function readCredentials(box: Sandbox, dir?: string): Credentials | undef
 }
 
 export function writeCredentials(box: Sandbox, credentials: Credentials, dir?: string): void {
+  mkdirSync(box.path(dir ?? ".claude"), { recursive: true });
   if (box.usesKeychain) box.keychain.write(keychainService(box, dir), JSON.stringify(credentials));
   else box.writeJson(credentialsPath(dir), credentials, 0o600);
 }
@@ -95,6 +98,5 @@ function globalConfigPath(dir = "."): string {
 }
 
 function keychainService(box: Sandbox, dir?: string): string {
-  const suffix = dir ? `-${Bun.SHA256.hash(box.path(dir).normalize("NFC"), "hex").slice(0, 8)}` : "";
-  return `Claude Code-credentials${suffix}`;
+  return clientService(dir && box.path(dir));
 }

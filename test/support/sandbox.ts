@@ -12,7 +12,8 @@ import { dirname, join, resolve } from "node:path";
 import type { Environment } from "../../lib/core/context.ts";
 import { AnthropicService } from "./anthropic/service.ts";
 import { compiledKit } from "./build.ts";
-import { Keychain, SANDBOX_USER } from "./keychain.ts";
+import { itemAccount, Keychain, SANDBOX_USER } from "./keychain.ts";
+import { simulateMac } from "./mac.ts";
 import { type Launch, type Result, RunningProcess } from "./process.ts";
 import { type Size, Terminal } from "./terminal.ts";
 import { Tools } from "./tools.ts";
@@ -22,6 +23,8 @@ export type SandboxOptions = {
   kit?: boolean;
   /** Whether logins live in the stand-in keychain. Always so on macOS; Claude Code for Linux reads only the file. */
   keychain?: boolean;
+  /** Whether this is a Mac as far as Linux can be one, with a keychain that the real client uses. See mac.ts. */
+  mac?: boolean;
   /** Another sandbox's service, for several machines that share accounts. */
   service?: AnthropicService;
   env?: Environment;
@@ -40,7 +43,8 @@ export class Sandbox implements AsyncDisposable {
   readonly home = join(this.root, "home");
   readonly project = join(this.home, "project");
   readonly tools = new Tools(join(this.root, "tools"), join(this.root, "state"));
-  readonly keychain = new Keychain(join(this.root, "state/keychain"));
+  readonly keychain: Keychain;
+  readonly platform: NodeJS.Platform;
   readonly usesKeychain: boolean;
   readonly service: AnthropicService;
   readonly env: Record<string, string | undefined>;
@@ -51,7 +55,9 @@ export class Sandbox implements AsyncDisposable {
     const temporary = join(this.root, "tmp");
     for (const folder of [this.project, temporary]) mkdirSync(folder, { recursive: true, mode: 0o700 });
     this.owned.defer(() => this.bury());
-    this.usesKeychain = process.platform === "darwin" || options.keychain === true;
+    this.platform = options.mac ? "darwin" : process.platform;
+    this.usesKeychain = this.platform === "darwin" || options.keychain === true;
+    this.keychain = new Keychain(join(this.root, "state/keychain"), itemAccount(options.env?.USER));
     this.service = options.service ?? this.owned.use(new AnthropicService());
     const kit = options.kit === false ? [] : [compiledKit()];
     this.env = {
@@ -74,6 +80,7 @@ export class Sandbox implements AsyncDisposable {
       GIT_CONFIG_NOSYSTEM: "1",
       ...this.service.proxyEnvironment(),
       NODE_EXTRA_CA_CERTS: this.write("../state/authority.pem", this.service.authority),
+      ...(this.platform !== process.platform && simulateMac(this, options.env)),
       ...options.env,
     };
   }

@@ -25,6 +25,8 @@ export class AnthropicService implements Disposable {
   script?: Script;
   /** Answers a request of any kind in place of the service, when it returns a response. */
   intercept?: (request: LoggedRequest) => Response | undefined | Promise<Response | undefined>;
+  /** The token that a request counts as carrying, where that is not the one that the client sent. */
+  tokenOf?: (request: LoggedRequest) => string | undefined;
   /** The counts in each reply, from which the client works out context use and cost. */
   tokenCounts: TokenCounts = { input: 100, output: 10, cacheRead: 0, cacheWrite: 0 };
   /** What each turn's reply uses, in percent of a Pro's 5-hour window. Default: what its tokens come to. */
@@ -96,6 +98,7 @@ export class AnthropicService implements Disposable {
 
   private async handle(incoming: Request): Promise<Response> {
     const request = await readRequest(incoming);
+    request.token = this.tokenOf?.(request) ?? request.token;
     request.account = this.tokens.grantOf(request.token)?.account.name;
     this.log.push(request);
     const response = (await this.intercept?.(request)) ?? (await this.answer(request));

@@ -3,6 +3,7 @@ import { parseArgs } from "node:util";
 import { Keychain } from "../keychain.ts";
 
 const LONGEST_LINE = 4096;
+const LOCKED = "User interaction is not allowed.";
 const EXIT = { usage: 2, locked: 36, notFound: 44, duplicate: 45 };
 
 function fail(code: number, message: string): number {
@@ -18,6 +19,9 @@ function perform(folder: string, [verb, ...args]: string[]): number {
   const keychain = new Keychain(folder, String(values.a));
   const service = String(values.s);
   const stored = keychain.read(service);
+  // Names are not encrypted, so a keychain that is out of reach still tells that an item is missing.
+  const isOutOfReach = keychain.fault === "ssh" && process.env.SSH_CONNECTION;
+  if (isOutOfReach && (stored !== undefined || verb === "add-generic-password")) return fail(EXIT.locked, LOCKED);
   switch (verb) {
     case "show-keychain-info":
       return 0;
@@ -47,9 +51,10 @@ function interactiveCommands(input: string): string[][] {
 async function main([folder = "", ...args]: string[]): Promise<number> {
   const input = args[0] === "-i" ? await Bun.stdin.text() : undefined;
   const { fault } = new Keychain(folder);
+  if (fault === "slow") await Bun.sleep(300);
   if (fault === "hangs") await Bun.sleep(60_000);
   if (fault === "echoes-input" && input) return fail(EXIT.usage, `unknown command "${input}"`);
-  if (fault === "locked" || fault === "hangs") return fail(EXIT.locked, "User interaction is not allowed.");
+  if (fault === "locked" || fault === "hangs") return fail(EXIT.locked, LOCKED);
   const commands = input === undefined ? [args] : interactiveCommands(input);
   return commands.map((command) => perform(folder, command)).at(-1) ?? 0;
 }
