@@ -3,7 +3,7 @@
 import { linkSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { EXECUTABLES } from "../lib/core/paths.ts";
-import { ensureSigned } from "./release/signature.ts";
+import { ensureSigned } from "./signature.ts";
 
 export type BuildKind = "machine-code" | "bytecode";
 

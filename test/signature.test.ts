@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
-import { ensureSigned, signatureFault } from "../scripts/release/signature.ts";
+import { ensureSigned, signatureFault } from "../scripts/signature.ts";
 import { Sandbox } from "./support/sandbox.ts";
 
 const CODE_BYTES = 10_000;
