@@ -26,8 +26,8 @@ export async function tryExclusively<T>(
   conclude?: (result: T) => void,
 ): Promise<T | undefined> {
   return await pollFor(async () => {
-    using turn = await acquireMutex(ctx, "logins");
-    if (!turn) return undefined;
+    using mutex = await acquireMutex(ctx, "logins");
+    if (!mutex) return undefined;
     // This comes before any lock is taken, because our own locks look the same as those of a process that died.
     if (mayHaveCrashed(ctx)) allProfiles(ctx, readRoster(ctx)).forEach(clearAfterCrash);
     using stack = new DisposableStack();

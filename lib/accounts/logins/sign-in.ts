@@ -17,7 +17,7 @@ import { checkNaming, type FoundLogin, type Naming } from "./registration.ts";
 import { markWorking, readRoster } from "./roster.ts";
 import { surveyProfile } from "./survey.ts";
 
-export type SignIn = {
+type SignInOptions = {
   naming?: Naming;
   /** The address that the sign-in page starts with. */
   email?: string;
@@ -26,7 +26,7 @@ export type SignIn = {
 };
 
 /** Runs the client's own sign-in in an empty profile, so that no other login is touched, and keeps the result. */
-export async function signIn(ctx: Context, options: SignIn = {}): Promise<Added> {
+export async function signIn(ctx: Context, options: SignInOptions = {}): Promise<Added> {
   requireSoleManager(ctx);
   const claude = requireClaude(ctx);
   checkNaming(options.naming ?? {}, readRoster(ctx).accounts);

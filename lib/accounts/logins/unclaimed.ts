@@ -29,8 +29,8 @@ export async function readUnclaimed(ctx: Context): Promise<Unclaimed[]> {
 }
 
 export function findUnclaimed(entries: Unclaimed[], typed: string): Unclaimed {
-  const [match, rival] = entries.filter(({ id }) => typed !== "" && id.startsWith(typed.toLowerCase()));
-  if (match && !rival) return match;
+  const [match, another] = entries.filter(({ id }) => typed !== "" && id.startsWith(typed.toLowerCase()));
+  if (match && !another) return match;
   const message = `${match ? "More than one" : "No"} set-aside login has an id like "${oneLine(typed)}".`;
   throw new KitError("ValidationError", message, "List them with: cswap unclaimed");
 }

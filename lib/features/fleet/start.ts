@@ -19,7 +19,7 @@ import { describeError, KitError } from "../../core/errors.ts";
 import { isDirectory, writeAtomic } from "../../core/files.ts";
 import { expandPath } from "../../core/paths.ts";
 import { oneLine, shellQuote, truncate } from "../../core/text.ts";
-import { MachineError, tryAsking } from "../../services/remote/ask.ts";
+import { machineError, tryAsking } from "../../services/remote/ask.ts";
 import { folderOnOtherMachine, shortName } from "../../services/remote/machines.ts";
 import { defineRequest, Label } from "../../services/remote/protocol.ts";
 import { cancelExit } from "../handoff/leave.ts";
@@ -108,9 +108,9 @@ export async function startSession(ctx: Context, host: string, request: SessionR
   const outcome = await tryAsking(ctx, host, START, { name, goal, folder, handoff: request.handoff });
   if (outcome.trouble?.kind === "timeout") {
     const advice = `The session may have started all the same. Look with: fleet remote list ${host}`;
-    throw new MachineError({ ...outcome.trouble, advice });
+    throw machineError({ ...outcome.trouble, advice });
   }
-  if (outcome.trouble) throw new MachineError(outcome.trouble);
+  if (outcome.trouble) throw machineError(outcome.trouble);
   const started = outcome.output;
   if (started.outcome !== "started") throw folderError(host, oneLine(folder), started.outcome);
   return [

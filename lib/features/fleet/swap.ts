@@ -14,7 +14,7 @@ import { acquireMutex } from "../../core/mutex.ts";
 import { readSetting } from "../../core/settings.ts";
 import { plural, shortHash, table } from "../../core/text.ts";
 import { SECOND } from "../../core/time.ts";
-import { isOffline, MachineError, type RemoteResult, tryAsking } from "../../services/remote/ask.ts";
+import { isOffline, machineError, type RemoteResult, tryAsking } from "../../services/remote/ask.ts";
 import { readMachines, requireMachines } from "../../services/remote/machines.ts";
 import { Count, defineRequest, Label } from "../../services/remote/protocol.ts";
 import { ownReadings, Readings, takeReadings } from "../../services/remote/readings.ts";
@@ -131,7 +131,7 @@ function summary<Output>(
 ): Omit<FleetPlan, "moves"> {
   const rows = outcomes.map((outcome) => [
     outcome.host,
-    outcome.trouble ? describeError(new MachineError(outcome.trouble)) : describe(outcome.output),
+    outcome.trouble ? describeError(machineError(outcome.trouble)) : describe(outcome.output),
   ]);
   return { text: table(rows), allAnswered: outcomes.every(({ trouble }) => !trouble) };
 }
@@ -145,7 +145,7 @@ export async function reportLimit(ctx: Context, accountId: string, model: string
   const tell = async (host: string): Promise<void> => {
     const { trouble } = await tryAsking(ctx, host, CAPPED, input);
     // An offline machine uses no quota, and switches by itself if it meets the limit later.
-    if (trouble && !isOffline(trouble)) throw new MachineError(trouble);
+    if (trouble && !isOffline(trouble)) throw machineError(trouble);
   };
   await Promise.all(readMachines(ctx).map((host) => quietly(ctx, "fleet swap", () => tell(host))));
 }

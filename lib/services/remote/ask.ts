@@ -5,7 +5,6 @@ import { KitError } from "../../core/errors.ts";
 import { redactSecrets } from "../../core/failures.ts";
 import { parseJson } from "../../core/json.ts";
 import { readSetting } from "../../core/settings.ts";
-import type { RunResult } from "../../core/subprocess.ts";
 import { oneLine, truncate } from "../../core/text.ts";
 import { SECOND } from "../../core/time.ts";
 import { runOverSsh, type SshFailure, sshFailure } from "../../os/ssh.ts";
@@ -19,7 +18,7 @@ export type RemoteResult<Output> = { host: string } & (
 
 const COMMAND_NOT_FOUND = 127;
 
-/** Returns the answer or throws a `MachineError`. Show its text only through `oneLine` or `printable`. */
+/** Returns the answer or throws the failure. Show its text only through `oneLine` or `printable`. */
 export async function ask<Input, Output>(
   ctx: Context,
   host: string,
@@ -27,7 +26,7 @@ export async function ask<Input, Output>(
   input: NoInfer<Input>,
 ): Promise<Output> {
   const outcome = await tryAsking(ctx, host, request, input);
-  if (outcome.trouble) throw new MachineError(outcome.trouble);
+  if (outcome.trouble) throw machineError(outcome.trouble);
   return outcome.output;
 }
 
@@ -51,7 +50,8 @@ export async function tryAsking<Input, Output>(
   if (Buffer.byteLength(result.stdout) > MAX_MESSAGE_BYTES) return failed("huge");
   const reply = parseJson(Reply, replyLine(result.stdout));
   if (!reply && result.timedOut) return failed("timeout", `${timeoutMs / SECOND} s`);
-  if (!reply) return failed(whyNoReply(result), result.stderr.trim().split("\n").at(-1));
+  const fallback = result.code === COMMAND_NOT_FOUND ? "no-kit" : "garbled";
+  if (!reply) return failed(sshFailure(result) ?? fallback, result.stderr.trim().split("\n").at(-1));
   if (reply.fleet > PROTOCOL) return failed("new-kit", reply.version);
   if (reply.fleet < PROTOCOL || reply.unsupported) return failed("old-kit", reply.version);
   if (reply.error !== undefined) return failed("failed", reply.error);
@@ -59,19 +59,13 @@ export async function tryAsking<Input, Output>(
   return output.success ? { host, output: output.output, version: reply.version } : failed("garbled");
 }
 
-function whyNoReply(result: RunResult): FailureKind {
-  return sshFailure(result) ?? (result.code === COMMAND_NOT_FOUND ? "no-kit" : "garbled");
-}
-
 type FailureKind = SshFailure | "timeout" | "no-kit" | "old-kit" | "new-kit" | "garbled" | "huge" | "failed";
 
 /** `command` is run on this machine, and `advice` is a sentence that ends with it. */
 export type MachineFailure = { kind: FailureKind; problem: string; advice?: string; command: string };
 
-export class MachineError extends KitError {
-  constructor(readonly trouble: MachineFailure) {
-    super("ProcessError", trouble.problem, trouble.advice);
-  }
+export function machineError({ problem, advice }: MachineFailure): KitError {
+  return new KitError("ProcessError", problem, advice);
 }
 
 /** `detail` is the other machine's own text, or ssh's. */

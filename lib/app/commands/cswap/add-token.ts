@@ -1,6 +1,5 @@
 import { addSecret, announceAdded, NAMING_FLAGS, parseNaming } from "../../../accounts/logins/add.ts";
 import { defineCommand } from "../../../core/command.ts";
-import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";
 import { readSecret } from "../../../core/input.ts";
 
@@ -18,13 +17,11 @@ export default defineCommand({
       throw new KitError("ValidationError", `"${email}" is not an email address.`);
     }
     const naming = { ...parseNaming(args), email };
-    await announceAdded(ctx, await addSecret(ctx, await secretFrom(ctx, source), naming));
+    // claude-swap accepts the token as an argument, where the shell's history and other users can already see it.
+    if (source !== "-") {
+      await ctx.notice("An argument shows in the process list and the shell's history. Next time, pipe the token in.");
+    }
+    const secret = source === "-" ? await readSecret(ctx, "Paste the token; it will not show.") : source;
+    await announceAdded(ctx, await addSecret(ctx, secret, naming));
   },
 });
-
-// claude-swap accepts the token as an argument, where the shell's history and other users can already see it.
-async function secretFrom(ctx: Context, source: string): Promise<string> {
-  if (source === "-") return await readSecret(ctx, "Paste the token; it will not show.");
-  await ctx.notice("An argument shows in the process list and the shell's history. Next time, pipe the token in.");
-  return source;
-}

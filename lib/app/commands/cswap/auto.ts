@@ -26,7 +26,7 @@ const EXIT = { switched: 0, error: 1, nothingToDo: 2, noTarget: 3, interrupted: 
 // Quota sometimes comes back before its stated time.
 const LONGEST_SLEEP = 10 * MINUTE;
 
-type Run = { policy: AutoPolicy; dryRun?: boolean; emit(event: AutoEvent): Promise<void> };
+type Run = { policy: AutoPolicy; dryRun?: boolean; json?: boolean };
 
 export default defineCommand({
   summary: "Watch the live account in the foreground, and switch before it reaches a limit",
@@ -52,7 +52,7 @@ export default defineCommand({
       [STRATEGY, args.strategy],
       [INCLUDE_API_KEYS, args["include-api-key-accounts"]],
     ]);
-    const run = { policy: readPolicy(ctx, overrides), dryRun: args["dry-run"], emit: printer(ctx, args.json) };
+    const run = { policy: readPolicy(ctx, overrides), dryRun: args["dry-run"], json: args.json };
     const interval = readOverridden(ctx, INTERVAL, overrides) * SECOND;
     return args.once ? exitCode(await checkAndReport(ctx, run)) : await watch(ctx, run, interval);
   },
@@ -66,19 +66,19 @@ async function watch(ctx: Context, run: Run, interval: number): Promise<number> 
     const decision = await checkAndReport(ctx, run);
     const untilRoom = decision?.action === "exhausted" ? decision.freesAt - ctx.now() : 0;
     const pause = Math.max(interval, Math.min(untilRoom, LONGEST_SLEEP));
-    if (pause > interval) await run.emit(sleepEvent(pause, ctx.now()));
+    if (pause > interval) await emit(ctx, run, sleepEvent(pause, ctx.now()));
     const signal = await within(stopped, pause);
     if (signal) return signal === "SIGINT" ? EXIT.interrupted : 0;
   }
 }
 
-async function checkAndReport(ctx: Context, { policy, dryRun, emit }: Run): Promise<AutoDecision | undefined> {
+async function checkAndReport(ctx: Context, run: Run): Promise<AutoDecision | undefined> {
   try {
-    const { decision, events } = await check(ctx, policy, dryRun);
-    for (const event of events) await emit(event);
+    const { decision, events } = await check(ctx, run.policy, run.dryRun);
+    for (const event of events) await emit(ctx, run, event);
     return decision;
   } catch (error) {
-    await emit(errorEvent(redactSecrets(describeError(error))));
+    await emit(ctx, run, errorEvent(redactSecrets(describeError(error))));
     return undefined;
   }
 }
@@ -89,9 +89,7 @@ function exitCode(decision: AutoDecision | undefined): number {
   return decision.action === "stay" && !decision.isBlocked ? EXIT.nothingToDo : EXIT.noTarget;
 }
 
-function printer(ctx: Context, asJson: boolean | undefined): Run["emit"] {
-  return ({ event, fields, text }) =>
-    ctx.print(
-      asJson ? versionedJson({ event, ts: isoSeconds(ctx.now()), ...fields }, 0) : `${formatTime(ctx.now())}  ${text}`,
-    );
+function emit(ctx: Context, { json }: Run, { event, fields, text }: AutoEvent): Promise<void> {
+  const now = ctx.now();
+  return ctx.print(json ? versionedJson({ event, ts: isoSeconds(now), ...fields }, 0) : `${formatTime(now)}  ${text}`);
 }

@@ -158,8 +158,10 @@ const use = defineCommand({
     const word = args.account.toLowerCase();
     let reason = "chosen by hand";
     if (word === "default") release(ctx, project);
-    else if (word === "auto") reason = await placeAfresh(ctx, project, policy);
-    else {
+    else if (word === "auto") {
+      const otherwise = mappingTo(assignAuto(ctx, project), "unplaced", ctx.now());
+      reason = (await place(ctx, project, { policy, otherwise })).reason;
+    } else {
       const account = accounts.find(({ id }) => id === args.account) ?? resolveAccount(accounts, args.account);
       requireWorkingLogin(account, ctx.now());
       assign(ctx, project, account, args.fixed ? "fixed" : "auto", { trigger: "manual", reason });
@@ -167,11 +169,6 @@ const use = defineCommand({
     await answer(ctx, project, { reason }, args.json);
   },
 });
-
-async function placeAfresh(ctx: Context, project: Project, policy: ProjectPolicy): Promise<string> {
-  const otherwise = mappingTo(assignAuto(ctx, project), "unplaced", ctx.now());
-  return (await place(ctx, project, { policy, otherwise })).reason;
-}
 
 const LAST_ATTEMPT = 5;
 const ANY_COUNT = { min: 0, max: Number.MAX_SAFE_INTEGER };

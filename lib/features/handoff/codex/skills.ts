@@ -32,7 +32,7 @@ export async function runSkill(
     // The format is not left to the skill, which Codex does not load when a project has one of the same name.
     return { context: packageRequest };
   }
-  const answer = await Promise.try(() => runAction(ctx, input, mention, tail)).catch(describeError);
+  const answer = await runAction(ctx, input, mention, tail).catch(describeError);
   if (mention.isAlone || isStuck) return { block: answer };
   return { message: answer, context: `overkit has already dealt with that skill, and told the user:\n${answer}` };
 }
@@ -50,15 +50,11 @@ function isAtLimit(ctx: Context, tail: RolloutTail): boolean {
   return tail.failure === "limit" && isCapped(recordTurn(ctx, callerAccount(ctx), tail), { now: ctx.now() });
 }
 
-function runAction(
-  ctx: Context,
-  input: ThreadInput,
-  mention: SkillMention,
-  { fill }: RolloutTail,
-): string | Promise<string> {
+async function runAction(ctx: Context, input: ThreadInput, mention: SkillMention, tail: RolloutTail): Promise<string> {
+  const { fill } = tail;
   if (mention.action === "cancel") return cancel(ctx, { folder: input.cwd, sessionId: input.session_id });
   if (mention.action === "restore") return restore(ctx, input, mention);
-  if (mention.action !== "status") return savePlain(ctx, input, mention.client);
+  if (mention.action !== "status") return await savePlain(ctx, input, mention.client);
   const left = fill?.percent === undefined ? "" : `, ${100 - fill.percent}% left`;
   const size = fill ? `Context: ${inThousands(fill.tokens)} tokens${left}\n` : "";
   return `${size}${describeStatus(ctx, { folder: input.cwd })}`;
