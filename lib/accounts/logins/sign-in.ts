@@ -69,8 +69,8 @@ export async function relogin(
     if (found.id !== account.id) await onOther(describeMismatch(account, found));
   };
   const added = await signIn(ctx, { email: account.email || undefined, review });
-  const news = await finishSignIn(ctx, added);
-  return added.account.id === account.id ? news : `${news} ${accountName(account)} is as it was.`;
+  const message = await finishSignIn(ctx, added);
+  return added.account.id === account.id ? message : `${message} ${accountName(account)} is as it was.`;
 }
 
 /** Prepares the account for use, and returns a message for the user. */

@@ -17,19 +17,19 @@ export type Payer = {
   source: "live" | "home" | "folder" | "override";
   account?: Account;
   /** What to call a payer that is not a registered account: an email, "API key", "Bedrock". */
-  stranger?: string;
+  otherName?: string;
 };
 
 /** Who pays for the next request of a session, by default the calling one. */
 export function whoPays(ctx: Context, roster: Roster, setup = callerSetup(ctx)): Payer {
-  const stranger = overridingPayer(ctx, setup);
-  if (stranger) return { source: "override", stranger };
+  const otherName = overridingPayer(ctx, setup);
+  if (otherName) return { source: "override", otherName };
   const account = accountOfProfile(roster, setup.profile);
-  if (setup.profile.isDefault) return { source: "live", account, stranger: roster.unregisteredEmail };
+  if (setup.profile.isDefault) return { source: "live", account, otherName: roster.unregisteredEmail };
   if (account) return { source: "home", account };
   const identity = identityOf(readGlobalConfig(setup.profile));
   const signedIn = identity && roster.accounts.find(({ id }) => id === accountId(identity));
-  return { source: "folder", account: signedIn, stranger: identity?.emailAddress };
+  return { source: "folder", account: signedIn, otherName: identity?.emailAddress };
 }
 
 /** The payer, if the session runs on the login that overkit keeps for it. Only then do its errors describe that login. */

@@ -82,6 +82,6 @@ async function attempt(ctx: Context, request: SignInRequest): Promise<string> {
 }
 
 export function recentSignIn(ctx: Context, since = 0): string | undefined {
-  const news = readNote<{ text: string; at: number }>(ctx, "sign-in", "last");
-  return news && news.at >= since && !hasElapsed(news.at, HOUR, ctx.now()) ? news.text : undefined;
+  const outcome = readNote<{ text: string; at: number }>(ctx, "sign-in", "last");
+  return outcome && outcome.at >= since && !hasElapsed(outcome.at, HOUR, ctx.now()) ? outcome.text : undefined;
 }

@@ -5,8 +5,7 @@ import { type Screen, table } from "../../core/text.ts";
 import { formatAge, isoSeconds } from "../../core/time.ts";
 import { isOffline, overkitOn } from "../../services/remote/ask.ts";
 import { NO_MACHINES } from "../../services/remote/machines.ts";
-import type { MachineState } from "./survey.ts";
-import { type MachineReport, surveyFleet } from "./survey.ts";
+import { type MachineReport, type MachineState, surveyFleet } from "./survey.ts";
 
 const HEADINGS = ["Machine", "State", "Sessions", "Load", "Memory", "Kit", "Accounts"];
 const NARROW = { below: 70, without: ["Memory", "Kit"] };

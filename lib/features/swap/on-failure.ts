@@ -117,11 +117,11 @@ function liftGuesses(ctx: Context, model: string | undefined): void {
 
 // Nothing else would tell the user why the usual switch did not come.
 async function explainStaying(ctx: Context, input: HookInput): Promise<void> {
-  const { source, account, stranger } = whoPays(ctx, readRoster(ctx));
+  const { source, account, otherName } = whoPays(ctx, readRoster(ctx));
   // If the stored login is registered, the session ran on a token of its own, so its user expects no switch.
   if (isHeadless(ctx, input) || (account && source !== "folder")) return;
   const reasons: Partial<Record<Payer["source"], string>> = {
-    override: `It does not use the stored login (${stranger}).`,
+    override: `It does not use the stored login (${otherName}).`,
     folder: "Its CLAUDE_CONFIG_DIR is not an account's folder. To register that login: cswap add --dir <folder>",
   };
   const reason = reasons[source] ?? "Its login is not registered. To add it: cswap add";

@@ -31,7 +31,7 @@ export async function observe(
   const key = input.sessionId && (ctx.env.CLAUDE_PID ?? input.sessionId);
   const noted = key ? readNote<LastRender>(ctx, "sighting", key) : undefined;
   const last = noted?.startedAt === (startedAt ?? noted?.startedAt) ? noted : undefined;
-  const payer: Payer = last?.isOnToken ? { source: "override", stranger: TOKEN } : whoPays(ctx, roster);
+  const payer: Payer = last?.isOnToken ? { source: "override", otherName: TOKEN } : whoPays(ctx, roster);
   const since = payer.source === "live" ? servedSince(ctx, roster, startedAt) : 0;
   const { account } = payer;
   const known = accounts.find((one) => one.account === account)?.usage ?? NO_USAGE;
@@ -47,7 +47,7 @@ export async function observe(
   const mayBeOnToken = hasOddReply && account?.kind === "login" && (startedAt ?? 0) >= since;
   // The client hides CLAUDE_CODE_OAUTH_TOKEN from what it runs, so only the transcript can tell.
   const isOnToken = last?.isOnToken || (mayBeOnToken && !!input.transcriptPath && runsOnToken(input.transcriptPath));
-  const seen = { ...attribution.seen, ...(isOnToken && { isOnToken, servedBy: payerId({ stranger: TOKEN }) }) };
+  const seen = { ...attribution.seen, ...(isOnToken && { isOnToken, servedBy: payerId({ otherName: TOKEN }) }) };
 
   const change = (usage: Usage): Usage => withAttribution(usage, attribution, input.modelId);
   await quietly(ctx, "statusline", () => {
@@ -80,6 +80,6 @@ function servedSince(ctx: Context, { liveSince }: Roster, startedAt = 0): number
 }
 
 /** An id for any payer, registered or not. */
-function payerId({ account, stranger }: Pick<Payer, "account" | "stranger">): string {
-  return account?.id ?? `stranger:${stranger}`;
+function payerId({ account, otherName }: Pick<Payer, "account" | "otherName">): string {
+  return account?.id ?? `stranger:${otherName}`;
 }

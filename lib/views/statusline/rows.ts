@@ -91,8 +91,8 @@ export function meterRow(canvas: Canvas, { input, observed }: SessionFacts): str
 }
 
 function payerLabel(canvas: Canvas, { payer, usage, accounts }: SessionUsage, name: (text: string) => string): string {
-  const { account, stranger, source } = payer;
-  if (!account) return stranger ? `👤 ${name(stranger)}` : "";
+  const { account, otherName, source } = payer;
+  if (!account) return otherName ? `👤 ${name(otherName)}` : "";
   const place = account.number <= accounts.length ? `${account.number}/${accounts.length}` : account.number;
   return joined(" ", [
     `👤 ${canvas.paint("bold", name(accountName(account)))} [${place}]`,

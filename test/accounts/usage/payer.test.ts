@@ -8,8 +8,8 @@ import { logIn } from "../../support/logins.ts";
 
 const payer = (desk, env) => {
   const ctx = contextIn(desk, { env: { ...desk.env, CLAUDE_PROJECT_DIR: desk.project, ...env } });
-  const { source, account, stranger } = whoPays(ctx, readRoster(ctx));
-  return `${source} ${account?.alias ?? stranger}`;
+  const { source, account, otherName } = whoPays(ctx, readRoster(ctx));
+  return `${source} ${account?.alias ?? otherName}`;
 };
 
 test("a provider's switch counts for the same values as in Claude Code", async () => {

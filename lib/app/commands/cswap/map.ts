@@ -19,10 +19,10 @@ export default defineCommand({
   },
   async run(ctx, { args }) {
     const { accounts } = await reconcile(ctx);
-    const news = args.account === undefined ? undefined : map(ctx, accounts, args.account, folderKey(ctx, args.dir));
+    const message = args.account === undefined ? undefined : map(ctx, accounts, args.account, folderKey(ctx, args.dir));
     if (args.json) return await printJson(ctx, { mappings: listed(ctx, accounts) });
     await ctx.print(
-      news ?? (mappingTable(ctx, accounts) || "No folder is mapped. To map this one: cswap map <account>"),
+      message ?? (mappingTable(ctx, accounts) || "No folder is mapped. To map this one: cswap map <account>"),
     );
   },
 });

@@ -12,10 +12,10 @@ export default defineCommand({
     yes: { type: "boolean", alias: "y", description: "Keep the login even if it is another account or organization" },
   },
   async run(ctx, { args }) {
-    const news = await relogin(ctx, await resolveForLogin(ctx, args.account), async (mismatch) => {
+    const message = await relogin(ctx, await resolveForLogin(ctx, args.account), async (mismatch) => {
       if (args.yes || (await confirm(ctx, `${mismatch} Keep it as an account of its own?`, "--yes"))) return;
       throw new KitError("CredentialError", "The new login was discarded, and nothing has changed.");
     });
-    await ctx.print(news);
+    await ctx.print(message);
   },
 });
