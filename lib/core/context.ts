@@ -30,6 +30,10 @@ export type Context = {
 
 export type Main = (ctx: Context, argv: string[]) => Promise<number>;
 
+/** The tests run the macOS branches on Linux by naming a library that stands in for the system's. */
+export const MAC_STAND_IN = process.env.OVERKIT_MAC_STAND_IN;
+export const PLATFORM: NodeJS.Platform = MAC_STAND_IN ? "darwin" : process.platform;
+
 const DESCRIPTORS = { stdin: 0, stdout: 1, stderr: 2 } as const;
 
 /** The only way in and out of an executable. */
@@ -54,7 +58,7 @@ function processContext(home: string): Context {
       return process.cwd();
     },
     pid: process.pid,
-    platform: process.platform,
+    platform: PLATFORM,
     executable: process.execPath,
     kitCommand: (name) =>
       Bun.isStandaloneExecutable

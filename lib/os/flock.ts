@@ -1,13 +1,12 @@
 // flock(2), which Python programs lock their files with. The system frees such a lock when its holder dies.
 import { dlopen } from "bun:ffi";
-import type { Context } from "../core/context.ts";
 import { openFile, unlessMissing } from "../core/files.ts";
 
 const EXCLUSIVE_WITHOUT_WAITING = 2 | 4;
 
 /** Locks every file, or none of them. A file is made if need be, unless its folder is missing too. */
-export function tryFileLocks(ctx: Context, paths: string[]): Disposable | undefined {
-  const library = dlopen(ctx.platform === "darwin" ? "libSystem.B.dylib" : "libc.so.6", {
+export function tryFileLocks(paths: string[]): Disposable | undefined {
+  const library = dlopen(process.platform === "darwin" ? "libSystem.B.dylib" : "libc.so.6", {
     flock: { args: ["int", "int"], returns: "int" },
   });
   using stack = new DisposableStack();

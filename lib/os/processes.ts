@@ -2,11 +2,12 @@
 
 import { uptime } from "node:os";
 import * as v from "valibot";
-import type { Context } from "../core/context.ts";
+import { type Context, PLATFORM } from "../core/context.ts";
 import { errorCode, unlessCode } from "../core/errors.ts";
 import { listFolder, readText } from "../core/files.ts";
 import { run } from "../core/subprocess.ts";
 import { pollUntil } from "../core/wait.ts";
+import { darwinArguments, darwinProcess } from "./darwin.ts";
 
 /** A process, told apart from a later one with the same id where the system allows. */
 export const ProcessRefSchema = v.object({ pid: v.number(), start: v.optional(v.string()) });
@@ -16,12 +17,12 @@ export function processRef(pid: number): ProcessRef {
   return { pid, start: processStart(pid) };
 }
 
-/** Whether the process runs. With `startTicks` from `processStart`, a later one with the same id does not count. */
-export function isRunning(pid: number, startTicks?: string): boolean {
+/** Whether the process runs. With `start` from `processStart`, a later one with the same id does not count. */
+export function isRunning(pid: number, start?: string): boolean {
   if (!Number.isInteger(pid) || pid <= 0) return false;
   const status = readStatus(pid);
   // A zombie has ended. In a container whose first process reaps no orphans, it stays for good.
-  if (status) return status.state !== "Z" && (startTicks === undefined || status.startTicks === startTicks);
+  if (status) return !status.isZombie && (start === undefined || !isOtherStart(status.start, start));
   try {
     return process.kill(pid, 0);
   } catch (error) {
@@ -29,35 +30,34 @@ export function isRunning(pid: number, startTicks?: string): boolean {
   }
 }
 
-/** When the process started, in clock ticks since boot. Only Linux tells this without a subprocess. */
+/** When the process started, as Claude Code records it: in clock ticks since boot on Linux, and as a date on macOS. */
 export function processStart(pid: number): string | undefined {
-  return readStatus(pid)?.startTicks;
+  return readStatus(pid)?.start;
 }
 
-function readStatus(pid: number): { state?: string; startTicks?: string } | undefined {
+// `ps` pads a date with spaces. A start in the other system's form proves nothing.
+function isOtherStart(one: string, other: string): boolean {
+  return one.includes(":") === other.includes(":") && one.replaceAll(" ", "") !== other.replaceAll(" ", "");
+}
+
+function readStatus(pid: number): { isZombie: boolean; parent: number; start: string } | undefined {
+  if (PLATFORM === "darwin") return darwinProcess(pid);
   const stat = unlessCode(["ESRCH"], () => readText(`/proc/${pid}/stat`));
   // Field 2 is the command's name, which may itself hold spaces and brackets. The state is field 3, the start 22.
   const fields = stat?.slice(stat.lastIndexOf(")") + 2).split(" ", 20);
-  return fields && { state: fields[0], startTicks: fields[19] };
+  return fields && { isZombie: fields[0] === "Z", parent: Number(fields[1]), start: fields[19] ?? "" };
 }
 
 /** This process's parent, its parent and so on. */
-export async function* ancestors(ctx: Context): AsyncGenerator<number> {
-  for (let pid = await parentOf(ctx, ctx.pid); pid > 0; pid = await parentOf(ctx, pid)) yield pid;
+export function* ancestors(ctx: Context): Generator<number> {
+  for (let pid = readStatus(ctx.pid)?.parent; pid; pid = readStatus(pid)?.parent) yield pid;
 }
 
-async function parentOf(ctx: Context, pid: number): Promise<number> {
-  if (ctx.platform === "linux") return Number(/^PPid:\s*(\d+)/m.exec(readText(`/proc/${pid}/status`) ?? "")?.[1]);
-  return Number((await run(ctx, ["/bin/ps", "-o", "ppid=", "-p", String(pid)], { timeoutMs: 2000 })).stdout);
-}
-
-/** A process's arguments. Where only `ps` has them, a word with a space in it cannot be told from two. */
-export async function commandLineOf(ctx: Context, pid: number): Promise<{ argv: string[]; isExact: boolean }> {
-  if (ctx.platform === "linux") {
-    return { argv: readText(`/proc/${pid}/cmdline`)?.split("\0").slice(1, -1) ?? [], isExact: true };
-  }
-  const { stdout } = await run(ctx, ["/bin/ps", "-ww", "-o", "args=", "-p", String(pid)], { timeoutMs: 2000 });
-  return { argv: stdout.trim().split(" ").slice(1), isExact: false };
+/** A process's arguments. Nothing if it has ended, or may not be looked at. */
+export function argumentsOf(pid: number): string[] | undefined {
+  const argv =
+    PLATFORM === "darwin" ? darwinArguments(pid) : readText(`/proc/${pid}/cmdline`)?.split("\0").slice(0, -1);
+  return argv?.slice(1);
 }
 
 /** A process that leads its own group. The rest keeps a later process with the same id from being taken for it. */
@@ -117,7 +117,7 @@ function isFromEarlierBoot({ bootId, startedAt = Infinity }: ProcessGroup): bool
 }
 
 function currentBootId(): string | undefined {
-  return readText("/proc/sys/kernel/random/boot_id")?.trim();
+  return PLATFORM === "linux" ? readText("/proc/sys/kernel/random/boot_id")?.trim() : undefined;
 }
 
 function signal(target: number, name: NodeJS.Signals | 0): boolean {

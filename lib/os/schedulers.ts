@@ -43,6 +43,7 @@ function toolError(command: string[], result: RunResult): KitError {
 }
 
 const AGENT_LABEL = "dev.overkit.tick";
+const BOOTSTRAP_TRIES = 10;
 const LAUNCHD_DOMAIN = `gui/${process.getuid?.()}`;
 
 /** A launch agent. It runs in the user's login session, where the keychain is open. */
@@ -53,7 +54,13 @@ export const launchd: Scheduler = {
   async register(ctx) {
     // launchd refuses a label that it has already loaded.
     await launchd.unregister(ctx);
-    await runToolOrThrow(ctx, ["launchctl", "bootstrap", LAUNCHD_DOMAIN, agentPath(ctx)]);
+    const bootstrap = ["launchctl", "bootstrap", LAUNCHD_DOMAIN, agentPath(ctx)];
+    // `bootout` returns before the agent has gone, and until it has, `bootstrap` fails.
+    for (let tries = BOOTSTRAP_TRIES; tries > 1; tries--) {
+      if (await succeeds(ctx, bootstrap)) return;
+      await Bun.sleep(SECOND / 2);
+    }
+    await runToolOrThrow(ctx, bootstrap);
   },
   isRegistered: (ctx) => succeeds(ctx, ["launchctl", "print", `${LAUNCHD_DOMAIN}/${AGENT_LABEL}`]),
   unregister: (ctx) => unloadAgent(ctx, AGENT_LABEL),
@@ -73,6 +80,7 @@ function agentPath(ctx: Context): string {
 }
 
 // AbandonProcessGroup lets a worker that a tick starts, which may be renewing a login, outlive the tick.
+// With any other ProcessType, launchd throttles the CPU and disk use of night jobs.
 function propertyList(command: string[]): string {
   return `<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
@@ -86,6 +94,8 @@ ${command.map((word) => `    <string>${Bun.escapeHTML(word)}</string>`).join("\n
   </array>
   <key>StartInterval</key>
   <integer>60</integer>
+  <key>ProcessType</key>
+  <string>Interactive</string>
   <key>AbandonProcessGroup</key>
   <true/>
 </dict>

@@ -15,7 +15,9 @@ const Status = v.object({ Peer: v.record(v.string(), lenient(Peer)) });
 export async function tailnetMachines(ctx: Context): Promise<string[]> {
   const program = findProgram(ctx, "tailscale") ?? (existsSync(MAC_APP) ? MAC_APP : undefined);
   if (!program) return [];
-  const { stdout } = await run(ctx, [program, "status", "--json"], { timeoutMs: 3 * SECOND });
+  // Without this variable, the Mac app can open its window instead of answering.
+  const env = { ...ctx.env, TAILSCALE_BE_CLI: "1" };
+  const { stdout } = await run(ctx, [program, "status", "--json"], { env, timeoutMs: 3 * SECOND });
   const peers = Object.values(parseJson(Status, stdout)?.Peer ?? {});
   return peers.flatMap((peer) => peer?.DNSName.split(".", 1) ?? []).sort();
 }

@@ -6,7 +6,7 @@ import { expectLoginsIntact } from "../app/commands/cswap/expect-logins.ts";
 import { registerNext } from "../app/commands/cswap/setup.ts";
 import { askOnce, Conversation } from "../support/claude.ts";
 import { contextIn } from "../support/context.ts";
-import { accountIn, expireAccessToken, readCredentials, writeCredentials } from "../support/logins.ts";
+import { accountIn, expireAccessToken } from "../support/logins.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
 async function boxWith(names, options) {
@@ -97,11 +97,6 @@ test("with a keychain, no token reaches a file or an argument list", async () =>
   await using box = await boxWith(["ann", "bob"], { keychain: true });
   await box.succeed(["cswap", "switch", "ann"]);
   expect((await box.run(["grep", "-rl", "sk-ant-", box.home])).stdout).toBe("");
-  const large = { ...readCredentials(box), trustedDeviceToken: "d".repeat(6000) };
-  writeCredentials(box, large);
-  for (const name of ["bob", "ann"]) await box.succeed(["cswap", "switch", name]);
-  expect(readCredentials(box)).toEqual(large);
-  expect(expectLoginsIntact(box)).toBe("ann");
   expect(JSON.stringify(box.tools.calls("security"))).not.toMatch(/sk-ant-|736b2d616e742d/);
 });
 

@@ -10,60 +10,65 @@ import { add, bash, configure, trustedRepo, write } from "../features/overnight/
 import { deskWith } from "../features/swap/account-sandbox.ts";
 import { askOnce } from "../support/claude.ts";
 import { logIn } from "../support/logins.ts";
+import { MODES } from "../support/mac.ts";
 import { otherMachine, SshClient } from "../support/ssh.ts";
 import { waitFor } from "../support/wait.ts";
 
 const topicOf = (text: string) => /topic-\d/.exec(text)?.[0] ?? "";
 
-test("six jobs over three accounts, one capped halfway, give six reports and a digest", async () => {
-  await using desk = await deskWith({ alice: {}, bob: {}, carol: {}, work: { plan: "team" } });
-  configure(desk);
-  await desk.succeed(["overnight", "install"], { env: { OVERKIT_SCHEDULER: "cron" } });
-  const typed = await askOnce(desk, "/queue --first topic-0 $(touch made) `id`");
-  expect(JSON.stringify(typed)).toContain("Queued");
-  expect([desk.turns(), openJobs(desk.ctx)[0]?.prompt]).toEqual([[], "topic-0 $(touch made) `id`"]);
-  for (const number of [1, 2, 3, 4, 5]) await add(desk, `topic-${number}`);
+test.each(MODES)(
+  "$mode: six jobs over three accounts, one capped halfway, give six reports and a digest",
+  async ({ mac }) => {
+    await using desk = await deskWith({ alice: {}, bob: {}, carol: {}, work: { plan: "team" } }, { mac });
+    configure(desk);
+    await desk.succeed(["overnight", "install"], { env: { OVERKIT_SCHEDULER: "cron" } });
+    const typed = await askOnce(desk, "/queue --first topic-0 $(touch made) `id`");
+    expect(JSON.stringify(typed)).toContain("Queued");
+    expect([desk.turns(), openJobs(desk.ctx)[0]?.prompt]).toEqual([[], "topic-0 $(touch made) `id`"]);
+    for (const number of [1, 2, 3, 4, 5]) await add(desk, `topic-${number}`);
 
-  const finished: string[] = [];
-  const arrived = new Set<string | undefined>();
-  let capped = "";
-  desk.service.script = async ({ account, text }) => {
-    arrived.add(account);
-    await waitFor(() => arrived.size === 3);
-    if (account === "bob") {
-      capped = topicOf(text);
-      desk.seats.bob.cap();
-      return { text: "Half of the work.", tools: [bash("true")] };
+    const finished: string[] = [];
+    const arrived = new Set<string | undefined>();
+    let capped = "";
+    desk.service.script = async ({ account, text }) => {
+      arrived.add(account);
+      await waitFor(() => arrived.size === 3);
+      if (account === "bob") {
+        capped = topicOf(text);
+        desk.seats.bob.cap();
+        return { text: "Half of the work.", tools: [bash("true")] };
+      }
+      desk.seats.alice.setUsage({ week: 23 });
+      finished.push(topicOf(text));
+      return `The answer to ${topicOf(text)}. <script>alert(1)</script>\x1b]0;title\x07`;
+    };
+    const [entry, ...others] = desk.read(desk.tools.crontab).trim().split("\n");
+    expect(others).toEqual([]);
+    await desk.succeed(["env", "-i", `HOME=${desk.home}`, "/bin/sh", "-c", entry?.replace("* * * * * ", "") ?? ""]);
+    await desk.notified(/6 done, 0 failed, 0 still queued/);
+
+    expect(finished.sort()).toEqual([0, 1, 2, 3, 4, 5].map((number) => `topic-${number}`));
+    expect(desk.turns().filter((turn) => /bob|work/.test(turn))).toEqual(["bob 200", "bob 429"]);
+    const resumed = desk.service.requests("turn").findLast(({ text }) => topicOf(text) === capped);
+    expect(resumed?.text).toContain("Half of the work.");
+    const { jobs } = JSON.parse(await desk.succeed(["overnight", "list", "--json"]));
+    const page = desk.read(".overnight/results/latest.html");
+    for (const { id, prompt, report, attempts, accounts } of jobs) {
+      expect([attempts, accounts.length]).toEqual([1, topicOf(prompt) === capped ? 2 : 1]);
+      expect(desk.read(report)).toContain(`The answer to ${topicOf(prompt)}.`);
+      expect(desk.read(report)).not.toContain("\x1b");
+      expect(desk.read(".overnight/results/index.md")).toContain(report.split("/results/")[1]);
+      expect(page).toContain(`The answer to ${topicOf(prompt)}.`);
+      expect(page).toContain(`overnight resume ${shortId({ id })}`);
     }
-    desk.seats.alice.setUsage({ week: 23 });
-    finished.push(topicOf(text));
-    return `The answer to ${topicOf(text)}. <script>alert(1)</script>\x1b]0;title\x07`;
-  };
-  const [entry, ...others] = desk.read(desk.tools.crontab).trim().split("\n");
-  expect(others).toEqual([]);
-  await desk.succeed(["env", "-i", `HOME=${desk.home}`, "/bin/sh", "-c", entry?.replace("* * * * * ", "") ?? ""]);
-  await desk.notified(/6 done, 0 failed, 0 still queued/);
-
-  expect(finished.sort()).toEqual([0, 1, 2, 3, 4, 5].map((number) => `topic-${number}`));
-  expect(desk.turns().filter((turn) => /bob|work/.test(turn))).toEqual(["bob 200", "bob 429"]);
-  const resumed = desk.service.requests("turn").findLast(({ text }) => topicOf(text) === capped);
-  expect(resumed?.text).toContain("Half of the work.");
-  const { jobs } = JSON.parse(await desk.succeed(["overnight", "list", "--json"]));
-  const page = desk.read(".overnight/results/latest.html");
-  for (const { id, prompt, report, attempts, accounts } of jobs) {
-    expect([attempts, accounts.length]).toEqual([1, topicOf(prompt) === capped ? 2 : 1]);
-    expect(desk.read(report)).toContain(`The answer to ${topicOf(prompt)}.`);
-    expect(desk.read(report)).not.toContain("\x1b");
-    expect(desk.read(".overnight/results/index.md")).toContain(report.split("/results/")[1]);
-    expect(page).toContain(`The answer to ${topicOf(prompt)}.`);
-    expect(page).toContain(`overnight resume ${shortId({ id })}`);
-  }
-  expect([jobs.length, page.includes("<script")]).toEqual([6, false]);
-  expect(JSON.parse(await desk.succeed(["overnight", "status", "--json"])).savedFromExpiry).toBe(3);
-  const calls = (...names: string[]) => names.flatMap((name) => desk.tools.calls(name));
-  expect(calls("systemd-inhibit", "caffeinate")).toHaveLength(1);
-  expect(await waitFor(() => calls("xdg-open", "open")[0])).toEqual([desk.path(".overnight/results/latest.html")]);
-}, 120_000);
+    expect([jobs.length, page.includes("<script")]).toEqual([6, false]);
+    expect(JSON.parse(await desk.succeed(["overnight", "status", "--json"])).savedFromExpiry).toBe(3);
+    const calls = (...names: string[]) => names.flatMap((name) => desk.tools.calls(name));
+    expect(calls("systemd-inhibit", "caffeinate")).toHaveLength(1);
+    expect(await waitFor(() => calls("xdg-open", "open")[0])).toEqual([desk.path(".overnight/results/latest.html")]);
+  },
+  120_000,
+);
 
 test("a research job keeps one web-only conversation", async () => {
   await using desk = await deskWith({ alice: {} });
@@ -102,43 +107,47 @@ test("a research job keeps one web-only conversation", async () => {
   expect(desk.service.requests("turn").at(-1)?.prompt).toMatch(/What do herons do.*Herons wade.*And storks/s);
 });
 
-test("a coding job keeps its edits through a limit and a failing pre-commit hook", async () => {
-  await using desk = await deskWith({ alice: {} });
-  const git = await trustedRepo(desk);
-  configure(desk, '[run]\nrepo_commands = ["sh check.sh"]');
-  desk.write("project/.git/hooks/pre-commit", "#!/bin/sh\necho 'lint says no' >&2\nexit 1\n", 0o755);
-  desk.write("project/sum.js", "// my own unfinished edit\n");
-  const checkout = () => Promise.all([git("status", "--porcelain", "--branch"), git("diff"), git("rev-parse", "HEAD")]);
-  const before = await checkout();
-  const job = await add(desk, "Add a check", "--repo", ".");
-  const { worktree = "", branch = "" } = job().code ?? {};
-  desk.service.script = () => {
-    desk.seats.alice.cap();
-    return {
-      tools: [write(`${worktree}/check.sh`, "echo checked | tee out.log\n"), write(desk.path("project/new.js"), "")],
+test.each(MODES)(
+  "$mode: a coding job keeps its edits through a limit and a failing pre-commit hook",
+  async ({ mac }) => {
+    await using desk = await deskWith({ alice: {} }, { mac });
+    const git = await trustedRepo(desk);
+    configure(desk, '[run]\nrepo_commands = ["sh check.sh"]');
+    desk.write("project/.git/hooks/pre-commit", "#!/bin/sh\necho 'lint says no' >&2\nexit 1\n", 0o755);
+    desk.write("project/sum.js", "// my own unfinished edit\n");
+    const checkout = () =>
+      Promise.all([git("status", "--porcelain", "--branch"), git("diff"), git("rev-parse", "HEAD")]);
+    const before = await checkout();
+    const job = await add(desk, "Add a check", "--repo", ".");
+    const { worktree = "", branch = "" } = job().code ?? {};
+    desk.service.script = () => {
+      desk.seats.alice.cap();
+      return {
+        tools: [write(`${worktree}/check.sh`, "echo checked | tee out.log\n"), write(desk.path("project/new.js"), "")],
+      };
     };
-  };
-  expect(await desk.succeed(["overnight", "run"])).toContain("0 done, 0 failed, 1 still queued");
-  expect(job()).toMatchObject({ status: "queued", attempts: 0, problem: expect.stringContaining("limit") });
-  expect(desk.exists(`${worktree}/check.sh`)).toBe(true);
+    expect(await desk.succeed(["overnight", "run"])).toContain("0 done, 0 failed, 1 still queued");
+    expect(job()).toMatchObject({ status: "queued", attempts: 0, problem: expect.stringContaining("limit") });
+    expect(desk.exists(`${worktree}/check.sh`)).toBe(true);
 
-  desk.seats.alice.setUsage({ fiveHour: 0 });
-  await desk.succeed(["cswap", "unblock", "alice"]);
-  desk.recordUsage("alice");
-  const tools = [bash("sh check.sh"), bash("git branch stray")];
-  let calls = 0;
-  desk.service.script = () => (calls++ === 0 ? { tools } : "I added check.sh.");
-  await desk.succeed(["overnight", "run"]);
-  expect(desk.service.requests("turn")[0]?.prompt).toContain("allowed: Bash(sh check.sh *)");
-  const results = desk.service.requests("turn").at(-1)?.toolResults;
-  expect(results).toMatchObject([{ isError: false, text: expect.stringContaining("checked") }, { isError: true }]);
-  expect(await git("show", `${branch}:check.sh`)).toContain("echo checked");
-  expect(await git("log", "-1", "--format=%s", branch)).toStartWith("WIP");
-  for (const path of [job().report ?? "", ".overnight/results/latest.html"]) {
-    expect(desk.read(path)).toMatch(/done, with warnings.*lint says no.*check\.sh \| 1 \+/s);
-  }
-  expect([await checkout(), desk.read(`${worktree}/out.log`)]).toEqual([before, "checked\n"]);
-});
+    desk.seats.alice.setUsage({ fiveHour: 0 });
+    await desk.succeed(["cswap", "unblock", "alice"]);
+    desk.recordUsage("alice");
+    const tools = [bash("sh check.sh"), bash("git branch stray")];
+    let calls = 0;
+    desk.service.script = () => (calls++ === 0 ? { tools } : "I added check.sh.");
+    await desk.succeed(["overnight", "run"]);
+    expect(desk.service.requests("turn")[0]?.prompt).toContain("allowed: Bash(sh check.sh *)");
+    const results = desk.service.requests("turn").at(-1)?.toolResults;
+    expect(results).toMatchObject([{ isError: false, text: expect.stringContaining("checked") }, { isError: true }]);
+    expect(await git("show", `${branch}:check.sh`)).toContain("echo checked");
+    expect(await git("log", "-1", "--format=%s", branch)).toStartWith("WIP");
+    for (const path of [job().report ?? "", ".overnight/results/latest.html"]) {
+      expect(desk.read(path)).toMatch(/done, with warnings.*lint says no.*check\.sh \| 1 \+/s);
+    }
+    expect([await checkout(), desk.read(`${worktree}/out.log`)]).toEqual([before, "checked\n"]);
+  },
+);
 
 test("a runner killed at any stage loses no job or result", async () => {
   await using desk = await deskWith({ alice: {} });

@@ -5,73 +5,80 @@ import { agentsOf, bash, isSubagent, resultOf } from "../features/subagents/help
 import { deskWith, installedDeskWith } from "../features/swap/account-sandbox.ts";
 import { Conversation, openClaude } from "../support/claude.ts";
 import { expireAccessToken, readCredentials } from "../support/logins.ts";
+import { MODES } from "../support/mac.ts";
 import { waitFor } from "../support/wait.ts";
 
 const expiringIn = (hours: number) => ({ usage: { week: { percent: 20, resetsAt: Date.now() + hours * 3_600_000 } } });
 
-test("a session's subagent works on another account within the session's permissions", async () => {
-  await using desk = await installedDeskWith({
-    alice: {},
-    bob: expiringIn(10),
-    work: { plan: "team", ...expiringIn(2) },
-  });
-  desk.service.script = (request) => {
-    if (isSubagent(request)) {
-      if (request.prompt.includes("goats"))
-        return `Goats: 3. ${request.text.includes("Sheep: 7") ? "I remember." : ""}`;
-      const write = { name: "Write", input: { file_path: `${desk.project}/count.txt`, content: "7" } };
-      return request.toolResults.length > 0 ? "Sheep: 7." : { tools: [write, ...bash("touch ../outside").tools] };
-    }
-    const command = /RUN (.*)/.exec(request.prompt)?.[1];
-    return command && request.toolResults.length === 0 ? bash(command) : "Noted.";
-  };
-  const args = [
-    "--permission-mode",
-    "acceptEdits",
-    "--allowedTools",
-    "Bash(ccherd *)",
-    "--disallowedTools",
-    "WebFetch",
-  ];
-  const claude = await openClaude(desk, { args });
-  const parentHears = (text: string) =>
-    waitFor(
-      () => desk.service.requests("turn").find((request) => !isSubagent(request) && request.prompt.includes(text)),
-      text,
+test.each(MODES)(
+  "$mode: a session's subagent works on another account within the session's permissions",
+  async ({ mac }) => {
+    await using desk = await installedDeskWith(
+      {
+        alice: {},
+        bob: expiringIn(10),
+        work: { plan: "team", ...expiringIn(2) },
+      },
+      { mac },
     );
-  const type = async (command: string, expected: string) => {
+    desk.service.script = (request) => {
+      if (isSubagent(request)) {
+        if (request.prompt.includes("goats"))
+          return `Goats: 3. ${request.text.includes("Sheep: 7") ? "I remember." : ""}`;
+        const write = { name: "Write", input: { file_path: `${desk.project}/count.txt`, content: "7" } };
+        return request.toolResults.length > 0 ? "Sheep: 7." : { tools: [write, ...bash("touch ../outside").tools] };
+      }
+      const command = /RUN (.*)/.exec(request.prompt)?.[1];
+      return command && request.toolResults.length === 0 ? bash(command) : "Noted.";
+    };
+    const args = [
+      "--permission-mode",
+      "acceptEdits",
+      "--allowedTools",
+      "Bash(ccherd *)",
+      "--disallowedTools",
+      "WebFetch",
+    ];
+    const claude = await openClaude(desk, { args });
+    const parentHears = (text: string) =>
+      waitFor(
+        () => desk.service.requests("turn").find((request) => !isSubagent(request) && request.prompt.includes(text)),
+        text,
+      );
+    const type = async (command: string, expected: string) => {
+      await claude.waitUntilIdle();
+      await claude.submit(`RUN ${command}`);
+      return await parentHears(expected);
+    };
+
+    await type("ccherd spawn counter 'Count the sheep'", "Started counter on bob");
+    const report = await parentHears("Subagent counter has finished on bob");
+    expect(report.account).toBe("alice");
+    expect(report.prompt).toContain("Sheep: 7.");
+    expect(report.prompt).toContain("Permission was refused for Bash");
+    expect([desk.exists("project/count.txt"), desk.exists("outside")]).toEqual([true, false]);
+
+    await type("ccherd send counter 'And the goats?'", "Resumed counter on bob");
+    await parentHears("Goats: 3. I remember.");
+    const requests = desk.service.requests("turn").filter(isSubagent);
+    expect(requests.map(({ account }) => account)).toEqual(["bob", "bob", "bob"]);
+    expect(requests.flatMap(({ tools }) => tools)).not.toContain("WebFetch");
+
+    await type("ccherd spawn wide x --permission-mode bypassPermissions", "wider than this session's acceptEdits");
+    await type("ccherd spawn away x --account work", "work is in another pool than alice");
+
+    const { sessions } = JSON.parse(await desk.succeed(["ccherd", "sessions", "--json"]));
+    expect(sessions).toMatchObject([{ account: { alias: "alice" }, address: expect.stringMatching(/^uds:\//) }]);
+    await desk.succeed(["ccherd", "send", String(sessions[0].pid), "The gate is open"]);
+    await parentHears("The gate is open");
     await claude.waitUntilIdle();
-    await claude.submit(`RUN ${command}`);
-    return await parentHears(expected);
-  };
-
-  await type("ccherd spawn counter 'Count the sheep'", "Started counter on bob");
-  const report = await parentHears("Subagent counter has finished on bob");
-  expect(report.account).toBe("alice");
-  expect(report.prompt).toContain("Sheep: 7.");
-  expect(report.prompt).toContain("Permission was refused for Bash");
-  expect([desk.exists("project/count.txt"), desk.exists("outside")]).toEqual([true, false]);
-
-  await type("ccherd send counter 'And the goats?'", "Resumed counter on bob");
-  await parentHears("Goats: 3. I remember.");
-  const requests = desk.service.requests("turn").filter(isSubagent);
-  expect(requests.map(({ account }) => account)).toEqual(["bob", "bob", "bob"]);
-  expect(requests.flatMap(({ tools }) => tools)).not.toContain("WebFetch");
-
-  await type("ccherd spawn wide x --permission-mode bypassPermissions", "wider than this session's acceptEdits");
-  await type("ccherd spawn away x --account work", "work is in another pool than alice");
-
-  const { sessions } = JSON.parse(await desk.succeed(["ccherd", "sessions", "--json"]));
-  expect(sessions).toMatchObject([{ account: { alias: "alice" }, address: expect.stringMatching(/^uds:\//) }]);
-  await desk.succeed(["ccherd", "send", String(sessions[0].pid), "The gate is open"]);
-  await parentHears("The gate is open");
-  await claude.waitUntilIdle();
-  await claude.exit();
-  expect(await desk.succeed(["ccherd", "result", "COUNTER"])).toBe("Goats: 3. I remember.\n");
-  expect(await desk.succeed(["ccherd", "log", "counter"])).toMatch(
-    /Count the sheep.*Write: .*Sheep: 7.*And the goats/s,
-  );
-});
+    await claude.exit();
+    expect(await desk.succeed(["ccherd", "result", "COUNTER"])).toBe("Goats: 3. I remember.\n");
+    expect(await desk.succeed(["ccherd", "log", "counter"])).toMatch(
+      /Count the sheep.*Write: .*Sheep: 7.*And the goats/s,
+    );
+  },
+);
 
 test("a session whose mode is unknown gets the narrowest, even with its environment cleared", async () => {
   await using desk = await deskWith({ alice: {} });
@@ -108,8 +115,8 @@ test("a script that calls ccherd never inherits the mode of an earlier command",
   }
 });
 
-test("a subagent that is capped in mid-task finishes on the next account", async () => {
-  await using desk = await deskWith({ alice: {}, bob: expiringIn(10), carol: expiringIn(20) });
+test.each(MODES)("$mode: a subagent that is capped in mid-task finishes on the next account", async ({ mac }) => {
+  await using desk = await deskWith({ alice: {}, bob: expiringIn(10), carol: expiringIn(20) }, { mac });
   desk.write("project/flock.txt", "seven sheep");
   const { promise: isSent, resolve: sent } = Promise.withResolvers<void>();
   desk.service.script = async ({ account, text, prompt }) => {
@@ -177,8 +184,8 @@ test("ten subagents at once survive swaps and renewals", async () => {
   expect(new Set(tokens).size).toBe(3);
 }, 180_000);
 
-test("kill ends a subagent's commands even after its worker has died", async () => {
-  await using desk = await deskWith({ alice: {} });
+test.each(MODES)("$mode: kill ends a subagent's commands even after its worker has died", async ({ mac }) => {
+  await using desk = await deskWith({ alice: {} }, { mac });
   desk.writeJson(".claude/settings.json", { permissions: { allow: ["Bash"] } });
   desk.service.script = ({ prompt }) => {
     const file = /Sleep in (\w+)/.exec(prompt)?.[1];

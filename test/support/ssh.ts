@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { listFolder, readText } from "../../lib/core/files.ts";
 import { shellQuote } from "../../lib/core/text.ts";
 import type { RunningProcess } from "./process.ts";
-import { Sandbox } from "./sandbox.ts";
+import { Sandbox, type SandboxOptions } from "./sandbox.ts";
 
 const SSH = Bun.which("ssh", { PATH: "/usr/bin:/bin" }) ?? "ssh";
 const SSHD = Bun.which("sshd", { PATH: `/usr/sbin:${process.env.PATH}` }) ?? "sshd";
@@ -27,7 +27,9 @@ export class SshServer {
   useShell(shell: "sh" | "bash" | "zsh" | "fish", PATH = `${this.box.tools.folder}:/usr/bin:/bin`): void {
     const { env } = this.box.launch({ env: { PATH } });
     const variables = Object.entries(env).map(([name, value]) => shellQuote(`${name}=${value}`));
-    this.runInstead(`exec env -i ${variables.join(" ")} ${shell} -c "$SSH_ORIGINAL_COMMAND"`);
+    this.runInstead(
+      `exec env -i SSH_CONNECTION="$SSH_CONNECTION" ${variables.join(" ")} ${shell} -c "$SSH_ORIGINAL_COMMAND"`,
+    );
   }
 
   /** Answers every command with this sh script, until `useShell`. */
@@ -122,8 +124,8 @@ export class SshClient implements AsyncDisposable {
  * Another machine with the kit installed, which shares the client's service, answers to `name` and ends with the
  * client's sandbox. It is not yet in the fleet: run `fleet add <name>`.
  */
-export async function otherMachine(client: SshClient, name: string): Promise<SshServer> {
-  const server = new SshServer(client.box.own(new Sandbox({ service: client.box.service })));
+export async function otherMachine(client: SshClient, name: string, options: SandboxOptions = {}): Promise<SshServer> {
+  const server = new SshServer(client.box.own(new Sandbox({ ...options, service: client.box.service })));
   await Promise.all([server.start(), server.box.succeed(["overkit", "install"])]);
   await client.introduce(name, server);
   return server;

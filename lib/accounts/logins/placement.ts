@@ -22,6 +22,8 @@ export type Step =
   | { action: "setAside"; login: Login; store?: Store }
   | { action: "spare"; id: string; spare: Spare }
   | { action: "write"; store: Store; login: Login }
+  /** Writes the file beside the store's keychain item. */
+  | { action: "lend"; store: Store; login?: Login }
   /** Makes the default profile's config name this account and hold no other account's API key. */
   | { action: "announce"; store: Store; account: Account; dropApiKey: boolean };
 
@@ -62,7 +64,7 @@ export function planPlacement(survey: Survey, target?: Target): Placement {
     steps.push(...losers.map((loser): Step => ({ action: "setAside", login: loser })));
     steps.push(...placeLogin(survey, holding, login, isLive));
   }
-  steps.push(...rescues(survey, steps));
+  steps.push(...rescues(survey, steps), ...loansBesideItems(survey, steps));
   return { liveId, steps: steps.sort((one, other) => order(one) - order(other)), findings };
 }
 
@@ -148,6 +150,26 @@ function announcement(survey: Survey, account: Account): Step[] {
   return isNamed && !dropApiKey ? [] : [{ action: "announce", store: shared, account, dropApiKey }];
 }
 
+// A sign-in that was made over ssh lies in a file beside the keychain item, and is left alone. A copy of a login that is
+// kept elsewhere would spend its refresh token, so it becomes a loan, which follows the item from then on.
+function loansBesideItems(survey: Survey, steps: Step[]): Step[] {
+  const ownerOf = ({ ownerId }: Store): Account | undefined =>
+    survey.holdings.find(({ account }) => account.id === ownerId)?.account;
+  const isKept = (login: Login): boolean =>
+    survey.holdings.some(({ spare }) => hasSeen(spare, login)) ||
+    allStores(survey).some((store) => ownerOf(store) && store.login?.fingerprint === login.fingerprint);
+  return allStores(survey).flatMap((store): Step[] => {
+    const { beside } = store;
+    if (store.error || !beside || !(isLoan(beside) || isKept(beside))) return [];
+    const written = steps.find((step) => step.action === "write" && step.store === store);
+    const owner = ownerOf(store);
+    const item = written?.action === "write" ? written.login : store.login && owner && ownedBy(owner, store.login);
+    if (!item && isLoan(beside)) return [];
+    const login = item && item.form !== "apiKey" ? loanOf(item) : undefined;
+    return login && sameLogin(beside, login) ? [] : [{ action: "lend", store, login }];
+  });
+}
+
 // Sets aside each login that a write would overwrite and that no account keeps.
 function rescues(survey: Survey, steps: Step[]): Step[] {
   const unreadable = survey.holdings.filter(({ home }) => home.error).map(({ account }) => account.id);
@@ -166,7 +188,7 @@ function rescues(survey: Survey, steps: Step[]): Step[] {
 // Copies come before the writes that overwrite their sources: the outgoing login reaches its home before the incoming
 // one reaches the default profile, and only then is the incoming home reduced to a loan.
 function order(step: Step): number {
-  if (step.action !== "write") return { setAside: 0, spare: 1, announce: 6 }[step.action];
+  if (step.action !== "write") return { setAside: 0, spare: 1, lend: 5, announce: 6 }[step.action];
   if (isLoan(step.login)) return 5;
   if (step.store.profile.isDefault) return step.store.login && step.store.login.form !== "blank" ? 4 : 2;
   return step.store.login?.form === "renewable" ? 3 : 2;

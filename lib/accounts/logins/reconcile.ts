@@ -1,9 +1,10 @@
-import { callerProfile } from "../../clients/claude/profile.ts";
+import { callerProfile, defaultProfile } from "../../clients/claude/profile.ts";
+import { readLogin } from "../../clients/claude/store.ts";
 import type { Context } from "../../core/context.ts";
 import { usesKeychain } from "../../os/keychain.ts";
 import { type Account, resolveAccount } from "./account.ts";
 import { accountOfProfile, allProfiles, type Roster, readRoster } from "./roster.ts";
-import { savedStamp, storeStamp, takeStamp } from "./stamp.ts";
+import { isUnchanged, savedStamp, storeStamp } from "./stamp.ts";
 
 const COMMAND_WAIT_MS = 2000;
 
@@ -14,8 +15,8 @@ const COMMAND_WAIT_MS = 2000;
 export async function reconcile(ctx: Context): Promise<Roster> {
   const roster = readRoster(ctx);
   // The cause of an unreadable store, such as a permission, can be fixed without changing the store's stamp.
-  const needsLook = usesKeychain(ctx) || roster.accounts.some(({ login }) => login.presence === "unreadable");
-  const isCurrent = !needsLook && Bun.deepEquals(savedStamp(ctx), takeStamp(allProfiles(ctx, roster)));
+  const needsLook = roster.accounts.some(({ login }) => login.presence === "unreadable");
+  const isCurrent = !needsLook && (await isUnchanged(ctx, allProfiles(ctx, roster)));
   return isCurrent ? roster : await repair(ctx, COMMAND_WAIT_MS);
 }
 
@@ -34,6 +35,11 @@ export async function reconcileQuietly(ctx: Context): Promise<Roster> {
       !(profile.isDefault || watched.includes(profile.dir)) || stores?.[index] === storeStamp(profile),
   );
   return isCurrent ? roster : await repair(ctx, 0);
+}
+
+/** Throws the reason, with its remedy, if a keychain that is locked or out of reach keeps the live account from changing. */
+export async function requireKeychain(ctx: Context, { live }: Roster): Promise<void> {
+  if (usesKeychain(ctx) && live?.login.presence === "unreadable") await readLogin(ctx, defaultProfile(ctx));
 }
 
 async function repair(ctx: Context, waitMs: number): Promise<Roster> {

@@ -32,7 +32,7 @@ export function isBusy({ status, waitingFor }: Activity): boolean {
 /** The session that this process was started from. */
 export async function enclosingSession(ctx: Context): Promise<Session | undefined> {
   const profile = callerProfile(ctx);
-  for await (const pid of ancestors(ctx)) {
+  for (const pid of ancestors(ctx)) {
     const session = liveSession(profile, pid);
     if (session) return session;
   }

@@ -2,7 +2,7 @@
 
 import { updateLoginConfig, withApiKey, withIdentity } from "../../clients/claude/global-config.ts";
 import { defaultProfile, type Profile } from "../../clients/claude/profile.ts";
-import { writeLogin } from "../../clients/claude/store.ts";
+import { removeConsoleKey, writeLogin, writeLoginBesideItem } from "../../clients/claude/store.ts";
 import type { Context } from "../../core/context.ts";
 import { type Account, accountId, homeOf, nextNumber } from "./account.ts";
 import { LOCK_WAIT_MS, type LockProfiles, lockTimeout, tryExclusively } from "./exclusive.ts";
@@ -36,7 +36,7 @@ import {
   writeLive,
 } from "./roster.ts";
 import { setAside, writeSpare } from "./spares.ts";
-import { type Stamp, savedStamp, saveStamp, takeStamp } from "./stamp.ts";
+import { keychainStamp, type Stamp, savedStamp, saveStamp, takeStamp } from "./stamp.ts";
 import { inTransaction, saveAccountRow } from "./state.ts";
 import { type Survey, surveyForSwitch, surveyStores } from "./survey.ts";
 
@@ -96,7 +96,11 @@ export async function settleExclusively(
     // Spares need no lock, and a client that holds its locks for long must not leave them out of date.
     for (const step of plan.steps) if (unlocked.length === 0 || !("store" in step)) await applyStep(ctx, step);
     if (unlocked.length > 0) continue;
-    const settled = { survey, plan, stamp: restamp(stamp, profiles, locked) };
+    const settled = {
+      survey,
+      plan,
+      stamp: { ...restamp(stamp, profiles, locked), keychain: keychainStamp(ctx, profiles) },
+    };
     inTransaction(ctx, () => {
       recordFindings(ctx, roster, settled, { cause: approved?.cause, interrupted });
       writePendingSwitch(ctx, undefined);
@@ -114,7 +118,10 @@ export async function applyStep(ctx: Context, step: Step): Promise<void> {
       return await writeSpare(ctx, step.id, step.spare);
     case "write":
       return await writeLogin(ctx, step.store.profile, step.login);
+    case "lend":
+      return writeLoginBesideItem(ctx, step.store.profile, step.login);
     case "announce":
+      if (step.dropApiKey) await removeConsoleKey(ctx, step.store.profile);
       return await updateLoginConfig(ctx, step.store.profile, (config) =>
         withIdentity(step.dropApiKey ? withApiKey(config, undefined) : config, readIdentity(ctx, step.account.id)),
       );

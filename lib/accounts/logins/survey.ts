@@ -2,7 +2,7 @@
 import { apiKeyOf, type Identity, identityOf, readGlobalConfig } from "../../clients/claude/global-config.ts";
 import { fingerprint, type Login, sameLogin } from "../../clients/claude/login.ts";
 import { credentialsPath, defaultProfile, type Profile } from "../../clients/claude/profile.ts";
-import { readLogin } from "../../clients/claude/store.ts";
+import { readConsoleKey, readLogin, readLoginBesideItem } from "../../clients/claude/store.ts";
 import type { Context } from "../../core/context.ts";
 import { errorCode, expectedError, KitError } from "../../core/errors.ts";
 import { leadsTo } from "../../core/files.ts";
@@ -15,6 +15,10 @@ export type Store = {
   /** Why it could not be read. Such a store is never written. */
   error?: KitError;
   login?: Login;
+  /** On macOS, the login in a file beside the keychain item. */
+  beside?: Login;
+  /** On macOS, the default profile's API key in the keychain. */
+  consoleKey?: string;
   /** The id of the account whose login it is, registered or not. */
   ownerId?: string;
   /** Who the profile's config says is signed in. For a home it is read only when the login has changed. */
@@ -31,7 +35,7 @@ export type Holding = {
 
 export type Survey = {
   shared: Store;
-  /** An API key in the default profile's config, which a login there hides. */
+  /** An API key in the default profile's config or keychain, which a login there hides. */
   sharedApiKey?: string;
   holdings: Holding[];
   lastLiveId?: string;
@@ -48,7 +52,7 @@ export async function surveyStores(ctx: Context, roster: Roster): Promise<Survey
   const lastLiveId = roster.live?.id;
   shared.ownerId = ownerOf(shared, holdings, shared.login?.form === "blank" ? lastLiveId : undefined);
   for (const { account, home } of holdings) home.ownerId = ownerOf(home, holdings, account.id);
-  return { shared, sharedApiKey: apiKeyOf(config), holdings, lastLiveId, now: ctx.now() };
+  return { shared, sharedApiKey: shared.consoleKey ?? apiKeyOf(config), holdings, lastLiveId, now: ctx.now() };
 }
 
 /**
@@ -104,7 +108,9 @@ async function readHolding(ctx: Context, account: Account): Promise<Holding> {
 
 async function readInto(ctx: Context, profile: Profile): Promise<Store> {
   try {
-    return { profile, login: await readLogin(ctx, profile) };
+    const login = await readLogin(ctx, profile);
+    const consoleKey = profile.isDefault ? await readConsoleKey(ctx, profile) : undefined;
+    return { profile, login, consoleKey, beside: readLoginBesideItem(ctx, profile) };
   } catch (error) {
     return { profile, error: asStoreError(error) };
   }

@@ -70,7 +70,7 @@ export async function moveLogins(ctx: Context, root: string, backup: Backup): Pr
   const messages: string[] = [];
   for (let list = findList(root); list; list = findList(root)) {
     const paths = lockPaths(root, readEntries(list));
-    using locks = await pollFor(() => tryFileLocks(ctx, paths), LOCK_WAIT_MS);
+    using locks = await pollFor(() => tryFileLocks(paths), LOCK_WAIT_MS);
     if (!locks) throw new KitError("LockError", "claude-swap is holding its store.", "Quit it, and try again.");
     requireNoRun(root);
     const entries = readEntries(list);

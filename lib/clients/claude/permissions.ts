@@ -41,7 +41,7 @@ export function commonFlags(sets: string[][]): string[] {
   return shared ? [...kept, `--tools=${shared.join(",")}`] : kept;
 }
 
-export function isNarrowing(word: string): boolean {
+function isNarrowing(word: string): boolean {
   return NARROWING.includes(word.split("=")[0] ?? "");
 }
 

@@ -1,14 +1,15 @@
-// A profile's credential store in Claude Code 2.1.358: a 0600 file, and on macOS a keychain item that is read first.
-import { existsSync, rmSync } from "node:fs";
+// A profile's credential store in Claude Code 2.1.358: a 0600 file, or on macOS a keychain item. A Mac client works from
+// the file where there is no item, and where the keychain is out of its reach, as over ssh.
+import { existsSync, rmSync, utimesSync } from "node:fs";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
-import { readText, removeUnfinishedWrites, writeAtomic } from "../../core/files.ts";
+import { readText, removeUnfinishedWrites, unlessMissing, writeAtomic } from "../../core/files.ts";
 import { type JsonObject, parseJsonObject } from "../../core/json.ts";
-import { shortHash } from "../../core/text.ts";
-import { deleteKeychain, fitsKeychain, readKeychain, usesKeychain, writeKeychain } from "../../os/keychain.ts";
+import { KeychainOutOfReach, usesKeychain } from "../../os/keychain.ts";
 import { apiKeyOf, readGlobalConfig, updateLoginConfig, withApiKey } from "./global-config.ts";
+import { apiKeyItem, isKnownItem, loginItem, readItem, writeItem } from "./keychain-items.ts";
 import { type Login, parseLogin } from "./login.ts";
-import { credentialsPath, type Profile } from "./profile.ts";
+import { credentialsPath, defaultProfile, type Profile } from "./profile.ts";
 
 /** Logins to MCP servers and plugins share the store, but belong to the profile and not to the account. */
 const PROFILE_KEYS = new Set(["mcpOAuth", "mcpOAuthClientConfig", "mcpXaaIdp", "mcpXaaIdpConfig", "pluginSecrets"]);
@@ -16,7 +17,7 @@ const PROFILE_KEYS = new Set(["mcpOAuth", "mcpOAuthClientConfig", "mcpXaaIdp", "
 /** The profile's login, or nothing when it is signed out. A store that cannot be read is an error. */
 export async function readLogin(ctx: Context, profile: Profile): Promise<Login | undefined> {
   const login = loginIn(await readStore(ctx, profile));
-  const apiKey = login ? undefined : apiKeyOf(readGlobalConfig(profile));
+  const apiKey = login ? undefined : ((await readConsoleKey(ctx, profile)) ?? apiKeyOf(readGlobalConfig(profile)));
   return apiKey ? parseLogin({ primaryApiKey: apiKey }) : login;
 }
 
@@ -28,18 +29,40 @@ export function loginIn(content: JsonObject): Login | undefined {
 /** Replaces the profile's login, or removes it, and keeps the rest of the store. The caller holds its locks. */
 export async function writeLogin(ctx: Context, profile: Profile, login: Login | undefined): Promise<void> {
   const isKey = login?.form === "apiKey";
-  const entries = Object.entries(await readStore(ctx, profile));
-  if (isKey) await updateLoginConfig(ctx, profile, (config) => withApiKey(config, apiKeyOf(login.record)));
-  const kept = Object.fromEntries(entries.filter(([key]) => PROFILE_KEYS.has(key)));
+  const kept = profilePart(await readStore(ctx, profile));
+  if (isKey) {
+    await updateLoginConfig(ctx, profile, (config) => withApiKey(config, apiKeyOf(login.record)));
+    await removeConsoleKey(ctx, profile);
+  }
   await writeStore(ctx, profile, isKey ? kept : { ...login?.record, ...kept });
+}
+
+/** The API key that a sign-in to the Console has left in the keychain. The client prefers it to one in its config. */
+export async function readConsoleKey(ctx: Context, profile: Profile): Promise<string | undefined> {
+  return await unlessWorkingFromFile(ctx, profile, () => readItem(ctx, apiKeyItem(profile)));
+}
+
+/** Removes the key that `readConsoleKey` has found. */
+export async function removeConsoleKey(ctx: Context, profile: Profile): Promise<void> {
+  if (isKnownItem(ctx, apiKeyItem(profile))) await writeItem(ctx, apiKeyItem(profile), undefined);
+}
+
+/** The login in a file beside the profile's keychain item. Only sessions that cannot reach the keychain use it. */
+export function readLoginBesideItem(ctx: Context, profile: Profile): Login | undefined {
+  if (!usesKeychain(ctx) || !isKnownItem(ctx, loginItem(profile))) return undefined;
+  return loginIn(parseJsonObject(readText(fileOf(ctx, profile))) ?? {});
+}
+
+export function writeLoginBesideItem(ctx: Context, profile: Profile, login: Login | undefined): void {
+  const kept = profilePart(parseJsonObject(readText(fileOf(ctx, profile))) ?? {});
+  writeFile(ctx, profile, JSON.stringify({ ...login?.record, ...kept }));
 }
 
 /** The store as it is written, and a name for where that is. */
 export async function readStoreText(ctx: Context, profile: Profile): Promise<{ text?: string; place: string }> {
-  const service = keychainService(profile);
-  const item = usesKeychain(ctx) ? await readKeychain(ctx, service) : undefined;
-  if (item !== undefined) return { text: item, place: `The keychain item "${service}"` };
-  return { text: readText(credentialsPath(profile)), place: credentialsPath(profile) };
+  const item = await readLoginItem(ctx, profile);
+  if (item !== undefined) return { text: item, place: `The keychain item "${loginItem(profile)}"` };
+  return { text: readText(fileOf(ctx, profile)), place: fileOf(ctx, profile) };
 }
 
 export async function readStore(ctx: Context, profile: Profile): Promise<JsonObject> {
@@ -52,22 +75,48 @@ export async function readStore(ctx: Context, profile: Profile): Promise<JsonObj
 
 export async function writeStore(ctx: Context, profile: Profile, content: JsonObject): Promise<void> {
   const text = JSON.stringify(content);
-  const path = credentialsPath(profile);
-  const service = keychainService(profile);
-  const inKeychain = usesKeychain(ctx) && fitsKeychain(ctx, service, text);
-  if (inKeychain) await writeKeychain(ctx, service, text);
-  // Where a file lies beside the item, a session keeps its cached login until that file changes.
-  // A link is replaced, as the client does, because its target would be a second reader of the token.
-  if (!inKeychain || existsSync(path)) writeAtomic(path, text, { mode: 0o600, replaceLink: true });
-  if (usesKeychain(ctx) && !inKeychain) await deleteKeychain(ctx, service);
+  const path = fileOf(ctx, profile);
+  const isFile = existsSync(path) && (await readLoginItem(ctx, profile)) === undefined;
+  const toItem = (): Promise<true> => writeItem(ctx, loginItem(profile), text).then(() => true);
+  if (isFile || !(await unlessWorkingFromFile(ctx, profile, toItem))) return writeFile(ctx, profile, text);
+  // claude-swap reports that a session keeps its cached item until the time of a file beside it changes.
+  unlessMissing(() => utimesSync(path, new Date(), new Date()));
 }
 
 export async function deleteStore(ctx: Context, profile: Profile): Promise<void> {
-  if (usesKeychain(ctx)) await deleteKeychain(ctx, keychainService(profile));
-  rmSync(credentialsPath(profile), { force: true });
-  removeUnfinishedWrites(credentialsPath(profile));
+  await unlessWorkingFromFile(ctx, profile, () => writeItem(ctx, loginItem(profile), undefined));
+  rmSync(fileOf(ctx, profile), { force: true });
+  removeUnfinishedWrites(fileOf(ctx, profile));
 }
 
-function keychainService(profile: Profile): string {
-  return `Claude Code-credentials${profile.isDefault ? "" : `-${shortHash(profile.dir.normalize("NFC"), 8)}`}`;
+function readLoginItem(ctx: Context, profile: Profile): Promise<string | undefined> {
+  return unlessWorkingFromFile(ctx, profile, () => readItem(ctx, loginItem(profile)));
+}
+
+// A keychain that is out of reach is no failure for a profile that has no item, if it or the default profile is known
+// to work from a file. Otherwise it is one, or a login that is merely locked away would be taken for signed out.
+async function unlessWorkingFromFile<T>(ctx: Context, profile: Profile, use: () => Promise<T>): Promise<T | undefined> {
+  if (!usesKeychain(ctx)) return undefined;
+  try {
+    return await use();
+  } catch (error) {
+    const hasItem = (one: Profile): boolean => isKnownItem(ctx, loginItem(one));
+    const hasOnlyFile = (one: Profile): boolean => !hasItem(one) && existsSync(fileOf(ctx, one));
+    const isFileInUse = !hasItem(profile) && [profile, defaultProfile(ctx)].some(hasOnlyFile);
+    if (!(error instanceof KeychainOutOfReach && isFileInUse)) throw error;
+  }
+}
+
+// A link is replaced, as the client does, because its target would be a second reader of the token.
+function writeFile(ctx: Context, profile: Profile, text: string): void {
+  writeAtomic(fileOf(ctx, profile), text, { mode: 0o600, replaceLink: true });
+}
+
+// When the tests run the macOS branches on Linux, the Linux client's file plays the keychain item.
+function fileOf(ctx: Context, profile: Profile): string {
+  return credentialsPath(profile) + (ctx.env.OVERKIT_MAC_STAND_IN ? ".mac" : "");
+}
+
+function profilePart(content: JsonObject): JsonObject {
+  return Object.fromEntries(Object.entries(content).filter(([key]) => PROFILE_KEYS.has(key)));
 }

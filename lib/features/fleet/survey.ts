@@ -1,4 +1,5 @@
 // Asks every machine for its status, and keeps the last answer to show while a machine is offline.
+
 import { statSync } from "node:fs";
 import { availableParallelism, freemem, hostname, loadavg, totalmem } from "node:os";
 import * as v from "valibot";
@@ -9,6 +10,7 @@ import { liveSessions } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
 import { deleteNote, readNote, writeNote } from "../../core/notes.ts";
 import { shortHash } from "../../core/text.ts";
+import { darwinAvailableMemory } from "../../os/darwin.ts";
 import { usesKeychain } from "../../os/keychain.ts";
 import type { MachineFailure } from "../../services/remote/ask.ts";
 import { tryAsking } from "../../services/remote/ask.ts";
@@ -73,9 +75,15 @@ function ownState(ctx: Context, roster: Roster): MachineState {
     unregisteredEmail: roster.unregisteredEmail,
     load: loadavg()[0] ?? 0,
     cores: availableParallelism(),
-    memoryUsed: totalmem() - freemem(),
+    memoryUsed: totalmem() - availableMemory(ctx),
     memoryTotal: totalmem(),
   };
+}
+
+// On a Mac, `freemem` leaves out the caches, which fill most of its memory.
+function availableMemory(ctx: Context): number {
+  const percent = ctx.platform === "darwin" ? darwinAvailableMemory() : undefined;
+  return percent === undefined ? freemem() : Math.round((totalmem() * percent) / 100);
 }
 
 // Two machines can share a host name, and a cloned disk or a network home shares the folder, so the id combines both.

@@ -1,7 +1,8 @@
 // Moves other machines off an account, at a rate limit or on request. Each machine chooses among its own accounts.
+
 import * as v from "valibot";
 import { type Account, accountName, resolveAccount } from "../../accounts/logins/account.ts";
-import { reconcile } from "../../accounts/logins/reconcile.ts";
+import { reconcile, requireKeychain } from "../../accounts/logins/reconcile.ts";
 import { busySessions } from "../../accounts/logins/sessions.ts";
 import { switchAccount } from "../../accounts/logins/switch.ts";
 import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
@@ -57,7 +58,9 @@ export const PLAN_SWAP = defineRequest({
   output: MachinePlan,
   async answer(ctx, { off, readings }) {
     takeReadings(ctx, readings);
-    const { live } = await reconcile(ctx);
+    const roster = await reconcile(ctx);
+    await requireKeychain(ctx, roster);
+    const { live } = roster;
     if (!live) return { reason: "no registered account is live", busy: 0 };
     const staying = { from: refOf(live), busy: busySessions(ctx).length };
     const model = refusedModels(ctx, live);

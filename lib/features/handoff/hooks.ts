@@ -3,6 +3,7 @@
 import { readFirstRequest } from "../../clients/claude/conversation.ts";
 import { CONTEXT_LIMIT, type HookInput, type HookReply, isHeadless } from "../../clients/claude/hook-protocol.ts";
 import type { Context } from "../../core/context.ts";
+import { finishAfterExit } from "../../core/workers.ts";
 import { processRef } from "../../os/processes.ts";
 import { PACKAGE_VARIABLE } from "../../services/launch/relaunch.ts";
 import { sessionArtifacts } from "../artifacts/catalog.ts";
@@ -43,7 +44,7 @@ export async function onStop(ctx: Context, input: HookInput): Promise<HookReply 
 
 export async function onEnd(ctx: Context, input: HookInput): Promise<undefined> {
   const exit = readPendingExit(ctx, input.session_id);
-  if (exit) await (await import("./leave.ts")).finishSession(ctx, input, exit);
+  if (exit) await finishAfterExit(ctx, "finish-session", [input, exit]);
 }
 
 /** Gives a new session the part of its package that this hook carries. */

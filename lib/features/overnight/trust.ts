@@ -12,6 +12,7 @@ export type Trust = "edit" | "bypass";
 
 const TRUSTED = "trusted_repos";
 const BYPASSING = "bypass_repos";
+const PROTECTED_ON_MACOS = ["Documents", "Desktop", "Downloads", "Library/Mobile Documents", "Library/CloudStorage"];
 
 export function trustedRepos(ctx: Context): Map<string, Trust> {
   const [trusted, bypassing] = [reposIn(ctx, TRUSTED), reposIn(ctx, BYPASSING)];
@@ -19,10 +20,20 @@ export function trustedRepos(ctx: Context): Map<string, Trust> {
 }
 
 export function requireTrust(ctx: Context, repo: string): Trust {
+  refuseProtectedFolder(ctx, repo);
   const trust = trustedRepos(ctx).get(repo);
   if (trust) return trust;
   const fix = `To allow them, run: overnight trust ${shellQuote(repo)}`;
   throw new KitError("ValidationError", `${repo} is not trusted for coding jobs.`, fix);
+}
+
+// A program that launchd starts gets EPERM in these, or hangs on a dialog. An update voids the user's permission.
+function refuseProtectedFolder(ctx: Context, repo: string): void {
+  if (ctx.platform !== "darwin") return;
+  const folder = PROTECTED_ON_MACOS.find((name) => `${repo}/`.startsWith(`${realPath(ctx.paths.home)}/${name}/`));
+  if (!folder) return;
+  const message = `macOS keeps background jobs out of ~/${folder}, so a night job cannot work in ${repo}.`;
+  throw new KitError("ValidationError", message, "Move or clone the repository to another folder, such as ~/code.");
 }
 
 export function setTrust(ctx: Context, repo: string, trust: Trust | undefined): void {

@@ -1,12 +1,12 @@
 // A subagent may do no more than whoever gave it the work.
 
 import { PERMISSION_MODES, type PermissionMode, permissionModeOf } from "../../clients/claude/headless.ts";
-import { commonFlags, isNarrowing, NO_TOOLS, permissionFlags } from "../../clients/claude/permissions.ts";
+import { commonFlags, NO_TOOLS, permissionFlags } from "../../clients/claude/permissions.ts";
 import type { Session } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { oneLine } from "../../core/text.ts";
-import { ancestors, commandLineOf } from "../../os/processes.ts";
+import { ancestors, argumentsOf } from "../../os/processes.ts";
 import type { Grant } from "./agent.ts";
 import { possibleModes } from "./note-mode.ts";
 
@@ -18,14 +18,11 @@ const MODE_ADVICE =
 /** What the calling session may do. Nothing for a person at a terminal, who is not restricted. */
 export async function callerGrant(ctx: Context, session: Session | undefined): Promise<Grant | undefined> {
   if (!session && !ctx.env.CLAUDECODE) return undefined;
-  const modes = session
-    ? possibleModes(ctx, session.sessionId, await shellLine(ctx, session)).map(permissionModeOf)
-    : [];
+  const modes = session ? possibleModes(ctx, session.sessionId, shellLine(ctx, session)).map(permissionModeOf) : [];
   if (!session || modes.length === 0) await ctx.notice(unknown("mode", MODE_ADVICE));
   if (!session) return { mode: NARROWEST, flags: [] };
-  const { argv, isExact } = await commandLineOf(ctx, session.pid);
-  if (isExact) return { mode: narrowest(modes), flags: permissionFlags(argv, session.cwd ?? ctx.cwd) };
-  if (!argv.some(isNarrowing)) return { mode: narrowest(modes), flags: [] };
+  const argv = argumentsOf(session.pid);
+  if (argv) return { mode: narrowest(modes), flags: permissionFlags(argv, session.cwd ?? ctx.cwd) };
   await ctx.notice(unknown("flags", "It has no tools either."));
   return { mode: NARROWEST, flags: NO_TOOLS };
 }
@@ -53,10 +50,10 @@ export function commonGrant(grants: Grant[]): Grant {
 }
 
 /** The command line of the shell that the session started, and that this process descends from. */
-async function shellLine(ctx: Context, session: Session): Promise<string> {
+function shellLine(ctx: Context, session: Session): string {
   let child = ctx.pid;
-  for await (const pid of ancestors(ctx)) {
-    if (pid === session.pid) return (await commandLineOf(ctx, child)).argv.join(" ");
+  for (const pid of ancestors(ctx)) {
+    if (pid === session.pid) return argumentsOf(child)?.join(" ") ?? "";
     child = pid;
   }
   return "";

@@ -13,7 +13,7 @@ export async function callingSession(ctx: Context): Promise<Session | undefined>
   const named = callerSession(ctx);
   const sessions = named ? [] : allSessions(ctx, readRoster(ctx));
   if (sessions.length === 0) return named;
-  for await (const ancestor of ancestors(ctx)) {
+  for (const ancestor of ancestors(ctx)) {
     const session = sessions.find(({ pid }) => pid === ancestor);
     if (session) return session;
   }

@@ -1,4 +1,5 @@
 // Works out which account served a request, since the live account may have changed after it was sent.
+
 import type { Account } from "../../accounts/logins/account.ts";
 import { type Move, readMoves } from "../../accounts/logins/moves.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
@@ -12,19 +13,18 @@ import {
   runsOnToken,
   sentNoEarlierThan,
 } from "../../clients/claude/last-request.ts";
+import { callerProfile } from "../../clients/claude/profile.ts";
+import { readLoginBesideItem } from "../../clients/claude/store.ts";
 import type { Context } from "../../core/context.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
 import { pollFor } from "../../core/wait.ts";
-import { KEYCHAIN_CACHE_MS, usesKeychain } from "../../os/keychain.ts";
+import { loginCacheMs, usesKeychain } from "../../os/keychain.ts";
 
 /** A refusal is recorded only when certain: a block on the wrong account could keep it out of use for a week. */
 type Served = { account: Account; isCertain: boolean };
 
 type AccountChange = { at: number; from: Account; to?: Account };
-
-/** By then, a session on macOS has surely read its login again. */
-export const KEYCHAIN_REREAD = KEYCHAIN_CACHE_MS + 5 * SECOND;
 
 export const TRANSCRIPT_WAIT = 2 * SECOND;
 
@@ -42,13 +42,20 @@ export async function bypassesLogin(account: Account, input: HookInput, waitMs: 
   return (await pollFor(() => runsOnToken(path), waitMs)) ?? false;
 }
 
+/** The session's account, unless it cannot reach the keychain and runs on a sign-in of its own in the file beside it. */
+export function accountInUse(ctx: Context, roster: Roster): Account | undefined {
+  const account = sessionAccount(ctx, roster);
+  const beside = account?.login.presence === "unreadable" ? readLoginBesideItem(ctx, callerProfile(ctx)) : undefined;
+  return beside?.form === "renewable" ? undefined : account;
+}
+
 /** The accounts, and the one that the failed session now uses. Nothing if the failure is no registered login's. */
 export async function failedLogin(
   ctx: Context,
   input: HookInput,
 ): Promise<{ roster: Roster; current: Account } | undefined> {
   const roster = await reconcile(ctx);
-  const current = sessionAccount(ctx, roster);
+  const current = accountInUse(ctx, roster);
   return current && !(await bypassesLogin(current, input, TRANSCRIPT_WAIT)) ? { roster, current } : undefined;
 }
 
@@ -101,7 +108,8 @@ export function whoServed(ctx: Context, roster: Roster, current: Account, reques
   const mayBeOldName = changesSince(ctx, roster, sentAfter - NAMED_WITHIN).some(
     ({ at, from }) => at < sentAfter && from.organizationUuid === organizationUuid,
   );
-  const trusted = mayBeOldName ? { ...request, organizationUuid: undefined } : request;
+  // The name follows the config file, which is not cached as a keychain item is.
+  const trusted = mayBeOldName || usesKeychain(ctx) ? { ...request, organizationUuid: undefined } : request;
   return attribute(changesSince(ctx, roster, sentAfter), current, trusted);
 }
 
@@ -119,8 +127,9 @@ export function attribute(changes: AccountChange[], current: Account, request: L
   return { account: first.from, isCertain: racing.length === 0 };
 }
 
-function loginCachedFor(ctx: Context): number {
-  return usesKeychain(ctx) ? KEYCHAIN_REREAD : 0;
+/** This long after a switch, a session has surely read its login again. The cache's length is known only roughly. */
+export function loginCachedFor(ctx: Context): number {
+  return Math.ceil((loginCacheMs(ctx) * 7) / 6);
 }
 
 function changesSince(ctx: Context, roster: Roster, sentAfter: number): AccountChange[] {

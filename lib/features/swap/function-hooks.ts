@@ -10,7 +10,7 @@ const TOPIC = "function-hooks";
 
 /** Run by a function hook as the client starts. The note goes by process id, which outlasts /clear. */
 export default async function noteFunctionHooks(ctx: Context): Promise<undefined> {
-  const { value: client } = await ancestors(ctx).next();
+  const [client] = ancestors(ctx);
   writeNote(ctx, TOPIC, String(client), { at: ctx.now() });
 }
 

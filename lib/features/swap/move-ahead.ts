@@ -26,7 +26,7 @@ import { readNote, writeNote } from "../../core/notes.ts";
 import { formatPercent } from "../../core/percent.ts";
 import { readSetting } from "../../core/settings.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
-import { KEYCHAIN_CACHE_MS, usesKeychain } from "../../os/keychain.ts";
+import { loginCacheMs, usesKeychain } from "../../os/keychain.ts";
 import { hasFunctionHooks, noteLastSession } from "./function-hooks.ts";
 import { noteMove } from "./last-move.ts";
 import { findAutomaticTarget, otherModelsInUse } from "./room.ts";
@@ -84,7 +84,7 @@ export async function planMoveAhead(ctx: Context, { model, source }: BusyWork): 
   const usage = readUsage(ctx, live.id);
   const windows = currentWindows(usage, now);
   const { onArrival, samples } = updateHistory(ctx, liveSince, windows);
-  const timing = { now, source, switchMs: usesKeychain(ctx) ? KEYCHAIN_CACHE_MS : 0 };
+  const timing = { now, source, switchMs: loginCacheMs(ctx) };
   const filling = windows.find((window) => appliesTo(window, model) && isAboutToFill(window, samples, timing));
   // After a refusal it is too late, and the instant swap acts.
   if (!filling || isRefused(usage, model, now) || !readSetting(ctx, INSTANT_SWAP)) return undefined;

@@ -1,5 +1,6 @@
 // The fallback for a turn that a limit or a dead login has ended, because no function hook resent its request:
 // record the failure, switch accounts and wake the session.
+
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
@@ -24,11 +25,12 @@ import { describeError } from "../../core/errors.ts";
 import { redactSecrets } from "../../core/failures.ts";
 import { readSetting } from "../../core/settings.ts";
 import { onSignals } from "../../core/subprocess.ts";
-import { hasElapsed, MINUTE } from "../../core/time.ts";
+import { hasElapsed, MINUTE, SECOND } from "../../core/time.ts";
+import { finishAfterExit } from "../../core/workers.ts";
 import { usesKeychain } from "../../os/keychain.ts";
 import { notify } from "../../os/notify.ts";
 import { spreadCap } from "../../services/remote/machines.ts";
-import { failedLogin, KEYCHAIN_REREAD, TRANSCRIPT_WAIT, whoRefused } from "./attribution.ts";
+import { failedLogin, loginCachedFor, TRANSCRIPT_WAIT, whoRefused } from "./attribution.ts";
 import { hasFunctionHooks } from "./function-hooks.ts";
 import {
   announceSwap,
@@ -42,6 +44,8 @@ import {
 import { describeRoom, findAutomaticTarget, isSamePool, type SessionWork } from "./room.ts";
 import { scheduleResume } from "./wait-for-room.ts";
 import { askUserToContinue, permitWake, retryLater, scheduleStep, tellModel, wake } from "./wake.ts";
+
+const CONFIRM_REPEAT_AFTER = 35 * SECOND;
 
 /** StopFailure: an API error has ended a turn. */
 export default async function onFailure(ctx: Context, input: HookInput): Promise<undefined> {
@@ -61,7 +65,7 @@ export async function onSessionEnd(ctx: Context, input: HookInput): Promise<unde
   const failure = { ...input, hook_event_name: "StopFailure" };
   const request = await awaitLastRequest(failure, 0);
   if (!request?.refusal || hasElapsed(request.sentAfter, MINUTE, ctx.now())) return;
-  await onRateLimit(ctx, { ...failure, model: request.refusal.model });
+  await finishAfterExit(ctx, "last-refusal", [{ ...failure, model: request.refusal.model }]);
 }
 
 // The client shows nothing that this hook prints, and the user is counting on a switch.
@@ -79,7 +83,7 @@ async function reportingFailure(
   }
 }
 
-async function onRateLimit(ctx: Context, input: HookInput): Promise<void> {
+export async function onRateLimit(ctx: Context, input: HookInput): Promise<void> {
   const message = input.last_assistant_message ?? "";
   if (isSlowdown(message)) {
     liftGuesses(ctx, input.model);
@@ -214,8 +218,8 @@ async function wakeAfterSwitch(
   if (verdict === "exhausted") return await askUserToContinue(ctx, sessionId, news);
   // The session has already been woken for this switch. With a keychain, it may still have had the old login then.
   if (usesKeychain(ctx) && permitWake(ctx, sessionId, `keychain ${liveSince}`) === "granted") {
-    scheduleStep(ctx, sessionId, { next: "wake", news, dueAt: liveSince + KEYCHAIN_REREAD });
-  } else scheduleStep(ctx, sessionId, { next: "confirm", news, dueAt: ctx.now() + KEYCHAIN_REREAD });
+    scheduleStep(ctx, sessionId, { next: "wake", news, dueAt: liveSince + loginCachedFor(ctx) });
+  } else scheduleStep(ctx, sessionId, { next: "confirm", news, dueAt: ctx.now() + CONFIRM_REPEAT_AFTER });
 }
 
 async function suggestRoom(ctx: Context, input: HookInput, interruption: Interruption): Promise<void> {

@@ -9,7 +9,7 @@ import { isSameReset, withSessionReading } from "../../accounts/usage/usage.ts";
 import { parseReading, type SessionReading } from "../../clients/claude/function-hooks.ts";
 import type { HookInput } from "../../clients/claude/hook-protocol.ts";
 import type { Context } from "../../core/context.ts";
-import { KEYCHAIN_CACHE_MS, usesKeychain } from "../../os/keychain.ts";
+import { loginCacheMs, usesKeychain } from "../../os/keychain.ts";
 import { moveAhead } from "./move-ahead.ts";
 
 export default async function onReading(ctx: Context, input: HookInput): Promise<undefined> {
@@ -33,7 +33,7 @@ function liveDuring(
   { accounts, live }: Roster,
   { sentAfter, readAt }: SessionReading,
 ): Account[] | undefined {
-  const since = sentAfter - (usesKeychain(ctx) ? KEYCHAIN_CACHE_MS : 0);
+  const since = sentAfter - loginCacheMs(ctx);
   const switches = readMoves(ctx, { since }).filter(({ subject }) => subject === undefined);
   const ids = new Set([
     switches.findLast(({ at }) => at > readAt)?.from?.id ?? live?.id,

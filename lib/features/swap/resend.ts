@@ -2,10 +2,10 @@
 // send it again. A failure that is let through ends the turn and reaches on-failure.ts.
 
 import { type Account, accountName, needsRelogin } from "../../accounts/logins/account.ts";
-import { reconcile } from "../../accounts/logins/reconcile.ts";
+import { reconcile, requireKeychain } from "../../accounts/logins/reconcile.ts";
 import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
 import { freshenLoan, hadLoan, loanId } from "../../accounts/usage/loan.ts";
-import { isPinned, sessionAccount } from "../../accounts/usage/payer.ts";
+import { isPinned } from "../../accounts/usage/payer.ts";
 import { readUsage, updateUsage } from "../../accounts/usage/record.ts";
 import { FRESHNESS, refreshUsage } from "../../accounts/usage/refresh.ts";
 import { activeBlocks, appliesTo, windowsFor, withBlock, withRefusal } from "../../accounts/usage/usage.ts";
@@ -25,7 +25,7 @@ import { HOUR, SECOND } from "../../core/time.ts";
 import { pollFor } from "../../core/wait.ts";
 import { usesKeychain } from "../../os/keychain.ts";
 import { spreadCap } from "../../services/remote/machines.ts";
-import { KEYCHAIN_REREAD, lastResend, noteResend, TRANSCRIPT_WAIT, whoWasSent } from "./attribution.ts";
+import { accountInUse, lastResend, loginCachedFor, noteResend, TRANSCRIPT_WAIT, whoWasSent } from "./attribution.ts";
 import { findDestination } from "./destination.ts";
 import { answer } from "./function-hooks.ts";
 import { announceSwap, describeInterruption, type Interruption, interruptionByLimit, recordRejection } from "./move.ts";
@@ -63,7 +63,7 @@ async function decide(ctx: Context, request: FailedRequest): Promise<void> {
   const refusal = refusalOf(ctx, request);
   if (!refusal && !isRejection(request) && request.status !== undefined) return;
   const roster = await reconcile(ctx);
-  const current = sessionAccount(ctx, roster);
+  const current = accountInUse(ctx, roster);
   if (!current || request.resends >= 2 * roster.accounts.length + SPARE_RESENDS) return;
   const { account, isCertain, switchedAt } = whoWasSent(ctx, roster, current, request);
   // After a switch, a one-token request would go to the new account, so the request itself is resent instead.
@@ -77,6 +77,7 @@ async function decide(ctx: Context, request: FailedRequest): Promise<void> {
     return request.isUnexplained && current.kind !== "apiKey" ? await answer(ctx, { askWithinMs }) : undefined;
   }
   if (await bypassesLogin(ctx, request, current, refusal ? 0 : TRANSCRIPT_WAIT)) return;
+  await requireKeychain(ctx, roster);
 
   if (usesKeychain(ctx) && switchedAt !== undefined && switchedAt <= request.sentAt)
     await awaitKeychain(ctx, current, switchedAt);
@@ -103,7 +104,7 @@ async function bypassesLogin(ctx: Context, request: FailedRequest, account: Acco
 
 async function awaitKeychain(ctx: Context, account: Account, switchedAt: number): Promise<void> {
   await answer(ctx, { waiting: `Waiting for Claude Code to read the login of ${accountName(account)}. Esc stops.` });
-  await Bun.sleep(Math.max(0, switchedAt + KEYCHAIN_REREAD - ctx.now()));
+  await Bun.sleep(Math.max(0, switchedAt + loginCachedFor(ctx) - ctx.now()));
 }
 
 /** False when the account's newest token has been rejected too, or there is none: the login is then dead. */

@@ -13,7 +13,7 @@ import type { Context } from "../../core/context.ts";
 import { quietly } from "../../core/failures.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { readOwnMove } from "../../features/swap/last-move.ts";
-import { KEYCHAIN_CACHE_MS, usesKeychain } from "../../os/keychain.ts";
+import { loginCacheMs } from "../../os/keychain.ts";
 import { type Attribution, attribute, type LastRender } from "./attribution.ts";
 
 /** `usage` is the payer's, and `accounts` are all the registered ones. */
@@ -76,7 +76,7 @@ function withAttribution(usage: Usage, { seen, readAt, sentAt }: Attribution, mo
 
 /** A request that the session began at this time or later went to the live account. */
 function servedSince(ctx: Context, { liveSince }: Roster, startedAt = 0): number {
-  return liveSince + (usesKeychain(ctx) && startedAt < liveSince ? KEYCHAIN_CACHE_MS : 0);
+  return liveSince + (startedAt < liveSince ? loginCacheMs(ctx) : 0);
 }
 
 /** An id for any payer, registered or not. */

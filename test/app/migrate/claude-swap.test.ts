@@ -198,7 +198,7 @@ test("logins move only when claude-swap has no renewal under way and no session 
   await expect(move(box)).rejects.toThrow(`still open (pid ${process.pid})`);
   rmSync(session);
 
-  const renewal = tryFileLocks(contextIn(box), [box.path(STORE, "credentials/.consume-2.lock")]);
+  const renewal = tryFileLocks([box.path(STORE, "credentials/.consume-2.lock")]);
   const moving = move(box);
   await Bun.sleep(0);
   expect(box.exists(BACKUPS)).toBe(false);

@@ -83,8 +83,11 @@ export async function deskWith<Name extends string>(
   return desk;
 }
 
-export async function installedDeskWith<Name extends string>(seats: Record<Name, AccountOptions>): Promise<Desk<Name>> {
-  const desk = await deskWith(seats);
+export async function installedDeskWith<Name extends string>(
+  seats: Record<Name, AccountOptions>,
+  options: SandboxOptions = {},
+): Promise<Desk<Name>> {
+  const desk = await deskWith(seats, options);
   await desk.succeed(["overkit", "install"]);
   return desk;
 }

@@ -34,6 +34,7 @@ describe("a path full of special characters", () => {
       Label: "dev.overkit.tick",
       ProgramArguments: command,
       StartInterval: 60,
+      ProcessType: "Interactive",
       AbandonProcessGroup: true,
     });
   });

@@ -24,6 +24,9 @@ function perform(folder: string, [verb, ...args]: string[]): number {
   if (isOutOfReach && (stored !== undefined || verb === "add-generic-password")) return fail(EXIT.locked, LOCKED);
   switch (verb) {
     case "show-keychain-info":
+      return isOutOfReach ? fail(EXIT.locked, LOCKED) : 0;
+    case "unlock-keychain":
+      if (prompt("password to unlock default:")) keychain.fault = undefined;
       return 0;
     case "add-generic-password":
       if (stored !== undefined && !values.U) return fail(EXIT.duplicate, "The item already exists in the keychain.");

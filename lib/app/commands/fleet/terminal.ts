@@ -4,6 +4,7 @@ import { KitError } from "../../../core/errors.ts";
 import { runAttached } from "../../../core/subprocess.ts";
 import { findBackground } from "../../../features/fleet/sessions.ts";
 import { takeBooking } from "../../../features/fleet/terminal.ts";
+import { unlockKeychain } from "../../../os/keychain.ts";
 import { withInstalledEnvironment } from "../../../services/remote/environment.ts";
 
 export default defineCommand({
@@ -15,6 +16,7 @@ export default defineCommand({
     const booking = takeBooking(ctx);
     if (!booking) throw new KitError("ValidationError", "The connection came too late.", "Try again.");
     if (booking.kind === "attach") return await attachBackground(ctx, findBackground(ctx, booking.subject));
+    await unlockKeychain(ctx);
     return await runAttached(ctx, [...ctx.kitCommand("swap-guard"), "login", booking.subject]);
   },
 });

@@ -4,6 +4,9 @@ import { logFailure } from "../../../core/failures.ts";
 import { postToWebhook, showOnDesktop, tidyNotification } from "../../../os/notify.ts";
 
 const CHANNELS = { desktop: showOnDesktop, webhook: postToWebhook };
+// osascript succeeds whether or not macOS shows the notification.
+const HANDED_TO_MACOS =
+  "Handed to macOS. If nothing appeared, allow Script Editor in System Settings, under Notifications.";
 
 export default defineCommand({
   summary: "Send a notification to the desktop and the webhook",
@@ -17,7 +20,7 @@ export default defineCommand({
       Object.entries(CHANNELS).map(async ([name, send]) => {
         try {
           if (!(await send(ctx, notification))) return "off";
-          await ctx.print(`Sent to the ${name}.`);
+          await ctx.print(name === "desktop" && ctx.platform === "darwin" ? HANDED_TO_MACOS : `Sent to the ${name}.`);
           return "sent";
         } catch (error) {
           await logFailure(ctx, `${name} notification`, error);

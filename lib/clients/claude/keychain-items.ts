@@ -1,0 +1,64 @@
+// Claude Code's items in the macOS keychain. overkit notes a hash of each item that it has seen. The notes tell an item
+// that is out of reach from one that never existed, and let one process find out whether any item has changed.
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Context } from "../../core/context.ts";
+import { readText, writeAtomic } from "../../core/files.ts";
+import { shortHash } from "../../core/text.ts";
+import { deleteKeychain, readKeychain, readKeychainItems, writeKeychain } from "../../os/keychain.ts";
+import type { Profile } from "./profile.ts";
+
+export function loginItem(profile: Profile): string {
+  return `Claude Code-credentials${suffixOf(profile)}`;
+}
+
+/** Where a sign-in to the Console leaves its API key. */
+export function apiKeyItem(profile: Profile): string {
+  return `Claude Code${suffixOf(profile)}`;
+}
+
+export async function readItem(ctx: Context, service: string): Promise<string | undefined> {
+  const value = await readKeychain(ctx, service);
+  note(ctx, service, value);
+  return value;
+}
+
+export async function writeItem(ctx: Context, service: string, value: string | undefined): Promise<void> {
+  await (value === undefined ? deleteKeychain(ctx, service) : writeKeychain(ctx, service, value));
+  note(ctx, service, value);
+}
+
+/** Whether the item existed when the keychain was last within reach. */
+export function isKnownItem(ctx: Context, service: string): boolean {
+  return existsSync(notePath(ctx, service));
+}
+
+/** A hash of each of these items that exists, as it was last read or written. */
+export function knownHashes(ctx: Context, services: string[]): string[] {
+  return services.flatMap((service) => readText(notePath(ctx, service)) ?? []);
+}
+
+/** The same as they are now. */
+export async function currentHashes(ctx: Context, services: string[]): Promise<string[]> {
+  return (await readKeychainItems(ctx, services)).map(hashOf);
+}
+
+function note(ctx: Context, service: string, value: string | undefined): void {
+  const path = notePath(ctx, service);
+  if (value === undefined) rmSync(path, { force: true });
+  // Looking at a login must not make the data folder.
+  else if (readText(path) !== hashOf(value) && existsSync(ctx.paths.data))
+    writeAtomic(path, hashOf(value), { mode: 0o600, durable: false });
+}
+
+function notePath(ctx: Context, service: string): string {
+  return join(ctx.paths.data, "keychain", service);
+}
+
+function hashOf(value: string): string {
+  return shortHash(value, 16);
+}
+
+function suffixOf(profile: Profile): string {
+  return profile.isDefault ? "" : `-${shortHash(profile.dir.normalize("NFC"), 8)}`;
+}
