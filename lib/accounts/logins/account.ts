@@ -47,7 +47,19 @@ export type Account = v.InferOutput<typeof AccountSchema>;
 export type LoginFacts = Account["login"];
 export type LoginState = "ok" | "expired" | "rejected" | "signed-out" | "unreadable";
 
+export const CLIENTS = ["claude", "codex"] as const;
+export type Client = (typeof CLIENTS)[number];
+
 const LOGIN_WARNING_PERIOD = 3 * DAY;
+
+export function clientOf({ id }: Pick<Account, "id">): Client {
+  return id.startsWith("codex:") ? "codex" : "claude";
+}
+
+/** The name to show where accounts of both clients may appear, as `--account` takes it. */
+export function runAccountName(account: Pick<Account, "id" | "alias" | "email" | "number">): string {
+  return `${clientOf(account) === "codex" ? "codex:" : ""}${accountName(account)}`;
+}
 
 export function accountId(owner: Owner): string {
   return `${owner.accountUuid}:${owner.organizationUuid ?? ""}`;

@@ -2,7 +2,7 @@
 
 import { formatPercent } from "../../core/percent.ts";
 import { formatDuration, HOUR, WEEK } from "../../core/time.ts";
-import { type Account, loginState } from "../logins/account.ts";
+import { type Account, type Client, clientOf, loginState } from "../logins/account.ts";
 import { planName, planOf } from "../logins/plans.ts";
 import { excludedModel, quotaLeft } from "../usage/quota.ts";
 import type { Metered } from "../usage/record.ts";
@@ -18,6 +18,8 @@ export type Need = Workload & {
   /** The models of other work that moves along with this. A plan that does not include one of them ranks lower. */
   otherModels?: string[];
   allowApiKeys?: boolean;
+  /** Whose accounts may take the work, the preferred client first. Default: Claude's. */
+  clients?: Client[];
 };
 
 /** Why an account cannot take the work, and when it can, if waiting is all it needs. */
@@ -52,17 +54,18 @@ export function ceilingsAt(percent: number): Need["ceilings"] {
 
 export function obstacleOf(candidate: Metered, need: Need): Obstacle | undefined {
   const { account, usage } = candidate;
-  if (account.client === "codex") return { account, reason: "a Codex account" };
+  const client = clientOf(account);
+  if (!(need.clients ?? ["claude"]).includes(client)) return { account, reason: "another client's account" };
   if (account.disabled) return { account, reason: "disabled" };
   const state = loginState(account, need.now);
   if (state !== "ok") return { account, reason: `login ${state}` };
   if (account.kind === "apiKey" && !need.allowApiKeys) return { account, reason: "an API key" };
-  // An API key belongs to no pool: allowing one is the consent to use it.
-  if (account.kind !== "apiKey" && need.pools && !need.pools.includes(poolOf(account))) {
+  // An API key or a Codex account belongs to no pool: allowing one is the consent to use it.
+  if (account.kind !== "apiKey" && client === "claude" && need.pools && !need.pools.includes(poolOf(account))) {
     return { account, reason: "in another pool" };
   }
   const mayPay = need.allowExtraUsage && usage.extra?.enabled;
-  const excluded = !mayPay && excludedModel(candidate, need.model);
+  const excluded = !mayPay && client === "claude" && excludedModel(candidate, need.model);
   if (excluded) return { account, reason: `${excluded} is not in its plan` };
   const caps = capsOf(usage, need);
   if (!caps[0]) return undefined;

@@ -30,7 +30,7 @@ import {
 import { KEYRING_SECONDS } from "../../features/tokens/vaults.ts";
 import { NOTIFY_DESKTOP, NOTIFY_FORMAT, NOTIFY_WEBHOOK } from "../../os/notify.ts";
 import { DEADLINE_SECONDS, SPREAD_CAPS } from "../../services/remote/machines.ts";
-import { ALLOW_ACCOUNT_SWITCH, ALLOW_SETTINGS_KEY } from "../../services/runner/settings.ts";
+import { ALLOW_ACCOUNT_SWITCH, ALLOW_SETTINGS_KEY, RUN_CLIENT } from "../../services/runner/settings.ts";
 import { KEEPALIVE, LOGIN_WARNINGS, TICK_ENABLED } from "../../services/scheduler/tick.ts";
 import { STATUSLINE_HIDE } from "../../views/statusline/settings.ts";
 
@@ -70,6 +70,7 @@ export const SETTINGS: Setting[] = [
   TICK_ENABLED,
   KEEPALIVE,
   LOGIN_WARNINGS,
+  RUN_CLIENT,
   ALLOW_SETTINGS_KEY,
   ALLOW_ACCOUNT_SWITCH,
   ...SUBAGENT_SETTINGS,

@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import * as v from "valibot";
 import type { Context, Environment } from "../../core/context.ts";
-import { KitError } from "../../core/errors.ts";
+import { KitError, unlessItFails } from "../../core/errors.ts";
 import { readText, scratchFolder } from "../../core/files.ts";
 import { lenient, parseJson } from "../../core/json.ts";
 import { findProgram, run } from "../../core/subprocess.ts";
@@ -31,6 +31,18 @@ export function codexEnvironment(ctx: Context, { home }: CodexHome): Environment
     CODEX_HOME: home,
     ...Object.fromEntries(CODEX_LOGIN_OVERRIDES.map((name) => [name, undefined])),
   };
+}
+
+const Providers = v.object({
+  model_provider: v.string(),
+  model_providers: lenient(v.record(v.string(), v.object({ requires_openai_auth: lenient(v.boolean()) }))),
+});
+
+/** The model provider in the home's config, if it is one that does not use the login. */
+export function otherProvider({ home }: CodexHome): string | undefined {
+  const config = unlessItFails(() => v.parse(Providers, Bun.TOML.parse(readText(join(home, "config.toml")) ?? "")));
+  if (!config || config.model_provider === "openai") return undefined;
+  return config.model_providers?.[config.model_provider]?.requires_openai_auth ? undefined : config.model_provider;
 }
 
 // Codex 0.177.4 keeps a daemon and an updater running for each home. The daemon never reads a new login.

@@ -1,4 +1,6 @@
 // A rollout is Codex 0.177.4's log of one thread. It holds the conversation, the context's size and the rate limits.
+import { listFolder } from "../../core/files.ts";
+import { DAY, dayOf } from "../../core/time.ts";
 import { lstatSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
@@ -22,6 +24,14 @@ export function newestRollouts({ home }: CodexHome, count: number): string[] {
     .map(({ path }) => path);
 }
 
+/** The rollout of a thread that has just begun. Its folder is named after the local date. */
+export function findRollout({ home }: CodexHome, threadId: string, now: number): string | undefined {
+  return [now, now - DAY]
+    .map((time) => join(home, "sessions", ...dayOf(time).split("-")))
+    .flatMap((folder) => listFolder(folder).map((name) => join(folder, name)))
+    .find((path) => path.endsWith(`${threadId}.jsonl`));
+}
+
 export type RolloutTail = {
   /** `percent` is 100 less the figure in Codex's footer. */
   fill?: { tokens: number; percent?: number };
@@ -37,7 +47,7 @@ const BASELINE_TOKENS = 12_000;
 const WindowSchema = lenient(
   v.object({ used_percent: v.number(), window_minutes: maybeNumber, resets_at: maybeNumber }),
 );
-const Limits = v.object({ limit_id: maybeText, limit_name: maybeText, primary: WindowSchema, secondary: WindowSchema });
+const Limits = v.object({ limit_id: maybeText, limit_name: maybeText, primary: WindowSchema, secondary: WindowSchema, credits: lenient(v.object({ has_credits: v.boolean() })) });
 const Line = v.object({
   timestamp: v.string(),
   payload: v.object({
@@ -78,7 +88,7 @@ function bucketOf(limits: v.InferOutput<typeof Limits>, readAt: number): Bucket 
   const windows = [primary, secondary].flatMap((one) =>
     windowOf(one?.used_percent, one?.window_minutes, one?.resets_at),
   );
-  return windows.length > 0 ? { id, name, windows, readAt } : undefined;
+  return windows.length > 0 ? { id, name, windows, readAt, ...(limits.credits?.has_credits && { hasCredits: true }) } : undefined;
 }
 
 function failureOf(error: { message: string; codex_error_info?: string } | undefined): RolloutTail["failure"] {

@@ -7,7 +7,7 @@ import { quietly } from "../../core/failures.ts";
 import { makePrivateFolder } from "../../core/files.ts";
 import { MINUTE } from "../../core/time.ts";
 import { stopClient } from "../../services/runner/attempt.ts";
-import { driverFor } from "../../services/runner/driver.ts";
+import { driverFor, latestTranscript } from "../../services/runner/driver.ts";
 import { hasAnswered, type Job, type JobResult } from "../../services/runner/job.ts";
 import { runHeadless } from "../../services/runner/run.ts";
 import type { NightConfig } from "./config.ts";
@@ -74,7 +74,7 @@ async function run(
     prompt: promptFor(
       job,
       permissions.allowedCommands?.map(driverFor(account.id).commandRule),
-      lostExchange(ctx, job, account),
+      lostExchange(ctx, job),
     ),
     cwd,
     account,
@@ -92,9 +92,9 @@ async function run(
 }
 
 // Claude Code deletes a conversation after a month, and the report is then all that a follow-up can build on.
-function lostExchange(ctx: Context, { parent, sessionId }: NightJob, account: Account): Exchange | undefined {
+function lostExchange(ctx: Context, { parent, sessionId }: NightJob): Exchange | undefined {
   const earlier =
-    parent !== undefined && !driverFor(account.id).hasConversation(ctx, sessionId) ? readJob(ctx, parent) : undefined;
+    parent !== undefined && !latestTranscript(ctx, sessionId) ? readJob(ctx, parent) : undefined;
   return earlier && { request: earlier.prompt, answer: readAnswer(earlier) };
 }
 

@@ -1,8 +1,9 @@
 // One client process on one account, from start to end.
 
+import { scratchFolder } from "../../core/files.ts";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
-import { type Account, accountName } from "../../accounts/logins/account.ts";
+import { type Account, runAccountName } from "../../accounts/logins/account.ts";
 import { updateUsage } from "../../accounts/usage/record.ts";
 import { withSessionReading } from "../../accounts/usage/usage.ts";
 import type { RunEvent } from "../../clients/claude/headless.ts";
@@ -18,7 +19,7 @@ import type { ClientProcess, Job } from "./job.ts";
 import { hasFreeRoom } from "./placement.ts";
 import { ALLOW_SETTINGS_KEY } from "./settings.ts";
 
-type Attempt = RunTarget & { prompt: string; timeLeftMs: number };
+type Attempt = Omit<RunTarget, "scratch"> & { prompt: string; timeLeftMs: number };
 
 type Ending = RunFailure & { problem?: string };
 
@@ -33,7 +34,8 @@ export async function attempt(ctx: Context, job: Job, plan: Attempt): Promise<At
   const { account, sessionId } = plan;
   const driver = driverFor(account.id);
   const mayUseKey = account.kind === "apiKey" || readSetting(ctx, ALLOW_SETTINGS_KEY);
-  const { argv, env } = driver.buildCommand(ctx, job, plan);
+  using scratch = scratchFolder(ctx);
+  const { argv, env, readEvents } = await driver.buildCommand(ctx, job, { ...plan, scratch: scratch.path });
   const child = spawn(ctx, argv, {
     cwd: job.cwd,
     env,
@@ -71,8 +73,7 @@ export async function attempt(ctx: Context, job: Job, plan: Attempt): Promise<At
   };
   const output = Promise.all([
     eachLine(child.stdout, (line) => {
-      const event = driver.parseEvent(line);
-      if (event) take(event);
+      for (const event of readEvents(line)) take(event);
     }),
     eachLine(child.stderr, (line) => {
       stderr = `${stderr}${redactSecrets(line)}\n`.slice(-KEPT_STDERR);
@@ -127,7 +128,7 @@ function takeReading(
   updateUsage(ctx, account.id, (usage) => withSessionReading(usage, limits, ctx.now()));
   const reason = job.onReading?.(limits);
   if (isUsingExtra && (!job.allowExtraUsage || hasFreeRoom(ctx, job))) {
-    return { outcome: "capped", problem: `${accountName(account)} is past its plan and would bill extra usage.` };
+    return { outcome: "capped", problem: `${runAccountName(account)} is past its plan and would bill extra usage.` };
   }
   return reason === undefined ? undefined : { outcome: "stopped", problem: reason };
 }

@@ -1,10 +1,17 @@
 // The driver for Claude Code, which runs a job as `claude -p`.
 
+import { reconcile } from "../../accounts/logins/reconcile.ts";
+import { updateUsage } from "../../accounts/usage/record.ts";
+import { withRefusal, withSuccess } from "../../accounts/usage/usage.ts";
+import { spreadCap } from "../remote/machines.ts";
+import { KitError } from "../../core/errors.ts";
+import { readConversation } from "../../clients/claude/conversation.ts";
+import { isTrusted, readGlobalConfig } from "../../clients/claude/global-config.ts";
 import { cpSync, existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { type Account, homeOf } from "../../accounts/logins/account.ts";
-import { allProfiles, readRoster } from "../../accounts/logins/roster.ts";
-import { readyHome } from "../../accounts/usage/loan.ts";
+import { accountById, allProfiles, markRejected, markWorking, readRoster } from "../../accounts/logins/roster.ts";
+import { freshenLoan, hadLoan, loanId, readyHome } from "../../accounts/usage/loan.ts";
 import { noteSessionProfile } from "../../accounts/usage/session-profile.ts";
 import { clientEnvironment, requireClaude } from "../../clients/claude/client.ts";
 import { isAccountSwitchRefusal, parseStreamLine } from "../../clients/claude/headless.ts";
@@ -17,25 +24,36 @@ import { findTranscript } from "../../clients/claude/transcript-files.ts";
 import { readUserSettings } from "../../clients/claude/user-settings.ts";
 import type { Context, Environment } from "../../core/context.ts";
 import { readSetting } from "../../core/settings.ts";
-import { shownPath } from "../../core/text.ts";
-import type { Driver, Output, RunFailure, RunTarget } from "./driver.ts";
-import type { Job } from "./job.ts";
+import { oneLine, shownPath } from "../../core/text.ts";
+import type { Command, Driver, Output, RunFailure, RunRecord, RunTarget } from "./driver.ts";
+import { hasAnswered, type Job } from "./job.ts";
 import { ALLOW_ACCOUNT_SWITCH, ALLOW_SETTINGS_KEY } from "./settings.ts";
 
 const WEB_TOOLS = ["WebSearch", "WebFetch"];
 
 export const claudeDriver: Driver = {
+  client: "claude",
   name: "Claude Code",
+  ownsModel: (model) => /claude|^(fable|opus|sonnet|haiku)/i.test(model),
+  accounts: (ctx, only) => readRoster(ctx).accounts.filter(({ id }) => only?.includes(id) ?? true),
+  findAccount: accountById,
+  requireInstalled: requireClaude,
+  requireTrust,
   ignoredVariables: setLoginOverrides,
   billingProblem,
   prepareHome: readyHome,
-  hasConversation: (ctx, sessionId) => newestTranscript(ctx, sessionId) !== undefined,
+  transcript: newestTranscript,
+  readConversation,
   copyConversation,
   commandRule: (command) => `Bash(${command} *)`,
   buildCommand,
-  resumeCommand: (ctx, sessionId) => [requireClaude(ctx), "--resume", sessionId],
-  parseEvent: parseStreamLine,
+  resumeCommand: async (ctx, account, sessionId) => ({
+    argv: [requireClaude(ctx), "--resume", sessionId],
+    env: clientEnvironment(ctx, await readyHome(ctx, account)),
+  }),
   explainFailure,
+  renewLogin,
+  record,
   // A client that is renewing its login holds the only copy of the account's next token.
   isSafeToStop: (ctx, home) => !isRenewing(profileAt(home), ctx.now()),
 };
@@ -44,25 +62,26 @@ export const claudeDriver: Driver = {
 function buildCommand(
   ctx: Context,
   job: Job,
-  { account, sessionId, isResume }: RunTarget,
-): { argv: string[]; env: Environment } {
+  { account, sessionId, isResume, model }: RunTarget,
+): Command {
   const webOnly = job.isWebOnly ? webOnlyOptions(ctx, account) : undefined;
   const env = { ...clientEnvironment(ctx, homeOf(account)), ...webOnly?.env, [RUNNER_VARIABLE]: "1" };
   // The job may run without the hook that tells the spend ledger whose session this is.
   noteSessionProfile(ctx, sessionId, homeOf(account), env);
   const argv = [
     ...[requireClaude(ctx), "-p", "--output-format=stream-json", "--verbose"],
-    `--model=${job.model}`,
+    ...(model ? [`--model=${model}`] : []),
     `--permission-mode=${job.permissionMode}`,
     `${isResume ? "--resume" : "--session-id"}=${sessionId}`,
     ...(isResume && readSetting(ctx, ALLOW_ACCOUNT_SWITCH) ? ["--allow-account-switch"] : []),
+    ...(job.isEphemeral ? ["--no-session-persistence"] : []),
     ...(job.name ? [`--name=${job.name}`] : []),
     ...(job.instructions ? [`--append-system-prompt=${job.instructions}`] : []),
     ...(job.allowedCommands ?? []).map((command) => `--allowedTools=${claudeDriver.commandRule(command)}`),
     ...(webOnly?.flags ?? []),
     ...(job.flags ?? []),
   ];
-  return { argv, env };
+  return { argv, env, readEvents: (line) => [parseStreamLine(line) ?? []].flat() };
 }
 
 /**
@@ -92,6 +111,35 @@ function explainFailure({ result, failure, hasReplied }: Output, problem: string
   if (isRenewalClash(problem)) return { outcome: "crashed", isTemporary: true };
   if (!hasReplied && isAccountSwitchRefusal(problem)) return { outcome: "refused" };
   return { outcome: result && failure?.isLoggedOut ? "logged-out" : "crashed" };
+}
+
+async function renewLogin(ctx: Context, account: Account): Promise<boolean> {
+  if (!hadLoan(ctx, await reconcile(ctx), account)) return false;
+  const lender = await freshenLoan(ctx, current(ctx, account), loanId(account));
+  return lender !== undefined && loanId(lender) !== loanId(account);
+}
+
+async function record(ctx: Context, account: Account, { outcome, refusal, model, startedAt }: RunRecord): Promise<void> {
+  await reconcile(ctx);
+  if (refusal) {
+    updateUsage(ctx, account.id, (usage) => withRefusal(usage, refusal, ctx.now()));
+    spreadCap(ctx, account, refusal.model);
+  }
+  if (outcome === "logged-out") markRejected(ctx, current(ctx, account));
+  if (!hasAnswered(outcome)) return;
+  updateUsage(ctx, account.id, (usage) => withSuccess(usage, model, startedAt));
+  markWorking(ctx, current(ctx, account));
+}
+
+function current(ctx: Context, account: Account): Account {
+  return accountById(ctx, account.id) ?? account;
+}
+
+// A headless client skips the question, and would run whatever hooks and servers a downloaded project names.
+function requireTrust(ctx: Context, folder: string): void {
+  if (allProfiles(ctx, readRoster(ctx)).some((profile) => isTrusted(readGlobalConfig(profile), folder))) return;
+  const message = `Claude Code has not been told to trust ${oneLine(folder)}.`;
+  throw new KitError("ValidationError", message, "Start claude there once, and answer its question.");
 }
 
 function billingProblem(ctx: Context, account: Account, cwd: string): string | undefined {

@@ -1,6 +1,9 @@
 // What the runner needs from a client. Only a driver knows the client's flags, output and files.
 
-import type { Account } from "../../accounts/logins/account.ts";
+import { statSync } from "node:fs";
+import type { Conversation } from "../../clients/claude/conversation.ts";
+import { codexDriver } from "./codex.ts";
+import { type Account, type Client, clientOf } from "../../accounts/logins/account.ts";
 import type { RunEvent } from "../../clients/claude/headless.ts";
 import type { Refusal } from "../../clients/claude/limits.ts";
 import type { Context, Environment } from "../../core/context.ts";
@@ -8,30 +11,55 @@ import { claudeDriver } from "./claude.ts";
 import type { Job, JobOutcome } from "./job.ts";
 
 export type Driver = {
+  client: Client;
   /** The client's name in messages. */
   name: string;
+  ownsModel(model: string): boolean;
+  /** The accounts that a job may be given. `only` is as in `Failover`. */
+  accounts(ctx: Context, only?: string[]): Account[];
+  findAccount(ctx: Context, id: string): Account | undefined;
+  requireInstalled(ctx: Context): unknown;
+  /** Throws if the client would run what a project names, in a folder that the user has not told it to trust. */
+  requireTrust(ctx: Context, folder: string): void;
   /** The variables that are left out of a job's environment, because they would replace the account's login. */
   ignoredVariables(env: Environment): string[];
   /** Why something other than the account would pay for a job in this folder, unless the user has agreed to that. */
   billingProblem(ctx: Context, account: Account, cwd: string): string | undefined;
   prepareHome(ctx: Context, account: Account): Promise<unknown>;
-  hasConversation(ctx: Context, sessionId: string): boolean;
-  /** Gives the account's home the latest state of the conversation. Returns false if there is no such conversation. */
+  /** The file that holds this client's part of the conversation, if it has one. */
+  transcript(ctx: Context, sessionId: string): string | undefined;
+  readConversation(transcript: string): Conversation;
+  /** Gives the account's home the latest state of the conversation. Returns false if it cannot be resumed there. */
   copyConversation(ctx: Context, account: Account, sessionId: string): boolean;
   /** The permission rule for one of `allowedCommands`, as the model knows it. */
   commandRule(command: string): string;
   /** Called once for each process. The command reads the prompt from stdin and prints one event on each line. */
-  buildCommand(ctx: Context, job: Job, target: RunTarget): { argv: string[]; env: Environment };
+  buildCommand(ctx: Context, job: Job, target: RunTarget): Command | Promise<Command>;
   /** The command that opens a job's conversation in a terminal. */
-  resumeCommand(ctx: Context, sessionId: string): string[];
-  parseEvent(line: string): RunEvent | undefined;
+  resumeCommand(ctx: Context, account: Account, sessionId: string): Promise<{ argv: string[]; env: Environment }>;
   /** Classifies a process that has ended by itself without an answer. `problem` is its error message. */
   explainFailure(output: Output, problem: string): RunFailure;
+  /** After the server has refused the account's token: whether there is a newer one to try. */
+  renewLogin(ctx: Context, account: Account): Promise<boolean>;
+  /** Stores what a run has shown about the account's login and limits. */
+  record(ctx: Context, account: Account, run: RunRecord): Promise<void>;
   /** False while stopping the client that runs in this home could lose its login. */
   isSafeToStop(ctx: Context, home: string): boolean;
 };
 
-export type RunTarget = { account: Account; sessionId: string; isResume: boolean };
+export type RunTarget = {
+  account: Account;
+  sessionId: string;
+  isResume: boolean;
+  /** Absent for the client's default. */
+  model?: string;
+  /** An empty folder that is deleted when the process has ended. */
+  scratch: string;
+};
+
+export type Command = { argv: string[]; env: Environment; readEvents(line: string): RunEvent[] };
+
+export type RunRecord = RunFailure & { sessionId: string; model?: string; startedAt: number };
 
 /** What the events of one process add up to. */
 export type Output = {
@@ -50,7 +78,18 @@ export type Output = {
 /** A temporary failure is tried again on the same account. */
 export type RunFailure = { outcome: JobOutcome; refusal?: Refusal; isTemporary?: boolean };
 
-/** The driver for an account's jobs. Jobs run on Claude accounts only. */
-export function driverFor(_accountId: string): Driver {
-  return claudeDriver;
+export const DRIVERS: Record<Client, Driver> = { claude: claudeDriver, codex: codexDriver };
+
+export function driverFor(accountId: string): Driver {
+  return DRIVERS[clientOf({ id: accountId })];
+}
+
+/** The transcript that the conversation last went on in, on whichever client. */
+export function latestTranscript(ctx: Context, sessionId: string): { driver: Driver; path: string } | undefined {
+  return Object.values(DRIVERS)
+    .flatMap((driver) => {
+      const path = driver.transcript(ctx, sessionId);
+      return path ? [{ driver, path }] : [];
+    })
+    .sort((one, other) => statSync(other.path).mtimeMs - statSync(one.path).mtimeMs)[0];
 }

@@ -1,5 +1,6 @@
 // What a caller asks of the headless runner, and what it gets back.
 
+import type { Conversation } from "../../clients/claude/conversation.ts";
 import * as v from "valibot";
 import type { Account } from "../../accounts/logins/account.ts";
 import type { Need } from "../../accounts/routing/choose.ts";
@@ -9,8 +10,11 @@ import { ProcessGroupSchema } from "../../os/processes.ts";
 
 export type Job = {
   prompt: string;
+  /** What the prompt is about, such as a diff. Nothing in it is taken for a command to the client. */
+  material?: string;
   cwd: string;
-  model: string;
+  /** A client that does not have this model runs its own default. */
+  model?: string;
   permissionMode: PermissionMode;
   /** What the client calls the conversation. */
   name?: string;
@@ -20,7 +24,13 @@ export type Job = {
   allowedCommands?: string[];
   /** Offer only web search and web fetch, and load none of the user's extensions. */
   isWebOnly?: boolean;
-  /** Flags that the user or the calling session gave for the client. They are passed on as they are. */
+  /** It may read outside its folder, whatever its mode. */
+  readsAnywhere?: boolean;
+  /** Keep no conversation. */
+  isEphemeral?: boolean;
+  /** A JSON Schema for the answer, which the client may or may not enforce. */
+  answerSchema?: object;
+  /** Flags that the user or the calling session gave for Claude Code. Another client obeys those that narrow. */
   flags?: string[];
   /** The account that it starts on. */
   account: Account;
@@ -32,6 +42,10 @@ export type Job = {
   timeoutMs?: number;
   /** Without this, a run is stopped as capped once the server starts to bill it. */
   allowExtraUsage?: boolean;
+  /** Run even if the client's settings name a key or a provider that pays instead of the account. */
+  allowSettingsKey?: boolean;
+  /** Sums up a conversation for a client or an account that cannot resume it. Without this, that one starts afresh. */
+  handoff?(conversation: Conversation): string;
   /** The accounts to move to after a rate limit or a dead login. Without this, the job ends there. */
   failover?: Failover;
   signal?: AbortSignal;
@@ -45,11 +59,11 @@ export type Job = {
   onWait?(until: number): void;
 };
 
-export type Failover = Pick<Need, "ceilings"> & {
+export type Failover = Pick<Need, "ceilings" | "clients"> & {
   /** What `cswap history` calls the run when it moves. */
   subject?: string;
   pools: string[];
-  /** The ids of the only accounts to use. Default: any in the pools. */
+  /** The ids of the only accounts to use. Default: any in the pools. Unless one is Codex's, Codex uses its active one. */
   only?: string[];
   /** The longest that the run waits, in all, for an account to free up. Default: not at all. */
   maxWaitMs?: number;

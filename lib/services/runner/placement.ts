@@ -1,8 +1,8 @@
 // Which account gets a job: at its start, and after a rate limit or a dead login has stopped it.
 
-import { type Account, accountName } from "../../accounts/logins/account.ts";
+import { type Account, clientOf, runAccountName } from "../../accounts/logins/account.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
-import { readRoster } from "../../accounts/logins/roster.ts";
+import { accountsOf } from "./clients.ts";
 import {
   type Choice,
   chooseAccount,
@@ -28,7 +28,9 @@ export function placeRun(candidates: Metered[], need: Need, busy: string[] = [])
   const ranked = rankAccounts(candidates, "expiring", need);
   const inPlan = rankAccounts(ranked, "expiring", { ...need, allowExtraUsage: false, allowApiKeys: false });
   const measured = inPlan.filter((candidate) => headroom(candidate, need) !== undefined);
-  const rivals = [measured, inPlan, ranked].find((some) => some.length > 0) ?? [];
+  // Another client gets the work only when the preferred one has no room in a plan.
+  const preferred = (some: Metered[]): Metered[] => some.filter(({ account }) => clientOf(account) === need.clients?.[0]);
+  const rivals = [preferred(measured), preferred(inPlan), measured, inPlan, ranked].find((some) => some.length > 0) ?? [];
   const runsOn = (account: Account): number => busy.filter((id) => id === account.id).length;
   const [first] = rivals
     .map((candidate) => {
@@ -44,7 +46,7 @@ export function describeFreeing(
   { freesFirst }: Extract<Choice, { account: undefined }>,
   now: number,
 ): string | undefined {
-  return freesFirst && `${accountName(freesFirst.account)} frees at ${formatUpcoming(freesFirst.freesAt, now)}.`;
+  return freesFirst && `${runAccountName(freesFirst.account)} frees at ${formatUpcoming(freesFirst.freesAt, now)}.`;
 }
 
 export type FailoverState = {
@@ -71,11 +73,11 @@ export async function nextAccount(
   if (result.outcome === "refused") {
     state.refusedOn.push(account.id);
     const consent = `To allow it, run: overkit config set ${ALLOW_ACCOUNT_SWITCH.key} true`;
-    state.refusal = `${driverFor(account.id).name} would not continue this conversation as ${accountName(account)}: ${result.problem} ${consent}`;
+    state.refusal = `${driverFor(account.id).name} would not continue this conversation as ${runAccountName(account)}: ${result.problem} ${consent}`;
     result.problem = state.refusal;
   }
   if (!job.failover) {
-    const need = { now: ctx.now(), model: job.model };
+    const need = { now: ctx.now(), model: job.model, clients: [clientOf(account)] };
     result.freesAt = obstacleOf(readMetered(ctx, account), need)?.freesAt;
     return undefined;
   }
@@ -105,8 +107,8 @@ export async function nextAccount(
 /** Whether the run could go on within some account's plan, which is always better than paying. */
 export function hasFreeRoom(ctx: Context, { failover, model }: Job): boolean {
   if (!failover) return false;
-  const accounts = readRoster(ctx).accounts.filter(({ id }) => failover.only?.includes(id) ?? true);
-  const need = { now: ctx.now(), model, pools: failover.pools, ceilings: failover.ceilings };
+  const accounts = accountsOf(ctx, failover.clients, failover.only);
+  const need = { now: ctx.now(), model, pools: failover.pools, ceilings: failover.ceilings, clients: failover.clients };
   return withUsage(ctx, accounts).some((candidate) => !obstacleOf(candidate, need));
 }
 
@@ -116,11 +118,10 @@ async function choose(
   failover: Failover,
   { refusedOn, tried }: FailoverState,
 ): Promise<Choice> {
-  const { pools, ceilings, only, busy } = failover;
-  const need = { now: ctx.now(), model: job.model, pools, ceilings, allowExtraUsage: job.allowExtraUsage };
-  const accounts = (await reconcile(ctx)).accounts.filter(
-    ({ id }) => !refusedOn.includes(id) && (only?.includes(id) ?? true),
-  );
+  const { pools, ceilings, clients, only, busy } = failover;
+  const need = { now: ctx.now(), model: job.model, pools, ceilings, clients, allowExtraUsage: job.allowExtraUsage };
+  await reconcile(ctx);
+  const accounts = accountsOf(ctx, clients, only).filter(({ id }) => !refusedOn.includes(id));
   // An account that has just stopped the run is left out even if its usage shows room. One with a known obstacle
   // stays in, for its reset time.
   const candidates = withUsage(ctx, accounts).filter((one) => !tried.includes(one.account.id) || obstacleOf(one, need));

@@ -1,23 +1,21 @@
 // The headless runner: takes one prompt to its answer, over as many client processes and accounts as that needs.
 
-import { type Account, accountName, reloginCommand } from "../../accounts/logins/account.ts";
+import { type Account, runAccountName, reloginCommand } from "../../accounts/logins/account.ts";
 import { accountRef, logMove } from "../../accounts/logins/moves.ts";
-import { reconcile } from "../../accounts/logins/reconcile.ts";
-import { accountById, markRejected, markWorking } from "../../accounts/logins/roster.ts";
-import { freshenLoan, hadLoan, loanId } from "../../accounts/usage/loan.ts";
-import { updateUsage } from "../../accounts/usage/record.ts";
-import { withRefusal, withSuccess } from "../../accounts/usage/usage.ts";
 import type { Context } from "../../core/context.ts";
 import { describeExpected } from "../../core/errors.ts";
-import { spreadCap } from "../remote/machines.ts";
-import { type AttemptResult, attempt } from "./attempt.ts";
-import { driverFor } from "./driver.ts";
-import { hasAnswered, type Job, type JobResult } from "./job.ts";
+import { attempt } from "./attempt.ts";
+import { modelFor } from "./clients.ts";
+import { driverFor, latestTranscript } from "./driver.ts";
+import type { Job, JobResult } from "./job.ts";
 import { type FailoverState, nextAccount } from "./placement.ts";
 
 type Progress = FailoverState & { result: JobResult; isPromptTaken: boolean; timeLeftMs: number; retries: number };
 
 const CARRY_ON = "You were interrupted by a usage limit or a lapsed login. Continue the task from where you stopped.";
+const TAKE_OVER =
+  "You take over from another agent, whose edits are in this folder. Its handoff comes first, and then the request. " +
+  "Check the files, and do not repeat what is done.";
 const MOST_RETRIES = 3;
 const MOST_ATTEMPTS = 50;
 
@@ -56,18 +54,18 @@ export async function runHeadless(ctx: Context, job: Job): Promise<JobResult> {
 async function runOn(ctx: Context, job: Job, chosen: Account, progress: Progress): Promise<Account | undefined> {
   const driver = driverFor(chosen.id);
   await driver.prepareHome(ctx, chosen);
-  const account = current(ctx, chosen);
-  const obstacle = driver.billingProblem(ctx, account, job.cwd);
+  const account = driver.findAccount(ctx, chosen.id) ?? chosen;
+  const obstacle = !job.allowSettingsKey && driver.billingProblem(ctx, account, job.cwd);
   const { result } = progress;
   if (obstacle) {
     Object.assign(result, { outcome: "blocked", problem: obstacle, account });
     return undefined;
   }
   const { sessionId } = result;
-  const isResume = driver.copyConversation(ctx, account, sessionId);
-  const prompt = isResume && progress.isPromptTaken ? CARRY_ON : job.prompt;
+  const { prompt, isResume } = openConversation(ctx, job, account, progress);
+  const model = modelFor(account, job.model);
   const startedAt = ctx.now();
-  const ended = await attempt(ctx, job, { ...progress, account, prompt, sessionId, isResume });
+  const ended = await attempt(ctx, job, { ...progress, account, prompt, sessionId, isResume, model });
   const { seen } = ended;
   progress.timeLeftMs -= ctx.now() - startedAt;
   progress.isPromptTaken ||= seen.hasReplied;
@@ -82,14 +80,15 @@ async function runOn(ctx: Context, job: Job, chosen: Account, progress: Progress
     usedExtraUsage: result.usedExtraUsage || seen.usedExtraUsage,
     freesAt: undefined,
   });
-  if ((await deservesRetry(ctx, account, ended)) && progress.retries++ < MOST_RETRIES) return account;
-  await record(ctx, job, { account, ended, startedAt });
+  const isTemporary = ended.outcome === "logged-out" ? await driver.renewLogin(ctx, account) : ended.isTemporary;
+  if (isTemporary && progress.retries++ < MOST_RETRIES) return account;
+  await driver.record(ctx, account, { ...ended, sessionId, model, startedAt });
   if (ended.outcome === "logged-out") result.problem += ` To fix it, run: ${reloginCommand(account)}`;
   if (!["capped", "logged-out", "refused"].includes(ended.outcome)) return undefined;
   const next = await nextAccount(ctx, job, result, progress);
   if (!next) return undefined;
-  const reason = `${accountName(account)}: ${ended.problem?.replace(/\.?$/, ".")}`;
-  job.onNotice?.(`${reason} Continuing on ${accountName(next)}.`);
+  const reason = `${runAccountName(account)}: ${ended.problem?.replace(/\.?$/, ".")}`;
+  job.onNotice?.(`${reason} Continuing on ${runAccountName(next)}.`);
   const move = {
     from: accountRef(account),
     to: accountRef(next),
@@ -99,29 +98,17 @@ async function runOn(ctx: Context, job: Job, chosen: Account, progress: Progress
   return next;
 }
 
-async function deservesRetry(ctx: Context, account: Account, ended: AttemptResult): Promise<boolean> {
-  if (ended.outcome !== "logged-out") return ended.isTemporary === true;
-  if (!hadLoan(ctx, await reconcile(ctx), account)) return false;
-  const lender = await freshenLoan(ctx, current(ctx, account), loanId(account));
-  return lender !== undefined && loanId(lender) !== loanId(account);
-}
-
-async function record(
-  ctx: Context,
-  job: Job,
-  { account, ended: { outcome, refusal }, startedAt }: { account: Account; ended: AttemptResult; startedAt: number },
-): Promise<void> {
-  await reconcile(ctx);
-  if (refusal) {
-    updateUsage(ctx, account.id, (usage) => withRefusal(usage, refusal, ctx.now()));
-    spreadCap(ctx, account, refusal.model);
-  }
-  if (outcome === "logged-out") markRejected(ctx, current(ctx, account));
-  if (!hasAnswered(outcome)) return;
-  updateUsage(ctx, account.id, (usage) => withSuccess(usage, job.model, startedAt));
-  markWorking(ctx, current(ctx, account));
-}
-
-function current(ctx: Context, account: Account): Account {
-  return accountById(ctx, account.id) ?? account;
+/** What to tell the client. One that takes over from another gets a handoff package, and then the whole request. */
+function openConversation(ctx: Context, job: Job, account: Account, progress: Progress): { prompt: string; isResume: boolean } {
+  const driver = driverFor(account.id);
+  const { sessionId } = progress.result;
+  const latest = latestTranscript(ctx, sessionId);
+  const isResume = driver.copyConversation(ctx, account, sessionId);
+  const request = job.material === undefined ? job.prompt : `${job.prompt}\n\n<material>\n${job.material}\n</material>`;
+  if (!latest) return { prompt: request, isResume };
+  if (isResume && latest.driver === driver) return { prompt: progress.isPromptTaken ? CARRY_ON : request, isResume };
+  progress.isPromptTaken = false;
+  const earlier = latest.driver.readConversation(latest.path);
+  if (!job.handoff || earlier.requests.length === 0) return { prompt: request, isResume };
+  return { prompt: `${TAKE_OVER}\n\n${job.handoff(earlier)}\n\n# The request\n\n${request}`, isResume };
 }

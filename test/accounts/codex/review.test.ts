@@ -78,7 +78,7 @@ test("a schema that the server rejects is sent in the prompt instead", async () 
 test("a reviewer whose login is dead names the command that fixes it", async () => {
   await using box = new Sandbox();
   (await codexWith(box)).account("ann").isRevoked = true;
-  expect((await box.run([...REVIEW, "Check this."])).stderr).toContain("Run: codex-swap login primary");
+  expect((await box.run([...REVIEW, "Check this."])).stderr).toContain("run: codex-swap login primary");
 });
 
 test("a hung reviewer is stopped with a clear error, also behind a launcher script like npm's", async () => {

@@ -1,5 +1,8 @@
-import { nextAccount } from "../../../accounts/codex/accounts.ts";
-import { askReadOnly, checkVerdict, readSchema } from "../../../clients/codex/exec.ts";
+import { codexAccountAt, namedAccount, nextAccount } from "../../../accounts/codex/accounts.ts";
+import { checkVerdict, readSchema } from "./_verdict.ts";
+import type { Job, JobResult } from "../../../services/runner/job.ts";
+import { runHeadless } from "../../../services/runner/run.ts";
+import { onSignals, STOP_SIGNALS } from "../../../core/subprocess.ts";
 import { defineCommand, parseInteger } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";
@@ -11,6 +14,8 @@ import { SECOND } from "../../../core/time.ts";
 /** Codex itself refuses a prompt of more than 2^20 characters. */
 const MAX_INPUT_BYTES = 1_000_000;
 const DEFAULT_REQUEST = "Review this work. Report real faults, the worst first, each with its place and its evidence.";
+// Codex sends a schema as strict, and the server then turns down one with an optional or an unlisted property.
+const SCHEMA_REFUSED = "invalid_json_schema";
 
 export default defineCommand({
   summary: "Get a second opinion from Codex, which can read this folder and change nothing",
@@ -23,6 +28,7 @@ export default defineCommand({
     stdin: { type: "boolean", description: "Add what is piped in, such as a diff" },
     schema: { type: "string", description: "A JSON Schema file that the verdict has to fit" },
     timeout: { type: "string", default: "600", description: "Seconds until the reviewer is stopped" },
+    account: { type: "string", description: "The Codex account. Default: the active one" },
     model: { type: "string", description: "Default: the one that Codex is set to" },
   },
   async run(ctx, { args, words }) {
@@ -32,11 +38,35 @@ export default defineCommand({
     const schemaFile = args.schema === undefined ? undefined : expandPath(args.schema, ctx.paths.home, ctx.cwd);
     const schema = schemaFile === undefined ? undefined : await readSchema(schemaFile);
     const material = args.stdin ? await readMaterial(ctx) : undefined;
-    const question = { request: request || DEFAULT_REQUEST, material, schema, model: args.model, timeoutMs };
-    const answer = await askReadOnly(ctx, nextAccount(ctx), question);
+    const home = args.account === undefined ? nextAccount(ctx) : namedAccount(ctx, args.account.replace(/^codex:/i, ""));
+    const stop = new AbortController();
+    using _signals = onSignals(STOP_SIGNALS, () => stop.abort());
+    const answer = await review(ctx, {
+      prompt: request || DEFAULT_REQUEST, material, answerSchema: schema, model: args.model, timeoutMs,
+      account: codexAccountAt(ctx, home), cwd: ctx.cwd, signal: stop.signal,
+      permissionMode: "plan", readsAnywhere: true, isEphemeral: true,
+      // The user has asked for this one turn, so it is paid for as their own Codex would be.
+      allowExtraUsage: true, allowSettingsKey: true,
+    });
     await ctx.print(schema ? formatJson(checkVerdict(answer, schema)) : printable(answer));
   },
 });
+
+async function review(ctx: Context, job: Job): Promise<string> {
+  const result = await runHeadless(ctx, job);
+  if (result.outcome === "done" && result.answer) return result.answer;
+  if (!job.answerSchema || !result.problem?.includes(SCHEMA_REFUSED)) throw failure(job, result);
+  const prompt = `${job.prompt}\n\nAnswer with JSON alone, fitting this schema:\n${JSON.stringify(job.answerSchema)}`;
+  return await review(ctx, { ...job, prompt, answerSchema: undefined });
+}
+
+function failure({ timeoutMs = 0 }: Job, { outcome, problem = "its answer was empty" }: JobResult): KitError {
+  if (outcome !== "timed-out") {
+    return new KitError(outcome === "logged-out" ? "CredentialError" : "ProcessError", `Codex failed: ${problem}`);
+  }
+  const message = `Codex had not answered after ${timeoutMs / SECOND} s, and was stopped.`;
+  return new KitError("ProcessError", message, "Allow more with --timeout, or give it less to review.");
+}
 
 async function readMaterial(ctx: Context): Promise<string> {
   const text = ctx.isTerminal("stdin") ? "" : await ctx.stdin(MAX_INPUT_BYTES);

@@ -1,0 +1,160 @@
+// The driver for Codex, which runs a job as `codex exec`.
+
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import {
+  type CodexAccount,
+  codexAccountAt,
+  codexAccountById,
+  codexAccounts,
+  nextAccount,
+  saveCodexAccount,
+} from "../../accounts/codex/accounts.ts";
+import { withLogin } from "../../accounts/codex/readings.ts";
+import { recordTurn } from "../../accounts/codex/refresh.ts";
+import { type Account, accountName } from "../../accounts/logins/account.ts";
+import { readUsage } from "../../accounts/usage/record.ts";
+import { FRESHNESS, refreshUsage } from "../../accounts/usage/refresh.ts";
+import { isCapped } from "../../accounts/usage/usage.ts";
+import type { RunEvent } from "../../clients/claude/headless.ts";
+import { CODEX_LOGIN_OVERRIDES, codexEnvironment, findCodex, otherProvider, requireCodex } from "../../clients/codex/client.ts";
+import { ExecOutput, withoutExtensions, withoutSkillsIn } from "../../clients/codex/exec.ts";
+import { type CodexHome, linkCodexHome, loginFile } from "../../clients/codex/homes.ts";
+import { findRollout, readCodexConversation, readRolloutTail } from "../../clients/codex/rollout.ts";
+import type { Context } from "../../core/context.ts";
+import { KitError, unlessItFails } from "../../core/errors.ts";
+import { fileStamp } from "../../core/files.ts";
+import { readNote, writeNote } from "../../core/notes.ts";
+import { readSetting } from "../../core/settings.ts";
+import { oneLine } from "../../core/text.ts";
+import { permissionFlags } from "./codex-permissions.ts";
+import type { Command, Driver, RunRecord, RunTarget } from "./driver.ts";
+import type { Job } from "./job.ts";
+import { ALLOW_SETTINGS_KEY } from "./settings.ts";
+
+/** Codex chooses a thread's id itself, so a note leads from a job's session id to its thread. */
+type Thread = { id: string; rollout: string; accountId: string };
+
+const THREADS = "codex-thread";
+
+export const codexDriver: Driver = {
+  client: "codex",
+  name: "Codex",
+  ownsModel: (model) => /^(gpt|codex|o\d)/i.test(model),
+  accounts,
+  findAccount: (ctx, id) => codexAccounts(ctx).find((account) => account.id === id) ?? codexAccountById(ctx, id),
+  requireInstalled: requireCodex,
+  // A job loads none of a project's hooks, rules or servers.
+  requireTrust: () => {},
+  ignoredVariables: (env) => CODEX_LOGIN_OVERRIDES.filter((name) => env[name]),
+  billingProblem,
+  prepareHome,
+  transcript: (ctx, sessionId) => readThread(ctx, sessionId)?.rollout,
+  readConversation: (path) => ({ ...readCodexConversation(path), openTasks: [] }),
+  // OpenAI may refuse one account the encrypted history of another, so a thread stays with its account.
+  copyConversation: (ctx, account, sessionId) => readThread(ctx, sessionId)?.accountId === account.id,
+  commandRule: (command) => command,
+  buildCommand,
+  resumeCommand: async (ctx, account, sessionId) => ({
+    argv: [requireCodex(ctx), "resume", readThread(ctx, sessionId)?.id ?? sessionId],
+    env: codexEnvironment(ctx, homeOf(account)),
+  }),
+  explainFailure({ result, failure }) {
+    if (result?.isCap) return { outcome: "capped" };
+    return { outcome: failure?.isLoggedOut ? "logged-out" : "crashed" };
+  },
+  // Codex renews a login by itself, and has tried that before it gives up.
+  renewLogin: async () => false,
+  record,
+  // Codex shows no sign of a renewal. `prepareHome` lets a probe do any that is due.
+  isSafeToStop: () => true,
+};
+
+// Only the user changes Codex accounts, so there is never more than one to choose from.
+function accounts(ctx: Context, only: string[] = []): CodexAccount[] {
+  const named = codexAccounts(ctx).filter(({ id }) => only.includes(id));
+  if (named.length > 0) return named;
+  const active = findCodex(ctx) && unlessItFails(() => nextAccount(ctx));
+  return active && existsSync(active.home) ? [codexAccountAt(ctx, active)] : [];
+}
+
+function billingProblem(ctx: Context, account: Account): string | undefined {
+  const provider = otherProvider(homeOf(account));
+  if (!provider || readSetting(ctx, ALLOW_SETTINGS_KEY)) return undefined;
+  const fix = `Remove it, or run: overkit config set ${ALLOW_SETTINGS_KEY.key} true`;
+  return `Codex's config.toml names the model provider "${oneLine(provider)}", which may bill by the token. ${fix}`;
+}
+
+async function prepareHome(ctx: Context, account: Account): Promise<void> {
+  requireCodex(ctx);
+  if (!existsSync(account.home)) {
+    throw new KitError("CredentialError", `Codex has no home for ${accountName(account)}.`, "Run: codex login");
+  }
+  linkCodexHome(ctx, homeOf(account));
+  await refreshUsage(ctx, [account], FRESHNESS.keepalive);
+}
+
+async function buildCommand(ctx: Context, job: Job, target: RunTarget): Promise<Command> {
+  const { account, sessionId, isResume, scratch } = target;
+  const schemaFile = join(scratch, "schema.json");
+  if (job.answerSchema) writeFileSync(schemaFile, JSON.stringify(job.answerSchema));
+  const thread = isResume ? readThread(ctx, sessionId) : undefined;
+  const argv = [
+    ...[requireCodex(ctx), "exec", "--json", "--skip-git-repo-check"],
+    ...(await withoutExtensions(ctx, homeOf(account), job.cwd)),
+    ...withoutSkillsIn(job.material ?? ""),
+    ...permissionFlags(ctx, job, scratch),
+    ...(target.model ? [`--model=${target.model}`] : []),
+    ...(job.answerSchema ? [`--output-schema=${schemaFile}`] : []),
+    ...(job.isEphemeral ? ["--ephemeral"] : []),
+    ...(thread ? ["resume", thread.id] : []),
+    "-",
+  ];
+  return { argv, env: codexEnvironment(ctx, homeOf(account)), readEvents: eventReader(ctx, job, target, thread) };
+}
+
+// The output has no usage figures. They are in the thread's rollout, which Codex creates once the turn has begun.
+function eventReader(ctx: Context, job: Job, { account, sessionId }: RunTarget, resumed?: Thread): Command["readEvents"] {
+  const output = new ExecOutput();
+  let thread = resumed;
+  let readAt = ctx.now();
+  return (line) => {
+    const events = output.read(line);
+    const { threadId: id } = output;
+    if (!id || job.isEphemeral) return events;
+    const rollout = thread?.rollout ?? findRollout(homeOf(account), id, ctx.now());
+    if (!rollout) return events;
+    if (!thread || events[0]?.type === "started") {
+      thread = { id, rollout, accountId: account.id };
+      writeNote(ctx, THREADS, sessionId, thread);
+    }
+    const { bucket } = readRolloutTail(rollout);
+    if (!bucket || bucket.readAt <= readAt) return events;
+    readAt = bucket.readAt;
+    const { windows: limits } = recordTurn(ctx, homeOf(account), { bucket });
+    const isFull = bucket.windows.some(({ percent }) => percent >= 100);
+    const reading: RunEvent = { type: "reading", limits, isUsingExtra: isFull && bucket.hasCredits === true };
+    return [...events, reading];
+  };
+}
+
+async function record(ctx: Context, account: Account, { outcome, sessionId }: RunRecord): Promise<void> {
+  const home = homeOf(account);
+  const thread = readThread(ctx, sessionId);
+  if (thread?.accountId === account.id) recordTurn(ctx, home, readRolloutTail(thread.rollout));
+  if (outcome === "logged-out") {
+    saveCodexAccount(ctx, withLogin(codexAccountAt(ctx, home), { state: "rejected" }, fileStamp(loginFile(home))));
+  }
+  if (outcome === "capped" && !isCapped(readUsage(ctx, account.id), { now: ctx.now() })) {
+    await refreshUsage(ctx, [account], FRESHNESS.unattended);
+  }
+}
+
+function readThread(ctx: Context, sessionId: string): Thread | undefined {
+  const thread = readNote<Thread>(ctx, THREADS, sessionId);
+  return thread && existsSync(thread.rollout) ? thread : undefined;
+}
+
+function homeOf({ alias = "", home }: Account): CodexHome {
+  return { name: alias, home };
+}
