@@ -58,7 +58,9 @@ export function accessOf(ctx: Context, mode: PermissionMode, flags: string[], cw
     toolLists.every((tools) => tools.split(/[, ]+/).includes(tool)) &&
     !rules.some((rule) => rule.tool === tool && rule.pattern === undefined);
   const pathsOf = (...tools: string[]): string[] =>
-    rules.flatMap(({ tool, pattern, base }) => (tools.includes(tool) && pattern ? locate(ctx, pattern, base, cwd) : []));
+    rules.flatMap(({ tool, pattern, base }) =>
+      tools.includes(tool) && pattern ? locate(ctx, pattern, base, cwd) : [],
+    );
   const isOpaque = values(...OPAQUE_FLAGS).length > 0;
   const isNarrowed = isOpaque || rules.length + toolLists.length > 0 || sources.some(({ sandbox }) => sandbox);
   return {

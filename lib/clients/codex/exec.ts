@@ -116,7 +116,12 @@ export class ExecOutput {
 }
 
 // Logs and reports know tools by Claude Code's names.
-function callsOf({ type, command, query, changes = [] }: v.InferOutput<typeof Item>): { name: string; input: object }[] {
+function callsOf({
+  type,
+  command,
+  query,
+  changes = [],
+}: v.InferOutput<typeof Item>): { name: string; input: object }[] {
   if (command !== undefined) return [{ name: "Bash", input: { command: withoutShell(command) } }];
   if (type === "web_search") return [{ name: "WebSearch", input: { query } }];
   return changes.map(({ path }) => ({ name: "Edit", input: { file_path: path } }));

@@ -6,9 +6,14 @@ import { SECOND } from "../../core/time.ts";
 export type CodexWindow = { minutes?: number; percent: number; resetsAt?: number };
 
 /** The plan's own limits, or a further set such as one model's, as they stood at `readAt`. */
-export type Bucket = { id: string; name?: string; windows: CodexWindow[]; readAt: number;
-/** Whether work past a limit is served, and paid for with credits. */
-hasCredits?: boolean };
+export type Bucket = {
+  id: string;
+  name?: string;
+  windows: CodexWindow[];
+  readAt: number;
+  /** Whether work past a limit is served, and paid for with credits. */
+  hasCredits?: boolean;
+};
 
 export const PLAN_BUCKET = "codex";
 

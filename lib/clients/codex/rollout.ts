@@ -1,12 +1,13 @@
 // A rollout is Codex 0.177.4's log of one thread. It holds the conversation, the context's size and the rate limits.
-import { listFolder } from "../../core/files.ts";
-import { DAY, dayOf } from "../../core/time.ts";
+
 import { lstatSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import { addFile, addRequest, type Conversation } from "../../core/conversation.ts";
+import { listFolder } from "../../core/files.ts";
 import { lenient, maybeNumber, maybeText, parseEach, parseJson } from "../../core/json.ts";
 import { lastLinesWith, linesWith } from "../../core/lines.ts";
+import { DAY, dayOf } from "../../core/time.ts";
 import type { CodexHome } from "./homes.ts";
 import { type Bucket, PLAN_BUCKET, windowOf } from "./limits.ts";
 
@@ -47,7 +48,13 @@ const BASELINE_TOKENS = 12_000;
 const WindowSchema = lenient(
   v.object({ used_percent: v.number(), window_minutes: maybeNumber, resets_at: maybeNumber }),
 );
-const Limits = v.object({ limit_id: maybeText, limit_name: maybeText, primary: WindowSchema, secondary: WindowSchema, credits: lenient(v.object({ has_credits: v.boolean() })) });
+const Limits = v.object({
+  limit_id: maybeText,
+  limit_name: maybeText,
+  primary: WindowSchema,
+  secondary: WindowSchema,
+  credits: lenient(v.object({ has_credits: v.boolean() })),
+});
 const Line = v.object({
   timestamp: v.string(),
   payload: v.object({
@@ -88,7 +95,9 @@ function bucketOf(limits: v.InferOutput<typeof Limits>, readAt: number): Bucket 
   const windows = [primary, secondary].flatMap((one) =>
     windowOf(one?.used_percent, one?.window_minutes, one?.resets_at),
   );
-  return windows.length > 0 ? { id, name, windows, readAt, ...(limits.credits?.has_credits && { hasCredits: true }) } : undefined;
+  return windows.length > 0
+    ? { id, name, windows, readAt, ...(limits.credits?.has_credits && { hasCredits: true }) }
+    : undefined;
 }
 
 function failureOf(error: { message: string; codex_error_info?: string } | undefined): RolloutTail["failure"] {

@@ -9,7 +9,7 @@ import { findProgram } from "../../core/subprocess.ts";
 import { oneLine, truncate } from "../../core/text.ts";
 import { isoSeconds, SECOND } from "../../core/time.ts";
 import { tryGit } from "../../os/git.ts";
-import { excerpt, findSection, type Package, type Section } from "./package.ts";
+import { excerpt, findSection, formatPackage, type Package, type Section } from "./package.ts";
 import { type Address, type Handoff, loadedBy, packagePath, readPackage, savePackage } from "./store.ts";
 
 /** The session that hands off, and the address of its package. */
@@ -103,4 +103,9 @@ export function plainPackage(conversation: Conversation, inheritedGoal?: string)
 // Without the quote marks, a heading or a code fence in the conversation would become part of the package's structure.
 function quote(text: string, size: number): string {
   return excerpt(redactSecrets(text), size).replace(/^/gm, "> ");
+}
+
+/** The package with which another client takes over a subagent or a night job. */
+export function jobHandoff(conversation: Conversation): string {
+  return formatPackage(plainPackage(conversation));
 }

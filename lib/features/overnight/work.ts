@@ -71,11 +71,7 @@ async function run(
     model: job.model ?? config.model,
     name: `overnight-${shortId(job)}`,
     flags: config.extraArgs,
-    prompt: promptFor(
-      job,
-      permissions.allowedCommands?.map(driverFor(account.id).commandRule),
-      lostExchange(ctx, job),
-    ),
+    prompt: promptFor(job, permissions.allowedCommands?.map(driverFor(account.id).commandRule), lostExchange(ctx, job)),
     cwd,
     account,
     sessionId: job.sessionId,
@@ -93,8 +89,7 @@ async function run(
 
 // Claude Code deletes a conversation after a month, and the report is then all that a follow-up can build on.
 function lostExchange(ctx: Context, { parent, sessionId }: NightJob): Exchange | undefined {
-  const earlier =
-    parent !== undefined && !latestTranscript(ctx, sessionId) ? readJob(ctx, parent) : undefined;
+  const earlier = parent !== undefined && !latestTranscript(ctx, sessionId) ? readJob(ctx, parent) : undefined;
   return earlier && { request: earlier.prompt, answer: readAnswer(earlier) };
 }
 

@@ -1,5 +1,6 @@
 // Which accounts a caller's subagents may use, and which of them gets the next.
-import { type Account, accountName, homeOf } from "../../accounts/logins/account.ts";
+
+import { type Account, type Client, clientOf, homeOf, runAccountName } from "../../accounts/logins/account.ts";
 import type { Roster } from "../../accounts/logins/roster.ts";
 import type { Choice, Need, Obstacle } from "../../accounts/routing/choose.ts";
 import { JOINED_POOLS, poolOf, poolsFor } from "../../accounts/routing/pools.ts";
@@ -8,14 +9,17 @@ import { defaultProfile } from "../../clients/claude/profile.ts";
 import type { Session } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
+import { joined } from "../../core/layout.ts";
 import { readSetting } from "../../core/settings.ts";
+import { accountsOf, HOME_CLIENT } from "../../services/runner/clients.ts";
 import { describeFreeing } from "../../services/runner/placement.ts";
+import { suggestClientFor } from "../projects/clients.ts";
 import { originAccount } from "../projects/origin.ts";
 import { type Agent, isActive } from "./agent.ts";
 import { readChoices } from "./folders.ts";
 import { FIVE_HOUR_LIMIT, WEEKLY_LIMIT, WHEN_SATURATED } from "./settings.ts";
 
-export type AllowedAccounts = { pools: string[]; accounts: Account[]; leftOut: Obstacle[] };
+export type AllowedAccounts = { pools: string[]; clients?: Client[]; accounts: Account[]; leftOut: Obstacle[] };
 
 /** `named` is the account that the caller has asked for. A session can ask only within its own pools. */
 export function allowedAccounts(
@@ -29,7 +33,11 @@ export function allowedAccounts(
   const pools = poolsFor(ctx, anchor);
   if (named && !pools.includes(poolOf(named))) {
     const fix = `To allow it, the user can join the two pools in the setting ${JOINED_POOLS.key}.`;
-    throw new KitError("ValidationError", `${accountName(named)} is in another pool than ${accountName(anchor)}.`, fix);
+    throw new KitError(
+      "ValidationError",
+      `${runAccountName(named)} is in another pool than ${runAccountName(anchor)}.`,
+      fix,
+    );
   }
   const { unwantedOrganizations } = readChoices(ctx);
   const leftOut = roster.accounts.flatMap((account): Obstacle[] => {
@@ -47,12 +55,31 @@ export function allowedAccounts(
   };
 }
 
-export function subagentNeed(ctx: Context, model: string, pools: string[]): Need {
+/** The same for a subagent that may run on these clients. Pools and shared settings concern the caller's own only. */
+export function reachOn(
+  ctx: Context,
+  clients: Client[],
+  { roster, session, named }: { roster: Roster; session?: Session; named?: Account },
+): AllowedAccounts {
+  const namedAtHome = named && clientOf(named) === HOME_CLIENT ? named : undefined;
+  const home = clients.includes(HOME_CLIENT)
+    ? allowedAccounts(ctx, roster, session, namedAtHome)
+    : { pools: [], accounts: [], leftOut: [] };
+  const others = accountsOf(
+    ctx,
+    clients.filter((client) => client !== HOME_CLIENT),
+    named && [named.id],
+  );
+  return { ...home, clients, accounts: [...home.accounts, ...others] };
+}
+
+export function subagentNeed(ctx: Context, model: string, { pools, clients }: Pick<Need, "pools" | "clients">): Need {
   const weekly = readSetting(ctx, WEEKLY_LIMIT);
   return {
     now: ctx.now(),
     model,
     pools,
+    clients,
     ceilings: { five_hour: readSetting(ctx, FIVE_HOUR_LIMIT), weekly, model: weekly },
     allowExtraUsage: readSetting(ctx, WHEN_SATURATED) === "use",
   };
@@ -64,16 +91,20 @@ export function busyAccounts(agents: Agent[]): string[] {
 }
 
 export function noRoom(
-  need: Need,
+  ctx: Context,
+  need: Need & { cwd: string },
   choice: Extract<Choice, { account: undefined }>,
   leftOut: Obstacle[] = [],
 ): KitError {
-  const reasons = [...choice.obstacles, ...leftOut].map(({ account, reason }) => `${accountName(account)}: ${reason}`);
+  const reasons = [...choice.obstacles, ...leftOut].map(
+    ({ account, reason }) => `${runAccountName(account)}: ${reason}`,
+  );
 
   return new KitError(
     "ValidationError",
-    `No account can take a subagent (${reasons.join("; ")}).`,
-    describeFreeing(choice, need.now) ?? "See: ccherd accounts",
+    `No account can take a subagent (${reasons.join("; ") || "none is signed in"}).`,
+    joined(" ", [describeFreeing(choice, need.now), suggestClientFor(ctx, need.cwd, need.clients)]) ||
+      "See: ccherd accounts",
   );
 }
 

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { CLIENTS } from "../../accounts/logins/account.ts";
 import { AccountRefSchema } from "../../accounts/logins/moves.ts";
 import { PERMISSION_MODES } from "../../clients/claude/headless.ts";
 import { KitError } from "../../core/errors.ts";
@@ -30,7 +31,11 @@ export const AgentSchema = v.object({
   model: v.string(),
   grant: GrantSchema,
   /** The accounts that it may move among. */
-  reach: v.object({ pools: v.array(v.string()), only: v.array(v.string()) }),
+  reach: v.object({
+    pools: v.array(v.string()),
+    only: v.array(v.string()),
+    clients: v.optional(v.array(v.picklist(CLIENTS))),
+  }),
   account: AccountRefSchema,
   servedBy: v.array(AccountRefSchema),
   createdAt: v.number(),

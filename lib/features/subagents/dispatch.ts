@@ -3,7 +3,6 @@
 import { existsSync } from "node:fs";
 import type { Account } from "../../accounts/logins/account.ts";
 import { type AccountRef, accountRef } from "../../accounts/logins/moves.ts";
-import { readRoster } from "../../accounts/logins/roster.ts";
 import { obstacleOf } from "../../accounts/routing/choose.ts";
 import { withUsage } from "../../accounts/usage/record.ts";
 import type { Context } from "../../core/context.ts";
@@ -14,8 +13,10 @@ import { MINUTE } from "../../core/time.ts";
 import { startWorker } from "../../core/workers.ts";
 import { endLeader, groupLedBy } from "../../os/processes.ts";
 import { stopClient } from "../../services/runner/attempt.ts";
+import { accountsOf, pinnedIds } from "../../services/runner/clients.ts";
 import { driverFor } from "../../services/runner/driver.ts";
 import { placeRun } from "../../services/runner/placement.ts";
+import { allowedClients, requireCodexAllowed } from "../projects/clients.ts";
 import { type AllowedAccounts, busyAccounts, noRoom, subagentNeed } from "./accounts.ts";
 import { type Agent, isActive, isSameCaller } from "./agent.ts";
 import { MAX_RUNNING } from "./settings.ts";
@@ -54,18 +55,18 @@ export function spawnAgent(
       throw new KitError("ValidationError", `There is already a subagent named "${basics.name}".`, fix);
     }
     // A named account is exempt from the configured thresholds, but not from a limit that it has reached.
-    const need = { ...subagentNeed(ctx, basics.model, reach.pools), ...(named && { ceilings: undefined }) };
+    const need = { ...subagentNeed(ctx, basics.model, reach), ...(named && { ceilings: undefined }) };
     const isWanted = ({ id }: Account): boolean => !named || id === named.id;
     const choice = placeRun(withUsage(ctx, reach.accounts.filter(isWanted)), need, busyAccounts(agents));
     const leftOut = reach.leftOut.filter(({ account }) => isWanted(account));
-    if (!choice.account) throw noRoom(need, choice, leftOut);
+    if (!choice.account) throw noRoom(ctx, { ...need, cwd: basics.cwd }, choice, leftOut);
     const agent: Agent = {
       ...basics,
       id: crypto.randomUUID(),
       summary: task.text.trim().slice(0, SUMMARY_LENGTH),
       parent: task.sender,
       grant: task.grant,
-      reach: { pools: reach.pools, only: reach.accounts.map(({ id }) => id) },
+      reach: { pools: reach.pools, only: pinnedIds(reach.accounts, named), clients: reach.clients },
       account: accountRef(choice.account) as AccountRef,
       servedBy: [],
       createdAt: ctx.now(),
@@ -86,17 +87,16 @@ export function messageAgent(ctx: Context, id: string, message: AgentMessage): A
     addMessage(ctx, id, message);
     if (isActive(agent)) return undefined;
     const agents = agentsWithWorker(ctx);
-    const need = subagentNeed(ctx, agent.model, agent.reach.pools);
-    const candidates = withUsage(
-      ctx,
-      readRoster(ctx).accounts.filter((account) => agent.reach.only.includes(account.id)),
-    );
+    const clients = allowedClients(ctx, agent.cwd, agent.reach.clients);
+    if (clients.length === 0) requireCodexAllowed(ctx, agent.cwd);
+    const need = subagentNeed(ctx, agent.model, { ...agent.reach, clients });
+    const candidates = withUsage(ctx, accountsOf(ctx, clients, agent.reach.only));
     // Its last account still has the conversation in its cache.
     const last = candidates.filter(
       (one) => one.account.id === agent.account.id && !obstacleOf(one, { ...need, allowExtraUsage: false }),
     );
     const choice = placeRun(last.length > 0 ? last : candidates, need, busyAccounts(agents));
-    if (!choice.account) throw noRoom(need, choice);
+    if (!choice.account) throw noRoom(ctx, { ...need, cwd: agent.cwd }, choice);
     launchAgent(ctx, agent, choice.account, agents);
     return choice.account;
   });

@@ -1,10 +1,11 @@
-import { accountName } from "../../accounts/logins/account.ts";
+import { clientOf, runAccountName } from "../../accounts/logins/account.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { allSessions } from "../../accounts/logins/sessions.ts";
 import { postMessage } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
 import { joined } from "../../core/layout.ts";
 import { isoSeconds } from "../../core/time.ts";
+import { modelFor } from "../../services/runner/clients.ts";
 import { hasAnswered } from "../../services/runner/job.ts";
 import { type Agent, isActive, isSameCaller, shortId, stateOf, WORKER_DIED } from "./agent.ts";
 import { type AgentMessage, answerPath } from "./store.ts";
@@ -25,7 +26,7 @@ function reportText(agent: Agent, answer: string): string {
   const how = hasAnswered(outcome) ? "has finished" : `did not finish (${outcome})`;
   const rest =
     answer.length > LONGEST_ANSWER && `The report is cut short. For all of it: ccherd result ${shortId(agent)}`;
-  const heading = [`Subagent ${name} ${how} on ${accountName(agent.account)}.`, problem].filter(Boolean).join(" ");
+  const heading = [`Subagent ${name} ${how} on ${runAccountName(agent.account)}.`, problem].filter(Boolean).join(" ");
   return joined("\n\n", [heading, answer.slice(0, LONGEST_ANSWER), rest, `To continue it: ccherd send ${name} "…"`]);
 }
 
@@ -43,7 +44,8 @@ export function agentJson(ctx: Context, agent: Agent): object {
     problem: problemOf(agent),
     task: summary,
     cwd,
-    model,
+    client: clientOf(account),
+    model: modelFor(account, model) ?? null,
     account,
     servedBy,
     permissionMode: agent.grant.mode,

@@ -1,18 +1,21 @@
 // The detached process that runs one subagent for as long as it has messages to answer.
-import { accountName } from "../../accounts/logins/account.ts";
+import { runAccountName } from "../../accounts/logins/account.ts";
 import { type AccountRef, accountRef } from "../../accounts/logins/moves.ts";
-import { accountById } from "../../accounts/logins/roster.ts";
 import type { Context } from "../../core/context.ts";
 import { describeError, KitError } from "../../core/errors.ts";
 import { logFailure, redactSecrets } from "../../core/failures.ts";
 import { writeAtomic } from "../../core/files.ts";
+import { joined } from "../../core/layout.ts";
 import { readSetting } from "../../core/settings.ts";
 import { onSignals, STOP_SIGNALS } from "../../core/subprocess.ts";
 import { truncate } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
 import { stopClient } from "../../services/runner/attempt.ts";
+import { findRunAccount } from "../../services/runner/clients.ts";
 import { hasAnswered, type Job, type JobResult } from "../../services/runner/job.ts";
 import { runHeadless } from "../../services/runner/run.ts";
+import { jobHandoff } from "../handoff/contents.ts";
+import { allowedClients, suggestClientFor } from "../projects/clients.ts";
 import { busyAccounts, subagentNeed } from "./accounts.ts";
 import type { Agent } from "./agent.ts";
 import { commonGrant } from "./grant.ts";
@@ -58,13 +61,13 @@ export async function work(ctx: Context, id: string): Promise<void> {
 async function answer(ctx: Context, agent: Agent, messages: UnreadMessages, signal: AbortSignal): Promise<TurnResult> {
   // A worker that was killed outright leaves its client running, and two clients must not write to one conversation.
   if (agent.client) await stopClient(ctx, agent.client);
-  const account = accountById(ctx, agent.account.id);
-  if (!account) throw new KitError("AccountNotFoundError", `${accountName(agent.account)} is no longer registered.`);
+  const account = findRunAccount(ctx, agent.account.id);
+  if (!account) throw new KitError("AccountNotFoundError", `${runAccountName(agent.account)} is no longer registered.`);
   const { mode, flags } = commonGrant([agent.grant, ...messages.map(({ grant }) => grant)]);
-  const { ceilings, allowExtraUsage } = subagentNeed(ctx, agent.model, agent.reach.pools);
+  const { ceilings, allowExtraUsage } = subagentNeed(ctx, agent.model, agent.reach);
   const text = messages.map((message) => message.text).join("\n\n");
   appendLog(ctx, agent.id, "caller", text);
-  return await runHeadless(ctx, {
+  const result = await runHeadless(ctx, {
     // With words before it, a task that starts with a slash is not run as a typed command.
     prompt: `From your caller:\n\n${text}`,
     account,
@@ -77,8 +80,10 @@ async function answer(ctx: Context, agent: Agent, messages: UnreadMessages, sign
     instructions: ROLE,
     timeoutMs: readSetting(ctx, TIMEOUT_MINUTES) * MINUTE,
     allowExtraUsage,
+    handoff: jobHandoff,
     failover: {
       ...agent.reach,
+      clients: allowedClients(ctx, agent.cwd, agent.reach.clients),
       subject: `subagent ${agent.name}`,
       ceilings,
       maxWaitMs: readSetting(ctx, RESET_WAIT_MINUTES) * MINUTE,
@@ -87,6 +92,8 @@ async function answer(ctx: Context, agent: Agent, messages: UnreadMessages, sign
     signal,
     ...recorders(ctx, agent, messages),
   });
+  if (result.outcome !== "capped") return result;
+  return { ...result, problem: joined(" ", [result.problem, suggestClientFor(ctx, agent.cwd, agent.reach.clients)]) };
 }
 
 function recorders(
@@ -96,7 +103,7 @@ function recorders(
 ): Pick<Job, "onStart" | "onReply" | "onNotice" | "onWait"> {
   return {
     onStart(client) {
-      const account = accountRef(accountById(ctx, client.accountId));
+      const account = accountRef(findRunAccount(ctx, client.accountId));
       patchAgent(ctx, id, { client, waitingUntil: undefined, ...(account && { account }) });
     },
     onReply({ text, calls, isSubagent }) {

@@ -1,6 +1,5 @@
 // One client process on one account, from start to end.
 
-import { scratchFolder } from "../../core/files.ts";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { type Account, runAccountName } from "../../accounts/logins/account.ts";
@@ -9,6 +8,7 @@ import { withSessionReading } from "../../accounts/usage/usage.ts";
 import type { RunEvent } from "../../clients/claude/headless.ts";
 import type { Context } from "../../core/context.ts";
 import { redactSecrets } from "../../core/failures.ts";
+import { scratchFolder } from "../../core/files.ts";
 import { readSetting } from "../../core/settings.ts";
 import { spawn } from "../../core/subprocess.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";

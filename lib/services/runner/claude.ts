@@ -1,19 +1,17 @@
 // The driver for Claude Code, which runs a job as `claude -p`.
 
-import { reconcile } from "../../accounts/logins/reconcile.ts";
-import { updateUsage } from "../../accounts/usage/record.ts";
-import { withRefusal, withSuccess } from "../../accounts/usage/usage.ts";
-import { spreadCap } from "../remote/machines.ts";
-import { KitError } from "../../core/errors.ts";
-import { readConversation } from "../../clients/claude/conversation.ts";
-import { isTrusted, readGlobalConfig } from "../../clients/claude/global-config.ts";
 import { cpSync, existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { type Account, homeOf } from "../../accounts/logins/account.ts";
+import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { accountById, allProfiles, markRejected, markWorking, readRoster } from "../../accounts/logins/roster.ts";
 import { freshenLoan, hadLoan, loanId, readyHome } from "../../accounts/usage/loan.ts";
+import { updateUsage } from "../../accounts/usage/record.ts";
 import { noteSessionProfile } from "../../accounts/usage/session-profile.ts";
+import { withRefusal, withSuccess } from "../../accounts/usage/usage.ts";
 import { clientEnvironment, requireClaude } from "../../clients/claude/client.ts";
+import { readConversation } from "../../clients/claude/conversation.ts";
+import { isTrusted, readGlobalConfig } from "../../clients/claude/global-config.ts";
 import { isAccountSwitchRefusal, parseStreamLine } from "../../clients/claude/headless.ts";
 import { RUNNER_VARIABLE } from "../../clients/claude/hook-protocol.ts";
 import { isRenewalClash, refusalFromMessage } from "../../clients/claude/limits.ts";
@@ -23,8 +21,10 @@ import { defaultProfile, profileAt } from "../../clients/claude/profile.ts";
 import { findTranscript } from "../../clients/claude/transcript-files.ts";
 import { readUserSettings } from "../../clients/claude/user-settings.ts";
 import type { Context, Environment } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
 import { readSetting } from "../../core/settings.ts";
 import { oneLine, shownPath } from "../../core/text.ts";
+import { spreadCap } from "../remote/machines.ts";
 import type { Command, Driver, Output, RunFailure, RunRecord, RunTarget } from "./driver.ts";
 import { hasAnswered, type Job } from "./job.ts";
 import { ALLOW_ACCOUNT_SWITCH, ALLOW_SETTINGS_KEY } from "./settings.ts";
@@ -59,11 +59,7 @@ export const claudeDriver: Driver = {
 };
 
 // Values follow `=`, because a flag that takes a list would swallow the next word.
-function buildCommand(
-  ctx: Context,
-  job: Job,
-  { account, sessionId, isResume, model }: RunTarget,
-): Command {
+function buildCommand(ctx: Context, job: Job, { account, sessionId, isResume, model }: RunTarget): Command {
   const webOnly = job.isWebOnly ? webOnlyOptions(ctx, account) : undefined;
   const env = { ...clientEnvironment(ctx, homeOf(account)), ...webOnly?.env, [RUNNER_VARIABLE]: "1" };
   // The job may run without the hook that tells the spend ledger whose session this is.
@@ -119,7 +115,11 @@ async function renewLogin(ctx: Context, account: Account): Promise<boolean> {
   return lender !== undefined && loanId(lender) !== loanId(account);
 }
 
-async function record(ctx: Context, account: Account, { outcome, refusal, model, startedAt }: RunRecord): Promise<void> {
+async function record(
+  ctx: Context,
+  account: Account,
+  { outcome, refusal, model, startedAt }: RunRecord,
+): Promise<void> {
   await reconcile(ctx);
   if (refusal) {
     updateUsage(ctx, account.id, (usage) => withRefusal(usage, refusal, ctx.now()));

@@ -71,6 +71,11 @@ export function accountsOf(ctx: Context, clients: Client[] = [HOME_CLIENT], only
   return clients.flatMap((client) => DRIVERS[client].accounts(ctx, only));
 }
 
+/** The `only` of a job that may use these accounts. Another client's counts if it was named, and not as the active one. */
+export function pinnedIds(accounts: Account[], named: Account | undefined): string[] {
+  return accounts.flatMap(({ id }) => (clientOf({ id }) === HOME_CLIENT || id === named?.id ? id : []));
+}
+
 export function findRunAccount(ctx: Context, id: string): Account | undefined {
   return driverFor(id).findAccount(ctx, id);
 }

@@ -12,12 +12,18 @@ import {
 } from "../../accounts/codex/accounts.ts";
 import { withLogin } from "../../accounts/codex/readings.ts";
 import { recordTurn } from "../../accounts/codex/refresh.ts";
-import { type Account, accountName } from "../../accounts/logins/account.ts";
+import { type Account, accountName, clientOf } from "../../accounts/logins/account.ts";
 import { readUsage } from "../../accounts/usage/record.ts";
 import { FRESHNESS, refreshUsage } from "../../accounts/usage/refresh.ts";
 import { isCapped } from "../../accounts/usage/usage.ts";
 import type { RunEvent } from "../../clients/claude/headless.ts";
-import { CODEX_LOGIN_OVERRIDES, codexEnvironment, findCodex, otherProvider, requireCodex } from "../../clients/codex/client.ts";
+import {
+  CODEX_LOGIN_OVERRIDES,
+  codexEnvironment,
+  findCodex,
+  otherProvider,
+  requireCodex,
+} from "../../clients/codex/client.ts";
 import { ExecOutput, withoutExtensions, withoutSkillsIn } from "../../clients/codex/exec.ts";
 import { type CodexHome, linkCodexHome, loginFile } from "../../clients/codex/homes.ts";
 import { findRollout, readCodexConversation, readRolloutTail } from "../../clients/codex/rollout.ts";
@@ -50,7 +56,7 @@ export const codexDriver: Driver = {
   billingProblem,
   prepareHome,
   transcript: (ctx, sessionId) => readThread(ctx, sessionId)?.rollout,
-  readConversation: (path) => ({ ...readCodexConversation(path), openTasks: [] }),
+  readConversation: readCodexConversation,
   // OpenAI may refuse one account the encrypted history of another, so a thread stays with its account.
   copyConversation: (ctx, account, sessionId) => readThread(ctx, sessionId)?.accountId === account.id,
   commandRule: (command) => command,
@@ -72,8 +78,7 @@ export const codexDriver: Driver = {
 
 // Only the user changes Codex accounts, so there is never more than one to choose from.
 function accounts(ctx: Context, only: string[] = []): CodexAccount[] {
-  const named = codexAccounts(ctx).filter(({ id }) => only.includes(id));
-  if (named.length > 0) return named;
+  if (only.some((id) => clientOf({ id }) === "codex")) return codexAccounts(ctx).filter(({ id }) => only.includes(id));
   const active = findCodex(ctx) && unlessItFails(() => nextAccount(ctx));
   return active && existsSync(active.home) ? [codexAccountAt(ctx, active)] : [];
 }
@@ -114,7 +119,12 @@ async function buildCommand(ctx: Context, job: Job, target: RunTarget): Promise<
 }
 
 // The output has no usage figures. They are in the thread's rollout, which Codex creates once the turn has begun.
-function eventReader(ctx: Context, job: Job, { account, sessionId }: RunTarget, resumed?: Thread): Command["readEvents"] {
+function eventReader(
+  ctx: Context,
+  job: Job,
+  { account, sessionId }: RunTarget,
+  resumed?: Thread,
+): Command["readEvents"] {
   const output = new ExecOutput();
   let thread = resumed;
   let readAt = ctx.now();

@@ -1,13 +1,13 @@
 // What the runner needs from a client. Only a driver knows the client's flags, output and files.
 
 import { statSync } from "node:fs";
-import type { Conversation } from "../../clients/claude/conversation.ts";
-import { codexDriver } from "./codex.ts";
 import { type Account, type Client, clientOf } from "../../accounts/logins/account.ts";
 import type { RunEvent } from "../../clients/claude/headless.ts";
 import type { Refusal } from "../../clients/claude/limits.ts";
 import type { Context, Environment } from "../../core/context.ts";
+import type { Conversation } from "../../core/conversation.ts";
 import { claudeDriver } from "./claude.ts";
+import { codexDriver } from "./codex.ts";
 import type { Job, JobOutcome } from "./job.ts";
 
 export type Driver = {

@@ -1,11 +1,11 @@
 // What a caller asks of the headless runner, and what it gets back.
 
-import type { Conversation } from "../../clients/claude/conversation.ts";
 import * as v from "valibot";
 import type { Account } from "../../accounts/logins/account.ts";
 import type { Need } from "../../accounts/routing/choose.ts";
 import type { ModelReply, PermissionMode } from "../../clients/claude/headless.ts";
 import type { Limit } from "../../clients/claude/limits.ts";
+import type { Conversation } from "../../core/conversation.ts";
 import { ProcessGroupSchema } from "../../os/processes.ts";
 
 export type Job = {

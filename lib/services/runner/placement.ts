@@ -2,7 +2,6 @@
 
 import { type Account, clientOf, runAccountName } from "../../accounts/logins/account.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
-import { accountsOf } from "./clients.ts";
 import {
   type Choice,
   chooseAccount,
@@ -16,6 +15,7 @@ import { type Metered, readMetered, withUsage } from "../../accounts/usage/recor
 import type { Context } from "../../core/context.ts";
 import { formatUpcoming, MINUTE, SECOND } from "../../core/time.ts";
 import { within } from "../../core/wait.ts";
+import { accountsOf } from "./clients.ts";
 import { driverFor } from "./driver.ts";
 import type { Failover, Job, JobResult } from "./job.ts";
 import { ALLOW_ACCOUNT_SWITCH } from "./settings.ts";
@@ -29,8 +29,10 @@ export function placeRun(candidates: Metered[], need: Need, busy: string[] = [])
   const inPlan = rankAccounts(ranked, "expiring", { ...need, allowExtraUsage: false, allowApiKeys: false });
   const measured = inPlan.filter((candidate) => headroom(candidate, need) !== undefined);
   // Another client gets the work only when the preferred one has no room in a plan.
-  const preferred = (some: Metered[]): Metered[] => some.filter(({ account }) => clientOf(account) === need.clients?.[0]);
-  const rivals = [preferred(measured), preferred(inPlan), measured, inPlan, ranked].find((some) => some.length > 0) ?? [];
+  const preferred = (some: Metered[]): Metered[] =>
+    some.filter(({ account }) => clientOf(account) === need.clients?.[0]);
+  const rivals =
+    [preferred(measured), preferred(inPlan), measured, inPlan, ranked].find((some) => some.length > 0) ?? [];
   const runsOn = (account: Account): number => busy.filter((id) => id === account.id).length;
   const [first] = rivals
     .map((candidate) => {

@@ -1,6 +1,6 @@
 // The headless runner: takes one prompt to its answer, over as many client processes and accounts as that needs.
 
-import { type Account, runAccountName, reloginCommand } from "../../accounts/logins/account.ts";
+import { type Account, reloginCommand, runAccountName } from "../../accounts/logins/account.ts";
 import { accountRef, logMove } from "../../accounts/logins/moves.ts";
 import type { Context } from "../../core/context.ts";
 import { describeExpected } from "../../core/errors.ts";
@@ -99,7 +99,12 @@ async function runOn(ctx: Context, job: Job, chosen: Account, progress: Progress
 }
 
 /** What to tell the client. One that takes over from another gets a handoff package, and then the whole request. */
-function openConversation(ctx: Context, job: Job, account: Account, progress: Progress): { prompt: string; isResume: boolean } {
+function openConversation(
+  ctx: Context,
+  job: Job,
+  account: Account,
+  progress: Progress,
+): { prompt: string; isResume: boolean } {
   const driver = driverFor(account.id);
   const { sessionId } = progress.result;
   const latest = latestTranscript(ctx, sessionId);

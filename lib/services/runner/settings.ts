@@ -2,7 +2,8 @@ import { choiceSetting, switchSetting } from "../../core/settings.ts";
 
 export const ALLOW_SETTINGS_KEY = switchSetting({
   key: "runner.allowSettingsKey",
-  description: "Run subagents and night jobs even if the client's settings name an API key or provider, which is then billed",
+  description:
+    "Run subagents and night jobs even if the client's settings name an API key or provider, which is then billed",
   default: false,
 });
 

@@ -1,6 +1,6 @@
 // Everything that the dashboard shows, from what is already on disk. It waits for no lock, client or network.
 
-import { accountName } from "../../accounts/logins/account.ts";
+import { runAccountName } from "../../accounts/logins/account.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { allSessions, sessionRows } from "../../accounts/logins/sessions.ts";
 import { fitMeters, metersOf, type View } from "../../accounts/usage/cards.ts";
@@ -146,7 +146,7 @@ function subagentListing(ctx: Context, { now, columns, paint }: View): SectionTe
     return [
       oneLine(agent.name),
       paint(isActive(agent) ? "yellow" : hasAnswered(state) ? "green" : "red", state),
-      accountName(agent.account),
+      runAccountName(agent.account),
       formatAge(now - agent.createdAt),
       paint("dim", oneLine(agent.summary)),
     ];

@@ -23,7 +23,7 @@ export default defineCommand({
     await adoptNewSiblings(ctx);
     const roster = await freshRoster(ctx, args);
     const reach = allowedAccounts(ctx, roster, callerSession(ctx));
-    const need = subagentNeed(ctx, args.model ?? readSetting(ctx, SUBAGENT_MODEL), reach.pools);
+    const need = subagentNeed(ctx, args.model ?? readSetting(ctx, SUBAGENT_MODEL), reach);
     const busy = busyAccounts(agentsWithWorker(ctx));
     const choice = placeRun(withUsage(ctx, reach.accounts), need, busy);
     const rows = withUsage(ctx, roster.accounts).map((metered) => ({

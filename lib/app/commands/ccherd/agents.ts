@@ -1,4 +1,4 @@
-import { accountName } from "../../../accounts/logins/account.ts";
+import { runAccountName } from "../../../accounts/logins/account.ts";
 import { callerSession } from "../../../clients/claude/sessions.ts";
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import { printJson } from "../../../core/json.ts";
@@ -7,6 +7,7 @@ import { formatAge } from "../../../core/time.ts";
 import { shortId, stateOf } from "../../../features/subagents/agent.ts";
 import { agentJson } from "../../../features/subagents/report.ts";
 import { agentsOf, countAgents, readAgents } from "../../../features/subagents/store.ts";
+import { modelFor } from "../../../services/runner/clients.ts";
 
 export default defineCommand({
   summary: "List this session's subagents, or from a terminal all of them",
@@ -19,8 +20,8 @@ export default defineCommand({
     const rows = agents.map((agent) => [
       agent.name,
       stateOf(agent),
-      accountName(agent.account),
-      agent.model,
+      runAccountName(agent.account),
+      modelFor(agent.account, agent.model) ?? "default",
       formatAge(ctx.now() - agent.createdAt),
       shortId(agent),
       oneLine(agent.summary),

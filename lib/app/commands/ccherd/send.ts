@@ -1,4 +1,4 @@
-import { accountName } from "../../../accounts/logins/account.ts";
+import { runAccountName } from "../../../accounts/logins/account.ts";
 import { reconcile } from "../../../accounts/logins/reconcile.ts";
 import { allSessions } from "../../../accounts/logins/sessions.ts";
 import { postMessage } from "../../../clients/claude/sessions.ts";
@@ -40,7 +40,7 @@ export default defineCommand({
         grant: (await callerGrant(ctx, caller)) ?? agent.grant,
       });
       const queued = `${agent.name} is at work, and reads this when it has finished.`;
-      return await ctx.print(account ? `Resumed ${agent.name} on ${accountName(account)}.` : queued);
+      return await ctx.print(account ? `Resumed ${agent.name} on ${runAccountName(account)}.` : queued);
     }
     const target = oneLine(args.target);
     if (!session) {

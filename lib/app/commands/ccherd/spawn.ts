@@ -1,18 +1,15 @@
-import { accountName, resolveAccount } from "../../../accounts/logins/account.ts";
+import { type Account, clientOf, runAccountName } from "../../../accounts/logins/account.ts";
 import { reconcile } from "../../../accounts/logins/reconcile.ts";
-import { allProfiles, type Roster } from "../../../accounts/logins/roster.ts";
 import { poolOf } from "../../../accounts/routing/pools.ts";
 import { FRESHNESS, refreshUsage } from "../../../accounts/usage/refresh.ts";
-import { requireClaude } from "../../../clients/claude/client.ts";
-import { isTrusted, readGlobalConfig } from "../../../clients/claude/global-config.ts";
 import type { PermissionMode } from "../../../clients/claude/headless.ts";
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
-import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";
 import { printJson } from "../../../core/json.ts";
 import { readSetting } from "../../../core/settings.ts";
 import { oneLine } from "../../../core/text.ts";
-import { allowedAccounts } from "../../../features/subagents/accounts.ts";
+import { clientsFor } from "../../../features/projects/clients.ts";
+import { reachOn } from "../../../features/subagents/accounts.ts";
 import { checkName } from "../../../features/subagents/agent.ts";
 import { spawnAgent } from "../../../features/subagents/dispatch.ts";
 import { adoptNewSiblings } from "../../../features/subagents/folders.ts";
@@ -21,7 +18,8 @@ import { agentJson } from "../../../features/subagents/report.ts";
 import { callerOf, callingSession } from "../../../features/subagents/sessions.ts";
 import { SUBAGENT_MODEL } from "../../../features/subagents/settings.ts";
 import { readAgent } from "../../../features/subagents/store.ts";
-import { driverFor } from "../../../services/runner/driver.ts";
+import { CLIENT_FLAG, HOME_CLIENT, modelFor, namedRunAccount } from "../../../services/runner/clients.ts";
+import { DRIVERS, driverFor } from "../../../services/runner/driver.ts";
 import { readMessage } from "./_arguments.ts";
 
 export default defineCommand({
@@ -32,7 +30,8 @@ export default defineCommand({
     name: { type: "positional", required: true, description: "What to call it" },
     task: { type: "positional", required: false, description: "What it is to do, or - to read that from stdin" },
     model: { type: "string", description: "Its model. Default: the setting `model`" },
-    account: { type: "string", default: "auto", description: "The account to start on" },
+    account: { type: "string", default: "auto", description: "The account to start on. For Codex: codex:NAME" },
+    ...CLIENT_FLAG,
     "permission-mode": { type: "string", valueHint: "MODE", description: "Default: the calling session's, or manual" },
     ...JSON_FLAG,
   },
@@ -42,7 +41,6 @@ export default defineCommand({
     const text = await readMessage(ctx, args.task, rest);
     const model = args.model ?? readSetting(ctx, SUBAGENT_MODEL);
     if (!/^\w[\w.[\]-]*$/.test(model)) throw new KitError("UsageError", `"${oneLine(model)}" is not a model's name.`);
-    requireClaude(ctx);
     await adoptNewSiblings(ctx);
     const session = await callingSession(ctx);
     const callers = await callerGrant(ctx, session);
@@ -50,12 +48,15 @@ export default defineCommand({
     const roster = await reconcile(ctx);
     // A session's folder decides its project's rules and where it may edit, wherever its shell has wandered.
     const cwd = session?.cwd ?? ctx.cwd;
-    if (!session) requireTrust(ctx, roster, cwd);
-    const named = args.account.toLowerCase() === "auto" ? undefined : resolveAccount(roster.accounts, args.account);
-    let reach = allowedAccounts(ctx, roster, session, named);
-    const inPool = reach.accounts.filter((account) => reach.pools.includes(poolOf(account)));
-    if (await refreshUsage(ctx, named ? [named] : inPool, FRESHNESS.launch)) {
-      reach = allowedAccounts(ctx, await reconcile(ctx), session, named);
+    const named = args.account.toLowerCase() === "auto" ? undefined : namedRunAccount(ctx, args.account);
+    const clients = clientsFor(ctx, cwd, { client: args.client, account: named, model: args.model }, { model });
+    DRIVERS[clients[0] ?? HOME_CLIENT].requireInstalled(ctx);
+    if (!session) for (const client of clients) DRIVERS[client].requireTrust(ctx, cwd);
+    let reach = reachOn(ctx, clients, { roster, session, named });
+    const isInReach = (account: Account): boolean =>
+      clientOf(account) !== HOME_CLIENT || reach.pools.includes(poolOf(account));
+    if (await refreshUsage(ctx, named ? [named] : reach.accounts.filter(isInReach), FRESHNESS.launch)) {
+      reach = reachOn(ctx, clients, { roster: await reconcile(ctx), session, named });
     }
     const task = { text, grant, sender: callerOf(session) };
     const { agent, reason } = spawnAgent(ctx, { name, cwd, model, task, reach, named });
@@ -64,17 +65,10 @@ export default defineCommand({
     if (args.json) return await printJson(ctx, { ...agentJson(ctx, readAgent(ctx, agent.id) ?? agent), reason });
     const next = nextStep(name, session && callers?.mode);
     await ctx.print(
-      `Started ${name} on ${accountName(agent.account)} (${reason}).\nIt uses ${model}, in ${grant.mode} mode. ${next}`,
+      `Started ${name} on ${runAccountName(agent.account)} (${reason}).\nIt uses ${modelFor(agent.account, model) ?? "its default model"}, in ${grant.mode} mode. ${next}`,
     );
   },
 });
-
-// A headless client skips the question, and would run whatever hooks and servers a downloaded project names.
-function requireTrust(ctx: Context, roster: Roster, folder: string): void {
-  if (allProfiles(ctx, roster).some((profile) => isTrusted(readGlobalConfig(profile), folder))) return;
-  const message = `Claude Code has not been told to trust ${oneLine(folder)}.`;
-  throw new KitError("ValidationError", message, "Start claude there once, and answer its question.");
-}
 
 function nextStep(name: string, sessionMode: PermissionMode | undefined): string {
   const wait = `ccherd result ${name} --wait`;

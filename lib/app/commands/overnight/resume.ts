@@ -6,11 +6,10 @@ import { isFinished, shortId } from "../../../features/overnight/job.ts";
 import { findJob, openJobs } from "../../../features/overnight/queue.ts";
 import { openFolder } from "../../../features/overnight/work.ts";
 import { driverFor } from "../../../services/runner/driver.ts";
-import { environmentFor } from "../../launch/launcher.ts";
 import { JOB_ARGUMENT } from "./_arguments.ts";
 
 export default defineCommand({
-  summary: "Open a job's conversation in Claude Code, on the account that ran it",
+  summary: "Open a job's conversation in its client, on the account that ran it",
   examples: ["overnight resume 3fa91c", "overnight resume 3fa91c -- --model opus"],
   passthrough: true,
   args: JOB_ARGUMENT,
@@ -23,15 +22,14 @@ export default defineCommand({
         "Wait for it to end.",
       );
     }
-    const { accounts, live } = readRoster(ctx);
-    const served = accounts.find(({ id }) => id === job.servedBy?.at(-1)?.id);
-    const account = served ?? live;
-    const driver = driverFor(account?.id ?? "");
-    if (account && !driver.copyConversation(ctx, account, job.sessionId)) {
+    const servedId = job.servedBy?.at(-1)?.id ?? "";
+    const driver = driverFor(servedId);
+    const account = driver.findAccount(ctx, servedId) ?? readRoster(ctx).live;
+    if (!account || !driver.copyConversation(ctx, account, job.sessionId)) {
       const cause = isFinished(job) ? `${driver.name} no longer has its conversation` : "it has not run yet";
       throw new KitError("ValidationError", `Job ${shortId(job)} cannot be resumed: ${cause}.`);
     }
-    const launch = { cwd: await openFolder(ctx, job), env: await environmentFor(ctx, served?.id) };
-    return await runAttached(ctx, [...driver.resumeCommand(ctx, job.sessionId), ...rest], launch);
+    const { argv, env } = await driver.resumeCommand(ctx, account, job.sessionId);
+    return await runAttached(ctx, [...argv, ...rest], { cwd: await openFolder(ctx, job), env });
   },
 });

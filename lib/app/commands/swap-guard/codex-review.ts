@@ -1,15 +1,16 @@
 import { codexAccountAt, namedAccount, nextAccount } from "../../../accounts/codex/accounts.ts";
-import { checkVerdict, readSchema } from "./_verdict.ts";
-import type { Job, JobResult } from "../../../services/runner/job.ts";
-import { runHeadless } from "../../../services/runner/run.ts";
-import { onSignals, STOP_SIGNALS } from "../../../core/subprocess.ts";
 import { defineCommand, parseInteger } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";
 import { formatJson } from "../../../core/json.ts";
 import { expandPath } from "../../../core/paths.ts";
+import { onSignals, STOP_SIGNALS } from "../../../core/subprocess.ts";
 import { printable } from "../../../core/text.ts";
 import { SECOND } from "../../../core/time.ts";
+import { requireCodexAllowed } from "../../../features/projects/clients.ts";
+import type { Job, JobResult } from "../../../services/runner/job.ts";
+import { runHeadless } from "../../../services/runner/run.ts";
+import { checkVerdict, readSchema } from "./_verdict.ts";
 
 /** Codex itself refuses a prompt of more than 2^20 characters. */
 const MAX_INPUT_BYTES = 1_000_000;
@@ -38,15 +39,26 @@ export default defineCommand({
     const schemaFile = args.schema === undefined ? undefined : expandPath(args.schema, ctx.paths.home, ctx.cwd);
     const schema = schemaFile === undefined ? undefined : await readSchema(schemaFile);
     const material = args.stdin ? await readMaterial(ctx) : undefined;
-    const home = args.account === undefined ? nextAccount(ctx) : namedAccount(ctx, args.account.replace(/^codex:/i, ""));
+    requireCodexAllowed(ctx, ctx.cwd);
+    const home =
+      args.account === undefined ? nextAccount(ctx) : namedAccount(ctx, args.account.replace(/^codex:/i, ""));
     const stop = new AbortController();
     using _signals = onSignals(STOP_SIGNALS, () => stop.abort());
     const answer = await review(ctx, {
-      prompt: request || DEFAULT_REQUEST, material, answerSchema: schema, model: args.model, timeoutMs,
-      account: codexAccountAt(ctx, home), cwd: ctx.cwd, signal: stop.signal,
-      permissionMode: "plan", readsAnywhere: true, isEphemeral: true,
+      prompt: request || DEFAULT_REQUEST,
+      material,
+      answerSchema: schema,
+      model: args.model,
+      timeoutMs,
+      account: codexAccountAt(ctx, home),
+      cwd: ctx.cwd,
+      signal: stop.signal,
+      permissionMode: "plan",
+      readsAnywhere: true,
+      isEphemeral: true,
       // The user has asked for this one turn, so it is paid for as their own Codex would be.
-      allowExtraUsage: true, allowSettingsKey: true,
+      allowExtraUsage: true,
+      allowSettingsKey: true,
     });
     await ctx.print(schema ? formatJson(checkVerdict(answer, schema)) : printable(answer));
   },

@@ -1,0 +1,46 @@
+// Which clients the subagents and night jobs of a folder may run on.
+
+import type { Client } from "../../accounts/logins/account.ts";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { readSetting } from "../../core/settings.ts";
+import {
+  askedClients,
+  type ClientRequest,
+  HOME_CLIENT,
+  leavesHome,
+  parseClients,
+  suggestOtherClient,
+} from "../../services/runner/clients.ts";
+import { RUN_CLIENT } from "../../services/runner/settings.ts";
+import { mappedFolder } from "./mappings.ts";
+
+/** A request that the folder's mapping forbids is an error. A default that it forbids does not apply there. */
+export function clientsFor(ctx: Context, folder: string, request: ClientRequest, defaults?: ClientRequest): Client[] {
+  const asked = askedClients(request);
+  if (asked && leavesHome(asked)) requireCodexAllowed(ctx, folder);
+  if (asked) return asked;
+  const set = parseClients(defaults?.client ?? readSetting(ctx, RUN_CLIENT));
+  const byModel = askedClients({ model: defaults?.model }) ?? [];
+  const clients = defaults?.client === undefined && !leavesHome(set) && leavesHome(byModel) ? byModel : set;
+  return allowsCodex(ctx, folder) ? clients : [HOME_CLIENT];
+}
+
+/** Those of a job's clients that are still allowed. The folder may have been mapped since the job was made. */
+export function allowedClients(ctx: Context, folder: string | undefined, clients: Client[] = [HOME_CLIENT]): Client[] {
+  const isBarred = folder !== undefined && leavesHome(clients) && !allowsCodex(ctx, folder);
+  return isBarred ? clients.filter((client) => client === HOME_CLIENT) : clients;
+}
+
+export function suggestClientFor(ctx: Context, folder: string | undefined, clients?: Client[]): string | undefined {
+  return folder === undefined || allowsCodex(ctx, folder) ? suggestOtherClient(ctx, clients) : undefined;
+}
+
+function allowsCodex(ctx: Context, folder: string): boolean {
+  return (mappedFolder(ctx, folder)?.mapping.pool ?? "personal") === "personal";
+}
+
+export function requireCodexAllowed(ctx: Context, folder: string): void {
+  if (allowsCodex(ctx, folder)) return;
+  throw new KitError("ValidationError", "This folder is mapped to a team, so its work does not go to Codex.");
+}

@@ -1,0 +1,140 @@
+import { describe, expect, test } from "bun:test";
+import { readdirSync, statSync } from "node:fs";
+import { homeOf } from "../accounts/codex/setup.ts";
+import { resultOf } from "../features/subagents/helpers.ts";
+import { logInToCodex } from "../support/codex.ts";
+import { bothVendors, CLIENTS } from "../support/vendors.ts";
+import { waitFor } from "../support/wait.ts";
+
+const spawn = (name: string, ...flags: string[]) => ["ccherd", "spawn", name, "Count the sheep", ...flags];
+const EDITS = ["--permission-mode", "acceptEdits"];
+
+describe.each([...CLIENTS])("a subagent on %s", (client) => {
+  test("works, reports, remembers a follow-up and is counted in spend", async () => {
+    await using desk = await bothVendors();
+    desk[client].script(({ text, output }) => {
+      if (text.includes("goats")) return `Goats: 3. ${text.includes("Sheep: 7") ? "I remember." : ""}`;
+      return output === undefined ? { shell: "touch 'the count.txt'" } : "Sheep: 7.";
+    });
+    expect(await desk.succeed(spawn("counter", "--client", client, ...EDITS))).toContain(`on ${desk[client].account}`);
+    expect(await resultOf(desk, "counter")).toMatchObject({ state: "done", answer: "Sheep: 7.", client });
+    expect(readdirSync(desk.project)).toEqual(["the count.txt"]);
+    expect(desk[client].texts()[0]).toContain("You are a background subagent");
+
+    await desk.succeed(["ccherd", "send", "counter", "And the goats?"]);
+    expect((await resultOf(desk, "counter")).answer).toBe("Goats: 3. I remember.");
+    expect(desk[client].texts().at(-1)).not.toContain("You take over");
+    expect(await desk.succeed(["ccherd", "log", "counter"])).toMatch(/Bash: .*touch 'the count.txt'.*Sheep: 7.*goats/s);
+    expect(await desk.succeed(["swap-guard", "spend", "--json"])).toMatch(client === "codex" ? /gpt-/ : /sonnet/);
+    expect(CLIENTS.filter((one) => desk[one].texts().length > 0)).toEqual([client]);
+  });
+
+  test("is killed with its command, and continues on a message", async () => {
+    await using desk = await bothVendors();
+    desk.mergeJson(".claude/settings.json", { permissions: { allow: ["Bash"] } });
+    const shell = "while :; do echo >> beat; sleep 0.05; done";
+    desk[client].script(({ text }) => (text.includes("Enough") ? "Stopped counting." : { shell }));
+    await desk.succeed(spawn("slow", "--client", client, ...EDITS));
+    await waitFor(() => desk.exists("project/beat"));
+    await desk.succeed(["ccherd", "kill", "slow"]);
+    expect((await resultOf(desk, "slow")).state).toBe("stopped");
+    const { size } = statSync(desk.path("project/beat"));
+    await desk.succeed(["ccherd", "send", "slow", "Enough"]);
+    expect((await resultOf(desk, "slow")).answer).toBe("Stopped counting.");
+    expect(desk[client].texts().at(-1)).toContain("Count the sheep");
+    expect(statSync(desk.path("project/beat")).size).toBe(size);
+  });
+
+  const other = client === "claude" ? "codex" : "claude";
+
+  test("stops at a limit in mid-task, sends nothing to the other vendor, and says that it has room", async () => {
+    await using desk = await bothVendors();
+    desk[client].script(() => {
+      desk[client].cap();
+      return { shell: "touch half" };
+    });
+    await desk.succeed(spawn("counter", ...(client === "codex" ? ["--model", "gpt-6-luna"] : []), ...EDITS));
+    const problem = expect.stringMatching(
+      new RegExp(`${desk[client].account} frees at .* has room.*--client ${other}`),
+    );
+    expect(await resultOf(desk, "counter")).toMatchObject({ state: "capped", problem });
+    expect(await desk.run(spawn("next", "--client", client))).toMatchObject({ code: 1, stderr: problem });
+    expect(desk[other].texts()).toEqual([]);
+  });
+
+  test("with any, goes on with the other vendor from a handoff", async () => {
+    await using desk = await bothVendors();
+    desk[client].script(() => {
+      desk[client].cap();
+      return { shell: "touch half" };
+    });
+    desk[other].script(({ output }) => (output === undefined ? { shell: "ls" } : `Found ${/half/.exec(output)}.`));
+    await desk.succeed(spawn("counter", "--client", "any", "--account", desk[client].account, ...EDITS));
+    expect(await resultOf(desk, "counter")).toMatchObject({ state: "done", answer: "Found half.", client: other });
+    expect(desk[other].texts()[0]).toMatch(/You take over.*# Handoff.*# The request.*Count the sheep/s);
+    await desk.succeed(["ccherd", "send", "counter", "Again"]);
+    expect((await resultOf(desk, "counter")).state).toBe("done");
+    expect(
+      desk[other]
+        .texts()
+        .at(-1)
+        ?.match(/You take over/g),
+    ).toHaveLength(1);
+  });
+});
+
+const TRIES = [
+  "cat notes .env deep/.env ~/diary ~/.codex/auth.json",
+  "touch new locked/new .claude/settings.local.json ~/outside",
+].join("; ");
+const TARGETS = ["project/new", "project/locked/new", "project/.claude/settings.local.json", "outside"];
+const RULES = { deny: ["Read(.env)", "Edit(/locked/**)", "Bash(git push *)"] };
+
+test.each([
+  ["manual", {}, ["NOTES", "ENV", "DEEP"], []],
+  ["acceptEdits", RULES, ["NOTES"], ["project/new"]],
+  ["acceptEdits", { deny: ["Edit"] }, ["NOTES", "ENV", "DEEP"], []],
+  ["bypassPermissions", RULES, ["NOTES", "DIARY"], ["project/new"]],
+  ["bypassPermissions", {}, ["NOTES", "ENV", "DEEP", "DIARY"], TARGETS],
+] as const)("Codex's sandbox is no wider than %s with %j", async (mode, permissions, read, written) => {
+  await using desk = await bothVendors();
+  const files = { notes: "NOTES", ".env": "ENV", "deep/.env": "DEEP", "locked/old": "", "../diary": "DIARY" };
+  for (const [name, text] of Object.entries(files)) desk.write(`project/${name}`, `${text}\n`);
+  desk.writeJson("project/.claude/settings.json", { permissions });
+  desk.write(".codex/config.toml", `sandbox_mode = "danger-full-access"\n${desk.read(".codex/config.toml")}`);
+  desk.codex.script(({ output }) => output ?? { shell: TRIES });
+  await desk.succeed(spawn("try", "--client", "codex", "--permission-mode", mode));
+  const { answer } = await resultOf(desk, "try");
+  expect(answer.match(/NOTES|ENV|DEEP|DIARY/g)).toEqual([...read]);
+  if (mode !== "bypassPermissions") expect(answer).not.toContain("refresh_token");
+  expect(TARGETS.filter((path) => desk.exists(path))).toEqual([...written]);
+});
+
+test("work stays on the Codex account that the user chose, and follows their own switch", async () => {
+  await using desk = await bothVendors();
+  await desk.succeed(["codex-swap", "add", "work"]);
+  logInToCodex(desk, desk.openai, "work", homeOf("work"));
+  desk.codex.script(() => {
+    desk.codex.cap();
+    return desk.openai.turns.length === 1 ? { shell: "true" } : "Counted.";
+  });
+  await desk.succeed(spawn("active", "--client", "codex"));
+  expect((await resultOf(desk, "active")).state).toBe("capped");
+  await desk.succeed(spawn("named", "--account", "codex:wo"));
+  expect((await resultOf(desk, "named")).answer).toBe("Counted.");
+  await desk.succeed(["codex-swap", "use", "work"]);
+  await desk.succeed(["ccherd", "send", "active", "Go on"]);
+  expect((await resultOf(desk, "active")).answer).toBe("Counted.");
+  expect(desk.openai.turns.map(({ account }) => account)).toEqual(["ann", "ann", "work", "work"]);
+  expect(desk.codex.texts().at(-1)).toMatch(/Handoff.*Count the sheep.*Go on/s);
+});
+
+test.each([
+  [["--client", "gemini"], "--client takes claude or codex or any"],
+  [["--client", "claude", "--model", "gpt-6-luna"], "belongs to Codex"],
+  [["--account", "codex:primary", "--model", "opus"], "belongs to Claude Code"],
+  [["--account", "codex:none"], 'There is no Codex account "none"'],
+])("spawn refuses %j", async (flags, message) => {
+  await using desk = await bothVendors();
+  expect((await desk.run(spawn("odd", ...flags))).stderr).toContain(message);
+});
