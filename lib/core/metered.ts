@@ -7,6 +7,8 @@ export type MeteredCall = Tokens & {
   /** The same wherever the call is logged again. */
   key: number;
   at: number;
+  /** When the reply's first row was logged, if other replies may have its key, as behind a relay. Otherwise 0. */
+  startedAt: number;
   model: string;
   session: string;
   project: string;
@@ -20,7 +22,7 @@ export type MeteredCall = Tokens & {
 };
 
 /** The model, session and other fields that consecutive calls usually share. */
-export type CallLabel = Omit<MeteredCall, keyof Tokens | "key" | "at" | "searches">;
+export type CallLabel = Omit<MeteredCall, keyof Tokens | "key" | "at" | "startedAt" | "searches">;
 
 /** What a log's earlier lines said that its later ones need. It is kept between scans, as JSON. */
 export type LogMemory = Record<string, unknown>;

@@ -20,7 +20,7 @@ import { parseRequest } from "../../lib/features/handoff/save.ts";
 import { THRESHOLDS } from "../../lib/features/handoff/thresholds.ts";
 import { formatWindow, parseDay, parseTimeOfDay } from "../../lib/features/overnight/calendar.ts";
 import { openJobs } from "../../lib/features/overnight/queue.ts";
-import { parseSince } from "../../lib/features/spend/report.ts";
+import { parseDate } from "../../lib/features/spend/selection.ts";
 import { checkHost } from "../../lib/os/ssh.ts";
 import { deskWith } from "../features/swap/account-sandbox.ts";
 import { Sandbox } from "../support/sandbox.ts";
@@ -62,7 +62,7 @@ test("words that are not flags reach the command unchanged", async () => {
 test("any text is taken or refused with a message, as an argument, a name, a date or any setting", async () => {
   const property = fc.property(anyText, fc.constantFrom("", "-", "--", "--no-", "--model="), async (text, dashes) => {
     await orRefused(() => parseInvocation(command, ["x", dashes + text]));
-    await orRefused(() => parseSince(text, NOW));
+    await orRefused(() => parseDate("--since", text, NOW));
     for (const setting of SETTINGS) await orRefused(() => checkSetting(setting, text));
     expect([undefined, Number(text)]).toContain(await orRefused(() => parseInteger("-n", text, { min: 0, max: 99 })));
     for (const check of [() => checkAlias(text, []), () => checkHost(text)]) {
@@ -96,8 +96,8 @@ test("a date or a weekday resolves only to a real day", async () => {
     const iso = [year, month, day].map((part) => String(part).padStart(2, "0")).join("-");
     const exists = new Date(Date.UTC(year, month - 1, day)).toISOString().startsWith(iso);
     expect(parseDay(`${year}/${month}/${day}`, NOW)).toBe(exists ? iso : undefined);
-    if (!exists) return void expect(() => parseSince(iso, NOW)).toThrow("takes a date");
-    const at = parseSince(iso.replaceAll("-", ""), NOW) + DAY / 2;
+    if (!exists) return void expect(() => parseDate("--since", iso, NOW)).toThrow("takes a date");
+    const at = parseDate("--since", iso.replaceAll("-", ""), NOW) + DAY / 2;
     expect(dayOf(at)).toBe(iso);
     const later = new Date(at + (1 + (day % 6)) * DAY);
     expect(parseDay(later.toLocaleDateString("en-US", { weekday: "long" }), at)).toBe(dayOf(later.getTime()));

@@ -10,6 +10,7 @@ import { type DatabaseSpec, transaction } from "../../core/database.ts";
 import { listFolder, readText } from "../../core/files.ts";
 import { parseJson } from "../../core/json.ts";
 import { RecordTable } from "../../core/records.ts";
+import { noteWorktree } from "./repositories.ts";
 
 const ProfileUse = v.object({
   at: v.number(),
@@ -40,6 +41,7 @@ const profiles = new RecordTable(SESSIONS, "profiles", v.array(ProfileUse));
 
 export default async function onSessionStart(ctx: Context, input: HookInput): Promise<undefined> {
   noteSessionProfile(ctx, input.session_id, callerProfile(ctx), ctx.env);
+  if (input.cwd) noteWorktree(ctx, input.cwd);
 }
 
 /** Code that starts a session with the hooks off calls this itself, with the session's environment. */

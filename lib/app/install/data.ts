@@ -11,6 +11,7 @@ import { accountOfProfile, readRoster } from "../../accounts/logins/roster.ts";
 import { settle } from "../../accounts/logins/settle.ts";
 import { deleteSpare, setAsideProfiles } from "../../accounts/logins/spares.ts";
 import { STATE } from "../../accounts/logins/state.ts";
+import { REPOSITORIES } from "../../accounts/usage/repositories.ts";
 import { SESSIONS } from "../../accounts/usage/session-profile.ts";
 import { findClaude } from "../../clients/claude/client.ts";
 import { callerProfile, defaultProfile } from "../../clients/claude/profile.ts";
@@ -99,7 +100,7 @@ function accountsIfAny(ctx: Context): Account[] {
   return existsSync(ctx.paths.data) ? readRoster(ctx).accounts : [];
 }
 
-export const DATABASES = [STATE, HANDOFFS, ARTIFACTS, HERD, QUEUE, LEDGER, SESSIONS];
+export const DATABASES = [STATE, HANDOFFS, ARTIFACTS, HERD, QUEUE, LEDGER, SESSIONS, REPOSITORIES];
 
 /** Stops a downgrade to a version that could not open the data, while the one that can is still in place. */
 export function refuseNewerData(ctx: Context): void {

@@ -29,7 +29,7 @@ const USAGE = `Type: /swap spend [DAYS|DATE|all] [${GROUPINGS.join("|")}] [--htm
 export async function spend(ctx: Context, call: TypedCall): Promise<TypedReply> {
   const argv = call.words.map((word, index) => {
     const plain = word.toLowerCase();
-    if (/^--(days|since|by|html)$/.test(call.words[index - 1] ?? "")) return word;
+    if (/^--(days|since|until|by|project|account|session|html)$/.test(call.words[index - 1] ?? "")) return word;
     if (GROUPINGS.some((grouping) => grouping === plain)) return `--by=${plain}`;
     if (/^\d{4}-/.test(plain)) return `--since=${plain}`;
     return plain === "all" ? "--all" : word.replace(/^(\d+)d?$/i, "--days=$1");

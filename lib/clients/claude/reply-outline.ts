@@ -7,6 +7,9 @@ export type Outline = { line: Buffer; id: number; content: number; usage: number
 
 export const USAGE = Buffer.from('"usage"');
 
+/** Anthropic's request ids are this long, and unique. A relay may leave them out, or give every reply the same ids. */
+export const REQUEST_ID_LENGTH = 28;
+
 const MESSAGE_ID = Buffer.from('"id":"msg_');
 const REQUEST_ID = Buffer.from('"requestId":"');
 const OUTPUT = Buffer.from('"output_tokens":');
@@ -38,6 +41,8 @@ export function isContinuedBy(row: Outline, next: Outline): boolean {
   const nextLine = next.line;
   return (
     next.output >= row.output &&
+    row.request >= 0 &&
+    line[row.request + REQUEST_ID.length + REQUEST_ID_LENGTH] === QUOTE &&
     nextLine.byteOffset === line.byteOffset + line.length + 1 &&
     nextLine[nextLine.length - 1] === CLOSING_BRACE &&
     isSameString(line, row.id, nextLine, next.id, MESSAGE_ID) &&
@@ -55,9 +60,9 @@ export function withoutContent({ line, content, usage }: Outline): string | unde
   return shortened.toString("utf8", 0, length);
 }
 
-/** Whether the strings that follow `name` at these two places are the same, or both absent. */
+/** Whether the strings that follow `name` at these two places are the same. */
 function isSameString(one: Buffer, at: number, other: Buffer, otherAt: number, name: Buffer): boolean {
-  if (at < 0 || otherAt < 0) return at === otherAt;
+  if (otherAt < 0) return false;
   for (let step = name.length; at + step < one.length && one[at + step] === other[otherAt + step]; step++) {
     if (one[at + step] === QUOTE) return true;
   }

@@ -1,11 +1,11 @@
 // Where Claude Code 2.1.358 keeps transcripts: projects/<folder>/<session>.jsonl, and its agents' in <session>/subagents.
 
-import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, readSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import { listFolder, unlessMissing } from "../../core/files.ts";
 import { lenient, maybeFlag, maybeText, parseEach } from "../../core/json.ts";
-import { lastLinesWith } from "../../core/lines.ts";
+import { lastLinesWith, markedLines } from "../../core/lines.ts";
 import type { Profile } from "./profile.ts";
 
 /** With the session's `cwd`, the folder named after it is tried before all the others are searched. */
@@ -36,6 +36,24 @@ export function withAgentTranscripts(transcript: string): string[] {
 function projectFolders(profiles: Profile[]): string[] {
   const roots = profiles.flatMap((profile) => unlessMissing(() => realpathSync(join(profile.dir, "projects"))) ?? []);
   return [...new Set(roots)].flatMap((root) => listFolder(root).map((name) => join(root, name)));
+}
+
+const TitleRow = v.object({
+  type: v.picklist(["custom-title", "ai-title"]),
+  customTitle: maybeText,
+  aiTitle: maybeText,
+});
+
+const TITLE_REACH = 64 * 1024;
+let ends: Buffer | undefined;
+
+/** The name that the user gave a session, or else the client's. The client repeats them, so a file's ends suffice. */
+export function readTitle(descriptor: number, size: number): string | undefined {
+  ends ??= Buffer.allocUnsafeSlow(2 * TITLE_REACH);
+  const head = readSync(descriptor, ends, 0, TITLE_REACH, 0);
+  const tail = readSync(descriptor, ends, head, TITLE_REACH, Math.max(head, size - TITLE_REACH));
+  const rows = [...parseEach(TitleRow, markedLines(ends.subarray(0, head + tail), ['-title"']).map(String))];
+  return rows.findLast((row) => row.customTitle)?.customTitle ?? rows.findLast((row) => row.aiTitle)?.aiTitle;
 }
 
 export type ContextTokens = { tokens: number; model?: string };

@@ -2,8 +2,8 @@
 // the time of a scan, so each field is checked where it is used.
 import { compileLightly } from "../../core/jit.ts";
 import { parseJsonObject } from "../../core/json.ts";
-import { callKey, type MeteredCall, UNKNOWN_MODEL, type UsageLogFormat } from "../../core/metered.ts";
-import { isContinuedBy, type Outline, outline, USAGE, withoutContent } from "./reply-outline.ts";
+import { callKey, type MeteredCall, promptTokens, UNKNOWN_MODEL, type UsageLogFormat } from "../../core/metered.ts";
+import { isContinuedBy, type Outline, outline, REQUEST_ID_LENGTH, USAGE, withoutContent } from "./reply-outline.ts";
 
 type Usage = {
   type?: unknown;
@@ -22,12 +22,15 @@ type Usage = {
 type Row = {
   type?: unknown;
   uuid?: unknown;
+  parentUuid?: unknown;
+  apiBlockIndex?: unknown;
   timestamp?: unknown;
   sessionId?: unknown;
   cwd?: unknown;
   requestId?: unknown;
   isApiErrorMessage?: unknown;
-  message?: { id?: unknown; model?: unknown; usage?: Usage };
+  message?: { id?: unknown; model?: unknown; stop_reason?: unknown; usage?: Usage };
+  data?: { message?: Row };
   attachment?: {
     type?: unknown;
     organizationUuid?: unknown;
@@ -36,7 +39,10 @@ type Row = {
   };
 };
 
-type Memory = { organization?: string; model?: string; project?: string; at?: number };
+/** The last row of a reply whose ids may not be its own. */
+type LastRow = { ids: string; identity: string; uuid: string; prompt: number; startedAt: number; hasEnded: boolean };
+
+type Memory = { organization?: string; model?: string; project?: string; at?: number; last?: LastRow };
 
 // The end of "credential_org". A search slows down at each byte that could start a match, and quotes are everywhere.
 const ORGANIZATION = Buffer.from('_org"');
@@ -49,7 +55,7 @@ export const TRANSCRIPT: UsageLogFormat<Memory> = { markers: [USAGE, ORGANIZATIO
 /** Compaction calls. One row names the model as the call is sent, and the next has the usage that came back. */
 export const MODEL_CALLS: UsageLogFormat<Memory> = { markers: [Buffer.from('"model_call"'), ORGANIZATION], readLines };
 
-compileLightly(readLines, readLine, parseWithoutContent, addCalls, toCall);
+compileLightly(readLines, readLine, addReply, parseWithoutContent, addCalls, toCall);
 
 /** Which of the two a file under `projects/` is, if either. */
 export function transcriptKind(name: string): "transcript" | "modelCalls" | undefined {
@@ -70,11 +76,13 @@ function readLines(lines: Buffer[], memory: Memory, calls: MeteredCall[]): void 
 function readLine(line: Buffer, shape: Outline | undefined, memory: Memory, calls: MeteredCall[]): void {
   const row = (shape && parseWithoutContent(shape)) ?? parseWhole(line);
   if (!row) return;
-  const { message, attachment } = row;
-  if (message?.usage && row.type === "assistant") {
-    if (row.isApiErrorMessage || message.model === "<synthetic>") return;
-    memory.model = text(message.model);
-    addCalls(`${text(message.id) || text(row.uuid)}:${text(row.requestId)}`, message.usage, row, memory, calls);
+  const { attachment } = row;
+  if (row.type === "assistant") {
+    addReply(row, memory, calls);
+  } else if (row.type === "progress" && row.data?.message?.type === "assistant") {
+    // Older versions logged a subagent's replies inside the session's progress rows, and sometimes only there.
+    const { sessionId, cwd, timestamp } = row;
+    addReply({ timestamp, ...row.data.message, sessionId, cwd }, memory, calls);
   } else if (attachment?.type === "credential_org") {
     memory.organization = text(attachment.organizationUuid);
   } else if (attachment?.type === "model_call") {
@@ -82,6 +90,42 @@ function readLine(line: Buffer, shape: Outline | undefined, memory: Memory, call
     if (sent) memory.model = text(sent.model);
     if (came?.usage) addCalls(`:${text(came.requestId) || text(row.uuid)}`, came.usage, row, memory, calls);
   }
+}
+
+function addReply(row: Row, memory: Memory, calls: MeteredCall[]): void {
+  const { message } = row;
+  if (!message?.usage || row.isApiErrorMessage || message.model === "<synthetic>") return;
+  memory.model = text(message.model);
+  const ids = `${text(message.id)}:${text(row.requestId)}`;
+  if (message.id && text(row.requestId).length === REQUEST_ID_LENGTH) addCalls(ids, message.usage, row, memory, calls);
+  else addRelayedReply(ids, message.usage, row, memory, calls);
+}
+
+/** Tells replies apart by their place in the conversation, where their ids may be missing or repeated. */
+function addRelayedReply(ids: string, usage: Usage, row: Row, memory: Memory, calls: MeteredCall[]): void {
+  const [uuid, prompt] = [text(row.uuid), promptTokens(toCall(ids, "", usage, row, memory))];
+  const at = Date.parse(text(row.timestamp)) || memory.at || 1;
+  const last = memory.last?.ids === ids ? memory.last : undefined;
+  // The ledger tells replies with one id apart by the size of their prompts, so equal sizes need another identity.
+  const suffix = last?.prompt === prompt ? `#${uuid}` : "";
+  const fresh = { identity: row.message?.id ? ids + suffix : uuid + ids, startedAt: at };
+  const { identity, startedAt } = last && isSameReply(last, row, prompt) ? last : fresh;
+  const hasEnded = row.message?.stop_reason === "end_turn";
+  memory.last = { ids, identity, uuid, prompt, startedAt, hasEnded };
+  const first = calls.length;
+  addCalls(identity, usage, row, memory, calls);
+  for (const call of calls.slice(first)) call.startedAt = startedAt;
+  // A relay may correct the prompt's size in a reply's last row, so only that row counts.
+  const [earlier, later] = [calls[first - 1], calls[first] as MeteredCall];
+  const isCorrected = earlier?.key === later.key && earlier.startedAt === startedAt && earlier.output <= later.output;
+  if (isCorrected && prompt > 0) calls.splice(first - 1, 1);
+}
+
+// A tool's result can come between two rows of one reply. The next request's prompt is longer by that result.
+function isSameReply(last: LastRow, row: Row, prompt: number): boolean {
+  if (last.uuid && (row.parentUuid === last.uuid || row.uuid === last.uuid)) return true;
+  if (typeof row.apiBlockIndex === "number") return row.apiBlockIndex > 0;
+  return prompt === last.prompt && !(last.hasEnded && row.parentUuid);
 }
 
 function parseWithoutContent(shape: Outline): Row | undefined {
@@ -114,6 +158,7 @@ function toCall(identity: string, model: unknown, usage: Usage, row: Row, memory
   return {
     key: callKey(identity),
     at: memory.at ?? 0,
+    startedAt: 0,
     model: text(model) || UNKNOWN_MODEL,
     session: text(row.sessionId),
     project: memory.project ?? "",

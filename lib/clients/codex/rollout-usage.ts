@@ -27,6 +27,8 @@ const Line = v.object({
     source: lenient(Spawned),
     cwd: maybeText,
     model: maybeText,
+    service_tier: maybeText,
+    thread_settings: lenient(v.object({ service_tier: maybeText })),
     response_id: maybeText,
     usage: lenient(UsageSchema),
     info: lenient(v.object({ total_token_usage: UsageSchema, last_token_usage: lenient(UsageSchema) })),
@@ -35,7 +37,7 @@ const Line = v.object({
 
 type Usage = v.InferOutput<typeof UsageSchema>;
 type Thread = { id: string; session: string; project: string; startedAt: number; parent?: string };
-type Memory = { thread?: Thread; model?: string; total?: Usage; hasRecords?: boolean };
+type Memory = { thread?: Thread; model?: string; total?: Usage; hasRecords?: boolean; tier?: string };
 
 const NOTHING: Usage = { input_tokens: 0, cached_input_tokens: 0, cache_write_input_tokens: 0, output_tokens: 0 };
 
@@ -43,8 +45,8 @@ const NOTHING: Usage = { input_tokens: 0, cached_input_tokens: 0, cache_write_in
 export const ROLLOUT_FOLDERS = ["sessions", "archived_sessions"];
 
 export const ROLLOUT: UsageLogFormat<Memory> = {
-  markers: ["session_meta", "turn_context", "token_usage_record", "token_count"].map((word) =>
-    Buffer.from(`"${word}"`),
+  markers: ["session_meta", "turn_context", "token_usage_record", "token_count", "thread_settings_applied"].map(
+    (word) => Buffer.from(`"${word}"`),
   ),
   readLines(lines, memory, calls) {
     for (const line of lines) readLine(line, memory, calls);
@@ -68,6 +70,9 @@ function readLine(line: Buffer, memory: Memory, calls: MeteredCall[]): void {
     memory.thread ??= { id, session, project, startedAt: at, parent };
   } else if (type === "turn_context") {
     memory.model = payload.model ?? memory.model;
+    memory.tier = payload.service_tier ?? memory.tier;
+  } else if (payload.type === "thread_settings_applied" && payload.thread_settings) {
+    memory.tier = payload.thread_settings.service_tier;
   } else if (type === "token_usage_record" && payload.usage && payload.response_id) {
     memory.hasRecords = true;
     memory.model = payload.model ?? memory.model;
@@ -100,6 +105,7 @@ function toCall(identity: string, at: number, usage: Usage, memory: Memory): Met
   return {
     key: callKey(identity),
     at,
+    startedAt: 0,
     model: memory.model ?? UNKNOWN_MODEL,
     session: memory.thread?.session ?? "",
     project: memory.thread?.project ?? "",
@@ -110,7 +116,7 @@ function toCall(identity: string, at: number, usage: Usage, memory: Memory): Met
     cacheWrite1h: 0,
     cacheRead: usage.cached_input_tokens,
     searches: 0,
-    fast: false,
+    fast: memory.tier === "priority" || memory.tier === "fast",
     usOnly: false,
   };
 }

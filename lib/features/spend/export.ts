@@ -4,10 +4,15 @@ import { oneLine } from "../../core/text.ts";
 import { PRICES_DATED } from "./prices.ts";
 import { type Grouping, type Row, type SpendReport, type Sum, sumOf } from "./report.ts";
 
-export function renderJson(report: SpendReport): string {
+/** Blocks take longer to work out, so they are included only when `by` asks for them. */
+export function renderJson(report: SpendReport, by?: Grouping): string {
   const keyed = (grouping: Grouping, key = (row: Row): string => row.name): JsonObject => {
     const groups = Map.groupBy(report.rows(grouping), key);
-    return Object.fromEntries(groups.entries().map(([name, rows]) => [name, figures(sumOf(rows))]));
+    const title = (name: string): JsonObject =>
+      grouping === "session" ? { title: report.scope.titleOf(name) ?? null } : {};
+    return Object.fromEntries(
+      groups.entries().map(([name, rows]) => [name, Object.assign(figures(sumOf(rows)), title(name))]),
+    );
   };
   return versionedJson({
     since: report.days[0],
@@ -25,14 +30,21 @@ export function renderJson(report: SpendReport): string {
     byModel: keyed("model"),
     byAccount: keyed("account"),
     byDay: keyed("day"),
+    byWeek: keyed("week"),
+    byMonth: keyed("month"),
+    ...(by === "block" && { byBlock: keyed("block") }),
     byProject: keyed("project"),
     bySession: keyed("session"),
   });
 }
 
 export function renderCsv(report: SpendReport, grouping: Grouping): string {
-  const heading = [grouping, "client", ...Object.keys(figures(report.total))];
-  const rows = report.rows(grouping).map((row) => [csvText(row.name), row.client, ...Object.values(figures(row))]);
+  const isSession = grouping === "session";
+  const heading = [grouping, "client", ...Object.keys(figures(report.total)), ...(isSession ? ["title"] : [])];
+  const rows = report.rows(grouping).map((row) => {
+    const title = isSession ? [csvText(report.scope.titleOf(row.name) ?? "")] : [];
+    return [csvText(row.name), row.client, ...Object.values(figures(row)), ...title];
+  });
   return [heading, ...rows].map((cells) => cells.join(",")).join("\n");
 }
 

@@ -3,7 +3,7 @@ import type { Database } from "bun:sqlite";
 import type { Context } from "../../core/context.ts";
 import { type DatabaseSpec, openDatabase, withDatabase } from "../../core/database.ts";
 import { compileLightly } from "../../core/jit.ts";
-import { allTokens, isSameLabel, type MeteredCall, promptTokens, type Tokens } from "../../core/metered.ts";
+import { allTokens, callKey, isSameLabel, type MeteredCall, promptTokens, type Tokens } from "../../core/metered.ts";
 import { DAY, MINUTE } from "../../core/time.ts";
 
 /** Every time zone's days start on a quarter hour, so totals this fine serve wherever the user goes. */
@@ -32,7 +32,7 @@ export type Total = TotalKey & Counts;
 const TOTAL_KEY = "session, model, payer, promptOver, project, client, fast, usOnly";
 const COUNTS = "input INT, output INT, cacheWrite5m INT, cacheWrite1h INT, cacheRead INT, searches INT";
 
-// The `calls` table serves to recognise a call that was seen before. Reports read only `totals`.
+// The `calls` table serves to recognise a call that was seen before, and gives its exact time. Sums come from `totals`.
 export const LEDGER: DatabaseSpec = {
   name: "spend",
   migrations: [
@@ -41,6 +41,9 @@ export const LEDGER: DatabaseSpec = {
      CREATE TABLE totals (id INTEGER PRIMARY KEY, slot INT, client TEXT, session TEXT, project TEXT, model TEXT,
        payer TEXT, fast INT, usOnly INT, promptOver INT, ${COUNTS}, responses INT);
      CREATE INDEX totals_by_time ON totals (slot, session);`,
+    // Forgetting the bookmarks has the logs that still exist read again, for what 0.1.0 passed over in them.
+    `CREATE TABLE titles (session TEXT PRIMARY KEY, title TEXT NOT NULL) WITHOUT ROWID;
+     DELETE FROM logs;`,
   ],
 };
 
@@ -62,6 +65,32 @@ export function readTotals(ctx: Context, since: number, before: number): Total[]
   const sums = Object.keys(noCounts()).map((name) => `sum(${name}) AS ${name}`);
   const sql = `SELECT ${TOTAL_KEY}, ${sums} FROM totals WHERE slot >= ? AND slot < ? AND responses > 0 GROUP BY ${TOTAL_KEY}`;
   return withDatabase(ctx, LEDGER, (database) => database.query<Total, number[]>(sql).all(since / SLOT, before / SLOT));
+}
+
+/** The same, with each slot apart and in order. `at` is the slot's start. */
+export function readSlots(ctx: Context, since: number, before: number): (Total & { at: number })[] {
+  const sql = `SELECT *, slot * ${SLOT} AS at FROM totals WHERE slot >= ? AND slot < ? AND responses > 0 ORDER BY slot`;
+  return withDatabase(ctx, LEDGER, (database) =>
+    database.query<Total & { at: number }, number[]>(sql).all(since / SLOT, before / SLOT),
+  );
+}
+
+/** A call at its exact time, with the total that it is part of. */
+export type TimedCall = Tokens & { at: number; total: Total };
+
+/** Oldest first. Calls have no index by time, which would slow every scan, so this reads through all of them. */
+export function readCalls(ctx: Context, since: number, before: number): TimedCall[] {
+  const totals = readSlots(ctx, since - SLOT, before) as (Total & { at: number; id: number })[];
+  const byId = new Map(totals.map((total) => [total.id, total]));
+  const sql = `SELECT total AS id, at, input, output, cacheWrite5m, cacheWrite1h, cacheRead FROM calls
+    WHERE at >= ? AND at < ? ORDER BY at`;
+  const rows = withDatabase(ctx, LEDGER, (database) =>
+    database.query<Tokens & { at: number; id: number }, number[]>(sql).all(since, before),
+  );
+  return rows.flatMap((row) => {
+    const total = byId.get(row.id);
+    return total ? Object.assign(row, { total }) : [];
+  });
 }
 
 export function noCounts(): Counts {
@@ -117,17 +146,29 @@ export function recordCalls(
     // A replayed call is recorded with no tokens, so that a fork of this fork can recognise it too.
     const call = isReplay ? { ...logged, ...noCounts() } : logged;
     if (!run || !continues(run, call)) run = startRun(database, client, call, payerOf(call));
-    const { key, at, input, output, cacheWrite5m, cacheWrite1h, cacheRead, searches } = call;
+    const key = call.startedAt ? ownKey(call, findCall.get(call.key)) : call.key;
+    const { at, input, output, cacheWrite5m, cacheWrite1h, cacheRead, searches } = call;
     const row = [key, run.total, at, input, output, cacheWrite5m, cacheWrite1h, cacheRead, searches];
     if (insertCall.run(...row).changes === 0) {
       const earlier = findCall.get(key) as RecordedCall;
-      if (!supersedes(call, earlier)) continue;
+      // 0.1.0 recorded Codex's priority tier as standard.
+      const isRepriced = client === "codex" && call.fast && at === earlier.at && allTokens(call) === allTokens(earlier);
+      if (!supersedes(call, earlier) && !isRepriced) continue;
       count(changeTo(earlier.total), earlier, -1);
       database.query(SQL.replaceCall).run(...row);
     }
     count(changeTo(run.total), call, 1);
   }
   for (const [total, change] of changes) database.query(SQL.addToTotal).run(...Object.values(change), total);
+}
+
+const LONGEST_REPLY = 30 * MINUTE;
+
+/** The call's key, unless another reply holds it. A copy of a reply keeps the size of its prompt and about its time. */
+function ownKey(call: MeteredCall, holder: RecordedCall | null): number {
+  if (!holder || (holder.at >= call.startedAt && holder.at < call.at)) return call.key;
+  const isCopy = promptTokens(holder) === promptTokens(call) && Math.abs(holder.at - call.at) < LONGEST_REPLY;
+  return isCopy ? call.key : callKey(`${call.key}:${call.startedAt}:${call.model}`);
 }
 
 /** Who paid for the session's last call of the day before this one. */

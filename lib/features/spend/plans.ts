@@ -7,7 +7,7 @@ import { accountOfPayer } from "./payer.ts";
 /** `monthlyUsd` is absent when neither the list nor the user gives a price. */
 export type PlanPrice = { account: string; plan: string; monthlyUsd?: number };
 
-const UNATTRIBUTED = "unattributed";
+export const UNATTRIBUTED = "unattributed";
 const CODEX = "codex:";
 
 /** Every Claude account but API keys, and each Codex account that the user has given a price. */

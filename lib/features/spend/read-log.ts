@@ -1,6 +1,8 @@
 // Reads the calls that a log has gained since the last scan.
 import { edenGC, fullGC } from "bun:jsc";
 import { closeSync, openSync, readFileSync, readSync } from "node:fs";
+import { isSideLog, sideLogFormat } from "../../clients/claude/side-log.ts";
+import { readTitle } from "../../clients/claude/transcript-files.ts";
 import { MODEL_CALLS, TRANSCRIPT } from "../../clients/claude/transcript-usage.ts";
 import { ROLLOUT } from "../../clients/codex/rollout-usage.ts";
 import { errorCode } from "../../core/errors.ts";
@@ -15,11 +17,11 @@ export type LogKind = keyof typeof FORMATS;
 /** Where a scan stopped: after the last whole line. `seam` hashes the bytes before it, to detect a rewritten file. */
 export type Bookmark = { offset: number; seam: number; memory: LogMemory };
 
-export type ReadRequest = { path: string; kind: LogKind; bookmark?: Bookmark };
+export type ReadRequest = { path: string; kind: LogKind; size: number; bookmark?: Bookmark };
 
 /** With `isUnfinished`, there is more to read from the new bookmark. */
 export type ReadResult<Calls = MeteredCall[]> =
-  { calls: Calls; bookmark: Bookmark; isUnfinished?: boolean } | { error: string };
+  { calls: Calls; bookmark: Bookmark; isUnfinished?: boolean; title?: string } | { error: string };
 
 /** Few functions are hot, and compiling the others costs more than it saves. Each thread has its own policy. */
 export const READER_JIT_POLICY = 4;
@@ -39,13 +41,16 @@ let buffer = Buffer.allocUnsafeSlow(2 * CHUNK_BYTES);
 
 compileLightly(markedLines);
 
-export function readLog({ path, kind, bookmark }: ReadRequest): ReadResult {
+export function readLog({ path, kind, size, bookmark }: ReadRequest): ReadResult {
   let descriptor: number | undefined;
   try {
     if (path.endsWith(".zst")) return readCompressed(path, FORMATS[kind]);
     descriptor = openSync(path, "r");
     const isSameFile = bookmark && seamAt(descriptor, bookmark.offset) === bookmark.seam;
-    return readFrom(descriptor, FORMATS[kind], isSameFile ? bookmark : { offset: 0, seam: 0, memory: {} });
+    const format = kind === "transcript" && isSideLog(path) ? sideLogFormat(path) : FORMATS[kind];
+    const result = readFrom(descriptor, format, isSameFile ? bookmark : { offset: 0, seam: 0, memory: {} });
+    const isSession = kind === "transcript" && !path.includes("/subagents/");
+    return isSession ? { ...result, title: readTitle(descriptor, size) } : result;
   } catch (error) {
     if (!errorCode(error)) throw error;
     return { error: errorCode(error) };

@@ -68,7 +68,7 @@ function startThread(): Thread {
 /** A typed array passes between threads faster than a list of objects. */
 type PackedCalls = { labels: CallLabel[]; numbers: Float64Array };
 
-const NUMBERS_PER_CALL = 9;
+const NUMBERS_PER_CALL = 10;
 
 export function packResult(result: ReadResult): ReadResult<PackedCalls> {
   if ("error" in result) return result;
@@ -78,8 +78,11 @@ export function packResult(result: ReadResult): ReadResult<PackedCalls> {
   for (const call of result.calls) {
     const last = labels.at(-1);
     if (!last || !isSameLabel(last, call)) labels.push(call);
-    const { key, at, input, output, cacheWrite5m, cacheWrite1h, cacheRead, searches } = call;
-    numbers.set([labels.length - 1, key, at, input, output, cacheWrite5m, cacheWrite1h, cacheRead, searches], next);
+    const { key, at, startedAt, input, output, cacheWrite5m, cacheWrite1h, cacheRead, searches } = call;
+    numbers.set(
+      [labels.length - 1, key, at, startedAt, input, output, cacheWrite5m, cacheWrite1h, cacheRead, searches],
+      next,
+    );
     next += NUMBERS_PER_CALL;
   }
   return { ...result, calls: { labels, numbers } };
@@ -96,6 +99,7 @@ function unpackResult(result: ReadResult<PackedCalls>): ReadResult {
     calls.push({
       key: take(),
       at: take(),
+      startedAt: take(),
       model,
       session,
       project,

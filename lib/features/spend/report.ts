@@ -1,22 +1,33 @@
 // Prices the ledger's totals and sums them, by the user's local days.
 import { readRoster } from "../../accounts/logins/roster.ts";
 import type { Context } from "../../core/context.ts";
-import { KitError } from "../../core/errors.ts";
 import { acquireMutex } from "../../core/mutex.ts";
-import { abbreviatePath } from "../../core/paths.ts";
 import { readSetting } from "../../core/settings.ts";
-import { dayOf, localTime } from "../../core/time.ts";
-import { addTokens, type Counts, nextUsage, noCounts, readTotals, type TotalKey } from "./ledger.ts";
-import { isOnPricedPlan, listPlans, type PlanPrice, payerName, unknownPlanKeys } from "./plans.ts";
-import { costOf, priceOf } from "./prices.ts";
+import { DAY, dayOf, formatTime, HOUR, localTime } from "../../core/time.ts";
+import {
+  addTokens,
+  type Counts,
+  nextUsage,
+  noCounts,
+  readSlots,
+  readTotals,
+  type Total,
+  type TotalKey,
+} from "./ledger.ts";
+import { isOnPricedPlan, listPlans, type PlanPrice, unknownPlanKeys } from "./plans.ts";
+import { costOf, type Price, priceOf } from "./prices.ts";
 import { type Progress, scanLogs } from "./scan.ts";
+import { type Scope, type Selection, scopeOf } from "./selection.ts";
 import { OWN_PLANS, OWN_PRICES } from "./settings.ts";
 import type { Unreadable } from "./sources.ts";
 import { writeWeek } from "./summary.ts";
 
-export const GROUPINGS = ["model", "account", "day", "session", "project"] as const;
+export const GROUPINGS = ["model", "account", "day", "week", "month", "block", "session", "project"] as const;
 
 export type Grouping = (typeof GROUPINGS)[number];
+
+/** The groupings whose rows are in order of time. */
+export const PERIODS: Grouping[] = ["day", "week", "month", "block"];
 
 export type Sum = Counts & { costUsd: number; isPartial: boolean };
 
@@ -27,10 +38,14 @@ export type SpendReport = {
   /** Every local day of the period, oldest first. */
   days: string[];
   total: Sum;
-  /** Days in order, and the others most expensive first. */
+  /** Periods in order, and the others most expensive first. */
   rows(grouping: Grouping): Row[];
   /** One day's usage by model. */
   modelsOn(day: string): Row[];
+  scope: Scope;
+  /** The filters in words, or empty. */
+  filters: string;
+  priceOf(model: string): Price;
   plans: PlanPrice[];
   unknownPlanKeys: string[];
   /** The plans' price for the period, and how many times that their usage would have cost. */
@@ -41,46 +56,55 @@ export type SpendReport = {
 
 type Rows = Record<TotalKey["client"], Map<string, Row>>;
 
-const DAYS_IN_MONTH = 30;
+export const DAYS_IN_MONTH = 30;
+const BLOCK = 5 * HOUR;
 
-/** Scans, then reports on the time from `since`, or on all of it. */
-export async function buildReport(ctx: Context, since: number | undefined, progress?: Progress): Promise<SpendReport> {
+/** Scans, then reports on the selected usage. */
+export async function buildReport(ctx: Context, selection: Selection, progress?: Progress): Promise<SpendReport> {
+  const { since, before = Infinity } = selection;
   const roster = readRoster(ctx);
   const unreadable = await scanLogs(ctx, roster, progress);
   // After the scan, so that a bad setting never keeps usage out of the ledger.
   const [ownPrices, ownPlans] = [readSetting(ctx, OWN_PRICES), readSetting(ctx, OWN_PLANS)];
-  const prices = new Map<string, ReturnType<typeof priceOf>>();
-  const groups = { model: noRows(), account: noRows(), day: noRows(), session: noRows(), project: noRows() };
+  const scope = scopeOf(ctx, selection, roster.accounts);
+  const prices = new Map<string, Price>();
+  const price = (model: string): Price => prices.getOrInsertComputed(model, (id) => priceOf(id, ownPrices));
+  const priced = (total: Total): Total & Sum => Object.assign(total, costOf(total, price(total.model)));
+  const groups = Object.fromEntries(GROUPINGS.map((grouping) => [grouping, noRows()])) as Record<Grouping, Rows>;
   const modelsByDay = new Map<string, Rows>();
   let first = since;
-  for (let at = nextUsage(ctx, since ?? 0); at !== undefined; ) {
-    const [day, endsAt, models] = [at > 0 ? dayOf(at) : "undated", localTime(at, 1), noRows()];
-    if (at > 0) first ??= at;
-    for (const total of readTotals(ctx, at, endsAt)) {
-      const price = prices.getOrInsertComputed(total.model, (model) => priceOf(model, ownPrices));
-      const sum = Object.assign(total, costOf(total, price));
-      addTo(models, total.model, sum);
-      addTo(groups.account, total.payer, sum);
-      addTo(groups.session, total.session || "unknown", sum);
-      addTo(groups.project, total.project, sum);
+  for (let at = nextUsage(ctx, since ?? 0); at !== undefined && at < before; ) {
+    const [periods, endsAt, models] = [periodsOf(at), localTime(at, 1), noRows()];
+    for (const total of readTotals(ctx, at, endsAt).filter(scope.covers).map(priced)) {
+      if (at > 0) first ??= at;
+      addTo(models, total.model, total);
+      addTo(groups.account, total.payer, total);
+      addTo(groups.session, total.session || "unknown", total);
+      addTo(groups.project, total.project, total);
     }
     for (const row of listRows(models)) {
       addTo(groups.model, row.name, row);
-      addTo(groups.day, day, row);
+      for (const period of ["day", "week", "month"] as const) addTo(groups[period], periods[period], row);
     }
-    modelsByDay.set(day, models);
+    modelsByDay.set(periods.day, models);
     at = nextUsage(ctx, endsAt);
   }
-  const shortPath = (path: string): string => abbreviatePath(path, ctx.paths.home) || "unknown";
-  groups.account = renamed(groups.account, ({ client, name }) => payerName({ client, payer: name }, roster.accounts));
-  groups.project = renamed(groups.project, ({ name }) => shortPath(name));
+  groups.account = renamed(groups.account, ({ client, name }) => scope.accountOf({ client, payer: name }));
+  groups.project = renamed(groups.project, ({ name }) => scope.projectOf(name));
   const rows: SpendReport["rows"] = (grouping) =>
-    listRows(groups[grouping])
-      .map((row) => ({ ...row, project: shortPath(row.project) }))
-      .sort((one, other) => (grouping !== "day" && other.costUsd - one.costUsd) || (one.name < other.name ? -1 : 1));
+    listRows(grouping === "block" ? blockRows(ctx, selection, scope, priced) : groups[grouping])
+      .map((row) => ({ ...row, project: scope.projectOf(row.project) }))
+      .sort(
+        (one, other) =>
+          (!PERIODS.includes(grouping) && other.costUsd - one.costUsd) || (one.name < other.name ? -1 : 1),
+      );
 
-  const days = daysBetween(Math.min(first ?? Infinity, ctx.now()), ctx.now());
-  const plans = listPlans(roster.accounts, ownPlans);
+  const last = Math.min(before - 1, ctx.now());
+  const days = daysBetween(Math.min(first ?? Infinity, last), last);
+  // A part of an account's usage cannot be set against the whole of its price.
+  const allPlans = selection.project || selection.session ? [] : listPlans(roster.accounts, ownPlans);
+  const plans = allPlans.filter((plan) => plan.account === (scope.account ?? plan.account));
+  const filters = (["project", "account", "session"] as const).filter((name) => selection[name]);
   const planCostUsd = (plans.reduce((sum, plan) => sum + (plan.monthlyUsd ?? 0), 0) * days.length) / DAYS_IN_MONTH;
   const onPlans = sumOf(listRows(groups.account).filter((row) => isOnPricedPlan(row.name, plans)));
   return {
@@ -88,12 +112,37 @@ export async function buildReport(ctx: Context, since: number | undefined, progr
     total: sumOf(listRows(groups.model)),
     rows,
     modelsOn: (name) => listRows(modelsByDay.get(name) ?? noRows()),
+    scope,
+    filters: filters.map((name) => `${name} ${selection[name]}`).join(", "),
+    priceOf: price,
     plans,
     unknownPlanKeys: unknownPlanKeys(roster.accounts, ownPlans),
     planCostUsd,
     multiple: planCostUsd > 0 ? onPlans.costUsd / planCostUsd : undefined,
     unreadable,
   };
+}
+
+/** A week is named by its Monday. */
+function periodsOf(at: number): Record<"day" | "week" | "month", string> {
+  if (at <= 0) return { day: "undated", week: "undated", month: "undated" };
+  const monday = localTime(at, -((new Date(at).getDay() + 6) % 7));
+  return { day: dayOf(at), week: dayOf(monday), month: dayOf(at).slice(0, 7) };
+}
+
+/** Each account's 5-hour windows, which open with its first call after the last one has ended. */
+function blockRows(ctx: Context, selection: Selection, scope: Scope, priced: (total: Total) => Total & Sum): Rows {
+  const { since = 0, before = Infinity } = selection;
+  const [rows, starts] = [noRows(), new Map<string, number>()];
+  // Earlier calls, and those that a filter leaves out, open windows too.
+  for (const total of readSlots(ctx, since - DAY, before)) {
+    const account = scope.accountOf(total);
+    if (total.at >= (starts.get(account) ?? -Infinity) + BLOCK) starts.set(account, total.at);
+    const start = starts.get(account) as number;
+    const name = `${start > 0 ? `${dayOf(start)} ${formatTime(start)}` : "undated"} ${account}`;
+    if (total.at >= since && scope.covers(total)) addTo(rows, name, priced(total));
+  }
+  return rows;
 }
 
 export function sumOf(parts: Sum[]): Sum {
@@ -135,13 +184,6 @@ export function startOfLastDays(days: number, now: number): number {
   return localTime(now, 1 - days);
 }
 
-export function parseSince(text: string, now: number): number {
-  const typed = text.replace(/^(\d{4})(\d\d)(\d\d)$/, "$1-$2-$3");
-  const at = new Date(`${typed}T00:00`).getTime();
-  if (dayOf(at) === typed && at >= 0 && at <= now) return at;
-  throw new KitError("UsageError", `--since takes a date up to today, such as ${dayOf(now)}, not "${text}".`);
-}
-
 function daysBetween(first: number, last: number): string[] {
   const days: string[] = [];
   for (let at = localTime(first, 0); at <= last; at = localTime(at, 1)) days.push(dayOf(at));
@@ -152,6 +194,6 @@ function daysBetween(first: number, last: number): string[] {
 export async function refreshSpend(ctx: Context): Promise<void> {
   using turn = await acquireMutex(ctx, "spend-refresh");
   if (!turn) return;
-  const { total, multiple, unreadable } = await buildReport(ctx, startOfLastDays(7, ctx.now()));
+  const { total, multiple, unreadable } = await buildReport(ctx, { since: startOfLastDays(7, ctx.now()) });
   writeWeek(ctx, { costUsd: total.costUsd, isPartial: total.isPartial || unreadable.length > 0, multiple });
 }

@@ -17,6 +17,7 @@ import { nextChange, payerOf } from "./payer.ts";
 import { type Bookmark, type ReadResult, readLog } from "./read-log.ts";
 import { type Batch, readBatches } from "./readers.ts";
 import { findLogs, type LogFile, type Unreadable } from "./sources.ts";
+import { saveTitle } from "./titles.ts";
 
 export type Progress = (readBytes: number, totalBytes: number) => Promise<void>;
 
@@ -105,6 +106,7 @@ function recordLog(database: Database, log: Request, first: ReadResult, attribut
     if ("error" in result) return result.error;
     recordCalls(database, log.kind === "rollout" ? "codex" : "claude", result.calls, (call) => attribute(log, call));
     if (result.isUnfinished) continue;
+    if (result.title) saveTitle(database, log.path, result.title);
     const row = [log.path, log.size, log.inode, log.changedAt, JSON.stringify(result.bookmark)];
     database.query("INSERT OR REPLACE INTO logs VALUES (?, ?, ?, ?, ?)").run(...row);
     return undefined;

@@ -1,8 +1,8 @@
 // What the terminal report and the page both say.
 import { allTokens } from "../../core/metered.ts";
-import { plural } from "../../core/text.ts";
+import { oneLine, plural } from "../../core/text.ts";
 import { PRICES_DATED } from "./prices.ts";
-import { type Grouping, type Row, type SpendReport, type Sum, sumOf } from "./report.ts";
+import { type Grouping, PERIODS, type Row, type SpendReport, type Sum, sumOf } from "./report.ts";
 import { formatCount, formatUsd } from "./summary.ts";
 
 type LabelledSum = Sum & { label: string };
@@ -13,8 +13,15 @@ export const TOKEN_HEADINGS = ["Input", "Output", "Cache write", "Cache read"];
 
 export const ESTIMATE_NOTE = `An estimate at the API list prices of ${PRICES_DATED}. The clients do not log a few small calls, such as titles.`;
 
-export function describePeriod({ days }: SpendReport): string {
-  return days.length === 1 ? `${days[0]}` : `${days[0]} to ${days.at(-1)} (${plural(days.length, "day")})`;
+export function describePeriod({ days, filters }: SpendReport): string {
+  const period = days.length === 1 ? `${days[0]}` : `${days[0]} to ${days.at(-1)} (${plural(days.length, "day")})`;
+  return filters ? `${period}, ${oneLine(filters)}` : period;
+}
+
+/** The title with enough of the id to select it by, or else the whole id. */
+export function sessionLabel({ scope }: SpendReport, session: string): string {
+  const title = scope.titleOf(session);
+  return title ? `${title} (${session.slice(0, 8)})` : session;
 }
 
 /** A "+" marks a cost with an unpriced part. */
@@ -23,10 +30,10 @@ export function describeCost({ costUsd, isPartial }: Sum): string {
   return costUsd > 0 ? `${formatUsd(costUsd)}+` : "unpriced";
 }
 
-/** Every day, or else the most expensive rows and one for the rest. `tokens` are in the order of their headings. */
+/** Every period, or else the most expensive rows and one for the rest. `tokens` are in the order of their headings. */
 export function shownRows(report: SpendReport, grouping: Grouping): (LabelledSum & { tokens: string[] })[] {
-  const rows: LabelledSum[] = report.rows(grouping).map((row) => ({ ...row, label: rowLabel(row, grouping) }));
-  const rest = grouping !== "day" && rows.length > MOST_ROWS + 1 ? rows.splice(MOST_ROWS) : [];
+  const rows: LabelledSum[] = report.rows(grouping).map((row) => ({ ...row, label: rowLabel(report, row, grouping) }));
+  const rest = !PERIODS.includes(grouping) && rows.length > MOST_ROWS + 1 ? rows.splice(MOST_ROWS) : [];
   if (rest.length > 0) rows.push({ ...sumOf(rest), label: `${rest.length} more, listed by --csv` });
   return rows.map((row) => {
     const tokens = [row.input, row.output, row.cacheWrite5m + row.cacheWrite1h, row.cacheRead];
@@ -34,9 +41,9 @@ export function shownRows(report: SpendReport, grouping: Grouping): (LabelledSum
   });
 }
 
-function rowLabel({ name, client, project }: Row, grouping: Grouping): string {
-  const label = grouping === "session" ? `${name} in ${project}` : name;
-  return client === "codex" && grouping !== "account" ? `${label} (Codex)` : label;
+function rowLabel(report: SpendReport, { name, client, project }: Row, grouping: Grouping): string {
+  const label = grouping === "session" ? `${sessionLabel(report, name)} in ${project}` : name;
+  return client === "codex" && grouping !== "account" && grouping !== "block" ? `${label} (Codex)` : label;
 }
 
 /** The reasons why the figures are incomplete, each with its fix. */
@@ -46,7 +53,8 @@ export function caveats(report: SpendReport): string[] {
   const plans = report.plans.filter((plan) => plan.monthlyUsd === undefined).map((plan) => plan.account);
   const [unread, ...others] = report.unreadable;
   return [
-    models && `The total is partial: a price is missing for ${models}. Add it to the spend.prices setting.`,
+    models &&
+      `The total is partial: a price, or that of fast mode, is missing for ${models}. Add it to the spend.prices setting.`,
     plans.length > 0 &&
       `The plan comparison leaves out ${plans.join(", ")}, with no known plan price. Add it to the spend.plans setting.`,
     report.unknownPlanKeys.length > 0 &&

@@ -48,6 +48,16 @@ test("a call that has a record counts once, with its cached tokens apart", async
   expect((await spend(box)).total).toMatchObject({ responses: 2, input: 18_900, cacheRead: 1000, output: 101 });
 });
 
+test("the priority tier is priced for the turns that ran on it, and a thread has its name", async () => {
+  await using box = new Sandbox();
+  const tier = (service_tier) =>
+    event(0, "event_msg", { type: "thread_settings_applied", thread_settings: { service_tier } });
+  const turn = (id) => record(1, id, { output_tokens: 1e6 });
+  box.write(rollout("1"), meta(0, "a") + turn("1") + tier("priority") + turn("2") + tier(null) + turn("3"));
+  box.write(".codex/session_index.jsonl", ["Old", "New"].map((thread_name) => line({ id: "a", thread_name })).join(""));
+  expect((await spend(box)).bySession.a).toMatchObject({ costUsd: 40, partial: false, title: "New" });
+});
+
 test("Codex has rows of its own, by account unless homes share their sessions", async () => {
   await using box = new Sandbox();
   box.write(TRANSCRIPT, replyRow({ id: "1", output: 1, at: START }));

@@ -68,6 +68,9 @@ test.each([
   ["--since 2026-02-30", "--since takes a date"],
   ["--all --days 3", "--days and --all do not go together"],
   ["--csv --html x", "--csv and --html do not go together"],
+  ["--until yesterday", "--until takes a date"],
+  ["--since 2026-03-02 --until 2026-03-01", "--until is before --since"],
+  ["--account nobody", "fits no account"],
   ["--by colour", "--by takes one of"],
   ["--html .", "--html takes the name of a file"],
 ])("%s is refused with the reason", async (flags, reason) => {

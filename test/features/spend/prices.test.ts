@@ -11,6 +11,16 @@ const CASES = {
   "writes with no split": [6.25, { cacheWrite5m: 1e6, usage: { cache_creation: undefined } }],
   "the model's own read price": [0.2, { model: "claude-fable-5-2", cacheRead: 1e6 }],
   "a dated id": [5, { model: "claude-haiku-4-5-20251001", output: 1e6 }],
+  "Bedrock's id": [5, { model: "anthropic.claude-haiku-4-5-20251001-v1:0", output: 1e6 }],
+  "its global endpoint": [25, { model: "global.anthropic.claude-opus-4-6-v1[1m]", output: 1e6 }],
+  "a regional one": [
+    27.5,
+    { model: "arn:aws:bedrock:eu-west-1:1:inference-profile/eu.anthropic.claude-opus-4-6-v1", output: 1e6 },
+  ],
+  "a regional one before 4.5": [15, { model: "us.anthropic.claude-sonnet-4-20250514-v1:0", output: 1e6 }],
+  "Vertex's id": [15, { model: "claude-3-5-sonnet-v2@20241022", output: 1e6 }],
+  "a router's id": [15, { model: "anthropic/claude-4.6-sonnet-20260217", output: 1e6 }],
+  "an older model's long prompt": [28.5, { model: "claude-sonnet-4-5", input: 1e6, output: 1e6 }],
   "fast mode": [8, { model: "claude-opus-5-6", input: 1e6, usage: { speed: "fast" } }],
   "inference in the US": [5.5, { input: 1e6, usage: { inference_geo: "us" } }],
   "web searches": [0.030025, { output: 1, usage: { server_tool_use: { web_search_requests: 3 } } }],
@@ -25,6 +35,12 @@ test("each class of tokens and each surcharge has its price", async () => {
   expect(column((await spend(box)).bySession, "costUsd")).toEqual(
     Object.fromEntries(cases.map(([name, [usd]]) => [name, usd])),
   );
+});
+
+test("fast mode at an unknown price makes the sum partial", async () => {
+  await using box = new Sandbox();
+  box.write(TRANSCRIPT, replyRow({ id: "1", input: 1e6, usage: { speed: "fast" } }));
+  expect((await spend(box)).total).toMatchObject({ costUsd: 5, partial: true });
 });
 
 test("an unknown model is unpriced until the user prices it, which needs no transcript", async () => {
