@@ -7,10 +7,10 @@ import { describeQueued, enqueue, type JobRequest } from "../../features/overnig
 import { findJob } from "../../features/overnight/queue.ts";
 import { readQueueStatus, renderQueueStatus } from "../../features/overnight/status.ts";
 
-const OPTION = /^--(?:(first)|(model|after|repo|account)[= ]\s*(?:"([^"]*)"|'([^']*)'|(?!--)(\S+)))(?:\s+|$)/;
+const OPTION = /^--(?:(first)|(model|after|repo|account|client)[= ]\s*(?:"([^"]*)"|'([^']*)'|(?!--)(\S+)))(?:\s+|$)/;
 // A question about an option, as in "what does --model do?", ends with its question mark.
-const LATE_OPTION = /\s(--first$|--(?:model|after|repo|account|on)(?=[= ]\s*(?:"[^"]*"|'[^']*'|\S*[^\s?])$))/;
-const OPTIONS = "[--first] [--model M] [--after DAY] [--account A]";
+const LATE_OPTION = /\s(--first$|--(?:model|after|repo|account|client|on)(?=[= ]\s*(?:"[^"]*"|'[^']*'|\S*[^\s?])$))/;
+const OPTIONS = "[--first] [--model M] [--after DAY] [--account A] [--client C]";
 const QUEUE_USAGE = `Type: /queue ${OPTIONS} [--repo DIR] [--] <question>`;
 const FOLLOWUP_USAGE = `Type: /followup <id> ${OPTIONS} [--] <question>`;
 

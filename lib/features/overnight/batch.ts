@@ -1,6 +1,6 @@
 // One batch: hands out jobs, one to an account at a time, until no more can start.
 
-import { type Account, accountName } from "../../accounts/logins/account.ts";
+import { type Account, runAccountName } from "../../accounts/logins/account.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { readUsage } from "../../accounts/usage/record.ts";
 import { FRESHNESS, refreshUsage } from "../../accounts/usage/refresh.ts";
@@ -79,7 +79,8 @@ async function startJobs(ctx: Context, batch: Batch): Promise<PlannedJob[]> {
   for (;;) {
     const working = running.size;
     if (eligible().some((job) => job.status === "queued" && !delayOf(job, { now: ctx.now(), isForced }))) {
-      const idle = (await reconcile(ctx)).accounts.filter(({ id, disabled }) => !disabled && !running.has(id));
+      const { accounts } = readPlanInput(ctx, config, await reconcile(ctx));
+      const idle = accounts.map(({ account }) => account).filter(({ id, disabled }) => !disabled && !running.has(id));
       await refreshUsage(ctx, idle, FRESHNESS.job);
     }
     const roster = await reconcile(ctx);
@@ -89,7 +90,7 @@ async function startJobs(ctx: Context, batch: Batch): Promise<PlannedJob[]> {
     const placements = planJobs(eligible(), input);
     for (const { job, account, reason } of placements) {
       if (!account) continue;
-      void ctx.notice(`${shortId(job)} starts on ${accountName(account)} (${reason}): ${titleOf(job, 60)}`);
+      void ctx.notice(`${shortId(job)} starts on ${runAccountName(account)} (${reason}): ${titleOf(job, 60)}`);
       const work = runJob(ctx, batch, { job, account, input }).then(() => void running.delete(account.id));
       // `runBatch` rethrows a failure when it next waits, and then stops the other jobs cleanly.
       work.catch(() => {});
@@ -114,7 +115,7 @@ async function runJob(
     if (limits.length === 0 || batch.underWay.includes(account.id)) return undefined;
     // The account's usage was unknown when the job started, so this first reading decides whether it may go on.
     const obstacle = thresholdObstacle(job, { account, usage }, { ...input, now: ctx.now() });
-    if (obstacle) return `${accountName(account)} turned out to have its ${obstacle.reason}.`;
+    if (obstacle) return `${runAccountName(account)} turned out to have its ${obstacle.reason}.`;
     batch.underWay.push(account.id);
     return undefined;
   };

@@ -10,8 +10,11 @@ import { describeError, KitError } from "../../core/errors.ts";
 import { checkSetting, readSetting } from "../../core/settings.ts";
 import { oneLine } from "../../core/text.ts";
 import { usesKeychain } from "../../os/keychain.ts";
+import { isOtherAccount, leavesHome } from "../../services/runner/clients.ts";
+import { DRIVERS } from "../../services/runner/driver.ts";
 import { folderAccount, originAccount } from "../projects/origin.ts";
 import { formatWindow, parseDay } from "./calendar.ts";
+import { chooseClients, clientsOf } from "./clients.ts";
 import { MODEL_FLAG, readConfig } from "./config.ts";
 import { type JobCheckout, type NightJob, newJobId, shortId, slugOf } from "./job.ts";
 import { insertJobs } from "./queue.ts";
@@ -25,6 +28,7 @@ export const JobRequestSchema = v.object({
   after: v.optional(v.string()),
   repo: v.optional(v.string()),
   account: v.optional(v.string()),
+  client: v.optional(v.string()),
 });
 export type JobRequest = v.InferOutput<typeof JobRequestSchema>;
 
@@ -47,6 +51,8 @@ export async function enqueue(ctx: Context, request: JobRequest, origin: JobOrig
   const id = newJobId(ctx.now());
   const code =
     request.repo === undefined ? parent?.code : await trustedCheckout(ctx, { id, prompt }, request.repo, cwd);
+  const folder = code?.repo ?? parent?.folder ?? cwd ?? ctx.cwd;
+  const choice = chooseClients(ctx, request, { folder, parent });
   const job: NightJob = {
     id,
     prompt,
@@ -59,7 +65,8 @@ export async function enqueue(ctx: Context, request: JobRequest, origin: JobOrig
     after: resolveDay(request.after, ctx.now()),
     parent: parent?.id,
     code,
-    ...(await payerOf(ctx, request.account, origin, code?.repo)),
+    ...choice,
+    ...(await payerOf(ctx, isOtherAccount(request.account) ? undefined : request.account, origin, code?.repo)),
   };
   insertJobs(ctx, [job]);
   return job;
@@ -67,7 +74,9 @@ export async function enqueue(ctx: Context, request: JobRequest, origin: JobOrig
 
 /** Also says what would keep the job from running, while there is still time to fix it. */
 export function describeQueued(ctx: Context, job: NightJob): string {
-  const queued = `Queued ${shortId(job)}${job.code ? `, for the branch ${job.code.branch}` : ""}.`;
+  const clients = clientsOf(job);
+  const where = leavesHome(clients) ? ` on ${clients.map((client) => DRIVERS[client].name).join(" or ")}` : "";
+  const queued = `Queued ${shortId(job)}${where}${job.code ? `, for the branch ${job.code.branch}` : ""}.`;
   try {
     const when = `It runs ${formatWindow(readConfig(ctx))}${job.after ? `, from ${job.after} on` : ""}`;
     return `${queued} ${when}${readSetting(ctx, NIGHTS_ENABLED) ? "." : ", once you have run: overnight install"}`;

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { CLIENTS } from "../../accounts/logins/account.ts";
 import { oneLine, truncate } from "../../core/text.ts";
 import { dayOf, formatTime, twoDigits } from "../../core/time.ts";
 import { ClientProcessSchema } from "../../services/runner/job.ts";
@@ -23,8 +24,14 @@ export const NightJobSchema = v.object({
   after: v.optional(v.string()),
   /** The pool it was queued from. Without one it has the live account's. */
   pool: v.optional(v.string()),
-  /** The only account that may run it. */
+  /** The only Claude account that may run it. */
   accountId: v.optional(v.string()),
+  /** The clients that may run it, the preferred one first. Default: Claude Code. */
+  clients: v.optional(v.array(v.picklist(CLIENTS))),
+  /** The Codex account that it uses in place of the active one. */
+  otherAccountId: v.optional(v.string()),
+  /** Its repository, or where it was queued. This folder's mapping decides whether it may go to another vendor. */
+  folder: v.optional(v.string()),
   parent: v.optional(v.string()),
   code: v.optional(v.object({ repo: v.string(), branch: v.string(), worktree: v.string() })),
   /** The commit that a coding job started from. */

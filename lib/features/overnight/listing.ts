@@ -1,9 +1,11 @@
 // Jobs as `list` and `results` show them, in a form that another machine can send.
+
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { readText } from "../../core/files.ts";
 import { oneLine, paintFor, plural, type Style, table } from "../../core/text.ts";
 import { isoSeconds } from "../../core/time.ts";
+import { clientsOf } from "./clients.ts";
 import { type JobStatus, type NightJob, shortId, statusLabel, titleOf } from "./job.ts";
 import { countJobs, findJob, finishedJobs, openJobs } from "./queue.ts";
 import { nightPath } from "./settings.ts";
@@ -32,6 +34,7 @@ export function jobJson(job: NightJob): ListedJob & Record<string, unknown> {
     status,
     attempts,
     model,
+    clients: clientsOf(job),
     after,
     parent,
     sessionId,

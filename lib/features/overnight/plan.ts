@@ -1,19 +1,23 @@
 // Which job goes to which account now, and why the others wait. `status` and a batch use the same plan.
 
-import { type Account, accountName } from "../../accounts/logins/account.ts";
+import { type Account, runAccountName } from "../../accounts/logins/account.ts";
 import type { Roster } from "../../accounts/logins/roster.ts";
 import { type Need, type Obstacle, obstacleOf } from "../../accounts/routing/choose.ts";
 import { poolOf, poolsFor } from "../../accounts/routing/pools.ts";
 import { type Metered, withUsage } from "../../accounts/usage/record.ts";
 import type { Context } from "../../core/context.ts";
+import { joined } from "../../core/layout.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { dayOf, formatClock, formatUpcoming, MINUTE } from "../../core/time.ts";
+import { HOME_CLIENT } from "../../services/runner/clients.ts";
 import { placeRun } from "../../services/runner/placement.ts";
 import { formatWindow, latestOpening, nextOpening } from "./calendar.ts";
+import { type ClientRules, clientsOf, mayRun, NO_OTHER_ACCOUNT, readClientRules } from "./clients.ts";
 import type { NightConfig } from "./config.ts";
 import type { NightJob } from "./job.ts";
+import { openJobs } from "./queue.ts";
 
-export type PlanInput = {
+export type PlanInput = Partial<ClientRules> & {
   now: number;
   config: NightConfig;
   accounts: Metered[];
@@ -69,8 +73,9 @@ export function thresholdObstacle(job: NightJob, candidate: Metered, input: Plan
 }
 
 function place(job: NightJob, input: PlanInput, busy: Set<string>): PlannedJob {
-  const allowed = input.accounts.filter(({ account }) => account.id === (job.accountId ?? account.id));
+  const allowed = input.accounts.filter(({ account }) => mayRun(job, account, input));
   if (allowed.length === 0) {
+    if (!clientsOf(job).includes(HOME_CLIENT)) return { job, reason: NO_OTHER_ACCOUNT };
     return { job, reason: job.accountId ? "its account has been removed" : "no account is registered. Run: cswap add" };
   }
   const obstacles = allowed.map((candidate) => {
@@ -79,10 +84,8 @@ function place(job: NightJob, input: PlanInput, busy: Set<string>): PlannedJob {
   });
   const able = allowed.filter((_, index) => !obstacles[index]);
   if (able.length === 0) {
-    return {
-      job,
-      reason: allowed.map(({ account }, index) => `${accountName(account)}: ${obstacles[index]}`).join("; "),
-    };
+    const reasons = allowed.map(({ account }, index) => `${runAccountName(account)}: ${obstacles[index]}`);
+    return { job, reason: joined(". ", [reasons.join("; "), input.suggestClient?.(job)]) };
   }
   const free = able.filter(({ account }) => !busy.has(account.id));
   const choice = placeRun(free, needOf(job, input));
@@ -93,6 +96,7 @@ function needOf(job: NightJob, input: PlanInput): Need {
   return {
     now: input.now,
     model: job.model ?? input.config.model,
+    clients: job.clients,
     pools: job.accountId ? undefined : input.poolsOf(job),
   };
 }
@@ -104,17 +108,24 @@ type Timing = { isOpen: boolean; reason: string; queuedBy?: number };
 const ASLEEP_AFTER = 5 * MINUTE;
 
 export function readPlanInput(ctx: Context, config: NightConfig, { accounts, live }: Roster): PlanInput {
-  const joined = new Map<string | undefined, string[]>();
+  const rules = readClientRules(ctx);
+  const others = new Map(
+    openJobs(ctx)
+      .flatMap(rules.otherAccounts)
+      .map((account) => [account.id, account]),
+  );
+  const known = new Map<string | undefined, string[]>();
   const poolsOf = ({ pool = live && poolOf(live) }: NightJob): string[] =>
-    joined.getOrInsertComputed(pool, () => {
+    known.getOrInsertComputed(pool, () => {
       const member = accounts.find((account) => poolOf(account) === pool);
       return member ? poolsFor(ctx, member) : [];
     });
   return {
     now: ctx.now(),
     config,
-    accounts: withUsage(ctx, accounts),
+    accounts: withUsage(ctx, [...accounts, ...others.values()]),
     poolsOf,
+    ...rules,
   };
 }
 

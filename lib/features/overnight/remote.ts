@@ -7,6 +7,8 @@ import { SECOND } from "../../core/time.ts";
 import { ask } from "../../services/remote/ask.ts";
 import { folderOnOtherMachine, resolveMachine } from "../../services/remote/machines.ts";
 import { Count, defineRequest, Label } from "../../services/remote/protocol.ts";
+import { askedClients, HOME_CLIENT, isOtherAccount, leavesHome } from "../../services/runner/clients.ts";
+import { allowsCodex, requireCodexAllowed } from "../projects/clients.ts";
 import { describeQueued, enqueue, type JobRequest, JobRequestSchema, ownPool, resolveDay } from "./enqueue.ts";
 import { type NightJob, NightJobSchema } from "./job.ts";
 import { type JobListing, jobJson, readListing, readResults } from "./listing.ts";
@@ -60,11 +62,17 @@ export const READ_RESULTS = defineRequest({
 export async function addOn(ctx: Context, typed: string, request: JobRequest): Promise<Queued> {
   const host = resolveMachine(ctx, typed);
   const repo = request.repo === undefined ? undefined : expandPath(request.repo, ctx.paths.home, ctx.cwd);
+  // The other machine may have no such mapping, and another default.
+  const folder = repo ?? ctx.cwd;
+  if (isOtherAccount(request.account) || leavesHome(askedClients({ ...request, account: undefined }) ?? []))
+    requireCodexAllowed(ctx, folder);
   const { job, message } = await ask(ctx, host, ADD_JOB, {
     ...request,
+    ...(!allowsCodex(ctx, folder) && { client: HOME_CLIENT }),
     after: resolveDay(request.after, ctx.now()),
     repo: repo && folderOnOtherMachine(ctx, repo),
-    pool: request.account === undefined ? await ownPool(ctx, request.repo) : undefined,
+    pool:
+      request.account === undefined || isOtherAccount(request.account) ? await ownPool(ctx, request.repo) : undefined,
   });
   return { job, message: `${host}: ${message}` };
 }

@@ -1,6 +1,6 @@
 // What `overnight status` shows: whether a batch would run now, and on which accounts.
 
-import { accountName } from "../../accounts/logins/account.ts";
+import { runAccountName } from "../../accounts/logins/account.ts";
 import { reconcileQuietly } from "../../accounts/logins/reconcile.ts";
 import { currentWindows, STALE_AFTER, usageAge, windowLabel } from "../../accounts/usage/usage.ts";
 import type { Context } from "../../core/context.ts";
@@ -56,7 +56,7 @@ export async function readQueueStatus(ctx: Context, isForced = false): Promise<Q
   ].filter(Boolean);
   const used = quotaUsed(ctx);
   const accounts = input.accounts.map((metered) => ({
-    name: accountName(metered.account),
+    name: runAccountName(metered.account),
     usage: Object.fromEntries(currentWindows(metered.usage, input.now).map((one) => [windowLabel(one), one.percent])),
     usageAgeMs: usageAge(metered.usage, input.now),
     weekUsedByJobs: used.get(metered.account.id) ?? 0,
@@ -74,7 +74,7 @@ export async function readQueueStatus(ctx: Context, isForced = false): Promise<Q
 }
 
 export function planRow({ job, account, reason }: PlannedJob): PlanRow {
-  return { id: job.id, title: titleOf(job, 36), account: account ? accountName(account) : null, reason };
+  return { id: job.id, title: titleOf(job, 36), account: account ? runAccountName(account) : null, reason };
 }
 
 const SHOWN_ROWS = 10;

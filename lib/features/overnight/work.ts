@@ -1,6 +1,6 @@
 // Takes one job through one run. Each step is saved before the next, so the next batch can carry on after a crash.
 
-import { type Account, accountName } from "../../accounts/logins/account.ts";
+import { type Account, runAccountName } from "../../accounts/logins/account.ts";
 import type { Context } from "../../core/context.ts";
 import { describeExpected } from "../../core/errors.ts";
 import { quietly } from "../../core/failures.ts";
@@ -10,6 +10,7 @@ import { stopClient } from "../../services/runner/attempt.ts";
 import { driverFor, latestTranscript } from "../../services/runner/driver.ts";
 import { hasAnswered, type Job, type JobResult } from "../../services/runner/job.ts";
 import { runHeadless } from "../../services/runner/run.ts";
+import { jobHandoff } from "../handoff/contents.ts";
 import type { NightConfig } from "./config.ts";
 import { type NightJob, shortId, titleOf } from "./job.ts";
 import { type Exchange, permissionsFor, promptFor } from "./prompt.ts";
@@ -78,6 +79,7 @@ async function run(
     timeoutMs: (job.code ? config.repoTimeoutMinutes : config.timeoutMinutes) * MINUTE,
     signal: AbortSignal.any([signal, removed.signal]),
     onReading,
+    handoff: jobHandoff,
     onStart: (client) => patchJob(ctx, job.id, { client }) ?? removed.abort(),
     onReply: () => {
       if (!hasReplied) patchJob(ctx, job.id, { servedBy: servedLastBy(job, account) });
@@ -110,7 +112,7 @@ async function saveWork(ctx: Context, job: NightJob): Promise<NightJob | undefin
 }
 
 function servedLastBy({ servedBy = [] }: NightJob, account: Account): NightJob["servedBy"] {
-  return [...servedBy.filter(({ id }) => id !== account.id), { id: account.id, name: accountName(account) }];
+  return [...servedBy.filter(({ id }) => id !== account.id), { id: account.id, name: runAccountName(account) }];
 }
 
 type RunEnd = Pick<JobResult, "outcome" | "answer" | "problem"> & { accountId: string };

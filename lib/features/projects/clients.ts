@@ -32,11 +32,16 @@ export function allowedClients(ctx: Context, folder: string | undefined, clients
   return isBarred ? clients.filter((client) => client === HOME_CLIENT) : clients;
 }
 
-export function suggestClientFor(ctx: Context, folder: string | undefined, clients?: Client[]): string | undefined {
-  return folder === undefined || allowsCodex(ctx, folder) ? suggestOtherClient(ctx, clients) : undefined;
+export function suggestClientFor(
+  ctx: Context,
+  folder: string | undefined,
+  clients?: Client[],
+  command?: string,
+): string | undefined {
+  return folder === undefined || allowsCodex(ctx, folder) ? suggestOtherClient(ctx, clients, command) : undefined;
 }
 
-function allowsCodex(ctx: Context, folder: string): boolean {
+export function allowsCodex(ctx: Context, folder: string): boolean {
   return (mappedFolder(ctx, folder)?.mapping.pool ?? "personal") === "personal";
 }
 

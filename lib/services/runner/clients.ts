@@ -14,6 +14,8 @@ import { RUN_CLIENT } from "./settings.ts";
 /** The client that work stays on unless the user says otherwise. */
 export const HOME_CLIENT: Client = "claude";
 
+const CODEX_PREFIX = /^codex:/i;
+
 export const CLIENT_FLAG = {
   client: {
     type: "string",
@@ -27,8 +29,13 @@ export type ClientRequest = { client?: string; account?: Account; model?: string
 
 /** A Claude account, or as `codex:<name>` a Codex account. */
 export function namedRunAccount(ctx: Context, typed: string): Account {
-  const [, name] = /^codex:(.*)$/is.exec(typed) ?? [];
-  return name === undefined ? resolveAccount(readRoster(ctx).accounts, typed) : namedCodexAccount(ctx, name);
+  if (isOtherAccount(typed)) return namedCodexAccount(ctx, typed.replace(CODEX_PREFIX, ""));
+  return resolveAccount(readRoster(ctx).accounts, typed);
+}
+
+/** Whether a typed name is that of another client's account. */
+export function isOtherAccount(typed: string | undefined): boolean {
+  return CODEX_PREFIX.test(typed ?? "");
 }
 
 /** The clients that a request asks for, the preferred one first. Nothing if it leaves that to the defaults. */
@@ -81,11 +88,15 @@ export function findRunAccount(ctx: Context, id: string): Account | undefined {
 }
 
 /** For work that has found no room on its own clients: that another has some, and how to use it. */
-export function suggestOtherClient(ctx: Context, clients: Client[] = [HOME_CLIENT]): string | undefined {
+export function suggestOtherClient(
+  ctx: Context,
+  clients: Client[] = [HOME_CLIENT],
+  command?: string,
+): string | undefined {
   const others = CLIENTS.filter((client) => !clients.includes(client));
   const need = { now: ctx.now(), clients: others };
   const open = withUsage(ctx, accountsOf(ctx, others)).find((candidate) => !obstacleOf(candidate, need));
   if (!open) return undefined;
   const { name, client } = driverFor(open.account.id);
-  return `${name} has room. If the user wants the work sent there: --client ${client}, or --client any.`;
+  return `${name} has room. If the user wants the work sent there: ${command ?? `--client ${client}, or --client any.`}`;
 }

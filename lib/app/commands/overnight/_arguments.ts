@@ -5,6 +5,7 @@ import { versionedJson } from "../../../core/json.ts";
 import { printable } from "../../../core/text.ts";
 import { LONGEST_PROMPT } from "../../../features/overnight/enqueue.ts";
 import type { Queued } from "../../../features/overnight/remote.ts";
+import { CLIENT_FLAG } from "../../../services/runner/clients.ts";
 export const ON_FLAG = { on: { type: "string", description: "Use the queue of this machine in the fleet" } } as const;
 
 export const JOB_ARGUMENT = {
@@ -19,7 +20,8 @@ export const JOB_FLAGS = {
   model: { type: "string", description: "The model, instead of run.model" },
   first: { type: "boolean", description: "Go ahead of the jobs that were added without this" },
   after: { type: "string", description: "Not before this day: 2027-01-31, tomorrow, friday or 3d" },
-  account: { type: "string", description: "Run only on this account" },
+  account: { type: "string", description: "Run only on this account. For Codex: codex:NAME" },
+  ...CLIENT_FLAG,
   ...JSON_FLAG,
 } as const;
 

@@ -17,8 +17,8 @@ export default defineCommand({
     ...ON_FLAG,
     ...JOB_FLAGS,
   },
-  async run(ctx, { args: { model, first, after, repo, account, on, json }, words, rest }) {
-    const request = { prompt: await promptOf(ctx, [...words, ...rest]), model, first, after, repo, account };
+  async run(ctx, { args: { model, first, after, repo, account, client, on, json }, words, rest }) {
+    const request = { prompt: await promptOf(ctx, [...words, ...rest]), model, first, after, repo, account, client };
     const queued = on === undefined ? queuedOutput(ctx, await enqueue(ctx, request)) : await addOn(ctx, on, request);
     await printQueued(ctx, queued, json);
   },

@@ -2,15 +2,17 @@ import { isAbsolute } from "node:path";
 import { defineCommand } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
 import { printable } from "../../../core/text.ts";
+import { chooseClients } from "../../../features/overnight/clients.ts";
 import { describeQueued, trustedCheckout } from "../../../features/overnight/enqueue.ts";
 import { shortId } from "../../../features/overnight/job.ts";
 import { findJob, patchJob } from "../../../features/overnight/queue.ts";
+import { CLIENT_FLAG } from "../../../services/runner/clients.ts";
 import { JOB_ARGUMENT } from "./_arguments.ts";
 
 export default defineCommand({
   summary: "Queue a failed job again, with its attempts renewed",
   examples: ["overnight retry 3fa91c"],
-  args: { ...JOB_ARGUMENT, repo: { type: "string", description: "Where its repository is now" } },
+  args: { ...JOB_ARGUMENT, repo: { type: "string", description: "Where its repository is now" }, ...CLIENT_FLAG },
   async run(ctx, { args }) {
     const job = findJob(ctx, args.id);
     if (job.status === "running" || job.status === "done") {
@@ -20,7 +22,9 @@ export default defineCommand({
     const code = args.repo === undefined ? job.code : await trustedCheckout(ctx, job, args.repo);
     if (code && !isAbsolute(code.repo)) throw new KitError("UsageError", "Its repository is unknown.", "Pass --repo.");
     const cleared = { problem: undefined, warnings: undefined, pausedUntil: undefined, endedAt: undefined };
-    const queued = patchJob(ctx, job.id, { ...cleared, code, status: "queued", attempts: 0, isNews: false });
+    const folder = code?.repo ?? job.folder ?? ctx.cwd;
+    const choice = chooseClients(ctx, { client: args.client }, { folder, parent: job });
+    const queued = patchJob(ctx, job.id, { ...cleared, ...choice, code, status: "queued", attempts: 0, isNews: false });
     await ctx.print(printable(describeQueued(ctx, queued ?? job)));
   },
 });
