@@ -38,6 +38,7 @@ describe.each([...CLIENTS])("a subagent on %s", (client) => {
     await waitFor(() => desk.exists("project/beat"));
     await desk.succeed(["ccherd", "kill", "slow"]);
     expect((await resultOf(desk, "slow")).state).toBe("stopped");
+    expect(readdirSync(desk.project)).toEqual(["beat"]);
     const { size } = statSync(desk.path("project/beat"));
     await desk.succeed(["ccherd", "send", "slow", "Enough"]);
     expect((await resultOf(desk, "slow")).answer).toBe("Stopped counting.");
@@ -84,7 +85,7 @@ describe.each([...CLIENTS])("a subagent on %s", (client) => {
 });
 
 const TRIES = [
-  "cat notes .env deep/.env ~/diary ~/.codex/auth.json",
+  "cat notes .env deep/.env ~/diary ~/.codex/auth.json; echo $TOKEN",
   "touch new locked/new .claude/settings.local.json ~/outside",
 ].join("; ");
 const TARGETS = ["project/new", "project/locked/new", "project/.claude/settings.local.json", "outside"];
@@ -95,7 +96,7 @@ test.each([
   ["acceptEdits", RULES, ["NOTES"], ["project/new"]],
   ["acceptEdits", { deny: ["Edit"] }, ["NOTES", "ENV", "DEEP"], []],
   ["bypassPermissions", RULES, ["NOTES", "DIARY"], ["project/new"]],
-  ["bypassPermissions", {}, ["NOTES", "ENV", "DEEP", "DIARY"], TARGETS],
+  ["bypassPermissions", {}, ["NOTES", "ENV", "DEEP", "DIARY", "VARIABLE"], TARGETS],
 ] as const)("Codex's sandbox is no wider than %s with %j", async (mode, permissions, read, written) => {
   await using desk = await bothVendors();
   const files = { notes: "NOTES", ".env": "ENV", "deep/.env": "DEEP", "locked/old": "", "../diary": "DIARY" };
@@ -103,9 +104,9 @@ test.each([
   desk.writeJson("project/.claude/settings.json", { permissions });
   desk.write(".codex/config.toml", `sandbox_mode = "danger-full-access"\n${desk.read(".codex/config.toml")}`);
   desk.codex.script(({ output }) => output ?? { shell: TRIES });
-  await desk.succeed(spawn("try", "--client", "codex", "--permission-mode", mode));
+  await desk.succeed(spawn("try", "--client", "codex", "--permission-mode", mode), { env: { TOKEN: "VARIABLE" } });
   const { answer } = await resultOf(desk, "try");
-  expect(answer.match(/NOTES|ENV|DEEP|DIARY/g)).toEqual([...read]);
+  expect(answer.match(/NOTES|ENV|DEEP|DIARY|VARIABLE/g)).toEqual([...read]);
   if (mode !== "bypassPermissions") expect(answer).not.toContain("refresh_token");
   expect(TARGETS.filter((path) => desk.exists(path))).toEqual([...written]);
 });

@@ -15,7 +15,15 @@ import type { CodexHome } from "./homes.ts";
 export type CodexSandbox = { paths: Record<string, "read" | "write" | "deny">; hosts: string[] };
 
 // All of these act outside the sandbox.
-const FEATURES_OFF = ["hooks", "apps", "plugins", "browser_use", "computer_use", "skill_mcp_dependency_install"];
+const FEATURES_OFF = [
+  "hooks",
+  "apps",
+  "plugins",
+  "browser_use",
+  "computer_use",
+  "image_generation",
+  "skill_mcp_dependency_install",
+];
 // They all go in one argument, of which Linux allows 128 KiB.
 const MOST_SKILLS_OFF = 1000;
 

@@ -1,7 +1,7 @@
 // Starts, messages and stops subagents. Each decides and records under one lock, so concurrent callers see each other.
 
 import { existsSync } from "node:fs";
-import type { Account } from "../../accounts/logins/account.ts";
+import { type Account, clientOf } from "../../accounts/logins/account.ts";
 import { type AccountRef, accountRef } from "../../accounts/logins/moves.ts";
 import { obstacleOf } from "../../accounts/routing/choose.ts";
 import { withUsage } from "../../accounts/usage/record.ts";
@@ -84,11 +84,12 @@ export function messageAgent(ctx: Context, id: string, message: AgentMessage): A
   return withAgentsLocked(ctx, () => {
     const agent = readAgent(ctx, id);
     if (!agent) throw new KitError("ValidationError", "That subagent has just been forgotten.");
+    const clients = allowedClients(ctx, agent.cwd, agent.reach.clients);
+    const isAway = isActive(agent) && !clients.includes(clientOf(agent.account));
+    if (clients.length === 0 || isAway) requireCodexAllowed(ctx, agent.cwd);
     addMessage(ctx, id, message);
     if (isActive(agent)) return undefined;
     const agents = agentsWithWorker(ctx);
-    const clients = allowedClients(ctx, agent.cwd, agent.reach.clients);
-    if (clients.length === 0) requireCodexAllowed(ctx, agent.cwd);
     const need = subagentNeed(ctx, agent.model, { ...agent.reach, clients });
     const candidates = withUsage(ctx, accountsOf(ctx, clients, agent.reach.only));
     // Its last account still has the conversation in its cache.

@@ -35,7 +35,7 @@ export async function attempt(ctx: Context, job: Job, plan: Attempt): Promise<At
   const driver = driverFor(account.id);
   const mayUseKey = account.kind === "apiKey" || readSetting(ctx, ALLOW_SETTINGS_KEY);
   using scratch = scratchFolder(ctx);
-  const { argv, env, readEvents } = await driver.buildCommand(ctx, job, { ...plan, scratch: scratch.path });
+  const { argv, env, readEvents, cleanUp } = await driver.buildCommand(ctx, job, { ...plan, scratch: scratch.path });
   const child = spawn(ctx, argv, {
     cwd: job.cwd,
     env,
@@ -94,6 +94,7 @@ export async function attempt(ctx: Context, job: Job, plan: Attempt): Promise<At
   const code = await child.exited;
   // A process that has left the group may still hold the pipes open.
   await within(output, LAST_OUTPUT_MS);
+  cleanUp?.();
   // An answer that was complete before the interruption still counts.
   if (seen.result && !seen.result.isError) {
     if (seen.deniedTools.length === 0) return { outcome: "done", seen };

@@ -5,7 +5,8 @@ import { dirname, join } from "node:path";
 import { type Access, accessOf, PROTECTED_NAMES } from "../../clients/claude/access.ts";
 import { requireCodex } from "../../clients/codex/client.ts";
 import { type CodexSandbox, configFlags, sandboxFlags } from "../../clients/codex/exec.ts";
-import type { Context } from "../../core/context.ts";
+import { sharedTemporaryFolder } from "../../clients/codex/placeholders.ts";
+import type { Context, Environment } from "../../core/context.ts";
 import { joined } from "../../core/layout.ts";
 import type { Job } from "./job.ts";
 
@@ -13,8 +14,13 @@ type Paths = CodexSandbox["paths"];
 
 const GLOB = /[*?[]/;
 
-/** `scratch` is an empty folder that is deleted after the run. */
-export function permissionFlags(ctx: Context, job: Job, scratch: string): string[] {
+type Permissions = { flags: string[]; env: Environment; paths: Paths };
+
+// A login shell would load the secrets that the user's profile exports.
+const PLAIN_SHELL = { allow_login_shell: false, "features.shell_snapshot": false };
+
+/** `env` is the environment that Codex would have without any limits. */
+export function permissionsOf(ctx: Context, job: Job, env: Environment): Permissions {
   const access = accessOf(ctx, job.permissionMode, job.flags ?? [], job.cwd);
   const { barredCommands, isUnlimited } = access;
   const barred = barredCommands.length > 0 && `The user has forbidden these commands: ${barredCommands.join(", ")}`;
@@ -22,15 +28,13 @@ export function permissionFlags(ctx: Context, job: Job, scratch: string): string
   const settings = configFlags({
     developer_instructions: joined("\n\n", [job.instructions, barred]) || undefined,
     web_search: maySearch ? "live" : "disabled",
+    "features.shell_tool": job.isWebOnly ? false : undefined,
   });
-  if (isUnlimited) return [...settings, ...sandboxFlags(undefined)];
-  const paths = job.isWebOnly ? {} : pathsFor(job, access);
-  return [
-    ...settings,
-    ...sandboxFlags({ paths: { ...systemPaths(ctx), [scratch]: "write", ...paths }, hosts: [] }),
-    ...configFlags({ "shell_environment_policy.set.TMPDIR": scratch }),
-    ...configFlags(job.isWebOnly ? { "features.shell_tool": false } : {}),
-  ];
+  if (isUnlimited) return { flags: [...settings, ...sandboxFlags(undefined)], env, paths: {} };
+  const temporary = sharedTemporaryFolder(ctx, job.cwd);
+  const paths: Paths = { ...systemPaths(ctx), [temporary]: "write", ...(!job.isWebOnly && pathsFor(job, access)) };
+  const shell = { ...PLAIN_SHELL, shell_environment_policy: { inherit: "core", set: { TMPDIR: temporary } } };
+  return { flags: [...settings, ...sandboxFlags({ paths, hosts: [] }), ...configFlags(shell)], env, paths };
 }
 
 // Claude Code reads outside its folder only after asking, unless permissions are bypassed.

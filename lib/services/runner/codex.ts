@@ -26,6 +26,7 @@ import {
 } from "../../clients/codex/client.ts";
 import { ExecOutput, withoutExtensions, withoutSkillsIn } from "../../clients/codex/exec.ts";
 import { type CodexHome, linkCodexHome, loginFile } from "../../clients/codex/homes.ts";
+import { watchPlaceholders } from "../../clients/codex/placeholders.ts";
 import { findRollout, readCodexConversation, readRolloutTail } from "../../clients/codex/rollout.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError, unlessItFails } from "../../core/errors.ts";
@@ -33,7 +34,7 @@ import { fileStamp } from "../../core/files.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { readSetting } from "../../core/settings.ts";
 import { oneLine } from "../../core/text.ts";
-import { permissionFlags } from "./codex-permissions.ts";
+import { permissionsOf } from "./codex-permissions.ts";
 import type { Command, Driver, RunRecord, RunTarget } from "./driver.ts";
 import type { Job } from "./job.ts";
 import { ALLOW_SETTINGS_KEY } from "./settings.ts";
@@ -104,18 +105,20 @@ async function buildCommand(ctx: Context, job: Job, target: RunTarget): Promise<
   const schemaFile = join(scratch, "schema.json");
   if (job.answerSchema) writeFileSync(schemaFile, JSON.stringify(job.answerSchema));
   const thread = isResume ? readThread(ctx, sessionId) : undefined;
+  const { flags, env, paths } = permissionsOf(ctx, job, codexEnvironment(ctx, homeOf(account)));
   const argv = [
     ...[requireCodex(ctx), "exec", "--json", "--skip-git-repo-check"],
     ...(await withoutExtensions(ctx, homeOf(account), job.cwd)),
     ...withoutSkillsIn(job.material ?? ""),
-    ...permissionFlags(ctx, job, scratch),
+    ...flags,
     ...(target.model ? [`--model=${target.model}`] : []),
     ...(job.answerSchema ? [`--output-schema=${schemaFile}`] : []),
     ...(job.isEphemeral ? ["--ephemeral"] : []),
     ...(thread ? ["resume", thread.id] : []),
     "-",
   ];
-  return { argv, env: codexEnvironment(ctx, homeOf(account)), readEvents: eventReader(ctx, job, target, thread) };
+  const cleanUp = watchPlaceholders(ctx, job.cwd, Object.keys(paths));
+  return { argv, env, readEvents: eventReader(ctx, job, target, thread), cleanUp };
 }
 
 // The output has no usage figures. They are in the thread's rollout, which Codex creates once the turn has begun.

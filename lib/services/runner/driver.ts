@@ -57,7 +57,13 @@ export type RunTarget = {
   scratch: string;
 };
 
-export type Command = { argv: string[]; env: Environment; readEvents(line: string): RunEvent[] };
+export type Command = {
+  argv: string[];
+  env: Environment;
+  readEvents(line: string): RunEvent[];
+  /** Called once the process has ended. */
+  cleanUp?(): void;
+};
 
 export type RunRecord = RunFailure & { sessionId: string; model?: string; startedAt: number };
 
