@@ -35,3 +35,18 @@ jobs:
         run: brew install fish shellcheck
       # It fetches the pinned Bun with the runner's npm.
       - run: scripts/check.sh
+
+  mac:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, macos-15-intel]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      # Naming the shell turns on pipefail.
+      - run: scripts/check-mac.sh | tee -a "$GITHUB_STEP_SUMMARY"
+        shell: bash
