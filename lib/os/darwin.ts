@@ -31,6 +31,10 @@ export function darwinArguments(pid: number): string[] | undefined {
   return words.split("\0", block.readInt32LE(0));
 }
 
+export function darwinBootId(): string | undefined {
+  return sysctl("kern.bootsessionuuid", 64).toString().split("\0")[0] || undefined;
+}
+
 /** The percentage of memory that programs can have, as `memory_pressure` prints it. */
 export function darwinAvailableMemory(): number | undefined {
   const level = sysctl("kern.memorystatus_level", 4);

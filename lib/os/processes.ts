@@ -7,7 +7,7 @@ import { errorCode, unlessCode } from "../core/errors.ts";
 import { listFolder, readText } from "../core/files.ts";
 import { run } from "../core/subprocess.ts";
 import { pollUntil } from "../core/wait.ts";
-import { darwinArguments, darwinProcess } from "./darwin.ts";
+import { darwinArguments, darwinBootId, darwinProcess } from "./darwin.ts";
 
 /** A process, told apart from a later one with the same id where the system allows. */
 export const ProcessRefSchema = v.object({ pid: v.number(), start: v.optional(v.string()) });
@@ -111,13 +111,13 @@ function childrenInProc(pid: number): string {
   return threads.map((thread) => readText(`/proc/${pid}/task/${thread}/children`)).join(" ");
 }
 
-// Only Linux names its boots. Elsewhere the clock has to tell, and one that jumps ahead makes the process look dead.
+// Where the boot's id is not known, the clock has to tell, and one that jumps ahead makes the process look dead.
 function isFromEarlierBoot({ bootId, startedAt = Infinity }: ProcessGroup): boolean {
   return bootId ? bootId !== currentBootId() : startedAt < Date.now() - uptime() * 1000;
 }
 
 function currentBootId(): string | undefined {
-  return PLATFORM === "linux" ? readText("/proc/sys/kernel/random/boot_id")?.trim() : undefined;
+  return PLATFORM === "linux" ? readText("/proc/sys/kernel/random/boot_id")?.trim() : darwinBootId();
 }
 
 function signal(target: number, name: NodeJS.Signals | 0): boolean {

@@ -14,7 +14,6 @@ import { accountIn, logIn } from "../support/logins.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { otherMachine, SshClient } from "../support/ssh.ts";
 import { limitMidTask } from "../support/task.ts";
-import { waitFor } from "../support/wait.ts";
 
 const FOUR = { one: {}, two: {}, three: { usage: { week: 30 } }, four: { usage: { week: 50 } } };
 const WIDE = { columns: 200, rows: 60 };
@@ -41,7 +40,7 @@ test("of four accounts, a 5-hour and a weekly limit each block one, and the turn
 });
 
 test("without function hooks, a refusal of the cached login is charged to no other account, here or in the fleet", async () => {
-  await using desk = await installedDeskWith(FOUR, { mac: true, env: { OVERKIT_KEYCHAIN_CACHE_MS: "8000" } });
+  await using desk = await installedDeskWith(FOUR, { mac: true, env: { OVERKIT_KEYCHAIN_CACHE_MS: "6000" } });
   rmSync(desk.path(".claude/skills/overkit-commands"), { recursive: true });
   const { box: studio } = await otherMachine(new SshClient(desk), "studio");
   for (const name of ["four", "two"]) {
@@ -51,14 +50,12 @@ test("without function hooks, a refusal of the cached login is charged to no oth
   await desk.succeed(["fleet", "add", "studio"]);
   const claude = await openClaude(desk, WIDE);
   await claude.ask("hello");
-  // By then the transcript names the new account, although the request carries the old token.
-  await desk.succeed(["cswap", "switch", "two"]);
-  await waitFor(async () => JSON.stringify((await claude.ask("who")).body).includes(desk.seats.two.accountUuid));
   desk.seats.one.cap("fiveHour", { resetsAt: Date.now() + 2 * HOUR });
+  // The first wake carries the old token, while the transcript already names the new account.
   await claude.submit("refused");
   await claude.waitForScreen("Reply from two.");
-  expect(desk.turns()).toContain("one 429");
-  expect([desk.switches(), desk.blocks("two")]).toEqual([["manual: one > two"], []]);
+  expect(desk.turns()).toEqual(["one 200", "one 429", "one 429", "two 200"]);
+  expect([desk.switches(), desk.blocks("two")]).toEqual([["cap: one > two"], []]);
   expect(readMoves(contextIn(studio)).map(({ trigger }) => trigger)).not.toContain("fleet");
 });
 
@@ -73,6 +70,7 @@ test("a Mac whose keychain is locked to ssh is listed, says what a swap needs, a
   expect(listed).toContain("ann");
   if (process.platform === "linux") expect(listed).toContain(String(totalmem() - Math.round(totalmem() * 0.75)));
   expect((await box.run(["fleet", "swap", "--yes"])).stdout).toMatch(/with ssh.*security unlock-keychain/);
+  expect((await box.run(["fleet", "remote", "start", "mini", "Tidy up"])).stderr).toContain("unlock-keychain");
 
   box.service.browserAccount = seat(box, "bob");
   const terminal = box.terminal(["fleet", "login", "mini", "bob"], WIDE);

@@ -265,6 +265,12 @@ test("a headless run's cap switches the account, unless the run brought a token 
   const hooksFile = ".claude/skills/overkit/hooks/hooks.json";
   desk.writeJson(hooksFile, { hooks: { ...desk.readJson(hooksFile).hooks, StopFailure: undefined } });
   desk.seats.two.cap();
+  // The switch outlasts the run's last hook, which the client kills after a second and a half.
+  const lock = desk.path(".claude/.oauth_refresh.lock");
+  mkdirSync(lock);
   await askOnce(desk, "hello");
+  expect(accountIn(desk)).toBe("two");
+  rmdirSync(lock);
+  await waitFor(() => desk.switches().length === 2);
   expect(desk.switches()).toEqual(["cap: one > two", "cap: two > three"]);
 });

@@ -3,7 +3,7 @@
 import { dirname, join } from "node:path";
 import * as v from "valibot";
 import { type Account, accountName } from "../../accounts/logins/account.ts";
-import { reconcile } from "../../accounts/logins/reconcile.ts";
+import { reconcile, requireKeychain } from "../../accounts/logins/reconcile.ts";
 import { requireWorkingLogin } from "../../accounts/logins/switch.ts";
 import { readyHome } from "../../accounts/usage/loan.ts";
 import {
@@ -14,6 +14,7 @@ import {
   startBackground,
 } from "../../clients/claude/background.ts";
 import { defaultProfile, type Profile } from "../../clients/claude/profile.ts";
+import { readLoginBesideItem } from "../../clients/claude/store.ts";
 import type { Context } from "../../core/context.ts";
 import { describeError, KitError } from "../../core/errors.ts";
 import { isDirectory, writeAtomic } from "../../core/files.ts";
@@ -67,7 +68,10 @@ export const START = defineRequest({
 // A mapped folder uses its own account and any other uses the live one, as when the user starts a session there.
 async function profileFor(ctx: Context, folder: string): Promise<{ profile: Profile; account?: Account }> {
   const mapped = mappedFolder(ctx, folder);
-  const account = mapped ? await startingAccount(ctx, mapped, []) : (await reconcile(ctx)).live;
+  const roster = await reconcile(ctx);
+  // Where the keychain is locked to ssh, a session can still run on the file beside it.
+  if (mapped || !readLoginBesideItem(ctx, defaultProfile(ctx))) await requireKeychain(ctx, roster);
+  const account = mapped ? await startingAccount(ctx, mapped, []) : roster.live;
   if (account) requireWorkingLogin(account, ctx.now());
   return { account, profile: mapped && account ? await readyHome(ctx, account) : defaultProfile(ctx) };
 }

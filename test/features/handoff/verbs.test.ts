@@ -8,6 +8,7 @@ import { register } from "../../app/commands/cswap/setup.ts";
 import { contextIn } from "../../support/context.ts";
 import { accountIn } from "../../support/logins.ts";
 import { type RunOptions, Sandbox } from "../../support/sandbox.ts";
+import { waitFor } from "../../support/wait.ts";
 import { packageText } from "./helpers.ts";
 
 const handoff = (box: Sandbox, words: string[], options?: RunOptions) =>
@@ -211,7 +212,7 @@ test("after an interrupted turn, the switch is made when the session ends", asyn
   await handoff(box, ["save", "personal"], { stdin: packageText("the heron"), env: { CLAUDE_CODE_SESSION_ID: "one" } });
   expect(accountIn(box)).toBe("work");
   await hook(box, ["ctx-watch", "hook", "departure"], { session_id: "one", reason: "clear" });
-  expect(accountIn(box)).toBe("personal");
+  await waitFor(() => accountIn(box) === "personal");
 });
 
 test("no offer is made to a headless run, or for more tokens than the window is said to hold", async () => {

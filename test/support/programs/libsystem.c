@@ -70,8 +70,14 @@ int sysctl(int *name, unsigned count, void *into, size_t *size, void *new_value,
 
 // This Mac always has 75% of its memory available.
 int sysctlbyname(const char *name, void *into, size_t *size, void *new_value, size_t new_size) {
-  if (strcmp(name, "kern.memorystatus_level") || *size < 4) return -1;
-  *(int32_t *)into = 75;
-  *size = 4;
-  return 0;
+  if (!strcmp(name, "kern.memorystatus_level") && *size >= 4) {
+    *(int32_t *)into = 75;
+    *size = 4;
+    return 0;
+  }
+  if (strcmp(name, "kern.bootsessionuuid") || *size < 37) return -1;
+  FILE *file = fopen("/proc/sys/kernel/random/boot_id", "r");
+  *size = fread(into, 1, 36, file) + 1;
+  ((char *)into)[36] = 0;
+  return fclose(file);
 }
