@@ -3,6 +3,7 @@ import { expect, test } from "bun:test";
 import { rmSync } from "node:fs";
 import { totalmem } from "node:os";
 import { readMoves } from "../../lib/accounts/logins/moves.ts";
+import { readUsage } from "../../lib/accounts/usage/record.ts";
 import { HOUR } from "../../lib/core/time.ts";
 import { launchd } from "../../lib/os/schedulers.ts";
 import { tailnetMachines } from "../../lib/os/tailscale.ts";
@@ -31,7 +32,8 @@ test("of four accounts, a 5-hour and a weekly limit each block one, and the turn
     await claude.waitForScreen(task.report);
     await claude.waitUntilIdle();
     expect(task.route()).toEqual([`${from} 200`, `${from} 429`, `${from} 429`, `${to} 200`, `${to} 200`]);
-    expect(desk.blocks(to)).toEqual([]);
+    const { windows } = readUsage(desk.ctx, desk.account(to).id);
+    expect([desk.blocks(to), windows.filter(({ percent }) => percent >= 100)]).toEqual([[], []]);
   }
   expect(claude.screen()).not.toMatch(/hit your|What do you want|API Error/);
   expect(desk.switches()).toEqual(["cap: one > two", "cap: two > three"]);
