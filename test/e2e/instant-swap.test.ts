@@ -274,7 +274,7 @@ test("a waiting turn does not follow a switch to another pool", async () => {
   const task = limitMidTask(desk.service, desk.seats.work);
   await claude.submit(task.prompt);
   await claude.waitForScreen("Waiting for work");
-  await desk.succeed(["cswap", "switch", "home"]);
+  await desk.succeed(["cswap", "switch", "home", "--yes"]);
   await claude.waitForScreen("home is in another pool");
   await desk.notified(/can carry on/);
   expect(task.route()).toEqual(["work 200", "work 429"]);

@@ -91,16 +91,16 @@ test("a team seat and a personal plan are never swapped for each other until the
   const claude = await openClaude(desk);
   desk.seats.work.cap();
   await claude.submit("team task");
-  await desk.notified(/work has reached .* personal is in another pool; to use it, type: \/swap personal/);
+  await desk.notified(/work has reached .* No account in this pool has room[^/]*$/);
   expect(accountIn(desk)).toBe("work");
 
-  await claude.submit("/swap personal");
+  await claude.submit("/swap personal force");
   await claude.waitForScreen("Switched to personal.");
   desk.seats.work.setUsage({ fiveHour: 0 });
   await desk.succeed(["cswap", "unblock", "work"]);
   desk.seats.personal.cap();
   await claude.submit("own task");
-  await desk.notified(/personal has reached .* in another pool/);
+  await desk.notified(/personal has reached .* No account in this pool/);
   expect(desk.switches()).toEqual(["manual: work > personal"]);
 
   // The cap is known by now, so the switch comes before the prompt is sent.

@@ -12,13 +12,15 @@ export const JOINED_POOLS = textSetting({
   default: "",
 });
 
+export const PERSONAL_POOL = "personal";
+
 const PERSONAL_PLANS = new Set(["pro", "max", "ultra", "free"]);
 
 /** Personal plans form one pool and each team or enterprise organization its own, as does an unknown plan. */
 export function poolOf(
   account: Pick<Account, "id" | "organizationUuid"> & { login: Pick<LoginFacts, "subscription"> },
 ): string {
-  return PERSONAL_PLANS.has(account.login.subscription ?? "") ? "personal" : account.organizationUuid || account.id;
+  return PERSONAL_PLANS.has(account.login.subscription ?? "") ? PERSONAL_POOL : account.organizationUuid || account.id;
 }
 
 /** The pools that work on this account may be moved to automatically: its own, and those the user has joined to it. */

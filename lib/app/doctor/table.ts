@@ -1,9 +1,11 @@
 // Everything that `overkit doctor` looks at, in the order of its report and of its repairs.
+
 import type { DoctorCheck } from "../../services/installer/part.ts";
-import { examineLinks, examineLogins, examineProjects, examineTokens } from "./checks/accounts.ts";
+import { examineLinks, examineLogins, examineTokens } from "./checks/accounts.ts";
 import { examineFailures, examineFleet, examineNights, examineScheduler } from "./checks/background.ts";
 import { examineClients, examineCodex } from "./checks/clients.ts";
 import { examineCommands, examineHooks, examineInstall, examineOldTools, examineStatusline } from "./checks/install.ts";
+import { examineProjects } from "./checks/projects.ts";
 import { examineRoute, examineSessions } from "./checks/sessions.ts";
 import { examineInstructions, examineOverrides, examineSettings } from "./checks/settings.ts";
 

@@ -8,11 +8,11 @@ import {
 import type { Context } from "../../core/context.ts";
 import { quietly } from "../../core/failures.ts";
 import { HOOKS } from "../install/hooks.ts";
-import { HANDLERS } from "./table.ts";
+import { HANDLERS, HOLD_IF_OUTSIDE_POOL } from "./table.ts";
 
 const MAX_INPUT_BYTES = 64 * 1024 * 1024;
 
-// The runner handles limits and stops in its own sessions, and nobody types in them.
+// The runner handles limits and stops in its own sessions, and nobody types in them. Mappings still apply.
 const SKIPPED_UNDER_RUNNER: HookEvent[] = ["UserPromptSubmit", "UserPromptExpansion", "Stop", "StopFailure"];
 
 /** Runs one hook. It never breaks the session: a handler that fails is logged, the rest still run, and the exit is 0. */
@@ -26,11 +26,13 @@ export async function runHook(ctx: Context, name: string | undefined): Promise<n
       );
     const hook = HOOKS.find((entry) => entry.name === name);
     if (!hook) throw new Error("There is no such hook. Run /reload-plugins in the session.");
-    if (ctx.env[RUNNER_VARIABLE] && SKIPPED_UNDER_RUNNER.includes(hook.event)) return;
+    const isSkipped = ctx.env[RUNNER_VARIABLE] && SKIPPED_UNDER_RUNNER.includes(hook.event);
+    const handlers = HANDLERS[hook.name].filter((load) => !isSkipped || load === HOLD_IF_OUTSIDE_POOL);
+    if (handlers.length === 0) return;
     const input = parseHookInput(await ctx.stdin(MAX_INPUT_BYTES));
     if (!input) throw new Error("The input was not a hook's JSON of at most 64 MiB.");
     let reply: HookReply | undefined;
-    for (const load of HANDLERS[hook.name]) {
+    for (const load of handlers) {
       const next = await quietly(ctx, `hook ${name}`, async () => (await load())(ctx, input, hook.name));
       if (next) reply = merge(reply, next);
       if (next?.answer !== undefined || next?.deny !== undefined) break;

@@ -1,5 +1,7 @@
 // What each hook runs. Features that want the same event share one process, and run in the order given.
+
 import type { HookHandler } from "../../clients/claude/hook-protocol.ts";
+import { hasMappings } from "../../features/projects/file.ts";
 import type { HookName } from "../install/hooks.ts";
 
 // This copies the client's renewals to the spare and the loan, even for a user without overkit's statusline.
@@ -7,14 +9,24 @@ const keepLogins = async (): Promise<HookHandler> => async (ctx) =>
   void (await (await import("../../accounts/logins/reconcile.ts")).reconcileQuietly(ctx));
 const LOAD_HANDOFF = [async () => (await import("../../features/handoff/hooks.ts")).onStart];
 
+/** While nothing is mapped, the guard costs one look at a file and is not loaded. */
+function guard(name: keyof typeof import("../../features/projects/guard.ts")): () => Promise<HookHandler> {
+  return async () => async (ctx, input) =>
+    hasMappings(ctx) ? (await import("../../features/projects/guard.ts"))[name](ctx, input) : undefined;
+}
+
+export const HOLD_IF_OUTSIDE_POOL = guard("beforeRequest");
+
 export const HANDLERS: Record<HookName, (() => Promise<HookHandler>)[]> = {
   "session-start": [
     keepLogins,
+    guard("onSessionStart"),
     async () => (await import("../../accounts/usage/session-profile.ts")).default,
     async () => (await import("../../features/swap/usage-note.ts")).default,
     async () => (await import("../../services/scheduler/tick.ts")).default,
   ],
   prompt: [
+    HOLD_IF_OUTSIDE_POOL,
     keepLogins,
     async () => (await import("../settings/warning.ts")).default,
     async () => (await import("../../features/swap/on-prompt.ts")).default,
@@ -22,6 +34,9 @@ export const HANDLERS: Record<HookName, (() => Promise<HookHandler>)[]> = {
     async () => (await import("../../features/swap/usage-note.ts")).default,
     async () => (await import("../install/loop-plugin.ts")).default,
   ],
+  request: [HOLD_IF_OUTSIDE_POOL],
+  compaction: [HOLD_IF_OUTSIDE_POOL],
+  "folder-added": [guard("onFolderAdded")],
   typed: [async () => (await import("./on-typed.ts")).default],
   failure: [async () => (await import("../../features/swap/on-failure.ts")).default],
   stop: [
@@ -34,6 +49,7 @@ export const HANDLERS: Record<HookName, (() => Promise<HookHandler>)[]> = {
   departure: [
     async () => (await import("../../features/handoff/hooks.ts")).onEnd,
     async () => (await import("../../features/swap/on-failure.ts")).onSessionEnd,
+    guard("onSessionEnd"),
   ],
   offer: [async () => (await import("../../features/handoff/hooks.ts")).onPrompt],
   "part-1": LOAD_HANDOFF,

@@ -3,6 +3,7 @@
 
 import { join } from "node:path";
 import { description, version } from "../../../package.json";
+import boundary from "../../assets/commands-plugin/boundary.js" with { type: "text" };
 import index from "../../assets/commands-plugin/index.js" with { type: "text" };
 import loopGuard from "../../assets/commands-plugin/loop-guard.js" with { type: "text" };
 import readings from "../../assets/commands-plugin/readings.js" with { type: "text" };
@@ -20,6 +21,7 @@ import { EXECUTABLES, installedExecutable } from "../../core/paths.ts";
 import { readSetting } from "../../core/settings.ts";
 import { shellQuote } from "../../core/text.ts";
 import { LOOP_GUARD } from "../../features/guards/settings.ts";
+import { mappingsPath } from "../../features/projects/file.ts";
 import type { Edit } from "../../services/installer/edits/kinds.ts";
 import type { Part } from "../../services/installer/part.ts";
 import { RENDER_PREFIX } from "../../views/statusline/settings.ts";
@@ -35,6 +37,7 @@ const COMMANDS_DESCRIPTION = "Shows the answers to overkit's slash commands as p
 export const COMMANDS_PLUGIN: Record<string, string> = {
   "overkit-commands/.claude-plugin/plugin.json": pluginManifest("overkit-commands", COMMANDS_DESCRIPTION),
   "overkit-commands/hooks/hooks.json": `${formatJson({ modules: ["./index.js"] })}\n`,
+  "overkit-commands/hooks/boundary.js": boundary,
   "overkit-commands/hooks/index.js": index,
   "overkit-commands/hooks/loop-guard.js": loopGuard,
   "overkit-commands/hooks/readings.js": readings,
@@ -66,14 +69,16 @@ export function hooksFilePath(ctx: Context): string {
 }
 
 /**
- * Replaces `{{settings}}` and each `{{<executable>}}` in an asset with the installed path: as one shell word in a .md
+ * Replaces `{{settings}}`, `{{mappings}}` and each `{{<executable>}}` in an asset with the installed path: as one shell word in a .md
  * file, and as the inside of a double-quoted string anywhere else.
  */
 export function withPaths(ctx: Context, fileName: string, text: string): string {
   const quote = fileName.endsWith(".md") ? shellQuote : (path: string) => JSON.stringify(path).slice(1, -1);
   return EXECUTABLES.reduce(
     (filled, name) => filled.replaceAll(`{{${name}}}`, () => quote(installedExecutable(ctx.paths, name))),
-    text.replaceAll("{{settings}}", () => quote(ctx.paths.settings)),
+    text
+      .replaceAll("{{settings}}", () => quote(ctx.paths.settings))
+      .replaceAll("{{mappings}}", () => quote(mappingsPath(ctx))),
   );
 }
 

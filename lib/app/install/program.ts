@@ -95,6 +95,10 @@ function loader(ctx: Context, shell: Shell): string {
   return `${line} # PATH and swap`;
 }
 
+export async function allStartupFiles(ctx: Context): Promise<string[]> {
+  return (await Promise.all(SHELLS.map((shell) => startupFiles(ctx, shell)))).flat();
+}
+
 // The first is made if it is missing and this is the user's shell.
 async function startupFiles(ctx: Context, shell: Shell): Promise<string[]> {
   const { home, userConfig } = ctx.paths;

@@ -1,6 +1,7 @@
 // Everything that install sets up, in this order, and that uninstall undoes, in the reverse.
 
 import { routingPart } from "../../features/guards/part.ts";
+import { lostMappings } from "../../features/projects/status.ts";
 import { subagentsPart } from "../../features/subagents/part.ts";
 import { instantSwapPart } from "../../features/swap/settings.ts";
 import { tokensPart } from "../../features/tokens/store.ts";
@@ -32,6 +33,7 @@ export const PARTS: Part[] = [
   schedulerPart,
   fleetPart,
   subagentsPart,
+  { name: "Projects", beforeUninstall: lostMappings },
   // Last, so that the summary ends with what to do next.
   loginsPart,
   // It only purges. Purging runs backwards, so a locked keyring stops it before any login is deleted.

@@ -2,9 +2,11 @@
 
 import { existsSync, realpathSync } from "node:fs";
 import { type Account, accountName, homeOf } from "../../accounts/logins/account.ts";
+import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { accountById } from "../../accounts/logins/roster.ts";
 import { requireWorkingLogin } from "../../accounts/logins/switch.ts";
 import { readyHome } from "../../accounts/usage/loan.ts";
+import { whoPays } from "../../accounts/usage/payer.ts";
 import { readMetered } from "../../accounts/usage/record.ts";
 import { accountWarnings, settingsWarnings } from "../../accounts/usage/warnings.ts";
 import {
@@ -23,8 +25,10 @@ import { onSignals, runAttached } from "../../core/subprocess.ts";
 import { truncate } from "../../core/text.ts";
 import { pendingHandoffs } from "../../features/handoff/store.ts";
 import { autoAccountId, recordSessionMove } from "../../features/projects/assign.ts";
-import { mappedFolder } from "../../features/projects/mappings.ts";
-import { noteOverride, startingAccount } from "../../features/projects/place.ts";
+import { brokenClaim, describeClaim, requireInPool, requireOnePool } from "../../features/projects/boundary.ts";
+import { launchClaims } from "../../features/projects/claims.ts";
+import type { MappedFolder } from "../../features/projects/mappings.ts";
+import { startingAccount } from "../../features/projects/place.ts";
 import { processRef } from "../../os/processes.ts";
 import {
   LAUNCHER_VARIABLE,
@@ -105,15 +109,25 @@ export async function environmentFor(ctx: Context, accountId: string | undefined
   return clientEnvironment(ctx, await readyHome(ctx, account));
 }
 
-/** What the shell's `claude` does: a session in a mapped folder is pinned, and anything else is left as typed. */
+/** What the shell's `claude` does: a session that a mapping applies to is pinned, and anything else is left as typed. */
 export async function launchHere(ctx: Context, argv: string[]): Promise<number> {
-  const folder = startsSession(argv) ? mappedFolder(ctx) : undefined;
-  if (!folder) return await launchClaude(ctx, argv);
+  const claims = startsSession(argv) ? launchClaims(ctx, argv) : [];
+  if (!claims[0]) return await launchClaude(ctx, argv);
   if (ctx.env.CLAUDE_CONFIG_DIR) {
-    await noteOverride(ctx, folder);
-    return await launchClaude(ctx, argv);
+    const broken = brokenClaim(ctx, claims, whoPays(ctx, await reconcile(ctx)).account);
+    if (!broken) return await launchClaude(ctx, argv);
+    await ctx.notice(`${describeClaim(ctx, broken)}, so CLAUDE_CONFIG_DIR is left out.`);
   }
-  return await runPinned(ctx, await startingAccount(ctx, folder, argv), argv, { project: folder.key });
+  return await runMapped(ctx, claims[0], argv, {});
+}
+
+export async function runMapped(
+  ctx: Context,
+  claim: MappedFolder,
+  argv: string[],
+  { force }: { force?: boolean },
+): Promise<number> {
+  return await runPinned(ctx, await startingAccount(ctx, claim, argv), argv, { force, project: claim.key });
 }
 
 /** Runs Claude Code in the account's home, after warning of anything that may stop it. `force` tries a dead login too. */
@@ -123,6 +137,9 @@ export async function runPinned(
   argv: string[],
   { force, project }: { force?: boolean; project?: string },
 ): Promise<number> {
+  const claims = startsSession(argv) ? launchClaims(ctx, argv) : [];
+  requireOnePool(ctx, claims);
+  requireInPool(ctx, claims, account);
   if (!force) requireWorkingLogin(account, ctx.now());
   const warnings = [
     ...activeLoginOverrides(ctx).map((name) => `${name} is left out, so that ${accountName(account)} is used.`),

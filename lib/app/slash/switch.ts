@@ -15,6 +15,8 @@ import { KitError } from "../../core/errors.ts";
 import { withoutColour } from "../../core/text.ts";
 import { answerColumns, type TypedCall, type TypedReply } from "../../core/typed-command.ts";
 import { findOrigin } from "../../features/handoff/session.ts";
+import { requireInPool } from "../../features/projects/boundary.ts";
+import { callerClaims } from "../../features/projects/claims.ts";
 import { bestForSession, nameAndForce, switchFromSession, targetAccount } from "../../features/swap/manual-switch.ts";
 import { describeNoRoom, findAutomaticTarget } from "../../features/swap/room.ts";
 import { readAwaited } from "../../features/swap/wait-for-room.ts";
@@ -57,6 +59,7 @@ async function repin(ctx: Context, call: TypedCall, target: Account): Promise<st
   const [name, handle] = [accountName(target), accountHandle(target)];
   if (sessionAccount(ctx, readRoster(ctx))?.id === target.id) return `This session is already on ${name}.`;
   const origin = findOrigin(ctx, call);
+  requireInPool(ctx, callerClaims(ctx, origin.sessionId, origin.folder), target);
   const hasConversation = origin.transcript !== undefined && existsSync(origin.transcript);
   if (!origin.launcher || !hasConversation) {
     const resume = hasConversation ? ` -- --resume ${origin.sessionId}` : "";

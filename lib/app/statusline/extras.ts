@@ -1,6 +1,7 @@
 // What features add to the statusline, below the accounts. STATUSLINE_TASKS refreshes what they read.
 
 import { fleetText } from "../../features/fleet/tally.ts";
+import { hasMappings } from "../../features/projects/file.ts";
 import { spendText } from "../../features/spend/summary.ts";
 import { lastMoveText } from "../../features/swap/last-move.ts";
 import { updateText } from "../../features/update/status.ts";
@@ -11,6 +12,11 @@ import { reviewSettings } from "../settings/warning.ts";
 export const EXTRAS: Extra[] = [
   { name: "codex", ownRow: true, text: codexRows },
   { name: "fleet", ownRow: true, text: fleetText },
+  {
+    name: "mapping",
+    text: async (ctx, paint, input) =>
+      hasMappings(ctx) ? (await import("../../features/projects/status.ts")).mappingText(ctx, paint, input) : undefined,
+  },
   {
     name: "config",
     text: async (ctx, paint) =>

@@ -83,9 +83,14 @@ export function startsSession(argv: string[]): boolean {
 }
 
 export function modelFlag(argv: string[]): string | undefined {
-  return attributed(argv)
-    .findLast(({ flag }) => flag === "--model")
-    ?.word.replace(/^--model=?/, "");
+  return flagValues(argv, "--model").at(-1);
+}
+
+export function flagValues(argv: string[], ...flags: string[]): string[] {
+  return attributed(argv).flatMap(({ word, flag = "" }) => {
+    if (!flags.includes(flag) || word === flag) return [];
+    return word.startsWith(flag) ? word.slice(flag.length).replace(/^=/, "") : word;
+  });
 }
 
 /** Each word before `--`, with the flag that it is or is a value of. */

@@ -13,9 +13,11 @@ export type HookEvent =
   | "PostToolUseFailure"
   | "PostToolBatch"
   | "PreCompact"
+  | "DirectoryAdded"
   | "Stop"
   | "StopFailure"
   | "SubagentStop"
+  | "turn.step"
   | "session.start"
   | "session.measure";
 
@@ -51,6 +53,10 @@ const HookInput = v.object({
   is_interrupt: maybeFlag,
   last_assistant_message: maybeText,
   background_tasks: list,
+  /** DirectoryAdded. */
+  directory: maybeText,
+  /** turn.step: whether CLAUDE_CODE_OAUTH_TOKEN is set, which only a function hook can ask. */
+  has_token: lenient(v.boolean()),
   /** session.measure. */
   reading: anything,
 });
@@ -80,7 +86,8 @@ export function formatHookReply(event: string, reply: HookReply): string {
   const specific = {
     additionalContext: reply.context,
     sessionTitle: reply.title,
-    ...(reply.answer !== undefined && { suppressOriginalPrompt: true }),
+    // For any other event this key makes the reply invalid, and the client then goes ahead.
+    ...(reply.answer !== undefined && event.startsWith("UserPrompt") && { suppressOriginalPrompt: true }),
     ...(reply.deny !== undefined && { permissionDecision: "deny", permissionDecisionReason: reply.deny }),
   };
   const hasSpecific = Object.values(specific).some((value) => value !== undefined);

@@ -7,7 +7,7 @@ import { leadsTo, readText } from "../../core/files.ts";
 import { lenient, maybeText, parseJson } from "../../core/json.ts";
 import { usesKeychain } from "../../os/keychain.ts";
 import { callerProfile, globalConfigPath, type Profile } from "./profile.ts";
-import { readSettingsText, userSettingsPath } from "./user-settings.ts";
+import { readSettingsText, settingsPaths, userSettingsPath } from "./user-settings.ts";
 
 /** What decides a client's login. In a shell, `env` has no CLAUDE_CODE_ENTRYPOINT. */
 export type ClientSetup = { env: Environment; profile: Profile; folder?: string };
@@ -51,6 +51,14 @@ export function overridingPayer(ctx: Context, setup: ClientSetup): string | unde
   const [variable] = activeLoginOverrides(ctx, setup);
   if (variable) return PAYERS[variable];
   return hasKeyHelper(setup) ? API_KEY : undefined;
+}
+
+/** The client hides CLAUDE_CODE_OAUTH_TOKEN from its hooks. Linux still shows what the client was started with. */
+export function hasHiddenToken(ctx: Context): boolean {
+  const variables = ctx.env.CLAUDE_PID && unlessItFails(() => readText(`/proc/${ctx.env.CLAUDE_PID}/environ`));
+  if (/(^|\0)CLAUDE_CODE_OAUTH_TOKEN(_FILE_DESCRIPTOR)?=[^\0]/.test(variables ?? "")) return true;
+  const files = settingsPaths(callerProfile(ctx), ctx.env.CLAUDE_PROJECT_DIR ?? ctx.cwd);
+  return files.some((path) => overridesIn(path).includes("env.CLAUDE_CODE_OAUTH_TOKEN"));
 }
 
 /** The variables that the client obeys, which are fewer than those that are set. */

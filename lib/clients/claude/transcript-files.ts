@@ -10,11 +10,22 @@ import type { Profile } from "./profile.ts";
 
 /** With the session's `cwd`, the folder named after it is tried before all the others are searched. */
 export function findTranscript(profile: Profile, sessionId: string, cwd?: string): string | undefined {
-  const likely = cwd && `${profile.dir}/projects/${cwd.replace(/[^a-zA-Z0-9]/g, "-")}/${sessionId}.jsonl`;
+  const likely = cwd && `${projectFolder(profile, cwd)}/${sessionId}.jsonl`;
   if (likely && existsSync(likely)) return likely;
   return projectFolders([profile])
     .map((folder) => join(folder, `${sessionId}.jsonl`))
     .find((path) => existsSync(path));
+}
+
+export function projectFolder(profile: Profile, cwd: string): string {
+  return `${profile.dir}/projects/${cwd.replace(/[^a-zA-Z0-9]/g, "-")}`;
+}
+
+/** Every file of one conversation, in whichever profile and folder. */
+export function allTranscripts(profiles: Profile[], sessionId: string): string[] {
+  return projectFolders(profiles)
+    .map((folder) => join(folder, `${sessionId}.jsonl`))
+    .filter((path) => existsSync(path));
 }
 
 /** Every session's own transcript, once, though profiles may share one projects folder. */

@@ -23,6 +23,16 @@ export function userSettingsPath(profile: Profile): string {
   return `${profile.dir}/settings.json`;
 }
 
+/** The files that a session in the folder reads, the most local first. */
+export function settingsPaths(profile: Profile, folder: string): string[] {
+  return [`${folder}/.claude/settings.local.json`, `${folder}/.claude/settings.json`, userSettingsPath(profile)];
+}
+
+export function disablesHooks(path: string): boolean {
+  const { disableAllHooks, enabledPlugins } = parseJson(UserSettings, readSettingsText(path)) ?? {};
+  return disableAllHooks === true || enabledPlugins?.["overkit@skills-dir"] === false;
+}
+
 export function readUserSettings(profile: Profile): v.InferOutput<typeof UserSettings> {
   return parseJson(UserSettings, readSettingsText(userSettingsPath(profile))) ?? {};
 }

@@ -1,4 +1,5 @@
 // A Claude Code session hands off. The package is on disk before any account is switched or any session ends.
+
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { accountRef } from "../../accounts/logins/moves.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
@@ -13,6 +14,8 @@ import { matchMachines, readMachines, resolveMachine } from "../../services/remo
 import { indexSession } from "../artifacts/backfill.ts";
 import { sessionArtifacts } from "../artifacts/catalog.ts";
 import { describeInheritance, withCurrentOwners } from "../artifacts/search.ts";
+import { requireCodexAllowed, requireInPool } from "../projects/boundary.ts";
+import { callerClaims } from "../projects/claims.ts";
 import { targetAccount } from "../swap/manual-switch.ts";
 import { plainPackage, saveWithFacts } from "./contents.ts";
 import { arrangeExit, type HandoffTarget } from "./leave.ts";
@@ -49,11 +52,16 @@ type Route = { from?: Account; target: HandoffTarget };
 export async function resolveTarget(ctx: Context, request: HandoffRequest, origin: Origin): Promise<Route> {
   const roster = await reconcile(ctx);
   const from = sessionAccount(ctx, roster);
-  if (request.target?.toLowerCase() === "codex") return { from, target: { kind: "codex" } };
+  const claims = callerClaims(ctx, origin.sessionId, origin.folder);
+  if (request.target?.toLowerCase() === "codex") {
+    requireCodexAllowed(ctx, origin.folder, claims);
+    return { from, target: { kind: "codex" } };
+  }
   const host = request.target && machineNamed(ctx, roster.accounts, request.target);
   if (host) return { from, target: { kind: "machine", host } };
   const account = request.target === undefined ? from : await targetAccount(ctx, request.target, origin.sessionId);
   if (!account || account.id === from?.id) return { from, target: { kind: "stay", account } };
+  requireInPool(ctx, claims, account);
   requireWorkingLogin(account, ctx.now());
   if (!isPinned(ctx)) return { from, target: { kind: "switch", account } };
   if (origin.launcher) return { from, target: { kind: "pin", account } };

@@ -12,6 +12,7 @@ import { oneLine } from "../../core/text.ts";
 import { usesKeychain } from "../../os/keychain.ts";
 import { isOtherAccount, leavesHome } from "../../services/runner/clients.ts";
 import { DRIVERS } from "../../services/runner/driver.ts";
+import { claimsOf, requireInPool } from "../projects/boundary.ts";
 import { folderAccount, originAccount } from "../projects/origin.ts";
 import { formatWindow, parseDay } from "./calendar.ts";
 import { chooseClients, clientsOf } from "./clients.ts";
@@ -134,6 +135,7 @@ async function payerOf(
 ): Promise<Pick<NightJob, "pool" | "accountId">> {
   if (named !== undefined) {
     const account = await namedAccount(ctx, named);
+    requireInPool(ctx, claimsOf(ctx, [repo, cwd ?? ctx.cwd]), account);
     if (account.kind !== "apiKey") return { pool: poolOf(account), accountId: account.id };
     throw new KitError("ValidationError", "Night jobs run on subscriptions, and that account is an API key.");
   }

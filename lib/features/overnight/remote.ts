@@ -8,7 +8,7 @@ import { ask } from "../../services/remote/ask.ts";
 import { folderOnOtherMachine, resolveMachine } from "../../services/remote/machines.ts";
 import { Count, defineRequest, Label } from "../../services/remote/protocol.ts";
 import { askedClients, HOME_CLIENT, isOtherAccount, leavesHome } from "../../services/runner/clients.ts";
-import { allowsCodex, requireCodexAllowed } from "../projects/clients.ts";
+import { allowsCodex, requireCodexAllowed } from "../projects/boundary.ts";
 import { describeQueued, enqueue, type JobRequest, JobRequestSchema, ownPool, resolveDay } from "./enqueue.ts";
 import { type NightJob, NightJobSchema } from "./job.ts";
 import { type JobListing, jobJson, readListing, readResults } from "./listing.ts";

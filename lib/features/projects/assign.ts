@@ -9,7 +9,7 @@ import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { oneLine, shownPath } from "../../core/text.ts";
 import type { Relaunch } from "../../services/launch/relaunch.ts";
-import { type Mapping, mappedAncestor, mappedFolder, readMappings, writeMapping } from "./mappings.ts";
+import { isFolder, type Mapping, mappedFolder, readMappings, remotePattern, writeMapping } from "./mappings.ts";
 
 export type Project = {
   key: string;
@@ -18,7 +18,7 @@ export type Project = {
 };
 
 export function projectName(ctx: Context, { key, name }: Project): string {
-  return oneLine(name ?? shownPath(ctx, key));
+  return oneLine(name ?? remotePattern(key) ?? shownPath(ctx, key));
 }
 
 export function mappingTo(account: Account, mode: Mapping["mode"], since: number): Mapping {
@@ -38,7 +38,7 @@ export function assign(
     const before = readMappings(ctx)[project.key];
     const from = before?.mode === "unplaced" ? undefined : before;
     const isMove = from?.account.id !== to.id;
-    writeMapping(ctx, project.key, mappingTo(to, mode, isMove ? ctx.now() : from.since));
+    writeMapping(ctx, project.key, keepingConsent(before, mappingTo(to, mode, isMove ? ctx.now() : from.since)));
     const subject = projectName(ctx, project);
     if (isMove)
       logMove(ctx, { ...cause, at: ctx.now(), from: from?.account ?? cause.from, to: accountRef(to), subject });
@@ -49,8 +49,8 @@ export function assign(
 export function assignAuto(ctx: Context, project: Project): Account {
   return inTransaction(ctx, () => {
     const { accounts, live } = readRoster(ctx);
-    const mappings = readMappings(ctx);
-    const inherited = mappings[mappedAncestor(mappings, project.key) ?? ""];
+    const own = readMappings(ctx)[project.key];
+    const inherited = own ?? (isFolder(project.key) ? mappedFolder(ctx, project.key)?.mapping : undefined);
     const onlyPool = new Set(accounts.map(poolOf)).size === 1 ? accounts[0] : undefined;
     const anchor = inherited ? accountInPool(accounts, inherited) : (live ?? onlyPool);
     if (!anchor) {
@@ -58,9 +58,21 @@ export function assignAuto(ctx: Context, project: Project): Account {
       const fix = accounts[0] ? "Give it one of them first, and then auto." : "Register an account with: cswap add";
       throw new KitError("ValidationError", message, fix);
     }
-    writeMapping(ctx, project.key, mappingTo(anchor, "unplaced", ctx.now()));
+    writeMapping(ctx, project.key, keepingConsent(own, mappingTo(anchor, "unplaced", ctx.now())));
     return anchor;
   });
+}
+
+export function setAllowsCodex(ctx: Context, { key }: Project, isAllowed: boolean): void {
+  inTransaction(ctx, () => {
+    const mapping = readMappings(ctx)[key];
+    if (mapping) writeMapping(ctx, key, { ...mapping, allowsCodex: isAllowed || undefined });
+  });
+}
+
+// One organization's consent to Codex does not carry over to another.
+function keepingConsent(before: Mapping | undefined, after: Mapping): Mapping {
+  return before?.allowsCodex && before.pool === after.pool ? { ...after, allowsCodex: true } : after;
 }
 
 /** Says whether there was a mapping to take away. */
@@ -111,7 +123,10 @@ export function recordSessionMove(ctx: Context, fromId: string | undefined, rela
   const from = fromId ? roster.accounts.find(({ id }) => id === fromId) : accountOfProfile(roster, callerProfile(ctx));
   const to = roster.accounts.find(({ id }) => id === relaunch.accountId);
   if (!to || to.id === from?.id) return;
-  const cause = { trigger: "manual", reason: `chosen with ${relaunch.packageId ? "/handoff" : "/swap"}` } as const;
+  const cause = {
+    trigger: "manual",
+    reason: relaunch.reason ?? `chosen with ${relaunch.packageId ? "/handoff" : "/swap"}`,
+  } as const;
   const { key = "", mapping } = mappedFolder(ctx, relaunch.folder) ?? {};
   if (mapping?.mode === "auto" && mapping.account.id === from?.id && mapping.pool === poolOf(to)) {
     assign(ctx, { key }, to, "auto", cause);

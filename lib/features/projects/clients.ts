@@ -2,7 +2,6 @@
 
 import type { Client } from "../../accounts/logins/account.ts";
 import type { Context } from "../../core/context.ts";
-import { KitError } from "../../core/errors.ts";
 import { readSetting } from "../../core/settings.ts";
 import {
   askedClients,
@@ -13,7 +12,7 @@ import {
   suggestOtherClient,
 } from "../../services/runner/clients.ts";
 import { RUN_CLIENT } from "../../services/runner/settings.ts";
-import { mappedFolder } from "./mappings.ts";
+import { allowsCodex, requireCodexAllowed } from "./boundary.ts";
 
 /** A request that the folder's mapping forbids is an error. A default that it forbids does not apply there. */
 export function clientsFor(ctx: Context, folder: string, request: ClientRequest, defaults?: ClientRequest): Client[] {
@@ -39,13 +38,4 @@ export function suggestClientFor(
   command?: string,
 ): string | undefined {
   return folder === undefined || allowsCodex(ctx, folder) ? suggestOtherClient(ctx, clients, command) : undefined;
-}
-
-export function allowsCodex(ctx: Context, folder: string): boolean {
-  return (mappedFolder(ctx, folder)?.mapping.pool ?? "personal") === "personal";
-}
-
-export function requireCodexAllowed(ctx: Context, folder: string): void {
-  if (allowsCodex(ctx, folder)) return;
-  throw new KitError("ValidationError", "This folder is mapped to a team, so its work does not go to Codex.");
 }

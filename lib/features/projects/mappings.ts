@@ -1,13 +1,15 @@
 // Which account each project runs on. This is a file, so that a lost database sends no project to another account.
 
-import { realpathSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { realpathSync, rmSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { readText, unlessMissing, writeAtomic } from "../../core/files.ts";
 import { formatJson, parseJson } from "../../core/json.ts";
 import { expandPath } from "../../core/paths.ts";
+import { mappingsPath } from "./file.ts";
+import { matchesRemote, remoteName, repositoryAt } from "./repository.ts";
 
 const Mapping = v.object({
   /** "fixed" never moves. "unplaced" is an `auto` project before its first start: its account only names a pool. */
@@ -16,13 +18,15 @@ const Mapping = v.object({
   account: v.object({ id: v.string(), number: v.number(), email: v.string(), alias: v.optional(v.string()) }),
   pool: v.string(),
   since: v.number(),
+  /** Whether a team's work may also go to Codex. */
+  allowsCodex: v.optional(v.boolean()),
 });
 
 const MappingsFile = v.object({ version: v.literal(1), projects: v.record(v.string(), Mapping) });
 
 export type Mapping = v.InferOutput<typeof Mapping>;
 
-/** By a folder's real path, or by `<program>:<id>` for another program's project. */
+/** By a folder's real path, by `remote:<pattern>`, or by `<program>:<id>` for another program's project. */
 export type Mappings = Record<string, Mapping>;
 
 export function readMappings(ctx: Context): Mappings {
@@ -36,13 +40,34 @@ export function readMappings(ctx: Context): Mappings {
 
 /** Call it inside `inTransaction`, which keeps other writers out. With no mapping, the project's is deleted. */
 export function writeMapping(ctx: Context, project: string, mapping: Mapping | undefined): void {
-  writeAtomic(mappingsPath(ctx), formatJson({ version: 1, projects: { ...readMappings(ctx), [project]: mapping } }));
+  const projects = { ...readMappings(ctx), [project]: mapping };
+  if (Object.values(projects).some(Boolean)) writeAtomic(mappingsPath(ctx), formatJson({ version: 1, projects }));
+  else rmSync(mappingsPath(ctx), { force: true });
 }
 
-/** The project itself if it is mapped, or else the nearest folder above it that is. */
-export function mappedAncestor(mappings: Mappings, project: string): string | undefined {
-  if (Object.hasOwn(mappings, project)) return project;
-  return isFolder(project) && project !== "/" ? mappedAncestor(mappings, dirname(project)) : undefined;
+const REMOTE = "remote:";
+
+/** The key that a command's folder or `--remote` stands for. */
+export function typedKey(ctx: Context, { dir, remote }: { dir?: string; remote?: string }): string {
+  if (remote === undefined) return folderKey(ctx, dir);
+  if (dir !== undefined)
+    throw new KitError("UsageError", "Give a folder or --remote, not both.", "Quote a pattern that has a *.");
+  const pattern = remoteName(remote);
+  if (/^[^\s/]+\/\S+$|^[^\s/]+\.[^\s/]+$/.test(pattern)) return `${REMOTE}${pattern}`;
+  const fix = "Give a host and a path, in quotes: --remote 'github.com/acme/*'";
+  throw new KitError("UsageError", "That is not a pattern for git remotes.", fix);
+}
+
+export function remotePattern(key: string): string | undefined {
+  return key.startsWith(REMOTE) ? key.slice(REMOTE.length) : undefined;
+}
+
+/** The mappings of folders and remotes, without other programs' projects, in order of name. */
+export function folderMappings(ctx: Context): MappedFolder[] {
+  return Object.entries(readMappings(ctx))
+    .filter(([key]) => isFolder(key) || remotePattern(key))
+    .sort(([one], [other]) => (one < other ? -1 : 1))
+    .map(([key, mapping]) => ({ key, mapping }));
 }
 
 export function isFolder(project: string): boolean {
@@ -55,16 +80,44 @@ export function folderKey(ctx: Context, typed = "."): string {
   return unlessMissing(() => realpathSync.native(path)) ?? path;
 }
 
-function mappingsPath(ctx: Context): string {
-  return join(ctx.paths.data, "projects.json");
-}
-
 export type MappedFolder = { key: string; mapping: Mapping };
 
 /** The mapping that applies in a folder, by default the working one. */
-export function mappedFolder(ctx: Context, folder?: string): MappedFolder | undefined {
-  const mappings = readMappings(ctx);
-  const key = Object.keys(mappings).length > 0 ? mappedAncestor(mappings, folderKey(ctx, folder)) : undefined;
+export function mappedFolder(ctx: Context, folder?: string, mappings = readMappings(ctx)): MappedFolder | undefined {
+  const key = Object.keys(mappings).length > 0 ? nearestKey(ctx, mappings, folderKey(ctx, folder), []) : undefined;
   const mapping = mappings[key ?? ""];
   return key && mapping ? { key, mapping } : undefined;
+}
+
+/**
+ * Goes up from the folder. At each step its own mapping comes first, and then, at the top of a checkout, that of the
+ * repository it comes from. `seen` ends the search between two clones that are each other's remote.
+ */
+function nearestKey(ctx: Context, mappings: Mappings, folder: string, seen: string[]): string | undefined {
+  // A night job's checkout is in the data folder, and belongs to its repository alone.
+  for (let at = folder; at !== ctx.paths.data; at = dirname(at)) {
+    if (Object.hasOwn(mappings, at)) return at;
+    const repository = seen.includes(at) ? undefined : repositoryAt(at);
+    if (repository) {
+      const { main, remotes, sources } = repository;
+      const inherited = [main ?? [], sources].flat().flatMap((source) => {
+        seen.push(at);
+        return nearestKey(ctx, mappings, join(source, relative(at, folder)), seen) ?? [];
+      });
+      // A mapping of the source itself outranks its remote, and one of a folder above it does not.
+      const own = inherited.find((key) => [main, ...sources].some((source) => `${key}/`.startsWith(`${source}/`)));
+      const key = own ?? remoteMatch(mappings, remotes) ?? inherited[0];
+      if (key) return key;
+    }
+    if (at === dirname(at)) break;
+  }
+  return undefined;
+}
+
+/** The longest pattern that fits the first remote that any fits. */
+function remoteMatch(mappings: Mappings, remotes: string[]): string | undefined {
+  const patterns = Object.keys(mappings).flatMap((key) => remotePattern(key) ?? []);
+  patterns.sort((one, other) => other.length - one.length);
+  const [best] = remotes.flatMap((remote) => patterns.filter((pattern) => matchesRemote(pattern, remote)));
+  return best && `${REMOTE}${best}`;
 }

@@ -10,16 +10,14 @@ import { mappedFolder } from "./mappings.ts";
 
 type CallingSession = { profile: Profile; entrypoint?: string; cwd?: string };
 
-/** An account of the caller's pool: the session's own, or in a shell the one that `claude` would start on. */
+/** An account of the caller's pool: that of its folder's mapping, or else the session's or shell's own. */
 export function originAccount(ctx: Context, roster: Roster, session?: CallingSession): Account | undefined {
   if (!session) {
-    const mapped = ctx.env.CLAUDE_CONFIG_DIR ? undefined : folderAccount(ctx, roster);
-    return mapped ?? accountOfProfile(roster, callerProfile(ctx));
+    return folderAccount(ctx, roster) ?? accountOfProfile(roster, callerProfile(ctx));
   }
   const { profile, entrypoint, cwd } = session;
   const env = { ...ctx.env, CLAUDE_CODE_ENTRYPOINT: entrypoint };
-  const { source, account } = whoPays(ctx, roster, { env, profile, folder: cwd });
-  return source === "override" ? folderAccount(ctx, roster, cwd) : account;
+  return folderAccount(ctx, roster, cwd) ?? whoPays(ctx, roster, { env, profile, folder: cwd }).account;
 }
 
 /** An account of the pool that the folder is mapped to, or nothing when it is not mapped. */

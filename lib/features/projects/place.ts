@@ -2,19 +2,18 @@
 
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
-import { accountOfProfile, readRoster } from "../../accounts/logins/roster.ts";
+import { readRoster } from "../../accounts/logins/roster.ts";
 import { inTransaction } from "../../accounts/logins/state.ts";
 import { poolOf, poolsFor } from "../../accounts/routing/pools.ts";
 import { withUsage } from "../../accounts/usage/record.ts";
 import { FRESHNESS, type Freshness, refreshUsage } from "../../accounts/usage/refresh.ts";
 import { findClaude, modelFlag } from "../../clients/claude/client.ts";
-import { callerProfile } from "../../clients/claude/profile.ts";
 import { defaultModel } from "../../clients/claude/user-settings.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
-import { oneLine, shellQuote } from "../../core/text.ts";
 import { formatUpcoming } from "../../core/time.ts";
 import { accountInPool, assign, mappedAccount, mappedName, type Project, projectName } from "./assign.ts";
+import { mappingArguments } from "./boundary.ts";
 import { decide, type ProjectDecision, type ProjectPolicy, type ProjectSituation } from "./decide.ts";
 import { type MappedFolder, type Mapping, readMappings } from "./mappings.ts";
 import { readPolicy } from "./settings.ts";
@@ -88,16 +87,10 @@ export async function startingAccount(ctx: Context, { key, mapping }: MappedFold
   }
   const account = decision.action === "stay" ? decision.account : mappedAccount(accounts, mapping);
   if (account) return account;
-  const path = shellQuote(oneLine(key));
+  const path = mappingArguments(key);
   throw new KitError(
     "AccountNotFoundError",
     `${folder} is mapped to ${mappedName(accounts, mapping)}, which has been removed.`,
     `Add it again, or run: cswap map <account> ${path}, or: cswap unmap ${path}`,
   );
-}
-
-/** Says so when the shell's own CLAUDE_CONFIG_DIR leads away from the folder's account. */
-export async function noteOverride(ctx: Context, { key, mapping }: MappedFolder): Promise<void> {
-  if (accountOfProfile(await reconcile(ctx), callerProfile(ctx))?.id === mapping.account.id) return;
-  await ctx.notice(`CLAUDE_CONFIG_DIR is set, so the mapping of ${projectName(ctx, { key })} is not used.`);
 }

@@ -17,6 +17,9 @@ import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { oneLine, plural } from "../../core/text.ts";
 import { SECOND } from "../../core/time.ts";
+import { requireInPool } from "../projects/boundary.ts";
+import { callerClaims } from "../projects/claims.ts";
+import { describeCrossing } from "../projects/crossing.ts";
 import { sessionModel } from "./room.ts";
 
 const NAME_ONE = "Type /swap to see the accounts, then /swap <account>.";
@@ -59,26 +62,39 @@ const SWITCH_WAIT = 20 * SECOND;
 
 /** The user's own switch, with the text to show for it. */
 export async function switchFromSession(ctx: Context, target: Account, options: SwitchOptions): Promise<string> {
-  checkSwitchable(ctx, target, options);
+  const crossing = checkSwitchable(ctx, target, options);
   const request = { trigger: "manual", reason: "chosen with /swap", waitMs: SWITCH_WAIT } as const;
   const { switched, to = target } = await switchAccount(ctx, target, request);
   return [
     `${switched ? "Switched to" : "Already on"} ${accountName(to)}.`,
+    ...(crossing ? [crossing] : []),
     ...accountWarnings(readMetered(ctx, to), ctx.now()),
     ...(switched ? sessionWarnings(ctx, to) : []),
     ...shellWarnings(ctx, readRoster(ctx)),
   ].join("\n");
 }
 
-/** Refuses a dead login, and unless forced, a switch under another session that is in mid-task. */
-export function checkSwitchable(ctx: Context, target: Account, { force, sessionId }: SwitchOptions): void {
+/**
+ * Refuses a dead login, and unless forced, a switch that takes a session to another pool or is made under one that is
+ * in mid-task. Returns the description of a forced change of pool.
+ */
+export function checkSwitchable(
+  ctx: Context,
+  target: Account,
+  { force, sessionId }: SwitchOptions,
+): string | undefined {
   const dead = deadLoginError(target, ctx.now());
   const handle = accountHandle(target);
   if (dead)
     throw target.kind === "login" ? new KitError(dead.type, dead.message, `Type: /swap relogin ${handle}`) : dead;
   const roster = readRoster(ctx);
+  // This comes before any mention of `force`, which cannot take a mapped session out of its pool.
+  if (sessionId && !isPinned(ctx)) requireInPool(ctx, callerClaims(ctx, sessionId, ctx.cwd), target);
+  const crossing = describeCrossing(ctx, roster, target, sessionId);
+  if (crossing && !force)
+    throw new KitError("SwitchError", `${crossing}\nNot switched.`, "To go ahead, type it again and add: force");
   const busy = force || roster.live?.id === target.id ? [] : busySessions(ctx, sessionId);
-  if (busy.length === 0) return;
+  if (busy.length === 0) return crossing;
   const lines = [
     `Not switched: ${plural(busy.length, "other session")} would change account in mid-task.`,
     describeSessions(ctx, roster, busy),

@@ -1,4 +1,5 @@
 // Which account has room for a session's work, and how to tell the user when none has.
+
 import { statSync } from "node:fs";
 import { suggestCodex } from "../../accounts/codex/accounts.ts";
 import { type Account, accountHandle, accountName } from "../../accounts/logins/account.ts";
@@ -14,6 +15,7 @@ import { findTranscript, readContextTokens } from "../../clients/claude/transcri
 import type { Context } from "../../core/context.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { formatUpcoming, HOUR, hasElapsed, MINUTE } from "../../core/time.ts";
+import { allowsCodex } from "../projects/boundary.ts";
 
 /** `withheld` is why an account that has room for this work would stop other work. */
 export type NoRoom = Extract<Choice, { account: undefined }> & { withheld?: Obstacle };
@@ -83,8 +85,7 @@ export function describeNoRoom(ctx: Context, noRoom: NoRoom, model: string | und
     outsider ? "No account in this pool has room." : "No Claude account has room.",
     freesFirst &&
       `${accountName(freesFirst.account)} frees first, at ${formatUpcoming(freesFirst.freesAt, ctx.now())}.`,
-    outsider && `${accountName(outsider)} is in another pool; to use it, type: /swap ${accountHandle(outsider)}`,
-    !outsider && suggestCodex(ctx),
+    !outsider && allowsCodex(ctx, ctx.cwd) && suggestCodex(ctx),
   ]
     .filter(Boolean)
     .join(" ");

@@ -11,6 +11,8 @@ export type Relaunch = {
   packageId?: string;
   /** Start in this account's home, wherever the last session ran. */
   accountId?: string;
+  /** Why, for the history, if the user did not ask for it. */
+  reason?: string;
 };
 
 /** The launcher's process, in the environment of everything under it. */

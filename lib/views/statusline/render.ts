@@ -3,6 +3,7 @@
 import { isAbsolute } from "node:path";
 import { callerProfile, defaultProfile, folderOf, type Profile } from "../../clients/claude/profile.ts";
 import { liveSessions, type Session } from "../../clients/claude/sessions.ts";
+import type { StatuslineInput } from "../../clients/claude/statusline-input.ts";
 import { MARGIN_COLUMNS, parseStatuslineInput, ROWS_SHOWN } from "../../clients/claude/statusline-input.ts";
 import type { Context } from "../../core/context.ts";
 import { quietly } from "../../core/failures.ts";
@@ -27,7 +28,7 @@ export type Extra = {
    * Runs on every render, so it reads one note and no more. Import it statically, from a file that imports only
    * lib/core: each further module that a render loads costs it time. Pass text from elsewhere through `oneLine`.
    */
-  text(ctx: Context, paint: Paint): string | undefined | Promise<string | undefined>;
+  text(ctx: Context, paint: Paint, input: StatuslineInput): string | undefined | Promise<string | undefined>;
 };
 
 export async function render(ctx: Context, payload: string, extras: Extra[]): Promise<void> {
@@ -51,7 +52,7 @@ export async function render(ctx: Context, payload: string, extras: Extra[]): Pr
   const facts = { input, observed, checkout, sessions: isHidden("sessions") ? 0 : sessions.length };
   const top = [headRow(canvas, facts), meterRow(canvas, facts)];
   const shownExtras = extras.filter(({ name }) => !isHidden(name));
-  const bottom = await extraRows(ctx, canvas, shownExtras);
+  const bottom = await extraRows(ctx, canvas, shownExtras, input);
   const others = observed?.accounts.filter(({ account }) => account.id !== observed.payer.account?.id) ?? [];
   const rows = Math.max(1, ROWS_SHOWN - top.length - bottom.length);
   const middle = isHidden("others") ? [] : accountRows(canvas, others, { rows, model: input.modelId });
@@ -70,11 +71,16 @@ function openSessions(ctx: Context, profilesInUse: Profile[]): Session[] {
   return [...distinct.values()].flatMap(liveSessions).filter(({ entrypoint }) => !entrypoint?.startsWith("sdk"));
 }
 
-async function extraRows(ctx: Context, { paint, width }: Canvas, extras: Extra[]): Promise<string[]> {
+async function extraRows(
+  ctx: Context,
+  { paint, width }: Canvas,
+  extras: Extra[],
+  input: StatuslineInput,
+): Promise<string[]> {
   const rows: string[][] = [];
   const shared: string[] = [];
   for (const extra of extras) {
-    const text = await quietly(ctx, `statusline ${extra.name}`, () => extra.text(ctx, paint));
+    const text = await quietly(ctx, `statusline ${extra.name}`, () => extra.text(ctx, paint, input));
     if (text && extra.ownRow) rows.push(...text.split("\n").map((line) => [line]));
     else if (text) shared.push(text);
   }

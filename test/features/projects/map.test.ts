@@ -56,7 +56,7 @@ test("a folder uses the nearest mapping above its real path", async () => {
   expect((await cswapJson(box, "map")).mappings).toEqual([]);
 });
 
-test("housekeeping and a shell's own config folder are left alone", async () => {
+test("housekeeping, and a shell's own config folder in the same pool, are left alone", async () => {
   await using set = await machine();
   const { box, launch, startsOn } = set;
   await box.succeed(["cswap", "map", "bob", "~/api"]);
@@ -65,7 +65,7 @@ test("housekeeping and a shell's own config folder are left alone", async () => 
   const { home } = registered(box, "cat");
   expect(await launch("api", [], { CLAUDE_CONFIG_DIR: home })).toMatchObject({
     stdout: `${home}\n`,
-    stderr: expect.stringContaining("mapping of ~/api is not used"),
+    stderr: "",
   });
 });
 

@@ -8,6 +8,7 @@ import { KitError } from "../../../core/errors.ts";
 import { printJson } from "../../../core/json.ts";
 import { readSetting } from "../../../core/settings.ts";
 import { oneLine } from "../../../core/text.ts";
+import { claimsOf, requireInPool } from "../../../features/projects/boundary.ts";
 import { clientsFor } from "../../../features/projects/clients.ts";
 import { reachOn } from "../../../features/subagents/accounts.ts";
 import { checkName } from "../../../features/subagents/agent.ts";
@@ -49,6 +50,7 @@ export default defineCommand({
     // A session's folder decides its project's rules and where it may edit, wherever its shell has wandered.
     const cwd = session?.cwd ?? ctx.cwd;
     const named = args.account.toLowerCase() === "auto" ? undefined : namedRunAccount(ctx, args.account);
+    if (named && clientOf(named) === HOME_CLIENT) requireInPool(ctx, claimsOf(ctx, [cwd]), named);
     const clients = clientsFor(ctx, cwd, { client: args.client, account: named, model: args.model }, { model });
     DRIVERS[clients[0] ?? HOME_CLIENT].requireInstalled(ctx);
     if (!session) for (const client of clients) DRIVERS[client].requireTrust(ctx, cwd);

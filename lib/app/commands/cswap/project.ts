@@ -40,7 +40,7 @@ import {
   recordFailure,
   type TurnFailure,
 } from "../../../features/projects/hosted.ts";
-import { isFolder, type Mapping, readMappings } from "../../../features/projects/mappings.ts";
+import { isFolder, type Mapping, readMappings, remotePattern } from "../../../features/projects/mappings.ts";
 import { learnFigures, place, situationOf } from "../../../features/projects/place.ts";
 import { PROJECT_SWITCH_AT, readPolicy } from "../../../features/projects/settings.ts";
 
@@ -94,7 +94,7 @@ const list = defineCommand({
     const { accounts, live } = await freshRoster(ctx, { ...args, cached: args.cached || !args.json }, (roster) =>
       roster.accounts.filter(({ id }) => id === (args.only ?? id)),
     );
-    const hosted = Object.entries(readMappings(ctx)).filter(([key]) => !isFolder(key));
+    const hosted = Object.entries(readMappings(ctx)).filter(([key]) => !isFolder(key) && !remotePattern(key));
     if (!args.json) {
       const rows = hosted.map(([key, one]) => [
         oneLine(key),

@@ -1,8 +1,7 @@
 import { namedAccount } from "../../../accounts/logins/reconcile.ts";
 import { defineCommand } from "../../../core/command.ts";
-import { mappedFolder } from "../../../features/projects/mappings.ts";
-import { startingAccount } from "../../../features/projects/place.ts";
-import { launchClaude, runPinned } from "../../launch/launcher.ts";
+import { launchClaims } from "../../../features/projects/claims.ts";
+import { launchClaude, runMapped, runPinned } from "../../launch/launcher.ts";
 
 export default defineCommand({
   summary: "Start Claude Code pinned to one account, whichever is live",
@@ -14,11 +13,11 @@ export default defineCommand({
   },
   async run(ctx, { args: { account, force }, rest }) {
     if (account !== undefined) return await runPinned(ctx, await namedAccount(ctx, account), rest, { force });
-    const folder = mappedFolder(ctx);
+    const [folder] = launchClaims(ctx, rest);
     if (!folder) {
       await ctx.notice("This folder is not mapped, so this is plain claude. To map it: cswap map <account>");
       return await launchClaude(ctx, rest);
     }
-    return await runPinned(ctx, await startingAccount(ctx, folder, rest), rest, { force, project: folder.key });
+    return await runMapped(ctx, folder, rest, { force });
   },
 });

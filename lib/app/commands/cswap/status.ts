@@ -9,9 +9,12 @@ import { callerProfile } from "../../../clients/claude/profile.ts";
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
 import { type JsonObject, printJson } from "../../../core/json.ts";
+import { mappedName, projectName } from "../../../features/projects/assign.ts";
+import { describeClaim } from "../../../features/projects/boundary.ts";
+import { mappedFolder } from "../../../features/projects/mappings.ts";
 
 export default defineCommand({
-  summary: "Show the live account, and the one that this shell is pinned to",
+  summary: "Show the live account, the one that this shell is pinned to, and this folder's mapping",
   examples: ["cswap status", "cswap status --json"],
   args: { ...FRESHNESS_FLAGS, ...JSON_FLAG },
   async run(ctx, { args }) {
@@ -19,10 +22,17 @@ export default defineCommand({
       ...new Set([accountOfProfile(roster, callerProfile(ctx)), roster.live].filter((one) => one !== undefined)),
     ];
     const roster = await freshRoster(ctx, args, inUse);
-    if (args.json) return await printJson(ctx, statusJson(ctx, roster));
+    const here = mappedFolder(ctx);
+    const mapping = here && {
+      project: projectName(ctx, here),
+      account: mappedName(roster.accounts, here.mapping),
+      mode: here.mapping.mode === "fixed" ? "fixed" : "auto",
+    };
+    if (args.json) return await printJson(ctx, { ...statusJson(ctx, roster), mapping });
     const shown = withUsage(ctx, inUse(roster));
     if (shown[0]) await ctx.print(renderBoard(shown, terminalView(ctx, roster)));
     if (!roster.live) await ctx.print(withoutLiveAccount(roster));
+    if (here) await ctx.print(`Here, ${describeClaim(ctx, here)}.`);
     for (const warning of shellWarnings(ctx, roster)) await ctx.notice(warning);
   },
 });

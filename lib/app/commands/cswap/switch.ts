@@ -11,6 +11,7 @@ import {
   obstacleOf,
   type Strategy,
 } from "../../../accounts/routing/choose.ts";
+import { PERSONAL_POOL, poolOf, poolsFor } from "../../../accounts/routing/pools.ts";
 import { type BriefJson, briefJson } from "../../../accounts/usage/account-json.ts";
 import { type Metered, readMetered, withUsage } from "../../../accounts/usage/record.ts";
 import { FRESHNESS_FLAGS, freshRoster } from "../../../accounts/usage/refresh.ts";
@@ -20,10 +21,12 @@ import { defaultModel } from "../../../clients/claude/user-settings.ts";
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";
+import { canPrompt, isDeclined } from "../../../core/input.ts";
 import { printJson } from "../../../core/json.ts";
 import { readSetting } from "../../../core/settings.ts";
 import { oneLine } from "../../../core/text.ts";
 import { formatUpcoming } from "../../../core/time.ts";
+import { describeCrossing } from "../../../features/projects/crossing.ts";
 import { MODEL } from "../../../features/swap/auto/settings.ts";
 
 const SWITCH_STRATEGIES = ["rotation", "next-available", "best", "consume-first", "expiring"] as const;
@@ -43,10 +46,15 @@ export default defineCommand({
   summary: "Make another account live, in open sessions too",
   examples: ["cswap switch personal", "cswap switch", "cswap switch --strategy best --model fable"],
   args: {
-    account: { type: "positional", required: false, description: "A number, alias or email (default: the next)" },
+    account: {
+      type: "positional",
+      required: false,
+      description: "A number, alias or email (default: the next in the pool)",
+    },
     strategy: { type: "enum", options: [...SWITCH_STRATEGIES], description: "How to choose, when none is named" },
     model: { type: "string", valueHint: "NAMES", description: "Count these models' limits too: fable,opus or all" },
     force: { type: "boolean", description: "Use the named account's saved login even if it looks dead" },
+    yes: { type: "boolean", alias: "y", description: "Take open sessions to another pool without asking" },
     ...FRESHNESS_FLAGS,
     ...JSON_FLAG,
   },
@@ -66,6 +74,17 @@ export default defineCommand({
       account === undefined
         ? choose(ctx, roster, strategy, routedModel)
         : { target: resolveAccount(roster.accounts, account), why: "chosen by name", skipped: [] };
+    const crossing = next.target && describeCrossing(ctx, roster, next.target);
+    if (crossing && !args.yes && (args.json || !canPrompt(ctx)))
+      throw new KitError(
+        "SwitchError",
+        `${crossing}\nNot switched.`,
+        `To go ahead, run: cswap switch ${next.target?.number} --yes`,
+      );
+    if (crossing) await ctx.notice(crossing);
+    if (crossing && (await isDeclined(ctx, "Switch to the other pool?", args.yes))) return 1;
+    // A session may have begun a task while the question was open.
+    if (crossing && next.target && !args.yes) describeCrossing(ctx, readRoster(ctx), next.target);
     const outcome: Outcome = next.target
       ? await switchTo(ctx, roster, next, force)
       : { switched: false, from: liveJson(roster), to: liveJson(roster), ...next.stay, warnings: [] };
@@ -95,7 +114,13 @@ function choose(ctx: Context, roster: Roster, strategy: SwitchStrategy, model: s
     const message = "The live login is not registered. Run cswap add, or name the account to switch to.";
     return stay("unmanaged-account", message);
   }
-  return nextAccount(withUsage(ctx, roster.accounts), roster.live?.id, strategy, { now: ctx.now(), model });
+  // With nobody signed in, the personal plans are the only ones that are safe to assume.
+  const anchor = roster.live ?? roster.accounts.find((one) => poolOf(one) === PERSONAL_POOL) ?? roster.accounts[0];
+  const pools = anchor ? poolsFor(ctx, anchor) : [];
+  const members = roster.accounts.filter((one) => pools.includes(poolOf(one)));
+  if (roster.live && members.length === 1 && roster.accounts.length > 1)
+    return stay("no-valid-target", `There is no other account in the pool of ${accountName(roster.live)}.`);
+  return nextAccount(withUsage(ctx, members), roster.live?.id, strategy, { now: ctx.now(), model });
 }
 
 async function switchTo(

@@ -7,7 +7,7 @@ import { expandPath } from "../../../core/paths.ts";
 import { onSignals, STOP_SIGNALS } from "../../../core/subprocess.ts";
 import { printable } from "../../../core/text.ts";
 import { SECOND } from "../../../core/time.ts";
-import { requireCodexAllowed } from "../../../features/projects/clients.ts";
+import { requireCodexAllowed } from "../../../features/projects/boundary.ts";
 import type { Job, JobResult } from "../../../services/runner/job.ts";
 import { runHeadless } from "../../../services/runner/run.ts";
 import { checkVerdict, readSchema } from "./_verdict.ts";

@@ -12,10 +12,8 @@ import { setAsideProfiles } from "../../../accounts/logins/spares.ts";
 import { type Survey, surveyStores } from "../../../accounts/logins/survey.ts";
 import { deadLoginError } from "../../../accounts/logins/switch.ts";
 import type { Context } from "../../../core/context.ts";
-import { plural, shellQuote } from "../../../core/text.ts";
+import { plural } from "../../../core/text.ts";
 import { formatUpcoming } from "../../../core/time.ts";
-import { mappedAccount } from "../../../features/projects/assign.ts";
-import { isFolder, readMappings } from "../../../features/projects/mappings.ts";
 import { misnamedPlugins, unsharedFiles } from "../../../features/subagents/sharing.ts";
 import { storedTokens, tokenFindings } from "../../../features/tokens/store.ts";
 import type { Diagnosis, Problem } from "../../../services/installer/part.ts";
@@ -70,18 +68,6 @@ export function examineLinks(ctx: Context): Diagnosis {
     summary: accounts.length > 0 ? "in place" : undefined,
     problems: [...problems, ...misnamedPlugins(ctx, accounts)],
   };
-}
-
-export function examineProjects(ctx: Context): Diagnosis {
-  const { accounts } = readRoster(ctx);
-  const folders = Object.entries(readMappings(ctx)).filter(([project]) => isFolder(project));
-  const problems = folders
-    .filter(([, mapping]) => mapping.mode === "fixed" && !mappedAccount(accounts, mapping))
-    .map(([folder]) => ({
-      problem: `${folder} is mapped to an account that is gone, so no session starts there.`,
-      fix: `Give it another with cswap map, or run: cswap unmap ${shellQuote(folder)}`,
-    }));
-  return { summary: folders.length > 0 ? `${plural(folders.length, "folder")} mapped` : undefined, problems };
 }
 
 export function examineTokens(ctx: Context): Diagnosis {

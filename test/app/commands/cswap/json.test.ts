@@ -56,6 +56,9 @@ test("a switch, one with nothing to do and an error have claude-swap's fields, r
   expectShape(JSON.parse(again.stdout), stayed);
   expect([again.code, JSON.parse(again.stdout).reason]).toEqual([0, "already-active"]);
   expect((await cswapJson(box, "switch", "5", "--force")).reason).toBe("activated");
+  // A token's plan is unknown, so it is a pool of its own.
+  expect(await cswapJson(box, "--switch")).toMatchObject({ switched: false, reason: "no-valid-target" });
+  await box.succeed(["overkit", "config", "set", "pools.join", "all"]);
   expect(await cswapJson(box, "--switch")).toMatchObject({ strategy: "rotation", to: { number: 1 } });
 
   const failed = await box.run(["cswap", "switch", "nobody", "--json"]);

@@ -1,0 +1,257 @@
+// Work in a mapped folder, on the real client, judged by what reaches the stand-in. "home" is live, and "work" is a team seat.
+import { expect, test } from "bun:test";
+import { mkdirSync, rmSync, symlinkSync } from "node:fs";
+import { installedDeskWith } from "../features/swap/account-sandbox.ts";
+import { ClaudeTerminal, Conversation, openClaude } from "../support/claude.ts";
+import { logIn, trustFolder } from "../support/logins.ts";
+import { limitMidTask, Task } from "../support/task.ts";
+import { waitFor } from "../support/wait.ts";
+
+const SECRET = "merger-plans";
+const LAUNCHER = ["swap-guard", "launch", "--"];
+const WIDE = { columns: 200, rows: 60 };
+const TEAM = { plan: "team", organization: "acme" };
+const MODES = [{ hooks: "on" }, { hooks: "off" }];
+
+async function office({ hooks = "on" } = {}) {
+  const desk = await installedDeskWith({ home: {}, work: TEAM, seat: TEAM });
+  if (hooks === "off") rmSync(desk.path(".claude/skills/overkit-commands"), { recursive: true });
+  mkdirSync(desk.path("acme/api/src"), { recursive: true });
+  for (const folder of ["acme", "acme/api", "project"]) trustFolder(desk, desk.path(folder));
+  await desk.succeed(["cswap", "map", "work", "~/acme"]);
+  return Object.assign(desk, {
+    /** The accounts that have been sent the secret since the last call, in a request of any kind. */
+    told: () => [
+      ...new Set(
+        desk.service.log
+          .splice(0)
+          .filter(({ body }) => JSON.stringify(body).includes(SECRET))
+          .map(({ account }) => account),
+      ),
+    ],
+    async conversation(folder = "acme/api", ...args) {
+      const id = crypto.randomUUID();
+      await desk.succeed([...LAUNCHER, "-p", SECRET, "--session-id", id, ...args], { cwd: desk.path(folder) });
+      return id;
+    },
+  });
+}
+
+test.each(MODES)(
+  "no way of starting a headless run reaches the other pool, with function hooks $hooks",
+  async (mode) => {
+    await using desk = await office(mode);
+    const script = `
+      g() { git -c user.name=t -c user.email=t@example.com -c protocol.file.allow=always "$@"; }
+      for repo in acme/api library clone; do g init -q $repo; g -C $repo commit -q --allow-empty -m first; done
+      g -C acme/api submodule -q add "$HOME/library" vendor; g -C acme/api commit -qm vendor
+      for tree in tree gone; do g -C acme/api worktree add -q "$HOME/$tree"; done
+      g -C tree submodule -q update --init; g clone -q acme/api copy
+      g -C clone remote add origin git@github.com:Acme/site.git`;
+    await desk.succeed(["sh", "-ec", script], { cwd: desk.path("") });
+    await desk.succeed(["cswap", "map", "work", "--remote", "github.com/acme/*"]);
+    symlinkSync(desk.path("acme/api/src"), desk.path("link"));
+    desk.writeJson("settled/.claude/settings.local.json", { permissions: { additionalDirectories: ["../acme"] } });
+    desk.write(".claude/skills/forked/SKILL.md", "---\ndescription: x\ncontext: fork\n---\nDo $ARGUMENTS");
+    mkdirSync(desk.path("mixed"));
+    const [id, fromGone] = await Promise.all([
+      desk.conversation(),
+      desk.conversation("gone"),
+      desk.conversation("mixed", "--add-dir", "../acme"),
+    ]);
+    rmSync(desk.path("gone"), { recursive: true });
+    expect(desk.told()).toEqual(["work"]);
+
+    const ways = [
+      ["the folder", "acme/api/src", [SECRET]],
+      ["a link to it", "link", [SECRET]],
+      ["a worktree", "tree", [SECRET]],
+      ["a worktree's submodule", "tree/vendor", [SECRET]],
+      ["a local clone", "copy", [SECRET]],
+      ["a mapped remote", "clone", [SECRET]],
+      ["--add-dir", "project", [SECRET, "--add-dir", "../library", "../link"]],
+      ["additionalDirectories", "settled", [SECRET]],
+      ["a skill", "acme/api", [`/forked ${SECRET}`]],
+      ["--continue", "mixed", ["go on", "--continue"]],
+      ["a fork of --continue", "mixed", ["go on", "--continue", "--fork-session"]],
+      ["--resume", "project", ["go on", "--resume", id]],
+      ["--fork-session", "project", ["go on", `--resume=${id}`, "--fork-session"]],
+      ["a deleted worktree's conversation", "project", ["go on", "-r", fromGone]],
+      ["/compact", "project", ["/compact", "--resume", id]],
+    ];
+    for (const [way, folder, args] of ways) {
+      const options = { cwd: desk.path(folder) };
+      const { code, stdout } = await desk.run(["claude", "-p", ...args], options);
+      expect({ way, told: desk.told(), hasFailed: code !== 0, stdout }).toEqual({
+        way,
+        told: [],
+        hasFailed: true,
+        stdout: expect.stringContaining("cswap run work --"),
+      });
+      await desk.run([...LAUNCHER, "-p", ...args], options);
+      expect({ way, told: desk.told() }).toEqual({ way, told: ["work"] });
+    }
+    expect(await desk.run(["claude", "-p", "a hobby"])).toMatchObject({ code: 0, stdout: "Reply from home.\n" });
+    expect(await desk.succeed(["cswap", "map", "--audit"])).toContain("None was served outside");
+  },
+  120_000,
+);
+
+test.each(MODES)("another login, or mappings that cannot be read, hold too (function hooks $hooks)", async (mode) => {
+  await using desk = await office(mode);
+  const cwd = desk.path("acme/api");
+  const { tokens } = desk.service;
+  const home = { CLAUDE_CONFIG_DIR: (await desk.succeed(["cswap", "dir", "home"])).trim() };
+  await desk.succeed(["cswap", "switch", "work"]);
+  const others = [
+    home,
+    { ANTHROPIC_API_KEY: tokens.apiKey(desk.seats.home) },
+    { CLAUDE_CODE_OAUTH_TOKEN: tokens.setupToken(desk.seats.home) },
+  ];
+  for (const env of others) {
+    expect((await desk.run(["claude", "-p", SECRET], { cwd, env })).stdout).toContain("overkit held this");
+    expect(desk.told()).toEqual([]);
+    await desk.succeed([...LAUNCHER, "-p", SECRET], { cwd, env });
+    expect(desk.told()).toEqual(["work"]);
+  }
+  for (const command of [
+    ["cswap", "run", "home", "--", "-p", SECRET],
+    ["ccherd", "spawn", "one", SECRET, "--account", "home"],
+    ["overnight", "add", SECRET, "--account", "home"],
+  ])
+    expect((await desk.run(command, { cwd })).stderr).toContain("home is outside its pool");
+  desk.write(".local/share/overkit/projects.json", "{");
+  const damaged = await desk.run(["claude", "-p", SECRET], { cwd });
+  expect([damaged.code > 0, damaged.stdout, desk.told()]).toEqual([true, expect.stringContaining("damaged"), []]);
+});
+
+test.each(MODES)("an open session is held after /add-dir and /resume (function hooks $hooks)", async (mode) => {
+  await using desk = await office(mode);
+  const id = await desk.conversation("project", "--add-dir", "../acme");
+  desk.told();
+  const held = async (claude, text, expected = `cswap run work -- --resume`) => {
+    await claude.submit(text);
+    await claude.waitForScreen(new RegExp(`overkit held this.*${expected}`, "s"));
+    await claude.press("ctrl+u");
+  };
+  const adding = await openClaude(desk, WIDE);
+  await adding.ask("a hobby");
+  await adding.submit(`/add-dir ${desk.path("acme/api")}`);
+  await adding.waitForScreen("Yes, for this session");
+  await waitFor(async () => {
+    await adding.press("enter");
+    return /Added .* as a working directory/.test(adding.screen());
+  });
+  await held(adding, SECRET);
+
+  const resuming = await openClaude(desk, WIDE);
+  await resuming.submit(`/resume ${id}`);
+  await resuming.waitForScreen("Prompts in this session will be held");
+  await held(resuming, "go on");
+  await resuming.waitForScreen("⚠ held: ~/acme is mapped to work");
+  if (mode.hooks === "on") {
+    for (const typed of ["/btw why", "/recap", "/rename", "/context", "/subtask go", "/compact", "!echo hi"]) {
+      await resuming.submit(typed);
+      await resuming.waitForScreen(new RegExp(`${typed.split(" ")[0].replace("!", "! ?")}\\s[^❯]*overkit held this`));
+      await resuming.waitUntilIdle();
+    }
+    await resuming.submit("/swap work");
+    await resuming.waitForScreen(/work is in another pool than home.*2 open sessions.*add: force/s);
+  }
+  expect(desk.told()).toEqual([]);
+});
+
+test("a fork from the picker is held until its origin is known, and the launcher reopens a picked conversation", async () => {
+  await using desk = await office();
+  const first = await openClaude(desk, { command: LAUNCHER, args: ["--add-dir", desk.path("acme")] });
+  await first.ask(SECRET);
+  await first.exit();
+  expect(desk.told()).toEqual(["work"]);
+  const pick = async (...argv) => {
+    const claude = new ClaudeTerminal(desk, [...argv, "--permission-mode", "manual", "--resume"], WIDE);
+    await claude.waitForScreen(/Resume session.*enter to resume/s);
+    await waitFor(async () => {
+      await claude.press("enter");
+      return claude.screen().includes("Reply from work");
+    });
+    return claude;
+  };
+  const reopened = await pick(...LAUNCHER);
+  await reopened.waitForScreen(/👤 work/);
+  await reopened.ask("go on");
+  await reopened.exit();
+  expect(desk.told()).toEqual(["work"]);
+
+  const fork = await pick("claude", "--fork-session");
+  await fork.waitUntilIdle();
+  await fork.submit("go on");
+  await fork.waitForScreen("Send the prompt again");
+  await waitFor(() => {
+    fork.press("enter");
+    return fork.screen().includes("cswap run work");
+  });
+  expect(desk.told()).toEqual([]);
+});
+
+test.each(MODES)(
+  "a switch to another pool is deliberate, and moves no mapped work (function hooks $hooks)",
+  async (mode) => {
+    await using desk = await office(mode);
+    await desk.succeed(["cswap", "switch", "work"]);
+    expect(await desk.succeed(["cswap", "switch"])).toContain("seat");
+    const claude = await openClaude(desk, { cwd: desk.path("acme/api"), ...WIDE });
+    await claude.ask(SECRET);
+    await claude.ask("again");
+    expect(claude.screen().match(/runs on seat, in the same pool/g)).toHaveLength(1);
+    for (const [index, typed] of ["/swap home force", "/handoff home force", "/handoff codex"].entries()) {
+      await claude.submit(typed);
+      await waitFor(() => claude.screen().match(/outside its pool|does not go to Codex/g)?.length === index + 1);
+      await claude.press("ctrl+u");
+    }
+
+    const reply = Promise.withResolvers();
+    desk.service.script = () => reply.promise;
+    await claude.submit("slowly");
+    await desk.service.waitForRequest((request) => request.prompt.includes("slowly"));
+    expect((await desk.run(["cswap", "switch", "home", "--yes"])).stderr).toContain("in mid-task");
+    reply.resolve("At last.");
+    await claude.waitForScreen("At last.");
+
+    const asked = /held: ~\/acme is mapped to work.*--yes/s;
+    await waitFor(async () => asked.test((await desk.run(["cswap", "switch", "home"])).stderr));
+    const shell = desk.terminal(["cswap", "switch", "home"], WIDE);
+    await shell.waitForScreen("Switch to the other pool?");
+    await shell.type("y");
+    await shell.waitForScreen("Switched to");
+    await claude.submit("and now");
+    await claude.waitForScreen("overkit held this");
+    expect(desk.told()).toEqual(["seat"]);
+  },
+);
+
+test("a limit, or a change of login in mid-task, sends nothing to the other pool", async () => {
+  await using desk = await office();
+  await desk.succeed(["cswap", "switch", "work"]);
+  const claude = new Conversation(desk, { cwd: desk.path("acme/api") });
+  const capped = limitMidTask(desk.service, desk.seats.work, "week");
+  await claude.ask(`${capped.prompt} ${SECRET}`);
+  expect(desk.told()).toEqual(["work", "seat"]);
+
+  const signIn = () => logIn(desk, desk.seats.home);
+  const task = new Task(desk.service, { midway: signIn });
+  expect((await claude.ask(task.prompt)).text).toContain("overkit held this");
+  expect([desk.told(), (await claude.end()).code > 0]).toEqual([["seat"], true]);
+});
+
+test("the audit finds what a session without hooks sent", async () => {
+  await using desk = await office();
+  await desk.conversation();
+  await desk.succeed(["claude", "-p", SECRET, "--settings", '{"disableAllHooks":true}'], {
+    cwd: desk.path("acme/api"),
+  });
+  expect(desk.told()).toEqual(["work", "home"]);
+  expect(await desk.run(["cswap", "map", "--audit"])).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/2 responses.*\n~\/acme +home +\d{4}-\d\d-\d\d [^\n]* 1 +[\w-]+\n$/s),
+  });
+});
