@@ -1,8 +1,12 @@
 import {
+  accessSync,
   closeSync,
+  constants,
   existsSync,
   fchmodSync,
+  fchownSync,
   fsyncSync,
+  ftruncateSync,
   lstatSync,
   mkdirSync,
   mkdtempSync,
@@ -68,27 +72,73 @@ export function fileStamp(path: string): string {
   return stats ? `${stats.ino}:${stats.size}:${stats.ctimeMs}` : "-";
 }
 
-/** Replaces a file whole or not at all, keeping its symlink and mode. */
+/** Replaces a file whole or not at all, keeping its symlink, mode and owner. */
 export function writeAtomic(path: string, content: string | Uint8Array, options: WriteOptions = {}): void {
   const { durable = true } = options;
   const target = options.replaceLink ? path : followLinks(path);
-  const mode = options.mode ?? (statSync(target, { throwIfNoEntry: false })?.mode ?? 0o600) & 0o7777;
+  const before = statSync(target, { throwIfNoEntry: false });
+  const mode = options.mode ?? (before?.mode ?? 0o600) & 0o7777;
   const temporary = `${target}.${process.pid}.tmp`;
   makePrivateFolder(dirname(target));
   try {
     {
       using file = openFile(temporary, "w");
       writeFileSync(file.descriptor, content);
+      // In a container, root may be writing to a folder that is mounted from the user's own machine.
+      if (before?.uid && process.geteuid?.() === 0)
+        unlessCode(["EPERM", "EINVAL"], () => fchownSync(file.descriptor, before.uid, before.gid));
       fchmodSync(file.descriptor, mode);
       if (durable) fsyncSync(file.descriptor);
     }
-    renameSync(temporary, target);
+    replace(target, temporary, mode);
   } catch (error) {
     if (existsSync(temporary)) rmSync(temporary);
     throw namingFile(error, target);
   }
   using folder = durable ? openFile(dirname(target), "r") : undefined;
   if (folder) fsyncSync(folder.descriptor);
+}
+
+// A file that is mounted on its own, as in a dev container, cannot be renamed over and has to be written in place.
+function replace(target: string, temporary: string, mode: number): void {
+  try {
+    renameSync(temporary, target);
+  } catch (error) {
+    if (errorCode(error) !== "EBUSY") throw error;
+    const content = readFileSync(temporary);
+    using file = openFile(target, "r+");
+    if ((statSync(target).mode & 0o7777) !== mode) fchmodSync(file.descriptor, mode);
+    writeFileSync(file.descriptor, content);
+    ftruncateSync(file.descriptor, content.length);
+    fsyncSync(file.descriptor);
+    rmSync(temporary);
+  }
+}
+
+/** The folders and the file that writing to the path would create, outermost first. */
+export function missingPaths(path: string): string[] {
+  return existsSync(path) ? [] : [...missingPaths(dirname(followLinks(path))), followLinks(path)];
+}
+
+/** Throws unless a file can be put at the path. */
+export function requireWritable(path: string): void {
+  try {
+    accessSync(dirname(missingPaths(path)[0] ?? path), constants.W_OK);
+    // A file's own permissions do not stop it from being replaced, but a read-only mount does.
+    if (lstatSync(path, { throwIfNoEntry: false })?.isFile())
+      unlessCode(["EACCES"], () => accessSync(path, constants.W_OK));
+  } catch (error) {
+    throw namingFile(error, path);
+  }
+}
+
+export function isWritable(path: string): boolean {
+  try {
+    requireWritable(path);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 /** Where a write to the path lands. realpath alone would fail on a link whose target is yet to be written. */

@@ -23,7 +23,8 @@ export async function saveSetting<T>(ctx: Context, setting: Setting<T>, value: u
   const document: Record<string, JsonObject> = parse(text);
   if (checked === undefined) delete document[section]?.[name];
   else document[section] = { ...document[section], [name]: checked };
-  writeAtomic(ctx.paths.settings, bom + patchToml(text, document));
+  const mode = setting.isSecret && checked ? 0o600 : undefined;
+  writeAtomic(ctx.paths.settings, bom + patchToml(text, document), { mode });
   rememberSettings(ctx, readToml(ctx.paths.settings));
   return checked ?? setting.default;
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { chmodSync, statSync } from "node:fs";
+import { chmodSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { recentFailures } from "../../lib/core/failures.ts";
 import { codexWith, homeOf } from "../accounts/codex/setup.ts";
 import { expectLoginsIntact } from "../app/commands/cswap/expect-logins.ts";
@@ -47,16 +47,31 @@ test.if(process.platform === "linux").each([
   expect(stops).toBeGreaterThanOrEqual(4);
 });
 
-test.if(process.platform === "linux")("a login store that is a mount point gives an error that names it", async () => {
+test.if(process.platform === "linux").each([".claude/.credentials.json", ".claude.json"])(
+  "a switch works with %s mounted on its own",
+  async (name) => {
+    await using box = new Sandbox();
+    await register(box, "ann", "bob");
+    const { ino } = statSync(box.path(name));
+    // strace picks a rename by its source, a temporary file named after the process. With -D that keeps the shell's id.
+    const trace = `exec strace -D -o /dev/null -P "$HOME/${name}.$$.tmp" -e inject=/^rename:error=EBUSY`;
+    await box.succeed(["sh", "-c", `${trace} "$@"`, "sh", "cswap", "switch", "bob"]);
+    expect([expectLoginsIntact(box), statSync(box.path(name)).ino]).toEqual(["bob", ino]);
+    expect(box.readJson(".claude.json").oauthAccount.emailAddress).toStartWith("bob");
+  },
+);
+
+test("a switch that could not write .claude.json does not begin", async () => {
   await using box = new Sandbox();
   await register(box, "ann", "bob");
-  // strace picks a rename by its source, a temporary file named after the process. With -D that keeps the shell's id.
-  const trace =
-    'exec strace -D -o /dev/null -P "$HOME/.claude/.credentials.json.$$.tmp" -e inject=/^rename:error=EBUSY';
-  const mounted = ["sh", "-c", `${trace} "$@"`, "sh"];
-  expectClearError(await box.run([...mounted, "cswap", "switch", "bob"]), /\.claude\/\.credentials\.json.*Mount/);
-  await box.succeed(["cswap", "list", "--cached"]);
-  expect(expectLoginsIntact(box)).toBe("ann");
+  box.write("store/claude.json", box.read(".claude.json"));
+  rmSync(box.path(".claude.json"));
+  symlinkSync("store/claude.json", box.path(".claude.json"));
+  const before = box.read(".claude/.credentials.json");
+  using _store = readOnly(box, "store");
+  expectClearError(await box.run([...AS_USER, "cswap", "switch", "bob"]), /store\/claude\.json/);
+  expect(box.read(".claude/.credentials.json")).toBe(before);
+  await box.succeed([...AS_USER, "cswap", "list", "--cached"]);
 });
 
 test("a switch to an adopted folder on a full disk does not begin", async () => {

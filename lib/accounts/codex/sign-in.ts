@@ -52,7 +52,7 @@ async function costsOfSigningIn(ctx: Context, account: CodexHome): Promise<strin
 async function replaceLogin(ctx: Context, account: CodexHome, command: string[]): Promise<number> {
   using _lock = await lockLogin(ctx, account);
   makePrivateFolder(account.home);
-  linkCodexHome(ctx, account);
+  await linkCodexHome(ctx, account);
   const code = await runAttached(ctx, command, { env: { ...ctx.env, CODEX_HOME: account.home } });
   forgetCodexLogin(ctx, account);
   return code;

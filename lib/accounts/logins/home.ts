@@ -1,13 +1,17 @@
-// Gives an account's home the default profile's settings, skills and conversations, for its pinned sessions.
-import { existsSync, lstatSync, rmdirSync, symlinkSync } from "node:fs";
+// Gives an account's home the default profile's whole set-up, for its pinned sessions.
+
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { identityOf, readGlobalConfig, updateGlobalConfig, withIdentity } from "../../clients/claude/global-config.ts";
+import { CLAUDE_LAYOUT } from "../../clients/claude/layout.ts";
 import { withMirrored, withOnboardingDone, withPluginFolder } from "../../clients/claude/mirror.ts";
 import { defaultProfile } from "../../clients/claude/profile.ts";
+import { liveSessions } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
-import { errorCode } from "../../core/errors.ts";
-import { leadsTo, makePrivateFolder } from "../../core/files.ts";
+import { quietly } from "../../core/failures.ts";
+import { isDirectory, isWritable, listFolder } from "../../core/files.ts";
 import type { JsonObject } from "../../core/json.ts";
+import { link, linkShared, mergeShared, type Sharing, unsharedNames } from "../../core/shared-folder.ts";
 import { shellQuote } from "../../core/text.ts";
 import { type Account, accountId, homeOf } from "./account.ts";
 import { exclusively } from "./exclusive.ts";
@@ -16,8 +20,7 @@ import { settleExclusively } from "./settle.ts";
 
 /** Brings the home's links and config up to date. It starts no client. */
 export async function prepareHome(ctx: Context, account: Account): Promise<void> {
-  linkHome(ctx, account);
-  for (const problem of brokenLinks(ctx, account)) await ctx.notice(problem);
+  await shareSetUp(ctx, account);
   const home = homeOf(account);
   const config = readGlobalConfig(home);
   if (Bun.deepEquals(config, homeConfig(ctx, account, config))) return;
@@ -42,41 +45,30 @@ function withOwnIdentity(ctx: Context, account: Account, config: JsonObject): Js
   return known || named ? withIdentity(config, known) : config;
 }
 
-// The links through which every home shares the default profile's conversations, skills and settings.
-
-const FOLDERS = ["projects", "skills", "agents", "commands"];
-const FILES = ["settings.json", "CLAUDE.md"];
-export const SHARED_NAMES = [...FOLDERS, ...FILES];
-// An adopted folder keeps its own skills, but its sessions still need overkit's hooks.
-const WHERE_PRESENT = ["keybindings.json", "output-styles", "rules", "skills/overkit", "skills/overkit-commands"];
-
-/** Makes the links that are missing. Nothing is replaced but an empty folder, which the client makes unasked. */
-export function linkHome(ctx: Context, account: Account): void {
-  const shared = defaultProfile(ctx).dir;
-  makePrivateFolder(account.home);
-  for (const name of [...FOLDERS, ...FILES, ...WHERE_PRESENT]) {
-    const [link, target] = [join(account.home, name), join(shared, name)];
-    if (FOLDERS.includes(name) && !existsSync(target)) makePrivateFolder(target);
-    if (WHERE_PRESENT.includes(name) && !existsSync(target)) continue;
-    const stats = lstatSync(link, { throwIfNoEntry: false });
-    if (stats && !(FOLDERS.includes(name) && stats.isDirectory() && !leadsTo(target, link))) continue;
-    try {
-      if (stats) rmdirSync(link);
-      symlinkSync(target, link);
-    } catch (error) {
-      // The folder is in use, or another launch has just made the link.
-      if (!["ENOTEMPTY", "EEXIST", "ENOENT", "ENOTDIR"].includes(errorCode(error))) throw error;
-    }
-  }
+export function sharingOf(ctx: Context, account: Account): Sharing {
+  return { own: account.home, shared: defaultProfile(ctx).dir, layout: CLAUDE_LAYOUT };
 }
 
-/** A sentence for each file or folder that stands where overkit made a link, as an editor's save can leave it. */
-function brokenLinks(ctx: Context, account: Account): string[] {
-  if (account.adopted) return [];
-  return SHARED_NAMES.flatMap((name) => {
-    const [link, target] = [join(account.home, name), join(defaultProfile(ctx).dir, name)];
-    if (lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink() !== false) return [];
-    const fix = `To share it again, move what you need into ${shellQuote(target)} and delete it.`;
-    return [`${shellQuote(link)} is no longer a link, and was kept as it is. ${fix}`];
-  });
+// An adopted folder keeps its own skills, but its sessions still need overkit's hooks.
+const PLUGIN_LINKS = ["skills/overkit", "skills/overkit-commands"];
+
+async function shareSetUp(ctx: Context, account: Account): Promise<void> {
+  const sharing = sharingOf(ctx, account);
+  const { own, shared } = sharing;
+  linkShared(sharing);
+  const unshared = unsharedNames(sharing);
+  // An adopted folder is the user's. Only its empty folders, which the client makes unasked, give way to links.
+  const isEmpty = (name: string): boolean => isDirectory(join(own, name)) && listFolder(join(own, name)).length === 0;
+  const names = account.adopted ? unshared.filter(isEmpty) : unshared;
+  if (names.length > 0 && liveSessions(homeOf(account)).length === 0)
+    await quietly(ctx, "shared files", () => mergeShared(ctx, sharing, names));
+  for (const name of PLUGIN_LINKS) {
+    if (existsSync(join(shared, name)) && isWritable(join(own, name))) link(join(own, name), join(shared, name));
+  }
+  if (account.adopted) return;
+  // An editor's save can put a plain file in the place of a link.
+  for (const name of unsharedNames(sharing).filter((one) => CLAUDE_LAYOUT.settings.test(one))) {
+    const fix = "To share it again, run: overkit doctor --fix";
+    await ctx.notice(`${shellQuote(join(own, name))} is no longer a link, and was kept as it is. ${fix}`);
+  }
 }

@@ -1,6 +1,7 @@
+import { credentialsPath, globalConfigPath } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
-import { requireRoomForLogin } from "../../core/files.ts";
+import { followLinks, requireRoomForLogin, requireWritable } from "../../core/files.ts";
 import { dayOf } from "../../core/time.ts";
 import { type Account, accountName, type LoginState, loginState, reloginCommand } from "./account.ts";
 import { LOCK_WAIT_MS, lockTimeout } from "./exclusive.ts";
@@ -77,6 +78,9 @@ function checkSwitch(
   const parties = [target.id, currentLiveId(survey)];
   const homes = survey.holdings.filter(({ account }) => parties.includes(account.id)).map(({ home }) => home);
   for (const store of [survey.shared, ...homes]) if (store.error) throw store.error;
+  // A write that failed later would leave the switch half made.
+  for (const { profile } of [survey.shared, ...homes]) requireWritable(credentialsPath(profile));
+  requireWritable(followLinks(globalConfigPath(survey.shared.profile)));
   const finding = plan.findings.find(({ account }) => account.id === target.id);
   if (!finding) throw new KitError("AccountNotFoundError", `${accountName(target)} has just been removed.`);
   // It may be on a disk of its own, and is written only after its refresh token has been copied to the default profile.

@@ -1,10 +1,11 @@
 // The logins and the data folder at install and uninstall: registering the current login, refusing a downgrade that
 // could not read the data, and purging.
 
-import { existsSync, lstatSync, readlinkSync, rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { type Account, accountName, homeOf } from "../../accounts/logins/account.ts";
 import { addCurrentLogin } from "../../accounts/logins/add.ts";
+import { sharingOf } from "../../accounts/logins/home.ts";
 import { hasClaudeSwap } from "../../accounts/logins/other-manager.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { accountOfProfile, readRoster } from "../../accounts/logins/roster.ts";
@@ -14,12 +15,12 @@ import { STATE } from "../../accounts/logins/state.ts";
 import { REPOSITORIES } from "../../accounts/usage/repositories.ts";
 import { SESSIONS } from "../../accounts/usage/session-profile.ts";
 import { findClaude } from "../../clients/claude/client.ts";
-import { callerProfile, defaultProfile } from "../../clients/claude/profile.ts";
+import { callerProfile } from "../../clients/claude/profile.ts";
 import { deleteStore } from "../../clients/claude/store.ts";
 import type { Context } from "../../core/context.ts";
 import { databasePath, isFromNewerVersion } from "../../core/database.ts";
 import { describeExpected, KitError } from "../../core/errors.ts";
-import { listFolder, unlessMissing } from "../../core/files.ts";
+import { removeDeadLinks } from "../../core/shared-folder.ts";
 import { plural, shellQuote, shownPath } from "../../core/text.ts";
 import { ARTIFACTS } from "../../features/artifacts/catalog.ts";
 import { HANDOFFS } from "../../features/handoff/store.ts";
@@ -73,12 +74,10 @@ export const loginsPart: Part = {
 };
 
 // An adopted folder was given links into the default profile, and some of their targets have gone with overkit.
-function removeDanglingLinks(ctx: Context, { home }: Account): void {
-  for (const name of [...listFolder(home), "skills/overkit"]) {
-    const link = join(home, name);
-    const isDangling = unlessMissing(() => lstatSync(link))?.isSymbolicLink() && !existsSync(link);
-    if (isDangling && readlinkSync(link) === join(defaultProfile(ctx).dir, name)) rmSync(link);
-  }
+function removeDanglingLinks(ctx: Context, account: Account): void {
+  const sharing = sharingOf(ctx, account);
+  removeDeadLinks({ ...sharing, own: join(sharing.own, "skills"), shared: join(sharing.shared, "skills") });
+  removeDeadLinks(sharing);
 }
 
 // Once there are accounts, a login that is not among them is one that the user has removed or not yet added.

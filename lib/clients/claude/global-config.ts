@@ -33,7 +33,9 @@ export function readGlobalConfig(profile: Profile): JsonObject {
 export function updateGlobalConfig(profile: Profile, change: (config: JsonObject) => JsonObject): void {
   const config = readGlobalConfig(profile);
   const changed = change(config);
-  if (!Bun.deepEquals(config, changed)) writeAtomic(globalConfigPath(profile), formatJson(changed));
+  // A home's file gets copies of the MCP servers, whose settings often hold keys too.
+  const mode = apiKeyOf(changed) || !profile.isDefault ? 0o600 : undefined;
+  if (!Bun.deepEquals(config, changed)) writeAtomic(globalConfigPath(profile), formatJson(changed), { mode });
 }
 
 /** The same for a change of login, which the default profile's twin must show too, unless that would lose its API key. */

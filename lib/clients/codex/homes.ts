@@ -1,9 +1,18 @@
 // Each Codex account is a CODEX_HOME of its own. The layout under ~/.codex-accounts is overcodex's.
-import { existsSync, lstatSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+
+import { existsSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Context } from "../../core/context.ts";
-import { errorCode } from "../../core/errors.ts";
 import { isDirectory, listFolder, makePrivateFolder, readText, unlessMissing, writeAtomic } from "../../core/files.ts";
+import {
+  type Layout,
+  linkShared,
+  mergeShared,
+  mergesCleanly,
+  type Sharing,
+  targetOf,
+  unsharedNames,
+} from "../../core/shared-folder.ts";
 
 /** An account's CODEX_HOME, and the name by which the user knows it. */
 export type CodexHome = { name: string; home: string };
@@ -55,10 +64,11 @@ export function loginFile({ home }: CodexHome): string {
   return join(home, "auth.json");
 }
 
-/** The file that Codex reads instead of this home's AGENTS.md, if there is one. */
-export function instructionsOverride({ home }: CodexHome): string | undefined {
+/** The file that Codex reads instead of this home's AGENTS.md, unless it is the primary home's, seen through a link. */
+export function instructionsOverride({ name, home }: CodexHome): string | undefined {
   const path = join(home, "AGENTS.override.md");
-  return existsSync(path) ? path : undefined;
+  const isSharedOne = name !== PRIMARY && targetOf(path) !== undefined;
+  return existsSync(path) && !isSharedOne ? path : undefined;
 }
 
 function givenHome(ctx: Context): string | undefined {
@@ -74,46 +84,54 @@ function markerPath(ctx: Context): string {
   return join(accountsFolder(ctx), ".active");
 }
 
-// What the accounts share with the primary home. It is an allowlist because other entries carry the login: with
-// app-server-control linked, one account's sessions run on another's.
+/** What Codex 0.177.4 keeps in a home, and which of it belongs to one account. */
+const CODEX_LAYOUT: Layout = {
+  private: [
+    // The login, and the logins to MCP servers. Hidden files other than the user's .env are Codex's own records.
+    /^auth\b|^(secrets|mcp-oauth-locks|installation_id)$|^\.(?!env$)/,
+    // The daemon holds a login. With its socket shared, one account's sessions run on another's.
+    /^app-server\b|^(packages|ipc)$/,
+    // Conversations, and what is made from them. A rollout does not say which account's limits it reports.
+    /^(sessions|archived_sessions|thread-writer-locks|memories|(history|session_index)\.jsonl)$/,
+    // Databases are of this account's conversations, and their journals cannot be linked in advance.
+    /\.(sqlite|db)(-|$)|^sqlite$/,
+    // The server's answers to this account, such as its models and its workspace's rules.
+    /(^|[-_])cache(\.json)?$|^version\.json$/,
+    // The files of running processes, and the handoffs that overcodex left for this account.
+    /^(tmp|log|shell_snapshots|overcodex)$|-locks$/,
+  ],
+  folders: [],
+  files: [],
+  settings: /^(config\.toml|hooks\.json|AGENTS(\.override)?\.md|rules|\.env)$/,
+};
 
-// Codex skips a linked skill or role file, so those are linked by the folder.
-const SHARED = ["config.toml", "hooks.json", "AGENTS.md", "skills", "agents", "prompts", "hooks", "rules"];
-
-/** Makes the links that are missing. Nothing is replaced but a folder that holds only what Codex puts there unasked. */
-export function linkCodexHome(ctx: Context, account: CodexHome): void {
-  if (account.name === PRIMARY) return;
-  const shared = primaryAccount(ctx).home;
-  makePrivateFolder(shared);
-  // Codex would otherwise start a config of this account's own, which no link could replace.
-  if (!existsSync(join(shared, "config.toml")))
-    writeFileSync(join(shared, "config.toml"), "", { flag: "a", mode: 0o600 });
-  for (const name of SHARED.filter((entry) => existsSync(join(shared, entry)))) {
-    const link = join(account.home, name);
-    const stats = lstatSync(link, { throwIfNoEntry: false });
-    if (stats && !(stats.isDirectory() && listFolder(link).every((entry) => entry === ".system"))) continue;
-    try {
-      if (stats) rmSync(link, { recursive: true, force: true });
-      symlinkSync(join(shared, name), link);
-    } catch (error) {
-      // Another launch has just made it.
-      if (errorCode(error) !== "EEXIST") throw error;
-    }
-  }
+// Codex skips a linked skill or role file, so it matters that whole folders are linked.
+export function codexSharing(ctx: Context, account: CodexHome): Sharing {
+  return { own: account.home, shared: primaryAccount(ctx).home, layout: CODEX_LAYOUT };
 }
 
-/** Removes the links whose target has gone. Codex cannot make its own file or folder in the place of one. */
-export function removeDeadLinks(account: CodexHome): void {
+/** Gives the account the primary home's set-up, and shares whatever of its own merges cleanly. */
+export async function linkCodexHome(ctx: Context, account: CodexHome): Promise<void> {
   if (account.name === PRIMARY) return;
-  for (const link of SHARED.map((name) => join(account.home, name))) {
-    if (!existsSync(link) && lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink()) rmSync(link);
-  }
+  const sharing = codexSharing(ctx, account);
+  const config = join(sharing.shared, "config.toml");
+  makePrivateFolder(sharing.shared);
+  // Codex would otherwise start a config of this account's own.
+  if (!existsSync(config)) writeFileSync(config, "", { flag: "a", mode: 0o600 });
+  linkShared(sharing);
+  // Codex unpacks its built-in skills again when they are missing, and those of two versions would not merge.
+  const builtIn = "skills/.system";
+  if (
+    unsharedNames(sharing).includes("skills") &&
+    !targetOf(join(account.home, "skills")) &&
+    existsSync(join(sharing.shared, builtIn))
+  )
+    rmSync(join(account.home, builtIn), { recursive: true, force: true });
+  await mergeShared(ctx, sharing);
 }
 
-/** The account's own files and folders that stand where a link would be, and so hide the shared ones. */
-export function unsharedPaths(account: CodexHome): string[] {
-  if (account.name === PRIMARY) return [];
-  return SHARED.map((name) => join(account.home, name)).filter(
-    (path) => lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() === false,
-  );
+/** The names of the account's own files and folders that only the user can decide to share. */
+export function unsharedCodexNames(ctx: Context, account: CodexHome): string[] {
+  const sharing = codexSharing(ctx, account);
+  return unsharedNames(sharing).filter((name) => !mergesCleanly(sharing, name));
 }

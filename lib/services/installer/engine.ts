@@ -4,13 +4,13 @@ import { mkdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
-import { followLinks } from "../../core/files.ts";
+import { followLinks, missingPaths } from "../../core/files.ts";
 import { bullets } from "../../core/layout.ts";
 import { acquireMutex } from "../../core/mutex.ts";
 import { paintFor, printable, shownPath, table } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
 import { type Edit, kindOf } from "./edits/kinds.ts";
-import { missingPaths, removeIfEmpty } from "./edits/user-file.ts";
+import { removeIfEmpty } from "./edits/user-file.ts";
 import { type Manifest, type ManifestEntry, manifestPath, readManifest, writeManifest } from "./manifest.ts";
 import type { InstallChoices, Part } from "./part.ts";
 

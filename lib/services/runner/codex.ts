@@ -96,7 +96,7 @@ async function prepareHome(ctx: Context, account: Account): Promise<void> {
   if (!existsSync(account.home)) {
     throw new KitError("CredentialError", `Codex has no home for ${accountName(account)}.`, "Run: codex login");
   }
-  linkCodexHome(ctx, homeOf(account));
+  await linkCodexHome(ctx, homeOf(account));
   await refreshUsage(ctx, [account], FRESHNESS.keepalive);
 }
 

@@ -111,7 +111,8 @@ test("an overcodex set-up works unchanged", async () => {
   box.write(`${homeOf("Work")}/skills/mine/SKILL.md`, "mine");
   box.write(".codex-accounts/.active", "\ufeffWork\r\n");
   expect(await box.succeed(["codex-swap", "which"])).toBe("Work\n");
-  expect(await install(box)).toContain("Work/skills is not a link");
+  await install(box);
+  expect(box.read(".codex/skills/mine/SKILL.md")).toBe("mine");
   expect(await box.succeed(["codex-swap", "run", "--", ...EXEC])).toBe("Reply from bob.\n");
   expect(service.turns[0]?.text).toContain("Delegating work");
   expect(box.read(`${homeOf("Work")}/skills/mine/SKILL.md`)).toBe("mine");

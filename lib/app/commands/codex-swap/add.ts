@@ -28,7 +28,7 @@ export default defineCommand({
     }
     const account = { name, home: join(accountsFolder(ctx), name) };
     makePrivateFolder(account.home);
-    linkCodexHome(ctx, account);
+    await linkCodexHome(ctx, account);
     await ctx.print(`Added ${name} in ${shownPath(ctx, account.home)}.`);
     await ctx.notice('Codex asks each account about hooks once. At "Hooks need review", trust overkit\'s.');
     if (login || rest.length > 0) return await signIn(ctx, account, rest, true);

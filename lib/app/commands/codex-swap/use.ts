@@ -11,7 +11,7 @@ export default defineCommand({
   args: ACCOUNT_ARGUMENT,
   async run(ctx, { args }) {
     const account = namedAccount(ctx, args.account);
-    linkCodexHome(ctx, account);
+    await linkCodexHome(ctx, account);
     setActiveName(ctx, account.name);
     await ctx.print(`New Codex sessions use ${oneLine(account.name)}. Open ones keep their account.`);
     const trouble = loginTrouble(account, ctx.now());

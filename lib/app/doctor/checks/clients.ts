@@ -12,7 +12,7 @@ import {
   instructionsOverride,
   linkCodexHome,
   PRIMARY,
-  unsharedPaths,
+  unsharedCodexNames,
 } from "../../../clients/codex/homes.ts";
 import type { Context } from "../../../core/context.ts";
 import { followLinks, scratchFolder } from "../../../core/files.ts";
@@ -76,7 +76,7 @@ export async function examineCodex(ctx: Context): Promise<Diagnosis> {
   const problems = accounts.map(async (account) => [
     ...(await trustProblems(ctx, account)),
     ...loginProblems(ctx, account),
-    ...sharedFileProblems(account),
+    ...sharedFileProblems(ctx, account),
   ]);
   return {
     summary: `hooks trusted on ${plural(accounts.length, "account")}`,
@@ -118,14 +118,17 @@ function loginProblems(ctx: Context, account: CodexHome): Problem[] {
   return [{ problem, fix: `Run: codex-swap login ${shellQuote(account.name)}`, offer }];
 }
 
-function sharedFileProblems(account: CodexHome): Problem[] {
+function sharedFileProblems(ctx: Context, account: CodexHome): Problem[] {
   const override = instructionsOverride(account);
   const moveAway = (path: string): string => `Run: mv -i ${shellQuote(path)} ${shellQuote(`${path}.yours`)}`;
   return [
     ...(override ? [{ problem: `${override} hides the routing policy in AGENTS.md.`, fix: moveAway(override) }] : []),
-    ...unsharedPaths(account).map((path) => ({
-      problem: `${path} is not a link, so ${account.name} does not see the shared one.`,
-      fix: `${moveAway(path)} && overkit install`,
-    })),
+    ...unsharedCodexNames(ctx, account)
+      .map((name) => join(account.home, name))
+      .filter((path) => path !== override)
+      .map((path) => ({
+        problem: `${path} is not a link, so ${account.name} does not see the shared one.`,
+        fix: `${moveAway(path)} && overkit install`,
+      })),
   ];
 }

@@ -1,4 +1,5 @@
 // Codex is set up in the primary home. The other accounts see it through their links.
+
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { askHooks } from "../../../clients/codex/app-server.ts";
@@ -7,17 +8,18 @@ import { type Definition, definedRoles, definedSkills, usesOpenAi } from "../../
 import {
   type CodexHome,
   codexHomes,
+  codexSharing,
   instructionsOverride,
   linkCodexHome,
   PRIMARY,
   primaryAccount,
-  removeDeadLinks,
-  unsharedPaths,
+  unsharedCodexNames,
 } from "../../../clients/codex/homes.ts";
 import type { Context } from "../../../core/context.ts";
 import { followLinks, unlessMissing } from "../../../core/files.ts";
 import { parseJsonObject } from "../../../core/json.ts";
 import { installedExecutable } from "../../../core/paths.ts";
+import { removeDeadLinks } from "../../../core/shared-folder.ts";
 import { shellQuote, shownPath } from "../../../core/text.ts";
 import { CODEX_HOOKS, CONTEXT_TOKENS } from "../../../features/handoff/codex/hooks.ts";
 import type { Edit } from "../../../services/installer/edits/kinds.ts";
@@ -74,10 +76,10 @@ export const codexPart: Part = {
       ]),
     ];
   },
-  afterInstall(ctx) {
+  async afterInstall(ctx) {
     if (!hasCodex(ctx)) return [];
     const accounts = codexHomes(ctx);
-    for (const account of accounts) linkCodexHome(ctx, account);
+    for (const account of accounts) await linkCodexHome(ctx, account);
     const each = accounts.length > 1 ? ` for each account (${accounts.map(({ name }) => name).join(", ")})` : "";
     const hooksFile = join(primaryAccount(ctx).home, "hooks.json");
     const fault = hooksFileProblem(hooksFile);
@@ -89,8 +91,11 @@ export const codexPart: Part = {
         .flatMap((account) => instructionsOverride(account) ?? [])
         .map((path) => `${shownPath(ctx, path)} hides the routing policy in AGENTS.md.`),
       ...accounts
-        .flatMap(unsharedPaths)
-        .map((path) => `${shownPath(ctx, path)} is not a link, so that account does not see the shared one.`),
+        .flatMap((account) => unsharedCodexNames(ctx, account).map((name) => join(account.home, name)))
+        .map(
+          (path) =>
+            `${shownPath(ctx, path)} is not a link, so that account does not see the shared one. See: overkit doctor`,
+        ),
     ];
   },
   beforeUninstall: (ctx) =>
@@ -98,7 +103,7 @@ export const codexPart: Part = {
       ? ["Your Codex accounts stay. To use one: CODEX_HOME=~/.codex-accounts/<name> codex"]
       : [],
   afterUninstall(ctx) {
-    for (const account of codexHomes(ctx)) removeDeadLinks(account);
+    for (const account of codexHomes(ctx)) removeDeadLinks(codexSharing(ctx, account));
   },
 };
 

@@ -1,8 +1,7 @@
 import { chmodSync, copyFileSync, linkSync, lstatSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { errorCode } from "../../../core/errors.ts";
-import { unlessMissing } from "../../../core/files.ts";
+import { requireWritable, unlessMissing } from "../../../core/files.ts";
 import type { EditKind } from "./kinds.ts";
-import { requireWritableFolder } from "./user-file.ts";
 
 export type ExecutableEdit = {
   kind: "executable";
@@ -25,7 +24,7 @@ export const executableKind: EditKind<ExecutableEdit, Receipt> = {
     if (found === receipt.digest && statSync(edit.path).mode & 0o100) return { state: "current", receipt };
     const isForeign = found !== undefined && found !== earlier?.digest && found !== receipt.digest;
     if (isForeign && edit.ifTaken) return { state: "kept", reason: edit.ifTaken };
-    requireWritableFolder(edit.path);
+    requireWritable(edit.path);
     return { state: found ? "different" : "missing", receipt, apply: () => putInPlace(edit) };
   },
 

@@ -1,9 +1,8 @@
 import { lstatSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { basename } from "node:path";
-import { unlessMissing, writeAtomic } from "../../../core/files.ts";
+import { requireWritable, unlessMissing, writeAtomic } from "../../../core/files.ts";
 import { shortHash } from "../../../core/text.ts";
 import type { EditKind } from "./kinds.ts";
-import { requireWritableFolder } from "./user-file.ts";
 
 /** A file that is wholly overkit's. Other content found there is moved aside, never lost. */
 export type FileEdit = {
@@ -25,7 +24,7 @@ export const fileKind: EditKind<FileEdit, Receipt> = {
     if (isForeign && keepsUserVersion) {
       return { state: "kept", reason: "Kept your version. To get overkit's, move it away and run: overkit install" };
     }
-    requireWritableFolder(path);
+    requireWritable(path);
     const write = (): void => writeAtomic(path, content, { mode: 0o644 });
     if (!isForeign) return { state: found ? "different" : "missing", receipt, apply: write };
     const aside = `${path}.yours-${ctx.now()}`;

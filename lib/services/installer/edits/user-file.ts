@@ -1,8 +1,7 @@
 // A user's text file, held one character to a byte, so that whatever an edit does not touch is written back as it was.
 import { accessSync, constants, existsSync, lstatSync, readFileSync, rmdirSync, rmSync, statSync } from "node:fs";
-import { dirname } from "node:path";
 import { KitError } from "../../../core/errors.ts";
-import { followLinks, listFolder, readText, unlessMissing, writeAtomic } from "../../../core/files.ts";
+import { followLinks, listFolder, readText, requireWritable, unlessMissing, writeAtomic } from "../../../core/files.ts";
 import type { EditStep, UndoStep } from "./kinds.ts";
 
 export type UserFile = { path: string; bom: string; text: string; eol: string };
@@ -40,12 +39,12 @@ export function rewrite<Receipt>(
   file: UserFile,
   change: { state: "missing" | "different"; text: string; receipt: Receipt; byHand: string },
 ): EditStep<Receipt> {
-  if (!isWritable(file.path)) return { state: "kept", reason: `It is read-only. Add this yourself:\n${change.byHand}` };
+  if (!isEditable(file.path)) return { state: "kept", reason: `It is read-only. Add this yourself:\n${change.byHand}` };
   return { state: change.state, receipt: change.receipt, apply: () => save(file, change.text) };
 }
 
 export function restore(file: UserFile, text: string): UndoStep {
-  if (!isWritable(file.path)) return { state: "kept", reason: "It is read-only. Remove overkit's lines yourself." };
+  if (!isEditable(file.path)) return { state: "kept", reason: "It is read-only. Remove overkit's lines yourself." };
   return { state: "present", apply: () => save(file, text) };
 }
 
@@ -53,9 +52,9 @@ function save({ path, bom }: UserFile, text: string): void {
   writeAtomic(path, Buffer.from(bom + text, "latin1"));
 }
 
-function isWritable(path: string): boolean {
+function isEditable(path: string): boolean {
   try {
-    requireWritableFolder(followLinks(path));
+    requireWritable(followLinks(path));
     if (existsSync(path)) accessSync(path, constants.W_OK);
     return true;
   } catch {
@@ -66,16 +65,6 @@ function isWritable(path: string): boolean {
 /** Without white space, to compare texts that a formatter may have laid out differently. */
 export function withoutSpace(text: string): string {
   return text.replace(/\s/g, "");
-}
-
-/** The folders and the file that writing to the path would create, outermost first. */
-export function missingPaths(path: string): string[] {
-  return existsSync(path) ? [] : [...missingPaths(dirname(followLinks(path))), followLinks(path)];
-}
-
-/** Throws unless a file can be put at the path. */
-export function requireWritableFolder(path: string): void {
-  accessSync(dirname(missingPaths(path)[0] ?? path), constants.W_OK);
 }
 
 /** Removes those of the paths that are empty, innermost first, and returns the ones that are still there. */
