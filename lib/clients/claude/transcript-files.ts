@@ -1,6 +1,6 @@
 // Where Claude Code 2.1.358 keeps transcripts: projects/<folder>/<session>.jsonl, and its agents' in <session>/subagents.
 
-import { existsSync, readdirSync, readSync, realpathSync } from "node:fs";
+import { existsSync, fstatSync, readdirSync, readSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import { listFolder, unlessMissing } from "../../core/files.ts";
@@ -59,10 +59,10 @@ const TITLE_REACH = 64 * 1024;
 let ends: Buffer | undefined;
 
 /** The name that the user gave a session, or else the client's. The client repeats them, so a file's ends suffice. */
-export function readTitle(descriptor: number, size: number): string | undefined {
+export function readTitle(descriptor: number): string | undefined {
   ends ??= Buffer.allocUnsafeSlow(2 * TITLE_REACH);
   const head = readSync(descriptor, ends, 0, TITLE_REACH, 0);
-  const tail = readSync(descriptor, ends, head, TITLE_REACH, Math.max(head, size - TITLE_REACH));
+  const tail = readSync(descriptor, ends, head, TITLE_REACH, Math.max(head, fstatSync(descriptor).size - TITLE_REACH));
   const rows = [...parseEach(TitleRow, markedLines(ends.subarray(0, head + tail), ['-title"']).map(String))];
   return rows.findLast((row) => row.customTitle)?.customTitle ?? rows.findLast((row) => row.aiTitle)?.aiTitle;
 }

@@ -17,7 +17,7 @@ export type LogKind = keyof typeof FORMATS;
 /** Where a scan stopped: after the last whole line. `seam` hashes the bytes before it, to detect a rewritten file. */
 export type Bookmark = { offset: number; seam: number; memory: LogMemory };
 
-export type ReadRequest = { path: string; kind: LogKind; size: number; bookmark?: Bookmark };
+export type ReadRequest = { path: string; kind: LogKind; bookmark?: Bookmark };
 
 /** With `isUnfinished`, there is more to read from the new bookmark. */
 export type ReadResult<Calls = MeteredCall[]> =
@@ -41,7 +41,7 @@ let buffer = Buffer.allocUnsafeSlow(2 * CHUNK_BYTES);
 
 compileLightly(markedLines);
 
-export function readLog({ path, kind, size, bookmark }: ReadRequest): ReadResult {
+export function readLog({ path, kind, bookmark }: ReadRequest): ReadResult {
   let descriptor: number | undefined;
   try {
     if (path.endsWith(".zst")) return readCompressed(path, FORMATS[kind]);
@@ -50,7 +50,7 @@ export function readLog({ path, kind, size, bookmark }: ReadRequest): ReadResult
     const format = kind === "transcript" && isSideLog(path) ? sideLogFormat(path) : FORMATS[kind];
     const result = readFrom(descriptor, format, isSameFile ? bookmark : { offset: 0, seam: 0, memory: {} });
     const isSession = kind === "transcript" && !path.includes("/subagents/");
-    return isSession ? { ...result, title: readTitle(descriptor, size) } : result;
+    return isSession ? { ...result, title: readTitle(descriptor) } : result;
   } catch (error) {
     if (!errorCode(error)) throw error;
     return { error: errorCode(error) };
