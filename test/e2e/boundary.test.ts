@@ -13,8 +13,8 @@ const WIDE = { columns: 200, rows: 60 };
 const TEAM = { plan: "team", organization: "acme" };
 const MODES = [{ hooks: "on" }, { hooks: "off" }];
 
-async function office({ hooks = "on" } = {}) {
-  const desk = await installedDeskWith({ home: {}, work: TEAM, seat: TEAM });
+async function office({ hooks = "on", mac = false } = {}) {
+  const desk = await installedDeskWith({ home: {}, work: TEAM, seat: TEAM }, { mac });
   if (hooks === "off") rmSync(desk.path(".claude/skills/overkit-commands"), { recursive: true });
   mkdirSync(desk.path("acme/api/src"), { recursive: true });
   for (const folder of ["acme", "acme/api", "project"]) trustFolder(desk, desk.path(folder));
@@ -125,41 +125,50 @@ test.each(MODES)("another login, or mappings that cannot be read, hold too (func
   expect([damaged.code > 0, damaged.stdout, desk.told()]).toEqual([true, expect.stringContaining("damaged"), []]);
 });
 
-test.each(MODES)("an open session is held after /add-dir and /resume (function hooks $hooks)", async (mode) => {
-  await using desk = await office(mode);
-  const id = await desk.conversation("project", "--add-dir", "../acme");
-  desk.told();
-  const held = async (claude, text, expected = `cswap run work -- --resume`) => {
-    await claude.submit(text);
-    await claude.waitForScreen(new RegExp(`overkit held this.*${expected}`, "s"));
-    await claude.press("ctrl+u");
-  };
-  const adding = await openClaude(desk, WIDE);
-  await adding.ask("a hobby");
-  await adding.submit(`/add-dir ${desk.path("acme/api")}`);
-  await adding.waitForScreen("Yes, for this session");
-  await waitFor(async () => {
-    await adding.press("enter");
-    return /Added .* as a working directory/.test(adding.screen());
-  });
-  await held(adding, SECRET);
+test.each(MODES)(
+  "an open session is held at its first prompt, and after /add-dir and /resume (function hooks $hooks)",
+  async (mode) => {
+    await using desk = await office(mode);
+    const id = await desk.conversation("project", "--add-dir", "../acme");
+    desk.told();
+    const held = async (claude, text, expected = `cswap run work -- --resume`) => {
+      await claude.submit(text);
+      await claude.waitForScreen(new RegExp(`overkit held this.*${expected}`, "s"));
+      await claude.press("ctrl+u");
+    };
+    // The client would also send a first prompt off for a title.
+    const fresh = await openClaude(desk, { cwd: desk.path("acme/api"), args: [SECRET], ...WIDE });
+    await fresh.waitForScreen(/overkit held this.*cswap run work/s);
+    fresh.kill("SIGTERM");
+    await fresh.exitCode();
 
-  const resuming = await openClaude(desk, WIDE);
-  await resuming.submit(`/resume ${id}`);
-  await resuming.waitForScreen("Prompts in this session will be held");
-  await held(resuming, "go on");
-  await resuming.waitForScreen("⚠ held: ~/acme is mapped to work");
-  if (mode.hooks === "on") {
-    for (const typed of ["/btw why", "/recap", "/rename", "/context", "/subtask go", "/compact", "!echo hi"]) {
-      await resuming.submit(typed);
-      await resuming.waitForScreen(new RegExp(`${typed.split(" ")[0].replace("!", "! ?")}\\s[^❯]*overkit held this`));
-      await resuming.waitUntilIdle();
+    const adding = await openClaude(desk, WIDE);
+    await adding.ask("a hobby");
+    await adding.submit(`/add-dir ${desk.path("acme/api")}`);
+    await adding.waitForScreen("Yes, for this session");
+    await waitFor(async () => {
+      await adding.press("enter");
+      return /Added .* as a working directory/.test(adding.screen());
+    });
+    await held(adding, SECRET);
+
+    const resuming = await openClaude(desk, WIDE);
+    await resuming.submit(`/resume ${id}`);
+    await resuming.waitForScreen("Prompts in this session will be held");
+    await held(resuming, "go on");
+    await resuming.waitForScreen("⚠ held: ~/acme is mapped to work");
+    if (mode.hooks === "on") {
+      for (const typed of ["/btw why", "/recap", "/rename", "/context", "/subtask go", "/compact", "!echo hi"]) {
+        await resuming.submit(typed);
+        await resuming.waitForScreen(new RegExp(`${typed.split(" ")[0].replace("!", "! ?")}\\s[^❯]*overkit held this`));
+        await resuming.waitUntilIdle();
+      }
+      await resuming.submit("/swap work");
+      await resuming.waitForScreen(/Not switched: work is in another pool than home.*2 open sessions.*add: force/s);
     }
-    await resuming.submit("/swap work");
-    await resuming.waitForScreen(/work is in another pool than home.*2 open sessions.*add: force/s);
-  }
-  expect(desk.told()).toEqual([]);
-});
+    expect(desk.told()).toEqual([]);
+  },
+);
 
 test("a fork from the picker is held until its origin is known, and the launcher reopens a picked conversation", async () => {
   await using desk = await office();
@@ -241,6 +250,49 @@ test("a limit, or a change of login in mid-task, sends nothing to the other pool
   const task = new Task(desk.service, { midway: signIn });
   expect((await claude.ask(task.prompt)).text).toContain("overkit held this");
   expect([desk.told(), (await claude.end()).code > 0]).toEqual([["seat"], true]);
+});
+
+test("on a Mac, a prompt waits until the client has dropped the login from before a switch", async () => {
+  await using desk = await office({ mac: true });
+  const claude = new Conversation(desk, { cwd: desk.path("acme/api") });
+  expect((await claude.ask(SECRET)).text).toContain("outside its pool");
+  await desk.succeed(["cswap", "switch", "work", "--yes"]);
+  await waitFor(async () => (await claude.ask(SECRET)).text === "Reply from work.");
+  expect([desk.told(), (await claude.end()).code]).toEqual([["work"], 0]);
+});
+
+test("a handoff's package keeps its pool in the next session", async () => {
+  await using desk = await office();
+  const first = await openClaude(desk, { command: ["cswap", "run", "work", "--"], args: ["--add-dir", "../acme"] });
+  await first.ask(SECRET);
+  await first.submit("/handoff plain");
+  await first.waitForScreen("plain handoff");
+  first.kill("SIGTERM");
+  await first.exitCode();
+  desk.told();
+  const next = await openClaude(desk, WIDE);
+  await next.submit("go on");
+  await next.waitForScreen("overkit held this");
+  expect(desk.told()).toEqual([]);
+});
+
+test("subagents and night jobs stay in the pool, also when the folder is mapped after they were made", async () => {
+  await using desk = await office();
+  const cwd = desk.path("acme/api");
+  const env = { CLAUDE_CONFIG_DIR: (await desk.succeed(["cswap", "dir", "home"])).trim() };
+  await desk.succeed(["ccherd", "spawn", "one", SECRET], { cwd, env });
+  await desk.succeed(["ccherd", "result", "one", "--wait"]);
+  expect(desk.told()).toEqual([expect.stringMatching(/work|seat/)]);
+  await desk.succeed(["overnight", "add", SECRET], { cwd, env });
+  await desk.succeed(["overnight", "run", "--force"]);
+  expect(desk.told()).toEqual([expect.stringMatching(/work|seat/)]);
+
+  await desk.succeed(["ccherd", "spawn", "two", "a hobby"]);
+  await desk.succeed(["ccherd", "result", "two", "--wait"]);
+  await desk.succeed(["cswap", "map", "work"]);
+  await desk.run(["ccherd", "send", "two", SECRET]);
+  const { stdout, stderr } = await desk.run(["ccherd", "result", "two", "--wait"]);
+  expect([stdout + stderr, desk.told()]).toEqual([expect.stringContaining("outside its pool"), []]);
 });
 
 test("the audit finds what a session without hooks sent", async () => {

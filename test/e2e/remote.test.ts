@@ -5,7 +5,7 @@ import { register } from "../app/commands/cswap/setup.ts";
 import { handOff, installedBox, packageText, writing } from "../features/handoff/helpers.ts";
 import { openClaude } from "../support/claude.ts";
 import { contextIn } from "../support/context.ts";
-import { trustFolder } from "../support/logins.ts";
+import { logIn, trustFolder } from "../support/logins.ts";
 import type { Sandbox } from "../support/sandbox.ts";
 import { otherMachine, SshClient, type SshServer } from "../support/ssh.ts";
 import { waitFor } from "../support/wait.ts";
@@ -116,4 +116,23 @@ test("a job that was queued on another machine can be taken off again", async ()
   const { job } = JSON.parse(await overnight("add", "why?", "--account", "there", "--json"));
   expect(await overnight("remove", job.id)).toMatch(/^mini: Removed \w+: why\?/);
   expect(JSON.parse(await overnight("list", "--json")).jobs).toEqual([]);
+});
+
+test("mapped work goes to another machine only on an account of its pool", async () => {
+  const seat = box.service.addAccount("seat", { plan: "team" });
+  const addSeat = async (machine: Sandbox) => {
+    const { live } = readRoster(contextIn(machine));
+    logIn(machine, seat);
+    await machine.succeed(["cswap", "add"]);
+    if (live) await machine.succeed(["cswap", "switch", String(live.number), "--yes"]);
+  };
+  for (const machine of [box, mini.box]) machine.write("acme/file", "");
+  trustFolder(mini.box, "acme");
+  await addSeat(box);
+  await box.succeed(["cswap", "map", "seat", "~/acme"]);
+  const start = () => remote("start", "mini", "--dir=~/acme", "--", "the merger");
+  expect((await start()).stderr).toContain("mapped to a pool that the folder cannot use there");
+  await addSeat(mini.box);
+  await start();
+  expect((await firstRequestFor("the merger")).account).toBe("seat");
 });

@@ -18,7 +18,7 @@ import { findOrigin } from "../../features/handoff/session.ts";
 import { requireInPool } from "../../features/projects/boundary.ts";
 import { callerClaims } from "../../features/projects/claims.ts";
 import { bestForSession, nameAndForce, switchFromSession, targetAccount } from "../../features/swap/manual-switch.ts";
-import { describeNoRoom, findAutomaticTarget } from "../../features/swap/room.ts";
+import { describeNoRoom, findAutomaticTarget, isSamePool } from "../../features/swap/room.ts";
 import { readAwaited } from "../../features/swap/wait-for-room.ts";
 import { restart } from "./handoff.ts";
 import { recentSignIn } from "./sign-in.ts";
@@ -63,11 +63,13 @@ async function repin(ctx: Context, call: TypedCall, target: Account): Promise<st
   const hasConversation = origin.transcript !== undefined && existsSync(origin.transcript);
   if (!origin.launcher || !hasConversation) {
     const resume = hasConversation ? ` -- --resume ${origin.sessionId}` : "";
+    const { live } = readRoster(ctx);
+    const isInPool = !live || isSamePool(ctx, live, target);
+    const others = isInPool ? `\nTo switch the unpinned sessions, type: /swap ${handle} force` : "";
     throw new KitError(
       "SwitchError",
       "This session is pinned to its account, so a swap would not move it.",
-      `To continue it on ${name}, exit and run: cswap run ${handle}${resume}\n` +
-        `To switch the unpinned sessions, type: /swap ${handle} force`,
+      `To continue it on ${name}, exit and run: cswap run ${handle}${resume}${others}`,
     );
   }
   const warnings = accountWarnings(readMetered(ctx, target), ctx.now());

@@ -5,6 +5,7 @@ import * as v from "valibot";
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { reconcile, requireKeychain } from "../../accounts/logins/reconcile.ts";
 import { requireWorkingLogin } from "../../accounts/logins/switch.ts";
+import { poolOf } from "../../accounts/routing/pools.ts";
 import { readyHome } from "../../accounts/usage/loan.ts";
 import {
   backgroundSessions,
@@ -27,6 +28,8 @@ import { cancelExit } from "../handoff/leave.ts";
 import { packageParts } from "../handoff/load.ts";
 import { checkPackage, formatPackage } from "../handoff/package.ts";
 import { exclusively, type Handoff, packagePath, readPackage, savePackage, updateHandoff } from "../handoff/store.ts";
+import { commonPools } from "../projects/boundary.ts";
+import { recordedClaims } from "../projects/claims.ts";
 import { mappedFolder } from "../projects/mappings.ts";
 import { startingAccount } from "../projects/place.ts";
 
@@ -40,16 +43,22 @@ const Started = v.variant("outcome", [
   v.object({ outcome: v.picklist(["no-folder", "untrusted"]) }),
 ]);
 
-/** Starts a background session. `folder` may begin with `~`, and `handoff` is a package for it to go on from. */
+/** Starts a background session. `folder` may begin with `~`, and `handoff` is a package for it to go on from. `pools` are those that the asking machine's mappings allow. */
 export const START = defineRequest({
   name: "start",
-  input: v.object({ name: v.string(), goal: v.string(), folder: v.string(), handoff: v.optional(v.string()) }),
+  input: v.object({
+    name: v.string(),
+    goal: v.string(),
+    folder: v.string(),
+    handoff: v.optional(v.string()),
+    pools: v.optional(v.array(v.string())),
+  }),
   output: Started,
   workMs: CLIENT_WAIT,
   async answer(ctx, { name, goal, ...input }) {
     const folder = expandPath(input.folder, ctx.paths.home, ctx.paths.home);
     if (!isDirectory(folder)) return { outcome: "no-folder" as const };
-    const { profile, account } = await profileFor(ctx, folder);
+    const { profile, account } = await profileFor(ctx, folder, input.pools);
     const kept = input.handoff === undefined ? undefined : keepPackage(ctx, input.handoff, folder);
     const prompt = [`Task: ${goal}`, kept && attachPackage(ctx, kept)].filter(Boolean).join("\n\n");
     const id = await startBackground(ctx, profile, { name, folder, prompt });
@@ -65,15 +74,25 @@ export const START = defineRequest({
   },
 });
 
-// A mapped folder uses its own account and any other uses the live one, as when the user starts a session there.
-async function profileFor(ctx: Context, folder: string): Promise<{ profile: Profile; account?: Account }> {
+// A mapped folder uses its own account and any other uses the live one, unless the work is bound to another pool.
+async function profileFor(
+  ctx: Context,
+  folder: string,
+  pools?: string[],
+): Promise<{ profile: Profile; account?: Account }> {
   const mapped = mappedFolder(ctx, folder);
   const roster = await reconcile(ctx);
   // Where the keychain is locked to ssh, a session can still run on the file beside it.
   if (mapped || !readLoginBesideItem(ctx, defaultProfile(ctx))) await requireKeychain(ctx, roster);
-  const account = mapped ? await startingAccount(ctx, mapped, []) : roster.live;
+  const usual = mapped ? await startingAccount(ctx, mapped, []) : roster.live;
+  const isAllowed = (one: Account): boolean => pools?.includes(poolOf(one)) ?? true;
+  const account = pools ? [usual ?? [], mapped ? [] : roster.accounts].flat().find(isAllowed) : usual;
+  if (pools && !account) {
+    const fix = "There, add an account of that pool, and map the folder to it.";
+    throw new KitError("ValidationError", "This work is mapped to a pool that the folder cannot use there.", fix);
+  }
   if (account) requireWorkingLogin(account, ctx.now());
-  return { account, profile: mapped && account ? await readyHome(ctx, account) : defaultProfile(ctx) };
+  return { account, profile: (mapped || pools) && account ? await readyHome(ctx, account) : defaultProfile(ctx) };
 }
 
 // The package is saved and marked in one transaction, so that no other session in that folder can take it.
@@ -98,8 +117,8 @@ function attachPackage(ctx: Context, handoff: Handoff): string {
   ].join("\n");
 }
 
-/** `folder` is an absolute path on this machine. */
-type SessionRequest = { goal: string; folder: string; handoff?: string };
+/** `folder` is an absolute path on this machine, and `from` the session that hands off. */
+type SessionRequest = { goal: string; folder: string; handoff?: string; from?: string };
 
 // The goal becomes one command-line argument, which Linux limits to 128 KiB.
 const MAX_GOAL_BYTES = 64 * 1024;
@@ -109,7 +128,8 @@ export async function startSession(ctx: Context, host: string, request: SessionR
   const goal = checkGoal(request.goal);
   const folder = folderOnOtherMachine(ctx, request.folder);
   const name = `${shortName(host)}: ${truncate(oneLine(goal), 48)}`;
-  const outcome = await tryAsking(ctx, host, START, { name, goal, folder, handoff: request.handoff });
+  const pools = commonPools(ctx, recordedClaims(ctx, request.from, request.folder));
+  const outcome = await tryAsking(ctx, host, START, { name, goal, folder, handoff: request.handoff, pools });
   if (outcome.trouble?.kind === "timeout") {
     const advice = `The session may have started all the same. Look with: fleet remote list ${host}`;
     throw machineError({ ...outcome.trouble, advice });
@@ -148,7 +168,12 @@ export async function sendHandoff(ctx: Context, host: string, handoff: Handoff):
   // An earlier handoff of this session may have arranged its end and a successor here.
   if (from) cancelExit(ctx, from);
   try {
-    const started = await startSession(ctx, host, { goal, folder, handoff: formatPackage(readPackage(ctx, handoff)) });
+    const started = await startSession(ctx, host, {
+      goal,
+      folder,
+      from,
+      handoff: formatPackage(readPackage(ctx, handoff)),
+    });
     updateHandoff(ctx, handoff, { state: "sent" });
     return `${started}\nOnly the package was sent: no files, and no uncommitted changes.${from ? " This session stays open." : ""}`;
   } catch (error) {

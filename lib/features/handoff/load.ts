@@ -1,4 +1,5 @@
 // A new session of either client loads a package: which one it gets, and what its model and its user are told.
+
 import { CONTEXT_LIMIT } from "../../clients/claude/hook-protocol.ts";
 import type { Context } from "../../core/context.ts";
 import { quietly } from "../../core/failures.ts";
@@ -6,6 +7,7 @@ import { realPath } from "../../core/files.ts";
 import { formatAge, hasElapsed, MINUTE } from "../../core/time.ts";
 import { isRunning, type ProcessRef } from "../../os/processes.ts";
 import { addToSession, sessionArtifacts } from "../artifacts/catalog.ts";
+import { inheritClaims } from "../projects/claims.ts";
 import { PART_HOOKS, splitIntoParts } from "./package.ts";
 import type { Client, Handoff } from "./store.ts";
 import {
@@ -54,6 +56,7 @@ export async function loadPackage(
   if (part === 0 && !taken) clearMarkerIfIdle(ctx);
   if (part === 0 && taken?.from && session.client === "claude") {
     const { from } = taken;
+    inheritClaims(ctx, session.sessionId, from);
     await quietly(ctx, "inherited artifacts", () => {
       for (const artifact of sessionArtifacts(ctx, from)) addToSession(ctx, session.sessionId, artifact);
     });

@@ -7,7 +7,7 @@ import { withDatabase } from "../../core/database.ts";
 import { LEDGER, SLOT } from "../spend/ledger.ts";
 import { accountOfPayer } from "../spend/payer.ts";
 import { scanLogs } from "../spend/scan.ts";
-import { allowedPools, claimsOf, distinct, isOpenToCodex } from "./boundary.ts";
+import { allowedPools, distinct, isOpenToCodex } from "./boundary.ts";
 import { recordedClaims } from "./claims.ts";
 import type { MappedFolder } from "./mappings.ts";
 
@@ -40,7 +40,7 @@ export async function auditMappings(
   let checked = 0;
   for (const use of uses) {
     const { session, project, first, last, n: responses } = use;
-    const own = byFolder.getOrInsertComputed(project, () => claimsOf(ctx, [project || undefined]));
+    const own = byFolder.getOrInsertComputed(project, () => recordedClaims(ctx, undefined, project));
     const claims = distinct([...own, ...recordedClaims(ctx, session, undefined)]);
     if (claims.length > 0) checked += responses;
     const when = { from: first * SLOT, until: (last + 1) * SLOT };

@@ -23,6 +23,12 @@ export function allowedPools(ctx: Context, mapping: Mapping): string[] {
   return member ? poolsFor(ctx, member) : [mapping.pool];
 }
 
+/** The pools that satisfy all the claims, or nothing if there are no claims. */
+export function commonPools(ctx: Context, claims: MappedFolder[]): string[] | undefined {
+  const [first, ...others] = claims.map(({ mapping }) => allowedPools(ctx, mapping));
+  return first?.filter((pool) => others.every((pools) => pools.includes(pool)));
+}
+
 /** The first claim that the account does not satisfy. A payer that is no registered account satisfies none. */
 export function brokenClaim(
   ctx: Context,

@@ -1,6 +1,8 @@
 // Which mappings apply to a session: those of its folder, of its added folders and of wherever its conversation has been.
+
 import { existsSync } from "node:fs";
 import { allProfiles, readRoster } from "../../accounts/logins/roster.ts";
+import { repositoryFinder } from "../../accounts/usage/repositories.ts";
 import { callerProfile, type Profile } from "../../clients/claude/profile.ts";
 import { liveSessions } from "../../clients/claude/sessions.ts";
 import { allTranscripts } from "../../clients/claude/transcript-files.ts";
@@ -42,6 +44,11 @@ export function updateConversation(ctx: Context, sessionId: string, fields: Conv
   const note = readConversation(ctx, sessionId);
   const updated = { ...note, ...fields };
   if (!Bun.deepEquals(note, updated)) writeNote(ctx, "conversation", sessionId, updated);
+}
+
+/** A session that starts from another's handoff has that one's work in it, wherever it runs. */
+export function inheritClaims(ctx: Context, sessionId: string, from: string): void {
+  if (hasMappings(ctx)) updateConversation(ctx, sessionId, { places: conversationPlaces(ctx, from) });
 }
 
 /** An added folder belongs to the process, and outlasts /clear. */
@@ -119,10 +126,13 @@ function claimsIn(ctx: Context, places: Places): MappedFolder[] {
 
 function resolved(ctx: Context, places: Places): [string, MappedFolder | undefined][] {
   const mappings = readMappings(ctx);
-  return Object.entries(places).map(([folder, key]) => {
+  const claimOn = (folder: string, key: string): MappedFolder | undefined => {
+    if (existsSync(folder)) return mappedFolder(ctx, folder, mappings);
     const mapping = mappings[key];
-    return [folder, mapping && !existsSync(folder) ? { key, mapping } : mappedFolder(ctx, folder, mappings)];
-  });
+    if (mapping) return { key, mapping };
+    return mappedFolder(ctx, folder, mappings) ?? mappedFolder(ctx, repositoryFinder(ctx)(folder), mappings);
+  };
+  return Object.entries(places).map(([folder, key]) => [folder, claimOn(folder, key)]);
 }
 
 function placesOf(folders: string[]): Places {

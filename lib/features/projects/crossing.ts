@@ -31,5 +31,5 @@ export function describeCrossing(ctx: Context, roster: Roster, target: Account, 
   const text = `${heading}. The switch reaches ${plural(sessions.length, "open session")}:\n${table(rows)}`;
   if (!sessions.some((session, at) => broken[at] && session.sessionId !== ownId && isBusy(session))) return text;
   const fix = "Let its turn end, or stop it, and switch again.";
-  throw new KitError("SwitchError", `${text}\nNot switched: a session in a mapped folder is in mid-task.`, fix);
+  throw new KitError("SwitchError", `Not switched: a session in a mapped folder is in mid-task. ${text}`, fix);
 }

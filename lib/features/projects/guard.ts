@@ -30,7 +30,9 @@ import type { MappedFolder } from "./mappings.ts";
 /** Answers a prompt, a compaction, or a function hook's question about one request. Any failure holds it. */
 export async function beforeRequest(ctx: Context, input: HookInput): Promise<HookReply | undefined> {
   try {
-    return await check(ctx, input);
+    const reply = await check(ctx, input);
+    if (isDriven(ctx)) deleteNote(ctx, "held", clientName(clientPid(ctx) ?? 0));
+    return reply;
   } catch (error) {
     if (!expectedError(error)) await logFailure(ctx, "project guard", error);
     const pid = clientPid(ctx);
@@ -116,7 +118,8 @@ async function requireOwnPool(ctx: Context, input: HookInput, claims: MappedFold
     const unknown = `a login that overkit cannot place in a pool (${oneLine(payer.otherName ?? "unknown")})`;
     const name = payer.account ? `${accountName(payer.account)}, outside its pool` : unknown;
     const message = `${describeClaim(ctx, claim)}, and this session is on ${name}.`;
-    throw new KitError("ValidationError", message, howToGoOn(ctx, input, claim));
+    const setting = payer.source === "override" ? "If that login comes from a settings file, take it out. " : "";
+    throw new KitError("ValidationError", message, setting + howToGoOn(ctx, input, claim));
   }
   if (payer.source === "live" && mayHaveOldLogin(ctx, roster, claims)) {
     const message = "Claude Code may still be using the login from before the switch, which is outside this pool.";

@@ -3,6 +3,7 @@
 import { realpathSync, rmSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import * as v from "valibot";
+import { PERSONAL_POOL } from "../../accounts/routing/pools.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { readText, unlessMissing, writeAtomic } from "../../core/files.ts";
@@ -90,34 +91,35 @@ export function mappedFolder(ctx: Context, folder?: string, mappings = readMappi
 }
 
 /**
- * Goes up from the folder. At each step its own mapping comes first, and then, at the top of a checkout, that of the
- * repository it comes from. `seen` ends the search between two clones that are each other's remote.
+ * Goes up from the folder to the first mapping. At the top of a checkout, that of the repository it comes from is taken.
+ * Where that and an enclosing folder's disagree, a team's wins, so that a broad personal pattern takes no work away.
  */
-function nearestKey(ctx: Context, mappings: Mappings, folder: string, seen: string[]): string | undefined {
+function nearestKey(ctx: Context, mappings: Mappings, folder: string, seen: string[], at = folder): string | undefined {
   // A night job's checkout is in the data folder, and belongs to its repository alone.
-  for (let at = folder; at !== ctx.paths.data; at = dirname(at)) {
-    if (Object.hasOwn(mappings, at)) return at;
-    const repository = seen.includes(at) ? undefined : repositoryAt(at);
-    if (repository) {
-      const { main, remotes, sources } = repository;
-      const inherited = [main ?? [], sources].flat().flatMap((source) => {
-        seen.push(at);
-        return nearestKey(ctx, mappings, join(source, relative(at, folder)), seen) ?? [];
-      });
-      // A mapping of the source itself outranks its remote, and one of a folder above it does not.
-      const own = inherited.find((key) => [main, ...sources].some((source) => `${key}/`.startsWith(`${source}/`)));
-      const key = own ?? remoteMatch(mappings, remotes) ?? inherited[0];
-      if (key) return key;
-    }
-    if (at === dirname(at)) break;
-  }
-  return undefined;
+  if (at === ctx.paths.data) return undefined;
+  if (Object.hasOwn(mappings, at)) return at;
+  const above = at === dirname(at) ? undefined : nearestKey(ctx, mappings, folder, seen, dirname(at));
+  const keys = [...repositoryKeys(ctx, mappings, folder, seen, at), ...(above ? [above] : [])];
+  return keys.find((key) => mappings[key]?.pool !== PERSONAL_POOL) ?? keys[0];
 }
 
-/** The longest pattern that fits the first remote that any fits. */
-function remoteMatch(mappings: Mappings, remotes: string[]): string | undefined {
-  const patterns = Object.keys(mappings).flatMap((key) => remotePattern(key) ?? []);
-  patterns.sort((one, other) => other.length - one.length);
-  const [best] = remotes.flatMap((remote) => patterns.filter((pattern) => matchesRemote(pattern, remote)));
-  return best && `${REMOTE}${best}`;
+/** `seen` ends the search between two clones that are each other's remote. */
+function repositoryKeys(ctx: Context, mappings: Mappings, folder: string, seen: string[], top: string): string[] {
+  const repository = seen.includes(top) ? undefined : repositoryAt(top);
+  if (!repository) return [];
+  const { remotes, sources } = repository;
+  const inherited = sources.flatMap(
+    (source) => nearestKey(ctx, mappings, join(source, relative(top, folder)), [...seen, top]) ?? [],
+  );
+  // A mapping of the source itself outranks its remotes, and one of a folder above it does not.
+  const own = inherited.filter((key) => sources.some((source) => `${key}/`.startsWith(`${source}/`)));
+  return own[0] ? own : [...remotes.flatMap((remote) => remoteKey(mappings, remote) ?? []), ...inherited];
+}
+
+/** The longest pattern that fits. */
+function remoteKey(mappings: Mappings, remote: string): string | undefined {
+  const fitting = Object.keys(mappings).filter(
+    (key) => remotePattern(key) && matchesRemote(key.slice(REMOTE.length), remote),
+  );
+  return fitting.sort((one, other) => other.length - one.length)[0];
 }

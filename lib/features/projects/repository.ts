@@ -5,11 +5,9 @@ import { isDirectory, readSmallText, realPath } from "../../core/files.ts";
 const MAX_BYTES = 4 * 1024 * 1024;
 
 export type Repository = {
-  /** The main checkout or bare repository of a linked worktree. */
-  main?: string;
   /** Each remote as `remoteName` spells it, `origin` first. */
   remotes: string[];
-  /** The remotes that are folders on this machine. */
+  /** A linked worktree's main checkout or bare repository, and the remotes that are folders on this machine. */
   sources: string[];
 };
 
@@ -24,10 +22,10 @@ export function repositoryAt(folder: string): Repository | undefined {
   const common = realPath(resolve(own, shared ?? "."));
   const urls = remoteUrls(readSmallText(join(common, "config"), MAX_BYTES) ?? "");
   const isLocal = (url: string): boolean => isAbsolute(url) || url.startsWith(".");
+  const main = shared ? [basename(common) === ".git" ? dirname(common) : common] : [];
   return {
-    main: shared && (basename(common) === ".git" ? dirname(common) : common),
     remotes: urls.filter((url) => !isLocal(url)).map(remoteName),
-    sources: urls.filter(isLocal).map((url) => realPath(resolve(folder, url))),
+    sources: [...main, ...urls.filter(isLocal).map((url) => realPath(resolve(folder, url)))],
   };
 }
 

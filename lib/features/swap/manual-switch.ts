@@ -92,7 +92,7 @@ export function checkSwitchable(
   if (sessionId && !isPinned(ctx)) requireInPool(ctx, callerClaims(ctx, sessionId, ctx.cwd), target);
   const crossing = describeCrossing(ctx, roster, target, sessionId);
   if (crossing && !force)
-    throw new KitError("SwitchError", `${crossing}\nNot switched.`, "To go ahead, type it again and add: force");
+    throw new KitError("SwitchError", `Not switched: ${crossing}\nTo go ahead, type it again and add: force`);
   const busy = force || roster.live?.id === target.id ? [] : busySessions(ctx, sessionId);
   if (busy.length === 0) return crossing;
   const lines = [

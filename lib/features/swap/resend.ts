@@ -25,6 +25,8 @@ import { HOUR, SECOND } from "../../core/time.ts";
 import { pollFor } from "../../core/wait.ts";
 import { usesKeychain } from "../../os/keychain.ts";
 import { spreadCap } from "../../services/remote/machines.ts";
+import { brokenClaim, describeClaim } from "../projects/boundary.ts";
+import { recordedClaims } from "../projects/claims.ts";
 import { accountInUse, lastResend, loginCachedFor, noteResend, TRANSCRIPT_WAIT, whoWasSent } from "./attribution.ts";
 import { findDestination } from "./destination.ts";
 import { answer } from "./function-hooks.ts";
@@ -70,7 +72,7 @@ async function decide(ctx: Context, request: FailedRequest): Promise<void> {
   const wasSwitchedSince = request.status === undefined && (switchedAt ?? 0) > request.sentAt;
   const hasLeftPool = !isSamePool(ctx, account, current);
   if (!refusal && wasSwitchedSince)
-    return hasLeftPool ? await stayInPool(ctx, current) : await resend(ctx, request, {});
+    return hasLeftPool ? await stayInPool(ctx, request, current) : await resend(ctx, request, {});
   // The client wipes a login that it cannot renew, and then fails without asking the model.
   if (!refusal && !isRejection(request) && !needsRelogin(current, ctx.now())) {
     const askWithinMs = request.attempts === 1 ? STATUS_WAIT : STATUS_WAIT_AFTER_RETRIES;
@@ -82,7 +84,7 @@ async function decide(ctx: Context, request: FailedRequest): Promise<void> {
   if (usesKeychain(ctx) && switchedAt !== undefined && switchedAt <= request.sentAt)
     await awaitKeychain(ctx, current, switchedAt);
   if (!isCertain || (!refusal && account.id !== current.id)) {
-    if (hasLeftPool) return await stayInPool(ctx, current);
+    if (hasLeftPool) return await stayInPool(ctx, request, current);
     const cause = refusal && account.id !== current.id ? interruptionByLimit(account, refusal).cause : undefined;
     const line = cause && `${cause} Switched to ${accountName(current)}.`;
     return await resend(ctx, request, { line, move: String(roster.liveSince) });
@@ -141,7 +143,7 @@ async function carryOn(ctx: Context, request: FailedRequest, interruption: Inter
   const destination = found?.noRoom ? await waitInPlace(ctx, request, interruption) : found;
   if (!destination) return;
   const { account, left, move, configDir, isOtherPool } = destination;
-  if (isOtherPool) return await stayInPool(ctx, account);
+  if (isOtherPool) return await stayInPool(ctx, request, account);
   const news = account.id === interruption.account.id ? "It has room again." : `Switched to ${accountName(account)}.`;
   // The client ends this process when the turn's step ends, which may be before the rest is done.
   using _finishing = onSignals(["SIGTERM"], () => undefined);
@@ -157,9 +159,8 @@ async function resend(ctx: Context, request: FailedRequest, news: FailedRequestR
 }
 
 // Someone has switched to another pool meanwhile, which is no consent to run this session's work there.
-async function stayInPool(ctx: Context, live: Account): Promise<void> {
-  await answer(ctx, {
-    line: `${accountName(live)} is in another pool. Type "continue" to go on there.`,
-    resend: false,
-  });
+async function stayInPool(ctx: Context, { sessionId, cwd }: FailedRequest, live: Account): Promise<void> {
+  const claim = brokenClaim(ctx, recordedClaims(ctx, sessionId, cwd), live);
+  const next = claim ? `${describeClaim(ctx, claim)}, so this session is held.` : 'Type "continue" to go on there.';
+  await answer(ctx, { line: `${accountName(live)} is in another pool. ${next}`, resend: false });
 }

@@ -1,0 +1,112 @@
+import { expect, test } from "bun:test";
+import { mkdirSync } from "node:fs";
+import { allowsCodex } from "../../../lib/features/projects/boundary.ts";
+import { mappedFolder, readMappings } from "../../../lib/features/projects/mappings.ts";
+import { matchesRemote, remoteName } from "../../../lib/features/projects/repository.ts";
+import { examined } from "../../app/doctor/helpers.ts";
+import { installedDeskWith } from "../swap/account-sandbox.ts";
+
+async function office() {
+  const desk = await installedDeskWith({ home: {}, work: { plan: "team" }, side: {} });
+  mkdirSync(desk.path("acme"));
+  await desk.succeed(["cswap", "map", "work", "~/acme"]);
+  return desk;
+}
+
+test.each([
+  ["github.com/acme/*", "git@github.com:Acme/api.git", true],
+  ["github.com/acme/*", "https://me:secret@github.com/acme/api/", true],
+  ["git@gitlab.com:acme", "ssh://git@gitlab.com:2222/acme/group/api.git", true],
+  ["*/acme/*", "github-work:acme/api", true],
+  ["https://github.com/acme/api.git", "git@github.com:acme/api", true],
+  ["github.com/acme", "git@github.com:acme-fans/api", false],
+  ["github.com/acme/*", "https://githubxcom/acme/api", false],
+  ["github.com/acme/*", "https://example.com/github.com/acme/api", false],
+])("the pattern %s and the remote %s: %p", (pattern, url, fits) => {
+  expect(matchesRemote(remoteName(pattern), remoteName(url))).toBe(fits);
+});
+
+test("a personal mapping takes a checkout from a team only by naming its folder", async () => {
+  await using desk = await office();
+  const clones = {
+    "acme/api": [["git@github.com:acme/api"], "work"],
+    "acme/mirrored": [[desk.path("mirror.git")], "work"],
+    "acme/hobby": [["git@corp.example:x/y"], "home"],
+    fork: [["git@github.com:me/api", "git@corp.example:x/api"], "work"],
+    open: [["git@corp.example:open/tool"], "side"],
+    blog: [["git@github.com:me/blog"], "side"],
+    ping: [["../pong"], "home"],
+    pong: [["../ping"], "home"],
+  };
+  for (const [folder, [urls]] of Object.entries(clones))
+    desk.write(`${folder}/.git/config`, urls.map((url, at) => `[remote "r${at}"]\r\n\turl = ${url}\r\n`).join(""));
+  for (const words of [
+    "home ~",
+    "home ~/acme/hobby",
+    "side --remote github.com/*",
+    "work --remote corp.example",
+    "side --remote corp.example/open",
+  ])
+    await desk.succeed(["cswap", "map", ...words.split(" ")]);
+  for (const [folder, [, account]] of Object.entries(clones))
+    expect([folder, mappedFolder(desk.ctx, desk.path(folder))?.mapping.account.alias]).toEqual([folder, account]);
+
+  expect(await desk.succeed(["cswap", "map"], { cwd: desk.path("fork") })).toMatch(/● remote corp.example +work/);
+  expect(await desk.succeed(["cswap", "project", "list"])).not.toContain("corp");
+  await desk.succeed(["cswap", "unmap", "--remote", "https://corp.example/"]);
+  expect(await desk.succeed(["cswap", "status", "--cached"], { cwd: desk.path("fork") })).toContain(
+    "github.com/* is mapped to side",
+  );
+  for (const words of ["work --remote acme", "work ~ --remote a.b/c", "--remote a.b/c", "work --audit"])
+    expect((await desk.run(["cswap", "map", ...words.split(" ")])).code).toBe(2);
+});
+
+test("a team's work goes to Codex only while its mapping says so", async () => {
+  await using desk = await office();
+  const after = async (...words) => {
+    await desk.succeed(["cswap", "map", ...words]);
+    return allowsCodex(desk.ctx, desk.path("acme/api"));
+  };
+  expect([await after(), await after("work", "~/acme", "--allow-codex")]).toEqual([false, true]);
+  expect([await after("auto", "~/acme"), await after("side", "~/acme")]).toEqual([false, true]);
+});
+
+test("the mappings that 0.1.0 wrote are kept whole", async () => {
+  await using desk = await office();
+  const account = { id: "user:org", number: 2, email: "a@example.com", alias: "old" };
+  const projects = {
+    "/srv/fixed": { mode: "fixed", account, pool: "org", since: 1 },
+    "/srv/new": { mode: "unplaced", account, pool: "personal", since: 2 },
+    "bb:7": { mode: "auto", account, pool: "personal", since: 3 },
+  };
+  desk.writeJson(".local/share/overkit/projects.json", { version: 1, projects });
+  await desk.succeed(["cswap", "map", "work", "--remote", "github.com/acme/*"]);
+  expect(readMappings(desk.ctx)).toEqual({ ...projects, "remote:github.com/acme/*": expect.anything() });
+});
+
+test("doctor names what skips the launcher or the hooks, and uninstall what loses its account", async () => {
+  await using desk = await office();
+  expect(await examined(desk, "Projects")).toEqual([]);
+  const harmless = [
+    "alias c='claude --verbose'",
+    "alias conf='vim ~/.claude/settings.json'",
+    "alias go='cd ~/src/claude'",
+    "# alias claude=/bin/claude",
+    "claude-log() { :; }",
+  ];
+  desk.write(
+    ".bash_aliases",
+    ['alias claude="~/.claude/local/claude"', "alias cc='command claude'", ...harmless].join("\n"),
+  );
+  desk.write(".zshrc", 'claude() { command claude --verbose "$@"; }');
+  desk.write(".vscode/extensions/anthropic.claude-code-2.1.0/package.json", "{}");
+  desk.writeJson("acme/.claude/settings.json", { disableAllHooks: true });
+  expect((await examined(desk, "Projects")).map(({ problem }) => problem.split(/ skips| turns/)[0])).toEqual([
+    "The function claude in ~/.zshrc, line 1,",
+    "The alias claude in ~/.bash_aliases, line 1,",
+    "The alias cc in ~/.bash_aliases, line 2,",
+    "The Claude Code extension of VS Code",
+    "~/acme/.claude/settings.json",
+  ]);
+  expect(await desk.succeed(["overkit", "uninstall"])).toContain("~/acme is mapped to work. From now on");
+});
