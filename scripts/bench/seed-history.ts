@@ -57,8 +57,8 @@ function addMove(ctx: Context, { at, account, index, folder }: Event): void {
 }
 
 function addReading(ctx: Context, { at, account }: Event): void {
-  const row = [account.id, Math.floor(at / HOUR), below(100)];
-  openDatabase(ctx, STATE).run("INSERT OR IGNORE INTO weekly_samples VALUES (?, ?, ?)", row);
+  const row = [account.id, Math.floor(at), Math.floor((90 * (at % (168 * HOUR))) / (168 * HOUR))];
+  openDatabase(ctx, STATE).run("INSERT OR IGNORE INTO readings VALUES (?, 'weekly', ?, ?, NULL, 0)", row);
 }
 
 function addPackage(ctx: Context, { at, folder, session }: Event): void {

@@ -5,7 +5,8 @@ import { lenient } from "../../core/json.ts";
 import { deleteNote, readNote } from "../../core/notes.ts";
 import type { Account } from "../logins/account.ts";
 import { inTransaction } from "../logins/state.ts";
-import { addWeeklySample, updateUsage } from "../usage/record.ts";
+import { addReading, WEEKLY } from "../usage/readings.ts";
+import { updateUsage } from "../usage/record.ts";
 import { NO_USAGE } from "../usage/usage.ts";
 import { withBuckets, withLogin } from "./readings.ts";
 
@@ -34,7 +35,7 @@ export function importOldNotes<T extends Account>(ctx: Context, blank: T, save: 
   const week = v.safeParse(WeekNote, readNote(ctx, "codex-week", blank.home));
   const account = { ...(probe ? withLogin(blank, login, probe.stamp) : blank), addedAt: since };
   inTransaction(ctx, () => {
-    for (const sample of week.success ? week.output.samples : []) addWeeklySample(ctx, account.id, sample);
+    for (const sample of week.success ? week.output.samples : []) addReading(ctx, account.id, WEEKLY, sample);
     updateUsage(ctx, account.id, () => ({
       ...withBuckets(NO_USAGE, buckets, isRefused ? since : undefined),
       probe: probe && { startedAt: probe.at, failures: probe.failures, succeededAt: since },

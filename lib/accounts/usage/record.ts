@@ -1,20 +1,17 @@
 // The one stored record of every account's usage.
 
 import type { Context } from "../../core/context.ts";
-import { withDatabase } from "../../core/database.ts";
 import { isPossiblePercent } from "../../core/percent.ts";
 import { cachedRead } from "../../core/read-cache.ts";
 import { RecordTable } from "../../core/records.ts";
-import { HOUR, WEEK } from "../../core/time.ts";
 import type { Account } from "../logins/account.ts";
 import { inTransaction, STATE } from "../logins/state.ts";
-import { isWeekLong, NO_USAGE, type Usage, UsageSchema } from "./usage.ts";
+import { addReading } from "./readings.ts";
+import { currentWindows, NO_USAGE, type Usage, UsageSchema } from "./usage.ts";
 
 export type Metered = { account: Account; usage: Usage };
-export type WeeklySample = { at: number; percent: number };
 
 const USAGE = new RecordTable(STATE, "usage", UsageSchema);
-const SAMPLES_KEPT = (2 * WEEK) / HOUR;
 
 export function withUsage<T extends Account>(ctx: Context, accounts: T[]): { account: T; usage: Usage }[] {
   const records = readRecords(ctx);
@@ -30,37 +27,23 @@ export function readUsage(ctx: Context, id: string): Usage {
 }
 
 /** Applies a pure change to an account's usage. One that returns its argument costs no write. */
-export function updateUsage(ctx: Context, id: string, change: (usage: Usage) => Usage): Usage {
+export function updateUsage(ctx: Context, id: string, change: (usage: Usage) => Usage, isUnattended = false): Usage {
   const seen = readUsage(ctx, id);
   if (change(seen) === seen) return seen;
   return inTransaction(ctx, () => {
     const usage = USAGE.put(ctx, { account: id }, change(readUsage(ctx, id)));
-    const week = usage.windows.find((window) => window.kind === "weekly" && isWeekLong(window));
-    if (week) addWeeklySample(ctx, id, { at: week.readAt, percent: week.percent });
+    // A meter whose window has ended is empty by the clock alone, which is no reading.
+    for (const window of currentWindows(usage, ctx.now())) {
+      const hasEnded = window.percent === 0 && !usage.windows.includes(window);
+      if (!hasEnded) addReading(ctx, id, window, { ...window, at: window.readAt, isUnattended });
+    }
     return usage;
   });
 }
 
 export function deleteUsage(ctx: Context, id: string): void {
   inTransaction(ctx, (database) => {
-    for (const table of ["usage", "weekly_samples"]) database.run(`DELETE FROM ${table} WHERE account = ?`, [id]);
-  });
-}
-
-/** The weekly window's last reading in each hour that had one, oldest first, for at least two weeks back. */
-export function weeklySamples(ctx: Context, id: string, since = 0): WeeklySample[] {
-  const sql = `SELECT hour * ${HOUR} AS at, percent FROM weekly_samples WHERE account = ? AND hour >= ? ORDER BY hour`;
-  return withDatabase(ctx, STATE, (database) =>
-    database.query<WeeklySample, [string, number]>(sql).all(id, Math.floor(since / HOUR)),
-  );
-}
-
-export function addWeeklySample(ctx: Context, id: string, { at, percent }: WeeklySample): void {
-  // Old samples are dropped by count and not by age, so that a clock that jumps ahead deletes nothing.
-  const surplus = `SELECT hour FROM weekly_samples WHERE account = ?1 ORDER BY hour DESC LIMIT 1 OFFSET ${SAMPLES_KEPT}`;
-  inTransaction(ctx, (database) => {
-    database.run("INSERT OR REPLACE INTO weekly_samples VALUES (?, ?, ?)", [id, Math.floor(at / HOUR), percent]);
-    database.run(`DELETE FROM weekly_samples WHERE account = ?1 AND hour <= (${surplus})`, [id]);
+    for (const table of ["usage", "readings"]) database.run(`DELETE FROM ${table} WHERE account = ?`, [id]);
   });
 }
 

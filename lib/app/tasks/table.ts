@@ -44,6 +44,11 @@ export const TICK_TASKS: Task[] = [
   },
   PRUNE_NOTES,
   {
+    name: "prune-readings",
+    period: DAY,
+    run: async (ctx) => (await import("../../accounts/usage/readings.ts")).pruneReadings(ctx),
+  },
+  {
     name: "loop-guard",
     period: 0,
     run: async (ctx) => (await import("../install/loop-plugin.ts")).syncLoopPlugin(ctx),

@@ -13,7 +13,8 @@ import { roomiestAccount } from "../../accounts/routing/best.ts";
 import { INDENT, type MeterLayout, metersOf, renderCards, type View } from "../../accounts/usage/cards.ts";
 import { runsOutEarly, weeklyPace } from "../../accounts/usage/forecast.ts";
 import { hasFiveHourLimit } from "../../accounts/usage/quota.ts";
-import { type Metered, weeklySamples, withUsage } from "../../accounts/usage/record.ts";
+import { readReadings, WEEKLY } from "../../accounts/usage/readings.ts";
+import { type Metered, withUsage } from "../../accounts/usage/record.ts";
 import {
   activeBlocks,
   currentWindows,
@@ -113,7 +114,10 @@ function actionsOf(account: Account): Pick<AccountEntry, "use" | "disable"> {
 // An account has hundreds of samples and they change only with a new reading, so they are cached.
 function samplesOf(ctx: Context, id: string, { readAt, resetsAt = readAt }: Reading): Sample[] {
   const known = knownSamples.get(id);
-  const samples = known?.readAt === readAt ? known.samples : weeklySamples(ctx, id, resetsAt - WEEK);
+  const samples =
+    known?.readAt === readAt
+      ? known.samples
+      : readReadings(ctx, id, WEEKLY, resetsAt - WEEK).filter(({ at }) => at >= resetsAt - WEEK);
   knownSamples.set(id, { readAt, samples });
   return samples;
 }

@@ -7,7 +7,8 @@ import refreshInBackground from "../../../lib/accounts/codex/refresh.ts";
 import { readRoster } from "../../../lib/accounts/logins/roster.ts";
 import { STATE } from "../../../lib/accounts/logins/state.ts";
 import { chooseAccount } from "../../../lib/accounts/routing/choose.ts";
-import { weeklySamples, withUsage } from "../../../lib/accounts/usage/record.ts";
+import { readReadings, WEEKLY } from "../../../lib/accounts/usage/readings.ts";
+import { withUsage } from "../../../lib/accounts/usage/record.ts";
 import { isProbeDue } from "../../../lib/accounts/usage/refresh.ts";
 import { isCapped, NO_USAGE } from "../../../lib/accounts/usage/usage.ts";
 import { fileStamp } from "../../../lib/core/files.ts";
@@ -76,8 +77,8 @@ test("the identity, figures, refusal and history that 0.1.0 kept in notes move i
   expect(existsSync(note)).toBe(false);
   expect(await listed(box, "--cached")).toEqual(first);
   const ctx = contextIn(box);
-  expect(weeklySamples(ctx, codexAccounts(ctx)[0].id)).toEqual(samples);
-  expect(weeklySamples(ctx, "ann")).toEqual([{ at: HOUR, percent: 7 }]);
+  expect(readReadings(ctx, codexAccounts(ctx)[0].id, WEEKLY).slice(0, samples.length)).toMatchObject(samples);
+  expect(readReadings(ctx, "ann", WEEKLY)).toEqual([{ at: HOUR, percent: 7 }]);
 });
 
 test("the back-off of a failing probe survives the move", async () => {

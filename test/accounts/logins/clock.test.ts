@@ -5,7 +5,8 @@ import { addLogin, foundLoginIn } from "../../../lib/accounts/logins/add.ts";
 import { readMoves } from "../../../lib/accounts/logins/moves.ts";
 import { reconcile } from "../../../lib/accounts/logins/reconcile.ts";
 import { surveyProfile } from "../../../lib/accounts/logins/survey.ts";
-import { updateUsage, weeklySamples } from "../../../lib/accounts/usage/record.ts";
+import { readReadings, WEEKLY } from "../../../lib/accounts/usage/readings.ts";
+import { updateUsage } from "../../../lib/accounts/usage/record.ts";
 import {
   activeBlocks,
   NO_USAGE,
@@ -111,7 +112,10 @@ test(
     ctx.advance(YEAR);
     record(9);
     ctx.advance(-YEAR);
-    expect([weeklySamples(ctx, "ann")[0]?.percent, weeklySamples(ctx, "codex:/codex")[0]?.percent]).toEqual([5, 5]);
+    expect([
+      readReadings(ctx, "ann", WEEKLY)[0]?.percent,
+      readReadings(ctx, "codex:/codex", WEEKLY)[0]?.percent,
+    ]).toEqual([5, 5]);
     expect(quotaUsed(ctx).get("ann")).toBe(5);
   }),
 );
