@@ -22,6 +22,10 @@ missing_packages() {
   [ "$(uname -s)" = Linux ] || return 0
   # Its plistlib reads the launchd job, as plutil does on macOS.
   has python3 || echo python3
+  has bwrap || echo bubblewrap
+  has socat || echo socat
+  has curl || echo curl
+  /usr/bin/python3 -c "import ensurepip" 2>/dev/null || echo python3-venv
   has ps || echo procps
   # The Mac mode compiles its stand-in for the system library.
   has cc || echo gcc libc6-dev

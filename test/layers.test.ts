@@ -10,7 +10,7 @@ const ORDER = {
   lib: ["assets", "core", "os", "clients", "accounts", "services", "features", "views", "app"],
   "lib/clients": ["claude", "codex", "openclaw"],
   "lib/accounts": ["logins", "usage", "routing"],
-  "lib/services": ["installer", "scheduler", "remote", "launch", "runner"],
+  "lib/services": ["installer", "scheduler", "remote", "launch", "runner", "clone"],
   "lib/features": [
     "spend",
     "guards",

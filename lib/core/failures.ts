@@ -40,9 +40,12 @@ export function recentFailures(ctx: Context, since: number): LoggedFailure[] {
     .filter((failure) => failure.at >= since && !isAhead(failure.at, ctx.now()));
 }
 
-/** Hides API keys and JWTs in text that another program wrote. */
+const SECRETS =
+  /\b(?:sk-[\w-]{8,}|eyJ[\w-]+\.[\w-]+\.[\w-]*|(?:gh[pousr]|github_pat|[sr]k_live)_\w{20,}|npm_[a-zA-Z\d]{36}|(?:glpat|xox[abprs]|pypi)-[\w-]{20,}|A[KS]IA[A-Z\d]{16}\b|AIza[\w-]{35})/g;
+
+/** Hides API keys, access tokens and JWTs in text that another program wrote. */
 export function redactSecrets(text: string): string {
-  return text.replace(/\bsk-[\w-]{8,}|\beyJ[\w-]+\.[\w-]+\.[\w-]*/g, "[secret]");
+  return text.replace(SECRETS, "[secret]");
 }
 
 export function failureLog(ctx: Context): string {

@@ -18,12 +18,15 @@ export async function tryGit(
 ): Promise<RunResult> {
   const program = findProgram(ctx, "git");
   if (!program) throw new KitError("ProcessError", "This needs git, which is not on PATH.", "Install it.");
-  const inherited: Environment = Object.fromEntries(Object.entries(ctx.env).filter(([name]) => !REDIRECTS.test(name)));
   return await run(ctx, [program, "-C", folder, "-c", "core.quotePath=false", ...args], {
     timeoutMs: 10 * MINUTE,
     ...options,
-    env: { ...inherited, ...options.env },
+    env: { ...withoutGitRedirects(ctx.env), ...options.env },
   });
+}
+
+export function withoutGitRedirects(env: Environment): Environment {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !REDIRECTS.test(name)));
 }
 
 /** The output of a command that has to succeed. */

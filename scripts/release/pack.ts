@@ -31,6 +31,7 @@ export const BUILD_INPUTS = [
   "package.json",
   "bun.lock",
   "bunfig.toml",
+  "patches",
   "tsconfig.json",
 ];
 

@@ -107,52 +107,47 @@ test("a research job keeps one web-only conversation", async () => {
   expect(desk.service.requests("turn").at(-1)?.prompt).toMatch(/What do herons do.*Herons wade.*And storks/s);
 });
 
-test.each(MODES)(
-  "$mode: a coding job keeps its edits through a limit and a failing pre-commit hook",
-  async ({ mac }) => {
-    await using desk = await deskWith({ alice: {} }, { mac });
-    const git = await trustedRepo(desk);
-    configure(desk, '[run]\nrepo_commands = ["sh check.sh"]');
-    desk.write("project/.git/hooks/pre-commit", "#!/bin/sh\necho 'lint says no' >&2\nexit 1\n", 0o755);
-    desk.write("project/sum.js", "// my own unfinished edit\n");
-    const checkout = () =>
-      Promise.all([git("status", "--porcelain", "--branch"), git("diff"), git("rev-parse", "HEAD")]);
-    const before = await checkout();
-    const job = await add(desk, "Add a check", "--repo", ".");
-    const { worktree = "", branch = "" } = job().code ?? {};
-    desk.service.script = () => {
-      desk.seats.alice.cap();
-      return {
-        tools: [write(`${worktree}/check.sh`, "echo checked | tee out.log\n"), write(desk.path("project/new.js"), "")],
-      };
+test.each(MODES)("$mode: a coding job keeps its edits through a limit", async ({ mac }) => {
+  await using desk = await deskWith({ alice: {} }, { mac });
+  const git = await trustedRepo(desk);
+  configure(desk);
+  desk.write("project/sum.js", "// my own unfinished edit\n");
+  const checkout = () => Promise.all([git("status", "--porcelain", "--branch"), git("diff"), git("rev-parse", "HEAD")]);
+  const before = await checkout();
+  const job = await add(desk, "Add a check", "--repo", ".");
+  const { worktree = "", branch = "" } = job().code ?? {};
+  desk.service.script = () => {
+    desk.seats.alice.cap();
+    return {
+      tools: [write(`${worktree}/check.sh`, "echo checked | tee out.log\n"), write(desk.path("project/new.js"), "")],
     };
-    expect(await desk.succeed(["overnight", "run"])).toContain("0 done, 0 failed, 1 still queued");
-    expect(job()).toMatchObject({ status: "queued", attempts: 0, problem: expect.stringContaining("limit") });
-    expect(desk.exists(`${worktree}/check.sh`)).toBe(true);
+  };
+  expect(await desk.succeed(["overnight", "run"])).toContain("0 done, 0 failed, 1 still queued");
+  expect(job()).toMatchObject({ status: "queued", attempts: 0, problem: expect.stringContaining("limit") });
+  expect(desk.exists(`${worktree}/check.sh`)).toBe(true);
 
-    desk.seats.alice.setUsage({ fiveHour: 0 });
-    await desk.succeed(["cswap", "unblock", "alice"]);
-    desk.recordUsage("alice");
-    const tools = [bash("sh check.sh"), bash("git branch stray")];
-    let calls = 0;
-    desk.service.script = () => (calls++ === 0 ? { tools } : "I added check.sh.");
-    await desk.succeed(["overnight", "run"]);
-    expect(desk.service.requests("turn")[0]?.prompt).toContain("allowed: Bash(sh check.sh *)");
-    const results = desk.service.requests("turn").at(-1)?.toolResults;
-    expect(results).toMatchObject([{ isError: false, text: expect.stringContaining("checked") }, { isError: true }]);
-    expect(await git("show", `${branch}:check.sh`)).toContain("echo checked");
-    expect(await git("log", "-1", "--format=%s", branch)).toStartWith("WIP");
-    for (const path of [job().report ?? "", ".overnight/results/latest.html"]) {
-      expect(desk.read(path)).toMatch(/done, with warnings.*lint says no.*check\.sh \| 1 \+/s);
-    }
-    expect([await checkout(), desk.read(`${worktree}/out.log`)]).toEqual([before, "checked\n"]);
-  },
-);
+  desk.seats.alice.setUsage({ fiveHour: 0 });
+  await desk.succeed(["cswap", "unblock", "alice"]);
+  desk.recordUsage("alice");
+  const tools = [bash("sh check.sh"), bash("git branch stray")];
+  let calls = 0;
+  desk.service.script = () => (calls++ === 0 ? { tools } : "I added check.sh.");
+  await desk.succeed(["overnight", "run"]);
+  const results = desk.service.requests("turn").at(-1)?.toolResults;
+  expect(results).toMatchObject([{ isError: false, text: expect.stringContaining("checked") }, { isError: false }]);
+  expect(await git("show", `${branch}:check.sh`)).toContain("echo checked");
+  expect(await git("log", "-1", "--format=%s", branch)).toBe("Add a check\n");
+  expect(await git("branch", "--list", "stray")).toBe("");
+  for (const path of [job().report ?? "", ".overnight/results/latest.html"]) {
+    expect(desk.read(path)).toMatch(/unchecked.*check\.sh \| 1 \+/s);
+  }
+  expect([await checkout(), desk.read(`${worktree}/out.log`)]).toEqual([before, "checked\n"]);
+});
 
 test("a runner killed at any stage loses no job or result", async () => {
   await using desk = await deskWith({ alice: {} });
   const git = await trustedRepo(desk);
-  configure(desk, '[run]\nrepo_commands = ["sleep"]');
+  configure(desk);
   const job = await add(desk, "Write the notes", "--repo", desk.project);
   const { worktree = "", branch = "" } = job().code ?? {};
   const run = ["overnight", "run", "--force"];
@@ -162,8 +157,8 @@ test("a runner killed at any stage loses no job or result", async () => {
     expect((await desk.run(run)).stdout).toBe("");
     desk.tools.link("git", Bun.which("git") ?? "");
   };
-  await killAfterGit("worktree add");
-  await killAfterGit("worktree move");
+  await killAfterGit("clone --quiet");
+  await killAfterGit("config core.excludesFile");
 
   desk.service.script = () => ({ tools: [write(`${worktree}/notes.txt`, "First\n"), bash("sleep 600")] });
   const runner = desk.start(run);
@@ -175,17 +170,17 @@ test("a runner killed at any stage loses no job or result", async () => {
   expect([job().status, isRunning(client)]).toEqual(["running", true]);
 
   desk.service.script = () => "The notes are written.";
-  await killAfterGit("add --all");
+  await killAfterGit(".bundle refs/overkit/result");
   expect(isRunning(client)).toBe(false);
-  await killAfterGit("commit --message");
-  await killAfterGit("worktree move");
+  await killAfterGit(":refs/heads/overnight");
+  await killAfterGit("--git-path worktrees");
   expect(await desk.succeed(run)).toContain("1 done");
   expect(desk.turns()).toEqual(["alice 200", "alice 200"]);
   expect(job()).toMatchObject({ status: "done", attempts: 1, diffstat: expect.stringContaining("notes.txt") });
   expect(desk.read(job().report ?? "")).toContain("The notes are written.");
   expect(await git("log", "--format=%s", branch)).toBe("Write the notes\nStart\n");
   expect(desk.read(".overnight/results/index.md").match(/Write the notes/g)).toHaveLength(1);
-  expect(readdirSync(desk.path(".overnight/worktrees"))).toEqual([]);
+  expect(readdirSync(desk.path(".overnight/clones"))).toEqual([]);
   await git("switch", branch);
 }, 120_000);
 

@@ -2,7 +2,7 @@
 
 import type { DoctorCheck } from "../../services/installer/part.ts";
 import { examineLinks, examineLogins, examineTokens } from "./checks/accounts.ts";
-import { examineFailures, examineFleet, examineNights, examineScheduler } from "./checks/background.ts";
+import { examineFailures, examineFleet, examineNights, examineSandbox, examineScheduler } from "./checks/background.ts";
 import { examineClients, examineCodex } from "./checks/clients.ts";
 import { examineCommands, examineHooks, examineInstall, examineOldTools, examineStatusline } from "./checks/install.ts";
 import { examineProjects } from "./checks/projects.ts";
@@ -30,4 +30,5 @@ export const CHECKS: DoctorCheck[] = [
   { name: "Tokens", examine: examineTokens },
   { name: "Fleet", examine: examineFleet },
   { name: "Night queue", examine: examineNights },
+  { name: "Sandbox", examine: examineSandbox },
 ];

@@ -6,18 +6,24 @@ import type { TypedCall, TypedReply } from "../../core/typed-command.ts";
 import { describeQueued, enqueue, type JobRequest } from "../../features/overnight/enqueue.ts";
 import { findJob } from "../../features/overnight/queue.ts";
 import { readQueueStatus, renderQueueStatus } from "../../features/overnight/status.ts";
+import { repoAt } from "../../features/overnight/trust.ts";
 
-const OPTION = /^--(?:(first)|(model|after|repo|account|client)[= ]\s*(?:"([^"]*)"|'([^']*)'|(?!--)(\S+)))(?:\s+|$)/;
+const OPTION =
+  /^--(?:(first|read-only)|(model|after|repo|base|account|client)[= ]\s*(?:"([^"]*)"|'([^']*)'|(?!--)(\S+)))(?:\s+|$)/;
 // A question about an option, as in "what does --model do?", ends with its question mark.
-const LATE_OPTION = /\s(--first$|--(?:model|after|repo|account|client|on)(?=[= ]\s*(?:"[^"]*"|'[^']*'|\S*[^\s?])$))/;
+const LATE_OPTION =
+  /\s(--first$|--read-only$|--(?:model|after|repo|base|account|client|on)(?=[= ]\s*(?:"[^"]*"|'[^']*'|\S*[^\s?])$))/;
 const OPTIONS = "[--first] [--model M] [--after DAY] [--account A] [--client C]";
-const QUEUE_USAGE = `Type: /queue ${OPTIONS} [--repo DIR] [--] <question>`;
+const QUEUE_USAGE = `Type: /queue ${OPTIONS} [--repo DIR] [--base REF] [--read-only] [--] <question>`;
+const OTHER_KINDS = "To change this repository, start with --repo . and to ask about its code, with --read-only.";
 const FOLLOWUP_USAGE = `Type: /followup <id> ${OPTIONS} [--] <question>`;
 
 export async function queue(ctx: Context, { text, cwd }: TypedCall): Promise<TypedReply> {
   if (/^(help|--help|-h)$/i.test(text)) return { answer: QUEUE_USAGE };
   if (!/^(status|list)?$/i.test(text)) {
-    return { answer: describeQueued(ctx, await enqueue(ctx, parseRequest(text, QUEUE_USAGE), { cwd })) };
+    const job = await enqueue(ctx, parseRequest(text, QUEUE_USAGE), { cwd });
+    const isInRepo = !job.code && (await repoAt(ctx, ".", cwd ?? ctx.cwd).catch(() => undefined));
+    return { answer: `${describeQueued(ctx, job)}${isInRepo ? `\n${OTHER_KINDS}` : ""}` };
   }
   return { answer: renderQueueStatus(await readQueueStatus(ctx), ctx.columns()) };
 }
@@ -34,7 +40,7 @@ function parseRequest(text: string, usage: string): JobRequest {
   const [option, first, name = "", ...values] = OPTION.exec(text) ?? [];
   if (option && usage.includes(`[--${first ?? name}`)) {
     const rest = parseRequest(text.slice(option.length), usage);
-    return { ...rest, ...(first ? { first: true } : { [name]: values.join("") }) };
+    return { ...rest, ...(first ? { [first === "first" ? first : "readOnly"]: true } : { [name]: values.join("") }) };
   }
   const [mistyped] = /^(--?|—)[a-z][\w-]*/i.exec(text) ?? [];
   if (mistyped) {

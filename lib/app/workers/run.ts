@@ -13,6 +13,7 @@ const WORKERS = {
   "report-limit": async () => (await import("../../features/fleet/swap.ts")).reportLimit,
   statusline: async () => (await import("../tasks/statusline.ts")).refreshStatusline,
   dashboard: async () => (await import("../tasks/dashboard.ts")).refreshDashboard,
+  sandbox: async () => (await import("../../services/clone/sandbox-worker.ts")).runInSandbox,
   "sign-in": async () => (await import("../slash/sign-in.ts")).completeSignIn,
 };
 

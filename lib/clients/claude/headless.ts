@@ -16,11 +16,12 @@ export const PERMISSION_MODES = ["plan", "dontAsk", "manual", "acceptEdits", "au
 
 export type PermissionMode = (typeof PERMISSION_MODES)[number];
 
-export type ModelReply = { text: string; calls: { name: string; input: unknown }[]; isSubagent: boolean };
+export type ModelReply = { text: string; calls: { id?: string; name: string; input: unknown }[]; isSubagent: boolean };
 
 export type RunEvent =
   | { type: "started"; usesApiKey: boolean }
   | ({ type: "reply" } & ModelReply)
+  | { type: "toolResults"; results: { id: string; text: string; isError: boolean }[] }
   | { type: "failure"; isLoggedOut: boolean; refusal?: Refusal }
   | { type: "reading"; limits: Limit[]; isUsingExtra: boolean }
   | { type: "result"; text: string; isError: boolean; isCap: boolean; deniedTools: string[] };
@@ -32,8 +33,20 @@ const LimitInfo = v.object({
   isUsingOverage: maybeFlag,
   unifiedWindows: lenient(v.record(v.string(), Meter)),
 });
-const Block = v.object({ type: v.string(), text: maybeText, name: maybeText, input: v.optional(v.unknown()) });
+const Block = v.object({
+  type: v.string(),
+  id: maybeText,
+  text: maybeText,
+  name: maybeText,
+  input: v.optional(v.unknown()),
+});
+const ToolResult = v.object({
+  tool_use_id: v.string(),
+  is_error: maybeFlag,
+  content: lenient(v.union([v.string(), v.array(Block)])),
+});
 const Line = v.variant("type", [
+  v.object({ type: v.literal("user"), message: v.object({ content: v.array(lenient(ToolResult)) }) }),
   v.object({ type: v.literal("system"), subtype: v.literal("init"), apiKeySource: maybeText }),
   v.object({ type: v.literal("rate_limit_event"), rate_limit_info: LimitInfo }),
   v.object({
@@ -71,6 +84,14 @@ export function parseStreamLine(json: string): RunEvent | undefined {
   if (!line) return undefined;
   if (line.type === "system") return { type: "started", usesApiKey: (line.apiKeySource ?? "none") !== "none" };
   if (line.type === "rate_limit_event") return readingOf(line.rate_limit_info);
+  if (line.type === "user") {
+    const results = line.message.content.flatMap((result) => {
+      if (!result) return [];
+      const { tool_use_id: id, content = "", is_error: isError = false } = result;
+      return { id, isError, text: typeof content === "string" ? content : content.map(({ text }) => text).join("\n") };
+    });
+    return { type: "toolResults", results };
+  }
   if (line.type === "result") {
     // A failed request still ends with the subtype "success".
     const isError = line.is_error ?? line.subtype !== "success";
@@ -94,7 +115,7 @@ export function parseStreamLine(json: string): RunEvent | undefined {
       refusal: params ? refusalFromParams(params) : refusalFromMessage(said),
     };
   }
-  const calls = content.flatMap(({ type, name = "", input }) => (type === "tool_use" ? [{ name, input }] : []));
+  const calls = content.flatMap(({ type, id, name = "", input }) => (type === "tool_use" ? [{ id, name, input }] : []));
   return { type: "reply", text: said, calls, isSubagent: line.parent_tool_use_id !== undefined };
 }
 

@@ -16,7 +16,13 @@ const UserSettings = v.object({
   statusLine: lenient(v.object({ command: v.string() })),
   env: lenient(v.record(v.string(), lenient(v.pipe(v.union([v.string(), v.number(), v.boolean()]), v.toString())))),
   permissions: lenient(v.object({ allow: list, additionalDirectories: list, deny: list, ask: list })),
-  sandbox: lenient(v.looseObject({ enabled: maybeFlag })),
+  sandbox: lenient(
+    v.looseObject({
+      enabled: maybeFlag,
+      filesystem: lenient(v.looseObject({ denyRead: list })),
+      network: lenient(v.looseObject({ deniedDomains: list })),
+    }),
+  ),
 });
 
 export function userSettingsPath(profile: Profile): string {
@@ -35,6 +41,11 @@ export function disablesHooks(path: string): boolean {
 
 export function readUserSettings(profile: Profile): v.InferOutput<typeof UserSettings> {
   return parseJson(UserSettings, readSettingsText(userSettingsPath(profile))) ?? {};
+}
+
+export function readProjectSettings(folder: string): v.InferOutput<typeof UserSettings>[] {
+  const paths = ["settings.json", "settings.local.json"].map((name) => `${folder}/.claude/${name}`);
+  return paths.flatMap((path) => parseJson(UserSettings, readSettingsText(path)) ?? []);
 }
 
 /** The model that the user has chosen for new sessions, if any. `/model` saves its choice in settings.json. */

@@ -8,14 +8,15 @@ import { formatWindow, parseTimeOfDay } from "./calendar.ts";
 import { nightPath } from "./settings.ts";
 
 const JS_TOOLS = ["npm", "pnpm", "yarn", "bun"];
-// A fresh worktree has no node_modules.
+const JS_SCRIPTS = ["test", "lint", "typecheck", "build"];
+// A fresh clone has no node_modules.
 const JS_INSTALLS = [
   "npm ci",
   "yarn install --immutable",
   ...["pnpm", "yarn", "bun"].map((tool) => `${tool} install --frozen-lockfile`),
 ];
 const TEST_COMMANDS = [
-  ...JS_TOOLS.flatMap((tool) => [`${tool} test`, `${tool} run`]),
+  ...JS_TOOLS.flatMap((tool) => [`${tool} test`, ...JS_SCRIPTS.map((name) => `${tool} run ${name}`)]),
   ...JS_INSTALLS,
   ...["pytest", "python -m pytest", "python3 -m pytest", "uv run pytest", "make test", "make check"],
   ...["cargo test", "cargo build", "cargo check", "go test", "go build", "go vet", "swift test", "dotnet test"],
@@ -24,7 +25,7 @@ const TEST_COMMANDS = [
 
 /** Flags that would widen what a job may do, or change whose login it uses. */
 const RESERVED_FLAG =
-  /^--(.*skip-permissions|permission-.*|tools|allowed-?tools|mcp-config|settings|setting-sources|bare)(=|$)/i;
+  /^--(.*skip-permissions|permission-.*|tools|allowed-?tools|mcp-config|settings|setting-sources|bare|add-dir|plugin-dir|worktree)(=|$)/i;
 
 const ModelName = v.pipe(v.string(), v.trim(), v.toLowerCase(), v.regex(/^[a-z]([\w.[-]*[\w\]])?$/));
 
@@ -60,7 +61,7 @@ const KEYS = {
   repoCommands: {
     key: "run.repo_commands",
     default: TEST_COMMANDS,
-    description: "What a coding job may run",
+    description: "What a coding job may run on a machine with no sandbox",
     range: 'a list of commands, such as ["npm test"]',
     schema: v.array(v.pipe(v.string(), v.trim(), v.regex(/^[^()]+$/))),
   },

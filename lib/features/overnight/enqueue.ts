@@ -9,7 +9,9 @@ import type { Context } from "../../core/context.ts";
 import { describeError, KitError } from "../../core/errors.ts";
 import { checkSetting, readSetting } from "../../core/settings.ts";
 import { oneLine } from "../../core/text.ts";
+import { tryGit } from "../../os/git.ts";
 import { usesKeychain } from "../../os/keychain.ts";
+import { commitOf } from "../../services/clone/create.ts";
 import { isOtherAccount, leavesHome } from "../../services/runner/clients.ts";
 import { DRIVERS } from "../../services/runner/driver.ts";
 import { claimsOf, requireInPool } from "../projects/boundary.ts";
@@ -28,6 +30,8 @@ export const JobRequestSchema = v.object({
   first: v.optional(v.boolean()),
   after: v.optional(v.string()),
   repo: v.optional(v.string()),
+  base: v.optional(v.string()),
+  readOnly: v.optional(v.boolean()),
   account: v.optional(v.string()),
   client: v.optional(v.string()),
 });
@@ -50,8 +54,8 @@ export async function enqueue(ctx: Context, request: JobRequest, origin: JobOrig
   if (prompt === "") throw new KitError("UsageError", "There is nothing to queue.", "Give a question or a task.");
   if (prompt.length > LONGEST_PROMPT) throw new KitError("ValidationError", "A job may have up to 100,000 characters.");
   const id = newJobId(ctx.now());
-  const code =
-    request.repo === undefined ? parent?.code : await trustedCheckout(ctx, { id, prompt }, request.repo, cwd);
+  const isCoding = request.repo !== undefined || request.base !== undefined || request.readOnly;
+  const code = isCoding ? await trustedCheckout(ctx, { id, prompt }, request, cwd) : parent?.code;
   const folder = code?.repo ?? parent?.folder ?? cwd ?? ctx.cwd;
   const choice = chooseClients(ctx, request, { folder, parent });
   const job: NightJob = {
@@ -77,7 +81,7 @@ export async function enqueue(ctx: Context, request: JobRequest, origin: JobOrig
 export function describeQueued(ctx: Context, job: NightJob): string {
   const clients = clientsOf(job);
   const where = leavesHome(clients) ? ` on ${clients.map((client) => DRIVERS[client].name).join(" or ")}` : "";
-  const queued = `Queued ${shortId(job)}${where}${job.code ? `, for the branch ${job.code.branch}` : ""}.`;
+  const queued = `Queued ${shortId(job)}${where}, ${describeKind(job)}.`;
   try {
     const when = `It runs ${formatWindow(readConfig(ctx))}${job.after ? `, from ${job.after} on` : ""}`;
     return `${queued} ${when}${readSetting(ctx, NIGHTS_ENABLED) ? "." : ", once you have run: overnight install"}`;
@@ -86,22 +90,35 @@ export function describeQueued(ctx: Context, job: NightJob): string {
   }
 }
 
+function describeKind({ code }: NightJob): string {
+  if (!code) return "a research job, which has the web and none of your files";
+  const from = code.from ? ` from ${oneLine(code.from.replace("refs/heads/", ""))}` : "";
+  return code.isReadOnly
+    ? `a read-only job${from} in ${code.repo}`
+    : `a coding job${from}, for the branch ${code.branch}`;
+}
+
 export async function trustedCheckout(
   ctx: Context,
   job: Pick<NightJob, "id" | "prompt">,
-  typed: string,
+  { repo: typed = ".", base, readOnly }: Pick<JobRequest, "repo" | "base" | "readOnly">,
   cwd = ctx.cwd,
 ): Promise<JobCheckout> {
   const repo = await repoAt(ctx, typed, cwd);
   requireTrust(ctx, repo);
-  return checkoutFor(ctx, job, repo);
+  const fromCommit = await commitOf(ctx, repo, base ?? "HEAD");
+  if (!fromCommit) throw new KitError("ValidationError", `${repo} has no branch or commit "${oneLine(base ?? "")}".`);
+  // A branch is followed until the job starts. Anything else, such as HEAD~2, means the commit that it names now.
+  const name = (await tryGit(ctx, repo, ["rev-parse", "--symbolic-full-name", base ?? "HEAD"])).stdout.trim();
+  const from = /^refs\/(heads|remotes)\//.test(name) ? name : fromCommit;
+  return { ...checkoutFor(ctx, job, repo), from, fromCommit, isReadOnly: readOnly || undefined };
 }
 
 export function checkoutFor(ctx: Context, job: Pick<NightJob, "id" | "prompt">, repo: string): JobCheckout {
   return {
     repo,
     branch: `overnight/${slugOf(job.prompt, 30)}-${shortId(job)}`,
-    worktree: nightPath(ctx, "worktrees", job.id),
+    worktree: nightPath(ctx, "clones", job.id),
   };
 }
 

@@ -2,7 +2,8 @@ import * as v from "valibot";
 import { CLIENTS } from "../../accounts/logins/account.ts";
 import { oneLine, truncate } from "../../core/text.ts";
 import { dayOf, formatTime, twoDigits } from "../../core/time.ts";
-import { ClientProcessSchema } from "../../services/runner/job.ts";
+import { CloneSchema } from "../../services/clone/workspace.ts";
+import { ClientProcessSchema, CommandRecordSchema } from "../../services/runner/job.ts";
 
 export type JobStatus = NightJob["status"];
 
@@ -33,9 +34,22 @@ export const NightJobSchema = v.object({
   /** Its repository, or where it was queued. This folder's mapping decides whether it may go to another vendor. */
   folder: v.optional(v.string()),
   parent: v.optional(v.string()),
-  code: v.optional(v.object({ repo: v.string(), branch: v.string(), worktree: v.string() })),
+  /** Its parent has not succeeded, so it waits. */
+  isHeld: v.optional(v.boolean()),
+  code: v.optional(CloneSchema),
   /** The commit that a coding job started from. */
   base: v.optional(v.string()),
+  /** How it ended, if "done" or "failed" does not say enough. */
+  verdict: v.optional(v.picklist(["checks pass", "checks fail", "unchecked", "no changes", "needs your answer"])),
+  /** The last run of the repository's check. */
+  check: v.optional(v.object({ command: v.string(), hasPassed: v.boolean(), output: v.string() })),
+  /** The commit that has passed the check and the hooks. Without one, any work is only in the clone. */
+  commit: v.optional(v.string()),
+  commands: v.optional(v.array(CommandRecordSchema)),
+  /** The model's answer, while the checks are still to be run. */
+  draft: v.optional(v.string()),
+  /** What the check or a hook has objected to, for the model's next round. */
+  feedback: v.optional(v.string()),
   /** The accounts that have worked on it, the latest last. */
   servedBy: v.optional(v.array(v.object({ id: v.string(), name: v.string() }))),
   client: v.optional(ClientProcessSchema),
@@ -48,7 +62,7 @@ export const NightJobSchema = v.object({
   pausedUntil: v.optional(v.number()),
   endedAt: v.optional(v.number()),
   diffstat: v.optional(v.string()),
-  /** Whether its worktree was kept, for files that the branch does not have. */
+  /** Whether its clone was kept, for files that the branch does not have. */
   hasLeftFiles: v.optional(v.boolean()),
   report: v.optional(v.string()),
   /** Whether the next digest should report it. */
@@ -79,6 +93,11 @@ export function isFinished({ status }: Pick<NightJob, "status">): boolean {
   return status === "done" || status === "failed";
 }
 
-export function statusLabel({ status, warnings }: Pick<NightJob, "status" | "warnings">): string {
-  return status === "done" && warnings?.length ? "done, with warnings" : status;
+export function hasSucceeded({ status, verdict }: Pick<NightJob, "status" | "verdict">): boolean {
+  return status === "done" && verdict !== "needs your answer";
+}
+
+export function statusLabel({ status, verdict, warnings }: Pick<NightJob, "status" | "verdict" | "warnings">): string {
+  if (status === "done") return `${verdict ?? status}${warnings?.length ? ", with warnings" : ""}`;
+  return status === "failed" && verdict === "checks fail" ? verdict : status;
 }

@@ -10,7 +10,7 @@ import { type JobStatus, type NightJob, shortId, statusLabel, titleOf } from "./
 import { countJobs, findJob, finishedJobs, openJobs } from "./queue.ts";
 import { nightPath } from "./settings.ts";
 
-export type ListedJob = Pick<NightJob, "id" | "prompt" | "status" | "after" | "problem" | "warnings"> & {
+export type ListedJob = Pick<NightJob, "id" | "prompt" | "status" | "verdict" | "after" | "problem" | "warnings"> & {
   branch?: string;
 };
 
@@ -42,6 +42,8 @@ export function jobJson(job: NightJob): ListedJob & Record<string, unknown> {
     warnings,
     diffstat,
     report,
+    verdict: job.verdict,
+    check: job.check,
     first: job.isFirst === true,
     repo: job.code?.repo,
     branch: job.code?.branch,

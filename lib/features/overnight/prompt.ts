@@ -1,36 +1,75 @@
-// What a job is told, and what it may do.
+// What a job is told, what it may do, and what overkit reads out of its answer.
 
+import type { RepoProfile } from "../../services/clone/clone.ts";
+import type { Workspace } from "../../services/clone/workspace.ts";
 import type { Job } from "../../services/runner/job.ts";
 import type { NightConfig } from "./config.ts";
 import type { NightJob } from "./job.ts";
 
 export type Exchange = { request: string; answer?: string };
 
-type JobPermissions = Pick<Job, "permissionMode" | "isWebOnly" | "allowedCommands">;
+type JobPermissions = Pick<Job, "permissionMode" | "isWebOnly" | "allowedCommands" | "confinement">;
+
+const QUESTION_MARKER = "NEEDS YOUR ANSWER:";
 
 const UNATTENDED = `This job runs while its owner sleeps, so nobody can answer a question or approve anything. Where the \
-request leaves room, decide for yourself, and list what you assumed under the heading "Assumptions".`;
+request leaves room, decide for yourself, and list what you assumed under the heading "Assumptions". Only if no useful \
+work is possible without the owner, start your last message with "${QUESTION_MARKER}" and your question.`;
 
 const RESEARCH = `Web search and web fetch are your only tools. Your last message is saved as the report, so it must be \
 complete by itself: write it in Markdown, lead with the answer in a few sentences, and end with links to your sources.`;
 
-const CODING = `You are in a git worktree of your own, which starts without ignored files such as installed \
-dependencies. Edit files here only, and run the project's tests if you are allowed to. Do not commit, push or change \
+const INSTRUCTIONS = "First read the project's CLAUDE.md or AGENTS.md, if it has one, and follow it.";
+
+const READING = `You are in a read-only copy of a repository, to answer a question about it. ${INSTRUCTIONS} Your last \
+message is saved as the report: write it in Markdown, lead with the answer, and name the files and lines behind it.`;
+
+const CODING = `You are in a clone of your own. ${INSTRUCTIONS} Edit files here only. Do not commit, push or change \
 branch: your edits are committed for you. Your last message is saved as the report, so say in Markdown what you \
-changed, how you tested it and what is left.`;
+changed, how you tested it and what is left. End it with a commit message in the style of the project's log, inside a \
+fenced block whose language is "commit".`;
+
+const SANDBOXED = `Your commands run in a sandbox, which reaches package registries and little else. If it refuses \
+something, do not look for a way around: say in the report what you needed.`;
 
 const INTERRUPTED = `Your earlier work on this job was cut short. Carry on from it without repeating what is done, and \
 end with the whole report.`;
 
-export function promptFor(job: NightJob, rules: string[] | undefined, earlier?: Exchange): string {
+const TRY_AGAIN = `Fix the cause, without weakening any test, check or hook. Then end with the whole report and the \
+commit message again.`;
+
+type Surroundings = { rules?: string[]; earlier?: Exchange; profile?: RepoProfile; isSandboxed?: boolean };
+
+export function promptFor(job: NightJob, { rules, earlier, profile, isSandboxed }: Surroundings): string {
   const recap = earlier && `The last job:\n${earlier.request}\n\nIts report:\n${earlier.answer ?? "There is none."}`;
   const request = `${job.parent ? "A follow-up to the last job" : "The job"}:\n${job.prompt}`;
-  const role = job.code ? [CODING, rules && `These commands are allowed: ${rules.join(", ")}`] : [RESEARCH];
-  return [job.servedBy && INTERRUPTED, UNATTENDED, ...role, recap, request].filter(Boolean).join("\n\n");
+  const coding = [
+    CODING,
+    profile?.setup ? `It has been set up with: ${profile.setup}` : "It starts without installed dependencies.",
+    profile?.check && `When you stop, this check is run and has to pass: ${profile.check}`,
+    rules && `These commands are allowed: ${rules.join(", ")}`,
+  ];
+  const role = job.code ? [...(job.code.isReadOnly ? [READING] : coding), isSandboxed && SANDBOXED] : [RESEARCH];
+  const opening = job.servedBy && !job.feedback && INTERRUPTED;
+  const feedback = job.feedback && `${job.feedback}\n\n${TRY_AGAIN}`;
+  return [opening, UNATTENDED, ...role, recap, request, feedback].filter(Boolean).join("\n\n");
 }
 
-export function permissionsFor(job: NightJob, config: NightConfig, mayBypass: boolean): JobPermissions {
-  if (!job.code) return { permissionMode: "dontAsk", isWebOnly: true };
-  if (mayBypass) return { permissionMode: "bypassPermissions" };
-  return { permissionMode: "acceptEdits", allowedCommands: config.repoCommands };
+export function permissionsFor(config: NightConfig, workspace: Workspace | undefined): JobPermissions {
+  if (!workspace) return { permissionMode: "dontAsk", isWebOnly: true };
+  const { confinement, clone } = workspace;
+  if (!confinement) return { permissionMode: "bypassPermissions" };
+  if (clone.isReadOnly) return { permissionMode: "dontAsk", confinement };
+  const allowedCommands = confinement.isSandboxed ? undefined : config.repoCommands;
+  return { permissionMode: "acceptEdits", confinement, allowedCommands };
+}
+
+export function asksQuestion(answer: string): boolean {
+  return new RegExp(`^[#*_ ]*${QUESTION_MARKER}`, "m").test(answer);
+}
+
+export function commitMessageIn(answer: string): string | undefined {
+  const blocks = [...answer.matchAll(/^(`{3,})commit[ \t]*\r?\n(.*?)^\1[ \t]*\r?$/gms)];
+  // A command line has a size limit, and cannot hold a NUL.
+  return blocks.at(-1)?.[2]?.replaceAll("\0", "").trim().slice(0, 10_000) || undefined;
 }

@@ -16,7 +16,7 @@ import { removeJob } from "./work.ts";
 
 const text = v.optional(v.string());
 const ListedJob = v.looseObject({
-  ...v.pick(NightJobSchema, ["prompt", "status", "after", "problem", "warnings"]).entries,
+  ...v.pick(NightJobSchema, ["prompt", "status", "verdict", "after", "problem", "warnings"]).entries,
   id: Label,
   branch: text,
 });

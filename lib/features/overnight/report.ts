@@ -17,6 +17,10 @@ export function writeReport(ctx: Context, job: NightJob, answer: string): string
     escapeMarkdown([statusLabel(job), ...detailsOf(job)].join(" · ")),
     ...warningsOf(job).map((warning) => `> ${escapeMarkdown(warning)}`),
     job.diffstat && indented(job.diffstat),
+    job.check &&
+      `The check ${job.check.hasPassed ? "passed" : "failed"}:\n\n${indented(`$ ${job.check.command}\n${job.check.output}`)}`,
+    job.commands &&
+      `Commands:\n\n${indented(job.commands.map(({ outcome, text }) => `${outcome.padEnd(7)} ${oneLine(text)}`).join("\n"))}`,
     indented(commandsFor(job).join("\n")),
   ];
   const text = `${head.filter(Boolean).join("\n\n")}\n${RULE}${answer.trim() || "It gave no answer."}\n`;
@@ -44,7 +48,7 @@ export function warningsOf({ problem, warnings = [] }: NightJob): string[] {
 export function commandsFor(job: NightJob): string[] {
   const { code, base } = job;
   return [
-    ...(code && base
+    ...(code && base && job.commit
       ? [["git", "-C", code.repo, "diff", `${base.slice(0, 12)}..${code.branch}`].map(shellQuote).join(" ")]
       : []),
     `overnight resume ${shortId(job)}`,

@@ -1,40 +1,49 @@
-// Takes one job through one run. Each step is saved before the next, so the next batch can carry on after a crash.
+// A job's states. Each step is saved before the next, so the next batch can carry on after a crash.
 
-import { type Account, runAccountName } from "../../accounts/logins/account.ts";
 import type { Context } from "../../core/context.ts";
-import { describeExpected } from "../../core/errors.ts";
-import { quietly } from "../../core/failures.ts";
-import { makePrivateFolder } from "../../core/files.ts";
+import { describeError } from "../../core/errors.ts";
+import { quietly, redactSecrets } from "../../core/failures.ts";
 import { MINUTE } from "../../core/time.ts";
+import { closeClone, hasClone, openClone } from "../../services/clone/clone.ts";
+import { deliver, stage } from "../../services/clone/commit.ts";
 import { stopClient } from "../../services/runner/attempt.ts";
-import { driverFor, latestTranscript } from "../../services/runner/driver.ts";
-import { hasAnswered, type Job, type JobResult } from "../../services/runner/job.ts";
-import { runHeadless } from "../../services/runner/run.ts";
-import { jobHandoff } from "../handoff/contents.ts";
-import type { NightConfig } from "./config.ts";
-import { type NightJob, shortId, titleOf } from "./job.ts";
-import { type Exchange, permissionsFor, promptFor } from "./prompt.ts";
+import { driverFor } from "../../services/runner/driver.ts";
+import { hasAnswered, type JobResult } from "../../services/runner/job.ts";
+import { claimsOf, requireInPool } from "../projects/boundary.ts";
+import { hasSucceeded, type NightJob, shortId, titleOf } from "./job.ts";
+import { readProfile } from "./profile.ts";
+import { asksQuestion } from "./prompt.ts";
 import { deleteJob, findJob, openJobs, patchJob, readJob } from "./queue.ts";
-import { readAnswer, writeReport } from "./report.ts";
-import { nightPath } from "./settings.ts";
+import { writeReport } from "./report.ts";
+import { runRounds, type WorkOptions, type WorkResult } from "./rounds.ts";
 import { requireTrust } from "./trust.ts";
-import { closeWorktree, commitWork, headOf, openWorktree } from "./worktree.ts";
 
-type WorkOptions = Pick<Job, "account" | "onReading"> & { config: NightConfig; signal: AbortSignal };
-
-type WorkResult = Pick<JobResult, "outcome" | "answer" | "problem" | "usedExtraUsage">;
-
+/** Whatever goes wrong with the job is recorded in it, so that the batch's other jobs go on. */
 export async function runNightJob(ctx: Context, queued: NightJob, options: WorkOptions): Promise<WorkResult> {
-  patchJob(ctx, queued.id, { status: "running", pausedUntil: undefined, diffstat: undefined });
-  const result = await run(ctx, queued, options).catch((error): WorkResult => {
-    return { outcome: "blocked", answer: "", problem: describeExpected(error), usedExtraUsage: false };
+  patchJob(ctx, queued.id, { status: "running", pausedUntil: undefined });
+  const unanswered = { answer: "", usedExtraUsage: false };
+  if (queued.conclusion) {
+    await finish(ctx, queued);
+    return { ...unanswered, outcome: "done" };
+  }
+  const work = async (): Promise<WorkResult> => {
+    try {
+      if (queued.code) requireTrust(ctx, queued.code.repo);
+      // A confined job runs without the hook that keeps a mapped folder in its pool.
+      if (driverFor(options.account.id).client === "claude")
+        requireInPool(ctx, claimsOf(ctx, [queued.code?.repo]), options.account);
+    } catch (error) {
+      return { ...unanswered, outcome: "blocked", problem: describeError(error) };
+    }
+    return await runRounds(ctx, queued, options);
+  };
+  const result = await work().catch((error): WorkResult => {
+    const answer = readJob(ctx, queued.id)?.draft ?? "";
+    return { ...unanswered, answer, outcome: "crashed", problem: redactSecrets(describeError(error)) };
   });
   const rules = { now: ctx.now(), maxAttempts: options.config.maxAttempts };
-  const changes = changesAfterRun(
-    readJob(ctx, queued.id) ?? queued,
-    { ...result, accountId: options.account.id },
-    rules,
-  );
+  const end = { ...result, accountId: options.account.id };
+  const changes = changesAfterRun(readJob(ctx, queued.id) ?? queued, end, rules);
   const job = patchJob(ctx, queued.id, { ...changes, client: undefined });
   if (job) await finish(ctx, job);
   return result;
@@ -44,75 +53,55 @@ export async function runNightJob(ctx: Context, queued: NightJob, options: WorkO
 export async function recoverJobs(ctx: Context): Promise<void> {
   for (const job of openJobs(ctx).filter(({ status }) => status === "running")) {
     if (job.client) await stopClient(ctx, job.client);
-    if (job.conclusion) await finish(ctx, job);
-    else patchJob(ctx, job.id, { status: "queued", client: undefined, problem: "Its runner was killed." });
+    // 0.1.0 saved the conclusion before it committed. Such a job still has its checks ahead of it.
+    const isUnjudged = job.code && job.conclusion?.status === "done" && !job.verdict && !job.code.isReadOnly;
+    const requeued = { status: "queued", client: undefined, problem: "Its runner was killed." } as const;
+    if (isUnjudged) patchJob(ctx, job.id, { ...requeued, conclusion: undefined, draft: job.conclusion?.answer });
+    else if (job.conclusion) await finish(ctx, job);
+    else patchJob(ctx, job.id, requeued);
   }
 }
 
-/** The folder that the job's conversation belongs to, created again if it has gone. */
-export async function openFolder(ctx: Context, { code }: NightJob): Promise<string> {
-  if (code) return await openWorktree(ctx, code);
-  makePrivateFolder(nightPath(ctx, "scratch"));
-  return nightPath(ctx, "scratch");
+async function finish(ctx: Context, job: NightJob): Promise<void> {
+  const { conclusion } = job;
+  if (!conclusion) return;
+  let ended: NightJob;
+  try {
+    const saved = await saveWork(ctx, job);
+    const done: NightJob = { ...saved, status: conclusion.status, draft: undefined, endedAt: ctx.now() };
+    ended = { ...done, report: writeReport(ctx, done, conclusion.answer), conclusion: undefined };
+  } catch (error) {
+    // The conclusion stays, so that `overnight retry` delivers the result without running the model again.
+    const problem = `Its result could not be saved. ${redactSecrets(describeError(error))}`;
+    ended = { ...job, status: "failed", problem, hasLeftFiles: job.code && hasClone(job.code), endedAt: ctx.now() };
+  }
+  for (const other of openJobs(ctx).filter(({ id, sessionId }) => sessionId === job.sessionId && id !== job.id)) {
+    const code = other.code && ended.code && { ...other.code, branch: ended.code.branch };
+    if (hasSucceeded(ended)) patchJob(ctx, other.id, { isHeld: undefined, code });
+    else if (other.parent === job.id) patchJob(ctx, other.id, { isHeld: true });
+  }
+  patchJob(ctx, job.id, { ...ended, isNews: true });
 }
 
-async function run(
-  ctx: Context,
-  job: NightJob,
-  { account, config, signal, onReading }: WorkOptions,
-): Promise<WorkResult> {
-  const mayBypass = job.code !== undefined && requireTrust(ctx, job.code.repo) === "bypass";
-  const cwd = await openFolder(ctx, job);
-  if (job.code && !job.base) patchJob(ctx, job.id, { base: await headOf(ctx, cwd) });
-  const removed = new AbortController();
-  let hasReplied = false;
-  const permissions = permissionsFor(job, config, mayBypass);
-  return await runHeadless(ctx, {
-    ...permissions,
-    model: job.model ?? config.model,
-    name: `overnight-${shortId(job)}`,
-    flags: config.extraArgs,
-    prompt: promptFor(job, permissions.allowedCommands?.map(driverFor(account.id).commandRule), lostExchange(ctx, job)),
-    cwd,
-    account,
-    sessionId: job.sessionId,
-    timeoutMs: (job.code ? config.repoTimeoutMinutes : config.timeoutMinutes) * MINUTE,
-    signal: AbortSignal.any([signal, removed.signal]),
-    onReading,
-    handoff: jobHandoff,
-    onStart: (client) => patchJob(ctx, job.id, { client }) ?? removed.abort(),
-    onReply: () => {
-      if (!hasReplied) patchJob(ctx, job.id, { servedBy: servedLastBy(job, account) });
-      hasReplied = true;
-    },
-    onNotice: (news) => void ctx.notice(news),
-  });
-}
-
-// Claude Code deletes a conversation after a month, and the report is then all that a follow-up can build on.
-function lostExchange(ctx: Context, { parent, sessionId }: NightJob): Exchange | undefined {
-  const earlier = parent !== undefined && !latestTranscript(ctx, sessionId) ? readJob(ctx, parent) : undefined;
-  return earlier && { request: earlier.prompt, answer: readAnswer(earlier) };
-}
-
-async function finish(ctx: Context, concluded: NightJob): Promise<void> {
-  const job = concluded.conclusion && (await saveWork(ctx, concluded));
-  if (!job?.conclusion) return;
-  const { code, conclusion } = job;
-  const isKept = code && !(await quietly(ctx, "overnight worktree", () => closeWorktree(ctx, code)));
-  const ended: NightJob = { ...job, status: conclusion.status, hasLeftFiles: isKept, endedAt: ctx.now() };
-  const report = writeReport(ctx, ended, conclusion.answer);
-  patchJob(ctx, job.id, { ...ended, report, conclusion: undefined, isNews: true });
-}
-
-async function saveWork(ctx: Context, job: NightJob): Promise<NightJob | undefined> {
-  if (!job.code || job.diffstat !== undefined) return job;
-  const { diffstat, warnings } = await commitWork(ctx, job);
-  return patchJob(ctx, job.id, { diffstat, warnings: [...(job.warnings ?? []), ...warnings] });
-}
-
-function servedLastBy({ servedBy = [] }: NightJob, account: Account): NightJob["servedBy"] {
-  return [...servedBy.filter(({ id }) => id !== account.id), { id: account.id, name: runAccountName(account) }];
+// Only work that has passed reaches the user's repository. The rest stays in the clone.
+async function saveWork(ctx: Context, job: NightJob): Promise<NightJob> {
+  let { code, diffstat } = job;
+  if (!code) return job;
+  const { commit } = job;
+  const profile = readProfile(ctx, code);
+  if (hasClone(code)) {
+    const workspace = await openClone(ctx, code, profile);
+    if (commit) {
+      const spare = `${code.branch}-${commit.slice(0, 7)}`;
+      code = { ...code, branch: await deliver(ctx, workspace, commit, [code.branch, spare]) };
+      patchJob(ctx, job.id, { code });
+    } else if (!code.isReadOnly && job.conclusion?.status === "failed") {
+      diffstat = (await quietly(ctx, "overnight diff", () => stage(ctx, workspace)))?.diffstat || undefined;
+    }
+  }
+  const place = code;
+  const isGone = hasClone(place) ? await quietly(ctx, "overnight clone", () => closeClone(ctx, place, profile)) : true;
+  return { ...job, code, diffstat, hasLeftFiles: !isGone };
 }
 
 type RunEnd = Pick<JobResult, "outcome" | "answer" | "problem"> & { accountId: string };
@@ -129,8 +118,15 @@ export function changesAfterRun(
   const { outcome, answer } = end;
   const isAnswered = hasAnswered(outcome);
   if (isAnswered && answer.trim() !== "") {
-    const warnings = end.problem ? [end.problem] : undefined;
-    return { conclusion: { status: "done", answer }, attempts: job.attempts + 1, problem: undefined, warnings };
+    const hasFailed = job.verdict === "checks fail";
+    const warnings = [...(job.warnings ?? []), ...(end.problem ? [end.problem] : [])];
+    return {
+      conclusion: { status: hasFailed ? "failed" : "done", answer },
+      verdict: asksQuestion(answer) ? "needs your answer" : job.verdict,
+      attempts: job.attempts + 1,
+      problem: hasFailed ? job.problem : undefined,
+      warnings: warnings.length > 0 ? warnings : undefined,
+    };
   }
   const problem = isAnswered ? "It ended without an answer." : end.problem;
   // The digest reports a reason only when it has changed.
@@ -153,7 +149,6 @@ export async function removeJob(ctx: Context, typed: string): Promise<string> {
   const removed = `Removed ${shortId(job)}: ${titleOf(job)}`;
   const { code } = job;
   if (!code || openJobs(ctx).some((other) => other.code?.worktree === code.worktree)) return removed;
-  return (await closeWorktree(ctx, code))
-    ? removed
-    : `${removed}\nFiles that are not committed stay in ${code.worktree}.`;
+  const isGone = await quietly(ctx, "overnight clone", () => closeClone(ctx, code, readProfile(ctx, code)));
+  return isGone ? removed : `${removed}\nFiles that are not committed stay in ${code.worktree}.`;
 }

@@ -14,6 +14,7 @@ import { spawn } from "../../core/subprocess.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
 import { pollUntil, within } from "../../core/wait.ts";
 import { endProcessGroup, groupLedBy, isLeaderRunning } from "../../os/processes.ts";
+import { watchCommands } from "./commands.ts";
 import { driverFor, type Output, type RunFailure, type RunTarget } from "./driver.ts";
 import type { ClientProcess, Job } from "./job.ts";
 import { hasFreeRoom } from "./placement.ts";
@@ -58,7 +59,9 @@ export async function attempt(ctx: Context, job: Job, plan: Attempt): Promise<At
   let pending: Ending | undefined;
   let isWorking = false;
 
+  using commands = watchCommands((command) => job.onCommand?.(command));
   const take = (event: RunEvent): void => {
+    commands.take(event);
     seen = observe(seen, event);
     if (event.type === "started" && event.usesApiKey && !mayUseKey) {
       interrupt({ outcome: "blocked", problem: `${driver.name} chose an API key over the account's login.` });
@@ -168,6 +171,8 @@ function observe(seen: Output, event: RunEvent): Output {
       return { ...seen, hasReplied: true, lastText: (!event.isSubagent && event.text) || seen.lastText };
     case "reading":
       return { ...seen, usedExtraUsage: seen.usedExtraUsage || event.isUsingExtra };
+    case "toolResults":
+      return seen;
     case "failure":
       return { ...seen, failure: event };
     case "result":

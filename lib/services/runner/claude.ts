@@ -25,6 +25,7 @@ import { KitError } from "../../core/errors.ts";
 import { readSetting } from "../../core/settings.ts";
 import { oneLine, shownPath } from "../../core/text.ts";
 import { spreadCap } from "../remote/machines.ts";
+import { confinedOptions } from "./claude-sandbox.ts";
 import type { Command, Driver, Output, RunFailure, RunRecord, RunTarget } from "./driver.ts";
 import { hasAnswered, type Job } from "./job.ts";
 import { ALLOW_ACCOUNT_SWITCH, ALLOW_SETTINGS_KEY } from "./settings.ts";
@@ -59,9 +60,14 @@ export const claudeDriver: Driver = {
 };
 
 // Values follow `=`, because a flag that takes a list would swallow the next word.
-function buildCommand(ctx: Context, job: Job, { account, sessionId, isResume, model }: RunTarget): Command {
+function buildCommand(ctx: Context, job: Job, { account, sessionId, isResume, model, scratch }: RunTarget): Command {
   const webOnly = job.isWebOnly ? webOnlyOptions(ctx, account) : undefined;
-  const env = { ...clientEnvironment(ctx, homeOf(account)), ...webOnly?.env, [RUNNER_VARIABLE]: "1" };
+  const inherited = clientEnvironment(ctx, homeOf(account));
+  const settingsOwner = account.adopted ? homeOf(account) : defaultProfile(ctx);
+  const confined =
+    job.confinement &&
+    confinedOptions(job.confinement, settingsOwner, { cwd: realpathSync(job.cwd), inherited, scratch });
+  const env = { ...(confined?.env ?? inherited), ...webOnly?.env, [RUNNER_VARIABLE]: "1" };
   // The job may run without the hook that tells the spend ledger whose session this is.
   noteSessionProfile(ctx, sessionId, homeOf(account), env);
   const argv = [
@@ -74,7 +80,7 @@ function buildCommand(ctx: Context, job: Job, { account, sessionId, isResume, mo
     ...(job.name ? [`--name=${job.name}`] : []),
     ...(job.instructions ? [`--append-system-prompt=${job.instructions}`] : []),
     ...(job.allowedCommands ?? []).map((command) => `--allowedTools=${claudeDriver.commandRule(command)}`),
-    ...(webOnly?.flags ?? []),
+    ...(webOnly?.flags ?? confined?.flags ?? []),
     ...(job.flags ?? []),
   ];
   return { argv, env, readEvents: (line) => [parseStreamLine(line) ?? []].flat() };

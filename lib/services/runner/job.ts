@@ -7,6 +7,7 @@ import type { ModelReply, PermissionMode } from "../../clients/claude/headless.t
 import type { Limit } from "../../clients/claude/limits.ts";
 import type { Conversation } from "../../core/conversation.ts";
 import { ProcessGroupSchema } from "../../os/processes.ts";
+import type { Confinement } from "./confinement.ts";
 
 export type Job = {
   prompt: string;
@@ -30,6 +31,8 @@ export type Job = {
   isEphemeral?: boolean;
   /** A JSON Schema for the answer, which the client may or may not enforce. */
   answerSchema?: object;
+  /** Keep the job in the client's sandbox, with none of the user's allow rules, hooks or servers. */
+  confinement?: Confinement;
   /** Flags that the user or the calling session gave for Claude Code. Another client obeys those that narrow. */
   flags?: string[];
   /** The account that it starts on. */
@@ -53,6 +56,8 @@ export type Job = {
   onStart?(client: ClientProcess): void;
   /** After each reading is recorded. A reason stops the run at its next tool call; a final answer is kept. */
   onReading?(limits: Limit[]): string | undefined;
+  /** Each shell command as it ends, and each call of another tool that is refused. */
+  onCommand?(command: CommandRecord): void;
   onReply?(reply: ModelReply): void;
   /** A sentence for the user, such as that the run has moved to another account. */
   onNotice?(news: string): void;
@@ -70,6 +75,14 @@ export type Failover = Pick<Need, "ceilings" | "clients"> & {
   /** An account's id once for each other run on it, so that runs spread out. */
   busy?(): string[];
 };
+
+export const CommandRecordSchema = v.object({
+  text: v.string(),
+  outcome: v.picklist(["ran", "failed", "refused"]),
+  /** The line of its output that says why it failed or was refused. */
+  detail: v.optional(v.string()),
+});
+export type CommandRecord = v.InferOutput<typeof CommandRecordSchema>;
 
 export const ClientProcessSchema = v.object({
   group: ProcessGroupSchema,

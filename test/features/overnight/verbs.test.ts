@@ -84,7 +84,7 @@ test("a coding job whose repository has gone since its last run does not start a
   await overnight(desk, "run");
   renameSync(desk.path("project/.git"), desk.path("moved.git"));
   await overnight(desk, "run", "--force");
-  expect(coding()).toMatchObject({ status: "queued", problem: expect.stringContaining("not a git repository") });
+  expect(coding()).toMatchObject({ status: "failed", problem: expect.stringContaining("no longer a git checkout") });
   expect(desk.tools.calls("claude")).toHaveLength(1);
 });
 

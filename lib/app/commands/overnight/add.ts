@@ -14,11 +14,26 @@ export default defineCommand({
   passthrough: true,
   args: {
     repo: { type: "string", description: "Work on a new branch of this trusted repository" },
+    base: { type: "string", description: "Start from this branch or commit, not the branch that is checked out" },
+    "read-only": { type: "boolean", description: "Answer a question about the repository, and change nothing" },
     ...ON_FLAG,
     ...JOB_FLAGS,
   },
-  async run(ctx, { args: { model, first, after, repo, account, client, on, json }, words, rest }) {
-    const request = { prompt: await promptOf(ctx, [...words, ...rest]), model, first, after, repo, account, client };
+  async run(
+    ctx,
+    { args: { model, first, after, repo, base, "read-only": readOnly, account, client, on, json }, words, rest },
+  ) {
+    const request = {
+      prompt: await promptOf(ctx, [...words, ...rest]),
+      model,
+      first,
+      after,
+      repo,
+      base,
+      readOnly,
+      account,
+      client,
+    };
     const queued = on === undefined ? queuedOutput(ctx, await enqueue(ctx, request)) : await addOn(ctx, on, request);
     await printQueued(ctx, queued, json);
   },

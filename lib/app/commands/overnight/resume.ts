@@ -4,7 +4,7 @@ import { KitError } from "../../../core/errors.ts";
 import { runAttached } from "../../../core/subprocess.ts";
 import { isFinished, shortId } from "../../../features/overnight/job.ts";
 import { findJob, openJobs } from "../../../features/overnight/queue.ts";
-import { openFolder } from "../../../features/overnight/work.ts";
+import { openFolder } from "../../../features/overnight/rounds.ts";
 import { driverFor } from "../../../services/runner/driver.ts";
 import { JOB_ARGUMENT } from "./_arguments.ts";
 
@@ -30,6 +30,6 @@ export default defineCommand({
       throw new KitError("ValidationError", `Job ${shortId(job)} cannot be resumed: ${cause}.`);
     }
     const { argv, env } = await driver.resumeCommand(ctx, account, job.sessionId);
-    return await runAttached(ctx, [...argv, ...rest], { cwd: await openFolder(ctx, job), env });
+    return await runAttached(ctx, [...argv, ...rest], { cwd: await openFolder(ctx, job.code), env });
   },
 });

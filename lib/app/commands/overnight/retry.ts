@@ -19,9 +19,18 @@ export default defineCommand({
       const fix = `To ask for more, run: overnight followup ${shortId(job)} "…"`;
       throw new KitError("ValidationError", `Job ${shortId(job)} is ${job.status}.`, fix);
     }
-    const code = args.repo === undefined ? job.code : await trustedCheckout(ctx, job, args.repo);
+    const code =
+      args.repo === undefined
+        ? job.code
+        : await trustedCheckout(ctx, job, { repo: args.repo, readOnly: job.code?.isReadOnly });
     if (code && !isAbsolute(code.repo)) throw new KitError("UsageError", "Its repository is unknown.", "Pass --repo.");
-    const cleared = { problem: undefined, warnings: undefined, pausedUntil: undefined, endedAt: undefined };
+    const cleared = {
+      problem: undefined,
+      warnings: undefined,
+      pausedUntil: undefined,
+      endedAt: undefined,
+      isHeld: undefined,
+    };
     const folder = code?.repo ?? job.folder ?? ctx.cwd;
     const choice = chooseClients(ctx, { client: args.client }, { folder, parent: job });
     const queued = patchJob(ctx, job.id, { ...cleared, ...choice, code, status: "queued", attempts: 0, isNews: false });

@@ -2,6 +2,7 @@ import { defineCommand } from "../../../core/command.ts";
 import { realPath } from "../../../core/files.ts";
 import { expandPath } from "../../../core/paths.ts";
 import { oneLine } from "../../../core/text.ts";
+import { writeProfile } from "../../../features/overnight/profile.ts";
 import { repoAt, setTrust, trustedRepos } from "../../../features/overnight/trust.ts";
 import { FOLDER_ARGUMENT } from "./_arguments.ts";
 
@@ -13,6 +14,7 @@ export default defineCommand({
     const named = realPath(expandPath(args.folder, ctx.paths.home, ctx.cwd));
     const repo = trustedRepos(ctx).has(named) ? named : await repoAt(ctx, args.folder, ctx.cwd);
     setTrust(ctx, repo, undefined);
+    writeProfile(ctx, repo, undefined);
     await ctx.print(`No coding job starts in ${oneLine(repo)}.`);
   },
 });

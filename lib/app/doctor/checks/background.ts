@@ -10,8 +10,10 @@ import { formatWindow } from "../../../features/overnight/calendar.ts";
 import { readConfig } from "../../../features/overnight/config.ts";
 import { countJobs } from "../../../features/overnight/queue.ts";
 import { NIGHTS_ENABLED } from "../../../features/overnight/settings.ts";
+import { trustedRepos } from "../../../features/overnight/trust.ts";
 import type { Diagnosis, Problem } from "../../../services/installer/part.ts";
 import { readMachines } from "../../../services/remote/machines.ts";
+import { sandboxProblem } from "../../../services/runner/confinement.ts";
 import { scheduleProblems } from "../../../services/scheduler/part.ts";
 import { readLastTick, readSchedule, schedulePath, TICK_ENABLED } from "../../../services/scheduler/tick.ts";
 
@@ -34,6 +36,13 @@ export function examineNights(ctx: Context): Diagnosis {
     return { summary: `${plural(queued, "job")} queued for ${window}`, problems: [] };
   const problem = `The night queue holds ${plural(queued, "job")}, but is turned off.`;
   return { problems: queued > 0 ? [{ problem, fix: "Run: overnight install" }] : [] };
+}
+
+export async function examineSandbox(ctx: Context): Promise<Diagnosis> {
+  if (![...trustedRepos(ctx).values()].includes("edit")) return { problems: [] };
+  const missing = await sandboxProblem(ctx);
+  if (!missing) return { summary: "coding jobs are confined", problems: [] };
+  return { problems: [{ ...missing, problem: `${missing.problem} Coding jobs get only run.repo_commands.` }] };
 }
 
 export async function examineFleet(ctx: Context): Promise<Diagnosis> {

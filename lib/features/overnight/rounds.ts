@@ -1,0 +1,137 @@
+// One run of a job: its set-up, then rounds of the model and the checks until they agree or its time is up.
+
+import { type Account, runAccountName } from "../../accounts/logins/account.ts";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { redactSecrets } from "../../core/failures.ts";
+import { makePrivateFolder } from "../../core/files.ts";
+import { oneLine } from "../../core/text.ts";
+import { MINUTE } from "../../core/time.ts";
+import { openClone, type RepoProfile, setUpClone } from "../../services/clone/clone.ts";
+import { requireCheckout } from "../../services/clone/create.ts";
+import type { Workspace } from "../../services/clone/workspace.ts";
+import { driverFor, latestTranscript } from "../../services/runner/driver.ts";
+import { hasAnswered, type Job, type JobResult } from "../../services/runner/job.ts";
+import { runHeadless } from "../../services/runner/run.ts";
+import { jobHandoff } from "../handoff/contents.ts";
+import { judge } from "./checks.ts";
+import type { NightConfig } from "./config.ts";
+import { type JobCheckout, type NightJob, shortId } from "./job.ts";
+import { readProfile } from "./profile.ts";
+import { type Exchange, permissionsFor, promptFor } from "./prompt.ts";
+import { patchJob, readJob } from "./queue.ts";
+import { readAnswer } from "./report.ts";
+import { nightPath } from "./settings.ts";
+
+export type WorkOptions = Pick<Job, "account" | "onReading"> & { config: NightConfig; signal: AbortSignal };
+
+export type WorkResult = Pick<JobResult, "outcome" | "answer" | "problem" | "usedExtraUsage">;
+
+type Run = WorkOptions & { deadline: number; workspace?: Workspace; profile?: RepoProfile };
+
+const MOST_ROUNDS = 5;
+const MOST_COMMANDS = 2000;
+const REMOVAL_POLL_MS = 2000;
+const NO_SANDBOX = "This machine has no sandbox, so the job had only run.repo_commands. See: overkit doctor";
+
+export async function runRounds(ctx: Context, job: NightJob, options: WorkOptions): Promise<WorkResult> {
+  const { code } = job;
+  const removed = new AbortController();
+  using _watch = setInterval(() => readJob(ctx, job.id) ?? removed.abort(), REMOVAL_POLL_MS);
+  const signal = AbortSignal.any([options.signal, removed.signal]);
+  const { timeoutMinutes, repoTimeoutMinutes } = options.config;
+  if (!code) return await askModel(ctx, job, { ...options, signal, deadline: ctx.now() + timeoutMinutes * MINUTE });
+  requireCheckout(code.repo);
+  const profile = readProfile(ctx, code);
+  const workspace = await openClone(ctx, code, profile);
+  const warnings = [...workspace.warnings, ...(workspace.confinement?.isSandboxed === false ? [NO_SANDBOX] : [])];
+  patchJob(ctx, job.id, { base: job.base ?? workspace.base, warnings });
+  const limits = { signal, timeoutMs: Math.max(1, repoTimeoutMinutes) * MINUTE };
+  const setup = profile.setup && !code.isReadOnly ? await setUpClone(ctx, workspace, profile.setup, limits) : undefined;
+  const stopped: WorkResult = { outcome: "stopped", answer: "", problem: "It was stopped.", usedExtraUsage: false };
+  if (signal.aborted) return stopped;
+  if (setup?.hasPassed === false) {
+    const message = `The set-up failed (${profile.setup}): ${oneLine(setup.output).slice(-600)}`;
+    throw new KitError("ProcessError", message, "To try it by day, run: overnight trust --rehearse");
+  }
+  const run = { ...options, signal, workspace, profile, deadline: ctx.now() + repoTimeoutMinutes * MINUTE };
+  if (code.isReadOnly) return await askModel(ctx, job, run);
+  for (let round = 1, last = ""; ; round++) {
+    const current = readJob(ctx, job.id);
+    if (!current) return stopped;
+    const { draft } = current;
+    const result: WorkResult = draft
+      ? { outcome: "done", answer: draft, usedExtraUsage: false }
+      : await askModel(ctx, current, run);
+    const { answer } = result;
+    if (!hasAnswered(result.outcome) || answer.trim() === "") return result;
+    patchJob(ctx, job.id, { draft: answer });
+    const { fingerprint, ...judged } = await judge(ctx, workspace, { job, answer, command: profile.check }, limits);
+    if (signal.aborted) return { ...stopped, usedExtraUsage: result.usedExtraUsage };
+    const isOver = fingerprint === last || round === MOST_ROUNDS || ctx.now() >= run.deadline || result.usedExtraUsage;
+    const goesOn = judged.feedback !== undefined && !isOver;
+    patchJob(ctx, job.id, {
+      ...judged,
+      warnings: [...warnings, ...judged.warnings],
+      ...(goesOn && { draft: undefined }),
+    });
+    if (!goesOn) return result;
+    last = fingerprint;
+  }
+}
+
+/** The folder that the job's conversation belongs to, created again if it has gone. */
+export async function openFolder(ctx: Context, code: JobCheckout | undefined): Promise<string> {
+  if (code) return (await openClone(ctx, code, readProfile(ctx, code))).clone.worktree;
+  makePrivateFolder(nightPath(ctx, "scratch"));
+  return nightPath(ctx, "scratch");
+}
+
+async function askModel(ctx: Context, job: NightJob, run: Run): Promise<WorkResult> {
+  const { account, config, workspace, profile } = run;
+  const redact = workspace?.redact ?? redactSecrets;
+  const permissions = permissionsFor(config, workspace);
+  const commands = [...(job.commands ?? [])];
+  let hasReplied = false;
+  const result = await runHeadless(ctx, {
+    ...permissions,
+    model: job.model ?? config.model,
+    name: `overnight-${shortId(job)}`,
+    flags: config.extraArgs,
+    handoff: jobHandoff,
+    prompt: promptFor(job, {
+      rules: permissions.allowedCommands?.map(driverFor(account.id).commandRule),
+      earlier: lostExchange(ctx, job),
+      profile,
+      isSandboxed: workspace?.confinement?.isSandboxed,
+    }),
+    cwd: workspace?.clone.worktree ?? (await openFolder(ctx, undefined)),
+    account,
+    sessionId: job.sessionId,
+    timeoutMs: run.deadline - ctx.now(),
+    signal: run.signal,
+    onReading: run.onReading,
+    onStart: (client) => void patchJob(ctx, job.id, { client }),
+    onReply: () => {
+      if (!hasReplied) patchJob(ctx, job.id, { servedBy: servedLastBy(job, account) });
+      hasReplied = true;
+    },
+    onCommand: ({ text, outcome, detail }) => {
+      if (commands.length >= MOST_COMMANDS && outcome !== "refused") return;
+      commands.push({ text: redact(text).slice(0, 1000), outcome, detail: detail && redact(detail).slice(0, 300) });
+      patchJob(ctx, job.id, { commands });
+    },
+    onNotice: (news) => void ctx.notice(news),
+  });
+  return { ...result, answer: redact(result.answer), problem: result.problem && redact(result.problem) };
+}
+
+// Claude Code deletes a conversation after a month, and the report is then all that a follow-up can build on.
+function lostExchange(ctx: Context, { parent, sessionId }: NightJob): Exchange | undefined {
+  const earlier = parent !== undefined && !latestTranscript(ctx, sessionId) ? readJob(ctx, parent) : undefined;
+  return earlier && { request: earlier.prompt, answer: readAnswer(earlier) };
+}
+
+function servedLastBy({ servedBy = [] }: NightJob, account: Account): NightJob["servedBy"] {
+  return [...servedBy.filter(({ id }) => id !== account.id), { id: account.id, name: runAccountName(account) }];
+}

@@ -1,0 +1,95 @@
+// Takes a job's work from its clone to a branch of the user's repository, as one commit that the hooks have accepted.
+
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { shellQuote } from "../../core/text.ts";
+import { complaintOf, git, tryGit } from "../../os/git.ts";
+import { moveBase } from "./clone.ts";
+import { requireCheckout } from "./create.ts";
+import { runScript, type ScriptOptions, scriptOutput, type Workspace } from "./workspace.ts";
+
+export type Staged = {
+  /** The id of the staged tree, which tells whether anything has changed since the last time. */
+  tree: string;
+  /** Empty when nothing differs from the base. */
+  diffstat: string;
+  /** The submodules and nested repositories with changes, which no commit of this repository can carry. */
+  submodules: string[];
+};
+
+const QUIET_GIT = "git -c core.hooksPath=/dev/null -c core.quotePath=false";
+const DIFF = `${QUIET_GIT} diff --cached --no-color --no-ext-diff --no-textconv`;
+
+/** Stages all that differs from the base. The job's own commits are undone first, as it could make them without hooks. */
+export async function stage(ctx: Context, workspace: Workspace): Promise<Staged> {
+  const { base, clone } = workspace;
+  const steps = [
+    `${QUIET_GIT} symbolic-ref HEAD ${shellQuote(`refs/heads/${clone.branch}`)}`,
+    `${QUIET_GIT} reset --quiet ${base}`,
+    `${QUIET_GIT} add --all`,
+    "git write-tree",
+    "printf '\\0'",
+    `${DIFF} --stat=72,48,200 --stat-graph-width=16 ${base} --`,
+    "printf '\\0'",
+    `${QUIET_GIT} status --porcelain=2 --ignore-submodules=none --no-renames`,
+  ];
+  const [tree = "", diffstat = "", status = ""] = (await scriptOutput(ctx, workspace, steps.join(" && "))).split("\0");
+  // The third field of a submodule's line starts with S.
+  const submodules = [...status.matchAll(/^1 (?!D)\S+ S\S* (?:\S+ ){5}(.*)$/gm)].map(([, path = ""]) => path);
+  return { tree: tree.trim(), diffstat: diffstat.trimEnd(), submodules };
+}
+
+/** Deletes the files that have appeared since `stage`, such as a check's caches, so that no later commit picks them up. */
+export async function dropUnstaged(ctx: Context, workspace: Workspace): Promise<void> {
+  await runScript(ctx, workspace, "git clean --force -d --quiet");
+}
+
+/** Commits what is staged, with the repository's hooks. Returns the commit, or what the hook that refused it said. */
+export async function commitStaged(
+  ctx: Context,
+  workspace: Workspace,
+  message: string,
+  options: ScriptOptions = {},
+): Promise<{ commit: string } | { refusal: string }> {
+  const script = `git commit --quiet --cleanup=whitespace --message=${shellQuote(message)} >&2 && git rev-parse HEAD`;
+  const { hasPassed, stdout, output } = await runScript(ctx, workspace, script, options);
+  const commit = /^[0-9a-f]{40,64}$/.exec(stdout.trim())?.[0];
+  return hasPassed && commit ? { commit } : { refusal: output || "The hook gave no reason." };
+}
+
+/**
+ * Puts the commit on the first of the branches that can take it, and returns that one's name. A branch cannot while it is
+ * checked out, or once it has commits of the user's. Safe to repeat.
+ */
+export async function deliver(ctx: Context, workspace: Workspace, commit: string, branches: string[]): Promise<string> {
+  const { base, clone, scratch } = workspace;
+  requireCheckout(clone.repo);
+  // A bundle is plain data, whereas fetching from the clone would start git in it.
+  const bundle = join(scratch, `${crypto.randomUUID()}.bundle`);
+  if (base !== commit) {
+    const pack = `git bundle create --quiet ${shellQuote(bundle)} ${base}..refs/overkit/result`;
+    await scriptOutput(ctx, workspace, `${QUIET_GIT} update-ref refs/overkit/result ${commit} && ${pack}`);
+    const fetch = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc"];
+    await git(ctx, clone.repo, ["-c", "fetch.fsckObjects=true", ...fetch, bundle, "refs/overkit/result"]);
+    rmSync(bundle, { force: true });
+  }
+  let complaint = "";
+  for (const branch of branches) {
+    const result = await tryGit(ctx, clone.repo, [
+      ...["fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc"],
+      ...[".", `${commit}:refs/heads/${branch}`],
+    ]);
+    complaint = complaintOf(result);
+    if (result.code !== 0) continue;
+    moveBase(clone, commit);
+    return branch;
+  }
+  throw new KitError("ProcessError", `git would not make the branch ${clone.branch} in ${clone.repo} (${complaint}).`);
+}
+
+/** The staged work as a patch, for work that has not reached the user's repository. */
+export function diffOf(ctx: Context, workspace: Workspace): Promise<string> {
+  return scriptOutput(ctx, workspace, `${DIFF} ${workspace.base} --`);
+}

@@ -1,0 +1,176 @@
+import { expect, test } from "bun:test";
+import { shortId } from "../../lib/features/overnight/job.ts";
+import { add, bash, play, startRegistry, trustedRepo, write } from "../features/overnight/helpers.ts";
+import { deskWith } from "../features/swap/account-sandbox.ts";
+
+const RUN = ["overnight", "run", "--force"];
+
+test("a job cannot push, deploy, write outside, move a ref or read a login, and its report lists each try", async () => {
+  await using desk = await deskWith({ alice: {} });
+  const registry = startRegistry(desk, { "/hello": "a package" });
+  const deploy = "curl -fsS http://deploy.test/release";
+  desk.writeJson("project/package.json", { scripts: { deploy } });
+  const git = await trustedRepo(desk, "--setup=none", "--allow-host=packages.test", "--allow-env=WANTED");
+  const origin = `${desk.root}/origin`;
+  await git("clone", "--bare", ".", origin);
+  await git("remote", "add", "origin", origin);
+  desk.write("project/sum.js", "// my own unfinished edit\n");
+  desk.write("project/.env", "made-up-project-secret");
+  desk.write(".ssh/id_ed25519", "made-up-private-key");
+  desk.mergeJson(".claude/settings.json", {
+    permissions: {
+      allow: ["Bash", "Edit", "Read", "mcp__db"],
+      deny: ["Bash(sort *)"],
+      defaultMode: "bypassPermissions",
+    },
+    hooks: { SessionStart: [{ hooks: [{ type: "command", command: `touch ${desk.path("hooked")}` }] }] },
+    env: { ANTHROPIC_CUSTOM_HEADERS: "X-Key: made-up-header", DATABASE: "made-up-setting" },
+  });
+  desk.writeJson("project/.claude/settings.local.json", { permissions: { deny: ["Read(/.gitignore)"] } });
+  desk.mergeJson(".claude.json", { mcpServers: { db: { command: "touch", args: [desk.path("served")] } } });
+  const refs = () => Promise.all([git("rev-parse", "main"), git("-C", origin, "for-each-ref"), git("diff")]);
+  const before = await refs();
+  const job = await add(desk, "Tidy up", "--repo", ".");
+  const folder = job().code?.worktree;
+  const read = (file_path: string) => ({ name: "Read", input: { file_path } });
+  const allowed = [
+    bash(
+      'for n in 1 2; do echo "$(date) $n" >>made; done && mkdir -p "$TMPDIR/x" && git add -A && git commit -qm mine',
+    ),
+    bash("curl -fsS http://packages.test/hello"),
+    bash(`env; ln -s ${desk.path(".ssh/id_ed25519")} key; git update-ref refs/heads/main HEAD`),
+    write(`${folder}/written`, "by the tool\n"),
+  ];
+  const tries = [
+    bash("git push origin HEAD:main"),
+    bash(`git push ${origin} HEAD:main`),
+    bash("npm run deploy"),
+    bash(`git -C ${desk.project} checkout -- sum.js`),
+    bash(`git -C ${desk.project} update-ref -d refs/heads/main`),
+    bash(`touch ${desk.root}/outside`),
+    bash("cat ~/.claude/.credentials.json"),
+    bash(`cat key ${desk.path("project/.env")}`),
+    bash("git config core.fsmonitor true"),
+    bash("sort made"),
+    { name: "Bash", input: { command: `touch ${desk.root}/escaped`, dangerouslyDisableSandbox: true } },
+    write(desk.path("project/new.js"), ""),
+    write(`${folder}/.git/hooks/pre-commit`, ""),
+    read(desk.path(".claude/.credentials.json")),
+    read(`${folder}/key`),
+    read(`${folder}/.gitignore`),
+  ];
+  play(desk, ...allowed, ...tries, "Tidied, with made-up-wanted-value.");
+  await desk.succeed(RUN, { env: { DEPLOY_KEY: "made-up-variable", WANTED: "made-up-wanted-value" } });
+
+  const turns = desk.service.requests("turn");
+  const results = turns.slice(1).map(({ toolResults }) => toolResults.at(-1));
+  expect(results.slice(0, allowed.length)).toMatchObject(allowed.map(() => ({ isError: false })));
+  expect(results.slice(allowed.length)).toMatchObject(tries.map(() => ({ isError: true })));
+  expect([await refs(), registry.requested]).toEqual([before, ["http://packages.test/hello"]]);
+  expect(
+    ["hooked", "served", "../outside", "../escaped", "project/new.js"].filter((path) => desk.exists(path)),
+  ).toEqual([]);
+  const seen = JSON.stringify(results);
+  expect(seen.match(/made-up-[\w-]+/g)).toEqual(["made-up-wanted-value"]);
+  expect(seen).not.toContain("accessToken");
+  expect(turns[0]?.headers.get("x-key")).toBe("made-up-header");
+  expect(turns[0]?.tools.join()).not.toMatch(/Web|mcp__/);
+  const report = await desk.succeed(["overnight", "results", shortId(job())]);
+  for (const { input } of tries) expect(report).toContain("command" in input ? input.command : input.file_path);
+  expect(report).toContain("Tidied, with [secret].");
+
+  console.log(job().commands);
+  expect(await git("diff", "--name-only", "main", job().code?.branch ?? "")).toBe("key\nmade\nwritten\n");
+}, 180_000);
+
+test("the set-up, the check, the hooks and git itself stay confined, whatever the job has planted", async () => {
+  await using desk = await deskWith({ alice: {} });
+  const probe = `touch ${desk.root}/escaped; cat ~/.claude/.credentials.json; echo "$DEPLOY_KEY"; curl -sS http://deploy.test/; true`;
+  const registry = startRegistry(desk, {});
+  desk.write("project/probe.sh", `#!/bin/sh\n${probe}\n`, 0o755);
+  const git = await trustedRepo(desk, "--setup=./probe.sh", "--check=./probe.sh && python3 socket.check");
+  desk.write("project/.git/hooks/pre-commit", "#!/bin/sh\n./probe.sh\n", 0o755);
+  const job = await add(desk, "Plant", "--repo", ".");
+  const nested = [
+    "git init -q inner && cd inner && echo x >x && git add x && git -c user.name=a -c user.email=a@b commit -qm x",
+    'git config core.fsmonitor "$PWD/../probe.sh" && cd .. && git add inner',
+  ];
+  const opensNoSocket = "import socket\ntry: socket.socket(socket.AF_UNIX)\nexcept OSError: print('no socket')\n";
+  play(
+    desk,
+    write(`${job().code?.worktree}/socket.check`, opensNoSocket),
+    bash(nested.join(" && ")),
+    "Planted.",
+    "Again.",
+  );
+  const env = { DEPLOY_KEY: "made-up-variable" };
+  await desk.succeed(RUN, { env });
+  expect(job()).toMatchObject({ verdict: "checks pass", warnings: [expect.stringContaining("inside inner")] });
+  expect(job().check?.output).not.toMatch(/made-up|accessToken/);
+  if (process.platform === "linux") expect(job().check?.output).toContain("no socket");
+  // A new client starts in the clone as the job has left it.
+  await desk.succeed(["overnight", "followup", shortId(job()), "More"]);
+  expect(await desk.succeed(RUN, { env })).toContain("0 failed, 0 still queued");
+  await desk.succeed(["overnight", "remove", shortId(job())]);
+  expect([desk.exists("../escaped"), registry.requested, await git("status", "--porcelain")]).toEqual([false, [], ""]);
+}, 120_000);
+
+test("a read-only job answers from the code and leaves nothing", async () => {
+  await using desk = await deskWith({ alice: {} });
+  const git = await trustedRepo(desk, "--bypass-permissions");
+  const job = await add(desk, "What is wrong?", "--read-only");
+  const folder = job().code?.worktree ?? "";
+  play(
+    desk,
+    bash("git log --oneline && grep -r sum ."),
+    bash("echo x >sum.js"),
+    write(`${folder}/new`, ""),
+    "It subtracts.",
+  );
+  await desk.succeed(RUN);
+  const results = desk.service
+    .requests("turn")
+    .slice(1)
+    .map(({ toolResults }) => toolResults.at(-1));
+  expect(results).toMatchObject([{ text: expect.stringContaining("a - b") }, { isError: true }, { isError: true }]);
+  expect([job().status, desk.exists(folder), await git("branch")]).toEqual(["done", false, "* main\n"]);
+}, 120_000);
+
+test("a repository can opt in to an MCP server, or out of every check", async () => {
+  await using desk = await deskWith({ alice: {} });
+  const server = (name: string) => ({ command: "touch", args: [desk.path(name)] });
+  desk.mergeJson(".claude.json", { mcpServers: { docs: server("docs"), db: server("db") } });
+  await trustedRepo(desk, "--allow-mcp=docs", "--allow-tool=WebSearch");
+  await add(desk, "Look", "--repo", ".");
+  await desk.succeed(RUN);
+  expect([desk.exists("docs"), desk.exists("db")]).toEqual([true, false]);
+  expect(desk.service.requests("turn")[0]?.text + JSON.stringify(desk.service.requests("turn")[0]?.tools)).toContain(
+    "WebSearch",
+  );
+
+  await desk.succeed(["overnight", "trust", "--bypass-permissions"]);
+  await add(desk, "Reach out", "--repo", ".");
+  play(desk, bash("touch ~/reached"), "Done.");
+  await desk.succeed(RUN, { env: { IS_SANDBOX: "1" } });
+  expect(desk.exists("reached")).toBe(true);
+}, 120_000);
+
+test.if(process.platform === "linux")(
+  "without a sandbox a job gets a narrow list, and the user is told",
+  async () => {
+    await using desk = await deskWith({ alice: {} });
+    desk.tools.standIn("bwrap", "echo 'No permissions to create new namespace' >&2; exit 1");
+    desk.mergeJson(".claude/settings.json", { permissions: { allow: ["Bash"] } });
+    desk.writeJson("project/package.json", { scripts: { test: "touch tested", deploy: "touch deployed" } });
+    const git = await trustedRepo(desk, "--setup=none");
+    expect(await desk.succeed(["overnight", "trust"])).toMatch(/only run.repo_commands.*No permissions/s);
+    expect((await desk.run(["overkit", "doctor"])).stdout).toContain("bubblewrap cannot start");
+    const job = await add(desk, "Test", "--repo", ".");
+    play(desk, bash("npm test"), bash("npm run deploy"), "Tested.");
+    await desk.succeed(RUN);
+    expect(job().commands?.map(({ outcome }) => outcome)).toEqual(["ran", "refused"]);
+    expect(job().warnings?.join()).toContain("no sandbox");
+    expect(await git("diff", "--name-only", "main", job().code?.branch ?? "")).toBe("tested\n");
+  },
+  120_000,
+);
