@@ -1,8 +1,9 @@
 #!/usr/bin/env bun
 import { withVerb } from "../lib/app/commands/cswap/_old-spellings.ts";
 import { runExecutable } from "../lib/app/commands/run.ts";
+import { start } from "../lib/app/start/start.ts";
 import type { CommandGroup } from "../lib/core/command.ts";
-import { type Context, start } from "../lib/core/context.ts";
+import type { Context } from "../lib/core/context.ts";
 import { hasScreen } from "../lib/core/text.ts";
 
 export const cli: CommandGroup = {

@@ -1,7 +1,8 @@
 #!/usr/bin/env bun
 import { runExecutable } from "../lib/app/commands/run.ts";
+import { start } from "../lib/app/start/start.ts";
 import type { CommandGroup } from "../lib/core/command.ts";
-import { type Context, start } from "../lib/core/context.ts";
+import type { Context } from "../lib/core/context.ts";
 
 export const cli: CommandGroup = {
   summary: "The hooks that watch a session's context, offer a handoff and load it in the next session",

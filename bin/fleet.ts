@@ -1,8 +1,9 @@
 #!/usr/bin/env bun
 import fleet from "../lib/app/commands/overkit/fleet.ts";
 import { runExecutable } from "../lib/app/commands/run.ts";
+import { start } from "../lib/app/start/start.ts";
 import type { CommandGroup } from "../lib/core/command.ts";
-import { type Context, start } from "../lib/core/context.ts";
+import type { Context } from "../lib/core/context.ts";
 
 export const cli: CommandGroup = fleet;
 

@@ -1,8 +1,9 @@
 #!/usr/bin/env bun
 import { runExecutable } from "../lib/app/commands/run.ts";
+import { start } from "../lib/app/start/start.ts";
 import { EXTRAS } from "../lib/app/statusline/extras.ts";
 import type { CommandGroup } from "../lib/core/command.ts";
-import { type Context, start } from "../lib/core/context.ts";
+import type { Context } from "../lib/core/context.ts";
 import { quietly } from "../lib/core/failures.ts";
 import { render } from "../lib/views/statusline/render.ts";
 import { dropRenderPrefix } from "../lib/views/statusline/settings.ts";

@@ -1,5 +1,6 @@
 // The entry of the combined build: one file that is whichever executable it was started as.
-import { invokedName, type Main, start } from "../lib/core/context.ts";
+import { start } from "../lib/app/start/start.ts";
+import { invokedName, type Main } from "../lib/core/context.ts";
 import type { Executable } from "../lib/core/paths.ts";
 
 const SCRIPTS: Record<string, () => Promise<{ main: Main }>> = {

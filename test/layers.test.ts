@@ -29,6 +29,7 @@ const ORDER = {
     "settings",
     "completions",
     "install",
+    "start",
     "migrate",
     "doctor",
     "tasks",

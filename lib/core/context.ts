@@ -1,7 +1,8 @@
-import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { errorCode, unlessItFails } from "./errors.ts";
-import { type Executable, installedExecutable, locationsPath, type Paths, resolvePaths } from "./paths.ts";
+import { errorCode } from "./errors.ts";
+import { type Executable, installedExecutable, type Paths } from "./paths.ts";
+import { findPaths } from "./place.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -36,8 +37,8 @@ export const PLATFORM: NodeJS.Platform = MAC_STAND_IN ? "darwin" : process.platf
 
 const DESCRIPTORS = { stdin: 0, stdout: 1, stderr: 2 } as const;
 
-/** The only way in and out of an executable. */
-export async function start(main: Main): Promise<never> {
+/** Runs `main` on this process's own context, and exits with its code. */
+export async function runMain(main: Main): Promise<never> {
   if (!process.env.HOME) {
     await writeLine(Bun.stderr, "HOME is not set, so there is no telling whose logins to use. Set it and try again.");
     process.exit(1);
@@ -48,9 +49,7 @@ export async function start(main: Main): Promise<never> {
 // Merely reading process.stdout or process.stdin costs 3 to 5 ms in Bun 1.5, as much as a whole hook may take.
 function processContext(home: string): Context {
   const isTerminal: Context["isTerminal"] = (stream) => require("node:tty").isatty(DESCRIPTORS[stream]);
-  // Without a readable record the usual places apply, and the next install writes it afresh.
-  const recorded = unlessItFails(() => JSON.parse(readFileSync(locationsPath(home), "utf8")));
-  const paths = resolvePaths(home, process.env, recorded ?? {});
+  const paths = findPaths(home, process.env);
   return {
     env: process.env,
     paths,

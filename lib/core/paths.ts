@@ -12,12 +12,23 @@ export type Paths = {
   /** The user's XDG config folder, which other programs share. */
   userConfig: string;
   settings: string;
+  /** What the data folder has recorded of its surroundings. */
+  place?: Place;
+};
+
+export type Place = {
+  home: string;
+  data: string;
+  /** The user's name, under which keychain items are filed. */
+  user?: string;
+  /** The user's own CLAUDE_CONFIG_DIR, exactly as they export it, if it takes the place of ~/.claude. */
+  claudeFolder?: string;
 };
 
 /** Where install found the data and settings. Hooks and schedulers may not see the variables that chose them. */
-type Locations = Partial<Pick<Paths, "data" | "settings">>;
+export type Locations = Partial<Pick<Paths, "data" | "settings">>;
 
-const PROGRAM_FOLDER = ".local/lib/overkit";
+export const PROGRAM_FOLDER = ".local/lib/overkit";
 
 export function resolvePaths(home: string, env: Environment, recorded: Locations = {}): Paths {
   const userConfig = xdg(env.XDG_CONFIG_HOME) ?? join(home, ".config");
@@ -40,6 +51,11 @@ export function locationsPath(home: string): string {
 /** The path to write into a hook, a scheduler entry or anything else that outlives this process. */
 export function installedExecutable(paths: Paths, name: Executable): string {
   return join(paths.program, "bin", name);
+}
+
+/** The same as one shell word with no user's name in it, for a file that a dotfile manager may take to other machines. */
+export function portableExecutable(name: Executable): string {
+  return `"$HOME/${PROGRAM_FOLDER}/bin/${name}"`;
 }
 
 /** The absolute form of a path that a person typed, where no shell may have expanded `~`. */

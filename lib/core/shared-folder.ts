@@ -1,5 +1,6 @@
 // Makes one folder show the contents of another through links, apart from a few private entries. It is how an account's
 // home gets the user's set-up, for either client.
+
 import {
   appendFileSync,
   cpSync,
@@ -19,6 +20,7 @@ import type { Context } from "./context.ts";
 import { errorCode, KitError, unlessCode } from "./errors.ts";
 import { isDirectory, isWritable, leadsTo, listFolder, makePrivateFolder, readText, realPath } from "./files.ts";
 import { acquireMutex } from "./mutex.ts";
+import { type Moves, rebase } from "./place.ts";
 import { MINUTE } from "./time.ts";
 
 /** What a client keeps in its folder. */
@@ -60,6 +62,16 @@ export function removeDeadLinks({ own, shared }: Sharing, except: string[] = [])
     const path = join(own, name);
     if (!except.includes(name) && !existsSync(path) && targetOf(path) === join(shared, name))
       rmSync(path, { force: true });
+  }
+}
+
+/** Points the folder's links at the new places of their targets. */
+export function repointLinks(folder: string, moves: Moves): void {
+  for (const path of listFolder(folder).map((name) => join(folder, name))) {
+    const target = targetOf(path);
+    if (target === undefined || rebase(target, moves) === target) continue;
+    rmSync(path);
+    link(path, rebase(target, moves));
   }
 }
 

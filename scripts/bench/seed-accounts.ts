@@ -8,7 +8,7 @@ import { STATUSLINE_TASKS } from "../../lib/app/tasks/table.ts";
 import { updateGlobalConfig, withIdentity } from "../../lib/clients/claude/global-config.ts";
 import { defaultProfile } from "../../lib/clients/claude/profile.ts";
 import { writeStore } from "../../lib/clients/claude/store.ts";
-import { type Context, start } from "../../lib/core/context.ts";
+import { type Context, runMain } from "../../lib/core/context.ts";
 import { DAY, HOUR } from "../../lib/core/time.ts";
 import { writeWeek } from "../../lib/features/spend/summary.ts";
 
@@ -46,7 +46,7 @@ function fillExtras(ctx: Context): void {
   for (const { name } of STATUSLINE_TASKS) recordStart(ctx, "statusline", name);
 }
 
-await start(async (ctx, [count]) => {
+await runMain(async (ctx, [count]) => {
   if (ctx.env.USER !== "bench") throw new Error("This overwrites the login of its home. Run: bun run bench");
   for (let number = Number(count); number >= 1; number--) {
     await signIn(ctx, number);

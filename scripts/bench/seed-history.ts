@@ -6,7 +6,7 @@ import type { Account } from "../../lib/accounts/logins/account.ts";
 import { accountRef, logMove } from "../../lib/accounts/logins/moves.ts";
 import { readRoster } from "../../lib/accounts/logins/roster.ts";
 import { STATE } from "../../lib/accounts/logins/state.ts";
-import { type Context, start } from "../../lib/core/context.ts";
+import { type Context, runMain } from "../../lib/core/context.ts";
 import { type DatabaseSpec, openDatabase } from "../../lib/core/database.ts";
 import { failureLog } from "../../lib/core/failures.ts";
 import { writeNote } from "../../lib/core/notes.ts";
@@ -127,7 +127,7 @@ function write(path: string, text: string): void {
   writeFileSync(path, text);
 }
 
-await start(async (ctx, [size]) => {
+await runMain(async (ctx, [size]) => {
   if (ctx.env.USER !== "bench") throw new Error("This writes a made-up history into its home. Run: bun run bench");
   const { accounts } = readRoster(ctx);
   for (const { count: most, span, database, add } of KINDS) {

@@ -3,12 +3,12 @@
 import { recordTurn } from "../../lib/accounts/codex/refresh.ts";
 import { primaryAccount } from "../../lib/clients/codex/homes.ts";
 import { PLAN_BUCKET } from "../../lib/clients/codex/limits.ts";
-import { start } from "../../lib/core/context.ts";
+import { runMain } from "../../lib/core/context.ts";
 import { makePrivateFolder } from "../../lib/core/files.ts";
 import { HOUR } from "../../lib/core/time.ts";
 import { writeTally } from "../../lib/features/fleet/tally.ts";
 
-await start(async (ctx) => {
+await runMain(async (ctx) => {
   if (ctx.env.USER !== "bench") throw new Error("This writes made-up figures into its home. Run: bun run bench");
   const now = ctx.now();
   const account = primaryAccount(ctx);

@@ -30,7 +30,7 @@ test("no modules need each other in order to load", () => {
     visited.add(file);
     return (graph.get(file) ?? []).flatMap((next) => cyclesFrom(next, [...trail, file]));
   };
-  expect(graph.get("bin/cswap.ts")).toContain("lib/core/context.ts");
+  expect(graph.get("bin/cswap.ts")).toContain("lib/app/start/start.ts");
   expect(sources.flatMap(({ file }) => cyclesFrom(file, []))).toEqual([]);
 });
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Context, Main } from "../../lib/core/context.ts";
-import { resolvePaths } from "../../lib/core/paths.ts";
+import { findPaths } from "../../lib/core/place.ts";
 import { compiledKit } from "./build.ts";
 import type { Sandbox } from "./sandbox.ts";
 
@@ -18,7 +18,7 @@ export function contextIn(box: Sandbox, overrides: Partial<Context> = {}): TestC
   const { env, cwd } = box.launch({ env: overrides.env });
   let stoppedAt: number | undefined;
   const ctx: TestContext = {
-    paths: resolvePaths(box.home, env),
+    paths: findPaths(box.home, env, {}),
     cwd,
     pid: process.pid,
     platform: box.platform,

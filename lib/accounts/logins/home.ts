@@ -8,10 +8,20 @@ import { withMirrored, withOnboardingDone, withPluginFolder } from "../../client
 import { defaultProfile } from "../../clients/claude/profile.ts";
 import { liveSessions } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
+import { unlessItFails } from "../../core/errors.ts";
 import { quietly } from "../../core/failures.ts";
 import { isDirectory, isWritable, listFolder } from "../../core/files.ts";
 import type { JsonObject } from "../../core/json.ts";
-import { link, linkShared, mergeShared, type Sharing, unsharedNames } from "../../core/shared-folder.ts";
+import { type Moves, rebaseJson } from "../../core/place.ts";
+import {
+  link,
+  linkShared,
+  mergeShared,
+  repointLinks,
+  type Sharing,
+  targetOf,
+  unsharedNames,
+} from "../../core/shared-folder.ts";
 import { shellQuote } from "../../core/text.ts";
 import { type Account, accountId, homeOf } from "./account.ts";
 import { exclusively } from "./exclusive.ts";
@@ -71,4 +81,18 @@ async function shareSetUp(ctx: Context, account: Account): Promise<void> {
     const fix = "To share it again, run: overkit doctor --fix";
     await ctx.notice(`${shellQuote(join(own, name))} is no longer a link, and was kept as it is. ${fix}`);
   }
+}
+
+/** Follows the default profile to its new path. No client can have run in the home since, so this takes no lock. */
+export function relinkHome(account: Account, moves: Moves): void {
+  repointLinks(account.home, moves);
+  const skills = join(account.home, "skills");
+  if (targetOf(skills) === undefined) repointLinks(skills, moves);
+  // A config that cannot be read is reported when the home is next used.
+  const { env } = unlessItFails(() => readGlobalConfig(homeOf(account))) ?? {};
+  if (!env) return;
+  updateGlobalConfig(homeOf(account), (config) => ({
+    ...config,
+    env: JSON.parse(rebaseJson(JSON.stringify(env), moves)),
+  }));
 }

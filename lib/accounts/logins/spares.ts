@@ -49,6 +49,6 @@ export function setAsideProfiles(ctx: Context): Profile[] {
   return listFolder(setAsideFolder(ctx)).map((name) => profileAt(join(setAsideFolder(ctx), name)));
 }
 
-function spareProfile(ctx: Context, id: string): Profile {
+export function spareProfile(ctx: Context, id: string): Profile {
   return profileAt(join(ctx.paths.data, "spares", storageKey(id)));
 }

@@ -16,14 +16,15 @@ import type { Hook } from "../../clients/claude/hook-protocol.ts";
 import { defaultProfile } from "../../clients/claude/profile.ts";
 import { userSettingsPath, whyIgnored } from "../../clients/claude/user-settings.ts";
 import type { Context } from "../../core/context.ts";
+import { isWritable, leadsTo, listFolder } from "../../core/files.ts";
 import { formatJson } from "../../core/json.ts";
-import { EXECUTABLES, installedExecutable } from "../../core/paths.ts";
+import { EXECUTABLES, installedExecutable, portableExecutable } from "../../core/paths.ts";
 import { readSetting } from "../../core/settings.ts";
-import { shellQuote } from "../../core/text.ts";
+import { shellQuote, shownPath } from "../../core/text.ts";
 import { LOOP_GUARD } from "../../features/guards/settings.ts";
 import { mappingsPath } from "../../features/projects/file.ts";
 import type { Edit } from "../../services/installer/edits/kinds.ts";
-import type { Part } from "../../services/installer/part.ts";
+import type { Part, Problem } from "../../services/installer/part.ts";
 import { RENDER_PREFIX } from "../../views/statusline/settings.ts";
 import { HOOKS } from "./hooks.ts";
 import { LOOP_PLUGIN } from "./loop-plugin.ts";
@@ -44,6 +45,9 @@ export const COMMANDS_PLUGIN: Record<string, string> = {
   "overkit-commands/hooks/register.js": register,
 };
 
+// A hook that starts without a shell needs an absolute path, so the plugins are kept out of a dotfiles repository.
+const NOT_FOR_GIT = "# overkit writes these files for each machine.\n*\n";
+
 // The client otherwise redraws only after a reply, and a switch made in another terminal would go unseen.
 const REFRESH_SECONDS = 5;
 
@@ -54,10 +58,33 @@ export const pluginPart: Part = {
     const files = [...skills, ...Object.entries(COMMANDS_PLUGIN)];
     return [
       ...pluginFiles(ctx, "overkit", undefined),
+      skillsFile(ctx, "overkit-commands/.gitignore", NOT_FOR_GIT),
       ...files.map(([name, text]) => skillsFile(ctx, name, withPaths(ctx, name, text))),
     ];
   },
+  afterInstall: (ctx) => unlinkedPlugins(ctx).map(({ problem, fix }) => `${problem} ${fix}`),
 };
+
+/** The plugins that are installed outside a read-only skills folder, and not yet linked from it. */
+export function unlinkedPlugins(ctx: Context): Problem[] {
+  const [skills, folder] = [skillsFolder(ctx), pluginsFolder(ctx)];
+  const names =
+    skills === folder ? [] : listFolder(folder).filter((name) => !leadsTo(join(skills, name), join(folder, name)));
+  if (names.length === 0) return [];
+  const links = names.map((name) => `${shownPath(ctx, join(skills, name))} to ${shownPath(ctx, join(folder, name))}`);
+  const problem = `${shownPath(ctx, skills)} is read-only, so Claude Code does not load overkit's hooks and commands yet.`;
+  return [{ problem, fix: `In whatever manages that folder, link ${links.join(" and ")}.` }];
+}
+
+function skillsFolder(ctx: Context): string {
+  return join(defaultProfile(ctx).dir, "skills");
+}
+
+// Under Nix, the user can declare a link in the skills folder, but nothing can write there.
+function pluginsFolder(ctx: Context): string {
+  const skills = skillsFolder(ctx);
+  return isWritable(join(skills, "any")) ? skills : join(ctx.paths.program, "plugins");
+}
 
 export const loopGuardPart: Part = {
   name: "Loop guard",
@@ -91,6 +118,7 @@ function pluginFiles(ctx: Context, name: string, runBy: Hook["runBy"]): Edit[] {
     hooks[event] = [...(hooks[event] ?? []), { matcher, hooks: [entry] }];
   }
   return [
+    skillsFile(ctx, `${name}/.gitignore`, NOT_FOR_GIT),
     skillsFile(ctx, `${name}/.claude-plugin/plugin.json`, pluginManifest(name, description)),
     skillsFile(ctx, `${name}/hooks/hooks.json`, `${formatJson({ hooks })}\n`),
   ];
@@ -101,8 +129,11 @@ function pluginManifest(name: string, description: string): string {
 }
 
 function skillsFile(ctx: Context, name: string, content: string): Edit {
-  return { kind: "file", path: join(defaultProfile(ctx).dir, "skills", name), content };
+  return { kind: "file", path: join(pluginsFolder(ctx), name), content };
 }
+
+/** overkit's statusline command and nothing more, in any home folder. */
+export const OUR_STATUSLINE = /^(BUN_\w+=\w+ )*('[^']*|"[^"]*|\S*)\/\.local\/lib\/overkit\/bin\/statusline['"]?$/;
 
 export const statuslinePart: Part = {
   name: "Statusline",
@@ -114,10 +145,11 @@ export const statuslinePart: Part = {
       value: {
         type: "command",
         // Unlike a hook's, this command always goes through a shell.
-        command: `${RENDER_PREFIX} ${shellQuote(installedExecutable(ctx.paths, "statusline"))}`,
+        command: `${RENDER_PREFIX} ${portableExecutable("statusline")}`,
         refreshInterval: REFRESH_SECONDS,
       },
       signature: "command",
+      variants: OUR_STATUSLINE,
       ifTaken: replaceStatusline
         ? undefined
         : "Kept your statusline. To show overkit's until you uninstall, run: overkit install --statusline",

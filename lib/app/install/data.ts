@@ -15,7 +15,7 @@ import { STATE } from "../../accounts/logins/state.ts";
 import { REPOSITORIES } from "../../accounts/usage/repositories.ts";
 import { SESSIONS } from "../../accounts/usage/session-profile.ts";
 import { findClaude } from "../../clients/claude/client.ts";
-import { callerProfile } from "../../clients/claude/profile.ts";
+import { callerProfile, defaultProfile } from "../../clients/claude/profile.ts";
 import { deleteStore } from "../../clients/claude/store.ts";
 import type { Context } from "../../core/context.ts";
 import { databasePath, isFromNewerVersion } from "../../core/database.ts";
@@ -41,7 +41,7 @@ export const loginsPart: Part = {
     if (!own.isDefault && !accountOfProfile(roster, own)) {
       const adopt = `cswap add --dir ${shellQuote(own.dir)}`;
       lines.push(
-        `CLAUDE_CONFIG_DIR is set, and swaps happen in ~/.claude. Unset it, and keep its login with: ${adopt}`,
+        `CLAUDE_CONFIG_DIR is set, and swaps happen in ${shownPath(ctx, defaultProfile(ctx).dir)}, where an account is live. Move the settings that you need there, unset it, and keep its login with: ${adopt}`,
       );
     }
     if (!findClaude(ctx)) lines.push("Claude Code is not on PATH. Install it: npm i -g @anthropic-ai/claude-code");
@@ -125,7 +125,7 @@ export async function describeLoss(ctx: Context): Promise<string> {
   const files = `This deletes ${shownPath(ctx, data)} and ${shownPath(ctx, settings)}`;
   const loss = logins.length > 0 ? `${files}, with the only copy of these logins: ${logins.join(", ")}.` : `${files}.`;
   if (!live?.adopted) return loss;
-  return `${loss}\nThe login of ${live.home} is live in ~/.claude. To give it back, first switch to another account.`;
+  return `${loss}\nThe login of ${live.home} is live in ${shownPath(ctx, defaultProfile(ctx).dir)}. To give it back, first switch to another account.`;
 }
 
 /** Deletes the settings and the data, and says how that went. `created` is what install made. */

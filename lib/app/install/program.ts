@@ -23,7 +23,7 @@ export const programPart: Part = {
     await requireCombinedBuild(ctx);
     const { paths, executable: source } = ctx;
     const linkTo = installedExecutable(paths, "overkit");
-    const locations = formatJson({ data: paths.data, settings: paths.settings });
+    const locations = formatJson({ home: paths.home, data: paths.data, settings: paths.settings });
     return [
       { kind: "executable", path: linkTo, source },
       ...EXECUTABLES.filter((name) => name !== "overkit").map(

@@ -17,7 +17,7 @@ import {
   startsSession,
 } from "../../clients/claude/client.ts";
 import { activeLoginOverrides } from "../../clients/claude/login-override.ts";
-import { defaultProfile } from "../../clients/claude/profile.ts";
+import { callerProfile, defaultProfile } from "../../clients/claude/profile.ts";
 import type { Context, Environment } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { quietly } from "../../core/failures.ts";
@@ -113,7 +113,7 @@ export async function environmentFor(ctx: Context, accountId: string | undefined
 export async function launchHere(ctx: Context, argv: string[]): Promise<number> {
   const claims = startsSession(argv) ? launchClaims(ctx, argv) : [];
   if (!claims[0]) return await launchClaude(ctx, argv);
-  if (ctx.env.CLAUDE_CONFIG_DIR) {
+  if (!callerProfile(ctx).isDefault) {
     const broken = brokenClaim(ctx, claims, whoPays(ctx, await reconcile(ctx)).account);
     if (!broken) return await launchClaude(ctx, argv);
     await ctx.notice(`${describeClaim(ctx, broken)}, so CLAUDE_CONFIG_DIR is left out.`);

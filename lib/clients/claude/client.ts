@@ -5,8 +5,10 @@ import { join } from "node:path";
 import type { Context, Environment } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { findProgram } from "../../core/subprocess.ts";
+import { shellQuote } from "../../core/text.ts";
 import { LOGIN_OVERRIDES } from "./login-override.ts";
 import type { Profile } from "./profile.ts";
+import { defaultProfile } from "./profile.ts";
 
 /** A session sets these for its children. A new client is not that session. */
 const SESSION_VARIABLES = [
@@ -42,6 +44,12 @@ export function clientEnvironment(ctx: Context, profile: Profile): Environment {
   const dropped = new Set([...LOGIN_OVERRIDES, ...SESSION_VARIABLES, "CLAUDE_CONFIG_DIR"]);
   const env = Object.fromEntries(Object.entries(ctx.env).filter(([name]) => !dropped.has(name)));
   return profile.isDefault && !profile.isNamed ? env : { ...env, CLAUDE_CONFIG_DIR: profile.dir };
+}
+
+/** What to type before a command so that it acts on the default profile, in whichever shell. */
+export function inDefaultProfile(ctx: Context): string {
+  const { dir, isNamed } = defaultProfile(ctx);
+  return isNamed ? `env CLAUDE_CONFIG_DIR=${shellQuote(dir)}` : "env -u CLAUDE_CONFIG_DIR";
 }
 
 // The rest describes the flags of Claude Code 2.1.358, as far as restarting a session needs them.

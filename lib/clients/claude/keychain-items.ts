@@ -60,5 +60,5 @@ function hashOf(value: string): string {
 }
 
 function suffixOf(profile: Profile): string {
-  return profile.isDefault ? "" : `-${shortHash(profile.dir.normalize("NFC"), 8)}`;
+  return profile.isDefault && !profile.isNamed ? "" : `-${shortHash(profile.dir.normalize("NFC"), 8)}`;
 }

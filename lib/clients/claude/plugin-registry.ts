@@ -26,10 +26,15 @@ export function installedPlugins(folder: string): Record<string, v.InferOutput<t
   return parseJson(Installed, readText(join(folder, "installed_plugins.json")))?.plugins ?? {};
 }
 
+export function registryPaths(folder: string): string[] {
+  return REGISTRIES.map((name) => join(folder, name));
+}
+
 /** The registry files that call this folder by another name, as a link to it in some other profile leaves them. */
 export function misnamingRegistries(folder: string): string[] {
-  const paths = REGISTRIES.map((name) => join(folder, name));
-  return paths.filter((path) => !Bun.deepEquals(parseJsonObject(readText(path)), renamed(path, folder)));
+  return registryPaths(folder).filter(
+    (path) => !Bun.deepEquals(parseJsonObject(readText(path)), renamed(path, folder)),
+  );
 }
 
 export function renameInRegistries(folder: string): void {

@@ -16,16 +16,17 @@ export type Profile = {
 
 /** The profile that a switch changes. */
 export function defaultProfile(ctx: Context): Profile {
+  const exported = ctx.paths.place?.claudeFolder;
+  if (exported) return { dir: exported, isDefault: true, isNamed: true };
   const dir = join(ctx.paths.home, ".claude");
-  const named = ctx.env.CLAUDE_CONFIG_DIR;
   // With a keychain, any value of the variable selects an item of its own, and so another login.
-  const isNamed = named && !usesKeychain(ctx) && (resolve(named) === dir || leadsTo(named, dir));
+  const isNamed = !usesKeychain(ctx) && namesFolder(ctx, dir);
   return { dir, isDefault: true, ...(isNamed && { isNamed }) };
 }
 
 /** The default profile as the other kind of shell sees it, if a client has ever run that way. */
 export function twinOf(ctx: Context, profile: Profile): Profile | undefined {
-  if (!profile.isDefault || usesKeychain(ctx)) return undefined;
+  if (!profile.isDefault || usesKeychain(ctx) || ctx.paths.place?.claudeFolder) return undefined;
   const twin = { ...profile, isNamed: !profile.isNamed };
   const path = globalConfigPath(twin);
   return existsSync(path) && path !== globalConfigPath(profile) ? twin : undefined;
@@ -38,7 +39,14 @@ export function profileAt(dir: string): Profile {
 /** The profile of the session or shell that started this process. */
 export function callerProfile(ctx: Context): Profile {
   const shared = defaultProfile(ctx);
-  return ctx.env.CLAUDE_CONFIG_DIR && !shared.isNamed ? profileAt(ctx.env.CLAUDE_CONFIG_DIR) : shared;
+  const named = ctx.env.CLAUDE_CONFIG_DIR;
+  return named && !(shared.isNamed && namesFolder(ctx, shared.dir)) ? profileAt(named) : shared;
+}
+
+function namesFolder(ctx: Context, dir: string): boolean {
+  const named = ctx.env.CLAUDE_CONFIG_DIR;
+  if (!named || named === dir) return named === dir;
+  return !usesKeychain(ctx) && (resolve(named) === resolve(dir) || leadsTo(named, dir));
 }
 
 /** The folder however it was typed. A keychain item goes by `dir` itself, slashes and all. */

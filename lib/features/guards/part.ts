@@ -3,17 +3,17 @@ import { join } from "node:path";
 import { readLabels } from "../../accounts/logins/labels.ts";
 import policy from "../../assets/policies/ULTRACODE.md" with { type: "text" };
 import { defaultProfile } from "../../clients/claude/profile.ts";
+import { abbreviatePath } from "../../core/paths.ts";
 import type { Edit } from "../../services/installer/edits/kinds.ts";
 import type { Part } from "../../services/installer/part.ts";
 import { describeRoutingGuard } from "./settings.ts";
-
-// Counted from the home folder, so that it holds in whichever account's home the CLAUDE.md is read.
-const IMPORT_LINE = "@~/.claude/ULTRACODE.md";
 
 export const routingPart: Part = {
   name: "Model routing",
   edits(ctx) {
     const { dir } = defaultProfile(ctx);
+    // Counted from the home folder, so that it holds in whichever account's home the CLAUDE.md is read.
+    const line = `@${abbreviatePath(join(dir, "ULTRACODE.md"), ctx.paths.home).replaceAll(" ", "\\ ")}`;
     // Other homes link to the default profile's file.
     const ownFiles = readLabels(ctx)
       .filter(({ account }) => account.adopted)
@@ -21,7 +21,7 @@ export const routingPart: Part = {
       .filter((path) => lstatSync(path, { throwIfNoEntry: false })?.isFile());
     return [
       { kind: "file", path: join(dir, "ULTRACODE.md"), content: policy, keepsUserVersion: true },
-      ...[join(dir, "CLAUDE.md"), ...ownFiles].map((path): Edit => ({ kind: "line", path, line: IMPORT_LINE })),
+      ...[join(dir, "CLAUDE.md"), ...ownFiles].map((path): Edit => ({ kind: "line", path, line })),
     ];
   },
   afterInstall: (ctx) => [describeRoutingGuard(ctx)],

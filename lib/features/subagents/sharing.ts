@@ -4,6 +4,7 @@ import { existsSync, lstatSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { type Account, accountName, homeOf } from "../../accounts/logins/account.ts";
 import { prepareHome, sharingOf } from "../../accounts/logins/home.ts";
+import { inDefaultProfile } from "../../clients/claude/client.ts";
 import { settingsLoginOverrides } from "../../clients/claude/login-override.ts";
 import {
   installedPlugins,
@@ -75,7 +76,7 @@ function ownPlugins(ctx: Context, account: Account): Problem[] {
   if (missing) {
     const marketplace = !marketplaceOf(shared, missing) && marketplaceOf(own, missing);
     const steps = [marketplace && `marketplace add ${shellQuote(marketplace)}`, `install ${shellQuote(missing)}`];
-    const commands = steps.filter(Boolean).map((step) => `env -u CLAUDE_CONFIG_DIR claude plugin ${step}`);
+    const commands = steps.filter(Boolean).map((step) => `${inDefaultProfile(ctx)} claude plugin ${step}`);
     return [{ problem, fix: `First run: ${commands.join(" && ")}` }];
   }
   const repair = async (): Promise<void> => {

@@ -147,9 +147,14 @@ export function describeChanges(ctx: Context, statuses: EditStatus[], isDryRun: 
     const paths = new Set(group.map(({ path }) => shownPath(ctx, path)));
     return [paint("green", verb), part, describePaths([...paths])];
   });
-  const remarks = statuses.flatMap(({ path, remark }) =>
-    remark ? [`${paint("yellow", shownPath(ctx, path))}: ${printable(remark)}`] : [],
+  const remarked = Map.groupBy(
+    statuses.filter(({ remark }) => remark),
+    ({ part, remark }) => `${part}\t${remark}`,
   );
+  const remarks = [...remarked.values()].map((group) => {
+    const paths = describePaths([...new Set(group.map(({ path }) => shownPath(ctx, path)))]);
+    return `${paint("yellow", paths)}: ${printable(group[0]?.remark ?? "")}`;
+  });
   return [table(rows), remarks.join("\n")].filter(Boolean);
 }
 

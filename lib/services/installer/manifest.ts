@@ -1,4 +1,5 @@
 // The record of what install did. It is in the program's folder, whose place no environment variable changes.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
@@ -6,6 +7,7 @@ import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { readText, writeAtomic } from "../../core/files.ts";
 import { formatJson, parseJson } from "../../core/json.ts";
+import { installedHome, rebase } from "../../core/place.ts";
 
 const FORMAT = 1;
 
@@ -32,8 +34,22 @@ export function readManifest(ctx: Context): Manifest {
     throw new KitError("MigrationError", `${path} is from a newer overkit.`, "Uninstall with that version first.");
   }
   const manifest = parseJson(ManifestSchema, text);
-  if (manifest) return manifest;
+  if (manifest) return inThisHome(ctx, manifest);
   throw new KitError("ConfigError", `${path} is damaged.`, "Delete it, then run: overkit install");
+}
+
+// A manifest that has come from another home folder must not lead install or uninstall back there.
+function inThisHome(ctx: Context, manifest: Manifest): Manifest {
+  const { home } = ctx.paths;
+  const former = installedHome(home) ?? home;
+  if (former === home) return manifest;
+  const moved = (path: string): string => rebase(path, [[former, home]]);
+  const entries = manifest.entries.map((entry) => {
+    const { displaced } = (entry.receipt ?? {}) as { displaced?: string };
+    const receipt = displaced ? { ...(entry.receipt as object), displaced: moved(displaced) } : entry.receipt;
+    return { ...entry, path: moved(entry.path), receipt };
+  });
+  return { entries, created: manifest.created.map(moved) };
 }
 
 export function writeManifest(ctx: Context, manifest: Manifest): void {

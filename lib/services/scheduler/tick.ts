@@ -9,7 +9,7 @@ import { KitError } from "../../core/errors.ts";
 import { readText, writeAtomic } from "../../core/files.ts";
 import { formatJson, parseJson } from "../../core/json.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
-import { resolvePaths } from "../../core/paths.ts";
+import { findPaths } from "../../core/place.ts";
 import { readSetting, switchSetting } from "../../core/settings.ts";
 import { startInBackground } from "../../core/subprocess.ts";
 import { hasElapsed, MINUTE } from "../../core/time.ts";
@@ -108,7 +108,7 @@ export function withSavedEnvironment(ctx: Context, path: string): Context {
   const saved = readSchedule(path);
   if (!saved) throw new KitError("ConfigError", `${path} is missing or damaged.`, "Run: overkit install");
   const env = { ...saved.environment, ...pick(ctx.env, SESSION_VARIABLES) };
-  return { ...ctx, env, paths: resolvePaths(env.HOME, env, saved.locations) };
+  return { ...ctx, env, paths: findPaths(env.HOME, env, saved.locations) };
 }
 
 function pick(env: Environment, names: RegExp[]): Environment {

@@ -4,7 +4,7 @@ import { cpSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, symlink
 import { join } from "node:path";
 import { addCurrentLogin, adoptFolder } from "../../../lib/accounts/logins/add.ts";
 import { exclusively, tryExclusively } from "../../../lib/accounts/logins/exclusive.ts";
-import { linkHome } from "../../../lib/accounts/logins/home.ts";
+import { prepareHome } from "../../../lib/accounts/logins/home.ts";
 import { readLabels, storageKey } from "../../../lib/accounts/logins/labels.ts";
 import { reconcile } from "../../../lib/accounts/logins/reconcile.ts";
 import { readRoster } from "../../../lib/accounts/logins/roster.ts";
@@ -207,7 +207,7 @@ test(
     const { dir } = await adopted(world, "cy");
     mkdirSync(`${dir}/skills`);
     symlinkSync(`${dir}/skills`, `${world.shared.dir}/skills`);
-    linkHome(world.ctx, readRoster(world.ctx).accounts.at(-1));
+    await prepareHome(world.ctx, readRoster(world.ctx).accounts.at(-1));
     expect(readdirSync(`${world.shared.dir}/skills`)).toEqual([]);
   }),
 );

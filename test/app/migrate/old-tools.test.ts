@@ -69,7 +69,7 @@ test("overkit replaces overclaude without losing its choices, tokens or packages
   expect((await overkit(box, ["migrate", "--yes"])).stdout).toContain("then run: fleet add mini");
   const { statusLine, ...settings } = box.readJson(".claude/settings.json");
   expect(settings).toEqual(OWN_SETTINGS);
-  expect(statusLine.command).toEndWith("/overkit/bin/statusline");
+  expect(statusLine.command).toContain("/overkit/bin/statusline");
   expect(lstatSync(box.path(".claude/settings.json")).isSymbolicLink()).toBe(true);
   expect(box.read(".zshrc")).toStartWith("export A=1\nexport B=2\n");
   expect(box.read(".claude/CLAUDE.md")).toBe("Be brief.\r\n\r\n@~/.claude/ULTRACODE.md\r\n");

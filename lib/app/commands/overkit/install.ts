@@ -11,6 +11,7 @@ import {
 } from "../../../services/installer/engine.ts";
 import { offerOpenClawAgents } from "../../install/codex/policy.ts";
 import { refuseNewerData } from "../../install/data.ts";
+import { keepExportedFolder, withExportedFolder } from "../../install/default-folder.ts";
 import { PARTS } from "../../install/table.ts";
 import { offerMigration } from "../../migrate/migration.ts";
 import { SETTINGS } from "../../settings/table.ts";
@@ -25,10 +26,11 @@ export default defineCommand({
     source: { type: "string", description: "Where updates come from: a checkout, git URL, or release folder or URL" },
     "dry-run": { type: "boolean", description: "Show what would change, and change nothing" },
   },
-  async run(ctx, { args }) {
+  async run(caller, { args }) {
+    refuseNewerData(caller);
+    const ctx = withExportedFolder(caller) ?? caller;
     // A part may read a setting only after the edits, when it is too late to refuse a broken file.
     for (const setting of SETTINGS) requireSetting(ctx, setting);
-    refuseNewerData(ctx);
     const isDryRun = args["dry-run"] === true;
     const source = await chooseSource(ctx, args.source);
     const choices = { source, replaceStatusline: args.statusline, openclaw: args.openclaw };
@@ -37,6 +39,7 @@ export default defineCommand({
     if (!hasChanges(statuses)) paragraphs.push(`overkit ${version} is already installed. Nothing to change.`);
     else if (!isDryRun) paragraphs.push(`overkit ${version} is installed. In open sessions, type /reload-plugins.`);
     await ctx.print(paragraphs.join("\n\n"));
+    if (!isDryRun && ctx !== caller) await keepExportedFolder(caller, ctx);
     if (!isDryRun) await finishParts(ctx, PARTS);
     if (args.openclaw) await offerOpenClawAgents(ctx, { yes: args.yes, isDryRun });
     await offerMigration(ctx, isDryRun);

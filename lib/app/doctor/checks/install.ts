@@ -10,7 +10,13 @@ import { describeError } from "../../../core/errors.ts";
 import { recentFailures } from "../../../core/failures.ts";
 import { scratchFolder } from "../../../core/files.ts";
 import { acquireMutex } from "../../../core/mutex.ts";
-import { EXECUTABLES, type Executable, installedExecutable, resolvePaths } from "../../../core/paths.ts";
+import {
+  EXECUTABLES,
+  type Executable,
+  installedExecutable,
+  portableExecutable,
+  resolvePaths,
+} from "../../../core/paths.ts";
 import { findProgram, run } from "../../../core/subprocess.ts";
 import { shellQuote } from "../../../core/text.ts";
 import { SECOND } from "../../../core/time.ts";
@@ -18,6 +24,7 @@ import { applyParts, describePaths, type EditStatus, inspectParts } from "../../
 import { isInstalled } from "../../../services/installer/manifest.ts";
 import type { Diagnosis, Problem } from "../../../services/installer/part.ts";
 import { LAUNCH_MUTEX } from "../../../views/statusline/background.ts";
+import { OUR_STATUSLINE, unlinkedPlugins } from "../../install/claude.ts";
 import { HOOKS } from "../../install/hooks.ts";
 import { PARTS } from "../../install/table.ts";
 import { planMigration } from "../../migrate/migration.ts";
@@ -92,7 +99,7 @@ export async function examineHooks(ctx: Context): Promise<Diagnosis> {
     problem: `These hooks fail: ${hooks.map(({ name }) => name).join(", ")}. ${failure}`,
     ...REINSTALL,
   }));
-  return { summary: `all ${HOOKS.length} ran`, problems: [...switchedOff(ctx), ...broken] };
+  return { summary: `all ${HOOKS.length} ran`, problems: [...switchedOff(ctx), ...unlinkedPlugins(ctx), ...broken] };
 }
 
 function switchedOff(ctx: Context): Problem[] {
@@ -112,9 +119,11 @@ export async function examineStatusline(ctx: Context): Promise<Diagnosis> {
   const command = readUserSettings(defaultProfile(ctx)).statusLine?.command;
   if (command === undefined) return { problems: [] };
   const ours = installedExecutable(ctx.paths, "statusline");
-  if (!command.includes(shellQuote(ours))) {
+  if (!OUR_STATUSLINE.test(command) && !command.includes(shellQuote(ours))) {
     return { summary: "your own. For overkit's: overkit install --statusline", problems: [] };
   }
+  if (![shellQuote(ours), portableExecutable("statusline")].some((path) => command.includes(path)))
+    return { problems: [{ problem: "The statusline is overkit's, but from another home folder.", ...REINSTALL }] };
   const { stdout, failure } = await runInEmptyHome(ctx, [ours], { model: { display_name: MODEL } });
   if (!failure && stdout.includes(MODEL)) return { summary: "it draws", problems: [] };
   const problem = `The statusline fails. ${failure ?? "It draws nothing."}`;

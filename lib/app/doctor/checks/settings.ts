@@ -15,6 +15,7 @@ import { followLinks } from "../../../core/files.ts";
 import { readSetting, readSettingsFile } from "../../../core/settings.ts";
 import { plural } from "../../../core/text.ts";
 import type { Diagnosis, Problem } from "../../../services/installer/part.ts";
+import { withExportedFolder } from "../../install/default-folder.ts";
 import { SETTINGS } from "../../settings/table.ts";
 
 const LIMIT_BYTES = 40 * 1024;
@@ -56,6 +57,7 @@ export function examineOverrides(ctx: Context): Diagnosis {
   });
   const own = callerProfile(ctx);
   const isUnknownFolder = !own.isDefault && !accountOfProfile(roster, own);
+  const unknown = unset("CLAUDE_CONFIG_DIR", "names no account's folder, so no swap reaches sessions there");
   const profiles = [defaultProfile(ctx), ...roster.accounts.filter(({ adopted }) => adopted).map(homeOf)];
   const codexOverrides = codexHomes(ctx).length > 0 ? CODEX_LOGIN_OVERRIDES.filter((name) => ctx.env[name]) : [];
   return {
@@ -63,9 +65,7 @@ export function examineOverrides(ctx: Context): Diagnosis {
     problems: [
       ...activeLoginOverrides(ctx).map((name) => unset(name, "outranks the account that you switch to")),
       ...codexOverrides.map((name) => unset(name, "can outrank the Codex account that you choose")),
-      ...(isUnknownFolder
-        ? [unset("CLAUDE_CONFIG_DIR", "names no account's folder, so no swap reaches sessions there")]
-        : []),
+      ...(isUnknownFolder ? [{ ...unknown, ...(withExportedFolder(ctx) && { fix: "Run: overkit install" }) }] : []),
       ...profiles
         .flatMap((profile) => headlessLoginOverrides(profile, ctx.cwd))
         .map(({ key, path }) => ({

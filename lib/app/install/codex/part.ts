@@ -2,6 +2,8 @@
 
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { readInstructions } from "../../../clients/claude/instructions.ts";
+import { defaultProfile } from "../../../clients/claude/profile.ts";
 import { askHooks } from "../../../clients/codex/app-server.ts";
 import { findCodex, type Model, readCatalog } from "../../../clients/codex/client.ts";
 import { type Definition, definedRoles, definedSkills, usesOpenAi } from "../../../clients/codex/definitions.ts";
@@ -16,13 +18,14 @@ import {
   unsharedCodexNames,
 } from "../../../clients/codex/homes.ts";
 import type { Context } from "../../../core/context.ts";
-import { followLinks, unlessMissing } from "../../../core/files.ts";
+import { followLinks, realPath, unlessMissing } from "../../../core/files.ts";
 import { parseJsonObject } from "../../../core/json.ts";
-import { installedExecutable } from "../../../core/paths.ts";
+import { portableExecutable } from "../../../core/paths.ts";
 import { removeDeadLinks } from "../../../core/shared-folder.ts";
-import { shellQuote, shownPath } from "../../../core/text.ts";
+import { shownPath } from "../../../core/text.ts";
 import { CODEX_HOOKS, CONTEXT_TOKENS } from "../../../features/handoff/codex/hooks.ts";
 import type { Edit } from "../../../services/installer/edits/kinds.ts";
+import { readManifest } from "../../../services/installer/manifest.ts";
 import type { Part } from "../../../services/installer/part.ts";
 import { CODEX_POLICY, CODEX_SKILLS, modelForRole, ROLES, type Role } from "./policy.ts";
 
@@ -34,6 +37,8 @@ const FOOTER = [
   "five-hour-limit",
   "weekly-limit",
 ];
+
+const CODEX_ONLY = "This section is for Codex alone. Claude Code follows ULTRACODE.md instead.\n\n";
 
 // Keeps a skill out of the model's own list. `$name` still loads it.
 const ONLY_WHEN_NAMED = "policy:\n  allow_implicit_invocation: false\n";
@@ -50,10 +55,11 @@ export const codexPart: Part = {
       keepsUserVersion: true,
     });
     const catalog = usesOpenAi(primaryAccount(ctx)) ? await readCatalog(ctx) : [];
+    const skills = skillsFolder(ctx);
     const theirs = nameClashes(ctx);
     const isFree = (name: string): boolean => !theirs.some((clash) => clash.name === name);
     return [
-      ...hookEdits(ctx, path("hooks.json")),
+      ...hookEdits(path("hooks.json")),
       {
         kind: "tomlDefaults",
         path: path("config.toml"),
@@ -64,15 +70,17 @@ export const codexPart: Part = {
         kind: "block",
         path: path("AGENTS.md"),
         comment: "html",
-        body: `## Delegating work\n\n${CODEX_POLICY}`,
+        body: `## Delegating work\n\n${isReadByClaude(ctx, path("AGENTS.md")) ? CODEX_ONLY : ""}${CODEX_POLICY}`,
         keepsUserVersion: true,
       },
       ...ROLES.filter(({ name }) => isFree(name)).map((role) =>
         file(`agents/${role.name}.toml`, roleFile(role, catalog)),
       ),
       ...CODEX_SKILLS.filter(([name]) => isFree(name)).flatMap(([name, text]) => [
-        file(`skills/${name}/SKILL.md`, text),
-        ...(isUsersSkill(path(`skills/${name}`)) ? [] : [file(`skills/${name}/agents/openai.yaml`, ONLY_WHEN_NAMED)]),
+        file(`${skills}/${name}/SKILL.md`, text),
+        ...(isUsersSkill(path(`${skills}/${name}`))
+          ? []
+          : [file(`${skills}/${name}/agents/openai.yaml`, ONLY_WHEN_NAMED)]),
       ]),
     ];
   },
@@ -107,6 +115,24 @@ export const codexPart: Part = {
   },
 };
 
+// In a folder that both clients read, Codex's handoff skill would take the place of Claude Code's /handoff. Codex also
+// looks in subfolders, and Claude Code does not.
+function skillsFolder(ctx: Context): string {
+  const [codex, claude] = [primaryAccount(ctx).home, defaultProfile(ctx).dir].map((dir) =>
+    followLinks(join(realPath(dir), "skills")),
+  );
+  return codex === claude ? "skills/overkit-codex" : "skills";
+}
+
+/** Whether Claude Code's instructions are this file, by a link, or import it. */
+function isReadByClaude(ctx: Context, path: string): boolean {
+  const root = join(defaultProfile(ctx).dir, "CLAUDE.md");
+  const { files, missing } = readInstructions(root, ctx.paths.home);
+  return [{ path: root }, ...files, ...missing].some(
+    (file) => realPath(followLinks(file.path)) === realPath(followLinks(path)),
+  );
+}
+
 function hasCodex(ctx: Context): boolean {
   return findCodex(ctx) !== undefined || codexHomes(ctx).length > 0;
 }
@@ -116,12 +142,16 @@ function nameClashes(ctx: Context): Definition[] {
   const account = primaryAccount(ctx);
   const isElsewhere = (path: string, ours: string): boolean =>
     followLinks(path) !== followLinks(join(account.home, ours));
+  const wasInstalled = (path: string): boolean => readManifest(ctx).entries.some((entry) => entry.path === path);
   return [
     ...definedRoles(account).filter(
       ({ name, path }) => ROLES.some((role) => role.name === name) && isElsewhere(path, `agents/${name}.toml`),
     ),
     ...definedSkills(ctx, account).filter(
-      ({ name, path }) => CODEX_SKILLS.some(([ours]) => ours === name) && isElsewhere(path, `skills/${name}/SKILL.md`),
+      ({ name, path }) =>
+        CODEX_SKILLS.some(([ours]) => ours === name) &&
+        isElsewhere(path, `${skillsFolder(ctx)}/${name}/SKILL.md`) &&
+        !wasInstalled(path),
     ),
   ];
 }
@@ -143,22 +173,25 @@ function roleFile(role: Role, catalog: Model[]): string {
 type TrustState = "trusted" | "untrusted" | "modified" | "disabled" | "missing";
 type HookTrust = { state: TrustState; warnings: string[]; errors: string[] };
 
+const HOOK_COMMAND = `${portableExecutable("ctx-watch")} codex`;
+/** An entry whose only hook is overkit's, in any home folder. */
+const OUR_ENTRY = /^\{"hooks":\[\{[^{}]*\/\.local\/lib\/overkit\/bin\/ctx-watch\S* codex"[^{}]*\}\]\}$/;
 const HOOK_TIMEOUT_SECONDS = 15;
 
 // Codex ties trust to each entry's content and position, so any change here makes every user trust the hooks again, on
 // every account.
-function hookEdits(ctx: Context, path: string): Edit[] {
+function hookEdits(path: string): Edit[] {
   return Object.keys(CODEX_HOOKS).map((event) => {
     const limit = event === "SessionStart" && { additionalContextLimit: CONTEXT_TOKENS };
-    const hooks = [{ type: "command", command: hookCommand(ctx), timeout: HOOK_TIMEOUT_SECONDS, ...limit }];
-    return { kind: "jsonEntry", path, keys: ["hooks", event], name: "overkit", value: { hooks } };
+    const hooks = [{ type: "command", command: HOOK_COMMAND, timeout: HOOK_TIMEOUT_SECONDS, ...limit }];
+    return { kind: "jsonEntry", path, keys: ["hooks", event], name: "overkit", value: { hooks }, variants: OUR_ENTRY };
   });
 }
 
 /** Asks Codex whether it would run overkit's hooks in this home. Asking grants nothing. */
 export async function hookTrust(ctx: Context, account: CodexHome): Promise<HookTrust> {
   const { hooks, warnings, errors } = await askHooks(ctx, account);
-  const ours = hooks.filter(({ command }) => command === hookCommand(ctx));
+  const ours = hooks.filter(({ command }) => command === HOOK_COMMAND);
   return { state: stateOf(ours), warnings, errors: errors.map(({ message }) => message) };
 }
 
@@ -175,8 +208,4 @@ export function hooksFileProblem(path: string): string | undefined {
   if (!document) return "it has a comment, a trailing comma or a byte-order mark";
   const unknown = Object.keys(document).find((key) => key !== "hooks" && key !== "description");
   return unknown && `it has the key "${unknown}"`;
-}
-
-function hookCommand(ctx: Context): string {
-  return `${shellQuote(installedExecutable(ctx.paths, "ctx-watch"))} codex`;
 }

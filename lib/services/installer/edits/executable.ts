@@ -1,6 +1,7 @@
 import { chmodSync, copyFileSync, linkSync, lstatSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { dirname } from "node:path";
 import { errorCode } from "../../../core/errors.ts";
-import { requireWritable, unlessMissing } from "../../../core/files.ts";
+import { isWritable, requireWritable, unlessMissing } from "../../../core/files.ts";
 import type { EditKind } from "./kinds.ts";
 
 export type ExecutableEdit = {
@@ -24,6 +25,11 @@ export const executableKind: EditKind<ExecutableEdit, Receipt> = {
     if (found === receipt.digest && statSync(edit.path).mode & 0o100) return { state: "current", receipt };
     const isForeign = found !== undefined && found !== earlier?.digest && found !== receipt.digest;
     if (isForeign && edit.ifTaken) return { state: "kept", reason: edit.ifTaken };
+    if (edit.linkTo && edit.ifTaken && !isWritable(edit.path))
+      return {
+        state: "kept",
+        reason: `Left out, because its folder is read-only. Add ${dirname(edit.linkTo)} to PATH.`,
+      };
     requireWritable(edit.path);
     return { state: found ? "different" : "missing", receipt, apply: () => putInPlace(edit) };
   },

@@ -1,6 +1,7 @@
 import { lstatSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { basename } from "node:path";
-import { requireWritable, unlessMissing, writeAtomic } from "../../../core/files.ts";
+import type { Context } from "../../../core/context.ts";
+import { isWritable, readSmallText, requireWritable, unlessMissing, writeAtomic } from "../../../core/files.ts";
 import { shortHash } from "../../../core/text.ts";
 import type { EditKind } from "./kinds.ts";
 
@@ -13,6 +14,9 @@ export type FileEdit = {
   keepsUserVersion?: boolean;
 };
 
+const MAX_OWN_BYTES = 1024 * 1024;
+const READ_ONLY = "Left out, because its folder is read-only. Make that writable, and run: overkit install";
+
 type Receipt = { digest: string; displaced?: string };
 
 export const fileKind: EditKind<FileEdit, Receipt> = {
@@ -20,10 +24,11 @@ export const fileKind: EditKind<FileEdit, Receipt> = {
     const found = digestAt(path);
     const receipt = { ...earlier, digest: digestOf(content) };
     if (found === receipt.digest) return { state: "current", receipt };
-    const isForeign = found !== undefined && found !== earlier?.digest;
+    const isForeign = found !== undefined && found !== earlier?.digest && !isForOtherHome(ctx, path, content);
     if (isForeign && keepsUserVersion) {
       return { state: "kept", reason: "Kept your version. To get overkit's, move it away and run: overkit install" };
     }
+    if (!path.startsWith(ctx.paths.program) && !isWritable(path)) return { state: "kept", reason: READ_ONLY };
     requireWritable(path);
     const write = (): void => writeAtomic(path, content, { mode: 0o644 });
     if (!isForeign) return { state: found ? "different" : "missing", receipt, apply: write };
@@ -43,6 +48,7 @@ export const fileKind: EditKind<FileEdit, Receipt> = {
     const found = digestAt(path);
     if (found === undefined) return { state: "gone" };
     if (found !== digest) return { state: "kept", reason: "Kept, because you have changed it." };
+    if (!isWritable(path)) return { state: "kept", reason: "Its folder is read-only. Remove it yourself." };
     return {
       state: "present",
       apply() {
@@ -52,6 +58,15 @@ export const fileKind: EditKind<FileEdit, Receipt> = {
     };
   },
 };
+
+// A dotfile manager may have brought the file from a machine on which the home folder has another path.
+function isForOtherHome(ctx: Context, path: string, content: string): boolean {
+  const [head = "", ...rest] = content.split(`${ctx.paths.home}/`);
+  const found = readSmallText(path, MAX_OWN_BYTES);
+  if (rest.length === 0 || !found?.startsWith(head)) return false;
+  const home = /^\/[^\n"']*?\/(?=\.(local|config)\/)/.exec(found.slice(head.length))?.[0];
+  return home !== undefined && found === [head, ...rest].join(home);
+}
 
 function digestAt(path: string): string | undefined {
   const stats = unlessMissing(() => lstatSync(path));

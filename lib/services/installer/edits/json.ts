@@ -14,6 +14,8 @@ export type JsonKeyEdit = {
   value: unknown;
   /** The field that marks the value as overkit's, however the user tailors the others. */
   signature?: string;
+  /** Matches that field as another machine or version wrote it, which a dotfile manager may have brought here. */
+  variants?: RegExp;
   /** Keeps a value of the user's, and says so in these words. Without it, theirs is replaced until uninstall. */
   ifTaken?: string;
 };
@@ -21,14 +23,22 @@ export type JsonKeyEdit = {
 type KeyReceipt = Pick<JsonKeyEdit, "keys" | "value" | "signature"> & { insertion?: Insertion; replaced?: string };
 
 /** An entry at the end of an array in a user's JSON file. A new value for the same `name` takes the old one's place. */
-export type JsonEntryEdit = { kind: "jsonEntry"; path: string; keys: string[]; name: string; value: unknown };
+export type JsonEntryEdit = {
+  kind: "jsonEntry";
+  path: string;
+  keys: string[];
+  name: string;
+  value: unknown;
+  /** Matches the JSON of the entry as another machine or version wrote it. */
+  variants?: RegExp;
+};
 
 type EntryReceipt = { keys: string[]; value: unknown; insertion: Insertion };
 
 export const jsonKeyKind: EditKind<JsonKeyEdit, KeyReceipt> = {
   slot: (edit) => edit.keys.join("."),
 
-  plan(_ctx, { path, keys, value, signature, ifTaken }, earlier) {
+  plan(_ctx, { path, keys, value, signature, variants, ifTaken }, earlier) {
     const file = readUserFile(path);
     const wanted = { keys, value, signature };
     const byHand = `"${keys.join(".")}": ${JSON.stringify(value)}`;
@@ -41,9 +51,15 @@ export const jsonKeyKind: EditKind<JsonKeyEdit, KeyReceipt> = {
     const renewed = { ...earlier, ...wanted };
     const isOutdated = earlier && Bun.deepEquals(found, earlier.value) && !Bun.deepEquals(found, value);
     if (isOurs(found, wanted) && !isOutdated) return { state: "current", receipt: renewed };
-    const wasOurs = earlier && isOurs(found, earlier);
+    const mark = signature && (found as JsonObject | null)?.[signature];
+    const isVariant = typeof mark === "string" && variants?.test(mark);
+    const wasOurs = isVariant || (earlier && isOurs(found, earlier));
     if (!wasOurs && ifTaken) return { state: "kept", reason: ifTaken };
-    const text = replaceNode(file, node, formatValue(file, value, keys.length));
+    // What the user has tailored stays.
+    const markNode = isVariant && !isOutdated && signature && nodeAt(file, [...keys, signature]);
+    const text = markNode
+      ? replaceNode(file, markNode, formatValue(file, (value as JsonObject)[signature], 0))
+      : replaceNode(file, node, formatValue(file, value, keys.length));
     const receipt = wasOurs ? renewed : { ...wanted, replaced: textOf(file, node) };
     return rewrite(file, { state: "different", text, receipt, byHand });
   },
@@ -65,14 +81,24 @@ function isOurs(found: unknown, { value, signature }: KeyReceipt): boolean {
 export const jsonEntryKind: EditKind<JsonEntryEdit, EntryReceipt> = {
   slot: (edit) => [...edit.keys, edit.name].join("."),
 
-  plan(_ctx, { path, keys, value }, earlier) {
+  plan(_ctx, { path, keys, value, variants }, earlier) {
     const file = readUserFile(path);
     const receipt = { keys, value, insertion: earlier?.insertion ?? { depth: keys.length } };
-    if (findEntry(file, receipt)) return { state: "current", receipt };
+    const current = findEntry(file, receipt);
+    const outdated = earlier && !current ? findEntry(file, earlier) : undefined;
+    const entries = nodeAt(file, keys)?.children ?? [];
+    const [first, ...others] = entries.filter(
+      (entry) => entry.offset === (current ?? outdated)?.offset || variants?.test(JSON.stringify(valueAt(file, entry))),
+    );
+    if (current && others.length === 0) return { state: "current", receipt };
     const byHand = `In "${keys.join(".")}": ${JSON.stringify(value)}`;
-    const outdated = earlier && findEntry(file, earlier);
-    if (outdated) {
-      const text = replaceNode(file, outdated, formatValue(file, value, keys.length + 1));
+    if (first) {
+      // Each machine that shares the file may have added its own. Removing the last first keeps the offsets right.
+      const rest = others.reduceRight((text, other) => {
+        const shorter = { ...file, text };
+        return remove(shorter, nodeAt(shorter, keys)?.children?.[entries.indexOf(other)] as Node, receipt.insertion);
+      }, file.text);
+      const text = replaceNode({ ...file, text: rest }, first, formatValue(file, value, keys.length + 1));
       return rewrite(file, { state: "different", text, receipt, byHand });
     }
     const { text, insertion } = insert(file, { keys, value, asEntry: true });

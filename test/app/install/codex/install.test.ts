@@ -28,7 +28,7 @@ test("the user's Codex files survive install and uninstall byte for byte", async
   expect(box.read(".codex/config.toml")).not.toContain("trusted_hash");
   expect(Object.keys(snapshot(box, ".codex/skills/handoff"))).toHaveLength(2);
   // Changing this entry would make every user trust it again.
-  const ours = { type: "command", command: `${box.home}/.local/lib/overkit/bin/ctx-watch codex`, timeout: 15 };
+  const ours = { type: "command", command: '"$HOME/.local/lib/overkit/bin/ctx-watch" codex', timeout: 15 };
   expect(box.readJson(".codex/hooks.json").hooks).toEqual({
     Stop: [...THEIR_HOOKS.hooks.Stop, { hooks: [ours] }],
     SessionStart: [{ hooks: [{ ...ours, additionalContextLimit: 30_000 }] }],

@@ -1,0 +1,126 @@
+// Brings the stored paths, links and keychain items along when the home or the data folder has a new path. No file
+// under the old path is changed, since it may still be in use.
+
+import type { Database } from "bun:sqlite";
+import { existsSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { relinkHome } from "../../accounts/logins/home.ts";
+import { homesFolder, readLabels, setAsideFolder } from "../../accounts/logins/labels.ts";
+import { spareProfile } from "../../accounts/logins/spares.ts";
+import { apiKeyItem, loginItem, readItem, writeItem } from "../../clients/claude/keychain-items.ts";
+import { registryPaths } from "../../clients/claude/plugin-registry.ts";
+import { defaultProfile, type Profile, profileAt } from "../../clients/claude/profile.ts";
+import { accountsFolder } from "../../clients/codex/homes.ts";
+import type { Context } from "../../core/context.ts";
+import { databasePath, transaction } from "../../core/database.ts";
+import { KitError, unlessItFails } from "../../core/errors.ts";
+import { listFolder, readText, writeAtomic } from "../../core/files.ts";
+import { acquireMutex } from "../../core/mutex.ts";
+import type { Place } from "../../core/paths.ts";
+import {
+  currentPlace,
+  installedHome,
+  type Moves,
+  movesSince,
+  readPlace,
+  rebase,
+  rebaseJson,
+  savePlace,
+} from "../../core/place.ts";
+import { repointLinks } from "../../core/shared-folder.ts";
+import { MINUTE } from "../../core/time.ts";
+import { deleteKeychain, readKeychain, usesKeychain } from "../../os/keychain.ts";
+import { DATABASES } from "../install/data.ts";
+
+/** The files in the data folder that name folders on this machine. */
+const RECORDS = ["projects.json", "herd-setup.json", "schedule.json", "ssh-environment.json"];
+
+/** Each step can be repeated, and the new place is recorded last, so the next run finishes one that was interrupted. */
+export async function followMove(ctx: Context): Promise<void> {
+  const guessed = ctx.paths.place ?? guessPlace(ctx);
+  if (movesSince(guessed, ctx.paths).length === 0) return void unlessItFails(() => savePlace(ctx, guessed));
+  using lock = await acquireMutex(ctx, "move", MINUTE);
+  if (!lock)
+    throw new KitError("LockError", "Another command is taking up the move of your home folder.", "Try again.");
+  const before = readPlace(ctx.paths.data) ?? guessed;
+  savePlace(ctx, before);
+  const moves = movesSince(before, ctx.paths);
+  const [from] = moves.at(-1) ?? [];
+  if (!from) return;
+  const after = { ...currentPlace(ctx), claudeFolder: before.claudeFolder && rebase(before.claudeFolder, moves) };
+  ctx.paths.place = after;
+  const labels = listFolder(homesFolder(ctx)).filter((name) => name.endsWith(".json"));
+  for (const name of [...RECORDS, ...labels.map((label) => `homes/${label}`)])
+    rebaseFile(join(ctx.paths.data, name), moves);
+  for (const spec of DATABASES.filter(({ name }) => existsSync(databasePath(ctx, name))))
+    transaction(ctx, spec, (database) => rebaseRows(database, moves));
+  for (const { account } of readLabels(ctx)) relinkHome(account, moves);
+  for (const name of listFolder(accountsFolder(ctx))) repointLinks(join(accountsFolder(ctx), name), moves);
+  for (const path of registryPaths(join(defaultProfile(ctx).dir, "plugins"))) rebaseFile(path, moves);
+  if (usesKeychain(ctx)) await moveItems(ctx, before, moves);
+  savePlace(ctx, after);
+  const copy = existsSync(join(before.data, "homes"))
+    ? " A login works in only one of the two, so stop using the other."
+    : "";
+  await ctx.notice(`overkit's accounts and data have come along from ${from}.${copy} To finish, run: overkit install`);
+}
+
+// 0.1.0 recorded no place, but its labels and its manifest hold paths.
+function guessPlace(ctx: Context): Place {
+  const { home, data } = ctx.paths;
+  const installed = installedHome(home);
+  const owned = readLabels(ctx).find(({ account }) => !account.adopted)?.account.home;
+  const oldData = owned ? dirname(dirname(owned)) : rebase(data, [[home, installed ?? home]]);
+  const inside = data.startsWith(`${home}/`) ? data.slice(home.length) : undefined;
+  const oldHome = inside && oldData.endsWith(inside) ? oldData.slice(0, -inside.length) : (installed ?? home);
+  return { home: oldHome, data: oldData, user: oldHome === home ? ctx.env.USER : basename(oldHome) };
+}
+
+function rebaseFile(path: string, moves: Moves): void {
+  const text = readText(path);
+  if (text && rebaseJson(text, moves) !== text) writeAtomic(path, rebaseJson(text, moves));
+}
+
+function rebaseRows(database: Database, moves: Moves): void {
+  const names = (sql: string, ...values: string[]): string[] =>
+    database
+      .query(sql)
+      .values(...values)
+      .map(([name]) => String(name));
+  for (const table of names("SELECT name FROM sqlite_schema WHERE type = 'table'")) {
+    const key = names("SELECT name FROM pragma_table_info(?) WHERE pk", table).map((name) => `"${name}"`);
+    if (key.length === 0) key.push("rowid");
+    for (const column of names("SELECT name FROM pragma_table_info(?) WHERE type = 'TEXT'", table)) {
+      const rows = database.query(`SELECT "${column}", ${key} FROM "${table}" WHERE instr("${column}", '/')`).values();
+      const update = database.query(
+        `UPDATE OR REPLACE "${table}" SET "${column}" = ? WHERE (${key}) = (${key.map(() => "?")})`,
+      );
+      for (const [value, ...id] of rows) {
+        const moved = (/^[{["]/.test(String(value)) ? rebaseJson : rebase)(String(value), moves);
+        if (moved !== value) update.run(moved, ...id);
+      }
+    }
+  }
+}
+
+// A keychain item goes by the user's name and by a hash of its folder's path.
+async function moveItems(ctx: Context, before: Place, moves: Moves): Promise<void> {
+  const inside = (folder: string): string[] => listFolder(folder).map((name) => join(folder, name));
+  const labels = readLabels(ctx);
+  const folders = [
+    ...labels.flatMap(({ account }) => [account.home, spareProfile(ctx, account.id).dir]),
+    ...inside(setAsideFolder(ctx)),
+  ];
+  const back: Moves = moves.map(([from, to]) => [to, from]);
+  for (const profile of [defaultProfile(ctx), ...folders.map(profileAt)]) {
+    const old: Profile = { ...profile, dir: rebase(profile.dir, back) };
+    for (const item of [loginItem, apiKeyItem]) {
+      if (item(old) === item(profile) && before.user === ctx.env.USER) continue;
+      const value = await readKeychain(ctx, item(old), before.user);
+      if (value === undefined) continue;
+      if ((await readItem(ctx, item(profile))) === undefined) await writeItem(ctx, item(profile), value);
+      // After a copy, the item still belongs to the original.
+      if (!existsSync(before.data)) await deleteKeychain(ctx, item(old), before.user);
+    }
+  }
+}
