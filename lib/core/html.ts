@@ -52,6 +52,7 @@ th, td { padding: .4rem .5rem }
 tr > :first-child { padding-left: 0 } tr > :last-child { padding-right: 0 }
 td { border-top: 1px solid var(--line) }
 .numeric { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums }
+.sheet { display: grid; gap: 1rem } .sheet td:first-child { width: 60%; min-width: 8rem }
 .series-0 { background: #3f7ad8 } .series-1 { background: #e58a2f } .series-2 { background: #2fa489 }
 .series-3 { background: #b666c9 } .series-4 { background: #d9596b } .series-5 { background: #8d8b87 }
 .share { display: block; height: .25rem; margin-top: .2rem; border-radius: .125rem }

@@ -88,6 +88,8 @@ export const WORKS: Work[] = [
   ["swap-guard keepalive", /./],
   ["swap-guard spend", /\$/, LOOKS_AT_LOGS],
   ["swap-guard spend --all", /\$/, LOOKS_AT_LOGS],
+  ["swap-guard spend --limits", /%/, LOOKS_AT_LOGS],
+  ["swap-guard spend --plans", /\$/, LOOKS_AT_LOGS],
   ["swap-guard --worker spend", /^$/, LOOKS_AT_LOGS],
   ["ctx-watch status", /No handoff/],
 

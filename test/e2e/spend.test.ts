@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { registerNext } from "../app/commands/cswap/setup.ts";
+import { registerNext, seat } from "../app/commands/cswap/setup.ts";
 import { column, spend } from "../features/spend/spend.ts";
 import { askOnce, Conversation } from "../support/claude.ts";
 import { logInToCodex, setUpCodex } from "../support/codex.ts";
@@ -16,7 +16,7 @@ test("a conversation with a subagent, a fork and a compaction costs what the cli
     prompt.includes("Delegate this.") && !prompt.includes("<summary>")
       ? { text: "Delegating.", tools: [{ name: "Agent", input }] }
       : "<summary>So far, so good.</summary>";
-  const { sessionId } = await askOnce(box, "Delegate this.", { args: ["--model", "fable"] });
+  const { sessionId } = await askOnce(box, "Delegate this.", { args: ["--model", "fable", "--name", "Survey"] });
   await using fork = new Conversation(box, { args: ["--resume", sessionId, "--fork-session"] });
   await fork.ask("Go on.");
   await fork.ask("/compact");
@@ -33,7 +33,7 @@ test("a conversation with a subagent, a fork and a compaction costs what the cli
   for (const [model, { costUsd }] of Object.entries(report.byModel)) {
     expect(costUsd).toBeCloseTo(modelUsage[model].costUSD, 7);
   }
-  expect(report.bySession[sessionId].responses).toBe(3);
+  expect(report.bySession[sessionId]).toMatchObject({ responses: 3, title: "Survey" });
   expect(Object.keys(report.byAccount)).toEqual(["alice"]);
 });
 
@@ -70,4 +70,41 @@ test("a real Codex thread, resumed and forked, counts each request once", async 
   expect(service.turns).toHaveLength(3);
   expect(one.costUsd).toBeGreaterThan(0);
   expect(total).toMatchObject({ responses: 3, input: 3 * one.input, output: 3 * one.output, partial: false });
+
+  await codex("-c", 'service_tier="fast"', "Four.");
+  expect((await spend(box)).total).toMatchObject({ responses: 4, partial: true });
+});
+
+test("each session's share of a moving weekly meter is within 10% of the truth", async () => {
+  await using box = new Sandbox();
+  await registerNext(box, "alice", { plan: "ultra" });
+  await box.succeed(["overkit", "install"]);
+  await box.succeed(["cswap", "list"]);
+  const alice = seat(box, "alice");
+  const truth = {};
+  const ask = async (conversation, tokenCounts) => {
+    box.service.tokenCounts = { input: 1000, cacheRead: 50_000, cacheWrite: 5000, ...tokenCounts };
+    const before = alice.meters.week.percent;
+    const session = (await conversation.ask("Go on.")).events.at(-1).session_id;
+    truth[session] = (truth[session] ?? 0) + alice.meters.week.percent - before;
+  };
+  // A session reports the meters at intervals and when it ends, so each round ends its sessions.
+  for (let round = 0; round < 5; round++) {
+    const resumed = (index) => ({ args: round > 0 ? ["--resume", Object.keys(truth)[index]] : [] });
+    await using large = new Conversation(box, resumed(0));
+    await using small = new Conversation(box, resumed(1));
+    if (round === 3) alice.setUsage({ week: alice.meters.week.percent + 15 });
+    for (let turn = 0; turn < 3; turn++) {
+      await ask(large, { output: 700_000 });
+      await ask(small, { output: 100_000 * (round + 1) });
+    }
+    await Promise.all([large.end(), small.end()]);
+  }
+
+  const week = (await spend(box, ["--limits"])).limits.find(({ limit }) => limit === "week");
+  expect(Object.keys(week.bySession)).toEqual(Object.keys(truth));
+  for (const [session, share] of Object.entries(truth)) expect(week.bySession[session] / share).toBeWithin(0.9, 1.1);
+  expect(week.elsewhere).toBeWithin(20 + 15 - 2, 20 + 15 + 2);
+  const text = await box.succeed(["swap-guard", "swap", "spend", "limits"]);
+  expect(text).toMatch(/elsewhere +~3\d%.*Burning fastest now.*alice week +~2\d%/s);
 });

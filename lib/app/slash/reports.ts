@@ -23,7 +23,7 @@ export async function doctor(ctx: Context, call: TypedCall): Promise<TypedReply>
   return { answer: describeCheckup(await checkUp(ctx, CHECKS, repair), withoutColour, "/swap doctor fix") };
 }
 
-const USAGE = `Type: /swap spend [DAYS|DATE|all] [${GROUPINGS.join("|")}] [--html FILE]`;
+const USAGE = `Type: /swap spend [DAYS|DATE|all] [limits|plans] [${GROUPINGS.join("|")}] [--html FILE]`;
 
 /** Takes the command's flags, and also plain words: `/swap spend 30 project`, `/swap spend all`. */
 export async function spend(ctx: Context, call: TypedCall): Promise<TypedReply> {
@@ -32,7 +32,7 @@ export async function spend(ctx: Context, call: TypedCall): Promise<TypedReply> 
     if (/^--(days|since|until|by|project|account|session|html)$/.test(call.words[index - 1] ?? "")) return word;
     if (GROUPINGS.some((grouping) => grouping === plain)) return `--by=${plain}`;
     if (/^\d{4}-/.test(plain)) return `--since=${plain}`;
-    return plain === "all" ? "--all" : word.replace(/^(\d+)d?$/i, "--days=$1");
+    return /^(all|limits|plans)$/.test(plain) ? `--${plain}` : word.replace(/^(\d+)d?$/i, "--days=$1");
   });
   const printed: string[] = [];
   const answering: Context = {

@@ -1,6 +1,9 @@
 // The report for other programs.
 import { type JsonObject, versionedJson } from "../../core/json.ts";
 import { oneLine } from "../../core/text.ts";
+import { isoSeconds } from "../../core/time.ts";
+import type { LimitUse, Share } from "./limits.ts";
+import type { PlanValue } from "./plan-value.ts";
 import { PRICES_DATED } from "./prices.ts";
 import { type Grouping, type Row, type SpendReport, type Sum, sumOf } from "./report.ts";
 
@@ -36,6 +39,45 @@ export function renderJson(report: SpendReport, by?: Grouping): string {
     byProject: keyed("project"),
     bySession: keyed("session"),
   });
+}
+
+export function renderLimitsJson({ scope }: SpendReport, uses: LimitUse[]): string {
+  const keyed = (shares: Share[]): JsonObject =>
+    Object.fromEntries(shares.map(({ name, percent }) => [name, rounded(percent)]));
+  const limits = uses.map(
+    ({ account, limit, since, resetsAt, percent, elsewhere, isCalibrated, shares, lastHour }) => ({
+      account,
+      limit,
+      since: isoSeconds(since),
+      resetsAt: resetsAt === undefined ? null : isoSeconds(resetsAt),
+      percent: rounded(percent),
+      elsewhere: rounded(elsewhere),
+      calibrated: isCalibrated,
+      byProject: keyed(shares.project),
+      bySession: keyed(shares.session),
+      byModel: keyed(shares.model),
+      lastHour: keyed(lastHour),
+    }),
+  );
+  const titles = uses.flatMap(({ shares }) => shares.session.map(({ name }) => [name, scope.titleOf(name) ?? null]));
+  return versionedJson({ estimate: true, limits, titles: Object.fromEntries(titles) });
+}
+
+export function renderPlansJson({ days }: SpendReport, values: PlanValue[]): string {
+  const plans = values.map(({ account, plan, value, priceUsd, expired, blockedHours, replays }) => ({
+    account,
+    plan,
+    value: figures(value),
+    priceUsd: priceUsd === undefined ? null : rounded(priceUsd),
+    expiredPercents: expired,
+    blockedHours: blockedHours === undefined ? null : rounded(blockedHours),
+    replays: replays ?? null,
+  }));
+  return versionedJson({ since: days[0], until: days.at(-1), estimate: true, plans });
+}
+
+function rounded(figure: number): number {
+  return Math.round(figure * 100) / 100;
 }
 
 export function renderCsv(report: SpendReport, grouping: Grouping): string {

@@ -15,12 +15,13 @@ import {
 import { allTokens } from "../../core/metered.ts";
 import { capitalised, printable } from "../../core/text.ts";
 import { type Grouping, type SpendReport, sumOf } from "./report.ts";
+import type { Sheet } from "./sheets.ts";
 import { formatCount, formatMultiple, formatUsd } from "./summary.ts";
 import { caveats, describeCost, describePeriod, ESTIMATE_NOTE, shownRows, TOKEN_HEADINGS } from "./wording.ts";
 
 const OTHER_SERIES = SERIES_COLOURS - 1;
 
-export function renderPage(report: SpendReport): string {
+export function renderPage(report: SpendReport, sheets: Sheet[]): string {
   const details =
     report.total.responses === 0
       ? callout("warn", "No usage is logged for this period.")
@@ -34,7 +35,7 @@ export function renderPage(report: SpendReport): string {
     figures(headlines(report)),
     caveats(report).map((caveat) => callout("warn", caveat)),
     details,
-    report.plans.length > 0 && section("Plans", planTable(report)),
+    sheets.map(sheetSection),
     html`<p class="muted">${ESTIMATE_NOTE}</p>`,
   ]);
 }
@@ -83,15 +84,17 @@ function rowTable(report: SpendReport, grouping: Grouping): Markup {
   return dataTable([{ heading: capitalised(grouping) }, ...tokens, { heading: "Cost", numeric: true }], shown);
 }
 
-function planTable({ plans }: SpendReport): Markup {
-  return dataTable(
-    [{ heading: "Account" }, { heading: "Plan" }, { heading: "A month", numeric: true }],
-    plans.map(({ account, plan, monthlyUsd }) => [
-      account,
-      plan,
-      monthlyUsd === undefined ? "unknown" : formatUsd(monthlyUsd),
-    ]),
+function sheetSection({ heading, tables, notes }: Sheet): Markup {
+  const shown = tables.map(([headings = [], ...rows]) =>
+    dataTable(
+      headings.map((text, index) => ({ heading: printable(text), numeric: index > 0 })),
+      rows.map((row) => row.map(printable)),
+    ),
   );
+  return section(printable(heading), [
+    html`<div class="sheet">${shown}</div>`,
+    notes.map((note) => html`<p class="muted">${note}</p>`),
+  ]);
 }
 
 function percent(part: number, whole: number): string {

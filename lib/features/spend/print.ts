@@ -10,7 +10,7 @@ import { expandPath } from "../../core/paths.ts";
 import { oneLine, screenOf } from "../../core/text.ts";
 import { localTime } from "../../core/time.ts";
 import { renderCsv, renderJson } from "./export.ts";
-import { buildReport, GROUPINGS, type Grouping, startOfLastDays } from "./report.ts";
+import { buildReport, GROUPINGS, type Grouping, SHARE_GROUPINGS, startOfLastDays } from "./report.ts";
 import { parseDate, type Selection } from "./selection.ts";
 import { renderTerminal, showProgress } from "./terminal.ts";
 import { caveats } from "./wording.ts";
@@ -28,6 +28,8 @@ export const SPEND_FLAGS = {
     valueHint: "TEXT",
     description: "Only sessions whose id starts with this or whose title holds it",
   },
+  limits: { type: "boolean", description: "Show the share of each limit that projects, sessions and models used" },
+  plans: { type: "boolean", description: "Show each plan's value, expired quota and hours blocked (default 28 days)" },
   ...JSON_FLAG,
   csv: { type: "boolean", description: "Print CSV, by day unless --by says otherwise" },
   html: { type: "string", valueHint: "FILE", description: "Write a page with charts" },
@@ -36,17 +38,24 @@ export const SPEND_FLAGS = {
 export async function printSpend(ctx: Context, args: ParsedArgs<typeof SPEND_FLAGS>): Promise<void> {
   requireAtMostOne({ "--days": args.days, "--since": args.since, "--all": args.all });
   requireAtMostOne({ "--json": args.json, "--csv": args.csv, "--html": args.html });
-  const by = args.by === undefined ? undefined : parseGrouping(args.by);
+  requireAtMostOne({ "--limits": args.limits, "--plans": args.plans, "--csv": args.csv });
+  for (const flag of ["by", "project", "session"] as const)
+    requireAtMostOne({ "--plans": args.plans, [`--${flag}`]: args[flag] });
+  const shareBy = args.limits ? parseGrouping(args.by, SHARE_GROUPINGS) : undefined;
+  const by = parseGrouping(args.by, GROUPINGS);
   const pagePath = args.html === undefined ? undefined : resolvePagePath(ctx, args.html);
   const report = await buildReport(ctx, parseSelection(args, ctx.now()), showProgress(ctx));
-  if (args.json) return await ctx.print(renderJson(report, by));
-  if (args.csv) {
-    for (const caveat of caveats(report)) await ctx.notice(oneLine(caveat));
-    return await ctx.print(renderCsv(report, by ?? "day"));
+  if (pagePath || args.limits || args.plans) {
+    const { limitsReport, plansReport, wholePage } = await import("./meter-reports.ts");
+    const view = { json: args.json, hasPeriod: !!(args.days || args.since || args.until || args.all), by: shareBy };
+    if (!pagePath) return await ctx.print((args.limits ? limitsReport : plansReport)(ctx, report, view));
+    writeAtomic(pagePath, wholePage(ctx, report, view));
+    return await ctx.print(oneLine(pagePath));
   }
-  if (!pagePath) return await ctx.print(renderTerminal(report, by, screenOf(ctx)));
-  writeAtomic(pagePath, (await import("./page.ts")).renderPage(report));
-  await ctx.print(oneLine(pagePath));
+  if (args.json) return await ctx.print(renderJson(report, by));
+  if (!args.csv) return await ctx.print(renderTerminal(report, by, screenOf(ctx)));
+  for (const caveat of caveats(report)) await ctx.notice(oneLine(caveat));
+  await ctx.print(renderCsv(report, by ?? "day"));
 }
 
 function parseSelection(args: ParsedArgs<typeof SPEND_FLAGS>, now: number): Selection {
@@ -55,7 +64,7 @@ function parseSelection(args: ParsedArgs<typeof SPEND_FLAGS>, now: number): Sele
     if (text?.trim() === "") throw new KitError("UsageError", `--${name} needs a value.`);
   }
   const until = args.until === undefined ? undefined : parseDate("--until", args.until, now);
-  const days = parseInteger("--days", args.days ?? "7", { min: 1, max: 3660 });
+  const days = parseInteger("--days", args.days ?? (args.plans ? "28" : "7"), { min: 1, max: 3660 });
   const lastDay = Math.min(until ?? now, now);
   const since = args.since === undefined ? startOfLastDays(days, lastDay) : parseDate("--since", args.since, now);
   if (since > lastDay) throw new KitError("UsageError", "--until is before --since. Swap the two dates.");
@@ -68,10 +77,10 @@ function requireAtMostOne(flags: Record<string, unknown>): void {
   if (given.length > 1) throw new KitError("UsageError", `${given.join(" and ")} do not go together. Choose one.`);
 }
 
-function parseGrouping(text: string): Grouping {
-  const grouping = GROUPINGS.find((name) => name === text.toLowerCase());
-  if (grouping) return grouping;
-  throw new KitError("UsageError", `--by takes one of ${GROUPINGS.join(", ")}, not "${text}".`);
+function parseGrouping<Name extends Grouping>(text: string | undefined, names: readonly Name[]): Name | undefined {
+  const grouping = names.find((name) => name === text?.toLowerCase());
+  if (grouping || text === undefined) return grouping;
+  throw new KitError("UsageError", `--by takes one of ${names.join(", ")}, not "${text}".`);
 }
 
 function resolvePagePath(ctx: Context, typed: string): string {

@@ -29,6 +29,10 @@ export type Grouping = (typeof GROUPINGS)[number];
 /** The groupings whose rows are in order of time. */
 export const PERIODS: Grouping[] = ["day", "week", "month", "block"];
 
+export const SHARE_GROUPINGS = ["project", "session", "model"] as const;
+
+export type ShareGrouping = (typeof SHARE_GROUPINGS)[number];
+
 export type Sum = Counts & { costUsd: number; isPartial: boolean };
 
 /** One client's usage under one name. `project` is that of its first call. */
@@ -37,6 +41,7 @@ export type Row = Sum & { name: string; client: TotalKey["client"]; project: str
 export type SpendReport = {
   /** Every local day of the period, oldest first. */
   days: string[];
+  span: [since: number, before: number];
   total: Sum;
   /** Periods in order, and the others most expensive first. */
   rows(grouping: Grouping): Row[];
@@ -109,6 +114,7 @@ export async function buildReport(ctx: Context, selection: Selection, progress?:
   const onPlans = sumOf(listRows(groups.account).filter((row) => isOnPricedPlan(row.name, plans)));
   return {
     days,
+    span: [localTime(Math.min(first ?? Infinity, last), 0), last + 1],
     total: sumOf(listRows(groups.model)),
     rows,
     modelsOn: (name) => listRows(modelsByDay.get(name) ?? noRows()),

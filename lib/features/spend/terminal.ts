@@ -1,13 +1,17 @@
 import type { Context } from "../../core/context.ts";
-import { fitSentences } from "../../core/layout.ts";
+import { fitSentences, joined } from "../../core/layout.ts";
 import { bar, capitalised, oneLine, type Screen, table, truncate } from "../../core/text.ts";
 import { type Grouping, type SpendReport, sumOf } from "./report.ts";
 import type { Progress } from "./scan.ts";
+import type { Sheet } from "./sheets.ts";
 import { formatMultiple, formatUsd } from "./summary.ts";
 import { caveats, describeCost, describePeriod, ESTIMATE_NOTE, shownRows, TOKEN_HEADINGS } from "./wording.ts";
 
+const SHORTEST_LABEL = 10;
 const BAR_CELLS = 30;
 const WIDTH_FOR_TOKENS = 78;
+const ROOM_FOR_TITLES = 40;
+const MORE_VIEWS = "Add --limits to see where the week went, or --plans for what each plan gave.";
 
 /** Without `by`: a bar for each day, then the models and the accounts. */
 export function renderTerminal(report: SpendReport, by: Grouping | undefined, screen: Screen): string {
@@ -26,7 +30,9 @@ export function renderTerminal(report: SpendReport, by: Grouping | undefined, sc
     headline.join("\n"),
     ...bars,
     ...tables,
-    [...warnings, paint("dim", fitSentences(ESTIMATE_NOTE, columns))].join("\n"),
+    [...warnings, paint("dim", fitSentences(by ? ESTIMATE_NOTE : `${ESTIMATE_NOTE} ${MORE_VIEWS}`, columns))].join(
+      "\n",
+    ),
   ].join("\n\n");
 }
 
@@ -40,17 +46,48 @@ function dayBars(report: SpendReport, { paint, columns }: Screen): string {
   return table(rows, columns);
 }
 
-function rowTable(report: SpendReport, grouping: Grouping, { paint, columns }: Screen): string {
-  const rows = shownRows(report, grouping);
-  const tokens = columns < WIDTH_FOR_TOKENS ? [] : TOKEN_HEADINGS;
-  const figures = [
-    ...tokens.map((heading, index) => [heading, ...rows.map((row) => row.tokens[index] ?? "")]),
-    ["Cost", ...rows.map(describeCost)],
-  ].map(alignRight);
+function rowTable(report: SpendReport, grouping: Grouping, screen: Screen): string {
+  const hasTokens = screen.columns >= WIDTH_FOR_TOKENS + (grouping === "session" ? ROOM_FOR_TITLES : 0);
+  const headings = [capitalised(grouping), ...(hasTokens ? TOKEN_HEADINGS : []), "Cost"];
+  const rows = shownRows(report, grouping).map((row) => [
+    row.label,
+    ...(hasTokens ? row.tokens : []),
+    describeCost(row),
+  ]);
+  return figureTable([headings, ...rows], screen);
+}
+
+export function renderSheets(sheets: Sheet[], warnings: string[], screen: Screen): string {
+  const { paint, columns } = screen;
+  const parts = sheets.flatMap(({ heading, tables, notes }) => {
+    const [first, ...others] = tables.map((rows) => figureTable(rows, screen));
+    const noted = notes.map((note) => paint("dim", fitSentences(note, columns))).join("\n");
+    return [joined("\n", [paint("bold", oneLine(heading)), first]), ...others, noted];
+  });
+  return joined("\n\n", [...parts, warnings.map((warning) => paint("yellow", oneLine(warning))).join("\n")]);
+}
+
+/** Labels on the left, cut to leave room for the figures. The first row is the headings. */
+function figureTable(rows: string[][], { paint, columns }: Screen): string {
+  const figures = (rows[0] ?? [])
+    .slice(1)
+    .map((_, index) => alignRight(rows.map((row) => oneLine(row[index + 1] ?? ""))));
   const room = columns - figures.reduce((width, column) => width + (column[0]?.length ?? 0) + 2, 0);
-  const labels = [capitalised(grouping), ...rows.map((row) => truncate(oneLine(row.label), room))];
-  const lines = labels.map((label, index) => [label, ...figures.map((column) => column[index] ?? "")]);
+  if (room < SHORTEST_LABEL) return stackedTable(rows, columns);
+  const lines = rows.map(([label = ""], index) => [
+    truncate(oneLine(label), room),
+    ...figures.map((column) => column[index] ?? ""),
+  ]);
   return table(lines, columns).replace(/^.*/, (heading) => paint("dim", heading));
+}
+
+/** For a narrow screen: each label, and under it a line for each figure. */
+function stackedTable([headings = [], ...rows]: string[][], columns: number): string {
+  const entries = rows.map(([label = "", ...figures]) => {
+    const lines = figures.map((figure, index) => ["", headings[index + 1] ?? "", figure].map(oneLine));
+    return `${truncate(oneLine(label), columns)}\n${table(lines, columns)}`;
+  });
+  return entries.join("\n");
 }
 
 function alignRight(cells: string[]): string[] {

@@ -18,10 +18,10 @@ export function describePeriod({ days, filters }: SpendReport): string {
   return filters ? `${period}, ${oneLine(filters)}` : period;
 }
 
-/** The title with enough of the id to select it by, or else the whole id. */
+/** Enough of the id to select it by and the title, or else the whole id. */
 export function sessionLabel({ scope }: SpendReport, session: string): string {
   const title = scope.titleOf(session);
-  return title ? `${title} (${session.slice(0, 8)})` : session;
+  return title ? `${session.slice(0, 8)} ${title}` : session;
 }
 
 /** A "+" marks a cost with an unpriced part. */
@@ -51,7 +51,6 @@ export function caveats(report: SpendReport): string[] {
   const unpriced = report.rows("model").filter((row) => row.isPartial);
   const models = unpriced.map((row) => `${row.name} (${formatCount(allTokens(row))} tokens)`).join(", ");
   const plans = report.plans.filter((plan) => plan.monthlyUsd === undefined).map((plan) => plan.account);
-  const [unread, ...others] = report.unreadable;
   return [
     models &&
       `The total is partial: a price, or that of fast mode, is missing for ${models}. Add it to the spend.prices setting.`,
@@ -59,8 +58,14 @@ export function caveats(report: SpendReport): string[] {
       `The plan comparison leaves out ${plans.join(", ")}, with no known plan price. Add it to the spend.plans setting.`,
     report.unknownPlanKeys.length > 0 &&
       `The spend.plans setting has a price for ${report.unknownPlanKeys.join(", ")}, which is no account or plan. See: cswap list`,
-    unread &&
-      `The total is partial: could not read ${unread.path} (${unread.error})` +
-        `${others.length > 0 ? ` and ${others.length} more` : ""}. Check its owner and permissions.`,
+    ...unreadableCaveat(report),
   ].filter((caveat): caveat is string => !!caveat);
+}
+
+export function unreadableCaveat({ unreadable: [first, ...others] }: SpendReport): string[] {
+  if (!first) return [];
+  const more = others.length > 0 ? ` and ${others.length} more` : "";
+  return [
+    `The total is partial: could not read ${first.path} (${first.error})${more}. Check its owner and permissions.`,
+  ];
 }

@@ -71,6 +71,8 @@ test.each([
   ["--until yesterday", "--until takes a date"],
   ["--since 2026-03-02 --until 2026-03-01", "--until is before --since"],
   ["--account nobody", "fits no account"],
+  ["--limits --by day", "--by takes one of project, session, model"],
+  ["--plans --project x", "--plans and --project do not go together"],
   ["--by colour", "--by takes one of"],
   ["--html .", "--html takes the name of a file"],
 ])("%s is refused with the reason", async (flags, reason) => {

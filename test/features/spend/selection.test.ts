@@ -55,7 +55,7 @@ test("sessions go by their titles, which outlive their transcripts, and filters 
   box.write(".claude/projects/project/other.jsonl", replyRow({ id: "2", session: "other", output: 20 }));
   await spend(box);
   rmSync(box.path(TRANSCRIPT));
-  expect(await box.succeed(["swap-guard", "spend", "--by", "session"])).toMatch(/\nother in .*\nLogin bug \(session\)/);
+  expect(await box.succeed(["swap-guard", "spend", "--by", "session"])).toMatch(/\nother in .*\nsession Login bug in/);
   const output = async (...flags) => (await spend(box, flags)).total.output;
   expect(await output("--session", "login")).toBe(1);
   expect(await output("--session", "oth")).toBe(20);
