@@ -1,11 +1,10 @@
 // Which repository a session's folder belongs to. Worktrees and jobs' clones are deleted long before their usage is
 // forgotten, so what was once seen is kept.
-import { realpathSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, resolve } from "node:path";
 import type { Context } from "../../core/context.ts";
 import { type DatabaseSpec, transaction, withDatabase } from "../../core/database.ts";
 import { errorCode } from "../../core/errors.ts";
-import { readText } from "../../core/files.ts";
+import { isDirectory, readSmallText, realPath } from "../../core/files.ts";
 
 export const REPOSITORIES: DatabaseSpec = {
   name: "repositories",
@@ -17,7 +16,7 @@ const LONGEST_POINTER = 4096;
 /** Counts whatever runs in `folder`, or below it, under `repository`. */
 export function noteRepository(ctx: Context, folder: string, repository: string): void {
   // The clients log a folder with its links resolved.
-  const spellings = new Set([folder, unlessUnreadable(() => realpathSync(folder)) ?? folder]);
+  const spellings = new Set([folder, unlessUnreadable(() => realPath(folder)) ?? folder]);
   transaction(ctx, REPOSITORIES, (database) => {
     for (const path of spellings) database.run("REPLACE INTO repositories VALUES (?, ?)", [path, repository]);
   });
@@ -52,10 +51,10 @@ export function noteWorktree(ctx: Context, folder: string): void {
 /** The main checkout, if `folder` is the top of a checkout. A submodule is left to the repository around it. */
 function repositoryAt(folder: string): string | undefined {
   return unlessUnreadable(() => {
-    const entry = statSync(`${folder}/.git`, { throwIfNoEntry: false });
-    if (entry?.isDirectory()) return folder;
-    if (!entry?.isFile() || entry.size > LONGEST_POINTER) return undefined;
-    const gitFolder = resolve(folder, /^gitdir: (.+)/.exec(readText(`${folder}/.git`) ?? "")?.[1] ?? "");
+    if (isDirectory(`${folder}/.git`)) return folder;
+    const pointer = /^gitdir: (.+)/.exec(readSmallText(`${folder}/.git`, LONGEST_POINTER) ?? "")?.[1];
+    if (!pointer) return undefined;
+    const gitFolder = resolve(folder, pointer);
     if (basename(dirname(gitFolder)) !== "worktrees") return gitFolder.includes("/modules/") ? undefined : folder;
     const shared = dirname(dirname(gitFolder));
     return basename(shared).startsWith(".") ? dirname(shared) : shared;
