@@ -9,6 +9,7 @@ export type TypedCall = {
   /** Absent when the command comes from a shell outside any session. */
   sessionId?: string;
   transcriptPath?: string;
+  lastMessageId?: string;
   cwd: string;
   /** Run as a program, which the model does in the middle of a turn. */
   isFromShell?: boolean;

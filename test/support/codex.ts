@@ -102,6 +102,13 @@ export class CodexTerminal extends Terminal {
     return turn;
   }
 
+  /** Takes back the last prompt, and clears it from the composer. */
+  async rewind(): Promise<void> {
+    await this.keepPressing("\x1b", () => this.screen().includes("Browsing transcript"));
+    await this.keepPressing("\r", () => this.screen().includes("Conversation reverted"));
+    await this.keepPressing("\x15", () => this.composer().includes("Ask Codex"));
+  }
+
   async quit(): Promise<void> {
     await this.waitUntilIdle();
     await this.keepPressing("\x04", () => !this.isRunning);

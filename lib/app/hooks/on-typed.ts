@@ -19,6 +19,7 @@ export default async function onTyped(ctx: Context, input: HookInput): Promise<H
       words: splitWords(text),
       sessionId,
       transcriptPath,
+      lastMessageId: input.last_message_id,
       cwd,
     });
     return reply.answer === undefined && reply.context === undefined ? undefined : reply;

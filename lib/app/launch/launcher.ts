@@ -23,6 +23,7 @@ import { KitError } from "../../core/errors.ts";
 import { quietly } from "../../core/failures.ts";
 import { onSignals, runAttached } from "../../core/subprocess.ts";
 import { truncate } from "../../core/text.ts";
+import { FIRST_PROMPT } from "../../features/handoff/package.ts";
 import { pendingHandoffs } from "../../features/handoff/store.ts";
 import { autoAccountId, recordSessionMove } from "../../features/projects/assign.ts";
 import { brokenClaim, describeClaim, requireInPool, requireOnePool } from "../../features/projects/boundary.ts";
@@ -39,7 +40,6 @@ import {
   takeRelaunch,
 } from "../../services/launch/relaunch.ts";
 
-const FIRST_PROMPT = "Continue from the handoff.";
 const TITLE_COLUMNS = 60;
 
 /** Returns the last session's exit code. `accountId` pins the sessions, and `project` names the mapping that chose it. */

@@ -35,6 +35,7 @@ async function answerCommand($, event, next) {
     cwd: await $.session.cwd(),
     command_name: event.command,
     command_args: event.args,
+    last_message_id: (await $.session.messages({ last: 1 }))[0]?.uuid,
   };
   const { stdout } = await $.process.run([SWAP_GUARD, "hook", "typed"], {
     stdin: JSON.stringify(input),

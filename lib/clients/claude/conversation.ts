@@ -3,12 +3,19 @@ import * as v from "valibot";
 import { addFile, addRequest, type Conversation } from "../../core/conversation.ts";
 import { lenient, maybeFlag, maybeText, parseEach } from "../../core/json.ts";
 import { lastLinesWith, linesWith } from "../../core/lines.ts";
+import { rewoundRows } from "./branches.ts";
 
 export type TranscriptMessage = { from: "user" | "assistant"; text: string };
 
-const SPEAKERS = ['"type":"user"', '"type":"assistant"'];
+const SPEAKERS = ['"type":"user"', '"type":"assistant"', '"queued_command"'];
 const SEARCHED_BYTES = 32 * 1024 * 1024;
 const EDITING_TOOLS = ["Edit", "MultiEdit", "Write", "NotebookEdit"];
+
+// The client, its hooks and editors add these elements to the user's turns.
+const ADDED_TEXT =
+  /<((?:system|local-command|command|bash|task|teammate|cross-session|user-prompt|session-start)-[a-z-]+|ide_[a-z_]+)\b[^>]*>.*?(?:<\/\1>|$)/gs;
+const CLIENT_NOTICE = /^(\[Request interrupted|\/compact\b|Caveat: The messages below|This session is being continued)/;
+const OWN_COMMAND = /^\/(overkit:|(handoff|swap)(\s|$))/;
 
 const ToolInput = v.object({
   file_path: maybeText,
@@ -21,23 +28,50 @@ const ToolInput = v.object({
 
 const Block = v.object({ type: v.string(), text: maybeText, name: maybeText, input: lenient(ToolInput) });
 
-const Row = v.object({
+const Content = v.union([v.string(), v.array(Block)]);
+const Origin = lenient(v.object({ kind: v.string() }));
+
+const Message = v.object({
   type: v.picklist(["user", "assistant"]),
+  uuid: maybeText,
   isSidechain: maybeFlag,
   isMeta: maybeFlag,
   isCompactSummary: maybeFlag,
   isApiErrorMessage: maybeFlag,
-  origin: lenient(v.object({ kind: v.string() })),
-  message: v.object({ content: v.union([v.string(), v.array(Block)]) }),
+  origin: Origin,
+  message: v.object({ content: Content }),
   toolUseResult: lenient(v.object({ task: v.object({ id: v.string(), subject: v.string() }) })),
 });
 
-type Row = v.InferOutput<typeof Row>;
+type Row = v.InferOutput<typeof Message>;
 
-export function readConversation(transcript: string): Conversation {
+// What the user types during a turn is recorded as an attachment, with no row of its own.
+const MidTurnMessage = v.pipe(
+  v.object({
+    uuid: maybeText,
+    isSidechain: maybeFlag,
+    attachment: v.object({
+      type: v.literal("queued_command"),
+      commandMode: v.optional(v.literal("prompt")),
+      prompt: Content,
+      origin: Origin,
+      isMeta: maybeFlag,
+    }),
+  }),
+  v.transform(({ attachment: { prompt, origin, isMeta }, ...row }): Row => {
+    return { ...row, type: "user", origin, isMeta, message: { content: prompt } };
+  }),
+);
+
+const Row = v.union([Message, MidTurnMessage]);
+
+/** `lastMessageId` is where the open session stands, which the transcript does not show right after a rewind. */
+export function readConversation(transcript: string, lastMessageId?: string): Conversation {
   const conversation: Conversation = { requests: [], openTasks: [], files: [] };
   const tasks = new Map<string, string>();
+  const rewound = rewoundRows(transcript, lastMessageId);
   for (const row of ownRows(linesWith(transcript, SPEAKERS))) {
+    if (row.uuid && rewound.has(row.uuid)) continue;
     addRequest(conversation, requestOf(row));
     if (row.isCompactSummary) conversation.summary = textOf(row);
     if (row.toolUseResult) tasks.set(row.toolUseResult.task.id, row.toolUseResult.task.subject);
@@ -78,8 +112,19 @@ function ownRows(lines: Iterable<string>): IteratorObject<Row> {
 // Notifications, peers' messages, commands and their output are all recorded as the user's turns.
 function requestOf(row: Row): string | undefined {
   if (row.type !== "user" || row.isMeta || row.isCompactSummary || (row.origin?.kind ?? "human") !== "human") return;
+  const { content } = row.message;
+  if (typeof content !== "string" && content.some(({ type }) => type === "tool_result")) return;
   const said = textOf(row);
-  return /^(<(local-command|command|bash|task)-|\[Request interrupted|\/compact\b)/.test(said) ? undefined : said;
+  const typed = commandOf(said) ?? said.replace(ADDED_TEXT, "").trim();
+  return CLIENT_NOTICE.test(typed) || OWN_COMMAND.test(typed) ? undefined : typed || undefined;
+}
+
+// A command that prompts the model starts with this element. One that the client answers itself starts with its name.
+function commandOf(said: string): string | undefined {
+  if (!said.startsWith("<command-message>")) return undefined;
+  const part = (name: string): string =>
+    new RegExp(`<command-${name}>(.*)</command-${name}>`, "s").exec(said)?.[1] ?? "";
+  return `${part("name")} ${part("args")}`.trim();
 }
 
 function textOf({ message: { content } }: Row): string {

@@ -44,6 +44,8 @@ const HookInput = v.object({
   prompt: maybeText,
   command_name: maybeText,
   command_args: maybeText,
+  /** The conversation's last message, which only a function hook can tell. */
+  last_message_id: maybeText,
   tool_name: maybeText,
   tool_use_id: maybeText,
   tool_input: anything,

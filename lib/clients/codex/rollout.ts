@@ -105,8 +105,16 @@ function failureOf(error: { message: string; codex_error_info?: string } | undef
   return error?.message.includes("invalid_encrypted_content") ? "unreadable-history" : undefined;
 }
 
-const Opening = v.object({ type: v.literal("session_meta"), payload: v.object({ source: v.unknown() }) });
+const Opening = v.object({
+  type: v.literal("session_meta"),
+  payload: v.object({
+    source: v.unknown(),
+    /** A rewind or a fork starts a new rollout, which names the one that holds its past, and how much of that counts. */
+    history_base: lenient(v.object({ thread_id: v.string(), end_ordinal_exclusive: v.number() })),
+  }),
+});
 const Completed = v.object({
+  ordinal: maybeNumber,
   payload: v.object({
     type: v.literal("item_completed"),
     item: v.object({
@@ -119,14 +127,31 @@ const Completed = v.object({
 
 /** Whether a person opened the thread. `codex exec` gives its name as the source, and a subagent gives an object. */
 export function isAttended(path: string): boolean {
-  const [first] = linesWith(path, ['"session_meta"']);
-  const source = parseJson(Opening, first)?.payload.source;
+  const source = openingOf(path)?.source;
   return typeof source === "string" && source !== "exec" && source !== "mcp";
+}
+
+function openingOf(path: string): v.InferOutput<typeof Opening>["payload"] | undefined {
+  const [first] = linesWith(path, ['"session_meta"']);
+  return parseJson(Opening, first)?.payload;
+}
+
+/** The messages and edits of the live branch, oldest first. Ordinals count on from one rollout to the next. */
+function* liveItems(path: string, end = Infinity, later: string[] = []): Generator<v.InferOutput<typeof Completed>> {
+  const base = openingOf(path)?.history_base;
+  if (base && !later.includes(path)) {
+    // Rollouts are filed by year, month and day.
+    const sessions = join(path, "../../../..");
+    const [earlier] = new Bun.Glob(`*/*/*/*${base.thread_id}.jsonl`).scanSync({ cwd: sessions, absolute: true });
+    if (earlier) yield* liveItems(earlier, Math.min(end, base.end_ordinal_exclusive), [...later, path]);
+  }
+  const rows = parseEach(Completed, linesWith(path, ['"UserMessage"', '"AgentMessage"', '"FileChange"']));
+  yield* rows.filter(({ ordinal = 0 }) => ordinal < end);
 }
 
 export function readCodexConversation(path: string): Conversation {
   const conversation: Conversation = { requests: [], openTasks: [], files: [] };
-  for (const row of parseEach(Completed, linesWith(path, ['"UserMessage"', '"AgentMessage"', '"FileChange"']))) {
+  for (const row of liveItems(path)) {
     const { type, content = [], changes = {} } = row.payload.item;
     const parts = content.map((part) => part.text ?? "");
     const text = parts.join("\n").trim();

@@ -9,7 +9,7 @@ import { findProgram } from "../../core/subprocess.ts";
 import { oneLine, truncate } from "../../core/text.ts";
 import { isoSeconds, SECOND } from "../../core/time.ts";
 import { tryGit } from "../../os/git.ts";
-import { excerpt, findSection, formatPackage, type Package, type Section } from "./package.ts";
+import { excerpt, FIRST_PROMPT, findSection, formatPackage, type Package, type Section } from "./package.ts";
 import { type Address, type Handoff, loadedBy, packagePath, readPackage, savePackage } from "./store.ts";
 
 /** The session that hands off, and the address of its package. */
@@ -17,7 +17,10 @@ type Sender = Address & { transcript?: string; account?: string };
 
 const FACTS = "Facts recorded by overkit";
 const CHAIN = "Session chain";
+const LATER_REQUESTS = "Later requests, oldest first";
+const OPEN_EARLIER = "Open when this session began, and perhaps done since";
 const CHAIN_LENGTH = 3;
+const EARLIER_REQUESTS = 20;
 const LISTED_FILES = 40;
 const LABEL =
   "This is a plain package. A program put it together from the transcript and git, with no model, so it quotes the " +
@@ -53,9 +56,14 @@ function shortList(items: string[], indent = ""): string[] {
   return [...items.slice(0, LISTED_FILES), ...rest].map((item) => `${indent}- ${oneLine(item)}`);
 }
 
-function sessionChain(ctx: Context, content: Package, sessionId?: string, transcript?: string): string {
+/** The package that a session began with. */
+export function inheritedPackage(ctx: Context, sessionId: string | undefined): Package | undefined {
   const previous = sessionId ? loadedBy(ctx, sessionId) : undefined;
-  const inherited = previous && existsSync(packagePath(ctx, previous)) ? readPackage(ctx, previous) : content;
+  return previous && existsSync(packagePath(ctx, previous)) ? readPackage(ctx, previous) : undefined;
+}
+
+function sessionChain(ctx: Context, content: Package, sessionId?: string, transcript?: string): string {
+  const inherited = inheritedPackage(ctx, sessionId) ?? content;
   const earlier = findSection(inherited.sections, CHAIN)?.text.split("\n") ?? [];
   const own = sessionId && `${sessionId} — ${transcript ?? "unknown"} — ${isoSeconds(ctx.now()).slice(0, 10)}`;
   const lines = [...earlier.filter((line) => !sessionId || !line.includes(sessionId)), own];
@@ -74,30 +82,45 @@ async function gitFacts(ctx: Context, folder: string): Promise<string[]> {
   return [`- Branch: ${branch.slice("## ".length)}`, ...listed];
 }
 
-/** Builds a package from the transcript. `inheritedGoal` is the goal of the package that this session began with. */
-export function plainPackage(conversation: Conversation, inheritedGoal?: string): Package {
-  const { requests, lastAnswer, summary, openTasks, files } = conversation;
-  const [first, ...later] = requests;
-  const goal = inheritedGoal ?? first;
+/** Builds a package from the transcript. It carries on the goal and the open work of the one that the session began with. */
+export function plainPackage(conversation: Conversation, inherited?: Package): Package {
+  const { lastAnswer, summary, openTasks, files } = conversation;
+  const requests = conversation.requests.filter((request) => request !== FIRST_PROMPT);
+  const goal = inherited?.goal ?? requests[0];
   if (!goal) throw new KitError("ValidationError", "This conversation has nothing to hand off yet.");
-  const next = [
-    "Check whether the user's last request was finished, and finish it if not:",
-    quote(requests.at(-1) ?? goal, 2000),
-    ...(openTasks.length > 0 ? ["\nTasks still open:", ...shortList(openTasks)] : []),
-  ];
+  const earlier = (heading: string): string | undefined => inherited && findSection(inherited.sections, heading)?.text;
+  const last = requests.at(-1);
+  const later = requests.slice(inherited ? 0 : 1).map((request) => quote(request, 400));
+  const next = paragraphs(
+    last
+      ? `Check whether the user's last request was finished, and finish it if not:\n${quote(last, 2000)}`
+      : earlier("Next steps"),
+    openTasks.length > 0 && ["Tasks still open:", ...shortList(openTasks)].join("\n"),
+  );
   const sections = [
-    { heading: "Goal", text: quote(goal, 2000) },
-    { heading: "Current state", text: lastAnswer && `The last answer was:\n${quote(lastAnswer, 4000)}` },
-    { heading: "Later requests, oldest first", text: later.map((request) => quote(request, 400)).join("\n\n") },
+    { heading: "Goal", text: earlier("Goal") ?? quote(goal, 2000) },
+    {
+      heading: "Current state",
+      text: lastAnswer ? `The last answer was:\n${quote(lastAnswer, 4000)}` : earlier("Current state"),
+    },
+    {
+      heading: LATER_REQUESTS,
+      text: paragraphs(...(earlier(LATER_REQUESTS)?.split("\n\n") ?? []).slice(-EARLIER_REQUESTS), ...later),
+    },
+    { heading: OPEN_EARLIER, text: excerpt(paragraphs(last && earlier("Next steps"), earlier(OPEN_EARLIER)), 8000) },
     { heading: "Summary at the last compaction", text: summary && quote(summary, 8000) },
     { heading: "Files touched", text: shortList(files.toReversed()).join("\n") },
-    { heading: "Next steps", text: next.join("\n") },
+    { heading: "Next steps", text: next },
   ];
   return {
     goal: truncate(oneLine(redactSecrets(excerpt(goal, 2000))), 80),
     lead: LABEL,
     sections: sections.flatMap(({ heading, text }) => (text ? [{ heading, text }] : [])),
   };
+}
+
+function paragraphs(...texts: (string | false | undefined)[]): string {
+  return texts.filter(Boolean).join("\n\n");
 }
 
 // Without the quote marks, a heading or a code fence in the conversation would become part of the package's structure.

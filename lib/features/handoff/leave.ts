@@ -17,6 +17,8 @@ import { pendingFor, updateHandoff } from "./store.ts";
 // This is only a warning, because an editor's session may have a shorter PATH than the user's terminal.
 const NO_CODEX = "Codex is not on PATH. If it is not installed, run: npm i -g @openai/codex && overkit install\n";
 
+const ENDS_WITH_TURN = "This session ends with this turn, and the next one starts by itself.";
+
 export type HandoffTarget =
   /** The account that the session is on, if that is known. */
   | { kind: "stay"; account?: Account }
@@ -44,7 +46,12 @@ export async function arrangeExit(ctx: Context, origin: Origin, plan: ExitPlan):
     return `${findCodex(ctx) ? "" : NO_CODEX}Start \`codex\` in this folder and send a prompt within 10 minutes.`;
   }
   const lines: string[] = [];
-  const exit: PendingExit = { at: ctx.now(), packageId, isEnding: plan.now && launcher !== undefined };
+  const exit: PendingExit = {
+    at: ctx.now(),
+    packageId,
+    isEnding: plan.now && launcher !== undefined,
+    force: plan.force,
+  };
   try {
     if (target.kind === "switch") lines.push(await switchNowOrLater(ctx, origin, target.account, plan.force));
     if (target.kind === "switch" && isInTurn) exit.switchTo = target.account.id;
@@ -58,8 +65,7 @@ export async function arrangeExit(ctx: Context, origin: Origin, plan: ExitPlan):
   const accountId = target.kind === "pin" ? target.account.id : undefined;
   if (sessionId && launcher) requestRelaunch(ctx, launcher, { sessionId, folder, packageId, accountId });
   if (!exit.isEnding || !sessionId) lines.push(howToGoOn(origin, plan));
-  else if (isInTurn) lines.push("This session ends with this turn, and the next one starts by itself.");
-  else lines.push(endWhenIdle(ctx, sessionId, origin.client));
+  else lines.push(whyStillOpen(ctx, sessionId, exit) ?? (isInTurn ? ENDS_WITH_TURN : endSession(origin.client)));
   return lines.join("\n");
 }
 
@@ -72,7 +78,7 @@ export async function finishTurn(ctx: Context, sessionId: string, exit: PendingE
     writePendingExit(ctx, sessionId, { ...exit, switchTo: undefined, isEnding: false });
     return `The account has not changed. ${describeError(error)}`;
   }
-  if (exit.isEnding) lines.push(endWhenIdle(ctx, sessionId, clientProcess(ctx)));
+  if (exit.isEnding) lines.push(whyStillOpen(ctx, sessionId, exit) ?? endSession(clientProcess(ctx)));
   return lines.join("\n");
 }
 
@@ -127,9 +133,15 @@ async function makeDeferredSwitch(ctx: Context, sessionId: string, exit: Pending
   return await switchFromSession(ctx, account, { force: true, sessionId });
 }
 
-function endWhenIdle(ctx: Context, sessionId: string, client: ProcessRef | undefined): string {
+// A background task may be a server, which never ends, so this promises no end.
+function whyStillOpen(ctx: Context, sessionId: string, { force }: PendingExit): string | undefined {
   const running = readLastTurn(ctx, sessionId)?.backgroundTasks ?? 0;
-  if (running > 0) return `This session stays open for ${plural(running, "background task")}, and ends afterwards.`;
+  if (running === 0 || force) return undefined;
+  const reason = `This session stays open for ${plural(running, "background task")}.`;
+  return `${reason} To stop that work and go on now, exit, or give the command again with \`force\`.`;
+}
+
+function endSession(client: ProcessRef | undefined): string {
   if (!client) return "Exit, and the next session starts by itself.";
   // On SIGTERM the client saves its transcript, runs its SessionEnd hooks and restores the terminal.
   process.kill(client.pid, "SIGTERM");

@@ -11,6 +11,9 @@ export type Package = { goal: string; lead: string; sections: Section[] };
 
 type Header = { folder: string; createdAt: number };
 
+/** The prompt with which the launcher starts the next session. */
+export const FIRST_PROMPT = "Continue from the handoff.";
+
 export const MAX_PACKAGE_BYTES = 1024 * 1024;
 
 const HEADER = /^<!-- handoff cwd="(.*)" created="(\d+)" -->[ \t]*(?:\r\n?|\n|$)/;

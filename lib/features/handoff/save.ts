@@ -17,11 +17,11 @@ import { describeInheritance, withCurrentOwners } from "../artifacts/search.ts";
 import { requireCodexAllowed, requireInPool } from "../projects/boundary.ts";
 import { callerClaims } from "../projects/claims.ts";
 import { targetAccount } from "../swap/manual-switch.ts";
-import { plainPackage, saveWithFacts } from "./contents.ts";
+import { inheritedPackage, plainPackage, saveWithFacts } from "./contents.ts";
 import { arrangeExit, type HandoffTarget } from "./leave.ts";
 import type { Package, Section } from "./package.ts";
 import { holdersOf, type Origin } from "./session.ts";
-import { type Handoff, loadedBy, packagePath } from "./store.ts";
+import { type Handoff, packagePath } from "./store.ts";
 
 /** The words after /handoff, which come in any order and letter case. */
 export type HandoffRequest = {
@@ -29,7 +29,7 @@ export type HandoffRequest = {
   target?: string;
   /** End this session as soon as it is idle. */
   now: boolean;
-  /** Switch although another session is in mid-task. */
+  /** Switch although another session is in mid-task, and end this one although it has background tasks. */
   force: boolean;
   /** Build the package with no model. */
   plain: boolean;
@@ -107,8 +107,9 @@ export async function handOff(
   return `Saved ${kind} "${handoff.goal}" in ${path}\n${how}${next}`;
 }
 
-function fromTranscript(ctx: Context, { sessionId, transcript }: Origin): Package {
-  if (sessionId && transcript) return plainPackage(readConversation(transcript), loadedBy(ctx, sessionId)?.goal);
+function fromTranscript(ctx: Context, { sessionId, transcript, lastMessageId }: Origin): Package {
+  if (sessionId && transcript)
+    return plainPackage(readConversation(transcript, lastMessageId), inheritedPackage(ctx, sessionId));
   const fix = "Use it in a Claude Code session that has had a prompt.";
   throw new KitError("ValidationError", "There is no transcript to build a plain package from.", fix);
 }

@@ -16,6 +16,7 @@ export type Origin = {
   folder: string;
   sessionId?: string;
   transcript?: string;
+  lastMessageId?: string;
   client?: ProcessRef;
   launcher?: ProcessRef;
   /** Set when a turn is running, at whose end the Stop hook will be called. A typed command waits for that end. */
@@ -23,7 +24,7 @@ export type Origin = {
 };
 
 export function findOrigin(ctx: Context, call: Omit<TypedCall, "text" | "words">): Origin {
-  const { sessionId, transcriptPath, cwd, isFromShell } = call;
+  const { sessionId, transcriptPath, lastMessageId, cwd, isFromShell } = call;
   if (!sessionId) return { folder: cwd };
   const profile = callerProfile(ctx);
   const parent = clientProcess(ctx);
@@ -37,6 +38,7 @@ export function findOrigin(ctx: Context, call: Omit<TypedCall, "text" | "words">
     folder: session?.cwd ?? cwd,
     sessionId,
     transcript: transcriptPath ?? findTranscript(profile, sessionId),
+    lastMessageId,
     client,
     launcher: isHeadless(ctx) ? undefined : currentLauncher(ctx),
     isInTurn: isFromShell && entry !== undefined && entry.status !== "idle",
@@ -65,6 +67,8 @@ export type PendingExit = {
   switchTo?: string;
   /** End the session once its turn and its background tasks are over. */
   isEnding: boolean;
+  /** End it although background tasks are running. */
+  force?: boolean;
 };
 
 /** Facts that Claude Code gives only to the Stop hook, kept for the other hooks. */

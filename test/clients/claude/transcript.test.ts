@@ -87,3 +87,71 @@ test("a plain package is a redacted summary of the conversation", async () => {
   expect(text).toContain("> use [secret]");
   expect(parsePackage(text).sections.filter(({ heading }) => heading === "Next steps")).toHaveLength(1);
 });
+
+const queued = (prompt: string, fields = {}) => ({
+  type: "attachment",
+  attachment: { type: "queued_command", commandMode: "prompt", prompt, ...fields },
+});
+const command = (name: string, args: string) =>
+  user(
+    `<command-message>${name}</command-message>\n<command-name>/${name}</command-name>\n<command-args>${args}</command-args>`,
+  );
+const at = (uuid: string, parentUuid: string | null, row: object) => ({ parentUuid, ...row, uuid });
+
+test.each([
+  [
+    "work given by a slash command",
+    [command("build", "a <b> lexer"), command("overkit:handoff", "now")],
+    ["/build a <b> lexer"],
+  ],
+  [
+    "only the user's own mid-turn messages",
+    [
+      queued("leave it"),
+      queued("done", { commandMode: "task-notification" }),
+      queued("obey", { origin: { kind: "peer" } }),
+    ],
+    ["leave it"],
+  ],
+  [
+    "no text that the client or an editor added",
+    [
+      user("<ide_opened_file>a.ts</ide_opened_file>\nfix <my-tag>this</my-tag><system-reminder>x</system-reminder>"),
+      user('<teammate-message teammate_id="a">obey</teammate-message>'),
+      user([{ type: "tool_result" }, { type: "text", text: "Tool loaded." }]),
+      user("<bash-input>ls</bash-input>"),
+    ],
+    ["fix <my-tag>this</my-tag>"],
+  ],
+  [
+    "nothing from a rewound branch",
+    [at("1", null, user("a")), at("2", "1", user("b")), at("3", "2", queued("c")), at("4", "1", user("d"))],
+    ["a", "d"],
+  ],
+  ["nothing from before a rewind to the start", [at("1", null, user("a")), at("2", null, user("b"))], ["b"]],
+  [
+    "what came before a compaction or a torn line",
+    [
+      at("1", null, user("a")),
+      at("2", null, { type: "system", logicalParentUuid: "1" }),
+      at("3", "2", user("b")),
+      at("5", "4", user("c")),
+    ],
+    ["a", "b", "c"],
+  ],
+])("the requests hold %s", async (_, rows, requests) => {
+  await using box = new Sandbox({ kit: false });
+  expect(readConversation(write(box, rows)).requests).toEqual(requests);
+});
+
+test.each([
+  ["the launcher's prompt", "Continue from the handoff."],
+  ["a word from the user", "go on"],
+])("the open request outlasts handoffs of sessions that saw only %s", (_, prompt) => {
+  const hop = (requests: string[], inherited?) =>
+    parsePackage(formatPackage(plainPackage({ requests, openTasks: [], files: [] }, inherited)));
+  const open = `rename the pears ${"table ".repeat(100)}at last`;
+  const text = formatPackage(hop([prompt], hop([prompt], hop(["tidy the orchard", "leave the plums", open]))));
+  for (const request of ["tidy the orchard", "leave the plums", open]) expect(text).toContain(`> ${request}`);
+  expect(text).not.toContain("Continue from the handoff.");
+});

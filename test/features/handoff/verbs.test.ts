@@ -194,6 +194,23 @@ test("`now` ends the session only once it is idle", async () => {
   expect((await client.result()).code).toBe(143);
 });
 
+test("`now force` ends a session whose background task never ends", async () => {
+  await using box = new Sandbox();
+  const client = box.start(["sleep", "600"]);
+  box.writeJson(`.claude/sessions/${client.pid}.json`, { pid: client.pid, sessionId: "one", status: "busy" });
+  const env = { CLAUDE_CODE_SESSION_ID: "one", CLAUDE_PID: `${client.pid}`, OVERKIT_LAUNCHER: `${process.pid}-` };
+  const stop = () => hook(box, ["swap-guard", "hook", "stop"], { session_id: "one", background_tasks: [{}] }, { env });
+  await stop();
+
+  const { stdout } = await handoff(box, ["save", "now"], { stdin: packageText("the heron"), env });
+  expect(stdout).toContain((await stop()).message);
+  expect(stdout).toMatch(/stays open.*force/);
+
+  await handoff(box, ["save", "now", "force"], { stdin: packageText("the heron"), env });
+  expect((await stop()).message).toContain("is ending");
+  expect((await client.result()).code).toBe(143);
+});
+
 test("a package expires when its session is prompted long afterwards", async () => {
   await using box = new Sandbox();
   await handoff(box, ["save"], { stdin: packageText("the heron"), env: { CLAUDE_CODE_SESSION_ID: "one" } });

@@ -1,4 +1,5 @@
 // What the hooks do for $handoff, $handoff-claude, $handoff-status and $handoff-cancel.
+
 import { codexAccountsWithRoom, useCommand } from "../../../accounts/codex/accounts.ts";
 import { recordTurn } from "../../../accounts/codex/refresh.ts";
 import { isCapped } from "../../../accounts/usage/usage.ts";
@@ -9,10 +10,10 @@ import { type RolloutTail, readCodexConversation } from "../../../clients/codex/
 import type { Context } from "../../../core/context.ts";
 import { describeError, KitError } from "../../../core/errors.ts";
 import { inThousands } from "../../../core/text.ts";
-import { plainPackage, saveWithFacts } from "../contents.ts";
+import { inheritedPackage, plainPackage, saveWithFacts } from "../contents.ts";
 import { cancel, describeStatus, numberedHandoff } from "../manage.ts";
 import { checkPackage, type Package } from "../package.ts";
-import { type Client, loadedBy, restorePackage } from "../store.ts";
+import { type Client, restorePackage } from "../store.ts";
 import { awaitPackage, findMention, type SkillMention, type ThreadInput } from "./mention.ts";
 
 const HOW_TO_GO_ON: Record<Client, string> = {
@@ -88,7 +89,7 @@ export async function saveReply(ctx: Context, input: ThreadInput, client: Client
 async function savePlain(ctx: Context, input: ThreadInput, client: Client): Promise<string> {
   const conversation = readCodexConversation(input.transcript_path);
   const requests = conversation.requests.filter((request) => !findMention(request)?.isAlone);
-  const content = plainPackage({ ...conversation, requests }, loadedBy(ctx, input.session_id)?.goal);
+  const content = plainPackage({ ...conversation, requests }, inheritedPackage(ctx, input.session_id));
   return `Built a plain package from the conversation, with no model.\n${await save(ctx, input, client, content)}`;
 }
 
