@@ -144,6 +144,12 @@ test.each(MODES)(
 
     const adding = await openClaude(desk, WIDE);
     await adding.ask("a hobby");
+    if (mode.hooks === "on") {
+      await held(adding, "/insights");
+      await adding.submit("/clear");
+      await adding.waitUntil(() => adding.isIdle && !adding.screen().includes("overkit held"), "a clear screen");
+      await adding.ask("a hobby");
+    }
     await adding.submit(`/add-dir ${desk.path("acme/api")}`);
     await adding.waitForScreen("Yes, for this session");
     await waitFor(async () => {

@@ -14,19 +14,20 @@ export function registerBoundary(on) {
   });
 
   on("command.run", { command: SENDING_COMMANDS }, async ($, event, next) => {
-    const reason = await reasonToHold($);
+    const reason = await reasonToHold($, event.command);
     return reason ? { text: reason, isTextDisplayOnly: true } : next(event);
   });
 }
 
 // The client skips a hook that throws, so every failure has to become a reason.
-async function reasonToHold($) {
+async function reasonToHold($, command) {
   if (!(await $.fs.exists("{{mappings}}").catch(() => true))) return undefined;
   try {
     const stdin = JSON.stringify({
       hook_event_name: "turn.step",
       session_id: await $.session.id(),
       cwd: await $.session.cwd(),
+      command_name: command,
       has_token: Boolean(await $.env.get("CLAUDE_CODE_OAUTH_TOKEN")),
     });
     const { stdout, exitCode } = await $.process.run(["{{swap-guard}}", "hook", "request"], { stdin });

@@ -4,6 +4,7 @@ import { type Account, accountHandle, accountName } from "../../accounts/logins/
 import { readMoves } from "../../accounts/logins/moves.ts";
 import { reconcile, reconcileQuietly } from "../../accounts/logins/reconcile.ts";
 import { type Roster, readRoster } from "../../accounts/logins/roster.ts";
+import { PERSONAL_POOL } from "../../accounts/routing/pools.ts";
 import { type Payer, whoPays } from "../../accounts/usage/payer.ts";
 import { type HookInput, type HookReply, isDriven, isHeadless } from "../../clients/claude/hook-protocol.ts";
 import { isRenewing } from "../../clients/claude/locks.ts";
@@ -25,7 +26,7 @@ import { currentLauncher, requestRelaunch } from "../../services/launch/relaunch
 import { accountInPool } from "./assign.ts";
 import { brokenClaim, describeClaim, mappingArguments, requireOnePool } from "./boundary.ts";
 import { clientName, noteAddedFolder, readConversation, sessionClaims, updateConversation } from "./claims.ts";
-import type { MappedFolder } from "./mappings.ts";
+import { folderMappings, type MappedFolder } from "./mappings.ts";
 
 /** Answers a prompt, a compaction, or a function hook's question about one request. Any failure holds it. */
 export async function beforeRequest(ctx: Context, input: HookInput): Promise<HookReply | undefined> {
@@ -87,6 +88,8 @@ function reopensInPool(ctx: Context, input: HookInput, claims: MappedFolder[]): 
 
 async function check(ctx: Context, input: HookInput): Promise<HookReply | undefined> {
   const { claims, isOriginUnknown, remember } = claimsOn(ctx, input);
+  // /insights sends the model every saved conversation, whichever folder it is typed in.
+  if (input.command_name === "insights") await requireOwnPool(ctx, input, teamMappings(ctx));
   const account = await requireOwnPool(ctx, input, claims);
   if (isOriginUnknown) {
     const fix = isDriven(ctx) ? "Give --resume the conversation's id." : "Send the prompt again, and it will.";
@@ -98,6 +101,10 @@ async function check(ctx: Context, input: HookInput): Promise<HookReply | undefi
   if (!isFirst || input.hook_event_name !== "UserPromptSubmit") return undefined;
   updateConversation(ctx, input.session_id, { toldOf: account.id });
   return { message: `${describeClaim(ctx, other)}. This session runs on ${accountName(account)}, in the same pool.` };
+}
+
+function teamMappings(ctx: Context): MappedFolder[] {
+  return folderMappings(ctx).filter(({ mapping }) => mapping.pool !== PERSONAL_POOL);
 }
 
 function claimsOn(ctx: Context, { session_id: sessionId, cwd }: HookInput): ReturnType<typeof sessionClaims> {
