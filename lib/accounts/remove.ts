@@ -7,7 +7,7 @@ import { plural } from "../core/text.ts";
 import { type Account, accountName, homeOf } from "./logins/account.ts";
 import { exclusively } from "./logins/exclusive.ts";
 import { deleteLabel } from "./logins/labels.ts";
-import { ACCOUNTS, readRoster } from "./logins/roster.ts";
+import { ACCOUNTS, readRoster, writeLive } from "./logins/roster.ts";
 import { settleExclusively } from "./logins/settle.ts";
 import { deleteSpare } from "./logins/spares.ts";
 import { saveStamp } from "./logins/stamp.ts";
@@ -27,6 +27,7 @@ export async function removeAccount(ctx: Context, account: Account): Promise<voi
     if (!settled) return undefined;
     if (settled.survey.shared.error) throw settled.survey.shared.error;
     inTransaction(ctx, () => {
+      if (readRoster(ctx).live?.id === account.id) writeLive(ctx, { since: ctx.now() });
       ACCOUNTS.delete(ctx, "id = ?", account.id);
       deleteUsage(ctx, account.id);
       saveStamp(ctx, undefined);

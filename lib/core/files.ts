@@ -1,25 +1,4 @@
-import {
-  accessSync,
-  closeSync,
-  constants,
-  existsSync,
-  fchmodSync,
-  fchownSync,
-  fsyncSync,
-  ftruncateSync,
-  lstatSync,
-  mkdirSync,
-  mkdtempSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { accessSync, closeSync, constants, existsSync, fchmodSync, fchownSync, fsyncSync, ftruncateSync, lstatSync, mkdirSync, mkdtempSync, openSync, readdirSync, readFileSync, readlinkSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Context } from "./context.ts";
 import { errorCode, expectedError, KitError, namingFile, unlessCode } from "./errors.ts";
@@ -31,6 +10,8 @@ export type WriteOptions = {
   durable?: boolean;
   /** Replace a symlink at the path instead of writing to its target. */
   replaceLink?: boolean;
+  /** Called at the last moment, and throws to leave the file as it is. */
+  beforeReplace?(): void;
 };
 
 /** The file's text without a byte-order mark, or nothing when there is no such file. */
@@ -90,6 +71,7 @@ export function writeAtomic(path: string, content: string | Uint8Array, options:
       fchmodSync(file.descriptor, mode);
       if (durable) fsyncSync(file.descriptor);
     }
+    options.beforeReplace?.();
     replace(target, temporary, mode);
   } catch (error) {
     if (existsSync(temporary)) rmSync(temporary);

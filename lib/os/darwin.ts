@@ -5,6 +5,7 @@ import { MAC_STAND_IN } from "../core/context.ts";
 const PROCESS_INFO = [1, 14, 1];
 const PROCESS_ARGUMENTS = [1, 49];
 const INFO = { bytes: 648, start: 0, state: 36, parent: 560 };
+const STOPPED = 4;
 const ZOMBIE = 5;
 const MAX_ARGUMENT_BYTES = 1024 * 1024;
 
@@ -13,13 +14,20 @@ type Call = (...args: (Int32Array | BigUint64Array | Buffer | number | null)[]) 
 let library: Record<"sysctl" | "sysctlbyname", Call> | undefined;
 
 /** `start` is in the form in which Claude Code records it: that of `ps -o lstart=`, in UTC. */
-export function darwinProcess(pid: number): { isZombie: boolean; parent: number; start: string } | undefined {
+export function darwinProcess(
+  pid: number,
+): { isZombie: boolean; isStopped: boolean; parent: number; start: string } | undefined {
   const info = sysctl([...PROCESS_INFO, pid], INFO.bytes);
   if (info.length < INFO.bytes) return undefined;
   const started = new Date(Number(info.readBigInt64LE(INFO.start)) * 1000);
   const [weekday, day, month, year, time] = started.toUTCString().split(/,? /);
   const start = `${weekday} ${month} ${Number(day)} ${time} ${year}`;
-  return { isZombie: info[INFO.state] === ZOMBIE, parent: info.readInt32LE(INFO.parent), start };
+  return {
+    isZombie: info[INFO.state] === ZOMBIE,
+    isStopped: info[INFO.state] === STOPPED,
+    parent: info.readInt32LE(INFO.parent),
+    start,
+  };
 }
 
 /** The program's name and its arguments. Nothing for a process that has ended or may not be looked at. */

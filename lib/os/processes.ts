@@ -30,6 +30,11 @@ export function isRunning(pid: number, start?: string): boolean {
   }
 }
 
+/** Whether the process is suspended, as by Ctrl+Z. */
+export function isStopped(pid: number): boolean {
+  return readStatus(pid)?.isStopped === true;
+}
+
 /** When the process started, as Claude Code records it: in clock ticks since boot on Linux, and as a date on macOS. */
 export function processStart(pid: number): string | undefined {
   return readStatus(pid)?.start;
@@ -40,12 +45,19 @@ function isOtherStart(one: string, other: string): boolean {
   return one.includes(":") === other.includes(":") && one.replaceAll(" ", "") !== other.replaceAll(" ", "");
 }
 
-function readStatus(pid: number): { isZombie: boolean; parent: number; start: string } | undefined {
+function readStatus(pid: number): { isZombie: boolean; isStopped: boolean; parent: number; start: string } | undefined {
   if (PLATFORM === "darwin") return darwinProcess(pid);
   const stat = unlessCode(["ESRCH"], () => readText(`/proc/${pid}/stat`));
   // Field 2 is the command's name, which may itself hold spaces and brackets. The state is field 3, the start 22.
   const fields = stat?.slice(stat.lastIndexOf(")") + 2).split(" ", 20);
-  return fields && { isZombie: fields[0] === "Z", parent: Number(fields[1]), start: fields[19] ?? "" };
+  return (
+    fields && {
+      isZombie: fields[0] === "Z",
+      isStopped: fields[0] === "T",
+      parent: Number(fields[1]),
+      start: fields[19] ?? "",
+    }
+  );
 }
 
 /** This process's parent, its parent and so on. */

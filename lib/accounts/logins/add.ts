@@ -95,7 +95,7 @@ export async function addLogin(ctx: Context, found: FoundLogin, naming: Naming =
 export function foundLoginIn({ login, ownerId, identity, profile }: Store): FoundLogin | undefined {
   if (!login || !isWhole(login)) return undefined;
   if (ownerId) return { id: ownerId, login, identity };
-  const fix = "Start Claude Code there once, so that it records the account, and try again.";
+  const fix = "Start Claude Code there once, so that it records the account, or /login there. Then try again.";
   throw new KitError("CredentialError", `The login in ${profile.dir} does not say whose it is.`, fix);
 }
 

@@ -1,7 +1,7 @@
-import { clearAbandonedLocks, tryClientLocks } from "../../clients/claude/locks.ts";
+import { clearAbandonedLocks, LockLost, suspendedRenewer, tryClientLocks } from "../../clients/claude/locks.ts";
 import { credentialsPath, globalConfigPath, type Profile } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
-import { errorCode, KitError } from "../../core/errors.ts";
+import { errorCode, KitError, unlessItFails } from "../../core/errors.ts";
 import { removeUnfinishedWrites } from "../../core/files.ts";
 import { acquireMutex } from "../../core/mutex.ts";
 import { pollFor } from "../../core/wait.ts";
@@ -25,7 +25,7 @@ export async function tryExclusively<T>(
   work: (lock: LockProfiles) => Promise<T | undefined>,
   conclude?: (result: T) => void,
 ): Promise<T | undefined> {
-  return await pollFor(async () => {
+  const attempt = async (): Promise<T | undefined> => {
     using mutex = await acquireMutex(ctx, "logins");
     if (!mutex) return undefined;
     // This comes before any lock is taken, because our own locks look the same as those of a process that died.
@@ -42,13 +42,20 @@ export async function tryExclusively<T>(
     stack.dispose();
     if (result !== undefined) conclude?.(result);
     return result;
-  }, waitMs);
+  };
+  try {
+    return await pollFor(attempt, waitMs);
+  } catch (error) {
+    if (!(error instanceof LockLost)) throw error;
+    // The stores are as a crash would have left them. The pause has used up the wait, so that starts afresh too.
+    return await tryExclusively(ctx, waitMs, work, conclude);
+  }
 }
 
 /** The same for a command, which waits out a slow refresh and then fails. */
 export async function exclusively<T>(ctx: Context, work: (lock: LockProfiles) => Promise<T | undefined>): Promise<T> {
   const result = await tryExclusively(ctx, LOCK_WAIT_MS, work, () => ruleOutCrash(ctx));
-  if (result === undefined) throw lockTimeout();
+  if (result === undefined) throw lockTimeout(ctx);
   return result;
 }
 
@@ -62,7 +69,21 @@ function clearAfterCrash(profile: Profile): void {
   }
 }
 
-export function lockTimeout(): KitError {
+/** The error for a client that was suspended in the middle of renewing one of these profiles' logins, if there is one. */
+export function suspendedRenewalError(profiles: Profile[]): KitError | undefined {
+  const pid = profiles.map((profile) => unlessItFails(() => suspendedRenewer(profile))).find(Boolean);
+  if (!pid) return undefined;
+  const message = `Claude Code (process ${pid}) is suspended in the middle of renewing a login, and holds its only copy.`;
+  return new KitError(
+    "ClaudeCodeLockTimeout",
+    message,
+    `Let it finish first: fg in its terminal, or kill -CONT ${pid}`,
+  );
+}
+
+export function lockTimeout(ctx: Context): KitError {
+  const suspended = suspendedRenewalError(allProfiles(ctx, readRoster(ctx)));
+  if (suspended) return suspended;
   const message = "Claude Code is renewing a login and has not let go of its lock, so nothing was changed.";
   return new KitError("ClaudeCodeLockTimeout", message, "Try again in a minute.");
 }

@@ -1,5 +1,5 @@
 // A label is a file beside each home with a copy of its account, from which a lost database is rebuilt.
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Identity } from "../../clients/claude/global-config.ts";
 import type { Context } from "../../core/context.ts";
@@ -37,8 +37,22 @@ export function writeLabel(ctx: Context, label: Label): void {
   writeAtomic(labelPath(ctx, label.account.id), formatJson(label));
 }
 
+/** Leaves a mark in its place, so that nothing but the user's own request registers the account again. */
 export function deleteLabel(ctx: Context, id: string): void {
   rmSync(labelPath(ctx, id), { force: true });
+  writeAtomic(removalPath(ctx, id), "");
+}
+
+export function wasRemoved(ctx: Context, id: string): boolean {
+  return existsSync(removalPath(ctx, id));
+}
+
+export function forgetRemoval(ctx: Context, id: string): void {
+  rmSync(removalPath(ctx, id), { force: true });
+}
+
+function removalPath(ctx: Context, id: string): string {
+  return join(ctx.paths.data, "removed", storageKey(id));
 }
 
 function labelPath(ctx: Context, id: string): string {

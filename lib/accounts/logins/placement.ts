@@ -51,7 +51,8 @@ export function planPlacement(survey: Survey, target?: Target): Placement {
       steps.push(...spareRenewal(survey, holding));
       continue;
     }
-    const place = isLive && account.id === liveNow ? survey.shared : home;
+    const isLoggedOut = account.id === liveNow && !survey.shared.login;
+    const place = isLoggedOut || (isLive && account.id === liveNow) ? survey.shared : home;
     const { login, losers } = chooseLogin(survey, holding, place, isLive && target?.force === true);
     const wasWiped = storesOf(survey, account).some((store) => store.login?.form === "blank");
     const isSpareSpent = wasWiped && (!login || login === spare?.login);
@@ -60,6 +61,9 @@ export function planPlacement(survey: Survey, target?: Target): Placement {
       login: factsOf(login, spare),
       rejected: isSpareSpent ? spare?.login.fingerprint : undefined,
     });
+    if (!login && !place.login && spare && !spare.isSignedOut) {
+      steps.push({ action: "spare", id: account.id, spare: { ...spare, isSignedOut: true } });
+    }
     if (!login) continue;
     steps.push(...losers.map((loser): Step => ({ action: "setAside", login: loser })));
     steps.push(...placeLogin(survey, holding, login, isLive));
@@ -97,12 +101,11 @@ function chooseLogin(
   if (!newest) {
     // The spare restores a login that another replaced, but not one that was signed out or that the client wiped.
     const wasDisplaced = place.login && !(place.login.form === "blank" && place.ownerId === account.id);
-    return { login: wasDisplaced || force ? spare?.login : undefined, losers: [] };
+    return { login: (wasDisplaced && !spare?.isSignedOut) || force ? spare?.login : undefined, losers: [] };
   }
   const rivals = older.filter((login) => login.fingerprint !== spare?.login.fingerprint);
   const isSpareNewer = spare && compareIssue(spare.login, newest, survey.now) > 0;
-  const mayBeStrangers = spare && !newest.owner && isOtherSignIn(newest, spare);
-  if (isSpareNewer || mayBeStrangers) rivals.push(spare.login);
+  if (spare && (isSpareNewer || mayBeStrangers(newest, spare))) rivals.push(spare.login);
   return { login: newest, losers: rivals.filter((login) => login.fingerprint !== newest.fingerprint) };
 }
 
@@ -110,13 +113,15 @@ function placeLogin(survey: Survey, holding: Holding, found: Login, isLive: bool
   const { account, home, spare, isLinked } = holding;
   const login = ownedBy(account, found);
   // If the default store is a link into the home, a write replaces the link. Otherwise both would hold only the loan.
+  // A login in doubt is written back with its owner's ids, so that its renewals raise no doubt again.
   const write = (store: Store, content: Login): Step[] =>
-    sameLogin(store.login, content) && !(isLinked && store === survey.shared)
+    sameLogin(store.login, content) && !(isLinked && store === survey.shared) && !mayBeStrangers(found, spare)
       ? []
       : [{ action: "write", store, login: content }];
-  const renew: Step[] = sameLogin(spare?.login, login)
-    ? []
-    : [{ action: "spare", id: account.id, spare: nextSpare(spare, login, survey.now) }];
+  const renew: Step[] =
+    sameLogin(spare?.login, login) && !spare?.isSignedOut
+      ? []
+      : [{ action: "spare", id: account.id, spare: nextSpare(account, spare, found, survey.now) }];
   if (!isLive) return [...renew, ...write(home, login)];
   return [...renew, ...write(survey.shared, login), ...write(home, loanOf(login)), ...announcement(survey, account)];
 }
@@ -127,7 +132,8 @@ function spareRenewal({ shared, now }: Survey, { account, home, spare }: Holding
     .flatMap(({ login, ownerId }) => (ownerId === account.id && login?.form === "renewable" ? [login] : []))
     .sort((one, other) => compareIssue(other, one, now));
   if (!spare || !newest || hasSeen(spare, newest) || compareIssue(newest, spare.login, now) < 0) return [];
-  return [{ action: "spare", id: account.id, spare: nextSpare(spare, ownedBy(account, newest), now) }];
+  const kept: Step[] = mayBeStrangers(newest, spare) ? [{ action: "setAside", login: spare.login }] : [];
+  return [...kept, { action: "spare", id: account.id, spare: nextSpare(account, spare, newest, now) }];
 }
 
 function ownedBy(account: Account, login: Login): Login {
@@ -135,11 +141,11 @@ function ownedBy(account: Account, login: Login): Login {
   return account.kind === "login" ? withOwner(login, { accountUuid, organizationUuid }) : login;
 }
 
-function nextSpare(spare: Spare | undefined, login: Login, now: number): Spare {
+function nextSpare(account: Account, spare: Spare | undefined, login: Login, now: number): Spare {
   const isSuccessor =
     spare && spare.login.fingerprint !== login.fingerprint && compareIssue(login, spare.login, now) >= 0;
   const superseded = [...(isSuccessor ? [spare.login.fingerprint] : []), ...(spare?.superseded ?? [])];
-  return { login, superseded: superseded.slice(0, SUPERSEDED_KEPT) };
+  return { login: ownedBy(account, login), superseded: superseded.slice(0, SUPERSEDED_KEPT) };
 }
 
 function announcement(survey: Survey, account: Account): Step[] {
@@ -199,10 +205,11 @@ function factsOf(login: Login | undefined, spare: Spare | undefined): LoginFacts
   return { presence: login ? "present" : "missing", fingerprint, accessExpiresAt, endsAt, subscription, tier };
 }
 
-// A renewal seldom changes when a login ends. So a login with a different end and no owner in it may belong to another
-// account, even if the config still names this one.
-function isOtherSignIn({ endsAt }: Login, { login }: Spare): boolean {
-  return endsAt !== undefined && login.endsAt !== undefined && Math.abs(endsAt - login.endsAt) > HOUR;
+// A renewal seldom changes when a login ends. So unless the ends are known to agree, a new login with no owner in it
+// may belong to another account, even if the config still names this one.
+function mayBeStrangers(login: Login, spare: Spare | undefined): boolean {
+  if (!spare || login.owner || hasSeen(spare, login)) return false;
+  return !login.endsAt || !spare.login.endsAt || Math.abs(login.endsAt - spare.login.endsAt) > HOUR;
 }
 
 function storesOf(survey: Survey, account: Account): Store[] {

@@ -7,7 +7,7 @@ import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { oneLine } from "../../core/text.ts";
 import { type Account, accountId, accountName, nextNumber } from "./account.ts";
-import { homesFolder, storageKey, writeLabel } from "./labels.ts";
+import { forgetRemoval, homesFolder, storageKey, writeLabel } from "./labels.ts";
 import { patchAccount, readIdentity, readRoster } from "./roster.ts";
 import { writeSpare } from "./spares.ts";
 import { saveStamp } from "./stamp.ts";
@@ -25,6 +25,7 @@ export async function insertAccount(ctx: Context, found: FoundLogin, naming: Nam
   const identity = identityFor(found);
   const account = newAccount(ctx, found, identity, naming);
   const login = identity ? withOwner(found.login, identity) : found.login;
+  forgetRemoval(ctx, account.id);
   await writeSpare(ctx, account.id, { login, superseded: [] });
   if (!account.adopted) await writeLogin(ctx, profileAt(account.home), loanOf(login));
   inTransaction(ctx, (database) => {

@@ -6,7 +6,7 @@ import { removeConsoleKey, writeLogin, writeLoginBesideItem } from "../../client
 import type { Context } from "../../core/context.ts";
 import { type Account, accountId, homeOf, nextNumber } from "./account.ts";
 import { LOCK_WAIT_MS, type LockProfiles, lockTimeout, tryExclusively } from "./exclusive.ts";
-import { type Label, readLabels, writeLabel } from "./labels.ts";
+import { type Label, readLabels, wasRemoved, writeLabel } from "./labels.ts";
 import {
   type AccountRef,
   accountRef,
@@ -50,7 +50,7 @@ export type Settled = { survey: Survey; plan: Placement; stamp: Stamp };
 
 export async function settle(ctx: Context): Promise<Settled> {
   const settled = await trySettle(ctx, { waitMs: LOCK_WAIT_MS });
-  if (!settled) throw lockTimeout();
+  if (!settled) throw lockTimeout(ctx);
   return settled;
 }
 
@@ -134,10 +134,14 @@ function profilesOfSwitch(ctx: Context, roster: Roster, target: Target): Profile
 }
 
 // A login that a write would overwrite becomes an account of its own, where the user can see it and go back to it.
+// That of an account which the user has removed is set aside instead.
 async function registerDisplacedLogin(ctx: Context, survey: Survey, plan: Placement): Promise<boolean> {
   const { ownerId, login, identity } =
     unregisteredStores(survey).find(
-      (store) => store.ownerId && plan.steps.some((step) => step.action === "write" && step.store === store),
+      (store) =>
+        store.ownerId &&
+        !wasRemoved(ctx, store.ownerId) &&
+        plan.steps.some((step) => step.action === "write" && step.store === store),
     ) ?? {};
   if (ownerId && login) await insertAccount(ctx, { id: ownerId, login, identity });
   return ownerId !== undefined;
@@ -224,7 +228,7 @@ function matchLabels(ctx: Context): void {
     for (const account of readRoster(ctx).accounts.filter(({ id }) => !labelled.has(id))) {
       // A row whose id is garbled would share a home with the real account, and removing it would delete that login.
       const isGarbled = labels.some((label) => label.account.home === account.home);
-      if (isGarbled) ACCOUNTS.delete(ctx, "record ->> 'id' = ?", account.id);
+      if (isGarbled || wasRemoved(ctx, account.id)) ACCOUNTS.delete(ctx, "record ->> 'id' = ?", account.id);
       else writeLabel(ctx, { account, identity: readIdentity(ctx, account.id) });
     }
     for (const lost of labels.filter(({ account }) => !registered.has(account.id))) {

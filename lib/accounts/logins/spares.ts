@@ -7,19 +7,29 @@ import { credentialsPath, type Profile, profileAt } from "../../clients/claude/p
 import { deleteStore, readStoreText, writeStore } from "../../clients/claude/store.ts";
 import type { Context } from "../../core/context.ts";
 import { listFolder, makePrivateFolder, removeUnfinishedWrites } from "../../core/files.ts";
-import { parseJson } from "../../core/json.ts";
+import { maybeFlag, parseJson } from "../../core/json.ts";
 import { setAsideFolder, storageKey } from "./labels.ts";
 
-/** An account's newest known login, and the fingerprints of its earlier ones. */
-export type Spare = { login: Login; superseded: string[] };
+export type Spare = {
+  /** The account's newest known login. */
+  login: Login;
+  /** The fingerprints of its earlier ones. */
+  superseded: string[];
+  /** Its store was found empty. A logout revokes the login, so only the user may ask for it back. */
+  isSignedOut?: boolean;
+};
 
-const StoredSpare = v.object({ record: v.record(v.string(), v.unknown()), superseded: v.array(v.string()) });
+const StoredSpare = v.object({
+  record: v.record(v.string(), v.unknown()),
+  superseded: v.array(v.string()),
+  isSignedOut: maybeFlag,
+});
 
 export async function readSpare(ctx: Context, id: string): Promise<Spare | undefined> {
   // A spare is only a copy, so a damaged one counts as missing and is rewritten. One that cannot be read is an error.
   const stored = parseJson(StoredSpare, (await readStoreText(ctx, spareProfile(ctx, id))).text);
   const login = stored && parseLogin(stored.record);
-  return login && { login, superseded: stored.superseded };
+  return login && { login, superseded: stored.superseded, isSignedOut: stored.isSignedOut };
 }
 
 /** Whether the login is the spare's own or one that came before it. */
@@ -27,11 +37,11 @@ export function hasSeen(spare: Spare | undefined, { fingerprint }: Login): boole
   return spare !== undefined && (spare.login.fingerprint === fingerprint || spare.superseded.includes(fingerprint));
 }
 
-export async function writeSpare(ctx: Context, id: string, spare: Spare): Promise<void> {
+export async function writeSpare(ctx: Context, id: string, { login, ...history }: Spare): Promise<void> {
   const profile = spareProfile(ctx, id);
   // A spare is written without the client's locks, so the repair after a crash does not look here.
   removeUnfinishedWrites(credentialsPath(profile));
-  await writeStore(ctx, profile, { record: spare.login.record, superseded: spare.superseded });
+  await writeStore(ctx, profile, { record: login.record, ...history });
 }
 
 export async function deleteSpare(ctx: Context, id: string): Promise<void> {

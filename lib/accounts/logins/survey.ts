@@ -1,4 +1,5 @@
 // Reads every store, and works out whose login each one holds with no help from the network.
+
 import { apiKeyOf, type Identity, identityOf, readGlobalConfig } from "../../clients/claude/global-config.ts";
 import { fingerprint, type Login, sameLogin } from "../../clients/claude/login.ts";
 import { credentialsPath, defaultProfile, type Profile } from "../../clients/claude/profile.ts";
@@ -6,6 +7,7 @@ import { readConsoleKey, readLogin, readLoginBesideItem } from "../../clients/cl
 import type { Context } from "../../core/context.ts";
 import { errorCode, expectedError, KitError } from "../../core/errors.ts";
 import { leadsTo } from "../../core/files.ts";
+import { HOUR } from "../../core/time.ts";
 import { type Account, accountId, homeOf } from "./account.ts";
 import type { Roster } from "./roster.ts";
 import { hasSeen, readSpare, type Spare } from "./spares.ts";
@@ -139,5 +141,14 @@ function ownerOf({ login, identity }: Store, holdings: Holding[], resident: stri
   const known = holdings.find(({ spare }) => hasSeen(spare, login));
   if (known) return known.account.id;
   if (login.form === "apiKey" || login.form === "access") return tokenId(login.fingerprint);
-  return identity ? accountId(identity) : resident;
+  const named = identity ? accountId(identity) : resident;
+  const spare = holdings.find(({ account }) => account.id === named)?.spare;
+  return spare && login.form === "renewable" && isUnrelated(login, spare.login) ? undefined : named;
+}
+
+// A login that lacks the known one's end date, and was issued while that had hours left, is no renewal of it. The config
+// may then simply be behind. Access tokens last eight hours.
+function isUnrelated(login: Login, known: Login): boolean {
+  const issuedLater = (login.accessExpiresAt ?? 0) - (known.accessExpiresAt ?? 0);
+  return known.endsAt !== undefined && login.endsAt === undefined && issuedLater < 7 * HOUR;
 }

@@ -44,7 +44,7 @@ export async function switchAccount(ctx: Context, target: Account, request: Swit
   };
   using _notice = setTimeout(() => request.onWait?.(), 1000);
   const settled = await trySettle(ctx, { waitMs: request.waitMs ?? LOCK_WAIT_MS, requested });
-  if (!settled) throw lockTimeout();
+  if (!settled) throw lockTimeout(ctx);
   const { accounts } = readRoster(ctx);
   const [from, to] = [currentLiveId(settled.survey), settled.plan.liveId].map((id) =>
     accounts.find((one) => one.id === id),

@@ -1,5 +1,6 @@
 // A profile's credential store in Claude Code 2.1.358: a 0600 file, or on macOS a keychain item. A Mac client works from
 // the file where there is no item, and where the keychain is out of its reach, as over ssh.
+
 import { existsSync, rmSync, utimesSync } from "node:fs";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
@@ -8,6 +9,7 @@ import { type JsonObject, parseJsonObject } from "../../core/json.ts";
 import { KeychainOutOfReach, usesKeychain } from "../../os/keychain.ts";
 import { apiKeyOf, readGlobalConfig, updateLoginConfig, withApiKey } from "./global-config.ts";
 import { apiKeyItem, isKnownItem, loginItem, readItem, writeItem } from "./keychain-items.ts";
+import { requireOwnLocks } from "./locks.ts";
 import { type Login, parseLogin } from "./login.ts";
 import { credentialsPath, defaultProfile, type Profile } from "./profile.ts";
 
@@ -77,6 +79,7 @@ export async function writeStore(ctx: Context, profile: Profile, content: JsonOb
   const text = JSON.stringify(content);
   const path = fileOf(ctx, profile);
   const isFile = existsSync(path) && (await readLoginItem(ctx, profile)) === undefined;
+  requireOwnLocks();
   const toItem = (): Promise<true> => writeItem(ctx, loginItem(profile), text).then(() => true);
   if (isFile || !(await unlessWorkingFromFile(ctx, profile, toItem))) return writeFile(ctx, profile, text);
   // claude-swap reports that a session keeps its cached item until the time of a file beside it changes.
@@ -84,6 +87,7 @@ export async function writeStore(ctx: Context, profile: Profile, content: JsonOb
 }
 
 export async function deleteStore(ctx: Context, profile: Profile): Promise<void> {
+  requireOwnLocks();
   await unlessWorkingFromFile(ctx, profile, () => writeItem(ctx, loginItem(profile), undefined));
   rmSync(fileOf(ctx, profile), { force: true });
   removeUnfinishedWrites(fileOf(ctx, profile));
@@ -109,7 +113,7 @@ async function unlessWorkingFromFile<T>(ctx: Context, profile: Profile, use: () 
 
 // A link is replaced, as the client does, because its target would be a second reader of the token.
 function writeFile(ctx: Context, profile: Profile, text: string): void {
-  writeAtomic(fileOf(ctx, profile), text, { mode: 0o600, replaceLink: true });
+  writeAtomic(fileOf(ctx, profile), text, { mode: 0o600, replaceLink: true, beforeReplace: requireOwnLocks });
 }
 
 // When the tests run the macOS branches on Linux, the Linux client's file plays the keychain item.

@@ -20,7 +20,10 @@ export default defineCommand({
     const wasLive = readRoster(ctx).live?.id === account.id;
     await removeAccount(ctx, account);
     await ctx.print(`Removed ${name}.`);
-    if (wasLive) await ctx.notice("Claude Code is still signed in to it. Its own /logout ends that.");
+    if (wasLive)
+      await ctx.notice(
+        "Claude Code is still signed in to it. Its own /logout ends that, and a switch sets the login aside.",
+      );
     else if (account.adopted) await ctx.notice(`${account.home} keeps its login.`);
   },
 });
