@@ -35,6 +35,7 @@ export const cli: CommandGroup = {
     config: () => import("../lib/app/commands/cswap/config.ts"),
     history: () => import("../lib/app/commands/cswap/history.ts"),
     unclaimed: () => import("../lib/app/commands/cswap/unclaimed.ts"),
+    machine: () => import("../lib/app/commands/cswap/machine.ts"),
     export: () => import("../lib/app/commands/cswap/export.ts"),
     import: () => import("../lib/app/commands/cswap/import.ts"),
     purge: () => import("../lib/app/commands/cswap/purge.ts"),

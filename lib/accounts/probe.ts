@@ -9,11 +9,13 @@ import { askAccountStatus } from "../clients/codex/app-server.ts";
 import { loginFile } from "../clients/codex/homes.ts";
 import type { Context } from "../core/context.ts";
 import { quietly } from "../core/failures.ts";
-import { fileStamp, requireRoomForLogin } from "../core/files.ts";
+import { fileStamp } from "../core/files.ts";
 import { type CodexAccount, codexAccountById, saveCodexAccount } from "./codex/accounts.ts";
 import { withBuckets, withLogin } from "./codex/readings.ts";
 import { type Account, homeOf } from "./logins/account.ts";
+import { recordFirstMachine } from "./logins/machine.ts";
 import { reconcile } from "./logins/reconcile.ts";
+import { requireSafeCodexRenewal, requireSafeRenewal } from "./logins/renewal.ts";
 import { readRoster } from "./logins/roster.ts";
 import { readMetered, updateUsage } from "./usage/record.ts";
 import { isProbeDue, lockAccount, needsRenewal } from "./usage/refresh.ts";
@@ -26,6 +28,7 @@ const PROBES_AT_ONCE = 4;
 
 /** Probes those of the accounts that are due, or waits for the process that is already doing so. */
 export async function probeAccounts(ctx: Context, ids: string[], maxAge: number): Promise<void> {
+  await quietly(ctx, "usage probe", () => recordFirstMachine(ctx));
   const queue = [...ids];
   const work = async (): Promise<void> => {
     for (let id = queue.shift(); id !== undefined; id = queue.shift()) {
@@ -41,14 +44,18 @@ async function probeAccount(ctx: Context, id: string, maxAge: number): Promise<v
   const account = codex ?? (await reconcile(ctx)).accounts.find((one) => one.id === id);
   const startedAt = ctx.now();
   if (!lock || !account || !isProbeDue(readMetered(ctx, account), maxAge, startedAt)) return;
+  const wasRenewal = needsRenewal(account, startedAt) || undefined;
   // The probe counts as failed until it succeeds, so that the back-off also holds if this process dies.
   updateUsage(ctx, id, (usage) => ({
     ...usage,
-    probe: { ...usage.probe, startedAt, failures: (usage.probe?.failures ?? 0) + 1 },
+    probe: { ...usage.probe, startedAt, wasRenewal, failures: (usage.probe?.failures ?? 0) + 1 },
   }));
   const change = codex ? await askCodex(ctx, codex) : await askClaude(ctx, account);
   if (change)
-    updateUsage(ctx, id, (usage) => ({ ...change(usage), probe: { startedAt, failures: 0, succeededAt: ctx.now() } }));
+    updateUsage(ctx, id, (usage) => ({
+      ...change(usage),
+      probe: { startedAt, wasRenewal, failures: 0, succeededAt: ctx.now() },
+    }));
 }
 
 async function askClaude(ctx: Context, account: Account): Promise<UsageChange | undefined> {
@@ -58,7 +65,7 @@ async function askClaude(ctx: Context, account: Account): Promise<UsageChange | 
   // only a loan, which cannot be renewed there.
   const mayHaveLapsed = needsRenewal(account, startedAt) || isDatedAhead(account.login, startedAt);
   const profile = account.id === live?.id && mayHaveLapsed ? defaultProfile(ctx) : homeOf(account);
-  requireRoomForLogin(profile.dir);
+  await requireSafeRenewal(ctx, profile);
   const report = await requestUsage(ctx, profile);
   const after = await reconcile(ctx);
   if (!report || (profile.isDefault && after.liveSince !== liveSince)) return undefined;
@@ -68,7 +75,7 @@ async function askClaude(ctx: Context, account: Account): Promise<UsageChange | 
 
 async function askCodex(ctx: Context, account: CodexAccount): Promise<UsageChange | undefined> {
   const startedAt = ctx.now();
-  requireRoomForLogin(account.home);
+  await requireSafeCodexRenewal(ctx, account);
   const { login, buckets, isRefused } = await askAccountStatus(ctx, account);
   saveCodexAccount(ctx, withLogin(account, login, fileStamp(loginFile(account))));
   const hasNoPlan = login !== undefined && (login.state !== "ok" || login.kind !== "chatgpt");

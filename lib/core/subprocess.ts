@@ -6,7 +6,14 @@ export type Launch = { env?: Environment; cwd?: string };
 /** Bun closes every descriptor past stderr in a child, unless it is named in `descriptors`. */
 export type AttachedLaunch = Launch & { descriptors?: number[] };
 /** A `detached` command has no controlling terminal to ask questions on. */
-export type RunOptions = Launch & { stdin?: string; timeoutMs: number; maxBytes?: number; detached?: boolean };
+export type RunOptions = Launch & {
+  stdin?: string;
+  timeoutMs: number;
+  maxBytes?: number;
+  detached?: boolean;
+  /** Asked at the deadline. On false, the command gets as long again. */
+  mayKill?(): boolean;
+};
 export type RunResult = { code: number; stdout: string; stderr: string; timedOut: boolean };
 
 /** Ctrl+C, a polite kill, and a terminal that has closed. */
@@ -34,9 +41,10 @@ export function spawn<
 
 /** Runs a command to its end and collects its output. Past the deadline or `maxBytes` it is killed. */
 export async function run(ctx: Context, command: string[], options: RunOptions): Promise<RunResult> {
-  const deadline = AbortSignal.timeout(options.timeoutMs);
+  const deadline = new AbortController();
+  using _timer = setInterval(() => options.mayKill?.() === false || deadline.abort(), options.timeoutMs);
   const overflow = new AbortController();
-  const signal = AbortSignal.any([deadline, overflow.signal]);
+  const signal = AbortSignal.any([deadline.signal, overflow.signal]);
   const child = spawn(ctx, command, {
     env: options.env,
     cwd: options.cwd,
@@ -61,7 +69,7 @@ export async function run(ctx: Context, command: string[], options: RunOptions):
     return Buffer.concat(chunks).toString();
   };
   const [stdout, stderr] = await Promise.all([collect(child.stdout), collect(child.stderr)]);
-  return { code: await child.exited, stdout, stderr, timedOut: deadline.aborted };
+  return { code: await child.exited, stdout, stderr, timedOut: deadline.signal.aborted };
 }
 
 /** Runs a command on the user's terminal and returns its exit code. Ctrl+C is the command's to handle. */

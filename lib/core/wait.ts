@@ -1,4 +1,5 @@
 const LONGEST_PAUSE_MS = 50;
+const SUSPENDED_MS = 5000;
 
 /** Calls `attempt` until it returns something, at least once and for at most `waitMs`. */
 export async function pollFor<T>(
@@ -6,11 +7,15 @@ export async function pollFor<T>(
   waitMs: number,
 ): Promise<T | undefined> {
   // A monotonic clock, so that a change of the date neither ends nor extends the wait.
-  const deadline = performance.now() + waitMs;
+  let deadline = performance.now() + waitMs;
   for (let pause = 2; ; pause = Math.min(pause * 1.5, LONGEST_PAUSE_MS)) {
     const result = await attempt();
     if (result !== undefined || performance.now() >= deadline) return result;
+    const before = performance.now();
     await Bun.sleep(pause);
+    // A long oversleep means that this process was suspended, and often what it waits for too.
+    const slept = performance.now() - before;
+    if (slept > SUSPENDED_MS) deadline += slept;
   }
 }
 

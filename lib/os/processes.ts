@@ -91,6 +91,10 @@ export function isLeaderRunning(group: ProcessGroup): boolean {
   return !isFromEarlierBoot(group) && isRunning(group.id, group.startTicks);
 }
 
+export function resumeLeader(group: ProcessGroup): void {
+  if (isLeaderRunning(group)) signal(group.id, "SIGCONT");
+}
+
 /** Asks the leader alone to end, and kills it unless it has gone, or `isDone`, within `graceMs`. */
 export async function endLeader(group: ProcessGroup, wait: { graceMs: number; isDone(): boolean }): Promise<void> {
   if (!isLeaderRunning(group)) return;

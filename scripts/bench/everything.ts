@@ -9,7 +9,7 @@ import { processStart } from "../../lib/os/processes.ts";
 import { coverageGaps } from "./coverage.ts";
 import { MEGABYTE } from "./handoff.ts";
 import { type Home, makeHome } from "./home.ts";
-import { quietInput } from "./hooks.ts";
+import { QUIET_OUTPUT, quietInput } from "./hooks.ts";
 import { type Contender, compare, measure, runOnce } from "./measure.ts";
 import { type Bench, QUIET_HOOK_TARGET, type Result } from "./suite.ts";
 import { WORKS, type Work } from "./works.ts";
@@ -20,7 +20,7 @@ const STATES = {
 };
 const PROMPT = `${JSON.stringify({ type: "user", message: { role: "user", content: "Fix the upload test." } })}\n`;
 // These always have something to say or to do, so the target for quiet hooks is not theirs.
-const NEVER_QUIET = ["hook compacted", "Codex hook PreCompact"];
+const NEVER_QUIET = ["hook compacted", "hook save-login", "Codex hook PreCompact"];
 const ROUNDS = 21;
 const ROUNDS_WITHOUT_TARGET = 3;
 
@@ -86,7 +86,7 @@ function openSessions(home: Home, count: number, clients: DisposableStack): Stag
 function hookTrials({ bin, env, session }: Stage, verbTarget: number): Trial[] {
   const trial = (name: string, [executable = "", ...args]: string[], fields: object): Trial => {
     const stdin = JSON.stringify({ ...fields, ...session });
-    const [expect, target] = NEVER_QUIET.includes(name) ? [undefined, verbTarget] : [/^$/, QUIET_HOOK_TARGET];
+    const [expect, target] = NEVER_QUIET.includes(name) ? [undefined, verbTarget] : [QUIET_OUTPUT, QUIET_HOOK_TARGET];
     return { name, contender: { command: [bin(executable), ...args], env, stdin, expect }, target };
   };
   return [

@@ -11,6 +11,9 @@ import { type Bench, QUIET_HOOK_TARGET, type Result } from "./suite.ts";
 
 const EVERY_TURN = ["UserPromptSubmit", "Stop"];
 
+/** Nothing, or only the file for the client to watch. */
+export const QUIET_OUTPUT = /^$|^{"hookSpecificOutput":{"hookEventName":"\w+","watchPaths":/;
+
 const QUIET_INPUT: Partial<Record<HookEvent, object>> = {
   SessionStart: { source: "startup" },
   SessionEnd: { reason: "prompt_input_exit" },
@@ -28,10 +31,11 @@ export default async function hooks(bench: Bench): Promise<Result[]> {
     const { dir, env, bin } = await makeHome(bench, accounts);
     for (const { name, executable, event } of HOOKS) {
       if (accounts > 3 && !EVERY_TURN.includes(event)) continue;
+      if (event === "FileChanged") continue;
       // A session starts only once, so each turn brings a new one.
       const stdin = (): string => quietInput(event, dir, event === "SessionStart" ? crypto.randomUUID() : undefined);
       const { hook, empty } = await measure({
-        hook: { command: [bin(executable), "hook", name], env, stdin, expect: /^$/ },
+        hook: { command: [bin(executable), "hook", name], env, stdin, expect: QUIET_OUTPUT },
         empty: { command: [bench.empty], env, stdin },
       });
       results.push(

@@ -69,6 +69,7 @@ export const WORKS: Work[] = [
   ["cswap config path", /config\.toml/],
   ["cswap history", /acct/],
   ["cswap unclaimed", /./],
+  ["cswap machine", /This machine/],
 
   ["swap-guard swap", /Accounts/],
   ["swap-guard handoff save", /A goal|[Ss]aved/, { stdin: PACKAGE, ...SAVES }],

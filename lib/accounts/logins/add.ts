@@ -1,4 +1,5 @@
 // The ways an account comes to be registered.
+
 import { realpathSync } from "node:fs";
 import { compareIssue, isWhole, loginFromSecret } from "../../clients/claude/login.ts";
 import { defaultProfile, profileAt } from "../../clients/claude/profile.ts";
@@ -11,6 +12,7 @@ import { oneLine } from "../../core/text.ts";
 import { type Account, accountHandle, accountName, homeOf } from "./account.ts";
 import { exclusively, type LockProfiles } from "./exclusive.ts";
 import { prepareHome } from "./home.ts";
+import { recordFirstMachine } from "./machine.ts";
 import { requireSoleManager } from "./other-manager.ts";
 import {
   checkNaming,
@@ -126,6 +128,7 @@ async function register(
     const account = rename(ctx, known, naming);
     return !update || (await update(account, lock)) ? { account, isNew: false } : undefined;
   });
+  await recordFirstMachine(ctx);
   // Renaming an account moves no login, so it needs no settle.
   if (added.isNew || update) await settle(ctx);
   return { ...added, account: find() ?? added.account };

@@ -25,6 +25,7 @@ export async function tryExclusively<T>(
   work: (lock: LockProfiles) => Promise<T | undefined>,
   conclude?: (result: T) => void,
 ): Promise<T | undefined> {
+  let isSuspended = false;
   const attempt = async (): Promise<T | undefined> => {
     using mutex = await acquireMutex(ctx, "logins");
     if (!mutex) return undefined;
@@ -37,14 +38,22 @@ export async function tryExclusively<T>(
       if (needed.length === 0) return true;
       // If this process is killed, the missing stamp tells the next one to clear the locks that it left.
       saveStamp(ctx, undefined);
-      return stack.use(tryClientLocks(ctx, needed)) !== undefined;
+      if (stack.use(tryClientLocks(ctx, needed))) return true;
+      isSuspended = suspendedRenewalError(needed) !== undefined;
+      return false;
     });
     stack.dispose();
     if (result !== undefined) conclude?.(result);
     return result;
   };
   try {
-    return await pollFor(attempt, waitMs);
+    let result: T | undefined;
+    // Only the user can end a wait for a suspended client.
+    await pollFor(async () => {
+      result = await attempt();
+      return result !== undefined || isSuspended || undefined;
+    }, waitMs);
+    return result;
   } catch (error) {
     if (!(error instanceof LockLost)) throw error;
     // The stores are as a crash would have left them. The pause has used up the wait, so that starts afresh too.

@@ -22,6 +22,8 @@ export type Step =
   | { action: "setAside"; login: Login; store?: Store }
   | { action: "spare"; id: string; spare: Spare }
   | { action: "write"; store: Store; login: Login }
+  /** Takes another account's login out of the home of one that has no login to put there. */
+  | { action: "clear"; store: Store }
   /** Writes the file beside the store's keychain item. */
   | { action: "lend"; store: Store; login?: Login }
   /** Makes the default profile's config name this account and hold no other account's API key. */
@@ -64,6 +66,8 @@ export function planPlacement(survey: Survey, target?: Target): Placement {
     if (!login && !place.login && spare && !spare.isSignedOut) {
       steps.push({ action: "spare", id: account.id, spare: { ...spare, isSignedOut: true } });
     }
+    const holdsAnothers = home.login?.form === "renewable" && home.ownerId !== account.id;
+    if (!login && holdsAnothers) steps.push({ action: "clear", store: home });
     if (!login) continue;
     steps.push(...losers.map((loser): Step => ({ action: "setAside", login: loser })));
     steps.push(...placeLogin(survey, holding, login, isLive));
@@ -72,9 +76,13 @@ export function planPlacement(survey: Survey, target?: Target): Placement {
   return { liveId, steps: steps.sort((one, other) => order(one) - order(other)), findings };
 }
 
-/** The owner of the default profile's login. If that is signed out or unreadable, it is the last owner. */
+/**
+ * The owner of the default profile's login. If that is signed out or unreadable, it is the last owner. But a logout
+ * parks a setup token or an API key, whose copy in its home would otherwise sign the user in again.
+ */
 export function currentLiveId({ shared, holdings, lastLiveId }: Survey): string | undefined {
-  if (!shared.login) return lastLiveId;
+  const isToken = holdings.some(({ account }) => account.id === lastLiveId && account.kind !== "login");
+  if (!shared.login) return isToken && !shared.error ? undefined : lastLiveId;
   return holdings.find(({ account }) => account.id === shared.ownerId)?.account.id;
 }
 
@@ -84,6 +92,10 @@ export function unregisteredStores(survey: Survey): Store[] {
   return allStores(survey).filter(
     ({ login, ownerId, error }) => !error && login && isWhole(login) && !isRegistered(ownerId),
   );
+}
+
+export function overwrites(step: Step): step is Extract<Step, { action: "write" | "clear" }> {
+  return step.action === "write" || step.action === "clear";
 }
 
 function chooseLogin(
@@ -182,9 +194,10 @@ function rescues(survey: Survey, steps: Step[]): Step[] {
   const unkept = (store: Store): boolean =>
     unregisteredStores(survey).includes(store) || unreadable.includes(store.ownerId ?? "");
   return steps.flatMap((step): Step[] => {
-    if (step.action !== "write") return [];
+    if (!overwrites(step)) return [];
     const { store } = step;
-    const key = store === survey.shared && step.login.form === "apiKey" ? survey.sharedApiKey : undefined;
+    const isKey = step.action === "write" && step.login.form === "apiKey";
+    const key = store === survey.shared && isKey ? survey.sharedApiKey : undefined;
     const hiddenKey = key && !isRegisteredKey(survey, key) ? parseLogin({ primaryApiKey: key }) : undefined;
     const logins = [unkept(store) ? store.login : undefined, hiddenKey];
     return logins.flatMap((login): Step[] => (login ? [{ action: "setAside", login, store }] : []));
@@ -194,7 +207,7 @@ function rescues(survey: Survey, steps: Step[]): Step[] {
 // Copies come before the writes that overwrite their sources: the outgoing login reaches its home before the incoming
 // one reaches the default profile, and only then is the incoming home reduced to a loan.
 function order(step: Step): number {
-  if (step.action !== "write") return { setAside: 0, spare: 1, lend: 5, announce: 6 }[step.action];
+  if (step.action !== "write") return { setAside: 0, spare: 1, clear: 5, lend: 5, announce: 6 }[step.action];
   if (isLoan(step.login)) return 5;
   if (step.store.profile.isDefault) return step.store.login && step.store.login.form !== "blank" ? 4 : 2;
   return step.store.login?.form === "renewable" ? 3 : 2;

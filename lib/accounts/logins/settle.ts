@@ -18,6 +18,7 @@ import {
 } from "./moves.ts";
 import {
   currentLiveId,
+  overwrites,
   type Placement,
   planPlacement,
   type Step,
@@ -118,6 +119,8 @@ export async function applyStep(ctx: Context, step: Step): Promise<void> {
       return await writeSpare(ctx, step.id, step.spare);
     case "write":
       return await writeLogin(ctx, step.store.profile, step.login);
+    case "clear":
+      return await writeLogin(ctx, step.store.profile, undefined);
     case "lend":
       return writeLoginBesideItem(ctx, step.store.profile, step.login);
     case "announce":
@@ -141,7 +144,7 @@ async function registerDisplacedLogin(ctx: Context, survey: Survey, plan: Placem
       (store) =>
         store.ownerId &&
         !wasRemoved(ctx, store.ownerId) &&
-        plan.steps.some((step) => step.action === "write" && step.store === store),
+        plan.steps.some((step) => overwrites(step) && step.store === store),
     ) ?? {};
   if (ownerId && login) await insertAccount(ctx, { id: ownerId, login, identity });
   return ownerId !== undefined;

@@ -10,6 +10,8 @@ import { currentLiveId, type Placement } from "./placement.ts";
 import { readRoster } from "./roster.ts";
 import { type RequestedSwitch, trySettle } from "./settle.ts";
 import type { Survey } from "./survey.ts";
+import { isRenewalDue } from "../../clients/claude/login.ts";
+import { requireOwnMachine } from "./machine.ts";
 
 export type SwitchRequest = Cause & {
   /** Go ahead although the login looks dead. */
@@ -42,6 +44,8 @@ export async function switchAccount(ctx: Context, target: Account, request: Swit
       return true;
     },
   };
+  // An open session renews a lapsed login as soon as it is live.
+  await requireOwnMachine(ctx);
   using _notice = setTimeout(() => request.onWait?.(), 1000);
   const settled = await trySettle(ctx, { waitMs: request.waitMs ?? LOCK_WAIT_MS, requested });
   if (!settled) throw lockTimeout(ctx);
@@ -85,6 +89,7 @@ function checkSwitch(
   if (!finding) throw new KitError("AccountNotFoundError", `${accountName(target)} has just been removed.`);
   // It may be on a disk of its own, and is written only after its refresh token has been copied to the default profile.
   if (target.adopted) requireRoomForLogin(target.home);
+  if (target.kind === "login" && isRenewalDue(finding.login, ctx.now())) requireRoomForLogin(survey.shared.profile.dir);
   const account = { ...finding.account, login: finding.login, rejected: finding.rejected ?? finding.account.rejected };
   const dead = deadLoginError(account, ctx.now());
   const isPresent = finding.login.presence === "present";

@@ -41,7 +41,11 @@ export async function restoreUnclaimed(ctx: Context, entry: Unclaimed): Promise<
   if (!entry.found) throw new KitError("CredentialError", "That login does not say whose it is.", purge);
   const { account } = await addLogin(ctx, entry.found);
   if (account.login.fingerprint !== entry.found.login.fingerprint) {
-    throw new KitError("CredentialError", `${accountName(account)} has a newer login than that one.`, purge);
+    throw new KitError(
+      "CredentialError",
+      `${accountName(account)} has a newer login than that one.`,
+      `To use this one instead, first run: cswap remove ${account.number}. ${purge}`,
+    );
   }
   await purgeUnclaimed(ctx, entry);
   return account;

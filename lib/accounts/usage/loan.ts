@@ -3,13 +3,14 @@
 import { isRenewing } from "../../clients/claude/locks.ts";
 import { defaultProfile, type Profile } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
-import { requireRoomForLogin } from "../../core/files.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
 import { pollUntil } from "../../core/wait.ts";
 import { type Account, homeOf, loginState } from "../logins/account.ts";
 import { prepareHome } from "../logins/home.ts";
+import { requireOwnMachine } from "../logins/machine.ts";
 import { readMoves } from "../logins/moves.ts";
 import { reconcile } from "../logins/reconcile.ts";
+import { requireSafeRenewal } from "../logins/renewal.ts";
 import type { Roster } from "../logins/roster.ts";
 import { FRESHNESS, needsRenewal, refreshUsage } from "./refresh.ts";
 
@@ -20,9 +21,10 @@ const RENEWAL_WAIT = 30 * SECOND;
  * When nothing has changed it takes no lock and writes nothing.
  */
 export async function readyHome(ctx: Context, account: Account): Promise<Profile> {
+  await requireOwnMachine(ctx);
   const { live } = await reconcile(ctx);
   await prepareHome(ctx, account);
-  if (live?.id !== account.id && needsRenewal(account, ctx.now())) requireRoomForLogin(account.home);
+  if (live?.id !== account.id && needsRenewal(account, ctx.now())) await requireSafeRenewal(ctx, homeOf(account));
   if (live?.id === account.id && needsRenewal(live, ctx.now())) {
     // The live account's home has only a loan, which a client there cannot renew. A probe renews it at its source.
     await refreshUsage(ctx, [live], FRESHNESS.unattended);

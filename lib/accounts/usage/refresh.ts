@@ -2,8 +2,10 @@
 // hour for each account, shared among machines, and blocks them for up to an hour after a burst.
 
 import { findClaude } from "../../clients/claude/client.ts";
+import { isRenewalDue } from "../../clients/claude/login.ts";
 import { parseInteger } from "../../core/command.ts";
 import type { Context } from "../../core/context.ts";
+import { describeError } from "../../core/errors.ts";
 import { acquireMutex } from "../../core/mutex.ts";
 import { plural, screenOf } from "../../core/text.ts";
 import { HOUR, hasElapsed, MINUTE, SECOND } from "../../core/time.ts";
@@ -11,6 +13,7 @@ import { within } from "../../core/wait.ts";
 import { startWorker } from "../../core/workers.ts";
 import type { Account } from "../logins/account.ts";
 import { storageKey } from "../logins/labels.ts";
+import { copiedDataError, otherMachine } from "../logins/machine.ts";
 import { reconcile } from "../logins/reconcile.ts";
 import { type Roster, readRoster } from "../logins/roster.ts";
 import type { View } from "./cards.ts";
@@ -40,12 +43,10 @@ export const FRESHNESS = {
 
 const FIRST_BACKOFF = 5 * MINUTE;
 const LONGEST_BACKOFF = 80 * MINUTE;
-// The client renews a token that has under five minutes left.
-const RENEWAL_MARGIN = 5 * MINUTE;
 
 /** Whether a client that held the whole login would renew it before using it. */
 export function needsRenewal(account: Account, now: number): boolean {
-  return account.kind === "login" && (account.login.accessExpiresAt ?? 0) - now < RENEWAL_MARGIN;
+  return account.kind === "login" && isRenewalDue(account.login, now);
 }
 
 /** The fewest failures in a row whose back-off lasts this long. */
@@ -59,11 +60,12 @@ export function isProbeDue({ account, usage }: Metered, maxAge: number, now: num
   // Claude's setup tokens and API keys have no usage figures. For Codex, a probe is also the only way to see the login.
   if (!isCodex && (account.kind !== "login" || account.login.presence !== "present")) return false;
   if (!usage.probe || (isCodex && account.login.fingerprint === undefined)) return true;
-  const { startedAt, failures, succeededAt = 0 } = usage.probe;
-  // A probe also renews the token, so a token that is about to lapse gets one probe in spite of the back-off.
-  const isPrompt = failures === 0 || (needsRenewal(account, now) && !needsRenewal(account, startedAt));
-  const pause = isPrompt ? PROBE_INTERVAL : Math.min(LONGEST_BACKOFF, FIRST_BACKOFF * 2 ** (failures - 1));
-  return hasElapsed(startedAt, pause, now) && hasElapsed(succeededAt, maxAge, now);
+  const { startedAt, failures, succeededAt = 0, wasRenewal } = usage.probe;
+  // A probe also renews the token. So one that falls due gets a probe at once, and more however fresh the figures are.
+  const isDue = !isCodex && needsRenewal(account, now);
+  if (isDue && !wasRenewal) return true;
+  const pause = failures === 0 ? PROBE_INTERVAL : Math.min(LONGEST_BACKOFF, FIRST_BACKOFF * 2 ** (failures - 1));
+  return hasElapsed(startedAt, pause, now) && (isDue || hasElapsed(succeededAt, maxAge, now));
 }
 
 /** Has what is stale probed, and says whether anything was. Read the accounts and their usage afresh if so. */
@@ -76,7 +78,7 @@ export async function refreshUsage(
   const wanted = withUsage(ctx, accounts).filter(
     (one) => isProbeDue(one, options.maxAge, now) || mayBeProbing(one, now),
   );
-  if (wanted.length === 0) return false;
+  if (wanted.length === 0 || (await otherMachine(ctx))) return false;
   options.onStart?.(wanted.length);
   const ids = wanted.map(({ account }) => account.id);
   const worker = startWorker(ctx, "cswap", "probe", [ids, options.maxAge]);
@@ -123,6 +125,8 @@ export async function freshRoster(
   const waitMs = parseInteger("--wait", flags.wait, { min: 0, max: 600 }) * SECOND;
   const roster = await reconcile(ctx);
   if (flags.cached || roster.accounts.length === 0) return roster;
+  const copied = await copiedDataError(ctx);
+  if (copied) await ctx.notice(describeError(copied));
   if (!findClaude(ctx)) {
     await ctx.notice("Claude Code is not on PATH, so usage cannot be brought up to date.");
     return roster;

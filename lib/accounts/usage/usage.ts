@@ -35,7 +35,14 @@ export const UsageSchema = v.object({
   extra: lenient(
     v.object({ enabled: v.boolean(), used: lenient(v.number()), limit: lenient(v.number()), currency: v.string() }),
   ),
-  probe: v.optional(v.object({ startedAt: v.number(), failures: v.number(), succeededAt: lenient(v.number()) })),
+  probe: v.optional(
+    v.object({
+      startedAt: v.number(),
+      failures: v.number(),
+      succeededAt: lenient(v.number()),
+      wasRenewal: lenient(v.boolean()),
+    }),
+  ),
 });
 
 export type Window = v.InferOutput<typeof WindowSchema>;

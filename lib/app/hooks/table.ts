@@ -7,6 +7,7 @@ import type { HookName } from "../install/hooks.ts";
 // This copies the client's renewals to the spare and the loan, even for a user without overkit's statusline.
 const keepLogins = async (): Promise<HookHandler> => async (ctx) =>
   void (await (await import("../../accounts/logins/reconcile.ts")).reconcileQuietly(ctx));
+const watchLogin = async (): Promise<HookHandler> => (await import("../../accounts/logins/watch.ts")).watchLogin;
 const LOAD_HANDOFF = [async () => (await import("../../features/handoff/hooks.ts")).onStart];
 
 /** While nothing is mapped, the guard costs one look at a file and is not loaded. */
@@ -20,6 +21,7 @@ export const HOLD_IF_OUTSIDE_POOL = guard("beforeRequest");
 export const HANDLERS: Record<HookName, (() => Promise<HookHandler>)[]> = {
   "session-start": [
     keepLogins,
+    watchLogin,
     guard("onSessionStart"),
     async () => (await import("../../accounts/usage/session-profile.ts")).default,
     async () => (await import("../../features/swap/usage-note.ts")).default,
@@ -46,6 +48,8 @@ export const HANDLERS: Record<HookName, (() => Promise<HookHandler>)[]> = {
     async () => (await import("../../features/swap/auto/on-stop.ts")).default,
     async () => (await import("../../services/scheduler/tick.ts")).default,
   ],
+  "watch-login": [watchLogin],
+  "save-login": [async () => (await import("../../accounts/logins/renewal.ts")).onLoginChanged],
   departure: [
     async () => (await import("../../features/handoff/hooks.ts")).onEnd,
     async () => (await import("../../features/swap/on-failure.ts")).onSessionEnd,

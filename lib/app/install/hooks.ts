@@ -15,6 +15,8 @@ const REGISTERED = [
   { ...SWAP_GUARD, name: "typed", event: "UserPromptExpansion", matcher: "^overkit:", timeoutSeconds: 120 },
   { ...SWAP_GUARD, name: "failure", event: "StopFailure", timeoutSeconds: 120 },
   { ...SWAP_GUARD, name: "stop", event: "Stop", timeoutSeconds: 30 },
+  { ...SWAP_GUARD, name: "watch-login", event: "CwdChanged" },
+  { ...SWAP_GUARD, name: "save-login", event: "FileChanged", matcher: ".credentials.json", timeoutSeconds: 30 },
   { ...CTX_WATCH, name: "departure", event: "SessionEnd" },
   { ...CTX_WATCH, name: "offer", event: "UserPromptSubmit" },
   ...PART_HOOKS.map((name) => ({ ...CTX_WATCH, name, event: "SessionStart", matcher: "startup|clear" }) as const),

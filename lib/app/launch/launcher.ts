@@ -9,13 +9,7 @@ import { readyHome } from "../../accounts/usage/loan.ts";
 import { whoPays } from "../../accounts/usage/payer.ts";
 import { readMetered } from "../../accounts/usage/record.ts";
 import { accountWarnings, settingsWarnings } from "../../accounts/usage/warnings.ts";
-import {
-  clientEnvironment,
-  lastingFlags,
-  neededDescriptors,
-  requireClaude,
-  startsSession,
-} from "../../clients/claude/client.ts";
+import { clientEnvironment, lastingFlags, neededDescriptors, requireClaude, startsSession } from "../../clients/claude/client.ts";
 import { activeLoginOverrides } from "../../clients/claude/login-override.ts";
 import { callerProfile, defaultProfile } from "../../clients/claude/profile.ts";
 import type { Context, Environment } from "../../core/context.ts";
@@ -31,14 +25,8 @@ import { launchClaims } from "../../features/projects/claims.ts";
 import type { MappedFolder } from "../../features/projects/mappings.ts";
 import { startingAccount } from "../../features/projects/place.ts";
 import { processRef } from "../../os/processes.ts";
-import {
-  LAUNCHER_VARIABLE,
-  launcherName,
-  PACKAGE_VARIABLE,
-  PROJECT_VARIABLE,
-  type Relaunch,
-  takeRelaunch,
-} from "../../services/launch/relaunch.ts";
+import { LAUNCHER_VARIABLE, launcherName, PACKAGE_VARIABLE, PROJECT_VARIABLE, type Relaunch, takeRelaunch } from "../../services/launch/relaunch.ts";
+import { checkBeforeStart } from "../../accounts/logins/renewal.ts";
 
 const TITLE_COLUMNS = 60;
 
@@ -71,6 +59,7 @@ export async function launchClaude(
   // A launcher that was killed may have left a request under this process id.
   await takeRequest();
   let pinnedTo = accountId;
+  if (pinnedTo === undefined) await checkBeforeStart(ctx, callerProfile(ctx), argv);
   let code = await start(argv, await environmentFor(ctx, pinnedTo));
   while (true) {
     const relaunch = await takeRequest();
@@ -84,6 +73,7 @@ export async function launchClaude(
     if (relaunch.accountId) await quietly(ctx, "relaunch", () => recordSessionMove(ctx, pinnedTo, relaunch));
     pinnedTo = relaunch.accountId ?? pinnedTo;
     if (pinnedTo !== (await projectAccount())) currentProject = undefined;
+    if (pinnedTo === undefined) await checkBeforeStart(ctx, callerProfile(ctx));
     code = await start([...lastingFlags(argv), ...args], await environmentFor(ctx, pinnedTo), relaunch);
   }
 }

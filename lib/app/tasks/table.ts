@@ -29,7 +29,7 @@ export const TICK_TASKS: Task[] = [
   },
   {
     name: "keepalive",
-    period: 10 * MINUTE,
+    period: 0,
     run: async (ctx) => (await import("../../services/scheduler/logins.ts")).keepLoginsAlive(ctx),
   },
   {

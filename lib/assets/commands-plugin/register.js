@@ -17,6 +17,7 @@ const waits = new Map();
 
 export function register(on) {
   on("command.run", answerCommand);
+  on("command.run", { command: "login" }, saveLoginFirst);
   // The client raises this whether or not a collector is set up, just before the step ends. On a team seat, plugins
   // do not get it.
   on("telemetry.log", { to: "collector" }, (_$, event, next) => {
@@ -24,6 +25,13 @@ export function register(on) {
     return next(event);
   });
   on("turn.step", sendUntilServed);
+}
+
+// A sign-in overwrites the login, which the client may have renewed while idle. Nothing reports that of a keychain item.
+async function saveLoginFirst($, event, next) {
+  const stdin = JSON.stringify({ hook_event_name: "command.run", session_id: await $.session.id() });
+  await $.process.run([SWAP_GUARD, "hook", "save-login"], { stdin }).catch(() => undefined);
+  return next(event);
 }
 
 // Without this hook, UserPromptExpansion gives the same answer under a heading that says "blocked".

@@ -1,5 +1,6 @@
 // Claude Code 2.1.358's background sessions. Each has <profile>/jobs/<id>/state.json, which outlasts its process, and
 // its id is the start of its session's. `claude agents --json` would list them too, but can spend a refresh token.
+
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
@@ -8,6 +9,7 @@ import { maybeText, parseJson } from "../../core/json.ts";
 import { type RunResult, run, runAttached } from "../../core/subprocess.ts";
 import { SECOND } from "../../core/time.ts";
 import { clientEnvironment, requireClaude } from "./client.ts";
+import { isRenewing } from "./locks.ts";
 import type { Profile } from "./profile.ts";
 import { liveSessions } from "./sessions.ts";
 
@@ -89,7 +91,12 @@ export function mention(path: string): string {
 }
 
 function client(ctx: Context, profile: Profile, args: string[], cwd: string): Promise<RunResult> {
-  return run(ctx, [requireClaude(ctx), ...args], { env: clientEnvironment(ctx, profile), cwd, timeoutMs: CLIENT_WAIT });
+  return run(ctx, [requireClaude(ctx), ...args], {
+    env: clientEnvironment(ctx, profile),
+    cwd,
+    timeoutMs: CLIENT_WAIT,
+    mayKill: () => !isRenewing(profile, ctx.now()),
+  });
 }
 
 function failure(action: string, { stderr, stdout, timedOut }: RunResult): KitError {

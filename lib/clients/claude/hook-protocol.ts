@@ -17,6 +17,8 @@ export type HookEvent =
   | "Stop"
   | "StopFailure"
   | "SubagentStop"
+  | "CwdChanged"
+  | "FileChanged"
   | "turn.step"
   | "session.start"
   | "session.measure";
@@ -75,6 +77,8 @@ export type HookReply = {
   /** Refuses a tool call, for this reason. */
   deny?: string;
   title?: string;
+  /** Files whose changes raise FileChanged. A change of folder empties the list. */
+  watchPaths?: string[];
 };
 
 /** Past this many UTF-16 units of context from one hook, the model gets only a short preview. */
@@ -88,6 +92,7 @@ export function formatHookReply(event: string, reply: HookReply): string {
   const specific = {
     additionalContext: reply.context,
     sessionTitle: reply.title,
+    watchPaths: reply.watchPaths,
     // For any other event this key makes the reply invalid, and the client then goes ahead.
     ...(reply.answer !== undefined && event.startsWith("UserPrompt") && { suppressOriginalPrompt: true }),
     ...(reply.deny !== undefined && { permissionDecision: "deny", permissionDecisionReason: reply.deny }),

@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import { type JsonObject, maybeNumber, maybeText } from "../../core/json.ts";
 import { shortHash } from "../../core/text.ts";
-import { DAY } from "../../core/time.ts";
+import { DAY, MINUTE } from "../../core/time.ts";
 
 // The server gives eight hours.
 const LONGEST_ACCESS = DAY;
@@ -90,6 +90,11 @@ export function withOwner(login: Login, { accountUuid, organizationUuid }: Owner
 export function sameLogin(one: Login | undefined, other: Login): boolean {
   const anonymous = { accountUuid: undefined, organizationUuid: undefined };
   return !!one && Bun.deepEquals(recordWith(one, anonymous), recordWith(other, anonymous));
+}
+
+/** Whether a client would renew the login before using it, which it does with under five minutes left. */
+export function isRenewalDue({ accessExpiresAt = 0 }: Pick<Login, "accessExpiresAt">, now: number): boolean {
+  return accessExpiresAt - now < 5 * MINUTE;
 }
 
 /** Whether the client, which dates a token by the local clock, got this one while the clock was ahead. */

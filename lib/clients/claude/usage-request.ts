@@ -1,5 +1,6 @@
 // Claude Code 2.1.358's `get_usage` control request. The client renews an expired token under its own locks, asks the
 // server, and calls no model.
+
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { lenient, maybeNumber, maybeText, parseJsonLines } from "../../core/json.ts";
@@ -7,6 +8,7 @@ import { run } from "../../core/subprocess.ts";
 import { MINUTE } from "../../core/time.ts";
 import { clientEnvironment, requireClaude } from "./client.ts";
 import { type ExtraUsage, isSameLimit, type Limit, NAMED_WINDOWS } from "./limits.ts";
+import { isRenewing } from "./locks.ts";
 import type { Profile } from "./profile.ts";
 
 export type UsageReport = { limits: Limit[]; extra?: ExtraUsage };
@@ -53,6 +55,7 @@ export async function requestUsage(ctx: Context, profile: Profile): Promise<Usag
     cwd: ctx.paths.data,
     stdin: REQUEST,
     timeoutMs: GIVE_UP_AFTER_MS,
+    mayKill: () => !isRenewing(profile, ctx.now()),
   });
   return parseUsageResponse(stdout);
 }

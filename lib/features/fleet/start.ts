@@ -1,19 +1,13 @@
 // Starts a background session on another machine, from a goal or a handoff package. Both ends of the request are here.
 
-import { dirname, join } from "node:path";
 import * as v from "valibot";
+import { dirname, join } from "node:path";
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { reconcile, requireKeychain } from "../../accounts/logins/reconcile.ts";
 import { requireWorkingLogin } from "../../accounts/logins/switch.ts";
 import { poolOf } from "../../accounts/routing/pools.ts";
 import { readyHome } from "../../accounts/usage/loan.ts";
-import {
-  backgroundSessions,
-  CLIENT_WAIT,
-  mention,
-  remoteControlBlockers,
-  startBackground,
-} from "../../clients/claude/background.ts";
+import { backgroundSessions, CLIENT_WAIT, mention, remoteControlBlockers, startBackground } from "../../clients/claude/background.ts";
 import { defaultProfile, type Profile } from "../../clients/claude/profile.ts";
 import { readLoginBesideItem } from "../../clients/claude/store.ts";
 import type { Context } from "../../core/context.ts";
@@ -32,6 +26,7 @@ import { commonPools } from "../projects/boundary.ts";
 import { recordedClaims } from "../projects/claims.ts";
 import { mappedFolder } from "../projects/mappings.ts";
 import { startingAccount } from "../projects/place.ts";
+import { checkBeforeStart } from "../../accounts/logins/renewal.ts";
 
 const Started = v.variant("outcome", [
   v.object({
@@ -92,7 +87,9 @@ async function profileFor(
     throw new KitError("ValidationError", "This work is mapped to a pool that the folder cannot use there.", fix);
   }
   if (account) requireWorkingLogin(account, ctx.now());
-  return { account, profile: (mapped || pools) && account ? await readyHome(ctx, account) : defaultProfile(ctx) };
+  if ((mapped || pools) && account) return { account, profile: await readyHome(ctx, account) };
+  await checkBeforeStart(ctx, defaultProfile(ctx));
+  return { account, profile: defaultProfile(ctx) };
 }
 
 // The package is saved and marked in one transaction, so that no other session in that folder can take it.

@@ -142,21 +142,26 @@ export async function addToken(ctx: Context, account: Account, vault: VaultName)
   if (vault !== "file") await checkVault(ctx, vault);
   return await inEmptyProfile(ctx, async (profile) => {
     await ctx.notice(`In the browser, sign in as ${oneLine(account.email) || accountName(account)}.`);
-    const secret = await makeSetupToken(ctx, profile, (link, done) => showLink(ctx, link, done));
+    const secret = await makeSetupToken(ctx, profile, (prompt, done) => askForCode(ctx, prompt, done));
     await ctx.notice("Checking the token with one small request…");
     const { problem, organizationUuid } = await tryToken(ctx, profile, secret);
     if (problem)
       throw new KitError("CredentialError", `The new token does not work (${problem}).`, "It was not stored.");
-    if (organizationUuid) await checkOwner(ctx, account, organizationUuid);
+    await checkOwner(ctx, account, organizationUuid);
     return await storeToken(ctx, account, vault, secret);
   });
 }
 
 // The browser signs in as whoever it remembers, and scripts would then spend that account's limits.
-async function checkOwner(ctx: Context, account: Account, organizationUuid: string): Promise<void> {
-  if (!account.organizationUuid || account.organizationUuid === organizationUuid) return;
+async function checkOwner(ctx: Context, account: Account, organizationUuid: string | undefined): Promise<void> {
   const members = readRoster(ctx).accounts.filter((other) => other.organizationUuid === organizationUuid);
   const name = accountName(account);
+  const isKnown = Boolean(organizationUuid && account.organizationUuid);
+  if (!isKnown || account.organizationUuid === organizationUuid) {
+    const known = isKnown ? "The token is for the right organization, but" : "The token works, but";
+    const check = `If the browser was not signed in as ${oneLine(account.email) || name}, add it again.`;
+    return await ctx.notice(`${known} the server does not say whose seat it is. ${check}`);
+  }
   if (members[0] && members.every(({ email }) => email !== account.email)) {
     const fix = `It was not stored. In the browser, change to ${oneLine(account.email)}, and try again.`;
     throw new KitError("CredentialError", `The new token is for ${accountName(members[0])}, not ${name}.`, fix);
@@ -177,8 +182,8 @@ async function checkVault(ctx: Context, name: VaultName): Promise<void> {
 }
 
 // A child process reads the line, because a read of this process's stdin cannot be cancelled.
-async function showLink(ctx: Context, link: string, done: AbortSignal): Promise<string> {
-  await ctx.notice(`If no browser opened, visit this link, and paste here the code that it gives you:\n${link}`);
+async function askForCode(ctx: Context, prompt: string, done: AbortSignal): Promise<string> {
+  await ctx.notice(prompt);
   const firstFullLine = 'while read -r line && [ -z "$line" ]; do :; done; printf %s "$line"';
   const reader = spawn(ctx, ["/bin/sh", "-c", firstFullLine], { stdin: "inherit", signal: done });
   return oneLine(await reader.stdout.text()).trim();

@@ -13,7 +13,7 @@ import { readSetting } from "../../core/settings.ts";
 import { spawn } from "../../core/subprocess.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
 import { pollUntil, within } from "../../core/wait.ts";
-import { endProcessGroup, groupLedBy, isLeaderRunning } from "../../os/processes.ts";
+import { endProcessGroup, groupLedBy, isLeaderRunning, resumeLeader } from "../../os/processes.ts";
 import { watchCommands } from "./commands.ts";
 import { driverFor, type Output, type RunFailure, type RunTarget } from "./driver.ts";
 import type { ClientProcess, Job } from "./job.ts";
@@ -110,6 +110,8 @@ export async function attempt(ctx: Context, job: Job, plan: Attempt): Promise<At
 
 /** Ends a job's client and whatever it has started. Any process may call it, even long after the client has gone. */
 export async function stopClient(ctx: Context, { group, accountId, home }: ClientProcess): Promise<void> {
+  // A suspended client could never finish a renewal.
+  resumeLeader(group);
   await pollUntil(() => !isLeaderRunning(group) || driverFor(accountId).isSafeToStop(ctx, home), MINUTE);
   await endProcessGroup(ctx, group);
 }

@@ -1,5 +1,7 @@
 // The tick's tasks for logins: keep them renewed, and warn before one ends.
+
 import { type Account, accountName, loginEndsSoon, reloginCommand } from "../../accounts/logins/account.ts";
+import { copiedDataError, recordFirstMachine } from "../../accounts/logins/machine.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { deadLoginError } from "../../accounts/logins/switch.ts";
 import { FRESHNESS, refreshUsage } from "../../accounts/usage/refresh.ts";
@@ -11,11 +13,14 @@ import { DAY, formatUpcoming, hasElapsed } from "../../core/time.ts";
 import { type Notification, notify } from "../../os/notify.ts";
 import { KEEPALIVE, LOGIN_WARNINGS } from "./tick.ts";
 
-/** A usage probe makes the client renew a lapsed token. The wait lets the same tick report a login found dead. */
+/**
+ * Saves what clients have renewed, and has a probe renew what is due. The wait lets the same tick report a login
+ * found dead.
+ */
 export async function keepLoginsAlive(ctx: Context): Promise<void> {
-  if (!readSetting(ctx, KEEPALIVE)) return;
   const { accounts } = await reconcile(ctx);
-  await refreshUsage(ctx, accounts, FRESHNESS.keepalive);
+  await recordFirstMachine(ctx);
+  if (readSetting(ctx, KEEPALIVE)) await refreshUsage(ctx, accounts, FRESHNESS.keepalive);
 }
 
 /** The last warning about one account. */
@@ -25,6 +30,11 @@ const TOPIC = "login-warnings";
 
 export async function warnOfLogins(ctx: Context): Promise<void> {
   if (!readSetting(ctx, LOGIN_WARNINGS)) return;
+  const copied = await copiedDataError(ctx);
+  if (copied && hasElapsed(readNote<Warned>(ctx, TOPIC, "machine")?.at ?? 0, DAY, ctx.now())) {
+    writeNote(ctx, TOPIC, "machine", { isDead: false, at: ctx.now() } satisfies Warned);
+    await notify(ctx, { title: "Which machine keeps the logins?", body: describeError(copied) });
+  }
   for (const account of (await reconcile(ctx)).accounts) {
     const warning = dueWarning(account, readNote<Warned>(ctx, TOPIC, account.id), ctx.now());
     if (!warning) continue;

@@ -149,7 +149,7 @@ test(
     world.setOauth(world.shared, { ...world.oauth(world.shared), refreshTokenExpiresAt: Date.UTC(2100, 0, 20) });
     world.editConfig(world.shared, { oauthAccount: world.identity("bob") });
     await reconcile(world.ctx);
-    expect((await readUnclaimed(world.ctx)).map(({ newcomer }) => newcomer.login.record.claudeAiOauth)).toEqual([bobs]);
+    expect((await readUnclaimed(world.ctx)).map(({ found }) => found.login.record.claudeAiOauth)).toEqual([bobs]);
   }),
 );
 

@@ -87,13 +87,11 @@ test(
 );
 
 test(
-  "a store with only MCP logins signs its account out and changes no other file",
+  "a store with only MCP logins signs its account out until the user asks for its spare",
   inPair(async (world) => {
-    const before = dataFiles(world);
     writeJson(credentialsPath(world.shared), { mcpOAuth: { server: "token" } });
     await reconcile(world.ctx);
     expect([stateOf(world, "ann"), stateOf(world, "bob")]).toEqual(["ok", "signed-out"]);
-    expect(dataFiles(world)).toEqual(before);
     await expect(go(world, "bob")).rejects.toThrow("signed out");
     await go(world, "bob", { force: true });
     expect(violations(world)).toEqual([]);
@@ -210,7 +208,7 @@ test(
 );
 
 test(
-  "a client's lock is honoured until it is a minute old",
+  "a lock that names no holder is honoured until it is a minute old",
   inPair(async (world) => {
     const lock = `${world.shared.dir}/.oauth_refresh.lock`;
     const age = (seconds) => utimesSync(lock, new Date(), new Date(Date.now() - seconds * 1000));

@@ -1,5 +1,5 @@
 // A machine with a token server and clients that behave as Claude Code does, for driving the login code in-process.
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { loginState } from "../../../lib/accounts/logins/account.ts";
 import { addCurrentLogin } from "../../../lib/accounts/logins/add.ts";
@@ -73,6 +73,37 @@ export class World {
     this.setOauth(profile, { ...oauth, ...next });
   }
 
+  /** `/logout`, which revokes the login. */
+  logout(profile) {
+    this.valid.delete(this.oauth(profile)?.refreshToken);
+    rmSync(credentialsPath(profile), { force: true });
+    this.editConfig(profile, { oauthAccount: undefined });
+  }
+
+  /**
+   * A client breaks the profile's locks as stale, spends the refresh token, and is paused for ten minutes before it
+   * saves the next. Disposing resumes it. Like the real one, it drops the new token if the store has changed.
+   */
+  pauseInRefresh(profile, owner = { pid: process.pid }) {
+    const locks = [`${profile.dir}/.oauth_refresh.lock`, `${profile.dir}.lock`];
+    const ownerFile = `${locks[0]}.owner`;
+    const release = () => [...locks, ownerFile].map((path) => rmSync(path, { recursive: true, force: true }));
+    release();
+    for (const lock of locks) {
+      mkdirSync(lock);
+      utimesSync(lock, new Date(), new Date(Date.now() - 600_000));
+    }
+    writeJson(ownerFile, owner);
+    const spent = this.oauth(profile)?.refreshToken;
+    const next = this.valid.delete(spent) && this.#issue(ownerOf(spent));
+    const resume = () => {
+      if (next && this.oauth(profile)?.refreshToken === spent)
+        this.setOauth(profile, { ...this.oauth(profile), ...next });
+      release();
+    };
+    return { [Symbol.dispose]: resume };
+  }
+
   setOauth(profile, claudeAiOauth) {
     this.editStore(profile, { claudeAiOauth });
   }
@@ -98,13 +129,17 @@ export function ownerOf(token) {
 }
 
 /** Each way in which the stores break the rule of one working refresh token in one place, under its own name. */
-export function violations(world) {
+export function violations(world, signedOut = new Set()) {
   const { accounts, live } = readRoster(world.ctx);
   const found = [];
   for (const account of accounts) {
     const name = account.email.split("@")[0];
     const home = world.oauth(profileAt(account.home));
     const whole = account === live ? world.oauth(world.shared) : home;
+    if (signedOut.has(name)) {
+      if (whole?.refreshToken || stateOf(world, name) !== "signed-out") found.push(`${name} is signed in again`);
+      continue;
+    }
     if (!world.valid.has(whole?.refreshToken)) found.push(`${name} has lost its login`);
     else if (ownerOf(whole.refreshToken) !== name) found.push(`${name} holds ${whole.refreshToken}`);
     if (account !== live) continue;

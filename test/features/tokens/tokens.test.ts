@@ -83,6 +83,8 @@ test("a pasted code finishes the sign-in when the browser is on another machine"
     const page = new URL(box.tools.calls("browser").at(-1)?.[0] ?? "");
     const route = { proxy: box.env.HTTPS_PROXY, tls: { ca: box.service.authority }, redirect: "manual" } as const;
     const redirect = (await fetch(page, route)).headers.get("location") ?? "";
+    terminal.type("cut-short\r");
+    await terminal.waitForScreen("That doesn't look like the full code. Copy all of it");
     terminal.type(`${answer(new URL(redirect).searchParams)}\r`);
     return { code: await terminal.exitCode(), shown: terminal.history() };
   };
@@ -90,6 +92,7 @@ test("a pasted code finishes the sign-in when the browser is on another machine"
   const { code, shown } = await signIn((callback) => `\r${callback.get("code")}#${callback.get("state")}`);
   expect(code).toBe(0);
   expect(shown).not.toMatch(/sk-ant-|Welcome/);
+  expect(shown).toContain("does not say whose seat it is");
   const item = box.keychain.services().find((name) => name.startsWith("overkit-token-")) ?? "";
   expect(box.keychain.read(item)).toBe(newestToken(box));
   await token(box, "remove", "personal");

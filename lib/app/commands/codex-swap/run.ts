@@ -1,4 +1,5 @@
 import { namedAccount, nextAccount } from "../../../accounts/codex/accounts.ts";
+import { requireSafeCodexRenewal } from "../../../accounts/logins/renewal.ts";
 import { requireCodex } from "../../../clients/codex/client.ts";
 import { linkCodexHome, PRIMARY, primaryAccount } from "../../../clients/codex/homes.ts";
 import { defineCommand } from "../../../core/command.ts";
@@ -12,6 +13,7 @@ export default defineCommand({
   passthrough: true,
   async run(ctx, { args, rest }) {
     const account = args.account === undefined ? nextAccount(ctx) : namedAccount(ctx, args.account);
+    await requireSafeCodexRenewal(ctx, account);
     await quietly(ctx, "codex links", () => linkCodexHome(ctx, account));
     // Codex makes ~/.codex itself, but refuses a CODEX_HOME that is not there yet.
     const isDefault = account.name === PRIMARY && primaryAccount({ ...ctx, env: {} }).home === account.home;

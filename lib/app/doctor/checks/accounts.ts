@@ -1,4 +1,5 @@
 // Checks the Claude accounts: their logins, shared files, mapped folders and long-lived tokens.
+
 import {
   type Account,
   accountHandle,
@@ -6,6 +7,7 @@ import {
   loginEndsSoon,
   reloginCommand,
 } from "../../../accounts/logins/account.ts";
+import { copiedDataError } from "../../../accounts/logins/machine.ts";
 import { planPlacement } from "../../../accounts/logins/placement.ts";
 import { readRoster } from "../../../accounts/logins/roster.ts";
 import { setAsideProfiles } from "../../../accounts/logins/spares.ts";
@@ -20,7 +22,8 @@ import type { Diagnosis, Problem } from "../../../services/installer/part.ts";
 
 export async function examineLogins(ctx: Context): Promise<Diagnosis> {
   const { survey, accounts, liveId } = await surveyLogins(ctx);
-  const unreadable = [survey.shared, ...survey.holdings.map(({ home }) => home)].flatMap(({ error }): Problem[] =>
+  const errors = [survey.shared, ...survey.holdings.map(({ home }) => home)].map(({ error }) => error);
+  const obstacles = [await copiedDataError(ctx), ...errors].flatMap((error): Problem[] =>
     error ? [{ problem: error.message, fix: error.fix ?? "Fix it, and run overkit doctor again." }] : [],
   );
   const live = accounts.find(({ id }) => id === liveId);
@@ -34,7 +37,7 @@ export async function examineLogins(ctx: Context): Promise<Diagnosis> {
   const inUse = accounts.filter((account) => !account.disabled || account === live);
   return {
     summary: facts.filter(Boolean).join(", "),
-    problems: [...unreadable, ...inUse.flatMap((account) => loginProblems(ctx, account))],
+    problems: [...obstacles, ...inUse.flatMap((account) => loginProblems(ctx, account))],
   };
 }
 

@@ -14,6 +14,8 @@ export function expectLoginsIntact(box) {
   }
   expect(readCredentials(box, live.home).claudeAiOauth.refreshToken).toBeUndefined();
   expect(box.readJson(".claude.json").oauthAccount.emailAddress).toBe(live.email);
-  expect(readdirSync(box.home, { recursive: true }).filter((path) => /\.(lock|tmp)$/.test(path))).toEqual([]);
+  // Notes hold no secret, and the tick prunes what a kill leaves among them.
+  const files = readdirSync(box.home, { recursive: true }).filter((path) => !path.includes("/notes/"));
+  expect(files.filter((path) => /\.(lock|tmp)$/.test(path))).toEqual([]);
   return live.alias;
 }
