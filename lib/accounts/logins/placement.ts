@@ -125,9 +125,8 @@ function placeLogin(survey: Survey, holding: Holding, found: Login, isLive: bool
   const { account, home, spare, isLinked } = holding;
   const login = ownedBy(account, found);
   // If the default store is a link into the home, a write replaces the link. Otherwise both would hold only the loan.
-  // A login in doubt is written back with its owner's ids, so that its renewals raise no doubt again.
   const write = (store: Store, content: Login): Step[] =>
-    sameLogin(store.login, content) && !(isLinked && store === survey.shared) && !mayBeStrangers(found, spare)
+    sameLogin(store.login, content) && !(isLinked && store === survey.shared) && !isNameless(store.login)
       ? []
       : [{ action: "write", store, login: content }];
   const renew: Step[] =
@@ -216,6 +215,11 @@ function order(step: Step): number {
 function factsOf(login: Login | undefined, spare: Spare | undefined): LoginFacts {
   const { fingerprint, accessExpiresAt, endsAt, subscription, tier } = login ?? spare?.login ?? {};
   return { presence: login ? "present" : "missing", fingerprint, accessExpiresAt, endsAt, subscription, tier };
+}
+
+// Such a login is written back with its owner's ids, or each of its renewals would look like a stranger's.
+function isNameless(login: Login | undefined): boolean {
+  return login?.form === "renewable" && !login.owner && !login.endsAt;
 }
 
 // A renewal seldom changes when a login ends. So unless the ends are known to agree, a new login with no owner in it

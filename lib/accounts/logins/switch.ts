@@ -1,3 +1,4 @@
+import { isRenewalDue } from "../../clients/claude/login.ts";
 import { credentialsPath, globalConfigPath } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
@@ -5,13 +6,12 @@ import { followLinks, requireRoomForLogin, requireWritable } from "../../core/fi
 import { dayOf } from "../../core/time.ts";
 import { type Account, accountName, type LoginState, loginState, reloginCommand } from "./account.ts";
 import { LOCK_WAIT_MS, lockTimeout } from "./exclusive.ts";
+import { requireOwnMachine } from "./machine.ts";
 import type { Cause } from "./moves.ts";
 import { currentLiveId, type Placement } from "./placement.ts";
 import { readRoster } from "./roster.ts";
 import { type RequestedSwitch, trySettle } from "./settle.ts";
 import type { Survey } from "./survey.ts";
-import { isRenewalDue } from "../../clients/claude/login.ts";
-import { requireOwnMachine } from "./machine.ts";
 
 export type SwitchRequest = Cause & {
   /** Go ahead although the login looks dead. */

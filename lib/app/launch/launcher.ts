@@ -3,13 +3,20 @@
 import { existsSync, realpathSync } from "node:fs";
 import { type Account, accountName, homeOf } from "../../accounts/logins/account.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
+import { checkBeforeStart } from "../../accounts/logins/renewal.ts";
 import { accountById } from "../../accounts/logins/roster.ts";
 import { requireWorkingLogin } from "../../accounts/logins/switch.ts";
 import { readyHome } from "../../accounts/usage/loan.ts";
 import { whoPays } from "../../accounts/usage/payer.ts";
 import { readMetered } from "../../accounts/usage/record.ts";
 import { accountWarnings, settingsWarnings } from "../../accounts/usage/warnings.ts";
-import { clientEnvironment, lastingFlags, neededDescriptors, requireClaude, startsSession } from "../../clients/claude/client.ts";
+import {
+  clientEnvironment,
+  lastingFlags,
+  neededDescriptors,
+  requireClaude,
+  startsSession,
+} from "../../clients/claude/client.ts";
 import { activeLoginOverrides } from "../../clients/claude/login-override.ts";
 import { callerProfile, defaultProfile } from "../../clients/claude/profile.ts";
 import type { Context, Environment } from "../../core/context.ts";
@@ -25,8 +32,14 @@ import { launchClaims } from "../../features/projects/claims.ts";
 import type { MappedFolder } from "../../features/projects/mappings.ts";
 import { startingAccount } from "../../features/projects/place.ts";
 import { processRef } from "../../os/processes.ts";
-import { LAUNCHER_VARIABLE, launcherName, PACKAGE_VARIABLE, PROJECT_VARIABLE, type Relaunch, takeRelaunch } from "../../services/launch/relaunch.ts";
-import { checkBeforeStart } from "../../accounts/logins/renewal.ts";
+import {
+  LAUNCHER_VARIABLE,
+  launcherName,
+  PACKAGE_VARIABLE,
+  PROJECT_VARIABLE,
+  type Relaunch,
+  takeRelaunch,
+} from "../../services/launch/relaunch.ts";
 
 const TITLE_COLUMNS = 60;
 

@@ -6,8 +6,8 @@ import { KitError } from "../../core/errors.ts";
 import { quietly } from "../../core/failures.ts";
 import { readText, writeAtomic } from "../../core/files.ts";
 import { formatJson, type JsonObject, lenient, maybeText, parseJsonObject } from "../../core/json.ts";
-import { globalConfigPath, type Profile, twinOf } from "./profile.ts";
 import { requireOwnLocks } from "./locks.ts";
+import { globalConfigPath, type Profile, twinOf } from "./profile.ts";
 
 const IdentitySchema = v.looseObject({
   accountUuid: v.pipe(v.string(), v.nonEmpty()),
@@ -36,7 +36,8 @@ export function updateGlobalConfig(profile: Profile, change: (config: JsonObject
   const changed = change(config);
   // A home's file gets copies of the MCP servers, whose settings often hold keys too.
   const mode = apiKeyOf(changed) || !profile.isDefault ? 0o600 : undefined;
-  if (!Bun.deepEquals(config, changed)) writeAtomic(globalConfigPath(profile), formatJson(changed), { mode, beforeReplace: requireOwnLocks });
+  if (!Bun.deepEquals(config, changed))
+    writeAtomic(globalConfigPath(profile), formatJson(changed), { mode, beforeReplace: requireOwnLocks });
 }
 
 /** The same for a change of login, which the default profile's twin must show too, unless that would lose its API key. */

@@ -1,13 +1,20 @@
 // Starts a background session on another machine, from a goal or a handoff package. Both ends of the request are here.
 
-import * as v from "valibot";
 import { dirname, join } from "node:path";
+import * as v from "valibot";
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { reconcile, requireKeychain } from "../../accounts/logins/reconcile.ts";
+import { checkBeforeStart } from "../../accounts/logins/renewal.ts";
 import { requireWorkingLogin } from "../../accounts/logins/switch.ts";
 import { poolOf } from "../../accounts/routing/pools.ts";
 import { readyHome } from "../../accounts/usage/loan.ts";
-import { backgroundSessions, CLIENT_WAIT, mention, remoteControlBlockers, startBackground } from "../../clients/claude/background.ts";
+import {
+  backgroundSessions,
+  CLIENT_WAIT,
+  mention,
+  remoteControlBlockers,
+  startBackground,
+} from "../../clients/claude/background.ts";
 import { defaultProfile, type Profile } from "../../clients/claude/profile.ts";
 import { readLoginBesideItem } from "../../clients/claude/store.ts";
 import type { Context } from "../../core/context.ts";
@@ -26,7 +33,6 @@ import { commonPools } from "../projects/boundary.ts";
 import { recordedClaims } from "../projects/claims.ts";
 import { mappedFolder } from "../projects/mappings.ts";
 import { startingAccount } from "../projects/place.ts";
-import { checkBeforeStart } from "../../accounts/logins/renewal.ts";
 
 const Started = v.variant("outcome", [
   v.object({

@@ -2,15 +2,29 @@
 
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type CodexAccount, codexAccountAt, codexAccountById, codexAccounts, nextAccount, saveCodexAccount } from "../../accounts/codex/accounts.ts";
+import {
+  type CodexAccount,
+  codexAccountAt,
+  codexAccountById,
+  codexAccounts,
+  nextAccount,
+  saveCodexAccount,
+} from "../../accounts/codex/accounts.ts";
 import { withLogin } from "../../accounts/codex/readings.ts";
 import { recordTurn } from "../../accounts/codex/refresh.ts";
 import { type Account, accountName, clientOf } from "../../accounts/logins/account.ts";
+import { requireSafeCodexRenewal } from "../../accounts/logins/renewal.ts";
 import { readUsage } from "../../accounts/usage/record.ts";
 import { FRESHNESS, refreshUsage } from "../../accounts/usage/refresh.ts";
 import { isCapped } from "../../accounts/usage/usage.ts";
 import type { RunEvent } from "../../clients/claude/headless.ts";
-import { CODEX_LOGIN_OVERRIDES, codexEnvironment, findCodex, otherProvider, requireCodex } from "../../clients/codex/client.ts";
+import {
+  CODEX_LOGIN_OVERRIDES,
+  codexEnvironment,
+  findCodex,
+  otherProvider,
+  requireCodex,
+} from "../../clients/codex/client.ts";
 import { ExecOutput, withoutExtensions, withoutSkillsIn } from "../../clients/codex/exec.ts";
 import { type CodexHome, linkCodexHome, loginFile } from "../../clients/codex/homes.ts";
 import { watchPlaceholders } from "../../clients/codex/placeholders.ts";
@@ -25,7 +39,6 @@ import { permissionsOf } from "./codex-permissions.ts";
 import type { Command, Driver, RunRecord, RunTarget } from "./driver.ts";
 import type { Job } from "./job.ts";
 import { ALLOW_SETTINGS_KEY } from "./settings.ts";
-import { requireSafeCodexRenewal } from "../../accounts/logins/renewal.ts";
 
 /** Codex chooses a thread's id itself, so a note leads from a job's session id to its thread. */
 type Thread = { id: string; rollout: string; accountId: string };
