@@ -71,9 +71,12 @@ test.each([
 
 test("a token that lapses during a back-off gets one probe to renew it", () => {
   const { account } = metered(1, { login: { presence: "present", accessExpiresAt: NOW + 20 * MINUTE } });
-  const lastTried = (startedAt: number) => ({ account, usage: { ...NO_USAGE, probe: { startedAt, failures: 5 } } });
+  const lastTried = (startedAt: number, wasRenewal?: boolean) => ({
+    account,
+    usage: { ...NO_USAGE, probe: { startedAt, failures: 5, wasRenewal } },
+  });
   expect(isProbeDue(lastTried(NOW), 0, NOW + 16 * MINUTE)).toBe(true);
-  expect(isProbeDue(lastTried(NOW + 16 * MINUTE), 0, NOW + 30 * MINUTE)).toBe(false);
+  expect(isProbeDue(lastTried(NOW + 16 * MINUTE, true), 0, NOW + 30 * MINUTE)).toBe(false);
 });
 
 test("a refusal outranks the meter until its time", () => {
