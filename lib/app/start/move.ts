@@ -4,12 +4,13 @@
 import type { Database } from "bun:sqlite";
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { homeOf } from "../../accounts/logins/account.ts";
 import { relinkHome } from "../../accounts/logins/home.ts";
-import { homesFolder, readLabels, setAsideFolder } from "../../accounts/logins/labels.ts";
-import { spareProfile } from "../../accounts/logins/spares.ts";
+import { homesFolder, readLabels } from "../../accounts/logins/labels.ts";
+import { setAsideProfiles, spareProfile } from "../../accounts/logins/spares.ts";
 import { apiKeyItem, loginItem, readItem, writeItem } from "../../clients/claude/keychain-items.ts";
 import { registryPaths } from "../../clients/claude/plugin-registry.ts";
-import { defaultProfile, type Profile, profileAt } from "../../clients/claude/profile.ts";
+import { defaultProfile, movedDefault, type Profile } from "../../clients/claude/profile.ts";
 import { accountsFolder } from "../../clients/codex/homes.ts";
 import type { Context } from "../../core/context.ts";
 import { databasePath, transaction } from "../../core/database.ts";
@@ -39,9 +40,7 @@ const RECORDS = ["projects.json", "herd-setup.json", "schedule.json", "ssh-envir
 export async function followMove(ctx: Context): Promise<void> {
   const guessed = ctx.paths.place ?? guessPlace(ctx);
   if (movesSince(guessed, ctx.paths).length === 0) return void unlessItFails(() => savePlace(ctx, guessed));
-  using lock = await acquireMutex(ctx, "move", MINUTE);
-  if (!lock)
-    throw new KitError("LockError", "Another command is taking up the move of your home folder.", "Try again.");
+  using _lock = await lockMove(ctx);
   const before = readPlace(ctx.paths.data) ?? guessed;
   savePlace(ctx, before);
   const moves = movesSince(before, ctx.paths);
@@ -54,15 +53,37 @@ export async function followMove(ctx: Context): Promise<void> {
     rebaseFile(join(ctx.paths.data, name), moves);
   for (const spec of DATABASES.filter(({ name }) => existsSync(databasePath(ctx, name))))
     transaction(ctx, spec, (database) => rebaseRows(database, moves));
-  for (const { account } of readLabels(ctx)) relinkHome(account, moves);
+  relinkClaude(ctx, defaultProfile(ctx), moves);
   for (const name of listFolder(accountsFolder(ctx))) repointLinks(join(accountsFolder(ctx), name), moves);
-  for (const path of registryPaths(join(defaultProfile(ctx).dir, "plugins"))) rebaseFile(path, moves);
   if (usesKeychain(ctx)) await moveItems(ctx, before, moves);
   savePlace(ctx, after);
   const copy = existsSync(join(before.data, "homes"))
     ? " A login works in only one of the two, so stop using the other."
     : "";
   await ctx.notice(`overkit's accounts and data have come along from ${from}.${copy} To finish, run: overkit install`);
+}
+
+/** The same when only Claude Code's default folder has moved, to or from an exported CLAUDE_CONFIG_DIR. */
+export async function followDefaultFolder(ctx: Context): Promise<void> {
+  using _lock = await lockMove(ctx);
+  ctx.paths.place = readPlace(ctx.paths.data);
+  const [from, to] = [defaultProfile(ctx), movedDefault(ctx)];
+  if (!to) return;
+  relinkClaude(ctx, to, [[from.dir, to.dir]]);
+  if (usesKeychain(ctx)) await moveItem(ctx, { from, to, user: ctx.env.USER, isCopy: false });
+  savePlace(ctx, { ...currentPlace(ctx), claudeFolder: to.isNamed ? to.dir : undefined });
+  await ctx.notice(`Claude Code's folder has moved to ${to.dir}. To finish, run: overkit install`);
+}
+
+async function lockMove(ctx: Context): Promise<Disposable> {
+  const lock = await acquireMutex(ctx, "move", MINUTE);
+  if (lock) return lock;
+  throw new KitError("LockError", "Another command is updating the paths of a folder that has moved.", "Try again.");
+}
+
+function relinkClaude(ctx: Context, shared: Profile, moves: Moves): void {
+  for (const { account } of readLabels(ctx)) relinkHome(account, moves);
+  for (const path of registryPaths(join(shared.dir, "plugins"))) rebaseFile(path, moves);
 }
 
 // 0.1.0 recorded no place, but its labels and its manifest hold paths.
@@ -103,24 +124,30 @@ function rebaseRows(database: Database, moves: Moves): void {
   }
 }
 
-// A keychain item goes by the user's name and by a hash of its folder's path.
-async function moveItems(ctx: Context, before: Place, moves: Moves): Promise<void> {
-  const inside = (folder: string): string[] => listFolder(folder).map((name) => join(folder, name));
-  const labels = readLabels(ctx);
-  const folders = [
-    ...labels.flatMap(({ account }) => [account.home, spareProfile(ctx, account.id).dir]),
-    ...inside(setAsideFolder(ctx)),
+async function moveItems(ctx: Context, { user, data }: Place, moves: Moves): Promise<void> {
+  const profiles = [
+    defaultProfile(ctx),
+    ...readLabels(ctx).flatMap(({ account }) => [homeOf(account), spareProfile(ctx, account.id)]),
+    ...setAsideProfiles(ctx),
   ];
   const back: Moves = moves.map(([from, to]) => [to, from]);
-  for (const profile of [defaultProfile(ctx), ...folders.map(profileAt)]) {
-    const old: Profile = { ...profile, dir: rebase(profile.dir, back) };
-    for (const item of [loginItem, apiKeyItem]) {
-      if (item(old) === item(profile) && before.user === ctx.env.USER) continue;
-      const value = await readKeychain(ctx, item(old), before.user);
-      if (value === undefined) continue;
-      if ((await readItem(ctx, item(profile))) === undefined) await writeItem(ctx, item(profile), value);
-      // After a copy, the item still belongs to the original.
-      if (!existsSync(before.data)) await deleteKeychain(ctx, item(old), before.user);
-    }
+  for (const to of profiles)
+    await moveItem(ctx, { from: { ...to, dir: rebase(to.dir, back) }, to, user, isCopy: existsSync(data) });
+}
+
+// A keychain item goes by the user's name and by a hash of its folder's path.
+async function moveItem(
+  ctx: Context,
+  { from, to, user, isCopy }: { from: Profile; to: Profile; user?: string; isCopy: boolean },
+): Promise<void> {
+  for (const item of [loginItem, apiKeyItem]) {
+    // Without USER, there is no telling whether an item of the same name is the same item.
+    const isSameUser = !user || !ctx.env.USER || user === ctx.env.USER;
+    if (item(from) === item(to) && isSameUser) continue;
+    const value = await readKeychain(ctx, item(from), user);
+    if (value === undefined) continue;
+    if ((await readItem(ctx, item(to))) === undefined) await writeItem(ctx, item(to), value);
+    // The old item goes only once the new one reads back the same, and after a copy it still belongs to the original.
+    if (!isCopy && (await readItem(ctx, item(to))) === value) await deleteKeychain(ctx, item(from), user);
   }
 }

@@ -1,6 +1,8 @@
 // What every executable makes sure of before it reads or writes anything.
+
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { movedDefault } from "../../clients/claude/profile.ts";
 import { type Context, type Main, runMain } from "../../core/context.ts";
 import { describeError, KitError, unlessItFails } from "../../core/errors.ts";
 import { currentPlace, movesSince, readPlace, savePlace } from "../../core/place.ts";
@@ -16,6 +18,7 @@ export async function start(main: Main): Promise<never> {
       refuseRoot(ctx);
       if (place ? movesSince(place, ctx.paths).length > 0 : existsSync(data))
         await (await import("./move.ts")).followMove(ctx);
+      if (ctx.paths.place && movedDefault(ctx)) await (await import("./move.ts")).followDefaultFolder(ctx);
     } catch (error) {
       await ctx.notice(`overkit: ${describeError(error)}`);
       // A hook must not break its session.

@@ -1,7 +1,7 @@
 // Where Claude Code 2.1.358 keeps one login and its settings.
 
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
 import type { Context } from "../../core/context.ts";
 import { leadsTo } from "../../core/files.ts";
 import { usesKeychain } from "../../os/keychain.ts";
@@ -30,6 +30,14 @@ export function twinOf(ctx: Context, profile: Profile): Profile | undefined {
   const twin = { ...profile, isNamed: !profile.isNamed };
   const path = globalConfigPath(twin);
   return existsSync(path) && path !== globalConfigPath(profile) ? twin : undefined;
+}
+
+/** The default profile at its new path, if the user has moved its folder, plugin and all, and set the variable to match. */
+export function movedDefault(ctx: Context): Profile | undefined {
+  const named = ctx.env.CLAUDE_CONFIG_DIR;
+  const [from, dir] = [defaultProfile(ctx).dir, named || join(ctx.paths.home, ".claude")];
+  if (dir === from || existsSync(from) || !isAbsolute(dir) || !existsSync(`${dir}/skills/overkit`)) return undefined;
+  return { dir, isDefault: true, isNamed: Boolean(named) };
 }
 
 export function profileAt(dir: string): Profile {

@@ -119,6 +119,8 @@ export async function linkCodexHome(ctx: Context, account: CodexHome): Promise<v
   // Codex would otherwise start a config of this account's own.
   if (!existsSync(config)) writeFileSync(config, "", { flag: "a", mode: 0o600 });
   linkShared(sharing);
+  // CODEX_HOME can name another primary home for one command, and the account's files must not move there.
+  if (![undefined, config].includes(targetOf(join(account.home, "config.toml")))) return;
   // Codex unpacks its built-in skills again when they are missing, and those of two versions would not merge.
   const builtIn = "skills/.system";
   if (
@@ -133,5 +135,5 @@ export async function linkCodexHome(ctx: Context, account: CodexHome): Promise<v
 /** The names of the account's own files and folders that only the user can decide to share. */
 export function unsharedCodexNames(ctx: Context, account: CodexHome): string[] {
   const sharing = codexSharing(ctx, account);
-  return unsharedNames(sharing).filter((name) => !mergesCleanly(sharing, name));
+  return unsharedNames(sharing).filter((name) => !targetOf(join(account.home, name)) && !mergesCleanly(sharing, name));
 }

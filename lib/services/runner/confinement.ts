@@ -102,6 +102,7 @@ export function privatePaths(
     userConfig,
     project,
     ctx.env.CLAUDE_CONFIG_DIR,
+    ctx.paths.place?.claudeFolder,
     ctx.env.CODEX_HOME,
     "/run/user",
     // The output of the user's own sessions.

@@ -95,4 +95,7 @@ test("a Codex profile applies on a second account, which keeps its own login and
     "skills",
   ]);
   expect([box.read(".codex/prompts/mine.md"), box.exists(".codex/AGENTS.override.md")]).toEqual(["mine", false]);
+  box.write(".codex-accounts/work/themes/dark", "dark");
+  await box.succeed(["codex-swap", "use", "work"], { env: { CODEX_HOME: box.path("scratch") } });
+  expect(box.exists("scratch/themes")).toBe(false);
 });

@@ -3,9 +3,10 @@ import { chownSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { rebase } from "../../../lib/core/place.ts";
 import { askOnce } from "../../support/claude.ts";
-import { logIn } from "../../support/logins.ts";
+import { accountIn, logIn } from "../../support/logins.ts";
 import { Sandbox } from "../../support/sandbox.ts";
-import { register } from "../commands/cswap/setup.ts";
+import { expectLoginsIntact } from "../commands/cswap/expect-logins.ts";
+import { register, registered } from "../commands/cswap/setup.ts";
 import { install, overkit, PROGRAM, snapshot } from "../install/helpers.ts";
 
 async function fillHome(box) {
@@ -72,6 +73,25 @@ test("keychain items follow a home to its new path, once the keychain is unlocke
   }
   expect(box.keychain.services()).toHaveLength(items.length);
   expect(box.keychain.services().filter((item) => items.includes(item))).toEqual(["Claude Code-credentials"]);
+});
+
+test.each([false, true])("the default profile follows its folder there and back (keychain: %p)", async (keychain) => {
+  await using box = new Sandbox({ keychain });
+  await register(box, "ann", "bob");
+  await install(box);
+  const move = (from, to) => renameSync(box.path(from), box.path(to));
+  move(".claude", "claude");
+  move(".claude.json", "claude/.claude.json");
+  const env = { CLAUDE_CONFIG_DIR: box.path("claude") };
+  await install(box, [], { env });
+  expect(accountIn(box, "claude")).toBe("ann");
+  await box.succeed(["cswap", "switch", "bob"], { env });
+  expect([accountIn(box, "claude"), box.exists(".claude")]).toEqual(["bob", false]);
+  expect(box.exists(`${registered(box, "ann").home}/skills/overkit`)).toBe(true);
+  move("claude/.claude.json", ".claude.json");
+  move("claude", ".claude");
+  await box.succeed(["cswap", "switch", "ann"]);
+  expect([expectLoginsIntact(box), box.exists("claude")]).toEqual(["ann", false]);
 });
 
 test.each([
