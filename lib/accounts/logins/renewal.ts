@@ -37,6 +37,7 @@ export async function requireSafeCodexRenewal(ctx: Context, account: CodexHome):
 
 /** Call it before a client starts in the profile. An unsafe renewal stops that if it is due, and else gets a warning. */
 export async function checkBeforeStart(ctx: Context, profile: Profile, argv: string[] = []): Promise<void> {
+  if (argv.length === 1 && ["-v", "--version"].includes(argv[0] ?? "")) return;
   // The client reports a store that it cannot read.
   const login = await readLogin(ctx, profile).catch(() => undefined);
   // A sign-in is about to hide a logout or to replace a renewed login, so either must be seen first.
