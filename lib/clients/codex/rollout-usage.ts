@@ -41,6 +41,9 @@ type Memory = { thread?: Thread; model?: string; total?: Usage; hasRecords?: boo
 
 const NOTHING: Usage = { input_tokens: 0, cached_input_tokens: 0, cache_write_input_tokens: 0, output_tokens: 0 };
 
+// OpenAI's own form. A relay may give every response the same id.
+const UNIQUE_ID = /^resp_[\da-f]{32,}$/;
+
 /** The folders of a home that hold rollouts. */
 export const ROLLOUT_FOLDERS = ["sessions", "archived_sessions"];
 
@@ -76,7 +79,8 @@ function readLine(line: Buffer, memory: Memory, calls: MeteredCall[]): void {
   } else if (type === "token_usage_record" && payload.usage && payload.response_id) {
     memory.hasRecords = true;
     memory.model = payload.model ?? memory.model;
-    calls.push(toCall(`codex:${payload.response_id}`, at, payload.usage, memory));
+    const call = toCall(`codex:${payload.response_id}`, at, payload.usage, memory);
+    calls.push(UNIQUE_ID.test(payload.response_id) ? call : { ...call, startedAt: at });
   } else if (payload.type === "token_count" && payload.info) {
     const { total_token_usage: total, last_token_usage: last } = payload.info;
     if (!Bun.deepEquals(total, memory.total)) calls.push(callOfTotal(total, last, at, memory));

@@ -146,7 +146,7 @@ export function recordCalls(
     // A replayed call is recorded with no tokens, so that a fork of this fork can recognise it too.
     const call = isReplay ? { ...logged, ...noCounts() } : logged;
     if (!run || !continues(run, call)) run = startRun(database, client, call, payerOf(call));
-    const key = call.startedAt ? ownKey(call, findCall.get(call.key)) : call.key;
+    const key = call.startedAt ? ownKey(client, call, findCall.get(call.key)) : call.key;
     const { at, input, output, cacheWrite5m, cacheWrite1h, cacheRead, searches } = call;
     const row = [key, run.total, at, input, output, cacheWrite5m, cacheWrite1h, cacheRead, searches];
     if (insertCall.run(...row).changes === 0) {
@@ -165,8 +165,14 @@ export function recordCalls(
 const LONGEST_REPLY = 30 * MINUTE;
 
 /** The call's key, unless another reply holds it. A copy of a reply keeps the size of its prompt and about its time. */
-function ownKey(call: MeteredCall, holder: RecordedCall | null): number {
-  if (!holder || (holder.at >= call.startedAt && holder.at < call.at)) return call.key;
+function ownKey(client: TotalKey["client"], call: MeteredCall, holder: RecordedCall | null): number {
+  if (!holder) return call.key;
+  // Codex logs a call once, whole, and its forks copy it under a new time.
+  if (client === "codex")
+    return allTokens(holder) === allTokens(call)
+      ? call.key
+      : callKey(`${call.key}:${promptTokens(call)}:${call.output}`);
+  if (holder.at >= call.startedAt && holder.at < call.at) return call.key;
   const isCopy = promptTokens(holder) === promptTokens(call) && Math.abs(holder.at - call.at) < LONGEST_REPLY;
   return isCopy ? call.key : callKey(`${call.key}:${call.startedAt}:${call.model}`);
 }

@@ -1,5 +1,9 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, symlinkSync } from "node:fs";
+import { codexAccounts } from "../../../lib/accounts/codex/accounts.ts";
+import { updateUsage } from "../../../lib/accounts/usage/record.ts";
+import { DAY } from "../../../lib/core/time.ts";
+import { contextIn } from "../../support/context.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 import { line, replyRow } from "../../support/transcripts.ts";
 import { append, column, spend, TRANSCRIPT } from "./spend.ts";
@@ -46,6 +50,34 @@ test("a call that has a record counts once, with its cached tokens apart", async
   const fork = meta(5, "b", { forked_from_id: "a" }) + total(5, 19_900) + record(5, "resp_1", usage);
   box.write(`${rollout("2")}.zst`, Bun.zstdCompressSync(fork + record(6, "resp_2", { output_tokens: 1 })));
   expect((await spend(box)).total).toMatchObject({ responses: 2, input: 18_900, cacheRead: 1000, output: 101 });
+});
+
+test("a relay that gives every response one id has each counted once", async () => {
+  await using box = new Sandbox();
+  const turns = (second, sizes) => sizes.map((input_tokens) => record(second, "same", { input_tokens })).join("");
+  box.write(rollout("1"), meta(0, "a") + turns(1, [1, 20]));
+  box.write(rollout("2"), meta(5, "b", { forked_from_id: "a" }) + turns(5, [1, 20, 300]));
+  expect(column((await spend(box)).bySession, "input")).toEqual({ a: 21, b: 300 });
+});
+
+test("a Codex account's week is shared among its threads, apart from what was used before them", async () => {
+  await using box = new Sandbox();
+  const threads = { a: 3e5, b: 1e5 };
+  for (const [id, output_tokens] of Object.entries(threads)) {
+    box.write(rollout(id, ".codex-accounts/work"), meta(10, id) + record(10, id, { output_tokens }));
+  }
+  const ctx = contextIn(box);
+  const { id } = codexAccounts(ctx).find(({ name }) => name === "work");
+  for (const [percent, readAt] of [
+    [30, START],
+    [38, START + 20_000],
+  ]) {
+    const window = { kind: "weekly", minutes: 10_080, percent, readAt, resetsAt: START + DAY };
+    updateUsage(ctx, id, (usage) => ({ ...usage, windows: [window] }));
+  }
+  expect((await spend(box, ["--limits", "--account", "work"])).limits).toMatchObject([
+    { account: "codex:work", percent: 38, elsewhere: 30, calibrated: false, bySession: { a: 6, b: 2 } },
+  ]);
 });
 
 test("the priority tier is priced for the turns that ran on it, and a thread has its name", async () => {
