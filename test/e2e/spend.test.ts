@@ -89,22 +89,29 @@ test("each session's share of a moving weekly meter is within 10% of the truth",
     truth[session] = (truth[session] ?? 0) + alice.meters.week.percent - before;
   };
   // A session reports the meters at intervals and when it ends, so each round ends its sessions.
-  for (let round = 0; round < 5; round++) {
+  for (let round = 0; round < 4; round++) {
     const resumed = (index) => ({ args: round > 0 ? ["--resume", Object.keys(truth)[index]] : [] });
     await using large = new Conversation(box, resumed(0));
     await using small = new Conversation(box, resumed(1));
-    if (round === 3) alice.setUsage({ week: alice.meters.week.percent + 15 });
+    if (round === 2) alice.setUsage({ week: alice.meters.week.percent + 15 });
     for (let turn = 0; turn < 3; turn++) {
       await ask(large, { output: 700_000 });
       await ask(small, { output: 100_000 * (round + 1) });
     }
     await Promise.all([large.end(), small.end()]);
   }
+  // The stand-in weighs every model alike, so here the list price is a poor guide and the meter has to correct it.
+  for (let round = 0; round < 3; round++) {
+    const resumed = round > 0 ? ["--resume", Object.keys(truth)[2]] : [];
+    await using cheap = new Conversation(box, { args: ["--model", "sonnet", ...resumed] });
+    for (let turn = 0; turn < 3; turn++) await ask(cheap, { output: 600_000 });
+    await cheap.end();
+  }
 
   const week = (await spend(box, ["--limits"])).limits.find(({ limit }) => limit === "week");
-  expect(Object.keys(week.bySession)).toEqual(Object.keys(truth));
+  expect(week.bySession).toContainAllKeys(Object.keys(truth));
   for (const [session, share] of Object.entries(truth)) expect(week.bySession[session] / share).toBeWithin(0.9, 1.1);
   expect(week.elsewhere).toBeWithin(20 + 15 - 2, 20 + 15 + 2);
   const text = await box.succeed(["swap-guard", "swap", "spend", "limits"]);
-  expect(text).toMatch(/elsewhere +~3\d%.*Burning fastest now.*alice week +~2\d%/s);
+  expect(text).toMatch(/elsewhere +~3\d%.*Burning fastest now.*alice week +~1\d%/s);
 });

@@ -6,7 +6,7 @@ import { HOUR, MINUTE, WEEK } from "../../core/time.ts";
 import { readCalls, type Total } from "./ledger.ts";
 import { quotaWeight } from "./prices.ts";
 import type { ShareGrouping, SpendReport } from "./report.ts";
-import { learnRate, READING_LAG, splitRises, type Weighed } from "./shares.ts";
+import { learnCorrections, learnRate, READING_LAG, splitRises, type Weighed } from "./shares.ts";
 import { type Subscription, subscriptions } from "./subscriptions.ts";
 
 /** Points of one limit. */
@@ -42,20 +42,21 @@ export function limitUses(ctx: Context, report: SpendReport, hasPeriod: boolean)
   // A week that has just begun has too few readings, so the rate is learned from the one before as well.
   const learnedFrom = Math.min(period?.since ?? now, now - 2 * WEEK);
   const calls = readCalls(ctx, learnedFrom, Infinity).map(({ at, total, ...tokens }): Call => {
-    return { at, total, weight: quotaWeight(tokens, report.priceOf(total.model), total.client) };
+    return { at, total, model: total.model, weight: quotaWeight(tokens, report.priceOf(total.model), total.client) };
   });
   const byAccount = Map.groupBy(calls, ({ total }) => scope.accountOf(total));
 
   const useOf = ({ account, name }: Subscription, window: Window): LimitUse => {
     const length = window.minutes ? window.minutes * MINUTE : window.kind === "five_hour" ? 5 * HOUR : WEEK;
     const rises = risesOf(readReadings(ctx, account.id, window, learnedFrom), length);
-    const own = (byAccount.get(name) ?? []).filter(({ total }) => appliesTo(window, total.model));
+    const logged = (byAccount.get(name) ?? []).filter(({ model }) => appliesTo(window, model));
     // Calls before the meter's history begins, or since its last reading, are not in its rises.
-    const metered = own.filter(({ at }) => at >= (rises[0]?.from ?? now) && at <= window.readAt + READING_LAG);
-    const rate = learnRate(
-      rises.filter(({ at }) => at > learnedFrom),
-      metered,
-    );
+    const isMetered = ({ at }: Call): boolean => at >= (rises[0]?.from ?? now) && at <= window.readAt + READING_LAG;
+    const watched = rises.filter(({ at }) => at > learnedFrom);
+    const corrections = learnCorrections(watched, logged.filter(isMetered));
+    const own = logged.map((call) => ({ ...call, weight: call.weight * (corrections.get(call.model) ?? 1) }));
+    const metered = own.filter(isMetered);
+    const rate = learnRate(watched, metered);
     const { since, before } = period ?? { since: (window.resetsAt ?? now + length) - length, before: Infinity };
     const isInside = ({ at }: { at: number }): boolean => at >= since && at < before;
     const inside = rises.filter(isInside);

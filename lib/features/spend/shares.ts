@@ -3,7 +3,7 @@
 import type { Rise } from "../../accounts/usage/readings.ts";
 import { MINUTE } from "../../core/time.ts";
 
-export type Weighed = { at: number; weight: number };
+export type Weighed = { at: number; weight: number; model: string };
 
 /** `points` has an entry for each call, and with `elsewhere` they add up to what the meter rose by. */
 export type Split<Call> = { points: Map<Call, number>; elsewhere: number };
@@ -16,14 +16,41 @@ const STRETCH_POINTS = 4;
 // How far calls may outweigh the usual rate before the rest is put down to use from elsewhere.
 const TOLERANCE = 1.25;
 const FEWEST_STRETCHES = 2;
+const NEARLY_ALL = 0.9;
 
 /** A reply is logged when it ends, and its reading can arrive before or after that. */
 export const READING_LAG = 2 * MINUTE;
 
 /** Points for a unit of weight, or nothing with too few readings. Both lists are oldest first. */
 export function learnRate(rises: Rise[], calls: Weighed[]): number | undefined {
-  const busy = stretchesOf(rises, calls)
-    .slice(0, -1)
+  return rateOf(stretchesOf(rises, calls).slice(0, -1));
+}
+
+/**
+ * What to multiply a model's weights by, where the meter shows that its price is a poor guide. That takes stretches
+ * in which it ran nearly alone.
+ */
+export function learnCorrections(rises: Rise[], calls: Weighed[]): Map<string, number> {
+  const stretches = stretchesOf(rises, calls).slice(0, -1);
+  const usual = rateOf(stretches);
+  const corrections = new Map<string, number>();
+  for (const model of new Set(calls.map((call) => call.model))) {
+    const alone = stretches.filter(
+      (stretch) =>
+        sum(
+          stretch.calls.filter((call) => call.model === model),
+          "weight",
+        ) >
+        NEARLY_ALL * stretch.weight,
+    );
+    const factor = usual && (rateOf(alone) ?? usual) / usual;
+    if (factor && Math.max(factor, 1 / factor) > TOLERANCE) corrections.set(model, factor);
+  }
+  return corrections;
+}
+
+function rateOf(stretches: Stretch<Weighed>[]): number | undefined {
+  const busy = stretches
     .filter(({ weight }) => weight > 0)
     .sort((one, other) => one.points / one.weight - other.points / other.weight);
   if (busy.length < FEWEST_STRETCHES) return undefined;
