@@ -41,6 +41,16 @@ test("of four accounts, a 5-hour and a weekly limit each block one, and the turn
   expect(blocked).toEqual([["five_hour"], ["weekly"], [], []]);
 });
 
+test("a team seat's turn waits out the cache too, although its second refusal has no visible cause", async () => {
+  const team = { plan: "teamPremium", organization: "Acme" } as const;
+  await using desk = await installedDeskWith({ one: team, two: team }, { mac: true });
+  const claude = await openClaude(desk, WIDE);
+  const task = limitMidTask(desk.service, desk.seats.one, "week");
+  await claude.submit(task.prompt);
+  await claude.waitForScreen(task.report);
+  expect([desk.switches(), desk.blocks("two")]).toEqual([["cap: one > two"], []]);
+});
+
 test("without function hooks, a refusal of the cached login is charged to no other account, here or in the fleet", async () => {
   await using desk = await installedDeskWith(FOUR, { mac: true, env: { OVERKIT_KEYCHAIN_CACHE_MS: "6000" } });
   rmSync(desk.path(".claude/skills/overkit-commands"), { recursive: true });

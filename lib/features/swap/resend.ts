@@ -66,13 +66,17 @@ async function decide(ctx: Context, request: FailedRequest): Promise<void> {
   if (!refusal && !isRejection(request) && request.status !== undefined) return;
   const roster = await reconcile(ctx);
   const current = accountInUse(ctx, roster);
-  if (!current || request.resends >= 2 * roster.accounts.length + SPARE_RESENDS) return;
+  // With a keychain, each refusal can be followed by one of the cached login.
+  const refusalsEach = usesKeychain(ctx) ? 4 : 2;
+  if (!current || request.resends >= refusalsEach * roster.accounts.length + SPARE_RESENDS) return;
   const { account, isCertain, switchedAt } = whoWasSent(ctx, roster, current, request);
-  // After a switch, a one-token request would go to the new account, so the request itself is resent instead.
-  const wasSwitchedSince = request.status === undefined && (switchedAt ?? 0) > request.sentAt;
   const hasLeftPool = !isSamePool(ctx, account, current);
-  if (!refusal && wasSwitchedSince)
-    return hasLeftPool ? await stayInPool(ctx, request, current) : await resend(ctx, request, {});
+  // After a switch, a one-token request may go to the new account, so the request itself is resent instead.
+  if (!refusal && request.status === undefined && switchedAt !== undefined) {
+    if (hasLeftPool) return await stayInPool(ctx, request, current);
+    await awaitKeychain(ctx, request, current, switchedAt);
+    return await resend(ctx, request, {});
+  }
   // The client wipes a login that it cannot renew, and then fails without asking the model.
   if (!refusal && !isRejection(request) && !needsRelogin(current, ctx.now())) {
     const askWithinMs = request.attempts === 1 ? STATUS_WAIT : STATUS_WAIT_AFTER_RETRIES;
@@ -81,8 +85,7 @@ async function decide(ctx: Context, request: FailedRequest): Promise<void> {
   if (await bypassesLogin(ctx, request, current, refusal ? 0 : TRANSCRIPT_WAIT)) return;
   await requireKeychain(ctx, roster);
 
-  if (usesKeychain(ctx) && switchedAt !== undefined && switchedAt <= request.sentAt)
-    await awaitKeychain(ctx, current, switchedAt);
+  await awaitKeychain(ctx, request, current, switchedAt);
   if (!isCertain || (!refusal && account.id !== current.id)) {
     if (hasLeftPool) return await stayInPool(ctx, request, current);
     const cause = refusal && account.id !== current.id ? interruptionByLimit(account, refusal).cause : undefined;
@@ -104,7 +107,14 @@ async function bypassesLogin(ctx: Context, request: FailedRequest, account: Acco
   return account.kind === "login" && ((await pollFor(look, waitMs)) ?? waitMs > 0);
 }
 
-async function awaitKeychain(ctx: Context, account: Account, switchedAt: number): Promise<void> {
+// A request that left after the switch and was refused has probably met the cached login, so the next one would too.
+async function awaitKeychain(
+  ctx: Context,
+  { sentAt }: FailedRequest,
+  account: Account,
+  switchedAt?: number,
+): Promise<void> {
+  if (!usesKeychain(ctx) || switchedAt === undefined || switchedAt > sentAt) return;
   await answer(ctx, { waiting: `Waiting for Claude Code to read the login of ${accountName(account)}. Esc stops.` });
   await Bun.sleep(Math.max(0, switchedAt + loginCachedFor(ctx) - ctx.now()));
 }
