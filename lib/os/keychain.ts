@@ -27,7 +27,7 @@ export function loginCacheMs(ctx: Context): number {
 export async function readKeychain(
   ctx: Context,
   service: string,
-  account = accountName(ctx),
+  account = keychainAccount(ctx),
 ): Promise<string | undefined> {
   const result = await afterFirstRead(ctx, ["find-generic-password", "-a", account, "-s", service, "-w"]);
   if (result.code === ITEM_NOT_FOUND) return undefined;
@@ -49,11 +49,11 @@ export async function writeKeychain(ctx: Context, service: string, value: string
   const result =
     Buffer.byteLength(line) <= LONGEST_LINE
       ? await security(ctx, ["-i"], line)
-      : await security(ctx, ["add-generic-password", "-U", "-a", accountName(ctx), "-s", service, "-X", hex]);
+      : await security(ctx, ["add-generic-password", "-U", "-a", keychainAccount(ctx), "-s", service, "-X", hex]);
   check(ctx, result, `write "${service}" to`);
 }
 
-export async function deleteKeychain(ctx: Context, service: string, account = accountName(ctx)): Promise<void> {
+export async function deleteKeychain(ctx: Context, service: string, account = keychainAccount(ctx)): Promise<void> {
   const result = await security(ctx, ["delete-generic-password", "-a", account, "-s", service]);
   if (result.code !== ITEM_NOT_FOUND) check(ctx, result, `remove "${service}" from`);
 }
@@ -70,12 +70,11 @@ function decode(value: string): string {
 }
 
 function naming(ctx: Context, service: string): string {
-  return `-a ${JSON.stringify(accountName(ctx))} -s ${JSON.stringify(service)}`;
+  return `-a ${JSON.stringify(keychainAccount(ctx))} -s ${JSON.stringify(service)}`;
 }
 
-// This is Claude Code's own rule. Company Macs often have a user name such as ann@example.com.
-function accountName(ctx: Context): string {
-  const user = ctx.env.USER || userInfo().username;
+/** The account that a user's items are filed under, by Claude Code's rule. Company Macs have names like ann@example.com. */
+export function keychainAccount(ctx: Context, user = ctx.env.USER || userInfo().username): string {
   return /^[\w.-]+$/.test(user) ? user : "claude-code-user";
 }
 

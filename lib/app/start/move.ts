@@ -30,7 +30,7 @@ import {
 } from "../../core/place.ts";
 import { repointLinks } from "../../core/shared-folder.ts";
 import { MINUTE } from "../../core/time.ts";
-import { deleteKeychain, readKeychain, usesKeychain } from "../../os/keychain.ts";
+import { deleteKeychain, keychainAccount, readKeychain, usesKeychain } from "../../os/keychain.ts";
 import { DATABASES } from "../install/data.ts";
 
 /** The files in the data folder that name folders on this machine. */
@@ -140,14 +140,15 @@ async function moveItem(
   ctx: Context,
   { from, to, user, isCopy }: { from: Profile; to: Profile; user?: string; isCopy: boolean },
 ): Promise<void> {
+  const account = keychainAccount(ctx, user);
   for (const item of [loginItem, apiKeyItem]) {
     // Without USER, there is no telling whether an item of the same name is the same item.
-    const isSameUser = !user || !ctx.env.USER || user === ctx.env.USER;
+    const isSameUser = !user || !ctx.env.USER || account === keychainAccount(ctx);
     if (item(from) === item(to) && isSameUser) continue;
-    const value = await readKeychain(ctx, item(from), user);
+    const value = await readKeychain(ctx, item(from), account);
     if (value === undefined) continue;
     if ((await readItem(ctx, item(to))) === undefined) await writeItem(ctx, item(to), value);
     // The old item goes only once the new one reads back the same, and after a copy it still belongs to the original.
-    if (!isCopy && (await readItem(ctx, item(to))) === value) await deleteKeychain(ctx, item(from), user);
+    if (!isCopy && (await readItem(ctx, item(to))) === value) await deleteKeychain(ctx, item(from), account);
   }
 }

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { CTL_KERN = 1, KERN_PROC = 14, KERN_PROC_PID = 1, KERN_PROCARGS2 = 49, SRUN = 2, SZOMB = 5 };
+enum { CTL_KERN = 1, KERN_PROC = 14, KERN_PROC_PID = 1, KERN_PROCARGS2 = 49, SRUN = 2, SSTOP = 4, SZOMB = 5 };
 
 struct kinfo_proc {
   int64_t start_seconds, start_microseconds;
@@ -41,7 +41,7 @@ static int describe(int pid, struct kinfo_proc *info, size_t *size) {
   if (!read_proc(pid, "stat", stat, sizeof stat - 1)) return 0;
   const char *fields = " %c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %ld";
   sscanf(strrchr(stat, ')') + 1, fields, &state, &info->parent, &ticks);
-  info->state = state == 'Z' ? SZOMB : SRUN;
+  info->state = state == 'Z' ? SZOMB : state == 'T' ? SSTOP : SRUN;
   info->start_seconds = boot_time() + ticks / sysconf(_SC_CLK_TCK);
   *size = sizeof *info;
   return 0;
