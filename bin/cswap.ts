@@ -27,6 +27,7 @@ export const cli: CommandGroup = {
     "bb-plugin": () => import("../lib/app/commands/cswap/bb-plugin.ts"),
     alias: () => import("../lib/app/commands/cswap/alias.ts"),
     move: () => import("../lib/app/commands/cswap/move.ts"),
+    reserve: () => import("../lib/app/commands/cswap/reserve.ts"),
     disable: () => import("../lib/app/commands/cswap/disable.ts"),
     enable: () => import("../lib/app/commands/cswap/enable.ts"),
     unblock: () => import("../lib/app/commands/cswap/unblock.ts"),

@@ -17,6 +17,7 @@ export const cli: CommandGroup = {
     "swap-guard --help   # handoffs, spend and tokens",
   ],
   verbs: {
+    plan: () => import("../lib/app/commands/overkit/plan.ts"),
     install: () => import("../lib/app/commands/overkit/install.ts"),
     uninstall: () => import("../lib/app/commands/overkit/uninstall.ts"),
     update: () => import("../lib/app/commands/overkit/update.ts"),

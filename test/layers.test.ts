@@ -9,7 +9,7 @@ const ORDER = {
   "": ["lib", "bin", "test", "scripts"],
   lib: ["assets", "core", "os", "clients", "accounts", "services", "features", "views", "app"],
   "lib/clients": ["claude", "codex", "openclaw"],
-  "lib/accounts": ["logins", "usage", "routing"],
+  "lib/accounts": ["logins", "usage", "routing", "forecast"],
   "lib/services": ["installer", "scheduler", "remote", "launch", "runner", "clone"],
   "lib/features": [
     "spend",
@@ -22,6 +22,7 @@ const ORDER = {
     "handoff",
     "subagents",
     "overnight",
+    "plan",
     "fleet",
   ],
   "lib/views": ["statusline", "dashboard"],

@@ -1,5 +1,6 @@
 // What a user pipes in, names as a file or answers at a prompt. Text is taken whole, or refused with the cause.
 
+import { oneLine } from "./text.ts";
 import { statSync } from "node:fs";
 import type { ConsolaInstance, PromptOptions } from "consola";
 import { type Context, readStream } from "./context.ts";
@@ -93,4 +94,11 @@ async function prompter(ctx: Context, question: string, flag: string): Promise<C
   if (!canPrompt(ctx)) throw new KitError("UsageError", `There is no terminal to ask: ${question}`, `Pass ${flag}.`);
   const { createConsola } = await import("consola");
   return createConsola({ level: 3, stdout: process.stderr, stderr: process.stderr });
+}
+
+/** "20" or "20%", from `least` to 100. `name` is what the user gave it for. */
+export function parsePercent(typed: string, name: string, least: number): number {
+  const percent = Number(/^\s*(\d+(?:\.\d+)?)\s*%?\s*$/.exec(typed)?.[1]);
+  if (percent >= least && percent <= 100) return percent;
+  throw new KitError("UsageError", `${name} takes a percentage from ${least} to 100, not "${oneLine(typed)}".`);
 }

@@ -36,6 +36,8 @@ export const AccountSchema = v.object({
   /** Whether the home is a folder of the user's own. */
   adopted: v.boolean(),
   disabled: v.boolean(),
+  /** The share of its week that night jobs and subagents must leave. */
+  reservedPercent: v.optional(v.number()),
   /** When it was registered or, for Codex, last signed in. */
   addedAt: v.number(),
   login: LoginFactsSchema,

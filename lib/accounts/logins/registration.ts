@@ -100,6 +100,10 @@ export function setDisabled(ctx: Context, account: Account, disabled: boolean): 
   return inTransaction(ctx, () => editAccount(ctx, account, { disabled }));
 }
 
+export function setReserve(ctx: Context, account: Account, percent: number): Account {
+  return inTransaction(ctx, () => editAccount(ctx, account, { reservedPercent: percent || undefined }));
+}
+
 /** The alias in lower case, if it is well formed and none of `others` has it. */
 export function checkAlias(typed: string, others: Account[]): string {
   const alias = typed.trim().toLowerCase();

@@ -20,6 +20,10 @@ export type Need = Workload & {
   allowApiKeys?: boolean;
   /** Whose accounts may take the work, the preferred client first. Default: Claude's. */
   clients?: Client[];
+  /** A night job or a subagent, which must leave the share that the user has reserved. */
+  isUnattended?: boolean;
+  /** The ids of accounts with no spare quota, which unattended work uses only when it must. */
+  withoutSpare?: string[];
 };
 
 /** Why an account cannot take the work, and when it can, if waiting is all it needs. */
@@ -68,9 +72,20 @@ export function obstacleOf(candidate: Metered, need: Need): Obstacle | undefined
   const excluded = !mayPay && client === "claude" && excludedModel(candidate, need.model);
   if (excluded) return { account, reason: `${excluded} is not in its plan` };
   const caps = capsOf(usage, need);
-  if (!caps[0]) return undefined;
+  if (!caps[0]) return need.isUnattended ? reserveObstacle(candidate, need) : undefined;
   const level = caps[0].percent === undefined ? "limit reached" : `at ${formatPercent(caps[0].percent)}`;
   return { account, reason: `${windowLabel(caps[0])} ${level}`, freesAt: endOfCaps(caps) };
+}
+
+/** Set once an account has no more left than the user has reserved with `cswap reserve`. */
+export function reserveObstacle(candidate: Metered, need: Pick<Need, "now" | "model">): Obstacle | undefined {
+  const { account } = candidate;
+  const reserved = account.reservedPercent ?? 0;
+  if (reserved === 0) return undefined;
+  if (reserved >= 100) return { account, reason: "reserved" };
+  const reached = relevantWindows(candidate, need).find((one) => one.kind !== "five_hour" && one.percent >= 100 - reserved);
+  const share = `the last ${formatPercent(reserved)}`;
+  return reached && { account, reason: `${share} of its week is reserved`, freesAt: reached.resetsAt };
 }
 
 /** The percentage left of the fullest window that the work would use, or nothing when there are no figures. */

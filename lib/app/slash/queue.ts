@@ -9,12 +9,12 @@ import { readQueueStatus, renderQueueStatus } from "../../features/overnight/sta
 import { repoAt } from "../../features/overnight/trust.ts";
 
 const OPTION =
-  /^--(?:(first|read-only)|(model|after|repo|base|account|client)[= ]\s*(?:"([^"]*)"|'([^']*)'|(?!--)(\S+)))(?:\s+|$)/;
+  /^--(?:(first|filler|read-only)|(model|budget|every|after|repo|base|account|client)[= ]\s*(?:"([^"]*)"|'([^']*)'|(?!--)(\S+)))(?:\s+|$)/;
 // A question about an option, as in "what does --model do?", ends with its question mark.
 const LATE_OPTION =
-  /\s(--first$|--read-only$|--(?:model|after|repo|base|account|client|on)(?=[= ]\s*(?:"[^"]*"|'[^']*'|\S*[^\s?])$))/;
+  /\s(--first$|--filler$|--read-only$|--(?:model|budget|every|after|repo|base|account|client|on)(?=[= ]\s*(?:"[^"]*"|'[^']*'|\S*[^\s?])$))/;
 const OPTIONS = "[--first] [--model M] [--after DAY] [--account A] [--client C]";
-const QUEUE_USAGE = `Type: /queue ${OPTIONS} [--repo DIR] [--base REF] [--read-only] [--] <question>`;
+const QUEUE_USAGE = `Type: /queue ${OPTIONS} [--repo DIR] [--base REF] [--read-only] [--budget N] [--every PERIOD] [--filler] [--] <question>`;
 const OTHER_KINDS = "To change this repository, start with --repo . and to ask about its code, with --read-only.";
 const FOLLOWUP_USAGE = `Type: /followup <id> ${OPTIONS} [--] <question>`;
 
@@ -40,7 +40,7 @@ function parseRequest(text: string, usage: string): JobRequest {
   const [option, first, name = "", ...values] = OPTION.exec(text) ?? [];
   if (option && usage.includes(`[--${first ?? name}`)) {
     const rest = parseRequest(text.slice(option.length), usage);
-    return { ...rest, ...(first ? { [first === "first" ? first : "readOnly"]: true } : { [name]: values.join("") }) };
+    return { ...rest, ...(first ? { [first === "read-only" ? "readOnly" : first]: true } : { [name]: values.join("") }) };
   }
   const [mistyped] = /^(--?|—)[a-z][\w-]*/i.exec(text) ?? [];
   if (mistyped) {

@@ -1,4 +1,4 @@
-// /swap artifacts, /swap doctor and /swap spend.
+// /swap artifacts, /swap doctor, /swap plan and /swap spend.
 
 import { parseInvocation } from "../../core/cli.ts";
 import type { Context } from "../../core/context.ts";
@@ -8,11 +8,17 @@ import { answerColumns, type TypedCall, type TypedReply } from "../../core/typed
 import { describeSearch } from "../../features/artifacts/search.ts";
 import { printSpend, SPEND_FLAGS } from "../../features/spend/print.ts";
 import { GROUPINGS } from "../../features/spend/report.ts";
+import { describePlan } from "../../features/plan/describe.ts";
+import { readWeekPlan } from "../../features/plan/week.ts";
 import { checkUp, describeCheckup } from "../doctor/checkup.ts";
 import { CHECKS } from "../doctor/table.ts";
 
 export async function artifacts(ctx: Context, call: TypedCall): Promise<TypedReply> {
   return { answer: describeSearch(ctx, call.words) };
+}
+
+export async function plan(ctx: Context): Promise<TypedReply> {
+  return { answer: describePlan(readWeekPlan(ctx), answerColumns(ctx)) };
 }
 
 export async function doctor(ctx: Context, call: TypedCall): Promise<TypedReply> {

@@ -64,6 +64,12 @@ export const SWAP_WORDS: SwapWord[] = [
     load: async () => (await import("./reports.ts")).artifacts,
   },
   {
+    word: "plan",
+    usage: "plan",
+    summary: "Forecast the week",
+    load: async () => (await import("./reports.ts")).plan,
+  },
+  {
     word: "spend",
     usage: "spend [days|all] [project|session]",
     summary: "Price your usage",

@@ -1,6 +1,7 @@
 // What features add to the statusline, below the accounts. STATUSLINE_TASKS refreshes what they read.
 
 import { fleetText } from "../../features/fleet/tally.ts";
+import { planText } from "../../features/plan/segment.ts";
 import { hasMappings } from "../../features/projects/file.ts";
 import { spendText } from "../../features/spend/summary.ts";
 import { lastMoveText } from "../../features/swap/last-move.ts";
@@ -23,6 +24,7 @@ export const EXTRAS: Extra[] = [
       (await reviewSettings(ctx)).problem && paint("yellow", "⚠ mistake in config.toml: run overkit config"),
   },
   { name: "move", text: lastMoveText },
+  { name: "plan", text: planText },
   { name: "spend", text: spendText },
   { name: "update", text: updateText },
 ];

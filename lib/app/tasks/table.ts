@@ -69,6 +69,11 @@ export const STATUSLINE_TASKS: Task[] = [
     period: 10 * MINUTE,
     run: async (ctx) => (await import("../../features/fleet/survey.ts")).surveyFleet(ctx),
   },
+  {
+    name: "plan",
+    period: 10 * MINUTE,
+    run: async (ctx) => (await import("../../features/plan/week.ts")).refreshSegment(ctx),
+  },
   { name: "spend", period: 15 * MINUTE, run: startSpendRefresh },
   {
     name: "update",

@@ -2,7 +2,7 @@
 
 import { type Account, runAccountName } from "../../accounts/logins/account.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
-import { readUsage } from "../../accounts/usage/record.ts";
+import { readMetered, readUsage } from "../../accounts/usage/record.ts";
 import { FRESHNESS, refreshUsage } from "../../accounts/usage/refresh.ts";
 import { currentWindows, STALE_AFTER, type Usage } from "../../accounts/usage/usage.ts";
 import type { Limit } from "../../clients/claude/limits.ts";
@@ -23,9 +23,12 @@ import {
   planJobs,
   readPlanInput,
   readTiming,
-  thresholdObstacle,
 } from "./plan.ts";
-import { openJobs, readJob, recordQuota } from "./queue.ts";
+import { openJobs, patchJob, readJob, recordQuota } from "./queue.ts";
+import { readForecast } from "../../accounts/forecast/read.ts";
+import { formatPercent } from "../../core/percent.ts";
+import { limitReached } from "./limits.ts";
+import { queueRepeats } from "./repeat.ts";
 import { NIGHTS_ENABLED } from "./settings.ts";
 import { runNightJob } from "./work.ts";
 
@@ -57,6 +60,7 @@ export async function runBatch(ctx: Context, config: NightConfig, options: Batch
   try {
     for (let round = 0; ; round++) {
       const waiting = await startJobs(ctx, batch);
+      await queueRepeats(ctx, config);
       if (batch.running.size === 0) return waiting;
       if (round === 0) awake.use(keepAwake(ctx, "Night jobs are running"));
       // An idle account may become free, or a job be added, while the others work.
@@ -108,20 +112,35 @@ async function runJob(
   const before = readUsage(ctx, account.id);
   const isKnown = before.windows.some(({ readAt }) => ctx.now() - readAt < STALE_AFTER);
   if (isKnown) batch.underWay.push(account.id);
-  let weekBefore = isKnown ? weekUsed(before, ctx.now()) : undefined;
+  let lastWeek = isKnown ? weekUsed(before, ctx.now()) : undefined;
+  let used = 0;
+  // A meter falls when its week resets in the middle of a job, so only the rises are added up.
+  const countUse = (): void => {
+    const week = weekUsed(readUsage(ctx, account.id), ctx.now());
+    if (week !== undefined) used += Math.max(0, week - (lastWeek ?? week));
+    lastWeek = week;
+  };
+  const overBudget = (): string | undefined =>
+    job.budget !== undefined && (job.spent ?? 0) + used >= job.budget
+      ? `It has used its budget, ${formatPercent(job.budget)} of a week.`
+      : undefined;
   const onReading = (limits: Limit[]): string | undefined => {
-    const usage = readUsage(ctx, account.id);
-    weekBefore ??= weekUsed(usage, ctx.now());
-    if (limits.length === 0 || batch.underWay.includes(account.id)) return undefined;
-    // The account's usage was unknown when the job started, so this first reading decides whether it may go on.
-    const obstacle = thresholdObstacle(job, { account, usage }, { ...input, now: ctx.now() });
-    if (obstacle) return `${runAccountName(account)} turned out to have its ${obstacle.reason}.`;
-    batch.underWay.push(account.id);
-    return undefined;
+    if (limits.length === 0) return undefined;
+    countUse();
+    const current = { ...input, now: ctx.now(), outlooks: readForecast(ctx) };
+    const limit = limitReached(job, readMetered(ctx, account), current);
+    if (limit) return `It stopped at a limit of ${runAccountName(account)}: ${limit}.`;
+    // If the account's usage was unknown at the start, this first reading has passed the start threshold.
+    if (!batch.underWay.includes(account.id)) batch.underWay.push(account.id);
+    return overBudget();
   };
   const { outcome, usedExtraUsage } = await runNightJob(ctx, job, { ...batch, account, onReading });
-  const used = (weekUsed(readUsage(ctx, account.id), ctx.now()) ?? 0) - (weekBefore ?? Infinity);
+  countUse();
   if (used > 0) recordQuota(ctx, account.id, used);
+  const problem = readJob(ctx, job.id)?.status === "queued" && overBudget();
+  // `overnight retry` gives a job that has failed in this way the same budget again.
+  if (problem) patchJob(ctx, job.id, { status: "failed", problem, spent: undefined, isNews: true });
+  else if (used > 0) patchJob(ctx, job.id, { spent: (job.spent ?? 0) + used });
   if (outcome === "blocked") batch.ruledOut.add(job.id);
   if (outcome === "hung" || usedExtraUsage) batch.ruledOut.add(account.id);
   if (["capped", "logged-out", "refused", "stopped"].includes(outcome)) batch.ruledOut.add(`${job.id} ${account.id}`);

@@ -1,5 +1,5 @@
 // Times of day and dates as people write them, and the night window in local time.
-import { DAY, dayOf, localTime, MINUTE, twoDigits } from "../../core/time.ts";
+import { DAY, dayOf, HOUR, localTime, MINUTE, twoDigits } from "../../core/time.ts";
 
 /** In minutes after midnight. The end is left out, and equal times mean the whole day. */
 type NightWindow = { start: number; end: number };
@@ -8,6 +8,7 @@ export type Opening = { opensAt: number; closesAt: number };
 
 const WEEKDAYS = ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"];
 const MINUTES_A_DAY = DAY / MINUTE;
+export const READY_AFTER = 2 * HOUR;
 
 /** Minutes after midnight, from "1:00", "01:00", "1am", "1.30 p.m.", "noon" and the like. */
 export function parseTimeOfDay(typed: string): number | undefined {
@@ -36,6 +37,12 @@ export function parseDay(typed: string, now: number): string | undefined {
   return days === undefined ? undefined : dayOf(localTime(now, days, 12 * 60));
 }
 
+/** The days in "night", "day", "3d", "week", "2 weeks" and the like. */
+export function parsePeriod(typed: string): number | undefined {
+  const [, count = "1", unit] = /^(\d{1,3})? ?(d|days?|daily|night(?:s|ly)?|w|week(?:s|ly)?)$/i.exec(typed.trim()) ?? [];
+  return unit ? Number(count) * (/^w/i.test(unit) ? 7 : 1) : undefined;
+}
+
 /** The window that is open now, or else the one that closed last. */
 export function latestOpening(window: NightWindow, now: number): Opening {
   const today = openingOn(window, now, 0);
@@ -45,6 +52,15 @@ export function latestOpening(window: NightWindow, now: number): Opening {
 export function nextOpening(window: NightWindow, now: number): Opening {
   const today = openingOn(window, now, 0);
   return today.opensAt > now ? today : openingOn(window, now, 1);
+}
+
+/** When no 5-hour window that a job has used may still be running. Nothing for a window that is open all day. */
+export function readyBy(window: NightWindow & { readyBy?: number }, now: number): number | undefined {
+  if (window.start === window.end) return undefined;
+  const latest = latestOpening(window, now);
+  if (window.readyBy === undefined) return latest.closesAt + READY_AFTER;
+  const sameDay = localTime(latest.opensAt, 0, window.readyBy);
+  return sameDay > latest.opensAt ? sameDay : localTime(latest.opensAt, 1, window.readyBy);
 }
 
 function openingOn({ start, end }: NightWindow, now: number, days: number): Opening {

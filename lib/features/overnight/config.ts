@@ -1,10 +1,11 @@
-// ~/.overnight/config.toml. Its keys and defaults are claude-overnight's, with two more.
+// ~/.overnight/config.toml. It has all of claude-overnight's keys.
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { numberSetting, readSettingsFile, type Setting, switchSetting } from "../../core/settings.ts";
 import { lineOfKey } from "../../core/toml.ts";
-import { formatWindow, parseTimeOfDay } from "./calendar.ts";
+import { DAY, MINUTE } from "../../core/time.ts";
+import { formatWindow, parseTimeOfDay, READY_AFTER } from "./calendar.ts";
 import { nightPath } from "./settings.ts";
 
 const JS_TOOLS = ["npm", "pnpm", "yarn", "bun"];
@@ -32,10 +33,14 @@ const ModelName = v.pipe(v.string(), v.trim(), v.toLowerCase(), v.regex(/^[a-z](
 const KEYS = {
   start: timeKey("window.start", 60, "Jobs start only between these local times"),
   end: timeKey("window.end", 7 * 60, "The window may cross midnight"),
+  readyBy: {
+    ...timeKey("window.ready_by", 0, "No 5-hour window that a job used still runs then; 2 hours after the end"),
+    default: undefined,
+  } as Setting<number | undefined>,
   catchUpMinutes: numberKey("window.catch_up_minutes", 0, [0, 1440], "How long a window slept through stays open"),
   startMax: numberKey("limits.start_max_utilization", 20, [0, 100], "No first job above this 5-hour use"),
-  stopAt: numberKey("limits.stop_utilization", 60, [0, 100], "No further job at this 5-hour use"),
-  weeklyMax: numberKey("limits.weekly_max_utilization", 80, [0, 100], "No job above this weekly use"),
+  stopAt: numberKey("limits.stop_utilization", 60, [0, 100], "A job stops at this 5-hour use"),
+  weeklyMax: numberKey("limits.weekly_max_utilization", 100, [0, 100], "A job stops above this weekly use"),
   model: {
     key: "run.model",
     default: "sonnet",
@@ -74,6 +79,10 @@ const KEYS = {
 
 export type NightConfig = { [Name in keyof typeof KEYS]: v.InferOutput<(typeof KEYS)[Name]["schema"]> };
 
+export const DEFAULT_CONFIG = Object.fromEntries(
+  Object.entries(KEYS).map(([name, setting]) => [name, setting.default]),
+) as NightConfig;
+
 export const MODEL_FLAG: Setting<string> = { ...KEYS.model, key: "--model" };
 
 export function configPath(ctx: Context): string {
@@ -109,7 +118,8 @@ type ShownSetting = { key: string; value: unknown; description: string };
 
 export function shownSettings(settings: NightConfig): ShownSetting[] {
   const [start, end] = formatWindow(settings).split("–");
-  const values: Record<string, unknown> = { ...settings, start, end };
+  const [readyBy] = formatWindow({ start: settings.readyBy ?? (settings.end + READY_AFTER / MINUTE) % (DAY / MINUTE), end: 0 }).split("–");
+  const values: Record<string, unknown> = { ...settings, start, end, readyBy };
   return Object.entries(KEYS).map(([name, { key, description }]) => ({ key, value: values[name], description }));
 }
 

@@ -16,7 +16,8 @@ import { isOtherAccount, leavesHome } from "../../services/runner/clients.ts";
 import { DRIVERS } from "../../services/runner/driver.ts";
 import { claimsOf, requireInPool } from "../projects/boundary.ts";
 import { folderAccount, originAccount } from "../projects/origin.ts";
-import { formatWindow, parseDay } from "./calendar.ts";
+import { parsePercent } from "../../core/input.ts";
+import { formatWindow, parseDay, parsePeriod } from "./calendar.ts";
 import { chooseClients, clientsOf } from "./clients.ts";
 import { MODEL_FLAG, readConfig } from "./config.ts";
 import { type JobCheckout, type NightJob, newJobId, shortId, slugOf } from "./job.ts";
@@ -28,6 +29,9 @@ export const JobRequestSchema = v.object({
   prompt: v.string(),
   model: v.optional(v.string()),
   first: v.optional(v.boolean()),
+  budget: v.optional(v.string()),
+  every: v.optional(v.string()),
+  filler: v.optional(v.boolean()),
   after: v.optional(v.string()),
   repo: v.optional(v.string()),
   base: v.optional(v.string()),
@@ -66,6 +70,9 @@ export async function enqueue(ctx: Context, request: JobRequest, origin: JobOrig
     sessionId: parent?.sessionId ?? crypto.randomUUID(),
     attempts: 0,
     isFirst: request.first,
+    isFiller: request.filler,
+    budget: request.budget === undefined ? undefined : parsePercent(request.budget, "--budget", 1),
+    everyDays: resolvePeriod(request.every),
     model: request.model === undefined ? parent?.model : checkSetting(MODEL_FLAG, request.model),
     after: resolveDay(request.after, ctx.now()),
     parent: parent?.id,
@@ -120,6 +127,12 @@ export function checkoutFor(ctx: Context, job: Pick<NightJob, "id" | "prompt">, 
     branch: `overnight/${slugOf(job.prompt, 30)}-${shortId(job)}`,
     worktree: nightPath(ctx, "clones", job.id),
   };
+}
+
+function resolvePeriod(typed: string | undefined): number | undefined {
+  const days = typed === undefined ? undefined : parsePeriod(typed);
+  if (days || typed === undefined) return days;
+  throw new KitError("UsageError", `--every takes a period such as night, 3d or week, not "${oneLine(typed)}".`);
 }
 
 export function resolveDay(typed: string | undefined, now: number): string | undefined {

@@ -20,6 +20,13 @@ export const NightJobSchema = v.object({
   /** The runs that ended by the job's own fault. A limit or a killed runner is not among them. */
   attempts: v.number(),
   isFirst: v.optional(v.boolean()),
+  /** It runs only on quota that is about to expire. */
+  isFiller: v.optional(v.boolean()),
+  /** The most that it may use and what it has used, in percent of the week of the account that runs it. */
+  budget: v.optional(v.number()),
+  spent: v.optional(v.number()),
+  /** Once it has finished, it is queued again for this many days later. */
+  everyDays: v.optional(v.number()),
   model: v.optional(v.string()),
   /** A local date: "2027-01-31". */
   after: v.optional(v.string()),

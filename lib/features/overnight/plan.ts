@@ -2,7 +2,6 @@
 
 import { type Account, runAccountName } from "../../accounts/logins/account.ts";
 import type { Roster } from "../../accounts/logins/roster.ts";
-import { type Need, type Obstacle, obstacleOf } from "../../accounts/routing/choose.ts";
 import { poolOf, poolsFor } from "../../accounts/routing/pools.ts";
 import { type Metered, withUsage } from "../../accounts/usage/record.ts";
 import type { Context } from "../../core/context.ts";
@@ -16,35 +15,27 @@ import { type ClientRules, clientsOf, mayRun, NO_OTHER_ACCOUNT, readClientRules 
 import type { NightConfig } from "./config.ts";
 import type { NightJob } from "./job.ts";
 import { openJobs } from "./queue.ts";
+import { readForecast } from "../../accounts/forecast/read.ts";
+import { type Limits, limitReached, needOf } from "./limits.ts";
 
-export type PlanInput = Partial<ClientRules> & {
-  now: number;
-  config: NightConfig;
+export type PlanInput = Limits & Partial<ClientRules> & {
   accounts: Metered[];
-  /** The pools that a job may run in. */
-  poolsOf(job: NightJob): string[];
-  /** Ignore the thresholds and pauses. A limit that the server enforces still counts. */
-  isForced?: boolean;
   /** The ids of accounts that have a job now. */
   busy?: string[];
-  /** The ids of accounts that have passed the start threshold in this batch. */
-  underWay?: string[];
   /** Whether this batch has already found that the account cannot take the job. */
   isRuledOut?(job: NightJob, account: Account): boolean;
 };
 
 export type PlannedJob = { job: NightJob; account?: Account; reason: string };
 
-// Routing skips an account that is exactly at a ceiling, but the start and weekly thresholds allow that value.
-const JUST_ABOVE = 0.001;
-
-/** `jobs` are the open ones, in order. Each queued one gets a placement, and no account gets two. */
+/** `jobs` are the open ones, in order. Each queued one gets a placement, filler last, and no account gets two. */
 export function planJobs(jobs: NightJob[], input: PlanInput): PlannedJob[] {
   const busy = new Set(input.busy);
   const ids = new Set(jobs.map(({ id }) => id));
   const conversations = new Set(jobs.filter(({ status }) => status === "running").map(({ sessionId }) => sessionId));
   return jobs
     .filter(({ status }) => status === "queued")
+    .sort((one, other) => Number(one.isFiller ?? false) - Number(other.isFiller ?? false))
     .map((job) => {
       const follows = conversations.has(job.sessionId) || ids.has(job.parent ?? "");
       const reason = follows ? "follows a job that has not finished" : delayOf(job, input);
@@ -64,15 +55,6 @@ export function delayOf(job: NightJob, { now, isForced }: Pick<PlanInput, "now" 
   return undefined;
 }
 
-/** What keeps the account from the job, under the thresholds for a first job or for a further one. */
-export function thresholdObstacle(job: NightJob, candidate: Metered, input: PlanInput): Obstacle | undefined {
-  const { startMax, stopAt, weeklyMax } = input.config;
-  const fiveHour = input.underWay?.includes(candidate.account.id) ? stopAt : Math.min(stopAt, startMax + JUST_ABOVE);
-  const weekly = Math.min(100, weeklyMax + JUST_ABOVE);
-  const ceilings = input.isForced ? undefined : { five_hour: fiveHour, weekly, model: weekly };
-  return obstacleOf(candidate, { ...needOf(job, input), ceilings });
-}
-
 function place(job: NightJob, input: PlanInput, busy: Set<string>): PlannedJob {
   const allowed = input.accounts.filter(({ account }) => mayRun(job, account, input));
   if (allowed.length === 0) {
@@ -81,7 +63,7 @@ function place(job: NightJob, input: PlanInput, busy: Set<string>): PlannedJob {
   }
   const obstacles = allowed.map((candidate) => {
     const isRuledOut = input.isRuledOut?.(job, candidate.account);
-    return thresholdObstacle(job, candidate, input)?.reason ?? (isRuledOut ? "could not take it" : undefined);
+    return limitReached(job, candidate, input) ?? (isRuledOut ? "could not take it" : undefined);
   });
   const able = allowed.filter((_, index) => !obstacles[index]);
   if (able.length === 0) {
@@ -91,15 +73,6 @@ function place(job: NightJob, input: PlanInput, busy: Set<string>): PlannedJob {
   const free = able.filter(({ account }) => !busy.has(account.id));
   const choice = placeRun(free, needOf(job, input));
   return choice.account ? { job, ...choice } : { job, reason: "next, once an account is free" };
-}
-
-function needOf(job: NightJob, input: PlanInput): Need {
-  return {
-    now: input.now,
-    model: job.model ?? input.config.model,
-    clients: job.clients,
-    pools: job.accountId ? undefined : input.poolsOf(job),
-  };
 }
 
 /** `queuedBy` is set while catching up: a job added since then did not miss the window. */
@@ -125,6 +98,7 @@ export function readPlanInput(ctx: Context, config: NightConfig, { accounts, liv
     now: ctx.now(),
     config,
     accounts: withUsage(ctx, [...accounts, ...others.values()]),
+    outlooks: readForecast(ctx),
     poolsOf,
     ...rules,
   };

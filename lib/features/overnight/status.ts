@@ -11,7 +11,8 @@ import { plural, table } from "../../core/text.ts";
 import { formatDuration } from "../../core/time.ts";
 import { readConfig } from "./config.ts";
 import { type JobStatus, shortId, titleOf } from "./job.ts";
-import { jobsInTime, type PlannedJob, planJobs, readPlanInput, readTiming, thresholdObstacle } from "./plan.ts";
+import { limitReached } from "./limits.ts";
+import { jobsInTime, type PlannedJob, planJobs, readPlanInput, readTiming } from "./plan.ts";
 import { countJobs, isBatchRunning, openJobs, quotaUsed } from "./queue.ts";
 import { NIGHTS_ENABLED } from "./settings.ts";
 
@@ -60,7 +61,7 @@ export async function readQueueStatus(ctx: Context, isForced = false): Promise<Q
     usage: Object.fromEntries(currentWindows(metered.usage, input.now).map((one) => [windowLabel(one), one.percent])),
     usageAgeMs: usageAge(metered.usage, input.now),
     weekUsedByJobs: used.get(metered.account.id) ?? 0,
-    skipped: plan[0] && thresholdObstacle(plan[0].job, metered, { ...input, isForced })?.reason,
+    skipped: plan[0] && limitReached(plan[0].job, metered, { ...input, isForced }),
   }));
   return {
     scheduled: readSetting(ctx, NIGHTS_ENABLED),

@@ -1,4 +1,5 @@
 // Prices the ledger's totals and sums them, by the user's local days.
+import { calibrateForecast } from "./calibrate.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import type { Context } from "../../core/context.ts";
 import { acquireMutex } from "../../core/mutex.ts";
@@ -202,4 +203,5 @@ export async function refreshSpend(ctx: Context): Promise<void> {
   if (!turn) return;
   const { total, multiple, unreadable } = await buildReport(ctx, { since: startOfLastDays(7, ctx.now()) });
   writeWeek(ctx, { costUsd: total.costUsd, isPartial: total.isPartial || unreadable.length > 0, multiple });
+  calibrateForecast(ctx);
 }

@@ -12,7 +12,7 @@ import { KitError } from "../../core/errors.ts";
 import { joined } from "../../core/layout.ts";
 import { readSetting } from "../../core/settings.ts";
 import { accountsOf, HOME_CLIENT } from "../../services/runner/clients.ts";
-import { describeFreeing } from "../../services/runner/placement.ts";
+import { describeFreeing, unattendedNeed } from "../../services/runner/placement.ts";
 import { suggestClientFor } from "../projects/clients.ts";
 import { originAccount } from "../projects/origin.ts";
 import { type Agent, isActive } from "./agent.ts";
@@ -76,8 +76,7 @@ export function reachOn(
 export function subagentNeed(ctx: Context, model: string, { pools, clients }: Pick<Need, "pools" | "clients">): Need {
   const weekly = readSetting(ctx, WEEKLY_LIMIT);
   return {
-    now: ctx.now(),
-    model,
+    ...unattendedNeed(ctx, model),
     pools,
     clients,
     ceilings: { five_hour: readSetting(ctx, FIVE_HOUR_LIMIT), weekly, model: weekly },

@@ -15,7 +15,7 @@ import { endLeader, groupLedBy } from "../../os/processes.ts";
 import { stopClient } from "../../services/runner/attempt.ts";
 import { accountsOf, pinnedIds } from "../../services/runner/clients.ts";
 import { driverFor } from "../../services/runner/driver.ts";
-import { placeRun } from "../../services/runner/placement.ts";
+import { ON_RESERVE, placeRun } from "../../services/runner/placement.ts";
 import { requireCodexAllowed } from "../projects/boundary.ts";
 import { allowedClients } from "../projects/clients.ts";
 import { type AllowedAccounts, busyAccounts, noRoom, subagentNeed } from "./accounts.ts";
@@ -76,7 +76,8 @@ export function spawnAgent(
     insertAgent(ctx, agent);
     addMessage(ctx, agent.id, task);
     launchAgent(ctx, agent, choice.account, agents);
-    return { agent, reason: named ? "as asked" : choice.reason };
+    const asAsked = need.withoutSpare?.includes(choice.account.id) ? `as asked; ${ON_RESERVE}` : "as asked";
+    return { agent, reason: named ? asAsked : choice.reason };
   });
 }
 

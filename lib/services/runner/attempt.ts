@@ -3,7 +3,9 @@
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { type Account, runAccountName } from "../../accounts/logins/account.ts";
-import { updateUsage } from "../../accounts/usage/record.ts";
+import { accountById } from "../../accounts/logins/roster.ts";
+import { reserveObstacle } from "../../accounts/routing/choose.ts";
+import { readMetered, updateUsage } from "../../accounts/usage/record.ts";
 import { withSessionReading } from "../../accounts/usage/usage.ts";
 import type { RunEvent } from "../../clients/claude/headless.ts";
 import type { Context } from "../../core/context.ts";
@@ -131,12 +133,16 @@ function takeReading(
   account: Account,
   { limits, isUsingExtra }: Extract<RunEvent, { type: "reading" }>,
 ): Ending | undefined {
-  updateUsage(ctx, account.id, (usage) => withSessionReading(usage, limits, ctx.now()));
+  updateUsage(ctx, account.id, (usage) => withSessionReading(usage, limits, ctx.now()), job.isNightJob);
   const reason = job.onReading?.(limits);
   if (isUsingExtra && (!job.allowExtraUsage || hasFreeRoom(ctx, job))) {
     return { outcome: "capped", problem: `${runAccountName(account)} is past its plan and would bill extra usage.` };
   }
-  return reason === undefined ? undefined : { outcome: "stopped", problem: reason };
+  if (reason !== undefined) return { outcome: "stopped", problem: reason };
+  // The account is read again, because the user may have reserved it since the job began.
+  const metered = readMetered(ctx, accountById(ctx, account.id) ?? account);
+  const reserved = reserveObstacle(metered, { now: ctx.now(), model: job.model });
+  return reserved && { outcome: "capped", problem: `It stopped at a limit: ${reserved.reason}.` };
 }
 
 function watchDeadlines(

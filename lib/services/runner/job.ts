@@ -51,6 +51,8 @@ export type Job = {
   handoff?(conversation: Conversation): string;
   /** The accounts to move to after a rate limit or a dead login. Without this, the job ends there. */
   failover?: Failover;
+  /** The forecast does not count a night job's use as the user's own work. */
+  isNightJob?: boolean;
   signal?: AbortSignal;
   /** Each time a client starts. Store it, for `stopClient` to end what a killed caller has left running. */
   onStart?(client: ClientProcess): void;

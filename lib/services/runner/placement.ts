@@ -1,6 +1,7 @@
 // Which account gets a job: at its start, and after a rate limit or a dead login has stopped it.
 
 import { type Account, clientOf, runAccountName } from "../../accounts/logins/account.ts";
+import { accountsWithoutSpare } from "../../accounts/forecast/read.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import {
   type Choice,
@@ -20,9 +21,11 @@ import { driverFor } from "./driver.ts";
 import type { Failover, Job, JobResult } from "./job.ts";
 import { ALLOW_ACCOUNT_SWITCH } from "./settings.ts";
 
+export const ON_RESERVE = "it draws on the reserve for your own work";
+
 /**
- * The account whose weekly quota is most likely to expire unused. `busy` has an id for each run under way: usage lags
- * behind them, so an account's score is shared among its runs.
+ * The account whose weekly quota is most likely to expire unused, spare quota first. `busy` has an id for each run
+ * under way: usage lags behind them, so an account's score is shared among its runs.
  */
 export function placeRun(candidates: Metered[], need: Need, busy: string[] = []): Choice {
   const ranked = rankAccounts(candidates, "expiring", need);
@@ -34,13 +37,20 @@ export function placeRun(candidates: Metered[], need: Need, busy: string[] = [])
   const rivals =
     [preferred(measured), preferred(inPlan), measured, inPlan, ranked].find((some) => some.length > 0) ?? [];
   const runsOn = (account: Account): number => busy.filter((id) => id === account.id).length;
-  const [first] = rivals
+  const withSpare = rivals.filter(({ account }) => !need.withoutSpare?.includes(account.id));
+  const [first] = (withSpare.length > 0 ? withSpare : rivals)
     .map((candidate) => {
       const runs = runsOn(candidate.account);
       return { candidate, runs, share: expiringScore(candidate, need) / (1 + runs) };
     })
     .sort((one, other) => other.share - one.share || one.runs - other.runs);
-  return chooseAccount(first ? [first.candidate] : candidates, "expiring", need);
+  const choice = chooseAccount(first ? [first.candidate] : candidates, "expiring", need);
+  if (!choice.account || withSpare.length > 0) return choice;
+  return { ...choice, reason: `${choice.reason}; ${ON_RESERVE}` };
+}
+
+export function unattendedNeed(ctx: Context, model: string | undefined): Need {
+  return { now: ctx.now(), model, isUnattended: true, withoutSpare: accountsWithoutSpare(ctx, model) };
 }
 
 /** The sentence that says when there will be room again, if that is known. */
@@ -85,6 +95,8 @@ export async function nextAccount(
   }
   for (;;) {
     const choice = await choose(ctx, job, job.failover, state);
+    if (choice.account && choice.reason.endsWith(ON_RESERVE))
+      job.onNotice?.(`On ${runAccountName(choice.account)} ${ON_RESERVE}.`);
     if (choice.account) return choice.account;
     const first = choice.freesFirst;
     const waitMs = (first?.freesAt ?? Infinity) - ctx.now();
@@ -111,7 +123,7 @@ export function hasFreeRoom(ctx: Context, { failover, model }: Job): boolean {
   if (!failover) return false;
   const accounts = accountsOf(ctx, failover.clients, failover.only);
   const need = { now: ctx.now(), model, pools: failover.pools, ceilings: failover.ceilings, clients: failover.clients };
-  return withUsage(ctx, accounts).some((candidate) => !obstacleOf(candidate, need));
+  return withUsage(ctx, accounts).some((candidate) => !obstacleOf(candidate, { ...need, isUnattended: true }));
 }
 
 async function choose(
@@ -121,7 +133,7 @@ async function choose(
   { refusedOn, tried }: FailoverState,
 ): Promise<Choice> {
   const { pools, ceilings, clients, only, busy } = failover;
-  const need = { now: ctx.now(), model: job.model, pools, ceilings, clients, allowExtraUsage: job.allowExtraUsage };
+  const need = { ...unattendedNeed(ctx, job.model), pools, ceilings, clients, allowExtraUsage: job.allowExtraUsage };
   await reconcile(ctx);
   const accounts = accountsOf(ctx, clients, only).filter(({ id }) => !refusedOn.includes(id));
   // An account that has just stopped the run is left out even if its usage shows room. One with a known obstacle

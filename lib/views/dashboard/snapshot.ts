@@ -14,6 +14,8 @@ import { renderOverview } from "../../features/fleet/overview.ts";
 import { lastReport, type MachineReport } from "../../features/fleet/survey.ts";
 import { jobJson, renderListing } from "../../features/overnight/listing.ts";
 import { jobsEndedSince, openJobs } from "../../features/overnight/queue.ts";
+import { describePlan, verdictOf } from "../../features/plan/describe.ts";
+import { readWeekPlan } from "../../features/plan/week.ts";
 import { isActive, stateOf } from "../../features/subagents/agent.ts";
 import { agentsActiveSince } from "../../features/subagents/store.ts";
 import { AUTO_SWAP, THRESHOLD } from "../../features/swap/auto/settings.ts";
@@ -55,6 +57,7 @@ export function readSnapshot(ctx: Context, views: { accounts: View; work: View }
       section("Subagents", work, () => subagentListing(ctx, work)),
       section("Night queue", work, () => nightListing(ctx, work)),
       section("Fleet", work, () => fleetListing(ctx, work)),
+      section("Plan", work, () => planListing(ctx, work)),
     ],
     autoSwap: readAutoSwap(ctx),
   };
@@ -176,4 +179,11 @@ function listing<Item>(items: Item[], state: (item: Item) => string, text: strin
   const lines = text.split("\n").filter(Boolean);
   const rest = lines.length > MOST_LISTED ? [`and ${lines.length - MOST_LISTED} more`] : [];
   return { summary: counts.join(" · "), lines: [...lines.slice(0, MOST_LISTED), ...rest] };
+}
+
+function planListing(ctx: Context, { columns }: View): SectionText {
+  const plan = readWeekPlan(ctx);
+  const [first] = plan.supplies;
+  if (!first) return { summary: "no figures", lines: [] };
+  return { summary: verdictOf(first.chanceOfStop), lines: describePlan(plan, columns).split("\n") };
 }

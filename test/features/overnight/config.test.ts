@@ -17,7 +17,7 @@ test("the defaults are claude-overnight's", () => {
   const limits = {
     startMax: 20,
     stopAt: 60,
-    weeklyMax: 80,
+    weeklyMax: 100,
     timeoutMinutes: 15,
     repoTimeoutMinutes: 45,
     maxAttempts: 2,

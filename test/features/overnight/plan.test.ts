@@ -10,7 +10,7 @@ import type { JobOutcome } from "../../../lib/services/runner/job.ts";
 import { job } from "./helpers.ts";
 
 const now = new Date(2027, 0, 10, 2).getTime();
-const config = { startMax: 20, stopAt: 60, weeklyMax: 80, model: "sonnet" } as NightConfig;
+const config = { start: 60, end: 420, startMax: 20, stopAt: 60, weeklyMax: 80, model: "sonnet" } as NightConfig;
 
 function seat(id: string, { fiveHour = 0, week = 0, fable = 0, days = 3, plan = "max" } = {}): Metered {
   const login = { presence: "present", subscription: plan };
@@ -25,7 +25,7 @@ function seat(id: string, { fiveHour = 0, week = 0, fable = 0, days = 3, plan = 
 }
 
 function plan(jobs: NightJob[], accounts: Metered[], input: Partial<PlanInput> = {}) {
-  const placements = planJobs(jobs, { now, config, accounts, poolsOf: ({ pool = "personal" }) => [pool], ...input });
+  const placements = planJobs(jobs, { now, config, accounts, outlooks: [], poolsOf: ({ pool = "personal" }) => [pool], ...input });
   return placements.map(({ account, reason }) => account?.id ?? reason);
 }
 

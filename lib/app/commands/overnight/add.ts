@@ -16,24 +16,16 @@ export default defineCommand({
     repo: { type: "string", description: "Work on a new branch of this trusted repository" },
     base: { type: "string", description: "Start from this branch or commit, not the branch that is checked out" },
     "read-only": { type: "boolean", description: "Answer a question about the repository, and change nothing" },
+    budget: { type: "string", description: "Stop once it has used this percentage of an account's week" },
+    every: { type: "string", description: "Queue it again when it has finished: night, 3d or week" },
+    filler: { type: "boolean", description: "Run last, and only on quota that expires within a day" },
     ...ON_FLAG,
     ...JOB_FLAGS,
   },
-  async run(
-    ctx,
-    { args: { model, first, after, repo, base, "read-only": readOnly, account, client, on, json }, words, rest },
-  ) {
-    const request = {
-      prompt: await promptOf(ctx, [...words, ...rest]),
-      model,
-      first,
-      after,
-      repo,
-      base,
-      readOnly,
-      account,
-      client,
-    };
+  async run(ctx, { args, words, rest }) {
+    const { model, first, after, repo, base, account, client, budget, every, filler, on, json } = args;
+    const options = { model, first, after, repo, base, account, client, budget, every, filler };
+    const request = { ...options, readOnly: args["read-only"], prompt: await promptOf(ctx, [...words, ...rest]) };
     const queued = on === undefined ? queuedOutput(ctx, await enqueue(ctx, request)) : await addOn(ctx, on, request);
     await printQueued(ctx, queued, json);
   },

@@ -1,0 +1,112 @@
+// The work that is to come, and how much of it a set of weekly meters can cover.
+
+import { HOUR } from "../../core/time.ts";
+import { type Habits, HOURS_A_WEEK, hourOfWeek, startOfHour, sum, WORKING_DAYS } from "./habits.ts";
+
+/** One account's weekly meter. Amounts are in the unit of the habits, and `fiveHour` is Infinity without that limit. */
+export type Stock = { size: number; left: number; fiveHour: number; resetsAt: number };
+
+/** The work from now until some time. `days` is that time counted in usual working days. */
+type Demand = { mean: number; deviation: number; days: number };
+
+/** When work is likeliest to stop for lack of weekly quota, until which reset, and the chance that it does. */
+export type Stop = { at: number; until: number; chance: number };
+
+// These three were chosen with `bun run bench:nights`.
+/** The reserve covers the usual work plus this many standard deviations. */
+const MARGIN = 2.4;
+/** The 5-hour windows that a working day fills on one account. Work comes in bursts, and a quiet window is lost. */
+const WINDOWS_A_DAY = 1.6;
+/** How much of its even part of the work an account is counted on to take before its reset. */
+const SURE_PART = 0.5;
+
+/** How much of each stock daytime work will probably need before its reset. `stocks` are in order of reset. */
+export function reservesOf(stocks: Stock[], habits: Habits, now: number): number[] {
+  const demands = stocks.map(({ resetsAt }) => demandUntil(habits, now, resetsAt));
+  const capacity = sum(stocks.map(({ size }) => size));
+  const held = stocks.map((stock, index) => {
+    const demand = demands[index] as Demand;
+    const reserve = Math.min(stock.left, throughput(stock, demand.days), highOf(demand));
+    return { ...stock, demand, reserve };
+  });
+  // The quota that expires first is released first, for as long as the rest covers the work up to every reset.
+  for (const one of held) {
+    const needs = held.map(({ resetsAt, demand }) => {
+      const cover = (stock: typeof one): number => {
+        if (stock.resetsAt >= resetsAt) return Math.min(stock.reserve, throughput(stock, demand.days));
+        const refill = Math.min(stock.size, throughput(stock, demand.days - stock.demand.days));
+        // What it has now helps with later days only by taking its part of the work before its own reset.
+        return Math.min(stock.reserve, (stock.demand.mean * stock.size * SURE_PART) / capacity) + refill;
+      };
+      const lacking = highOf(demand) - sum(held.filter((other) => other !== one).map(cover));
+      if (one.resetsAt >= resetsAt) return Math.min(lacking, throughput(one, demand.days));
+      const refill = cover({ ...one, reserve: 0 });
+      return Math.min(lacking - refill, cover(one) - refill);
+    });
+    one.reserve = Math.min(one.reserve, Math.max(0, ...needs));
+  }
+  return held.map(({ reserve }) => reserve);
+}
+
+/** Plays a usual week: what each stock has left at its reset, and the likeliest stop. `stocks` are in order of reset. */
+export function playWeek(stocks: Stock[], habits: Habits, now: number): { unused: number[]; stop?: Stop } {
+  const running = stocks.map((stock) => ({ ...stock }));
+  const unused: number[] = [];
+  let stop: Stop | undefined;
+  let before: Demand = { mean: 0, deviation: 0, days: 0 };
+  let from = now;
+  for (const due of running) {
+    const demand = demandUntil(habits, now, due.resetsAt);
+    const available = sum(running.map(({ left }) => left));
+    const chance = available > 0 ? chanceAbove(demand, before.mean + available) : 1;
+    if (chance > (stop?.chance ?? 0) && (stop?.chance ?? 0) < 0.5) {
+      // If usual work does not use it all, a stop is likeliest in the last working hours before the reset.
+      const work = Math.min(before.mean + available, demand.mean - habits.perWeek / 100);
+      stop = { at: Math.min(due.resetsAt, Math.max(from, timeOf(habits, now, work))), until: due.resetsAt, chance };
+    }
+    // Routing sends work to the account with most room, so each takes a part in step with what it has left.
+    const share = available > 0 ? Math.min(1, (demand.mean - before.mean) / available) : 0;
+    for (const stock of running)
+      stock.left -= Math.min(stock.left * share, throughput(stock, demand.days - before.days));
+    unused.push(due.left);
+    [due.left, before, from] = [due.size, demand, due.resetsAt];
+  }
+  return { unused, stop };
+}
+
+function demandUntil(habits: Habits, now: number, until: number): Demand {
+  const [first, start] = [hourOfWeek(now), startOfHour(now)];
+  let weeks = 0;
+  for (let hour = 0; start + hour * HOUR < until; hour++) {
+    const length = Math.min(until, start + (hour + 1) * HOUR) - Math.max(now, start + hour * HOUR);
+    weeks += ((habits.shares[(first + hour) % HOURS_A_WEEK] ?? 0) * length) / HOUR;
+  }
+  const days = weeks * WORKING_DAYS;
+  // Days vary independently, but the hours of one day are busy or quiet together.
+  const spread = Math.hypot(habits.daySpread * Math.min(Math.sqrt(days), 2 * days), habits.levelSpread * days);
+  return { mean: habits.perWeek * weeks, deviation: (habits.perWeek / WORKING_DAYS) * spread, days };
+}
+
+/** The hour by which usual work adds up to `work`. */
+function timeOf(habits: Habits, now: number, work: number): number {
+  const first = hourOfWeek(now);
+  let hour = 0;
+  for (let done = 0; hour < HOURS_A_WEEK; hour++) {
+    done += habits.perWeek * (habits.shares[(first + hour) % HOURS_A_WEEK] ?? 0);
+    if (done >= work) break;
+  }
+  return startOfHour(now) + hour * HOUR;
+}
+
+function highOf({ mean, deviation }: Demand): number {
+  return mean + MARGIN * deviation;
+}
+
+function throughput({ fiveHour }: Stock, days: number): number {
+  return Number.isFinite(fiveHour) ? fiveHour * WINDOWS_A_DAY * days : Infinity;
+}
+
+// The logistic curve with this slope is within a point of the normal distribution.
+function chanceAbove({ mean, deviation }: Demand, amount: number): number {
+  return 1 / (1 + Math.exp((1.702 * (amount - mean)) / deviation));
+}
