@@ -1,12 +1,12 @@
 // What a user pipes in, names as a file or answers at a prompt. Text is taken whole, or refused with the cause.
 
-import { oneLine } from "./text.ts";
 import { statSync } from "node:fs";
 import type { ConsolaInstance, PromptOptions } from "consola";
 import { type Context, readStream } from "./context.ts";
 import { errorCode, KitError, notUtf8 } from "./errors.ts";
 import { unlessMissing } from "./files.ts";
 import { spawn } from "./subprocess.ts";
+import { oneLine } from "./text.ts";
 
 export type Input = {
   /** The start of a sentence: "The export". */

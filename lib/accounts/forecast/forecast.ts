@@ -87,7 +87,8 @@ type Member = Stock & { account: Account; window: Window };
 
 function memberOf(metered: Metered, meter: Meter, { now, calibration }: ForecastInput): Member | undefined {
   const { account, usage } = metered;
-  const find = (windows: Window[]): Window | undefined => windows.find((one) => isSameLimit(one, meter) && isWeekLong(one));
+  const find = (windows: Window[]): Window | undefined =>
+    windows.find((one) => isSameLimit(one, meter) && isWeekLong(one));
   const window = find(currentWindows(usage, now));
   if (!window) return undefined;
   const isCodex = account.client === "codex";

@@ -109,7 +109,8 @@ function learnShares(use: number[], hourAt: (age: number) => number, assumed: nu
   });
   const rateOf = (hours: number[]): number =>
     sum(hours.map((hour) => used[hour] ?? 0)) / sum(hours.map((hour) => weeks[hour] ?? 0));
-  const alike = (hour: number): number[] => (isWeekend(hour) ? [5, 6] : [0, 1, 2, 3, 4]).map((day) => day * 24 + (hour % 24));
+  const alike = (hour: number): number[] =>
+    (isWeekend(hour) ? [5, 6] : [0, 1, 2, 3, 4]).map((day) => day * 24 + (hour % 24));
   return normalised(hoursOfWeek().map((hour) => OWN_DAY * rateOf([hour]) + (1 - OWN_DAY) * rateOf(alike(hour))));
 }
 

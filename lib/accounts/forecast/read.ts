@@ -2,8 +2,8 @@
 
 import type { Context } from "../../core/context.ts";
 import { codexAccounts } from "../codex/accounts.ts";
-import { readRoster } from "../logins/roster.ts";
 import type { Account } from "../logins/account.ts";
+import { readRoster } from "../logins/roster.ts";
 import { readFact, writeFact } from "../logins/state.ts";
 import { poolsFor } from "../routing/pools.ts";
 import { readReadings } from "../usage/readings.ts";

@@ -83,7 +83,9 @@ export function reserveObstacle(candidate: Metered, need: Pick<Need, "now" | "mo
   const reserved = account.reservedPercent ?? 0;
   if (reserved === 0) return undefined;
   if (reserved >= 100) return { account, reason: "reserved" };
-  const reached = relevantWindows(candidate, need).find((one) => one.kind !== "five_hour" && one.percent >= 100 - reserved);
+  const reached = relevantWindows(candidate, need).find(
+    (one) => one.kind !== "five_hour" && one.percent >= 100 - reserved,
+  );
   const share = `the last ${formatPercent(reserved)}`;
   return reached && { account, reason: `${share} of its week is reserved`, freesAt: reached.resetsAt };
 }

@@ -40,7 +40,10 @@ function parseRequest(text: string, usage: string): JobRequest {
   const [option, first, name = "", ...values] = OPTION.exec(text) ?? [];
   if (option && usage.includes(`[--${first ?? name}`)) {
     const rest = parseRequest(text.slice(option.length), usage);
-    return { ...rest, ...(first ? { [first === "read-only" ? "readOnly" : first]: true } : { [name]: values.join("") }) };
+    return {
+      ...rest,
+      ...(first ? { [first === "read-only" ? "readOnly" : first]: true } : { [name]: values.join("") }),
+    };
   }
   const [mistyped] = /^(--?|—)[a-z][\w-]*/i.exec(text) ?? [];
   if (mistyped) {

@@ -6,10 +6,10 @@ import { KitError } from "../../core/errors.ts";
 import { oneLine, withoutColour } from "../../core/text.ts";
 import { answerColumns, type TypedCall, type TypedReply } from "../../core/typed-command.ts";
 import { describeSearch } from "../../features/artifacts/search.ts";
-import { printSpend, SPEND_FLAGS } from "../../features/spend/print.ts";
-import { GROUPINGS } from "../../features/spend/report.ts";
 import { describePlan } from "../../features/plan/describe.ts";
 import { readWeekPlan } from "../../features/plan/week.ts";
+import { printSpend, SPEND_FLAGS } from "../../features/spend/print.ts";
+import { GROUPINGS } from "../../features/spend/report.ts";
 import { checkUp, describeCheckup } from "../doctor/checkup.ts";
 import { CHECKS } from "../doctor/table.ts";
 

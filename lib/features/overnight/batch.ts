@@ -1,5 +1,6 @@
 // One batch: hands out jobs, one to an account at a time, until no more can start.
 
+import { readForecast } from "../../accounts/forecast/read.ts";
 import { type Account, runAccountName } from "../../accounts/logins/account.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { readMetered, readUsage } from "../../accounts/usage/record.ts";
@@ -7,6 +8,7 @@ import { FRESHNESS, refreshUsage } from "../../accounts/usage/refresh.ts";
 import { currentWindows, STALE_AFTER, type Usage } from "../../accounts/usage/usage.ts";
 import type { Limit } from "../../clients/claude/limits.ts";
 import type { Context } from "../../core/context.ts";
+import { formatPercent } from "../../core/percent.ts";
 import { readSetting } from "../../core/settings.ts";
 import { onSignals, STOP_SIGNALS } from "../../core/subprocess.ts";
 import { oneLine } from "../../core/text.ts";
@@ -15,19 +17,9 @@ import { within } from "../../core/wait.ts";
 import { keepAwake } from "../../os/desktop.ts";
 import type { NightConfig } from "./config.ts";
 import { type NightJob, shortId, statusLabel, titleOf } from "./job.ts";
-import {
-  delayOf,
-  jobsInTime,
-  type PlanInput,
-  type PlannedJob,
-  planJobs,
-  readPlanInput,
-  readTiming,
-} from "./plan.ts";
-import { openJobs, patchJob, readJob, recordQuota } from "./queue.ts";
-import { readForecast } from "../../accounts/forecast/read.ts";
-import { formatPercent } from "../../core/percent.ts";
 import { limitReached } from "./limits.ts";
+import { delayOf, jobsInTime, type PlanInput, type PlannedJob, planJobs, readPlanInput, readTiming } from "./plan.ts";
+import { openJobs, patchJob, readJob, recordQuota } from "./queue.ts";
 import { queueRepeats } from "./repeat.ts";
 import { NIGHTS_ENABLED } from "./settings.ts";
 import { runNightJob } from "./work.ts";

@@ -39,7 +39,8 @@ export function parseDay(typed: string, now: number): string | undefined {
 
 /** The days in "night", "day", "3d", "week", "2 weeks" and the like. */
 export function parsePeriod(typed: string): number | undefined {
-  const [, count = "1", unit] = /^(\d{1,3})? ?(d|days?|daily|night(?:s|ly)?|w|week(?:s|ly)?)$/i.exec(typed.trim()) ?? [];
+  const [, count = "1", unit] =
+    /^(\d{1,3})? ?(d|days?|daily|night(?:s|ly)?|w|week(?:s|ly)?)$/i.exec(typed.trim()) ?? [];
   return unit ? Number(count) * (/^w/i.test(unit) ? 7 : 1) : undefined;
 }
 

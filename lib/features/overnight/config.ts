@@ -3,8 +3,8 @@ import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { numberSetting, readSettingsFile, type Setting, switchSetting } from "../../core/settings.ts";
-import { lineOfKey } from "../../core/toml.ts";
 import { DAY, MINUTE } from "../../core/time.ts";
+import { lineOfKey } from "../../core/toml.ts";
 import { formatWindow, parseTimeOfDay, READY_AFTER } from "./calendar.ts";
 import { nightPath } from "./settings.ts";
 
@@ -118,7 +118,10 @@ type ShownSetting = { key: string; value: unknown; description: string };
 
 export function shownSettings(settings: NightConfig): ShownSetting[] {
   const [start, end] = formatWindow(settings).split("–");
-  const [readyBy] = formatWindow({ start: settings.readyBy ?? (settings.end + READY_AFTER / MINUTE) % (DAY / MINUTE), end: 0 }).split("–");
+  const [readyBy] = formatWindow({
+    start: settings.readyBy ?? (settings.end + READY_AFTER / MINUTE) % (DAY / MINUTE),
+    end: 0,
+  }).split("–");
   const values: Record<string, unknown> = { ...settings, start, end, readyBy };
   return Object.entries(KEYS).map(([name, { key, description }]) => ({ key, value: values[name], description }));
 }

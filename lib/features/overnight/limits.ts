@@ -41,7 +41,13 @@ export function limitReached(job: NightJob, candidate: Metered, limits: Limits):
 }
 
 export function needOf(job: NightJob, { now, config, poolsOf }: Limits): Need {
-  return { now, model: job.model ?? config.model, clients: job.clients, pools: job.accountId ? undefined : poolsOf(job), isUnattended: true };
+  return {
+    now,
+    model: job.model ?? config.model,
+    clients: job.clients,
+    pools: job.accountId ? undefined : poolsOf(job),
+    isUnattended: true,
+  };
 }
 
 function lackOfSpare(job: NightJob, allowances: Allowance[], now: number): string | undefined {

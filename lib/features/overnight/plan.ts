@@ -1,5 +1,6 @@
 // Which job goes to which account now, and why the others wait. `status` and a batch use the same plan.
 
+import { readForecast } from "../../accounts/forecast/read.ts";
 import { type Account, runAccountName } from "../../accounts/logins/account.ts";
 import type { Roster } from "../../accounts/logins/roster.ts";
 import { poolOf, poolsFor } from "../../accounts/routing/pools.ts";
@@ -14,17 +15,17 @@ import { formatWindow, latestOpening, nextOpening } from "./calendar.ts";
 import { type ClientRules, clientsOf, mayRun, NO_OTHER_ACCOUNT, readClientRules } from "./clients.ts";
 import type { NightConfig } from "./config.ts";
 import type { NightJob } from "./job.ts";
-import { openJobs } from "./queue.ts";
-import { readForecast } from "../../accounts/forecast/read.ts";
 import { type Limits, limitReached, needOf } from "./limits.ts";
+import { openJobs } from "./queue.ts";
 
-export type PlanInput = Limits & Partial<ClientRules> & {
-  accounts: Metered[];
-  /** The ids of accounts that have a job now. */
-  busy?: string[];
-  /** Whether this batch has already found that the account cannot take the job. */
-  isRuledOut?(job: NightJob, account: Account): boolean;
-};
+export type PlanInput = Limits &
+  Partial<ClientRules> & {
+    accounts: Metered[];
+    /** The ids of accounts that have a job now. */
+    busy?: string[];
+    /** Whether this batch has already found that the account cannot take the job. */
+    isRuledOut?(job: NightJob, account: Account): boolean;
+  };
 
 export type PlannedJob = { job: NightJob; account?: Account; reason: string };
 

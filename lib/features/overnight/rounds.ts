@@ -110,6 +110,7 @@ async function askModel(ctx: Context, job: NightJob, run: Run): Promise<WorkResu
     sessionId: job.sessionId,
     timeoutMs: run.deadline - ctx.now(),
     signal: run.signal,
+    isNightJob: true,
     onReading: run.onReading,
     onStart: (client) => void patchJob(ctx, job.id, { client }),
     onReply: () => {

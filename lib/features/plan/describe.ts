@@ -42,7 +42,8 @@ export function verdictOf(chanceOfStop: number): string {
 export function planJson({ supplies, leftOut, staleMs }: WeekPlan): object {
   const outlookJson = ({ stop, allowances }: Outlook): object => ({
     chanceOfStop: Number((stop?.chance ?? 0).toFixed(2)),
-    likeliestStop: stop && stop.chance >= WORTH_MENTION ? { at: isoSeconds(stop.at), until: isoSeconds(stop.until) } : null,
+    likeliestStop:
+      stop && stop.chance >= WORTH_MENTION ? { at: isoSeconds(stop.at), until: isoSeconds(stop.until) } : null,
     accounts: allowances.map(({ account, resetsAt, used, reserve, spare, expiring }) => ({
       name: runAccountName(account),
       resetsAt: isoSeconds(resetsAt),
@@ -75,7 +76,9 @@ function describeSupply({ week, models, chanceOfStop, best, expiring, tonight }:
     `${subject} ${verdictOf(chanceOfStop)}.`,
     ...[week, ...models].map(describeStop),
     best && names.length > 1 && `Use ${runAccountName(best)} now: it has most room.`,
-    expiring >= 1 ? `At your usual pace, about ${percent(expiring)} of it expires unused.` : "None is likely to expire.",
+    expiring >= 1
+      ? `At your usual pace, about ${percent(expiring)} of it expires unused.`
+      : "None is likely to expire.",
     shares[0] ? `Tonight's jobs may use up to ${shares.join(", ")}.` : "Nothing is spare for tonight's jobs.",
   ]);
 }

@@ -1,10 +1,11 @@
 // Prices the ledger's totals and sums them, by the user's local days.
-import { calibrateForecast } from "./calibrate.ts";
+
 import { readRoster } from "../../accounts/logins/roster.ts";
 import type { Context } from "../../core/context.ts";
 import { acquireMutex } from "../../core/mutex.ts";
 import { readSetting } from "../../core/settings.ts";
 import { DAY, dayOf, formatTime, HOUR, localTime } from "../../core/time.ts";
+import { calibrateForecast } from "./calibrate.ts";
 import {
   addTokens,
   type Counts,

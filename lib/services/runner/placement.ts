@@ -1,7 +1,7 @@
 // Which account gets a job: at its start, and after a rate limit or a dead login has stopped it.
 
-import { type Account, clientOf, runAccountName } from "../../accounts/logins/account.ts";
 import { accountsWithoutSpare } from "../../accounts/forecast/read.ts";
+import { type Account, clientOf, runAccountName } from "../../accounts/logins/account.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import {
   type Choice,

@@ -20,7 +20,12 @@ const SCENARIOS: Record<string, Scenario> = {
   "first-week": { installed: 3, from: 3, until: 4, routine: OFFICE },
 };
 
-const PLAN_SETS: SetUp["plans"][] = [["Ultra"], ["Ultra", "Ultra", "Ultra"], ["Ultra", "Max", "Pro"], ["Max", "Max", "Max"]];
+const PLAN_SETS: SetUp["plans"][] = [
+  ["Ultra"],
+  ["Ultra", "Ultra", "Ultra"],
+  ["Ultra", "Max", "Pro"],
+  ["Max", "Max", "Max"],
+];
 const SET_UPS = PLAN_SETS.flatMap((plans) => [0.4, 0.6, 0.8].map((load) => ({ plans, load })));
 const TARGET = { leastUsed: 80, meanBlocked: 1, mostBlocked: 2 };
 
@@ -41,7 +46,12 @@ for (const name of positionals[0] ? positionals : Object.keys(SCENARIOS)) {
   if (!scenario) throw new Error(`There is no scenario ${name}. Choose from: ${Object.keys(SCENARIOS).join(", ")}.`);
   const results = SET_UPS.map((setUp) => {
     const [without, queued] = [measure(setUp, scenario, false), measure(setUp, scenario, true)];
-    return { ...setUp, without, used: 100 - (100 * queued.expired) / without.expired, more: queued.blocked - without.blocked };
+    return {
+      ...setUp,
+      without,
+      used: 100 - (100 * queued.expired) / without.expired,
+      more: queued.blocked - without.blocked,
+    };
   });
   const rows = results.map(({ plans, load, without, used, more }) => [
     plans.join("+"),

@@ -21,7 +21,8 @@ export function drawDemand(random: () => number, routine: Routine, weeks: number
   const gaussian = (): number => Math.cos(2 * Math.PI * random()) * Math.sqrt(-2 * Math.log1p(-random()));
   const steps = new Float64Array(weeks * STEPS_A_WEEK);
   for (let day = 0; day < weeks * 7; day++) {
-    const { chance, hours, size } = day % 7 < 5 ? { chance: 1, hours: 10, size: 1 } : { chance: 0.4, hours: 4, size: 0.6 };
+    const { chance, hours, size } =
+      day % 7 < 5 ? { chance: 1, hours: 10, size: 1 } : { chance: 0.4, hours: 4, size: 0.6 };
     if (random() >= chance) continue;
     const today = size * Math.exp(gaussian() / 2);
     const first = day * STEPS_A_DAY + Math.round((routine.startHour(day) + gaussian()) * STEPS_AN_HOUR);

@@ -66,7 +66,9 @@ export class Subscription {
   }
 
   metered(readAt: number): Metered {
-    const windows: Window[] = [{ kind: "weekly", percent: meter(this.weekUsed, this.week), resetsAt: this.weekEnds, readAt }];
+    const windows: Window[] = [
+      { kind: "weekly", percent: meter(this.weekUsed, this.week), resetsAt: this.weekEnds, readAt },
+    ];
     if (Number.isFinite(this.fiveHour)) {
       const resetsAt = this.windowEnds > readAt ? this.windowEnds : undefined;
       windows.push({ kind: "five_hour", percent: meter(this.windowUsed, this.fiveHour), resetsAt, readAt });

@@ -26,7 +26,9 @@ const HOURS_FOR_A_JOB_TO_USE_A_WEEK = 15;
 
 export function simulate({ plans, load }: SetUp, scenario: Scenario, seed: number, hasQueue: boolean): Outcome {
   const random = randomFrom(seed);
-  const all = plans.map((name, index) => new Subscription(name, index + 1, START + Math.ceil(random() * STEPS_A_WEEK) * STEP));
+  const all = plans.map(
+    (name, index) => new Subscription(name, index + 1, START + Math.ceil(random() * STEPS_A_WEEK) * STEP),
+  );
   const capacity = all.reduce((sum, { week }) => sum + week, 0);
   const demand = drawDemand(random, scenario.routine, WEEKS_DRAWN, load * capacity);
   const queue = new Queue(all);
@@ -48,7 +50,10 @@ export function simulate({ plans, load }: SetUp, scenario: Scenario, seed: numbe
     blocked += left;
     used += wanted - left + (hasQueue ? queue.run(now, hasReset) : 0);
   }
-  return { blocked: (100 * blocked) / asked, expired: 100 - (100 * used) / capacity / (scenario.until - scenario.from) };
+  return {
+    blocked: (100 * blocked) / asked,
+    expired: 100 - (100 * used) / capacity / (scenario.until - scenario.from),
+  };
 }
 
 class Queue {
@@ -71,12 +76,20 @@ class Queue {
     const accounts = all.map((one) => one.metered(now));
     // overkit forecasts at every reading. To save time, the reserves are kept for three hours here.
     if (hasReset || now - this.forecastAt >= HOUR * 3) {
-      const readingsOf = ({ number }: { number: number }) => all[number - 1]?.readings.filter(({ at }) => at > now - HISTORY) ?? [];
+      const readingsOf = ({ number }: { number: number }) =>
+        all[number - 1]?.readings.filter(({ at }) => at > now - HISTORY) ?? [];
       [this.outlooks, this.forecastAt] = [forecast({ now, supplies: [accounts], readingsOf }), now];
     }
     for (const allowance of this.outlooks.flatMap(({ allowances }) => allowances))
       allowance.spare = 100 - (all[allowance.account.number - 1]?.readings.at(-1)?.percent ?? 0) - allowance.reserve;
-    const input = { now, config: DEFAULT_CONFIG, accounts, outlooks: this.outlooks, underWay, poolsOf: () => ["personal"] };
+    const input = {
+      now,
+      config: DEFAULT_CONFIG,
+      accounts,
+      outlooks: this.outlooks,
+      underWay,
+      poolsOf: () => ["personal"],
+    };
     const placed = planJobs(this.jobs, input).flatMap(({ account }) => all.filter((one) => one.account === account));
     // A batch ends when no job can go on, and the next one starts from the start threshold again.
     this.underWay = placed.length > 0 ? [...new Set([...underWay, ...placed.map(({ account }) => account.id)])] : [];

@@ -25,7 +25,14 @@ function seat(id: string, { fiveHour = 0, week = 0, fable = 0, days = 3, plan = 
 }
 
 function plan(jobs: NightJob[], accounts: Metered[], input: Partial<PlanInput> = {}) {
-  const placements = planJobs(jobs, { now, config, accounts, outlooks: [], poolsOf: ({ pool = "personal" }) => [pool], ...input });
+  const placements = planJobs(jobs, {
+    now,
+    config,
+    accounts,
+    outlooks: [],
+    poolsOf: ({ pool = "personal" }) => [pool],
+    ...input,
+  });
   return placements.map(({ account, reason }) => account?.id ?? reason);
 }
 

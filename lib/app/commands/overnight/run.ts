@@ -13,7 +13,7 @@ export default defineCommand({
   summary: "Run a batch now, if the window and the limits allow it",
   examples: ["overnight run --force", "overnight run --dry-run"],
   args: {
-    force: { type: "boolean", description: "Ignore the window and the thresholds" },
+    force: { type: "boolean", description: "Ignore the window, the forecast and the thresholds" },
     "dry-run": { type: "boolean", description: "Show where each job would go, and start none" },
     scheduled: { type: "boolean", description: "Start no further job once the night queue is turned off" },
   },

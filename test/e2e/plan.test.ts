@@ -1,0 +1,63 @@
+import { expect, test } from "bun:test";
+import { readRoster } from "../../lib/accounts/logins/roster.ts";
+import { readReadings, WEEKLY } from "../../lib/accounts/usage/readings.ts";
+import { dayOf, HOUR } from "../../lib/core/time.ts";
+import { openJobs } from "../../lib/features/overnight/queue.ts";
+import { add, bash, configure } from "../features/overnight/helpers.ts";
+import { type Desk, deskWith } from "../features/swap/account-sandbox.ts";
+
+/** A job that never ends by itself, and moves the weekly meter by five points with each reply. */
+function workWithoutEnd(desk: Desk<"alice">) {
+  let week = 20;
+  desk.service.script = () => {
+    week += 5;
+    desk.seats.alice.setUsage({ week });
+    return { text: "Half of the work.", tools: [bash("true")] };
+  };
+}
+
+test("a job stops at the reserve in mid-task, and goes on in its conversation once that is lifted", async () => {
+  await using desk = await deskWith({ alice: {} });
+  configure(desk);
+  expect(await desk.succeed(["cswap", "reserve", "alice", "70%"])).toContain("the last 70%");
+  const job = await add(desk, "A long question");
+  workWithoutEnd(desk);
+  await desk.succeed(["overnight", "run"]);
+  expect(job()).toMatchObject({ status: "queued", attempts: 0, problem: expect.stringContaining("reserved") });
+  expect(desk.turns().length).toBeWithin(2, 5);
+  const readings = readReadings(desk.ctx, readRoster(desk.ctx).accounts[0]?.id ?? "", WEEKLY);
+  expect(readings.find(({ percent }) => percent === 30)?.isUnattended).toBe(true);
+
+  await desk.succeed(["cswap", "reserve", "alice", "0"]);
+  desk.service.script = () => "Done.";
+  await desk.succeed(["overnight", "run", "--force"]);
+  expect(job().status).toBe("done");
+  expect(desk.service.requests("turn").at(-1)?.text).toContain("Half of the work.");
+}, 90_000);
+
+test("a job ends at its budget, and one that repeats is queued afresh for a later day", async () => {
+  await using desk = await deskWith({ alice: {} });
+  configure(desk);
+  for (const flag of ["--budget=0", "--budget=lots", "--every=0d", "--every=hour"])
+    expect((await desk.run(["overnight", "add", flag, "Why?"])).stderr).toContain(`${flag.split("=")[0]} takes`);
+  const job = await add(desk, "--budget=8", "--every=week", "A long question");
+  workWithoutEnd(desk);
+  await desk.succeed(["overnight", "run", "--force"]);
+  expect(job()).toMatchObject({ status: "failed", problem: "It has used its budget, 8% of a week." });
+  const [next, ...others] = openJobs(desk.ctx);
+  expect([next, others]).toMatchObject([{ prompt: "A long question", budget: 8, everyDays: 7 }, []]);
+  expect([(next?.after ?? "") > dayOf(Date.now() + 120 * HOUR), next?.sessionId === job().sessionId]).toEqual([
+    true,
+    false,
+  ]);
+}, 90_000);
+
+test("the plan gives each pool's outlook, in words and as JSON", async () => {
+  await using desk = await deskWith({ alice: {}, bob: {}, work: { plan: "team" } });
+  await desk.succeed(["cswap", "list"]);
+  const text = await desk.succeed(["overkit", "plan"]);
+  for (const part of ["last the week", "has most room", "expires unused", "Tonight's jobs", "Confidence: low"])
+    expect(text.replaceAll("\n", " ")).toContain(part);
+  const { pools } = JSON.parse(await desk.succeed(["overkit", "plan", "--json"]));
+  expect(pools.map(({ accounts }: { accounts: object[] }) => accounts.length).sort()).toEqual([1, 2]);
+});
