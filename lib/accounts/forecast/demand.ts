@@ -14,7 +14,7 @@ export type Stop = { at: number; until: number; chance: number };
 
 // These three were chosen with `bun run bench:nights`.
 /** The reserve covers the usual work plus this many standard deviations. */
-const MARGIN = 2.4;
+const MARGIN = 2.6;
 /** The 5-hour windows that a working day fills on one account. Work comes in bursts, and a quiet window is lost. */
 const WINDOWS_A_DAY = 1.6;
 /** How much of its even part of the work an account is counted on to take before its reset. */

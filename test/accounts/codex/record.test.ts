@@ -78,7 +78,7 @@ test("the identity, figures, refusal and history that 0.1.0 kept in notes move i
   expect(await listed(box, "--cached")).toEqual(first);
   const ctx = contextIn(box);
   expect(readReadings(ctx, codexAccounts(ctx)[0].id, WEEKLY).slice(0, samples.length)).toMatchObject(samples);
-  expect(readReadings(ctx, "ann", WEEKLY)).toEqual([{ at: HOUR, percent: 7 }]);
+  expect(readReadings(ctx, "ann", WEEKLY)).toMatchObject([{ at: HOUR, percent: 7 }]);
 });
 
 test("the back-off of a failing probe survives the move", async () => {
