@@ -186,7 +186,8 @@ test("a runner killed at any stage loses no job or result", async () => {
 
 test("with usage unknown, the first reply's figures end the batch", async () => {
   await using desk = await deskWith({ alice: {} });
-  configure(desk);
+  // With its usage unknown, a job might open a 5-hour window, which has to end in time.
+  configure(desk, `ready_by = "${new Date(Date.now() + 8 * 3_600_000).toISOString().slice(11, 16)}"`);
   desk.seats.alice.setUsage({ fiveHour: 45 });
   const probe = { startedAt: Date.now() - 120_000, failures: 3 };
   updateUsage(desk.ctx, desk.account("alice").id, () => ({ ...NO_USAGE, probe }));

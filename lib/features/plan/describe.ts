@@ -68,7 +68,10 @@ export function planJson({ supplies, leftOut, staleMs }: WeekPlan): object {
   };
 }
 
-function describeSupply({ week, models, chanceOfStop, best, expiring, tonight }: SupplyPlan, isNamed: boolean): string {
+export function describeSupply(
+  { week, models, chanceOfStop, best, expiring, tonight }: SupplyPlan,
+  isNamed: boolean,
+): string {
   const names = week.allowances.map(({ account }) => runAccountName(account));
   const subject = isNamed ? `The quota of ${names.join(", ")}` : "Your quota";
   const shares = tonight.map((one) => `${percent(one.percent)} of ${runAccountName(one.account)}`);

@@ -14,7 +14,7 @@ import { renderOverview } from "../../features/fleet/overview.ts";
 import { lastReport, type MachineReport } from "../../features/fleet/survey.ts";
 import { jobJson, renderListing } from "../../features/overnight/listing.ts";
 import { jobsEndedSince, openJobs } from "../../features/overnight/queue.ts";
-import { describePlan, verdictOf } from "../../features/plan/describe.ts";
+import { describeSupply, verdictOf } from "../../features/plan/describe.ts";
 import { readWeekPlan } from "../../features/plan/week.ts";
 import { isActive, stateOf } from "../../features/subagents/agent.ts";
 import { agentsActiveSince } from "../../features/subagents/store.ts";
@@ -182,8 +182,14 @@ function listing<Item>(items: Item[], state: (item: Item) => string, text: strin
 }
 
 function planListing(ctx: Context, { columns }: View): SectionText {
-  const plan = readWeekPlan(ctx);
-  const [first] = plan.supplies;
+  const { supplies } = readWeekPlan(ctx);
+  const [first] = supplies;
   if (!first) return { summary: "no figures", lines: [] };
-  return { summary: verdictOf(first.chanceOfStop), lines: describePlan(plan, columns).split("\n") };
+  // With one pool, the heading holds the verdict.
+  const sentences = supplies.flatMap((supply) =>
+    describeSupply(supply, true)
+      .split("\n")
+      .slice(supplies[1] ? 0 : 1),
+  );
+  return { summary: verdictOf(first.chanceOfStop), lines: Bun.wrapAnsi(sentences.join("\n"), columns).split("\n") };
 }
