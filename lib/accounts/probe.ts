@@ -76,9 +76,9 @@ async function askClaude(ctx: Context, account: Account): Promise<UsageChange | 
 async function askCodex(ctx: Context, account: CodexAccount): Promise<UsageChange | undefined> {
   const startedAt = ctx.now();
   await requireSafeCodexRenewal(ctx, account);
-  const { login, buckets, isRefused } = await askAccountStatus(ctx, account);
+  const { login, buckets, isRefused, savedResets } = await askAccountStatus(ctx, account);
   saveCodexAccount(ctx, withLogin(account, login, fileStamp(loginFile(account))));
   const hasNoPlan = login !== undefined && (login.state !== "ok" || login.kind !== "chatgpt");
   if (!buckets && !hasNoPlan) return undefined;
-  return (usage) => withBuckets(usage, buckets ?? [], isRefused ? startedAt : undefined);
+  return (usage) => withBuckets({ ...usage, savedResets }, buckets ?? [], isRefused ? startedAt : undefined);
 }

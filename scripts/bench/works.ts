@@ -162,7 +162,13 @@ export const UNTIMED: Record<string, string[]> = {
   ],
   "runs a client": [
     ...["cswap run", "ccherd spawn", "ccherd send", "overnight resume"],
-    ...["codex-swap run", "swap-guard codex-review", "swap-guard launch", "swap-guard token run"],
+    ...[
+      "codex-swap run",
+      "codex-swap continue",
+      "swap-guard codex-review",
+      "swap-guard launch",
+      "swap-guard token run",
+    ],
   ],
   "waits for a sign-in, or needs what one leaves in the keychain": [
     ...["swap-guard login", "swap-guard token add", "swap-guard token remove"],

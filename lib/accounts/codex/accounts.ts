@@ -74,6 +74,11 @@ export function forgetCodexLogin(ctx: Context, home: CodexHome): void {
   deleteUsage(ctx, account.id);
 }
 
+/** For when another account's rollouts are copied into this home: the limits in them are not this account's. */
+export function ignoreEarlierTurns(ctx: Context, home: CodexHome): void {
+  saveCodexAccount(ctx, { ...codexAccountAt(ctx, home), addedAt: ctx.now() });
+}
+
 export function namedAccount(ctx: Context, typed: string): CodexAccount {
   const homes = [primaryAccount(ctx), ...codexHomes(ctx).filter(({ name }) => name !== PRIMARY)];
   return resolveAccount(

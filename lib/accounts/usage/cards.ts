@@ -2,8 +2,8 @@
 
 import type { ExtraUsage } from "../../clients/claude/limits.ts";
 import { formatPercent } from "../../core/percent.ts";
-import { bar, oneLine, type Paint, padEnd, pressureStyle, type Screen, truncate } from "../../core/text.ts";
-import { formatAge, formatClock, formatDate, formatDuration, formatUpcoming } from "../../core/time.ts";
+import { bar, oneLine, type Paint, padEnd, plural, pressureStyle, type Screen, truncate } from "../../core/text.ts";
+import { DAY, formatAge, formatClock, formatDate, formatDuration, formatUpcoming } from "../../core/time.ts";
 import {
   type Account,
   accountHandle,
@@ -21,6 +21,7 @@ import {
   currentWindows,
   endOfCaps,
   isUnmetered,
+  savedResetsOf,
   staleAge,
   type Usage,
   windowLabel,
@@ -29,6 +30,7 @@ import {
 /** `meters` lines these cards up with others. */
 export type View = Screen & { liveId?: string; bestId?: string; meters?: MeterLayout };
 
+const RESET_WARNING = 3 * DAY;
 const LONGEST_LABEL = 12;
 
 export function renderBoard(accounts: Metered[], view: View): string {
@@ -122,6 +124,7 @@ function remarks(metered: Metered, { now, paint }: View): string[] {
   const warnings = [
     ...(trouble ? [paint(loginEndsSoon(account, now) ? "yellow" : "red", `⚠ ${trouble}`)] : []),
     ...stops.map((stop) => paint("red", stop)),
+    ...describeSavedResets(usage, now, paint),
   ];
   return warnings.length > 0 || usage.windows.length > 0 ? warnings : [paint("dim", whyNoFigures(metered))];
 }
@@ -131,6 +134,15 @@ export function codexLimit(usage: Usage, now: number): string[] {
   const caps = capsOf(usage, { now });
   const until = endOfCaps(caps);
   return caps[0] ? [`⚠ at its limit${until === undefined ? "" : ` until ${formatUpcoming(until, now)}`}`] : [];
+}
+
+function describeSavedResets(usage: Usage, now: number, paint: View["paint"]): string[] {
+  const { count, firstExpiresAt } = savedResetsOf(usage, now);
+  if (count <= 0) return [];
+  const saved = plural(count, "saved reset");
+  if (firstExpiresAt === undefined) return [saved];
+  const dated = `${saved} · ${count > 1 ? "one expires" : "expires"} ${formatUpcoming(firstExpiresAt, now)}`;
+  return [firstExpiresAt - now < RESET_WARNING ? paint("yellow", `⚠ ${dated} · use it in Codex before then`) : dated];
 }
 
 export function loginTrouble(account: Account, now: number): string | undefined {

@@ -35,6 +35,8 @@ export const UsageSchema = v.object({
   extra: lenient(
     v.object({ enabled: v.boolean(), used: lenient(v.number()), limit: lenient(v.number()), currency: v.string() }),
   ),
+  /** Codex's saved resets, and when those that have a date expire. */
+  savedResets: v.optional(v.object({ count: v.number(), expireAt: v.array(v.number()) })),
   probe: v.optional(
     v.object({
       startedAt: v.number(),
@@ -48,6 +50,13 @@ export const UsageSchema = v.object({
 export type Window = v.InferOutput<typeof WindowSchema>;
 export type Block = v.InferOutput<typeof BlockSchema>;
 export type Usage = v.InferOutput<typeof UsageSchema>;
+
+/** The saved resets that have not expired, and when the first of them will. */
+export function savedResetsOf({ savedResets }: Usage, now: number): { count: number; firstExpiresAt?: number } {
+  const { count = 0, expireAt = [] } = savedResets ?? {};
+  const ahead = expireAt.filter((at) => at > now).sort((one, other) => one - other);
+  return { count: count - (expireAt.length - ahead.length), firstExpiresAt: ahead[0] };
+}
 
 /** A refusal, or a window that is full. Only a window has a `percent`. */
 export type Cap = Omit<Block, "at"> & { percent?: number };

@@ -5,7 +5,7 @@ import type { Context } from "../../core/context.ts";
 import { errorCode, KitError } from "../../core/errors.ts";
 import { lenient, maybeFlag, maybeNumber, maybeText, parseJson } from "../../core/json.ts";
 import { spawn } from "../../core/subprocess.ts";
-import { MINUTE } from "../../core/time.ts";
+import { MINUTE, SECOND } from "../../core/time.ts";
 import { within } from "../../core/wait.ts";
 import { codexEnvironment, requireCodex } from "./client.ts";
 import type { CodexHome } from "./homes.ts";
@@ -16,7 +16,10 @@ export type CodexLogin =
   | { state: "ok"; kind: string; email?: string; plan?: string; workspace?: string };
 
 /** A part is absent when Codex could not tell. `isRefused` is the server's own word that the plan is used up. */
-export type AccountStatus = { login?: CodexLogin; buckets?: Bucket[]; isRefused?: boolean };
+export type AccountStatus = { login?: CodexLogin; buckets?: Bucket[]; isRefused?: boolean; savedResets?: SavedResets };
+
+/** Resets of the limits that the user may redeem in Codex. The server may date fewer of them than it counts. */
+export type SavedResets = { count: number; expireAt: number[] };
 
 type Call = { method: string; params: object };
 type Answer = v.InferOutput<typeof AnswerSchema>;
@@ -44,6 +47,12 @@ const Limits = v.object({
   ordinaryUsageAllowed: maybeFlag,
   rateLimits: BucketSchema,
   rateLimitsByLimitId: lenient(v.record(v.string(), BucketSchema)),
+  rateLimitResetCredits: lenient(
+    v.object({
+      availableCount: v.number(),
+      credits: lenient(v.array(v.object({ status: v.string(), expiresAt: maybeNumber }))),
+    }),
+  ),
 });
 const Identity = v.object({
   account: v.nullable(v.object({ type: v.string(), email: maybeText, planType: maybeText, workspaceName: maybeText })),
@@ -61,13 +70,13 @@ export async function askAccountStatus(ctx: Context, account: CodexHome): Promis
   const readAt = ctx.now();
   // Limits first: only after a request has failed does Codex know that a login is dead.
   const [limits, identity] = await ask(ctx, account, [
-    { method: "account/rateLimits/read", params: { excludeResetCreditDetails: true } },
+    { method: "account/rateLimits/read", params: {} },
     { method: "account/read", params: {} },
   ]);
   const login = loginOf(identity, limits);
   const parsed = v.safeParse(Limits, limits?.result);
   if (!parsed.success) return { login };
-  const { rateLimits, rateLimitsByLimitId, ordinaryUsageAllowed } = parsed.output;
+  const { rateLimits, rateLimitsByLimitId, ordinaryUsageAllowed, rateLimitResetCredits: saved } = parsed.output;
   const named = Object.entries({ [rateLimits.limitId ?? PLAN_BUCKET]: rateLimits, ...rateLimitsByLimitId });
   const buckets = named.map(([id, { limitName: name, primary, secondary }]): Bucket => {
     const windows = [primary, secondary].map((one) =>
@@ -75,7 +84,11 @@ export async function askAccountStatus(ctx: Context, account: CodexHome): Promis
     );
     return { id, name, readAt, windows: windows.flat() };
   });
-  return { login, buckets, isRefused: ordinaryUsageAllowed === false };
+  const expireAt = (saved?.credits ?? []).flatMap(({ status, expiresAt }) =>
+    status === "available" && expiresAt ? [expiresAt * SECOND] : [],
+  );
+  const savedResets = saved && { count: saved.availableCount, expireAt };
+  return { login, buckets, isRefused: ordinaryUsageAllowed === false, savedResets };
 }
 
 /** The hooks that Codex finds in a home. A bad hooks file shows among the warnings, and a bad config among the errors. */

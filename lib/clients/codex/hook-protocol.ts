@@ -17,6 +17,8 @@ const CodexHookInput = v.object({
   trigger: maybeText,
   prompt: maybeText,
   last_assistant_message: maybeText,
+  /** PostModelRequest: why the request failed, in the words that the user sees. */
+  error: maybeText,
   /** Stop: this turn has already been sent back to work once. */
   stop_hook_active: maybeFlag,
 });
@@ -30,6 +32,8 @@ export type CodexHookReply = {
   message?: string;
   /** Answers a prompt with no model call. At Stop, it is the model's next instruction. */
   block?: string;
+  /** For the user, after a model request. Codex shows nothing from that hook but the stderr of one that fails. */
+  alert?: string;
 };
 
 export function parseCodexHookInput(json: string): CodexHookInput | undefined {

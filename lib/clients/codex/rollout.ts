@@ -105,9 +105,15 @@ function failureOf(error: { message: string; codex_error_info?: string } | undef
   return error?.message.includes("invalid_encrypted_content") ? "unreadable-history" : undefined;
 }
 
+export type CodexThread = { id: string; path: string; home: CodexHome };
+
+const THREADS_SEARCHED = 200;
+
 const Opening = v.object({
   type: v.literal("session_meta"),
   payload: v.object({
+    id: maybeText,
+    cwd: maybeText,
     source: v.unknown(),
     /** A rewind or a fork starts a new rollout, which names the one that holds its past, and how much of that counts. */
     history_base: lenient(v.object({ thread_id: v.string(), end_ordinal_exclusive: v.number() })),
@@ -136,17 +142,41 @@ function openingOf(path: string): v.InferOutput<typeof Opening>["payload"] | und
   return parseJson(Opening, first)?.payload;
 }
 
-/** The messages and edits of the live branch, oldest first. Ordinals count on from one rollout to the next. */
-function* liveItems(path: string, end = Infinity, later: string[] = []): Generator<v.InferOutput<typeof Completed>> {
-  const base = openingOf(path)?.history_base;
-  if (base && !later.includes(path)) {
-    // Rollouts are filed by year, month and day.
-    const sessions = join(path, "../../../..");
-    const [earlier] = new Bun.Glob(`*/*/*/*${base.thread_id}.jsonl`).scanSync({ cwd: sessions, absolute: true });
-    if (earlier) yield* liveItems(earlier, Math.min(end, base.end_ordinal_exclusive), [...later, path]);
+/** The thread that a person last worked on in one of the folders. */
+export function lastThreadIn(homes: CodexHome[], folders: string[]): CodexThread | undefined {
+  const threads = homes.flatMap((home) =>
+    newestRollouts(home, THREADS_SEARCHED)
+      .values()
+      .flatMap((path) => {
+        const { id, cwd = "" } = openingOf(path) ?? {};
+        return id && folders.includes(cwd) && isAttended(path) ? [{ id, path, home }] : [];
+      })
+      .take(1)
+      .toArray(),
+  );
+  return threads.sort((one, other) => statSync(other.path).mtimeMs - statSync(one.path).mtimeMs)[0];
+}
+
+/** The rollouts of a thread's live branch, oldest first. Each counts up to its `end`, an ordinal of the whole thread. */
+export function rolloutChain(last: string): { path: string; end: number }[] {
+  const chain = [{ path: last, end: Infinity }];
+  // Rollouts are filed by year, month and day.
+  const sessions = join(last, "../../../..");
+  for (const later of chain) {
+    const base = openingOf(later.path)?.history_base;
+    if (!base) break;
+    const [path] = new Bun.Glob(`*/*/*/*${base.thread_id}.jsonl`).scanSync({ cwd: sessions, absolute: true });
+    if (path && !chain.some((one) => one.path === path))
+      chain.push({ path, end: Math.min(later.end, base.end_ordinal_exclusive) });
   }
-  const rows = parseEach(Completed, linesWith(path, ['"UserMessage"', '"AgentMessage"', '"FileChange"']));
-  yield* rows.filter(({ ordinal = 0 }) => ordinal < end);
+  return chain.reverse();
+}
+
+function* liveItems(last: string): Generator<v.InferOutput<typeof Completed>> {
+  for (const { path, end } of rolloutChain(last)) {
+    const rows = parseEach(Completed, linesWith(path, ['"UserMessage"', '"AgentMessage"', '"FileChange"']));
+    yield* rows.filter(({ ordinal = 0 }) => ordinal < end);
+  }
 }
 
 export function readCodexConversation(path: string): Conversation {

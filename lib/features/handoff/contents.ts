@@ -9,7 +9,15 @@ import { findProgram } from "../../core/subprocess.ts";
 import { oneLine, truncate } from "../../core/text.ts";
 import { isoSeconds, SECOND } from "../../core/time.ts";
 import { tryGit } from "../../os/git.ts";
-import { excerpt, FIRST_PROMPT, findSection, formatPackage, type Package, type Section } from "./package.ts";
+import {
+  excerpt,
+  FIRST_PROMPT,
+  findSection,
+  formatPackage,
+  type Package,
+  RESUME_PROMPT,
+  type Section,
+} from "./package.ts";
 import { type Address, type Handoff, loadedBy, packagePath, readPackage, savePackage } from "./store.ts";
 
 /** The session that hands off, and the address of its package. */
@@ -85,7 +93,7 @@ async function gitFacts(ctx: Context, folder: string): Promise<string[]> {
 /** Builds a package from the transcript. It carries on the goal and the open work of the one that the session began with. */
 export function plainPackage(conversation: Conversation, inherited?: Package): Package {
   const { lastAnswer, summary, openTasks, files } = conversation;
-  const requests = conversation.requests.filter((request) => request !== FIRST_PROMPT);
+  const requests = conversation.requests.filter((request) => ![FIRST_PROMPT, RESUME_PROMPT].includes(request));
   const goal = inherited?.goal ?? requests[0];
   if (!goal) throw new KitError("ValidationError", "This conversation has nothing to hand off yet.");
   const earlier = (heading: string): string | undefined => inherited && findSection(inherited.sections, heading)?.text;

@@ -13,6 +13,8 @@ type Header = { folder: string; createdAt: number };
 
 /** The prompt with which the launcher starts the next session. */
 export const FIRST_PROMPT = "Continue from the handoff.";
+/** The prompt with which a Codex thread goes on under another account. */
+export const RESUME_PROMPT = "Continue from where the usage limit stopped you.";
 
 export const MAX_PACKAGE_BYTES = 1024 * 1024;
 

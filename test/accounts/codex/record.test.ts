@@ -96,7 +96,7 @@ test("routing never picks a Codex account", async () => {
   const ctx = contextIn(box);
   oldAccount(box, "bob", { buckets: [plan(1)] });
   const choice = chooseAccount(withUsage(ctx, codexAccounts(ctx)), "best", { now: ctx.now() });
-  expect(choice).toMatchObject({ account: undefined, obstacles: [{ reason: "a Codex account" }] });
+  expect(choice).toMatchObject({ account: undefined, obstacles: [{ reason: "another client's account" }] });
   expect(readRoster(ctx).accounts).toEqual([]);
 });
 

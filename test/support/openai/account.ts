@@ -8,6 +8,8 @@ export class OpenAiAccount {
   windows: Window[] = [window(12, 5 * HOUR), window(34, 7 * DAY)];
   /** Further limits, by the name of the model that they are for. */
   modelLimits: Record<string, Window[]> = {};
+  /** When each saved reset expires. */
+  savedResets: number[] = [];
   isRevoked = false;
 
   constructor(readonly name: string) {}
@@ -51,12 +53,24 @@ export class OpenAiAccount {
       account_id: this.name,
       plan_type: "plus",
       rate_limit: rateLimit(this.windows),
+      rate_limit_reset_credits: { available_count: this.savedResets.length },
       additional_rate_limits: Object.entries(this.modelLimits).map(([name, windows]) => ({
         limit_name: name,
         metered_feature: `codex_${name.toLowerCase()}`,
         rate_limit: rateLimit(windows),
       })),
     };
+  }
+
+  resetCredits(): object {
+    const credits = this.savedResets.map((expiresAt, index) => ({
+      id: `reset-${index}`,
+      reset_type: "codex_rate_limits",
+      status: "available",
+      granted_at: new Date(expiresAt - 30 * DAY).toISOString(),
+      expires_at: new Date(expiresAt).toISOString(),
+    }));
+    return { credits, available_count: credits.length };
   }
 
   workspaces(): object {

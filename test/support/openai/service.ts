@@ -51,6 +51,7 @@ export class OpenAiService implements AsyncDisposable {
     if (!account || account.isRevoked) return new Response(null, { status: 401 });
     if (path.endsWith("/accounts/check")) return Response.json(account.workspaces());
     if (path.endsWith("/wham/usage")) return Response.json(account.usage());
+    if (path.endsWith("/wham/rate-limit-reset-credits")) return Response.json(account.resetCredits());
     if (!path.endsWith("/codex/responses")) return new Response(null, { status: 404 });
     // Codex tries a WebSocket first, and on this status falls back at once.
     if (request.method !== "POST") return new Response(null, { status: 426 });

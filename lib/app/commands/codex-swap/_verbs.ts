@@ -7,6 +7,7 @@ export const VERBS: Record<string, Verb> = {
   add: () => import("./add.ts"),
   login: () => import("./login.ts"),
   run: () => import("./run.ts"),
+  continue: () => import("./continue.ts"),
   remove: () => import("./remove.ts"),
   handoff: () => import("./handoff.ts"),
 };

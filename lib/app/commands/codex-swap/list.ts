@@ -3,7 +3,7 @@ import { refreshCodexUsage } from "../../../accounts/codex/refresh.ts";
 import { loginState } from "../../../accounts/logins/account.ts";
 import { renderBoard } from "../../../accounts/usage/cards.ts";
 import { type Metered, withUsage } from "../../../accounts/usage/record.ts";
-import { currentWindows, isCapped, windowLabel } from "../../../accounts/usage/usage.ts";
+import { currentWindows, isCapped, savedResetsOf, windowLabel } from "../../../accounts/usage/usage.ts";
 import { activeName } from "../../../clients/codex/homes.ts";
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import { formatJson } from "../../../core/json.ts";
@@ -31,6 +31,7 @@ export default defineCommand({
 // The first four fields are overcodex's.
 function accountJson({ account, usage }: Metered, activeId: string | undefined, now: number): object {
   const { method, subscription, fingerprint } = account.login;
+  const { count, firstExpiresAt } = savedResetsOf(usage, now);
   const state = loginState(account, now);
   const isConfirmed = state === "ok" ? method !== undefined : fingerprint !== undefined;
   return {
@@ -43,6 +44,7 @@ function accountJson({ account, usage }: Metered, activeId: string | undefined, 
     email: account.email || null,
     plan: subscription ?? null,
     atLimit: isCapped(usage, { now }),
+    savedResets: { count, firstExpiresAt: firstExpiresAt === undefined ? null : isoSeconds(firstExpiresAt) },
     windows: currentWindows(usage, now).map((window) => ({
       label: windowLabel(window),
       minutes: window.minutes || null,

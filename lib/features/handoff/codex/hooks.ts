@@ -31,19 +31,22 @@ export const CODEX_HOOKS: Record<string, Handler> = {
   UserPromptSubmit: onPrompt,
   Stop: onStop,
   PreCompact: onCompact,
+  PostModelRequest: onResponse,
 };
 
-/** Always exits 0 and logs any failure, so that a hook never breaks the session. */
+/** Logs any failure, so that a hook never breaks the session. It exits with 1 only to show an alert. */
 export async function runCodexHook(ctx: Context): Promise<number> {
-  await quietly(ctx, "codex hook", async () => {
+  const alert = await quietly(ctx, "codex hook", async () => {
     const input = parseCodexHookInput(await ctx.stdin(MAX_INPUT_BYTES));
     if (!input) throw new Error("The input was not a Codex hook's JSON of at most 64 MiB.");
     const { hook_event_name: event, transcript_path } = input;
-    if (!transcript_path || input.agent_id) return;
+    if (!transcript_path || input.agent_id) return undefined;
     const reply = await CODEX_HOOKS[event]?.(ctx, { ...input, transcript_path });
-    if (reply) await ctx.print(formatCodexHookReply(event, reply));
+    if (reply && !reply.alert) await ctx.print(formatCodexHookReply(event, reply));
+    return reply?.alert;
   });
-  return 0;
+  if (alert) await ctx.notice(alert);
+  return alert ? 1 : 0;
 }
 
 /** Gives a new thread the package that is waiting in its folder. */
@@ -84,6 +87,12 @@ async function onStop(ctx: Context, input: ThreadInput): Promise<CodexHookReply 
   await quietly(ctx, "codex meter", () => recordTurn(ctx, callerAccount(ctx), readRolloutTail(input.transcript_path)));
   const client = awaitedFor(ctx, input);
   return client && (await (await import("./skills.ts")).saveReply(ctx, input, client));
+}
+
+/** A refused turn has no Stop hook, so this is the only one that can speak before the user's next prompt. */
+async function onResponse(ctx: Context, input: ThreadInput): Promise<CodexHookReply | undefined> {
+  if (!input.error?.includes("hit your usage limit") || !isAttended(input.transcript_path)) return undefined;
+  return { alert: `overkit: ${(await import("./skills.ts")).describeWaysOn(ctx)}` };
 }
 
 async function onCompact(): Promise<CodexHookReply> {

@@ -1,6 +1,6 @@
 // What the hooks do for $handoff, $handoff-claude, $handoff-status and $handoff-cancel.
 
-import { codexAccountsWithRoom, useCommand } from "../../../accounts/codex/accounts.ts";
+import { codexAccountsWithRoom } from "../../../accounts/codex/accounts.ts";
 import { recordTurn } from "../../../accounts/codex/refresh.ts";
 import { isCapped } from "../../../accounts/usage/usage.ts";
 import packageRequest from "../../../assets/codex/package-request.md" with { type: "text" };
@@ -9,12 +9,14 @@ import type { CodexHookReply } from "../../../clients/codex/hook-protocol.ts";
 import { type RolloutTail, readCodexConversation } from "../../../clients/codex/rollout.ts";
 import type { Context } from "../../../core/context.ts";
 import { describeError, KitError } from "../../../core/errors.ts";
-import { inThousands } from "../../../core/text.ts";
+import { inThousands, oneLine, shellQuote } from "../../../core/text.ts";
 import { inheritedPackage, plainPackage, saveWithFacts } from "../contents.ts";
 import { cancel, describeStatus, numberedHandoff } from "../manage.ts";
 import { checkPackage, type Package } from "../package.ts";
 import { type Client, restorePackage } from "../store.ts";
 import { awaitPackage, findMention, type SkillMention, type ThreadInput } from "./mention.ts";
+
+type ThreadAddress = Pick<ThreadInput, "cwd" | "session_id" | "transcript_path">;
 
 const HOW_TO_GO_ON: Record<Client, string> = {
   codex: "Within 10 minutes, type /new, or start `codex` in this folder on any account, and send a prompt.",
@@ -40,10 +42,16 @@ export async function runSkill(
 
 /** Tells the user how to continue from an account that is at its limit. Returns nothing once the limit has reset. */
 export function describeLimit(ctx: Context, tail: RolloutTail): string | undefined {
-  if (!isAtLimit(ctx, tail)) return undefined;
-  const [other] = codexAccountsWithRoom(ctx);
-  const inCodex = other ? ` For another Codex account, type $handoff, quit, and run: ${useCommand(other)}` : "";
-  return `This account is at its limit. $handoff-claude carries the work to Claude Code.${inCodex}`;
+  return isAtLimit(ctx, tail) ? describeWaysOn(ctx) : undefined;
+}
+
+export function describeWaysOn(ctx: Context): string {
+  const other = codexAccountsWithRoom(ctx).find(({ home }) => home !== callerAccount(ctx).home);
+  const name = other && oneLine(other.name);
+  const inCodex = name && `${name} has room. To go on there, quit and run: codex-swap continue ${shellQuote(name)}`;
+  return ["This account is at its limit. $handoff-claude carries the work to Claude Code.", inCodex]
+    .filter(Boolean)
+    .join("\n");
 }
 
 // A refused turn has no Stop hook, so the meter learns of it here.
@@ -86,16 +94,27 @@ export async function saveReply(ctx: Context, input: ThreadInput, client: Client
   return { message: await save(ctx, input, client, content).catch((error) => `Not saved: ${describeError(error)}`) };
 }
 
-async function savePlain(ctx: Context, input: ThreadInput, client: Client): Promise<string> {
+export async function savePlain(
+  ctx: Context,
+  input: ThreadAddress,
+  client: Client,
+  home = callerAccount(ctx),
+): Promise<string> {
   const conversation = readCodexConversation(input.transcript_path);
   const requests = conversation.requests.filter((request) => !findMention(request)?.isAlone);
   const content = plainPackage({ ...conversation, requests }, inheritedPackage(ctx, input.session_id));
-  return `Built a plain package from the conversation, with no model.\n${await save(ctx, input, client, content)}`;
+  return `Built a plain package from the conversation, with no model.\n${await save(ctx, input, client, content, home)}`;
 }
 
-async function save(ctx: Context, input: ThreadInput, client: Client, content: Package): Promise<string> {
+async function save(
+  ctx: Context,
+  input: ThreadAddress,
+  client: Client,
+  content: Package,
+  home = callerAccount(ctx),
+): Promise<string> {
   const { cwd: folder, session_id: from, transcript_path: transcript } = input;
-  const account = `Codex, ${callerAccount(ctx).name}`;
+  const account = `Codex, ${home.name}`;
   // No process holds the package, because under Codex's daemon a hook cannot tell which terminal it serves.
   const { goal } = await saveWithFacts(ctx, content, { folder, client, from, holders: [], transcript, account });
   return `Saved the handoff "${goal}". ${HOW_TO_GO_ON[client]}`;

@@ -34,6 +34,7 @@ test("the user's Codex files survive install and uninstall byte for byte", async
     SessionStart: [{ hooks: [{ ...ours, additionalContextLimit: 30_000 }] }],
     UserPromptSubmit: [{ hooks: [ours] }],
     PreCompact: [{ hooks: [ours] }],
+    PostModelRequest: [{ hooks: [ours] }],
   });
   expect(await install(box)).toContain("Nothing to change");
   await overkit(box, ["uninstall"]);
