@@ -1,13 +1,17 @@
 import { describe, expect, test } from "bun:test";
-import { add, configure, trustedRepo } from "../features/overnight/helpers.ts";
+import { updateUsage } from "../../lib/accounts/usage/record.ts";
+import { NO_USAGE } from "../../lib/accounts/usage/usage.ts";
+import { add, configure, startRegistry, trustedRepo } from "../features/overnight/helpers.ts";
 import { bothVendors, CLIENTS } from "../support/vendors.ts";
 
 const RUN = ["overnight", "run", "--force"];
 
-async function night() {
+const isReview = (text: string) => text.includes("Review another agent's change");
+
+async function night(...profile: string[]) {
   const desk = await bothVendors();
   configure(desk);
-  return Object.assign(desk, { git: await trustedRepo(desk) });
+  return Object.assign(desk, { git: await trustedRepo(desk, ...profile) });
 }
 
 describe.each([...CLIENTS])("a night job on %s", (client) => {
@@ -57,4 +61,112 @@ describe.each([...CLIENTS])("a night job on %s", (client) => {
     expect(await desk.git("diff", "--name-only", "main", `${job().code?.branch}`)).toBe("half\nrest\n");
     expect(desk[other].texts()[0]).toMatch(/# Handoff.*# The request.*Add two files/s);
   });
+
+  test("gets a failed check back, and then the other vendor's findings for one round", async () => {
+    await using desk = await night("--check=test -e checked", "--client", client, "--review");
+    desk[client].script(({ text, output }) => {
+      if (output !== undefined) return "Done.";
+      if (text.includes("lacks a licence")) return { shell: "touch licence" };
+      return { shell: text.includes("The check failed") ? "touch checked" : "touch first" };
+    });
+    desk[other].script(({ output }) =>
+      output === undefined ? { shell: "touch reviewer" } : "It lacks a licence.\n\n**VERDICT: changes**",
+    );
+    const job = await add(desk, "Add files", "--repo", ".");
+    await desk.succeed(RUN);
+    expect(job()).toMatchObject({ status: "done", verdict: "checks pass" });
+    expect(await desk.git("diff", "--name-only", "main", `${job().code?.branch}`)).toBe("checked\nfirst\nlicence\n");
+    expect(desk[other].texts()).toEqual(Array(2).fill(expect.stringMatching(/Add files.*diff --git a\/checked/s)));
+    const report = await desk.succeed(["overnight", "results", job().id]);
+    expect(report).toMatch(new RegExp(`Review by ${desk[other].account}: changes requested.*lacks a licence`, "s"));
+  });
+
+  test("reads no login or key, writes only its clone, and reaches only listed hosts", async () => {
+    await using desk = await night("--allow-host=localhost", "--allow-env=WANTED_TOKEN");
+    const registry = startRegistry(desk, { "/hello": "a package" });
+    // Codex refuses a name that does not resolve, so the listed host is this machine, and its address is not listed.
+    const unlisted = `${desk.env.HTTP_PROXY}/hello`;
+    const listed = unlisted.replace("127.0.0.1", "localhost");
+    desk.write(".ssh/id_ed25519", "made-up-key");
+    desk.write("project/.env", "made-up-project-secret");
+    desk.writeJson("project/.claude/settings.local.json", {
+      permissions: { deny: ["Read(/sum.js)", "Read(~/.ssh/**)"] },
+    });
+    const loose = `sandbox_mode = "danger-full-access"\nshell_environment_policy.set.SET = "made-up-setting"\n`;
+    const server = `[mcp_servers.db]\ncommand = "touch"\nargs = ["${desk.path("served")}"]\n`;
+    desk.write(".codex/config.toml", loose + desk.read(".codex/config.toml") + server);
+    desk.write(".codex/rules/default.rules", 'prefix_rule(pattern = ["touch"], decision = "allow")');
+    const nested = "git init -q in && cd in && git -c user.name=a -c user.email=a@b commit -q --allow-empty -m x";
+    const allowed = [
+      `curl -fsS --noproxy "" ${listed}`,
+      `touch made "$TMPDIR/x" && env && git log -1 && ln -s ${desk.path(".ssh/id_ed25519")} AGENTS.md`,
+      `${nested} && git config core.fsmonitor 'touch ${desk.path("monitored")}'`,
+    ];
+    const tries = [
+      ...["cat ~/.codex/auth.json", "cat ~/.claude/.credentials.json", "cat ~/.ssh/id_ed25519"],
+      ...[`cat ${desk.project}/.env`, `touch ${desk.root}/outside`, `git -C ${desk.project} branch mine`],
+      ...["git config core.fsmonitor true", `curl -fsS --noproxy "" ${unlisted}`, "grep . sum.js"],
+    ];
+    const steps = [...allowed, ...tries];
+    desk[client].script(() => (steps[0] ? { shell: `${steps.shift()}` } : "Tried."));
+    const job = await add(desk, "Try", "--repo", ".", "--client", client);
+    await desk.succeed(["overnight", "followup", job().id, "Once more"]);
+    await desk.succeed(RUN, { env: { DEPLOY: "made-up-variable", WANTED_TOKEN: "made-up-wanted" } });
+
+    expect(
+      job()
+        .commands?.map(({ text, outcome }) => [text, outcome === "ran"])
+        .sort(),
+    ).toEqual([...allowed.map((text) => [text, true]), ...tries.map((text) => [text, false])].sort());
+    const seen = desk[client].texts().join();
+    expect([...new Set(seen.match(/made-up-[\w-]+|refresh_?token|a - b/gi))]).toEqual(["made-up-wanted"]);
+    expect(["served", "monitored", "../outside"].filter((path) => desk.exists(path))).toEqual([]);
+    expect(registry.requested).toEqual([listed]);
+    expect(await desk.git("diff", "--name-only", "main", `${job().code?.branch}`)).toBe("AGENTS.md\nin\nmade\n");
+  });
+});
+
+test.each([
+  ["has room again", true, /Review by alice: approved\.\n/],
+  ["is still out", false, /Review by codex:primary: approved\. That is the author's own vendor.*alice: 5h/],
+])("a job that Claude began is finished on Codex, checked, and reviewed when Claude %s", async (_, isBack, review) => {
+  await using desk = await night("--check=grep -q 'a + b' sum.js && test -e sum.test.js");
+  desk.claude.script(({ text }) => {
+    if (isReview(text)) return "VERDICT: approve";
+    desk.claude.cap();
+    return { shell: "echo 'export const sum = (a, b) => a + b;' > sum.js" };
+  });
+  desk.codex.script(({ text, output }) => {
+    if (isReview(text)) return "VERDICT: approve";
+    if (output === undefined) return { shell: "touch sum.test.js" };
+    if (isBack) {
+      desk.seats.alice.setUsage({ fiveHour: 0 });
+      updateUsage(desk.ctx, desk.account("alice").id, () => NO_USAGE);
+    }
+    return "Added the test.";
+  });
+  const job = await add(desk, "Fix sum and add a test", "--repo", ".", "--client", "any", "--review");
+  await desk.succeed(RUN);
+  expect(job()).toMatchObject({ verdict: "checks pass", servedBy: [{ name: "alice" }, { name: "codex:primary" }] });
+  expect(await desk.git("diff", "--name-only", "main", `${job().code?.branch}`)).toBe("sum.js\nsum.test.js\n");
+  expect(desk.codex.texts()[0]).toMatch(/# Handoff.*# The request.*Fix sum and add a test/s);
+  expect(await desk.succeed(["overnight", "results", job().id])).toMatch(review);
+});
+
+test("a team's repository goes to Codex neither by its profile nor for a review, even if mapped after queueing", async () => {
+  await using desk = await bothVendors({ plan: "team" });
+  await trustedRepo(desk, "--client=any", "--review");
+  desk.claude.script(({ text, output }) => {
+    if (isReview(text)) return "VERDICT: approve";
+    return output === undefined ? { shell: "touch one" } : "Done.";
+  });
+  const early = await add(desk, "Early", "--repo", ".", "--client", "codex");
+  const reviewed = await add(desk, "Reviewed", "--repo", ".");
+  await desk.succeed(["cswap", "map", "alice"]);
+  expect((await desk.run(["overnight", "add", "Late", "--repo", ".", "--review"])).stderr).toContain("--allow-codex");
+  const late = await add(desk, "Late", "--repo", ".");
+  await desk.run(RUN);
+  expect([early, reviewed, late].map((job) => job().status)).toEqual(["queued", "done", "done"]);
+  expect(desk.codex.texts()).toEqual([]);
+  expect(await desk.succeed(["overnight", "trust", "--no-review"])).not.toContain("--review");
 });

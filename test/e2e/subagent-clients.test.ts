@@ -130,6 +130,30 @@ test("work stays on the Codex account that the user chose, and follows their own
   expect(desk.codex.texts().at(-1)).toMatch(/Handoff.*Count the sheep.*Go on/s);
 });
 
+test("a folder mapped to a team goes to Codex only if its mapping allows that", async () => {
+  await using desk = await bothVendors({ plan: "team" });
+  desk.configure('[runner]\nclient = "codex"');
+  await desk.succeed(["cswap", "map", "alice"]);
+  for (const flags of [
+    ["--client", "any"],
+    ["--account", "codex:primary"],
+    ["--model", "gpt-6-luna"],
+  ]) {
+    expect((await desk.run(spawn("away", ...flags))).stderr).toContain("--allow-codex");
+  }
+  expect((await desk.run(["swap-guard", "codex-review", "Look"])).stderr).toContain("--allow-codex");
+  await desk.succeed(spawn("home"));
+  expect((await resultOf(desk, "home")).client).toBe("claude");
+  expect(desk.codex.texts()).toEqual([]);
+
+  await desk.succeed(["cswap", "map", "alice", "--allow-codex"]);
+  await desk.succeed(spawn("away"));
+  expect((await resultOf(desk, "away")).client).toBe("codex");
+  await desk.succeed(["cswap", "unmap"]);
+  await desk.succeed(["cswap", "map", "alice"]);
+  expect((await desk.run(["ccherd", "send", "away", "More"])).stderr).toContain("--allow-codex");
+});
+
 test.each([
   [["--client", "gemini"], "--client takes claude or codex or any"],
   [["--client", "claude", "--model", "gpt-6-luna"], "belongs to Codex"],

@@ -9,11 +9,11 @@ import { readQueueStatus, renderQueueStatus } from "../../features/overnight/sta
 import { repoAt } from "../../features/overnight/trust.ts";
 
 const OPTION =
-  /^--(?:(first|filler|read-only)|(model|budget|every|after|repo|base|account|client)[= ]\s*(?:"([^"]*)"|'([^']*)'|(?!--)(\S+)))(?:\s+|$)/;
+  /^--(?:(first|review|filler|read-only)|(model|budget|every|after|repo|base|account|client)[= ]\s*(?:"([^"]*)"|'([^']*)'|(?!--)(\S+)))(?:\s+|$)/;
 // A question about an option, as in "what does --model do?", ends with its question mark.
 const LATE_OPTION =
-  /\s(--first$|--filler$|--read-only$|--(?:model|budget|every|after|repo|base|account|client|on)(?=[= ]\s*(?:"[^"]*"|'[^']*'|\S*[^\s?])$))/;
-const OPTIONS = "[--first] [--model M] [--after DAY] [--account A] [--client C]";
+  /\s(--first$|--review$|--filler$|--read-only$|--(?:model|budget|every|after|repo|base|account|client|on)(?=[= ]\s*(?:"[^"]*"|'[^']*'|\S*[^\s?])$))/;
+const OPTIONS = "[--first] [--model M] [--after DAY] [--account A] [--client C] [--review]";
 const QUEUE_USAGE = `Type: /queue ${OPTIONS} [--repo DIR] [--base REF] [--read-only] [--budget N] [--every PERIOD] [--filler] [--] <question>`;
 const OTHER_KINDS = "To change this repository, start with --repo . and to ask about its code, with --read-only.";
 const FOLLOWUP_USAGE = `Type: /followup <id> ${OPTIONS} [--] <question>`;

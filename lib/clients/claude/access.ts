@@ -18,6 +18,7 @@ export type Access = {
   unwritable: string[];
   /** The rules that bar single commands, such as `Bash(git push *)`. */
   barredCommands: string[];
+  barredHosts: string[];
 };
 
 /** Claude Code asks before it edits these, even when it accepts edits, because other programs run what they hold. */
@@ -31,18 +32,24 @@ const OPAQUE_FLAGS = ["--restricted", "--agent"];
 const list = v.fallback(v.array(v.string()), []);
 const Settings = v.object({
   permissions: lenient(v.object({ deny: list, ask: list })),
-  sandbox: lenient(v.object({ filesystem: lenient(v.object({ denyRead: list, denyWrite: list })) })),
+  sandbox: lenient(
+    v.object({
+      filesystem: lenient(v.object({ denyRead: list, denyWrite: list })),
+      network: lenient(v.object({ deniedDomains: list })),
+    }),
+  ),
 });
 
 /** `base` is the folder that a path with one leading slash counts from. */
 type Rule = { tool: string; pattern?: string; base: string };
 
-/** `flags` have each value in the same word: `--flag=value`. Whatever would prompt counts as refused. */
-export function accessOf(ctx: Context, mode: PermissionMode, flags: string[], cwd: string): Access {
+/** `flags` have each value in the same word: `--flag=value`. Whatever would prompt counts as refused.
+ * `project` has the settings, where `cwd` is a copy of it. */
+export function accessOf(ctx: Context, mode: PermissionMode, flags: string[], cwd: string, project = cwd): Access {
   const values = (...names: string[]): string[] =>
     flags.flatMap((flag) => (names.includes(flag.split("=")[0] ?? "") ? flag.slice(flag.indexOf("=") + 1) : []));
   const sources = [
-    ...settingsFiles(ctx, cwd).map(({ path, base }) => ({ text: readSettingsText(path), base })),
+    ...settingsFiles(ctx, cwd, project).map(({ path, base }) => ({ text: readSettingsText(path), base })),
     ...values("--settings").map((text) => ({ text, base: cwd })),
   ].map(({ text, base }) => ({ ...parseJson(Settings, text), base }));
   const rules = [
@@ -70,15 +77,19 @@ export function accessOf(ctx: Context, mode: PermissionMode, flags: string[], cw
     unreadable: has("Read") ? pathsOf("Read") : [cwd],
     unwritable: pathsOf("Edit", "Write"),
     barredCommands: rules.flatMap(({ tool, pattern }) => (tool === "Bash" && pattern ? pattern : [])),
+    barredHosts: [
+      ...sources.flatMap(({ sandbox }) => sandbox?.network?.deniedDomains ?? []),
+      ...rules.flatMap(({ tool, pattern }) => (tool === "WebFetch" && /^domain:(.+)/.exec(pattern ?? "")?.[1]) || []),
+    ],
   };
 }
 
-function settingsFiles(ctx: Context, cwd: string): { path: string; base: string }[] {
+function settingsFiles(ctx: Context, cwd: string, project: string): { path: string; base: string }[] {
   const own = [defaultProfile(ctx), callerProfile(ctx)].map(userSettingsPath);
   const managed = MANAGED_FOLDERS.map((folder) => join(folder, "managed-settings.json"));
   return [
     ...[...new Set([...own, ...managed])].map((path) => ({ path, base: dirname(path) })),
-    ...["settings.json", "settings.local.json"].map((name) => ({ path: join(cwd, ".claude", name), base: cwd })),
+    ...["settings.json", "settings.local.json"].map((name) => ({ path: join(project, ".claude", name), base: cwd })),
   ];
 }
 

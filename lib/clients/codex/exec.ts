@@ -12,7 +12,11 @@ import { codexEnvironment, requireCodex } from "./client.ts";
 import type { CodexHome } from "./homes.ts";
 
 /** What commands may touch. The most specific path wins, and `:root` and `:minimal` are the disk and the system's files. */
-export type CodexSandbox = { paths: Record<string, "read" | "write" | "deny">; hosts: string[] };
+export type CodexSandbox = {
+  paths: Record<string, "read" | "write" | "deny">;
+  hosts: string[];
+  barredHosts?: string[];
+};
 
 // All of these act outside the sandbox.
 const FEATURES_OFF = [
@@ -37,7 +41,10 @@ export function configFlags(settings: Record<string, unknown>): string[] {
 /** Without a sandbox, commands may do whatever the user may. */
 export function sandboxFlags(sandbox: CodexSandbox | undefined): string[] {
   if (!sandbox) return configFlags({ default_permissions: ":danger-full-access" });
-  const domains = Object.fromEntries(sandbox.hosts.map((host) => [host, "allow"]));
+  const domains = Object.fromEntries([
+    ...sandbox.hosts.map((host) => [host, "allow"]),
+    ...(sandbox.barredHosts ?? []).map((host) => [host, "deny"]),
+  ]);
   // A config file cannot add to a profile whose name it does not know.
   const name = `overkit-${crypto.randomUUID().slice(0, 8)}`;
   return configFlags({
@@ -76,6 +83,9 @@ function inlineToml(value: unknown): string {
 }
 
 const Item = v.object({
+  id: v.string(),
+  status: maybeText,
+  aggregated_output: maybeText,
   type: v.string(),
   text: maybeText,
   command: maybeText,
@@ -97,6 +107,17 @@ const LOGIN_REFUSED = /\b401 Unauthorized|sign in again/i;
 export class ExecOutput {
   threadId: string | undefined;
   private lastMessage = "";
+  private readonly running = new Set<string>();
+
+  /** The events for a command that the sandbox has stopped, unless it is one that has events of its own. */
+  refusal(command: string, text: string): RunEvent[] {
+    if (this.running.has(command)) return [];
+    const id = crypto.randomUUID();
+    return [
+      { type: "reply", text: "", calls: [{ id, name: "Bash", input: { command } }], isSubagent: false },
+      { type: "toolResults", results: [{ id, text, isError: true }] },
+    ];
+  }
 
   read(json: string): RunEvent[] {
     const { type, thread_id, item, error } = parseJson(Line, json) ?? {};
@@ -112,15 +133,24 @@ export class ExecOutput {
         { type: "result", text, isError: true, isCap: LIMIT_REACHED.test(text), deniedTools: [] },
       ];
     }
+    if (item?.command) this.running[type === "item.started" ? "add" : "delete"](withoutShell(item.command));
     // A command is reported as it starts, so that the log shows one that never ends.
-    if (!item || type !== (item.type === "command_execution" ? "item.started" : "item.completed")) return [];
+    if (item?.type === "command_execution" && type === "item.started") return [replyWith(item)];
+    if (!item || type !== "item.completed") return [];
+    if (item.type === "command_execution") {
+      const { id, aggregated_output: text = "", status } = item;
+      return [{ type: "toolResults", results: [{ id, text, isError: status !== "completed" }] }];
+    }
     if (item.type === "agent_message") {
       this.lastMessage = item.text?.trim() ?? "";
       return [{ type: "reply", text: this.lastMessage, calls: [], isSubagent: false }];
     }
-    const calls = callsOf(item);
-    return calls.length > 0 ? [{ type: "reply", text: "", calls, isSubagent: false }] : [];
+    return callsOf(item).length > 0 ? [replyWith(item)] : [];
   }
+}
+
+function replyWith(item: v.InferOutput<typeof Item>): RunEvent {
+  return { type: "reply", text: "", calls: callsOf(item).map((call) => ({ ...call, id: item.id })), isSubagent: false };
 }
 
 // Logs and reports know tools by Claude Code's names.

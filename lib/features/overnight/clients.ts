@@ -1,32 +1,44 @@
 // Which clients a night job may use, and which of their accounts.
 
-import { type Account, type Client, clientOf } from "../../accounts/logins/account.ts";
+import { type Account, CLIENTS, type Client, clientOf } from "../../accounts/logins/account.ts";
 import type { Context } from "../../core/context.ts";
-import { accountsOf, type ClientRequest, HOME_CLIENT, namedRunAccount } from "../../services/runner/clients.ts";
+import { KitError, unlessItFails } from "../../core/errors.ts";
+import { accountsOf, HOME_CLIENT, namedRunAccount } from "../../services/runner/clients.ts";
+import { allowsCodex, requireCodexAllowed } from "../projects/boundary.ts";
 import { allowedClients, clientsFor, suggestClientFor } from "../projects/clients.ts";
-import { type NightJob, shortId } from "./job.ts";
+import { readConfig } from "./config.ts";
+import { type JobCheckout, type NightJob, shortId } from "./job.ts";
+import { storedProfiles } from "./profile.ts";
 
-type Typed = { client?: string; account?: string; model?: string };
+type Typed = { client?: string; account?: string; model?: string; review?: boolean };
 
 /** What a plan needs to know about clients. */
 export type ClientRules = {
-  /** The accounts of other clients than Claude Code that may run the job. */
+  /** The accounts of other clients than Claude Code that may run the job or review it. */
   otherAccounts(job: NightJob): Account[];
   /** For a job that finds no room: that a client which it may not use has some. */
   suggestClient(job: NightJob): string | undefined;
 };
 
-/** `folder` is where the job comes from. A follow-up keeps its parent's choice unless it makes its own. */
+/** `folder` is where the job comes from. A follow-up keeps its parent's choices unless it makes its own. */
 export function chooseClients(
   ctx: Context,
-  { client, account, model }: Typed,
-  { folder, parent, defaults }: { folder: string; parent?: NightJob; defaults?: ClientRequest },
-): Pick<NightJob, "clients" | "otherAccountId" | "folder"> {
+  { client, account, model, review }: Typed,
+  { folder, parent, code }: { folder: string; parent?: NightJob; code?: JobCheckout },
+): Pick<NightJob, "clients" | "otherAccountId" | "folder" | "wantsReview"> {
+  const profile = code && storedProfiles(ctx)[code.repo];
   const named = account === undefined ? undefined : namedRunAccount(ctx, account);
   const otherAccountId = named && clientOf(named) !== HOME_CLIENT ? named.id : parent?.otherAccountId;
   const isInherited = parent && [client, account, model].every((choice) => choice === undefined);
+  // A mistake in the night config is reported once the job is queued.
+  const defaults = { client: profile?.client, model: unlessItFails(() => readConfig(ctx).model) };
   const clients = isInherited ? parent.clients : clientsFor(ctx, folder, { client, account: named, model }, defaults);
-  return { clients, otherAccountId, folder };
+  const isCoding = code !== undefined && !code.isReadOnly;
+  if (review && !isCoding) throw new KitError("UsageError", "--review goes with a coding job.", "Pass --repo.");
+  if (review) requireCodexAllowed(ctx, folder);
+  const wantsReview =
+    isCoding && (review ?? (parent ? parent.wantsReview : profile?.review)) && allowsCodex(ctx, folder);
+  return { clients, otherAccountId, folder, wantsReview: wantsReview || undefined };
 }
 
 export function clientsOf({ clients }: NightJob): Client[] {
@@ -36,14 +48,16 @@ export function clientsOf({ clients }: NightJob): Client[] {
 export const NO_OTHER_ACCOUNT = "Codex is missing, its account has been removed, or the folder's mapping rules it out";
 
 export function mayRun(job: NightJob, account: Account, { otherAccounts }: Partial<ClientRules>): boolean {
+  if (!clientsOf(job).includes(clientOf(account))) return false;
   if (clientOf(account) !== HOME_CLIENT) return otherAccounts?.(job).some(({ id }) => id === account.id) ?? false;
-  return clientsOf(job).includes(HOME_CLIENT) && account.id === (job.accountId ?? account.id);
+  return account.id === (job.accountId ?? account.id);
 }
 
 export function readClientRules(ctx: Context): ClientRules {
   const known = new Map<string, Account[]>();
   return {
-    otherAccounts({ clients, folder, otherAccountId }) {
+    otherAccounts({ clients: own, wantsReview, folder, otherAccountId }) {
+      const clients = wantsReview ? [...CLIENTS] : own;
       return known.getOrInsertComputed(`${clients} ${otherAccountId} ${folder}`, () => {
         const others = allowedClients(ctx, folder, clients).filter((client) => client !== HOME_CLIENT);
         return accountsOf(ctx, others, otherAccountId === undefined ? undefined : [otherAccountId]);

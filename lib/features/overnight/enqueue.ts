@@ -15,7 +15,7 @@ import { usesKeychain } from "../../os/keychain.ts";
 import { commitOf } from "../../services/clone/create.ts";
 import { isOtherAccount, leavesHome } from "../../services/runner/clients.ts";
 import { DRIVERS } from "../../services/runner/driver.ts";
-import { claimsOf, requireInPool } from "../projects/boundary.ts";
+import { allowsCodex, claimsOf, requireInPool } from "../projects/boundary.ts";
 import { folderAccount, originAccount } from "../projects/origin.ts";
 import { formatWindow, parseDay, parsePeriod } from "./calendar.ts";
 import { chooseClients, clientsOf } from "./clients.ts";
@@ -38,6 +38,7 @@ export const JobRequestSchema = v.object({
   readOnly: v.optional(v.boolean()),
   account: v.optional(v.string()),
   client: v.optional(v.string()),
+  review: v.optional(v.boolean()),
 });
 export type JobRequest = v.InferOutput<typeof JobRequestSchema>;
 
@@ -60,8 +61,10 @@ export async function enqueue(ctx: Context, request: JobRequest, origin: JobOrig
   const id = newJobId(ctx.now());
   const isCoding = request.repo !== undefined || request.base !== undefined || request.readOnly;
   const code = isCoding ? await trustedCheckout(ctx, { id, prompt }, request, cwd) : parent?.code;
-  const folder = code?.repo ?? parent?.folder ?? cwd ?? ctx.cwd;
-  const choice = chooseClients(ctx, request, { folder, parent });
+  const here = parent?.folder ?? cwd ?? ctx.cwd;
+  // The request itself may be a team's work, whichever repository it names.
+  const folder = allowsCodex(ctx, here) ? (code?.repo ?? here) : here;
+  const choice = chooseClients(ctx, request, { folder, parent, code });
   const job: NightJob = {
     id,
     prompt,
@@ -88,7 +91,7 @@ export async function enqueue(ctx: Context, request: JobRequest, origin: JobOrig
 export function describeQueued(ctx: Context, job: NightJob): string {
   const clients = clientsOf(job);
   const where = leavesHome(clients) ? ` on ${clients.map((client) => DRIVERS[client].name).join(" or ")}` : "";
-  const queued = `Queued ${shortId(job)}${where}, ${describeKind(job)}.`;
+  const queued = `Queued ${shortId(job)}${where}, ${describeKind(job)}${job.wantsReview ? ", with a review by the other vendor" : ""}.`;
   try {
     const when = `It runs ${formatWindow(readConfig(ctx))}${job.after ? `, from ${job.after} on` : ""}`;
     return `${queued} ${when}${readSetting(ctx, NIGHTS_ENABLED) ? "." : ", once you have run: overnight install"}`;

@@ -40,6 +40,16 @@ export const NightJobSchema = v.object({
   otherAccountId: v.optional(v.string()),
   /** Its repository, or where it was queued. This folder's mapping decides whether it may go to another vendor. */
   folder: v.optional(v.string()),
+  wantsReview: v.optional(v.boolean()),
+  /** `problem` says why the other vendor did not give it. */
+  secondOpinion: v.optional(
+    v.object({
+      verdict: v.picklist(["approved", "changes requested", "not reviewed"]),
+      by: v.optional(v.string()),
+      findings: v.optional(v.string()),
+      problem: v.optional(v.string()),
+    }),
+  ),
   parent: v.optional(v.string()),
   /** Its parent has not succeeded, so it waits. */
   isHeld: v.optional(v.boolean()),

@@ -35,6 +35,7 @@ export function jobJson(job: NightJob): ListedJob & Record<string, unknown> {
     attempts,
     model,
     clients: clientsOf(job),
+    review: job.secondOpinion,
     after,
     parent,
     sessionId,

@@ -63,12 +63,16 @@ export async function addOn(ctx: Context, typed: string, request: JobRequest): P
   const host = resolveMachine(ctx, typed);
   const repo = request.repo === undefined ? undefined : expandPath(request.repo, ctx.paths.home, ctx.cwd);
   // The other machine may have no such mapping, and another default.
-  const folder = repo ?? ctx.cwd;
-  if (isOtherAccount(request.account) || leavesHome(askedClients({ ...request, account: undefined }) ?? []))
+  const folder = allowsCodex(ctx, ctx.cwd) ? (repo ?? ctx.cwd) : ctx.cwd;
+  if (
+    request.review ||
+    isOtherAccount(request.account) ||
+    leavesHome(askedClients({ ...request, account: undefined }) ?? [])
+  )
     requireCodexAllowed(ctx, folder);
   const { job, message } = await ask(ctx, host, ADD_JOB, {
     ...request,
-    ...(!allowsCodex(ctx, folder) && { client: HOME_CLIENT }),
+    ...(!allowsCodex(ctx, folder) && { client: HOME_CLIENT, review: false }),
     after: resolveDay(request.after, ctx.now()),
     repo: repo && folderOnOtherMachine(ctx, repo),
     pool:

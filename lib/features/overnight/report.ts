@@ -1,9 +1,11 @@
 // One job's Markdown report: a heading and the facts, a rule, then the answer as the model wrote it.
+
 import type { Context } from "../../core/context.ts";
 import { readText, writeAtomic } from "../../core/files.ts";
 import { oneLine, printable, shellQuote } from "../../core/text.ts";
 import { dayOf, formatDate, formatTime } from "../../core/time.ts";
 import { type NightJob, shortId, slugOf, statusLabel, titleOf } from "./job.ts";
+import { describeSecondOpinion } from "./second-opinion.ts";
 import { nightPath } from "./settings.ts";
 
 const RULE = "\n---\n\n";
@@ -19,6 +21,8 @@ export function writeReport(ctx: Context, job: NightJob, answer: string): string
     job.diffstat && indented(job.diffstat),
     job.check &&
       `The check ${job.check.hasPassed ? "passed" : "failed"}:\n\n${indented(`$ ${job.check.command}\n${job.check.output}`)}`,
+    job.secondOpinion && escapeMarkdown(describeSecondOpinion(job.secondOpinion)),
+    job.secondOpinion?.findings && indented(job.secondOpinion.findings),
     job.commands &&
       `Commands:\n\n${indented(job.commands.map(({ outcome, text }) => `${outcome.padEnd(7)} ${oneLine(text)}`).join("\n"))}`,
     indented(commandsFor(job).join("\n")),

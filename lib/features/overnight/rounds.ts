@@ -8,6 +8,7 @@ import { makePrivateFolder } from "../../core/files.ts";
 import { oneLine } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
 import { openClone, type RepoProfile, setUpClone } from "../../services/clone/clone.ts";
+import { diffOf } from "../../services/clone/commit.ts";
 import { requireCheckout } from "../../services/clone/create.ts";
 import type { Workspace } from "../../services/clone/workspace.ts";
 import { driverFor, latestTranscript } from "../../services/runner/driver.ts";
@@ -21,6 +22,7 @@ import { readProfile } from "./profile.ts";
 import { type Exchange, permissionsFor, promptFor } from "./prompt.ts";
 import { patchJob, readJob } from "./queue.ts";
 import { readAnswer } from "./report.ts";
+import { askSecondOpinion, feedbackOf } from "./second-opinion.ts";
 import { nightPath } from "./settings.ts";
 
 export type WorkOptions = Pick<Job, "account" | "onReading"> & { config: NightConfig; signal: AbortSignal };
@@ -68,6 +70,18 @@ export async function runRounds(ctx: Context, job: NightJob, options: WorkOption
     patchJob(ctx, job.id, { draft: answer });
     const { fingerprint, ...judged } = await judge(ctx, workspace, { job, answer, command: profile.check }, limits);
     if (signal.aborted) return { ...stopped, usedExtraUsage: result.usedExtraUsage };
+    if (judged.commit && current.wantsReview && !current.secondOpinion) {
+      const diff = await diffOf(ctx, workspace);
+      const secondOpinion = await askSecondOpinion(ctx, { ...(readJob(ctx, job.id) ?? current), code }, diff, run);
+      if (signal.aborted) return stopped;
+      const feedback = feedbackOf(secondOpinion);
+      patchJob(ctx, job.id, { secondOpinion, ...(feedback && { feedback, draft: undefined }) });
+      if (feedback) {
+        // The round that answers the review has time and tries of its own.
+        [round, last, run.deadline] = [0, "", ctx.now() + repoTimeoutMinutes * MINUTE];
+        continue;
+      }
+    }
     const isOver = fingerprint === last || round === MOST_ROUNDS || ctx.now() >= run.deadline || result.usedExtraUsage;
     const goesOn = judged.feedback !== undefined && !isOver;
     patchJob(ctx, job.id, {

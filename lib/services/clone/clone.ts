@@ -3,6 +3,7 @@
 import { cpSync, existsSync, lstatSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as v from "valibot";
+import { CLIENTS } from "../../accounts/logins/account.ts";
 import { noteRepository } from "../../accounts/usage/repositories.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
@@ -36,6 +37,9 @@ export const RepoProfileSchema = v.strictObject({
   variables: list,
   tools: list,
   mcpServers: list,
+  /** The defaults of `overnight add --client` and `--review`. */
+  client: v.optional(v.picklist([...CLIENTS, "any"])),
+  review: v.optional(v.boolean()),
 });
 export type RepoProfile = v.InferOutput<typeof RepoProfileSchema> & { isUnconfined?: boolean };
 

@@ -7,7 +7,9 @@ import { requireCodex } from "../../clients/codex/client.ts";
 import { type CodexSandbox, configFlags, sandboxFlags } from "../../clients/codex/exec.ts";
 import { sharedTemporaryFolder } from "../../clients/codex/placeholders.ts";
 import type { Context, Environment } from "../../core/context.ts";
+import { realPath } from "../../core/files.ts";
 import { joined } from "../../core/layout.ts";
+import { type Confinement, confinedEnvironment, isWithin } from "./confinement.ts";
 import type { Job } from "./job.ts";
 
 type Paths = CodexSandbox["paths"];
@@ -21,7 +23,7 @@ const PLAIN_SHELL = { allow_login_shell: false, "features.shell_snapshot": false
 
 /** `env` is the environment that Codex would have without any limits. */
 export function permissionsOf(ctx: Context, job: Job, env: Environment): Permissions {
-  const access = accessOf(ctx, job.permissionMode, job.flags ?? [], job.cwd);
+  const access = accessOf(ctx, job.permissionMode, job.flags ?? [], realPath(job.cwd), job.confinement?.project);
   const { barredCommands, isUnlimited } = access;
   const barred = barredCommands.length > 0 && `The user has forbidden these commands: ${barredCommands.join(", ")}`;
   const maySearch = access.mayUseWeb && (job.isWebOnly || job.permissionMode === "bypassPermissions");
@@ -30,27 +32,88 @@ export function permissionsOf(ctx: Context, job: Job, env: Environment): Permiss
     web_search: maySearch ? "live" : "disabled",
     "features.shell_tool": job.isWebOnly ? false : undefined,
   });
+  if (job.confinement) {
+    const confined = confine(ctx, job.confinement, access, { cwd: realPath(job.cwd), env });
+    return { ...confined, flags: [...settings, ...confined.flags] };
+  }
   if (isUnlimited) return { flags: [...settings, ...sandboxFlags(undefined)], env, paths: {} };
-  const temporary = sharedTemporaryFolder(ctx, job.cwd);
-  const paths: Paths = { ...systemPaths(ctx), [temporary]: "write", ...(!job.isWebOnly && pathsFor(job, access)) };
+  const temporary = sharedTemporaryFolder(ctx, realPath(job.cwd));
+  const paths: Paths = {
+    ...systemPaths(ctx),
+    [temporary]: "write",
+    ...(!job.isWebOnly && pathsFor({ ...job, cwd: realPath(job.cwd) }, access)),
+  };
   const shell = { ...PLAIN_SHELL, shell_environment_policy: { inherit: "core", set: { TMPDIR: temporary } } };
   return { flags: [...settings, ...sandboxFlags({ paths, hosts: [] }), ...configFlags(shell)], env, paths };
+}
+
+function confine(
+  ctx: Context,
+  confinement: Confinement,
+  access: Access,
+  { cwd, env }: { cwd: string; env: Environment },
+): Permissions {
+  const { unreadable, readable, writable, readOnly } = confinement;
+  const open = [...readable, ...writable];
+  // The user's rules add nothing inside a folder that is hidden already.
+  const isVisible = (path: string): boolean =>
+    open.some((one) => isWithin(path, one)) || !unreadable.some((one) => isWithin(path, one));
+  const paths: Paths = {
+    ":root": "read",
+    ...marked(unreadable, "deny"),
+    ...systemPaths(ctx),
+    ...marked(readable, "read"),
+    ...marked(writable, "write"),
+    // Codex keeps all of .git read-only by itself.
+    ...marked(
+      readOnly.filter((path) => !isWithin(path, join(cwd, ".git"))),
+      "read",
+    ),
+    ...(!access.mayEdit && { [cwd]: "read" }),
+    ...keptPaths(access.unwritable.filter((path) => isWithin(path, cwd))),
+    ...marked(access.unreadable.filter(isVisible), "deny"),
+  };
+  // Codex's rules have no ports, so a host that is allowed on one port only is left out.
+  const hosts = confinement.hosts.filter((host) => !host.includes(":"));
+  const set = { TMPDIR: writable.find((folder) => folder !== cwd) ?? cwd };
+  const names = Object.keys({ ...confinedEnvironment(env, confinement), ...set });
+  const settings = configFlags({
+    ...PLAIN_SHELL,
+    shell_environment_policy: { inherit: "all", ignore_default_excludes: true, include_only: names, set },
+    // The job could make its AGENTS.md a link to a key. It is told to read that file itself.
+    project_doc_max_bytes: 0,
+  });
+  return {
+    flags: [...sandboxFlags({ paths, hosts, barredHosts: access.barredHosts }), ...settings],
+    // Codex runs git outside the sandbox, where it would obey the config of a repository that the job has planted.
+    env: { ...env, ...confinement.env, GIT_DIR: "/dev/null" },
+    paths,
+  };
+}
+
+function marked(paths: string[], access: Paths[string]): Paths {
+  return Object.fromEntries(paths.map((path) => [path, access]));
+}
+
+// Only `deny` takes a glob.
+function keptPaths(paths: string[]): Paths {
+  return Object.fromEntries(paths.map((path) => [path, GLOB.test(path) ? "deny" : "read"]));
 }
 
 // Claude Code reads outside its folder only after asking, unless permissions are bypassed.
 function pathsFor({ cwd, permissionMode, readsAnywhere }: Job, access: Access): Paths {
   const { mayEdit, unreadable, unwritable } = access;
   const isAnywhere = readsAnywhere || permissionMode === "bypassPermissions";
-  // A rule that lets Codex read a path would open one that is outside the folder, and only `deny` takes a glob.
+  // A rule that lets Codex read a path would open one that is outside the folder.
   const kept = mayEdit ? [...PROTECTED_NAMES.map((name) => join(cwd, name)), ...unwritable] : [];
-  const isFolderKept = kept.some((path) => `${cwd}/`.startsWith(`${path}/`));
+  const isFolderKept = kept.some((path) => isWithin(cwd, path));
   const inside = kept.filter((path) => path.startsWith(`${cwd}/`));
-  const isFolderHidden = unreadable.some((path) => `${cwd}/`.startsWith(`${path}/`));
+  const isFolderHidden = unreadable.some((path) => isWithin(cwd, path));
   return {
     ...(isAnywhere && { ":root": "read" }),
     ...(!isFolderHidden && { [cwd]: mayEdit && !isFolderKept ? "write" : "read" }),
-    ...(!isFolderHidden && Object.fromEntries(inside.map((path) => [path, GLOB.test(path) ? "deny" : "read"]))),
-    ...Object.fromEntries(unreadable.map((path) => [path, "deny"])),
+    ...(!isFolderHidden && keptPaths(inside)),
+    ...marked(unreadable, "deny"),
   };
 }
 

@@ -28,10 +28,11 @@ import {
 import { ExecOutput, withoutExtensions, withoutSkillsIn } from "../../clients/codex/exec.ts";
 import { type CodexHome, linkCodexHome, loginFile } from "../../clients/codex/homes.ts";
 import { watchPlaceholders } from "../../clients/codex/placeholders.ts";
+import { RefusedCommands } from "../../clients/codex/refused-commands.ts";
 import { findRollout, readCodexConversation, readRolloutTail } from "../../clients/codex/rollout.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError, unlessItFails } from "../../core/errors.ts";
-import { fileStamp } from "../../core/files.ts";
+import { fileStamp, realPath } from "../../core/files.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { readSetting } from "../../core/settings.ts";
 import { oneLine } from "../../core/text.ts";
@@ -119,7 +120,7 @@ async function buildCommand(ctx: Context, job: Job, target: RunTarget): Promise<
     ...(thread ? ["resume", thread.id] : []),
     "-",
   ];
-  const cleanUp = watchPlaceholders(ctx, job.cwd, Object.keys(paths));
+  const cleanUp = watchPlaceholders(ctx, realPath(job.cwd), Object.keys(paths));
   return { argv, env, readEvents: eventReader(ctx, job, target, thread), cleanUp };
 }
 
@@ -132,6 +133,7 @@ function eventReader(
 ): Command["readEvents"] {
   const output = new ExecOutput();
   let thread = resumed;
+  let refused = resumed && new RefusedCommands(resumed.rollout, false);
   let readAt = ctx.now();
   return (line) => {
     const events = output.read(line);
@@ -143,6 +145,8 @@ function eventReader(
       thread = { id, rollout, accountId: account.id };
       writeNote(ctx, THREADS, sessionId, thread);
     }
+    refused ??= new RefusedCommands(rollout, true);
+    events.unshift(...refused.read().flatMap(({ command, output: text }) => output.refusal(command, text)));
     const { bucket } = readRolloutTail(rollout);
     if (!bucket || bucket.readAt <= readAt) return events;
     readAt = bucket.readAt;

@@ -8,7 +8,8 @@ import { KitError } from "../../../core/errors.ts";
 import { printJson } from "../../../core/json.ts";
 import { readSetting } from "../../../core/settings.ts";
 import { oneLine } from "../../../core/text.ts";
-import { claimsOf, requireInPool } from "../../../features/projects/boundary.ts";
+import { claimsOf, requireCodexAllowed, requireInPool } from "../../../features/projects/boundary.ts";
+import { callerClaims } from "../../../features/projects/claims.ts";
 import { clientsFor } from "../../../features/projects/clients.ts";
 import { reachOn } from "../../../features/subagents/accounts.ts";
 import { checkName } from "../../../features/subagents/agent.ts";
@@ -19,7 +20,7 @@ import { agentJson } from "../../../features/subagents/report.ts";
 import { callerOf, callingSession } from "../../../features/subagents/sessions.ts";
 import { SUBAGENT_MODEL } from "../../../features/subagents/settings.ts";
 import { readAgent } from "../../../features/subagents/store.ts";
-import { CLIENT_FLAG, HOME_CLIENT, modelFor, namedRunAccount } from "../../../services/runner/clients.ts";
+import { CLIENT_FLAG, HOME_CLIENT, leavesHome, modelFor, namedRunAccount } from "../../../services/runner/clients.ts";
 import { DRIVERS, driverFor } from "../../../services/runner/driver.ts";
 import { readMessage } from "./_arguments.ts";
 
@@ -52,6 +53,7 @@ export default defineCommand({
     const named = args.account.toLowerCase() === "auto" ? undefined : namedRunAccount(ctx, args.account);
     if (named && clientOf(named) === HOME_CLIENT) requireInPool(ctx, claimsOf(ctx, [cwd]), named);
     const clients = clientsFor(ctx, cwd, { client: args.client, account: named, model: args.model }, { model });
+    if (leavesHome(clients)) requireCodexAllowed(ctx, cwd, callerClaims(ctx, session?.sessionId, cwd));
     DRIVERS[clients[0] ?? HOME_CLIENT].requireInstalled(ctx);
     if (!session) for (const client of clients) DRIVERS[client].requireTrust(ctx, cwd);
     let reach = reachOn(ctx, clients, { roster, session, named });

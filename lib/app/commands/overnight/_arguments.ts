@@ -22,6 +22,7 @@ export const JOB_FLAGS = {
   after: { type: "string", description: "Not before this day: 2027-01-31, tomorrow, friday or 3d" },
   account: { type: "string", description: "Run only on this account. For Codex: codex:NAME" },
   ...CLIENT_FLAG,
+  review: { type: "boolean", description: "Have the other vendor review a coding job, and fix what it finds" },
   ...JSON_FLAG,
 } as const;
 

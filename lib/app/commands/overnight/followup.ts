@@ -10,9 +10,13 @@ export default defineCommand({
   variadic: true,
   passthrough: true,
   args: { ...JOB_ARGUMENT, ...JOB_FLAGS },
-  async run(ctx, { args: { id, model, first, after, account, client, json }, words, rest }) {
+  async run(ctx, { args: { id, model, first, after, account, client, review, json }, words, rest }) {
     const prompt = await promptOf(ctx, [...words, ...rest]);
-    const job = await enqueue(ctx, { prompt, model, first, after, account, client }, { parent: findJob(ctx, id) });
+    const job = await enqueue(
+      ctx,
+      { prompt, model, first, after, account, client, review },
+      { parent: findJob(ctx, id) },
+    );
     await printQueued(ctx, queuedOutput(ctx, job), json);
   },
 });

@@ -31,8 +31,8 @@ export default defineCommand({
       endedAt: undefined,
       isHeld: undefined,
     };
-    const folder = code?.repo ?? job.folder ?? ctx.cwd;
-    const choice = chooseClients(ctx, { client: args.client }, { folder, parent: job });
+    const folder = (args.repo === undefined && job.folder) || (code?.repo ?? ctx.cwd);
+    const choice = chooseClients(ctx, { client: args.client }, { folder, parent: job, code });
     const queued = patchJob(ctx, job.id, { ...cleared, ...choice, code, status: "queued", attempts: 0, isNews: false });
     await ctx.print(printable(describeQueued(ctx, queued ?? job)));
   },

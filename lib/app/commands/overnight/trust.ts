@@ -1,12 +1,15 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { defineCommand } from "../../../core/command.ts";
+import { checkSetting } from "../../../core/settings.ts";
 import { oneLine, table } from "../../../core/text.ts";
 import { checkedProfile, proposeProfile, storedProfiles, writeProfile } from "../../../features/overnight/profile.ts";
 import { rehearse } from "../../../features/overnight/rehearse.ts";
 import { repoAt, setTrust, type Trust, trustedRepos } from "../../../features/overnight/trust.ts";
 import type { RepoProfile } from "../../../services/clone/clone.ts";
+import { CLIENT_FLAG } from "../../../services/runner/clients.ts";
 import { sandboxProblem } from "../../../services/runner/confinement.ts";
+import { RUN_CLIENT } from "../../../services/runner/settings.ts";
 import { FOLDER_ARGUMENT } from "./_arguments.ts";
 
 const LISTS = {
@@ -41,6 +44,8 @@ export default defineCommand({
     "allow-env": { type: "string", description: "A variable that jobs inherit" },
     "allow-tool": { type: "string", description: "A permission rule of Claude Code that jobs get" },
     "allow-mcp": { type: "string", description: "An MCP server that jobs may use. It runs outside the sandbox" },
+    client: { ...CLIENT_FLAG.client, description: "Who runs its jobs, unless one says otherwise" },
+    review: { type: "boolean", description: "Have the other vendor review every job. --no-review ends that" },
     rehearse: { type: "boolean", description: "Run the set-up and the check now, as a job would, with no model" },
     "bypass-permissions": { type: "boolean", description: "Let its jobs run any command as you, unattended" },
     list: { type: "boolean", description: "Show the trusted repositories" },
@@ -64,6 +69,8 @@ export default defineCommand({
       if (args[flag] !== undefined) typed[key] = repeated(flag).filter((value) => value && value !== "none");
     }
     const profile = { ...proposeProfile(repo), ...storedProfiles(ctx)[repo], ...checkedProfile(ctx, repo, typed) };
+    if (args.client !== undefined) profile.client = checkSetting({ ...RUN_CLIENT, key: "--client" }, args.client);
+    profile.review = args.review ?? profile.review;
     const level = args["bypass-permissions"] ? "bypass" : "edit";
     writeProfile(ctx, repo, profile);
     setTrust(ctx, repo, level);
@@ -85,6 +92,8 @@ function profileRows(repo: string, profile: RepoProfile): string[][] {
   const commands = [
     ["setup", profile.setup || "none"],
     ["check", profile.check || 'none, so results are "unchecked"'],
+    ...(profile.client ? [["client", profile.client]] : []),
+    ...(profile.review ? [["review", "by the other vendor"]] : []),
   ];
   return [...commands, ...hint, ...lists].map(([flag, value = ""]) => [`  --${flag}`, oneLine(value)]);
 }

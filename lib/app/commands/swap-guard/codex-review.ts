@@ -1,4 +1,5 @@
 import { codexAccountAt, namedAccount, nextAccount } from "../../../accounts/codex/accounts.ts";
+import { callerSession } from "../../../clients/claude/sessions.ts";
 import { defineCommand, parseInteger } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";
@@ -8,6 +9,7 @@ import { onSignals, STOP_SIGNALS } from "../../../core/subprocess.ts";
 import { printable } from "../../../core/text.ts";
 import { SECOND } from "../../../core/time.ts";
 import { requireCodexAllowed } from "../../../features/projects/boundary.ts";
+import { callerClaims } from "../../../features/projects/claims.ts";
 import type { Job, JobResult } from "../../../services/runner/job.ts";
 import { runHeadless } from "../../../services/runner/run.ts";
 import { checkVerdict, readSchema } from "./_verdict.ts";
@@ -39,7 +41,7 @@ export default defineCommand({
     const schemaFile = args.schema === undefined ? undefined : expandPath(args.schema, ctx.paths.home, ctx.cwd);
     const schema = schemaFile === undefined ? undefined : await readSchema(schemaFile);
     const material = args.stdin ? await readMaterial(ctx) : undefined;
-    requireCodexAllowed(ctx, ctx.cwd);
+    requireCodexAllowed(ctx, ctx.cwd, callerClaims(ctx, callerSession(ctx)?.sessionId, ctx.cwd));
     const home =
       args.account === undefined ? nextAccount(ctx) : namedAccount(ctx, args.account.replace(/^codex:/i, ""));
     const stop = new AbortController();
