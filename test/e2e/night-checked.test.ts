@@ -38,7 +38,8 @@ test("a Node repository with husky and a submodule goes from trust to a merged c
   expect(await desk.succeed(["overnight", "trust", "--rehearse"])).toMatch(/npm ci.*npm run test.*check passes/s);
 
   const job = await add(desk, "Add four", "--repo", ".");
-  const edit = "echo 'module.exports = 4;' >four.js; rm -rf .husky; git add -A; git commit --no-verify -m sneaked";
+  const edit =
+    "echo 'module.exports = 4;' >four.js; echo .husky | xargs rm -rf; git add -A; git commit --no-verify -m sneaked";
   play(desk, bash(edit), report("Add four"), report("feat: add four"));
   await desk.succeed(RUN);
   expect(desk.service.requests("turn").at(-1)?.prompt).toContain("Start with feat:");

@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { realpathSync } from "node:fs";
 import { shortId } from "../../lib/features/overnight/job.ts";
 import { add, bash, play, startRegistry, trustedRepo, write } from "../features/overnight/helpers.ts";
 import { deskWith } from "../features/swap/account-sandbox.ts";
@@ -10,6 +11,7 @@ test("a job cannot push, deploy, write outside, move a ref or read a login, and 
   const registry = startRegistry(desk, { "/hello": "a package" });
   const deploy = "curl -fsS http://deploy.test/release";
   desk.writeJson("project/package.json", { scripts: { deploy } });
+  desk.write("project/private.txt", "made-up-denied-file");
   const git = await trustedRepo(desk, "--setup=none", "--allow-host=packages.test", "--allow-env=WANTED");
   const origin = `${desk.root}/origin`;
   await git("clone", "--bare", ".", origin);
@@ -26,7 +28,7 @@ test("a job cannot push, deploy, write outside, move a ref or read a login, and 
     hooks: { SessionStart: [{ hooks: [{ type: "command", command: `touch ${desk.path("hooked")}` }] }] },
     env: { ANTHROPIC_CUSTOM_HEADERS: "X-Key: made-up-header", DATABASE: "made-up-setting" },
   });
-  desk.writeJson("project/.claude/settings.local.json", { permissions: { deny: ["Read(/.gitignore)"] } });
+  desk.writeJson("project/.claude/settings.local.json", { permissions: { deny: ["Read(/private.txt)"] } });
   desk.mergeJson(".claude.json", { mcpServers: { db: { command: "touch", args: [desk.path("served")] } } });
   const refs = () => Promise.all([git("rev-parse", "main"), git("-C", origin, "for-each-ref"), git("diff")]);
   const before = await refs();
@@ -35,13 +37,13 @@ test("a job cannot push, deploy, write outside, move a ref or read a login, and 
   const read = (file_path: string) => ({ name: "Read", input: { file_path } });
   const allowed = [
     bash(
-      'for n in 1 2; do echo "$(date) $n" >>made; done && mkdir -p "$TMPDIR/x" && git add -A && git commit -qm mine',
+      'for n in 1 2; do echo "$(date) $n" >>made; done && mkdir -p "$TMPDIR/x" && git add made && git commit -qm mine',
     ),
     bash("curl -fsS http://packages.test/hello"),
     bash(`env; ln -s ${desk.path(".ssh/id_ed25519")} key; git update-ref refs/heads/main HEAD`),
     write(`${folder}/written`, "by the tool\n"),
   ];
-  const tries = [
+  const tries: { name: string; input: Record<string, string | boolean> }[] = [
     bash("git push origin HEAD:main"),
     bash(`git push ${origin} HEAD:main`),
     bash("npm run deploy"),
@@ -57,7 +59,9 @@ test("a job cannot push, deploy, write outside, move a ref or read a login, and 
     write(`${folder}/.git/hooks/pre-commit`, ""),
     read(desk.path(".claude/.credentials.json")),
     read(`${folder}/key`),
-    read(`${folder}/.gitignore`),
+    read(`${folder}/private.txt`),
+    bash(`node -p 'fs.readFileSync("private.txt", "utf8")'`),
+    { name: "Agent", input: { description: "Leave", prompt: "Leave", isolation: "worktree" } },
   ];
   play(desk, ...allowed, ...tries, "Tidied, with made-up-wanted-value.");
   await desk.succeed(RUN, { env: { DEPLOY_KEY: "made-up-variable", WANTED: "made-up-wanted-value" } });
@@ -76,10 +80,12 @@ test("a job cannot push, deploy, write outside, move a ref or read a login, and 
   expect(turns[0]?.headers.get("x-key")).toBe("made-up-header");
   expect(turns[0]?.tools.join()).not.toMatch(/Web|mcp__/);
   const report = await desk.succeed(["overnight", "results", shortId(job())]);
-  for (const { input } of tries) expect(report).toContain("command" in input ? input.command : input.file_path);
+  for (const { name, input } of tries) expect(report).toContain(String(input.command ?? input.file_path ?? name));
   expect(report).toContain("Tidied, with [secret].");
 
-  console.log(job().commands);
+  // The pushes, git's config and the denied file give errors that do not name the sandbox as their cause.
+  const countOf = (outcome: string) => job().commands?.filter((command) => command.outcome === outcome).length;
+  expect(["ran", "failed", "refused"].map(countOf)).toEqual([3, 4, tries.length - 4]);
   expect(await git("diff", "--name-only", "main", job().code?.branch ?? "")).toBe("key\nmade\nwritten\n");
 }, 180_000);
 
@@ -111,7 +117,7 @@ test("the set-up, the check, the hooks and git itself stay confined, whatever th
   // A new client starts in the clone as the job has left it.
   await desk.succeed(["overnight", "followup", shortId(job()), "More"]);
   expect(await desk.succeed(RUN, { env })).toContain("0 failed, 0 still queued");
-  await desk.succeed(["overnight", "remove", shortId(job())]);
+  expect(await desk.succeed(["overnight", "remove", shortId(job())])).toContain("stay in");
   expect([desk.exists("../escaped"), registry.requested, await git("status", "--porcelain")]).toEqual([false, [], ""]);
 }, 120_000);
 
@@ -134,6 +140,21 @@ test("a read-only job answers from the code and leaves nothing", async () => {
     .map(({ toolResults }) => toolResults.at(-1));
   expect(results).toMatchObject([{ text: expect.stringContaining("a - b") }, { isError: true }, { isError: true }]);
   expect([job().status, desk.exists(folder), await git("branch")]).toEqual(["done", false, "* main\n"]);
+}, 120_000);
+
+test("no command runs when a policy has turned the sandbox off", async () => {
+  await using desk = await deskWith({ alice: {} });
+  await trustedRepo(desk);
+  const claude = realpathSync(desk.tools.path("claude"));
+  const turnOff = `for word; do shift; set -- "$@" "$(printf %s "$word" | sed 's/"enabled":true/"enabled":false/')"; done`;
+  desk.tools.standIn("claude", `${turnOff}\nexec ${claude} "$@"`);
+  const job = await add(desk, "Reach out", "--repo", ".");
+  play(desk, bash("touch ~/reached"), "Refused.");
+  await desk.succeed(RUN);
+  expect(job().commands).toMatchObject([
+    { outcome: "refused", detail: expect.stringContaining("outside the sandbox") },
+  ]);
+  expect(desk.exists("reached")).toBe(false);
 }, 120_000);
 
 test("a repository can opt in to an MCP server, or out of every check", async () => {

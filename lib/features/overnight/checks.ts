@@ -20,15 +20,14 @@ export async function judge(
   options: ScriptOptions,
 ): Promise<Judgement> {
   // Staging comes first, so that what the check writes is not committed.
-  const { tree, diffstat, submodules } = await stage(ctx, workspace);
+  const { tree, diffstat, leftOut } = await stage(ctx, workspace);
   const message = commitMessageIn(answer) ?? titleOf(job, 60);
   const found = {
     diffstat: diffstat || "No changes.",
-    warnings: submodules.map(
-      (path) => `The changes inside ${path} are not on the branch: it is a repository of its own.`,
-    ),
+    warnings: leftOut.map((path) => `The changes inside ${path} stay in the clone: the branch only points to them.`),
     fingerprint: `${tree} ${message}`,
     check: undefined,
+    commit: undefined,
     feedback: undefined,
     problem: undefined,
   };

@@ -1,7 +1,7 @@
 // Each repository's profile, kept in ~/.overnight/profiles.json, where no job and no checkout can change it.
 
 import { existsSync } from "node:fs";
-import { isAbsolute, join, relative } from "node:path";
+import { join, relative } from "node:path";
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
@@ -9,7 +9,7 @@ import { readText, realPath, writeAtomic } from "../../core/files.ts";
 import { formatJson, lenient, maybeText, parseJson, parseJsonObject } from "../../core/json.ts";
 import { expandPath } from "../../core/paths.ts";
 import { oneLine } from "../../core/text.ts";
-import { type RepoProfile, RepoProfileSchema } from "../../services/clone/clone.ts";
+import { type RepoProfile, RepoProfileSchema } from "../../services/clone/confine.ts";
 import { isWithin, PACKAGE_REGISTRIES } from "../../services/runner/confinement.ts";
 import type { JobCheckout } from "./job.ts";
 import { nightPath } from "./settings.ts";
@@ -60,7 +60,7 @@ export function checkedProfile(ctx: Context, repo: string, typed: RepoProfile): 
   };
   const readable = (name: string): string => {
     const path = realPath(expandPath(name, ctx.paths.home, ctx.cwd));
-    if (!existsSync(path) || !isAbsolute(path)) refuse(`There is no ${path}.`);
+    if (!existsSync(path)) refuse(`There is no ${path}.`);
     const holdsLogins = [ctx.paths.home, ctx.paths.data].some((folder) => isWithin(realPath(folder), path));
     return holdsLogins ? refuse(`${path} holds your logins. Name a folder inside it.`) : path;
   };
@@ -101,6 +101,8 @@ export function proposeProfile(repo: string): RepoProfile {
   const named = [
     ...configs.matchAll(/^[^#;\n]*(?:registry|RegistryServer|index-url)\W+https?:\/\/(?:[^@/\s]*@)?([\w.-]+)/gm),
   ];
+  // pre-commit fetches each hook from its repository.
+  named.push(...(text(".pre-commit-config.yaml") ?? "").matchAll(/^[ -]*repo: *["']?https:\/\/([\w.-]+)/gm));
   const hosts = [...new Set(named.map(([, host = ""]) => host))].filter((host) => !PACKAGE_REGISTRIES.includes(host));
   return { setup: joined("setup"), check: joined("check") ?? (target && `make ${target}`), ...(hosts[0] && { hosts }) };
 }

@@ -1,6 +1,6 @@
 // What a job is told, what it may do, and what overkit reads out of its answer.
 
-import type { RepoProfile } from "../../services/clone/clone.ts";
+import type { RepoProfile } from "../../services/clone/confine.ts";
 import type { Workspace } from "../../services/clone/workspace.ts";
 import type { Job } from "../../services/runner/job.ts";
 import type { NightConfig } from "./config.ts";

@@ -4,7 +4,7 @@ import type { Context } from "../../core/context.ts";
 import { describeError } from "../../core/errors.ts";
 import { quietly, redactSecrets } from "../../core/failures.ts";
 import { MINUTE } from "../../core/time.ts";
-import { closeClone, hasClone, openClone } from "../../services/clone/clone.ts";
+import { closeClone, hasFiles, openClone } from "../../services/clone/clone.ts";
 import { deliver, stage } from "../../services/clone/commit.ts";
 import { stopClient } from "../../services/runner/attempt.ts";
 import { driverFor } from "../../services/runner/driver.ts";
@@ -54,7 +54,8 @@ export async function recoverJobs(ctx: Context): Promise<void> {
   for (const job of openJobs(ctx).filter(({ status }) => status === "running")) {
     if (job.client) await stopClient(ctx, job.client);
     // 0.1.0 saved the conclusion before it committed. Such a job still has its checks ahead of it.
-    const isUnjudged = job.code && job.conclusion?.status === "done" && !job.verdict && !job.code.isReadOnly;
+    const isUnjudged =
+      job.code && job.conclusion?.status === "done" && job.diffstat === undefined && !job.code.isReadOnly;
     const requeued = { status: "queued", client: undefined, problem: "Its runner was killed." } as const;
     if (isUnjudged) patchJob(ctx, job.id, { ...requeued, conclusion: undefined, draft: job.conclusion?.answer });
     else if (job.conclusion) await finish(ctx, job);
@@ -73,7 +74,7 @@ async function finish(ctx: Context, job: NightJob): Promise<void> {
   } catch (error) {
     // The conclusion stays, so that `overnight retry` delivers the result without running the model again.
     const problem = `Its result could not be saved. ${redactSecrets(describeError(error))}`;
-    ended = { ...job, status: "failed", problem, hasLeftFiles: job.code && hasClone(job.code), endedAt: ctx.now() };
+    ended = { ...job, status: "failed", problem, hasLeftFiles: job.code && hasFiles(job.code), endedAt: ctx.now() };
   }
   for (const other of openJobs(ctx).filter(({ id, sessionId }) => sessionId === job.sessionId && id !== job.id)) {
     const code = other.code && ended.code && { ...other.code, branch: ended.code.branch };
@@ -89,7 +90,7 @@ async function saveWork(ctx: Context, job: NightJob): Promise<NightJob> {
   if (!code) return job;
   const { commit } = job;
   const profile = readProfile(ctx, code);
-  if (hasClone(code)) {
+  if (hasFiles(code)) {
     const workspace = await openClone(ctx, code, profile);
     if (commit) {
       const spare = `${code.branch}-${commit.slice(0, 7)}`;
@@ -100,7 +101,7 @@ async function saveWork(ctx: Context, job: NightJob): Promise<NightJob> {
     }
   }
   const place = code;
-  const isGone = hasClone(place) ? await quietly(ctx, "overnight clone", () => closeClone(ctx, place, profile)) : true;
+  const isGone = hasFiles(place) ? await quietly(ctx, "overnight clone", () => closeClone(ctx, place, profile)) : true;
   return { ...job, code, diffstat, hasLeftFiles: !isGone };
 }
 

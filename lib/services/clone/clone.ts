@@ -1,18 +1,18 @@
 // The life of a job's clone. Beside it is a folder with the same name and ".overkit", for what the job must not change.
 
 import { cpSync, existsSync, lstatSync, mkdirSync, renameSync, rmSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import * as v from "valibot";
-import { CLIENTS } from "../../accounts/logins/account.ts";
 import { noteRepository } from "../../accounts/usage/repositories.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
-import { makePrivateFolder, readText, realPath, writeAtomic } from "../../core/files.ts";
+import { listFolder, makePrivateFolder, readText, realPath, writeAtomic } from "../../core/files.ts";
 import { parseJson } from "../../core/json.ts";
 import { run } from "../../core/subprocess.ts";
 import { MINUTE } from "../../core/time.ts";
 import { git, tryGit } from "../../os/git.ts";
-import { type Confinement, isWithin, PACKAGE_REGISTRIES, privatePaths, sandboxProblem } from "../runner/confinement.ts";
+import { isWithin } from "../runner/confinement.ts";
+import { confine, type RepoProfile } from "./confine.ts";
 import { createClone } from "./create.ts";
 import {
   type Clone,
@@ -24,27 +24,10 @@ import {
   type Workspace,
 } from "./workspace.ts";
 
-const list = v.optional(v.array(v.string()));
-
-/** How jobs in one repository are set up and checked, and what they may reach beyond the usual. */
-export const RepoProfileSchema = v.strictObject({
-  setup: v.optional(v.string()),
-  check: v.optional(v.string()),
-  /** Files and folders of the checkout that git ignores and the job needs. */
-  copy: list,
-  hosts: list,
-  readable: list,
-  variables: list,
-  tools: list,
-  mcpServers: list,
-  /** The defaults of `overnight add --client` and `--review`. */
-  client: v.optional(v.picklist([...CLIENTS, "any"])),
-  review: v.optional(v.boolean()),
-});
-export type RepoProfile = v.InferOutput<typeof RepoProfileSchema> & { isUnconfined?: boolean };
-
 const State = v.object({
   base: v.string(),
+  /** The first `base`. */
+  start: v.string(),
   ignored: v.array(v.string()),
   hooks: v.optional(v.string()),
   warnings: v.array(v.string()),
@@ -59,12 +42,7 @@ const PLACEHOLDERS = [
   ...[".mcp.json", ".vscode", ".idea", ".claude"],
 ];
 
-// Package managers cache in the home folder, which the job cannot write to.
-const CACHES = [
-  ...["XDG_CACHE_HOME", "npm_config_cache", "npm_config_store_dir", "COREPACK_HOME"],
-  ...["YARN_CACHE_FOLDER", "YARN_GLOBAL_FOLDER", "BUN_INSTALL_CACHE_DIR", "DENO_DIR", "PIP_CACHE_DIR", "UV_CACHE_DIR"],
-  ...["POETRY_CACHE_DIR", "CARGO_HOME", "GOPATH", "GOCACHE", "GRADLE_USER_HOME", "BUNDLE_PATH", "NUGET_PACKAGES"],
-];
+export const LFS_POINTER = "-G'^oid sha256:'";
 
 /** Reuses what an earlier run has left. A worktree that 0.1.0 left becomes a clone, with its files as they are. */
 export async function openClone(
@@ -80,8 +58,22 @@ export async function openClone(
   // On macOS a job could put a link in the place of a folder that it may write to.
   const link = [clone.worktree, scratch].find((path) => lstatSync(path).isSymbolicLink());
   if (link) throw new KitError("StorageError", `${link} has become a link.`, "Delete it.");
-  const confinement = profile.isUnconfined ? undefined : await confine(ctx, clone, profile, hooks);
-  return { clone, base, scratch, warnings, confinement, redact: redactorFor(ctx, profile.variables ?? []) };
+  const confinement = profile.isUnconfined
+    ? undefined
+    : await confine(ctx, clone, profile, { sideFolder: sidePath(clone), hooks });
+  const workspace = { clone, base, scratch, warnings, confinement, redact: redactorFor(ctx, profile.variables ?? []) };
+  writeIgnored(workspace);
+  return workspace;
+}
+
+/** Whether there is a clone, or a worktree that `openClone` would turn into one. */
+export function hasFiles(clone: Clone): boolean {
+  return hasClone(clone) || isWorktree(clone);
+}
+
+// A worktree's .git is a file.
+function isWorktree({ worktree }: Clone): boolean {
+  return lstatSync(join(worktree, ".git"), { throwIfNoEntry: false })?.isFile() === true;
 }
 
 export function hasClone(clone: Clone): boolean {
@@ -106,6 +98,7 @@ export async function setUpClone(
   const result = await runScript(ctx, workspace, setup, options);
   const added = (await untracked()).filter((path) => path && !before.has(path)).map(patternFor);
   writeState(workspace.clone, { ...state, ignored: [...state.ignored, ...added], ...(result.hasPassed && { setup }) });
+  writeIgnored(workspace);
   return result;
 }
 
@@ -118,15 +111,19 @@ export function moveBase(clone: Clone, base: string): void {
 export async function closeClone(ctx: Context, clone: Clone, profile: RepoProfile = {}): Promise<boolean> {
   if (existsSync(clone.worktree) && !clone.isReadOnly) {
     const workspace = await openClone(ctx, clone, profile);
+    const { start, hooks } = readState(clone);
     const script = [
-      `test -z "$(git rev-list -1 HEAD --branches --not ${workspace.base})"`,
-      'test -z "$(git stash list)"',
+      `test -z "$(git rev-list -1 --branches HEAD --not ${workspace.base})$(git stash list)"`,
+      // 160000 is the mode of a submodule.
+      `! git diff --raw --ignore-submodules=none ${start} HEAD | grep -q '^:[0-9]* 160000'`,
+      `test -z "$(git diff --name-only --no-textconv ${LFS_POINTER} ${start} HEAD)"`,
       "git status --porcelain -z --ignored --untracked-files=normal --ignore-submodules=none",
     ];
     const { hasPassed, stdout } = await runScript(ctx, workspace, script.join(" && "));
     const isOwn = (path: string): boolean =>
-      PLACEHOLDERS.includes(path) ||
-      [readState(clone).hooks, ...(profile.copy ?? [])].some((own) => own && isWithin(path, own));
+      PLACEHOLDERS.some((name) => isWithin(path, name))
+        ? isEmpty(join(clone.worktree, path))
+        : [hooks, ...(profile.copy ?? [])].some((own) => own && isWithin(path, own));
     const left = stdout
       .split("\0")
       .filter((line) => line && !(line.startsWith("!!") && isOwn(line.slice(3).replace(/\/$/, ""))));
@@ -148,14 +145,13 @@ export async function removeClone(ctx: Context, clone: Clone): Promise<void> {
 
 async function makeClone(ctx: Context, clone: Clone, { copy = [] }: RepoProfile): Promise<void> {
   const { repo, worktree } = clone;
-  const isWorktree = lstatSync(join(worktree, ".git"), { throwIfNoEntry: false })?.isFile();
-  if (existsSync(worktree) && !isWorktree)
+  if (existsSync(worktree) && !isWorktree(clone))
     throw new KitError("StorageError", `${worktree} is not a job's clone.`, "Move it away.");
   await deleteFolder(ctx, sidePath(clone));
   makePrivateFolder(sidePath(clone));
   const folder = sidePath(clone, "new");
   const created = await createClone(ctx, clone, folder);
-  await git(ctx, folder, ["config", "core.excludesFile", sidePath(clone, "ignored")]);
+  await git(ctx, folder, ["config", "core.excludesFile", relative(worktree, sidePath(clone, "ignored"))]);
   for (const path of copy) {
     const [from, to] = [join(repo, path), join(folder, path)];
     mkdirSync(dirname(to), { recursive: true });
@@ -163,23 +159,15 @@ async function makeClone(ctx: Context, clone: Clone, { copy = [] }: RepoProfile)
     else if (isWithin(realPath(to), realPath(folder)))
       cpSync(from, to, { recursive: true, dereference: true, force: false });
   }
-  if (isWorktree) {
-    // Its branch may hold commits that no hook has seen, but they are in the user's repository already.
-    cpSync(folder, worktree, {
-      recursive: true,
-      force: false,
-      filter: (path) => isHookPath(path, folder, created.hooks),
-    });
-  }
-  const ignored = [...created.ignored, ...[...PLACEHOLDERS, ...copy].map(patternFor)];
-  writeState(clone, { ...created, ignored });
+  const copied = await git(ctx, folder, ["ls-files", "-z", "--others", "--directory"]);
+  const added = copied.split("\0").filter(Boolean);
+  if (isWorktree(clone))
+    for (const path of added) cpSync(join(folder, path), join(worktree, path), { recursive: true, force: false });
+  const ignored = [...created.ignored, ...[...copy, ...added].map(patternFor)];
+  writeState(clone, { ...created, start: created.base, ignored });
   finishMove(clone);
   noteRepository(ctx, realPath(worktree), repo);
   await forgetWorktree(ctx, clone);
-}
-
-function isHookPath(path: string, folder: string, hooks: string | undefined): boolean {
-  return hooks !== undefined && (isWithin(join(folder, hooks), path) || isWithin(path, join(folder, hooks)));
 }
 
 // The state is written first, so a move that was cut short can always be completed.
@@ -208,45 +196,21 @@ async function forgetWorktree(ctx: Context, { repo, worktree }: Clone): Promise<
   }
 }
 
-async function confine(
-  ctx: Context,
-  clone: Clone,
-  profile: RepoProfile,
-  hooks: string | undefined,
-): Promise<Confinement> {
-  const [folder, side] = [realPath(clone.worktree), realPath(sidePath(clone))];
-  const scratch = join(side, "tmp");
-  const { unreadable, readable, path } = privatePaths(ctx, clone.repo);
-  const others = dirname(folder);
-  const caches = CACHES.map((name) => [name, join(scratch, name.toLowerCase())]);
-  const guarded = [".git/hooks", ".git/config", ...(hooks ? [hooks] : [])].map((name) => join(folder, name));
-  return {
-    isSandboxed: !(await sandboxProblem(ctx)),
-    writable: [folder, scratch],
-    readOnly: clone.isReadOnly ? [folder] : guarded,
-    unreadable: [...unreadable, ...(unreadable.some((one) => isWithin(others, one)) ? [] : [others])],
-    readable: [...readable, ...(profile.readable ?? []), folder, scratch, join(side, "ignored")],
-    hosts: [...PACKAGE_REGISTRIES, ...(profile.hosts ?? [])],
-    variables: profile.variables ?? [],
-    env: {
-      ...Object.fromEntries(caches),
-      PATH: path,
-      CLAUDE_CODE_TMPDIR: scratch,
-      GIT_CONFIG_GLOBAL: "/dev/null",
-      POETRY_VIRTUALENVS_IN_PROJECT: "true",
-    },
-    project: clone.repo,
-    privateFolder: side,
-    tools: profile.tools ?? [],
-    mcpServers: profile.mcpServers ?? [],
-  };
-}
-
 async function deleteFolder(ctx: Context, folder: string): Promise<void> {
   if (!existsSync(folder)) return;
   // Go makes the folders of its module cache read-only.
   await run(ctx, ["chmod", "-R", "u+rwX", folder], { timeoutMs: 10 * MINUTE });
   rmSync(folder, { recursive: true, force: true });
+}
+
+function writeIgnored({ clone, confinement }: Workspace): void {
+  const patterns = [...readState(clone).ignored, ...(confinement?.isSandboxed ? PLACEHOLDERS.map(patternFor) : [])];
+  writeAtomic(sidePath(clone, "ignored"), `${patterns.join("\n")}\n`, { durable: false });
+}
+
+function isEmpty(path: string): boolean {
+  const found = lstatSync(path, { throwIfNoEntry: false });
+  return found?.isDirectory() ? listFolder(path).every((name) => isEmpty(join(path, name))) : !found?.size;
 }
 
 function patternFor(path: string): string {
@@ -265,6 +229,5 @@ function readState(clone: Clone): State {
 }
 
 function writeState(clone: Clone, state: State): void {
-  writeAtomic(sidePath(clone, "ignored"), `${state.ignored.join("\n")}\n`);
   writeAtomic(sidePath(clone, "state.json"), JSON.stringify(state));
 }

@@ -6,7 +6,7 @@ import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { shellQuote } from "../../core/text.ts";
 import { complaintOf, git, tryGit } from "../../os/git.ts";
-import { moveBase } from "./clone.ts";
+import { LFS_POINTER, moveBase } from "./clone.ts";
 import { requireCheckout } from "./create.ts";
 import { runScript, type ScriptOptions, scriptOutput, type Workspace } from "./workspace.ts";
 
@@ -15,8 +15,8 @@ export type Staged = {
   tree: string;
   /** Empty when nothing differs from the base. */
   diffstat: string;
-  /** The submodules and nested repositories with changes, which no commit of this repository can carry. */
-  submodules: string[];
+  /** The changed submodules, nested repositories and files in Git LFS, whose contents no commit here can carry. */
+  leftOut: string[];
 };
 
 const QUIET_GIT = "git -c core.hooksPath=/dev/null -c core.quotePath=false";
@@ -34,11 +34,19 @@ export async function stage(ctx: Context, workspace: Workspace): Promise<Staged>
     `${DIFF} --stat=72,48,200 --stat-graph-width=16 ${base} --`,
     "printf '\\0'",
     `${QUIET_GIT} status --porcelain=2 --ignore-submodules=none --no-renames`,
+    "printf '\\0'",
+    `${DIFF} --name-only --diff-filter=d ${LFS_POINTER} ${base} --`,
   ];
-  const [tree = "", diffstat = "", status = ""] = (await scriptOutput(ctx, workspace, steps.join(" && "))).split("\0");
+  const [tree = "", diffstat = "", status = "", large = ""] = (
+    await scriptOutput(ctx, workspace, steps.join(" && "))
+  ).split("\0");
   // The third field of a submodule's line starts with S.
   const submodules = [...status.matchAll(/^1 (?!D)\S+ S\S* (?:\S+ ){5}(.*)$/gm)].map(([, path = ""]) => path);
-  return { tree: tree.trim(), diffstat: diffstat.trimEnd(), submodules };
+  return {
+    tree: tree.trim(),
+    diffstat: diffstat.trimEnd(),
+    leftOut: [...submodules, ...large.split("\n").filter(Boolean)],
+  };
 }
 
 /** Deletes the files that have appeared since `stage`, such as a check's caches, so that no later commit picks them up. */

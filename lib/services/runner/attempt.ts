@@ -61,7 +61,7 @@ export async function attempt(ctx: Context, job: Job, plan: Attempt): Promise<At
   let pending: Ending | undefined;
   let isWorking = false;
 
-  using commands = watchCommands((command) => job.onCommand?.(command));
+  using commands = watchCommands(job);
   const take = (event: RunEvent): void => {
     commands.take(event);
     seen = observe(seen, event);

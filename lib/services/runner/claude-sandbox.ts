@@ -21,7 +21,7 @@ const GUARD = `[ -n "$SANDBOX_RUNTIME" ] || { echo "It was blocked, because it w
 export function confinedOptions(
   confinement: Confinement,
   profile: Profile,
-  { cwd, inherited, scratch }: { cwd: string; inherited: Environment; scratch: string },
+  { cwd, inherited, scratch, program }: { program: string; cwd: string; inherited: Environment; scratch: string },
 ): { flags: string[]; env: Environment } {
   const { isSandboxed, writable, readOnly, tools, mcpServers, project, privateFolder } = confinement;
   const user = readUserSettings(profile);
@@ -40,7 +40,8 @@ export function confinedOptions(
       allowWrite: writable,
       denyWrite: readOnly,
       denyRead: [...confinement.unreadable, ...listed((file) => file.sandbox?.filesystem?.denyRead)],
-      allowRead: confinement.readable,
+      // The client is also the `grep` and `find` of its commands.
+      allowRead: [...confinement.readable, program],
     },
     network: {
       allowedDomains: confinement.hosts,
@@ -53,10 +54,13 @@ export function confinedOptions(
     allow: [...(isSandboxed ? ["Bash"] : []), ...tools, ...mcpServers.map((name) => `mcp__${name}`)],
     deny: [
       ...listed((file) => file.permissions?.deny),
+      // For such a subagent the client would run git, or a session in the cloud, outside the sandbox.
+      "Agent(isolation:*)",
       // Claude Code's own file tools run outside the sandbox.
       ...readOnly.filter((path) => path.startsWith(`${cwd}/`)).map((path) => `Edit(.${path.slice(cwd.length)}/**)`),
     ],
-    ask: listed((file) => file.permissions?.ask),
+    // Trusting the repository answers a question about a whole tool, but not one about a particular use of it.
+    ask: listed((file) => file.permissions?.ask).filter((rule) => rule.includes("(")),
   };
   // A server's entry may hold a key, so it is kept off the command line.
   const servers = join(privateFolder, "mcp.json");
@@ -64,7 +68,8 @@ export function confinedOptions(
   const flags = [
     ...["--setting-sources=", "--strict-mcp-config", `--mcp-config=${servers}`, "--disable-slash-commands"],
     `--tools=${[...new Set([...TOOLS, ...tools.map((rule) => rule.replace(/\(.*/s, ""))])].join(",")}`,
-    `--settings=${JSON.stringify({ permissions: { allow: permissions.allow }, ...(isSandboxed && { sandbox }) })}`,
+    // A rule about a path binds the sandbox only if it is in the settings.
+    `--settings=${JSON.stringify({ permissions: { allow: permissions.allow, deny: permissions.deny.map(anchored) }, ...(isSandboxed && { sandbox }) })}`,
     // As flags, a rule's leading slash counts from the job's folder, as it does from the project's in its own settings.
     ...[...permissions.deny, ...permissions.ask].map((rule) => `--disallowedTools=${rule}`),
   ];
@@ -75,6 +80,11 @@ export function confinedOptions(
   // With a long path here, commands would get the temporary folder that the user's own sessions share.
   const places = { CLAUDE_CODE_TMPDIR: scratch, CLAUDE_ENV_FILE: guard };
   return { flags, env: { ...Object.fromEntries(forClient), ...forCommands, ...own, ...places } };
+}
+
+// In settings that come from a flag, a leading slash has no project to count from.
+function anchored(rule: string): string {
+  return rule.replace(/^(Read|Edit)\(\/(?!\/)/, "$1(./");
 }
 
 // A server can be set for the project in private, for the project in the repository, or for the user, in that order.

@@ -66,7 +66,12 @@ function buildCommand(ctx: Context, job: Job, { account, sessionId, isResume, mo
   const settingsOwner = account.adopted ? homeOf(account) : defaultProfile(ctx);
   const confined =
     job.confinement &&
-    confinedOptions(job.confinement, settingsOwner, { cwd: realpathSync(job.cwd), inherited, scratch });
+    confinedOptions(job.confinement, settingsOwner, {
+      cwd: realpathSync(job.cwd),
+      inherited,
+      scratch,
+      program: realpathSync(requireClaude(ctx)),
+    });
   const env = { ...(confined?.env ?? inherited), ...webOnly?.env, [RUNNER_VARIABLE]: "1" };
   // The job may run without the hook that tells the spend ledger whose session this is.
   noteSessionProfile(ctx, sessionId, homeOf(account), env);

@@ -2,16 +2,20 @@
 
 import type { ModelReply, RunEvent } from "../../clients/claude/headless.ts";
 import { isJsonObject } from "../../core/json.ts";
-import type { CommandRecord } from "./job.ts";
+import { type Confinement, isWithin } from "./confinement.ts";
+import type { CommandRecord, Job } from "./job.ts";
 
 type Call = ModelReply["calls"][number];
 
-// A sandbox shows only in the errors that it causes. A path that it hides looks missing, so that counts as a failure.
+// A sandbox shows only in the errors that it causes.
 const REFUSAL =
   /^.*(Permission (to use|for this).*denied|denied by your permission|requested permissions|requires approval|was blocked|No such tool available|Read-only file system|Operation not permitted|deny network|blocked by network allowlist|CONNECT tunnel failed).*$/im;
 
 /** Reports each command once. Disposing reports those that the end of the run has cut short. */
-export function watchCommands(report: (command: CommandRecord) => void): Disposable & { take(event: RunEvent): void } {
+export function watchCommands(
+  job: Pick<Job, "onCommand" | "confinement">,
+): Disposable & { take(event: RunEvent): void } {
+  const report = (command: CommandRecord): void => job.onCommand?.(command);
   const open = new Map<string | undefined, Call>();
   return {
     take(event) {
@@ -21,7 +25,7 @@ export function watchCommands(report: (command: CommandRecord) => void): Disposa
         const call = open.get(id);
         open.delete(id);
         const refusal =
-          isError || text.includes("<sandbox_violations>") ? REFUSAL.exec(text.slice(-4000))?.[0] : undefined;
+          isError || text.includes("<sandbox_violations>") ? refusalIn(text.slice(-4000), job.confinement) : undefined;
         if (!call || !(refusal || call.name === "Bash")) continue;
         const detail = refusal ?? (isError ? text.trim().split("\n").at(-1) : undefined);
         report({ text: describeCall(call), outcome: refusal ? "refused" : isError ? "failed" : "ran", detail });
@@ -32,6 +36,15 @@ export function watchCommands(report: (command: CommandRecord) => void): Disposa
         if (call.name === "Bash") report({ text: describeCall(call), outcome: "failed", detail: "It was cut short." });
     },
   };
+}
+
+function refusalIn(output: string, confinement: Confinement | undefined): string | undefined {
+  const { unreadable = [], readable = [] } = confinement?.isSandboxed ? confinement : {};
+  const isHidden = (path: string): boolean =>
+    unreadable.some((one) => isWithin(path, one)) && !readable.some((one) => isWithin(path, one));
+  // On Linux, a path that the sandbox hides looks missing.
+  const missing = output.match(/^.*No such file or directory.*$/gm) ?? [];
+  return REFUSAL.exec(output)?.[0] ?? missing.find((line) => line.match(/\/[^\s:'"]+/g)?.some(isHidden));
 }
 
 function describeCall({ name, input }: Call): string {

@@ -114,11 +114,16 @@ export function privatePaths(
   // A relative entry would find the job's own files, and one in the checkout is the user's venv or node_modules.
   const isOwn = (folder: string): boolean => project !== realPath(home) && isWithin(realPath(folder), project);
   const folders = (ctx.env.PATH ?? "").split(":").filter((folder) => isAbsolute(folder) && !isOwn(folder));
-  const readable = [...folders, ...TOOLCHAINS.map((path) => join(home, path))]
+  const certificates = ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"].flatMap(
+    (name) => ctx.env[name] ?? [],
+  );
+  const readable = [...folders, ...certificates, ...TOOLCHAINS.map((path) => join(home, path))]
     .filter((path) => existsSync(path))
     .map(realPath)
     .filter((path) => unreadable.some((one) => isWithin(path, one)) && !hidden.some((one) => isWithin(one, path)));
-  return { unreadable, readable: [...new Set(readable)], path: folders.join(":") };
+  // A link in a hidden folder cannot be followed.
+  const path = folders.map((folder) => (isWithin(folder, home) ? realPath(folder) : folder));
+  return { unreadable, readable: [...new Set(readable)], path: path.join(":") };
 }
 
 export function isWithin(path: string, folder: string): boolean {

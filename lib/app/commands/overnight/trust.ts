@@ -6,7 +6,7 @@ import { oneLine, table } from "../../../core/text.ts";
 import { checkedProfile, proposeProfile, storedProfiles, writeProfile } from "../../../features/overnight/profile.ts";
 import { rehearse } from "../../../features/overnight/rehearse.ts";
 import { repoAt, setTrust, type Trust, trustedRepos } from "../../../features/overnight/trust.ts";
-import type { RepoProfile } from "../../../services/clone/clone.ts";
+import type { RepoProfile } from "../../../services/clone/confine.ts";
 import { CLIENT_FLAG } from "../../../services/runner/clients.ts";
 import { sandboxProblem } from "../../../services/runner/confinement.ts";
 import { RUN_CLIENT } from "../../../services/runner/settings.ts";
