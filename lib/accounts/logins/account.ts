@@ -100,7 +100,7 @@ export function reloginCommand(account: Account): string {
 }
 
 export function unregisteredNotice(email: string): string {
-  return `The live login (${oneLine(email)}) is not registered. To add it: cswap add`;
+  return `The live login (${oneLine(email) || "owner unknown"}) is not registered. To add it: cswap add`;
 }
 
 /** The name to show, safe for a terminal. */
