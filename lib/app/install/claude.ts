@@ -14,7 +14,7 @@ import queue from "../../assets/skills/queue.md" with { type: "text" };
 import swap from "../../assets/skills/swap.md" with { type: "text" };
 import type { Hook } from "../../clients/claude/hook-protocol.ts";
 import { defaultProfile } from "../../clients/claude/profile.ts";
-import { userSettingsPath, whyIgnored } from "../../clients/claude/user-settings.ts";
+import { readUserSettings, userSettingsPath, whyIgnored } from "../../clients/claude/user-settings.ts";
 import type { Context } from "../../core/context.ts";
 import { isWritable, leadsTo, listFolder } from "../../core/files.ts";
 import { formatJson } from "../../core/json.ts";
@@ -25,7 +25,7 @@ import { LOOP_GUARD } from "../../features/guards/settings.ts";
 import { mappingsPath } from "../../features/projects/file.ts";
 import type { Edit } from "../../services/installer/edits/kinds.ts";
 import type { Part, Problem } from "../../services/installer/part.ts";
-import { RENDER_PREFIX } from "../../views/statusline/settings.ts";
+import { RENDER_PREFIX, STATUSLINE_USE } from "../../views/statusline/settings.ts";
 import { HOOKS } from "./hooks.ts";
 import { LOOP_PLUGIN } from "./loop-plugin.ts";
 
@@ -135,26 +135,38 @@ function skillsFile(ctx: Context, name: string, content: string): Edit {
 /** overkit's statusline command and nothing more, in any home folder. */
 export const OUR_STATUSLINE = /^(BUN_\w+=\w+ )*('[^']*|"[^"]*|\S*)\/\.local\/lib\/overkit\/bin\/statusline['"]?$/;
 
+/** The command in Claude Code's settings, if it is not overkit's. */
+export function foreignStatusline(ctx: Context): string | undefined {
+  const command = readUserSettings(defaultProfile(ctx)).statusLine?.command;
+  return command === undefined || OUR_STATUSLINE.test(command) ? undefined : command;
+}
+
 export const statuslinePart: Part = {
   name: "Statusline",
-  edits: (ctx, { replaceStatusline }) => [
-    {
-      kind: "jsonKey",
-      path: userSettingsPath(defaultProfile(ctx)),
-      keys: ["statusLine"],
-      value: {
-        type: "command",
-        // Unlike a hook's, this command always goes through a shell.
-        command: `${RENDER_PREFIX} ${portableExecutable("statusline")}`,
-        refreshInterval: REFRESH_SECONDS,
+  edits(ctx, choices) {
+    const use = choices.statusline ?? readSetting(ctx, STATUSLINE_USE);
+    if (use === "own") return [];
+    // A statusline that the user sets up later goes out of sight only when they ask for that again.
+    const mayReplace = use === "both" || choices.statusline === "overkit";
+    return [
+      {
+        kind: "jsonKey",
+        path: userSettingsPath(defaultProfile(ctx)),
+        keys: ["statusLine"],
+        value: {
+          type: "command",
+          // Unlike a hook's, this command always goes through a shell.
+          command: `${RENDER_PREFIX} ${portableExecutable("statusline")}`,
+          refreshInterval: REFRESH_SECONDS,
+        },
+        signature: "command",
+        variants: OUR_STATUSLINE,
+        ifTaken: mayReplace
+          ? undefined
+          : "Kept your statusline. To show overkit's until you uninstall, run: overkit install --statusline",
       },
-      signature: "command",
-      variants: OUR_STATUSLINE,
-      ifTaken: replaceStatusline
-        ? undefined
-        : "Kept your statusline. To show overkit's until you uninstall, run: overkit install --statusline",
-    },
-  ],
+    ];
+  },
   afterInstall(ctx) {
     const problem = whyIgnored(defaultProfile(ctx));
     return problem ? [`${problem} Take out any comment or trailing comma.`] : [];

@@ -32,7 +32,7 @@ import { NOTIFY_DESKTOP, NOTIFY_FORMAT, NOTIFY_WEBHOOK } from "../../os/notify.t
 import { DEADLINE_SECONDS, SPREAD_CAPS } from "../../services/remote/machines.ts";
 import { ALLOW_ACCOUNT_SWITCH, ALLOW_SETTINGS_KEY, RUN_CLIENT } from "../../services/runner/settings.ts";
 import { KEEPALIVE, LOGIN_WARNINGS, TICK_ENABLED } from "../../services/scheduler/tick.ts";
-import { STATUSLINE_HIDE } from "../../views/statusline/settings.ts";
+import { STATUSLINE_COMMAND, STATUSLINE_HIDE, STATUSLINE_USE } from "../../views/statusline/settings.ts";
 
 export const SETTINGS: Setting[] = [
   AUTO_SWAP,
@@ -74,6 +74,8 @@ export const SETTINGS: Setting[] = [
   ALLOW_SETTINGS_KEY,
   ALLOW_ACCOUNT_SWITCH,
   ...SUBAGENT_SETTINGS,
+  STATUSLINE_USE,
+  STATUSLINE_COMMAND,
   STATUSLINE_HIDE,
   KEYRING_SECONDS,
 ];

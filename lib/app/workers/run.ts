@@ -12,6 +12,7 @@ const WORKERS = {
   subagent: async () => (await import("../../features/subagents/worker.ts")).work,
   "report-limit": async () => (await import("../../features/fleet/swap.ts")).reportLimit,
   statusline: async () => (await import("../tasks/statusline.ts")).refreshStatusline,
+  "own-statusline": async () => (await import("../../views/statusline/own.ts")).runOwnStatusline,
   dashboard: async () => (await import("../tasks/dashboard.ts")).refreshDashboard,
   sandbox: async () => (await import("../../services/clone/sandbox-worker.ts")).runInSandbox,
   "sign-in": async () => (await import("../slash/sign-in.ts")).completeSignIn,

@@ -8,6 +8,7 @@ import { KitError } from "../../core/errors.ts";
 import { readText, writeAtomic } from "../../core/files.ts";
 import { formatJson, parseJson } from "../../core/json.ts";
 import { installedHome, rebase } from "../../core/place.ts";
+import { fromBytes } from "./edits/user-file.ts";
 
 const FORMAT = 1;
 
@@ -55,6 +56,13 @@ function inThisHome(ctx: Context, manifest: Manifest): Manifest {
 export function writeManifest(ctx: Context, manifest: Manifest): void {
   const text = `${formatJson({ format: FORMAT, ...manifest })}\n`;
   if (readText(manifestPath(ctx)) !== text) writeAtomic(manifestPath(ctx), text);
+}
+
+/** The JSON of the user's value that install replaced at this key, and that uninstall will put back. */
+export function replacedJson(ctx: Context, slot: string): string | undefined {
+  const entry = readManifest(ctx).entries.find((one) => one.kind === "jsonKey" && one.slot === slot);
+  const { replaced } = (entry?.receipt ?? {}) as { replaced?: string };
+  return replaced && fromBytes(replaced);
 }
 
 export function isInstalled(ctx: Context): boolean {

@@ -3,7 +3,7 @@ import type { Context } from "../../core/context.ts";
 import type { Edit } from "./edits/kinds.ts";
 
 /** What the user asked of this run of the installer. */
-export type InstallChoices = { replaceStatusline?: boolean; openclaw?: boolean; source?: string };
+export type InstallChoices = { statusline?: "overkit" | "both" | "own"; openclaw?: boolean; source?: string };
 
 /** One thing that install sets up. An edit that it stops asking for is undone by the next install. */
 export type Part = {

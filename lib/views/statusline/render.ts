@@ -9,6 +9,7 @@ import type { Context } from "../../core/context.ts";
 import { quietly } from "../../core/failures.ts";
 import { fit } from "../../core/layout.ts";
 import { readNote } from "../../core/notes.ts";
+import { readSetting } from "../../core/settings.ts";
 import { type Paint, withColour, withoutColour } from "../../core/text.ts";
 import { startWorker } from "../../core/workers.ts";
 import { needsMovingAhead, planMoveAhead } from "../../features/swap/move-ahead.ts";
@@ -16,7 +17,7 @@ import { dueWork, type LastRefresh, launchRefresh, localClock, readRenderCache }
 import { type Checkout, findCheckout } from "./checkout.ts";
 import { observe } from "./observe.ts";
 import { accountRows, type Canvas, headRow, meterRow } from "./rows.ts";
-import { hiddenParts } from "./settings.ts";
+import { hiddenParts, STATUSLINE_USE } from "./settings.ts";
 
 /** Text that a feature adds below the accounts. */
 export type Extra = {
@@ -50,7 +51,12 @@ export async function render(ctx: Context, payload: string, extras: Extra[]): Pr
     clock: (at) => cache?.clocks[at] ?? localClock(at),
   };
   const facts = { input, observed, checkout, sessions: isHidden("sessions") ? 0 : sessions.length };
-  const top = [headRow(canvas, facts), meterRow(canvas, facts)];
+  const own = await attempt(async () =>
+    readSetting(ctx, STATUSLINE_USE) === "both"
+      ? (await import("./own.ts")).ownRows(ctx, canvas.paint, payload, input.sessionId)
+      : [],
+  );
+  const top = [...(own ?? []).slice(0, ROWS_SHOWN - 2), headRow(canvas, facts), meterRow(canvas, facts)];
   const shownExtras = extras.filter(({ name }) => !isHidden(name));
   const bottom = await extraRows(ctx, canvas, shownExtras, input);
   const others = observed?.accounts.filter(({ account }) => account.id !== observed.payer.account?.id) ?? [];

@@ -1,5 +1,18 @@
 import type { Context, Environment } from "../../core/context.ts";
-import { readSetting, textSetting } from "../../core/settings.ts";
+import { choiceSetting, readSetting, textSetting } from "../../core/settings.ts";
+
+export const STATUSLINE_USE = choiceSetting({
+  key: "statusline.use",
+  description: "Which statusline install sets up: overkit's, both (yours with overkit's rows below), or your own",
+  default: "overkit",
+  choices: ["overkit", "both", "own"],
+});
+
+export const STATUSLINE_COMMAND = textSetting({
+  key: "statusline.command",
+  description: "Your own statusline, where both are shown. Without it, the one that you had at install is used",
+  default: "",
+});
 
 export const STATUSLINE_HIDE = textSetting({
   key: "statusline.hide",

@@ -33,7 +33,7 @@ export default defineCommand({
     for (const setting of SETTINGS) requireSetting(ctx, setting);
     const isDryRun = args["dry-run"] === true;
     const source = await chooseSource(ctx, args.source);
-    const choices = { source, replaceStatusline: args.statusline, openclaw: args.openclaw };
+    const choices = { source, statusline: args.statusline ? ("overkit" as const) : undefined, openclaw: args.openclaw };
     const statuses = await (isDryRun ? inspectParts : applyParts)(ctx, PARTS, choices);
     const paragraphs = describeChanges(ctx, statuses, isDryRun);
     if (!hasChanges(statuses)) paragraphs.push(`overkit ${version} is already installed. Nothing to change.`);
