@@ -126,6 +126,8 @@ export const WORKS: Work[] = [
   ["overnight followup d0d0d0 Why?", /^Queued/, { spends: "overnight" }],
   ["overnight retry fa11ed", /fa11ed/, { spends: "overnight" }],
   ["overnight remove fa11ed", /fa11ed/, { spends: "overnight" }],
+  ["overnight log d0d0d0", /./],
+  ["overnight discard fa11ed", /^Discarded/, { spends: "overnight" }],
   ["overnight trust --list", /./],
   ["overnight config", /window/],
 
@@ -181,6 +183,7 @@ export const UNTIMED: Record<string, string[]> = {
   "needs a real install": ["overkit skill-path"],
   "runs the system's scheduler, notifier or browser, or git": [
     ...["overnight install", "overnight uninstall", "swap-guard notify", "overnight open", "overnight untrust"],
+    ...["overnight diff", "overnight merge", "overnight pr"],
   ],
   "moves or deletes every login, once": ["overkit uninstall", "cswap export", "cswap import", "cswap purge"],
 };

@@ -31,6 +31,7 @@ export const REQUESTS: Record<string, () => Promise<RemoteRequest<any, any>>> = 
   "overnight-add": async () => (await import("../../features/overnight/remote.ts")).ADD_JOB,
   "overnight-remove": async () => (await import("../../features/overnight/remote.ts")).REMOVE_JOB,
   "overnight-list": async () => (await import("../../features/overnight/remote.ts")).LIST_JOBS,
+  "overnight-log": async () => (await import("../../features/overnight/remote.ts")).READ_LOG,
   "overnight-results": async () => (await import("../../features/overnight/remote.ts")).READ_RESULTS,
 };
 

@@ -82,6 +82,9 @@ export const NightJobSchema = v.object({
   /** Whether its clone was kept, for files that the branch does not have. */
   hasLeftFiles: v.optional(v.boolean()),
   report: v.optional(v.string()),
+  isUnread: v.optional(v.boolean()),
+  /** What the user has done with its work. */
+  closedAs: v.optional(v.picklist(["merged", "in a pull request", "discarded"])),
   /** Whether the next digest should report it. */
   isNews: v.optional(v.boolean()),
 });

@@ -10,6 +10,7 @@ import { oneLine } from "../../core/text.ts";
 import { MINUTE, WEEK } from "../../core/time.ts";
 import type { JobStatus, NightJob } from "./job.ts";
 import { NightJobSchema } from "./job.ts";
+import { noteUnread } from "./unread.ts";
 
 export const QUEUE: DatabaseSpec = {
   name: "overnight",
@@ -20,8 +21,13 @@ export const QUEUE: DatabaseSpec = {
      CREATE INDEX jobs_by_end ON jobs (ended_at);
      CREATE INDEX jobs_with_news ON jobs (is_news) WHERE is_news = 1;
      CREATE TABLE quota (at INTEGER NOT NULL, account TEXT NOT NULL, percent REAL NOT NULL)`,
+    `CREATE INDEX jobs_unread ON jobs (position) WHERE record ->> 'isUnread' = 1;
+     CREATE INDEX jobs_by_session ON jobs (record ->> 'sessionId');
+     CREATE TABLE sent (id TEXT PRIMARY KEY, record TEXT NOT NULL)`,
   ],
 };
+
+const UNREAD = "record ->> 'isUnread' = 1";
 
 const jobs = new RecordTable(QUEUE, "jobs", NightJobSchema);
 
@@ -36,12 +42,15 @@ export function insertJobs(ctx: Context, added: NightJob[]): void {
 export function patchJob(ctx: Context, id: string, fields: Partial<NightJob>): NightJob | undefined {
   return transaction(ctx, QUEUE, () => {
     const stored = readJob(ctx, id);
-    return stored && putJob(ctx, { ...stored, ...fields });
+    const job = stored && putJob(ctx, { ...stored, ...fields });
+    if ("isUnread" in fields) noteUnread(ctx, jobs.count(ctx, UNREAD));
+    return job;
   });
 }
 
 export function deleteJob(ctx: Context, id: string): void {
   jobs.delete(ctx, "id = ?", id);
+  noteUnread(ctx, jobs.count(ctx, UNREAD));
 }
 
 export function readJob(ctx: Context, id: string): NightJob | undefined {
@@ -74,6 +83,15 @@ export function finishedJobs(ctx: Context, limit: number): NightJob[] {
 
 export function jobsWithNews(ctx: Context): NightJob[] {
   return jobs.select(ctx, "is_news = 1 ORDER BY position");
+}
+
+export function unreadJobs(ctx: Context): NightJob[] {
+  return jobs.select(ctx, `${UNREAD} ORDER BY position`);
+}
+
+/** A job and its follow-ups, oldest first. */
+export function jobsInSession(ctx: Context, sessionId: string): NightJob[] {
+  return jobs.select(ctx, "record ->> 'sessionId' = ? ORDER BY position", sessionId);
 }
 
 export function jobsEndedSince(ctx: Context, time: number): NightJob[] {

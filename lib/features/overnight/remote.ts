@@ -8,10 +8,13 @@ import { ask } from "../../services/remote/ask.ts";
 import { folderOnOtherMachine, resolveMachine } from "../../services/remote/machines.ts";
 import { Count, defineRequest, Label } from "../../services/remote/protocol.ts";
 import { askedClients, HOME_CLIENT, isOtherAccount, leavesHome } from "../../services/runner/clients.ts";
+import { readLog } from "../../services/runner/log.ts";
 import { allowsCodex, requireCodexAllowed } from "../projects/boundary.ts";
 import { describeQueued, enqueue, type JobRequest, JobRequestSchema, ownPool, resolveDay } from "./enqueue.ts";
-import { type NightJob, NightJobSchema } from "./job.ts";
+import { isFinished, type NightJob, NightJobSchema } from "./job.ts";
 import { type JobListing, jobJson, readListing, readResults } from "./listing.ts";
+import { findJob } from "./queue.ts";
+import { jobLogPath } from "./settings.ts";
 import { removeJob } from "./work.ts";
 
 const text = v.optional(v.string());
@@ -56,6 +59,16 @@ export const READ_RESULTS = defineRequest({
   input: v.object({ id: text }),
   output: v.string(),
   answer: async (ctx, { id }) => readResults(ctx, id),
+});
+
+export const READ_LOG = defineRequest({
+  name: "overnight-log",
+  input: v.object({ id: v.string(), from: Count }),
+  output: v.object({ text: v.string(), next: Count, hasMore: v.boolean(), isActive: v.boolean() }),
+  async answer(ctx, { id, from }) {
+    const job = findJob(ctx, id);
+    return await readLog(jobLogPath(ctx, job.id), from, !isFinished(job));
+  },
 });
 
 /** The job keeps this machine's pool, and its repository is at the same place relative to home. */

@@ -14,6 +14,7 @@ import { requireCheckout } from "../../services/clone/create.ts";
 import type { Workspace } from "../../services/clone/workspace.ts";
 import { driverFor, latestTranscript } from "../../services/runner/driver.ts";
 import { hasAnswered, type Job, type JobResult } from "../../services/runner/job.ts";
+import { openLog } from "../../services/runner/log.ts";
 import { runHeadless } from "../../services/runner/run.ts";
 import { jobHandoff } from "../handoff/contents.ts";
 import { judge } from "./checks.ts";
@@ -24,7 +25,7 @@ import { type Exchange, permissionsFor, promptFor } from "./prompt.ts";
 import { patchJob, readJob } from "./queue.ts";
 import { readAnswer } from "./report.ts";
 import { askSecondOpinion, feedbackOf } from "./second-opinion.ts";
-import { nightPath } from "./settings.ts";
+import { jobLogPath, nightPath } from "./settings.ts";
 
 export type WorkOptions = Pick<Job, "account" | "onReading"> & { config: NightConfig; signal: AbortSignal };
 
@@ -50,6 +51,8 @@ export async function runRounds(ctx: Context, job: NightJob, options: WorkOption
   const warnings = [...workspace.warnings, ...(workspace.confinement?.isSandboxed === false ? [NO_SANDBOX] : [])];
   patchJob(ctx, job.id, { base: job.base ?? workspace.base, warnings });
   const limits = { signal, timeoutMs: Math.max(1, repoTimeoutMinutes) * MINUTE };
+  const log = openLog(ctx, jobLogPath(ctx, job.id), workspace.redact);
+  if (profile.setup && !code.isReadOnly) log.add("set-up", profile.setup);
   const setup = profile.setup && !code.isReadOnly ? await setUpClone(ctx, workspace, profile.setup, limits) : undefined;
   const stopped: WorkResult = { outcome: "stopped", answer: "", problem: "It was stopped.", usedExtraUsage: false };
   if (signal.aborted) return stopped;
@@ -69,6 +72,7 @@ export async function runRounds(ctx: Context, job: NightJob, options: WorkOption
     const { answer } = result;
     if (!hasAnswered(result.outcome) || answer.trim() === "") return result;
     patchJob(ctx, job.id, { draft: answer });
+    if (profile.check) log.add("check", profile.check);
     const { fingerprint, ...judged } = await judge(ctx, workspace, { job, answer, command: profile.check }, limits);
     if (signal.aborted) return { ...stopped, usedExtraUsage: result.usedExtraUsage };
     if (judged.commit && current.wantsReview && !current.secondOpinion) {
@@ -107,6 +111,8 @@ async function askModel(ctx: Context, job: NightJob, run: Run): Promise<WorkResu
   const redact = workspace?.redact ?? redactSecrets;
   const permissions = permissionsFor(config, workspace);
   const commands = [...(job.commands ?? [])];
+  const log = openLog(ctx, jobLogPath(ctx, job.id), redact);
+  log.add(job.feedback ? "overnight" : "you", job.feedback ?? job.prompt);
   let hasReplied = false;
   const result = await runHeadless(ctx, {
     ...permissions,
@@ -128,11 +134,13 @@ async function askModel(ctx: Context, job: NightJob, run: Run): Promise<WorkResu
     isNightJob: true,
     onReading: run.onReading,
     onStart: (client) => void patchJob(ctx, job.id, { client }),
-    onReply: () => {
+    onReply: (reply) => {
+      log.addReply(runAccountName(account), reply);
       if (!hasReplied) patchJob(ctx, job.id, { servedBy: servedLastBy(job, account) });
       hasReplied = true;
     },
     onCommand: ({ text, outcome, detail }) => {
+      if (outcome !== "ran") log.add(outcome, `${text}\n${detail ?? ""}`);
       if (commands.length >= MOST_COMMANDS && outcome !== "refused") return;
       commands.push({ text: redact(text).slice(0, 1000), outcome, detail: detail && redact(detail).slice(0, 300) });
       patchJob(ctx, job.id, { commands });

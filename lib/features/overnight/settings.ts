@@ -14,3 +14,7 @@ export function nightPath(ctx: Context, ...parts: string[]): string {
   const { home } = ctx.paths;
   return join(expandPath(ctx.env.OVERNIGHT_HOME || "~/.overnight", home, home), ...parts);
 }
+
+export function jobLogPath(ctx: Context, id: string): string {
+  return nightPath(ctx, "logs", `${id}.txt`);
+}

@@ -9,13 +9,15 @@ import { deliver, stage } from "../../services/clone/commit.ts";
 import { stopClient } from "../../services/runner/attempt.ts";
 import { driverFor } from "../../services/runner/driver.ts";
 import { hasAnswered, type JobResult } from "../../services/runner/job.ts";
+import { openLog } from "../../services/runner/log.ts";
 import { claimsOf, requireInPool } from "../projects/boundary.ts";
-import { hasSucceeded, type NightJob, shortId, titleOf } from "./job.ts";
+import { hasSucceeded, type NightJob, shortId, statusLabel, titleOf } from "./job.ts";
 import { readProfile } from "./profile.ts";
 import { asksQuestion } from "./prompt.ts";
 import { deleteJob, findJob, openJobs, patchJob, readJob } from "./queue.ts";
 import { writeReport } from "./report.ts";
 import { runRounds, type WorkOptions, type WorkResult } from "./rounds.ts";
+import { jobLogPath } from "./settings.ts";
 import { requireTrust } from "./trust.ts";
 
 /** Whatever goes wrong with the job is recorded in it, so that the batch's other jobs go on. */
@@ -81,7 +83,9 @@ async function finish(ctx: Context, job: NightJob): Promise<void> {
     if (hasSucceeded(ended)) patchJob(ctx, other.id, { isHeld: undefined, code });
     else if (other.parent === job.id) patchJob(ctx, other.id, { isHeld: true });
   }
-  patchJob(ctx, job.id, { ...ended, isNews: true });
+  const log = openLog(ctx, jobLogPath(ctx, job.id));
+  await quietly(ctx, "overnight log", () => log.add("overnight", `${statusLabel(ended)}. ${ended.problem ?? ""}`));
+  patchJob(ctx, job.id, { ...ended, isNews: true, isUnread: true });
 }
 
 // Only work that has passed reaches the user's repository. The rest stays in the clone.

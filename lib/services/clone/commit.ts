@@ -9,6 +9,7 @@ import { complaintOf, git, tryGit } from "../../os/git.ts";
 import { LFS_POINTER, moveBase } from "./clone.ts";
 import { requireCheckout } from "./create.ts";
 import { runScript, type ScriptOptions, scriptOutput, type Workspace } from "./workspace.ts";
+import { QUIET_FETCH } from "./branch.ts";
 
 export type Staged = {
   /** The id of the staged tree, which tells whether anything has changed since the last time. */
@@ -79,16 +80,12 @@ export async function deliver(ctx: Context, workspace: Workspace, commit: string
   if (base !== commit) {
     const pack = `git bundle create --quiet ${shellQuote(bundle)} ${base}..refs/overkit/result`;
     await scriptOutput(ctx, workspace, `${QUIET_GIT} update-ref refs/overkit/result ${commit} && ${pack}`);
-    const fetch = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc"];
-    await git(ctx, clone.repo, ["-c", "fetch.fsckObjects=true", ...fetch, bundle, "refs/overkit/result"]);
+    await git(ctx, clone.repo, ["-c", "fetch.fsckObjects=true", ...QUIET_FETCH, bundle, "refs/overkit/result"]);
     rmSync(bundle, { force: true });
   }
   let complaint = "";
   for (const branch of branches) {
-    const result = await tryGit(ctx, clone.repo, [
-      ...["fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc"],
-      ...[".", `${commit}:refs/heads/${branch}`],
-    ]);
+    const result = await tryGit(ctx, clone.repo, [...QUIET_FETCH, ".", `${commit}:refs/heads/${branch}`]);
     complaint = complaintOf(result);
     if (result.code !== 0) continue;
     moveBase(clone, commit);

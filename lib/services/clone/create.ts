@@ -18,7 +18,7 @@ export type Created = {
   warnings: string[];
 };
 
-const NO_HOOKS = ["-c", "core.hooksPath=/dev/null"];
+export const NO_HOOKS = ["-c", "core.hooksPath=/dev/null"];
 // The sandbox hides the user's git config, which can hold tokens. These keys decide what a commit looks like.
 const CARRIED_KEYS = "^(user\\.(name|email)|core\\.(autocrlf|eol|commentchar)|filter\\.lfs\\..*)$";
 const STAND_IN_AUTHOR = ["user.name\novernight", "user.email\novernight@localhost"];

@@ -2,7 +2,7 @@ import { JSON_FLAG } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
 import { readPiped } from "../../../core/input.ts";
 import { versionedJson } from "../../../core/json.ts";
-import { printable } from "../../../core/text.ts";
+import { paintFor, printable, type Style } from "../../../core/text.ts";
 import { LONGEST_PROMPT } from "../../../features/overnight/enqueue.ts";
 import type { Queued } from "../../../features/overnight/remote.ts";
 import { CLIENT_FLAG } from "../../../services/runner/clients.ts";
@@ -33,4 +33,18 @@ export async function promptOf(ctx: Context, words: string[]): Promise<string> {
 
 export async function printQueued(ctx: Context, { job, message }: Queued, asJson: boolean | undefined): Promise<void> {
   await ctx.print(asJson ? versionedJson({ job }) : printable(message));
+}
+
+export const INTO_FLAG = {
+  into: { type: "string", valueHint: "BRANCH", description: "Default: the branch that the job started from" },
+} as const;
+
+const DIFF_STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "cyan", d: "bold" };
+
+/** A pipe gets the patch as it is, so that git can apply it. */
+export async function printDiff(ctx: Context, patch: string): Promise<void> {
+  if (!patch) return await ctx.notice("No changes.");
+  if (!ctx.isTerminal("stdout")) return await ctx.print(patch);
+  const paint = paintFor(ctx);
+  await ctx.print(printable(patch).replace(/^[-+@d].*/gm, (line) => paint(DIFF_STYLES[line.charAt(0)] ?? "dim", line)));
 }

@@ -30,6 +30,8 @@ export default defineCommand({
       pausedUntil: undefined,
       endedAt: undefined,
       isHeld: undefined,
+      isUnread: undefined,
+      closedAs: undefined,
     };
     const folder = (args.repo === undefined && job.folder) || (code?.repo ?? ctx.cwd);
     const choice = chooseClients(ctx, { client: args.client }, { folder, parent: job, code });

@@ -1,0 +1,15 @@
+import { defineCommand } from "../../../core/command.ts";
+import { findJob } from "../../../features/overnight/queue.ts";
+import { READ_LOG } from "../../../features/overnight/remote.ts";
+import { FOLLOW_FLAG, printLog } from "../../../services/runner/log.ts";
+import { JOB_ARGUMENT } from "./_arguments.ts";
+
+export default defineCommand({
+  summary: "Show what a job has said and run",
+  examples: ["overnight log 3fa91c --follow"],
+  args: { ...JOB_ARGUMENT, ...FOLLOW_FLAG },
+  async run(ctx, { args }) {
+    const { id } = findJob(ctx, args.id);
+    await printLog(ctx, args.follow === true, (from) => READ_LOG.answer(ctx, { id, from }));
+  },
+});

@@ -1,0 +1,134 @@
+// The three ends of a coding job: merged, in a pull request, or discarded. Each returns what to tell the user.
+
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
+import { joined } from "../../core/layout.ts";
+import { findProgram, run } from "../../core/subprocess.ts";
+import { MINUTE } from "../../core/time.ts";
+import { complaintOf, git, tryGit, withoutGitRedirects } from "../../os/git.ts";
+import { applyMerge, deleteBranch, planMerge, targetOf, tipOf } from "../../services/clone/branch.ts";
+import { removeClone } from "../../services/clone/clone.ts";
+import { NO_HOOKS } from "../../services/clone/create.ts";
+import { baseOf, codeOf, isDelivered, workspaceWithChanges } from "./changes.ts";
+import { isFinished, type JobCheckout, type NightJob, shortId, statusLabel, titleOf } from "./job.ts";
+import { jobsInSession, patchJob } from "./queue.ts";
+
+export async function mergeJob(ctx: Context, job: NightJob, named?: string): Promise<string> {
+  const code = await deliveredCode(ctx, job);
+  const plan = await planMerge(ctx, code, named ?? (await targetOf(ctx, code, baseOf(ctx, job))));
+  await applyMerge(ctx, code, plan);
+  const kept = await closeUnlessChanged(ctx, job, code);
+  const isGone = await deleteBranch(ctx, code);
+  // A later follow-up starts from the branch that now has the work.
+  closeJobs(ctx, job, { closedAs: "merged", code: { ...code, from: `refs/heads/${plan.into}` } });
+  return joined("\n", [
+    `${plan.kind === "merged" ? "Already merged" : "Merged"} ${code.branch} into ${plan.into}.`,
+    kept,
+    !isGone && "The branch stays, because it is checked out.",
+  ]);
+}
+
+/** Publishes the commits and their messages, but not the request or the report. The branch stays, for follow-ups. */
+export async function openPullRequest(
+  ctx: Context,
+  job: NightJob,
+  options: { into?: string; isDraft?: boolean },
+): Promise<string> {
+  const code = await deliveredCode(ctx, job);
+  const { repo, branch } = code;
+  const gh = findProgram(ctx, "gh");
+  if (!gh) throw new KitError("ProcessError", "This needs gh, which is not on PATH.", "See https://cli.github.com");
+  const runGh = async (...args: string[]): Promise<string> => {
+    const result = await run(ctx, [gh, ...args], {
+      cwd: repo,
+      env: withoutGitRedirects(ctx.env),
+      timeoutMs: 2 * MINUTE,
+    });
+    if (result.code === 0) return result.stdout.trim();
+    throw new KitError("ProcessError", `gh failed (${complaintOf(result)}).`);
+  };
+  const into = options.into ?? (await targetOf(ctx, code, baseOf(ctx, job)));
+  // This comes before the push, so that nothing is published when gh is not signed in.
+  const existing = await runGh("pr", "list", `--head=${branch}`, "--json=url", "--jq=.[].url");
+  const remote = await pushRemote(ctx, repo, into);
+  await git(ctx, repo, [...NO_HOOKS, "push", "--quiet", "--no-follow-tags", "--", remote, `refs/heads/${branch}`]);
+  const flags = [`--head=${branch}`, `--base=${into}`, "--fill", ...(options.isDraft ? ["--draft"] : [])];
+  const address = existing || (await runGh("pr", "create", ...flags));
+  const kept = await closeUnlessChanged(ctx, job, code);
+  closeJobs(ctx, job, { closedAs: "in a pull request" });
+  return joined("\n", [`Pushed ${branch} to ${remote}: ${address}`, kept]);
+}
+
+/** A follow-up whose work never reached the branch takes only its clone with it. */
+export async function discardJob(ctx: Context, job: NightJob, isForced = false): Promise<string> {
+  const related = endedJobs(ctx, job);
+  const { code } = job;
+  const discarded = `Discarded ${shortId(job)}: ${titleOf(job, 60)}`;
+  const ownsBranch = code && (isDelivered(job) || !related.some(isDelivered)) && existsSync(join(code.repo, ".git"));
+  const tip = ownsBranch ? await tipOf(ctx, code) : undefined;
+  if (tip && job.commit && !isForced && !related.some(({ commit }) => commit === tip)) {
+    const fix = `To delete it anyway, run: overnight discard ${shortId(job)} --force`;
+    throw new KitError("ValidationError", `${code?.branch} has commits that no job made.`, fix);
+  }
+  if (code && !job.commit) await removeClone(ctx, code);
+  if (code && tip && !(await deleteBranch(ctx, code)))
+    throw new KitError("ValidationError", `${code.branch} is checked out.`, "Switch to another branch first.");
+  if (code && job.commit) await removeClone(ctx, code);
+  if (tip) closeJobs(ctx, job, { closedAs: "discarded" });
+  patchJob(ctx, job.id, {
+    closedAs: tip ? "discarded" : (job.closedAs ?? "discarded"),
+    isUnread: false,
+    hasLeftFiles: false,
+  });
+  return joined("\n", [
+    discarded,
+    tip && `To get the branch back, run: git branch ${code?.branch} ${tip.slice(0, 12)}`,
+  ]);
+}
+
+/** The job and those that share its conversation, none of which may still need the branch or the clone. */
+function endedJobs(ctx: Context, job: NightJob): NightJob[] {
+  const related = jobsInSession(ctx, job.sessionId);
+  const open = [job, ...(job.code ? related : [])].find((one) => !isFinished(one));
+  if (!open) return related;
+  const who = open.id === job.id ? `Job ${shortId(job)}` : `Its follow-up ${shortId(open)}`;
+  throw new KitError("ValidationError", `${who} is ${open.status}.`, `Wait, or run: overnight remove ${shortId(open)}`);
+}
+
+async function deliveredCode(ctx: Context, job: NightJob): Promise<JobCheckout> {
+  const code = codeOf(job);
+  endedJobs(ctx, job);
+  const isHeldBack = job.verdict === "checks fail" || job.verdict === "needs your answer";
+  if (!isHeldBack && (await tipOf(ctx, code))) return code;
+  if (job.closedAs) throw new KitError("ValidationError", `Job ${shortId(job)} is already ${job.closedAs}.`);
+  const message = `Job ${shortId(job)} has no work on a branch (${statusLabel(job)}).`;
+  throw new KitError("ValidationError", message, `See: overnight results ${shortId(job)}`);
+}
+
+async function closeUnlessChanged(ctx: Context, job: NightJob, code: JobCheckout): Promise<string | undefined> {
+  if (await workspaceWithChanges(ctx, code))
+    return `Changes that the branch lacks stay in ${code.worktree}. To delete them: overnight discard ${shortId(job)}`;
+  await removeClone(ctx, code);
+  return undefined;
+}
+
+function closeJobs(ctx: Context, job: NightJob, fields: Partial<NightJob>): void {
+  const hasLeftFiles = job.code && existsSync(job.code.worktree);
+  for (const other of jobsInSession(ctx, job.sessionId)) {
+    const isOnBranch =
+      other.code?.branch === job.code?.branch && other.closedAs !== "merged" && other.closedAs !== "discarded";
+    if (other.id === job.id || (isOnBranch && (isDelivered(other) || !hasLeftFiles)))
+      patchJob(ctx, other.id, { ...fields, hasLeftFiles, isUnread: false });
+  }
+}
+
+// The order in which git itself chooses.
+async function pushRemote(ctx: Context, repo: string, branch: string): Promise<string> {
+  for (const key of [`branch.${branch}.pushRemote`, "remote.pushDefault", `branch.${branch}.remote`]) {
+    const remote = (await tryGit(ctx, repo, ["config", "--", key])).stdout.trim();
+    if (remote && remote !== ".") return remote;
+  }
+  return "origin";
+}
