@@ -45,8 +45,8 @@ export async function readDiff(ctx: Context, job: NightJob): Promise<string> {
 export async function workspaceWithChanges(ctx: Context, code: JobCheckout): Promise<Workspace | undefined> {
   if (!existsSync(code.worktree)) return undefined;
   const workspace = await openClone(ctx, code, readProfile(ctx, code));
-  const { diffstat, submodules } = await stage(ctx, workspace);
-  return diffstat || submodules.length > 0 ? workspace : undefined;
+  const { diffstat, leftOut } = await stage(ctx, workspace);
+  return diffstat || leftOut.length > 0 ? workspace : undefined;
 }
 
 /** Whether the job's branch merges as things stand, in a sentence. Nothing if it has no branch. */

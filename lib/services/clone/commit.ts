@@ -6,10 +6,10 @@ import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { shellQuote } from "../../core/text.ts";
 import { complaintOf, git, tryGit } from "../../os/git.ts";
+import { QUIET_FETCH } from "./branch.ts";
 import { LFS_POINTER, moveBase } from "./clone.ts";
 import { requireCheckout } from "./create.ts";
 import { runScript, type ScriptOptions, scriptOutput, type Workspace } from "./workspace.ts";
-import { QUIET_FETCH } from "./branch.ts";
 
 export type Staged = {
   /** The id of the staged tree, which tells whether anything has changed since the last time. */
