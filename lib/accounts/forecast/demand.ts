@@ -12,11 +12,14 @@ type Demand = { mean: number; deviation: number; days: number };
 /** When work is likeliest to stop for lack of weekly quota, until which reset, and the chance that it does. */
 export type Stop = { at: number; until: number; chance: number };
 
-// These three were chosen with `bun run bench:nights`.
+// These were chosen with `bun run bench:nights`.
 /** The reserve covers the usual work plus this many standard deviations. */
-const MARGIN = 2.6;
+const MARGIN = 2.1;
+/** The same while a later night could still use what is held back, so that caution costs nothing. */
+const WIDE_MARGIN = 3.5;
+const LAST_NIGHT_WITHIN = 30 * HOUR;
 /** The 5-hour windows that a working day fills on one account. Work comes in bursts, and a quiet window is lost. */
-const WINDOWS_A_DAY = 1.6;
+const WINDOWS_A_DAY = 2.2;
 /** How much of its even part of the work an account is counted on to take before its reset. */
 const SURE_PART = 0.5;
 
@@ -26,8 +29,11 @@ export function reservesOf(stocks: Stock[], habits: Habits, now: number): number
   const capacity = sum(stocks.map(({ size }) => size));
   const held = stocks.map((stock, index) => {
     const demand = demands[index] as Demand;
-    const reserve = Math.min(stock.left, throughput(stock, demand.days), highOf(demand));
-    return { ...stock, demand, reserve };
+    // Under a 5-hour limit, one night can use only a small part of a week, so every night counts.
+    const canWait = !Number.isFinite(stock.fiveHour) && stock.resetsAt - now > LAST_NIGHT_WITHIN;
+    const margin = canWait ? WIDE_MARGIN : MARGIN;
+    const reserve = Math.min(stock.left, throughput(stock, demand.days), highOf(demand, margin));
+    return { ...stock, demand, margin, reserve };
   });
   // The quota that expires first is released first, for as long as the rest covers the work up to every reset.
   for (const one of held) {
@@ -38,7 +44,7 @@ export function reservesOf(stocks: Stock[], habits: Habits, now: number): number
         // What it has now helps with later days only by taking its part of the work before its own reset.
         return Math.min(stock.reserve, (stock.demand.mean * stock.size * SURE_PART) / capacity) + refill;
       };
-      const lacking = highOf(demand) - sum(held.filter((other) => other !== one).map(cover));
+      const lacking = highOf(demand, one.margin) - sum(held.filter((other) => other !== one).map(cover));
       if (one.resetsAt >= resetsAt) return Math.min(lacking, throughput(one, demand.days));
       const refill = cover({ ...one, reserve: 0 });
       return Math.min(lacking - refill, cover(one) - refill);
@@ -98,8 +104,8 @@ function timeOf(habits: Habits, now: number, work: number): number {
   return startOfHour(now) + hour * HOUR;
 }
 
-function highOf({ mean, deviation }: Demand): number {
-  return mean + MARGIN * deviation;
+function highOf({ mean, deviation }: Demand, margin: number): number {
+  return mean + margin * deviation;
 }
 
 function throughput({ fiveHour }: Stock, days: number): number {

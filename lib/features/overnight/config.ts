@@ -39,7 +39,10 @@ const KEYS = {
   } as Setting<number | undefined>,
   catchUpMinutes: numberKey("window.catch_up_minutes", 0, [0, 1440], "How long a window slept through stays open"),
   startMax: numberKey("limits.start_max_utilization", 20, [0, 100], "No first job above this 5-hour use"),
-  stopAt: numberKey("limits.stop_utilization", 60, [0, 100], "A job stops at this 5-hour use"),
+  stopAt: {
+    ...numberKey("limits.stop_utilization", 90, [0, 100], "A job stops at this 5-hour use"),
+    default: undefined,
+  } as Setting<number | undefined>,
   weeklyMax: numberKey("limits.weekly_max_utilization", 100, [0, 100], "A job stops above this weekly use"),
   model: {
     key: "run.model",
@@ -85,6 +88,11 @@ export const DEFAULT_CONFIG = Object.fromEntries(
 
 export const MODEL_FLAG: Setting<string> = { ...KEYS.model, key: "--model" };
 
+/** A 5-hour window that ends by `ready_by` is not needed for the day. With an all-day window, any of them may be. */
+export function stopThreshold({ stopAt, start, end }: NightConfig): number {
+  return stopAt ?? (start === end ? 60 : 90);
+}
+
 export function configPath(ctx: Context): string {
   return nightPath(ctx, "config.toml");
 }
@@ -122,7 +130,7 @@ export function shownSettings(settings: NightConfig): ShownSetting[] {
     start: settings.readyBy ?? (settings.end + READY_AFTER / MINUTE) % (DAY / MINUTE),
     end: 0,
   }).split("–");
-  const values: Record<string, unknown> = { ...settings, start, end, readyBy };
+  const values: Record<string, unknown> = { ...settings, start, end, readyBy, stopAt: stopThreshold(settings) };
   return Object.entries(KEYS).map(([name, { key, description }]) => ({ key, value: values[name], description }));
 }
 

@@ -7,7 +7,7 @@ import type { Metered } from "../../accounts/usage/record.ts";
 import { currentWindows, windowLabel } from "../../accounts/usage/usage.ts";
 import { DAY, formatClock, HOUR } from "../../core/time.ts";
 import { readyBy } from "./calendar.ts";
-import type { NightConfig } from "./config.ts";
+import { type NightConfig, stopThreshold } from "./config.ts";
 import type { NightJob } from "./job.ts";
 
 export type Limits = {
@@ -30,7 +30,8 @@ const FIVE_HOURS = 5 * HOUR;
 export function limitReached(job: NightJob, candidate: Metered, limits: Limits): string | undefined {
   const need = needOf(job, limits);
   if (limits.isForced) return obstacleOf(candidate, need)?.reason;
-  const { startMax, stopAt, weeklyMax } = limits.config;
+  const { startMax, weeklyMax } = limits.config;
+  const stopAt = stopThreshold(limits.config);
   const fiveHour = limits.underWay?.includes(candidate.account.id) ? stopAt : Math.min(stopAt, startMax + JUST_ABOVE);
   const weekly = Math.min(100, weeklyMax + JUST_ABOVE);
   return (

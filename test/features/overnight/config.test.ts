@@ -16,7 +16,7 @@ function read(toml: string) {
 test("the defaults are claude-overnight's", () => {
   const limits = {
     startMax: 20,
-    stopAt: 60,
+    stopAt: undefined,
     weeklyMax: 100,
     timeoutMinutes: 15,
     repoTimeoutMinutes: 45,

@@ -7,7 +7,7 @@ import { job } from "./helpers.ts";
 
 const late = (time: string) => `its 5-hour window would still run at ${time}`;
 
-type Given = { hour?: number; config?: object; isForced?: boolean; isFiller?: boolean };
+type Given = { hour?: number; config?: object; isForced?: boolean; isFiller?: boolean; underWay?: string[] };
 
 test.each<[object, Given, string | undefined]>([
   [{ week: 90, hours: 4 }, {}, undefined],
@@ -21,11 +21,17 @@ test.each<[object, Given, string | undefined]>([
   [{ fiveHour: 0 }, { hour: 3, config: { readyBy: 7 * 60 } }, late("07:00")],
   [{ fiveHour: 0 }, { hour: 3, config: { start: 23 * 60, readyBy: 7 * 60 } }, late("07:00")],
   [{ fiveHour: 0 }, { hour: 23, config: { start: 0, end: 0, readyBy: 60 } }, undefined],
+  [{ fiveHour: 70 }, { underWay: ["one"] }, undefined],
+  [{ fiveHour: 70 }, { underWay: ["one"], config: { start: 0, end: 0 } }, "5h at 70%"],
+  [{ fiveHour: 70 }, { underWay: ["one"], config: { stopAt: 60 } }, "5h at 70%"],
   [{ hours: 20 }, { isFiller: true }, undefined],
   [{ hours: 40 }, { isFiller: true }, "no quota is about to expire"],
-])("an account with %j and a job with %j: %s", (figures, { hour = 2, config, isForced, isFiller }, expected) => {
-  const now = MONDAY + hour * HOUR;
-  const one = seat("one", now, { week: 10, hours: 30, ...figures });
-  const limits = { now, isForced, config: { ...DEFAULT_CONFIG, ...config }, poolsOf: () => ["personal"] };
-  expect(limitReached(job("a", { isFiller }), one, { ...limits, outlooks: outlooksOf(now, [[one]]) })).toBe(expected);
-});
+])(
+  "an account with %j and a job with %j: %s",
+  (figures, { hour = 2, config, isForced, isFiller, underWay }, expected) => {
+    const now = MONDAY + hour * HOUR;
+    const one = seat("one", now, { week: 10, hours: 30, ...figures });
+    const limits = { now, isForced, underWay, config: { ...DEFAULT_CONFIG, ...config }, poolsOf: () => ["personal"] };
+    expect(limitReached(job("a", { isFiller }), one, { ...limits, outlooks: outlooksOf(now, [[one]]) })).toBe(expected);
+  },
+);
