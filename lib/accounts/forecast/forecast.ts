@@ -64,6 +64,17 @@ export function hasSpare({ spare }: Pick<Allowance, "spare">): boolean {
   return spare >= 1;
 }
 
+/** In Pro weeks, as measured if they have been. `fiveHour` is Infinity for an account without that limit. */
+export function sizesOf(metered: Metered, calibration: Calibration | undefined): { week: number; fiveHour: number } {
+  const { account, usage } = metered;
+  // A Codex account is a supply by itself, so only the proportion of its two limits matters.
+  if (account.client === "codex")
+    return { week: 1, fiveHour: usage.windows.some(({ kind }) => kind === "five_hour") ? 1 / 7 : Infinity };
+  const plan = planOf(account);
+  const { week = plan.week, fiveHourShare = plan.fiveHour / plan.week } = calibration?.sizes[account.id] ?? {};
+  return { week, fiveHour: hasFiveHourLimit(metered) ? week * fiveHourShare : Infinity };
+}
+
 function outlookFor(meter: Meter, supply: Metered[], input: ForecastInput): Outlook {
   const { now, readingsOf, calibration } = input;
   const members = supply.flatMap((one) => memberOf(one, meter, input) ?? []).sort((a, b) => a.resetsAt - b.resetsAt);
@@ -92,10 +103,8 @@ function memberOf(metered: Metered, meter: Meter, { now, calibration }: Forecast
   const window = find(currentWindows(usage, now));
   if (!window) return undefined;
   const isCodex = account.client === "codex";
-  const plan = isCodex ? CODEX_PLAN : planOf(account);
-  const { week = plan.week, fiveHourShare = plan.fiveHour / plan.week } = calibration?.sizes[account.id] ?? {};
+  const { week, fiveHour } = sizesOf(metered, calibration);
   const size = meter.kind === "model" ? week * MODEL_SHARE : week;
-  const hasShortLimit = isCodex ? usage.windows.some(({ kind }) => kind === "five_hour") : hasFiveHourLimit(metered);
   // A Claude week resets at a fixed time, and a Codex week starts with its first use.
   const lastReset = isCodex ? now : (find(usage.windows)?.resetsAt ?? now);
   const resetsAt = window.resetsAt ?? lastReset + WEEK * (Math.floor((now - lastReset) / WEEK) + 1);
@@ -104,10 +113,7 @@ function memberOf(metered: Metered, meter: Meter, { now, calibration }: Forecast
     window,
     size,
     left: (size * Math.max(0, 100 - window.percent)) / 100,
-    fiveHour: hasShortLimit ? week * fiveHourShare : Infinity,
+    fiveHour,
     resetsAt: Math.min(resetsAt, now + 2 * WEEK),
   };
 }
-
-// A Codex account is a supply by itself, so only the proportion of its two limits matters.
-const CODEX_PLAN = { week: 1, fiveHour: 1 / 7 };

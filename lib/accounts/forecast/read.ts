@@ -22,7 +22,7 @@ export function readForecast(ctx: Context): Outlook[] {
     now,
     supplies: [...Map.groupBy(withUsage(ctx, accounts), ({ account }) => supplyOf(account)).values()],
     readingsOf: ({ id }, meter) => readReadings(ctx, id, meter, now - HISTORY),
-    calibration: readFact<Calibration>(ctx, "calibration"),
+    calibration: readCalibration(ctx),
   });
 }
 
@@ -31,6 +31,10 @@ export function accountsWithoutSpare(ctx: Context, model: string | undefined): s
   return readForecast(ctx)
     .flatMap(({ meter, allowances }) => (appliesTo(meter, model) ? allowances : []))
     .flatMap((allowance) => (hasSpare(allowance) ? [] : allowance.account.id));
+}
+
+export function readCalibration(ctx: Context): Calibration | undefined {
+  return readFact<Calibration>(ctx, "calibration");
 }
 
 export function saveCalibration(ctx: Context, calibration: Calibration): void {

@@ -1,7 +1,8 @@
 // What each plan gave for its price: its usage at API prices, the quota that expired, and the time at a limit.
-import { planName, planOf } from "../../accounts/logins/plans.ts";
+import { sizesOf } from "../../accounts/forecast/forecast.ts";
+import { readCalibration } from "../../accounts/forecast/read.ts";
+import { planName } from "../../accounts/logins/plans.ts";
 import { poolsFor } from "../../accounts/routing/pools.ts";
-import { hasFiveHourLimit } from "../../accounts/usage/quota.ts";
 import { type Reading, readReadings, risesOf } from "../../accounts/usage/readings.ts";
 import type { Context } from "../../core/context.ts";
 import { HOUR, WEEK } from "../../core/time.ts";
@@ -74,14 +75,7 @@ function historyOf(ctx: Context, subscription: Subscription, since: number, befo
     if (last && span[0] <= last[1]) last[1] = Math.max(last[1], span[1]);
     else blocked.push(span);
   }
-  return { ...subscription, seat: { ...sizesOf(subscription), resetsAt }, weekly, blocked };
-}
-
-function sizesOf({ account, usage }: Subscription): Omit<Seat, "resetsAt"> {
-  if (account.client === "codex")
-    return { week: 1, fiveHour: usage.windows.some(({ kind }) => kind === "five_hour") ? 1 / 7 : Infinity };
-  const { week, fiveHour } = planOf(account);
-  return { week, fiveHour: hasFiveHourLimit({ account, usage }) ? fiveHour : Infinity };
+  return { ...subscription, seat: { ...sizesOf(subscription, readCalibration(ctx)), resetsAt }, weekly, blocked };
 }
 
 function fullSpans(readings: Reading[], length: number, before: number): Span[] {

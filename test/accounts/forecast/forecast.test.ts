@@ -47,7 +47,7 @@ test.each([9, 14])("it learns a day that starts at %d:00 and its amount, without
 });
 
 test("a steady history frees quota that a new user's reserve keeps", () => {
-  const pool = [seat("one", MONDAY, { week: 50, hours: 72 })];
+  const pool = [seat("one", MONDAY, { week: 40, hours: 72 })];
   const spare = (readings: Reading[]) => outlooksOf(MONDAY, [pool], readings)[0]?.allowances[0]?.spare ?? Number.NaN;
   expect(spare([])).toBe(0);
   expect(spare(pastWeeks(9))).toBeGreaterThan(1);
