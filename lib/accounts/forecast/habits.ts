@@ -28,7 +28,7 @@ const HALF_LIFE_HOURS = 3 * HOURS_A_WEEK;
 const OWN_DAY = 0.25;
 
 // What is assumed of a new user, and how many weeks of their own history weigh as much as each assumption.
-const ASSUMED_LOAD = { value: 0.5, weeks: 0.15 };
+const ASSUMED_LOAD = { value: 0.75, weeks: 0.3 };
 const ASSUMED_DAY_SPREAD = { value: 0.7, weeks: 1.5 };
 const ASSUMED_HOURS = {
   value: normalised(hoursOfWeek().map((hour) => (isWeekend(hour) ? 0.6 : 1) * (isOfficeHour(hour) ? 1 : 0.2))),

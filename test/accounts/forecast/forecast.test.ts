@@ -34,7 +34,7 @@ test("with no history, at any hour, what is about to expire is spare and what th
     const later = seat("later", now, { week: 60, hours: 150, fiveHour: 0 });
     expect(withSpare(now, later, seat("soon", now, { week: 82, hours: 4, fiveHour: 0 }))).toEqual(["soon"]);
     expect(withSpare(now, seat("busy", now, { week: 60, hours: 120 }))).toEqual([]);
-    expect(withSpare(now, seat("quiet", now, { week: 25, hours: 72 }))).toEqual(["quiet"]);
+    expect(withSpare(now, seat("quiet", now, { week: 25, hours: 30 }))).toEqual(["quiet"]);
   }
 });
 
@@ -54,7 +54,7 @@ test("a steady history frees quota that a new user's reserve keeps", () => {
 });
 
 test("a pool is one supply: another account's room frees the quota that expires first", () => {
-  const [soon, later] = [seat("soon", MONDAY, { week: 80, hours: 40 }), seat("later", MONDAY, { week: 0, hours: 100 })];
+  const [soon, later] = [seat("soon", MONDAY, { week: 80, hours: 16 }), seat("later", MONDAY, { week: 0, hours: 60 })];
   expect(allowances(MONDAY, [soon], [later])[0]?.spare).toBe(0);
   expect(allowances(MONDAY, [soon, later])[0]?.spare).toBeGreaterThan(10);
 });
