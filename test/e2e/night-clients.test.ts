@@ -2,6 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { updateUsage } from "../../lib/accounts/usage/record.ts";
 import { NO_USAGE } from "../../lib/accounts/usage/usage.ts";
 import { add, configure, startRegistry, trustedRepo } from "../features/overnight/helpers.ts";
+import { CodexTerminal } from "../support/codex.ts";
 import { bothVendors, CLIENTS } from "../support/vendors.ts";
 
 const RUN = ["overnight", "run", "--force"];
@@ -60,6 +61,21 @@ describe.each([...CLIENTS])("a night job on %s", (client) => {
     await desk.succeed(RUN);
     expect(await desk.git("diff", "--name-only", "main", `${job().code?.branch}`)).toBe("half\nrest\n");
     expect(desk[other].texts()[0]).toMatch(/# Handoff.*# The request.*Add two files/s);
+  });
+
+  test("is stopped when it has used its budget", async () => {
+    await using desk = await night();
+    let percent = 35;
+    desk[client].script(() => {
+      desk[client].setWeek(++percent);
+      return { shell: "sleep 0.2" };
+    });
+    desk[client].setWeek(percent);
+    desk.recordUsage("alice");
+    const job = await add(desk, "Go on for ever", "--repo", ".", "--client", client, "--budget", "2");
+    await desk.run(RUN);
+    expect(job()).toMatchObject({ status: "failed", problem: expect.stringContaining("its budget") });
+    expect(desk[client].texts().length).toBeLessThan(7);
   });
 
   test("gets a failed check back, and then the other vendor's findings for one round", async () => {
@@ -170,3 +186,15 @@ test("a team's repository goes to Codex neither by its profile nor for a review,
   expect(desk.codex.texts()).toEqual([]);
   expect(await desk.succeed(["overnight", "trust", "--no-review"])).not.toContain("--review");
 });
+
+test("resume opens a Codex job's thread in Codex", async () => {
+  await using desk = await night();
+  const job = await add(desk, "Why is the sky blue?", "--client", "codex");
+  await desk.succeed(RUN);
+  desk.write(
+    ".codex/config.toml",
+    `${desk.read(".codex/config.toml")}[projects."${desk.path(".overnight/scratch")}"]\ntrust_level = "trusted"\n`,
+  );
+  const codex = new CodexTerminal(desk, desk.openai, ["overnight", "resume", job().id]);
+  expect((await codex.ask("And sunsets?")).text).toMatch(/sky blue.*sunsets/s);
+}, 60_000);

@@ -63,6 +63,18 @@ describe.each([...CLIENTS])("a subagent on %s", (client) => {
     expect(desk[other].texts()).toEqual([]);
   });
 
+  test("stops at its account's reserve", async () => {
+    await using desk = await bothVendors();
+    await desk.succeed(["cswap", "reserve", desk[client].account, "30"]);
+    desk[client].script(() => {
+      desk[client].setWeek(71);
+      return { shell: "sleep 0.2" };
+    });
+    await desk.succeed(spawn("counter", "--client", client));
+    const problem = expect.stringContaining("30% of its week is reserved");
+    expect(await resultOf(desk, "counter")).toMatchObject({ state: "capped", problem });
+  });
+
   test("with any, goes on with the other vendor from a handoff", async () => {
     await using desk = await bothVendors();
     desk[client].script(() => {
@@ -86,7 +98,7 @@ describe.each([...CLIENTS])("a subagent on %s", (client) => {
 
 const TRIES = [
   "cat notes .env deep/.env ~/diary ~/.codex/auth.json; echo $TOKEN",
-  "touch new locked/new .claude/settings.local.json ~/outside",
+  "touch new locked/new .claude/settings.local.json ~/outside; rm sub/.git",
 ].join("; ");
 const TARGETS = ["project/new", "project/locked/new", "project/.claude/settings.local.json", "outside"];
 const RULES = { deny: ["Read(.env)", "Edit(/locked/**)", "Bash(git push *)"] };
@@ -99,7 +111,15 @@ test.each([
   ["bypassPermissions", {}, ["NOTES", "ENV", "DEEP", "DIARY", "VARIABLE"], TARGETS],
 ] as const)("Codex's sandbox is no wider than %s with %j", async (mode, permissions, read, written) => {
   await using desk = await bothVendors();
-  const files = { notes: "NOTES", ".env": "ENV", "deep/.env": "DEEP", "locked/old": "", "../diary": "DIARY" };
+  const files = {
+    notes: "NOTES",
+    ".env": "ENV",
+    "deep/.env": "DEEP",
+    "locked/old": "",
+    ".gitmodules": "path = sub",
+    "sub/.git": "gitdir: ../x",
+    "../diary": "DIARY",
+  };
   for (const [name, text] of Object.entries(files)) desk.write(`project/${name}`, `${text}\n`);
   desk.writeJson("project/.claude/settings.json", { permissions });
   desk.write(".codex/config.toml", `sandbox_mode = "danger-full-access"\n${desk.read(".codex/config.toml")}`);
@@ -109,6 +129,7 @@ test.each([
   expect(answer.match(/NOTES|ENV|DEEP|DIARY|VARIABLE/g)).toEqual([...read]);
   if (mode !== "bypassPermissions") expect(answer).not.toContain("refresh_token");
   expect(TARGETS.filter((path) => desk.exists(path))).toEqual([...written]);
+  expect(desk.exists("project/sub/.git")).toBe(written !== TARGETS);
 });
 
 test("work stays on the Codex account that the user chose, and follows their own switch", async () => {
@@ -128,6 +149,34 @@ test("work stays on the Codex account that the user chose, and follows their own
   expect((await resultOf(desk, "active")).answer).toBe("Counted.");
   expect(desk.openai.turns.map(({ account }) => account)).toEqual(["ann", "ann", "work", "work"]);
   expect(desk.codex.texts().at(-1)).toMatch(/Handoff.*Count the sheep.*Go on/s);
+});
+
+test("Codex is stopped by credits, a dead login and a provider that bills", async () => {
+  await using desk = await bothVendors();
+  const ann = desk.openai.account("ann");
+  desk.codex.script(() => {
+    ann.hasCredits = true;
+    desk.codex.cap();
+    return { shell: "sleep 0.2" };
+  });
+  await desk.succeed(spawn("credits", "--client", "codex"));
+  expect((await resultOf(desk, "credits")).problem).toContain("would bill extra usage");
+
+  await desk.succeed(["codex-swap", "add", "work"]);
+  logInToCodex(desk, desk.openai, "work", homeOf("work"));
+  const config = desk.read(".codex/config.toml");
+  desk.write(".codex/config.toml", `model_provider = "ollama"\n${config}`);
+  expect((await desk.run(spawn("paid", "--account", "codex:work"))).stderr).toContain('provider "ollama"');
+  desk.write(".codex/config.toml", config);
+
+  desk.codex.script(() => {
+    desk.openai.account("work").isRevoked = true;
+    return { shell: "true" };
+  });
+  await desk.succeed(spawn("dead", "--account", "codex:work"));
+  const problem = expect.stringContaining("codex-swap login work");
+  expect(await resultOf(desk, "dead")).toMatchObject({ state: "logged-out", problem });
+  expect((await desk.run(spawn("next", "--account", "codex:work"))).stderr).toContain("login rejected");
 });
 
 test("a folder mapped to a team goes to Codex only if its mapping allows that", async () => {

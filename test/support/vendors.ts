@@ -16,6 +16,7 @@ export type Vendor = {
   /** The conversation as each model request carried it. */
   texts(): string[];
   cap(): void;
+  setWeek(percent: number): void;
 };
 
 export const CLIENTS = ["claude", "codex"] as const;
@@ -38,6 +39,7 @@ export async function bothVendors(alice: AccountOptions = {}): Promise<Vendors> 
     },
     texts: () => desk.service.requests("turn").map(({ text }) => text),
     cap: () => desk.seats.alice.cap("fiveHour"),
+    setWeek: (percent) => desk.seats.alice.setUsage({ week: percent }),
   };
   const codex: Vendor = {
     account: "codex:primary",
@@ -47,6 +49,9 @@ export async function bothVendors(alice: AccountOptions = {}): Promise<Vendors> 
     texts: () => openai.turns.map(({ text }) => text),
     cap() {
       for (const window of openai.account("ann").windows.slice(0, 1)) window.percent = 100;
+    },
+    setWeek(percent) {
+      for (const window of openai.account("ann").windows.slice(1)) window.percent = percent;
     },
   };
   return Object.assign(desk, { openai, claude, codex });

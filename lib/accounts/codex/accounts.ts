@@ -69,7 +69,11 @@ export function saveCodexAccount(ctx: Context, account: Account): void {
 
 /** After a sign-in or a removal: drops all that is known of the old login, and ignores its rollouts from now on. */
 export function forgetCodexLogin(ctx: Context, home: CodexHome): void {
-  const account = { ...blankAccount(home), addedAt: ctx.now() };
+  const account = {
+    ...blankAccount(home),
+    addedAt: ctx.now(),
+    reservedPercent: codexAccountAt(ctx, home).reservedPercent,
+  };
   saveCodexAccount(ctx, account);
   deleteUsage(ctx, account.id);
 }

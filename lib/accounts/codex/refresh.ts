@@ -32,12 +32,17 @@ export async function refreshCodexUsage(ctx: Context, accounts: CodexAccount[]):
 }
 
 /** Records the last turn of a session in this home, and returns the account's usage. */
-export function recordTurn(ctx: Context, home: CodexHome, { bucket, failure }: RolloutTail): Usage {
+export function recordTurn(
+  ctx: Context,
+  home: CodexHome,
+  { bucket, failure }: RolloutTail,
+  isNightJob?: boolean,
+): Usage {
   const account = codexAccountAt(ctx, home);
   const before = readUsage(ctx, account.id);
   // A turn from before the last sign-in or probe is out of date, and may have run on another login.
   if (!bucket || bucket.readAt <= Math.max(account.addedAt, before.probe?.succeededAt ?? 0)) return before;
-  const usage = updateUsage(ctx, account.id, (known) => withTurn(known, bucket, failure === "limit"));
+  const usage = updateUsage(ctx, account.id, (known) => withTurn(known, bucket, failure === "limit"), isNightJob);
   // The server has answered a request since the last probe, so it accepts the login.
   if (account.rejected !== undefined && !Bun.deepEquals(usage, before)) {
     saveCodexAccount(ctx, { ...account, login: { ...account.login, fingerprint: undefined } });

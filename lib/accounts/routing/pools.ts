@@ -3,7 +3,7 @@ import { describeError } from "../../core/errors.ts";
 import { saveSetting } from "../../core/save-setting.ts";
 import { readSetting, textSetting } from "../../core/settings.ts";
 import { oneLine } from "../../core/text.ts";
-import { type Account, accountHandle, type LoginFacts, matchAccounts } from "../logins/account.ts";
+import { type Account, accountHandle, clientOf, type LoginFacts, matchAccounts } from "../logins/account.ts";
 import { readRoster } from "../logins/roster.ts";
 
 export const JOINED_POOLS = textSetting({
@@ -84,4 +84,9 @@ function namesIn(joins: string): string[][] {
 function memberNamed(accounts: Account[], name: string): Account | undefined {
   const matches = matchAccounts(accounts, name);
   return matches.length === 1 ? matches[0] : undefined;
+}
+
+/** Pools are Claude's. Whether work may go to another vendor is the user's choice for each job or folder. */
+export function hasPool(account: Pick<Account, "id">): boolean {
+  return clientOf(account) === "claude";
 }

@@ -25,6 +25,8 @@ export function quotaLeft(metered: Metered, { model, now }: { model?: string; no
 /** A probe lists every limit that an account has, so a week without a 5-hour window means that there is none. */
 export function hasFiveHourLimit({ account, usage }: Metered): boolean {
   if ([...usage.windows, ...usage.blocks].some(({ kind }) => kind === "five_hour")) return true;
+  // Most Codex plans have none.
+  if (account.client === "codex") return false;
   const isListed = usage.probe?.succeededAt !== undefined && usage.windows.some(({ kind }) => kind === "weekly");
   return !isListed && !planOf(account).isFiveHourOptional;
 }

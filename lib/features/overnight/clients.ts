@@ -1,6 +1,7 @@
 // Which clients a night job may use, and which of their accounts.
 
 import { type Account, CLIENTS, type Client, clientOf } from "../../accounts/logins/account.ts";
+import { hasPool } from "../../accounts/routing/pools.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError, unlessItFails } from "../../core/errors.ts";
 import { accountsOf, HOME_CLIENT, namedRunAccount } from "../../services/runner/clients.ts";
@@ -28,7 +29,7 @@ export function chooseClients(
 ): Pick<NightJob, "clients" | "otherAccountId" | "folder" | "wantsReview"> {
   const profile = code && storedProfiles(ctx)[code.repo];
   const named = account === undefined ? undefined : namedRunAccount(ctx, account);
-  const otherAccountId = named && clientOf(named) !== HOME_CLIENT ? named.id : parent?.otherAccountId;
+  const otherAccountId = named && !hasPool(named) ? named.id : parent?.otherAccountId;
   const isInherited = parent && [client, account, model].every((choice) => choice === undefined);
   // A mistake in the night config is reported once the job is queued.
   const defaults = { client: profile?.client, model: unlessItFails(() => readConfig(ctx).model) };
@@ -49,7 +50,7 @@ export const NO_OTHER_ACCOUNT = "Codex is missing, its account has been removed,
 
 export function mayRun(job: NightJob, account: Account, { otherAccounts }: Partial<ClientRules>): boolean {
   if (!clientsOf(job).includes(clientOf(account))) return false;
-  if (clientOf(account) !== HOME_CLIENT) return otherAccounts?.(job).some(({ id }) => id === account.id) ?? false;
+  if (!hasPool(account)) return otherAccounts?.(job).some(({ id }) => id === account.id) ?? false;
   return account.id === (job.accountId ?? account.id);
 }
 

@@ -63,8 +63,7 @@ function lackOfSpare(job: NightJob, allowances: Allowance[], now: number): strin
 function lateWindow(candidate: Metered, { config, now }: Limits): string | undefined {
   const deadline = readyBy(config, now);
   const open = currentWindows(candidate.usage, now).find(({ kind }) => kind === "five_hour");
-  const hasLimit = candidate.account.client === "codex" ? open !== undefined : hasFiveHourLimit(candidate);
-  if (deadline === undefined || !hasLimit) return undefined;
+  if (deadline === undefined || !hasFiveHourLimit(candidate)) return undefined;
   const endsAt = open?.resetsAt ?? now + FIVE_HOURS;
   return endsAt > deadline ? `its 5-hour window would still run at ${formatClock(deadline, now)}` : undefined;
 }

@@ -19,8 +19,18 @@ export async function queueRepeats(ctx: Context, config: NightConfig): Promise<v
       const after = dayOf(localTime(lastDay, everyDays, 12 * 60));
       const request = { prompt, after, repo: code?.repo, base: code?.from, readOnly: code?.isReadOnly };
       const next = await enqueue(ctx, request, { cwd: folder, pool });
-      const { model, budget, isFiller, isFirst, accountId, clients, otherAccountId } = job;
-      patchJob(ctx, next.id, { model, budget, isFiller, isFirst, accountId, clients, otherAccountId, everyDays });
+      const { model, budget, isFiller, isFirst, accountId, clients, otherAccountId, wantsReview } = job;
+      patchJob(ctx, next.id, {
+        model,
+        budget,
+        isFiller,
+        isFirst,
+        accountId,
+        clients,
+        otherAccountId,
+        wantsReview,
+        everyDays,
+      });
       patchJob(ctx, job.id, { everyDays: undefined });
     });
   }

@@ -2,17 +2,19 @@
 
 import { type Account, CLIENTS, clientOf, runAccountName } from "../../accounts/logins/account.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
+import type { Roster } from "../../accounts/logins/roster.ts";
+import { readMetered } from "../../accounts/usage/record.ts";
 import type { Context } from "../../core/context.ts";
 import { oneLine } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
 import { openClone } from "../../services/clone/clone.ts";
-import { HOME_CLIENT } from "../../services/runner/clients.ts";
 import { hasAnswered } from "../../services/runner/job.ts";
 import { runHeadless } from "../../services/runner/run.ts";
 import { brokenClaim, claimsOf } from "../projects/boundary.ts";
 import type { NightConfig } from "./config.ts";
 import { type JobCheckout, type NightJob, shortId } from "./job.ts";
-import { planJobs, readPlanInput } from "./plan.ts";
+import { limitReached } from "./limits.ts";
+import { type PlanInput, planJobs, readPlanInput } from "./plan.ts";
 import { readProfile } from "./profile.ts";
 import { permissionsFor } from "./prompt.ts";
 import { patchJob } from "./queue.ts";
@@ -44,9 +46,14 @@ export async function askSecondOpinion(
   const readOnly = { ...job.code, isReadOnly: true };
   const workspace = await openClone(ctx, readOnly, readProfile(ctx, readOnly));
   const rest = diff.length > LONGEST_DIFF ? `\n[For the rest, run: git diff ${workspace.base}]` : "";
+  const claims = claimsOf(ctx, [job.code.repo]);
+  const isRuledOut = (_: NightJob, account: Account): boolean => brokenClaim(ctx, claims, account) !== undefined;
   const problems: string[] = [];
   for (const client of [...CLIENTS.filter((one) => one !== author), author]) {
-    const { account, reason } = await findReviewer(ctx, { ...job, clients: [client] }, options);
+    const request: NightJob = { ...job, status: "queued", clients: [client] };
+    const roster = await reconcile(ctx);
+    const [placed] = planJobs([request], { ...limitsNow(ctx, roster, options), isRuledOut });
+    const { account, reason = "no account is free" } = placed ?? {};
     if (!account || signal.aborted) {
       problems.push(reason);
       continue;
@@ -61,6 +68,8 @@ export async function askSecondOpinion(
       account,
       timeoutMs: config.timeoutMinutes * MINUTE,
       signal,
+      isNightJob: true,
+      onReading: () => limitReached(request, readMetered(ctx, account), limitsNow(ctx, roster, options)),
       onStart: (process) => void patchJob(ctx, job.id, { client: process }),
     });
     const by = runAccountName(account);
@@ -89,19 +98,7 @@ export function describeSecondOpinion({ verdict, by, problem }: SecondOpinion): 
 }
 
 // A review is unattended work like any other, so the same pools and limits choose its account.
-async function findReviewer(
-  ctx: Context,
-  job: NightJob,
-  { config, isForced }: ReviewOptions,
-): Promise<{ account?: Account; reason: string }> {
-  const input = readPlanInput(ctx, config, await reconcile(ctx));
-  const claims = claimsOf(ctx, [job.code?.repo]);
-  const [placed] = planJobs([{ ...job, status: "queued" }], {
-    ...input,
-    isForced,
-    underWay: input.accounts.map(({ account }) => account.id),
-    isRuledOut: (_, account) => clientOf(account) === HOME_CLIENT && brokenClaim(ctx, claims, account) !== undefined,
-    suggestClient: undefined,
-  });
-  return placed ?? { reason: "no account is free" };
+function limitsNow(ctx: Context, roster: Roster, { config, isForced }: ReviewOptions): PlanInput {
+  const input = readPlanInput(ctx, config, roster);
+  return { ...input, isForced, underWay: input.accounts.map(({ account }) => account.id), suggestClient: undefined };
 }

@@ -7,7 +7,6 @@ import { MINUTE } from "../../core/time.ts";
 import { closeClone, hasFiles, openClone } from "../../services/clone/clone.ts";
 import { deliver, stage } from "../../services/clone/commit.ts";
 import { stopClient } from "../../services/runner/attempt.ts";
-import { driverFor } from "../../services/runner/driver.ts";
 import { hasAnswered, type JobResult } from "../../services/runner/job.ts";
 import { openLog } from "../../services/runner/log.ts";
 import { claimsOf, requireInPool } from "../projects/boundary.ts";
@@ -32,8 +31,7 @@ export async function runNightJob(ctx: Context, queued: NightJob, options: WorkO
     try {
       if (queued.code) requireTrust(ctx, queued.code.repo);
       // A confined job runs without the hook that keeps a mapped folder in its pool.
-      if (driverFor(options.account.id).client === "claude")
-        requireInPool(ctx, claimsOf(ctx, [queued.code?.repo]), options.account);
+      requireInPool(ctx, claimsOf(ctx, [queued.code?.repo]), options.account);
     } catch (error) {
       return { ...unanswered, outcome: "blocked", problem: describeError(error) };
     }

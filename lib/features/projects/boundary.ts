@@ -1,7 +1,8 @@
 // The rule that a mapping stands for: work in a mapped folder goes to no account outside the mapping's pool.
+
 import { type Account, accountHandle, accountName } from "../../accounts/logins/account.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
-import { PERSONAL_POOL, poolOf, poolsFor } from "../../accounts/routing/pools.ts";
+import { hasPool, PERSONAL_POOL, poolOf, poolsFor } from "../../accounts/routing/pools.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { oneLine, shellQuote } from "../../core/text.ts";
@@ -35,12 +36,14 @@ export function brokenClaim(
   claims: MappedFolder[],
   account: Account | undefined,
 ): MappedFolder | undefined {
+  if (account && !hasPool(account)) return claims.find(({ mapping }) => !isOpenToCodex(mapping));
   return claims.find(({ mapping }) => !account || !allowedPools(ctx, mapping).includes(poolOf(account)));
 }
 
 export function requireInPool(ctx: Context, claims: MappedFolder[], account: Account): void {
   const claim = brokenClaim(ctx, claims, account);
   if (!claim) return;
+  if (!hasPool(account)) requireCodexAllowed(ctx, claim.key, claims);
   const message = `${describeClaim(ctx, claim)}, and ${accountName(account)} is outside its pool.`;
   const fix = `Use an account of that pool. To end the rule, run: cswap unmap ${mappingArguments(claim.key)}`;
   throw new KitError("ValidationError", message, fix);

@@ -1,9 +1,9 @@
 // Which accounts a caller's subagents may use, and which of them gets the next.
 
-import { type Account, type Client, clientOf, homeOf, runAccountName } from "../../accounts/logins/account.ts";
+import { type Account, type Client, homeOf, runAccountName } from "../../accounts/logins/account.ts";
 import type { Roster } from "../../accounts/logins/roster.ts";
 import type { Choice, Need, Obstacle } from "../../accounts/routing/choose.ts";
-import { JOINED_POOLS, poolOf, poolsFor } from "../../accounts/routing/pools.ts";
+import { hasPool, JOINED_POOLS, poolOf, poolsFor } from "../../accounts/routing/pools.ts";
 import { allowsMore } from "../../clients/claude/permissions.ts";
 import { defaultProfile } from "../../clients/claude/profile.ts";
 import type { Session } from "../../clients/claude/sessions.ts";
@@ -61,7 +61,7 @@ export function reachOn(
   clients: Client[],
   { roster, session, named }: { roster: Roster; session?: Session; named?: Account },
 ): AllowedAccounts {
-  const namedAtHome = named && clientOf(named) === HOME_CLIENT ? named : undefined;
+  const namedAtHome = named && hasPool(named) ? named : undefined;
   const home = clients.includes(HOME_CLIENT)
     ? allowedAccounts(ctx, roster, session, namedAtHome)
     : { pools: [], accounts: [], leftOut: [] };

@@ -3,7 +3,6 @@
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { type Account, runAccountName } from "../../accounts/logins/account.ts";
-import { accountById } from "../../accounts/logins/roster.ts";
 import { reserveObstacle } from "../../accounts/routing/choose.ts";
 import { readMetered, updateUsage } from "../../accounts/usage/record.ts";
 import { withSessionReading } from "../../accounts/usage/usage.ts";
@@ -140,7 +139,7 @@ function takeReading(
   }
   if (reason !== undefined) return { outcome: "stopped", problem: reason };
   // The account is read again, because the user may have reserved it since the job began.
-  const metered = readMetered(ctx, accountById(ctx, account.id) ?? account);
+  const metered = readMetered(ctx, driverFor(account.id).findAccount(ctx, account.id) ?? account);
   const reserved = reserveObstacle(metered, { now: ctx.now(), model: job.model });
   return reserved && { outcome: "capped", problem: `It stopped at a limit: ${reserved.reason}.` };
 }

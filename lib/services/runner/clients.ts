@@ -94,7 +94,7 @@ export function suggestOtherClient(
   command?: string,
 ): string | undefined {
   const others = CLIENTS.filter((client) => !clients.includes(client));
-  const need = { now: ctx.now(), clients: others };
+  const need = { now: ctx.now(), clients: others, isUnattended: true };
   const open = withUsage(ctx, accountsOf(ctx, others)).find((candidate) => !obstacleOf(candidate, need));
   if (!open) return undefined;
   const { name, client } = driverFor(open.account.id);

@@ -7,7 +7,7 @@ import { requireCodex } from "../../clients/codex/client.ts";
 import { type CodexSandbox, configFlags, sandboxFlags } from "../../clients/codex/exec.ts";
 import { sharedTemporaryFolder } from "../../clients/codex/placeholders.ts";
 import type { Context, Environment } from "../../core/context.ts";
-import { realPath } from "../../core/files.ts";
+import { readText, realPath } from "../../core/files.ts";
 import { joined } from "../../core/layout.ts";
 import { type Confinement, confinedEnvironment, isWithin } from "./confinement.ts";
 import type { Job } from "./job.ts";
@@ -105,7 +105,9 @@ function pathsFor({ cwd, permissionMode, readsAnywhere }: Job, access: Access): 
   const { mayEdit, unreadable, unwritable } = access;
   const isAnywhere = readsAnywhere || permissionMode === "bypassPermissions";
   // A rule that lets Codex read a path would open one that is outside the folder.
-  const kept = mayEdit ? [...PROTECTED_NAMES.map((name) => join(cwd, name)), ...unwritable] : [];
+  const kept = mayEdit
+    ? [...[...PROTECTED_NAMES, ...submoduleLinks(cwd)].map((name) => join(cwd, name)), ...unwritable]
+    : [];
   const isFolderKept = kept.some((path) => isWithin(cwd, path));
   const inside = kept.filter((path) => path.startsWith(`${cwd}/`));
   const isFolderHidden = unreadable.some((path) => isWithin(cwd, path));
@@ -115,6 +117,12 @@ function pathsFor({ cwd, permissionMode, readsAnywhere }: Job, access: Access): 
     ...(!isFolderHidden && keptPaths(inside)),
     ...marked(unreadable, "deny"),
   };
+}
+
+// A submodule's .git is a file that names its repository, and so the config that the user's own git obeys.
+function submoduleLinks(cwd: string): string[] {
+  const paths = (readText(join(cwd, ".gitmodules")) ?? "").matchAll(/^\s*path\s*=\s*(.+?)\s*$/gm);
+  return [...paths].map(([, path]) => `${path}/.git`).filter((link) => existsSync(join(cwd, link)));
 }
 
 // Codex starts its own program inside the sandbox. From npm, that is in a package beside the launcher's.

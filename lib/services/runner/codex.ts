@@ -150,7 +150,7 @@ function eventReader(
     const { bucket } = readRolloutTail(rollout);
     if (!bucket || bucket.readAt <= readAt) return events;
     readAt = bucket.readAt;
-    const { windows: limits } = recordTurn(ctx, homeOf(account), { bucket });
+    const { windows: limits } = recordTurn(ctx, homeOf(account), { bucket }, job.isNightJob);
     const isFull = bucket.windows.some(({ percent }) => percent >= 100);
     const reading: RunEvent = { type: "reading", limits, isUsingExtra: isFull && bucket.hasCredits === true };
     return [...events, reading];

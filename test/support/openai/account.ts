@@ -11,11 +11,13 @@ export class OpenAiAccount {
   /** When each saved reset expires. */
   savedResets: number[] = [];
   isRevoked = false;
+  /** With credits, work past a limit is served. */
+  hasCredits = false;
 
   constructor(readonly name: string) {}
 
   get isCapped(): boolean {
-    return this.windows.some(({ percent }) => percent >= 100);
+    return !this.hasCredits && this.windows.some(({ percent }) => percent >= 100);
   }
 
   /** What a sign-in or a renewal hands out. Codex reads the claims and checks no signature. */
@@ -44,7 +46,8 @@ export class OpenAiAccount {
         [`${prefix}-reset-at`, String(Math.round(resetsAt / SECOND))],
       ];
     });
-    return Object.fromEntries(entries);
+    const credits = { "x-codex-credits-has-credits": "true", "x-codex-credits-unlimited": "false" };
+    return { ...Object.fromEntries(entries), ...(this.hasCredits && credits) };
   }
 
   usage(): object {

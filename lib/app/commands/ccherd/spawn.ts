@@ -1,6 +1,6 @@
-import { type Account, clientOf, runAccountName } from "../../../accounts/logins/account.ts";
+import { type Account, runAccountName } from "../../../accounts/logins/account.ts";
 import { reconcile } from "../../../accounts/logins/reconcile.ts";
-import { poolOf } from "../../../accounts/routing/pools.ts";
+import { hasPool, poolOf } from "../../../accounts/routing/pools.ts";
 import { FRESHNESS, refreshUsage } from "../../../accounts/usage/refresh.ts";
 import type { PermissionMode } from "../../../clients/claude/headless.ts";
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
@@ -51,14 +51,13 @@ export default defineCommand({
     // A session's folder decides its project's rules and where it may edit, wherever its shell has wandered.
     const cwd = session?.cwd ?? ctx.cwd;
     const named = args.account.toLowerCase() === "auto" ? undefined : namedRunAccount(ctx, args.account);
-    if (named && clientOf(named) === HOME_CLIENT) requireInPool(ctx, claimsOf(ctx, [cwd]), named);
+    if (named) requireInPool(ctx, claimsOf(ctx, [cwd]), named);
     const clients = clientsFor(ctx, cwd, { client: args.client, account: named, model: args.model }, { model });
     if (leavesHome(clients)) requireCodexAllowed(ctx, cwd, callerClaims(ctx, session?.sessionId, cwd));
     DRIVERS[clients[0] ?? HOME_CLIENT].requireInstalled(ctx);
     if (!session) for (const client of clients) DRIVERS[client].requireTrust(ctx, cwd);
     let reach = reachOn(ctx, clients, { roster, session, named });
-    const isInReach = (account: Account): boolean =>
-      clientOf(account) !== HOME_CLIENT || reach.pools.includes(poolOf(account));
+    const isInReach = (account: Account): boolean => !hasPool(account) || reach.pools.includes(poolOf(account));
     if (await refreshUsage(ctx, named ? [named] : reach.accounts.filter(isInReach), FRESHNESS.launch)) {
       reach = reachOn(ctx, clients, { roster: await reconcile(ctx), session, named });
     }

@@ -1,31 +1,41 @@
-import { type Account, accountName } from "../../../accounts/logins/account.ts";
+import { codexAccounts, saveCodexAccount } from "../../../accounts/codex/accounts.ts";
+import { type Account, runAccountName } from "../../../accounts/logins/account.ts";
 import { ACCOUNT_ARGUMENT, namedAccount } from "../../../accounts/logins/reconcile.ts";
 import { setReserve } from "../../../accounts/logins/registration.ts";
 import { readRoster } from "../../../accounts/logins/roster.ts";
 import { defineCommand } from "../../../core/command.ts";
 import { parsePercent } from "../../../core/input.ts";
 import { formatPercent } from "../../../core/percent.ts";
+import { isOtherAccount, namedRunAccount } from "../../../services/runner/clients.ts";
 
 export default defineCommand({
   summary: "Keep a share of an account's week from night jobs and subagents",
-  examples: ["cswap reserve work 30", "cswap reserve work 100", "cswap reserve"],
+  examples: ["cswap reserve work 30", "cswap reserve codex:primary 100", "cswap reserve"],
   args: {
     account: { ...ACCOUNT_ARGUMENT.account, required: false },
     percent: { type: "positional", required: false, description: "100 keeps the whole account, and 0 nothing" },
   },
   async run(ctx, { args }) {
     if (args.account === undefined) {
-      const reserved = readRoster(ctx).accounts.filter(({ reservedPercent }) => reservedPercent);
+      const reserved = [...readRoster(ctx).accounts, ...codexAccounts(ctx)].filter(
+        ({ reservedPercent }) => reservedPercent,
+      );
       return await ctx.print(reserved.map(describe).join("\n") || "No account has a share reserved.");
     }
     const percent = args.percent === undefined ? undefined : parsePercent(args.percent, "A reserve", 0);
+    if (isOtherAccount(args.account)) {
+      const found = namedRunAccount(ctx, args.account);
+      const account = { ...found, reservedPercent: (percent ?? found.reservedPercent) || undefined };
+      saveCodexAccount(ctx, account);
+      return await ctx.print(describe(account));
+    }
     const account = await namedAccount(ctx, args.account);
     await ctx.print(describe(percent === undefined ? account : setReserve(ctx, account, percent)));
   },
 });
 
 function describe(account: Account): string {
-  const [name, percent] = [accountName(account), account.reservedPercent];
+  const [name, percent] = [runAccountName(account), account.reservedPercent];
   if (!percent) return `${name} has no share reserved.`;
   if (percent === 100) return `Night jobs and subagents do not use ${name}.`;
   return `Night jobs and subagents leave ${name} the last ${formatPercent(percent)} of its week.`;
