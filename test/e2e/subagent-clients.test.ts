@@ -164,6 +164,7 @@ test("Codex is stopped by credits, a dead login and a provider that bills", asyn
 
   await desk.succeed(["codex-swap", "add", "work"]);
   logInToCodex(desk, desk.openai, "work", homeOf("work"));
+  await desk.succeed(["codex-swap", "list"]);
   const config = desk.read(".codex/config.toml");
   desk.write(".codex/config.toml", `model_provider = "ollama"\n${config}`);
   expect((await desk.run(spawn("paid", "--account", "codex:work"))).stderr).toContain('provider "ollama"');

@@ -25,7 +25,7 @@ import {
   otherProvider,
   requireCodex,
 } from "../../clients/codex/client.ts";
-import { ExecOutput, withoutExtensions, withoutSkillsIn } from "../../clients/codex/exec.ts";
+import { configFlags, ExecOutput, withoutExtensions, withoutSkillsIn } from "../../clients/codex/exec.ts";
 import { type CodexHome, linkCodexHome, loginFile } from "../../clients/codex/homes.ts";
 import { watchPlaceholders } from "../../clients/codex/placeholders.ts";
 import { RefusedCommands } from "../../clients/codex/refused-commands.ts";
@@ -34,12 +34,10 @@ import type { Context } from "../../core/context.ts";
 import { KitError, unlessItFails } from "../../core/errors.ts";
 import { fileStamp, realPath } from "../../core/files.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
-import { readSetting } from "../../core/settings.ts";
 import { oneLine } from "../../core/text.ts";
 import { permissionsOf } from "./codex-permissions.ts";
 import type { Command, Driver, RunRecord, RunTarget } from "./driver.ts";
 import type { Job } from "./job.ts";
-import { ALLOW_SETTINGS_KEY } from "./settings.ts";
 
 /** Codex chooses a thread's id itself, so a note leads from a job's session id to its thread. */
 type Thread = { id: string; rollout: string; accountId: string };
@@ -65,7 +63,13 @@ export const codexDriver: Driver = {
   commandRule: (command) => command,
   buildCommand,
   resumeCommand: async (ctx, account, sessionId) => ({
-    argv: [requireCodex(ctx), "resume", readThread(ctx, sessionId)?.id ?? sessionId],
+    // The thread names a permission profile that only its run had, so Codex has to be given another.
+    argv: [
+      requireCodex(ctx),
+      "resume",
+      ...configFlags({ default_permissions: ":workspace" }),
+      readThread(ctx, sessionId)?.id ?? sessionId,
+    ],
     env: codexEnvironment(ctx, homeOf(account)),
   }),
   explainFailure({ result, failure }) {
@@ -86,11 +90,9 @@ function accounts(ctx: Context, only: string[] = []): CodexAccount[] {
   return active && existsSync(active.home) ? [codexAccountAt(ctx, active)] : [];
 }
 
-function billingProblem(ctx: Context, account: Account): string | undefined {
+function billingProblem(_ctx: Context, account: Account): string | undefined {
   const provider = otherProvider(homeOf(account));
-  if (!provider || readSetting(ctx, ALLOW_SETTINGS_KEY)) return undefined;
-  const fix = `Remove it, or run: overkit config set ${ALLOW_SETTINGS_KEY.key} true`;
-  return `Codex's config.toml names the model provider "${oneLine(provider)}", which may bill by the token. ${fix}`;
+  return provider && `Codex's config.toml names the model provider "${oneLine(provider)}", so its plan would not pay.`;
 }
 
 async function prepareHome(ctx: Context, account: Account): Promise<void> {

@@ -2,8 +2,7 @@ import { choiceSetting, switchSetting } from "../../core/settings.ts";
 
 export const ALLOW_SETTINGS_KEY = switchSetting({
   key: "runner.allowSettingsKey",
-  description:
-    "Run subagents and night jobs even if the client's settings name an API key or provider, which is then billed",
+  description: "Run subagents and night jobs even if Claude Code's settings name an API key, which is then billed",
   default: false,
 });
 
