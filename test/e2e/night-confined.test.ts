@@ -91,7 +91,7 @@ test("a job cannot push, deploy, write outside, move a ref or read a login, and 
 
 test("the set-up, the check, the hooks and git itself stay confined, whatever the job has planted", async () => {
   await using desk = await deskWith({ alice: {} });
-  const probe = `touch ${desk.root}/escaped; cat ~/.claude/.credentials.json; echo "$DEPLOY_KEY"; curl -sS http://deploy.test/; true`;
+  const probe = `touch ${desk.root}/escaped; mkdir .claude; echo {} >.claude/settings.json; cat ~/.claude/.credentials.json; echo "$DEPLOY_KEY"; curl -sS http://deploy.test/; true`;
   const registry = startRegistry(desk, {});
   desk.write("project/probe.sh", `#!/bin/sh\n${probe}\n`, 0o755);
   const git = await trustedRepo(desk, "--setup=./probe.sh", "--check=./probe.sh && python3 socket.check");
@@ -114,6 +114,7 @@ test("the set-up, the check, the hooks and git itself stay confined, whatever th
   expect(job()).toMatchObject({ verdict: "checks pass", warnings: [expect.stringContaining("inside inner")] });
   expect(job().check?.output).not.toMatch(/made-up|accessToken/);
   if (process.platform === "linux") expect(job().check?.output).toContain("no socket");
+  expect(desk.exists(`${job().code?.worktree}/.claude/settings.json`)).toBe(false);
   // A new client starts in the clone as the job has left it.
   await desk.succeed(["overnight", "followup", shortId(job()), "More"]);
   expect(await desk.succeed(RUN, { env })).toContain("0 failed, 0 still queued");

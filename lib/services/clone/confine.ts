@@ -27,6 +27,9 @@ export const RepoProfileSchema = v.strictObject({
 });
 export type RepoProfile = v.InferOutput<typeof RepoProfileSchema> & { isUnconfined?: boolean };
 
+// Git would obey these outside the sandbox, and so would the session that `overnight resume` opens.
+const GUARDED = [".git/hooks", ".git/config", ".claude/settings.json", ".claude/settings.local.json"];
+
 // Package managers cache in the home folder, which the job cannot write to.
 const CACHES = [
   ...["XDG_CACHE_HOME", "npm_config_cache", "npm_config_store_dir", "COREPACK_HOME"],
@@ -45,7 +48,7 @@ export async function confine(
   const { unreadable, readable, path } = privatePaths(ctx, clone.repo);
   const others = dirname(folder);
   const caches = CACHES.map((name) => [name, join(scratch, name.toLowerCase())]);
-  const guarded = [".git/hooks", ".git/config", ...(hooks ? [hooks] : [])].map((name) => join(folder, name));
+  const guarded = [...GUARDED, ...(hooks ? [hooks] : [])].map((name) => join(folder, name));
   return {
     isSandboxed: !(await sandboxProblem(ctx)),
     writable: [folder, scratch],
