@@ -44,10 +44,11 @@ test("a Node repository with husky and a submodule goes from trust to a merged c
   await desk.succeed(RUN);
   expect(desk.service.requests("turn").at(-1)?.prompt).toContain("Start with feat:");
   expect(statusLabel(job())).toBe("checks pass");
-  await git("merge", "--ff-only", job().code?.branch ?? "");
+  await desk.succeed(["overnight", "merge", shortId(job())]);
   expect(await git("log", "--format=%s")).toBe("feat: add four\nfeat: start\n");
   expect(await git("show", "--format=", "--name-only")).toBe("four.js\n");
   await desk.succeed(["npm", "test"]);
+  expect(desk.exists(job().code?.worktree ?? "")).toBe(false);
 }, 240_000);
 
 test("a Python repository with a venv goes from trust to a merged change, after a failed check", async () => {
@@ -79,7 +80,7 @@ test("a Python repository with a venv goes from trust to a merged change, after 
   expect(desk.service.requests("turn")[1]?.prompt).toContain("2 != 4");
   expect(statusLabel(job())).toBe("checks pass");
   await git("switch", "main");
-  await git("merge", "--ff-only", job().code?.branch ?? "");
+  await desk.succeed(["overnight", "merge", shortId(job())]);
   expect(await git("log", "--format=%s%b")).toBe("Double it[secret] [secret]\n\nStart\n");
   expect(await git("show", "--format=", "--name-only")).toBe("calc.py\n");
   const stored = await desk.run([
@@ -154,7 +155,7 @@ test("each way to end has its state, and a job that throws harms no other", asyn
   );
 }, 240_000);
 
-test("jobs and worktrees that 0.1.0 left are run, followed up and removed", async () => {
+test("jobs and worktrees that 0.1.0 left are run, followed up, merged and discarded", async () => {
   await using desk = await deskWith({ alice: {} });
   const git = await trustedRepo(desk);
   rmSync(desk.path(".overnight/profiles.json"));
@@ -174,6 +175,14 @@ test("jobs and worktrees that 0.1.0 left are run, followed up and removed", asyn
   desk.write(`${ended}/out.log`, "kept\n");
   await git("-C", ended, ...ADA, "commit", "--allow-empty", "-m", "Earlier");
   const clean = await left("unused", { status: "done" });
+  const unread = await left("unread", { status: "done" });
+  desk.write(`${unread}/old.txt`, "");
+  await git("-C", unread, "add", ".");
+  await git("-C", unread, ...ADA, "commit", "-m", "Old");
+  await desk.succeed(["overnight", "merge", "unread"]);
+  const unwanted = await left("unwanted", { status: "done" });
+  await desk.succeed(["overnight", "discard", "unwanted"]);
+  expect([unread, unwanted, "project/old.txt"].map((path) => desk.exists(path))).toEqual([false, false, true]);
   await desk.succeed(["overnight", "followup", "worked", "Go on"]);
   play(desk, bash("echo rest >>half.txt"), "Finished.", bash("cp out.log next.txt"), report("Next"));
   expect(await desk.succeed(RUN)).toContain("0 failed, 0 still queued");
@@ -185,6 +194,8 @@ test("jobs and worktrees that 0.1.0 left are run, followed up and removed", asyn
   await desk.succeed(["overnight", "remove", "unused"]);
   expect([desk.exists(clean), desk.read(`${ended}/out.log`)]).toEqual([false, "kept\n"]);
   expect((await git("worktree", "list")).trim().split("\n")).toHaveLength(1);
-  await git("merge", "--ff-only", "overnight/killed");
+  await git("config", "user.name", "Ada");
+  await git("config", "user.email", "ada@example.com");
+  await desk.succeed(["overnight", "merge", "killed"]);
   expect(desk.exists("project/all.txt")).toBe(true);
 }, 240_000);

@@ -64,9 +64,9 @@ function confine(
     ...systemPaths(ctx),
     ...marked(readable, "read"),
     ...marked(writable, "write"),
-    // Codex keeps all of .git read-only by itself.
+    // Codex keeps all of .git read-only by itself. A job does not work if a path that is missing is listed.
     ...marked(
-      readOnly.filter((path) => !isWithin(path, join(cwd, ".git"))),
+      readOnly.filter((path) => existsSync(path) && !isWithin(path, join(cwd, ".git"))),
       "read",
     ),
     ...(!access.mayEdit && { [cwd]: "read" }),
