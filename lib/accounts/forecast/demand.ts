@@ -9,6 +9,8 @@ export type Stock = { size: number; left: number; fiveHour: number; resetsAt: nu
 /** The work from now until some time. `days` is that time counted in usual working days. */
 type Demand = { mean: number; deviation: number; days: number };
 
+type Held = Stock & { demand: Demand; margin: number; reserve: number };
+
 /** When work is likeliest to stop for lack of weekly quota, until which reset, and the chance that it does. */
 export type Stop = { at: number; until: number; chance: number };
 
@@ -35,21 +37,17 @@ export function reservesOf(stocks: Stock[], habits: Habits, now: number): number
     const reserve = Math.min(stock.left, throughput(stock, demand.days), highOf(demand, margin));
     return { ...stock, demand, margin, reserve };
   });
+  const totals = held.map((horizon) => sum(held.map((one) => coverOf(one, horizon, capacity))));
   // The quota that expires first is released first, for as long as the rest covers the work up to every reset.
   for (const one of held) {
-    const needs = held.map(({ resetsAt, demand }) => {
-      const cover = (stock: typeof one): number => {
-        if (stock.resetsAt >= resetsAt) return Math.min(stock.reserve, throughput(stock, demand.days));
-        const refill = Math.min(stock.size, throughput(stock, demand.days - stock.demand.days));
-        // What it has now helps with later days only by taking its part of the work before its own reset.
-        return Math.min(stock.reserve, (stock.demand.mean * stock.size * SURE_PART) / capacity) + refill;
-      };
-      const lacking = highOf(demand, one.margin) - sum(held.filter((other) => other !== one).map(cover));
-      if (one.resetsAt >= resetsAt) return Math.min(lacking, throughput(one, demand.days));
-      const refill = cover({ ...one, reserve: 0 });
-      return Math.min(lacking - refill, cover(one) - refill);
+    const others = held.map((horizon, index) => (totals[index] ?? 0) - coverOf(one, horizon, capacity));
+    const needs = held.map((horizon, index) => {
+      const lacking = highOf(horizon.demand, one.margin) - (others[index] ?? 0);
+      return Math.min(lacking, coverOf(one, horizon, capacity)) - refillOf(one, horizon);
     });
-    one.reserve = Math.min(one.reserve, Math.max(0, ...needs));
+    one.reserve = Math.max(0, ...needs);
+    for (const [index, horizon] of held.entries())
+      totals[index] = (others[index] ?? 0) + coverOf(one, horizon, capacity);
   }
   return held.map(({ reserve }) => reserve);
 }
@@ -78,6 +76,18 @@ export function playWeek(stocks: Stock[], habits: Habits, now: number): { unused
     [due.left, before, from] = [due.size, demand, due.resetsAt];
   }
   return { unused, stop };
+}
+
+/** How much of the work up to the horizon's reset a stock can take. */
+function coverOf(one: Held, horizon: Held, capacity: number): number {
+  if (one.resetsAt >= horizon.resetsAt) return Math.min(one.reserve, throughput(one, horizon.demand.days));
+  // What it has now helps with later days only by taking its part of the work before its own reset.
+  return Math.min(one.reserve, (one.demand.mean * one.size * SURE_PART) / capacity) + refillOf(one, horizon);
+}
+
+function refillOf(one: Held, horizon: Held): number {
+  if (one.resetsAt >= horizon.resetsAt) return 0;
+  return Math.min(one.size, throughput(one, horizon.demand.days - one.demand.days));
 }
 
 function demandUntil(habits: Habits, now: number, until: number): Demand {

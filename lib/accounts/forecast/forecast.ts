@@ -9,7 +9,7 @@ import type { Meter, Reading } from "../usage/readings.ts";
 import type { Metered } from "../usage/record.ts";
 import { appliesTo, currentWindows, isWeekLong, type Window } from "../usage/usage.ts";
 import { playWeek, reservesOf, type Stock, type Stop } from "./demand.ts";
-import { learnHabits } from "./habits.ts";
+import { type Habits, type History, learnHabits } from "./habits.ts";
 
 /** What the ledger adds to the meters. Sizes are in Pro weeks, by account id, and `hours` is as `Habits.shares`. */
 export type Calibration = { sizes: Record<string, { week?: number; fiveHourShare?: number }>; hours?: number[] };
@@ -20,6 +20,8 @@ export type ForecastInput = {
   supplies: Metered[][];
   readingsOf(account: Account, meter: Meter): Reading[];
   calibration?: Calibration;
+  /** Lets the caller keep habits between forecasts, under a key for the accounts and the limit. */
+  remember?(key: string, learn: () => Habits): Habits;
 };
 
 /** One week-long limit of one account. Shares are in percent of that limit. */
@@ -78,11 +80,13 @@ export function sizesOf(metered: Metered, calibration: Calibration | undefined):
 function outlookFor(meter: Meter, supply: Metered[], input: ForecastInput): Outlook {
   const { now, readingsOf, calibration } = input;
   const members = supply.flatMap((one) => memberOf(one, meter, input) ?? []).sort((a, b) => a.resetsAt - b.resetsAt);
-  const histories = members.map(({ account, size, window }) => {
+  const historyOf = ({ account, size, window }: Member): History => {
     const readings = readingsOf(account, meter);
     return { size, readings: readings[0] ? readings : [{ ...window, at: window.readAt }] };
-  });
-  const habits = learnHabits(histories, now, calibration?.hours);
+  };
+  const learn = (): Habits => learnHabits(members.map(historyOf), now, calibration?.hours);
+  const key = [meter.model, ...members.map(({ account }) => account.id).sort()].join();
+  const habits = input.remember?.(key, learn) ?? learn();
   const reserves = reservesOf(members, habits, now);
   const { unused, stop } = playWeek(members, habits, now);
   const allowances = members.map(({ account, size, left, resetsAt, window }, index): Allowance => {

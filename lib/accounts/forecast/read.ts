@@ -1,6 +1,8 @@
 // Gives the forecast what is stored.
 
 import type { Context } from "../../core/context.ts";
+import { readNote, writeNote } from "../../core/notes.ts";
+import { HOUR, hasElapsed } from "../../core/time.ts";
 import { codexAccounts } from "../codex/accounts.ts";
 import type { Account } from "../logins/account.ts";
 import { readRoster } from "../logins/roster.ts";
@@ -10,7 +12,7 @@ import { readReadings } from "../usage/readings.ts";
 import { withUsage } from "../usage/record.ts";
 import { appliesTo } from "../usage/usage.ts";
 import { type Calibration, forecast, hasSpare, type Outlook } from "./forecast.ts";
-import { HISTORY } from "./habits.ts";
+import { type Habits, HISTORY } from "./habits.ts";
 
 export function readForecast(ctx: Context): Outlook[] {
   const accounts = [...readRoster(ctx).accounts, ...codexAccounts(ctx)];
@@ -23,7 +25,17 @@ export function readForecast(ctx: Context): Outlook[] {
     supplies: [...Map.groupBy(withUsage(ctx, accounts), ({ account }) => supplyOf(account)).values()],
     readingsOf: ({ id }, meter) => readReadings(ctx, id, meter, now - HISTORY),
     calibration: readCalibration(ctx),
+    remember: (key, learn) => rememberHabits(ctx, key, learn),
   });
+}
+
+// Weeks of readings take longer to go through than the rest of a command, and one more hour hardly changes the result.
+function rememberHabits(ctx: Context, key: string, learn: () => Habits): Habits {
+  const known = readNote<Habits & { at: number }>(ctx, "habits", key);
+  if (known?.shares && !hasElapsed(known.at, HOUR, ctx.now())) return known;
+  const habits = learn();
+  if (habits.days >= 7) writeNote(ctx, "habits", key, { ...habits, at: ctx.now() });
+  return habits;
 }
 
 /** The ids of the accounts on which work on `model` would draw on the reserve. */

@@ -60,6 +60,7 @@ class Queue {
   private readonly jobs: NightJob[];
   private outlooks: Outlook[] = [];
   private forecastAt = 0;
+  private isOpen = false;
   private underWay: string[] = [];
 
   constructor(private readonly all: Subscription[]) {
@@ -69,7 +70,9 @@ class Queue {
   /** One step of the night. Returns the quota that jobs used in it. */
   run(now: number, hasReset: boolean): number {
     const { all, underWay } = this;
-    if (now >= latestOpening(DEFAULT_CONFIG, now).closesAt) {
+    if (now % (HOUR / 4) === 0) this.isOpen = now < latestOpening(DEFAULT_CONFIG, now).closesAt;
+    // To save time, an idle queue is looked at only once an hour.
+    if (!this.isOpen || (underWay.length === 0 && !hasReset && now % HOUR !== START % HOUR)) {
       this.underWay = [];
       return 0;
     }
