@@ -1,4 +1,4 @@
-// /swap artifacts, /swap doctor, /swap plan and /swap spend.
+// /swap artifacts, /swap doctor and /swap spend.
 
 import { parseInvocation } from "../../core/cli.ts";
 import type { Context } from "../../core/context.ts";
@@ -6,8 +6,6 @@ import { KitError } from "../../core/errors.ts";
 import { oneLine, withoutColour } from "../../core/text.ts";
 import { answerColumns, type TypedCall, type TypedReply } from "../../core/typed-command.ts";
 import { describeSearch } from "../../features/artifacts/search.ts";
-import { describePlan } from "../../features/plan/describe.ts";
-import { readWeekPlan } from "../../features/plan/week.ts";
 import { printSpend, SPEND_FLAGS } from "../../features/spend/print.ts";
 import { GROUPINGS } from "../../features/spend/report.ts";
 import { checkUp, describeCheckup } from "../doctor/checkup.ts";
@@ -15,10 +13,6 @@ import { CHECKS } from "../doctor/table.ts";
 
 export async function artifacts(ctx: Context, call: TypedCall): Promise<TypedReply> {
   return { answer: describeSearch(ctx, call.words) };
-}
-
-export async function plan(ctx: Context): Promise<TypedReply> {
-  return { answer: describePlan(readWeekPlan(ctx), answerColumns(ctx)) };
 }
 
 export async function doctor(ctx: Context, call: TypedCall): Promise<TypedReply> {

@@ -67,7 +67,7 @@ export const SWAP_WORDS: SwapWord[] = [
     word: "plan",
     usage: "plan",
     summary: "Forecast the week",
-    load: async () => (await import("./reports.ts")).plan,
+    load: async () => (await import("./plan.ts")).plan,
   },
   {
     word: "spend",
