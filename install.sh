@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs overkit from the checkout or unpacked release archive that this file is in.
-# Arguments go to `overkit install`: --statusline, --dry-run, --source.
+# Arguments go to `overkit install`: --statusline, --policy, --codex, --dry-run and the rest.
 set -eu
 
 fail() {

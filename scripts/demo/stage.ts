@@ -39,7 +39,7 @@ export async function setStage(): Promise<Stage> {
   await box.succeed(["git", "init", "--quiet", "--initial-branch=main"]);
   const openAi = setUpCodex(box);
   logInToCodex(box, openAi, "primary");
-  await box.succeed([join(compiledKit(), "overkit"), "install"]);
+  await box.succeed([join(compiledKit(), "overkit"), "install", "--policy", "--codex"]);
   for (const account of ACCOUNTS) {
     logIn(box, box.service.addAccount(account.name, { plan: account.plan, usage: usageOf(account) }));
     await box.succeed(["cswap", "add", "--alias", account.name]);

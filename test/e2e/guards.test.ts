@@ -9,7 +9,7 @@ import { Task } from "../support/task.ts";
 async function openSession(box, beforeStart = async () => {}, plan = "max") {
   logIn(box, box.service.addAccount("alice", { plan }));
   box.write("project/.claude/agents/scout.md", "---\nname: scout\ndescription: Looks\nmodel: haiku\n---\nLook.");
-  const installed = await box.succeed(["overkit", "install"]);
+  const installed = await box.succeed(["overkit", "install", "--policy", "--codex"]);
   await beforeStart();
   const session = box.own(
     new Conversation(box, { args: ["--model", "fable", "--allowedTools", "Workflow,Bash,Edit"] }),

@@ -40,7 +40,7 @@ test("a conversation with a subagent, a fork and a compaction costs what the cli
 test("two seats of one organization are each charged for the requests that they served", async () => {
   await using box = new Sandbox();
   for (const name of ["ann", "ben"]) await registerNext(box, name, { plan: "team", organization: "Acme" });
-  await box.succeed(["overkit", "install"]);
+  await box.succeed(["overkit", "install", "--policy"]);
   box.service.script = ({ account }) => ({ tokens: { output: account === "ann" ? 1 : 100 } });
   await using open = new Conversation(box);
   await open.ask("On ben.");

@@ -23,7 +23,9 @@ test("the main features work one after another in one home, from install to unin
   const bashrc = "alias ll='ls -l'\n";
   box.write(".bashrc", bashrc);
 
-  expect(await box.succeed([join(compiledKit(), "overkit"), "install"])).toContain("Next, add an account");
+  expect(await box.succeed([join(compiledKit(), "overkit"), "install", "--policy", "--codex"])).toContain(
+    "Next, add an account",
+  );
   for (const account of [personal, studio]) {
     service.browserAccount = account;
     await shell(`cswap add --login --alias ${account.name}`);

@@ -33,7 +33,7 @@ test.if(process.platform === "linux")(
     const codexSecrets = ["access_token", "refresh_token", "id_token"].map(
       (name) => box.readJson(".codex/auth.json").tokens[name],
     );
-    await run("overkit install");
+    await run("overkit install --policy --codex");
     const [bob, alice, robot] = ["bob", "alice", "robot"].map((name) => service.addAccount(name));
     for (const account of [bob, alice]) {
       logIn(box, account);

@@ -24,6 +24,7 @@ import { shellQuote, shownPath } from "../../core/text.ts";
 import { LOOP_GUARD } from "../../features/guards/settings.ts";
 import { mappingsPath } from "../../features/projects/file.ts";
 import type { Edit } from "../../services/installer/edits/kinds.ts";
+import { saveChoice } from "../../services/installer/engine.ts";
 import type { Part, Problem } from "../../services/installer/part.ts";
 import { RENDER_PREFIX, STATUSLINE_USE } from "../../views/statusline/settings.ts";
 import { HOOKS } from "./hooks.ts";
@@ -163,12 +164,16 @@ export const statuslinePart: Part = {
         variants: OUR_STATUSLINE,
         ifTaken: mayReplace
           ? undefined
-          : "Kept your statusline. To show overkit's until you uninstall, run: overkit install --statusline",
+          : "Kept your statusline. To add overkit's rows to it, run: overkit install --add-rows",
       },
     ];
   },
-  afterInstall(ctx) {
+  async afterInstall(ctx, { statusline }) {
+    const isNew = statusline !== undefined && statusline !== readSetting(ctx, STATUSLINE_USE);
     const problem = whyIgnored(defaultProfile(ctx));
-    return problem ? [`${problem} Take out any comment or trailing comma.`] : [];
+    return [
+      ...(isNew ? [await saveChoice(ctx, STATUSLINE_USE, statusline)] : []),
+      ...(problem ? [`${problem} Take out any comment or trailing comma.`] : []),
+    ];
   },
 };

@@ -34,8 +34,8 @@ import type { Part } from "../../services/installer/part.ts";
 export const loginsPart: Part = {
   name: "Logins",
 
-  async afterInstall(ctx) {
-    const lines = await registerCurrentLogin(ctx);
+  async afterInstall(ctx, { alias }) {
+    const lines = await registerCurrentLogin(ctx, alias);
     const roster = readRoster(ctx);
     const own = callerProfile(ctx);
     if (!own.isDefault && !accountOfProfile(roster, own)) {
@@ -46,7 +46,7 @@ export const loginsPart: Part = {
     }
     if (!findClaude(ctx)) lines.push("Claude Code is not on PATH. Install it: npm i -g @anthropic-ai/claude-code");
     if (roster.accounts.length < 2 && !hasClaudeSwap(ctx))
-      lines.push("Next, add an account: cswap add --login --alias personal");
+      lines.push("Next, add an account: overkit add --login --alias personal");
     return lines;
   },
 
@@ -81,14 +81,19 @@ function removeDanglingLinks(ctx: Context, account: Account): void {
 }
 
 // Once there are accounts, a login that is not among them is one that the user has removed or not yet added.
-async function registerCurrentLogin(ctx: Context): Promise<string[]> {
-  if (readRoster(ctx).accounts.length > 0) return [];
+async function registerCurrentLogin(ctx: Context, alias: string | undefined): Promise<string[]> {
+  if (readRoster(ctx).accounts.length > 0) {
+    return alias ? [`--alias names only a new first account. To rename one: overkit alias <account> ${alias}`] : [];
+  }
   if (hasClaudeSwap(ctx)) {
     return ["claude-swap manages logins here, so none was registered. A login stops working if two programs renew it."];
   }
   try {
-    const added = await addCurrentLogin(ctx);
-    return added ? [`Registered ${accountName(added.account)} as account ${added.account.number}.`] : [];
+    const added = await addCurrentLogin(ctx, { alias });
+    if (!added) return [];
+    const { number, email } = added.account;
+    const naming = alias ? `It is called ${alias}.` : `To name it: overkit alias ${number} work`;
+    return [`Registered ${accountName({ number, email })} as account ${number}. ${naming}`];
   } catch (error) {
     return [`The current login was not registered. ${describeExpected(error)} Then run: cswap add`];
   }

@@ -4,11 +4,12 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "../../core/context.ts";
 import { describeExpected, KitError } from "../../core/errors.ts";
-import { writeAtomic } from "../../core/files.ts";
+import { readText, writeAtomic } from "../../core/files.ts";
 import { canPrompt, confirm } from "../../core/input.ts";
 import { acquireMutex } from "../../core/mutex.ts";
 import { oneLine, paintFor, shownPath } from "../../core/text.ts";
 import { applyParts, describeChanges, finishParts, inspectParts } from "../../services/installer/engine.ts";
+import { choiceOf } from "../../services/installer/manifest.ts";
 import { PARTS } from "../install/table.ts";
 import { ccherd } from "./ccherd.ts";
 import { claudeOvernight } from "./claude-overnight.ts";
@@ -37,18 +38,25 @@ export function describePlan(ctx: Context, plan: MigrationPlan): string {
 
 /** Runs the plan, then installs overkit under the names that the old tools have given up. */
 export async function runMigration(ctx: Context, plan: MigrationPlan): Promise<void> {
+  // The marker names the tools of a run that was killed, which may be gone by now.
+  const tools = [...(readText(unfinishedMarker(ctx))?.split("\n") ?? []), ...plan.map(({ name }) => name)];
+  // What an old tool provided goes on working, unless the user has declined it.
+  const inherited = (name: "policy" | "codex", tool: ReplacedTool): true | undefined =>
+    (choiceOf(ctx, name) === undefined && tools.includes(tool.name)) || undefined;
+  const choices = { policy: inherited("policy", overclaude), codex: inherited("codex", overcodex) };
   // This throws if the install at the end would fail, while the old tools are still in place.
-  await inspectParts(ctx, PARTS);
+  await inspectParts(ctx, PARTS, choices);
   using lock = await acquireMutex(ctx, "migrate");
   if (!lock) throw new KitError("LockError", "Another overkit migrate is running.", "Try again when it ends.");
   const backup = startBackup(ctx);
-  writeAtomic(unfinishedMarker(ctx), "");
+  writeAtomic(unfinishedMarker(ctx), tools.join("\n"));
   await ctx.print("");
   for (const { name, steps } of plan) {
     for (const step of steps) for (const message of (await step.run(backup)) ?? []) await ctx.print(oneLine(message));
     await ctx.print(`Took over from ${name}.`);
   }
-  for (const paragraph of describeChanges(ctx, await applyParts(ctx, PARTS), false)) await ctx.print(`\n${paragraph}`);
+  for (const paragraph of describeChanges(ctx, await applyParts(ctx, PARTS, choices), false))
+    await ctx.print(`\n${paragraph}`);
   await ctx.print("");
   await finishParts(ctx, PARTS);
   rmSync(unfinishedMarker(ctx));

@@ -4,13 +4,17 @@ import { readLabels } from "../../accounts/logins/labels.ts";
 import policy from "../../assets/policies/ULTRACODE.md" with { type: "text" };
 import { defaultProfile } from "../../clients/claude/profile.ts";
 import { abbreviatePath } from "../../core/paths.ts";
+import { settingState } from "../../core/settings.ts";
 import type { Edit } from "../../services/installer/edits/kinds.ts";
+import { saveChoice } from "../../services/installer/engine.ts";
+import { choiceOf } from "../../services/installer/manifest.ts";
 import type { Part } from "../../services/installer/part.ts";
-import { describeRoutingGuard } from "./settings.ts";
+import { describeRoutingGuard, ROUTING_GUARD } from "./settings.ts";
 
 export const routingPart: Part = {
   name: "Model routing",
-  edits(ctx) {
+  edits(ctx, choices) {
+    if (!choiceOf(ctx, "policy", choices)) return [];
     const { dir } = defaultProfile(ctx);
     // Counted from the home folder, so that it holds in whichever account's home the CLAUDE.md is read.
     const line = `@${abbreviatePath(join(dir, "ULTRACODE.md"), ctx.paths.home).replaceAll(" ", "\\ ")}`;
@@ -24,5 +28,13 @@ export const routingPart: Part = {
       ...[join(dir, "CLAUDE.md"), ...ownFiles].map((path): Edit => ({ kind: "line", path, line })),
     ];
   },
-  afterInstall: (ctx) => [describeRoutingGuard(ctx)],
+  async afterInstall(ctx, choices) {
+    const hasPolicy = choiceOf(ctx, "policy");
+    const { isSet, value } = settingState(ctx, ROUTING_GUARD);
+    if (hasPolicy && !isSet) return [await saveChoice(ctx, ROUTING_GUARD, true), describeRoutingGuard(ctx)];
+    if (choices.policy === false && value)
+      return [await saveChoice(ctx, ROUTING_GUARD, undefined), describeRoutingGuard(ctx)];
+    if (hasPolicy === undefined) return ["To send subagents to cheaper models, run: overkit install --policy"];
+    return hasPolicy ? [describeRoutingGuard(ctx)] : [];
+  },
 };

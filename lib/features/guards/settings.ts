@@ -5,7 +5,7 @@ import { oneLine } from "../../core/text.ts";
 export const ROUTING_GUARD = switchSetting({
   key: "guards.routing",
   description: "On a top-tier session, block a subagent or a Workflow agent() call that names no model",
-  default: true,
+  default: false,
 });
 
 export const TOP_TIER = textSetting({

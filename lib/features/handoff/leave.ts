@@ -8,6 +8,7 @@ import { describeError, KitError } from "../../core/errors.ts";
 import { plural } from "../../core/text.ts";
 import { hasElapsed } from "../../core/time.ts";
 import type { ProcessRef } from "../../os/processes.ts";
+import { choiceOf, isInstalled } from "../../services/installer/manifest.ts";
 import { currentLauncher, requestRelaunch, takeRelaunch } from "../../services/launch/relaunch.ts";
 import { checkSwitchable, switchFromSession } from "../swap/manual-switch.ts";
 import { WAITS_FOR } from "./load.ts";
@@ -15,7 +16,9 @@ import { clientProcess, type Origin, type PendingExit, readLastTurn, writePendin
 import { pendingFor, updateHandoff } from "./store.ts";
 
 // This is only a warning, because an editor's session may have a shorter PATH than the user's terminal.
-const NO_CODEX = "Codex is not on PATH. If it is not installed, run: npm i -g @openai/codex && overkit install\n";
+const NO_CODEX =
+  "Codex is not on PATH. If it is not installed, run: npm i -g @openai/codex && overkit install --codex\n";
+const NO_HOOKS = "Codex loads a handoff only with overkit's hooks. First run: overkit install --codex\n";
 
 const ENDS_WITH_TURN = "This session ends with this turn, and the next one starts by itself.";
 
@@ -43,7 +46,9 @@ export async function arrangeExit(ctx: Context, origin: Origin, plan: ExitPlan):
   }
   if (target.kind === "codex") {
     if (sessionId) cancelExit(ctx, sessionId);
-    return `${findCodex(ctx) ? "" : NO_CODEX}Start \`codex\` in this folder and send a prompt within 10 minutes.`;
+    const lacksHooks = isInstalled(ctx) && !choiceOf(ctx, "codex");
+    const warning = findCodex(ctx) ? (lacksHooks ? NO_HOOKS : "") : NO_CODEX;
+    return `${warning}Start \`codex\` in this folder and send a prompt within 10 minutes.`;
   }
   const lines: string[] = [];
   const exit: PendingExit = {

@@ -3,15 +3,17 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Context } from "../../core/context.ts";
-import { KitError } from "../../core/errors.ts";
+import { describeError, KitError } from "../../core/errors.ts";
 import { followLinks, missingPaths } from "../../core/files.ts";
-import { bullets } from "../../core/layout.ts";
+import { bullets, joined } from "../../core/layout.ts";
 import { acquireMutex } from "../../core/mutex.ts";
+import { saveSetting } from "../../core/save-setting.ts";
+import type { Setting } from "../../core/settings.ts";
 import { paintFor, printable, shownPath, table } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
 import { type Edit, kindOf } from "./edits/kinds.ts";
 import { removeIfEmpty } from "./edits/user-file.ts";
-import { type Manifest, type ManifestEntry, manifestPath, readManifest, writeManifest } from "./manifest.ts";
+import { choiceOf, type Manifest, type ManifestEntry, manifestPath, readManifest, writeManifest } from "./manifest.ts";
 import type { InstallChoices, Part } from "./part.ts";
 
 /** "missing" and "different" are fixed by install, and "unwanted" is undone. "kept" is left as it is, for a reason. */
@@ -20,6 +22,8 @@ export type EditStatus = {
   path: string;
   state: "current" | "missing" | "different" | "unwanted" | "kept";
   remark?: string;
+  /** The edit is made inside a file that is the user's. */
+  isInUsersFile?: boolean;
 };
 
 type WantedEdit = Omit<ManifestEntry, "receipt"> & { edit: Edit };
@@ -40,6 +44,7 @@ export async function applyParts(ctx: Context, parts: Part[], choices: InstallCh
   using _lock = await lockInstall(ctx);
   const manifest = readManifest(ctx);
   noteCreated(manifest, absent);
+  manifest.answers = { policy: choiceOf(ctx, "policy", choices), codex: choiceOf(ctx, "codex", choices) };
   const statuses = await runPass(ctx, wanted, manifest, "apply");
   if (manifest.entries.length > 0) writeManifest(ctx, manifest);
   else rmSync(manifestPath(ctx), { force: true });
@@ -103,7 +108,7 @@ async function undo(ctx: Context, entry: ManifestEntry, manifest: Manifest, pass
   }
   if (step.state === "gone") return [];
   if (step.state === "kept") return [{ part, path, state: "kept", remark: step.reason }];
-  return [{ part, path, state: "unwanted" }];
+  return [{ part, path, state: "unwanted", isInUsersFile: isInUsersFile(entry) }];
 }
 
 async function ensure(ctx: Context, wanted: WantedEdit, manifest: Manifest, pass: Pass): Promise<EditStatus> {
@@ -123,7 +128,12 @@ async function ensure(ctx: Context, wanted: WantedEdit, manifest: Manifest, pass
     }
     if (earlier) Object.assign(earlier, { part, receipt: step.receipt });
   }
-  return { part, path, state: step.state, remark: "remark" in step ? step.remark : undefined };
+  const remark = "remark" in step ? step.remark : undefined;
+  return { part, path, state: step.state, remark, isInUsersFile: isInUsersFile(edit) };
+}
+
+function isInUsersFile({ kind }: { kind: string }): boolean {
+  return kind !== "file" && kind !== "executable";
 }
 
 function noteCreated(manifest: Manifest, paths: string[]): void {
@@ -144,8 +154,10 @@ export function describeChanges(ctx: Context, statuses: EditStatus[], isDryRun: 
   const changes = statuses.filter(({ state }) => verbs[state]);
   const rows = [...Map.groupBy(changes, ({ state, part }) => `${verbs[state]}\t${part}`)].map(([label, group]) => {
     const [verb = "", part = ""] = label.split("\t");
-    const paths = new Set(group.map(({ path }) => shownPath(ctx, path)));
-    return [paint("green", verb), part, describePaths([...paths])];
+    const pathsOf = (isUsers: boolean): string[] => [
+      ...new Set(group.filter((one) => one.isInUsersFile === isUsers).map(({ path }) => shownPath(ctx, path))),
+    ];
+    return [paint("green", verb), part, joined(", ", [...pathsOf(true), describePaths(pathsOf(false))])];
   });
   const remarked = Map.groupBy(
     statuses.filter(({ remark }) => remark),
@@ -159,10 +171,21 @@ export function describeChanges(ctx: Context, statuses: EditStatus[], isDryRun: 
 }
 
 /** Runs each part's last step, and lists what it has to say. */
-export async function finishParts(ctx: Context, parts: Part[]): Promise<void> {
+export async function finishParts(ctx: Context, parts: Part[], choices: InstallChoices = {}): Promise<void> {
   for (const part of parts) {
-    const notes = (await part.afterInstall?.(ctx)) ?? [];
+    const notes = (await part.afterInstall?.(ctx, choices)) ?? [];
     if (notes.length > 0) await ctx.print(describeNotes(ctx, notes));
+  }
+}
+
+/** Stores a choice that is a setting, and says how that went. A read-only file, as under Nix, must not fail the install. */
+export async function saveChoice(ctx: Context, setting: Setting, value: unknown): Promise<string> {
+  const change = `${setting.key} to ${value ?? setting.default} in ${shownPath(ctx, ctx.paths.settings)}`;
+  try {
+    await saveSetting(ctx, setting, value);
+    return `Changed ${change}.`;
+  } catch (error) {
+    return `Could not change ${change}. ${describeError(error)}`;
   }
 }
 

@@ -1,9 +1,15 @@
 // What a feature gives to install (a part) and to doctor (a check).
 import type { Context } from "../../core/context.ts";
 import type { Edit } from "./edits/kinds.ts";
+import type { Answers } from "./manifest.ts";
 
 /** What the user asked of this run of the installer. */
-export type InstallChoices = { statusline?: "overkit" | "both" | "own"; openclaw?: boolean; source?: string };
+export type InstallChoices = Answers & {
+  statusline?: "overkit" | "both" | "own";
+  openclaw?: boolean;
+  source?: string;
+  alias?: string;
+};
 
 /** One thing that install sets up. An edit that it stops asking for is undone by the next install. */
 export type Part = {
@@ -12,7 +18,7 @@ export type Part = {
   /** Only reads: a dry run and doctor call it too. */
   edits?(ctx: Context, choices: InstallChoices): Edit[] | Promise<Edit[]>;
   /** Runs once every edit is in place, and returns lines for the installer's summary. */
-  afterInstall?(ctx: Context): string[] | Promise<string[]>;
+  afterInstall?(ctx: Context, choices: InstallChoices): string[] | Promise<string[]>;
   /** Runs before any edit is undone, and returns lines for the uninstaller's summary. */
   beforeUninstall?(ctx: Context): string[] | Promise<string[]>;
   /** Runs once every edit is undone, while the data is still there. */

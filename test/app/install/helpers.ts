@@ -9,8 +9,9 @@ export const PROGRAM = ".local/lib/overkit";
 export const overkit = (box: Sandbox, args: string[], options?: RunOptions) =>
   box.run([join(compiledKit(), "overkit"), ...args], options);
 
+/** Installs with the optional parts too. */
 export const install = (box: Sandbox, args: string[] = [], options?: RunOptions) =>
-  box.succeed([join(compiledKit(), "overkit"), "install", ...args], options);
+  box.succeed([join(compiledKit(), "overkit"), "install", "--policy", "--codex", ...args], options);
 
 /** Every path under a folder with its mode and its bytes or link target. A large file counts by its inode. */
 export function snapshot(box: Sandbox, folder = ".", without = /^$/) {

@@ -251,7 +251,7 @@ test("the real client renews a login that was migrated at the end of install", a
     return [slot, { email, uuid: oauthAccount.accountUuid, organizationUuid: oauthAccount.organizationUuid }];
   });
   box.writeJson(`${STORE}/sequence.json`, { accounts: Object.fromEntries(accounts) });
-  const terminal = box.terminal(["overkit", "install"], { rows: 80 });
+  const terminal = box.terminal(["overkit", "install", "--statusline", "--no-policy", "--no-codex"], { rows: 80 });
   await terminal.waitForScreen(/Take all of this over now/);
   terminal.type("y");
   expect(await terminal.exitCode()).toBe(0);

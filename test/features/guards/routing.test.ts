@@ -19,19 +19,24 @@ async function isBlocked(box, tool_input, { env, ...hook } = {}) {
   return (await guardRouting(contextIn(box, { env }), input))?.deny !== undefined;
 }
 
-test("only a session on the configured top tier is guarded", async () => {
+const SETTINGS = ".config/overkit/config.toml";
+
+test("only a session on the configured top tier is guarded, once the guard is on", async () => {
   await using box = new Sandbox({ kit: false });
+  expect(await isBlocked(box, {})).toBe(false);
+  box.write(SETTINGS, "[guards]\nrouting = true\n");
   expect(await isBlocked(box, {}, { model: "claude-opus-5-6" })).toBe(false);
   expect(await isBlocked(box, { model: "fable" })).toBe(false);
   expect(await isBlocked(box, {}, { env: { OVERCLAUDE_ROUTE_GUARD: "OFF" } })).toBe(false);
   const transcript_path = box.write("session.jsonl", replyRow({ id: "1", model: "claude-fable-5-2" }));
   expect(await isBlocked(box, {}, { model: undefined, transcript_path })).toBe(true);
-  box.write(".config/overkit/config.toml", '[guards]\ntopTier = "Fable, Opus"\n');
+  box.write(SETTINGS, '[guards]\nrouting = true\ntopTier = "Fable, Opus"\n');
   expect(await isBlocked(box, {}, { model: "claude-opus-5-6" })).toBe(true);
 });
 
 test("a definition passes if it names a model, wherever the client finds it", async () => {
   await using box = new Sandbox({ kit: false });
+  box.write(SETTINGS, "[guards]\nrouting = true\n");
   const definition = (name, model) =>
     `\uFEFF---\r\nname: ${name}\r\ndescription: Use when: asked\r\n${model}\r\n---\r\n`;
   box.write(".claude/agents/team/any-name.md", definition("mine", 'model: "haiku"'));
@@ -52,12 +57,14 @@ test("a definition passes if it names a model, wherever the client finds it", as
 
 test("a fork passes only when it names the model that it will really run on", async () => {
   await using box = new Sandbox({ kit: false });
+  box.write(SETTINGS, "[guards]\nrouting = true\n");
   const fork = (model) => isBlocked(box, { subagent_type: "fork", model });
   expect([await fork(), await fork("haiku"), await fork("fable")]).toEqual([true, true, false]);
 });
 
 test("a workflow is checked whether it comes inline, from a file or by name", async () => {
   await using box = new Sandbox({ kit: false });
+  box.write(SETTINGS, "[guards]\nrouting = true\n");
   box.write("project/.claude/workflows/saved.js", 'await agent("a")');
   box.write(".claude/agents/scout.md", "---\nname: scout\nmodel: haiku\n---\n");
   const workflow = (input) => isBlocked(box, input, { tool_name: "Workflow" });
@@ -73,6 +80,7 @@ test("the policy that every session loads stays under 5 KB", () => {
 
 test("an agent's name and model are read from front matter however it is quoted, ordered and saved", async () => {
   await using box = new Sandbox({ kit: false });
+  box.write(SETTINGS, "[guards]\nrouting = true\n");
   const line = (key, value) =>
     fc
       .tuple(

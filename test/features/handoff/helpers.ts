@@ -13,7 +13,7 @@ export async function installedBox(startupFiles: Record<string, string> = {}) {
   const box = new Sandbox();
   for (const [path, text] of Object.entries(startupFiles)) box.write(path, text);
   await register(box, "work", "personal");
-  await box.succeed(["overkit", "install"]);
+  await box.succeed(["overkit", "install", "--policy", "--codex"]);
   return box;
 }
 

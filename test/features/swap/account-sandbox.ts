@@ -88,6 +88,6 @@ export async function installedDeskWith<Name extends string>(
   options: SandboxOptions = {},
 ): Promise<Desk<Name>> {
   const desk = await deskWith(seats, options);
-  await desk.succeed(["overkit", "install"]);
+  await desk.succeed(["overkit", "install", "--policy", "--codex"]);
   return desk;
 }

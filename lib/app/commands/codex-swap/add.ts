@@ -5,6 +5,8 @@ import { defineCommand } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
 import { makePrivateFolder } from "../../../core/files.ts";
 import { oneLine, shownPath } from "../../../core/text.ts";
+import { choiceOf } from "../../../services/installer/manifest.ts";
+import { SET_UP_CODEX } from "../../install/codex/part.ts";
 import { VERBS } from "./_verbs.ts";
 
 export default defineCommand({
@@ -30,7 +32,8 @@ export default defineCommand({
     makePrivateFolder(account.home);
     await linkCodexHome(ctx, account);
     await ctx.print(`Added ${name} in ${shownPath(ctx, account.home)}.`);
-    await ctx.notice('Codex asks each account about hooks once. At "Hooks need review", trust overkit\'s.');
+    const trustHooks = 'Codex asks each account about hooks once. At "Hooks need review", trust overkit\'s.';
+    await ctx.notice(choiceOf(ctx, "codex") ? trustHooks : SET_UP_CODEX);
     if (login || rest.length > 0) return await signIn(ctx, account, rest, true);
     await ctx.notice(`Next, sign in: codex-swap login ${name}`);
   },

@@ -1,5 +1,6 @@
 // Checks that Claude Code and Codex start and are new enough, and that each Codex account is set up.
 
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { codexAccountAt } from "../../../accounts/codex/accounts.ts";
 import { loginState } from "../../../accounts/logins/account.ts";
@@ -19,6 +20,7 @@ import { followLinks, scratchFolder } from "../../../core/files.ts";
 import { run } from "../../../core/subprocess.ts";
 import { oneLine, plural, shellQuote } from "../../../core/text.ts";
 import { SECOND } from "../../../core/time.ts";
+import { choiceOf } from "../../../services/installer/manifest.ts";
 import type { Diagnosis, Problem } from "../../../services/installer/part.ts";
 import { hooksFileProblem, hookTrust } from "../../install/codex/part.ts";
 
@@ -73,15 +75,24 @@ const UNTRUSTED = {
 export async function examineCodex(ctx: Context): Promise<Diagnosis> {
   const accounts = codexHomes(ctx);
   if (accounts.length === 0 || !findCodex(ctx)) return { problems: [] };
+  const isSetUp = choiceOf(ctx, "codex");
+  const hooked = isSetUp ? accounts.filter((account) => !isUnused(ctx, account)) : [];
   const problems = accounts.map(async (account) => [
-    ...(await trustProblems(ctx, account)),
+    ...(hooked.includes(account) ? await trustProblems(ctx, account) : []),
     ...loginProblems(ctx, account),
     ...sharedFileProblems(ctx, account),
   ]);
+  const trusted = hooked[0] ? `hooks trusted on ${plural(hooked.length, "account")}` : "not used yet";
   return {
-    summary: `hooks trusted on ${plural(accounts.length, "account")}`,
+    summary: isSetUp ? trusted : "no hooks. For handoffs: overkit install --codex",
     problems: [...activeAccountProblems(ctx, accounts), ...(await Promise.all(problems)).flat()],
   };
+}
+
+// Install makes the primary home, and Codex asks about hooks only after a sign-in.
+function isUnused(ctx: Context, account: CodexHome): boolean {
+  const isSignedOut = loginState(codexAccountAt(ctx, account), ctx.now()) === "signed-out";
+  return account.name === PRIMARY && isSignedOut && !existsSync(join(account.home, "sessions"));
 }
 
 function activeAccountProblems(ctx: Context, accounts: CodexHome[]): Problem[] {
@@ -119,7 +130,8 @@ function loginProblems(ctx: Context, account: CodexHome): Problem[] {
 }
 
 function sharedFileProblems(ctx: Context, account: CodexHome): Problem[] {
-  const override = instructionsOverride(account);
+  const hasPolicy = choiceOf(ctx, "codex") && choiceOf(ctx, "policy") !== false;
+  const override = hasPolicy ? instructionsOverride(account) : undefined;
   const moveAway = (path: string): string => `Run: mv -i ${shellQuote(path)} ${shellQuote(`${path}.yours`)}`;
   return [
     ...(override ? [{ problem: `${override} hides the routing policy in AGENTS.md.`, fix: moveAway(override) }] : []),

@@ -25,7 +25,7 @@ import { removeDeadLinks } from "../../../core/shared-folder.ts";
 import { shownPath } from "../../../core/text.ts";
 import { CODEX_HOOKS, CONTEXT_TOKENS } from "../../../features/handoff/codex/hooks.ts";
 import type { Edit } from "../../../services/installer/edits/kinds.ts";
-import { readManifest } from "../../../services/installer/manifest.ts";
+import { choiceOf, readManifest } from "../../../services/installer/manifest.ts";
 import type { Part } from "../../../services/installer/part.ts";
 import { CODEX_POLICY, CODEX_SKILLS, modelForRole, ROLES, type Role } from "./policy.ts";
 
@@ -43,10 +43,12 @@ const CODEX_ONLY = "This section is for Codex alone. Claude Code follows ULTRACO
 // Keeps a skill out of the model's own list. `$name` still loads it.
 const ONLY_WHEN_NAMED = "policy:\n  allow_implicit_invocation: false\n";
 
+export const SET_UP_CODEX = "To set up Codex for handoffs and delegation, run: overkit install --codex";
+
 export const codexPart: Part = {
   name: "Codex",
-  async edits(ctx) {
-    if (!hasCodex(ctx)) return [];
+  async edits(ctx, choices) {
+    if (!choiceOf(ctx, "codex", choices) || !hasCodex(ctx)) return [];
     const path = (name: string): string => join(primaryAccount(ctx).home, name);
     const file = (name: string, content: string): Edit => ({
       kind: "file",
@@ -66,13 +68,7 @@ export const codexPart: Part = {
         table: "tui",
         values: { status_line: FOOTER, status_line_use_colors: true },
       },
-      {
-        kind: "block",
-        path: path("AGENTS.md"),
-        comment: "html",
-        body: `## Delegating work\n\n${isReadByClaude(ctx, path("AGENTS.md")) ? CODEX_ONLY : ""}${CODEX_POLICY}`,
-        keepsUserVersion: true,
-      },
+      ...(choiceOf(ctx, "policy", choices) === false ? [] : [policyEdit(ctx, path("AGENTS.md"))]),
       ...ROLES.filter(({ name }) => isFree(name)).map((role) =>
         file(`agents/${role.name}.toml`, roleFile(role, catalog)),
       ),
@@ -88,6 +84,9 @@ export const codexPart: Part = {
     if (!hasCodex(ctx)) return [];
     const accounts = codexHomes(ctx);
     for (const account of accounts) await linkCodexHome(ctx, account);
+    const isChosen = choiceOf(ctx, "codex");
+    if (isChosen === undefined && accounts.length > 0) return [SET_UP_CODEX];
+    if (!isChosen) return [];
     const each = accounts.length > 1 ? ` for each account (${accounts.map(({ name }) => name).join(", ")})` : "";
     const hooksFile = join(primaryAccount(ctx).home, "hooks.json");
     const fault = hooksFileProblem(hooksFile);
@@ -114,6 +113,11 @@ export const codexPart: Part = {
     for (const account of codexHomes(ctx)) removeDeadLinks(codexSharing(ctx, account));
   },
 };
+
+function policyEdit(ctx: Context, path: string): Edit {
+  const body = `## Delegating work\n\n${isReadByClaude(ctx, path) ? CODEX_ONLY : ""}${CODEX_POLICY}`;
+  return { kind: "block", path, comment: "html", body, keepsUserVersion: true };
+}
 
 // In a folder that both clients read, Codex's handoff skill would take the place of Claude Code's /handoff. Codex also
 // looks in subfolders, and Claude Code does not.

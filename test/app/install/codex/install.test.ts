@@ -181,7 +181,7 @@ test.each([
 test("install overwrites neither a user's footer nor a config that does not parse", async () => {
   await using box = new Sandbox();
   box.write(".codex/config.toml", "[tui\n");
-  expect((await overkit(box, ["install"])).stderr).toContain("config.toml is not valid TOML (line 1)");
+  expect((await overkit(box, ["install", "--codex"])).stderr).toContain("config.toml is not valid TOML (line 1)");
   expect(box.exists(".codex/hooks.json")).toBe(false);
   box.write(".codex/config.toml", '[tui]\nstatus_line = ["model"]\n');
   await install(box);
