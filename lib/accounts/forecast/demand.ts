@@ -16,9 +16,9 @@ export type Stop = { at: number; until: number; chance: number };
 
 // These were chosen with `bun run bench:nights`.
 /** The reserve covers the usual work plus this many standard deviations. */
-const MARGIN = 2.1;
+const MARGIN = 2.25;
 /** The same while a later night could still use what is held back, so that caution costs nothing. */
-const WIDE_MARGIN = 3.5;
+const WIDE_MARGIN = 3.6;
 const LAST_NIGHT_WITHIN = 30 * HOUR;
 /** The 5-hour windows that a working day fills on one account. Work comes in bursts, and a quiet window is lost. */
 const WINDOWS_A_DAY = 2.2;
