@@ -2,18 +2,20 @@
 import { runExecutable } from "../lib/app/commands/run.ts";
 import { start } from "../lib/app/start/start.ts";
 import { EXTRAS } from "../lib/app/statusline/extras.ts";
+import { MAX_INPUT_BYTES } from "../lib/clients/claude/statusline-input.ts";
 import type { CommandGroup } from "../lib/core/command.ts";
 import type { Context } from "../lib/core/context.ts";
 import { quietly } from "../lib/core/failures.ts";
 import { render } from "../lib/views/statusline/render.ts";
 import { dropRenderPrefix } from "../lib/views/statusline/settings.ts";
 
-const MAX_INPUT_BYTES = 1024 * 1024;
-
 export const cli: CommandGroup = {
   summary: "Draw Claude Code's statusline from the JSON that it sends on stdin",
-  examples: ["statusline < /dev/null"],
-  verbs: {},
+  examples: ["statusline preview", "statusline segment account", "statusline < /dev/null"],
+  verbs: {
+    preview: () => import("../lib/app/commands/statusline/preview.ts"),
+    segment: () => import("../lib/app/commands/statusline/segment.ts"),
+  },
 };
 
 export async function main(ctx: Context, argv: string[]): Promise<number> {

@@ -2,6 +2,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DAY, HOUR } from "../../lib/core/time.ts";
+import { PRESETS, STATUSLINE_LAYOUT } from "../../lib/views/statusline/layout.ts";
 import { RENDER_PREFIX } from "../../lib/views/statusline/settings.ts";
 import sample from "../../test/fixtures/statusline-after-reply.json";
 import { MEGABYTE } from "./handoff.ts";
@@ -28,10 +29,16 @@ export default async function statusline(bench: Bench): Promise<Result[]> {
     const shared = { env: { ...home.env, CLAUDE_PID: String(process.pid) }, cwd, stdin: payload(0), expect: /Fable.5/ };
     const ours = { ...asInstalled(home, shared), expect: /\(main.*2 sessions.*acct1.*codex.*fleet.*💵/s };
     let replies = 0;
+    const replying = {
+      ...ours,
+      env: { ...ours.env, CLAUDE_PID: String(process.ppid) },
+      stdin: () => payload(++replies),
+    };
+    const peer = { ...shared, command: [ccline] };
     const measured = await measure({
       idle: ours,
-      replying: { ...ours, env: { ...ours.env, CLAUDE_PID: String(process.ppid) }, stdin: () => payload(++replies) },
-      ccline: { ...shared, command: [ccline] },
+      replying,
+      ccline: peer,
       ccstatusline: { ...shared, command: [Bun.which("node") ?? process.execPath, ccstatusline], rounds: 5 },
       // A render leaves this to a detached process, whose time the figures above do not hold.
       git: {
@@ -49,6 +56,16 @@ export default async function statusline(bench: Bench): Promise<Result[]> {
       { work, unit: "MB", value: Math.max(measured.idle.MB, measured.replying.MB) },
       { work: `${work}, background git check`, unit: "ms CPU", value: measured.git["ms CPU"] },
     );
+    // The rows above are for the default preset, with no settings file to read.
+    for (const preset of accounts === 3 && target ? Object.keys(PRESETS) : []) {
+      await runOnce({ command: [home.bin("overkit"), "config", "set", STATUSLINE_LAYOUT.key, preset], env: home.env });
+      const expect = preset === "full" ? ours.expect : /\(main.*acct1.*week/s;
+      const shaped = await measure({ idle: { ...ours, expect }, replying: { ...replying, expect }, ccline: peer });
+      results.push(
+        compare(`${work}, ${preset}`, "ms CPU", shaped.idle, shaped.ccline, target),
+        compare(`${work}, ${preset}, new reply`, "ms CPU", shaped.replying, shaped.ccline, target),
+      );
+    }
   }
   return results;
 }

@@ -35,6 +35,8 @@ export const WORKS: Work[] = [
   ["overkit config get autoswitch.threshold", /^\d+/],
   ["overkit config set autoswitch.threshold 85", /85/, { before: "overkit config unset autoswitch.threshold" }],
   ["overkit config unset autoswitch.threshold", /./, { before: "overkit config set autoswitch.threshold 85" }],
+  ["statusline preview", /one-line.*two-lines.*full/s],
+  ["statusline segment account", /👤/],
   ["overkit tick", /move-at-reset/],
   ["overkit tick move-at-reset auto-swap overnight", /overnight: done/],
   ["overkit tick keepalive login-warnings", /login-warnings: done/],

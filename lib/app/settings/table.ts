@@ -32,6 +32,7 @@ import { NOTIFY_DESKTOP, NOTIFY_FORMAT, NOTIFY_WEBHOOK } from "../../os/notify.t
 import { DEADLINE_SECONDS, SPREAD_CAPS } from "../../services/remote/machines.ts";
 import { ALLOW_ACCOUNT_SWITCH, ALLOW_SETTINGS_KEY, RUN_CLIENT } from "../../services/runner/settings.ts";
 import { KEEPALIVE, LOGIN_WARNINGS, TICK_ENABLED } from "../../services/scheduler/tick.ts";
+import { STATUSLINE_ASCII, STATUSLINE_LAYOUT } from "../../views/statusline/layout.ts";
 import { STATUSLINE_COMMAND, STATUSLINE_HIDE, STATUSLINE_USE } from "../../views/statusline/settings.ts";
 
 export const SETTINGS: Setting[] = [
@@ -76,6 +77,8 @@ export const SETTINGS: Setting[] = [
   ...SUBAGENT_SETTINGS,
   STATUSLINE_USE,
   STATUSLINE_COMMAND,
+  STATUSLINE_LAYOUT,
+  STATUSLINE_ASCII,
   STATUSLINE_HIDE,
   KEYRING_SECONDS,
 ];

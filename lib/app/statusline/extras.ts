@@ -1,4 +1,4 @@
-// What features add to the statusline, below the accounts. STATUSLINE_TASKS refreshes what they read.
+// The statusline's segments that features supply. STATUSLINE_TASKS refreshes what they read.
 
 import { fleetText } from "../../features/fleet/tally.ts";
 import { planText } from "../../features/plan/segment.ts";
@@ -11,8 +11,8 @@ import type { Extra } from "../../views/statusline/render.ts";
 import { reviewSettings } from "../settings/warning.ts";
 
 export const EXTRAS: Extra[] = [
-  { name: "codex", ownRow: true, text: codexRows },
-  { name: "fleet", ownRow: true, text: fleetText },
+  { name: "codex", text: codexRows },
+  { name: "fleet", text: fleetText },
   {
     name: "mapping",
     text: async (ctx, paint, input) =>

@@ -25,8 +25,10 @@ export type StatuslineInput = {
   requestMs: number;
   /** When the conversation last used the prompt cache, to the second. */
   cachedAt?: number;
+  cacheEndsAt?: number;
 };
 
+export const MAX_INPUT_BYTES = 1024 * 1024;
 export const ROWS_SHOWN = 7;
 /** The client keeps this many of the terminal's columns for itself. */
 export const MARGIN_COLUMNS = 4;
@@ -81,6 +83,7 @@ export function parseStatuslineInput(json: string): StatuslineInput {
     replyMark: tokens ? `${tokens}:${used?.output_tokens}:${cache?.requests}` : undefined,
     requestMs: payload.cost?.total_api_duration_ms ?? 0,
     cachedAt: lifetime && cache?.expires_at ? cache.expires_at * SECOND - lifetime : undefined,
+    cacheEndsAt: cache?.expires_at ? cache.expires_at * SECOND : undefined,
   };
 }
 

@@ -9,7 +9,7 @@ import type { Context } from "../../core/context.ts";
 import { joined } from "../../core/layout.ts";
 import { oneLine, type Paint, truncate } from "../../core/text.ts";
 import { formatAge, formatDuration, HOUR } from "../../core/time.ts";
-import { percentage } from "./rows.ts";
+import { percentage } from "./figures.ts";
 
 // Claude Code shows seven rows in all.
 const MOST_ROWS = 3;

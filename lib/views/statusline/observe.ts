@@ -17,7 +17,14 @@ import { loginCacheMs } from "../../os/keychain.ts";
 import { type Attribution, attribute, type LastRender } from "./attribution.ts";
 
 /** `usage` is the payer's, and `accounts` are all the registered ones. */
-export type SessionUsage = { payer: Payer; usage: Usage; accounts: Metered[]; activeAt: number };
+export type SessionUsage = {
+  payer: Payer;
+  usage: Usage;
+  accounts: Metered[];
+  activeAt: number;
+  /** Whether the next request goes to another organization than the last reply came from. */
+  hasChangedOrganization: boolean;
+};
 
 /** `startedAt` is when the client's process began. */
 export async function observe(
@@ -49,14 +56,14 @@ export async function observe(
   const isOnToken = last?.isOnToken || (mayBeOnToken && !!input.transcriptPath && runsOnToken(input.transcriptPath));
   const seen = { ...attribution.seen, ...(isOnToken && { isOnToken, servedBy: payerId({ otherName: TOKEN }) }) };
 
+  const server = roster.accounts.find(({ id }) => id === seen.servedBy);
   const change = (usage: Usage): Usage => withAttribution(usage, attribution, input.modelId);
   await quietly(ctx, "statusline", () => {
     if (account && change(known) !== known) updateUsage(ctx, account.id, change);
     if (account && attribution.sentAt !== undefined) markWorking(ctx, account);
     if (key && !Bun.deepEquals(seen, noted)) writeNote(ctx, "sighting", key, seen);
-    const accountId = roster.accounts.find(({ id }) => id === seen.servedBy)?.id;
     const { sessionId, tokens, windowSize, modelId: model } = input;
-    if (sessionId) writeContextFill(ctx, sessionId, { tokens, windowSize, model, accountId });
+    if (sessionId) writeContextFill(ctx, sessionId, { tokens, windowSize, model, accountId: server?.id });
   });
 
   const ownLimits = seen.servedBy === current.payerId ? input.limits : [];
@@ -66,6 +73,7 @@ export async function observe(
     usage: account ? change(known) : withSessionReading(NO_USAGE, ownLimits, seen.activeAt),
     accounts,
     activeAt: seen.activeAt,
+    hasChangedOrganization: !!server && !!account && server.organizationUuid !== account.organizationUuid,
   };
 }
 

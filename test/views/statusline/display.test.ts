@@ -3,7 +3,7 @@ import { markRejected } from "../../../lib/accounts/logins/roster.ts";
 import { readContextFill } from "../../../lib/accounts/usage/context-fill.ts";
 import { withoutColour } from "../../../lib/core/text.ts";
 import { DAY, HOUR } from "../../../lib/core/time.ts";
-import { accountRows } from "../../../lib/views/statusline/rows.ts";
+import { accountRows } from "../../../lib/views/statusline/account-rows.ts";
 import { registerNext } from "../../app/commands/cswap/setup.ts";
 import { limits, StatuslineSandbox } from "./sandbox.ts";
 
@@ -29,7 +29,9 @@ test("shows the session, its meters and each other account", async () => {
     expect.stringMatching(
       /^Fable 5\.2 \(medium\) \| project \| 👤 work \[4\/4\] ↻ \w{3} \w{3} \d+ \d\d:\d\d \(1d \dh\)$/,
     ),
-    "ctx [████░░░░░░] 42% | 5h [███████░░░] 71% | week [██░░░░░░░░] 18% | Fable [███████░░░] 73%",
+    expect.stringMatching(
+      /^ctx \[████░{6}\] 42% \| 5h \[█{7}░░░\] 71% ↻ 1h 5\dm \| week \[██░{8}\] 18% \| Fable \[█{7}░░░\] 73%$/,
+    ),
     expect.stringMatching(/^↳ personal \[1\] 5h 10% · week 95% out in \dh \d+m · Fable 100% ↻ .* 2h old$/),
     "↳ old [2] ⚠ relogin",
     "↳ new [3] usage unknown",
@@ -123,8 +125,8 @@ test("with more accounts than rows, shows those with most room and counts the re
     },
   }));
   expect(accountRows({ width: 100, paint: withoutColour, now, clock: String }, accounts, { rows: 3 })).toEqual([
-    "↳ a28 [28] 5h 77%",
-    "↳ a27 [27] 5h 78%",
+    "↳ a28 [28] 5h 77% ↻ 1d 0h",
+    "↳ a27 [27] 5h 78% ↻ 1d 0h",
     "↳ 27 more · 21 with room · 4 full · 2 ⚠ relogin",
   ]);
 });
