@@ -25,7 +25,7 @@ export const cli: CommandGroup = {
 };
 
 export async function main(ctx: Context, argv: string[]): Promise<number> {
-  return await runExecutable(ctx, "ccherd", cli, argv);
+  return await runExecutable(ctx, "ccherd", cli, argv, () => import("./overkit.ts"));
 }
 
 if (import.meta.main) await start(main);

@@ -45,7 +45,7 @@ export const cli: CommandGroup = {
 };
 
 export async function main(ctx: Context, argv: string[]): Promise<number> {
-  return await runExecutable(ctx, "cswap", cli, argv);
+  return await runExecutable(ctx, "cswap", cli, argv, () => import("./overkit.ts"));
 }
 
 if (import.meta.main) await start(main);

@@ -15,7 +15,7 @@ export const cli: CommandGroup = {
 export async function main(ctx: Context, argv: string[]): Promise<number> {
   if (argv[0] === "hook") return await (await import("../lib/app/hooks/run.ts")).runHook(ctx, argv[1]);
   if (argv[0] === "codex") return await (await import("../lib/features/handoff/codex/hooks.ts")).runCodexHook(ctx);
-  return await runExecutable(ctx, "ctx-watch", cli, argv);
+  return await runExecutable(ctx, "ctx-watch", cli, argv, () => import("./overkit.ts"));
 }
 
 if (import.meta.main) await start(main);

@@ -8,7 +8,7 @@ import type { Context } from "../lib/core/context.ts";
 export const cli: CommandGroup = fleet;
 
 export async function main(ctx: Context, argv: string[]): Promise<number> {
-  if (argv[0] !== "serve") return await runExecutable(ctx, "fleet", cli, argv);
+  if (argv[0] !== "serve") return await runExecutable(ctx, "fleet", cli, argv, () => import("./overkit.ts"));
   await (await import("../lib/app/remote/serve.ts")).serve(ctx);
   return 0;
 }

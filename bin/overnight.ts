@@ -7,6 +7,8 @@ import type { Context } from "../lib/core/context.ts";
 export const cli: CommandGroup = {
   summary: "Queue work by day, and spend quota that would expire on it by night",
   examples: ['overnight add "How do WAL checkpoints work in SQLite?"', "overnight status", "overnight open"],
+  // A single word is more likely a mistyped verb than a job.
+  expand: (_ctx, argv) => (/^[^-].*\s/s.test(argv[0] ?? "") ? ["add", ...argv] : undefined),
   verbs: {
     add: () => import("../lib/app/commands/overnight/add.ts"),
     list: () => import("../lib/app/commands/overnight/list.ts"),
@@ -32,7 +34,7 @@ export const cli: CommandGroup = {
 };
 
 export async function main(ctx: Context, argv: string[]): Promise<number> {
-  return await runExecutable(ctx, "overnight", cli, argv);
+  return await runExecutable(ctx, "overnight", cli, argv, () => import("./overkit.ts"));
 }
 
 if (import.meta.main) await start(main);

@@ -29,7 +29,7 @@ export async function main(ctx: Context, argv: string[]): Promise<number> {
   if (argv[0] === "hook") return await (await import("../lib/app/hooks/run.ts")).runHook(ctx, argv[1]);
   // Most scans of the logs end before the JIT pays off, and a long one turns it on again.
   if (argv[argv[0] === "--worker" ? 1 : 0] === "spend") Bun.unsafe.setJITPolicy(100);
-  return await runExecutable(ctx, "swap-guard", cli, argv);
+  return await runExecutable(ctx, "swap-guard", cli, argv, () => import("./overkit.ts"));
 }
 
 if (import.meta.main) await start(main);

@@ -1,6 +1,6 @@
 // bun scripts/commands-page.ts   renews docs/commands.md
 import { join } from "node:path";
-import { COMMAND_LINES } from "../bin/overkit.ts";
+import { COMMAND_LINES, SHARED_VERBS } from "../bin/overkit.ts";
 import { renderHelp, visibleVerbs } from "../lib/core/cli.ts";
 import type { Command, CommandGroup } from "../lib/core/command.ts";
 
@@ -13,11 +13,13 @@ export async function everyCommand(): Promise<Entry[]> {
   const roots = await Promise.all(
     Object.entries(COMMAND_LINES).map(async ([name, load]) => ({ path: [name], node: (await load()).cli })),
   );
-  // `overkit fleet` is the fleet executable again, which is listed once.
+  // What `overkit` shares with another executable is listed once, under that one.
   const isExecutable = (node: Entry["node"]): boolean => roots.some((root) => root.node === node);
   const withVerbs = async (entry: Entry): Promise<Entry[]> => {
     const verbs = "verbs" in entry.node ? await visibleVerbs(entry.node) : [];
-    const below = verbs.filter(([, node]) => !isExecutable(node));
+    const below = verbs.filter(
+      ([verb, node]) => !isExecutable(node) && !(entry.path.join() === "overkit" && verb in SHARED_VERBS),
+    );
     const entries = await Promise.all(below.map(([verb, node]) => withVerbs({ path: [...entry.path, verb], node })));
     return [entry, ...entries.flat()];
   };
@@ -35,6 +37,7 @@ export async function commandsPage(): Promise<string> {
     Object.keys(COMMAND_LINES)
       .map((name) => `[${name}](#${name})`)
       .join(" · "),
+    "An everyday verb of `overkit` is described under the executable that also has it. `overkit queue` is `overnight`, and `overkit codex` is `codex-swap`.",
     "A command exits with 0 on success, 1 on a failure and 2 on bad arguments. Results go to stdout, and notices to stderr.",
     ...(await Promise.all(sections)),
   ];

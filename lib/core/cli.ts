@@ -8,6 +8,7 @@ import { describeError, expectedError, KitError } from "./errors.ts";
 import { redactSecrets } from "./failures.ts";
 import { printJson } from "./json.ts";
 import { fitMessage } from "./layout.ts";
+import { nearestWord } from "./nearest.ts";
 import { printable, table } from "./text.ts";
 
 /** Runs an executable's command line and returns its exit code: 0, 1 for a failure, 2 for bad arguments. */
@@ -38,10 +39,35 @@ async function dispatch(ctx: Context, path: string[], node: Command | CommandGro
   const [verb, ...rest] = isVerb(argv[0]) ? argv : (node.expand?.(ctx, argv) ?? argv);
   if (verb === undefined) return await showHelp(ctx, path, node);
   const load = isVerb(verb) ? node.verbs[verb] : undefined;
-  if (!load)
-    throw new KitError("UsageError", `Unknown ${verb.startsWith("-") ? "option" : "command"}: ${verb}.`, node.hint);
+  const program = path.join(" ");
+  if (!load) {
+    const fix = (await suggestCommand(program, node, verb)) ?? node.hint;
+    throw new KitError("UsageError", `Unknown ${verb.startsWith("-") ? "option" : "command"}: ${verb}.`, fix);
+  }
   path.push(verb);
-  return await dispatch(ctx, path, (await load()).default, rest);
+  try {
+    return await dispatch(ctx, path, (await load()).default, rest);
+  } catch (error) {
+    // `codex-swap doctor` is read as the name of an account, and fails as one.
+    const wasShorthand = verb !== argv[0] && error instanceof KitError && error.type === "AccountNotFoundError";
+    const fix = wasShorthand && (await suggestCommand(program, node, argv[0] ?? ""));
+    throw fix ? new KitError("AccountNotFoundError", error.message, fix) : error;
+  }
+}
+
+/** Names the programs that have this verb, or else the verb that it is a slip for. */
+async function suggestCommand(program: string, group: CommandGroup, typed: string): Promise<string | undefined> {
+  if (typed.startsWith("-")) return undefined;
+  const others = (await group.otherPrograms?.()) ?? [];
+  const owners = others.filter(([, { verbs }]) => Object.hasOwn(verbs, typed));
+  // A program that groups its verbs by task has the everyday meaning of each.
+  const likely = owners[0]?.[1].tasks ? owners.slice(0, 1) : owners;
+  if (likely[0]) return `Try: ${likely.map(([name]) => `${name} ${typed}`).join(", or ")}`;
+  for (const [name, { verbs }] of [[program, group] as const, ...others]) {
+    const near = nearestWord(typed, Object.keys(verbs));
+    if (near) return `Try: ${name} ${near}`;
+  }
+  return undefined;
 }
 
 export function parseInvocation<Args extends ArgsDef>(
@@ -114,6 +140,7 @@ export async function visibleVerbs(group: CommandGroup, start = ""): Promise<[st
 
 async function usageOf(name: string, node: Command | CommandGroup): Promise<string> {
   if ("verbs" in node) {
+    if (node.tasks) return `USAGE ${name} <COMMAND>\n\n${table(node.tasks)}`;
     const rows = (await visibleVerbs(node)).map(([verb, { summary }]) => [`  ${verb}`, summary]);
     return rows.length === 0 ? `USAGE ${name}` : `USAGE ${name} <COMMAND>\n\nCOMMANDS\n\n${table(rows)}`;
   }

@@ -40,6 +40,10 @@ export type CommandGroup = {
   expand?(ctx: Context, argv: string[]): string[] | undefined;
   /** What to tell someone whose first word is no verb. */
   hint?: string;
+  /** Help shows these rows instead of one for each verb. */
+  tasks?: [task: string, verbs: string, purpose: string][];
+  /** Where to look for a verb that this program lacks, the likeliest first. */
+  otherPrograms?(): Promise<[name: string, group: CommandGroup][]>;
 };
 
 export const JSON_FLAG = { json: { type: "boolean", description: "Print JSON" } } as const;

@@ -12,11 +12,18 @@ import { readToml } from "./toml.ts";
 /** Checks a value and stores it, keeping the file's other lines. `undefined` goes back to the default. */
 export async function saveSetting<T>(ctx: Context, setting: Setting<T>, value: unknown): Promise<T> {
   const checked = value === undefined ? undefined : checkSetting(setting, value);
+  await writeSetting(ctx, ctx.paths.settings, setting, checked);
+  rememberSettings(ctx, readToml(ctx.paths.settings));
+  return checked ?? setting.default;
+}
+
+/** Stores a value that has been checked, in any settings file. */
+export async function writeSetting(ctx: Context, path: string, setting: Setting, checked: unknown): Promise<void> {
   using lock = await acquireMutex(ctx, "settings", 5000);
   if (!lock) throw new KitError("LockError", "Another command is changing the settings.", "Try again.");
-  const [section = "", name = ""] = storedPath(readToml(ctx.paths.settings), setting).path;
-  const bytes = unlessMissing(() => readFileSync(ctx.paths.settings)) ?? Buffer.alloc(0);
-  if (!isUtf8(bytes)) throw notUtf8("ConfigError", ctx.paths.settings);
+  const [section = "", name = ""] = storedPath(readToml(path), setting).path;
+  const bytes = unlessMissing(() => readFileSync(path)) ?? Buffer.alloc(0);
+  if (!isUtf8(bytes)) throw notUtf8("ConfigError", path);
   const saved = bytes.toString();
   const bom = saved.startsWith("\ufeff") ? "\ufeff" : "";
   const text = saved.slice(bom.length);
@@ -24,9 +31,7 @@ export async function saveSetting<T>(ctx: Context, setting: Setting<T>, value: u
   if (checked === undefined) delete document[section]?.[name];
   else document[section] = { ...document[section], [name]: checked };
   const mode = setting.isSecret && checked ? 0o600 : undefined;
-  writeAtomic(ctx.paths.settings, bom + patchToml(text, document), { mode });
-  rememberSettings(ctx, readToml(ctx.paths.settings));
-  return checked ?? setting.default;
+  writeAtomic(path, bom + patchToml(text, document), { mode });
 }
 
 /** The text, changed in one place to hold `document`. The library reformats every line, so the others are put back. */

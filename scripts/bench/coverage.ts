@@ -1,5 +1,5 @@
 // Sets the lists of works.ts against the kit's own tables. Hooks need no list, since all are timed.
-import { COMMAND_LINES } from "../../bin/overkit.ts";
+import { COMMAND_LINES, SHARED_VERBS } from "../../bin/overkit.ts";
 import { LOCAL_VERBS } from "../../lib/app/slash/handoff.ts";
 import { SWAP_WORDS } from "../../lib/app/slash/swap.ts";
 import { TYPED_COMMANDS } from "../../lib/app/slash/table.ts";
@@ -26,9 +26,8 @@ export async function coverageGaps(): Promise<string[]> {
 
 async function leaves(name: string, node: Command | CommandGroup): Promise<string[]> {
   if (!("verbs" in node)) return [name];
-  const below = Object.entries(node.verbs).map(async ([verb, load]) =>
-    leaves(`${name} ${verb}`, (await load()).default),
-  );
+  const own = Object.entries(node.verbs).filter(([verb, load]) => load !== SHARED_VERBS[verb]);
+  const below = own.map(async ([verb, load]) => leaves(`${name} ${verb}`, (await load()).default));
   return (await Promise.all(below)).flat();
 }
 

@@ -28,6 +28,8 @@ const LISTS_ALL = { noTarget: "prints every entry" };
 
 export const WORKS: Work[] = [
   ["overkit --help", /USAGE/],
+  ["overkit overview", /Next/],
+  ["overkit list", /Fable/],
   ["overkit install --dry-run", /./, { noTarget: "compares every installed file" }],
   ["overkit doctor", /./, EXAMINES],
   ["overkit migrate --dry-run", /./],

@@ -1,7 +1,7 @@
 import { afterAll, expect, test } from "bun:test";
 import { COMMAND_LINES } from "../../bin/overkit.ts";
+import { ALL_SETTINGS } from "../../lib/app/settings/files.ts";
 import { findSetting } from "../../lib/app/settings/names.ts";
-import { SETTINGS } from "../../lib/app/settings/table.ts";
 import { parseInvocation } from "../../lib/core/cli.ts";
 import { type Command, type CommandGroup, splitAtDashes } from "../../lib/core/command.ts";
 import { everyCommand } from "../../scripts/commands-page.ts";
@@ -45,7 +45,7 @@ async function check([name = "", ...argv]: string[], isWhole: boolean) {
   }
   const [verb, action, key] = argv;
   if (name !== "ccherd" && verb === "config" && action !== "list" && key && !isPlaceholder(key)) {
-    findSetting(SETTINGS, key);
+    findSetting(ALL_SETTINGS, key);
   }
   return true;
 }

@@ -71,7 +71,7 @@ async function valuesOf(ctx: Context, path: string[], name: string, arg: ArgDef)
     return isCodex ? codexHomes(ctx).map(({ name }) => [name, "Codex account"]) : claudeNames(ctx);
   if (name === "host" && path.at(-1) !== "add") return readMachines(ctx).map((host) => [host, "Machine"]);
   if (name !== "key" || !["overkit", "cswap"].includes(path[0] ?? "")) return [];
-  return (await import("../settings/table.ts")).SETTINGS.map(({ key, description }) => [key, description]);
+  return (await import("../settings/files.ts")).ALL_SETTINGS.map(({ key, description }) => [key, description]);
 }
 
 function claudeNames(ctx: Context): Suggestion[] {

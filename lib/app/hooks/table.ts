@@ -67,6 +67,7 @@ export const HANDLERS: Record<HookName, (() => Promise<HookHandler>)[]> = {
   "function-hooks": [async () => (await import("../../features/swap/function-hooks.ts")).default],
   reading: [async () => (await import("../../features/swap/on-reading.ts")).default],
   "note-mode": [async () => (await import("../../features/subagents/note-mode.ts")).default],
+  "note-mode-overkit": [async () => (await import("../../features/subagents/note-mode.ts")).default],
   "note-mode-unfiltered": [async () => (await import("../../features/subagents/note-mode.ts")).default],
   routing: [async () => (await import("../../features/guards/routing.ts")).default],
   "tool-failure": [async () => (await import("../../features/guards/loop.ts")).default],

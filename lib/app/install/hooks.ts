@@ -25,6 +25,7 @@ const REGISTERED = [
   { ...SWAP_GUARD, name: "function-hooks", event: "session.start", runBy: "function hook" },
   { ...SWAP_GUARD, name: "reading", event: "session.measure", runBy: "function hook" },
   { ...SWAP_GUARD, name: "note-mode", event: "PreToolUse", matcher: "Bash", onlyIf: "Bash(*ccherd*)" },
+  { ...SWAP_GUARD, name: "note-mode-overkit", event: "PreToolUse", matcher: "Bash", onlyIf: "Bash(*overkit spawn*)" },
   { ...SWAP_GUARD, name: "note-mode-unfiltered", event: "PreToolUse", matcher: "Monitor|PowerShell" },
   { ...SWAP_GUARD, name: "routing", event: "PreToolUse", matcher: "Agent|Workflow" },
   { ...SWAP_GUARD, name: "tool-failure", event: "PostToolUseFailure", runBy: "loop guard" },

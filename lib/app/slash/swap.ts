@@ -1,7 +1,10 @@
 // /swap and its subcommands. Words may come in any order, and the first one that names a subcommand decides what runs.
 
+import { accountHandle, matchAccounts } from "../../accounts/logins/account.ts";
+import { readRoster } from "../../accounts/logins/roster.ts";
 import type { Context } from "../../core/context.ts";
-import { table } from "../../core/text.ts";
+import { KitError } from "../../core/errors.ts";
+import { oneLine, table } from "../../core/text.ts";
 import type { TypedCall, TypedHandler, TypedReply } from "../../core/typed-command.ts";
 
 type SwapWord = {
@@ -108,7 +111,37 @@ export async function swap(ctx: Context, call: TypedCall): Promise<TypedReply> {
   const load = loaders[index];
   if (load) return await (await load())(ctx, withoutWord(call, index));
   const { overview, switchTo } = await import("./switch.ts");
-  return await (call.words.length === 0 ? overview : switchTo)(ctx, call);
+  if (call.words.length === 0) return await overview(ctx, call);
+  try {
+    return await switchTo(ctx, call);
+  } catch (error) {
+    throw (await nearMiss(ctx, call.words[0] ?? "")) ?? error;
+  }
+}
+
+/** What people type after /swap for something that has another name. */
+const GUESSES: Record<string, string> = {
+  ...Object.fromEntries(["list", "status", "accounts", "sessions", "usage"].map((word) => [word, "Type: /swap"])),
+  ...Object.fromEntries(
+    ["history", "map", "unmap", "config", "alias", "remove", "spawn", "statusline", "install", "update"].map((word) => [
+      word,
+      `In a terminal, run: overkit ${word}`,
+    ]),
+  ),
+  login: "Type: /swap relogin <account>, or /swap add",
+  queue: "Type: /queue <question>",
+};
+
+async function nearMiss(ctx: Context, typed: string): Promise<KitError | undefined> {
+  const { nearestWord } = await import("../../core/nearest.ts");
+  const { accounts } = readRoster(ctx);
+  const own = SWAP_WORDS.map(({ word }) => word);
+  if ([...own, "force"].includes(typed.toLowerCase()) || matchAccounts(accounts, typed).length > 0) return undefined;
+  const word = nearestWord(typed, [...accounts.map(accountHandle), ...own, ...Object.keys(GUESSES)]);
+  // The error for an unknown account already lists the real ones.
+  if (!word || accounts.some((account) => accountHandle(account) === word)) return undefined;
+  const message = `"${oneLine(typed)}" is neither an account nor a word of /swap.`;
+  return new KitError("UsageError", message, GUESSES[word] ?? `Type: /swap ${word}`);
 }
 
 function withoutWord(call: TypedCall, index: number): TypedCall {

@@ -86,6 +86,8 @@ export const DEFAULT_CONFIG = Object.fromEntries(
   Object.entries(KEYS).map(([name, setting]) => [name, setting.default]),
 ) as NightConfig;
 
+export const NIGHT_SETTINGS: Setting[] = Object.values(KEYS);
+
 export const MODEL_FLAG: Setting<string> = { ...KEYS.model, key: "--model" };
 
 /** A 5-hour window that ends by `ready_by` is not needed for the day. With an all-day window, any of them may be. */

@@ -22,7 +22,7 @@ export default async function noteMode(ctx: Context, input: HookInput): Promise<
   if (!v.is(CommandInput, input.tool_input)) return;
   const { command } = input.tool_input;
   // The task that follows the verb is prose, which `ps` may garble on macOS.
-  const letters = lettersOf(/^.*?ccherd\W+\w+/s.exec(command)?.[0] ?? command);
+  const letters = lettersOf(/^.*?(ccherd\W+\w+|overkit spawn)/s.exec(command)?.[0] ?? command);
   if (!letters) return;
   const latest: NotedCommand = {
     agent: input.agent_id ?? "",

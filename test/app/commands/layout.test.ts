@@ -1,14 +1,15 @@
 import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { COMMAND_LINES } from "../../../bin/overkit.ts";
+import { COMMAND_LINES, SHARED_VERBS } from "../../../bin/overkit.ts";
 
 const COMMANDS = join(import.meta.dir, "../../../lib/app/commands");
 
 test.each(Object.entries(COMMAND_LINES))(
   "each verb of %s is the default export of the file with its name",
   async (name, load) => {
-    const { verbs } = (await load()).cli;
+    const all = Object.entries((await load()).cli.verbs);
+    const verbs = Object.fromEntries(all.filter(([verb, loadVerb]) => loadVerb !== SHARED_VERBS[verb]));
     const folder = join(COMMANDS, name);
     // A file whose name starts with an underscore holds what several verbs share.
     const files = existsSync(folder) ? [...new Bun.Glob("[!_]*.ts").scanSync(folder)] : [];

@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { ALL_SETTINGS } from "../../../lib/app/settings/files.ts";
 import { SETTINGS } from "../../../lib/app/settings/table.ts";
 import { checkSetting } from "../../../lib/core/settings.ts";
 import { SETTINGS_PAGE, withCurrentTable } from "../../../scripts/settings-table.ts";
@@ -13,9 +14,29 @@ test("setting and unsetting a value keeps the file's comments", async () => {
   box.write(FILE, "# mine\n[autoswitch]\nstrategy = 'best' # for now\n");
   expect(await config("set", KEY, "85")).toBe(`${KEY} = 85\n`);
   expect(await config("get", KEY.toUpperCase())).toBe("85\n");
-  expect(await config()).toMatch(/autoswitch\.threshold +85 .*\(a number from 50 to 99\.9; default 90\)/);
+  expect((await config()).replace(/\s+/g, " ")).toMatch(
+    /autoswitch\.threshold 85 .*\(a number from 50 to 99\.9; default 90\)/,
+  );
   expect(JSON.parse(await config("unset", KEY, "--json"))).toMatchObject({ key: KEY, value: 90, isSet: false });
   expect(box.read(FILE)).toBe("# mine\n[autoswitch]\nstrategy = 'best' # for now\n");
+});
+
+test("the night queue's settings are set in its own file, and the grouped list fits 100 columns", async () => {
+  await using box = new Sandbox();
+  const config = (...args: string[]) => box.succeed(["overkit", "config", ...args]);
+  box.write(".overnight/config.toml", "# mine\n[window]\nend = '6am'\n");
+  expect(await config("set", "overnight.window.start", "11pm")).toBe("overnight.window.start = 23:00\n");
+  await config("set", "overnight.run.repo_commands", '["just test"]');
+  await config("set", "overnight.limits.stop_utilization", "70");
+  expect((await box.run(["overkit", "config", "set", "overnight.window.end", "soon"])).code).toBe(1);
+  expect(await box.succeed(["overnight", "config"])).toMatch(/"23:00".*"06:00".*utilization = 70.*\["just test"\]/s);
+  expect(await config("unset", "overnight.window.start")).toContain("01:00 (the default)");
+  expect([box.read(".overnight/config.toml").startsWith("# mine"), box.exists(FILE)]).toEqual([true, false]);
+
+  const lines = (await config()).split("\n");
+  expect(lines.filter((line) => Bun.stringWidth(line) > 100)).toEqual([]);
+  expect(lines).toEqual(expect.arrayContaining(["autoswitch", "overnight"]));
+  expect(await config("list", "overnight")).not.toContain("autoswitch");
 });
 
 test("a bad value or key is refused with the valid choices", async () => {
@@ -33,7 +54,7 @@ test("the list shows unknown keys and bad values beside the valid settings", asy
   const { code, stdout, stderr } = await box.run(["overkit", "config", "--json"]);
   expect(code).toBe(1);
   expect(JSON.parse(stdout).unknownKeys).toEqual(["stray", "AutoSwitch.treshold"]);
-  expect(JSON.parse(stdout).settings).toHaveLength(SETTINGS.length);
+  expect(JSON.parse(stdout).settings).toHaveLength(ALL_SETTINGS.length);
   expect(stderr).toMatch(/treshold .* is not a setting[\s\S]*threshold must be/);
 });
 

@@ -1,11 +1,10 @@
 // What a shell runs on Tab. It prints one word a line, with a description after a tab.
 import { basename } from "node:path";
-import { type Command, type CommandGroup, defineCommand } from "../../../core/command.ts";
+import { type Command, defineCommand } from "../../../core/command.ts";
 import type { Executable } from "../../../core/paths.ts";
 import { oneLine, shellQuote } from "../../../core/text.ts";
 import { suggest } from "../../completions/suggest.ts";
-
-export type Executables = Record<Executable, () => Promise<{ cli: CommandGroup }>>;
+import type { Executables } from "../run.ts";
 
 export default function completeCommand(executables: Executables): Command {
   return defineCommand({

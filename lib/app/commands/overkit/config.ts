@@ -1,31 +1,43 @@
 import { type CommandGroup, defineCommand, JSON_FLAG, verbsOf } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
+import { KitError } from "../../../core/errors.ts";
 import { printJson, versionedJson } from "../../../core/json.ts";
 import { wrappedTable } from "../../../core/layout.ts";
-import { saveSetting } from "../../../core/save-setting.ts";
-import { readSettingsFile, requireSetting, type SettingState, settingState } from "../../../core/settings.ts";
+import type { SettingState } from "../../../core/settings.ts";
 import { oneLine, paintFor, printable, truncate } from "../../../core/text.ts";
 import { LOOP_GUARD } from "../../../features/guards/settings.ts";
 import { syncLoopPlugin } from "../../install/loop-plugin.ts";
+import { ALL_SETTINGS, readMainFile, readNightFile, stateOf, storeTyped } from "../../settings/files.ts";
 import { findSetting, showValue } from "../../settings/names.ts";
-import { SETTINGS } from "../../settings/table.ts";
 
-const WIDEST_VALUE = 24;
+const WIDEST_PAGE = 100;
+const WIDEST_VALUE = 20;
+const GROUP = {
+  group: { type: "positional", required: false, description: "Only this group, such as overnight" },
+} as const;
 const KEY = { key: { type: "positional", required: true, description: "A key, as in section.name" } } as const;
 
 const list = defineCommand({
   summary: "Show every setting with its value, default and range",
-  examples: ["overkit config list", "overkit config list --json"],
-  args: JSON_FLAG,
+  examples: ["overkit config list", "overkit config list overnight --json"],
+  args: { ...GROUP, ...JSON_FLAG },
   async run(ctx, { args }) {
-    const path = ctx.paths.settings;
-    const { settings, unknownKeys } = readSettingsFile(path, SETTINGS);
-    if (args.json) await printJson(ctx, { path, settings, unknownKeys });
-    else await ctx.print(settingsTable(ctx, settings));
-    for (const key of unknownKeys) await ctx.notice(`${oneLine(key)} in ${path} is not a setting, and has no effect.`);
-    const problems = settings.flatMap(({ problem }) => problem ?? []);
-    for (const problem of problems) await ctx.notice(`${path}: ${oneLine(problem)}`);
-    return problems.length > 0 ? 1 : 0;
+    const files = [readMainFile(ctx), readNightFile(ctx)];
+    const all = files.flatMap(({ settings }) => settings);
+    const settings = all.filter(({ key }) => args.group === undefined || groupOf(key) === args.group.toLowerCase());
+    if (settings.length === 0) {
+      const groups = [...new Set(all.map(({ key }) => groupOf(key)))].sort().join(", ");
+      throw new KitError("UsageError", `There is no group ${oneLine(args.group ?? "")}.`, `Choose from: ${groups}.`);
+    }
+    const unknownKeys = files.flatMap((file) => file.unknownKeys);
+    if (args.json) await printJson(ctx, { path: ctx.paths.settings, settings, unknownKeys });
+    else await ctx.print(describeGroups(ctx, settings));
+    for (const file of files) {
+      for (const key of file.unknownKeys)
+        await ctx.notice(`${oneLine(key)} in ${file.path} is not a setting, and has no effect.`);
+      for (const { problem } of file.settings) if (problem) await ctx.notice(`${file.path}: ${oneLine(problem)}`);
+    }
+    return all.some(({ problem }) => problem) ? 1 : 0;
   },
 });
 
@@ -34,15 +46,15 @@ const get = defineCommand({
   examples: ["overkit config get autoswitch.threshold"],
   args: { ...KEY, ...JSON_FLAG },
   async run(ctx, { args }) {
-    const setting = findSetting(SETTINGS, args.key);
-    const value = requireSetting(ctx, setting);
-    await ctx.print(args.json ? versionedJson(settingState(ctx, setting)) : printable(String(value)));
+    const state = stateOf(ctx, findSetting(ALL_SETTINGS, args.key));
+    if (state.problem) throw new KitError("ConfigError", `${state.path}: ${state.problem}`);
+    await ctx.print(args.json ? versionedJson(state) : printable(String(state.value)));
   },
 });
 
 const set = defineCommand({
   summary: "Check a value and store it",
-  examples: ["overkit config set autoswitch.threshold 85"],
+  examples: ["overkit config set autoswitch.threshold 85", "overkit config set overnight.window.start 11pm"],
   args: { ...KEY, value: { type: "positional", required: true, description: "The new value" }, ...JSON_FLAG },
   run: (ctx, { args }) => store(ctx, args.key, args.value, args.json),
 });
@@ -62,20 +74,28 @@ export default {
 } satisfies CommandGroup;
 
 async function store(ctx: Context, key: string, value: string | undefined, json?: boolean): Promise<void> {
-  const setting = findSetting(SETTINGS, key);
-  const line = `${setting.key} = ${showValue(await saveSetting(ctx, setting, value))}`;
+  const setting = findSetting(ALL_SETTINGS, key);
+  await storeTyped(ctx, setting, value);
   if (setting === LOOP_GUARD) await syncLoopPlugin(ctx);
-  await ctx.print(
-    json ? versionedJson(settingState(ctx, setting)) : oneLine(value === undefined ? `${line} (the default)` : line),
-  );
+  const state = stateOf(ctx, setting);
+  const line = `${setting.key} = ${showValue(state.value)}`;
+  await ctx.print(json ? versionedJson(state) : oneLine(value === undefined ? `${line} (the default)` : line));
 }
 
-function settingsTable(ctx: Context, settings: SettingState[]): string {
+function groupOf(key: string): string {
+  return key.slice(0, key.indexOf("."));
+}
+
+function describeGroups(ctx: Context, settings: SettingState[]): string {
   const paint = paintFor(ctx);
-  const rows = settings.map(({ key, value, isSet, default: fallback, range, description }) => [
-    key,
-    isSet ? paint("bold", truncate(oneLine(showValue(value)), WIDEST_VALUE)) : showValue(value),
-    `${description} ${paint("dim", `(${range}${isSet ? `; default ${showValue(fallback)}` : ""})`)}`,
-  ]);
-  return wrappedTable([["Key", "Value", "Meaning"], ...rows], ctx.columns());
+  const short = (value: unknown): string => truncate(oneLine(showValue(value)), WIDEST_VALUE);
+  const row = ({ key, value, isSet, default: fallback, range, description }: SettingState): string[] => [
+    `  ${key}`,
+    isSet ? paint("bold", short(value)) : short(value),
+    `${description} ${paint("dim", `(${range}${isSet ? `; default ${short(fallback)}` : ""})`)}`,
+  ];
+  const columns = Math.min(WIDEST_PAGE, ctx.columns());
+  return [...Map.groupBy(settings, ({ key }) => groupOf(key))]
+    .map(([group, members]) => `${paint("bold", group)}\n${wrappedTable(members.map(row), columns)}`)
+    .join("\n\n");
 }

@@ -1,0 +1,50 @@
+import { expect, test } from "bun:test";
+import { cli } from "../../../bin/overkit.ts";
+import { renderHelp, visibleVerbs } from "../../../lib/core/cli.ts";
+import { Sandbox } from "../../support/sandbox.ts";
+import { register } from "./cswap/setup.ts";
+
+test("the help names every verb, and fits a screen of 80 by 24 with the prompt", async () => {
+  const lines = (await renderHelp("overkit", cli)).split("\n");
+  expect(lines.length).toBeLessThan(24);
+  expect(lines.filter((line) => line.length > 80)).toEqual([]);
+  const listed = cli.tasks?.flatMap(([, verbs]) => verbs.split(", "));
+  expect(listed?.sort()).toEqual((await visibleVerbs(cli)).map(([verb]) => verb).sort());
+});
+
+test("alone it says what to do next, and its verbs act on what the other executables see", async () => {
+  await using box = new Sandbox();
+  const overkit = (...args: string[]) => box.succeed(["overkit", ...args]);
+  expect(await overkit()).toContain("Run: overkit install");
+  await overkit("install");
+  expect(await overkit()).toContain("overkit add --login");
+  await register(box, "work", "personal");
+  await overkit("switch", "work");
+  await overkit("map", "personal");
+  await overkit("queue", "Compare the three ORMs");
+  expect(await box.succeed(["cswap", "status"])).toMatch(/work.*Here, .*personal/s);
+  expect(await box.succeed(["overnight", "list"])).toContain("Compare the three ORMs");
+  expect(await overkit("history")).toBe(await box.succeed(["cswap", "history"]));
+  expect(await overkit()).toMatch(/work.*2 Claude accounts, 0 open sessions, 1 job .*overkit queue install/s);
+});
+
+test("a verb in the wrong program, or a slip, names the right command", async () => {
+  await using box = new Sandbox();
+  await register(box, "work", "plant");
+  for (const [typed, advice] of [
+    ["cswap login", "Try: overkit login"],
+    ["cswap doctor", "Try: overkit doctor"],
+    ["codex-swap doctor", "Try: overkit doctor"],
+    ["overkit merge", "Try: overnight merge"],
+    ["overkit swtich", "Try: overkit switch"],
+    ["overkit queue lsit", "Try: overkit queue list"],
+    ["cswap work", "cswap switch <account>"],
+    ["swap-guard swap docter", "Type: /swap doctor"],
+    ["swap-guard swap login work", "/swap relogin <account>"],
+    ["swap-guard swap history", "run: overkit history"],
+    ["swap-guard swap plamt", "Choose from"],
+  ]) {
+    const { code, stdout, stderr } = await box.run(typed.split(" "));
+    expect([typed, code === 0, stdout + stderr]).toEqual([typed, false, expect.stringContaining(advice)]);
+  }
+});
