@@ -14,7 +14,7 @@ build() (
   echo "Building overkit" >&2
   "$bun" install --production --frozen-lockfile --ignore-scripts --no-summary >&2 ||
     fail "Could not fetch the packages that overkit is built from. Check the network and try again."
-  "$bun" scripts/build.ts
+  "$bun" build.ts
 )
 
 main() {

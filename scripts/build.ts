@@ -1,8 +1,6 @@
-// bun run build          every executable, as hard links to one file in dist/
-// bun run build <name>   that one executable, compiled alone
+// Compiles the executables.
 import { linkSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { EXECUTABLES } from "../lib/core/paths.ts";
 import { ensureSigned } from "./signature.ts";
 
 export type BuildKind = "machine-code" | "bytecode";
@@ -64,15 +62,4 @@ export function build(entry: string, names: readonly string[], dist: string, opt
     renameSync(`${compiled}-${name}`, join(dist, name));
   }
   rmSync(compiled);
-}
-
-if (import.meta.main) {
-  const only = process.argv[2];
-  const names: readonly string[] = EXECUTABLES;
-  if (only && !names.includes(only)) {
-    console.error(`There is no executable named ${only}. Choose from: ${names.join(", ")}.`);
-    process.exit(2);
-  }
-  build(only ? `bin/${only}.ts` : "scripts/multicall.ts", only ? [only] : names, join(root, "dist"));
-  console.error(`Built ${only ?? names.join(", ")} in dist/`);
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Every check: lint, types, shell scripts, the lockfile and the tests. Arguments go to `bun test`.
-# It fetches what it can without root, into .tools/ and node_modules/.
+# It fetches what it can without root, into .tools/ and node_modules/, and the rest with the system's package manager.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -18,7 +18,7 @@ fetch_shellcheck() (
 # Prints the system packages that are needed and missing, under their Debian names.
 missing_packages() {
   local program
-  for program in shellcheck openssl git zsh fish npm tar gzip; do has "$program" || echo "$program"; done
+  for program in shellcheck openssl git zsh fish npm tar gzip tmux; do has "$program" || echo "$program"; done
   [ "$(uname -s)" = Linux ] || return 0
   # Its plistlib reads the launchd job, as plutil does on macOS.
   has python3 || echo python3
@@ -37,19 +37,28 @@ missing_packages() {
   has secret-tool || echo libsecret-tools
   has systemd-analyze || echo systemd
   has strace || echo strace
+  [ -d /etc/ssl/certs ] || echo ca-certificates
 }
 
-check_system_packages() {
+as_root() {
+  if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+install_system_packages() {
   local packages
   has shellcheck || fetch_shellcheck || true
-  packages=$(missing_packages | xargs)
-  [ -n "$packages" ] || return 0
-  if [ "$(uname -s)" = Darwin ]; then
-    echo "Some checks need programs that are missing. Run: brew install $packages" >&2
+  read -ra packages <<<"$(missing_packages | xargs)"
+  [ ${#packages[@]} -gt 0 ] || return 0
+  echo "Installing ${packages[*]}" >&2
+  if has apt-get; then
+    as_root apt-get update -qq
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${packages[@]}" >/dev/null
+  elif has brew; then
+    brew install "${packages[@]}"
   else
-    echo "Some checks need programs that are missing. On Debian or Ubuntu, run: sudo apt-get install $packages" >&2
+    echo "This script can install them only with apt-get or Homebrew. Those are their names in Debian." >&2
+    return 1
   fi
-  return 1
 }
 
 check_shell_scripts() {
@@ -68,14 +77,15 @@ check() {
   "${@:2}" || failed+=("$1")
 }
 
-bun=$(scripts/get-bun.sh)
 PATH=$PWD/.tools/bin:$PATH
 
 step "Dependencies"
+install_system_packages
+# An sshd that root starts needs this folder, which its service would have made.
+[ "$(id -u) $(uname -s)" != "0 Linux" ] || mkdir -p /run/sshd
+bun=$(scripts/get-bun.sh)
 "$bun" install --frozen-lockfile
 
-# A missing program fails only the checks that use it, so the others still run. The advice is repeated at the end.
-check_system_packages || true
 check "Lint and format" "$bun" run --bun biome check --error-on-warnings .
 check "Types" "$bun" run --bun tsc
 check "Types of the bb plugin" "$bun" run --bun tsc -p lib/assets/bb-plugin
@@ -90,7 +100,6 @@ fi
 if [ ${#failed[@]} -gt 0 ]; then
   step "Failed"
   printf '%s\n' "${failed[@]}" >&2
-  check_system_packages || true
   exit 1
 fi
 step "All checks passed"

@@ -24,16 +24,9 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-      - name: System packages (Linux)
-        if: runner.os == 'Linux'
-        run: |
-          sudo apt-get update -qq
-          sudo apt-get install -qq --no-install-recommends \
-            dbus-daemon fish gnome-keyring libsecret-tools openssh-server shellcheck strace zsh
-      - name: System packages (macOS)
-        if: runner.os == 'macOS'
-        run: brew install fish shellcheck
-      # It fetches the pinned Bun with the runner's npm.
+          # The upgrade test builds the last release from the history.
+          fetch-depth: 0
+      # It fetches the pinned Bun and the system packages that it needs.
       - run: scripts/check.sh
 
   mac:

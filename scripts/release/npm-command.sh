@@ -11,11 +11,14 @@ if [ "${1:-}" != install ]; then
 fi
 shift
 
-source=$(dirname "$(readlink -f "$0")")/source
+# The tarball has the source beside this file. Installed from a git URL, this file is inside the source.
+here=$(dirname "$(readlink -f "$0")")
+source=$here/source
+[ -d "$source" ] || source=$(cd "$here/../.." && pwd)
 # npm's folder may belong to root, so the build happens in a copy.
 copy=$(mktemp -d)
 trap 'rm -rf "$copy"' EXIT
 trap 'exit 130' INT TERM
-cp -R "$source/." "$copy"
+tar -cf - -C "$source" --exclude=./node_modules . | tar -xf - -C "$copy"
 [ ! -f "$source/update-url" ] || source=$(cat "$source/update-url")
 sh "$copy/install.sh" --source="$source" "$@"

@@ -27,6 +27,7 @@ export const BUILD_INPUTS = [
   "bin",
   "lib",
   "scripts",
+  "build.ts",
   "install.sh",
   "package.json",
   "bun.lock",

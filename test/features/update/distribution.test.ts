@@ -78,6 +78,22 @@ test("an install from the npm tarball updates from npm's copy without depending 
   await expectHotSwap(box);
 });
 
+test("npm installs a working overkit from a git URL", async () => {
+  await using box = new Sandbox({ kit: false });
+  builder.joins(box);
+  for (const name of ["npm", "node"]) box.tools.link(name, Bun.which(name) ?? name);
+  const origin = nextCheckout(box, "origin");
+  // There is no registry for npm to fetch these from. The build gets them from the stand-in for `bun install`.
+  box.mergeJson(join(origin, "package.json"), { dependencies: undefined });
+  const commit = "git init -qb main && git add . && git -c user.name=a -c user.email=a@example.com commit -qm next";
+  await box.succeed(["sh", "-c", commit], { cwd: origin });
+  const prefix = box.path("npm prefix");
+  await box.succeed(["npm", "install", "--global", "--offline", "--prefix", prefix, `git+file://${origin}`]);
+
+  await box.succeed([join(prefix, "bin/overkit"), "install"]);
+  expect(await box.succeed(["cswap", "--version"])).toBe(`cswap ${NEXT}\n`);
+});
+
 test("an install from an archive updates under an open session and across the fleet", async () => {
   await using box = new Sandbox({ kit: false });
   const current = releaseIn(box, version);

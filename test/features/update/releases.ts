@@ -39,7 +39,7 @@ export class Builder implements Disposable {
   joins(box: Sandbox) {
     const script = `case $1 in
       install) [ -d node_modules ] || cp -RP '${this.kept}/node_modules' . ;;
-      scripts/build.ts)
+      build.ts)
         built='${this.kept}'/$(find ${BUILD_INPUTS.join(" ")} -type f -exec cksum {} + | sort | cksum | tr -d ' ')
         [ -f "$built" ] || { OVERKIT_BYTECODE=1 '${process.execPath}' "$@" && ln dist/overkit "$built"; } || exit
         mkdir -p dist && rm -f dist/overkit && ln "$built" dist/overkit ;;
