@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync, realpathSync, statSync } from "node:fs";
 import { homeOf } from "../accounts/codex/setup.ts";
 import { resultOf } from "../features/subagents/helpers.ts";
 import { logInToCodex } from "../support/codex.ts";
@@ -212,4 +212,12 @@ test.each([
 ])("spawn refuses %j", async (flags, message) => {
   await using desk = await bothVendors();
   expect((await desk.run(spawn("odd", ...flags))).stderr).toContain(message);
+});
+
+test("commands run when `codex` is a shim for a program elsewhere, as version managers make it", async () => {
+  await using desk = await bothVendors();
+  desk.tools.standIn("codex", `exec ${realpathSync(desk.tools.path("codex"))} "$@"`);
+  desk.codex.script(({ output }) => output ?? { shell: "echo $((6 * 7))x" });
+  await desk.succeed(spawn("shim", "--client", "codex"));
+  expect((await resultOf(desk, "shim")).answer).toContain("42x");
 });

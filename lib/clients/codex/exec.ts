@@ -1,7 +1,9 @@
 // The flags and the JSON output of `codex exec` in Codex 0.177.4.
 
+import { existsSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
 import * as v from "valibot";
-import type { Context } from "../../core/context.ts";
+import type { Context, Environment } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { redactSecrets } from "../../core/failures.ts";
 import { isJsonObject, lenient, maybeText, parseJson } from "../../core/json.ts";
@@ -67,6 +69,26 @@ export async function withoutExtensions(ctx: Context, account: CodexHome, cwd: s
   }
   const off = Object.fromEntries(servers.map(({ name }) => [name, { enabled: false }]));
   return ["--ignore-rules", ...features, ...configFlags({ approval_policy: "never", notify: [], mcp_servers: off })];
+}
+
+/** Codex starts its own program inside the sandbox, so that has to be readable there, with the tools that come with it. */
+export async function programPaths(ctx: Context, env: Environment): Promise<string[]> {
+  // `codex` may be npm's script or a version manager's shim. Codex gives commands an `apply_patch` that links to itself.
+  const script = ["sh", "-c", 'readlink "$(command -v apply_patch)"'];
+  const command = [
+    requireCodex(ctx),
+    "sandbox",
+    ...configFlags({ default_permissions: ":read-only" }),
+    "--",
+    ...script,
+  ];
+  const { stdout, stderr } = await run(ctx, command, { env, cwd: "/", timeoutMs: 30 * SECOND });
+  const program = stdout.trim();
+  if (!isAbsolute(program)) {
+    throw new KitError("ProcessError", "Codex cannot start its sandbox here.", stderr.trim().slice(-1000));
+  }
+  const bundled = ["codex-path", "codex-resources"].map((name) => join(program, "../..", name));
+  return [program, ...bundled.filter((path) => existsSync(path))];
 }
 
 /** Codex loads the skill of any `$name` in a prompt, and in a diff that is a variable. */

@@ -1,10 +1,9 @@
 // A job's permissions as a Codex sandbox. Where Codex cannot draw the same line, it gets the narrower side.
 
-import { existsSync, realpathSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { type Access, accessOf, PROTECTED_NAMES } from "../../clients/claude/access.ts";
-import { requireCodex } from "../../clients/codex/client.ts";
-import { type CodexSandbox, configFlags, sandboxFlags } from "../../clients/codex/exec.ts";
+import { type CodexSandbox, configFlags, programPaths, sandboxFlags } from "../../clients/codex/exec.ts";
 import { sharedTemporaryFolder } from "../../clients/codex/placeholders.ts";
 import type { Context, Environment } from "../../core/context.ts";
 import { readText, realPath } from "../../core/files.ts";
@@ -22,7 +21,7 @@ type Permissions = { flags: string[]; env: Environment; paths: Paths };
 const PLAIN_SHELL = { allow_login_shell: false, "features.shell_snapshot": false };
 
 /** `env` is the environment that Codex would have without any limits. */
-export function permissionsOf(ctx: Context, job: Job, env: Environment): Permissions {
+export async function permissionsOf(ctx: Context, job: Job, env: Environment): Promise<Permissions> {
   const access = accessOf(ctx, job.permissionMode, job.flags ?? [], realPath(job.cwd), job.confinement?.project);
   const { barredCommands, isUnlimited } = access;
   const barred = barredCommands.length > 0 && `The user has forbidden these commands: ${barredCommands.join(", ")}`;
@@ -33,13 +32,13 @@ export function permissionsOf(ctx: Context, job: Job, env: Environment): Permiss
     "features.shell_tool": job.isWebOnly ? false : undefined,
   });
   if (job.confinement) {
-    const confined = confine(ctx, job.confinement, access, { cwd: realPath(job.cwd), env });
+    const confined = await confine(ctx, job.confinement, access, { cwd: realPath(job.cwd), env });
     return { ...confined, flags: [...settings, ...confined.flags] };
   }
   if (isUnlimited) return { flags: [...settings, ...sandboxFlags(undefined)], env, paths: {} };
   const temporary = sharedTemporaryFolder(ctx, realPath(job.cwd));
   const paths: Paths = {
-    ...systemPaths(ctx),
+    ...(await systemPaths(ctx, env)),
     [temporary]: "write",
     ...(!job.isWebOnly && pathsFor({ ...job, cwd: realPath(job.cwd) }, access)),
   };
@@ -47,12 +46,12 @@ export function permissionsOf(ctx: Context, job: Job, env: Environment): Permiss
   return { flags: [...settings, ...sandboxFlags({ paths, hosts: [] }), ...configFlags(shell)], env, paths };
 }
 
-function confine(
+async function confine(
   ctx: Context,
   confinement: Confinement,
   access: Access,
   { cwd, env }: { cwd: string; env: Environment },
-): Permissions {
+): Promise<Permissions> {
   const { unreadable, readable, writable, readOnly } = confinement;
   const open = [...readable, ...writable];
   // The user's rules add nothing inside a folder that is hidden already.
@@ -61,7 +60,7 @@ function confine(
   const paths: Paths = {
     ":root": "read",
     ...marked(unreadable, "deny"),
-    ...systemPaths(ctx),
+    ...(await systemPaths(ctx, env)),
     ...marked(readable, "read"),
     ...marked(writable, "write"),
     // Codex keeps all of .git read-only by itself. A job does not work if a path that is missing is listed.
@@ -125,9 +124,6 @@ function submoduleLinks(cwd: string): string[] {
   return [...paths].map(([, path]) => `${path}/.git`).filter((link) => existsSync(join(cwd, link)));
 }
 
-// Codex starts its own program inside the sandbox. From npm, that is in a package beside the launcher's.
-function systemPaths(ctx: Context): Paths {
-  const program = realpathSync(requireCodex(ctx));
-  const packages = /^.*\/@openai(?=\/codex)/.exec(program)?.[0];
-  return { ":minimal": "read", [packages && existsSync(packages) ? packages : dirname(program)]: "read" };
+async function systemPaths(ctx: Context, env: Environment): Promise<Paths> {
+  return marked([":minimal", ...(await programPaths(ctx, env))], "read");
 }

@@ -110,7 +110,7 @@ async function buildCommand(ctx: Context, job: Job, target: RunTarget): Promise<
   const schemaFile = join(scratch, "schema.json");
   if (job.answerSchema) writeFileSync(schemaFile, JSON.stringify(job.answerSchema));
   const thread = isResume ? readThread(ctx, sessionId) : undefined;
-  const { flags, env, paths } = permissionsOf(ctx, job, codexEnvironment(ctx, homeOf(account)));
+  const { flags, env, paths } = await permissionsOf(ctx, job, codexEnvironment(ctx, homeOf(account)));
   const argv = [
     ...[requireCodex(ctx), "exec", "--json", "--skip-git-repo-check"],
     ...(await withoutExtensions(ctx, homeOf(account), job.cwd)),
