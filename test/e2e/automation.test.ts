@@ -60,8 +60,8 @@ test("a tick looks after parked, live and dead logins from cron's bare environme
       line.replace(" #", ` ${chores} #`),
     ]);
 
-  expect(await fromCron("")).toContain("keepalive: done");
-  expect(await fromCron("")).not.toContain("keepalive");
+  expect(await fromCron("")).toContain("login-warnings: done");
+  expect(await fromCron("")).not.toContain("login-warnings");
   expect(box.service.requests("refresh")).toEqual([]);
 
   await box.succeed(["swap-guard", "keepalive", "on"]);

@@ -88,7 +88,7 @@ test("each Codex home is checked for trust, links, its login and whatever hides 
 
   const switchedOff = await withConfig(config.replace(new RegExp(primaryHash.source), "enabled = false\n$&"));
   const enabling = startCodex(named(switchedOff, /primary, overkit's hooks are switched off/));
-  await enabling.switchOnHook("PreCompact");
+  await enabling.switchOnHook("PostModelRequest");
   await enabling.waitUntil(() => box.read(".codex/config.toml").includes("enabled = true"));
   await expectNoProblems();
 

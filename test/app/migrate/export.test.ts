@@ -81,6 +81,6 @@ test("export and purge destroy nothing that the user has not agreed to lose", as
   await box.succeed(["cswap", "purge", "--yes"]);
   expect(accountLines(box)).toEqual([]);
   expect(filesWithTokens(box, ".local/share/overkit")).toEqual([]);
-  expect(box.readJson(".local/share/overkit/projects.json").projects).toEqual({});
+  expect(box.exists(".local/share/overkit/projects.json")).toBe(false);
   expect(readCredentials(box)).toEqual(live);
 });
