@@ -63,7 +63,7 @@ async function suggestCommand(program: string, group: CommandGroup, typed: strin
   // A program that groups its verbs by task has the everyday meaning of each.
   const likely = owners[0]?.[1].tasks ? owners.slice(0, 1) : owners;
   if (likely[0]) return `Try: ${likely.map(([name]) => `${name} ${typed}`).join(", or ")}`;
-  for (const [name, { verbs }] of [[program, group] as const, ...others]) {
+  for (const [name, { verbs }] of [[program, group] as const, ...others.filter(([, { tasks }]) => tasks)]) {
     const near = nearestWord(typed, Object.keys(verbs));
     if (near) return `Try: ${name} ${near}`;
   }

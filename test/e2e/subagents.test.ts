@@ -101,6 +101,7 @@ test("a script that calls ccherd never inherits the mode of an earlier command",
   );
   const commands = [
     ["direct", "ccherd spawn direct Look | cat", "acceptEdits"],
+    ["front", "overkit spawn front Look", "acceptEdits"],
     ["hidden", "sh start.sh hidden # calls ccherd", "plan"],
     ["named", "command -v ccherd && sh start.sh named", "acceptEdits"],
   ];

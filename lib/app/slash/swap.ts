@@ -39,7 +39,7 @@ export const SWAP_WORDS: SwapWord[] = [
   {
     word: "auto",
     usage: "auto [instant|resume|retry|loop] [on|off]",
-    summary: "Show or change what is automatic",
+    summary: "Show or change the automations",
     load: async () => (await import("./settings.ts")).auto,
   },
   {
@@ -128,6 +128,7 @@ const GUESSES: Record<string, string> = {
       `In a terminal, run: overkit ${word}`,
     ]),
   ),
+  instant: "Type: /swap auto instant on|off",
   login: "Type: /swap relogin <account>, or /swap add",
   queue: "Type: /queue <question>",
 };

@@ -20,7 +20,7 @@ export function serveCommands(bb: BbPluginApi, cswap: Cswap, projects: Projects)
       { name: "project", description: "Its name or id", required: true },
       {
         name: "account",
-        description: "An account, `auto` for the best, or `default` for the live one",
+        description: "An account, `floating` for the best, or `default` for the live one",
         required: true,
       },
     ],

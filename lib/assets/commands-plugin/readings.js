@@ -56,7 +56,7 @@ async function report($) {
   [timer, unreported] = [];
   // The client hides this variable from the processes that it starts. With it, the figures are no login's.
   if (!reading || (await $.env.get("CLAUDE_CODE_OAUTH_TOKEN"))) return;
-  // A session in an `auto` project changes its folder when it moves, and the figures may be from before that.
+  // A session in a floating project changes its folder when it moves, and the figures may be from before that.
   const configDir = await $.env.get("CLAUDE_CONFIG_DIR");
   if (requests.some((request) => request.configDir !== configDir)) return;
   reportedAt = Date.now();

@@ -55,7 +55,7 @@ export function assignAuto(ctx: Context, project: Project): Account {
     const anchor = inherited ? accountInPool(accounts, inherited) : (live ?? onlyPool);
     if (!anchor) {
       const message = `It is not known which pool of accounts ${projectName(ctx, project)} may use.`;
-      const fix = accounts[0] ? "Give it one of them first, and then auto." : "Register an account with: cswap add";
+      const fix = accounts[0] ? "Give it one of them first, and then floating." : "Register an account with: cswap add";
       throw new KitError("ValidationError", message, fix);
     }
     writeMapping(ctx, project.key, keepingConsent(own, mappingTo(anchor, "unplaced", ctx.now())));
@@ -101,7 +101,7 @@ export function mappedName(accounts: Account[], mapping: Mapping): string {
   return account ? accountName(account) : oneLine(mapping.account.alias ?? mapping.account.email);
 }
 
-/** A sentence for each project that cannot start without this account. An `auto` project just moves on. */
+/** A sentence for each project that cannot start without this account. A floating project just moves on. */
 export function orphanWarnings(ctx: Context, account: Account): string[] {
   return Object.entries(readMappings(ctx))
     .filter(([, mapping]) => mapping.mode === "fixed" && mapping.account.id === account.id)
@@ -111,13 +111,18 @@ export function orphanWarnings(ctx: Context, account: Account): string[] {
     );
 }
 
-/** The account that a project is on now, if it is an `auto` one. */
+/** Whether the word asks for a floating project, which takes the best account. JSON calls that mode "auto". */
+export function meansFloating(typed: string): boolean {
+  return ["floating", "auto"].includes(typed.toLowerCase());
+}
+
+/** The account that a project is on now, if it is a floating one. */
 export function autoAccountId(ctx: Context, key: string | undefined): string | undefined {
   const mapping = key ? readMappings(ctx)[key] : undefined;
   return mapping?.mode === "auto" ? mapping.account.id : undefined;
 }
 
-/** Logs a pinned session's move. An `auto` project follows within its pool, or its next start would undo the move. */
+/** Logs a pinned session's move. A floating project follows within its pool, or its next start would undo the move. */
 export function recordSessionMove(ctx: Context, fromId: string | undefined, relaunch: Relaunch): void {
   const roster = readRoster(ctx);
   const from = fromId ? roster.accounts.find(({ id }) => id === fromId) : accountOfProfile(roster, callerProfile(ctx));

@@ -70,7 +70,7 @@ export function requireCodexAllowed(ctx: Context, folder: string, claims = claim
   const claim = claims.find(({ mapping }) => !isOpenToCodex(mapping));
   if (!claim) return;
   const account = accountInPool(readRoster(ctx).accounts, claim.mapping);
-  const target = claim.mapping.mode === "fixed" && account ? accountHandle(account) : "auto";
+  const target = claim.mapping.mode === "fixed" && account ? accountHandle(account) : "floating";
   throw new KitError(
     "ValidationError",
     `${describeClaim(ctx, claim)}, so its work does not go to Codex.`,

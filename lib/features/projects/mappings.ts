@@ -13,7 +13,7 @@ import { mappingsPath } from "./file.ts";
 import { matchesRemote, remoteName, repositoryAt } from "./repository.ts";
 
 const Mapping = v.object({
-  /** "fixed" never moves. "unplaced" is an `auto` project before its first start: its account only names a pool. */
+  /** "fixed" never moves. "unplaced" is a floating project before its first start: its account only names a pool. */
   mode: v.picklist(["fixed", "auto", "unplaced"]),
   /** As it was named then, which is all that is left to show once it has been removed. */
   account: v.object({ id: v.string(), number: v.number(), email: v.string(), alias: v.optional(v.string()) }),

@@ -4,14 +4,14 @@ import type { ProjectPolicy } from "./decide.ts";
 
 export const PROJECT_STRATEGY = choiceSetting({
   key: "projects.strategy",
-  description: "How an `auto` project's account is chosen",
+  description: "How a floating project's account is chosen",
   default: "consume-first",
   choices: ["consume-first", "best", "expiring"],
 });
 
 export const PROJECT_SWITCH_AT = numberSetting({
   key: "projects.switchAt",
-  description: "The percentage of a limit at which an `auto` project moves; at 100, only once its account is out",
+  description: "The percentage of a limit at which a floating project moves; at 100, only once its account is out",
   default: 100,
   min: 50,
   max: 100,
@@ -19,7 +19,7 @@ export const PROJECT_SWITCH_AT = numberSetting({
 
 export const PROJECT_MODEL = textSetting({
   key: "projects.model",
-  description: 'Models whose own limits count for `auto` projects: "fable", "fable,opus" or "all"',
+  description: 'Models whose own limits count for floating projects: "fable", "fable,opus" or "all"',
   default: "",
 });
 

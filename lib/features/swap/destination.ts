@@ -41,7 +41,7 @@ export type Destination = {
 
 export type NoDestination = { noRoom: true; freesFirst?: { account: Account; freesAt: number } };
 
-/** Moves whatever the session may move: the default profile, its `auto` project, or nothing if it is pinned by name. */
+/** Moves whatever the session may move: the default profile, its floating project, or nothing if it is pinned by name. */
 export async function findDestination(
   ctx: Context,
   { model, sessionId, agentId, mayMove }: FailedRequest,
@@ -67,7 +67,7 @@ export async function findDestination(
   return { noRoom: true, freesFirst: obstacle.freesAt ? { account, freesAt: obstacle.freesAt } : undefined };
 }
 
-/** Nothing when the session was not started for an `auto` project, or has since been pinned outside its pool. */
+/** Nothing when the session was not started for a floating project, or has since been pinned outside its pool. */
 async function followProject(
   ctx: Context,
   from: Account,

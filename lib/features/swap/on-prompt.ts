@@ -28,7 +28,7 @@ export default async function onPrompt(ctx: Context, input: HookInput): Promise<
   const model = readContextFill(ctx, input.session_id)?.model;
   const obstacle = knownObstacle(ctx, account, model);
   if (!obstacle || typedCommandName(/^\/(\S+)/.exec(input.prompt ?? "")?.[1] ?? "")) return undefined;
-  // A session of an `auto` project can move only while a request is held, so this one is left to be refused.
+  // A session of a floating project can move only while a request is held, so this one is left to be refused.
   if (autoAccountId(ctx, ctx.env[PROJECT_VARIABLE]) && readSetting(ctx, INSTANT_SWAP)) return undefined;
   const cause = describeObstacle(obstacle);
   if (isPinned(ctx) || !readSetting(ctx, INSTANT_SWAP))

@@ -20,6 +20,10 @@ test("alone it says what to do next, and its verbs act on what the other executa
   expect(await overkit()).toContain("overkit add --login");
   await register(box, "work", "personal");
   await overkit("switch", "work");
+  await overkit("switch", "personal");
+  expect(await overkit("switch", "back")).toContain("work");
+  await overkit("map", "floating");
+  expect(await overkit("map")).toContain("floating");
   await overkit("map", "personal");
   await overkit("queue", "Compare the three ORMs");
   expect(await box.succeed(["cswap", "status"])).toMatch(/work.*Here, .*personal/s);
@@ -33,6 +37,7 @@ test("a verb in the wrong program, or a slip, names the right command", async ()
   await register(box, "work", "plant");
   for (const [typed, advice] of [
     ["cswap login", "Try: overkit login"],
+    ["overkit login", "overkit add --login"],
     ["cswap doctor", "Try: overkit doctor"],
     ["codex-swap doctor", "Try: overkit doctor"],
     ["overkit merge", "Try: overnight merge"],

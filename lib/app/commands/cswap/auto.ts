@@ -29,7 +29,7 @@ const LONGEST_SLEEP = 10 * MINUTE;
 type Run = { policy: AutoPolicy; dryRun?: boolean; json?: boolean };
 
 export default defineCommand({
-  summary: "Watch the live account in the foreground, and switch before it reaches a limit",
+  summary: "Run auto-swap in the foreground: switch before the live account reaches a limit",
   examples: ["cswap auto", "cswap auto --once --dry-run", "cswap auto --threshold 80 --model Fable --json"],
   args: {
     once: { type: "boolean", description: "Check once. Exit 0 switched, 1 error, 2 nothing to do, 3 nowhere to go" },

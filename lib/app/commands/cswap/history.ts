@@ -28,7 +28,7 @@ export default defineCommand({
     const rows = moves.map(({ at, from, to, trigger, reason, subject }) => [
       paint("dim", `${formatDate(at)} ${formatTime(at)}`),
       `${name(from)} → ${paint("bold", name(to))}`,
-      trigger,
+      trigger === "auto" ? "auto-swap" : trigger,
       paint("dim", oneLine(subject ? `${subject}: ${reason}` : reason)),
     ]);
     await ctx.print(table(rows, ctx.columns()) || "No switches yet.");

@@ -13,6 +13,7 @@ import {
   assignAuto,
   mappedAccount,
   mappedName,
+  meansFloating,
   projectName,
   setAllowsCodex,
 } from "../../../features/projects/assign.ts";
@@ -30,11 +31,15 @@ export default defineCommand({
   examples: [
     "cswap map work ~/code/employer",
     "cswap map work --remote 'github.com/acme/*'",
-    "cswap map auto",
+    "cswap map floating",
     "cswap map --audit",
   ],
   args: {
-    account: { type: "positional", required: false, description: "A number, alias or email, or `auto` for the best" },
+    account: {
+      type: "positional",
+      required: false,
+      description: "A number, alias or email, or `floating` for the best",
+    },
     dir: { type: "positional", required: false, description: "The folder (default: this one)" },
     remote: {
       type: "string",
@@ -72,7 +77,7 @@ function map(ctx: Context, accounts: Account[], typed: string, key: string): str
   const name = `${isFolder(key) ? "" : "a clone of "}${projectName(ctx, { key })}`;
   if (isFolder(key) && !isDirectory(key))
     throw new KitError("ValidationError", `${name} is not a folder.`, "Name one that exists.");
-  if (typed.toLowerCase() === "auto") {
+  if (meansFloating(typed)) {
     const anchor = assignAuto(ctx, { key });
     return `${capitalised(name)} gets the best account in the pool of ${accountName(anchor)} when a session next starts there.`;
   }
@@ -141,7 +146,7 @@ function mappingTable(ctx: Context, accounts: Account[]): string {
   const rows = listed(ctx, accounts).map(
     ({ folder, remote, mode, account, appliesHere, folderExists, allowsCodex }) => [
       `${appliesHere ? paint("green", "●") : " "} ${folder ? projectName(ctx, { key: folder }) : oneLine(`remote ${remote}`)}`,
-      mode === "fixed" ? oneLine(account?.name ?? "") : `auto${account ? `, on ${account.name}` : ""}`,
+      mode === "fixed" ? oneLine(account?.name ?? "") : `floating${account ? `, on ${account.name}` : ""}`,
       allowsCodex ? "" : "no Codex",
       paint(
         "red",

@@ -27,6 +27,7 @@ import {
   mappedAccount,
   mappedName,
   mappingTo,
+  meansFloating,
   type Project,
   projectName,
   release,
@@ -99,7 +100,7 @@ const list = defineCommand({
       const rows = hosted.map(([key, one]) => [
         oneLine(key),
         mappedName(accounts, one),
-        one.mode === "fixed" ? "fixed" : "auto",
+        one.mode === "fixed" ? "fixed" : "floating",
       ]);
       return await ctx.print(table(rows, ctx.columns()) || "No other program has a project here.");
     }
@@ -143,10 +144,10 @@ function accountRow(ctx: Context, metered: Metered, model: string | undefined): 
 
 const use = defineCommand({
   summary: "Put a project on an account",
-  examples: ["cswap project use bb:123 work --fixed", "cswap project use bb:123 auto --json"],
+  examples: ["cswap project use bb:123 work --fixed", "cswap project use bb:123 floating --json"],
   args: {
     ...PROJECT_ARGUMENTS,
-    account: { type: "positional", required: true, description: "An account, `auto` for the best, or `default`" },
+    account: { type: "positional", required: true, description: "An account, `floating` for the best, or `default`" },
     fixed: { type: "boolean", description: "Never move it from that account" },
     ...POLICY_FLAGS,
     ...JSON_FLAG,
@@ -158,7 +159,7 @@ const use = defineCommand({
     const word = args.account.toLowerCase();
     let reason = "chosen by hand";
     if (word === "default") release(ctx, project);
-    else if (word === "auto") {
+    else if (meansFloating(word)) {
       const otherwise = mappingTo(assignAuto(ctx, project), "unplaced", ctx.now());
       reason = (await place(ctx, project, { policy, otherwise })).reason;
     } else {

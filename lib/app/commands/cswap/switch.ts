@@ -1,4 +1,4 @@
-import { type Account, accountName, resolveAccount } from "../../../accounts/logins/account.ts";
+import { type Account, accountName, matchAccounts, resolveAccount } from "../../../accounts/logins/account.ts";
 import { reconcile } from "../../../accounts/logins/reconcile.ts";
 import { type Roster, readRoster } from "../../../accounts/logins/roster.ts";
 import { switchAccount } from "../../../accounts/logins/switch.ts";
@@ -28,6 +28,7 @@ import { oneLine } from "../../../core/text.ts";
 import { formatUpcoming } from "../../../core/time.ts";
 import { describeCrossing } from "../../../features/projects/crossing.ts";
 import { MODEL } from "../../../features/swap/auto/settings.ts";
+import { targetAccount } from "../../../features/swap/manual-switch.ts";
 
 const SWITCH_STRATEGIES = ["rotation", "next-available", "best", "consume-first", "expiring"] as const;
 
@@ -49,7 +50,7 @@ export default defineCommand({
     account: {
       type: "positional",
       required: false,
-      description: "A number, alias or email (default: the next in the pool)",
+      description: "A number, alias or email, `best` or `back` (default: the next in the pool)",
     },
     strategy: { type: "enum", options: [...SWITCH_STRATEGIES], description: "How to choose, when none is named" },
     model: { type: "string", valueHint: "NAMES", description: "Count these models' limits too: fable,opus or all" },
@@ -73,7 +74,7 @@ export default defineCommand({
     const next: Next =
       account === undefined
         ? choose(ctx, roster, strategy, routedModel)
-        : { target: resolveAccount(roster.accounts, account), why: "chosen by name", skipped: [] };
+        : { target: await namedTarget(ctx, roster, account), why: "chosen by name", skipped: [] };
     const crossing = next.target && describeCrossing(ctx, roster, next.target);
     if (crossing && !args.yes && (args.json || !canPrompt(ctx)))
       throw new KitError(
@@ -106,6 +107,13 @@ export default defineCommand({
     for (const warning of warnings) await ctx.notice(warning);
   },
 });
+
+// The words of /swap apply only where no account's name starts with one.
+async function namedTarget(ctx: Context, { accounts }: Roster, typed: string): Promise<Account> {
+  return matchAccounts(accounts, typed)[0]
+    ? resolveAccount(accounts, typed)
+    : await targetAccount(ctx, typed, undefined);
+}
 
 function choose(ctx: Context, roster: Roster, strategy: SwitchStrategy, model: string | undefined): Next {
   if (roster.accounts.length === 0) throw new KitError("ConfigError", "There are no accounts yet.", "Run: cswap add");

@@ -27,7 +27,7 @@ export default defineCommand({
       const fix = `To unmap that, run: cswap unmap ${mappingArguments(above.key)}`;
       throw new KitError("ValidationError", `${name} takes its account from ${source}.`, fix);
     }
-    const account = above.mapping.mode === "fixed" ? mappedName(readRoster(ctx).accounts, above.mapping) : "auto";
+    const account = above.mapping.mode === "fixed" ? mappedName(readRoster(ctx).accounts, above.mapping) : "floating";
     await ctx.print(`${name} now follows ${source} (${account}).`);
   },
 });

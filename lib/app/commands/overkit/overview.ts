@@ -48,9 +48,9 @@ function accountSteps(ctx: Context, { accounts, live }: Roster): Step[] {
     .filter((account) => needsRelogin(account, ctx.now()))
     .map((account): Step => [reloginCommand(account), `${accountName(account)} has to sign in again`]);
   if (accounts.length < 2) steps.push(["overkit add --login --alias personal", "Sign in to another account"]);
-  else if (!live) steps.push(["overkit switch --strategy best", "No account is live"]);
+  else if (!live) steps.push(["overkit switch <account>", "No account is live"]);
   else if (isCapped(readUsage(ctx, live.id), { now: ctx.now() }))
-    steps.push(["overkit switch --strategy best", `${accountName(live)} is at a limit`]);
+    steps.push(["overkit switch best", `${accountName(live)} is at a limit`]);
   return steps;
 }
 
