@@ -6,7 +6,7 @@ import type { Context } from "../lib/core/context.ts";
 
 export const cli: CommandGroup = {
   summary: "Queue work by day, and spend quota that would expire on it by night",
-  examples: ['overnight add "How do WAL checkpoints work in SQLite?"', "overnight status", "overnight open"],
+  examples: ['overnight add "How do WAL checkpoints work in SQLite?"', "overnight status", "overnight review"],
   // A single word is more likely a mistyped verb than a job.
   expand: (_ctx, argv) => (/^[^-].*\s/s.test(argv[0] ?? "") ? ["add", ...argv] : undefined),
   verbs: {
@@ -16,6 +16,7 @@ export const cli: CommandGroup = {
     run: () => import("../lib/app/commands/overnight/run.ts"),
     results: () => import("../lib/app/commands/overnight/results.ts"),
     open: () => import("../lib/app/commands/overnight/open.ts"),
+    review: () => import("../lib/app/commands/overnight/review.ts"),
     log: () => import("../lib/app/commands/overnight/log.ts"),
     diff: () => import("../lib/app/commands/overnight/diff.ts"),
     merge: () => import("../lib/app/commands/overnight/merge.ts"),

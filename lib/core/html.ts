@@ -65,6 +65,9 @@ td { border-top: 1px solid var(--line) }
   font-size: .85rem }
 .legend i { display: inline-block; width: .7rem; height: .7rem; margin-right: .35rem; border-radius: .15rem }
 .badge { color: var(--tone); font-weight: 600 }
+.toned:not(.muted) { color: var(--tone) }
+.fact { margin: .25rem 0; font-size: .9rem }
+summary { padding: .25rem 0; color: var(--accent); cursor: pointer }
 .byline { margin-top: -.5rem; font-size: .875rem }
 .unwrapped { white-space: pre }
 .wordy :is(th, td) { overflow-wrap: break-word; vertical-align: top } .wordy td a { overflow-wrap: anywhere }

@@ -1,10 +1,10 @@
 // OpenSSH, as the user has configured it, but never asking a question and never forwarding anything.
 import { join } from "node:path";
-import type { Context } from "../core/context.ts";
+import type { Context, Environment } from "../core/context.ts";
 import { KitError } from "../core/errors.ts";
 import { makePrivateFolder } from "../core/files.ts";
 import { findProgram, type RunOptions, type RunResult, run, runAttached } from "../core/subprocess.ts";
-import { oneLine, shortHash, truncate } from "../core/text.ts";
+import { oneLine, shellQuote, shortHash, truncate } from "../core/text.ts";
 import { SECOND } from "../core/time.ts";
 
 export type SshFailure = "unknown-host-key" | "changed-host-key" | "no-key" | "unknown-name" | "unreachable";
@@ -56,6 +56,12 @@ export async function attachOverSsh(ctx: Context, host: string, command: string)
   const code = await runAttached(ctx, [...ssh(ctx, host, ["-t", "-o", "LogLevel=ERROR"]), command]);
   if (code !== SSH_ITSELF_FAILED) return code;
   throw new KitError("ProcessError", `The connection to ${host} was lost.`, `Check it with: ssh -t ${host} true`);
+}
+
+/** The variables with which git reaches the host on the same terms. Git adds the host's name, and quotes the path. */
+export function gitOverSsh(ctx: Context, host: string): Environment {
+  const command = ssh(ctx, host, ["-T"]).slice(0, -2).map(shellQuote).join(" ");
+  return { GIT_SSH_COMMAND: command, GIT_SSH_VARIANT: "ssh", SSH_ASKPASS_REQUIRE: "never" };
 }
 
 export async function closeSharedConnection(ctx: Context, host: string): Promise<void> {

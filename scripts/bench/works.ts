@@ -130,6 +130,7 @@ export const WORKS: Work[] = [
   ["overnight followup d0d0d0 Why?", /^Queued/, { spends: "overnight" }],
   ["overnight retry fa11ed", /fa11ed/, { spends: "overnight" }],
   ["overnight remove fa11ed", /fa11ed/, { spends: "overnight" }],
+  ["overnight review", /unread/],
   ["overnight log d0d0d0", /./],
   ["overnight discard fa11ed", /^Discarded/, { spends: "overnight" }],
   ["overnight trust --list", /./],

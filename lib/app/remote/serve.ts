@@ -31,6 +31,11 @@ export const REQUESTS: Record<string, () => Promise<RemoteRequest<any, any>>> = 
   "overnight-add": async () => (await import("../../features/overnight/remote.ts")).ADD_JOB,
   "overnight-remove": async () => (await import("../../features/overnight/remote.ts")).REMOVE_JOB,
   "overnight-list": async () => (await import("../../features/overnight/remote.ts")).LIST_JOBS,
+  "overnight-repo": async () => (await import("../../features/overnight/remote.ts")).FIND_REPO,
+  "overnight-states": async () => (await import("../../features/overnight/remote.ts")).JOB_STATES,
+  "overnight-take": async () => (await import("../../features/overnight/remote.ts")).TAKE_JOB,
+  "overnight-diff": async () => (await import("../../features/overnight/remote.ts")).READ_DIFF,
+  "overnight-close": async () => (await import("../../features/overnight/remote.ts")).CLOSE_JOB,
   "overnight-log": async () => (await import("../../features/overnight/remote.ts")).READ_LOG,
   "overnight-results": async () => (await import("../../features/overnight/remote.ts")).READ_RESULTS,
 };

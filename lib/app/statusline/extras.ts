@@ -1,6 +1,7 @@
 // The statusline's segments that features supply. STATUSLINE_TASKS refreshes what they read.
 
 import { fleetText } from "../../features/fleet/tally.ts";
+import { unreadText } from "../../features/overnight/unread.ts";
 import { planText } from "../../features/plan/segment.ts";
 import { hasMappings } from "../../features/projects/file.ts";
 import { spendText } from "../../features/spend/summary.ts";
@@ -23,6 +24,7 @@ export const EXTRAS: Extra[] = [
     text: async (ctx, paint) =>
       (await reviewSettings(ctx)).problem && paint("yellow", "⚠ mistake in config.toml: run overkit config"),
   },
+  { name: "overnight", text: unreadText },
   { name: "move", text: lastMoveText },
   { name: "plan", text: planText },
   { name: "spend", text: spendText },

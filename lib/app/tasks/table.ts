@@ -42,6 +42,11 @@ export const TICK_TASKS: Task[] = [
     period: MINUTE,
     run: async (ctx) => (await import("../../features/overnight/task.ts")).default(ctx),
   },
+  {
+    name: "collect-jobs",
+    period: 5 * MINUTE,
+    run: async (ctx) => (await import("../../features/overnight/task.ts")).collectIfSent(ctx),
+  },
   PRUNE_NOTES,
   {
     name: "prune-readings",

@@ -10,6 +10,7 @@ const WORKERS = {
   "last-refusal": async () => (await import("../../features/swap/on-failure.ts")).onRateLimit,
   "finish-session": async () => (await import("../../features/handoff/leave.ts")).finishSession,
   subagent: async () => (await import("../../features/subagents/worker.ts")).work,
+  "collect-jobs": async () => (await import("../../features/overnight/digest.ts")).collectAndPublish,
   "report-limit": async () => (await import("../../features/fleet/swap.ts")).reportLimit,
   statusline: async () => (await import("../tasks/statusline.ts")).refreshStatusline,
   "own-statusline": async () => (await import("../../views/statusline/own.ts")).runOwnStatusline,

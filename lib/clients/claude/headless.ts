@@ -24,7 +24,8 @@ export type RunEvent =
   | { type: "toolResults"; results: { id: string; text: string; isError: boolean }[] }
   | { type: "failure"; isLoggedOut: boolean; refusal?: Refusal }
   | { type: "reading"; limits: Limit[]; isUsingExtra: boolean }
-  | { type: "result"; text: string; isError: boolean; isCap: boolean; deniedTools: string[] };
+  /** `costUsd` covers the whole conversation, with its earlier runs. */
+  | { type: "result"; text: string; isError: boolean; isCap: boolean; deniedTools: string[]; costUsd?: number };
 
 const Meter = lenient(v.object({ utilization: v.number(), resetsAt: maybeNumber }));
 const LimitInfo = v.object({
@@ -63,6 +64,7 @@ const Line = v.variant("type", [
     is_error: maybeFlag,
     api_error: maybeText,
     result: maybeText,
+    total_cost_usd: maybeNumber,
     errors: lenient(v.array(v.string())),
     permission_denials: lenient(v.array(v.object({ tool_name: v.string() }))),
   }),
@@ -102,6 +104,7 @@ export function parseStreamLine(json: string): RunEvent | undefined {
       text: isError ? redactSecrets(ending) : ending,
       isError,
       isCap: isError && (line.api_error === CAP || refusalFromMessage(line.result ?? "") !== undefined),
+      costUsd: line.total_cost_usd,
       deniedTools: line.permission_denials?.map((denial) => denial.tool_name) ?? [],
     };
   }

@@ -111,6 +111,7 @@ async function runJob(
     const week = weekUsed(readUsage(ctx, account.id), ctx.now());
     if (week !== undefined) used += Math.max(0, week - (lastWeek ?? week));
     lastWeek = week;
+    if (used > 0) patchJob(ctx, job.id, { weekPercent: (job.weekPercent ?? 0) + used });
   };
   const overBudget = (): string | undefined =>
     job.budget !== undefined && (job.spent ?? 0) + used >= job.budget
@@ -131,7 +132,7 @@ async function runJob(
   if (used > 0) recordQuota(ctx, account.id, used);
   const problem = readJob(ctx, job.id)?.status === "queued" && overBudget();
   // `overnight retry` gives a job that has failed in this way the same budget again.
-  if (problem) patchJob(ctx, job.id, { status: "failed", problem, spent: undefined, isNews: true });
+  if (problem) patchJob(ctx, job.id, { status: "failed", problem, spent: undefined, isNews: true, isUnread: true });
   else if (used > 0) patchJob(ctx, job.id, { spent: (job.spent ?? 0) + used });
   if (outcome === "blocked") batch.ruledOut.add(job.id);
   if (outcome === "hung" || usedExtraUsage) batch.ruledOut.add(account.id);

@@ -7,10 +7,12 @@ import { oneLine } from "../../core/text.ts";
 import { describeMerge, patchOf, planMerge, targetOf, tipOf } from "../../services/clone/branch.ts";
 import { openClone } from "../../services/clone/clone.ts";
 import { diffOf, stage } from "../../services/clone/commit.ts";
-import type { Workspace } from "../../services/clone/workspace.ts";
+import { redactorFor, type Workspace } from "../../services/clone/workspace.ts";
 import { isFinished, type JobCheckout, type NightJob, shortId } from "./job.ts";
 import { readProfile } from "./profile.ts";
 import { jobsInSession, openJobs } from "./queue.ts";
+
+const LONGEST_PATCH = 100_000;
 
 export function codeOf(job: NightJob): JobCheckout {
   if (job.code && !job.code.isReadOnly) return job.code;
@@ -39,6 +41,16 @@ export async function readDiff(ctx: Context, job: NightJob): Promise<string> {
   if (job.closedAs) throw new KitError("ValidationError", `Job ${shortId(job)} is already ${job.closedAs}.`);
   if (isDelivered(job)) throw new KitError("ValidationError", `${code.repo} has no branch ${code.branch}.`);
   return "";
+}
+
+/** For the report: this job's changes alone, with secrets hidden. */
+export async function ownPatch(ctx: Context, { code, base, commit, diffstat }: NightJob): Promise<string | undefined> {
+  if (!code || code.isReadOnly || !base || !diffstat) return undefined;
+  const redact = redactorFor(ctx, readProfile(ctx, code).variables ?? []);
+  const workspace = commit ? undefined : await workspaceWithChanges(ctx, code);
+  const patch = commit ? await patchOf(ctx, code, base) : workspace && (await diffOf(ctx, workspace));
+  if (!patch || patch.length <= LONGEST_PATCH) return patch && redact(patch);
+  return `${redact(patch.slice(0, patch.lastIndexOf("\n", LONGEST_PATCH) + 1))}The rest is left out. See: overnight diff`;
 }
 
 /** The clone, if it holds changes that the branch lacks. They are staged. */

@@ -19,15 +19,21 @@ export async function mergeJob(ctx: Context, job: NightJob, named?: string): Pro
   const code = await deliveredCode(ctx, job);
   const plan = await planMerge(ctx, code, named ?? (await targetOf(ctx, code, baseOf(ctx, job))));
   await applyMerge(ctx, code, plan);
-  const kept = await closeUnlessChanged(ctx, job, code);
-  const isGone = await deleteBranch(ctx, code);
   // A later follow-up starts from the branch that now has the work.
-  closeJobs(ctx, job, { closedAs: "merged", code: { ...code, from: `refs/heads/${plan.into}` } });
+  const left = await closeMerged(ctx, job, { ...code, from: `refs/heads/${plan.into}` });
   return joined("\n", [
     `${plan.kind === "merged" ? "Already merged" : "Merged"} ${code.branch} into ${plan.into}.`,
-    kept,
-    !isGone && "The branch stays, because it is checked out.",
+    left,
   ]);
+}
+
+/** Cleans up after a merge, here or on the machine that sent the job. Says what had to stay. */
+export async function closeMerged(ctx: Context, job: NightJob, code: JobCheckout): Promise<string> {
+  endedJobs(ctx, job);
+  const kept = await closeUnlessChanged(ctx, job, code);
+  const isGone = await deleteBranch(ctx, code);
+  closeJobs(ctx, job, { closedAs: "merged", code });
+  return joined("\n", [kept, !isGone && "The branch stays, because it is checked out."]);
 }
 
 /** Publishes the commits and their messages, but not the request or the report. The branch stays, for follow-ups. */
@@ -68,10 +74,7 @@ export async function discardJob(ctx: Context, job: NightJob, isForced = false):
   const discarded = `Discarded ${shortId(job)}: ${titleOf(job, 60)}`;
   const ownsBranch = code && (isDelivered(job) || !related.some(isDelivered)) && existsSync(join(code.repo, ".git"));
   const tip = ownsBranch ? await tipOf(ctx, code) : undefined;
-  if (tip && job.commit && !isForced && !related.some(({ commit }) => commit === tip)) {
-    const fix = `To delete it anyway, run: overnight discard ${shortId(job)} --force`;
-    throw new KitError("ValidationError", `${code?.branch} has commits that no job made.`, fix);
-  }
+  if (code && tip && !isForced) await requireOnlyJobCommits(ctx, job, code);
   if (code && !job.commit) await removeClone(ctx, code);
   if (code && tip && !(await deleteBranch(ctx, code)))
     throw new KitError("ValidationError", `${code.branch} is checked out.`, "Switch to another branch first.");
@@ -86,6 +89,19 @@ export async function discardJob(ctx: Context, job: NightJob, isForced = false):
     discarded,
     tip && `To get the branch back, run: git branch ${code?.branch} ${tip.slice(0, 12)}`,
   ]);
+}
+
+/** Jobs of 0.1.0 did not record their commits, so their branches pass. */
+export async function requireOnlyJobCommits(ctx: Context, job: NightJob, code: JobCheckout): Promise<void> {
+  const tip = await tipOf(ctx, code);
+  if (
+    !tip ||
+    (!code.fromCommit && !job.commit) ||
+    jobsInSession(ctx, job.sessionId).some(({ commit }) => commit === tip)
+  )
+    return;
+  const fix = `To delete it anyway, run: overnight discard ${shortId(job)} --force`;
+  throw new KitError("ValidationError", `${code.branch} has commits that no job made.`, fix);
 }
 
 /** The job and those that share its conversation, none of which may still need the branch or the clone. */

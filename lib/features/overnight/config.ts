@@ -37,7 +37,7 @@ const KEYS = {
     ...timeKey("window.ready_by", 0, "No 5-hour window that a job used still runs then; 2 hours after the end"),
     default: undefined,
   } as Setting<number | undefined>,
-  catchUpMinutes: numberKey("window.catch_up_minutes", 0, [0, 1440], "How long a window slept through stays open"),
+  catchUpMinutes: numberKey("window.catch_up_minutes", 1440, [0, 1440], "How long a window slept through stays open"),
   startMax: numberKey("limits.start_max_utilization", 20, [0, 100], "No first job above this 5-hour use"),
   stopAt: {
     ...numberKey("limits.stop_utilization", 90, [0, 100], "A job stops at this 5-hour use"),

@@ -1,16 +1,20 @@
 // Reports what has happened since the last digest: in index.md, on the morning page and in a notification.
+
 import { dirname, relative } from "node:path";
+import { runAccountName } from "../../accounts/logins/account.ts";
+import { readRoster } from "../../accounts/logins/roster.ts";
 import type { Context } from "../../core/context.ts";
 import { quietly } from "../../core/failures.ts";
 import { readText, writeAtomic } from "../../core/files.ts";
 import { dayOf, formatTime, HOUR, localTime } from "../../core/time.ts";
 import { openInBrowser } from "../../os/desktop.ts";
 import { notify } from "../../os/notify.ts";
-import type { NightConfig } from "./config.ts";
+import { type NightConfig, readConfig } from "./config.ts";
 import { isFinished, type NightJob, shortId, titleOf } from "./job.ts";
 import { renderMorning } from "./page.ts";
-import { countJobs, jobsEndedSince, jobsWithNews, patchJob } from "./queue.ts";
-import { escapeMarkdown, readAnswer, warningsOf } from "./report.ts";
+import { countJobs, jobsEndedSince, jobsWithNews, lockBatch, patchJob, sentJobs } from "./queue.ts";
+import { describeMeters, escapeMarkdown, readAnswer, readPatch, warningsOf } from "./report.ts";
+import { collectJobs } from "./sent.ts";
 import { nightPath } from "./settings.ts";
 
 const INDEX_HEADING = "# Overnight results\n";
@@ -23,12 +27,19 @@ export async function publishDigest(ctx: Context, config: NightConfig): Promise<
   const news = jobsWithNews(ctx);
   if (news.length === 0) return undefined;
   const now = ctx.now();
-  const { queued } = countJobs(ctx);
+  const queued = countJobs(ctx).queued + sentJobs(ctx).length;
   // The day's copy is written over, so an evening batch must not drop the morning's jobs from it.
   const midnight = localTime(now, 0);
   const night = jobsEndedSince(ctx, Math.min(now - NIGHT, midnight, ...news.map(({ endedAt = now }) => endedAt)));
-  const jobs = night.map((job) => ({ job, answer: isFinished(job) ? readAnswer(job) : undefined }));
-  const page = renderMorning({ now, jobs, queued });
+  const jobs = night.map((job) => ({
+    job,
+    ...(isFinished(job) && { answer: readAnswer(job), patch: readPatch(job) }),
+  }));
+  const own = readRoster(ctx).accounts.map((account) => ({ id: account.id, name: runAccountName(account) }));
+  const served = night.flatMap(({ host, servedBy = [] }) => (host ? [] : servedBy));
+  const names = new Map([...own, ...served].map(({ id, name }) => [id, name]));
+  const meters = [...names].map(([id, name]) => [name, describeMeters(ctx, id)]);
+  const page = renderMorning({ now, jobs, queued, meters });
   const latest = nightPath(ctx, "results", "latest.html");
   for (const path of [nightPath(ctx, "results", dayOf(now), "index.html"), latest]) writeAtomic(path, page);
   addToIndex(ctx, news);
@@ -38,6 +49,16 @@ export async function publishDigest(ctx: Context, config: NightConfig): Promise<
   for (const { id } of news) patchJob(ctx, id, { isNews: false });
   if (config.opensPage && news.some(isFinished)) await quietly(ctx, "overnight page", () => openInBrowser(ctx, latest));
   return summary;
+}
+
+/** Collects jobs from other machines, and reports them. A batch that is running will do the latter itself. */
+export async function collectAndPublish(ctx: Context, mayOpenPage: boolean): Promise<string[]> {
+  const problems = await collectJobs(ctx);
+  if (!jobsWithNews(ctx).some(({ host }) => host)) return problems;
+  using lock = await lockBatch(ctx, 0);
+  const config = readConfig(ctx);
+  if (lock) await publishDigest(ctx, { ...config, opensPage: mayOpenPage && config.opensPage });
+  return problems;
 }
 
 function addToIndex(ctx: Context, news: NightJob[]): void {
@@ -60,5 +81,5 @@ function indexLine(job: NightJob, folder: string): string {
   const title = escapeMarkdown(titleOf(job));
   const link =
     job.report && isFinished(job) ? `[${title}](${relative(folder, job.report)})` : `${title} (still queued)`;
-  return `- ${mark} ${[link, `\`${shortId(job)}\``, ...warnings].join(" · ")}\n`;
+  return `- ${mark} ${[link, `\`${shortId(job)}\``, ...(job.verdict && isFinished(job) ? [job.verdict] : []), ...warnings].join(" · ")}\n`;
 }

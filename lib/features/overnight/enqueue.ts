@@ -116,12 +116,24 @@ export async function trustedCheckout(
 ): Promise<JobCheckout> {
   const repo = await repoAt(ctx, typed, cwd);
   requireTrust(ctx, repo);
+  return {
+    ...checkoutFor(ctx, job, repo),
+    ...(await startingPoint(ctx, repo, base)),
+    isReadOnly: readOnly || undefined,
+  };
+}
+
+export async function startingPoint(
+  ctx: Context,
+  repo: string,
+  base: string | undefined,
+): Promise<{ from: string; fromCommit: string }> {
   const fromCommit = await commitOf(ctx, repo, base ?? "HEAD");
   if (!fromCommit) throw new KitError("ValidationError", `${repo} has no branch or commit "${oneLine(base ?? "")}".`);
   // A branch is followed until the job starts. Anything else, such as HEAD~2, means the commit that it names now.
   const name = (await tryGit(ctx, repo, ["rev-parse", "--symbolic-full-name", base ?? "HEAD"])).stdout.trim();
   const from = /^refs\/(heads|remotes)\//.test(name) ? name : fromCommit;
-  return { ...checkoutFor(ctx, job, repo), from, fromCommit, isReadOnly: readOnly || undefined };
+  return { from, fromCommit };
 }
 
 export function checkoutFor(ctx: Context, job: Pick<NightJob, "id" | "prompt">, repo: string): JobCheckout {

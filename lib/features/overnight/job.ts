@@ -82,6 +82,18 @@ export const NightJobSchema = v.object({
   /** Whether its clone was kept, for files that the branch does not have. */
   hasLeftFiles: v.optional(v.boolean()),
   report: v.optional(v.string()),
+  /** Whether its branch merged when it ended, in a sentence. */
+  mergeOutlook: v.optional(v.string()),
+  /** Over all its runs. */
+  workedMs: v.optional(v.number()),
+  /** At API prices. Only Claude Code reports it. */
+  costUsd: v.optional(v.number()),
+  /** How far weekly meters rose while it ran. */
+  weekPercent: v.optional(v.number()),
+  /** The meters of its accounts when it ended, in words. */
+  meters: v.optional(v.string()),
+  /** The machine that it was sent to. `code` names this machine's checkout. */
+  host: v.optional(v.string()),
   isUnread: v.optional(v.boolean()),
   /** What the user has done with its work. */
   closedAs: v.optional(v.picklist(["merged", "in a pull request", "discarded"])),

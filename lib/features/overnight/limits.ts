@@ -18,12 +18,16 @@ export type Limits = {
   poolsOf(job: NightJob): string[];
   /** Ignore the forecast, the thresholds and pauses. The server's limits and the user's reserves still count. */
   isForced?: boolean;
+  /** The night was slept through, so the user is at work and it is too late to have every window end before that. */
+  isCatchingUp?: boolean;
   /** The ids of accounts that have passed the start threshold in this batch. */
   underWay?: string[];
 };
 
 // Routing skips an account that is exactly at a ceiling, but the start and weekly thresholds allow that value.
 const JUST_ABOVE = 0.001;
+// A job that runs by day leaves the user half of the 5-hour window.
+const DAYTIME_SHARE = 50;
 const FIVE_HOURS = 5 * HOUR;
 
 /** Why the account cannot start the job or go on with it, if it cannot. */
@@ -31,13 +35,13 @@ export function limitReached(job: NightJob, candidate: Metered, limits: Limits):
   const need = needOf(job, limits);
   if (limits.isForced) return obstacleOf(candidate, need)?.reason;
   const { startMax, weeklyMax } = limits.config;
-  const stopAt = stopThreshold(limits.config);
+  const stopAt = Math.min(stopThreshold(limits.config), limits.isCatchingUp ? DAYTIME_SHARE : 100);
   const fiveHour = limits.underWay?.includes(candidate.account.id) ? stopAt : Math.min(stopAt, startMax + JUST_ABOVE);
   const weekly = Math.min(100, weeklyMax + JUST_ABOVE);
   return (
     obstacleOf(candidate, { ...need, ceilings: { five_hour: fiveHour, weekly, model: weekly } })?.reason ??
     lackOfSpare(job, allowancesFor(limits.outlooks, candidate.account, need.model), limits.now) ??
-    lateWindow(candidate, limits)
+    (limits.isCatchingUp ? undefined : lateWindow(candidate, limits))
   );
 }
 

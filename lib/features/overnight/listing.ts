@@ -7,11 +7,14 @@ import { oneLine, paintFor, plural, type Style, table } from "../../core/text.ts
 import { isoSeconds } from "../../core/time.ts";
 import { clientsOf } from "./clients.ts";
 import { type JobStatus, type NightJob, shortId, statusLabel, titleOf } from "./job.ts";
-import { countJobs, findJob, finishedJobs, openJobs } from "./queue.ts";
+import { countJobs, findJob, finishedJobs, openJobs, sentJobs } from "./queue.ts";
 import { nightPath } from "./settings.ts";
 
 export type ListedJob = Pick<NightJob, "id" | "prompt" | "status" | "verdict" | "after" | "problem" | "warnings"> & {
   branch?: string;
+  sessionId?: string;
+  host?: string;
+  closedAs?: string;
 };
 
 export type JobListing = { jobs: ListedJob[]; unlisted: number };
@@ -23,7 +26,10 @@ const STYLES: Record<JobStatus, Style> = { queued: "cyan", running: "yellow", do
 export function readListing(ctx: Context, all: boolean): JobListing {
   const finished = finishedJobs(ctx, all ? -1 : RECENT);
   const { done, failed } = countJobs(ctx);
-  return { jobs: [...openJobs(ctx), ...finished].map(jobJson), unlisted: done + failed - finished.length };
+  return {
+    jobs: [...openJobs(ctx), ...sentJobs(ctx), ...finished].map(jobJson),
+    unlisted: done + failed - finished.length,
+  };
 }
 
 export function jobJson(job: NightJob): ListedJob & Record<string, unknown> {
@@ -45,6 +51,12 @@ export function jobJson(job: NightJob): ListedJob & Record<string, unknown> {
     report,
     verdict: job.verdict,
     check: job.check,
+    closedAs: job.closedAs,
+    unread: job.isUnread === true,
+    host: job.host,
+    workedMs: job.workedMs,
+    costUsd: job.costUsd,
+    weekPercent: job.weekPercent,
     first: job.isFirst === true,
     repo: job.code?.repo,
     branch: job.code?.branch,
@@ -59,7 +71,14 @@ export function renderListing(ctx: Context, { jobs, unlisted }: JobListing): str
   const paint = paintFor(ctx);
   const rows = jobs.map((job) => {
     const after = job.status === "queued" && job.after && `from ${job.after}`;
-    const details = [after, job.status !== "running" && job.problem, job.branch].filter(Boolean).join(" · ");
+    const details = [
+      job.host && `on ${job.host}`,
+      after,
+      job.status !== "running" && job.problem,
+      job.closedAs ?? job.branch,
+    ]
+      .filter(Boolean)
+      .join(" · ");
     return [
       oneLine(shortId(job)),
       paint(STYLES[job.status], statusLabel(job)),

@@ -1,17 +1,23 @@
 // The morning page.
 
 import { callout, dataTable, figures, html, type Markup, page, section, type Tone } from "../../core/html.ts";
-import { plural } from "../../core/text.ts";
+import { plural, truncate } from "../../core/text.ts";
 import { formatDate, formatTime, formatWeekday } from "../../core/time.ts";
 import { isFinished, type NightJob, shortId, statusLabel, titleOf } from "./job.ts";
-import { commandsFor, detailsOf, warningsOf } from "./report.ts";
+import { commandList, commandsFor, detailsOf, summaryOf, warningsOf } from "./report.ts";
+import { describeSecondOpinion } from "./second-opinion.ts";
 
-type MorningPage = { now: number; jobs: { job: NightJob; answer?: string }[]; queued: number };
+type Entry = { job: NightJob; answer?: string; patch?: string };
+
+/** `meters` has an account's name and its usage in each row. */
+type MorningPage = { now: number; jobs: Entry[]; queued: number; meters?: string[][] };
 
 const SAFE_ADDRESS = /^(https?:\/\/|mailto:)/i;
 const HIGHEST_HEADING = 3;
+const LONG_ANSWER = 1500;
+const DIFF_TONES: Record<string, string> = { "+": "good", "-": "bad", "@": "muted" };
 
-export function renderMorning({ now, jobs, queued }: MorningPage): string {
+export function renderMorning({ now, jobs, queued, meters = [] }: MorningPage): string {
   const count = (status: string): string => String(jobs.filter(({ job }) => job.status === status).length);
   const accounts = Map.groupBy(
     jobs.flatMap(({ job }) => job.servedBy ?? []),
@@ -38,24 +44,54 @@ export function renderMorning({ now, jobs, queued }: MorningPage): string {
       { label: "Accounts used", value: String(accounts.size), detail: shares },
     ]),
     section("Jobs", html`<div class="wordy">${dataTable(columns, rows)}</div>`),
-    jobs.map(({ job, answer }) => html`<div id="job-${job.id}">${jobSection(job, answer)}</div>`),
+    jobs.map((entry) => html`<div id="job-${entry.job.id}">${jobSection(entry)}</div>`),
+    meters.length > 0 &&
+      section("Meters, as the night left them", dataTable([{ heading: "Account" }, { heading: "Used" }], meters)),
   ]);
 }
 
-function jobSection(job: NightJob, answer: string | undefined): Markup {
+function jobSection({ job, answer, patch }: Entry): Markup {
   const title = titleOf(job, 160);
   return section(title, [
     html`<p class="muted byline">${badge(job)} · ${[shortId(job), ...detailsOf(job)].join(" · ")}</p>`,
-    title !== job.prompt && html`<details><summary>The whole request</summary><pre>${job.prompt}</pre></details>`,
+    title !== job.prompt && fold("The whole request", html`<pre>${job.prompt}</pre>`),
     warningsOf(job).map((warning) => callout(job.status === "failed" ? "bad" : "warn", warning)),
+    summaryOf(job).map((fact) => html`<p class="fact">${fact}</p>`),
     job.diffstat && html`<pre class="scroll unwrapped">${job.diffstat}</pre>`,
-    answer && html`<div class="prose wordy">${renderMarkdown(answer)}</div>`,
+    job.secondOpinion &&
+      fold(describeSecondOpinion(job.secondOpinion), html`<pre>${job.secondOpinion.findings || "No findings."}</pre>`),
+    answer && answerBlock(answer),
+    patch && fold("The diff", html`<pre class="scroll unwrapped">${patch.split(/^/m).map(diffLine)}</pre>`),
+    job.check &&
+      fold(
+        `The check: ${job.check.command}`,
+        html`<pre>${job.check.output || "It printed nothing."}</pre>`,
+        !job.check.hasPassed,
+      ),
+    job.commands && fold(plural(job.commands.length, "command"), html`<pre>${commandList(job)}</pre>`),
     isFinished(job) && html`<pre>${commandsFor(job).join("\n")}</pre>`,
   ]);
 }
 
+// A report leads with its answer, so a long one shows its first paragraph.
+function answerBlock(answer: string): Markup {
+  const prose = (text: string): Markup => html`<div class="prose wordy">${renderMarkdown(text)}</div>`;
+  if (answer.length <= LONG_ANSWER) return prose(answer);
+  const lead = answer.split(/\n\s*\n/).find((paragraph) => /^[^#`|]/.test(paragraph.trim())) ?? "";
+  return html`${prose(truncate(lead, 600))}${fold("The whole report", prose(answer))}`;
+}
+
+function fold(summary: string, body: Markup, isOpen = false): Markup {
+  return html`<details${isOpen && " open"}><summary>${summary}</summary>${body}</details>`;
+}
+
+function diffLine(line: string): Markup {
+  const tone = DIFF_TONES[line.charAt(0)];
+  return tone ? html`<span class="toned ${tone}">${line}</span>` : html`${line}`;
+}
+
 function badge(job: NightJob): Markup {
-  const tones: Record<string, Tone> = { done: "good", failed: "bad" };
+  const tones: Record<string, Tone> = { done: "good", "checks pass": "good", failed: "bad", "checks fail": "bad" };
   return html`<span class="badge ${tones[statusLabel(job)] ?? "warn"}">${statusLabel(job)}</span>`;
 }
 

@@ -101,6 +101,7 @@ export function readPlanInput(ctx: Context, config: NightConfig, { accounts, liv
     accounts: withUsage(ctx, [...accounts, ...others.values()]),
     outlooks: readForecast(ctx),
     poolsOf,
+    isCatchingUp: readTiming(ctx, config).queuedBy !== undefined,
     ...rules,
   };
 }
@@ -110,12 +111,17 @@ export function readTiming(ctx: Context, config: NightConfig): Timing {
   const { closesAt } = latestOpening(config, now);
   const window = `the window ${formatWindow(config)}`;
   if (now < closesAt) return { isOpen: true, reason: `${window} is open` };
-  if (now < closesAt + config.catchUpMinutes * MINUTE) {
-    const awakeAt = readNote<{ at: number }>(ctx, "overnight", "awake")?.at ?? 0;
-    if (closesAt - awakeAt > ASLEEP_AFTER)
-      return { isOpen: true, reason: `catching up on ${window}`, queuedBy: closesAt };
-  }
+  if (now < closesAt + config.catchUpMinutes * MINUTE && missedJobs(ctx, config).length > 0)
+    return { isOpen: true, reason: `catching up on ${window}`, queuedBy: closesAt };
   return { isOpen: false, reason: `${window} opens at ${formatUpcoming(nextOpening(config, now).opensAt, now)}` };
+}
+
+/** The jobs that were due in the last window, if that has closed while the machine was asleep or off. */
+export function missedJobs(ctx: Context, config: NightConfig): NightJob[] {
+  const { closesAt } = latestOpening(config, ctx.now());
+  const awakeAt = readNote<{ at: number }>(ctx, "overnight", "awake")?.at ?? 0;
+  if (ctx.now() < closesAt || closesAt - awakeAt <= ASLEEP_AFTER) return [];
+  return openJobs(ctx).filter((job) => job.createdAt < closesAt && !delayOf(job, { now: closesAt, isForced: true }));
 }
 
 export function noteAwake(ctx: Context, config: NightConfig): void {

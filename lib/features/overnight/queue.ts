@@ -30,6 +30,7 @@ export const QUEUE: DatabaseSpec = {
 const UNREAD = "record ->> 'isUnread' = 1";
 
 const jobs = new RecordTable(QUEUE, "jobs", NightJobSchema);
+const sent = new RecordTable(QUEUE, "sent", NightJobSchema);
 
 /** Adds the jobs in this order, leaving out any whose id is already there. */
 export function insertJobs(ctx: Context, added: NightJob[]): void {
@@ -111,6 +112,19 @@ function withId(condition: string): string {
 function putJob(ctx: Context, job: NightJob): NightJob {
   const flags = { is_first: job.isFirst ? 1 : 0, is_news: job.isNews ? 1 : 0 };
   return jobs.put(ctx, { id: job.id, status: job.status, ended_at: job.endedAt ?? null, ...flags }, job);
+}
+
+/** The jobs on other machines that have not been collected yet, as last seen. */
+export function sentJobs(ctx: Context): NightJob[] {
+  return sent.select(ctx, "true ORDER BY rowid");
+}
+
+export function putSent(ctx: Context, job: NightJob): void {
+  sent.put(ctx, { id: job.id }, job);
+}
+
+export function deleteSent(ctx: Context, id: string): void {
+  sent.delete(ctx, "id = ?", id);
 }
 
 export function recordQuota(ctx: Context, accountId: string, percent: number): void {

@@ -2,19 +2,20 @@
 
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
-import { expandPath } from "../../core/paths.ts";
 import { SECOND } from "../../core/time.ts";
 import { ask } from "../../services/remote/ask.ts";
-import { folderOnOtherMachine, resolveMachine } from "../../services/remote/machines.ts";
+import { resolveMachine } from "../../services/remote/machines.ts";
 import { Count, defineRequest, Label } from "../../services/remote/protocol.ts";
-import { askedClients, HOME_CLIENT, isOtherAccount, leavesHome } from "../../services/runner/clients.ts";
 import { readLog } from "../../services/runner/log.ts";
-import { allowsCodex, requireCodexAllowed } from "../projects/boundary.ts";
-import { describeQueued, enqueue, type JobRequest, JobRequestSchema, ownPool, resolveDay } from "./enqueue.ts";
+import { readDiff } from "./changes.ts";
+import { closeMerged, discardJob, requireOnlyJobCommits } from "./close.ts";
+import { describeQueued, enqueue, JobRequestSchema } from "./enqueue.ts";
 import { isFinished, type NightJob, NightJobSchema } from "./job.ts";
 import { type JobListing, jobJson, readListing, readResults } from "./listing.ts";
-import { findJob } from "./queue.ts";
+import { findJob, patchJob, readJob } from "./queue.ts";
+import { readAnswer, readPatch } from "./report.ts";
 import { jobLogPath } from "./settings.ts";
+import { repoAt, requireTrust } from "./trust.ts";
 import { removeJob } from "./work.ts";
 
 const text = v.optional(v.string());
@@ -24,6 +25,14 @@ const ListedJob = v.looseObject({
   branch: text,
 });
 
+// These become the names of a file and a branch on the machine that asked.
+const SafeNames = {
+  id: v.pipe(v.string(), v.regex(/^[\w-]+$/)),
+  branch: v.optional(v.pipe(v.string(), v.regex(/^overnight\/[\w-]+$/))),
+  sessionId: text,
+};
+const JobInput = v.object({ id: v.string() });
+
 export type Queued = { job: ReturnType<typeof jobJson>; message: string };
 
 export function queuedOutput(ctx: Context, job: NightJob): Queued {
@@ -32,16 +41,18 @@ export function queuedOutput(ctx: Context, job: NightJob): Queued {
 
 export const ADD_JOB = defineRequest({
   name: "overnight-add",
-  input: v.object({ ...JobRequestSchema.entries, pool: text }),
-  output: v.object({ job: ListedJob, message: v.string() }),
-  async answer(ctx, { pool, ...request }) {
-    return queuedOutput(ctx, await enqueue(ctx, request, { cwd: ctx.paths.home, pool }));
+  input: v.object({ ...JobRequestSchema.entries, pool: text, parent: text, restart: text }),
+  output: v.object({ job: v.looseObject({ ...ListedJob.entries, ...SafeNames }), message: v.string() }),
+  async answer(ctx, { pool, parent: id, restart, ...request }) {
+    const parent = id === undefined ? undefined : findJob(ctx, id);
+    if (parent?.code && restart) parent.code = { ...parent.code, from: restart, fromCommit: restart };
+    return queuedOutput(ctx, await enqueue(ctx, request, { cwd: ctx.paths.home, pool, parent }));
   },
 });
 
 export const REMOVE_JOB = defineRequest({
   name: "overnight-remove",
-  input: v.object({ id: v.string() }),
+  input: JobInput,
   output: v.string(),
   workMs: 45 * SECOND,
   answer: async (ctx, { id }) => await removeJob(ctx, id),
@@ -71,28 +82,64 @@ export const READ_LOG = defineRequest({
   },
 });
 
-/** The job keeps this machine's pool, and its repository is at the same place relative to home. */
-export async function addOn(ctx: Context, typed: string, request: JobRequest): Promise<Queued> {
-  const host = resolveMachine(ctx, typed);
-  const repo = request.repo === undefined ? undefined : expandPath(request.repo, ctx.paths.home, ctx.cwd);
-  // The other machine may have no such mapping, and another default.
-  const folder = allowsCodex(ctx, ctx.cwd) ? (repo ?? ctx.cwd) : ctx.cwd;
-  if (
-    request.review ||
-    isOtherAccount(request.account) ||
-    leavesHome(askedClients({ ...request, account: undefined }) ?? [])
-  )
-    requireCodexAllowed(ctx, folder);
-  const { job, message } = await ask(ctx, host, ADD_JOB, {
-    ...request,
-    ...(!allowsCodex(ctx, folder) && { client: HOME_CLIENT, review: false }),
-    after: resolveDay(request.after, ctx.now()),
-    repo: repo && folderOnOtherMachine(ctx, repo),
-    pool:
-      request.account === undefined || isOtherAccount(request.account) ? await ownPool(ctx, request.repo) : undefined,
-  });
-  return { job, message: `${host}: ${message}` };
-}
+export const FIND_REPO = defineRequest({
+  name: "overnight-repo",
+  input: v.object({ repo: v.string() }),
+  output: v.string(),
+  async answer(ctx, request) {
+    const repo = await repoAt(ctx, request.repo, ctx.paths.home);
+    requireTrust(ctx, repo);
+    return repo;
+  },
+});
+
+export const JOB_STATES = defineRequest({
+  name: "overnight-states",
+  input: v.object({ ids: v.array(v.string()) }),
+  output: v.array(v.pick(NightJobSchema, ["id", "status", "problem"])),
+  answer: async (ctx, { ids }) =>
+    ids.flatMap((id) => readJob(ctx, id) ?? []).map(({ id, status, problem }) => ({ id, status, problem })),
+});
+
+const Commit = v.optional(v.pipe(v.string(), v.regex(/^[0-9a-f]{40,64}$/)));
+
+/** The job then counts as read here, since the asker shows it. */
+export const TAKE_JOB = defineRequest({
+  name: "overnight-take",
+  input: JobInput,
+  output: v.object({
+    job: v.object({ ...NightJobSchema.entries, base: Commit, commit: Commit }),
+    answer: v.string(),
+    patch: text,
+  }),
+  async answer(ctx, { id }) {
+    const job = findJob(ctx, id);
+    patchJob(ctx, job.id, { isUnread: false });
+    return { job, answer: readAnswer(job) ?? "", patch: readPatch(job) };
+  },
+});
+
+export const READ_DIFF = defineRequest({
+  name: "overnight-diff",
+  input: JobInput,
+  output: v.string(),
+  workMs: 45 * SECOND,
+  answer: (ctx, { id }) => readDiff(ctx, findJob(ctx, id)),
+});
+
+/** Answers with what had to stay. A branch that somebody has committed to here is left alone. */
+export const CLOSE_JOB = defineRequest({
+  name: "overnight-close",
+  input: v.object({ id: v.string(), isMerged: v.boolean() }),
+  output: v.string(),
+  workMs: 45 * SECOND,
+  async answer(ctx, { id, isMerged }) {
+    const job = findJob(ctx, id);
+    if (!isMerged || !job.code) return await discardJob(ctx, job).then(() => "");
+    await requireOnlyJobCommits(ctx, job, job.code);
+    return await closeMerged(ctx, job, job.code);
+  },
+});
 
 /** Sends the request to the machine that `--on` names, or without one answers it here. */
 export function askQueue<Input, Output>(

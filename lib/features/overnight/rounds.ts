@@ -22,7 +22,7 @@ import type { NightConfig } from "./config.ts";
 import { type JobCheckout, type NightJob, shortId } from "./job.ts";
 import { readProfile } from "./profile.ts";
 import { type Exchange, permissionsFor, promptFor } from "./prompt.ts";
-import { patchJob, readJob } from "./queue.ts";
+import { jobsInSession, patchJob, readJob } from "./queue.ts";
 import { readAnswer } from "./report.ts";
 import { askSecondOpinion, feedbackOf } from "./second-opinion.ts";
 import { jobLogPath, nightPath } from "./settings.ts";
@@ -147,6 +147,12 @@ async function askModel(ctx: Context, job: NightJob, run: Run): Promise<WorkResu
     },
     onNotice: (news) => void ctx.notice(news),
   });
+  if (result.costUsd !== undefined) {
+    const others = jobsInSession(ctx, job.sessionId).filter(({ id }) => id !== job.id);
+    patchJob(ctx, job.id, {
+      costUsd: others.reduce((rest, { costUsd = 0 }) => Math.max(0, rest - costUsd), result.costUsd),
+    });
+  }
   return { ...result, answer: redact(result.answer), problem: result.problem && redact(result.problem) };
 }
 

@@ -7,13 +7,13 @@ import type { Context } from "../../core/context.ts";
 import { joined } from "../../core/layout.ts";
 import { formatPercent } from "../../core/percent.ts";
 import { readSetting } from "../../core/settings.ts";
-import { plural, table } from "../../core/text.ts";
+import { oneLine, plural, table } from "../../core/text.ts";
 import { formatDuration } from "../../core/time.ts";
 import { readConfig } from "./config.ts";
-import { type JobStatus, shortId, titleOf } from "./job.ts";
+import { type JobStatus, type NightJob, shortId, titleOf } from "./job.ts";
 import { limitReached } from "./limits.ts";
 import { jobsInTime, type PlannedJob, planJobs, readPlanInput, readTiming } from "./plan.ts";
-import { countJobs, isBatchRunning, openJobs, quotaUsed } from "./queue.ts";
+import { countJobs, isBatchRunning, openJobs, quotaUsed, sentJobs, unreadJobs } from "./queue.ts";
 import { NIGHTS_ENABLED } from "./settings.ts";
 
 type PlanRow = { id: string; title: string; account: string | null; reason: string };
@@ -32,6 +32,9 @@ type QueueStatus = {
   wouldRun: boolean;
   reason: string;
   counts: Record<JobStatus, number>;
+  unread: number;
+  /** The jobs that this machine has sent to others, as last seen. */
+  sent: (Pick<NightJob, "id" | "host" | "status" | "problem"> & { title: string })[];
   /** Based on the usage known now, even when the window is closed. */
   plan: PlanRow[];
   accounts: AccountStatus[];
@@ -68,6 +71,14 @@ export async function readQueueStatus(ctx: Context, isForced = false): Promise<Q
     wouldRun: !obstacle,
     reason: obstacle || timing.reason,
     counts,
+    unread: unreadJobs(ctx).length,
+    sent: sentJobs(ctx).map(({ id, host, status, problem, prompt }) => ({
+      id,
+      host,
+      status,
+      problem,
+      title: titleOf({ prompt }, 36),
+    })),
     plan: plan.map(planRow),
     accounts,
     savedFromExpiry: accounts.reduce((sum, one) => sum + ((one.usage.week ?? 0) < 100 ? one.weekUsedByJobs : 0), 0),
@@ -92,11 +103,19 @@ export function renderQueueStatus(queue: QueueStatus, columns: number): string {
       weekUsedByJobs > 0 && `jobs used ${percent(weekUsedByJobs)} of its week`,
     ]),
   ]);
+  const sent = queue.sent.map((job) => [
+    `  ${shortId(job)}`,
+    job.title,
+    oneLine(`${job.status} on ${job.host}`),
+    oneLine(job.problem ?? ""),
+  ]);
   const lines = [
     `${queue.wouldRun ? "Would run now" : "Would not run now"}: ${queue.reason}.`,
     !queue.scheduled && "Batches do not start by themselves until you run: overnight install",
     `Jobs: ${jobs.join(", ")}`,
     renderPlan(plan.slice(0, SHOWN_ROWS)),
+    sent.length > 0 && `On other machines:\n${table(sent, columns)}`,
+    queue.unread > 0 && `${plural(queue.unread, "unread result")}: overnight review`,
     accounts.length > 0 && `Accounts:\n${table(meters, columns)}`,
     `Saved from expiring in the last 7 days: ${percent(queue.savedFromExpiry)} of a week's quota`,
   ];

@@ -10,11 +10,12 @@ import { stopClient } from "../../services/runner/attempt.ts";
 import { hasAnswered, type JobResult } from "../../services/runner/job.ts";
 import { openLog } from "../../services/runner/log.ts";
 import { claimsOf, requireInPool } from "../projects/boundary.ts";
+import { mergeOutlook, ownPatch } from "./changes.ts";
 import { hasSucceeded, type NightJob, shortId, statusLabel, titleOf } from "./job.ts";
 import { readProfile } from "./profile.ts";
 import { asksQuestion } from "./prompt.ts";
 import { deleteJob, findJob, openJobs, patchJob, readJob } from "./queue.ts";
-import { writeReport } from "./report.ts";
+import { describeMeters, writeReport } from "./report.ts";
 import { runRounds, type WorkOptions, type WorkResult } from "./rounds.ts";
 import { jobLogPath } from "./settings.ts";
 import { requireTrust } from "./trust.ts";
@@ -37,6 +38,7 @@ export async function runNightJob(ctx: Context, queued: NightJob, options: WorkO
     }
     return await runRounds(ctx, queued, options);
   };
+  const startedAt = ctx.now();
   const result = await work().catch((error): WorkResult => {
     const answer = readJob(ctx, queued.id)?.draft ?? "";
     return { ...unanswered, answer, outcome: "crashed", problem: redactSecrets(describeError(error)) };
@@ -44,7 +46,8 @@ export async function runNightJob(ctx: Context, queued: NightJob, options: WorkO
   const rules = { now: ctx.now(), maxAttempts: options.config.maxAttempts };
   const end = { ...result, accountId: options.account.id };
   const changes = changesAfterRun(readJob(ctx, queued.id) ?? queued, end, rules);
-  const job = patchJob(ctx, queued.id, { ...changes, client: undefined });
+  const workedMs = (queued.workedMs ?? 0) + Math.max(0, ctx.now() - startedAt);
+  const job = patchJob(ctx, queued.id, { ...changes, client: undefined, workedMs });
   if (job) await finish(ctx, job);
   return result;
 }
@@ -70,7 +73,10 @@ async function finish(ctx: Context, job: NightJob): Promise<void> {
   try {
     const saved = await saveWork(ctx, job);
     const done: NightJob = { ...saved, status: conclusion.status, draft: undefined, endedAt: ctx.now() };
-    ended = { ...done, report: writeReport(ctx, done, conclusion.answer), conclusion: undefined };
+    done.meters = done.servedBy?.map(({ id, name }) => `${name}: ${describeMeters(ctx, id)}`).join("; ");
+    done.mergeOutlook = await quietly(ctx, "overnight merge", () => mergeOutlook(ctx, done));
+    const patch = await quietly(ctx, "overnight diff", () => ownPatch(ctx, done));
+    ended = { ...done, report: writeReport(ctx, done, conclusion.answer, patch), conclusion: undefined };
   } catch (error) {
     // The conclusion stays, so that `overnight retry` delivers the result without running the model again.
     const problem = `Its result could not be saved. ${redactSecrets(describeError(error))}`;

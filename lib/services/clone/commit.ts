@@ -3,10 +3,9 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "../../core/context.ts";
-import { KitError } from "../../core/errors.ts";
 import { shellQuote } from "../../core/text.ts";
-import { complaintOf, git, tryGit } from "../../os/git.ts";
-import { QUIET_FETCH } from "./branch.ts";
+import { git } from "../../os/git.ts";
+import { moveBranch, QUIET_FETCH } from "./branch.ts";
 import { LFS_POINTER, moveBase } from "./clone.ts";
 import { requireCheckout } from "./create.ts";
 import { runScript, type ScriptOptions, scriptOutput, type Workspace } from "./workspace.ts";
@@ -68,10 +67,7 @@ export async function commitStaged(
   return hasPassed && commit ? { commit } : { refusal: output || "The hook gave no reason." };
 }
 
-/**
- * Puts the commit on the first of the branches that can take it, and returns that one's name. A branch cannot while it is
- * checked out, or once it has commits of the user's. Safe to repeat.
- */
+/** Brings the commit to the user's repository, and returns the branch that `moveBranch` has put it on. Safe to repeat. */
 export async function deliver(ctx: Context, workspace: Workspace, commit: string, branches: string[]): Promise<string> {
   const { base, clone, scratch } = workspace;
   requireCheckout(clone.repo);
@@ -83,15 +79,9 @@ export async function deliver(ctx: Context, workspace: Workspace, commit: string
     await git(ctx, clone.repo, ["-c", "fetch.fsckObjects=true", ...QUIET_FETCH, bundle, "refs/overkit/result"]);
     rmSync(bundle, { force: true });
   }
-  let complaint = "";
-  for (const branch of branches) {
-    const result = await tryGit(ctx, clone.repo, [...QUIET_FETCH, ".", `${commit}:refs/heads/${branch}`]);
-    complaint = complaintOf(result);
-    if (result.code !== 0) continue;
-    moveBase(clone, commit);
-    return branch;
-  }
-  throw new KitError("ProcessError", `git would not make the branch ${clone.branch} in ${clone.repo} (${complaint}).`);
+  const branch = await moveBranch(ctx, clone.repo, commit, branches);
+  moveBase(clone, commit);
+  return branch;
 }
 
 /** The staged work as a patch, for work that has not reached the user's repository. */

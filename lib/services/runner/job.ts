@@ -127,6 +127,8 @@ export type JobResult = {
   /** The last account tried. */
   account: Account;
   deniedTools: string[];
+  /** What the whole conversation would have cost at API prices, if the client has said. */
+  costUsd?: number;
   /** When a capped run could go on, if that is known. */
   freesAt?: number;
   usedExtraUsage: boolean;

@@ -7,7 +7,7 @@ import type { Context } from "../../core/context.ts";
 import { redactSecrets } from "../../core/failures.ts";
 import { makePrivateFolder } from "../../core/files.ts";
 import { printable, truncate } from "../../core/text.ts";
-import { formatTime } from "../../core/time.ts";
+import { formatDuration, formatTime, MINUTE, SECOND } from "../../core/time.ts";
 
 export type RunLog = { add(speaker: string, text: string): void; addReply(speaker: string, reply: ModelReply): void };
 
@@ -58,4 +58,13 @@ export async function printLog(
     if (!follows || !isActive) return from === 0 ? await ctx.print("Nothing yet.") : undefined;
     await Bun.sleep(POLL_MS);
   }
+}
+
+/** The time and the cost of a run in words, as far as they are known. */
+export function describeEffort(workedMs: number | undefined, costUsd: number | undefined): string[] {
+  const time =
+    workedMs !== undefined && (workedMs < MINUTE ? `${Math.ceil(workedMs / SECOND)}s` : formatDuration(workedMs));
+  return [time && `took ${time}`, costUsd !== undefined && `$${costUsd.toFixed(2)} at API prices`].flatMap(
+    (fact) => fact || [],
+  );
 }

@@ -78,6 +78,7 @@ async function runOn(ctx: Context, job: Job, chosen: Account, progress: Progress
     answer: [...seen.answers, seen.lastText].filter(Boolean).join("\n\n") || result.answer,
     deniedTools: [...new Set([...result.deniedTools, ...seen.deniedTools])],
     usedExtraUsage: result.usedExtraUsage || seen.usedExtraUsage,
+    costUsd: seen.result?.costUsd ?? result.costUsd,
     freesAt: undefined,
   });
   const isTemporary = ended.outcome === "logged-out" ? await driver.renewLogin(ctx, account) : ended.isTemporary;

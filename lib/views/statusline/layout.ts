@@ -8,7 +8,7 @@ const SESSION = ["model", "folder", "git", "sessions", "account", "cache"] as co
 const METERS = ["context", "5h", "week", "models"] as const;
 /** Each of these takes whole rows. */
 const LISTS = ["others", "codex", "fleet"] as const;
-const NOTICES = ["mapping", "config", "move", "plan", "spend", "update"] as const;
+const NOTICES = ["mapping", "config", "overnight", "move", "plan", "spend", "update"] as const;
 
 export const SEGMENTS = [...SESSION, ...METERS, ...LISTS, ...NOTICES];
 

@@ -122,8 +122,10 @@ test("status and a dry run say whether a batch would run, and where", async () =
 test("a tick starts a batch only in the window, or to catch up on one that was slept through", async () => {
   await using box = new Sandbox({ kit: false });
   const at = (hour: number) => new Date(2027, 0, 10, hour).getTime();
-  let starts = 0;
-  const ctx = contextIn(box, { kitCommand: () => ["true", String(starts++)] });
+  let [starts, notifications] = [0, 0];
+  const ctx = contextIn(box, {
+    kitCommand: (name) => ["true", String(name === "overnight" ? starts++ : notifications++)],
+  });
   const tick = async (time: number) => {
     ctx.setNow(time);
     const before = starts;
@@ -133,6 +135,7 @@ test("a tick starts a batch only in the window, or to catch up on one that was s
   insertJobs(ctx, [job("a", { createdAt: at(0) - HOUR })]);
   expect(await tick(at(2))).toBe(false);
   box.write(".config/overkit/config.toml", "[overnight]\nenabled = true");
+  box.write(".overnight/config.toml", "[window]\ncatch_up_minutes = 0");
   expect([await tick(at(0)), await tick(at(1)), await tick(at(7)), await tick(at(9))]).toEqual([
     false,
     true,
@@ -141,6 +144,7 @@ test("a tick starts a batch only in the window, or to catch up on one that was s
   ]);
   box.write(".overnight/config.toml", "[window]\ncatch_up_minutes = 180");
   expect([await tick(at(9)), await tick(at(10))]).toEqual([true, false]);
+  expect(notifications).toBe(1);
   ctx.setNow(at(7) - MINUTE);
   noteAwake(ctx, readConfig(ctx));
   expect(await tick(at(9))).toBe(false);

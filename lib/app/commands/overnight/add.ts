@@ -1,6 +1,7 @@
 import { defineCommand } from "../../../core/command.ts";
 import { enqueue } from "../../../features/overnight/enqueue.ts";
-import { addOn, queuedOutput } from "../../../features/overnight/remote.ts";
+import { queuedOutput } from "../../../features/overnight/remote.ts";
+import { addOn } from "../../../features/overnight/sent.ts";
 import { JOB_FLAGS, ON_FLAG, printQueued, promptOf } from "./_arguments.ts";
 
 export default defineCommand({

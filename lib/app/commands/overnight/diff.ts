@@ -1,6 +1,5 @@
 import { defineCommand } from "../../../core/command.ts";
-import { readDiff } from "../../../features/overnight/changes.ts";
-import { findJob } from "../../../features/overnight/queue.ts";
+import { diffAnywhere, locateJob } from "../../../features/overnight/sent.ts";
 import { JOB_ARGUMENT, printDiff } from "./_arguments.ts";
 
 export default defineCommand({
@@ -8,6 +7,6 @@ export default defineCommand({
   examples: ["overnight diff 3fa91c", "overnight diff 3fa91c | git apply"],
   args: JOB_ARGUMENT,
   async run(ctx, { args }) {
-    await printDiff(ctx, await readDiff(ctx, findJob(ctx, args.id)));
+    await printDiff(ctx, await diffAnywhere(ctx, await locateJob(ctx, args.id)));
   },
 });

@@ -1,7 +1,7 @@
 import { defineCommand } from "../../../core/command.ts";
 import { printable } from "../../../core/text.ts";
 import { discardJob } from "../../../features/overnight/close.ts";
-import { findJob } from "../../../features/overnight/queue.ts";
+import { cleanUpThere, locateJob } from "../../../features/overnight/sent.ts";
 import { JOB_ARGUMENT } from "./_arguments.ts";
 
 export default defineCommand({
@@ -9,6 +9,7 @@ export default defineCommand({
   examples: ["overnight discard 3fa91c"],
   args: { ...JOB_ARGUMENT, force: { type: "boolean", description: "Even if you have committed to the branch" } },
   async run(ctx, { args }) {
-    await ctx.print(printable(await discardJob(ctx, findJob(ctx, args.id), args.force)));
+    const job = await locateJob(ctx, args.id);
+    await ctx.print(printable(await cleanUpThere(ctx, job, await discardJob(ctx, job, args.force), false)));
   },
 });

@@ -1,7 +1,5 @@
 import { defineCommand } from "../../../core/command.ts";
-import { enqueue } from "../../../features/overnight/enqueue.ts";
-import { findJob } from "../../../features/overnight/queue.ts";
-import { queuedOutput } from "../../../features/overnight/remote.ts";
+import { followUp } from "../../../features/overnight/sent.ts";
 import { JOB_ARGUMENT, JOB_FLAGS, printQueued, promptOf } from "./_arguments.ts";
 
 export default defineCommand({
@@ -12,11 +10,6 @@ export default defineCommand({
   args: { ...JOB_ARGUMENT, ...JOB_FLAGS },
   async run(ctx, { args: { id, model, first, after, account, client, review, json }, words, rest }) {
     const prompt = await promptOf(ctx, [...words, ...rest]);
-    const job = await enqueue(
-      ctx,
-      { prompt, model, first, after, account, client, review },
-      { parent: findJob(ctx, id) },
-    );
-    await printQueued(ctx, queuedOutput(ctx, job), json);
+    await printQueued(ctx, await followUp(ctx, id, { prompt, model, first, after, account, client, review }), json);
   },
 });

@@ -1,6 +1,6 @@
 import { defineCommand } from "../../../core/command.ts";
-import { findJob } from "../../../features/overnight/queue.ts";
-import { READ_LOG } from "../../../features/overnight/remote.ts";
+import { askQueue, READ_LOG } from "../../../features/overnight/remote.ts";
+import { locateJob } from "../../../features/overnight/sent.ts";
 import { FOLLOW_FLAG, printLog } from "../../../services/runner/log.ts";
 import { JOB_ARGUMENT } from "./_arguments.ts";
 
@@ -9,7 +9,7 @@ export default defineCommand({
   examples: ["overnight log 3fa91c --follow"],
   args: { ...JOB_ARGUMENT, ...FOLLOW_FLAG },
   async run(ctx, { args }) {
-    const { id } = findJob(ctx, args.id);
-    await printLog(ctx, args.follow === true, (from) => READ_LOG.answer(ctx, { id, from }));
+    const { id, host } = await locateJob(ctx, args.id);
+    await printLog(ctx, args.follow === true, (from) => askQueue(ctx, host, READ_LOG, { id, from }));
   },
 });

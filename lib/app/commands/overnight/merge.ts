@@ -1,7 +1,7 @@
 import { defineCommand } from "../../../core/command.ts";
 import { printable } from "../../../core/text.ts";
 import { mergeJob } from "../../../features/overnight/close.ts";
-import { findJob } from "../../../features/overnight/queue.ts";
+import { cleanUpThere, locateJob } from "../../../features/overnight/sent.ts";
 import { INTO_FLAG, JOB_ARGUMENT } from "./_arguments.ts";
 
 export default defineCommand({
@@ -9,6 +9,7 @@ export default defineCommand({
   examples: ["overnight merge 3fa91c", "overnight merge 3fa91c --into release"],
   args: { ...JOB_ARGUMENT, ...INTO_FLAG },
   async run(ctx, { args }) {
-    await ctx.print(printable(await mergeJob(ctx, findJob(ctx, args.id), args.into)));
+    const job = await locateJob(ctx, args.id);
+    await ctx.print(printable(await cleanUpThere(ctx, job, await mergeJob(ctx, job, args.into), true)));
   },
 });

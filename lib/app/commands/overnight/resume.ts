@@ -3,8 +3,9 @@ import { defineCommand } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
 import { runAttached } from "../../../core/subprocess.ts";
 import { isFinished, shortId } from "../../../features/overnight/job.ts";
-import { findJob, openJobs } from "../../../features/overnight/queue.ts";
+import { openJobs } from "../../../features/overnight/queue.ts";
 import { openFolder } from "../../../features/overnight/rounds.ts";
+import { locateJob, requireLocal } from "../../../features/overnight/sent.ts";
 import { driverFor } from "../../../services/runner/driver.ts";
 import { JOB_ARGUMENT } from "./_arguments.ts";
 
@@ -14,7 +15,7 @@ export default defineCommand({
   passthrough: true,
   args: JOB_ARGUMENT,
   async run(ctx, { args, rest }) {
-    const job = findJob(ctx, args.id);
+    const job = requireLocal(await locateJob(ctx, args.id));
     if (openJobs(ctx).some(({ status, sessionId }) => status === "running" && sessionId === job.sessionId)) {
       throw new KitError(
         "ValidationError",

@@ -5,7 +5,8 @@ import { printable } from "../../../core/text.ts";
 import { chooseClients } from "../../../features/overnight/clients.ts";
 import { describeQueued, trustedCheckout } from "../../../features/overnight/enqueue.ts";
 import { shortId } from "../../../features/overnight/job.ts";
-import { findJob, patchJob } from "../../../features/overnight/queue.ts";
+import { patchJob } from "../../../features/overnight/queue.ts";
+import { locateJob, requireLocal } from "../../../features/overnight/sent.ts";
 import { CLIENT_FLAG } from "../../../services/runner/clients.ts";
 import { JOB_ARGUMENT } from "./_arguments.ts";
 
@@ -14,7 +15,7 @@ export default defineCommand({
   examples: ["overnight retry 3fa91c"],
   args: { ...JOB_ARGUMENT, repo: { type: "string", description: "Where its repository is now" }, ...CLIENT_FLAG },
   async run(ctx, { args }) {
-    const job = findJob(ctx, args.id);
+    const job = requireLocal(await locateJob(ctx, args.id));
     if (job.status === "running" || job.status === "done") {
       const fix = `To ask for more, run: overnight followup ${shortId(job)} "…"`;
       throw new KitError("ValidationError", `Job ${shortId(job)} is ${job.status}.`, fix);

@@ -1,5 +1,6 @@
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import { versionedJson } from "../../../core/json.ts";
+import { collectJobs } from "../../../features/overnight/sent.ts";
 import { readQueueStatus, renderQueueStatus } from "../../../features/overnight/status.ts";
 
 export default defineCommand({
@@ -7,6 +8,7 @@ export default defineCommand({
   examples: ["overnight status", "overnight status --json"],
   args: JSON_FLAG,
   async run(ctx, { args }) {
+    for (const problem of await collectJobs(ctx)) await ctx.notice(problem);
     const queue = await readQueueStatus(ctx);
     await ctx.print(args.json ? versionedJson(queue) : renderQueueStatus(queue, ctx.columns()));
   },

@@ -1,0 +1,100 @@
+import { expect, test } from "bun:test";
+import { shortId } from "../../lib/features/overnight/job.ts";
+import { findJob, patchJob, sentJobs } from "../../lib/features/overnight/queue.ts";
+import { register } from "../app/commands/cswap/setup.ts";
+import { add, bash, configure, play, trustedRepo } from "../features/overnight/helpers.ts";
+import { deskWith, installedDeskWith } from "../features/swap/account-sandbox.ts";
+import { otherMachine, SshClient } from "../support/ssh.ts";
+import { waitFor } from "../support/wait.ts";
+
+const RUN = ["overnight", "run", "--force"];
+const ADA = "[user]\nname = Ada\nemail = ada@example.com\n";
+
+test("a night's jobs are followed, reported, announced in the statusline and settled in one review", async () => {
+  await using desk = await deskWith({ alice: {} });
+  const git = await trustedRepo(desk, "--check", "test ! -e broken");
+  const good = await add(desk, "Fix the sum", "--repo", ".");
+  const bad = await add(desk, "Break it", "--repo", ".");
+  play(desk, bash("echo fixed >sum.js"), bash("touch .git/hooks/x"), "Fixed.", bash("echo oops >broken"), "Broke it.");
+  const following = desk.start(["overnight", "log", good().id, "--follow"]);
+  await desk.succeed(RUN, { timeoutMs: 120_000 });
+  expect((await following.result()).stdout).toMatch(/you: Fix the sum.*echo fixed.*refused: touch.*checks pass/s);
+  const facts =
+    /took \d+\w.*\$\d+\.\d\d at API prices.*check passed.*merges cleanly into main.*Refused 1 of 2.*alice: 5h \d+%/s;
+  expect(await desk.succeed(["overnight", "results", good().id])).toMatch(facts);
+  expect(desk.read(".overnight/results/latest.html")).toMatch(facts);
+  expect(desk.read(".overnight/results/latest.html")).toMatch(/\+fixed.*\+oops.*Meters, as the night left them/s);
+  expect(await desk.succeed(["overnight", "diff", bad().id])).toContain("+oops");
+  expect((await desk.run(["overnight", "merge", bad().id])).stderr).toContain("no work on a branch (checks fail)");
+  const statusline = () => desk.succeed(["statusline"], { stdin: "{}" });
+  expect(await statusline()).toContain("2 night results: overnight review");
+
+  const terminal = desk.terminal(["overnight", "review"]);
+  for (const [job, choice, steps] of [
+    [good, "Merge", 3],
+    [bad, "Discard", 4],
+  ] as const) {
+    await terminal.waitForScreen(new RegExp(`Job ${shortId(job())}\\s+.*● Mark as read`));
+    terminal.type("\x1b[B".repeat(steps));
+    await terminal.waitForScreen(`● ${choice}`);
+    terminal.type("\r");
+  }
+  expect(await terminal.exitCode()).toBe(0);
+  expect([desk.read("project/sum.js"), await git("branch")]).toEqual(["fixed\n", "* main\n"]);
+  expect([bad().closedAs, desk.exists(bad().code?.worktree ?? "")]).toEqual(["discarded", false]);
+  expect(await statusline()).not.toContain("night result");
+}, 240_000);
+
+test("a night that was slept through is announced once, and its job runs on waking", async () => {
+  await using desk = await installedDeskWith({ alice: {} });
+  configure(desk, "", -6);
+  await desk.succeed(["overnight", "install"]);
+  const [missed, later] = [await add(desk, "Why?"), await add(desk, "And why not?")];
+  patchJob(desk.ctx, missed().id, { createdAt: Date.now() - 12 * 3_600_000 });
+  await desk.succeed(["overkit", "tick"], { env: { DISPLAY: ":0" } });
+  await waitFor(() => missed().status === "done" && !missed().isNews, "the job to be caught up on");
+  expect(later().status).toBe("queued");
+  const told = () => desk.tools.calls("notify-send").filter((args) => /asleep.*1 job waiting/.test(args.join(" ")));
+  expect(await waitFor(() => told().length || undefined, "the notification")).toBe(1);
+}, 120_000);
+
+test("with --on an unpushed commit goes out, and the branch comes back to be followed up and merged", async () => {
+  await using desk = await installedDeskWith({ alice: {} });
+  const server = await otherMachine(new SshClient(desk), "mini");
+  const mini = server.box;
+  await register(mini, "there");
+  desk.write(".gitconfig", ADA);
+  await desk.succeed(["overkit", "config", "set", "fleet.deadlineSeconds", "60"]);
+  await desk.succeed(["fleet", "add", "mini"]);
+  const git = await trustedRepo(desk);
+  await mini.succeed(["git", "clone", desk.project, "."]);
+  desk.write("project/unpushed.txt", "mine\n");
+  await git("add", ".");
+  await git("commit", "-m", "Unpushed");
+  const send = ["overnight", "add", "Copy it", "--repo", ".", "--on", "mini", "--account", "there", "--json"];
+  expect((await desk.run(send)).stdout + (await mini.succeed(["git", "log", "--all"]))).not.toContain("Unpushed");
+  await mini.succeed(["overnight", "trust"]);
+  const { id } = JSON.parse(await desk.succeed(send)).job;
+  await desk.succeed(["overnight", "followup", id, "Once more"]);
+  expect(await desk.succeed(["overnight", "status"])).toMatch(/Copy it +queued on mini.*Once more/s);
+  play(desk, bash("cp unpushed.txt copy.txt"), "Copied.", bash("cp copy.txt again.txt"), "Again.");
+  await mini.succeed(RUN, { timeoutMs: 120_000 });
+
+  await desk.succeed(["overkit", "tick"]);
+  await waitFor(() => desk.exists(".overnight/results/latest.html"), "the digest");
+  expect(desk.read(".overnight/results/latest.html")).toMatch(/on mini.*Copied.*Again/s);
+  expect(await desk.succeed(["overnight", "review"])).toMatch(/1\/2.*merges cleanly into main.*2\/2/s);
+  expect(await desk.succeed(["overnight", "log", id])).toContain("cp unpushed.txt");
+  await desk.succeed(["overnight", "merge", id]);
+  expect([desk.read("project/again.txt"), sentJobs(desk.ctx), findJob(desk.ctx, id).closedAs]).toEqual([
+    "mine\n",
+    [],
+    "merged",
+  ]);
+  expect([await mini.succeed(["git", "branch"]), mini.exists("project/unpushed.txt")]).toEqual(["* main\n", false]);
+
+  const next = JSON.parse(await desk.succeed(["overnight", "followup", id, "A third", "--json"])).job;
+  play(desk, bash("cp again.txt third.txt"), "Third.");
+  await mini.succeed(RUN, { timeoutMs: 120_000 });
+  expect((await desk.succeed(["overnight", "diff", next.id])).match(/^\+.*/gm)).toEqual(["+++ b/third.txt", "+mine"]);
+}, 240_000);
