@@ -1,5 +1,6 @@
 // Run inside a throwaway home: what a year of use leaves behind, or with `new` just one of each thing for a verb to act
 // on.
+
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Account } from "../../lib/accounts/logins/account.ts";
@@ -18,7 +19,8 @@ import { insertJobs, QUEUE } from "../../lib/features/overnight/queue.ts";
 import { mappingTo } from "../../lib/features/projects/assign.ts";
 import { writeMapping } from "../../lib/features/projects/mappings.ts";
 import { LEDGER, ledgerDatabase, SLOT } from "../../lib/features/spend/ledger.ts";
-import { appendLog, HERD, insertAgent } from "../../lib/features/subagents/store.ts";
+import { HERD, insertAgent, logPath } from "../../lib/features/subagents/store.ts";
+import { openLog } from "../../lib/services/runner/log.ts";
 import { replyRow } from "../../test/support/transcripts.ts";
 
 const YEAR = 365 * DAY;
@@ -83,7 +85,7 @@ function addSubagent(ctx: Context, { at, account, folder, session, index }: Even
     ...{ grant: { mode: "manual", flags: [] }, createdAt: at, updatedAt: at },
     parent: { pid: 1, sessionId: session },
   });
-  if (index === 0) appendLog(ctx, id, "task", prose(2000));
+  if (index === 0) openLog(ctx, logPath(ctx, id)).add("task", prose(2000));
 }
 
 function addJob(ctx: Context, { at, account, session, index }: Event): void {

@@ -5,6 +5,8 @@ import { PERMISSION_MODES } from "../../clients/claude/headless.ts";
 import { KitError } from "../../core/errors.ts";
 import { oneLine, truncate } from "../../core/text.ts";
 import { isLeaderRunning, ProcessGroupSchema } from "../../os/processes.ts";
+import { RepoProfileSchema } from "../../services/clone/confine.ts";
+import { CloneSchema } from "../../services/clone/workspace.ts";
 import { ClientProcessSchema, type JobOutcome, OUTCOMES } from "../../services/runner/job.ts";
 
 /** A session, by its process and by its conversation: `/clear` changes the second, and a resume the first. */
@@ -19,6 +21,10 @@ export type Caller = v.InferOutput<typeof CallerSchema>;
 export const GrantSchema = v.object({ mode: v.picklist(PERMISSION_MODES), flags: v.array(v.string()) });
 export type Grant = v.InferOutput<typeof GrantSchema>;
 
+/** The profile is the repository's at the time of the spawn. */
+const IsolationSchema = v.object({ clone: CloneSchema, profile: RepoProfileSchema });
+export type Isolation = v.InferOutput<typeof IsolationSchema>;
+
 export const AgentSchema = v.object({
   /** Also the id of its conversation. */
   id: v.string(),
@@ -28,6 +34,7 @@ export const AgentSchema = v.object({
   /** Absent when it was started from a plain terminal. */
   parent: v.optional(CallerSchema),
   cwd: v.string(),
+  isolation: v.optional(IsolationSchema),
   model: v.string(),
   grant: GrantSchema,
   /** The accounts that it may move among. */
@@ -46,6 +53,13 @@ export const AgentSchema = v.object({
   waitingUntil: v.optional(v.number()),
   outcome: v.optional(v.picklist(OUTCOMES)),
   problem: v.optional(v.string()),
+  /** The commands and tool calls that were refused in its last turn. */
+  refused: v.optional(v.array(v.string())),
+  /** These two cover all its turns. The cost is at API prices, and only Claude Code reports it. */
+  workedMs: v.optional(v.number()),
+  costUsd: v.optional(v.number()),
+  /** How many of its answers `ccherd result` has printed. */
+  shownAnswers: v.optional(v.number()),
 });
 export type Agent = v.InferOutput<typeof AgentSchema>;
 

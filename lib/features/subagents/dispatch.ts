@@ -34,7 +34,7 @@ import {
   withAgentsLocked,
 } from "./store.ts";
 
-type SpawnRequest = Pick<Agent, "name" | "cwd" | "model"> & {
+type SpawnRequest = Pick<Agent, "name" | "cwd" | "model" | "isolation"> & {
   task: AgentMessage;
   reach: AllowedAccounts;
   named?: Account;

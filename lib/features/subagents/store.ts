@@ -1,14 +1,13 @@
 // The subagents and the messages that they have yet to read. Their answers and logs are files, in a folder for each.
 
-import { appendFileSync, rmSync } from "node:fs";
+import { existsSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { type DatabaseSpec, transaction, withDatabase } from "../../core/database.ts";
-import { redactSecrets } from "../../core/failures.ts";
-import { makePrivateFolder } from "../../core/files.ts";
+import { readText, writeAtomic } from "../../core/files.ts";
 import { RecordTable } from "../../core/records.ts";
-import { formatTime, retentionCutoff } from "../../core/time.ts";
+import { retentionCutoff } from "../../core/time.ts";
 import { type Agent, AgentSchema, type Caller, CallerSchema, GrantSchema, isActive, isSameCaller } from "./agent.ts";
 
 const MessageSchema = v.object({ text: v.string(), grant: GrantSchema, sender: v.optional(CallerSchema) });
@@ -94,7 +93,11 @@ export function deleteAgent(ctx: Context, id: string): void {
 export function pruneAgents(ctx: Context): void {
   const times = withDatabase(ctx, HERD, (database) => database.query("SELECT updated FROM agents").values());
   const cutoff = retentionCutoff(times.flat() as number[], DAYS_KEPT, ctx.now());
-  for (const agent of select(ctx, "updated < ?", cutoff)) if (!isActive(agent)) deleteAgent(ctx, agent.id);
+  for (const agent of select(ctx, "updated < ?", cutoff)) {
+    // A clone that is still there holds files that the repository lacks.
+    const hasClone = agent.isolation && existsSync(agent.isolation.clone.worktree);
+    if (!isActive(agent) && !hasClone) deleteAgent(ctx, agent.id);
+  }
 }
 
 export function addMessage(ctx: Context, id: string, message: AgentMessage): void {
@@ -118,10 +121,39 @@ export function logPath(ctx: Context, id: string): string {
   return join(agentFolder(ctx, id), "log.txt");
 }
 
-export function appendLog(ctx: Context, id: string, speaker: string, text: string): void {
-  makePrivateFolder(agentFolder(ctx, id));
-  const entry = `${formatTime(ctx.now())} ${speaker}: ${redactSecrets(text).trim().replaceAll("\n", "\n  ")}\n`;
-  appendFileSync(logPath(ctx, id), entry, { mode: 0o600 });
+/** Oldest first. The last is empty if that turn ended without a word. */
+export function readAnswers(ctx: Context, id: string): string[] {
+  return [...earlierAnswerPaths(ctx, id), answerPath(ctx, id)].flatMap((path) => readText(path) ?? []);
+}
+
+/** The answer before it is kept in a numbered file. */
+export function saveAnswer(ctx: Context, id: string, answer: string): void {
+  const path = answerPath(ctx, id);
+  if (readText(path)) renameSync(path, earlierAnswerPath(ctx, id, earlierAnswerPaths(ctx, id).length + 1));
+  writeAtomic(path, answer);
+}
+
+/** Reading is no change to the subagent, so its time stays. */
+export function noteShown(ctx: Context, id: string, shownAnswers: number): void {
+  withAgentsLocked(ctx, () => {
+    const stored = readAgent(ctx, id);
+    if (stored && shownAnswers > (stored.shownAnswers ?? 0)) agents.put(ctx, { id }, { ...stored, shownAnswers });
+  });
+}
+
+export function newClonePath(ctx: Context): string {
+  return join(ctx.paths.data, "herd-clones", crypto.randomUUID().slice(0, 8));
+}
+
+function earlierAnswerPaths(ctx: Context, id: string): string[] {
+  const paths: string[] = [];
+  while (existsSync(earlierAnswerPath(ctx, id, paths.length + 1)))
+    paths.push(earlierAnswerPath(ctx, id, paths.length + 1));
+  return paths;
+}
+
+function earlierAnswerPath(ctx: Context, id: string, number: number): string {
+  return join(agentFolder(ctx, id), `result-${number}.md`);
 }
 
 // Without the plus, SQLite would scan the whole table in rowid order instead of using an index.

@@ -1,44 +1,47 @@
 // The detached process that runs one subagent for as long as it has messages to answer.
+
 import { runAccountName } from "../../accounts/logins/account.ts";
 import { type AccountRef, accountRef } from "../../accounts/logins/moves.ts";
 import type { Context } from "../../core/context.ts";
 import { describeError, KitError } from "../../core/errors.ts";
-import { logFailure, redactSecrets } from "../../core/failures.ts";
-import { writeAtomic } from "../../core/files.ts";
+import { logFailure } from "../../core/failures.ts";
 import { joined } from "../../core/layout.ts";
 import { readSetting } from "../../core/settings.ts";
 import { onSignals, STOP_SIGNALS } from "../../core/subprocess.ts";
-import { truncate } from "../../core/text.ts";
+import { oneLine, truncate } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
+import { redactorFor } from "../../services/clone/workspace.ts";
 import { stopClient } from "../../services/runner/attempt.ts";
 import { findRunAccount } from "../../services/runner/clients.ts";
 import { hasAnswered, type Job, type JobResult } from "../../services/runner/job.ts";
+import { openLog, type RunLog } from "../../services/runner/log.ts";
 import { runHeadless } from "../../services/runner/run.ts";
 import { jobHandoff } from "../handoff/contents.ts";
 import { allowedClients, suggestClientFor } from "../projects/clients.ts";
 import { busyAccounts, subagentNeed } from "./accounts.ts";
 import type { Agent } from "./agent.ts";
 import { commonGrant } from "./grant.ts";
+import { runIsolated } from "./isolated.ts";
 import { report } from "./report.ts";
 import { RESET_WAIT_MINUTES, TIMEOUT_MINUTES } from "./settings.ts";
 import {
   agentsWithWorker,
-  answerPath,
-  appendLog,
   deleteMessages,
+  logPath,
   patchAgent,
   readAgent,
+  saveAnswer,
   unreadMessages,
   withAgentsLocked,
 } from "./store.ts";
 
 type UnreadMessages = ReturnType<typeof unreadMessages>;
-type TurnResult = Pick<JobResult, "outcome" | "problem" | "answer" | "servedBy">;
+type TurnResult = Pick<JobResult, "outcome" | "problem" | "answer" | "servedBy" | "costUsd"> & { refused?: string[] };
 
 const ROLE =
   "You are a background subagent, and nobody can answer a question or a permission prompt. Work on your own, " +
   "state what you assume, and end with a complete report: your last message is all that your caller receives.";
-const LOGGED_INPUT = 300;
+const MOST_REFUSED = 20;
 
 export async function work(ctx: Context, id: string): Promise<void> {
   const stop = new AbortController();
@@ -49,11 +52,17 @@ export async function work(ctx: Context, id: string): Promise<void> {
       messages: unreadMessages(ctx, id),
     }));
     if (agent?.worker?.id !== ctx.pid) return;
+    const startedAt = ctx.now();
     const result = await answer(ctx, agent, messages, stop.signal).catch(async (error): Promise<TurnResult> => {
       await logFailure(ctx, `subagent ${agent.name}`, error);
       return { outcome: "crashed", problem: describeError(error), answer: "", servedBy: [] };
     });
-    hasMore = saveResult(ctx, agent, messages, result);
+    hasMore = saveResult(
+      ctx,
+      { ...agent, workedMs: (agent.workedMs ?? 0) + Math.max(0, ctx.now() - startedAt) },
+      messages,
+      result,
+    );
     if (result.outcome !== "stopped") await report(ctx, readAgent(ctx, id) ?? agent, result.answer, messages);
   }
 }
@@ -66,8 +75,11 @@ async function answer(ctx: Context, agent: Agent, messages: UnreadMessages, sign
   const { mode, flags } = commonGrant([agent.grant, ...messages.map(({ grant }) => grant)]);
   const { ceilings, allowExtraUsage } = subagentNeed(ctx, agent.model, agent.reach);
   const text = messages.map((message) => message.text).join("\n\n");
-  appendLog(ctx, agent.id, "caller", text);
-  const result = await runHeadless(ctx, {
+  const redact = redactorFor(ctx, agent.isolation?.profile.variables ?? []);
+  const log = openLog(ctx, logPath(ctx, agent.id), redact);
+  log.add("caller", text);
+  const refused = new Set<string>();
+  const job: Job = {
     // With words before it, a task that starts with a slash is not run as a typed command.
     prompt: `From your caller:\n\n${text}`,
     account,
@@ -90,8 +102,14 @@ async function answer(ctx: Context, agent: Agent, messages: UnreadMessages, sign
       busy: () => busyAccounts(agentsWithWorker(ctx).filter(({ id }) => id !== agent.id)),
     },
     signal,
-    ...recorders(ctx, agent, messages),
-  });
+    ...recorders(ctx, agent, messages, log),
+    onCommand({ text, outcome }) {
+      if (outcome === "refused" && refused.size < MOST_REFUSED) refused.add(truncate(oneLine(redact(text)), 200));
+    },
+  };
+  const ended = await (agent.isolation ? runIsolated(ctx, agent.isolation, job) : runHeadless(ctx, job));
+  const named = refused.size > 0 && `Refused: ${[...refused].join("; ")}`;
+  const result = { ...ended, refused: [...refused], problem: joined(" ", [ended.problem, named]) || undefined };
   if (result.outcome !== "capped") return result;
   return { ...result, problem: joined(" ", [result.problem, suggestClientFor(ctx, agent.cwd, agent.reach.clients)]) };
 }
@@ -100,30 +118,33 @@ function recorders(
   ctx: Context,
   { id, name }: Agent,
   messages: UnreadMessages,
+  log: RunLog,
 ): Pick<Job, "onStart" | "onReply" | "onNotice" | "onWait"> {
   return {
     onStart(client) {
       const account = accountRef(findRunAccount(ctx, client.accountId));
       patchAgent(ctx, id, { client, waitingUntil: undefined, ...(account && { account }) });
     },
-    onReply({ text, calls, isSubagent }) {
+    onReply(reply) {
       // Until the model has seen them, the messages are kept for the next try.
       deleteMessages(ctx, id, messages.at(-1)?.number ?? 0);
-      if (text && !isSubagent) appendLog(ctx, id, name, text);
-      for (const call of calls) {
-        appendLog(ctx, id, call.name, truncate(redactSecrets(JSON.stringify(call.input ?? {})), LOGGED_INPUT));
-      }
+      log.addReply(name, reply);
     },
-    onNotice: (news) => appendLog(ctx, id, "ccherd", news),
+    onNotice: (news) => log.add("ccherd", news),
     onWait: (waitingUntil) => patchAgent(ctx, id, { waitingUntil }),
   };
 }
 
 /** Stores how the work ended, and says whether more has come in meanwhile. */
-function saveResult(ctx: Context, { id, servedBy }: Agent, messages: UnreadMessages, result: TurnResult): boolean {
-  const { outcome, problem } = result;
-  writeAtomic(answerPath(ctx, id), result.answer);
-  appendLog(ctx, id, "ccherd", [`${outcome}.`, problem].filter(Boolean).join(" "));
+function saveResult(
+  ctx: Context,
+  { id, servedBy, workedMs, costUsd }: Agent,
+  messages: UnreadMessages,
+  result: TurnResult,
+): boolean {
+  const { outcome, problem, refused } = result;
+  saveAnswer(ctx, id, result.answer);
+  openLog(ctx, logPath(ctx, id)).add("ccherd", [`${outcome}.`, problem].filter(Boolean).join(" "));
   const newcomers = result.servedBy.filter((account) => !servedBy.some((known) => known.id === account.id));
   return withAgentsLocked(ctx, () => {
     if (hasAnswered(outcome)) deleteMessages(ctx, id, messages.at(-1)?.number ?? 0);
@@ -131,6 +152,9 @@ function saveResult(ctx: Context, { id, servedBy }: Agent, messages: UnreadMessa
     patchAgent(ctx, id, {
       outcome,
       problem,
+      refused,
+      workedMs,
+      costUsd: result.costUsd ?? costUsd,
       servedBy: [...servedBy, ...newcomers.map((account) => accountRef(account) as AccountRef)],
       client: undefined,
       waitingUntil: undefined,

@@ -1,14 +1,15 @@
 import { defineCommand } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
 import { deleteAgent, withAgentsLocked } from "../../../features/subagents/store.ts";
+import { removeClone } from "../../../services/clone/clone.ts";
 import { NAME_ARGUMENT, namedAgent } from "./_arguments.ts";
 
 export default defineCommand({
-  summary: "Delete a finished subagent's result and log, which frees its name",
+  summary: "Delete a finished subagent's reports, log and clone, which frees its name",
   examples: ["ccherd forget review"],
   args: NAME_ARGUMENT,
   async run(ctx, { args }) {
-    const name = withAgentsLocked(ctx, () => {
+    const { name, isolation } = withAgentsLocked(ctx, () => {
       const agent = namedAgent(ctx, args.name);
       if (agent.worker)
         throw new KitError(
@@ -17,8 +18,9 @@ export default defineCommand({
           `First run: ccherd kill ${agent.name}`,
         );
       deleteAgent(ctx, agent.id);
-      return agent.name;
+      return agent;
     });
+    if (isolation) await removeClone(ctx, isolation.clone);
     await ctx.print(`Forgot ${name}.`);
   },
 });

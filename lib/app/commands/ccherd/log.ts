@@ -1,15 +1,16 @@
 import { defineCommand } from "../../../core/command.ts";
-import { readText } from "../../../core/files.ts";
-import { printable } from "../../../core/text.ts";
-import { logPath } from "../../../features/subagents/store.ts";
+import { isActive } from "../../../features/subagents/agent.ts";
+import { logPath, readAgent } from "../../../features/subagents/store.ts";
+import { FOLLOW_FLAG, printLog, readLog } from "../../../services/runner/log.ts";
 import { NAME_ARGUMENT, namedAgent } from "./_arguments.ts";
 
 export default defineCommand({
   summary: "Show what a subagent has been told, has said and has run",
-  examples: ["ccherd log review", "ccherd log review | tail"],
-  args: NAME_ARGUMENT,
+  examples: ["ccherd log review", "ccherd log review --follow"],
+  args: { ...NAME_ARGUMENT, ...FOLLOW_FLAG },
   async run(ctx, { args }) {
-    const log = readText(logPath(ctx, namedAgent(ctx, args.name).id));
-    await ctx.print(log ? printable(log.trimEnd()) : "Nothing yet.");
+    const agent = namedAgent(ctx, args.name);
+    const isAtWork = (): boolean => isActive(readAgent(ctx, agent.id) ?? agent);
+    await printLog(ctx, args.follow === true, (from) => readLog(logPath(ctx, agent.id), from, isAtWork()));
   },
 });
