@@ -22,7 +22,7 @@ export async function main(ctx: Context, argv: string[]): Promise<number> {
   if (argv.length > 0) return await runExecutable(ctx, "statusline", cli, argv, () => import("./overkit.ts"));
   dropRenderPrefix(ctx.env);
   // Claude Code shows no output from a command that fails, so a render always exits with 0.
-  await quietly(ctx, "statusline", async () => render(ctx, await ctx.stdin(MAX_INPUT_BYTES), EXTRAS));
+  await quietly(ctx, "statusline", async () => render(ctx, await ctx.stdin(MAX_INPUT_BYTES, { isJson: true }), EXTRAS));
   return 0;
 }
 

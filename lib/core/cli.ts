@@ -5,7 +5,7 @@ import { type Command, type CommandGroup, type Invocation, splitAtDashes } from 
 import type { Context } from "./context.ts";
 import { replaceIfDamaged } from "./database.ts";
 import { describeError, expectedError, KitError } from "./errors.ts";
-import { redactSecrets } from "./failures.ts";
+import { redactSecrets, reportBug } from "./failures.ts";
 import { printJson } from "./json.ts";
 import { fitMessage } from "./layout.ts";
 import { nearestWord } from "./nearest.ts";
@@ -116,7 +116,7 @@ async function report(ctx: Context, path: string[], error: unknown, asJson: bool
   if (asJson && !isUsage) {
     await printJson(ctx, { error: { type: expected?.type ?? "InternalError", message } });
   } else {
-    const detail = expected || !(error instanceof Error) ? message : redactSecrets(error.stack ?? message);
+    const detail = expected ? message : await reportBug(ctx, path.join(" "), error);
     const text = `${path[0]}: ${printable(detail)}${isUsage ? `\nSee: ${path.join(" ")} --help` : ""}`;
     const isForReading = expected && ctx.isTerminal("stderr");
     await ctx.notice(isForReading ? fitMessage(text, ctx.columns()) : text);

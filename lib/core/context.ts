@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { errorCode } from "./errors.ts";
+import { describeError, errorCode, expectedError, unlessItFails } from "./errors.ts";
+import { reportBug } from "./failures.ts";
 import { type Executable, installedExecutable, type Paths } from "./paths.ts";
 import { findPaths } from "./place.ts";
 
@@ -19,7 +20,7 @@ export type Context = {
   kitCommand(name: Executable): string[];
   now(): number;
   /** The standard input, as `readStream` gives it. */
-  stdin(maxBytes: number, options?: { fatal: boolean }): Promise<string>;
+  stdin(maxBytes: number, options?: ReadOptions): Promise<string>;
   /** Writes a result, and a line end, to stdout. */
   print(text: string): Promise<void>;
   /** Writes a notice, and a line end, to stderr. */
@@ -27,6 +28,13 @@ export type Context = {
   isTerminal(stream: "stdin" | "stdout" | "stderr"): boolean;
   /** The width to fit results into; infinite in a pipe. */
   columns(): number;
+};
+
+type ReadOptions = {
+  /** Bytes that are not UTF-8 throw. */
+  fatal?: boolean;
+  /** A whole JSON object ends the input, because a wrapper around a hook or the statusline may never close it. */
+  isJson?: boolean;
 };
 
 export type Main = (ctx: Context, argv: string[]) => Promise<number>;
@@ -43,7 +51,20 @@ export async function runMain(main: Main): Promise<never> {
     await writeLine(Bun.stderr, "HOME is not set, so there is no telling whose logins to use. Set it and try again.");
     process.exit(1);
   }
-  process.exit(await main(processContext(process.env.HOME), process.argv.slice(2)));
+  let ctx: Context | undefined;
+  // Bun would print a stack trace, and lines of the source.
+  const crash = async (error: unknown): Promise<never> => {
+    const text = ctx && !expectedError(error) ? await reportBug(ctx, invokedName(), error) : describeError(error);
+    await writeLine(Bun.stderr, `${invokedName()}: ${text}`);
+    process.exit(1);
+  };
+  process.on("uncaughtException", crash).on("unhandledRejection", crash);
+  try {
+    ctx = processContext(process.env.HOME);
+    process.exit(await main(ctx, process.argv.slice(2)));
+  } catch (error) {
+    return await crash(error);
+  }
 }
 
 // Merely reading process.stdout or process.stdin costs 3 to 5 ms in Bun 1.5, as much as a whole hook may take.
@@ -85,17 +106,20 @@ export function invokedName(): string {
   return basename(process.argv0);
 }
 
-/** A file's text. It stops reading once it has more than `maxBytes`. With `fatal`, bytes that are not UTF-8 throw. */
-export async function readStream(file: Bun.BunFile, maxBytes: number, options?: { fatal: boolean }): Promise<string> {
+/** A file's text. It stops reading once it has more than `maxBytes`. */
+export async function readStream(file: Bun.BunFile, maxBytes: number, options?: ReadOptions): Promise<string> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of file.stream()) {
     chunks.push(chunk);
     size += chunk.length;
     if (size > maxBytes) break;
+    const mayBeWhole = options?.isJson && /}\s*$/.test(String.fromCharCode(...chunk.subarray(-16)));
+    const text = mayBeWhole && new TextDecoder().decode(Bun.concatArrayBuffers(chunks));
+    if (text && unlessItFails(() => JSON.parse(text))) return text;
   }
   // Input that was cut short may end in the middle of a character, and must still be seen to be too long.
-  const decoding = size > maxBytes ? { ignoreBOM: true } : options;
+  const decoding = size > maxBytes ? { ignoreBOM: true } : { fatal: options?.fatal ?? false };
   return new TextDecoder("utf-8", decoding).decode(Bun.concatArrayBuffers(chunks));
 }
 

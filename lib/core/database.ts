@@ -1,8 +1,9 @@
 // Opens the SQLite databases, keeps their schemas up to date, and replaces one that is damaged.
 import { Database } from "bun:sqlite";
 import { renameSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { Context } from "./context.ts";
+import { JSON_COLUMNS, readDamage, type Salvage, saveDamage } from "./damage.ts";
 import { errorCode, expectedError, KitError, namingFile } from "./errors.ts";
 import { makePrivateFolder, unlessMissing } from "./files.ts";
 import { blockOnMutex } from "./mutex.ts";
@@ -14,14 +15,17 @@ export type DatabaseSpec = {
   migrations: readonly string[];
   /** Fills a new database, which may replace a damaged one, from what is kept elsewhere. */
   rebuild?: (ctx: Context, database: Database) => void;
+  /** Makes the tables agree with each other again, after damage has cost these some of their rows. */
+  afterLoss?: (database: Database, tables: string[]) => void;
 };
 
 type Connection = { database: Database; inode?: number };
 
-/** The columns that hold JSON, in every database. SQLite's integrity check does not look inside them. */
-const JSON_COLUMNS = `SELECT tables.name, columns.name
+const COLUMNS_WITH_JSON = `SELECT tables.name, columns.name
   FROM sqlite_schema AS tables, pragma_table_info(tables.name) AS columns
-  WHERE tables.type = 'table' AND columns.name IN ('record', 'value', 'identity', 'bookmark')`;
+  WHERE tables.type = 'table' AND columns.name IN ('${JSON_COLUMNS.join("', '")}')`;
+
+class ReplacedError extends KitError {}
 
 const connections = new WeakMap<Context, Map<string, Connection>>();
 
@@ -34,7 +38,25 @@ export function withDatabase<T>(ctx: Context, spec: DatabaseSpec, work: (databas
   }
 }
 
-/** The same with other writers shut out. All of the work is committed or none of it, and calls may be nested. */
+/** The same for work that only reads, which is tried again on the replacement. */
+export function readDatabase<T>(ctx: Context, spec: DatabaseSpec, read: (database: Database) => T): T {
+  const mayRetry = !isInTransaction(ctx, spec.name);
+  try {
+    return withDatabase(ctx, spec, read);
+  } catch (error) {
+    if (!mayRetry || !(error instanceof ReplacedError)) throw error;
+    return withDatabase(ctx, spec, read);
+  }
+}
+
+/** Reads the whole file, and replaces it if it is damaged anywhere. */
+export function checkDatabase(ctx: Context, spec: DatabaseSpec): void {
+  if (!isDamaged(openDatabase(ctx, spec), true)) return;
+  replace(ctx, spec.name);
+  openDatabase(ctx, spec);
+}
+
+/** `withDatabase` with other writers shut out. All of the work is committed or none of it, and calls may be nested. */
 export function transaction<T>(ctx: Context, spec: DatabaseSpec, work: (database: Database) => T): T {
   return withDatabase(ctx, spec, (database) => database.transaction(work).immediate(database));
 }
@@ -49,6 +71,11 @@ export function openDatabase(ctx: Context, spec: DatabaseSpec): Database {
 
 export function isInTransaction(ctx: Context, name: string): boolean {
   return connections.get(ctx)?.get(name)?.database.inTransaction ?? false;
+}
+
+/** Whether this context has opened the database. */
+export function wasOpened(ctx: Context, name: string): boolean {
+  return connections.get(ctx)?.has(name) ?? false;
 }
 
 export function databasePath(ctx: Context, name: string): string {
@@ -68,11 +95,11 @@ export function isFromNewerVersion(ctx: Context, { name, migrations }: DatabaseS
 /** After an unexpected error, checks the open databases. It moves a damaged one away, and returns an error saying so. */
 export function replaceIfDamaged(ctx: Context, error: unknown): KitError | undefined {
   if (expectedError(error)) return undefined;
-  for (const [name, { database, inode }] of connections.get(ctx) ?? []) {
-    if (!isDamaged(database, error)) continue;
-    connections.get(ctx)?.delete(name);
+  const isAboutJson = error instanceof SyntaxError || /malformed JSON/.test(String(error));
+  for (const [name, { database }] of connections.get(ctx) ?? []) {
+    if (!isDamaged(database, isAboutJson)) continue;
     try {
-      return new KitError("StorageError", moveAway(ctx, databasePath(ctx, name), inode), "Try again.");
+      return new ReplacedError("StorageError", `${name}.db was damaged. It is kept as ${replace(ctx, name)}.`, "Try again.");
     } catch (obstacle) {
       return expectedError(obstacle);
     }
@@ -80,18 +107,27 @@ export function replaceIfDamaged(ctx: Context, error: unknown): KitError | undef
   return undefined;
 }
 
+function replace(ctx: Context, name: string): string {
+  const inode = connections.get(ctx)?.get(name)?.inode;
+  connections.get(ctx)?.delete(name);
+  return moveAway(ctx, name, inode);
+}
+
 function connectOrReplace(ctx: Context, spec: DatabaseSpec, mayReplace = true): Connection {
   const path = databasePath(ctx, spec.name);
   makePrivateFolder(ctx.paths.data);
-  const inode = inodeOf(path);
+  const stats = statSync(path, { throwIfNoEntry: false });
+  const inode = stats?.ino;
+  // SQLite takes an empty file for a new one. One that was changed long after it was made has been emptied.
+  const wasEmptied = stats?.size === 0 && stats.birthtimeMs > 0 && stats.mtimeMs - stats.birthtimeMs > 10_000;
   try {
-    return { database: connect(ctx, path, spec), inode: inode ?? inodeOf(path) };
+    if (!(wasEmptied && mayReplace)) return { database: connect(ctx, path, spec), inode: inode ?? inodeOf(path) };
   } catch (error) {
     const wasReplacedMeanwhile = inode !== undefined && inodeOf(path) !== inode;
     if (!mayReplace || !(isCorruptionError(error) || wasReplacedMeanwhile)) throw namingFile(error, path);
-    void ctx.notice(moveAway(ctx, path, inode));
-    return connectOrReplace(ctx, spec, false);
   }
+  moveAway(ctx, spec.name, inode);
+  return connectOrReplace(ctx, spec, false);
 }
 
 function connect(ctx: Context, path: string, spec: DatabaseSpec): Database {
@@ -108,18 +144,35 @@ function connect(ctx: Context, path: string, spec: DatabaseSpec): Database {
 
 function migrate(ctx: Context, database: Database, spec: DatabaseSpec): void {
   useWriteAheadLog(database);
-  database
+  const recovered = database
     .transaction(() => {
       const version = schemaVersion(database);
       if (version > spec.migrations.length) {
         const fix = "Run: overkit update. If there is no newer one, the file is damaged: move it away.";
         throw new KitError("MigrationError", `${database.filename} is from a newer overkit.`, fix);
       }
-      for (const migration of spec.migrations.slice(version)) database.run(migration);
       database.run(`PRAGMA user_version = ${spec.migrations.length}`);
+      const damage = readDamage(ctx).findLast((one) => one.database === spec.name && !one.table && !one.salvage);
+      if (version === 0 && damage) return { ...damage, salvage: recover(ctx, database, spec, damage.id) };
+      for (const migration of spec.migrations.slice(version)) database.run(migration);
       if (version === 0) spec.rebuild?.(ctx, database);
     })
     .immediate();
+  if (recovered) saveDamage(ctx, recovered);
+}
+
+// This is part of making the new file, so no process sees that file without the rows, and a crash only delays it.
+function recover(ctx: Context, database: Database, spec: DatabaseSpec, keptName: string): Salvage {
+  const { PageFile }: typeof import("./pages.ts") = require("./pages.ts");
+  const { salvage }: typeof import("./salvage.ts") = require("./salvage.ts");
+  const file = new PageFile(join(ctx.paths.data, keptName));
+  const version = file.userVersion() || spec.migrations.length;
+  for (const migration of spec.migrations.slice(0, version)) database.run(migration);
+  spec.rebuild?.(ctx, database);
+  const saved = salvage(file, database);
+  for (const migration of spec.migrations.slice(version)) database.run(migration);
+  spec.afterLoss?.(database, saved.incomplete);
+  return saved;
 }
 
 // This one statement ignores busy_timeout when two processes create the file at once.
@@ -137,30 +190,33 @@ function schemaVersion(database: Database): number {
   return database.query<{ user_version: number }, []>("PRAGMA user_version").get()?.user_version ?? 0;
 }
 
-// Unlike a full disk or a busy database, a corrupt header or page is permanent.
+// Unlike a full disk or a busy database, a corrupt header or page is permanent. A migration finds that a table already
+// exists when the header has lost the schema's version.
 function isCorruptionError(error: unknown): boolean {
-  return /^SQLITE_(CORRUPT|NOTADB)/.test(errorCode(error)) || /unsupported file format/.test(String(error));
+  return /^SQLITE_(CORRUPT|NOTADB)/.test(errorCode(error)) || /unsupported file format|^\w+: table \w+ already exists/.test(String(error));
 }
 
-/** Whether the database is damaged in a way that can have caused `failure`. */
-function isDamaged(database: Database, failure: unknown): boolean {
+function isDamaged(database: Database, checksJson: boolean): boolean {
   const hasInvalidJson = ([table, column]: unknown[]): boolean =>
     database.query(`SELECT 1 FROM ${table} WHERE ${column} <> '' AND NOT json_valid(${column})`).get() !== null;
   try {
     if (database.query("PRAGMA integrity_check(1)").values()[0]?.[0] !== "ok") return true;
-    return failure instanceof SyntaxError && database.query(JSON_COLUMNS).values().some(hasInvalidJson);
+    return checksJson && database.query(COLUMNS_WITH_JSON).values().some(hasInvalidJson);
   } catch (error) {
-    return isCorruptionError(error);
+    // An index over a field of a record cannot be checked once the record is garbled.
+    return isCorruptionError(error) || /malformed JSON/.test(String(error));
   }
 }
 
-/** Renames the file with this inode, unless another process already has, and says what became of it. */
-function moveAway(ctx: Context, path: string, inode: number | undefined): string {
+/** Renames the file with this inode, unless another process already has, and gives its new path. */
+function moveAway(ctx: Context, name: string, inode: number | undefined): string {
   using _lock = blockOnMutex(ctx, "damage");
-  if (inodeOf(path) !== inode) return `${path} was damaged, and has been replaced.`;
+  const path = databasePath(ctx, name);
+  if (inodeOf(path) !== inode) return `${path}.damaged-*`;
   const kept = `${path}.damaged-${ctx.now()}`;
+  saveDamage(ctx, { id: basename(kept), database: name });
   for (const suffix of ["-wal", "-shm", ""]) unlessMissing(() => renameSync(path + suffix, kept + suffix));
-  return `${path} was damaged. It is kept as ${kept}, and a new one takes its place.`;
+  return kept;
 }
 
 function inodeOf(path: string): number | undefined {

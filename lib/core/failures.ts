@@ -1,12 +1,12 @@
 import { appendFileSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "./context.ts";
-import { describeError } from "./errors.ts";
+import { describeError, expectedError } from "./errors.ts";
 import { makePrivateFolder, readText } from "./files.ts";
 import { parseJsonObject } from "./json.ts";
 import { isAhead } from "./time.ts";
 
-export type LoggedFailure = { at: number; where: string; message: string };
+export type LoggedFailure = { at: number; where: string; message: string; stack?: string };
 
 const ROTATE_AT_BYTES = 256 * 1024;
 
@@ -22,7 +22,8 @@ export async function quietly<T>(ctx: Context, where: string, work: () => T | Pr
 
 export async function logFailure(ctx: Context, where: string, error: unknown): Promise<void> {
   const message = redactSecrets(describeError(error)).slice(0, 1000);
-  const failure: LoggedFailure = { at: ctx.now(), where, message };
+  const stack = error instanceof Error && !expectedError(error) ? error.stack : undefined;
+  const failure: LoggedFailure = { at: ctx.now(), where, message, stack: stack && redactSecrets(stack).slice(0, 2000) };
   try {
     const path = failureLog(ctx);
     makePrivateFolder(ctx.paths.data);
@@ -31,6 +32,13 @@ export async function logFailure(ctx: Context, where: string, error: unknown): P
   } catch {
     await ctx.notice(`overkit: ${where}: ${failure.message}`);
   }
+}
+
+/** Logs an unexpected error with its stack, and gives what to tell the user instead. */
+export async function reportBug(ctx: Context, where: string, error: unknown): Promise<string> {
+  await logFailure(ctx, where, error);
+  const message = redactSecrets(describeError(error)).split("\n")[0]?.replace(/\.?$/, ".");
+  return `${message} This was not expected. Try overkit doctor, or report it with the last line of ${failureLog(ctx)}`;
 }
 
 export function recentFailures(ctx: Context, since: number): LoggedFailure[] {

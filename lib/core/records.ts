@@ -1,8 +1,10 @@
 // A table that keeps one JSON record in each row, beside the columns by which it is found.
 import * as v from "valibot";
 import type { Context } from "./context.ts";
-import { type DatabaseSpec, databasePath, withDatabase } from "./database.ts";
-import { logFailure } from "./failures.ts";
+import { type DatabaseSpec, readDatabase, withDatabase } from "./database.ts";
+import { noteDamage } from "./damage.ts";
+import { unlessItFails } from "./errors.ts";
+import { shortHash } from "./text.ts";
 
 type SqlValue = string | number | null;
 
@@ -22,7 +24,7 @@ export class RecordTable<T> {
   /** Each record with the value of the column `key`. */
   entries<Key = string>(ctx: Context, key: string, where = "true", ...values: SqlValue[]): [Key, T][] {
     const sql = `SELECT ${key}, ${this.column} FROM ${this.name} WHERE ${where}`;
-    return withDatabase(ctx, this.database, (database) => {
+    return readDatabase(ctx, this.database, (database) => {
       const rows = database.query(sql).values(...values) as [Key, string | null][];
       return rows.flatMap(([id, json]): [Key, T][] => {
         const record: unknown = JSON.parse(json ?? "null");
@@ -33,7 +35,7 @@ export class RecordTable<T> {
 
   count(ctx: Context, where = "true", ...values: SqlValue[]): number {
     const sql = `SELECT count(*) FROM ${this.name} WHERE ${where}`;
-    return withDatabase(ctx, this.database, (database) => Number(database.query(sql).values(...values)[0]?.[0]));
+    return readDatabase(ctx, this.database, (database) => Number(database.query(sql).values(...values)[0]?.[0]));
   }
 
   /** Adds a row. If one has the same unique key, it keeps its place and gets this record and these columns. */
@@ -50,14 +52,12 @@ export class RecordTable<T> {
     withDatabase(ctx, this.database, (database) => database.run(`DELETE FROM ${this.name} WHERE ${where}`, values));
   }
 
-  // A record of the wrong shape is skipped and logged for doctor, so that it does not block the others. It stays in the
+  // A record of the wrong shape is skipped and reported, so that it does not block the others. It stays in the
   // file. The schema only checks: a record is returned as it was stored, with any field that a newer version added.
   private isValid(ctx: Context, record: unknown): record is T {
-    const [issue] = v.safeParse(this.schema, record, { abortEarly: true }).issues ?? [];
-    if (!issue) return true;
-    const place = `${this.name} in ${databasePath(ctx, this.database.name)}`;
-    const field = v.getDotPath(issue) ?? "record";
-    void logFailure(ctx, "database", `A row of ${place} was skipped: its ${field} is invalid.`);
+    if (v.is(this.schema, record)) return true;
+    const id = `row-${shortHash(JSON.stringify([this.database.name, this.name, record]), 12)}`;
+    unlessItFails(() => noteDamage(ctx, { id, database: this.database.name, table: this.name }));
     return false;
   }
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import * as v from "valibot";
 import { transaction } from "../../lib/core/database.ts";
-import { recentFailures } from "../../lib/core/failures.ts";
+import { unacknowledgedDamage } from "../../lib/core/damage.ts";
 import { RecordTable } from "../../lib/core/records.ts";
 import { contextIn } from "../support/context.ts";
 import { Sandbox } from "../support/sandbox.ts";
@@ -18,13 +18,13 @@ test("a record that is put again keeps its place and its unknown fields", async 
   expect(birds.select(ctx, "true ORDER BY rowid")).toEqual([{ eggs: 3, ring: "blue" }, { eggs: 2 }]);
 });
 
-test("a record of the wrong shape is skipped, logged and kept", async () => {
+test("a record of the wrong shape is skipped, reported and kept", async () => {
   await using box = new Sandbox({ kit: false });
   const ctx = contextIn(box);
   birds.put(ctx, { id: "wren" }, { eggs: "several" });
   birds.put(ctx, { id: "heron" }, { eggs: 2 });
   expect(birds.entries(ctx, "id")).toEqual([["heron", { eggs: 2 }]]);
-  expect(recentFailures(ctx, 0)[0].message).toMatch(/birds in .*zoo\.db was skipped: its eggs is invalid/);
+  expect(unacknowledgedDamage(ctx)).toMatchObject([{ database: "zoo", table: "birds" }]);
   expect(birds.count(ctx)).toBe(2);
 });
 

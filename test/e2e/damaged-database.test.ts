@@ -46,14 +46,43 @@ test("commands that meet the damage together set it aside once", async () => {
   expect(expectLoginsIntact(box)).toBe("ann");
 });
 
-test("the statusline recovers from a damaged database by the next render", async () => {
+test("the statusline recovers from a damaged database, and shows the damage", async () => {
   await using box = new Sandbox();
   await register(box, "ann");
   box.write(STATE, DAMAGE["has lost its pages"](bytes(box)));
   box.writeJson(`${DATA}/notes/statusline/launch.json`, { at: Date.now(), upkeepAt: Date.now() });
-  await box.succeed(["statusline"]);
-  expect(box.read(`${DATA}/failures.jsonl`)).toContain("state.db was damaged");
-  expect(await box.succeed(["statusline"])).toContain("ann");
+  expect(await box.succeed(["statusline"])).toMatch(/ann.*state\.db was damaged/s);
+});
+
+test("a damaged night queue keeps its jobs, and the damage shows until it is acknowledged", async () => {
+  await using box = new Sandbox();
+  await register(box, "ann");
+  await box.succeed(["overnight", "add", "count the herons"]);
+  box.write(`${DATA}/overnight.db`, readFileSync(box.path(`${DATA}/overnight.db`)).fill(0, 0, 4096));
+  const mentions = async () => {
+    const commands = [["overnight", "list"], ["overkit", "doctor"], ["statusline"], ["cswap", "status"]];
+    const results = [];
+    for (const command of commands) results.push(await box.run(command));
+    expect(results[0].stdout).toContain("count the herons");
+    return results.map(({ stdout, stderr }) => (stdout + stderr).includes("overnight.db was damaged"));
+  };
+  expect(await mentions()).toEqual([true, true, true, false]);
+  expect((await box.run(["overnight", "status"])).stderr).toContain("Recovered 1 row, and none is missing");
+  await box.run(["overkit", "doctor", "--fix"]);
+  expect(await mentions()).toEqual([false, false, false, false]);
+});
+
+test("a row with a garbled field loses no account", async () => {
+  await using box = new Sandbox();
+  await register(box, "ann", "bob");
+  const { id, home } = registered(box, "bob");
+  for (const fields of [{ home: undefined }, { home: `${home}x` }, { login: "x" }]) {
+    patchAccount(contextIn(box), id, fields);
+    await box.succeed(["cswap", "switch", "ann"]);
+    await box.succeed(["cswap", "switch", "bob"]);
+    expect(registered(box, "bob")).toMatchObject({ number: 2, home });
+    expect(expectLoginsIntact(box)).toBe("bob");
+  }
 });
 
 test("an account that a database from a backup lacks comes back, under a free number", async () => {

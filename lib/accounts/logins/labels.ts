@@ -1,12 +1,13 @@
 // A label is a file beside each home with a copy of its account, from which a lost database is rebuilt.
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import * as v from "valibot";
 import type { Identity } from "../../clients/claude/global-config.ts";
 import type { Context } from "../../core/context.ts";
 import { listFolder, readText, writeAtomic } from "../../core/files.ts";
 import { formatJson, parseJsonObject } from "../../core/json.ts";
 import { shortHash } from "../../core/text.ts";
-import type { Account } from "./account.ts";
+import { type Account, AccountSchema } from "./account.ts";
 
 export type Label = { account: Account; identity?: Identity };
 
@@ -29,7 +30,7 @@ export function readLabels(ctx: Context): Label[] {
     .flatMap((name) => {
       const path = join(homesFolder(ctx), name);
       const label = parseJsonObject(readText(path)) as Label | undefined;
-      return label?.account?.id && labelPath(ctx, label.account.id) === path ? [label] : [];
+      return label && v.is(AccountSchema, label.account) && labelPath(ctx, label.account.id) === path ? [label] : [];
     });
 }
 

@@ -1,5 +1,6 @@
 // The one routine that moves logins: survey the stores, plan, lock what the plan touches, and carry it out.
 
+import { existsSync } from "node:fs";
 import { updateLoginConfig, withApiKey, withIdentity } from "../../clients/claude/global-config.ts";
 import { defaultProfile, type Profile } from "../../clients/claude/profile.ts";
 import { removeConsoleKey, writeLogin, writeLoginBesideItem } from "../../clients/claude/store.ts";
@@ -225,7 +226,10 @@ function matchLabels(ctx: Context): void {
   const labels = readLabels(ctx);
   const ids = (accounts: Account[]): Set<string> => new Set(accounts.map(({ id }) => id));
   const labelled = ids(labels.map(({ account }) => account));
-  const registered = ids(readRoster(ctx).accounts);
+  // A row that names a folder which is not there, where its label names one that is, is garbled and counts as lost.
+  const hasLostItsHome = ({ id, home }: Account): boolean =>
+    !existsSync(home) && labels.some(({ account }) => account.id === id && existsSync(account.home));
+  const registered = ids(readRoster(ctx).accounts.filter((account) => !hasLostItsHome(account)));
   if (labelled.symmetricDifference(registered).size === 0) return;
   inTransaction(ctx, (database) => {
     for (const account of readRoster(ctx).accounts.filter(({ id }) => !labelled.has(id))) {
@@ -235,7 +239,7 @@ function matchLabels(ctx: Context): void {
       else writeLabel(ctx, { account, identity: readIdentity(ctx, account.id) });
     }
     for (const lost of labels.filter(({ account }) => !registered.has(account.id))) {
-      const label = withFreeNames(lost, readRoster(ctx).accounts);
+      const label = withFreeNames(lost, readRoster(ctx).accounts.filter(({ id }) => id !== lost.account.id));
       saveAccountRow(database, label);
       writeLabel(ctx, label);
     }

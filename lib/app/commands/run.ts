@@ -17,5 +17,8 @@ export async function runExecutable(
     const others = Object.entries((await loadKit()).COMMAND_LINES).filter(([other]) => other !== name);
     return await Promise.all(others.map(async ([other, load]) => [other, (await load()).cli]));
   };
-  return await (await import("../../core/cli.ts")).runCli(ctx, name, { ...cli, otherPrograms }, argv);
+  const code = await (await import("../../core/cli.ts")).runCli(ctx, name, { ...cli, otherPrograms }, argv);
+  // overkit's own verbs are doctor, which reports damage itself, and those that run with nobody reading.
+  if (name !== "overkit") await (await import("./_damage.ts")).warnOfDamage(ctx, name);
+  return code;
 }

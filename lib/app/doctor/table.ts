@@ -5,6 +5,7 @@ import { examineLinks, examineLogins, examineTokens } from "./checks/accounts.ts
 import { examineFailures, examineFleet, examineNights, examineSandbox, examineScheduler } from "./checks/background.ts";
 import { examineClients, examineCodex } from "./checks/clients.ts";
 import { examineCommands, examineHooks, examineInstall, examineOldTools, examineStatusline } from "./checks/install.ts";
+import { examineDatabases } from "./checks/databases.ts";
 import { examineProjects } from "./checks/projects.ts";
 import { examineRoute, examineSessions } from "./checks/sessions.ts";
 import { examineInstructions, examineOverrides, examineSettings } from "./checks/settings.ts";
@@ -12,6 +13,7 @@ import { examineInstructions, examineOverrides, examineSettings } from "./checks
 export const CHECKS: DoctorCheck[] = [
   { name: "Clients", examine: examineClients },
   { name: "Settings", examine: examineSettings },
+  { name: "Databases", examine: examineDatabases },
   { name: "Install", examine: examineInstall },
   { name: "Old tools", examine: examineOldTools },
   { name: "Commands", examine: examineCommands, needsInstall: true },

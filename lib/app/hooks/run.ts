@@ -22,14 +22,14 @@ export async function runHook(ctx: Context, name: string | undefined): Promise<n
     if (name === "failed-request")
       return await (await import("../../features/swap/resend.ts")).onFailedRequest(
         ctx,
-        await ctx.stdin(MAX_INPUT_BYTES),
+        await ctx.stdin(MAX_INPUT_BYTES, { isJson: true }),
       );
     const hook = HOOKS.find((entry) => entry.name === name);
     if (!hook) throw new Error("There is no such hook. Run /reload-plugins in the session.");
     const isSkipped = ctx.env[RUNNER_VARIABLE] && SKIPPED_UNDER_RUNNER.includes(hook.event);
     const handlers = HANDLERS[hook.name].filter((load) => !isSkipped || load === HOLD_IF_OUTSIDE_POOL);
     if (handlers.length === 0) return;
-    const input = parseHookInput(await ctx.stdin(MAX_INPUT_BYTES));
+    const input = parseHookInput(await ctx.stdin(MAX_INPUT_BYTES, { isJson: true }));
     if (!input) throw new Error("The input was not a hook's JSON of at most 64 MiB.");
     let reply: HookReply | undefined;
     for (const load of handlers) {

@@ -101,16 +101,13 @@ const AnyObject = v.record(v.string(), v.unknown());
 const ExportFile = v.object({
   version: v.literal(1),
   encrypted: v.optional(v.literal(false)),
-  accounts: v.pipe(
-    v.array(
+  accounts: v.array(
       v.object({
         ...ENTRY_FIELDS,
         number: v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(MAX_ACCOUNT_NUMBER)),
         credentials: v.union([v.string(), AnyObject]),
         config: lenient(AnyObject),
       }),
-    ),
-    v.maxLength(1000),
   ),
 });
 
@@ -149,6 +146,8 @@ export function parseExport(text: string, name: string): { entry: ClaudeSwapEntr
   const document = parseJsonObject(text);
   if (!document) throw refuse("is not a JSON object in UTF-8");
   if (document.encrypted === true) throw refuse("is encrypted");
+  if (Array.isArray(document.accounts) && document.accounts.length > 1000)
+    throw new KitError("ValidationError", `${name} is over the limit of 1,000 accounts, so nothing was imported.`);
   const parsed = v.safeParse(ExportFile, document, { abortEarly: true });
   if (!parsed.success)
     throw refuse(`is not an export of version 1: "${v.getDotPath(parsed.issues[0])}" is missing or wrong`);

@@ -10,6 +10,7 @@ import { updateText } from "../../features/update/status.ts";
 import { codexRows } from "../../views/statusline/codex-rows.ts";
 import type { Extra } from "../../views/statusline/render.ts";
 import { reviewSettings } from "../settings/warning.ts";
+import { unacknowledgedDamage } from "../../core/damage.ts";
 
 export const EXTRAS: Extra[] = [
   { name: "codex", text: codexRows },
@@ -25,6 +26,13 @@ export const EXTRAS: Extra[] = [
       (await reviewSettings(ctx)).problem && paint("yellow", "⚠ mistake in config.toml: run overkit config"),
   },
   { name: "overnight", text: unreadText },
+  {
+    name: "damage",
+    text: (ctx, paint) => {
+      const [damage] = unacknowledgedDamage(ctx);
+      return damage && paint("yellow", `⚠ ${damage.database}.db was damaged: run overkit doctor`);
+    },
+  },
   { name: "move", text: lastMoveText },
   { name: "plan", text: planText },
   { name: "spend", text: spendText },

@@ -45,6 +45,12 @@ export const LEDGER: DatabaseSpec = {
     `CREATE TABLE titles (session TEXT PRIMARY KEY, title TEXT NOT NULL) WITHOUT ROWID;
      DELETE FROM logs;`,
   ],
+  // Logs are read again for what was lost. Without the list of calls, the totals would then count some twice.
+  afterLoss(database, tables) {
+    if (!tables.includes("totals") && !tables.includes("logs")) return;
+    if (tables.includes("calls")) database.run("DELETE FROM totals");
+    database.run("DELETE FROM logs; DELETE FROM calls WHERE total NOT IN (SELECT id FROM totals)");
+  },
 };
 
 export function ledgerDatabase(ctx: Context): Database {

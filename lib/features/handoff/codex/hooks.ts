@@ -37,7 +37,7 @@ export const CODEX_HOOKS: Record<string, Handler> = {
 /** Logs any failure, so that a hook never breaks the session. It exits with 1 only to show an alert. */
 export async function runCodexHook(ctx: Context): Promise<number> {
   const alert = await quietly(ctx, "codex hook", async () => {
-    const input = parseCodexHookInput(await ctx.stdin(MAX_INPUT_BYTES));
+    const input = parseCodexHookInput(await ctx.stdin(MAX_INPUT_BYTES, { isJson: true }));
     if (!input) throw new Error("The input was not a Codex hook's JSON of at most 64 MiB.");
     const { hook_event_name: event, transcript_path } = input;
     if (!transcript_path || input.agent_id) return undefined;
