@@ -58,7 +58,10 @@ export async function runMain(main: Main): Promise<never> {
     await writeLine(Bun.stderr, `${invokedName()}: ${text}`);
     process.exit(1);
   };
-  process.on("uncaughtException", crash).on("unhandledRejection", crash);
+  for (const event of ["uncaughtException", "unhandledRejection"]) {
+    // The dashboard listens too, and has the terminal to restore first.
+    process.on(event, (error) => process.listenerCount(event) === 1 && crash(error));
+  }
   try {
     ctx = processContext(process.env.HOME);
     process.exit(await main(ctx, process.argv.slice(2)));

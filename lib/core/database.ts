@@ -99,7 +99,11 @@ export function replaceIfDamaged(ctx: Context, error: unknown): KitError | undef
   for (const [name, { database }] of connections.get(ctx) ?? []) {
     if (!isDamaged(database, isAboutJson)) continue;
     try {
-      return new ReplacedError("StorageError", `${name}.db was damaged. It is kept as ${replace(ctx, name)}.`, "Try again.");
+      return new ReplacedError(
+        "StorageError",
+        `${name}.db was damaged. It is kept as ${replace(ctx, name)}.`,
+        "Try again.",
+      );
     } catch (obstacle) {
       return expectedError(obstacle);
     }
@@ -193,7 +197,10 @@ function schemaVersion(database: Database): number {
 // Unlike a full disk or a busy database, a corrupt header or page is permanent. A migration finds that a table already
 // exists when the header has lost the schema's version.
 function isCorruptionError(error: unknown): boolean {
-  return /^SQLITE_(CORRUPT|NOTADB)/.test(errorCode(error)) || /unsupported file format|^\w+: table \w+ already exists/.test(String(error));
+  return (
+    /^SQLITE_(CORRUPT|NOTADB)/.test(errorCode(error)) ||
+    /unsupported file format|^\w+: table \w+ already exists/.test(String(error))
+  );
 }
 
 function isDamaged(database: Database, checksJson: boolean): boolean {

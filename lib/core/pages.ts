@@ -47,7 +47,8 @@ export class PageFile {
     const start = number === 1 ? FILE_HEADER : 0;
     const kind = page?.[start] ?? 0;
     const isBranch = kind === INDEX_BRANCH || kind === TABLE_BRANCH;
-    if (!page || page.length < start + 12 || !(isBranch || kind === INDEX_LEAF || kind === TABLE_LEAF)) return undefined;
+    if (!page || page.length < start + 12 || !(isBranch || kind === INDEX_LEAF || kind === TABLE_LEAF))
+      return undefined;
     const found: TreePage = { rows: [], children: isBranch ? [page.readUInt32BE(start + 8)] : [], isWhole: true };
     for (let cell = 0; cell < Math.min(page.readUInt16BE(start + 3), PAGE_SIZE / 4); cell++) {
       try {

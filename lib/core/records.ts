@@ -1,8 +1,8 @@
 // A table that keeps one JSON record in each row, beside the columns by which it is found.
 import * as v from "valibot";
 import type { Context } from "./context.ts";
-import { type DatabaseSpec, readDatabase, withDatabase } from "./database.ts";
 import { noteDamage } from "./damage.ts";
+import { type DatabaseSpec, readDatabase, withDatabase } from "./database.ts";
 import { unlessItFails } from "./errors.ts";
 import { shortHash } from "./text.ts";
 

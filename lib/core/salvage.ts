@@ -80,7 +80,9 @@ function insert(database: Database, { name, columns }: Table, { rowid, values }:
     unlessItFails(() => JSON.parse(String(values[index]))) === undefined;
   if (columns.some(isGarbled)) return false;
   // An INTEGER PRIMARY KEY is the rowid, and is stored as null.
-  const row = columns.map(({ pk, type }, index) => values[index] ?? (pk && type === "INTEGER" ? (rowid ?? null) : null));
+  const row = columns.map(
+    ({ pk, type }, index) => values[index] ?? (pk && type === "INTEGER" ? (rowid ?? null) : null),
+  );
   const names = columns.map((column) => `"${column.name}"`);
   try {
     database.query(`INSERT OR REPLACE INTO ${name} (${names}) VALUES (${names.map(() => "?")})`).run(...row);

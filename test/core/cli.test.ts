@@ -68,10 +68,11 @@ test("a failure gives its fix on stderr, or as JSON on stdout", async () => {
   expect(JSON.parse((await tool("greet nobody --json")).stdout).error.type).toBe("ValidationError");
 });
 
-test("a bug's message is shown without the token in it", async () => {
+test("a bug's message is shown without the token in it, and its stack is only logged", async () => {
   const { code, stderr } = await tool("greet bug");
   expect([code, stderr]).toEqual([1, expect.stringContaining("choked on [secret]")]);
-  expect(stderr).not.toContain("canary-canary");
+  expect(stderr).not.toMatch(/canary-canary|\n\s+at /);
+  expect(box.read(".local/share/overkit/failures.jsonl")).toMatch(/choked on \[secret\].*cli\.test\.ts/);
 });
 
 test("an error is wrapped only for a terminal, with its command kept whole", async () => {

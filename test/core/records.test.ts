@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import * as v from "valibot";
-import { transaction } from "../../lib/core/database.ts";
 import { unacknowledgedDamage } from "../../lib/core/damage.ts";
+import { transaction } from "../../lib/core/database.ts";
 import { RecordTable } from "../../lib/core/records.ts";
 import { contextIn } from "../support/context.ts";
 import { Sandbox } from "../support/sandbox.ts";

@@ -44,13 +44,25 @@ function recovered(box, spec, damage) {
   return { database: openDatabase(ctx, spec), salvage: readDamage(ctx)[0].salvage };
 }
 
-test.each([
-  ["its header", () => (file) => file.fill(0, 0, 100)],
-  ["its version", () => (file) => file.fill(0, 60, 64)],
-  ["its first page", () => (file) => destroy(file, 1)],
-  ["a table's root", (database, page = pageOf(database, "birds", "internal")) => (file) => destroy(file, page)],
-  ["an index", (database, page = pageOf(database, "birds_by_name", "leaf")) => (file) => destroy(file, page)],
-].map(([what, plan]) => ({ what, plan })))("a file that has lost $what gives up every row, and no deleted one", async ({ plan }) => {
+test.each(
+  [
+    ["its header", () => (file) => file.fill(0, 0, 100)],
+    ["its version", () => (file) => file.fill(0, 60, 64)],
+    ["its first page", () => (file) => destroy(file, 1)],
+    [
+      "a table's root",
+      (database, page = pageOf(database, "birds", "internal")) =>
+        (file) =>
+          destroy(file, page),
+    ],
+    [
+      "an index",
+      (database, page = pageOf(database, "birds_by_name", "leaf")) =>
+        (file) =>
+          destroy(file, page),
+    ],
+  ].map(([what, plan]) => ({ what, plan })),
+)("a file that has lost $what gives up every row, and no deleted one", async ({ plan }) => {
   await using box = new Sandbox({ kit: false });
   const original = stocked(box);
   const [before, damage] = [contents(original), plan(original)];

@@ -12,7 +12,7 @@ test("the statusline and every hook act on a whole JSON object, although their i
     const child = box.start(argv);
     // The text is longer than a pipe holds, so that pieces which are not the last end in a brace too.
     child.write(`${JSON.stringify({ session_id: "one", cwd: box.home, text: "}".repeat(200_000), ...fields })}\n`);
-    return await child.result;
+    return await child.result();
   };
   expect((await run(["statusline"], { model: { display_name: "Heron" } })).stdout).toContain("Heron");
   for (const { executable, name, event } of HOOKS)

@@ -239,7 +239,10 @@ function matchLabels(ctx: Context): void {
       else writeLabel(ctx, { account, identity: readIdentity(ctx, account.id) });
     }
     for (const lost of labels.filter(({ account }) => !registered.has(account.id))) {
-      const label = withFreeNames(lost, readRoster(ctx).accounts.filter(({ id }) => id !== lost.account.id));
+      const label = withFreeNames(
+        lost,
+        readRoster(ctx).accounts.filter(({ id }) => id !== lost.account.id),
+      );
       saveAccountRow(database, label);
       writeLabel(ctx, label);
     }

@@ -102,12 +102,12 @@ const ExportFile = v.object({
   version: v.literal(1),
   encrypted: v.optional(v.literal(false)),
   accounts: v.array(
-      v.object({
-        ...ENTRY_FIELDS,
-        number: v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(MAX_ACCOUNT_NUMBER)),
-        credentials: v.union([v.string(), AnyObject]),
-        config: lenient(AnyObject),
-      }),
+    v.object({
+      ...ENTRY_FIELDS,
+      number: v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(MAX_ACCOUNT_NUMBER)),
+      credentials: v.union([v.string(), AnyObject]),
+      config: lenient(AnyObject),
+    }),
   ),
 });
 
