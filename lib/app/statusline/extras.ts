@@ -1,5 +1,6 @@
 // The statusline's segments that features supply. STATUSLINE_TASKS refreshes what they read.
 
+import { unacknowledgedDamage } from "../../core/damage.ts";
 import { fleetText } from "../../features/fleet/tally.ts";
 import { unreadText } from "../../features/overnight/unread.ts";
 import { planText } from "../../features/plan/segment.ts";
@@ -10,7 +11,6 @@ import { updateText } from "../../features/update/status.ts";
 import { codexRows } from "../../views/statusline/codex-rows.ts";
 import type { Extra } from "../../views/statusline/render.ts";
 import { reviewSettings } from "../settings/warning.ts";
-import { unacknowledgedDamage } from "../../core/damage.ts";
 
 export const EXTRAS: Extra[] = [
   { name: "codex", text: codexRows },

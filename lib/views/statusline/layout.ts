@@ -8,7 +8,7 @@ const SESSION = ["model", "folder", "git", "sessions", "account", "cache"] as co
 const METERS = ["context", "5h", "week", "models"] as const;
 /** Each of these takes whole rows. */
 const LISTS = ["others", "codex", "fleet"] as const;
-const NOTICES = ["mapping", "config", "overnight", "move", "plan", "spend", "update"] as const;
+const NOTICES = ["mapping", "config", "damage", "overnight", "move", "plan", "spend", "update"] as const;
 
 export const SEGMENTS = [...SESSION, ...METERS, ...LISTS, ...NOTICES];
 
@@ -16,10 +16,10 @@ export type SessionSegment = (typeof SESSION | typeof METERS)[number];
 export type Segment = (typeof SEGMENTS)[number];
 export type Layout = Segment[][];
 
-// The short presets keep the notices that say why a prompt is held, a setting is ignored or the account has changed.
+// The short presets keep the notices that say why a prompt is held, a setting is ignored, data is lost or the account has changed.
 export const PRESETS: Record<string, string> = {
-  "one-line": "model folder git account context 5h week models cache mapping config move",
-  "two-lines": `${SESSION.join(" ")} mapping config move / ${METERS.join(" ")}`,
+  "one-line": "model folder git account context 5h week models cache mapping config damage move",
+  "two-lines": `${SESSION.join(" ")} mapping config damage move / ${METERS.join(" ")}`,
   full: [SESSION, METERS, LISTS, NOTICES].map((row) => row.join(" ")).join(" / "),
 };
 
