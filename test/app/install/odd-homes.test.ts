@@ -89,7 +89,7 @@ test("a read-only skills folder gets advice that makes the plugins load", async 
   await box.succeed(["rm", "-r", box.path(".claude/skills")]);
   for (const client of [".claude", ".codex"]) link(box, `${client}/skills`, box.path("store"));
   const asUser = (...args) => box.run([...AS_USER, join(compiledKit(), "overkit"), ...args]);
-  const { code, stdout } = await asUser("install");
+  const { code, stdout } = await asUser("install", "--codex");
   expect([code, readdirSync(box.path("store"))]).toEqual([0, []]);
   expect(stdout).toMatch(/files in ~\/\.codex\/skills.*read-only/);
   expect((await asUser("doctor")).stdout).toContain("read-only");
