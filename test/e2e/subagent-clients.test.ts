@@ -41,7 +41,8 @@ describe.each([...CLIENTS])("a subagent on %s", (client) => {
     expect(readdirSync(desk.project)).toEqual(["beat"]);
     const { size } = statSync(desk.path("project/beat"));
     await desk.succeed(["ccherd", "send", "slow", "Enough"]);
-    expect((await resultOf(desk, "slow")).answer).toBe("Stopped counting.");
+    const resumed = await resultOf(desk, "slow");
+    expect([resumed.problem, resumed.answer]).toEqual([undefined, "Stopped counting."]);
     expect(desk[client].texts().at(-1)).toContain("Count the sheep");
     expect(statSync(desk.path("project/beat")).size).toBe(size);
   });
@@ -214,9 +215,10 @@ test.each([
   expect((await desk.run(spawn("odd", ...flags))).stderr).toContain(message);
 });
 
-test("commands run when `codex` is a shim for a program elsewhere, as version managers make it", async () => {
+test("commands run when `codex` is a shim for a program elsewhere, also after a failed start", async () => {
   await using desk = await bothVendors();
-  desk.tools.standIn("codex", `exec ${realpathSync(desk.tools.path("codex"))} "$@"`);
+  const failOnce = `[ "$1" = exec ] && mkdir "$HOME/failed" && echo "fs sandbox helper failed" >&2 && exit 1`;
+  desk.tools.standIn("codex", `${failOnce}; exec ${realpathSync(desk.tools.path("codex"))} "$@"`);
   desk.codex.script(({ output }) => output ?? { shell: "echo $((6 * 7))x" });
   await desk.succeed(spawn("shim", "--client", "codex"));
   expect((await resultOf(desk, "shim")).answer).toContain("42x");

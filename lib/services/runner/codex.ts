@@ -72,7 +72,9 @@ export const codexDriver: Driver = {
     ],
     env: codexEnvironment(ctx, homeOf(account)),
   }),
-  explainFailure({ result, failure }) {
+  explainFailure({ result, failure, hasStarted }, problem) {
+    // Codex starts several sandboxes at once to read its instructions, and one may remove a placeholder that another has seen.
+    if (!hasStarted && problem.includes("fs sandbox helper failed")) return { outcome: "crashed", isTemporary: true };
     if (result?.isCap) return { outcome: "capped" };
     return { outcome: failure?.isLoggedOut ? "logged-out" : "crashed" };
   },
