@@ -1,6 +1,7 @@
 // Everything that install sets up, in this order, and that uninstall undoes, in the reverse.
 
 import { routingPart } from "../../features/guards/part.ts";
+import { nightPart } from "../../features/overnight/part.ts";
 import { lostMappings } from "../../features/projects/status.ts";
 import { subagentsPart } from "../../features/subagents/part.ts";
 import { instantSwapPart } from "../../features/swap/settings.ts";
@@ -33,6 +34,7 @@ export const PARTS: Part[] = [
   schedulerPart,
   fleetPart,
   subagentsPart,
+  nightPart,
   { name: "Projects", beforeUninstall: lostMappings },
   // Last, so that the summary ends with what to do next.
   loginsPart,

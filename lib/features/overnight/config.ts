@@ -142,3 +142,8 @@ export function toToml(settings: ShownSetting[]): string {
   const sections = Map.groupBy(settings, ({ key }) => key.split(".")[0]);
   return [...sections].map(([name, keys]) => `[${name}]\n${keys.map(line).join("")}`).join("\n");
 }
+
+/** A new file sets nothing, so that a default that depends on the window follows it, and later defaults apply. */
+export function startingToml(): string {
+  return toToml(shownSettings(DEFAULT_CONFIG)).replace(/^\w+ = /gm, "# $&");
+}

@@ -8,7 +8,7 @@ import { saveSetting } from "../../../core/save-setting.ts";
 import { readSetting } from "../../../core/settings.ts";
 import { printable, shownPath } from "../../../core/text.ts";
 import { formatWindow } from "../../../features/overnight/calendar.ts";
-import { configPath, readConfig, shownSettings, toToml } from "../../../features/overnight/config.ts";
+import { configPath, readConfig, startingToml } from "../../../features/overnight/config.ts";
 import { NIGHTS_ENABLED } from "../../../features/overnight/settings.ts";
 import { finishParts, hasChanges, inspectParts } from "../../../services/installer/engine.ts";
 import { schedulerPart } from "../../../services/scheduler/part.ts";
@@ -28,7 +28,7 @@ export default defineCommand({
     // The scheduler entry and /queue are parts of `overkit install`, which changes only what is missing.
     const code = await installKit(ctx);
     if (code !== 0) return code;
-    if (!existsSync(configPath(ctx))) writeAtomic(configPath(ctx), toToml(shownSettings(settings)));
+    if (!existsSync(configPath(ctx))) writeAtomic(configPath(ctx), startingToml());
     await saveSetting(ctx, NIGHTS_ENABLED, true);
     for (const line of await retireClaudeOvernight(ctx)) await ctx.print(printable(line));
     const file = shownPath(ctx, configPath(ctx));
