@@ -1,9 +1,12 @@
 import { expect, test } from "bun:test";
 import { readRoster } from "../../lib/accounts/logins/roster.ts";
 import { readReadings, WEEKLY } from "../../lib/accounts/usage/readings.ts";
+import { withoutColour } from "../../lib/core/text.ts";
 import { dayOf, HOUR } from "../../lib/core/time.ts";
 import { openJobs } from "../../lib/features/overnight/queue.ts";
+import { readSnapshot } from "../../lib/views/dashboard/snapshot.ts";
 import { add, bash, configure } from "../features/overnight/helpers.ts";
+import { resultOf } from "../features/subagents/helpers.ts";
 import { type Desk, deskWith } from "../features/swap/account-sandbox.ts";
 
 /** A job that never ends by itself, and moves the weekly meter by five points with each reply. */
@@ -56,8 +59,32 @@ test("the plan gives each pool's outlook, in words and as JSON", async () => {
   await using desk = await deskWith({ alice: {}, bob: {}, work: { plan: "team" } });
   await desk.succeed(["cswap", "list"]);
   const text = await desk.succeed(["overkit", "plan"]);
-  for (const part of ["last the week", "has most room", "expires unused", "Tonight's jobs", "Confidence: low"])
+  for (const part of ["last the next 7 days", "has most room", "expires unused", "Tonight's jobs", "Confidence: low"])
     expect(text.replaceAll("\n", " ")).toContain(part);
   const { pools } = JSON.parse(await desk.succeed(["overkit", "plan", "--json"]));
   expect(pools.map(({ accounts }: { accounts: object[] }) => accounts.length).sort()).toEqual([1, 2]);
 });
+
+test("/swap plan and the dashboard give the same verdict", async () => {
+  await using desk = await deskWith({ alice: { usage: { week: 100 } } });
+  expect(await desk.succeed(["swap-guard", "swap", "plan"])).toContain("Your quota is used up until");
+  const view = { now: Date.now(), columns: 100, paint: withoutColour };
+  expect(JSON.stringify(readSnapshot(desk.ctx, { accounts: view, work: view }))).toContain("is used up until");
+});
+
+test("a subagent that reaches a reserve in mid-task finishes on the next account", async () => {
+  await using desk = await deskWith({ alice: {}, bob: {} });
+  await desk.succeed(["cswap", "reserve", "alice", "100"]);
+  await desk.succeed(["cswap", "reserve", "bob", "70"]);
+  desk.write("project/flock.txt", "seven sheep");
+  desk.service.script = async ({ account }) => {
+    if (account === "alice") return "Seven.";
+    await desk.succeed(["cswap", "reserve", "alice", "0"]);
+    desk.seats.bob.setUsage({ week: 35 });
+    return { tools: [{ name: "Read", input: { file_path: `${desk.project}/flock.txt` } }] };
+  };
+  await desk.succeed(["ccherd", "spawn", "counter", "Count the sheep"]);
+  const servedBy = [{ alias: "bob" }, { alias: "alice" }];
+  expect(await resultOf(desk, "counter")).toMatchObject({ state: "done", answer: "Seven.", servedBy });
+  expect(await desk.succeed(["ccherd", "log", "counter"])).toMatch(/is\s+reserved.*Continuing\s+on\s+alice/s);
+}, 90_000);

@@ -1,6 +1,6 @@
 // The work that is to come, and how much of it a set of weekly meters can cover.
 
-import { HOUR } from "../../core/time.ts";
+import { HOUR, WEEK } from "../../core/time.ts";
 import { type Habits, HOURS_A_WEEK, hourOfWeek, startOfHour, sum, WORKING_DAYS } from "./habits.ts";
 
 /** One account's weekly meter. Amounts are in the unit of the habits, and `fiveHour` is Infinity without that limit. */
@@ -11,8 +11,8 @@ type Demand = { mean: number; deviation: number; days: number };
 
 type Held = Stock & { demand: Demand; margin: number; reserve: number };
 
-/** When work is likeliest to stop for lack of weekly quota, until which reset, and the chance that it does. */
-export type Stop = { at: number; until: number; chance: number };
+/** When work is likeliest to stop for lack of quota, until which reset, and the chance that it does. */
+export type Stop = { at: number; until: number; chance: number; isReached: boolean };
 
 // These were chosen with `bun run bench:nights`.
 /** The reserve covers the usual work plus this many standard deviations. */
@@ -52,22 +52,20 @@ export function reservesOf(stocks: Stock[], habits: Habits, now: number): number
   return held.map(({ reserve }) => reserve);
 }
 
-/** Plays a usual week: what each stock has left at its reset, and the likeliest stop. `stocks` are in order of reset. */
+/** Plays the next 7 days: what each stock has left at its reset, and the likeliest stop. `stocks` are in order of reset. */
 export function playWeek(stocks: Stock[], habits: Habits, now: number): { unused: number[]; stop?: Stop } {
   const running = stocks.map((stock) => ({ ...stock }));
   const unused: number[] = [];
   let stop: Stop | undefined;
   let before: Demand = { mean: 0, deviation: 0, days: 0 };
   let from = now;
+  const consider = (next: Stop): void => {
+    if (next.chance > (stop?.chance ?? 0) && (stop?.chance ?? 0) < 0.5) stop = next;
+  };
   for (const due of running) {
     const demand = demandUntil(habits, now, due.resetsAt);
     const available = sum(running.map(({ left }) => left));
-    const chance = available > 0 ? chanceAbove(demand, before.mean + available) : 1;
-    if (chance > (stop?.chance ?? 0) && (stop?.chance ?? 0) < 0.5) {
-      // If usual work does not use it all, a stop is likeliest in the last working hours before the reset.
-      const work = Math.min(before.mean + available, demand.mean - habits.perWeek / 100);
-      stop = { at: Math.min(due.resetsAt, Math.max(from, timeOf(habits, now, work))), until: due.resetsAt, chance };
-    }
+    consider(stopWithin({ from, until: due.resetsAt }, before.mean + available, habits, now));
     // Routing sends work to the account with most room, so each takes a part in step with what it has left.
     const share = available > 0 ? Math.min(1, (demand.mean - before.mean) / available) : 0;
     for (const stock of running)
@@ -75,7 +73,21 @@ export function playWeek(stocks: Stock[], habits: Habits, now: number): { unused
     unused.push(due.left);
     [due.left, before, from] = [due.size, demand, due.resetsAt];
   }
+  if (stocks[0] && from < now + WEEK) {
+    const supply = before.mean + sum(running.map(({ left }) => left));
+    consider({ ...stopWithin({ from, until: now + WEEK }, supply, habits, now), until: stocks[0].resetsAt + WEEK });
+  }
   return { unused, stop };
+}
+
+/** The stop within a span of time, if `supply` is all that there is for the work from now to its end. */
+export function stopWithin(span: { from: number; until: number }, supply: number, habits: Habits, now: number): Stop {
+  const { from, until } = span;
+  if (supply <= 0) return { at: from, until, chance: 1, isReached: true };
+  const demand = demandUntil(habits, now, until);
+  // If usual work does not use it all, a stop is likeliest in the last working hours before the reset.
+  const at = timeOf(habits, now, Math.min(supply, demand.mean - habits.perWeek / 100));
+  return { at: Math.min(until, Math.max(from, at)), until, chance: chanceAbove(demand, supply), isReached: false };
 }
 
 /** How much of the work up to the horizon's reset a stock can take. */

@@ -1,15 +1,15 @@
 // The forecast: how much of each account's week daytime work will need, and how much is spare.
 
 import { isSameLimit } from "../../clients/claude/limits.ts";
-import { WEEK } from "../../core/time.ts";
+import { HOUR, WEEK } from "../../core/time.ts";
 import { type Account, loginState } from "../logins/account.ts";
 import { MODEL_SHARE, planOf } from "../logins/plans.ts";
 import { hasFiveHourLimit } from "../usage/quota.ts";
 import type { Meter, Reading } from "../usage/readings.ts";
 import type { Metered } from "../usage/record.ts";
 import { appliesTo, currentWindows, isWeekLong, type Window } from "../usage/usage.ts";
-import { playWeek, reservesOf, type Stock, type Stop } from "./demand.ts";
-import { type Habits, type History, learnHabits } from "./habits.ts";
+import { playWeek, reservesOf, type Stock, type Stop, stopWithin } from "./demand.ts";
+import { type Habits, type History, learnHabits, sum } from "./habits.ts";
 
 /** What the ledger adds to the meters. Sizes are in Pro weeks, by account id, and `hours` is as `Habits.shares`. */
 export type Calibration = { sizes: Record<string, { week?: number; fiveHourShare?: number }>; hours?: number[] };
@@ -30,6 +30,8 @@ export type Allowance = {
   meter: Meter;
   /** In Pro weeks. */
   size: number;
+  /** What one 5-hour window holds. Infinity for an account without that limit. */
+  fiveHour: number;
   resetsAt: number;
   used: number;
   /** What daytime work will probably need before the reset, or what the user has reserved if that is more. */
@@ -41,7 +43,7 @@ export type Allowance = {
 };
 
 /** One week-long limit over all the accounts of a supply, in order of reset. `days` is the history behind it. */
-export type Outlook = { meter: Meter; allowances: Allowance[]; stop?: Stop; days: number };
+export type Outlook = { meter: Meter; allowances: Allowance[]; stop?: Stop; fiveHourStop?: Stop; days: number };
 
 /** An outlook for each supply's week and for each model's limit. An account with no weekly figure is in none. */
 export function forecast(input: ForecastInput): Outlook[] {
@@ -89,22 +91,35 @@ function outlookFor(meter: Meter, supply: Metered[], input: ForecastInput): Outl
   const habits = input.remember?.(key, learn) ?? learn();
   const reserves = reservesOf(members, habits, now);
   const { unused, stop } = playWeek(members, habits, now);
-  const allowances = members.map(({ account, size, left, resetsAt, window }, index): Allowance => {
+  const allowances = members.map(({ account, size, left, fiveHour, resetsAt, window }, index): Allowance => {
     const percentOf = (amount = 0): number => (100 * amount) / size;
     const reserve = Math.min(percentOf(left), Math.max(percentOf(reserves[index]), account.reservedPercent ?? 0));
     const shares = { reserve, spare: percentOf(left) - reserve, expiring: percentOf(unused[index]) };
-    return { account, meter, size, resetsAt, used: window.percent, ...shares };
+    return { account, meter, size, fiveHour: percentOf(fiveHour), resetsAt, used: window.percent, ...shares };
   });
-  return { meter, allowances, stop, days: habits.days };
+  const fiveHourStop = meter.kind === "weekly" ? fiveHourStopOf(members, habits, now) : undefined;
+  return { meter, allowances, stop, fiveHourStop, days: habits.days };
 }
 
-type Member = Stock & { account: Account; window: Window };
+/** Whether the 5-hour windows that are open now will all fill before the first of them ends. */
+function fiveHourStopOf(members: Member[], habits: Habits, now: number): Stop | undefined {
+  const open = members.filter(({ left }) => left > 0);
+  const roomOf = ({ left, fiveHour, shortWindow }: Member): number =>
+    Math.min(left, (fiveHour * Math.max(0, 100 - (shortWindow?.percent ?? 0))) / 100);
+  const bound = open.filter((member) => roomOf(member) < member.left);
+  if (bound.length === 0) return undefined;
+  const until = Math.min(...bound.map(({ shortWindow }) => shortWindow?.resetsAt ?? now + 5 * HOUR));
+  return stopWithin({ from: now, until }, sum(open.map(roomOf)), habits, now);
+}
+
+type Member = Stock & { account: Account; window: Window; shortWindow?: Window };
 
 function memberOf(metered: Metered, meter: Meter, { now, calibration }: ForecastInput): Member | undefined {
   const { account, usage } = metered;
   const find = (windows: Window[]): Window | undefined =>
     windows.find((one) => isSameLimit(one, meter) && isWeekLong(one));
-  const window = find(currentWindows(usage, now));
+  const current = currentWindows(usage, now);
+  const window = find(current);
   if (!window) return undefined;
   const isCodex = account.client === "codex";
   const { week, fiveHour } = sizesOf(metered, calibration);
@@ -115,6 +130,7 @@ function memberOf(metered: Metered, meter: Meter, { now, calibration }: Forecast
   return {
     account,
     window,
+    shortWindow: current.find(({ kind }) => kind === "five_hour"),
     size,
     left: (size * Math.max(0, 100 - window.percent)) / 100,
     fiveHour,

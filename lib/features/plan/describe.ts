@@ -1,11 +1,12 @@
 // The week's plan in a few sentences and one timeline of resets, and as JSON.
 
+import type { Stop } from "../../accounts/forecast/demand.ts";
 import type { Allowance, Outlook } from "../../accounts/forecast/forecast.ts";
 import { runAccountName } from "../../accounts/logins/account.ts";
 import { windowLabel } from "../../accounts/usage/usage.ts";
 import { joined } from "../../core/layout.ts";
 import { plural, table } from "../../core/text.ts";
-import { formatAge, formatTime, formatWeekday, isoSeconds, WEEK } from "../../core/time.ts";
+import { DAY, formatAge, formatClock, formatTime, formatWeekday, isoSeconds, WEEK } from "../../core/time.ts";
 import type { SupplyPlan, WeekPlan } from "./week.ts";
 
 const TIMELINE_CELLS = 14;
@@ -21,7 +22,7 @@ export function describePlan(plan: WeekPlan, columns: number): string {
   const headings = ["Resets", "", ...(hasLine ? ["now → 7 days"] : []), "Used", "Reserve", "Spare", "Expires"];
   const rows = resets.map((one) => [
     runAccountName(one.account),
-    moment(one.resetsAt),
+    moment(one.resetsAt, now),
     ...(hasLine ? [timeline(one, now)] : []),
     ...[one.used, one.reserve, one.spare, one.expiring].map(percent),
   ]);
@@ -30,20 +31,22 @@ export function describePlan(plan: WeekPlan, columns: number): string {
     staleMs !== undefined && `Some figures are ${formatAge(staleMs)} old. To renew them, run: cswap list`,
     leftOut[0] && `Left out, as disabled, signed out or without figures: ${leftOut.map(runAccountName).join(", ")}.`,
   ]);
-  const answers = supplies.map((supply) => wrapped(describeSupply(supply, supplies.length > 1)));
+  const answers = supplies.map((supply) => wrapped(describeSupply(supply, supplies.length > 1, now)));
   return [...answers, table([headings, ...rows], columns), wrapped(notes)].join("\n\n");
 }
 
-export function verdictOf(chanceOfStop: number): string {
-  if (chanceOfStop < WORTH_MENTION) return "should last the week";
-  return chanceOfStop < 0.5 ? "will probably last the week" : "will probably run out this week";
+export function verdictOf({ stop }: Outlook, now: number): string {
+  if (!isWorthMention(stop)) return "should last the next 7 days";
+  if (stop.isReached) return `is used up until ${moment(stop.until, now)}`;
+  return stop.chance < 0.5 ? "will probably last the next 7 days" : "will probably run out within 7 days";
 }
 
 export function planJson({ supplies, leftOut, staleMs }: WeekPlan): object {
+  const stopJson = (stop?: Stop): object | null =>
+    isWorthMention(stop) ? { at: isoSeconds(stop.at), until: isoSeconds(stop.until) } : null;
   const outlookJson = ({ stop, allowances }: Outlook): object => ({
     chanceOfStop: Number((stop?.chance ?? 0).toFixed(2)),
-    likeliestStop:
-      stop && stop.chance >= WORTH_MENTION ? { at: isoSeconds(stop.at), until: isoSeconds(stop.until) } : null,
+    likeliestStop: stopJson(stop),
     accounts: allowances.map(({ account, resetsAt, used, reserve, spare, expiring }) => ({
       name: runAccountName(account),
       resetsAt: isoSeconds(resetsAt),
@@ -56,6 +59,7 @@ export function planJson({ supplies, leftOut, staleMs }: WeekPlan): object {
   return {
     pools: supplies.map(({ week, models, best, expiring, tonight }) => ({
       ...outlookJson(week),
+      fiveHourStop: stopJson(week.fiveHourStop),
       confidence: confidenceOf(week.days),
       historyDays: Math.floor(week.days),
       useNow: best ? runAccountName(best) : null,
@@ -69,15 +73,18 @@ export function planJson({ supplies, leftOut, staleMs }: WeekPlan): object {
 }
 
 export function describeSupply(
-  { week, models, chanceOfStop, best, expiring, tonight }: SupplyPlan,
+  { week, models, best, expiring, tonight }: SupplyPlan,
   isNamed: boolean,
+  now: number,
 ): string {
   const names = week.allowances.map(({ account }) => runAccountName(account));
   const subject = isNamed ? `The quota of ${names.join(", ")}` : "Your quota";
   const shares = tonight.map((one) => `${percent(one.percent)} of ${runAccountName(one.account)}`);
   return joined("\n", [
-    `${subject} ${verdictOf(chanceOfStop)}.`,
-    ...[week, ...models].map(describeStop),
+    `${subject} ${verdictOf(week, now)}.`,
+    !week.stop?.isReached && describeStop("the weekly limit", week.stop, now),
+    describeStop("the 5-hour limit", week.fiveHourStop, now),
+    ...models.map(({ meter, stop }) => describeStop(`the limit for ${windowLabel(meter)}`, stop, now)),
     best && names.length > 1 && `Use ${runAccountName(best)} now: it has most room.`,
     expiring >= 1
       ? `At your usual pace, about ${percent(expiring)} of it expires unused.`
@@ -86,11 +93,16 @@ export function describeSupply(
   ]);
 }
 
-function describeStop({ meter, stop }: Outlook): string | undefined {
-  if (!stop || stop.chance < WORTH_MENTION) return undefined;
-  const what = meter.model ? `The likeliest stop for ${windowLabel(meter)}` : "The likeliest stop";
+function describeStop(limit: string, stop: Stop | undefined, now: number): string | undefined {
+  if (!isWorthMention(stop)) return undefined;
+  const until = moment(stop.until, now);
+  if (stop.isReached) return `You are at ${limit} until ${until}.`;
   const chance = Math.min(9, Math.round(stop.chance * 10));
-  return `${what} is around ${moment(stop.at)}, until ${moment(stop.until)} (about ${chance} in 10).`;
+  return `A stop at ${limit} is likeliest around ${moment(stop.at, now)}, until ${until} (about ${chance} in 10).`;
+}
+
+function isWorthMention(stop: Stop | undefined): stop is Stop {
+  return stop !== undefined && stop.chance >= WORTH_MENTION;
 }
 
 function confidenceOf(days: number): "low" | "medium" | "high" {
@@ -108,8 +120,9 @@ function timeline({ resetsAt }: Allowance, now: number): string {
   return `${"─".repeat(cell)}●`.padEnd(TIMELINE_CELLS, "·");
 }
 
-function moment(at: number): string {
-  return `${formatWeekday(at)} ${formatTime(at)}`;
+// From six days on, the weekday alone could be taken for today or for a day of this week.
+function moment(at: number, now: number): string {
+  return `${formatWeekday(at)} ${at - now < 6 * DAY ? formatTime(at) : formatClock(at, now)}`;
 }
 
 function percent(value: number): string {

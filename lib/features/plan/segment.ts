@@ -1,16 +1,18 @@
 // The forecast in the statusline, from a note that a worker keeps fresh.
+import type { Stop } from "../../accounts/forecast/demand.ts";
 import type { Context } from "../../core/context.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { formatTime, formatWeekday, HOUR, hasElapsed } from "../../core/time.ts";
 
-/** `stopAt` is set when a stop is more likely than not. `spare` is in percent of the whole pool's week. */
-type Segment = { at: number; stopAt?: number; spare?: number };
+/** `stop` is set when one is more likely than not. `spare` is in percent of the whole pool's week. */
+type Segment = { at: number; stop?: Stop; spare?: number };
 
 export function planText(ctx: Context): string | undefined {
   const segment = readNote<Segment>(ctx, "plan", "segment");
   if (!segment || hasElapsed(segment.at, HOUR, ctx.now())) return undefined;
-  const { stopAt, spare } = segment;
-  if (stopAt !== undefined) return `📅 runs out ~${formatWeekday(stopAt)} ${formatTime(stopAt)}`;
+  const { stop, spare } = segment;
+  if (stop?.isReached) return `📅 used up until ${formatWeekday(stop.until)} ${formatTime(stop.until)}`;
+  if (stop) return `📅 runs out ~${formatWeekday(stop.at)} ${formatTime(stop.at)}`;
   return spare ? `📅 ${spare}% spare` : undefined;
 }
 

@@ -182,14 +182,14 @@ function listing<Item>(items: Item[], state: (item: Item) => string, text: strin
 }
 
 function planListing(ctx: Context, { columns }: View): SectionText {
-  const { supplies } = readWeekPlan(ctx);
+  const { supplies, now } = readWeekPlan(ctx);
   const [first] = supplies;
   if (!first) return { summary: "no figures", lines: [] };
   // With one pool, the heading holds the verdict.
   const sentences = supplies.flatMap((supply) =>
-    describeSupply(supply, true)
+    describeSupply(supply, true, now)
       .split("\n")
       .slice(supplies[1] ? 0 : 1),
   );
-  return { summary: verdictOf(first.chanceOfStop), lines: Bun.wrapAnsi(sentences.join("\n"), columns).split("\n") };
+  return { summary: verdictOf(first.week, now), lines: Bun.wrapAnsi(sentences.join("\n"), columns).split("\n") };
 }
