@@ -88,6 +88,8 @@ test.each(MODES)(
         hasFailed: true,
         stdout: expect.stringContaining("cswap run work --"),
       });
+      // The launcher chooses before any hook runs, so once is enough.
+      if (mode.hooks === "off") continue;
       await desk.run([...LAUNCHER, "-p", ...args], options);
       expect({ way, told: desk.told() }).toEqual({ way, told: ["work"] });
     }
@@ -299,6 +301,37 @@ test("subagents and night jobs stay in the pool, also when the folder is mapped 
   await desk.run(["ccherd", "send", "two", SECRET]);
   const { stdout, stderr } = await desk.run(["ccherd", "result", "two", "--wait"]);
   expect([stdout + stderr, desk.told()]).toEqual([expect.stringContaining("outside its pool"), []]);
+});
+
+test("a session whose folder is deleted goes on, or stays held, as before", async () => {
+  await using desk = await office();
+  for (const [folder, answer] of [
+    ["hobby", "Reply from home."],
+    ["acme/api/src", "outside its pool"],
+  ]) {
+    const cwd = desk.path(folder);
+    mkdirSync(cwd, { recursive: true });
+    await using claude = new Conversation(desk, { cwd });
+    expect((await claude.ask("before")).text).toContain(answer);
+    rmSync(cwd, { recursive: true });
+    expect((await claude.ask("after")).text).toContain(answer);
+  }
+});
+
+test("with only personal plans, a mapping holds nothing but a key or a team's login", async () => {
+  await using desk = await installedDeskWith({ home: {}, side: {} });
+  const { tokens } = desk.service;
+  await desk.succeed(["cswap", "map", "side"]);
+  const ask = async (env, ...args) => (await desk.run(["claude", "-p", "hello", ...args], { env })).stdout;
+  expect(await ask({}, "--name", "first")).toBe("Reply from home.\n");
+  expect(await ask({}, "--resume", "first", "--fork-session")).toBe("Reply from home.\n");
+  const token = { CLAUDE_CODE_OAUTH_TOKEN: tokens.setupToken(desk.seats.side) };
+  expect(await ask(token)).toBe("Reply from side.\n");
+  expect(await ask({ ...token, ANTHROPIC_API_KEY: tokens.apiKey(desk.seats.side) })).toContain("overkit held this");
+  await logIn(desk, desk.service.addAccount("third"));
+  expect(await ask({})).toBe("Reply from third.\n");
+  await logIn(desk, desk.service.addAccount("work", TEAM));
+  expect(await ask({})).toContain("overkit held this");
 });
 
 test("the audit finds what a session without hooks sent", async () => {

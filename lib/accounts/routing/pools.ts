@@ -20,7 +20,11 @@ const PERSONAL_PLANS = new Set(["pro", "max", "ultra", "free"]);
 export function poolOf(
   account: Pick<Account, "id" | "organizationUuid"> & { login: Pick<LoginFacts, "subscription"> },
 ): string {
-  return PERSONAL_PLANS.has(account.login.subscription ?? "") ? PERSONAL_POOL : account.organizationUuid || account.id;
+  return isPersonalPlan(account.login.subscription) ? PERSONAL_POOL : account.organizationUuid || account.id;
+}
+
+export function isPersonalPlan(subscription: string | null | undefined): boolean {
+  return PERSONAL_PLANS.has(subscription ?? "");
 }
 
 /** The pools that work on this account may be moved to automatically: its own, and those the user has joined to it. */

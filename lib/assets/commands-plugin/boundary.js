@@ -30,7 +30,8 @@ async function reasonToHold($, command) {
       command_name: command,
       has_token: Boolean(await $.env.get("CLAUDE_CODE_OAUTH_TOKEN")),
     });
-    const { stdout, exitCode } = await $.process.run(["{{swap-guard}}", "hook", "request"], { stdin });
+    // The session's folder may have been deleted, and no process can start in it then.
+    const { stdout, exitCode } = await $.process.run(["{{swap-guard}}", "hook", "request"], { stdin, cwd: "/" });
     return exitCode === 0 ? JSON.parse(stdout || "{}").reason : NO_ANSWER;
   } catch {
     // After an uninstall, an open session still has these hooks, but no executable to ask.

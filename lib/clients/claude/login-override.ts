@@ -13,6 +13,7 @@ import { readSettingsText, settingsPaths, userSettingsPath } from "./user-settin
 export type ClientSetup = { env: Environment; profile: Profile; folder?: string };
 
 export const TOKEN = "token";
+export const DESKTOP_APP = "desktop app";
 const API_KEY = "API key";
 
 /** Each variable with the name of whoever then pays, in the client's order of precedence. */
@@ -47,7 +48,7 @@ export function callerSetup(ctx: Context): ClientSetup {
 /** The name of what pays instead of the stored login, such as "Bedrock" or "API key". */
 export function overridingPayer(ctx: Context, setup: ClientSetup): string | undefined {
   // The desktop app hands its own login to the client, which then ignores keys.
-  if (setup.env.CLAUDE_CODE_ENTRYPOINT?.includes("desktop")) return "desktop app";
+  if (setup.env.CLAUDE_CODE_ENTRYPOINT?.includes("desktop")) return DESKTOP_APP;
   const [variable] = activeLoginOverrides(ctx, setup);
   if (variable) return PAYERS[variable];
   return hasKeyHelper(setup) ? API_KEY : undefined;

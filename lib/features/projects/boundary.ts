@@ -40,6 +40,12 @@ export function brokenClaim(
   return claims.find(({ mapping }) => !account || !allowedPools(ctx, mapping).includes(poolOf(account)));
 }
 
+/** Whether the user has nothing but personal plans, so that there is no other pool to keep this work from. */
+export function isAllPersonal(ctx: Context, claims: MappedFolder[]): boolean {
+  const pools = [...readRoster(ctx).accounts.map(poolOf), ...claims.map(({ mapping }) => mapping.pool)];
+  return pools.every((pool) => pool === PERSONAL_POOL);
+}
+
 export function requireInPool(ctx: Context, claims: MappedFolder[], account: Account): void {
   const claim = brokenClaim(ctx, claims, account);
   if (!claim) return;

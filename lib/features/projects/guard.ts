@@ -4,13 +4,14 @@ import { type Account, accountHandle, accountName } from "../../accounts/logins/
 import { readMoves } from "../../accounts/logins/moves.ts";
 import { reconcile, reconcileQuietly } from "../../accounts/logins/reconcile.ts";
 import { type Roster, readRoster } from "../../accounts/logins/roster.ts";
-import { PERSONAL_POOL } from "../../accounts/routing/pools.ts";
+import { isPersonalPlan, PERSONAL_POOL } from "../../accounts/routing/pools.ts";
 import { type Payer, whoPays } from "../../accounts/usage/payer.ts";
 import { type HookInput, type HookReply, isDriven, isHeadless } from "../../clients/claude/hook-protocol.ts";
 import { isRenewing } from "../../clients/claude/locks.ts";
-import { hasHiddenToken, TOKEN } from "../../clients/claude/login-override.ts";
+import { DESKTOP_APP, hasHiddenToken, TOKEN } from "../../clients/claude/login-override.ts";
 import { callerProfile } from "../../clients/claude/profile.ts";
 import { liveSession } from "../../clients/claude/sessions.ts";
+import { readLogin } from "../../clients/claude/store.ts";
 import { findTranscript } from "../../clients/claude/transcript-files.ts";
 import { resumeArgument, resumedId } from "../../clients/claude/working-folders.ts";
 import type { Context } from "../../core/context.ts";
@@ -24,9 +25,9 @@ import { loginCacheMs, usesKeychain } from "../../os/keychain.ts";
 import { ancestors, argumentsOf } from "../../os/processes.ts";
 import { currentLauncher, requestRelaunch } from "../../services/launch/relaunch.ts";
 import { accountInPool } from "./assign.ts";
-import { brokenClaim, describeClaim, mappingArguments, requireOnePool } from "./boundary.ts";
+import { brokenClaim, describeClaim, isAllPersonal, mappingArguments, requireOnePool } from "./boundary.ts";
 import { clientName, noteAddedFolder, readConversation, sessionClaims, updateConversation } from "./claims.ts";
-import { folderMappings, type MappedFolder } from "./mappings.ts";
+import { folderMappings, type MappedFolder, removeEmptyMappings } from "./mappings.ts";
 
 /** Answers a prompt, a compaction, or a function hook's question about one request. Any failure holds it. */
 export async function beforeRequest(ctx: Context, input: HookInput): Promise<HookReply | undefined> {
@@ -47,8 +48,9 @@ export async function beforeRequest(ctx: Context, input: HookInput): Promise<Hoo
 export async function onSessionStart(ctx: Context, input: HookInput): Promise<HookReply | undefined> {
   if (input.source === "fork") return void updateConversation(ctx, input.session_id, { isFork: true });
   try {
+    removeEmptyMappings(ctx);
     const { claims } = claimsOn(ctx, input);
-    if (input.source === "resume" && reopensInPool(ctx, input, claims)) return undefined;
+    if (input.source === "resume" && (await reopensInPool(ctx, input, claims))) return undefined;
     await requireOwnPool(ctx, input, claims);
   } catch (error) {
     return { message: `Prompts in this session will be held. ${describeError(error)}` };
@@ -62,18 +64,23 @@ export async function onFolderAdded(ctx: Context, input: HookInput): Promise<und
 
 /**
  * `claude -p` exits with 0 after a hook has held its prompt, whatever the hook replies, and by now it ignores SIGTERM.
- * It has printed the reason and is about to exit, so SIGKILL changes only the status that its caller sees.
+ * A function hook can make it fail only with an error that gives no reason. It has printed ours and is about to exit.
  */
 export async function onSessionEnd(ctx: Context, input: HookInput): Promise<undefined> {
   const pid = clientPid(ctx);
   if (!pid || !isDriven(ctx) || input.reason !== "other" || !readNote(ctx, "held", clientName(pid))) return;
   deleteNote(ctx, "held", clientName(pid));
-  if (await pollFor(() => !isRenewing(callerProfile(ctx), ctx.now()) || undefined, SECOND))
-    process.kill(pid, "SIGKILL");
+  if (await maySignal(ctx, pid)) process.kill(pid, "SIGKILL");
+}
+
+// A client that is ended while it renews loses the login. A hook whose client has died has another parent, such as init.
+async function maySignal(ctx: Context, pid: number): Promise<boolean> {
+  const isQuiet = await pollFor(() => !isRenewing(callerProfile(ctx), ctx.now()) || undefined, SECOND);
+  return isQuiet === true && clientPid(ctx) === pid && ctx.env.CLAUDE_PID === String(pid);
 }
 
 /** The launcher cannot know which conversation the user will pick, so it starts that one again where it belongs. */
-function reopensInPool(ctx: Context, input: HookInput, claims: MappedFolder[]): boolean {
+async function reopensInPool(ctx: Context, input: HookInput, claims: MappedFolder[]): Promise<boolean> {
   const [pid, launcher, roster] = [clientPid(ctx), currentLauncher(ctx), readRoster(ctx)];
   const claim = brokenClaim(ctx, claims, whoPays(ctx, roster).account);
   const account = claim && accountInPool(roster.accounts, claim.mapping);
@@ -81,6 +88,7 @@ function reopensInPool(ctx: Context, input: HookInput, claims: MappedFolder[]): 
   const argv = argumentsOf(pid) ?? [];
   const folder = input.cwd ?? ctx.cwd;
   if (resumeArgument(argv) === undefined || resumedId(callerProfile(ctx), folder, argv)) return false;
+  if (!(await maySignal(ctx, pid))) return false;
   const reason = describeClaim(ctx, claim);
   requestRelaunch(ctx, launcher, { sessionId: input.session_id, folder, accountId: account.id, reason });
   return process.kill(pid, "SIGTERM");
@@ -90,17 +98,30 @@ async function check(ctx: Context, input: HookInput): Promise<HookReply | undefi
   const { claims, isOriginUnknown, remember } = claimsOn(ctx, input);
   // /insights sends the model every saved conversation, whichever folder it is typed in.
   if (input.command_name === "insights") await requireOwnPool(ctx, input, teamMappings(ctx));
-  const account = await requireOwnPool(ctx, input, claims);
-  if (isOriginUnknown) {
+  const payer = await requireOwnPool(ctx, input, claims);
+  if (isOriginUnknown) await requireAnyOriginAllowed(ctx, input);
+  remember?.();
+  return payer && input.hook_event_name === "UserPromptSubmit" ? noticeOnce(ctx, input, claims, payer) : undefined;
+}
+
+/** Where a fork came from matters only if some mapping would rule this session's account out. */
+async function requireAnyOriginAllowed(ctx: Context, input: HookInput): Promise<void> {
+  await requireOwnPool(ctx, input, folderMappings(ctx)).catch(() => {
     const fix = isDriven(ctx) ? "Give --resume the conversation's id." : "Send the prompt again, and it will.";
     throw new KitError("ValidationError", "It cannot tell yet which folders this fork's conversation was in.", fix);
-  }
-  remember?.();
-  const other = account && claims.find(({ mapping }) => mapping.mode === "fixed" && mapping.account.id !== account.id);
-  const isFirst = other && readConversation(ctx, input.session_id).toldOf !== account.id;
-  if (!isFirst || input.hook_event_name !== "UserPromptSubmit") return undefined;
-  updateConversation(ctx, input.session_id, { toldOf: account.id });
-  return { message: `${describeClaim(ctx, other)}. This session runs on ${accountName(account)}, in the same pool.` };
+  });
+}
+
+function noticeOnce(ctx: Context, input: HookInput, claims: MappedFolder[], payer: Payer): HookReply | undefined {
+  const { account, otherName = "unknown" } = payer;
+  const other = claims.find(
+    ({ mapping }) => !account || (mapping.mode === "fixed" && mapping.account.id !== account.id),
+  );
+  const toldOf = account?.id ?? otherName;
+  if (!other || readConversation(ctx, input.session_id).toldOf === toldOf) return undefined;
+  updateConversation(ctx, input.session_id, { toldOf });
+  const name = account ? `${accountName(account)}, in the same pool` : `an unregistered login (${oneLine(otherName)})`;
+  return { message: `${describeClaim(ctx, other)}. This session runs on ${name}.` };
 }
 
 function teamMappings(ctx: Context): MappedFolder[] {
@@ -111,14 +132,16 @@ function claimsOn(ctx: Context, { session_id: sessionId, cwd }: HookInput): Retu
   return sessionClaims(ctx, { sessionId, profile: callerProfile(ctx), pid: clientPid(ctx), cwd });
 }
 
-/** Returns the session's account, if there are claims and it satisfies them. */
-async function requireOwnPool(ctx: Context, input: HookInput, claims: MappedFolder[]): Promise<Account | undefined> {
+/** Returns who pays for the session, if there are claims and that payer satisfies them. */
+async function requireOwnPool(ctx: Context, input: HookInput, claims: MappedFolder[]): Promise<Payer | undefined> {
   if (claims.length === 0) return undefined;
   // A sign-in shows in a keychain only to one who reads it, which is too slow to do before every request.
   const isThorough = usesKeychain(ctx) && input.hook_event_name === "UserPromptSubmit";
   const roster = await (isThorough ? reconcile : reconcileQuietly)(ctx);
-  const hasToken = input.has_token ?? hasHiddenToken(ctx);
-  const payer: Payer = hasToken ? { source: "override", otherName: TOKEN } : whoPays(ctx, roster);
+  const seen = whoPays(ctx, roster);
+  const hasToken = seen.source !== "override" && (input.has_token ?? hasHiddenToken(ctx));
+  const payer: Payer = hasToken ? { source: "override", otherName: TOKEN } : seen;
+  if (!payer.account && isAllPersonal(ctx, claims) && (hasToken || (await mayBePersonalPlan(ctx, payer)))) return payer;
   const claim = brokenClaim(ctx, claims, payer.account);
   if (claim) {
     requireOnePool(ctx, claims);
@@ -132,7 +155,13 @@ async function requireOwnPool(ctx: Context, input: HookInput, claims: MappedFold
     const message = "Claude Code may still be using the login from before the switch, which is outside this pool.";
     throw new KitError("ValidationError", message, "Try again in half a minute.");
   }
-  return payer.account;
+  return payer;
+}
+
+// A stored login names its plan. The desktop app's cannot be read, and a key or a cloud provider is no plan at all.
+async function mayBePersonalPlan(ctx: Context, { source, otherName }: Payer): Promise<boolean> {
+  if (source === "override") return otherName === DESKTOP_APP;
+  return isPersonalPlan((await readLogin(ctx, callerProfile(ctx)))?.subscription);
 }
 
 function mayHaveOldLogin(ctx: Context, { accounts }: Roster, claims: MappedFolder[]): boolean {

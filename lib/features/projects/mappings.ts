@@ -3,6 +3,7 @@
 import { realpathSync, rmSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import * as v from "valibot";
+import { inTransaction } from "../../accounts/logins/state.ts";
 import { PERSONAL_POOL } from "../../accounts/routing/pools.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
@@ -44,6 +45,11 @@ export function writeMapping(ctx: Context, project: string, mapping: Mapping | u
   const projects = { ...readMappings(ctx), [project]: mapping };
   if (Object.values(projects).some(Boolean)) writeAtomic(mappingsPath(ctx), formatJson({ version: 1, projects }));
   else rmSync(mappingsPath(ctx), { force: true });
+}
+
+/** Version 0.1.0 kept the file after the last unmap. While it exists, every request is checked. */
+export function removeEmptyMappings(ctx: Context): void {
+  if (Object.keys(readMappings(ctx)).length === 0) inTransaction(ctx, () => writeMapping(ctx, "", undefined));
 }
 
 const REMOTE = "remote:";

@@ -5,7 +5,7 @@ import type { StatuslineInput } from "../../clients/claude/statusline-input.ts";
 import type { Context } from "../../core/context.ts";
 import { describeError } from "../../core/errors.ts";
 import type { Paint } from "../../core/text.ts";
-import { brokenClaim, describeClaim } from "./boundary.ts";
+import { brokenClaim, describeClaim, isAllPersonal } from "./boundary.ts";
 import { recordedClaims } from "./claims.ts";
 import { folderMappings } from "./mappings.ts";
 
@@ -13,7 +13,9 @@ export function mappingText(ctx: Context, paint: Paint, { sessionId, cwd }: Stat
   try {
     const claims = recordedClaims(ctx, sessionId, cwd);
     if (!claims[0]) return undefined;
-    const broken = brokenClaim(ctx, claims, whoPays(ctx, readRoster(ctx)).account);
+    const { account, source } = whoPays(ctx, readRoster(ctx));
+    const isLetThrough = !account && source !== "override" && isAllPersonal(ctx, claims);
+    const broken = isLetThrough ? undefined : brokenClaim(ctx, claims, account);
     return broken ? paint("red", `⚠ held: ${describeClaim(ctx, broken)}`) : paint("dim", describeClaim(ctx, claims[0]));
   } catch {
     // The prompt hook meets the same failure, and explains it.

@@ -84,6 +84,30 @@ test("the mappings that 0.1.0 wrote are kept whole", async () => {
   expect(readMappings(desk.ctx)).toEqual({ ...projects, "remote:github.com/acme/*": expect.anything() });
 });
 
+test("the empty file that 0.1.0 left is removed, so that no request pays for a check", async () => {
+  await using desk = await office();
+  const path = desk.writeJson(".local/share/overkit/projects.json", { version: 1, projects: {} });
+  const stdin = JSON.stringify({ hook_event_name: "SessionStart", session_id: "one", source: "startup" });
+  await desk.succeed(["swap-guard", "hook", "session-start"], { stdin });
+  expect(desk.exists(path)).toBe(false);
+});
+
+test.each([
+  ["its own client", "$$", ":", false],
+  ["a parent that is not its client", "1", ":", true],
+  ["a client that is renewing", "$$", "mkdir ~/.claude/.oauth_refresh.lock", true],
+])("at the end of a held run, the hook and %s", async (_, client, before, isSpared) => {
+  await using desk = await office();
+  const script = `
+    export CLAUDE_PID=${client} CLAUDE_CODE_ENTRYPOINT=sdk-cli
+    echo '{"hook_event_name":"UserPromptSubmit","session_id":"one"}' | swap-guard hook prompt
+    ${before}
+    echo '{"hook_event_name":"SessionEnd","session_id":"one","reason":"other"}' | ctx-watch hook departure
+    echo spared`;
+  const { stdout } = await desk.run(["sh", "-c", script], { cwd: desk.path("acme") });
+  expect([stdout.includes("overkit held this"), stdout.includes("spared")]).toEqual([true, isSpared]);
+});
+
 test("doctor names what skips the launcher or the hooks, and uninstall what loses its account", async () => {
   await using desk = await office();
   expect(await examined(desk, "Projects")).toEqual([]);
