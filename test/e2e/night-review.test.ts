@@ -97,4 +97,6 @@ test("with --on an unpushed commit goes out, and the branch comes back to be fol
   play(desk, bash("cp again.txt third.txt"), "Third.");
   await mini.succeed(RUN, { timeoutMs: 120_000 });
   expect((await desk.succeed(["overnight", "diff", next.id])).match(/^\+.*/gm)).toEqual(["+++ b/third.txt", "+mine"]);
+  await desk.succeed(["overnight", "followup", next.id, "A fourth"]);
+  expect((await desk.run(["overnight", "merge", next.id])).stderr).toMatch(/Its follow-up \w+ is queued/);
 }, 240_000);

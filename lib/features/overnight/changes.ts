@@ -17,7 +17,8 @@ const LONGEST_PATCH = 100_000;
 export function codeOf(job: NightJob): JobCheckout {
   if (job.code && !job.code.isReadOnly) return job.code;
   const fix = `For its answer, run: overnight results ${shortId(job)}`;
-  throw new KitError("ValidationError", `Job ${shortId(job)} is not a coding job.`, fix);
+  const cause = job.host && job.commit ? `has its branch only on ${job.host}` : "is not a coding job";
+  throw new KitError("ValidationError", `Job ${shortId(job)} ${cause}.`, fix);
 }
 
 /** Whether its own work has reached the branch. A job of 0.1.0 has no verdict, and committed whatever it had. */

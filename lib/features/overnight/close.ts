@@ -10,10 +10,9 @@ import { MINUTE } from "../../core/time.ts";
 import { complaintOf, git, tryGit, withoutGitRedirects } from "../../os/git.ts";
 import { applyMerge, deleteBranch, planMerge, targetOf, tipOf } from "../../services/clone/branch.ts";
 import { removeClone } from "../../services/clone/clone.ts";
-import { NO_HOOKS } from "../../services/clone/create.ts";
 import { baseOf, codeOf, isDelivered, workspaceWithChanges } from "./changes.ts";
 import { isFinished, type JobCheckout, type NightJob, shortId, statusLabel, titleOf } from "./job.ts";
-import { jobsInSession, patchJob } from "./queue.ts";
+import { jobsInSession, patchJob, sentJobs } from "./queue.ts";
 
 export async function mergeJob(ctx: Context, job: NightJob, named?: string): Promise<string> {
   const code = await deliveredCode(ctx, job);
@@ -59,7 +58,7 @@ export async function openPullRequest(
   // This comes before the push, so that nothing is published when gh is not signed in.
   const existing = await runGh("pr", "list", `--head=${branch}`, "--json=url", "--jq=.[].url");
   const remote = await pushRemote(ctx, repo, into);
-  await git(ctx, repo, [...NO_HOOKS, "push", "--quiet", "--no-follow-tags", "--", remote, `refs/heads/${branch}`]);
+  await git(ctx, repo, ["push", "--quiet", "--no-follow-tags", "--", remote, `refs/heads/${branch}`]);
   const flags = [`--head=${branch}`, `--base=${into}`, "--fill", ...(options.isDraft ? ["--draft"] : [])];
   const address = existing || (await runGh("pr", "create", ...flags));
   const kept = await closeUnlessChanged(ctx, job, code);
@@ -107,7 +106,14 @@ export async function requireOnlyJobCommits(ctx: Context, job: NightJob, code: J
 /** The job and those that share its conversation, none of which may still need the branch or the clone. */
 function endedJobs(ctx: Context, job: NightJob): NightJob[] {
   const related = jobsInSession(ctx, job.sessionId);
-  const open = [job, ...(job.code ? related : [])].find((one) => !isFinished(one));
+  const isSettled = job.closedAs === "merged" || job.closedAs === "discarded";
+  const heir = isSettled && isDelivered(job) && related.find((one) => isDelivered(one) && !one.closedAs);
+  if (heir) {
+    const message = `Job ${shortId(job)} is already ${job.closedAs}, and the branch now holds its follow-up.`;
+    throw new KitError("ValidationError", message, `Use that one's id: ${shortId(heir)}`);
+  }
+  const away = sentJobs(ctx).filter(({ sessionId }) => sessionId === job.sessionId);
+  const open = [job, ...(job.code ? [...related, ...away] : [])].find((one) => !isFinished(one));
   if (!open) return related;
   const who = open.id === job.id ? `Job ${shortId(job)}` : `Its follow-up ${shortId(open)}`;
   throw new KitError("ValidationError", `${who} is ${open.status}.`, `Wait, or run: overnight remove ${shortId(open)}`);

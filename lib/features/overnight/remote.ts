@@ -10,9 +10,9 @@ import { readLog } from "../../services/runner/log.ts";
 import { readDiff } from "./changes.ts";
 import { closeMerged, discardJob, requireOnlyJobCommits } from "./close.ts";
 import { describeQueued, enqueue, JobRequestSchema } from "./enqueue.ts";
-import { isFinished, type NightJob, NightJobSchema } from "./job.ts";
+import { isFinished, type NightJob, NightJobSchema, shortId } from "./job.ts";
 import { type JobListing, jobJson, readListing, readResults } from "./listing.ts";
-import { findJob, patchJob, readJob } from "./queue.ts";
+import { findJob, jobsInSession, patchJob, readJob } from "./queue.ts";
 import { readAnswer, readPatch } from "./report.ts";
 import { jobLogPath } from "./settings.ts";
 import { repoAt, requireTrust } from "./trust.ts";
@@ -130,11 +130,13 @@ export const READ_DIFF = defineRequest({
 /** Answers with what had to stay. A branch that somebody has committed to here is left alone. */
 export const CLOSE_JOB = defineRequest({
   name: "overnight-close",
-  input: v.object({ id: v.string(), isMerged: v.boolean() }),
+  input: v.object({ id: v.string(), isMerged: v.boolean(), known: v.array(v.string()) }),
   output: v.string(),
   workMs: 45 * SECOND,
-  async answer(ctx, { id, isMerged }) {
+  async answer(ctx, { id, isMerged, known }) {
     const job = findJob(ctx, id);
+    const unseen = jobsInSession(ctx, job.sessionId).find((one) => !known.includes(one.id) && !one.closedAs);
+    if (unseen) return `The branch stays, for the follow-up ${shortId(unseen)}.`;
     if (!isMerged || !job.code) return await discardJob(ctx, job).then(() => "");
     await requireOnlyJobCommits(ctx, job, job.code);
     return await closeMerged(ctx, job, job.code);

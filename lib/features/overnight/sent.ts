@@ -18,7 +18,7 @@ import { allowsCodex, requireCodexAllowed } from "../projects/boundary.ts";
 import { isDelivered, mergeOutlook, readDiff } from "./changes.ts";
 import { enqueue, type JobRequest, ownPool, resolveDay, startingPoint } from "./enqueue.ts";
 import { isFinished, type JobCheckout, type NightJob, shortId } from "./job.ts";
-import { deleteSent, findJob, insertJobs, patchJob, putSent, readJob, sentJobs } from "./queue.ts";
+import { deleteSent, findJob, insertJobs, jobsInSession, patchJob, putSent, readJob, sentJobs } from "./queue.ts";
 import { ADD_JOB, CLOSE_JOB, FIND_REPO, JOB_STATES, type Queued, queuedOutput, READ_DIFF, TAKE_JOB } from "./remote.ts";
 import { writeReport } from "./report.ts";
 import { nightPath } from "./settings.ts";
@@ -67,9 +67,11 @@ export async function followUp(ctx: Context, typed: string, request: JobRequest)
 export async function locateJob(ctx: Context, typed: string): Promise<NightJob> {
   const part = typed.trim().toLowerCase();
   const away = part.length >= 6 ? sentJobs(ctx).find(({ id }) => id.endsWith(part)) : undefined;
-  if (!away) return findJob(ctx, typed);
-  for (const problem of await collectJobs(ctx, away.host)) await ctx.notice(problem);
-  return sentJobs(ctx).find(({ id }) => id === away.id) ?? findJob(ctx, away.id);
+  const { id, host, sessionId } = away ?? findJob(ctx, typed);
+  // A follow-up that has ended there belongs on the same branch.
+  if (sentJobs(ctx).some((job) => job.sessionId === sessionId))
+    for (const problem of await collectJobs(ctx, host)) await ctx.notice(problem);
+  return sentJobs(ctx).find((job) => job.id === id) ?? findJob(ctx, id);
 }
 
 /** Brings back every job that has ended. Returns a sentence for each machine or job that has to wait for the next time. */
@@ -91,12 +93,13 @@ export async function diffAnywhere(ctx: Context, job: NightJob): Promise<string>
 /** After a merge or a discard here, has the machine that ran the job clean up too. Adds to the message what is left. */
 export async function cleanUpThere(
   ctx: Context,
-  { id, host }: NightJob,
+  { id, host, sessionId }: NightJob,
   message: string,
   isMerged: boolean,
 ): Promise<string> {
   if (!host) return message;
-  const reply = await tryAsking(ctx, host, CLOSE_JOB, { id, isMerged });
+  const known = jobsInSession(ctx, sessionId).map((job) => job.id);
+  const reply = await tryAsking(ctx, host, CLOSE_JOB, { id, isMerged, known });
   if (!reply.trouble) return joined("\n", [message, reply.output && `${host}: ${reply.output}`]);
   return `${message}\n${reply.trouble.problem} To clean up there later, run: overnight discard ${shortId({ id })}`;
 }

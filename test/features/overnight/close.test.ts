@@ -37,7 +37,7 @@ async function finishedJob(box: Sandbox, { isOld = false, fields = {} as Partial
 
 test("a merge into a branch that has moved keeps staged, edited and new files, and runs no hook", async () => {
   await using box = new Sandbox();
-  const { git, ctx, overnight, state } = await finishedJob(box);
+  const { git, ctx, overnight, state, code } = await finishedJob(box);
   await git("commit", "--allow-empty", "-m", "Meanwhile");
   box.write("project/notes.txt", "staged\n");
   await git("add", ".");
@@ -51,6 +51,10 @@ test("a merge into a branch that has moved keeps staged, edited and new files, a
   expect(await git("branch")).toBe("* main\n");
   expect(readJob(ctx, "abc123")?.closedAs).toBe("merged");
   expect((await overnight("merge", "abc123")).text).toContain("already merged");
+  await git("branch", BRANCH);
+  const commit = (await git("rev-parse", BRANCH)).trim();
+  insertJobs(ctx, [job("def456", { sessionId: "abc123", status: "done", code, commit })]);
+  expect((await overnight("discard", "abc123")).text).toContain("now holds its follow-up");
 });
 
 test("a merge changes nothing where it would overwrite an edited, untracked or ignored file, or conflict", async () => {
@@ -107,14 +111,18 @@ test.each(["merge", "discard"])(
   },
 );
 
-test("pr pushes nothing until gh is signed in, and opens one pull request", async () => {
+test("pr pushes nothing until gh is signed in and the hook agrees, and opens one pull request", async () => {
   await using box = new Sandbox();
   const { git, overnight } = await finishedJob(box);
   await git("init", "--bare", "../origin");
   await git("remote", "add", "origin", "../origin");
   box.tools.standIn("gh", "echo 'run: gh auth login' >&2; exit 4");
   expect((await overnight("pr", "abc123")).text).toContain("gh auth login");
+  box.tools.standIn("gh", "");
+  box.write("project/hooks/pre-push", "#!/bin/sh\necho 'Found a secret'; exit 1\n", 0o755);
+  expect((await overnight("pr", "abc123")).text).toContain("Found a secret");
   expect(await git("ls-remote", "origin")).toBe("");
+  await git("config", "--unset", "core.hooksPath");
   box.tools.standIn("gh", '[ "$2" = create ] && echo https://example.com/pull/1 >"$state/pr"; cat "$state/pr"; true');
   for (const _ of [1, 2]) expect((await overnight("pr", "abc123")).text).toContain("https://example.com/pull/1");
   expect(await git("ls-remote", "origin")).toMatch(/^\w+\trefs\/heads\/overnight\/fix-abc123\n$/);

@@ -41,7 +41,7 @@ export const INTO_FLAG = {
 
 const DIFF_STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "cyan", d: "bold" };
 
-/** A pipe gets the patch as it is, so that git can apply it. */
+/** A pipe gets the patch as it is, and a terminal gets it in colour, without control characters. */
 export async function printDiff(ctx: Context, patch: string): Promise<void> {
   if (!patch) return await ctx.notice("No changes.");
   if (!ctx.isTerminal("stdout")) return await ctx.print(patch);
