@@ -73,7 +73,7 @@ test.each(MODES)(
     await parentHears("The gate is open");
     await claude.waitUntilIdle();
     await claude.exit();
-    expect(await desk.succeed(["ccherd", "result", "COUNTER"])).toBe("Goats: 3. I remember.\n");
+    expect(await desk.succeed(["ccherd", "result", "COUNTER"])).toBe("Sheep: 7.\n\n---\n\nGoats: 3. I remember.\n");
     expect(await desk.succeed(["ccherd", "log", "counter"])).toMatch(
       /Count the sheep.*Write: .*Sheep: 7.*And the goats/s,
     );
