@@ -20,7 +20,7 @@ test("an open conversation gets its next reply from the new live account", async
   const { stdout, stderr } = await box.run(["cswap", "switch", "bob"]);
   expect(stdout).toBe("Switched to account 2, bob.\n");
   expect(stderr).toContain("1 open session will move to bob");
-  expect(stderr).toContain("Remote Control");
+  expect(stderr).not.toContain("Remote Control");
   expect(stderr).toMatch(/resends 400k tokens.*\/swap bob handoff/);
 
   const second = await claude.ask("the second question");

@@ -17,7 +17,7 @@ const SILENT = [
   "xdg-open",
 ];
 /** Homebrew and Nix keep these outside /usr/bin. */
-const FROM_THIS_MACHINE = ["git", "zsh", "fish"];
+const FROM_THIS_MACHINE = ["git", "zsh", "fish", "tmux"];
 
 const CRONTAB = `
 case "$1" in

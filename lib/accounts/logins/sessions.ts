@@ -57,8 +57,8 @@ function withActivity(ctx: Context, session: Session): Activity {
   return { ...session, status, statusSource: "transcript" };
 }
 
-export function describeSessions(ctx: Context, roster: Roster, sessions: Activity[], ownId?: string): string {
-  const rows = sessionRows(ctx, roster, sessions, ownId);
+export function describeSessions(ctx: Context, roster: Roster, sessions: Activity[]): string {
+  const rows = sessionRows(ctx, roster, sessions);
   return table([["Session", "State", "Account", "Pid", "Folder"], ...rows], answerColumns(ctx));
 }
 

@@ -54,9 +54,10 @@ export function sessionWarnings(ctx: Context, target: Account): string[] {
     return [`Claude Code reads an API key only as it starts, so ${open} will need a restart: claude --continue`];
   }
   const when = usesKeychain(ctx) ? "within about 30 seconds" : "with the next request";
+  const remote = sessions.filter(({ bridgeSessionId }) => bridgeSessionId).length;
   const warnings = [
     `${open} will move to ${accountName(target)} ${when}.`,
-    "Remote Control, where it is on, will drop.",
+    ...(remote > 0 ? [`Remote Control will drop in ${plural(remote, "session")}.`] : []),
   ];
   // The prompt cache belongs to an organization, so the new account is sent each conversation whole.
   const tokens = sessions

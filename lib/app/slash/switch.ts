@@ -4,43 +4,36 @@ import { existsSync } from "node:fs";
 import { type Account, accountHandle, accountName, unregisteredNotice } from "../../accounts/logins/account.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
-import { allSessions, describeSessions } from "../../accounts/logins/sessions.ts";
-import { renderBoard } from "../../accounts/usage/cards.ts";
 import { isPinned, sessionAccount } from "../../accounts/usage/payer.ts";
-import { readMetered, withUsage } from "../../accounts/usage/record.ts";
+import { readMetered } from "../../accounts/usage/record.ts";
 import { FRESHNESS, refreshUsage } from "../../accounts/usage/refresh.ts";
 import { accountWarnings } from "../../accounts/usage/warnings.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
-import { withoutColour } from "../../core/text.ts";
-import { answerColumns, type TypedCall, type TypedReply } from "../../core/typed-command.ts";
+import type { TypedCall, TypedReply } from "../../core/typed-command.ts";
 import { findOrigin } from "../../features/handoff/session.ts";
 import { requireInPool } from "../../features/projects/boundary.ts";
 import { callerClaims } from "../../features/projects/claims.ts";
 import { bestForSession, nameAndForce, switchFromSession, targetAccount } from "../../features/swap/manual-switch.ts";
 import { describeNoRoom, findAutomaticTarget, isSamePool } from "../../features/swap/room.ts";
 import { readAwaited } from "../../features/swap/wait-for-room.ts";
+import { renderOverview } from "../../views/dashboard/overview.ts";
 import { restart } from "./handoff.ts";
 import { recentSignIn } from "./sign-in.ts";
 
 export async function overview(ctx: Context, { sessionId }: TypedCall): Promise<TypedReply> {
   await refreshUsage(ctx, (await reconcile(ctx)).accounts, FRESHNESS.typed);
   const roster = readRoster(ctx);
-  const { accounts, live, unregisteredEmail } = roster;
+  const { live, unregisteredEmail } = roster;
   const bestId = bestForSession(ctx, sessionId)?.id;
-  const view = { now: ctx.now(), columns: answerColumns(ctx), paint: withoutColour, liveId: live?.id, bestId };
-  const sessions = allSessions(ctx, roster);
   const awaited = readAwaited(ctx, roster);
   const room = awaited && live && findAutomaticTarget(ctx, live, { model: awaited.model });
-  const parts = [
-    accounts[0] ? `Accounts\n${renderBoard(withUsage(ctx, accounts), view)}` : "No accounts yet.",
+  const notices = [
     unregisteredEmail !== undefined && unregisteredNotice(unregisteredEmail),
     room && !room.account && describeNoRoom(ctx, room, awaited.model),
     recentSignIn(ctx),
-    sessions[0] && describeSessions(ctx, roster, sessions, sessionId),
-    "/swap <account> or /swap best switches, /swap add signs in, /swap help lists the rest.",
-  ];
-  return { answer: parts.filter(Boolean).join("\n\n") };
+  ].flatMap((notice) => notice || []);
+  return { answer: renderOverview(ctx, { roster, bestId, sessionId, notices }) };
 }
 
 export async function switchTo(ctx: Context, call: TypedCall): Promise<TypedReply> {

@@ -28,6 +28,10 @@ const Registration = v.object({
   waitingFor: maybeText,
   statusUpdatedAt: maybeNumber,
   messagingSocketPath: maybeText,
+  /** Set inside tmux: "<session>:<window id>.<pane id>". It does not name the server. */
+  tmux: maybeText,
+  /** Set once Remote Control has connected. */
+  bridgeSessionId: maybeText,
 });
 
 export type Session = v.InferOutput<typeof Registration> & { profile: Profile };

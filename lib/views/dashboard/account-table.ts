@@ -2,6 +2,7 @@
 
 import { barAndFigure, type View } from "../../accounts/usage/cards.ts";
 import { staleAge } from "../../accounts/usage/usage.ts";
+import { formatPercent } from "../../core/percent.ts";
 import { table, truncate } from "../../core/text.ts";
 import { formatAge, formatDuration } from "../../core/time.ts";
 import { type AccountEntry, forecast, sparkline } from "./accounts.ts";
@@ -23,22 +24,27 @@ const LAYOUTS: Layout[] = [
 ];
 
 /** The line of headings, then a line for each entry. */
-export function renderRows(entries: AccountEntry[], view: View): string[] {
+export function renderRows(entries: AccountEntry[], view: View, { hasModels = false } = {}): string[] {
   let lines: string[] = [];
   for (const layout of LAYOUTS) {
-    lines = table(cellsOf(entries, layout, view)).split("\n");
+    lines = table(cellsOf(entries, layout, view, hasModels)).split("\n");
     if (lines.every((line) => Bun.stringWidth(line) <= view.columns)) break;
   }
   return lines.map((line) => truncate(line, view.columns));
 }
 
-function cellsOf(entries: AccountEntry[], layout: Layout, view: View): string[][] {
+function cellsOf(entries: AccountEntry[], layout: Layout, view: View, hasModels: boolean): string[][] {
   const digits = Math.max(0, ...entries.map(({ number }) => String(number ?? "").length));
-  const headings = ["", "5h", "week", ...(layout.trend ? ["trend"] : []), "outlook"];
+  const labels = entries.flatMap(({ readings }) =>
+    readings.filter(({ kind }) => kind === "model").map(({ label }) => label),
+  );
+  const models = hasModels ? [...new Set(labels)] : [];
+  const headings = ["", "5h", "week", ...models, ...(layout.trend ? ["trend"] : []), "outlook"];
   const rows = entries.map((entry) => [
     title(entry, digits, layout, view),
     entry.hasFiveHourLimit === false ? view.paint("dim", "no limit") : meter(entry, "5h", layout, view),
     meter(entry, "week", layout, view),
+    ...models.map((model) => modelFigure(entry, model)),
     ...(layout.trend ? [entry.week ? sparkline(entry.week, layout.trend, view) : ""] : []),
     entry.alert ?? outlookText(entry, view),
   ]);
@@ -58,6 +64,11 @@ function meter({ readings }: AccountEntry, label: string, layout: Layout, { now,
   const { percent, resetsAt } = reading;
   const figure = barAndFigure(percent, layout.cells, paint);
   return resetsAt === undefined || !layout.reset ? figure : `${figure} ${paint("dim", layout.reset(resetsAt - now))}`;
+}
+
+function modelFigure({ readings }: AccountEntry, label: string): string {
+  const reading = readings.find((one) => one.label === label);
+  return reading ? formatPercent(reading.percent) : "–";
 }
 
 function outlookText({ readings, week }: AccountEntry, { now, paint }: View): string {

@@ -13,15 +13,18 @@ export type Action = {
   label: string;
   /** Shown while it runs. */
   progress: string;
-  command: [Executable, ...string[]];
+  /** A function stands in for a command where the work takes no lock. It returns what to show. */
+  command: [Executable, ...string[]] | ((ctx: Context) => Promise<string>);
   /** Shown in place of what the command prints. */
   success?: string;
 };
 
 export type StatusMessage = { text: string; tone: "progress" | "success" | "warning" | "failure" };
 
-export async function perform(ctx: Context, { command: [name, ...args], success }: Action): Promise<StatusMessage> {
+export async function perform(ctx: Context, { command, success }: Action): Promise<StatusMessage> {
   try {
+    if (typeof command === "function") return { text: await command(ctx), tone: "success" };
+    const [name, ...args] = command;
     const options = { timeoutMs: 2 * MINUTE, detached: true, cwd: ctx.paths.home };
     const { code, stdout, stderr } = await run(ctx, [...ctx.kitCommand(name), ...args], options);
     if (code !== 0) return { text: oneLine(stderr).trim() || `${name} ${args[0]} did not finish.`, tone: "failure" };
@@ -40,7 +43,7 @@ const QUIT_KEYS = ["q", "escape", "ctrl+c", "ctrl+d"];
 
 export function intentOf(key: string, snapshot: Snapshot, { blocks, selected, density }: Frame): Intent | undefined {
   if (QUIT_KEYS.includes(key)) return "quit";
-  if (USE_KEYS.includes(key)) return selected?.entry && { action: selected.entry.use };
+  if (USE_KEYS.includes(key)) return selected?.use && { action: selected.use };
   const index = selected ? blocks.indexOf(selected) : 0;
   const to = (wanted: number): Intent => ({
     move: { selected: blocks[Math.max(0, Math.min(blocks.length - 1, wanted))]?.key },

@@ -2,11 +2,18 @@
 import { type Paint, padEnd, type Style, truncate } from "../../core/text.ts";
 import { formatTime } from "../../core/time.ts";
 import type { AccountEntry } from "./accounts.ts";
-import type { StatusMessage } from "./actions.ts";
+import type { Action, StatusMessage } from "./actions.ts";
 import { type DashboardSection, entriesOf, type Snapshot } from "./snapshot.ts";
 
 /** `above` is what introduces the block, such as a heading, and scrolls into view with it. */
-export type PaneItem = { key: string; section: string; above: string[]; lines: string[]; entry?: AccountEntry };
+export type PaneItem = {
+  key: string;
+  section: string;
+  above: string[];
+  lines: string[];
+  entry?: AccountEntry;
+  use?: Action;
+};
 type Pane = { columns: number; blocks: PaneItem[] };
 export type Density = "cards" | "rows";
 
@@ -15,6 +22,7 @@ export const GUTTER = 2;
 const PANE_GAP = 3;
 
 const TWO_PANES_FROM = 150;
+const CLOCK_FROM = 90;
 const WIDEST_ACCOUNTS = 112;
 
 export type Size = { columns: number; rows: number };
@@ -72,13 +80,15 @@ export function composeFrame(snapshot: Snapshot, position: Position, size: Size,
   return { lines: lines.map((line) => truncate(line, columns)), blocks, selected, tops, density };
 }
 
-function header({ accounts, autoSwap, now }: Snapshot, columns: number, paint: Paint): string {
+function header({ accounts, autoSwap, isInstantSwapOn, now }: Snapshot, columns: number, paint: Paint): string {
   const live = accounts.flatMap(({ title, entries }) => {
     const name = entries.find(({ isLive }) => isLive)?.name;
     return name === undefined ? [] : `${paint("dim", title)} ${paint("green", name)}`;
   });
   const auto = `${paint("dim", "auto-swap")} ${paint(autoSwap.isOn ? "green" : "yellow", autoSwap.state)}`;
-  const right = `${auto}   ${paint("dim", formatTime(now))}`;
+  const instantState = isInstantSwapOn === undefined ? "unknown" : isInstantSwapOn ? "on" : "off";
+  const instant = `${paint("dim", "instant swap")} ${paint(isInstantSwapOn ? "green" : "yellow", instantState)}`;
+  const right = [instant, auto, ...(columns >= CLOCK_FROM ? [paint("dim", formatTime(now))] : [])].join("   ");
   const titles = live.map((_, dropped) =>
     [paint("bold", "cswap"), ...live.slice(0, live.length - dropped)].join("   "),
   );
@@ -114,11 +124,10 @@ function messageLines(message: StatusMessage | undefined, columns: number, paint
 }
 
 function keyLine(selected: PaneItem | undefined, more: string, columns: number, paint: Paint): string {
-  const { use, disable } = selected?.entry ?? {};
   // In a narrow window the last ones are dropped first.
   const keys = [
-    ["enter", use?.label],
-    ["d", disable?.label],
+    ["enter", selected?.use?.label],
+    ["d", selected?.entry?.disable?.label],
     ["a", "auto-swap"],
     ["v", "view"],
     ["r", "refresh"],
@@ -202,8 +211,15 @@ function blocksOf(section: DashboardSection, heading: string[], table?: Snapshot
       above: !table && index > 0 ? [""] : [],
       lines: table ? [table.rows.get(entry.key) ?? ""] : entry.card,
       entry,
+      use: entry.use,
     })),
-    ...lines.map((line, index) => ({ key: `${title} ${index}`, section: title, above: [], lines: [line] })),
+    ...lines.map((line, index) => ({
+      key: `${title} ${index}`,
+      section: title,
+      above: [],
+      lines: [line],
+      ...section.items?.[index],
+    })),
   ];
   const [first, ...rest] = blocks;
   if (!first) return [{ key: `${title} 0`, section: title, above: heading.slice(0, -1), lines: heading.slice(-1) }];

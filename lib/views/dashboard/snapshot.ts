@@ -2,10 +2,10 @@
 
 import { runAccountName } from "../../accounts/logins/account.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
-import { allSessions, sessionRows } from "../../accounts/logins/sessions.ts";
+import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
 import { fitMeters, metersOf, type View } from "../../accounts/usage/cards.ts";
 import type { Context } from "../../core/context.ts";
-import { describeError } from "../../core/errors.ts";
+import { describeError, unlessItFails } from "../../core/errors.ts";
 import { redactSecrets } from "../../core/failures.ts";
 import { requireSetting } from "../../core/settings.ts";
 import { oneLine, plural, table } from "../../core/text.ts";
@@ -31,6 +31,7 @@ import {
   readCodexAccounts,
 } from "./accounts.ts";
 import type { Action } from "./actions.ts";
+import { jumpTo, sessionLines, sessionState, sessionsByUrgency } from "./sessions.ts";
 
 export type DashboardSection = SectionText & { title: string; entries: AccountEntry[] };
 
@@ -40,6 +41,8 @@ export type Snapshot = {
   /** Every account on one line, by its key, and the headings above those lines. */
   table: { headings: string; rows: Map<string, string> };
   work: DashboardSection[];
+  /** Unknown while the settings have a mistake. */
+  isInstantSwapOn?: boolean;
   autoSwap: { state: string; isOn?: boolean; toggle: Action };
 };
 
@@ -59,6 +62,7 @@ export function readSnapshot(ctx: Context, views: { accounts: View; work: View }
       section("Fleet", work, () => fleetListing(ctx, work)),
       section("Plan", work, () => planListing(ctx, work)),
     ],
+    isInstantSwapOn: unlessItFails(() => requireSetting(ctx, INSTANT_SWAP)),
     autoSwap: readAutoSwap(ctx),
   };
 }
@@ -119,25 +123,19 @@ function readAutoSwap(ctx: Context): Snapshot["autoSwap"] {
   }
 }
 
-type SectionText = { summary: string; lines: string[] };
+/** `items` gives a line a key by which the cursor follows it, and what Enter does there. */
+type SectionText = { summary: string; lines: string[]; items?: { key: string; use?: Action }[] };
 
 const MOST_LISTED = 20;
 const AGENT_SHOWN_FOR = HOUR;
 const JOB_SHOWN_FOR = 12 * HOUR;
 const MACHINES_STALE_AFTER = 15 * MINUTE;
 
-function sessionListing(ctx: Context, { columns, paint }: View): SectionText {
+function sessionListing(ctx: Context, view: View): SectionText {
   const roster = readRoster(ctx);
-  const sessions = allSessions(ctx, roster).toSorted(
-    (one, other) => Number(one.status === "idle") - Number(other.status === "idle"),
-  );
-  const rows = sessionRows(ctx, roster, sessions).map(([name = "", state = "", account = "", , folder = ""]) => [
-    name,
-    paint(state === "busy" ? "green" : state === "idle" ? "dim" : "yellow", state),
-    account,
-    paint("dim", folder),
-  ]);
-  return listing(sessions, ({ status }) => oneLine(status), table(rows, columns));
+  const sessions = sessionsByUrgency(ctx, roster);
+  const items = sessions.slice(0, MOST_LISTED).map((one) => ({ key: `session ${one.pid}`, use: jumpTo(one) }));
+  return { ...listing(sessions, sessionState, sessionLines(ctx, roster, sessions, view).join("\n")), items };
 }
 
 function subagentListing(ctx: Context, { now, columns, paint }: View): SectionText {
