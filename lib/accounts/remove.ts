@@ -20,6 +20,7 @@ import { deleteUsage } from "./usage/record.ts";
  * adopted folder keep what they hold, and so do the other files in a home.
  */
 export async function removeAccount(ctx: Context, account: Account): Promise<void> {
+  requireNoPinnedSession(account);
   const { accounts } = readRoster(ctx);
   await exclusively(ctx, async (lock) => {
     // Another account's login may be sitting in this home.

@@ -83,6 +83,15 @@ export function unsharedNames({ own, shared, layout }: Sharing): string[] {
   });
 }
 
+/** What deleting the folder would take from the user: its files that are not shared, and those that a merge set aside. */
+export function ownNames(sharing: Sharing): string[] {
+  const backups = listFolder(sharing.own).filter((name) => /-backup-\d+$/.test(name) && !name.startsWith("."));
+  return [...new Set([...unsharedNames(sharing), ...backups])].filter((name) => {
+    const path = join(sharing.own, name);
+    return targetOf(path) === undefined && (!isDirectory(path) || listFolder(path).length > 0);
+  });
+}
+
 /** Whether the entry can be shared with nothing set aside and no setting changed. */
 export function mergesCleanly({ own, shared, layout }: Sharing, name: string): boolean {
   const [path, target] = [join(own, name), join(shared, name)];

@@ -3,6 +3,8 @@ import { afterAll, beforeAll, expect, test } from "bun:test";
 import { addCurrentLogin } from "../../lib/accounts/logins/add.ts";
 import { HOOKS } from "../../lib/app/install/hooks.ts";
 import { logFailure } from "../../lib/core/failures.ts";
+import { saveSetting } from "../../lib/core/save-setting.ts";
+import { MODEL } from "../../lib/features/swap/auto/settings.ts";
 import { contextIn } from "../support/context.ts";
 import { logIn } from "../support/logins.ts";
 import type { Sandbox } from "../support/sandbox.ts";
@@ -134,7 +136,7 @@ beforeAll(async () => {
   box.write(".claude/projects/p/s1.jsonl", `${retitled}${JSON.stringify(reply)}\n`);
   await run(["swap-guard", "artifacts", "index"]);
   await run(["cswap", "map", "2"]);
-  await run(["overkit", "config", "set", "autoswitch.model", TEXT]);
+  await saveSetting(contextIn(box), MODEL, TEXT);
   await run(["swap-guard", "handoff", "save"], `## Goal\n${TEXT}\n## Next steps\n${TEXT}`);
   await logFailure(contextIn(box), "hook stop", new Error(TEXT));
 });

@@ -1,5 +1,6 @@
 // Who is registered and who is live, as the last reconcile left it.
 
+import { existsSync } from "node:fs";
 import * as v from "valibot";
 import type { Identity } from "../../clients/claude/global-config.ts";
 import { defaultProfile, folderOf, type Profile } from "../../clients/claude/profile.ts";
@@ -36,6 +37,11 @@ export function readRoster(ctx: Context): Roster {
   const fact = readFact<LiveFact>(ctx, "live");
   const live = accounts.find((account) => account.id === fact?.id);
   return { accounts, live, unregisteredEmail: fact?.unregisteredEmail, liveSince: fact?.since ?? 0 };
+}
+
+/** The accounts, without making the data folder as reading the roster would. */
+export function accountsIfAny(ctx: Context): Account[] {
+  return existsSync(ctx.paths.data) ? readRoster(ctx).accounts : [];
 }
 
 export function accountById(ctx: Context, id: string | undefined): Account | undefined {

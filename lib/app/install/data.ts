@@ -1,14 +1,13 @@
 // The logins and the data folder at install and uninstall: registering the current login, refusing a downgrade that
 // could not read the data, and purging.
 
-import { existsSync, rmSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { type Account, accountName, homeOf } from "../../accounts/logins/account.ts";
 import { addCurrentLogin } from "../../accounts/logins/add.ts";
 import { sharingOf } from "../../accounts/logins/home.ts";
 import { hasClaudeSwap } from "../../accounts/logins/other-manager.ts";
-import { reconcile } from "../../accounts/logins/reconcile.ts";
-import { accountOfProfile, readRoster } from "../../accounts/logins/roster.ts";
+import { accountOfProfile, accountsIfAny, readRoster } from "../../accounts/logins/roster.ts";
 import { settle } from "../../accounts/logins/settle.ts";
 import { deleteSpare, setAsideProfiles } from "../../accounts/logins/spares.ts";
 import { STATE } from "../../accounts/logins/state.ts";
@@ -21,14 +20,12 @@ import type { Context } from "../../core/context.ts";
 import { databasePath, isFromNewerVersion } from "../../core/database.ts";
 import { describeExpected, KitError } from "../../core/errors.ts";
 import { removeDeadLinks } from "../../core/shared-folder.ts";
-import { plural, shellQuote, shownPath } from "../../core/text.ts";
+import { shellQuote, shownPath } from "../../core/text.ts";
 import { ARTIFACTS } from "../../features/artifacts/catalog.ts";
 import { HANDOFFS } from "../../features/handoff/store.ts";
 import { QUEUE } from "../../features/overnight/queue.ts";
 import { LEDGER } from "../../features/spend/ledger.ts";
 import { HERD } from "../../features/subagents/store.ts";
-import { storedTokens } from "../../features/tokens/store.ts";
-import { removeIfEmpty } from "../../services/installer/edits/user-file.ts";
 import type { Part } from "../../services/installer/part.ts";
 
 export const loginsPart: Part = {
@@ -99,11 +96,6 @@ async function registerCurrentLogin(ctx: Context, alias: string | undefined): Pr
   }
 }
 
-// Reading the roster would make the data folder.
-function accountsIfAny(ctx: Context): Account[] {
-  return existsSync(ctx.paths.data) ? readRoster(ctx).accounts : [];
-}
-
 export const DATABASES = [STATE, HANDOFFS, ARTIFACTS, HERD, QUEUE, LEDGER, SESSIONS, REPOSITORIES];
 
 /** Stops a downgrade to a version that could not open the data, while the one that can is still in place. */
@@ -113,36 +105,4 @@ export function refuseNewerData(ctx: Context): void {
   const message = `${databasePath(ctx, newer.name)} is from a newer overkit, and this one cannot read it.`;
   const fix = "Keep the newer one. To go back and lose what that file holds, move it away.";
   throw new KitError("MigrationError", message, fix);
-}
-
-/** What a purge would destroy, for the user to agree to. */
-export async function describeLoss(ctx: Context): Promise<string> {
-  const { data, settings } = ctx.paths;
-  const { accounts = [], live } = existsSync(data) ? await reconcile(ctx) : {};
-  const parked = accounts.filter((account) => !account.adopted && account.id !== live?.id);
-  const setAside = setAsideProfiles(ctx).length;
-  const tokens = storedTokens(ctx).map(({ name }) => `the long-lived token of ${name}`);
-  const logins = [
-    ...parked.map(accountName),
-    ...tokens,
-    ...(setAside ? [`${plural(setAside, "login")} set aside`] : []),
-  ];
-  const files = `This deletes ${shownPath(ctx, data)} and ${shownPath(ctx, settings)}`;
-  const loss = logins.length > 0 ? `${files}, with the only copy of these logins: ${logins.join(", ")}.` : `${files}.`;
-  if (!live?.adopted) return loss;
-  return `${loss}\nThe login of ${live.home} is live in ${shownPath(ctx, defaultProfile(ctx).dir)}. To give it back, first switch to another account.`;
-}
-
-/** Deletes the settings and the data, and says how that went. `created` is what install made. */
-export function deleteData(ctx: Context, created: string[]): string {
-  const { data, settings } = ctx.paths;
-  // OVERKIT_HOME can name any folder, the home folder included, and the user can adopt a folder inside it.
-  const holdsAdopted = accountsIfAny(ctx).some(({ adopted, home }) => adopted && home.startsWith(`${data}/`));
-  const isWhollyOurs = (created.includes(data) || basename(data) === "overkit") && !holdsAdopted;
-  rmSync(settings, { force: true });
-  if (isWhollyOurs && !existsSync(join(data, ".git"))) rmSync(data, { recursive: true, force: true });
-  removeIfEmpty([...created, dirname(settings)]);
-  return existsSync(data)
-    ? `The parked logins and the settings are deleted. ${data} may hold files of your own, so delete the rest yourself.`
-    : "The parked logins, the data and the settings are deleted.";
 }

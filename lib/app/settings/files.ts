@@ -5,6 +5,7 @@ import { unlessItFails } from "../../core/errors.ts";
 import { saveSetting, writeSetting } from "../../core/save-setting.ts";
 import { checkSetting, readSettingsFile, type Setting, type SettingState } from "../../core/settings.ts";
 import { configPath, DEFAULT_CONFIG, NIGHT_SETTINGS, shownSettings } from "../../features/overnight/config.ts";
+import { checkNames } from "./check-names.ts";
 import { SETTINGS } from "./table.ts";
 
 type SettingsFile = { path: string; settings: SettingState[]; unknownKeys: string[] };
@@ -41,6 +42,7 @@ export function stateOf(ctx: Context, { key }: Setting): SettingState & { path: 
 
 /** Checks a typed value, and stores it in the setting's file. `undefined` goes back to the default. */
 export async function storeTyped(ctx: Context, setting: Setting, typed: string | undefined): Promise<void> {
+  if (typed !== undefined) checkNames(ctx, setting, typed);
   const night = NIGHT_KEYS.get(setting.key);
   if (!night) return void (await saveSetting(ctx, setting, typed));
   if (typed === undefined) return await writeSetting(ctx, configPath(ctx), night, undefined);

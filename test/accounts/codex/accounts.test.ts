@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { lstatSync, readdirSync, rmSync } from "node:fs";
+import { countOpenThreads } from "../../../lib/clients/codex/open-threads.ts";
 import { DAY, HOUR } from "../../../lib/core/time.ts";
 import { isRunning } from "../../../lib/os/processes.ts";
 import { install, link, snapshot } from "../../app/install/helpers.ts";
@@ -162,4 +163,20 @@ test("only a new sign-in or a removal stops an account's daemon", async () => {
   await waitFor(() => second().length === 0);
   expect(readdirSync(box.path(".codex-accounts"))).toEqual([]);
   expect(box.read(".codex/config.toml")).toBe(config);
+});
+
+test("an account is not removed under a running Codex, and its own files are named", async () => {
+  await using box = new Sandbox();
+  const service = await codexWith(box, "work");
+  service.script = () => ({ hangs: true });
+  const codex = box.start(["codex-swap", "run", "work", "--", ...EXEC]);
+  codex.closeInput();
+  await waitFor(() => service.turns.length > 0);
+  const refused = await box.run(["codex-swap", "remove", "work", "--yes"]);
+  expect([refused.code, refused.stderr]).toEqual([1, expect.stringContaining("1 conversation open on work")]);
+  await codex[Symbol.asyncDispose]();
+  await waitFor(() => countOpenThreads({ home: box.path(homeOf("work")) }) === 0);
+  box.write(`${homeOf("work")}/AGENTS.md`, "mine");
+  const removed = await box.run(["codex-swap", "remove", "work", "--yes"]);
+  expect([removed.code, removed.stderr]).toEqual([0, expect.stringContaining("Only this account has: AGENTS.md.")]);
 });

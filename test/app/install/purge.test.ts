@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
-import { askOnce } from "../../support/claude.ts";
-import { expireAccessToken, logIn } from "../../support/logins.ts";
+import { askOnce, openClaude } from "../../support/claude.ts";
+import { expireAccessToken, logIn, trustFolder } from "../../support/logins.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 import { register } from "../commands/cswap/setup.ts";
 import { install, snapshot } from "./helpers.ts";
@@ -52,4 +52,19 @@ test("a purge keeps a data folder that existed before install", async () => {
   expect(await box.succeed(["overkit", "uninstall", "--purge", "--yes"])).toContain("delete the rest yourself");
   expect(box.read("Documents/thesis.txt")).toBe("years of work");
   expect(JSON.stringify(snapshot(box, "Documents"))).not.toContain("sk-ant-");
+});
+
+test("a purge waits for a pinned session, and names the jobs and files that would go", async () => {
+  await using box = new Sandbox({ kit: false });
+  await install(box);
+  await register(box, "ann", "bob");
+  await box.succeed(["overnight", "add", "count the herons"]);
+  trustFolder(box, box.project);
+  const home = (await box.succeed(["cswap", "dir", "ann"])).trim();
+  const claude = await openClaude(box, { dir: home });
+  box.write(`${home}/notes.md`, "mine");
+  const refused = await box.run(["overkit", "uninstall", "--purge", "--yes"]);
+  expect([refused.code, refused.stderr]).toEqual([1, expect.stringContaining("ann has 1 pinned session")]);
+  await claude.exit();
+  expect((await box.run(["overkit", "uninstall", "--purge"])).stderr).toMatch(/1 night job still to run.*notes\.md/s);
 });

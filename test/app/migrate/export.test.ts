@@ -53,6 +53,7 @@ test("an import leaves working logins and taken names alone", async () => {
 test.each([
   ["another version", '"version": 1', '"version": 2', '"version" is missing or wrong'],
   ["encryption", '"encrypted": false', '"encrypted": true', "is encrypted"],
+  ["1,001 accounts", '"accounts": [', `"accounts": [${"{},".repeat(1000)}`, "over the limit of 1,000 accounts"],
   ["a path for an email", '"email": "side@', '"email": "../side@', '"accounts.2.email"'],
   ["a slot of 0", '"number": 2', '"number": 0', '"accounts.1.number"'],
   ["an alias twice", '"alias": "side"', '"alias": "WORK"', "repeats an earlier alias in account 3"],

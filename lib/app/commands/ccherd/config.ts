@@ -1,10 +1,10 @@
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import { printJson } from "../../../core/json.ts";
 import { wrappedTable } from "../../../core/layout.ts";
-import { saveSetting } from "../../../core/save-setting.ts";
 import { readSetting, type Setting } from "../../../core/settings.ts";
 import { oneLine } from "../../../core/text.ts";
 import { SUBAGENT_SETTINGS } from "../../../features/subagents/settings.ts";
+import { storeTyped } from "../../settings/files.ts";
 import { findSetting, shortName } from "../../settings/names.ts";
 
 export default defineCommand({
@@ -18,7 +18,7 @@ export default defineCommand({
   async run(ctx, { args }) {
     const settings: Setting[] =
       args.key === undefined ? SUBAGENT_SETTINGS : [findSetting(SUBAGENT_SETTINGS, args.key, "ccherd")];
-    if (settings[0] && args.value !== undefined) await saveSetting(ctx, settings[0], args.value);
+    if (settings[0] && args.value !== undefined) await storeTyped(ctx, settings[0], args.value);
     if (args.json) {
       const values = settings.map((setting) => [shortName(setting), readSetting(ctx, setting)]);
       return await printJson(ctx, { settings: Object.fromEntries(values) });

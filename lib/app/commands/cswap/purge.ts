@@ -23,7 +23,7 @@ export default defineCommand({
     const projects = Object.keys(readMappings(ctx));
     const parked = accounts.filter((account) => account !== live && !account.adopted).map(accountName);
     await ctx.notice(
-      `This forgets ${plural(accounts.length, "account")} and ${plural(projects.length, "mapping")}, and deletes the logins that were set aside or backed up.`,
+      `This forgets ${plural(accounts.length, "account")} and ${plural(projects.length, "mapping")}, and deletes the history of their limits and the logins that were set aside or backed up.`,
     );
     if (parked.length > 0) await ctx.notice(`It deletes the only copy of these logins: ${parked.join(", ")}.`);
     // Declining exits with 0, as in claude-swap.

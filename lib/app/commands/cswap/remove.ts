@@ -15,9 +15,11 @@ export default defineCommand({
     const name = `account ${account.number}, ${accountName(account)}`;
     requireNoPinnedSession(account);
     for (const warning of orphanWarnings(ctx, account)) await ctx.notice(warning);
+    const wasLive = readRoster(ctx).live?.id === account.id;
+    const login = wasLive || account.adopted ? "" : "the only copy of its login, and ";
+    await ctx.notice(`This deletes ${login}the history of its limits.`);
     // Declining exits with 0, as in claude-swap.
     if (!args.yes && !(await confirm(ctx, `Remove ${name}?`, "--yes"))) return await ctx.print("Nothing was removed.");
-    const wasLive = readRoster(ctx).live?.id === account.id;
     await removeAccount(ctx, account);
     await ctx.print(`Removed ${name}.`);
     if (wasLive)

@@ -3,7 +3,7 @@ import { isDeclined } from "../../../core/input.ts";
 import { printable, shownPath } from "../../../core/text.ts";
 import { applyParts, describeChanges, describeNotes, inspectParts } from "../../../services/installer/engine.ts";
 import { isInstalled, readManifest } from "../../../services/installer/manifest.ts";
-import { deleteData, describeLoss } from "../../install/data.ts";
+import { deleteData, describeLoss, requireNothingRunning } from "../../install/purge.ts";
 import { PARTS } from "../../install/table.ts";
 
 export default defineCommand({
@@ -18,8 +18,11 @@ export default defineCommand({
     if (!wasInstalled && !args.purge) return await ctx.print("overkit is not installed.");
     await inspectParts(ctx, []);
     if (args.purge) {
+      await requireNothingRunning(ctx);
       await ctx.notice(printable(await describeLoss(ctx)));
       if (await isDeclined(ctx, "Delete them for good?", args.yes)) return 1;
+      // The question may have been open for hours.
+      await requireNothingRunning(ctx);
     }
     const { created } = readManifest(ctx);
     const lines: string[] = [];
