@@ -334,6 +334,25 @@ test("with only personal plans, a mapping holds nothing but a key or a team's lo
   expect(await ask({})).toContain("overkit held this");
 });
 
+test("neither a transcript kept elsewhere nor a user's hook that asks a model reaches the other pool", async () => {
+  await using desk = await office();
+  const id = await desk.conversation();
+  await desk.succeed(["sh", "-c", `mv ~/.claude/projects/*/${id}.jsonl ~/saved.jsonl`]);
+  rmSync(desk.path(".local/share/overkit/notes/conversation"), { recursive: true });
+  desk.told();
+  const hooks = { UserPromptSubmit: [{ hooks: [{ type: "prompt", prompt: "Is this polite? $ARGUMENTS" }] }] };
+  const resume = ["-p", "go on", "--resume", "../saved.jsonl"];
+  for (const [folder, args] of [
+    ["project", resume],
+    ["acme/api", ["-p", SECRET, "--settings", JSON.stringify({ hooks })]],
+  ]) {
+    const { code, stdout } = await desk.run(["claude", ...args], { cwd: desk.path(folder) });
+    expect([code > 0, stdout, desk.told()]).toEqual([true, expect.stringContaining("cswap run work --"), []]);
+  }
+  await desk.succeed([...LAUNCHER, ...resume]);
+  expect(desk.told()).toEqual(["work"]);
+});
+
 test("the audit finds what a session without hooks sent", async () => {
   await using desk = await office();
   await desk.conversation();

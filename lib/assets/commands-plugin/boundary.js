@@ -1,6 +1,7 @@
 // Asks overkit before each request while a folder is mapped. The prompt hook alone would miss a change of account in
 // mid-turn, the reply to a `!` command, and the commands below, which send the conversation without a prompt.
 const SENDING_COMMANDS = /^(btw|recap|rename|context|compact|subtask|fork|insights)$/;
+const MODEL_HOOK = /"type":"(prompt|agent)"/;
 const NO_ANSWER = "overkit held this, because its check of the folder's mapping failed. Run: overkit doctor";
 
 export function registerBoundary(on) {
@@ -11,6 +12,13 @@ export function registerBoundary(on) {
     yield { kind: "stop", stopReason: "end_turn", usage: null };
     const { turnId, index } = event;
     return { turnId, index, answer: reason, toolUses: [], stopReason: "end_turn", usage: null };
+  });
+
+  // A user's hook that asks a model runs beside overkit's prompt hook, so it would send a prompt that is being held.
+  on("prompt.submit", { text: /^/ }, async ($, event, next) => {
+    const hooks = await $.settings.read({ key: "hooks" }).catch(() => undefined);
+    const reason = MODEL_HOOK.test(JSON.stringify(hooks ?? {})) && (await reasonToHold($));
+    return reason ? { drop: reason } : next(event);
   });
 
   on("command.run", { command: SENDING_COMMANDS }, async ($, event, next) => {

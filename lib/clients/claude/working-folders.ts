@@ -1,6 +1,6 @@
 // The folders that a session of Claude Code 2.1.358 works in, as its flags, its settings and its transcript name them.
 
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
@@ -57,6 +57,12 @@ export function resumeArgument(argv: string[]): string | undefined {
 export function resumedId(profile: Profile, cwd: string, argv: string[]): string | undefined {
   if (hasFlag(argv, "--continue", "-c")) return newestId(projectFolder(profile, cwd));
   return /([0-9a-f]{8}-[0-9a-f-]{27})(?:\.jsonl)?$/i.exec(resumeArgument(argv) ?? "")?.[1];
+}
+
+/** The folders of a conversation that is resumed by its transcript's path, which may lie outside every profile. */
+export function resumedFileFolders(ctx: Context, cwd: string, argv: string[]): string[] {
+  const path = expandPath(resumeArgument(argv) || ".", ctx.paths.home, cwd);
+  return path.endsWith(".jsonl") && existsSync(path) ? transcriptFolders(path) : [];
 }
 
 function hasFlag(argv: string[], ...flags: string[]): boolean {

@@ -6,7 +6,13 @@ import { repositoryFinder } from "../../accounts/usage/repositories.ts";
 import { callerProfile, type Profile } from "../../clients/claude/profile.ts";
 import { liveSessions } from "../../clients/claude/sessions.ts";
 import { allTranscripts } from "../../clients/claude/transcript-files.ts";
-import { addedFolders, isWrittenOut, resumedId, transcriptFolders } from "../../clients/claude/working-folders.ts";
+import {
+  addedFolders,
+  isWrittenOut,
+  resumedFileFolders,
+  resumedId,
+  transcriptFolders,
+} from "../../clients/claude/working-folders.ts";
 import type { Context } from "../../core/context.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { argumentsOf, processStart } from "../../os/processes.ts";
@@ -68,7 +74,7 @@ export function sessionClaims(ctx: Context, session: OpenSession): SessionClaims
     const argv = (pid && argumentsOf(pid)) || [];
     const isWritten = transcriptsOf(ctx, sessionId).some((path) => isWrittenOut(path, ctx.now()));
     const source = note.isFork && !isWritten ? resumedId(profile, cwd, argv) : sessionId;
-    const given = placesOf(addedFolders(ctx, profile, cwd, argv));
+    const given = placesOf([...addedFolders(ctx, profile, cwd, argv), ...resumedFileFolders(ctx, cwd, argv)]);
     places = { ...given, ...places, ...(source && conversationPlaces(ctx, source)) };
     isOriginUnknown = note.isFork === true && (!source || transcriptsOf(ctx, source).length === 0);
     if (isWritten) readFor = client;
@@ -94,7 +100,7 @@ export function launchClaims(ctx: Context, argv: string[]): MappedFolder[] {
   if (!hasMappings(ctx)) return [];
   const profile = callerProfile(ctx);
   const resumed = resumedId(profile, ctx.cwd, argv);
-  const folders = [ctx.cwd, ...addedFolders(ctx, profile, ctx.cwd, argv)];
+  const folders = [ctx.cwd, ...addedFolders(ctx, profile, ctx.cwd, argv), ...resumedFileFolders(ctx, ctx.cwd, argv)];
   return claimsIn(ctx, { ...placesOf(folders), ...(resumed && conversationPlaces(ctx, resumed)) });
 }
 
