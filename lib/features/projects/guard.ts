@@ -136,7 +136,7 @@ function claimsOn(ctx: Context, { session_id: sessionId, cwd }: HookInput): Retu
 async function requireOwnPool(ctx: Context, input: HookInput, claims: MappedFolder[]): Promise<Payer | undefined> {
   if (claims.length === 0) return undefined;
   // A sign-in shows in a keychain only to one who reads it, which is too slow to do before every request.
-  const isThorough = usesKeychain(ctx) && input.hook_event_name === "UserPromptSubmit";
+  const isThorough = usesKeychain(ctx) && ["UserPromptSubmit", "prompt.submit"].includes(input.hook_event_name);
   const roster = await (isThorough ? reconcile : reconcileQuietly)(ctx);
   const seen = whoPays(ctx, roster);
   const hasToken = seen.source !== "override" && (input.has_token ?? hasHiddenToken(ctx));
