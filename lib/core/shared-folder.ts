@@ -17,7 +17,7 @@ import {
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Context } from "./context.ts";
-import { errorCode, KitError, unlessCode } from "./errors.ts";
+import { errorCode, KitError, unlessCode, unlessItFails } from "./errors.ts";
 import { isDirectory, isWritable, leadsTo, listFolder, makePrivateFolder, readText, realPath } from "./files.ts";
 import { acquireMutex } from "./mutex.ts";
 import { type Moves, rebase } from "./place.ts";
@@ -79,7 +79,7 @@ export function repointLinks(folder: string, moves: Moves): void {
 export function unsharedNames({ own, shared, layout }: Sharing): string[] {
   return sharedNames(own, layout).filter((name) => {
     const [path, target] = [join(own, name), join(shared, name)];
-    return targetOf(path) !== target && !leadsTo(path, target);
+    return targetOf(path) !== target && !leadsTo(path, target) && !isMountedTwice(path, target);
   });
 }
 
@@ -96,6 +96,8 @@ export function ownNames(sharing: Sharing): string[] {
 export function mergesCleanly({ own, shared, layout }: Sharing, name: string): boolean {
   const [path, target] = [join(own, name), join(shared, name)];
   if (targetOf(path) !== undefined || (layout.settings.test(name) && !isPresent(target))) return false;
+  // No link can take the place of a mount, so the account would lose sight of what was moved out of it.
+  if (statSync(path).dev !== statSync(own).dev) return false;
   return !conflicts(path, target);
 }
 
@@ -174,7 +176,8 @@ function merge(own: string, shared: string): void {
     // The shared name is a link to this very file, which has to take its place.
     rmSync(shared);
     move(own, shared);
-  } else if (isDirectory(own) && isDirectory(shared)) {
+  } else if (isMountedTwice(own, shared)) return;
+  else if (isDirectory(own) && isDirectory(shared)) {
     for (const name of listFolder(own)) merge(join(own, name), join(shared, name));
     if (listFolder(own).length === 0) rmdirSync(own);
   } else if (!conflicts(own, shared)) {
@@ -205,6 +208,14 @@ function addMissingLines(own: string, shared: string): void {
   const known = new Set(text.split(/\r?\n/));
   const missing = (readText(own) ?? "").split(/\r?\n/).filter((line) => line.trim() && !known.has(line));
   if (missing.length > 0) appendFileSync(shared, `${/(^|\n)$/.test(text) ? "" : "\n"}${missing.join("\n")}\n`);
+}
+
+// A container can mount one folder in both places. Its files then look like copies, and deleting one deletes both.
+function isMountedTwice(own: string, shared: string): boolean {
+  const [one, other] = [own, shared].map((path) => unlessItFails(() => statSync(path, { bigint: true })));
+  return (
+    one !== undefined && one.dev === other?.dev && one.ino === other.ino && (one.isDirectory() || one.nlink === 1n)
+  );
 }
 
 function areFiles(...paths: string[]): boolean {

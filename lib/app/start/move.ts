@@ -15,7 +15,7 @@ import { accountsFolder } from "../../clients/codex/homes.ts";
 import type { Context } from "../../core/context.ts";
 import { databasePath, transaction } from "../../core/database.ts";
 import { KitError, unlessItFails } from "../../core/errors.ts";
-import { listFolder, readText, writeAtomic } from "../../core/files.ts";
+import { listFolder, readText, realPath, writeAtomic } from "../../core/files.ts";
 import { acquireMutex } from "../../core/mutex.ts";
 import type { Place } from "../../core/paths.ts";
 import {
@@ -54,7 +54,8 @@ export async function followMove(ctx: Context): Promise<void> {
   for (const spec of DATABASES.filter(({ name }) => existsSync(databasePath(ctx, name))))
     transaction(ctx, spec, (database) => rebaseRows(database, moves));
   relinkClaude(ctx, defaultProfile(ctx), moves);
-  for (const name of listFolder(accountsFolder(ctx))) repointLinks(join(accountsFolder(ctx), name), moves);
+  for (const home of listFolder(accountsFolder(ctx)).map((name) => join(accountsFolder(ctx), name)))
+    if (!leadsToOldPlace(home, moves)) repointLinks(home, moves);
   if (usesKeychain(ctx)) await moveItems(ctx, before, moves);
   savePlace(ctx, after);
   const copy = existsSync(join(before.data, "homes"))
@@ -82,8 +83,15 @@ async function lockMove(ctx: Context): Promise<Disposable> {
 }
 
 function relinkClaude(ctx: Context, shared: Profile, moves: Moves): void {
-  for (const { account } of readLabels(ctx)) relinkHome(account, moves);
-  for (const path of registryPaths(join(shared.dir, "plugins"))) rebaseFile(path, moves);
+  for (const { account } of readLabels(ctx)) if (!leadsToOldPlace(account.home, moves)) relinkHome(account, moves);
+  for (const path of registryPaths(join(shared.dir, "plugins")))
+    if (!leadsToOldPlace(path, moves)) rebaseFile(path, moves);
+}
+
+// A copy keeps the original's absolute links, such as those into a folder of dotfiles.
+function leadsToOldPlace(path: string, moves: Moves): boolean {
+  const realMoves: Moves = moves.map(([from, to]) => [realPath(from), realPath(to)]);
+  return rebase(realPath(path), realMoves) !== realPath(path);
 }
 
 // 0.1.0 recorded no place, but its labels and its manifest hold paths.

@@ -5,6 +5,8 @@ export const CLAUDE_LAYOUT: Layout = {
   private: [
     // The hidden files are the login, its locks and .claude.json, which names the account. Backups are of that file.
     /^\.|^backups$/,
+    // Copies of either, which users make to change account by hand.
+    /credentials|claude\.json/i,
     // An organization's rules for its own members.
     /^(policy-limits|remote-settings)\b/,
     // The server's answers to this account, and reports that are sent in its name.

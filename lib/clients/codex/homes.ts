@@ -89,6 +89,8 @@ const CODEX_LAYOUT: Layout = {
   private: [
     // The login, and the logins to MCP servers. Hidden files other than the user's .env are Codex's own records.
     /^auth\b|^(secrets|mcp-oauth-locks|installation_id)$|^\.(?!env$)/,
+    // Copies of a login, which users make to change account by hand.
+    /(^|[-_.])auth([-_.\d].*)?\.json|credentials/i,
     // The daemon holds a login. With its socket shared, one account's sessions run on another's.
     /^app-server\b|^(packages|ipc)$/,
     // Conversations, and what is made from them. A rollout does not say which account's limits it reports.

@@ -118,3 +118,15 @@ test("root writes nothing in another user's home", async () => {
   expect((await asRoot("swap-guard", "hook", "on-stop")).code).toBe(0);
   expect(files()).toEqual(before);
 });
+
+test("a copied home changes nothing through a link that still leads into the original", async () => {
+  await using box = new Sandbox();
+  await register(box, "ann");
+  const registry = JSON.stringify({ shop: { installLocation: box.path(".claude/plugins/shop") } });
+  box.write("dotfiles/plugins/known_marketplaces.json", registry);
+  await box.succeed(["ln", "-s", box.path("dotfiles/plugins"), box.path(".claude/plugins")]);
+  const home = join(box.root, "copy");
+  await box.succeed(["cp", "-a", box.home, home]);
+  expect((await box.run(["cswap", "status"], { env: { HOME: home } })).stderr).toContain("have come along");
+  expect(box.read("dotfiles/plugins/known_marketplaces.json")).toBe(registry);
+});
