@@ -120,7 +120,7 @@ export async function examineStatusline(ctx: Context): Promise<Diagnosis> {
   if (command === undefined) return { problems: [] };
   const ours = installedExecutable(ctx.paths, "statusline");
   if (!OUR_STATUSLINE.test(command) && !command.includes(shellQuote(ours))) {
-    return { summary: "your own. For overkit's: overkit install --statusline", problems: [] };
+    return { summary: "your own. To add overkit's rows: overkit install --add-rows", problems: [] };
   }
   if (![shellQuote(ours), portableExecutable("statusline")].some((path) => command.includes(path)))
     return { problems: [{ problem: "The statusline is overkit's, but from another home folder.", ...REINSTALL }] };
