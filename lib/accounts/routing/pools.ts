@@ -1,6 +1,5 @@
 import type { Context } from "../../core/context.ts";
 import { describeError } from "../../core/errors.ts";
-import { saveSetting } from "../../core/save-setting.ts";
 import { readSetting, textSetting } from "../../core/settings.ts";
 import { oneLine } from "../../core/text.ts";
 import { type Account, accountHandle, clientOf, type LoginFacts, matchAccounts } from "../logins/account.ts";
@@ -56,6 +55,8 @@ export async function updateJoins(ctx: Context, before: Account[]): Promise<void
   const updated = renamedJoins(joins, before, readRoster(ctx).accounts);
   if (updated === joins) return;
   try {
+    // Hooks and the statusline load this file on every turn, and have no use for the TOML editor.
+    const { saveSetting } = await import("../../core/save-setting.ts");
     await saveSetting(ctx, JOINED_POOLS, updated || undefined);
     await ctx.notice(`${JOINED_POOLS.key} is now "${oneLine(updated)}".`);
   } catch (error) {
