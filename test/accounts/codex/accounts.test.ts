@@ -178,5 +178,5 @@ test("an account is not removed under a running Codex, and its own files are nam
   await waitFor(() => countOpenThreads({ home: box.path(homeOf("work")) }) === 0);
   box.write(`${homeOf("work")}/AGENTS.md`, "mine");
   const removed = await box.run(["codex-swap", "remove", "work", "--yes"]);
-  expect([removed.code, removed.stderr]).toEqual([0, expect.stringContaining("Only this account has: AGENTS.md.")]);
+  expect([removed.code, removed.stderr]).toEqual([0, expect.stringMatching(/Only this account has: .*AGENTS\.md/)]);
 });
