@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { Context } from "../../core/context.ts";
 import { describeExpected, KitError } from "../../core/errors.ts";
 import { readText, writeAtomic } from "../../core/files.ts";
-import { canPrompt, confirm } from "../../core/input.ts";
+import { confirm } from "../../core/input.ts";
 import { acquireMutex } from "../../core/mutex.ts";
 import { oneLine, paintFor, shownPath } from "../../core/text.ts";
 import { applyParts, describeChanges, finishParts, inspectParts } from "../../services/installer/engine.ts";
@@ -73,8 +73,8 @@ function unfinishedMarker(ctx: Context): string {
   return join(ctx.paths.data, "migration-unfinished");
 }
 
-/** Install ends with this offer. Without a terminal it only prints the plan. */
-export async function offerMigration(ctx: Context, isDryRun: boolean): Promise<void> {
+/** Install ends with this offer. Unless it may ask, it only prints the plan. */
+export async function offerMigration(ctx: Context, mayAsk: boolean): Promise<void> {
   let plan: MigrationPlan;
   try {
     plan = planMigration(ctx);
@@ -83,7 +83,6 @@ export async function offerMigration(ctx: Context, isDryRun: boolean): Promise<v
   }
   if (plan.length === 0) return;
   await ctx.print(`\noverkit can take over from these, and keeps a backup:\n\n${describePlan(ctx, plan)}\n`);
-  if (!isDryRun && canPrompt(ctx) && (await confirm(ctx, "Take all of this over now?", "--yes")))
-    await runMigration(ctx, plan);
+  if (mayAsk && (await confirm(ctx, "Take all of this over now?", "--yes"))) await runMigration(ctx, plan);
   else await ctx.print("They were left as they are. To take them over: overkit migrate");
 }

@@ -133,10 +133,10 @@ export async function checkForUpdate(ctx: Context): Promise<void> {
   }
 }
 
-/** Builds and verifies the offered version in the scratch folder, then runs its own install. */
+/** Builds and verifies the offered version in the scratch folder, then runs its own install, which asks nothing. */
 export async function applyOffer(ctx: Context, offer: Offer, source: string): Promise<void> {
   const program = await unlessInterrupted(() => prepare(ctx, offer, source));
-  if ((await runAttached(ctx, [program, "install", `--source=${source}`])) === 0) return;
+  if ((await runAttached(ctx, [program, "install", "--yes", `--source=${source}`])) === 0) return;
   const fix = "Fix the cause above, then run: overkit update --force";
   throw new KitError("ProcessError", `The set-up of overkit ${offer.version} stopped part way.`, fix);
 }

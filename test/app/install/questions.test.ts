@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
+import { packageText } from "../../features/handoff/helpers.ts";
 import { compiledKit } from "../../support/build.ts";
 import { logIn } from "../../support/logins.ts";
 import { Sandbox } from "../../support/sandbox.ts";
@@ -21,6 +22,9 @@ test("without a terminal, only a flag adds a part, which then stays until anothe
   await using box = machine();
   expect(await box.succeed([...INSTALL, "--alias", "work"])).toContain("It is called work.");
   expect([box.read(".claude/CLAUDE.md"), box.exists(".codex"), await guardOf(box)]).toEqual([MINE, false, "false"]);
+
+  const handoff = await box.succeed(["overkit", "handoff", "save", "codex"], { stdin: packageText("the heron") });
+  expect(handoff).toContain("First run: overkit install --codex");
 
   const report = await box.succeed([...INSTALL, "--policy", "--codex"]);
   const edited = [".claude/CLAUDE.md", ".codex/AGENTS.md", ".codex/hooks.json", ".codex/config.toml"];

@@ -68,7 +68,8 @@ export default defineCommand({
       openclaw,
       alias,
     };
-    const choices = canPrompt(ctx) && !isDryRun && !args.yes ? await askOpenChoices(ctx, given) : given;
+    const mayAsk = canPrompt(ctx) && !isDryRun && !args.yes;
+    const choices = mayAsk ? await askOpenChoices(ctx, given) : given;
     const statuses = await (isDryRun ? inspectParts : applyParts)(ctx, PARTS, choices);
     const paragraphs = describeChanges(ctx, statuses, isDryRun);
     if (!hasChanges(statuses)) paragraphs.push(`overkit ${version} is already installed. Nothing to change.`);
@@ -77,7 +78,7 @@ export default defineCommand({
     if (!isDryRun && ctx !== caller) await keepExportedFolder(caller, ctx);
     if (!isDryRun) await finishParts(ctx, PARTS, choices);
     if (args.openclaw) await offerOpenClawAgents(ctx, { yes: args.yes, isDryRun });
-    await offerMigration(ctx, isDryRun);
+    await offerMigration(ctx, mayAsk);
   },
 });
 

@@ -56,7 +56,7 @@ function accountSteps(ctx: Context, { accounts, live }: Roster): Step[] {
 
 function queueSteps(ctx: Context, queued: number, unread: number): Step[] {
   const steps: Step[] = [];
-  if (unread > 0) steps.push(["overkit queue results", `Read ${plural(unread, "finished job")}`]);
+  if (unread > 0) steps.push(["overkit queue review", `Go through ${plural(unread, "finished job")}`]);
   if (queued > 0 && !readSetting(ctx, NIGHTS_ENABLED))
     steps.push(["overkit queue install", "Have the queued jobs start by themselves"]);
   return steps;
