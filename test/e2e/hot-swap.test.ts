@@ -120,13 +120,13 @@ test.each(["setupToken", "apiKey"] as const)("an account with a %s works pinned 
 
   const open = new Conversation(box);
   expect((await open.ask("hello")).text).toBe("Reply from ann.");
-  const { stderr } = await box.run(["cswap", "switch", "bob"]);
+  const { stderr } = await box.run(["cswap", "switch", "bob", "--yes"]);
   expect((await askOnce(box, "hello")).text).toBe("Reply from bob.");
   expect(stderr).toContain(kind === "apiKey" ? "will need a restart" : "will move to bob");
   expect((await open.ask("hello")).text).toContain(kind === "apiKey" ? "Not logged in" : "Reply from bob.");
   expect((await cswapJson(box, "status")).active.alias).toBe("bob");
 
-  await box.succeed(["cswap", "switch", "ann"]);
+  await box.succeed(["cswap", "switch", "ann", "--yes"]);
   expect((await open.ask("hello")).text).toBe("Reply from ann.");
   expect(box.read(".claude.json") + JSON.stringify(readCredentials(box))).not.toContain(secret);
   expect(box.readJson(".claude.json").oauthAccount.emailAddress).toBe(seat(box, "ann").email);
