@@ -23,12 +23,14 @@ export type RunEvent =
   | ({ type: "reply" } & ModelReply)
   | { type: "toolResults"; results: { id: string; text: string; isError: boolean }[] }
   | { type: "failure"; isLoggedOut: boolean; refusal?: Refusal }
-  | { type: "reading"; limits: Limit[]; isUsingExtra: boolean }
+  /** `isRefused` when the figures came with a refusal, whose failure follows. */
+  | { type: "reading"; limits: Limit[]; isUsingExtra: boolean; isRefused?: boolean }
   /** `costUsd` covers the whole conversation, with its earlier runs. */
   | { type: "result"; text: string; isError: boolean; isCap: boolean; deniedTools: string[]; costUsd?: number };
 
 const Meter = lenient(v.object({ utilization: v.number(), resetsAt: maybeNumber }));
 const LimitInfo = v.object({
+  status: maybeText,
   rateLimitType: maybeText,
   resetsAt: maybeNumber,
   isUsingOverage: maybeFlag,
@@ -138,5 +140,5 @@ function readingOf(info: v.InferOutput<typeof LimitInfo>): RunEvent {
     const percent = Math.round(meter.utilization * 1000) / 10;
     return [{ ...window, percent, resetsAt: meter.resetsAt && meter.resetsAt * 1000 }];
   });
-  return { type: "reading", limits, isUsingExtra };
+  return { type: "reading", limits, isUsingExtra, isRefused: info.status === "rejected" && !isUsingExtra };
 }

@@ -72,6 +72,9 @@ export async function attempt(ctx: Context, job: Job, plan: Attempt): Promise<At
       job.onReply?.(event);
     }
     if (event.type === "reading") pending = takeReading(ctx, job, account, event) ?? pending;
+    // A refused run ends by itself, and stopping it first would lose the refusal's reset time.
+    if (event.type === "reading" && event.isRefused && event.limits.some(({ percent }) => percent >= 100))
+      isWorking = false;
     // A reply with no tool call is the last, so stopping there would only lose the answer.
     if (pending && isWorking) interrupt(pending);
   };
