@@ -4,7 +4,7 @@ import type { JsonObject } from "../../core/json.ts";
 import { formatClock, formatDuration, HOUR, isoSeconds, SECOND } from "../../core/time.ts";
 import { type Account, loginState } from "../logins/account.ts";
 import { extraPercent } from "./cards.ts";
-import { weeklyPace } from "./forecast.ts";
+import { weeklyPace } from "./pace.ts";
 import type { Metered } from "./record.ts";
 import { activeBlocks, currentWindows, type Usage, usageAge, type Window } from "./usage.ts";
 

@@ -13,7 +13,7 @@ import {
   reloginCommand,
 } from "../logins/account.ts";
 import { planName } from "../logins/plans.ts";
-import { runsOutEarly } from "./forecast.ts";
+import { runsOutEarly } from "./pace.ts";
 import type { Metered } from "./record.ts";
 import {
   activeBlocks,

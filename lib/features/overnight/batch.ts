@@ -75,15 +75,22 @@ async function startJobs(ctx: Context, batch: Batch): Promise<PlannedJob[]> {
   for (;;) {
     const working = running.size;
     if (eligible().some((job) => job.status === "queued" && !delayOf(job, { now: ctx.now(), isForced }))) {
-      const { accounts } = readPlanInput(ctx, config, await reconcile(ctx));
+      const { accounts } = readPlanInput(ctx, config, await reconcile(ctx), openJobs(ctx));
       const idle = accounts.map(({ account }) => account).filter(({ id, disabled }) => !disabled && !running.has(id));
       await refreshUsage(ctx, idle, FRESHNESS.job);
     }
     const roster = await reconcile(ctx);
     // A job has ended during the refresh, so its account's usage needs refreshing too.
     if (running.size !== working) continue;
-    const input = { ...readPlanInput(ctx, config, roster), isForced, busy: [...running.keys()], underWay, isRuledOut };
-    const placements = planJobs(eligible(), input);
+    const jobs = eligible();
+    const input = {
+      ...readPlanInput(ctx, config, roster, jobs),
+      isForced,
+      busy: [...running.keys()],
+      underWay,
+      isRuledOut,
+    };
+    const placements = planJobs(jobs, input);
     for (const { job, account, reason } of placements) {
       if (!account) continue;
       void ctx.notice(`${shortId(job)} starts on ${runAccountName(account)} (${reason}): ${titleOf(job, 60)}`);

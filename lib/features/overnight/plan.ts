@@ -82,13 +82,14 @@ type Timing = { isOpen: boolean; reason: string; queuedBy?: number };
 // Ticks come every minute, so a longer silence before the window closed means that the machine was asleep or off.
 const ASLEEP_AFTER = 5 * MINUTE;
 
-export function readPlanInput(ctx: Context, config: NightConfig, { accounts, live }: Roster): PlanInput {
+export function readPlanInput(
+  ctx: Context,
+  config: NightConfig,
+  { accounts, live }: Roster,
+  jobs: NightJob[],
+): PlanInput {
   const rules = readClientRules(ctx);
-  const others = new Map(
-    openJobs(ctx)
-      .flatMap(rules.otherAccounts)
-      .map((account) => [account.id, account]),
-  );
+  const others = new Map(jobs.flatMap(rules.otherAccounts).map((account) => [account.id, account]));
   const known = new Map<string | undefined, string[]>();
   const poolsOf = ({ pool = live && poolOf(live) }: NightJob): string[] =>
     known.getOrInsertComputed(pool, () => {
@@ -99,7 +100,7 @@ export function readPlanInput(ctx: Context, config: NightConfig, { accounts, liv
     now: ctx.now(),
     config,
     accounts: withUsage(ctx, [...accounts, ...others.values()]),
-    outlooks: readForecast(ctx),
+    outlooks: jobs.length > 0 ? readForecast(ctx) : [],
     poolsOf,
     isCatchingUp: readTiming(ctx, config).queuedBy !== undefined,
     ...rules,

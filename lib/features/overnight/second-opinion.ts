@@ -52,7 +52,7 @@ export async function askSecondOpinion(
   for (const client of [...CLIENTS.filter((one) => one !== author), author]) {
     const request: NightJob = { ...job, status: "queued", clients: [client] };
     const roster = await reconcile(ctx);
-    const [placed] = planJobs([request], { ...limitsNow(ctx, roster, options), isRuledOut });
+    const [placed] = planJobs([request], { ...limitsNow(ctx, job, roster, options), isRuledOut });
     const { account, reason = "no account is free" } = placed ?? {};
     if (!account || signal.aborted) {
       problems.push(reason);
@@ -69,7 +69,7 @@ export async function askSecondOpinion(
       timeoutMs: config.timeoutMinutes * MINUTE,
       signal,
       isNightJob: true,
-      onReading: () => limitReached(request, readMetered(ctx, account), limitsNow(ctx, roster, options)),
+      onReading: () => limitReached(request, readMetered(ctx, account), limitsNow(ctx, job, roster, options)),
       onStart: (process) => void patchJob(ctx, job.id, { client: process }),
     });
     const by = runAccountName(account);
@@ -98,7 +98,7 @@ export function describeSecondOpinion({ verdict, by, problem }: SecondOpinion): 
 }
 
 // A review is unattended work like any other, so the same pools and limits choose its account.
-function limitsNow(ctx: Context, roster: Roster, { config, isForced }: ReviewOptions): PlanInput {
-  const input = readPlanInput(ctx, config, roster);
+function limitsNow(ctx: Context, job: NightJob, roster: Roster, { config, isForced }: ReviewOptions): PlanInput {
+  const input = readPlanInput(ctx, config, roster, [job]);
   return { ...input, isForced, underWay: input.accounts.map(({ account }) => account.id), suggestClient: undefined };
 }

@@ -45,11 +45,11 @@ type QueueStatus = {
 export async function readQueueStatus(ctx: Context, isForced = false): Promise<QueueStatus> {
   const config = readConfig(ctx);
   const timing = isForced ? { isOpen: true, reason: "it is forced" } : readTiming(ctx, config);
-  const input = readPlanInput(ctx, config, await reconcileQuietly(ctx));
   const counts = countJobs(ctx);
   const isRunning = counts.running > 0 && (await isBatchRunning(ctx));
   // With no batch running, a job that is marked as running will be queued again by the next one.
   const jobs = openJobs(ctx).map((job) => (isRunning ? job : { ...job, status: "queued" as const }));
+  const input = readPlanInput(ctx, config, await reconcileQuietly(ctx), jobs);
   const busy = isRunning ? jobs.flatMap(({ client }) => client?.accountId ?? []) : [];
   const plan = planJobs(timing.isOpen ? jobsInTime(jobs, timing) : jobs, { ...input, isForced, busy });
   const [obstacle] = [

@@ -11,7 +11,7 @@ import {
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { roomiestAccount } from "../../accounts/routing/best.ts";
 import { INDENT, type MeterLayout, metersOf, renderCards, type View } from "../../accounts/usage/cards.ts";
-import { runsOutEarly, weeklyPace } from "../../accounts/usage/forecast.ts";
+import { runsOutEarly, weeklyPace } from "../../accounts/usage/pace.ts";
 import { hasFiveHourLimit } from "../../accounts/usage/quota.ts";
 import { readReadings, WEEKLY } from "../../accounts/usage/readings.ts";
 import { type Metered, withUsage } from "../../accounts/usage/record.ts";

@@ -1,7 +1,7 @@
 // What the statusline's rows have in common: how a figure is written, and how a row is fitted.
 
 import { type Account, loginEndsSoon, needsRelogin } from "../../accounts/logins/account.ts";
-import { weeklyPace } from "../../accounts/usage/forecast.ts";
+import { weeklyPace } from "../../accounts/usage/pace.ts";
 import { activeBlocks, isUnmetered, staleAge, type Usage, type Window } from "../../accounts/usage/usage.ts";
 import { fit } from "../../core/layout.ts";
 import { formatPercent } from "../../core/percent.ts";

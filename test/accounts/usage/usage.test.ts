@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { obstacleOf } from "../../../lib/accounts/routing/choose.ts";
-import { weeklyPace } from "../../../lib/accounts/usage/forecast.ts";
+import { weeklyPace } from "../../../lib/accounts/usage/pace.ts";
 import { isProbeDue } from "../../../lib/accounts/usage/refresh.ts";
 import {
   currentWindows,
