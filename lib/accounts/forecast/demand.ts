@@ -20,6 +20,8 @@ const MARGIN = 2.25;
 /** The same while a later night could still use what is held back, so that caution costs nothing. */
 const WIDE_MARGIN = 3.6;
 const LAST_NIGHT_WITHIN = 30 * HOUR;
+/** The margins hold at the `usual` share of all quota. Each tenth less, down to `least`, adds a tenth of `slope`. */
+const LOAD = { least: 0.3, usual: 0.56, most: 0.8, slope: 4 };
 /** The 5-hour windows that a working day fills on one account. Work comes in bursts, and a quiet window is lost. */
 const WINDOWS_A_DAY = 2.2;
 /** How much of its even part of the work an account is counted on to take before its reset. */
@@ -33,7 +35,7 @@ export function reservesOf(stocks: Stock[], habits: Habits, now: number): number
     const demand = demands[index] as Demand;
     // Under a 5-hour limit, one night can use only a small part of a week, so every night counts.
     const canWait = !Number.isFinite(stock.fiveHour) && stock.resetsAt - now > LAST_NIGHT_WITHIN;
-    const margin = canWait ? WIDE_MARGIN : MARGIN;
+    const margin = (canWait ? WIDE_MARGIN : MARGIN) + marginForLoad(habits, capacity);
     const reserve = Math.min(stock.left, throughput(stock, demand.days), highOf(demand, margin));
     return { ...stock, demand, margin, reserve };
   });
@@ -88,6 +90,13 @@ export function stopWithin(span: { from: number; until: number }, supply: number
   // If usual work does not use it all, a stop is likeliest in the last working hours before the reset.
   const at = timeOf(habits, now, Math.min(supply, demand.mean - habits.perWeek / 100));
   return { at: Math.min(until, Math.max(from, at)), until, chance: chanceAbove(demand, supply), isReached: false };
+}
+
+// A wide margin costs a light user a small part of what would expire, and a heavy user nearly all of it.
+function marginForLoad({ perWeek, days }: Habits, capacity: number): number {
+  const change = LOAD.slope * (LOAD.usual - Math.min(LOAD.most, Math.max(LOAD.least, perWeek / capacity)));
+  // A margin is narrowed only as the history grows to three weeks.
+  return change > 0 ? change : change * Math.min(1, days / 21);
 }
 
 /** How much of the work up to the horizon's reset a stock can take. */
