@@ -10,6 +10,7 @@ import {
   sha256Of,
   UPDATE_ADDRESS,
 } from "../../lib/features/update/checksums.ts";
+import { thirdPartyNotices } from "./notices.ts";
 
 export type Release = {
   checkout: string;
@@ -39,6 +40,7 @@ export const BUILD_INPUTS = [
 export function packArchive(release: Release, target: Platform, program: string): Promise<string> {
   return pack(release, target, `overkit-${release.version}-${target}`, async (folder) => {
     await copyInstaller(release, ["install.sh", "LICENSE", "docs"], folder);
+    await Bun.write(join(folder, "THIRD-PARTY-NOTICES"), thirdPartyNotices());
     copyProgram(program, join(folder, "overkit"));
   });
 }

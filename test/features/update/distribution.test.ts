@@ -101,6 +101,9 @@ test("an install from an archive updates under an open session and across the fl
   await writeChecksums(current.out);
   await box.succeed(["tar", "-xzf", archive], { cwd: current.out });
   const unpacked = archive.replace(".tar.gz", "");
+  expect(box.read(join(unpacked, "THIRD-PARTY-NOTICES"))).toMatch(
+    /sandbox-runtime .*changed.*Apache License.*node-forge/s,
+  );
   for (const name of ["bun", "node", "npm"]) box.tools.standIn(name, "exit 127");
   await box.succeed([join(unpacked, "install.sh")]);
   for (const path of [unpacked, archive]) rmSync(path, { recursive: true });
