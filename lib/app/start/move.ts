@@ -30,6 +30,8 @@ import {
 } from "../../core/place.ts";
 import { repointLinks } from "../../core/shared-folder.ts";
 import { MINUTE } from "../../core/time.ts";
+import { nightPath } from "../../features/overnight/settings.ts";
+import { TRUST_FILES } from "../../features/overnight/trust.ts";
 import { deleteKeychain, keychainAccount, readKeychain, usesKeychain } from "../../os/keychain.ts";
 import { DATABASES } from "../install/data.ts";
 
@@ -51,6 +53,7 @@ export async function followMove(ctx: Context): Promise<void> {
   const labels = listFolder(homesFolder(ctx)).filter((name) => name.endsWith(".json"));
   for (const name of [...RECORDS, ...labels.map((label) => `homes/${label}`)])
     rebaseFile(join(ctx.paths.data, name), moves);
+  rebaseRepos(ctx, moves);
   for (const spec of DATABASES.filter(({ name }) => existsSync(databasePath(ctx, name))))
     transaction(ctx, spec, (database) => rebaseRows(database, moves));
   relinkClaude(ctx, defaultProfile(ctx), moves);
@@ -105,9 +108,17 @@ function guessPlace(ctx: Context): Place {
   return { home: oldHome, data: oldData, user: oldHome === home ? ctx.env.USER : basename(oldHome) };
 }
 
-function rebaseFile(path: string, moves: Moves): void {
+function rebaseFile(path: string, moves: Moves, rewrite = rebaseJson): void {
   const text = readText(path);
-  if (text && rebaseJson(text, moves) !== text) writeAtomic(path, rebaseJson(text, moves));
+  if (text && rewrite(text, moves) !== text) writeAtomic(path, rewrite(text, moves));
+}
+
+// OVERNIGHT_HOME can still name a folder under the old path.
+function rebaseRepos(ctx: Context, moves: Moves): void {
+  if (rebase(nightPath(ctx), moves) !== nightPath(ctx)) return;
+  rebaseFile(nightPath(ctx, "profiles.json"), moves);
+  for (const name of TRUST_FILES)
+    rebaseFile(nightPath(ctx, name), moves, (text) => text.replace(/\S.*/g, (line) => rebase(line, moves)));
 }
 
 function rebaseRows(database: Database, moves: Moves): void {

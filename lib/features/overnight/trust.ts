@@ -12,6 +12,7 @@ export type Trust = "edit" | "bypass";
 
 const TRUSTED = "trusted_repos";
 const BYPASSING = "bypass_repos";
+export const TRUST_FILES = [TRUSTED, BYPASSING];
 const PROTECTED_ON_MACOS = ["Documents", "Desktop", "Downloads", "Library/Mobile Documents", "Library/CloudStorage"];
 
 export function trustedRepos(ctx: Context): Map<string, Trust> {

@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { chownSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { rebase } from "../../../lib/core/place.ts";
+import { trustedRepo } from "../../features/overnight/helpers.ts";
 import { askOnce } from "../../support/claude.ts";
 import { accountIn, logIn } from "../../support/logins.ts";
 import { Sandbox } from "../../support/sandbox.ts";
@@ -28,6 +29,7 @@ test.each(["moved", "copied", "copied from 0.1.0"])(
   async (how) => {
     await using box = new Sandbox();
     await fillHome(box);
+    await trustedRepo(box, "--check=my own check");
     if (how.endsWith("0.1.0")) {
       rmSync(box.path(".local/share/overkit/place.json"));
       box.mergeJson(`${PROGRAM}/locations.json`, { home: undefined });
@@ -41,6 +43,8 @@ test.each(["moved", "copied", "copied from 0.1.0"])(
 
     expect((await box.run(["cswap", "switch", "cy"], there)).stderr).toContain("run: overkit install");
     await install(box, [], there);
+    expect(await box.succeed(["overnight", "trust", "--list"], there)).toContain(`${home}/project`);
+    expect(await box.succeed(["overnight", "trust"], there)).toContain("my own check");
     expect((await askOnce(box, "hi", { ...there, cwd: home })).text).toBe("Reply from cy.");
     expect((await askOnce(box, "hi", { ...there, command: ["swap-guard", "launch", "--"] })).text).toBe(
       "Reply from bob.",
