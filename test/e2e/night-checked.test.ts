@@ -125,6 +125,30 @@ test("what a hook refuses stays out and is kept, and a follow-up waits until a r
   expect(await git("branch", "--format=%(subject)", "--list", "overnight/*")).toBe("Add more\nAdd the last\n");
 }, 240_000);
 
+test("edits inside a submodule never pass, and a merge keeps what the branch cannot hold", async () => {
+  await using desk = await deskWith({ alice: {} });
+  const git = await trustedRepo(desk, "--check=test -e numbers/sum.js");
+  await git("clone", "--bare", ".", "../numbers");
+  await git("-c", "protocol.file.allow=always", "submodule", "add", desk.path("numbers"));
+  await git(...ADA, "commit", "-m", "Add numbers");
+  const job = await add(desk, "Edit it", "--repo", ".");
+  play(desk, bash("echo mine >numbers/sum.js"), "Edited.");
+  await desk.succeed(RUN);
+  expect([statusLabel(job()), job().problem]).toEqual(["checks fail", expect.stringContaining("submodule numbers")]);
+  await desk.succeed(["overnight", "retry", shortId(job())]);
+  play(desk, bash(`git -C numbers ${ADA.join(" ")} commit -am Mine`), "Committed.");
+  await desk.succeed(RUN);
+  expect(await desk.succeed(["overnight", "merge", shortId(job())])).toContain("stay in");
+  expect(desk.read(`${job().code?.worktree}/numbers/sum.js`)).toBe("mine\n");
+
+  await git("reset", "--hard", "main~");
+  const rule = await add(desk, "Add a rule", "--repo", ".");
+  play(desk, bash("echo 'mkdir -p .claude/rules; echo tabs >.claude/rules/style.md' >make.sh; sh make.sh"), "Added.");
+  await desk.succeed(RUN);
+  expect(rule().warnings).toEqual([expect.stringContaining(".claude/rules/style.md")]);
+  expect(await desk.succeed(["overnight", "merge", shortId(rule())])).toContain("stay in");
+}, 120_000);
+
 test("each way to end has its state, and a job that throws harms no other", async () => {
   await using desk = await deskWith({ alice: {} });
   const git = await trustedRepo(desk, "--setup=test ! -e broken || { echo no-such-package; false; }");

@@ -20,11 +20,11 @@ export async function judge(
   options: ScriptOptions,
 ): Promise<Judgement> {
   // Staging comes first, so that what the check writes is not committed.
-  const { tree, diffstat, leftOut } = await stage(ctx, workspace);
+  const { tree, diffstat, leftOut, edited } = await stage(ctx, workspace);
   const message = commitMessageIn(answer) ?? titleOf(job, 60);
   const found = {
     diffstat: diffstat || "No changes.",
-    warnings: leftOut.map((path) => `The changes inside ${path} stay in the clone: the branch only points to them.`),
+    warnings: leftOut.map((path) => `The changes inside ${path} are not on the branch. They stay in the clone.`),
     fingerprint: `${tree} ${message}`,
     check: undefined,
     commit: undefined,
@@ -32,6 +32,11 @@ export async function judge(
     problem: undefined,
   };
   if (asksQuestion(answer)) return { ...found, verdict: "needs your answer" };
+  if (edited.length > 0) {
+    const problem = `It edited the submodule ${edited.join(", ")}, and a branch of this repository cannot hold that.`;
+    const feedback = `${problem} Undo those edits and do without them, or ask the owner if the job needs them.`;
+    return { ...found, warnings: [], verdict: "checks fail", problem, feedback };
+  }
   const result = command ? await runScript(ctx, workspace, command, options) : undefined;
   if (result) await dropUnstaged(ctx, workspace);
   const check = command && result ? { command, hasPassed: result.hasPassed, output: result.output } : undefined;

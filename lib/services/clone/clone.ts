@@ -111,12 +111,10 @@ export function moveBase(clone: Clone, base: string): void {
 export async function closeClone(ctx: Context, clone: Clone, profile: RepoProfile = {}): Promise<boolean> {
   if (existsSync(clone.worktree) && !clone.isReadOnly) {
     const workspace = await openClone(ctx, clone, profile);
-    const { start, hooks } = readState(clone);
+    const { hooks } = readState(clone);
     const script = [
       `test -z "$(git rev-list -1 --branches HEAD --not ${workspace.base})$(git stash list)"`,
-      // 160000 is the mode of a submodule.
-      `! git diff --raw --ignore-submodules=none ${start} HEAD | grep -q '^:[0-9]* 160000'`,
-      `test -z "$(git diff --name-only --no-textconv ${LFS_POINTER} ${start} HEAD)"`,
+      hasNoPointers(clone),
       "git status --porcelain -z --ignored --untracked-files=normal --ignore-submodules=none",
     ];
     const { hasPassed, stdout } = await runScript(ctx, workspace, script.join(" && "));
@@ -131,6 +129,20 @@ export async function closeClone(ctx: Context, clone: Clone, profile: RepoProfil
   }
   await removeClone(ctx, clone);
   return true;
+}
+
+/** Whether its commits point to a submodule's commit or a file in Git LFS, of which it may hold the only copy. */
+export async function holdsPointedTo(ctx: Context, workspace: Workspace): Promise<boolean> {
+  return !(await runScript(ctx, workspace, hasNoPointers(workspace.clone))).hasPassed;
+}
+
+// 160000 is the mode of a submodule.
+function hasNoPointers(clone: Clone): string {
+  const range = `${readState(clone).start} HEAD`;
+  return [
+    `! git diff --raw --ignore-submodules=none ${range} | grep -q '^:[0-9]* 160000'`,
+    `test -z "$(git diff --name-only --no-textconv ${LFS_POINTER} ${range})"`,
+  ].join(" && ");
 }
 
 /** Deletes the clone, or the worktree that 0.1.0 made, whatever it holds. The branch in the user's repository stays. */

@@ -1,6 +1,6 @@
 // Takes a job's work from its clone to a branch of the user's repository, as one commit that the hooks have accepted.
 
-import { rmSync } from "node:fs";
+import { existsSync, lstatSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "../../core/context.ts";
 import { shellQuote } from "../../core/text.ts";
@@ -15,8 +15,10 @@ export type Staged = {
   tree: string;
   /** Empty when nothing differs from the base. */
   diffstat: string;
-  /** The changed submodules, nested repositories and files in Git LFS, whose contents no commit here can carry. */
+  /** What no commit here carries: the contents of submodules, nested repositories and Git LFS, and new files in .claude. */
   leftOut: string[];
+  /** Those of them with edits to tracked files, which a check would see and the commit would lack. */
+  edited: string[];
 };
 
 const QUIET_GIT = "git -c core.hooksPath=/dev/null -c core.quotePath=false";
@@ -36,16 +38,30 @@ export async function stage(ctx: Context, workspace: Workspace): Promise<Staged>
     `${QUIET_GIT} status --porcelain=2 --ignore-submodules=none --no-renames`,
     "printf '\\0'",
     `${DIFF} --name-only --diff-filter=d ${LFS_POINTER} ${base} --`,
+    "printf '\\0'",
+    `${QUIET_GIT} ls-files --others --ignored --exclude-standard -- .claude`,
   ];
-  const [tree = "", diffstat = "", status = "", large = ""] = (
+  const [tree = "", diffstat = "", status = "", large = "", ignored = ""] = (
     await scriptOutput(ctx, workspace, steps.join(" && "))
   ).split("\0");
-  // The third field of a submodule's line starts with S.
-  const submodules = [...status.matchAll(/^1 (?!D)\S+ S\S* (?:\S+ ){5}(.*)$/gm)].map(([, path = ""]) => path);
+  // The third field of a submodule's line starts with S, and has an M if its tracked files have changed.
+  const submodules = [...status.matchAll(/^1 (?!D)\S+ S(\S*) (?:\S+ ){5}(.*)$/gm)].map(([, state = "", path = ""]) => ({
+    path,
+    isEdited: state.includes("M"),
+  }));
+  // An empty file is the sandbox's placeholder, and one that the checkout has too was copied from there.
+  const isNew = (path: string): boolean =>
+    Boolean(lstatSync(join(clone.worktree, path), { throwIfNoEntry: false })?.size) &&
+    !existsSync(join(clone.repo, path));
   return {
     tree: tree.trim(),
     diffstat: diffstat.trimEnd(),
-    leftOut: [...submodules, ...large.split("\n").filter(Boolean)],
+    leftOut: [
+      ...submodules.map(({ path }) => path),
+      ...large.split("\n").filter(Boolean),
+      ...ignored.split("\n").filter(isNew),
+    ],
+    edited: submodules.filter(({ isEdited }) => isEdited).map(({ path }) => path),
   };
 }
 
