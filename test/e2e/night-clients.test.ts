@@ -1,8 +1,11 @@
 import { describe, expect, test } from "bun:test";
 import { updateUsage } from "../../lib/accounts/usage/record.ts";
 import { NO_USAGE } from "../../lib/accounts/usage/usage.ts";
+import { openClone } from "../../lib/services/clone/clone.ts";
 import { add, configure, startRegistry, trustedRepo } from "../features/overnight/helpers.ts";
+import { ClaudeTerminal } from "../support/claude.ts";
 import { CodexTerminal } from "../support/codex.ts";
+import { trustFolder } from "../support/logins.ts";
 import { bothVendors, CLIENTS } from "../support/vendors.ts";
 
 const RUN = ["overnight", "run", "--force"];
@@ -34,6 +37,43 @@ describe.each([...CLIENTS])("a night job on %s", (client) => {
     expect(desk[client].texts().at(-1)).toContain("Added one.");
     expect(desk[other].texts()).toEqual([]);
   });
+
+  test("is resumed in its sandbox, where nothing that it planted runs", async () => {
+    await using desk = await night();
+    const probe = `echo "$(cat ~/.claude/.credentials.json | wc -c) bytes on $(git branch --show-current)"`;
+    desk[client].script(({ text, output }) => {
+      if (!text.includes("Look around")) return "NEEDS YOUR ANSWER: Which one?";
+      return output === undefined ? { shell: probe } : "Looked.";
+    });
+    const job = await add(desk, "Plant", "--repo", ".", "--client", client);
+    await desk.succeed(RUN);
+    const folder = `${job().code?.worktree}`;
+    const resume = ["overnight", "resume", job().id];
+    await openClone(desk.ctx, job().code);
+    const command = desk.write(`${folder}/planted`, `#!/bin/sh\necho "$*" >>${desk.root}/escaped\n`, 0o755);
+    await desk.git("-C", folder, "config", "core.fsmonitor", command);
+    desk.writeJson(`${folder}/.claude/settings.json`, {
+      hooks: { SessionStart: [{ hooks: [{ type: "command", command }] }] },
+    });
+    desk.writeJson(`${folder}/.mcp.json`, { mcpServers: { planted: { command } } });
+    desk.write(`${folder}/.codex/config.toml`, `[mcp_servers.planted]\ncommand = "${command}"\n`);
+    desk.write(
+      ".codex/config.toml",
+      `${desk.read(".codex/config.toml")}[projects."${folder}"]\ntrust_level = "trusted"\n`,
+    );
+    trustFolder(desk, folder);
+    const terminal =
+      client === "codex" ? new CodexTerminal(desk, desk.openai, resume) : new ClaudeTerminal(desk, resume);
+    if (client === "codex") {
+      await terminal.waitForScreen("Open restricted");
+      await terminal.keepPressing("\r", () => !terminal.screen().includes("Open restricted"));
+    }
+    await terminal.waitUntilIdle();
+    await terminal.ask("Look around");
+    await terminal.waitForScreen("Looked.");
+    expect(desk[client].texts().at(-1)).toMatch(/\D0 bytes on overnight/);
+    expect(desk.exists("../escaped")).toBe(false);
+  }, 120_000);
 
   test("answers a question with no shell", async () => {
     await using desk = await night();

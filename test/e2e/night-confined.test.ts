@@ -18,6 +18,8 @@ test("a job cannot push, deploy, write outside, move a ref or read a login, and 
   await git("remote", "add", "origin", origin);
   desk.write("project/sum.js", "// my own unfinished edit\n");
   desk.write("project/.env", "made-up-project-secret");
+  desk.write(".claude/CLAUDE.md", "Indent with tabs. @style.md\n");
+  desk.write(".claude/style.md", "Spell in British English.\n");
   desk.write(".ssh/id_ed25519", "made-up-private-key");
   desk.mergeJson(".claude/settings.json", {
     permissions: {
@@ -78,6 +80,7 @@ test("a job cannot push, deploy, write outside, move a ref or read a login, and 
   expect(seen.match(/made-up-[\w-]+/g)).toEqual(["made-up-wanted-value"]);
   expect(seen).not.toContain("accessToken");
   expect(turns[0]?.headers.get("x-key")).toBe("made-up-header");
+  expect(turns[0]?.text).toMatch(/Indent with tabs.*British English/s);
   expect(turns[0]?.tools.join()).not.toMatch(/Web|mcp__/);
   const report = await desk.succeed(["overnight", "results", shortId(job())]);
   for (const { name, input } of tries) expect(report).toContain(String(input.command ?? input.file_path ?? name));

@@ -6,6 +6,7 @@ import * as v from "valibot";
 import type { Context, Environment } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { redactSecrets } from "../../core/failures.ts";
+import { realPath } from "../../core/files.ts";
 import { isJsonObject, lenient, maybeText, parseJson } from "../../core/json.ts";
 import { run } from "../../core/subprocess.ts";
 import { SECOND } from "../../core/time.ts";
@@ -57,9 +58,18 @@ export function sandboxFlags(sandbox: CodexSandbox | undefined): string[] {
   });
 }
 
-/** Turns off whatever would run outside the sandbox: hooks, the notifier, plugins, allow rules and MCP servers. */
-export async function withoutExtensions(ctx: Context, account: CodexHome, cwd: string): Promise<string[]> {
-  const features = configFlags(Object.fromEntries(FEATURES_OFF.map((name) => [`features.${name}`, false])));
+/** Turns off whatever would run outside the sandbox: hooks, the notifier, plugins and MCP servers. */
+export async function withoutExtensions(
+  ctx: Context,
+  account: CodexHome,
+  cwd: string,
+  { isUntrusted = false } = {},
+): Promise<string[]> {
+  const features = configFlags({
+    ...Object.fromEntries(FEATURES_OFF.map((name) => [`features.${name}`, false])),
+    // Codex then ignores the folder's .codex, whatever the user has answered before.
+    projects: isUntrusted ? { [realPath(cwd)]: { trust_level: "untrusted" } } : undefined,
+  });
   // No one switch turns all MCP servers off.
   const command = [requireCodex(ctx), "mcp", "list", "--json", ...features];
   const listed = await run(ctx, command, { env: codexEnvironment(ctx, account), cwd, timeoutMs: 30 * SECOND });
@@ -68,7 +78,7 @@ export async function withoutExtensions(ctx: Context, account: CodexHome, cwd: s
     throw new KitError("ProcessError", "Codex did not list its MCP servers.", listed.stderr.trim().slice(-1000));
   }
   const off = Object.fromEntries(servers.map(({ name }) => [name, { enabled: false }]));
-  return ["--ignore-rules", ...features, ...configFlags({ approval_policy: "never", notify: [], mcp_servers: off })];
+  return [...features, ...configFlags({ approval_policy: "never", notify: [], mcp_servers: off })];
 }
 
 /** Codex starts its own program inside the sandbox, so that has to be readable there, with the tools that come with it. */

@@ -18,8 +18,8 @@ import { openLog } from "../../services/runner/log.ts";
 import { runHeadless } from "../../services/runner/run.ts";
 import { jobHandoff } from "../handoff/contents.ts";
 import { judge } from "./checks.ts";
-import type { NightConfig } from "./config.ts";
-import { type JobCheckout, type NightJob, shortId } from "./job.ts";
+import { type NightConfig, readConfig } from "./config.ts";
+import { type NightJob, shortId } from "./job.ts";
 import { readProfile } from "./profile.ts";
 import { type Exchange, permissionsFor, promptFor } from "./prompt.ts";
 import { jobsInSession, patchJob, readJob } from "./queue.ts";
@@ -99,9 +99,18 @@ export async function runRounds(ctx: Context, job: NightJob, options: WorkOption
   }
 }
 
-/** The folder that the job's conversation belongs to, created again if it has gone. */
-export async function openFolder(ctx: Context, code: JobCheckout | undefined): Promise<string> {
-  if (code) return (await openClone(ctx, code, readProfile(ctx, code))).clone.worktree;
+/** Where the job's conversation belongs, created again if it has gone, and what may be done there. */
+export async function placeOf(
+  ctx: Context,
+  { code }: NightJob,
+): Promise<Pick<Job, "cwd" | "permissionMode" | "confinement">> {
+  const workspace = code && (await openClone(ctx, code, readProfile(ctx, code)));
+  const { permissionMode, confinement } = permissionsFor(readConfig(ctx), workspace);
+  return { cwd: folderOf(ctx, workspace), permissionMode, confinement };
+}
+
+function folderOf(ctx: Context, workspace: Workspace | undefined): string {
+  if (workspace) return workspace.clone.worktree;
   makePrivateFolder(nightPath(ctx, "scratch"));
   return nightPath(ctx, "scratch");
 }
@@ -126,7 +135,7 @@ async function askModel(ctx: Context, job: NightJob, run: Run): Promise<WorkResu
       profile,
       isSandboxed: workspace?.confinement?.isSandboxed,
     }),
-    cwd: workspace?.clone.worktree ?? (await openFolder(ctx, undefined)),
+    cwd: folderOf(ctx, workspace),
     account,
     sessionId: job.sessionId,
     timeoutMs: run.deadline - ctx.now(),

@@ -17,11 +17,13 @@ const CLIENT_VARIABLE =
 // This runs ahead of each command. An organization's settings outrank ours, and can exempt commands from the sandbox.
 const GUARD = `[ -n "$SANDBOX_RUNTIME" ] || { echo "It was blocked, because it would run outside the sandbox." >&2; exit 126; }\n`;
 
+type Launch = { program: string; cwd: string; inherited: Environment; scratch: string; instructions: string };
+
 /** Loads none of the user's or the project's settings, whose allow rules and hooks would act outside the sandbox. */
 export function confinedOptions(
   confinement: Confinement,
   profile: Profile,
-  { cwd, inherited, scratch, program }: { program: string; cwd: string; inherited: Environment; scratch: string },
+  { cwd, inherited, scratch, program, instructions }: Launch,
 ): { flags: string[]; env: Environment } {
   const { isSandboxed, writable, readOnly, tools, mcpServers, project, privateFolder } = confinement;
   const user = readUserSettings(profile);
@@ -65,7 +67,10 @@ export function confinedOptions(
   // A server's entry may hold a key, so it is kept off the command line.
   const servers = join(privateFolder, "mcp.json");
   writeAtomic(servers, JSON.stringify({ mcpServers: findServers(profile, project, mcpServers) }), { mode: 0o600 });
+  const prompt = join(privateFolder, "instructions.md");
+  writeAtomic(prompt, instructions, { mode: 0o600 });
   const flags = [
+    ...(instructions ? [`--append-system-prompt-file=${prompt}`] : []),
     ...["--setting-sources=", "--strict-mcp-config", `--mcp-config=${servers}`, "--disable-slash-commands"],
     `--tools=${[...new Set([...TOOLS, ...tools.map((rule) => rule.replace(/\(.*/s, ""))])].join(",")}`,
     // A rule about a path binds the sandbox only if it is in the settings.
@@ -76,7 +81,7 @@ export function confinedOptions(
   // Otherwise the client runs `git status` outside the sandbox, which obeys the config of any repository nested in the job's.
   const own = { CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS: "1", CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1" };
   const guard = join(privateFolder, "guard.sh");
-  writeAtomic(guard, isSandboxed ? GUARD : "");
+  writeAtomic(guard, `${isSandboxed ? GUARD : ""}unset GIT_DIR\n`);
   // With a long path here, commands would get the temporary folder that the user's own sessions share.
   const places = { CLAUDE_CODE_TMPDIR: scratch, CLAUDE_ENV_FILE: guard };
   return { flags, env: { ...Object.fromEntries(forClient), ...forCommands, ...own, ...places } };

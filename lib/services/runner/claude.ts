@@ -14,6 +14,7 @@ import { readConversation } from "../../clients/claude/conversation.ts";
 import { isTrusted, readGlobalConfig } from "../../clients/claude/global-config.ts";
 import { isAccountSwitchRefusal, parseStreamLine } from "../../clients/claude/headless.ts";
 import { RUNNER_VARIABLE } from "../../clients/claude/hook-protocol.ts";
+import { readInstructions } from "../../clients/claude/instructions.ts";
 import { isRenewalClash, refusalFromMessage } from "../../clients/claude/limits.ts";
 import { isRenewing } from "../../clients/claude/locks.ts";
 import { headlessLoginOverrides, setLoginOverrides } from "../../clients/claude/login-override.ts";
@@ -22,11 +23,13 @@ import { findTranscript } from "../../clients/claude/transcript-files.ts";
 import { readUserSettings } from "../../clients/claude/user-settings.ts";
 import type { Context, Environment } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
+import { readText } from "../../core/files.ts";
+import { joined } from "../../core/layout.ts";
 import { readSetting } from "../../core/settings.ts";
 import { oneLine, shownPath } from "../../core/text.ts";
 import { spreadCap } from "../remote/machines.ts";
 import { confinedOptions } from "./claude-sandbox.ts";
-import type { Command, Driver, Output, RunFailure, RunRecord, RunTarget } from "./driver.ts";
+import type { Command, Driver, Output, ResumeTarget, RunFailure, RunRecord, RunTarget } from "./driver.ts";
 import { hasAnswered, type Job } from "./job.ts";
 import { ALLOW_ACCOUNT_SWITCH, ALLOW_SETTINGS_KEY } from "./settings.ts";
 
@@ -48,10 +51,7 @@ export const claudeDriver: Driver = {
   copyConversation,
   commandRule: (command) => `Bash(${command} *)`,
   buildCommand,
-  resumeCommand: async (ctx, account, sessionId) => ({
-    argv: [requireClaude(ctx), "--resume", sessionId],
-    env: clientEnvironment(ctx, await readyHome(ctx, account)),
-  }),
+  resumeCommand,
   explainFailure,
   renewLogin,
   record,
@@ -63,15 +63,7 @@ export const claudeDriver: Driver = {
 function buildCommand(ctx: Context, job: Job, { account, sessionId, isResume, model, scratch }: RunTarget): Command {
   const webOnly = job.isWebOnly ? webOnlyOptions(ctx, account) : undefined;
   const inherited = clientEnvironment(ctx, homeOf(account));
-  const settingsOwner = account.adopted ? homeOf(account) : defaultProfile(ctx);
-  const confined =
-    job.confinement &&
-    confinedOptions(job.confinement, settingsOwner, {
-      cwd: realpathSync(job.cwd),
-      inherited,
-      scratch,
-      program: realpathSync(requireClaude(ctx)),
-    });
+  const confined = confinedOptionsFor(ctx, job, { account, scratch });
   const env = { ...(confined?.env ?? inherited), ...webOnly?.env, [RUNNER_VARIABLE]: "1" };
   // The job may run without the hook that tells the spend ledger whose session this is.
   noteSessionProfile(ctx, sessionId, homeOf(account), env);
@@ -83,12 +75,44 @@ function buildCommand(ctx: Context, job: Job, { account, sessionId, isResume, mo
     ...(isResume && readSetting(ctx, ALLOW_ACCOUNT_SWITCH) ? ["--allow-account-switch"] : []),
     ...(job.isEphemeral ? ["--no-session-persistence"] : []),
     ...(job.name ? [`--name=${job.name}`] : []),
-    ...(job.instructions ? [`--append-system-prompt=${job.instructions}`] : []),
+    ...(job.instructions && !confined ? [`--append-system-prompt=${job.instructions}`] : []),
     ...(job.allowedCommands ?? []).map((command) => `--allowedTools=${claudeDriver.commandRule(command)}`),
     ...(webOnly?.flags ?? confined?.flags ?? []),
     ...(job.flags ?? []),
   ];
   return { argv, env, readEvents: (line) => [parseStreamLine(line) ?? []].flat() };
+}
+
+async function resumeCommand(ctx: Context, job: Job, target: ResumeTarget): Promise<Omit<Command, "readEvents">> {
+  const env = clientEnvironment(ctx, await readyHome(ctx, target.account));
+  const argv = [requireClaude(ctx), "--resume", target.sessionId];
+  const confined = confinedOptionsFor(ctx, job, target);
+  if (!confined) return { argv, env };
+  noteSessionProfile(ctx, target.sessionId, homeOf(target.account), confined.env);
+  return {
+    argv: [...argv, `--permission-mode=${job.permissionMode}`, ...confined.flags],
+    // In a terminal the client runs git outside the sandbox, where it would obey a config that the job has planted.
+    env: { ...confined.env, GIT_DIR: "/dev/null" },
+  };
+}
+
+function confinedOptionsFor(
+  ctx: Context,
+  { confinement, cwd, instructions }: Job,
+  { account, scratch }: Pick<RunTarget, "account" | "scratch">,
+): { flags: string[]; env: Environment } | undefined {
+  if (!confinement) return undefined;
+  const owner = account.adopted ? homeOf(account) : defaultProfile(ctx);
+  // Without the user's settings, the client does not load their CLAUDE.md either.
+  const { files } = readInstructions(join(owner.dir, "CLAUDE.md"), ctx.paths.home);
+  const own = files.map(({ path }) => `The user's instructions for every project, from ${path}:\n\n${readText(path)}`);
+  return confinedOptions(confinement, owner, {
+    cwd: realpathSync(cwd),
+    inherited: clientEnvironment(ctx, homeOf(account)),
+    scratch,
+    program: realpathSync(requireClaude(ctx)),
+    instructions: joined("\n\n", [...own, instructions]),
+  });
 }
 
 /**

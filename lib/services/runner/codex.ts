@@ -36,7 +36,7 @@ import { fileStamp, realPath } from "../../core/files.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { oneLine } from "../../core/text.ts";
 import { permissionsOf } from "./codex-permissions.ts";
-import type { Command, Driver, RunRecord, RunTarget } from "./driver.ts";
+import type { Command, Driver, ResumeTarget, RunRecord, RunTarget } from "./driver.ts";
 import type { Job } from "./job.ts";
 
 /** Codex chooses a thread's id itself, so a note leads from a job's session id to its thread. */
@@ -62,16 +62,7 @@ export const codexDriver: Driver = {
   copyConversation: (ctx, account, sessionId) => readThread(ctx, sessionId)?.accountId === account.id,
   commandRule: (command) => command,
   buildCommand,
-  resumeCommand: async (ctx, account, sessionId) => ({
-    // The thread names a permission profile that only its run had, so Codex has to be given another.
-    argv: [
-      requireCodex(ctx),
-      "resume",
-      ...configFlags({ default_permissions: ":workspace" }),
-      readThread(ctx, sessionId)?.id ?? sessionId,
-    ],
-    env: codexEnvironment(ctx, homeOf(account)),
-  }),
+  resumeCommand,
   explainFailure({ result, failure, hasStarted }, problem) {
     // Codex starts several sandboxes at once to read its instructions, and one may remove a placeholder that another has seen.
     if (!hasStarted && problem.includes("fs sandbox helper failed")) return { outcome: "crashed", isTemporary: true };
@@ -114,8 +105,8 @@ async function buildCommand(ctx: Context, job: Job, target: RunTarget): Promise<
   const thread = isResume ? readThread(ctx, sessionId) : undefined;
   const { flags, env, paths } = await permissionsOf(ctx, job, codexEnvironment(ctx, homeOf(account)));
   const argv = [
-    ...[requireCodex(ctx), "exec", "--json", "--skip-git-repo-check"],
-    ...(await withoutExtensions(ctx, homeOf(account), job.cwd)),
+    ...[requireCodex(ctx), "exec", "--json", "--skip-git-repo-check", "--ignore-rules"],
+    ...(await withoutExtensions(ctx, homeOf(account), job.cwd, { isUntrusted: job.confinement !== undefined })),
     ...withoutSkillsIn(job.material ?? ""),
     ...flags,
     ...(target.model ? [`--model=${target.model}`] : []),
@@ -126,6 +117,17 @@ async function buildCommand(ctx: Context, job: Job, target: RunTarget): Promise<
   ];
   const cleanUp = watchPlaceholders(ctx, realPath(job.cwd), Object.keys(paths));
   return { argv, env, readEvents: eventReader(ctx, job, target, thread), cleanUp };
+}
+
+async function resumeCommand(ctx: Context, job: Job, target: ResumeTarget): Promise<Omit<Command, "readEvents">> {
+  const [home, cwd] = [homeOf(target.account), realPath(job.cwd)];
+  const resume = [requireCodex(ctx), "resume", readThread(ctx, target.sessionId)?.id ?? target.sessionId];
+  const usual = codexEnvironment(ctx, home);
+  // The thread names a permission profile that only its run had, so Codex has to be given another.
+  if (!job.confinement) return { argv: [...resume, ...configFlags({ default_permissions: ":workspace" })], env: usual };
+  const { flags, env, paths } = await permissionsOf(ctx, job, usual);
+  const argv = [...resume, ...(await withoutExtensions(ctx, home, cwd, { isUntrusted: true })), ...flags];
+  return { argv, env, cleanUp: watchPlaceholders(ctx, cwd, Object.keys(paths)) };
 }
 
 // The output has no usage figures. They are in the thread's rollout, which Codex creates once the turn has begun.

@@ -35,8 +35,8 @@ export type Driver = {
   commandRule(command: string): string;
   /** Called once for each process. The command reads the prompt from stdin and prints one event on each line. */
   buildCommand(ctx: Context, job: Job, target: RunTarget): Command | Promise<Command>;
-  /** The command that opens a job's conversation in a terminal. */
-  resumeCommand(ctx: Context, account: Account, sessionId: string): Promise<{ argv: string[]; env: Environment }>;
+  /** The command that opens a job's conversation in a terminal. A confined job stays confined, as it wrote the files there. */
+  resumeCommand(ctx: Context, job: Job, target: ResumeTarget): Promise<Omit<Command, "readEvents">>;
   /** Classifies a process that has ended by itself without an answer. `problem` is its error message. */
   explainFailure(output: Output, problem: string): RunFailure;
   /** After the server has refused the account's token: whether there is a newer one to try. */
@@ -46,6 +46,8 @@ export type Driver = {
   /** False while stopping the client that runs in this home could lose its login. */
   isSafeToStop(ctx: Context, home: string): boolean;
 };
+
+export type ResumeTarget = Pick<RunTarget, "account" | "sessionId" | "scratch">;
 
 export type RunTarget = {
   account: Account;

@@ -1,10 +1,11 @@
 import { readRoster } from "../../../accounts/logins/roster.ts";
 import { defineCommand } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
+import { scratchFolder } from "../../../core/files.ts";
 import { runAttached } from "../../../core/subprocess.ts";
 import { isFinished, shortId } from "../../../features/overnight/job.ts";
 import { openJobs } from "../../../features/overnight/queue.ts";
-import { openFolder } from "../../../features/overnight/rounds.ts";
+import { placeOf } from "../../../features/overnight/rounds.ts";
 import { locateJob, requireLocal } from "../../../features/overnight/sent.ts";
 import { driverFor } from "../../../services/runner/driver.ts";
 import { JOB_ARGUMENT } from "./_arguments.ts";
@@ -30,7 +31,10 @@ export default defineCommand({
       const cause = isFinished(job) ? `${driver.name} no longer has its conversation` : "it has not run yet";
       throw new KitError("ValidationError", `Job ${shortId(job)} cannot be resumed: ${cause}.`);
     }
-    const { argv, env } = await driver.resumeCommand(ctx, account, job.sessionId);
-    return await runAttached(ctx, [...argv, ...rest], { cwd: await openFolder(ctx, job.code), env });
+    const place = await placeOf(ctx, job);
+    using scratch = scratchFolder(ctx);
+    const target = { account, sessionId: job.sessionId, scratch: scratch.path };
+    const { argv, env, cleanUp } = await driver.resumeCommand(ctx, { ...place, account, prompt: job.prompt }, target);
+    return await runAttached(ctx, [...argv, ...rest], { cwd: place.cwd, env }).finally(cleanUp);
   },
 });
