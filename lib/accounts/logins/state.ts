@@ -19,10 +19,11 @@ export const STATE: DatabaseSpec = {
      CREATE TABLE weekly_samples (account TEXT, hour INTEGER, percent REAL NOT NULL, PRIMARY KEY (account, hour))
        WITHOUT ROWID;`,
     "CREATE TABLE codex_accounts (id TEXT PRIMARY KEY, record TEXT NOT NULL);",
+    // The old table stays, because a subagent or a night batch that is running during an update still writes to it.
     `CREATE TABLE readings (account TEXT, meter TEXT, at INTEGER, percent REAL NOT NULL, resets_at INTEGER,
        is_unattended INTEGER NOT NULL, PRIMARY KEY (account, meter, at)) WITHOUT ROWID;
      INSERT INTO readings SELECT account, 'weekly', hour * 3600000, percent, NULL, 0 FROM weekly_samples;
-     DROP TABLE weekly_samples;`,
+     DELETE FROM weekly_samples;`,
   ],
   rebuild(ctx, database) {
     for (const label of readLabels(ctx)) saveAccountRow(database, label);
