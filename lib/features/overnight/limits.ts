@@ -20,6 +20,8 @@ export type Limits = {
   isForced?: boolean;
   /** The night was slept through, so the user is at work and it is too late to have every window end before that. */
   isCatchingUp?: boolean;
+  /** This is a preview of a night that has yet to begin, which the last one's `ready_by` does not bind. */
+  isPreview?: boolean;
   /** The ids of accounts that have passed the start threshold in this batch. */
   underWay?: string[];
 };
@@ -41,7 +43,7 @@ export function limitReached(job: NightJob, candidate: Metered, limits: Limits):
   return (
     obstacleOf(candidate, { ...need, ceilings: { five_hour: fiveHour, weekly, model: weekly } })?.reason ??
     lackOfSpare(job, allowancesFor(limits.outlooks, candidate.account, need.model), limits.now) ??
-    (limits.isCatchingUp ? undefined : lateWindow(candidate, limits))
+    (limits.isCatchingUp || limits.isPreview ? undefined : lateWindow(candidate, limits))
   );
 }
 

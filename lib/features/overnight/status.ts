@@ -49,7 +49,7 @@ export async function readQueueStatus(ctx: Context, isForced = false): Promise<Q
   const isRunning = counts.running > 0 && (await isBatchRunning(ctx));
   // With no batch running, a job that is marked as running will be queued again by the next one.
   const jobs = openJobs(ctx).map((job) => (isRunning ? job : { ...job, status: "queued" as const }));
-  const input = readPlanInput(ctx, config, await reconcileQuietly(ctx), jobs);
+  const input = { ...readPlanInput(ctx, config, await reconcileQuietly(ctx), jobs), isPreview: !timing.isOpen };
   const busy = isRunning ? jobs.flatMap(({ client }) => client?.accountId ?? []) : [];
   const plan = planJobs(timing.isOpen ? jobsInTime(jobs, timing) : jobs, { ...input, isForced, busy });
   const [obstacle] = [
