@@ -146,3 +146,10 @@ test("a record from a newer version is refused", async () => {
   box.writeJson(`${PROGRAM}/manifest.json`, { format: 99 });
   await expect(want(box)).rejects.toThrow("is from a newer overkit");
 });
+
+test("the indentation does not grow with each entry in a file that was written on one line", async () => {
+  await using box = new Sandbox({ kit: false });
+  const path = box.write("hooks.json", '{"hooks":{"Stop":[{"theirs":true}]}}');
+  await want(box, ...["Stop", "Start", "End"].map((event) => entry(path, event)));
+  expect(new Set(box.read(path).match(/^ *(?="run")/gm))).toEqual(new Set([" ".repeat(8)]));
+});

@@ -124,6 +124,8 @@ function depthOf(node: Node): number {
 }
 
 function indentOf(text: string): string {
+  // In a file that was written on one line, the first indented key is one of overkit's, at any depth.
+  if (/^\{ *"/.test(text)) return "  ";
   return /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
 }
 
