@@ -6,8 +6,9 @@ import { parseInvocation } from "../../lib/core/cli.ts";
 import { type Command, type CommandGroup, splitAtDashes } from "../../lib/core/command.ts";
 import { everyCommand } from "../../scripts/commands-page.ts";
 import { contextIn } from "../support/context.ts";
+import { releasedSource } from "../support/release.ts";
 import { Sandbox } from "../support/sandbox.ts";
-import { codeSpans, commandsIn, PAGES } from "./pages.ts";
+import { codeSpans, commandsIn, PAGES, pagesIn } from "./pages.ts";
 
 /** The pages whose table of commands leaves out the executable. */
 const TABLE_OWNERS: Record<string, string> = { "docs/subagents.md": "ccherd", "docs/overnight.md": "overnight" };
@@ -44,7 +45,7 @@ async function check([name = "", ...argv]: string[], isWhole: boolean) {
       throw new Error(`no flag --${flag}`);
   }
   const [verb, action, key] = argv;
-  if (name !== "ccherd" && verb === "config" && action !== "list" && key && !isPlaceholder(key)) {
+  if (/^(overkit|cswap)$/.test(name) && verb === "config" && action !== "list" && key && !isPlaceholder(key)) {
     findSetting(ALL_SETTINGS, key);
   }
   return true;
@@ -72,18 +73,42 @@ test("a wrong verb, flag or setting is found, and so is a missing argument", asy
   expect(await faultsIn(wrong, false)).toHaveLength(3);
 });
 
-test("every line of a shell block parses, and so does every example in the help", async () => {
-  const blocks = PAGES.flatMap((page) => page.blocks).filter(({ language }) => /^(sh|console)$/.test(language ?? ""));
-  const examples = (await everyCommand()).flatMap(({ node }) => node.examples);
-  expect(await faultsIn([...blocks.flatMap(({ body }) => body.split("\n")), ...examples], true)).toEqual([]);
-});
+function shellLines(pages: typeof PAGES) {
+  const blocks = pages.flatMap((page) => page.blocks).filter(({ language }) => /^(sh|console)$/.test(language ?? ""));
+  return blocks.flatMap(({ body }) => body.split("\n"));
+}
 
-test("every command in a sentence or a table has the verbs and flags that it shows", async () => {
-  const spans = PAGES.flatMap(({ path, prose }) => {
+function spansOf(pages: typeof PAGES) {
+  return pages.flatMap(({ path, prose }) => {
     const owner = TABLE_OWNERS[path];
     const firstCells = owner ? (/^\| Command .*?\n\n/ms.exec(prose)?.[0].match(/^\| `[^|]*/gm) ?? []) : [];
     const current = path === OLD_COMMANDS.path ? prose.replace(OLD_COMMANDS.cells, "") : prose;
     return [...codeSpans(current), ...firstCells.flatMap(codeSpans).map((span) => `${owner} ${span}`)];
   });
-  expect(await faultsIn(spans, false)).toEqual([]);
+}
+
+test("every line of a shell block parses, and so does every example in the help", async () => {
+  const examples = (await everyCommand()).flatMap(({ node }) => node.examples);
+  expect(await faultsIn([...shellLines(PAGES), ...examples], true)).toEqual([]);
+});
+
+test("every command in a sentence or a table has the verbs and flags that it shows", async () => {
+  expect(await faultsIn(spansOf(PAGES), false)).toEqual([]);
+});
+
+test("every command, flag and setting in 0.1.0's manual is still there", async () => {
+  const pages = pagesIn(releasedSource());
+  const page = (name: string) => pages.find(({ path }) => path === `docs/${name}.md`);
+  const helps = page("commands")?.blocks.map(({ body }) => body) ?? [];
+  const examples = helps.flatMap((help) => help.split("EXAMPLES")[1]?.split("\n") ?? []);
+  const flags = helps.flatMap((help) => {
+    const command = /^USAGE ([a-z -]+)/m.exec(help)?.[1]?.replace(/config \w+/, "$& <key>");
+    return [...help.matchAll(/^ +(?:-\w, )?(--[\w-]+)/gm)].map(([, flag]) => `${command} ${flag}`);
+  });
+  const keys = page("settings")?.prose.match(/(?<=^\| `)\w+\.[\w.]+(?=`)/gm) ?? [];
+  expect(await faultsIn([...shellLines(pages), ...examples], true)).toEqual([]);
+  for (const lines of [spansOf(pages), flags, keys.map((key) => `overkit config get ${key}`)]) {
+    expect(lines.length).toBeGreaterThan(20);
+    expect(await faultsIn(lines, false)).toEqual([]);
+  }
 });

@@ -5,13 +5,16 @@ import { CHECKOUT } from "../support/build.ts";
 
 const FENCE = /^ *```(\w*)\n(.*?)^ *```$/gms;
 
-export const PAGES = ["*.md", "docs/*.md", "lib/assets/**/*.md"]
-  .flatMap((pattern) => [...new Bun.Glob(pattern).scanSync({ cwd: CHECKOUT })])
-  .map((path) => {
-    const text = readFileSync(join(CHECKOUT, path), "utf8");
-    const blocks = [...text.matchAll(FENCE)].map(([, language, body = ""]) => ({ language, body }));
-    return { path, prose: text.replace(FENCE, ""), blocks };
-  });
+export const pagesIn = (root: string) =>
+  ["*.md", "docs/*.md", "lib/assets/**/*.md"]
+    .flatMap((pattern) => [...new Bun.Glob(pattern).scanSync({ cwd: root })])
+    .map((path) => {
+      const text = readFileSync(join(root, path), "utf8");
+      const blocks = [...text.matchAll(FENCE)].map(([, language, body = ""]) => ({ language, body }));
+      return { path, prose: text.replace(FENCE, ""), blocks };
+    });
+
+export const PAGES = pagesIn(CHECKOUT);
 
 export const codeSpans = (prose: string) =>
   [...prose.matchAll(/`([^`]+)`/g)].map(([, span = ""]) => span.replace(/\s+/g, " ").replaceAll("\\|", "|"));
