@@ -11,7 +11,7 @@ import { recordMachine } from "./logins/machine.ts";
 import { allProfiles, readRoster } from "./logins/roster.ts";
 import { settleExclusively } from "./logins/settle.ts";
 import { deleteSpare, setAside } from "./logins/spares.ts";
-import { surveyStores } from "./logins/survey.ts";
+import { allStores, surveyStores } from "./logins/survey.ts";
 
 /**
  * Leaves the copied logins to the machine that they came from: they are set aside here, and nothing is revoked.
@@ -21,8 +21,7 @@ export async function leaveLogins(ctx: Context): Promise<Account[]> {
   const signIns = (): Account[] => readRoster(ctx).accounts.filter(({ kind }) => kind === "login");
   await exclusively(ctx, async (lock) => {
     if (!lock(allProfiles(ctx, readRoster(ctx))) || !(await settleExclusively(ctx, lock))) return undefined;
-    const { shared, holdings } = await surveyStores(ctx, readRoster(ctx));
-    const stores = [shared, ...holdings.map(({ home }) => home)];
+    const stores = allStores(await surveyStores(ctx, readRoster(ctx)));
     for (const { error } of stores) if (error) throw error;
     const ids = signIns().map(({ id }) => id);
     for (const id of ids) await deleteSpare(ctx, id);

@@ -16,7 +16,7 @@ import {
 import { HOUR } from "../../core/time.ts";
 import { type Account, accountId, type LoginFacts } from "./account.ts";
 import { hasSeen, type Spare } from "./spares.ts";
-import { type Holding, isRegisteredKey, type Store, type Survey } from "./survey.ts";
+import { allStores, type Holding, isRegisteredKey, type Store, type Survey } from "./survey.ts";
 
 export type Step =
   | { action: "setAside"; login: Login; store?: Store }
@@ -231,8 +231,4 @@ function mayBeStrangers(login: Login, spare: Spare | undefined): boolean {
 
 function storesOf(survey: Survey, account: Account): Store[] {
   return allStores(survey).filter((store) => !store.error && store.ownerId === account.id);
-}
-
-function allStores(survey: Survey): Store[] {
-  return [survey.shared, ...survey.holdings.map((holding) => holding.home)];
 }

@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { updateLoginConfig, withApiKey, withIdentity } from "../../clients/claude/global-config.ts";
+import { knownHashes } from "../../clients/claude/keychain-items.ts";
 import { defaultProfile, type Profile } from "../../clients/claude/profile.ts";
 import { removeConsoleKey, writeLogin, writeLoginBesideItem } from "../../clients/claude/store.ts";
 import type { Context } from "../../core/context.ts";
@@ -40,7 +41,7 @@ import {
 import { setAside, writeSpare } from "./spares.ts";
 import { keychainStamp, type Stamp, savedStamp, saveStamp, takeStamp } from "./stamp.ts";
 import { inTransaction, saveAccountRow } from "./state.ts";
-import { type Survey, surveyForSwitch, surveyStores } from "./survey.ts";
+import { allStores, type Survey, surveyForSwitch, surveyStores } from "./survey.ts";
 
 export type RequestedSwitch = Target & {
   cause: Cause;
@@ -98,11 +99,7 @@ export async function settleExclusively(
     // Spares need no lock, and a client that holds its locks for long must not leave them out of date.
     for (const step of plan.steps) if (unlocked.length === 0 || !("store" in step)) await applyStep(ctx, step);
     if (unlocked.length > 0) continue;
-    const settled = {
-      survey,
-      plan,
-      stamp: { ...restamp(stamp, profiles, locked), keychain: keychainStamp(ctx, profiles) },
-    };
+    const settled = { survey, plan, stamp: restamp(ctx, stamp, { profiles, locked, survey }) };
     inTransaction(ctx, () => {
       recordFindings(ctx, roster, settled, { cause: approved?.cause, interrupted });
       writePendingSwitch(ctx, undefined);
@@ -152,11 +149,21 @@ async function registerDisplacedLogin(ctx: Context, survey: Survey, plan: Placem
 }
 
 // A store that was not locked keeps the stamp from before it was read, so that a change made meanwhile is noticed.
-function restamp(before: Stamp, profiles: Profile[], locked: Profile[]): Stamp {
+function restamp(
+  ctx: Context,
+  before: Stamp,
+  { profiles, locked, survey }: { profiles: Profile[]; locked: Profile[]; survey: Survey },
+): Stamp {
+  const isLocked = (profile: Profile): boolean => locked.some(({ dir }) => dir === profile.dir);
   const now = (profile?: Profile): Stamp | undefined =>
-    profile && locked.some(({ dir }) => dir === profile.dir) ? takeStamp([profile]) : undefined;
+    profile && isLocked(profile) ? takeStamp([profile]) : undefined;
   const stores = profiles.map((profile, index) => now(profile)?.stores[0] ?? before.stores[index] ?? "");
-  return { config: now(profiles[0])?.config ?? before.config, stores };
+  const items = profiles.map((profile, index) => {
+    if (isLocked(profile)) return knownHashes(ctx, profile);
+    const read = allStores(survey).find((store) => store.profile.dir === profile.dir);
+    return read?.items ?? before.keychain?.items[index] ?? [];
+  });
+  return { config: now(profiles[0])?.config ?? before.config, stores, keychain: keychainStamp(ctx, items) };
 }
 
 /** The cause of the switch that this settle made, and an earlier switch that was killed. */
@@ -180,7 +187,7 @@ function recordFindings(
 }
 
 function recordIdentities(ctx: Context, survey: Survey): void {
-  for (const { identity } of [survey.shared, ...survey.holdings.map(({ home }) => home)]) {
+  for (const { identity } of allStores(survey)) {
     const known = identity && readIdentity(ctx, accountId(identity));
     if (!known || Bun.deepEquals(known, { ...known, ...identity })) continue;
     const merged = { ...known, ...identity };

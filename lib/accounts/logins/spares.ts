@@ -4,7 +4,7 @@ import * as v from "valibot";
 import type { Identity } from "../../clients/claude/global-config.ts";
 import { type Login, parseLogin } from "../../clients/claude/login.ts";
 import { credentialsPath, type Profile, profileAt } from "../../clients/claude/profile.ts";
-import { deleteStore, readStoreText, writeStore } from "../../clients/claude/store.ts";
+import { deleteStore, readStoreText, writeOwnStore } from "../../clients/claude/store.ts";
 import type { Context } from "../../core/context.ts";
 import { listFolder, makePrivateFolder, removeUnfinishedWrites } from "../../core/files.ts";
 import { maybeFlag, parseJson } from "../../core/json.ts";
@@ -41,7 +41,7 @@ export async function writeSpare(ctx: Context, id: string, { login, ...history }
   const profile = spareProfile(ctx, id);
   // A spare is written without the client's locks, so the repair after a crash does not look here.
   removeUnfinishedWrites(credentialsPath(profile));
-  await writeStore(ctx, profile, { record: login.record, ...history });
+  await writeOwnStore(ctx, profile, { record: login.record, ...history });
 }
 
 export async function deleteSpare(ctx: Context, id: string): Promise<void> {
@@ -52,7 +52,7 @@ export async function deleteSpare(ctx: Context, id: string): Promise<void> {
 export async function setAside(ctx: Context, login: Login, identity?: Identity): Promise<void> {
   const profile = profileAt(join(setAsideFolder(ctx), login.fingerprint));
   makePrivateFolder(profile.dir);
-  await writeStore(ctx, profile, { ...login.record, oauthAccount: identity });
+  await writeOwnStore(ctx, profile, { ...login.record, oauthAccount: identity });
 }
 
 export function setAsideProfiles(ctx: Context): Profile[] {

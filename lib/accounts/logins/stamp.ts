@@ -1,6 +1,6 @@
 // Tells with one stat for each store whether anything has changed since the last reconcile.
 import { apiKeyOf, readGlobalConfig } from "../../clients/claude/global-config.ts";
-import { apiKeyItem, currentHashes, knownHashes, loginItem } from "../../clients/claude/keychain-items.ts";
+import { currentHashes } from "../../clients/claude/keychain-items.ts";
 import { credentialsPath, defaultProfile, globalConfigPath, type Profile } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
 import { errorCode, unlessItFails } from "../../core/errors.ts";
@@ -10,7 +10,7 @@ import { usesKeychain } from "../../os/keychain.ts";
 import { readFact, writeFact } from "./state.ts";
 
 /** The default profile's config, then each profile's credentials, in the order of `allProfiles`. */
-export type Stamp = { config: string; stores: string[]; keychain?: string };
+export type Stamp = { config: string; stores: string[]; keychain?: { config: string; items: string[][] } };
 
 // A missing stamp means that a process may have crashed. This value marks a stamp that was dropped on purpose.
 const DROPPED = "dropped";
@@ -29,9 +29,12 @@ export function storeStamp(profile: Profile): string {
   }
 }
 
-/** What has been seen of the keychain, which has no stat. Nothing where there is none. */
-export function keychainStamp(ctx: Context, profiles: Profile[]): string | undefined {
-  return usesKeychain(ctx) ? stampOfItems(ctx, knownHashes(ctx, itemsOf(profiles))) : undefined;
+/**
+ * The keychain has no stat, so its stamp is what a settle has read, written or taken over from the last one. What other
+ * processes have read meanwhile must not count, because they have saved no renewal.
+ */
+export function keychainStamp(ctx: Context, items: string[][]): Stamp["keychain"] {
+  return usesKeychain(ctx) ? { items, config: configLoginStamp(ctx) } : undefined;
 }
 
 /** Whether the stores are as the last reconcile left them. With a keychain, that takes one process. */
@@ -39,17 +42,14 @@ export async function isUnchanged(ctx: Context, profiles: Profile[]): Promise<bo
   const [saved, now] = [savedStamp(ctx), takeStamp(profiles)];
   if (!saved || !Bun.deepEquals(saved.stores, now.stores)) return false;
   if (!usesKeychain(ctx)) return saved.config === now.config;
-  return saved.keychain === stampOfItems(ctx, await currentHashes(ctx, itemsOf(profiles)));
-}
-
-function itemsOf(profiles: Profile[]): string[] {
-  return profiles.flatMap((profile) => [loginItem(profile), ...(profile.isDefault ? [apiKeyItem(profile)] : [])]);
+  if (saved.keychain?.config !== configLoginStamp(ctx)) return false;
+  return Bun.deepEquals(saved.keychain.items.flat(), await currentHashes(ctx, profiles));
 }
 
 // The client rewrites its config on every turn, and reading every item afresh is slow, so only its login counts here.
-function stampOfItems(ctx: Context, hashes: string[]): string {
+function configLoginStamp(ctx: Context): string {
   const config = unlessItFails(() => readGlobalConfig(defaultProfile(ctx)));
-  return shortHash(JSON.stringify([hashes, config && [config.oauthAccount, apiKeyOf(config)]]), 16);
+  return shortHash(JSON.stringify([config?.oauthAccount, config && apiKeyOf(config)]), 16);
 }
 
 export function savedStamp(ctx: Context): Stamp | undefined {

@@ -1,6 +1,7 @@
 // Reads every store, and works out whose login each one holds with no help from the network.
 
 import { apiKeyOf, type Identity, identityOf, readGlobalConfig } from "../../clients/claude/global-config.ts";
+import { knownHashes } from "../../clients/claude/keychain-items.ts";
 import { fingerprint, type Login, sameLogin } from "../../clients/claude/login.ts";
 import { credentialsPath, defaultProfile, type Profile } from "../../clients/claude/profile.ts";
 import { readConsoleKey, readLogin, readLoginBesideItem } from "../../clients/claude/store.ts";
@@ -8,6 +9,7 @@ import type { Context } from "../../core/context.ts";
 import { errorCode, expectedError, KitError } from "../../core/errors.ts";
 import { leadsTo } from "../../core/files.ts";
 import { HOUR } from "../../core/time.ts";
+import { usesKeychain } from "../../os/keychain.ts";
 import { type Account, accountId, homeOf } from "./account.ts";
 import type { Roster } from "./roster.ts";
 import { hasSeen, readSpare, type Spare } from "./spares.ts";
@@ -21,6 +23,8 @@ export type Store = {
   beside?: Login;
   /** On macOS, the default profile's API key in the keychain. */
   consoleKey?: string;
+  /** On macOS, the hashes of its keychain items as they were read. */
+  items?: string[];
   /** The id of the account whose login it is, registered or not. */
   ownerId?: string;
   /** Who the profile's config says is signed in. For a home it is read only when the login has changed. */
@@ -78,6 +82,10 @@ export async function surveyProfile(ctx: Context, profile: Profile): Promise<Sto
   return { ...store, ownerId: ownerOf(store, [], undefined) };
 }
 
+export function allStores(survey: Survey): Store[] {
+  return [survey.shared, ...survey.holdings.map((holding) => holding.home)];
+}
+
 export function tokenId(secretFingerprint: string): string {
   return `token:${secretFingerprint}`;
 }
@@ -110,9 +118,10 @@ async function readHolding(ctx: Context, account: Account): Promise<Holding> {
 
 async function readInto(ctx: Context, profile: Profile): Promise<Store> {
   try {
-    const login = await readLogin(ctx, profile);
     const consoleKey = profile.isDefault ? await readConsoleKey(ctx, profile) : undefined;
-    return { profile, login, consoleKey, beside: readLoginBesideItem(ctx, profile) };
+    const login = await readLogin(ctx, profile);
+    const items = usesKeychain(ctx) ? knownHashes(ctx, profile) : undefined;
+    return { profile, login, consoleKey, items, beside: readLoginBesideItem(ctx, profile) };
   } catch (error) {
     return { profile, error: asStoreError(error) };
   }

@@ -33,14 +33,18 @@ export function isKnownItem(ctx: Context, service: string): boolean {
   return existsSync(notePath(ctx, service));
 }
 
-/** A hash of each of these items that exists, as it was last read or written. */
-export function knownHashes(ctx: Context, services: string[]): string[] {
-  return services.flatMap((service) => readText(notePath(ctx, service)) ?? []);
+/** A hash of each of the profile's items that exists, as any process last read or wrote it. */
+export function knownHashes(ctx: Context, profile: Profile): string[] {
+  return itemsOf(profile).flatMap((service) => readText(notePath(ctx, service)) ?? []);
 }
 
 /** The same as they are now. */
-export async function currentHashes(ctx: Context, services: string[]): Promise<string[]> {
-  return (await readKeychainItems(ctx, services)).map(hashOf);
+export async function currentHashes(ctx: Context, profiles: Profile[]): Promise<string[]> {
+  return (await readKeychainItems(ctx, profiles.flatMap(itemsOf))).map(hashOf);
+}
+
+function itemsOf(profile: Profile): string[] {
+  return [loginItem(profile), ...(profile.isDefault ? [apiKeyItem(profile)] : [])];
 }
 
 function note(ctx: Context, service: string, value: string | undefined): void {

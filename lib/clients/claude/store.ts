@@ -46,6 +46,7 @@ export async function readConsoleKey(ctx: Context, profile: Profile): Promise<st
 
 /** Removes the key that `readConsoleKey` has found. */
 export async function removeConsoleKey(ctx: Context, profile: Profile): Promise<void> {
+  requireOwnLocks();
   if (isKnownItem(ctx, apiKeyItem(profile))) await writeItem(ctx, apiKeyItem(profile), undefined);
 }
 
@@ -79,22 +80,33 @@ export async function writeStore(ctx: Context, profile: Profile, content: JsonOb
   const text = JSON.stringify(content);
   const path = fileOf(ctx, profile);
   const isFile = existsSync(path) && (await readLoginItem(ctx, profile)) === undefined;
-  requireOwnLocks();
-  const toItem = (): Promise<true> => writeItem(ctx, loginItem(profile), text).then(() => true);
-  if (isFile || !(await unlessWorkingFromFile(ctx, profile, toItem))) return writeFile(ctx, profile, text);
+  if (isFile || !(await writeLoginItem(ctx, profile, text))) return writeFile(ctx, profile, text);
   // claude-swap reports that a session keeps its cached item until the time of a file beside it changes.
   unlessMissing(() => utimesSync(path, new Date(), new Date()));
 }
 
+/** Writes a store that no client reads. One that is a file goes to the keychain, if the default profile's login is there. */
+export async function writeOwnStore(ctx: Context, profile: Profile, content: JsonObject): Promise<void> {
+  const isStray = isKnownItem(ctx, loginItem(defaultProfile(ctx))) && existsSync(fileOf(ctx, profile));
+  if (isStray && (await writeLoginItem(ctx, profile, JSON.stringify(content))))
+    rmSync(fileOf(ctx, profile), { force: true });
+  else await writeStore(ctx, profile, content);
+}
+
 export async function deleteStore(ctx: Context, profile: Profile): Promise<void> {
-  requireOwnLocks();
-  await unlessWorkingFromFile(ctx, profile, () => writeItem(ctx, loginItem(profile), undefined));
+  await writeLoginItem(ctx, profile, undefined);
   rmSync(fileOf(ctx, profile), { force: true });
   removeUnfinishedWrites(fileOf(ctx, profile));
 }
 
 function readLoginItem(ctx: Context, profile: Profile): Promise<string | undefined> {
   return unlessWorkingFromFile(ctx, profile, () => readItem(ctx, loginItem(profile)));
+}
+
+/** Returns nothing where the profile works from its file. */
+function writeLoginItem(ctx: Context, profile: Profile, text: string | undefined): Promise<true | undefined> {
+  requireOwnLocks();
+  return unlessWorkingFromFile(ctx, profile, () => writeItem(ctx, loginItem(profile), text).then(() => true as const));
 }
 
 // A keychain that is out of reach is no failure for a profile that has no item, if it or the default profile is known

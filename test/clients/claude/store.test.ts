@@ -1,10 +1,16 @@
 // The stores on macOS. The real Linux client reads only the file, so here it plays a client that runs over ssh.
 import { expect, test } from "bun:test";
 import { statSync, utimesSync } from "node:fs";
+import { homeOf } from "../../../lib/accounts/logins/account.ts";
+import { reconcile } from "../../../lib/accounts/logins/reconcile.ts";
+import { readSpare, spareProfile } from "../../../lib/accounts/logins/spares.ts";
+import { switchAccount } from "../../../lib/accounts/logins/switch.ts";
+import { readLogin } from "../../../lib/clients/claude/store.ts";
 import { expectLoginsIntact } from "../../app/commands/cswap/expect-logins.ts";
 import { registered, seat } from "../../app/commands/cswap/setup.ts";
 import { deskWith, installedDeskWith } from "../../features/swap/account-sandbox.ts";
 import { askOnce } from "../../support/claude.ts";
+import { clientService } from "../../support/keychain.ts";
 import { accountIn, issueLogin, logIn, readCredentials, writeCredentials } from "../../support/logins.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 
@@ -73,6 +79,27 @@ test("a slow keychain serves a user whose name the client does not use, and keep
   desk.keychain.fault = "slow";
   await desk.succeed(["cswap", "switch", "bob"]);
   expect([expectLoginsIntact(desk), readCredentials(desk).mcpOAuth]).toEqual(["bob", mcpOAuth]);
+  expect(await filesWithTokens(desk)).toBe("");
+});
+
+test("a renewal in the keychain reaches its spare, although it was read and a switch came before the next repair", async () => {
+  await using desk = await deskWith({ ann: {}, bob: {}, cy: {} }, { keychain: true });
+  const cy = desk.account("cy");
+  const { credentials } = logIn(desk, desk.seats.cy, cy.home);
+  await readLogin(desk.ctx, homeOf(cy));
+  await switchAccount(desk.ctx, desk.account("bob"), { trigger: "manual", reason: "test" });
+  await reconcile(desk.ctx);
+  expect((await readSpare(desk.ctx, cy.id)).login.record).toMatchObject(credentials);
+});
+
+test("a spare in a plain file goes back to the keychain with its next renewal", async () => {
+  await using desk = await deskWith({ ann: {} }, { keychain: true });
+  const { dir } = spareProfile(desk.ctx, desk.account("ann").id);
+  desk.write(`${dir}/.credentials.json`, desk.keychain.read(clientService(dir)), 0o600);
+  desk.keychain.delete(clientService(dir));
+  const { credentials } = logIn(desk, desk.seats.ann);
+  await desk.succeed(["cswap", "list", "--cached"]);
+  expect(desk.keychain.read(clientService(dir))).toContain(credentials.claudeAiOauth.refreshToken);
   expect(await filesWithTokens(desk)).toBe("");
 });
 
