@@ -1,13 +1,18 @@
 // The moments around a renewal, with the real client: idle sessions, full disks, paused processes and copied data.
-import { expect, test } from "bun:test";
+import { expect, spyOn, test } from "bun:test";
 import { mkdirSync, statSync, utimesSync } from "node:fs";
+import { hostname } from "node:os";
 import { readSpare } from "../../lib/accounts/logins/spares.ts";
+import { DAY, HOUR } from "../../lib/core/time.ts";
+import * as notifications from "../../lib/os/notify.ts";
+import { warnOfLogins } from "../../lib/services/scheduler/logins.ts";
 import { expectLoginsIntact } from "../app/commands/cswap/expect-logins.ts";
 import { register, registered, seat } from "../app/commands/cswap/setup.ts";
 import { askOnce, Conversation, openClaude } from "../support/claude.ts";
 import { logInToCodex, setUpCodex } from "../support/codex.ts";
 import { contextIn } from "../support/context.ts";
 import { accountIn, expireAccessToken, readCredentials } from "../support/logins.ts";
+import { MODES } from "../support/mac.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { waitFor } from "../support/wait.ts";
 
@@ -72,8 +77,8 @@ test("on a Mac, /login first saves a renewal that nothing has seen", async () =>
   expect(await hasWorkingSpare(box)).toBe(true);
 });
 
-test("the tick renews a login that falls due just after a probe", async () => {
-  await using box = await pair();
+test.each(MODES)("$mode: the tick renews a login that falls due just after a probe", async ({ mac }) => {
+  await using box = await pair({ mac });
   await box.succeed(["cswap", "list"]);
   expireAccessToken(box);
   await box.succeed(["overkit", "tick", "keepalive"]);
@@ -139,8 +144,8 @@ onLinux("a switch that is suspended before a write keeps what a client renews me
   expect(expectLoginsIntact(box)).toBe("bob");
 });
 
-async function copy() {
-  const box = await pair();
+async function copy(options?) {
+  const box = await pair(options);
   const [recorded] = box.readJson(MACHINE);
   box.writeJson(MACHINE, [{ id: "another", name: "old-laptop", folder: recorded.folder + 1 }]);
   for (const dir of [undefined, registered(box, "bob").home]) expireAccessToken(box, dir);
@@ -161,8 +166,24 @@ test("a copy on another machine renews nothing until the user gives it the login
   expect(box.service.requests("refresh")).toHaveLength(2);
 });
 
-test("a copy that leaves the logins to the other machine sets them aside and signs in afresh", async () => {
+test("a copy asks once a day which machine keeps the logins, until both are said to share them", async () => {
   await using box = await copy();
+  const ctx = contextIn(box);
+  using notify = spyOn(notifications, "notify").mockResolvedValue();
+  const questions = async (later) => {
+    ctx.advance(later);
+    await warnOfLogins(ctx);
+    return notify.mock.calls.filter(([, { body }]) => body.includes("copied from old-laptop")).length;
+  };
+  expect([await questions(0), await questions(HOUR), await questions(DAY)]).toEqual([1, 1, 2]);
+  expect(await box.succeed(["cswap", "machine", "both"])).toContain("shares the logins with old-laptop");
+  expect(box.readJson(MACHINE).map(({ name }) => name)).toEqual(["old-laptop", hostname()]);
+  expect(await questions(DAY)).toBe(2);
+  await box.succeed(["cswap", "switch", "bob"]);
+});
+
+test.each(MODES)("$mode: a copy that gives up the logins sets them aside and signs in afresh", async ({ mac }) => {
+  await using box = await copy({ mac });
   logInToCodex(box, await setUpCodex(box), "cy");
   expect(await box.succeed(["cswap", "machine", "other"])).toMatch(/login ann\n.*login bob\n.*codex-swap login/);
   expect([accountIn(box), box.exists(".codex/auth.json")]).toEqual([undefined, false]);
