@@ -26,18 +26,24 @@ export async function openMachine(cacheMs: number): Promise<Sandbox> {
   const simulated = IS_MAC ? {} : { OVERKIT_KEYCHAIN_CACHE_MS: String(cacheMs) };
   // Items are filed under the user's name, so even in the wrong keychain these would replace none of theirs.
   const box = new Sandbox({ mac: true, env: { USER: "overkit-check", OVERKIT_SCHEDULER: "launchd", ...simulated } });
+  // The client would register this home's app with the system as the handler of the user's claude-cli:// links.
+  box.writeJson(".claude/settings.json", { disableDeepLinkRegistration: "disable" });
   if (!IS_MAC) return box;
+  // Root's default keychain is the system's, whatever HOME says.
+  if (process.getuid?.() === 0) throw new Error("Run this without sudo.");
   box.tools.standIn("launchctl", RELABELLING_LAUNCHCTL);
   box.own({ [Symbol.asyncDispose]: async () => void (await box.run(["launchctl", "bootout", AGENT])) });
   await useOwnKeychain(box);
   return box;
 }
 
-// `security` keeps its list of keychains under HOME. That is checked before the list is changed, and again after.
+// `security` keeps its list of keychains and its default under HOME. That is checked before they are changed, and after.
 async function useOwnKeychain(box: Sandbox): Promise<void> {
   const requireOwn = async (): Promise<void> => {
-    const { stdout } = await box.run([SECURITY, "list-keychains", "-d", "user"]);
-    const other = stdout
+    const listed = await box.succeed([SECURITY, "list-keychains", "-d", "user"]);
+    // This fails while there is no default.
+    const { stdout } = await box.run([SECURITY, "default-keychain", "-d", "user"]);
+    const other = (listed + stdout)
       .match(/\/[^"\n]+/g)
       ?.find((path) => !path.startsWith(box.home) && !path.startsWith("/Library/"));
     if (other) throw new Error(`The throwaway home can see ${other}, so nothing was checked.`);
