@@ -19,7 +19,7 @@ try {
   const busy = await dashboardSandbox(3);
   for (const name of ["primary", "side"]) addCodex(busy, name);
   addWork(busy);
-  const dashboard = busy.terminal(["cswap"], { columns: 80, rows: 26 });
+  const dashboard = busy.terminal(["overkit", "watch"], { columns: 80, rows: 26 });
   await dashboard.waitForScreen("q quit");
   const picture = drawPanel("The dashboard, with five accounts and the work on them", cellsOf(dashboard), 80);
   await Bun.write(join(import.meta.dir, "../../docs/dashboard.svg"), picture);

@@ -31,12 +31,15 @@ const MODELS = ["claude-opus-5-6", "claude-opus-5-6", "claude-sonnet-5-6"];
 /** A prompt with these words starts a task, and its account reaches the weekly limit after the first tool call. */
 export const USE_IT_UP = "big job";
 
+/** The one coding job that the stand-in for the model knows how to do. */
+export const NIGHT_JOB = "Fix the spelling in the README";
+
 export type Stage = { box: Sandbox; openAi: OpenAiService };
 
 /** A throwaway home with overkit installed, three made-up Claude accounts, the first of them live, and one for Codex. */
 export async function setStage(): Promise<Stage> {
   const box = new Sandbox({ kit: false });
-  await box.succeed(["git", "init", "--quiet", "--initial-branch=main"]);
+  await writeProject(box);
   const openAi = setUpCodex(box);
   logInToCodex(box, openAi, "primary");
   await box.succeed([join(compiledKit(), "overkit"), "install", "--policy", "--codex"]);
@@ -48,8 +51,15 @@ export async function setStage(): Promise<Stage> {
   await box.succeed(["cswap", "switch", "work"]);
   await Promise.all(["cswap", "codex-swap"].map((name) => box.succeed([name, "list"])));
   box.service.tokenCounts = { input: 900, output: 120, cacheRead: 310_000, cacheWrite: 2000 };
-  scriptBigJob(box);
+  scriptModel(box);
   return { box, openAi };
+}
+
+async function writeProject(box: Sandbox): Promise<void> {
+  box.write(".gitconfig", "[user]\nname = Ada\nemail = ada@example.com\n[core]\npager = cat\n");
+  box.write("project/parser.ts", "export function parse(text: string): string[] {}\n");
+  box.write("project/README.md", "The parser recieves text.\n");
+  await box.succeed(["sh", "-c", "git init --initial-branch=main && git add . && git commit -m 'Add the parser'"]);
 }
 
 // A heavy user's transcripts, for the ledger to price.
@@ -64,9 +74,16 @@ function writePastWeek(box: Sandbox): void {
   box.write(".claude/projects/past-week/session.jsonl", rows.join(""));
 }
 
-function scriptBigJob(box: Sandbox): void {
-  const file_path = box.write("project/parser.ts", "export function parse(text: string): string[] {}\n");
-  box.service.script = ({ prompt, account, toolResults: [result] }) => {
+function scriptModel(box: Sandbox): void {
+  const file_path = join(box.project, "parser.ts");
+  box.service.script = ({ prompt, text, account, toolResults: [result] }) => {
+    if (text.includes(NIGHT_JOB)) {
+      const readme = { file_path: "README.md" };
+      const edit = { ...readme, old_string: "recieves", new_string: "receives" };
+      if (!result) return { tools: [{ name: "Read", input: readme }] };
+      if (result.text.includes("recieves")) return { tools: [{ name: "Edit", input: edit }] };
+      return "One word was misspelt.\n\n```commit\nSpell receives correctly\n```";
+    }
     if (result?.text.includes("export function parse")) {
       const command = "grep -c parse parser.ts";
       return {

@@ -5,7 +5,7 @@ import { CodexTerminal } from "../../test/support/codex.ts";
 import type { Sandbox } from "../../test/support/sandbox.ts";
 import type { Size } from "../../test/support/terminal.ts";
 import { type Cell, rowsBetween, rowText } from "./cells.ts";
-import { type Stage, USE_IT_UP } from "./stage.ts";
+import { NIGHT_JOB, type Stage, USE_IT_UP } from "./stage.ts";
 
 const READING_MS = 4 * SECOND;
 
@@ -15,7 +15,7 @@ export async function playTour({ box, openAi }: Stage): Promise<void> {
   const shell = (command: string): Promise<Cell[][]> => commandRows(box, command, size);
 
   const opening = openClaude(box, size);
-  await show("Every limit of every account", await shell("cswap list"));
+  await show("Every limit of every account", await shell("overkit list"));
 
   const claude = await opening;
   await show(
@@ -23,13 +23,30 @@ export async function playTour({ box, openAi }: Stage): Promise<void> {
     await meetLimit(claude),
   );
 
+  await show("Will the quota last the week?", await shell("overkit plan"));
+
+  const trusted = await shell("overkit queue trust --check 'grep -q receives README.md'");
+  const queued = await shell(`overkit queue "${NIGHT_JOB}" --repo .`);
+  const id = /Queued (\w{6})/.exec(Bun.stripANSI(queued.map(rowText).join("\n")))?.[1];
+  await show("A change waits for the night", trusted, queued);
   await show(
-    "A subagent runs on the quota that would expire first",
-    await shell('ccherd spawn review "Review the parser"'),
-    await shell("ccherd result review --wait"),
+    "It runs in a clone, and has to pass the check. Here it starts at once",
+    await shell("overkit queue run --force"),
+  );
+  await show(
+    "In the morning you read it, and merge it",
+    await shell(`overkit queue diff ${id}`),
+    await shell(`overkit queue merge ${id}`),
+    await shell("git log --oneline"),
   );
 
-  const codex = new CodexTerminal(box, openAi, ["codex-swap", "run"]);
+  await show(
+    "A subagent runs on the quota that would expire first",
+    await shell('overkit spawn review "Review the parser"'),
+    await shell("overkit result review --wait"),
+  );
+
+  const codex = new CodexTerminal(box, openAi, ["overkit", "codex", "run"]);
   await claude.submit("/handoff codex plain");
   await Promise.all([claude.waitForScreen("within 10 minutes"), codex.trustHooks()]);
   await codex.ask("Carry on");
@@ -40,19 +57,11 @@ export async function playTour({ box, openAi }: Stage): Promise<void> {
     rowsBetween(codex, />_ OpenAI Codex/, /Reply from/),
   );
 
-  await claude.submit("/queue Compare the three ORMs");
-  await claude.waitForScreen("Queued");
-  await show(
-    "A question waits for the night. Here its batch runs at once",
-    rowsBetween(claude, /^❯ \/\S*queue/, /overnight install/),
-    await shell("overnight run --force"),
-  );
+  await show("What a made-up week would have cost at the API", await shell("overkit spend"));
 
-  await show("What a made-up week would have cost at the API", await shell("swap-guard spend"));
-
-  const dashboard = box.terminal(["cswap"], { ...size, rows: 26 });
+  const dashboard = box.terminal(["overkit", "watch"], { ...size, rows: 26 });
   await dashboard.waitForScreen(/Night queue.*q quit/s);
-  await show("`cswap` keeps it all on one screen", rowsBetween(dashboard, /cswap/));
+  await show("`overkit watch` keeps it all on one screen", rowsBetween(dashboard, /cswap/));
   console.log("\nTo type for yourself: scripts/demo.sh --shell\nTo install: ./install.sh");
 }
 

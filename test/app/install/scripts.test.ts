@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { CHECKOUT } from "../../support/build.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 
-test("the demo's tour shows a swap at a limit, a subagent, a handoff, a night batch and the dashboard", async () => {
+test("the demo's tour shows a limit passing, the plan, a night job merged, a subagent, a handoff and the dashboard", async () => {
   await using box = new Sandbox();
   const tour = await box.succeed([process.execPath, join(CHECKOUT, "scripts/demo/main.ts")]);
-  expect(tour).toMatch(/weekly limit.*Reply from personal\..*Started review on (personal|studio).*Reply from \1\./s);
-  expect(tour).toMatch(
-    /Loaded the handoff.*Reply from primary\..*1 done, 0 failed.*at API prices.*Night queue 1 done/s,
-  );
+  expect(tour).toMatch(/weekly limit.*Reply from personal\..*Reserve +Spare +Expires/s);
+  expect(tour).toMatch(/1 done, 0 failed.*\+The parser receives.*git log --oneline\n\w+ .*Spell receives correctly/s);
+  expect(tour).toMatch(/Started review on (personal|studio).*Reply from \1\./s);
+  expect(tour).toMatch(/Loaded the handoff.*Reply from primary\..*at API prices.*Night queue 1 done/s);
 });
