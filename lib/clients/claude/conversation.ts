@@ -11,9 +11,18 @@ const SPEAKERS = ['"type":"user"', '"type":"assistant"', '"queued_command"'];
 const SEARCHED_BYTES = 32 * 1024 * 1024;
 const EDITING_TOOLS = ["Edit", "MultiEdit", "Write", "NotebookEdit"];
 
-// The client, its hooks and editors add these elements to the user's turns.
-const ADDED_TEXT =
-  /<((?:system|local-command|command|bash|task|teammate|cross-session|user-prompt|session-start)-[a-z-]+|ide_[a-z_]+)\b[^>]*>.*?(?:<\/\1>|$)/gs;
+// The client, its hooks and editors add these elements to the user's turns. A user may well write about a
+// <command-palette> or a <task-list>, so the names are exact, and an element with no end counts only at the start.
+const ADDED_NAME = [
+  "system-reminder",
+  "(?:local-command|bash)-(?:caveat|input|stdout|stderr)",
+  "command-(?:name|message|args|contents)",
+  "task-notification",
+  "(?:teammate|cross-session)-message",
+  "(?:user-prompt-submit|session-start)-hook",
+  "ide_[a-z_]+",
+].join("|");
+const ADDED_TEXT = new RegExp(`<(${ADDED_NAME})\\b[^>]*>.*?</\\1>|^<(?:${ADDED_NAME})\\b.*`, "gs");
 const CLIENT_NOTICE = /^(\[Request interrupted|\/compact\b|Caveat: The messages below|This session is being continued)/;
 const OWN_COMMAND = /^\/(overkit:|(handoff|swap)(\s|$))/;
 

@@ -124,6 +124,11 @@ test.each([
     ["fix <my-tag>this</my-tag>"],
   ],
   [
+    "the user's own markup, and a tag that they only mention",
+    [user("add a <command-palette> and <task-list>x</task-list>"), user("why is <system-reminder> shown? Hide it")],
+    ["add a <command-palette> and <task-list>x</task-list>", "why is <system-reminder> shown? Hide it"],
+  ],
+  [
     "nothing from a rewound branch",
     [at("1", null, user("a")), at("2", "1", user("b")), at("3", "2", queued("c")), at("4", "1", user("d"))],
     ["a", "d"],
