@@ -65,7 +65,7 @@ test("the loop guard warns at the third and the sixth failure", async () => {
   const { session, call, advice } = await openSession(box);
   const failing = { command: 'echo "main.ts:$RANDOM failed after $RANDOM ms"; exit 1' };
   expect(await advice(3, "Bash", failing)).toEqual([undefined, undefined, undefined]);
-  await session.ask("/swap auto loop on");
+  await session.ask("/swap loop on");
   expect(await advice(2, "Bash", failing)).toEqual([undefined, undefined]);
   await call("Bash", { command: "true" });
   expect(await advice(4, "Bash", failing)).toEqual(["different approach", undefined, undefined, "Stop"]);

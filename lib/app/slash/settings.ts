@@ -1,4 +1,4 @@
-// /swap auto and /swap guard, which show and change settings.
+// /swap auto, instant, resume, retry, loop and guard, which show and change settings.
 
 import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
 import type { Context } from "../../core/context.ts";
@@ -13,25 +13,27 @@ import { RESUME_AFTER_RESET, RETRY_SERVER_ERRORS } from "../../features/swap/set
 import { TICK_ENABLED } from "../../services/scheduler/tick.ts";
 import { syncLoopPlugin } from "../install/loop-plugin.ts";
 
-type Automation = { word?: string; title: string; setting: Setting<boolean> };
+type Automation = { word: string; title: string; setting: Setting<boolean> };
 
 const AUTOMATIONS: Automation[] = [
-  { title: "Auto-swap before a limit", setting: AUTO_SWAP },
+  { word: "auto", title: "Auto-swap before a limit", setting: AUTO_SWAP },
   { word: "instant", title: "Instant swap at a limit", setting: INSTANT_SWAP },
   { word: "resume", title: "Resume after a reset", setting: RESUME_AFTER_RESET },
   { word: "retry", title: "Resume after server errors", setting: RETRY_SERVER_ERRORS },
   { word: "loop", title: "Loop guard", setting: LOOP_GUARD },
 ];
 
-const AUTO_USAGE = `auto [${AUTOMATIONS.flatMap(({ word }) => word ?? []).join("|")}] on|off`;
+const USAGE = `${AUTOMATIONS.map(({ word }) => word).join("|")} on|off`;
 
-export async function auto(ctx: Context, call: TypedCall): Promise<TypedReply> {
-  const words = call.words.map((word) => word.toLowerCase()).filter((word) => word !== "status");
+/** `first` is the word that chose this handler. "auto" alone lists them all, and may also stand beside another's name. */
+export async function automation(ctx: Context, call: TypedCall, first: string): Promise<TypedReply> {
+  const typed = [first, ...call.words.map((word) => word.toLowerCase())];
+  const words = typed.filter((word) => word !== "status" && word !== "auto");
   const states: string[] = words.filter((word) => word === "on" || word === "off");
   const names = words.filter((word) => !states.includes(word));
-  const chosen = AUTOMATIONS.find(({ word }) => word === names[0]);
+  const chosen = AUTOMATIONS.find(({ word }) => word === (names[0] ?? "auto"));
   if (!chosen || names.length > 1 || states.length > 1) {
-    throw new KitError("UsageError", `"${oneLine(call.text)}" is not a setting.`, `Type: /swap ${AUTO_USAGE}`);
+    throw new KitError("UsageError", `"${oneLine(call.text)}" is not a setting.`, `Type: /swap ${USAGE}`);
   }
   if (!states[0]) return { answer: table((names[0] ? [chosen] : AUTOMATIONS).map((one) => row(ctx, one))) };
   const isOn = await saveSetting(ctx, chosen.setting, states[0]);
@@ -43,7 +45,7 @@ export async function auto(ctx: Context, call: TypedCall): Promise<TypedReply> {
 
 function row(ctx: Context, { word, title, setting }: Automation): string[] {
   const isOn = readSetting(ctx, setting);
-  return [title, isOn ? "on" : "off", ["/swap auto", word, isOn ? "off" : "on"].filter(Boolean).join(" ")];
+  return [title, isOn ? "on" : "off", `/swap ${word} ${isOn ? "off" : "on"}`];
 }
 
 export async function guard(ctx: Context, call: TypedCall): Promise<TypedReply> {

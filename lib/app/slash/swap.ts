@@ -36,12 +36,11 @@ export const SWAP_WORDS: SwapWord[] = [
     summary: "Sign in to an account again",
     load: async () => (await import("./sign-in.ts")).signInAgain,
   },
-  {
-    word: "auto",
-    usage: "auto [instant|resume|retry|loop] [on|off]",
-    summary: "Show or change the automations",
-    load: async () => (await import("./settings.ts")).auto,
-  },
+  automationWord("instant", "Switch at a limit"),
+  automationWord("auto", "Switch before a limit"),
+  automationWord("resume", "Wait for a reset, and carry on"),
+  automationWord("retry", "Carry on after a server error"),
+  automationWord("loop", "Point out a call that keeps failing"),
   {
     word: "handoff",
     usage: "[account] handoff [now] [force]",
@@ -105,6 +104,14 @@ export const SWAP_WORDS: SwapWord[] = [
   { word: "help", usage: "help", summary: "List these words", load: async () => help },
 ];
 
+function automationWord(word: string, summary: string): SwapWord {
+  const load = async (): Promise<TypedHandler> => {
+    const { automation } = await import("./settings.ts");
+    return (ctx, call) => automation(ctx, call, word);
+  };
+  return { word, usage: `${word} [on|off]`, summary, load };
+}
+
 export async function swap(ctx: Context, call: TypedCall): Promise<TypedReply> {
   const loaders = call.words.map((typed) => SWAP_WORDS.find(({ word }) => word === typed.toLowerCase())?.load);
   const index = loaders.findIndex(Boolean);
@@ -128,7 +135,6 @@ const GUESSES: Record<string, string> = {
       `In a terminal, run: overkit ${word}`,
     ]),
   ),
-  instant: "Type: /swap auto instant on|off",
   login: "Type: /swap relogin <account>, or /swap add",
   queue: "Type: /queue <question>",
 };

@@ -32,7 +32,7 @@ export const RETRY_SERVER_ERRORS = switchSetting({
 
 const NOTICE =
   "Instant swap is on: when a limit stops a session, it carries on with another of your accounts. " +
-  "To turn that off, type /swap auto instant off in Claude Code.";
+  "To turn that off, type /swap instant off in Claude Code.";
 
 export const instantSwapPart: Part = {
   name: "Instant swap",

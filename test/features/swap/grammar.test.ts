@@ -19,6 +19,8 @@ test("/swap auto accepts exactly its own words, in any order and case", async ()
     swap: { instant: false, retry: true },
     autoswitch: { enabled: true },
   });
+  expect(await typed(desk, "instant on")).toBe("Instant swap at a limit is on.");
+  expect(await typed(desk, "retry")).toMatch(/^Resume after server errors +on +\/swap retry off$/);
 });
 
 test("only a mistake in overkit's own /swap is answered with a fix", async () => {

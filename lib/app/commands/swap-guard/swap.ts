@@ -5,7 +5,7 @@ import { swap } from "../../slash/swap.ts";
 
 export default defineCommand({
   summary: "Run the words of /swap from a shell",
-  examples: ["swap-guard swap", "swap-guard swap personal force", "swap-guard swap auto instant off"],
+  examples: ["swap-guard swap", "swap-guard swap personal force", "swap-guard swap instant off"],
   variadic: true,
   takesAccount: true,
   async run(ctx, { words }) {
