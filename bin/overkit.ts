@@ -48,6 +48,7 @@ export const cli: CommandGroup = {
     ["", "doctor, tick", "Find faults; run due tasks"],
     ["", "update, uninstall, migrate, skill-path", "Maintain the install"],
   ],
+  respell,
   expand: (_ctx, argv) => (argv.length === 0 ? ["overview"] : undefined),
   verbs: {
     ...SHARED_VERBS,
@@ -80,6 +81,30 @@ export const COMMAND_LINES: Executables = {
   "ctx-watch": () => import("./ctx-watch.ts"),
   statusline: () => import("./statusline.ts"),
 };
+
+/** The executables that are one verb of `overkit`. */
+const VERB_OF: Record<string, string> = { overnight: "queue", "codex-swap": "codex", statusline: "statusline" };
+
+// Only these words lead into a command, so a path or a job's text that holds the same words is left alone.
+const MENTION = /(?<=^|[:|,] |\b(?:[Rr]un|with|or|and) )(?=([a-z-]+) ([a-z-]+))/g;
+
+async function respell(text: string): Promise<string> {
+  let result = text;
+  for (const { 1: program = "", 2: verb = "", index } of [...text.matchAll(MENTION)].reverse()) {
+    const prefix = await prefixFor(program, verb);
+    if (prefix) result = result.slice(0, index) + prefix + result.slice(index + program.length);
+  }
+  return result;
+}
+
+/** What to type in place of `program`, if `overkit` runs the same command. */
+async function prefixFor(program: string, verb: string): Promise<string | undefined> {
+  if (!Object.hasOwn(COMMAND_LINES, program)) return undefined;
+  const { verbs } = (await COMMAND_LINES[program as keyof Executables]()).cli;
+  if (!Object.hasOwn(verbs, verb)) return undefined;
+  if (VERB_OF[program]) return `overkit ${VERB_OF[program]}`;
+  return (await SHARED_VERBS[verb]?.())?.default === (await verbs[verb]?.())?.default ? "overkit" : undefined;
+}
 
 export async function main(ctx: Context, argv: string[]): Promise<number> {
   // Most scans of the logs end before the JIT pays off, and a long one turns it on again.

@@ -19,25 +19,40 @@ export async function runCli(
   argv: string[],
 ): Promise<number> {
   const path = [name];
+  const respell = "verbs" in root ? root.respell : undefined;
   try {
     if (argv[0] === "--version") await ctx.print(`${name} ${version}`);
-    else return await dispatch(ctx, path, root, argv);
+    else return await dispatch(ctx, path, root, argv, respell);
     return 0;
   } catch (error) {
-    return await report(ctx, path, error, splitAtDashes(argv).own.includes("--json"));
+    const isAdvice = respell && error instanceof KitError && error.fix;
+    const shown = isAdvice ? new KitError(error.type, error.message, await respell(error.fix)) : error;
+    return await report(ctx, path, shown, splitAtDashes(argv).own.includes("--json"));
   }
 }
 
-async function dispatch(ctx: Context, path: string[], node: Command | CommandGroup, argv: string[]): Promise<number> {
+async function dispatch(
+  ctx: Context,
+  path: string[],
+  node: Command | CommandGroup,
+  argv: string[],
+  respell: CommandGroup["respell"],
+): Promise<number> {
+  const showHelp = async (): Promise<number> => {
+    const examples = respell ? await Promise.all(node.examples.map(respell)) : node.examples;
+    await ctx.print(await renderHelp(path.join(" "), { ...node, examples }));
+    return 0;
+  };
   if (!("verbs" in node)) {
-    if (splitAtDashes(argv).own.some(isHelpFlag)) return await showHelp(ctx, path, node);
+    if (splitAtDashes(argv).own.some(isHelpFlag)) return await showHelp();
     return (await node.run(ctx, parseInvocation(node, argv))) ?? 0;
   }
-  if (isHelpFlag(argv[0])) return await showHelp(ctx, path, node);
+  if (isHelpFlag(argv[0])) return await showHelp();
   const isVerb = (word = ""): boolean => Object.hasOwn(node.verbs, word);
-  if (argv[0] === "help" && !isVerb("help")) return await dispatch(ctx, path, node, [...argv.slice(1), "--help"]);
+  if (argv[0] === "help" && !isVerb("help"))
+    return await dispatch(ctx, path, node, [...argv.slice(1), "--help"], respell);
   const [verb, ...rest] = isVerb(argv[0]) ? argv : (node.expand?.(ctx, argv) ?? argv);
-  if (verb === undefined) return await showHelp(ctx, path, node);
+  if (verb === undefined) return await showHelp();
   const load = isVerb(verb) ? node.verbs[verb] : undefined;
   const program = path.join(" ");
   if (!load) {
@@ -46,7 +61,7 @@ async function dispatch(ctx: Context, path: string[], node: Command | CommandGro
   }
   path.push(verb);
   try {
-    return await dispatch(ctx, path, (await load()).default, rest);
+    return await dispatch(ctx, path, (await load()).default, rest, respell);
   } catch (error) {
     // `codex-swap doctor` is read as the name of an account, and fails as one.
     const wasShorthand = verb !== argv[0] && error instanceof KitError && error.type === "AccountNotFoundError";
@@ -102,11 +117,6 @@ function checkFlags(argv: string[], definitions: ArgsDef): Record<string, unknow
 
 function isHelpFlag(word: string | undefined): boolean {
   return word === "--help" || word === "-h";
-}
-
-async function showHelp(ctx: Context, path: string[], node: Command | CommandGroup): Promise<number> {
-  await ctx.print(await renderHelp(path.join(" "), node));
-  return 0;
 }
 
 async function report(ctx: Context, path: string[], error: unknown, asJson: boolean): Promise<number> {

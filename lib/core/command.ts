@@ -42,6 +42,8 @@ export type CommandGroup = {
   hint?: string;
   /** Help shows these rows instead of one for each verb. */
   tasks?: [task: string, verbs: string, purpose: string][];
+  /** Rewrites the commands in an example or in advice as they are typed to this program. */
+  respell?(text: string): Promise<string>;
   /** Where to look for a verb that this program lacks, the likeliest first. */
   otherPrograms?(): Promise<[name: string, group: CommandGroup][]>;
 };

@@ -158,6 +158,6 @@ export async function announceAdded(ctx: Context, { account, isNew }: Added): Pr
   await ctx.print(isNew ? `Added ${name} as account ${account.number}.` : `${name} is account ${account.number}.`);
   await prepareHome(ctx, account);
   const { accounts, live } = readRoster(ctx);
-  if (live?.id !== account.id) await ctx.notice(`To use it: cswap switch ${accountHandle(account)}`);
-  else if (accounts.length === 1) await ctx.notice("To add another: cswap add --login");
+  if (live?.id !== account.id) await ctx.notice(`To use it: overkit switch ${accountHandle(account)}`);
+  else if (accounts.length === 1) await ctx.notice("To add another: overkit add --login");
 }

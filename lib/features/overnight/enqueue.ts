@@ -94,7 +94,7 @@ export function describeQueued(ctx: Context, job: NightJob): string {
   const queued = `Queued ${shortId(job)}${where}, ${describeKind(job)}${job.wantsReview ? ", with a review by the other vendor" : ""}.`;
   try {
     const when = `It runs ${formatWindow(readConfig(ctx))}${job.after ? `, from ${job.after} on` : ""}`;
-    return `${queued} ${when}${readSetting(ctx, NIGHTS_ENABLED) ? "." : ", once you have run: overnight install"}`;
+    return `${queued} ${when}${readSetting(ctx, NIGHTS_ENABLED) ? "." : ", once you have run: overkit queue install"}`;
   } catch (error) {
     return `${queued} Nothing runs until this is fixed: ${describeError(error)}`;
   }

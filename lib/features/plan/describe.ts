@@ -15,7 +15,7 @@ const FITS_TIMELINE = 76;
 
 export function describePlan(plan: WeekPlan, columns: number): string {
   const { supplies, leftOut, staleMs, now } = plan;
-  if (supplies.length === 0) return "There are no weekly figures to plan with yet. To read them, run: cswap list";
+  if (supplies.length === 0) return "There are no weekly figures to plan with yet. To read them, run: overkit list";
   const wrapped = (text: string): string => Bun.wrapAnsi(text, columns);
   const resets = supplies.flatMap(({ week }) => week.allowances).sort((one, other) => one.resetsAt - other.resetsAt);
   const hasLine = columns >= FITS_TIMELINE;
@@ -28,7 +28,7 @@ export function describePlan(plan: WeekPlan, columns: number): string {
   ]);
   const notes = joined("\n", [
     describeConfidence(Math.min(...supplies.map(({ week }) => week.days))),
-    staleMs !== undefined && `Some figures are ${formatAge(staleMs)} old. To renew them, run: cswap list`,
+    staleMs !== undefined && `Some figures are ${formatAge(staleMs)} old. To renew them, run: overkit list`,
     leftOut[0] && `Left out, as disabled, signed out or without figures: ${leftOut.map(runAccountName).join(", ")}.`,
   ]);
   const answers = supplies.map((supply) => wrapped(describeSupply(supply, supplies.length > 1, now)));

@@ -16,6 +16,7 @@ test("alone it says what to do next, and its verbs act on what the other executa
   await using box = new Sandbox();
   const overkit = (...args: string[]) => box.succeed(["overkit", ...args]);
   expect(await overkit()).toContain("Run: overkit install");
+  expect(await overkit("queue", "merge", "--help")).toMatch(/EXAMPLES\s+overkit queue merge/);
   await overkit("install");
   expect(await overkit()).toContain("overkit add --login");
   await register(box, "work", "personal");
@@ -32,6 +33,16 @@ test("alone it says what to do next, and its verbs act on what the other executa
   expect(await overkit()).toMatch(/work.*2 Claude accounts, 0 open sessions, 1 job .*overkit queue install/s);
 });
 
+test.each([
+  ["cswap switch personal", "overkit switch personal"],
+  ["Wait, or run: overnight remove a1", "Wait, or run: overkit queue remove a1"],
+  ["See: ccherd agents --all, and ccherd sessions", "See: overkit agents --all, and overkit sessions"],
+  ["Run: swap-guard sessions, or: cswap add-token", "Run: swap-guard sessions, or: cswap add-token"],
+  ["run: overnight trust '/my overnight run'", "run: overkit queue trust '/my overnight run'"],
+])("under overkit, %p is spelled %p", async (text, spelled) => {
+  expect(await cli.respell?.(text)).toBe(spelled);
+});
+
 test("a verb in the wrong program, or a slip, names the right command", async () => {
   await using box = new Sandbox();
   await register(box, "work", "plant");
@@ -40,7 +51,9 @@ test("a verb in the wrong program, or a slip, names the right command", async ()
     ["overkit login", "overkit add --login"],
     ["cswap doctor", "Try: overkit doctor"],
     ["codex-swap doctor", "Try: overkit doctor"],
-    ["overkit merge", "Try: overnight merge"],
+    ["overkit merge", "Try: overkit queue merge"],
+    ["overkit unmap", "To see what is: overkit map"],
+    ["cswap unmap", "To see what is: cswap map"],
     ["overkit swtich", "Try: overkit switch"],
     ["overkit queue lsit", "Try: overkit queue list"],
     ["cswap work", "cswap switch <account>"],

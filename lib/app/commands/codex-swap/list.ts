@@ -21,7 +21,7 @@ export default defineCommand({
     const active = activeName(ctx, accounts);
     const liveId = accounts.find(({ name }) => name === active)?.id;
     if (args.json) return await ctx.print(formatJson(metered.map((one) => accountJson(one, liveId, ctx.now()))));
-    if (!accounts[0]) return await ctx.print("There is no Codex account yet. Add one: codex-swap add work --login");
+    if (!accounts[0]) return await ctx.print("There is no Codex account yet. Add one: overkit codex add work --login");
     await ctx.print(renderBoard(metered, { ...screenOf(ctx), liveId }));
     const duplicates = accounts.flatMap((account, index) => describeDuplicate(account, accounts.slice(0, index)) ?? []);
     if (duplicates[0]) await ctx.notice(`\n${duplicates.join("\n")}`);

@@ -39,7 +39,7 @@ export default defineCommand({
     const hints = [
       `To keep ${typed ? "it" : "one"}, run: overkit config set ${STATUSLINE_LAYOUT.key} ${shellQuote(typed || "two-lines")}`,
       args.ascii && `To keep ASCII, run: overkit config set ${STATUSLINE_ASCII.key} on`,
-      !typed && `To try your own order, run: statusline preview account git / 5h week\n${SEGMENT_NAMES}`,
+      !typed && `To try your own order, run: overkit statusline preview account git / 5h week\n${SEGMENT_NAMES}`,
     ];
     await ctx.print(fitMessage(hints.filter(Boolean).join("\n"), ctx.columns()));
   },
