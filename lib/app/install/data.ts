@@ -28,6 +28,9 @@ import { LEDGER } from "../../features/spend/ledger.ts";
 import { HERD } from "../../features/subagents/store.ts";
 import type { Part } from "../../services/installer/part.ts";
 
+/** The first account's name, unless the user gives another. */
+export const FIRST_ALIAS = "main";
+
 export const loginsPart: Part = {
   name: "Logins",
 
@@ -36,7 +39,7 @@ export const loginsPart: Part = {
     const roster = readRoster(ctx);
     const own = callerProfile(ctx);
     if (!own.isDefault && !accountOfProfile(roster, own)) {
-      const adopt = `cswap add --dir ${shellQuote(own.dir)}`;
+      const adopt = `overkit add --dir ${shellQuote(own.dir)}`;
       lines.push(
         `CLAUDE_CONFIG_DIR is set, and swaps happen in ${shownPath(ctx, defaultProfile(ctx).dir)}, where an account is live. Move the settings that you need there, unset it, and keep its login with: ${adopt}`,
       );
@@ -86,13 +89,15 @@ async function registerCurrentLogin(ctx: Context, alias: string | undefined): Pr
     return ["claude-swap manages logins here, so none was registered. A login stops working if two programs renew it."];
   }
   try {
-    const added = await addCurrentLogin(ctx, { alias });
+    const added = await addCurrentLogin(ctx, { alias: alias ?? FIRST_ALIAS });
     if (!added) return [];
     const { number, email } = added.account;
-    const naming = alias ? `It is called ${alias}.` : `To name it: overkit alias ${number} work`;
-    return [`Registered ${accountName({ number, email })} as account ${number}. ${naming}`];
+    const renaming = alias ? "" : ` To rename it: overkit alias ${number} work`;
+    return [
+      `Registered ${accountName({ number, email })} as account ${number}. It is called ${alias ?? FIRST_ALIAS}.${renaming}`,
+    ];
   } catch (error) {
-    return [`The current login was not registered. ${describeExpected(error)} Then run: cswap add`];
+    return [`The current login was not registered. ${describeExpected(error)} Then run: overkit add`];
   }
 }
 

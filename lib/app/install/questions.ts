@@ -17,6 +17,7 @@ import { type Answers, choiceOf } from "../../services/installer/manifest.ts";
 import type { InstallChoices } from "../../services/installer/part.ts";
 import { STATUSLINE_USE } from "../../views/statusline/settings.ts";
 import { foreignStatusline } from "./claude.ts";
+import { FIRST_ALIAS } from "./data.ts";
 
 const QUESTIONS = {
   statusline: "Show your accounts' limits in Claude Code's statusline?",
@@ -61,7 +62,7 @@ async function askAlias(ctx: Context): Promise<string | undefined> {
   const email = identityOf(readGlobalConfig(defaultProfile(ctx)))?.emailAddress;
   if (hasAccounts || hasClaudeSwap(ctx) || !email) return undefined;
   for (;;) {
-    const options = { type: "text", placeholder: "main", default: "main" } as const;
+    const options = { type: "text", placeholder: FIRST_ALIAS, default: FIRST_ALIAS } as const;
     const typed = await ask(ctx, `A short name for ${oneLine(email)}, such as work:`, "--alias", options);
     try {
       return checkAlias(typed, []);

@@ -117,7 +117,7 @@ test("the plugin's hooks find the data folder without the variables that placed 
   await using box = new Sandbox({ kit: false });
   logIn(box, box.service.addAccount("ann"));
   const env = { OVERKIT_HOME: box.path("my data"), XDG_CONFIG_HOME: box.path("my config") };
-  expect(await install(box, [], { env })).toContain("Registered ann@example.com as account 1.");
+  expect(await install(box, [], { env })).toContain("Registered ann@example.com as account 1. It is called main.");
   await box.succeed(["overkit", "config", "set", "handoff.thresholds", "1"], { env });
   const validation = await box.succeed(["claude", "plugin", "validate", box.path(".claude/skills/overkit")]);
   expect(validation).toMatch(/Validation passed\s*$/);
