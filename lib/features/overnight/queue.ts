@@ -61,7 +61,10 @@ export function readJob(ctx: Context, id: string): NightJob | undefined {
 /** The job that a person means by its id or any part of it. */
 export function findJob(ctx: Context, typed: string): NightJob {
   const part = typed.trim().toLowerCase();
-  const matches = part ? jobs.select(ctx, `${withId("instr(id, ?) > 0")} ORDER BY position DESC LIMIT 6`, part) : [];
+  // Someone who types "2" means the second job, and would merge or discard whichever id has that digit.
+  const matches = /^\d{0,2}$/.test(part)
+    ? []
+    : jobs.select(ctx, `${withId("instr(id, ?) > 0")} ORDER BY position DESC LIMIT 6`, part);
   // What `list` shows is the end of an id, which may also occur in the date of another.
   const shown = part.length >= 6 ? jobs.select(ctx, `${withId("substr(id, -length(?1)) = ?1")} LIMIT 2`, part) : [];
   const [job, rival] = shown.length === 1 ? shown : matches;

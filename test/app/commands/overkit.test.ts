@@ -29,6 +29,7 @@ test("alone it says what to do next, and its verbs act on what the other executa
   await overkit("queue", "Compare the three ORMs");
   expect(await box.succeed(["cswap", "status"])).toMatch(/work.*Here, .*personal/s);
   expect(await box.succeed(["overnight", "list"])).toContain("Compare the three ORMs");
+  expect((await box.run(["overkit", "queue", "remove", "2"])).stderr).toContain('There is no job "2".');
   expect(await overkit("history")).toBe(await box.succeed(["cswap", "history"]));
   expect(await overkit()).toMatch(/work.*2 Claude accounts, 0 open sessions, 1 job .*overkit queue install/s);
 });
