@@ -38,7 +38,7 @@ export function describePlan(plan: WeekPlan, columns: number): string {
 export function verdictOf({ stop }: Outlook, now: number): string {
   if (!isWorthMention(stop)) return "should last the next 7 days";
   if (stop.isReached) return `is used up until ${moment(stop.until, now)}`;
-  return stop.chance < 0.5 ? "will probably last the next 7 days" : "will probably run out within 7 days";
+  return isLikely(stop) ? "will probably run out within 7 days" : "will probably last the next 7 days";
 }
 
 export function planJson({ supplies, leftOut, staleMs }: WeekPlan): object {
@@ -80,14 +80,16 @@ export function describeSupply(
   const names = week.allowances.map(({ account }) => runAccountName(account));
   const subject = isNamed ? `The quota of ${names.join(", ")}` : "Your quota";
   const shares = tonight.map((one) => `${percent(one.percent)} of ${runAccountName(one.account)}`);
+  const short = models.filter(({ stop }) => isLikely(stop)).map(({ meter }) => windowLabel(meter));
+  const exception = short[0] && !isLikely(week.stop) ? `, but not for ${short.join(" or ")}` : "";
   return joined("\n", [
-    `${subject} ${verdictOf(week, now)}.`,
+    `${subject} ${verdictOf(week, now)}${exception}.`,
     !week.stop?.isReached && describeStop("the weekly limit", week.stop, now),
     describeStop("the 5-hour limit", week.fiveHourStop, now),
     ...models.map(({ meter, stop }) => describeStop(`the limit for ${windowLabel(meter)}`, stop, now)),
     best && names.length > 1 && `Use ${runAccountName(best)} now: it has most room.`,
     expiring >= 1
-      ? `At your usual pace, about ${percent(expiring)} of it expires unused.`
+      ? `At your usual pace, about ${percent(expiring)} of the quota expires unused.`
       : "None is likely to expire.",
     shares[0] ? `Tonight's jobs may use up to ${shares.join(", ")}.` : "Nothing is spare for tonight's jobs.",
   ]);
@@ -103,6 +105,10 @@ function describeStop(limit: string, stop: Stop | undefined, now: number): strin
 
 function isWorthMention(stop: Stop | undefined): stop is Stop {
   return stop !== undefined && stop.chance >= WORTH_MENTION;
+}
+
+function isLikely(stop: Stop | undefined): boolean {
+  return stop !== undefined && (stop.isReached || stop.chance >= 0.5);
 }
 
 function confidenceOf(days: number): "low" | "medium" | "high" {
