@@ -14,8 +14,8 @@ const EDITING_TOOLS = ["Edit", "MultiEdit", "Write", "NotebookEdit"];
 // The client, its hooks and editors add these elements to the user's turns. A user may well write about a
 // <command-palette> or a <task-list>, so the names are exact, and an element with no end counts only at the start.
 const ADDED_NAME = [
-  "system-reminder",
-  "(?:local-command|bash)-(?:caveat|input|stdout|stderr)",
+  "system-(?:reminder|note)",
+  "(?:local-command|bash)-(?:caveat|input|stdout|stderr|exit-code)",
   "command-(?:name|message|args|contents)",
   "task-notification",
   "(?:teammate|cross-session)-message",

@@ -24,7 +24,7 @@ test("jobs added in one second keep their order, behind those added with --first
   const jobs = openJobs(ctx);
   expect(jobs.map(({ prompt }) => prompt)).toEqual(["urgent", ...prompts]);
   expect(jobs.map((one) => findJob(ctx, shortId(one).toUpperCase()))).toEqual(jobs);
-  expect(() => findJob(ctx, "20")).toThrow("fits several jobs");
+  expect(() => findJob(ctx, jobs[0].id.slice(0, 4))).toThrow("fits several jobs");
 });
 
 test("a job's options are checked when it is added", async () => {
