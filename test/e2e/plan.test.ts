@@ -88,3 +88,9 @@ test("a subagent that reaches a reserve in mid-task finishes on the next account
   expect(await resultOf(desk, "counter")).toMatchObject({ state: "done", answer: "Seven.", servedBy });
   expect(await desk.succeed(["ccherd", "log", "counter"])).toMatch(/is\s+reserved.*Continuing\s+on\s+alice/s);
 }, 90_000);
+
+test("the first line names a model that will not last the week", async () => {
+  await using desk = await deskWith({ alice: { usage: { week: 5, models: { Fable: 100 } } } });
+  await desk.succeed(["cswap", "list"]);
+  expect(await desk.succeed(["overkit", "plan"])).toStartWith("Your quota should last the next 7 days, but not for Fable.");
+});
