@@ -59,7 +59,7 @@ test.each(MODES)(
       expect(desk.read(report)).not.toContain("\x1b");
       expect(desk.read(".overnight/results/index.md")).toContain(report.split("/results/")[1]);
       expect(page).toContain(`The answer to ${topicOf(prompt)}.`);
-      expect(page).toContain(`overnight resume ${shortId({ id })}`);
+      expect(page).toContain(`overkit queue resume ${shortId({ id })}`);
     }
     expect([jobs.length, page.includes("<script")]).toEqual([6, false]);
     expect(JSON.parse(await desk.succeed(["overnight", "status", "--json"])).savedFromExpiry).toBe(3);

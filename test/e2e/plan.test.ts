@@ -90,7 +90,9 @@ test("a subagent that reaches a reserve in mid-task finishes on the next account
 }, 90_000);
 
 test("the first line names a model that will not last the week", async () => {
-  await using desk = await deskWith({ alice: { usage: { week: 5, models: { Fable: 100 } } } });
+  await using desk = await deskWith({ alice: { usage: { week: 5, Fable: 100 } } });
   await desk.succeed(["cswap", "list"]);
-  expect(await desk.succeed(["overkit", "plan"])).toStartWith("Your quota should last the next 7 days, but not for Fable.");
+  expect(await desk.succeed(["overkit", "plan"])).toStartWith(
+    "Your quota should last the next 7 days, but not for Fable.",
+  );
 });

@@ -98,7 +98,10 @@ export function commandsFor(job: NightJob): string[] {
     ...(hasWork ? ["diff", ...(isDelivered(job) ? ["merge", "pr"] : []), "discard"] : []),
     ...(job.host ? [] : ["resume", ...(job.status === "failed" ? ["retry"] : [])]),
   ];
-  return [...verbs.map((verb) => `overnight ${verb} ${shortId(job)}`), `overnight followup ${shortId(job)} "…"`];
+  return [
+    ...verbs.map((verb) => `overkit queue ${verb} ${shortId(job)}`),
+    `overkit queue followup ${shortId(job)} "…"`,
+  ];
 }
 
 function patchPath(report: string): string {

@@ -106,7 +106,7 @@ test("status and a dry run say whether a batch would run, and where", async () =
   await overnight(desk, "add", "Why?");
   configure(desk, "", 5);
   expect((await overnight(desk, "status")).output).toMatch(/^Would not run now: the window .* opens at/);
-  expect((await overnight(desk, "run")).output).toMatch(/^Nothing to run: the window.*\n`overnight run --force`/);
+  expect((await overnight(desk, "run")).output).toMatch(/^Nothing to run: the window.*\n`overkit queue run --force`/);
   configure(desk);
   expect((await overnight(desk, "run", "--dry-run")).output).toMatch(
     /^Would run now.*on bob: 80% of its week expires/s,

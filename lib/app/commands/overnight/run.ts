@@ -51,5 +51,5 @@ async function whyIdle(ctx: Context, { isForced }: BatchOptions): Promise<string
   const { wouldRun, reason } = await readQueueStatus(ctx, isForced);
   if (wouldRun) return "The batch was stopped";
   const wouldForceHelp = !isForced && (await readQueueStatus(ctx, true)).wouldRun;
-  return `Nothing to run: ${reason}${wouldForceHelp ? ".\n`overnight run --force` runs a batch anyway" : ""}`;
+  return `Nothing to run: ${reason}${wouldForceHelp ? ".\n`overkit queue run --force` runs a batch anyway" : ""}`;
 }
