@@ -29,6 +29,10 @@ test("an isolated subagent stays in its clone, and only checked work reaches its
   expect(second.costUsd).toBeGreaterThan(first.costUsd);
   expect(await git("show", "--format=%s", first.branch)).toMatch(/^Fix the sum\n.*\+fixed/s);
   expect(await git("status", "--porcelain")).toBe("");
+  const nested = "git clone -q . inner && echo edited >inner/sum.js";
+  play(desk, bash(nested), "Edit a submodule");
+  await desk.succeed(["ccherd", "send", "fix", "Go on"]);
+  expect((await resultOf(desk, "fix")).answer).toContain("edits inside the submodule inner");
 }, 180_000);
 
 test("result waits for several, names what was refused, and loses no report to a later message", async () => {

@@ -66,13 +66,14 @@ async function handOver(
   { answer, check, signal }: { answer: string; check?: string; signal?: AbortSignal },
 ): Promise<string> {
   const { branch, repo, worktree } = workspace.clone;
-  const { diffstat, leftOut } = await stage(ctx, workspace);
+  const { diffstat, leftOut, edited } = await stage(ctx, workspace);
   const apart =
     leftOut.length > 0 && `No commit can carry the changes in ${leftOut.join(", ")}. They stay in ${worktree}.`;
   if (!diffstat) return apart || "It changed nothing.";
+  const kept = `The work stays in ${worktree}, and a message can have it fixed.`;
+  if (edited.length > 0) return `No branch can hold its edits inside the submodule ${edited.join(", ")}. ${kept}`;
   const checked = check ? await runScript(ctx, workspace, check, { signal }) : undefined;
   if (checked) await dropUnstaged(ctx, workspace);
-  const kept = `The work stays in ${worktree}, and a message can have it fixed.`;
   if (checked && !checked.hasPassed) return `The check failed (${check}). ${kept}\n${checked.output}`;
   const subject = truncate(oneLine(answer.trim().split("\n")[0] ?? "").replace(/^[#*\s]+|[*\s]+$/g, ""), 100);
   const committed = await commitStaged(ctx, workspace, subject || branch, { signal });
