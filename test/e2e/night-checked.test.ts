@@ -163,7 +163,7 @@ test("each way to end has its state, and a job that throws harms no other", asyn
   const broken = await add(desk, "Broken", "--base", "other");
   const jobs = [blocked, broken, await add(desk, "Idle", "--repo", "."), await add(desk, "Unsure", "--repo", ".")];
   play(desk, "Nothing to do.", bash("touch half"), "**NEEDS YOUR ANSWER:** Which database?");
-  await desk.succeed(RUN);
+  expect(await desk.succeed(RUN)).toContain("1 done, 1 waiting for your answer, 2 failed");
   expect(jobs.map((job) => `${statusLabel(job())} ${job().attempts}`)).toEqual([
     "failed 1",
     "failed 1",

@@ -10,7 +10,7 @@ import { dayOf, formatTime, HOUR, localTime } from "../../core/time.ts";
 import { openInBrowser } from "../../os/desktop.ts";
 import { notify } from "../../os/notify.ts";
 import { type NightConfig, readConfig } from "./config.ts";
-import { isFinished, type NightJob, shortId, titleOf } from "./job.ts";
+import { countEndings, hasSucceeded, isFinished, type NightJob, shortId, titleOf } from "./job.ts";
 import { renderMorning } from "./page.ts";
 import { countJobs, jobsEndedSince, jobsWithNews, lockBatch, patchJob, sentJobs } from "./queue.ts";
 import { describeMeters, escapeMarkdown, readAnswer, readPatch, warningsOf } from "./report.ts";
@@ -43,8 +43,8 @@ export async function publishDigest(ctx: Context, config: NightConfig): Promise<
   const latest = nightPath(ctx, "results", "latest.html");
   for (const path of [nightPath(ctx, "results", dayOf(now), "index.html"), latest]) writeAtomic(path, page);
   addToIndex(ctx, news);
-  const count = (status: string): number => news.filter((job) => job.status === status).length;
-  const summary = `${count("done")} done, ${count("failed")} failed, ${queued} still queued`;
+  const { done, asking, failed } = countEndings(news);
+  const summary = `${done} done, ${asking > 0 ? `${asking} waiting for your answer, ` : ""}${failed} failed, ${queued} still queued`;
   await notify(ctx, { title: "Overnight", body: `${summary}. To read them: overnight open` });
   for (const { id } of news) patchJob(ctx, id, { isNews: false });
   if (config.opensPage && news.some(isFinished)) await quietly(ctx, "overnight page", () => openInBrowser(ctx, latest));
@@ -77,7 +77,12 @@ function addToIndex(ctx: Context, news: NightJob[]): void {
 
 function indexLine(job: NightJob, folder: string): string {
   const warnings = warningsOf(job).map(escapeMarkdown);
-  const mark = { done: warnings.length > 0 ? "⚠️" : "✅", failed: "❌", queued: "⏸️", running: "⏸️" }[job.status];
+  const mark = {
+    done: warnings.length > 0 || !hasSucceeded(job) ? "⚠️" : "✅",
+    failed: "❌",
+    queued: "⏸️",
+    running: "⏸️",
+  }[job.status];
   const title = escapeMarkdown(titleOf(job));
   const link =
     job.report && isFinished(job) ? `[${title}](${relative(folder, job.report)})` : `${title} (still queued)`;

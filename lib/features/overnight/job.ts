@@ -129,6 +129,14 @@ export function hasSucceeded({ status, verdict }: Pick<NightJob, "status" | "ver
   return status === "done" && verdict !== "needs your answer";
 }
 
+/** A job that has ended with a question counts as neither done nor failed. */
+export function countEndings(jobs: NightJob[]): { done: number; asking: number; failed: number } {
+  const ended = jobs.filter(isFinished);
+  const done = ended.filter(hasSucceeded).length;
+  const asking = ended.filter(({ verdict }) => verdict === "needs your answer").length;
+  return { done, asking, failed: ended.length - done - asking };
+}
+
 export function statusLabel({ status, verdict, warnings }: Pick<NightJob, "status" | "verdict" | "warnings">): string {
   if (status === "done") return `${verdict ?? status}${warnings?.length ? ", with warnings" : ""}`;
   return status === "failed" && verdict === "checks fail" ? verdict : status;

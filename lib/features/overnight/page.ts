@@ -3,7 +3,7 @@
 import { callout, dataTable, figures, html, type Markup, page, section, type Tone } from "../../core/html.ts";
 import { plural, truncate } from "../../core/text.ts";
 import { formatDate, formatTime, formatWeekday } from "../../core/time.ts";
-import { isFinished, type NightJob, shortId, statusLabel, titleOf } from "./job.ts";
+import { countEndings, isFinished, type NightJob, shortId, statusLabel, titleOf } from "./job.ts";
 import { commandList, commandsFor, detailsOf, summaryOf, warningsOf } from "./report.ts";
 import { describeSecondOpinion } from "./second-opinion.ts";
 
@@ -18,7 +18,7 @@ const LONG_ANSWER = 1500;
 const DIFF_TONES: Record<string, string> = { "+": "good", "-": "bad", "@": "muted" };
 
 export function renderMorning({ now, jobs, queued, meters = [] }: MorningPage): string {
-  const count = (status: string): string => String(jobs.filter(({ job }) => job.status === status).length);
+  const { done, asking, failed } = countEndings(jobs.map(({ job }) => job));
   const accounts = Map.groupBy(
     jobs.flatMap(({ job }) => job.servedBy ?? []),
     ({ name }) => name,
@@ -38,8 +38,9 @@ export function renderMorning({ now, jobs, queued, meters = [] }: MorningPage): 
   ];
   return page("Overnight", `${formatWeekday(now)} ${formatDate(now)}, as of ${formatTime(now)}`, [
     figures([
-      { label: "Done", value: count("done") },
-      { label: "Failed", value: count("failed") },
+      { label: "Done", value: String(done) },
+      ...(asking > 0 ? [{ label: "Waiting for your answer", value: String(asking) }] : []),
+      { label: "Failed", value: String(failed) },
       { label: "Still queued", value: String(queued) },
       { label: "Accounts used", value: String(accounts.size), detail: shares },
     ]),
