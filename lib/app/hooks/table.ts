@@ -9,6 +9,8 @@ const keepLogins = async (): Promise<HookHandler> => async (ctx) =>
   void (await (await import("../../accounts/logins/reconcile.ts")).reconcileQuietly(ctx));
 const watchLogin = async (): Promise<HookHandler> => (await import("../../accounts/logins/watch.ts")).watchLogin;
 const LOAD_HANDOFF = [async () => (await import("../../features/handoff/hooks.ts")).onStart];
+const askVendor = async (): Promise<HookHandler> => (await import("../../features/guards/vendor.ts")).default;
+const BEFORE_SPAWN = [async () => (await import("../../features/subagents/note-mode.ts")).default, askVendor];
 
 /** While nothing is mapped, the guard costs one look at a file and is not loaded. */
 function guard(name: keyof typeof import("../../features/projects/guard.ts")): () => Promise<HookHandler> {
@@ -66,9 +68,11 @@ export const HANDLERS: Record<HookName, (() => Promise<HookHandler>)[]> = {
   artifact: [async () => (await import("../../features/artifacts/record.ts")).default],
   "function-hooks": [async () => (await import("../../features/swap/function-hooks.ts")).default],
   reading: [async () => (await import("../../features/swap/on-reading.ts")).default],
-  "note-mode": [async () => (await import("../../features/subagents/note-mode.ts")).default],
-  "note-mode-overkit": [async () => (await import("../../features/subagents/note-mode.ts")).default],
-  "note-mode-unfiltered": [async () => (await import("../../features/subagents/note-mode.ts")).default],
+  "note-mode": BEFORE_SPAWN,
+  "note-mode-overkit": BEFORE_SPAWN,
+  "note-mode-unfiltered": BEFORE_SPAWN,
+  vendor: [askVendor],
+  "vendor-overkit": [askVendor],
   routing: [async () => (await import("../../features/guards/routing.ts")).default],
   "tool-failure": [async () => (await import("../../features/guards/loop.ts")).default],
   "tool-batch": [async () => (await import("../../features/guards/loop.ts")).default],

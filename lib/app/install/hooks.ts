@@ -27,6 +27,8 @@ const REGISTERED = [
   { ...SWAP_GUARD, name: "note-mode", event: "PreToolUse", matcher: "Bash", onlyIf: "Bash(*ccherd*)" },
   { ...SWAP_GUARD, name: "note-mode-overkit", event: "PreToolUse", matcher: "Bash", onlyIf: "Bash(*overkit spawn*)" },
   { ...SWAP_GUARD, name: "note-mode-unfiltered", event: "PreToolUse", matcher: "Monitor|PowerShell" },
+  { ...SWAP_GUARD, name: "vendor", event: "PreToolUse", matcher: "Bash", onlyIf: "Bash(*overnight*)" },
+  { ...SWAP_GUARD, name: "vendor-overkit", event: "PreToolUse", matcher: "Bash", onlyIf: "Bash(*overkit queue*)" },
   { ...SWAP_GUARD, name: "routing", event: "PreToolUse", matcher: "Agent|Workflow" },
   { ...SWAP_GUARD, name: "tool-failure", event: "PostToolUseFailure", runBy: "loop guard" },
   { ...SWAP_GUARD, name: "tool-batch", event: "PostToolBatch", runBy: "loop guard" },

@@ -76,6 +76,8 @@ export type HookReply = {
   answer?: string;
   /** Refuses a tool call, for this reason. */
   deny?: string;
+  /** Has the user approve a tool call, whatever the allow rules say. With nobody there, it is refused. */
+  ask?: string;
   title?: string;
   /** Files whose changes raise FileChanged. A change of folder empties the list. */
   watchPaths?: string[];
@@ -95,6 +97,7 @@ export function formatHookReply(event: string, reply: HookReply): string {
     watchPaths: reply.watchPaths,
     // For any other event this key makes the reply invalid, and the client then goes ahead.
     ...(reply.answer !== undefined && event.startsWith("UserPrompt") && { suppressOriginalPrompt: true }),
+    ...(reply.ask !== undefined && { permissionDecision: "ask", permissionDecisionReason: reply.ask }),
     ...(reply.deny !== undefined && { permissionDecision: "deny", permissionDecisionReason: reply.deny }),
   };
   const hasSpecific = Object.values(specific).some((value) => value !== undefined);

@@ -69,8 +69,16 @@ export function modelFor(account: Pick<Account, "id">, model: string | undefined
   return model && (clientOfModel(model) ?? client) === client ? model : undefined;
 }
 
+export function isHome(client: string = HOME_CLIENT): boolean {
+  return client === HOME_CLIENT;
+}
+
+export function otherClients(clients: readonly Client[]): Client[] {
+  return clients.filter((client) => !isHome(client));
+}
+
 export function leavesHome(clients: Client[]): boolean {
-  return clients.some((client) => client !== HOME_CLIENT);
+  return !clients.every(isHome);
 }
 
 /** The accounts of these clients that a job may be given. `only` is as in `Failover`. */

@@ -1,0 +1,51 @@
+import { expect, test } from "bun:test";
+import askBeforeLeaving from "../../lib/features/guards/vendor.ts";
+import { bash, resultOf } from "../features/subagents/helpers.ts";
+import { Conversation, openClaude } from "../support/claude.ts";
+import { contextIn } from "../support/context.ts";
+import { Sandbox } from "../support/sandbox.ts";
+import { bothVendors } from "../support/vendors.ts";
+
+test.each([
+  ["ccherd spawn a Look --client=Codex", true],
+  ["overkit spawn a Look --client 'any'", true],
+  ["ccherd spawn a Look \\\n  --account codex:work", true],
+  ["ccherd spawn a - --model gpt-6-luna <<'T'\nLook\nT", true],
+  ['ccherd spawn a Look --client "$WHO"', true],
+  ["'/my home/overnight' add Fix --repo . --review", true],
+  ["overkit queue retry 3fa --client any", true],
+  ["ccherd spawn a Look --client claude --model opus --account bob; ls", false],
+  ["ccherd accounts --model gpt-6-luna", false],
+  ["overnight add 'Compare codex with gpt-6' --no-review", false],
+])("%j needs approval: %p", async (command, isAsked) => {
+  await using box = new Sandbox();
+  const input = { hook_event_name: "PreToolUse", session_id: "one", tool_input: { command } };
+  expect((await askBeforeLeaving(contextIn(box), input)) !== undefined).toBe(isAsked);
+  await box.succeed(["overkit", "config", "set", "runner.client", "any"]);
+  expect(await askBeforeLeaving(contextIn(box), input)).toBeUndefined();
+});
+
+test("a Claude model sends work to Codex only when the user approves, whatever it may run", async () => {
+  await using desk = await bothVendors();
+  await desk.succeed(["overkit", "install"]);
+  desk.service.script = ({ prompt, toolResults }) => {
+    const command = /RUN (.*)/.exec(prompt)?.[1];
+    return command && toolResults.length === 0 ? bash(command) : "Noted.";
+  };
+  const spawn = "RUN ccherd spawn away Look --client codex";
+  const session = desk.own(
+    new Conversation(desk, { args: ["--permission-mode", "bypassPermissions"], env: { IS_SANDBOX: "1" } }),
+  );
+  for (const prompt of [spawn, "RUN overnight add Look --client any", "RUN overkit queue add Look --client any"]) {
+    await session.ask(prompt);
+    expect(JSON.stringify(desk.service.requests("turn").at(-1).toolResults)).toContain("needs the user's approval");
+  }
+  const claude = await openClaude(desk, { args: ["--allowedTools", "Bash(ccherd spawn *)"] });
+  await claude.submit(spawn);
+  await claude.waitForScreen("Do you want to proceed");
+  await claude.waitForScreen("code to OpenAI");
+  expect(desk.codex.texts()).toEqual([]);
+  claude.press("enter");
+  await desk.service.waitForRequest(({ toolResults }) => JSON.stringify(toolResults).includes("Started away"));
+  expect(await resultOf(desk, "away")).toMatchObject({ state: "done", client: "codex" });
+});
