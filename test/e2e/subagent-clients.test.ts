@@ -1,6 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { readdirSync, realpathSync, statSync } from "node:fs";
 import { homeOf } from "../accounts/codex/setup.ts";
+import { trustedRepo } from "../features/overnight/helpers.ts";
 import { resultOf } from "../features/subagents/helpers.ts";
 import { logInToCodex } from "../support/codex.ts";
 import { bothVendors, CLIENTS } from "../support/vendors.ts";
@@ -17,16 +18,33 @@ describe.each([...CLIENTS])("a subagent on %s", (client) => {
       return output === undefined ? { shell: "touch 'the count.txt'" } : "Sheep: 7.";
     });
     expect(await desk.succeed(spawn("counter", "--client", client, ...EDITS))).toContain(`on ${desk[client].account}`);
-    expect(await resultOf(desk, "counter")).toMatchObject({ state: "done", answer: "Sheep: 7.", client });
+    const first = await resultOf(desk, "counter");
+    expect(first).toMatchObject({ state: "done", answer: "Sheep: 7.", client });
     expect(readdirSync(desk.project)).toEqual(["the count.txt"]);
     expect(desk[client].texts()[0]).toContain("You are a background subagent");
 
     await desk.succeed(["ccherd", "send", "counter", "And the goats?"]);
-    expect((await resultOf(desk, "counter")).answer).toBe("Goats: 3. I remember.");
+    const second = await resultOf(desk, "counter");
+    expect(second.answer).toBe("Goats: 3. I remember.");
+    expect(second.costUsd).toBeGreaterThan(first.costUsd);
+    const { total } = JSON.parse(await desk.succeed(["swap-guard", "spend", "--json"]));
+    expect(second.costUsd).toBeCloseTo(total.costUsd, 3);
     expect(desk[client].texts().at(-1)).not.toContain("You take over");
     expect(await desk.succeed(["ccherd", "log", "counter"])).toMatch(/Bash: .*touch 'the count.txt'.*Sheep: 7.*goats/s);
     expect(await desk.succeed(["swap-guard", "spend", "--json"])).toMatch(client === "codex" ? /gpt-/ : /sonnet/);
     expect(CLIENTS.filter((one) => desk[one].texts().length > 0)).toEqual([client]);
+  });
+
+  test("with --isolated, edits only its clone and hands back a checked branch", async () => {
+    await using desk = await bothVendors();
+    const git = await trustedRepo(desk, "--check", "grep -q fixed sum.js");
+    const shell = `echo fixed >sum.js; echo out >${desk.project}/sum.js`;
+    desk[client].script(({ output }) => (output === undefined ? { shell } : "Fix the sum"));
+    await desk.succeed(spawn("fix", "--client", client, "--isolated"));
+    const { answer, branch } = await resultOf(desk, "fix");
+    expect(answer).toContain("has passed the check");
+    expect(await git("show", "--format=", "--name-only", branch)).toBe("sum.js\n");
+    expect(await git("status", "--porcelain")).toBe("");
   });
 
   test("is killed with its command, and continues on a message", async () => {
@@ -85,6 +103,8 @@ describe.each([...CLIENTS])("a subagent on %s", (client) => {
     desk[other].script(({ output }) => (output === undefined ? { shell: "ls" } : `Found ${/half/.exec(output)}.`));
     await desk.succeed(spawn("counter", "--client", "any", "--account", desk[client].account, ...EDITS));
     expect(await resultOf(desk, "counter")).toMatchObject({ state: "done", answer: "Found half.", client: other });
+    const { total } = JSON.parse(await desk.succeed(["swap-guard", "spend", "--json"]));
+    expect((await resultOf(desk, "counter")).costUsd).toBeCloseTo(total.costUsd, 3);
     expect(desk[other].texts()[0]).toMatch(/You take over.*# Handoff.*# The request.*Count the sheep/s);
     await desk.succeed(["ccherd", "send", "counter", "Again"]);
     expect((await resultOf(desk, "counter")).state).toBe("done");
@@ -150,6 +170,16 @@ test("work stays on the Codex account that the user chose, and follows their own
   expect((await resultOf(desk, "active")).answer).toBe("Counted.");
   expect(desk.openai.turns.map(({ account }) => account)).toEqual(["ann", "ann", "work", "work"]);
   expect(desk.codex.texts().at(-1)).toMatch(/Handoff.*Count the sheep.*Go on/s);
+});
+
+test("accounts lists Codex, which is next only when the user has chosen it", async () => {
+  await using desk = await bothVendors();
+  expect(await desk.succeed(["ccherd", "accounts"])).toMatch(/alice.*← next.*codex:primary.*only with --client codex/s);
+  desk.configure('[runner]\nclient = "codex"');
+  expect(JSON.parse(await desk.succeed(["ccherd", "accounts", "--json"]))).toMatchObject({
+    accounts: [{ alias: "alice", next: false }],
+    codexAccounts: [{ alias: "primary", next: true, usageStatus: "ok" }],
+  });
 });
 
 test("Codex is stopped by credits, a dead login and a provider that bills", async () => {

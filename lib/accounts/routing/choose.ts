@@ -7,7 +7,7 @@ import { planName, planOf } from "../logins/plans.ts";
 import { excludedModel, quotaLeft } from "../usage/quota.ts";
 import type { Metered } from "../usage/record.ts";
 import { capsOf, endOfCaps, isCapped, type Window, type Workload, windowLabel, windowsFor } from "../usage/usage.ts";
-import { hasPool, poolOf } from "./pools.ts";
+import { fitsPools } from "./pools.ts";
 
 export type Strategy = "best" | "consume-first" | "expiring";
 
@@ -65,7 +65,7 @@ export function obstacleOf(candidate: Metered, need: Need): Obstacle | undefined
   if (state !== "ok") return { account, reason: `login ${state}` };
   if (account.kind === "apiKey" && !need.allowApiKeys) return { account, reason: "an API key" };
   // An API key or a Codex account belongs to no pool: allowing one is the consent to use it.
-  if (account.kind !== "apiKey" && hasPool(account) && need.pools && !need.pools.includes(poolOf(account))) {
+  if (account.kind !== "apiKey" && need.pools && !fitsPools(account, need.pools)) {
     return { account, reason: "in another pool" };
   }
   const mayPay = need.allowExtraUsage && usage.extra?.enabled;

@@ -91,6 +91,11 @@ function memberNamed(accounts: Account[], name: string): Account | undefined {
   return matches.length === 1 ? matches[0] : undefined;
 }
 
+/** An account that belongs to no pool passes. */
+export function fitsPools(account: Account, pools: string[]): boolean {
+  return !hasPool(account) || pools.includes(poolOf(account));
+}
+
 /** Pools are Claude's. Whether work may go to another vendor is the user's choice for each job or folder. */
 export function hasPool(account: Pick<Account, "id">): boolean {
   return clientOf(account) === "claude";

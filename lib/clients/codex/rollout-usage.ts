@@ -1,7 +1,9 @@
 // The model calls in Codex 0.177.4's rollouts. It logs each as a record with an id. Earlier versions logged only the
 // thread's running total, which a failed turn repeats and a fork replays under new timestamps.
+import { readFileSync } from "node:fs";
 import * as v from "valibot";
 import { lenient, maybeText, parseJson } from "../../core/json.ts";
+import { markedLines } from "../../core/lines.ts";
 import { callKey, type MeteredCall, UNKNOWN_MODEL, type UsageLogFormat } from "../../core/metered.ts";
 
 const count = v.fallback(v.pipe(v.number(), v.safeInteger(), v.minValue(0)), 0);
@@ -55,6 +57,12 @@ export const ROLLOUT: UsageLogFormat<Memory> = {
     for (const line of lines) readLine(line, memory, calls);
   },
 };
+
+export function readRolloutCalls(path: string): MeteredCall[] {
+  const calls: MeteredCall[] = [];
+  ROLLOUT.readLines(markedLines(readFileSync(path), ROLLOUT.markers), {}, calls);
+  return calls;
+}
 
 /** Codex may compress a rollout that has been idle for a week. Names sort by the time the thread started. */
 export function isRollout(name: string): boolean {

@@ -4,7 +4,7 @@ import { type Account, CLIENTS, type Client, clientOf } from "../../accounts/log
 import { hasPool } from "../../accounts/routing/pools.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError, unlessItFails } from "../../core/errors.ts";
-import { accountsOf, HOME_CLIENT, namedRunAccount } from "../../services/runner/clients.ts";
+import { accountsOf, HOME_CLIENT, namedRunAccount, otherClients } from "../../services/runner/clients.ts";
 import { allowsCodex, requireCodexAllowed } from "../projects/boundary.ts";
 import { allowedClients, clientsFor, suggestClientFor } from "../projects/clients.ts";
 import { readConfig } from "./config.ts";
@@ -60,7 +60,7 @@ export function readClientRules(ctx: Context): ClientRules {
     otherAccounts({ clients: own, wantsReview, folder, otherAccountId }) {
       const clients = wantsReview ? [...CLIENTS] : own;
       return known.getOrInsertComputed(`${clients} ${otherAccountId} ${folder}`, () => {
-        const others = allowedClients(ctx, folder, clients).filter((client) => client !== HOME_CLIENT);
+        const others = otherClients(allowedClients(ctx, folder, clients));
         return accountsOf(ctx, others, otherAccountId === undefined ? undefined : [otherAccountId]);
       });
     },

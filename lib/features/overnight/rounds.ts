@@ -17,6 +17,7 @@ import { hasAnswered, type Job, type JobResult } from "../../services/runner/job
 import { openLog } from "../../services/runner/log.ts";
 import { runHeadless } from "../../services/runner/run.ts";
 import { jobHandoff } from "../handoff/contents.ts";
+import { costOfCalls } from "../spend/run-cost.ts";
 import { judge } from "./checks.ts";
 import { type NightConfig, readConfig } from "./config.ts";
 import { type NightJob, shortId } from "./job.ts";
@@ -129,6 +130,7 @@ async function askModel(ctx: Context, job: NightJob, run: Run): Promise<WorkResu
     name: `overnight-${shortId(job)}`,
     flags: config.extraArgs,
     handoff: jobHandoff,
+    costOf: (calls) => costOfCalls(ctx, calls),
     prompt: promptFor(job, {
       rules: permissions.allowedCommands?.map(driverFor(account.id).commandRule),
       earlier: lostExchange(ctx, job),

@@ -11,7 +11,7 @@ import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { joined } from "../../core/layout.ts";
 import { readSetting } from "../../core/settings.ts";
-import { accountsOf, HOME_CLIENT } from "../../services/runner/clients.ts";
+import { accountsOf, isHome, otherClients } from "../../services/runner/clients.ts";
 import { describeFreeing, unattendedNeed } from "../../services/runner/placement.ts";
 import { suggestClientFor } from "../projects/clients.ts";
 import { originAccount } from "../projects/origin.ts";
@@ -22,12 +22,7 @@ import { FIVE_HOUR_LIMIT, WEEKLY_LIMIT, WHEN_SATURATED } from "./settings.ts";
 export type AllowedAccounts = { pools: string[]; clients?: Client[]; accounts: Account[]; leftOut: Obstacle[] };
 
 /** `named` is the account that the caller has asked for. A session can ask only within its own pools. */
-export function allowedAccounts(
-  ctx: Context,
-  roster: Roster,
-  session: Session | undefined,
-  named?: Account,
-): AllowedAccounts {
+function allowedAccounts(ctx: Context, roster: Roster, session: Session | undefined, named?: Account): AllowedAccounts {
   const anchor = session ? (originAccount(ctx, roster, session) ?? named) : (named ?? originAccount(ctx, roster));
   if (!anchor) throw noPayer(roster);
   const pools = poolsFor(ctx, anchor);
@@ -62,14 +57,10 @@ export function reachOn(
   { roster, session, named }: { roster: Roster; session?: Session; named?: Account },
 ): AllowedAccounts {
   const namedAtHome = named && hasPool(named) ? named : undefined;
-  const home = clients.includes(HOME_CLIENT)
+  const home = clients.some(isHome)
     ? allowedAccounts(ctx, roster, session, namedAtHome)
     : { pools: [], accounts: [], leftOut: [] };
-  const others = accountsOf(
-    ctx,
-    clients.filter((client) => client !== HOME_CLIENT),
-    named && [named.id],
-  );
+  const others = accountsOf(ctx, otherClients(clients), named && [named.id]);
   return { ...home, clients, accounts: [...home.accounts, ...others] };
 }
 

@@ -18,6 +18,7 @@ import { openLog, type RunLog } from "../../services/runner/log.ts";
 import { runHeadless } from "../../services/runner/run.ts";
 import { jobHandoff } from "../handoff/contents.ts";
 import { allowedClients, suggestClientFor } from "../projects/clients.ts";
+import { costOfCalls } from "../spend/run-cost.ts";
 import { busyAccounts, subagentNeed } from "./accounts.ts";
 import type { Agent } from "./agent.ts";
 import { commonGrant } from "./grant.ts";
@@ -93,6 +94,7 @@ async function answer(ctx: Context, agent: Agent, messages: UnreadMessages, sign
     timeoutMs: readSetting(ctx, TIMEOUT_MINUTES) * MINUTE,
     allowExtraUsage,
     handoff: jobHandoff,
+    costOf: (calls) => costOfCalls(ctx, calls),
     failover: {
       ...agent.reach,
       clients: allowedClients(ctx, agent.cwd, agent.reach.clients),

@@ -30,6 +30,7 @@ import { type CodexHome, linkCodexHome, loginFile } from "../../clients/codex/ho
 import { watchPlaceholders } from "../../clients/codex/placeholders.ts";
 import { RefusedCommands } from "../../clients/codex/refused-commands.ts";
 import { findRollout, readCodexConversation, readRolloutTail } from "../../clients/codex/rollout.ts";
+import { readRolloutCalls } from "../../clients/codex/rollout-usage.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError, unlessItFails } from "../../core/errors.ts";
 import { fileStamp, realPath } from "../../core/files.ts";
@@ -58,6 +59,7 @@ export const codexDriver: Driver = {
   prepareHome,
   transcript: (ctx, sessionId) => readThread(ctx, sessionId)?.rollout,
   readConversation: readCodexConversation,
+  readCalls: readRolloutCalls,
   // OpenAI may refuse one account the encrypted history of another, so a thread stays with its account.
   copyConversation: (ctx, account, sessionId) => readThread(ctx, sessionId)?.accountId === account.id,
   commandRule: (command) => command,

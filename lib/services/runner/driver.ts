@@ -6,6 +6,7 @@ import type { RunEvent } from "../../clients/claude/headless.ts";
 import type { Refusal } from "../../clients/claude/limits.ts";
 import type { Context, Environment } from "../../core/context.ts";
 import type { Conversation } from "../../core/conversation.ts";
+import type { MeteredCall } from "../../core/metered.ts";
 import { claudeDriver } from "./claude.ts";
 import { codexDriver } from "./codex.ts";
 import type { Job, JobOutcome } from "./job.ts";
@@ -29,6 +30,8 @@ export type Driver = {
   /** The file that holds this client's part of the conversation, if it has one. */
   transcript(ctx: Context, sessionId: string): string | undefined;
   readConversation(transcript: string): Conversation;
+  /** For a client that does not report its cost. */
+  readCalls?(transcript: string): MeteredCall[];
   /** Gives the account's home the latest state of the conversation. Returns false if it cannot be resumed there. */
   copyConversation(ctx: Context, account: Account, sessionId: string): boolean;
   /** The permission rule for one of `allowedCommands`, as the model knows it. */

@@ -6,6 +6,7 @@ import type { Need } from "../../accounts/routing/choose.ts";
 import type { ModelReply, PermissionMode } from "../../clients/claude/headless.ts";
 import type { Limit } from "../../clients/claude/limits.ts";
 import type { Conversation } from "../../core/conversation.ts";
+import type { MeteredCall } from "../../core/metered.ts";
 import { ProcessGroupSchema } from "../../os/processes.ts";
 import type { Confinement } from "./confinement.ts";
 
@@ -49,6 +50,8 @@ export type Job = {
   allowSettingsKey?: boolean;
   /** Sums up a conversation for a client or an account that cannot resume it. Without this, that one starts afresh. */
   handoff?(conversation: Conversation): string;
+  /** Prices the calls of a client that does not report its cost. */
+  costOf?(calls: MeteredCall[]): number | undefined;
   /** The accounts to move to after a rate limit or a dead login. Without this, the job ends there. */
   failover?: Failover;
   /** The forecast does not count a night job's use as the user's own work. */
@@ -127,7 +130,7 @@ export type JobResult = {
   /** The last account tried. */
   account: Account;
   deniedTools: string[];
-  /** What the whole conversation would have cost at API prices, if the client has said. */
+  /** What the whole conversation would have cost at API prices, on all its clients, if that is known. */
   costUsd?: number;
   /** When a capped run could go on, if that is known. */
   freesAt?: number;

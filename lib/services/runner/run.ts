@@ -1,12 +1,14 @@
 // The headless runner: takes one prompt to its answer, over as many client processes and accounts as that needs.
 
+import { basename } from "node:path";
 import { type Account, reloginCommand, runAccountName } from "../../accounts/logins/account.ts";
 import { accountRef, logMove } from "../../accounts/logins/moves.ts";
 import type { Context } from "../../core/context.ts";
 import { describeExpected } from "../../core/errors.ts";
+import { readNote, writeNote } from "../../core/notes.ts";
 import { attempt } from "./attempt.ts";
 import { modelFor } from "./clients.ts";
-import { driverFor, latestTranscript } from "./driver.ts";
+import { type Driver, driverFor, latestTranscript } from "./driver.ts";
 import type { Job, JobResult } from "./job.ts";
 import { type FailoverState, nextAccount } from "./placement.ts";
 
@@ -16,6 +18,7 @@ const CARRY_ON = "You were interrupted by a usage limit or a lapsed login. Conti
 const TAKE_OVER =
   "You take over from another agent, whose edits are in this folder. Its handoff comes first, and then the request. " +
   "Check the files, and do not repeat what is done.";
+const COSTS = "run-cost";
 const MOST_RETRIES = 3;
 const MOST_ATTEMPTS = 50;
 
@@ -78,7 +81,7 @@ async function runOn(ctx: Context, job: Job, chosen: Account, progress: Progress
     answer: [...seen.answers, seen.lastText].filter(Boolean).join("\n\n") || result.answer,
     deniedTools: [...new Set([...result.deniedTools, ...seen.deniedTools])],
     usedExtraUsage: result.usedExtraUsage || seen.usedExtraUsage,
-    costUsd: seen.result?.costUsd ?? result.costUsd,
+    costUsd: addCost(ctx, job, driver, { sessionId, reported: seen.result?.costUsd }),
     freesAt: undefined,
   });
   const isTemporary = ended.outcome === "logged-out" ? await driver.renewLogin(ctx, account) : ended.isTemporary;
@@ -97,6 +100,23 @@ async function runOn(ctx: Context, job: Job, chosen: Account, progress: Progress
   };
   if (next.id !== account.id) logMove(ctx, { ...move, at: ctx.now(), trigger: "job", reason });
   return next;
+}
+
+/** Each transcript of a conversation has its own running total, which is null if it has no price. Returns their sum. */
+function addCost(
+  ctx: Context,
+  job: Job,
+  driver: Driver,
+  { sessionId, reported }: { sessionId: string; reported?: number },
+): number | undefined {
+  const transcript = driver.transcript(ctx, sessionId);
+  if (!transcript) return reported;
+  const calls = driver.readCalls?.(transcript);
+  const cost = calls ? (job.costOf?.(calls) ?? null) : reported;
+  const parts = readNote<Record<string, number | null>>(ctx, COSTS, sessionId) ?? {};
+  if (cost !== undefined) writeNote(ctx, COSTS, sessionId, Object.assign(parts, { [basename(transcript)]: cost }));
+  const costs = Object.values(parts);
+  return costs.length > 0 && costs.every((part) => part !== null) ? costs.reduce((sum, part) => sum + part) : undefined;
 }
 
 /** What to tell the client. One that takes over from another gets a handoff package, and then the whole request. */

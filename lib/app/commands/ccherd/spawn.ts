@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { type Account, runAccountName } from "../../../accounts/logins/account.ts";
 import { reconcile } from "../../../accounts/logins/reconcile.ts";
-import { hasPool, poolOf } from "../../../accounts/routing/pools.ts";
+import { fitsPools } from "../../../accounts/routing/pools.ts";
 import { FRESHNESS, refreshUsage } from "../../../accounts/usage/refresh.ts";
 import type { PermissionMode } from "../../../clients/claude/headless.ts";
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
@@ -27,7 +27,7 @@ import { callerOf, callingSession } from "../../../features/subagents/sessions.t
 import { SUBAGENT_MODEL } from "../../../features/subagents/settings.ts";
 import { newClonePath, readAgent } from "../../../features/subagents/store.ts";
 import { commitOf } from "../../../services/clone/create.ts";
-import { CLIENT_FLAG, HOME_CLIENT, leavesHome, modelFor, namedRunAccount } from "../../../services/runner/clients.ts";
+import { CLIENT_FLAG, leavesHome, modelFor, namedRunAccount } from "../../../services/runner/clients.ts";
 import { sandboxProblem } from "../../../services/runner/confinement.ts";
 import { DRIVERS, driverFor } from "../../../services/runner/driver.ts";
 import { readMessage } from "./_arguments.ts";
@@ -64,10 +64,10 @@ export default defineCommand({
     if (named) requireInPool(ctx, claimsOf(ctx, [cwd]), named);
     const clients = clientsFor(ctx, cwd, { client: args.client, account: named, model: args.model }, { model });
     if (leavesHome(clients)) requireCodexAllowed(ctx, cwd, callerClaims(ctx, session?.sessionId, cwd));
-    DRIVERS[clients[0] ?? HOME_CLIENT].requireInstalled(ctx);
+    for (const first of clients.slice(0, 1)) DRIVERS[first].requireInstalled(ctx);
     if (!session) for (const client of clients) DRIVERS[client].requireTrust(ctx, cwd);
     let reach = reachOn(ctx, clients, { roster, session, named });
-    const isInReach = (account: Account): boolean => !hasPool(account) || reach.pools.includes(poolOf(account));
+    const isInReach = (account: Account): boolean => fitsPools(account, reach.pools);
     if (await refreshUsage(ctx, named ? [named] : reach.accounts.filter(isInReach), FRESHNESS.launch)) {
       reach = reachOn(ctx, clients, { roster: await reconcile(ctx), session, named });
     }
