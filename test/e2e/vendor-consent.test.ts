@@ -21,7 +21,7 @@ test.each([
   await using box = new Sandbox();
   const input = { hook_event_name: "PreToolUse", session_id: "one", tool_input: { command } };
   expect((await askBeforeLeaving(contextIn(box), input)) !== undefined).toBe(isAsked);
-  await box.succeed(["overkit", "config", "set", "runner.client", "any"]);
+  await box.succeed(["overkit", "config", "set", "runner.askBeforeCodex", "false"]);
   expect(await askBeforeLeaving(contextIn(box), input)).toBeUndefined();
 });
 
@@ -36,7 +36,12 @@ test("a Claude model sends work to Codex only when the user approves, whatever i
   const session = desk.own(
     new Conversation(desk, { args: ["--permission-mode", "bypassPermissions"], env: { IS_SANDBOX: "1" } }),
   );
-  for (const prompt of [spawn, "RUN overnight add Look --client any", "RUN overkit queue add Look --client any"]) {
+  const others = [
+    "overnight add Look --client any",
+    "overkit queue add Look --client any",
+    "ls | swap-guard codex-review --stdin",
+  ];
+  for (const prompt of [spawn, ...others.map((command) => `RUN ${command}`)]) {
     await session.ask(prompt);
     expect(JSON.stringify(desk.service.requests("turn").at(-1).toolResults)).toContain("needs the user's approval");
   }

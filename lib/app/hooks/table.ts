@@ -72,6 +72,7 @@ export const HANDLERS: Record<HookName, (() => Promise<HookHandler>)[]> = {
   "note-mode-overkit": BEFORE_SPAWN,
   "note-mode-unfiltered": BEFORE_SPAWN,
   vendor: [askVendor],
+  "vendor-review": [askVendor],
   "vendor-overkit": [askVendor],
   routing: [async () => (await import("../../features/guards/routing.ts")).default],
   "tool-failure": [async () => (await import("../../features/guards/loop.ts")).default],

@@ -29,6 +29,7 @@ const REGISTERED = [
   { ...SWAP_GUARD, name: "note-mode-unfiltered", event: "PreToolUse", matcher: "Monitor|PowerShell" },
   { ...SWAP_GUARD, name: "vendor", event: "PreToolUse", matcher: "Bash", onlyIf: "Bash(*overnight*)" },
   { ...SWAP_GUARD, name: "vendor-overkit", event: "PreToolUse", matcher: "Bash", onlyIf: "Bash(*overkit queue*)" },
+  { ...SWAP_GUARD, name: "vendor-review", event: "PreToolUse", matcher: "Bash", onlyIf: "Bash(*codex-review*)" },
   { ...SWAP_GUARD, name: "routing", event: "PreToolUse", matcher: "Agent|Workflow" },
   { ...SWAP_GUARD, name: "tool-failure", event: "PostToolUseFailure", runBy: "loop guard" },
   { ...SWAP_GUARD, name: "tool-batch", event: "PostToolBatch", runBy: "loop guard" },

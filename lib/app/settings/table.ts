@@ -30,7 +30,12 @@ import {
 import { KEYRING_SECONDS } from "../../features/tokens/vaults.ts";
 import { NOTIFY_DESKTOP, NOTIFY_FORMAT, NOTIFY_WEBHOOK } from "../../os/notify.ts";
 import { DEADLINE_SECONDS, SPREAD_CAPS } from "../../services/remote/machines.ts";
-import { ALLOW_ACCOUNT_SWITCH, ALLOW_SETTINGS_KEY, RUN_CLIENT } from "../../services/runner/settings.ts";
+import {
+  ALLOW_ACCOUNT_SWITCH,
+  ALLOW_SETTINGS_KEY,
+  ASK_BEFORE_CODEX,
+  RUN_CLIENT,
+} from "../../services/runner/settings.ts";
 import { KEEPALIVE, LOGIN_WARNINGS, TICK_ENABLED } from "../../services/scheduler/tick.ts";
 import { STATUSLINE_ASCII, STATUSLINE_LAYOUT } from "../../views/statusline/layout.ts";
 import { STATUSLINE_COMMAND, STATUSLINE_HIDE, STATUSLINE_USE } from "../../views/statusline/settings.ts";
@@ -72,6 +77,7 @@ export const SETTINGS: Setting[] = [
   KEEPALIVE,
   LOGIN_WARNINGS,
   RUN_CLIENT,
+  ASK_BEFORE_CODEX,
   ALLOW_SETTINGS_KEY,
   ALLOW_ACCOUNT_SWITCH,
   ...SUBAGENT_SETTINGS,

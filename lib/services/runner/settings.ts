@@ -18,3 +18,9 @@ export const RUN_CLIENT = choiceSetting({
   default: "claude",
   choices: ["claude", "codex", "any"],
 });
+
+export const ASK_BEFORE_CODEX = switchSetting({
+  key: "runner.askBeforeCodex",
+  description: "Have Claude Code ask you before its model sends a subagent, a night job or a review to OpenAI",
+  default: true,
+});
