@@ -37,6 +37,24 @@ test.each([
   expect(await listed(box)).toMatchObject([{ atLimit: true }, { name: "bob", active: true, atLimit: false }]);
 });
 
+test("without overkit's hooks, the handoff of the chosen thread still reaches the model", async () => {
+  await using box = new Sandbox();
+  const service = await codexWith(box, "bob");
+  const ids = [];
+  for (const request of ["Tidy the orchard", "Drop the figs"]) {
+    const terminal = new CodexTerminal(box, service);
+    await terminal.ask(request);
+    await terminal.quit();
+    ids.push(/resume ([\da-f-]{36})/.exec(terminal.screen())?.[1]);
+  }
+  service.script = ({ text, toolOutput }) =>
+    toolOutput === undefined ? { shell: `cat ${/read it first: (\S+\.md)/.exec(text)?.[1]}` } : "Read it.";
+  const argv = ["codex-swap", "continue", "bob", "--handoff", "--thread", ids[0]];
+  await new CodexTerminal(box, service, argv).waitForScreen("Read it.");
+  expect(service.turns.at(-1).text).toContain("Tidy the orchard");
+  expect(service.turns.at(-1).text).not.toContain("figs");
+});
+
 test("continue changes nothing in a folder that has no thread", async () => {
   await using box = new Sandbox();
   await codexWith(box, "bob");

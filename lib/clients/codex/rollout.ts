@@ -142,14 +142,14 @@ function openingOf(path: string): v.InferOutput<typeof Opening>["payload"] | und
   return parseJson(Opening, first)?.payload;
 }
 
-/** The thread that a person last worked on in one of the folders. */
-export function lastThreadIn(homes: CodexHome[], folders: string[]): CodexThread | undefined {
+/** The thread that a person last worked on in one of the folders, or the latest copy of the one that is wanted. */
+export function lastThreadIn(homes: CodexHome[], folders: string[], wanted?: string): CodexThread | undefined {
   const threads = homes.flatMap((home) =>
     newestRollouts(home, THREADS_SEARCHED)
       .values()
       .flatMap((path) => {
         const { id, cwd = "" } = openingOf(path) ?? {};
-        return id && folders.includes(cwd) && isAttended(path) ? [{ id, path, home }] : [];
+        return id && id === (wanted ?? id) && folders.includes(cwd) && isAttended(path) ? [{ id, path, home }] : [];
       })
       .take(1)
       .toArray(),

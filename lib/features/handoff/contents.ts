@@ -17,6 +17,7 @@ import {
   type Package,
   RESUME_PROMPT,
   type Section,
+  WHERE_TO_READ,
 } from "./package.ts";
 import { type Address, type Handoff, loadedBy, packagePath, readPackage, savePackage } from "./store.ts";
 
@@ -93,7 +94,10 @@ async function gitFacts(ctx: Context, folder: string): Promise<string[]> {
 /** Builds a package from the transcript. It carries on the goal and the open work of the one that the session began with. */
 export function plainPackage(conversation: Conversation, inherited?: Package): Package {
   const { lastAnswer, summary, openTasks, files } = conversation;
-  const requests = conversation.requests.filter((request) => ![FIRST_PROMPT, RESUME_PROMPT].includes(request));
+  const requests = conversation.requests.filter(
+    (request) =>
+      ![FIRST_PROMPT, RESUME_PROMPT].includes(request) && !request.startsWith(`${FIRST_PROMPT} ${WHERE_TO_READ}`),
+  );
   const goal = inherited?.goal ?? requests[0];
   if (!goal) throw new KitError("ValidationError", "This conversation has nothing to hand off yet.");
   const earlier = (heading: string): string | undefined => inherited && findSection(inherited.sections, heading)?.text;

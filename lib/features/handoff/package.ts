@@ -13,6 +13,8 @@ type Header = { folder: string; createdAt: number };
 
 /** The prompt with which the launcher starts the next session. */
 export const FIRST_PROMPT = "Continue from the handoff.";
+/** Follows `FIRST_PROMPT`, before a path. Codex runs the hook that loads a package only if the user has set it up and trusts it. */
+export const WHERE_TO_READ = "If you have not been given it, read it first:";
 /** The prompt with which a Codex thread goes on under another account. */
 export const RESUME_PROMPT = "Continue from where the usage limit stopped you.";
 

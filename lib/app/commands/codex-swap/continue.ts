@@ -18,14 +18,23 @@ export default defineCommand({
   examples: ["codex-swap continue work", "codex-swap continue work --handoff"],
   args: {
     ...ACCOUNT_ARGUMENT,
+    thread: {
+      type: "string",
+      valueHint: "ID",
+      description: "This thread of the folder. Codex prints the id as it quits",
+    },
     handoff: { type: "boolean", description: "Start a new thread from a plain handoff instead" },
   },
   passthrough: true,
   async run(ctx, { args, rest }) {
-    const thread = lastThreadIn(codexAccounts(ctx), folderSpellings(ctx, ctx.cwd));
+    const thread = lastThreadIn(codexAccounts(ctx), folderSpellings(ctx, ctx.cwd), args.thread);
     if (!thread) {
       const fix = "Run this in the folder where you started Codex.";
-      throw new KitError("ValidationError", "Codex has no recent thread in this folder.", fix);
+      throw new KitError(
+        "ValidationError",
+        `Codex has no ${args.thread ? "such" : "recent"} thread in this folder.`,
+        fix,
+      );
     }
     await refreshCodexUsage(ctx, [namedAccount(ctx, args.account)]);
     const account = namedAccount(ctx, args.account);

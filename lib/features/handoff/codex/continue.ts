@@ -7,7 +7,8 @@ import type { CodexHome } from "../../../clients/codex/homes.ts";
 import { type CodexThread, readRolloutTail, rolloutChain } from "../../../clients/codex/rollout.ts";
 import type { Context } from "../../../core/context.ts";
 import { writeAtomic } from "../../../core/files.ts";
-import { FIRST_PROMPT, RESUME_PROMPT } from "../package.ts";
+import { FIRST_PROMPT, RESUME_PROMPT, WHERE_TO_READ } from "../package.ts";
+import { handoffsIn, packagePath } from "../store.ts";
 import { savePlain } from "./skills.ts";
 
 /** `flags` go to Codex. Returns its exit code. */
@@ -26,7 +27,9 @@ export async function continueThread(
     await ctx.notice("That thread cannot be resumed on this account, so a new one starts from a handoff.");
   }
   await savePlain(ctx, { cwd: ctx.cwd, session_id: thread.id, transcript_path: thread.path }, "codex", thread.home);
-  return await runCodex(ctx, to, [...flags, FIRST_PROMPT]);
+  const saved = handoffsIn(ctx, [ctx.cwd]).find(({ from }) => from === thread.id);
+  const prompt = saved ? `${FIRST_PROMPT} ${WHERE_TO_READ} ${packagePath(ctx, saved)}` : FIRST_PROMPT;
+  return await runCodex(ctx, to, [...flags, prompt]);
 }
 
 /** Nothing if Codex refuses the thread, or if the account has turns of it that a copy would overwrite. */
