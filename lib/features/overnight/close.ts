@@ -6,6 +6,7 @@ import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { joined } from "../../core/layout.ts";
 import { findProgram, run } from "../../core/subprocess.ts";
+import { plural, shellQuote } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
 import { complaintOf, git, tryGit, withoutGitRedirects } from "../../os/git.ts";
 import { applyMerge, deleteBranch, planMerge, targetOf, tipOf } from "../../services/clone/branch.ts";
@@ -58,6 +59,7 @@ export async function openPullRequest(
   // This comes before the push, so that nothing is published when gh is not signed in.
   const existing = await runGh("pr", "list", `--head=${branch}`, "--json=url", "--jq=.[].url");
   const remote = await pushRemote(ctx, repo, into);
+  await requirePushed(ctx, repo, baseOf(ctx, job), { remote, into });
   await git(ctx, repo, ["push", "--quiet", "--no-follow-tags", "--", remote, `refs/heads/${branch}`]);
   const flags = [`--head=${branch}`, `--base=${into}`, "--fill", ...(options.isDraft ? ["--draft"] : [])];
   const address = existing || (await runGh("pr", "create", ...flags));
@@ -144,6 +146,23 @@ function closeJobs(ctx: Context, job: NightJob, fields: Partial<NightJob>): void
     if (other.id === job.id || (isOnBranch && (isDelivered(other) || !hasLeftFiles)))
       patchJob(ctx, other.id, { ...fields, hasLeftFiles, isUnread: false });
   }
+}
+
+// Pushing the job's branch would also publish the user's own commits beneath it.
+async function requirePushed(
+  ctx: Context,
+  repo: string,
+  base: string | undefined,
+  { remote, into }: { remote: string; into: string },
+): Promise<void> {
+  const count = base ? Number(await git(ctx, repo, ["rev-list", "--count", base, "--not", "--remotes"])) : 0;
+  if (count === 0) return;
+  const message = `The job started from ${plural(count, "commit")} that you have not pushed, so nothing was published.`;
+  throw new KitError(
+    "ValidationError",
+    message,
+    `To publish those first, run: git push ${shellQuote(remote)} ${shellQuote(into)}`,
+  );
 }
 
 // The order in which git itself chooses.

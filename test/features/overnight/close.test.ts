@@ -119,13 +119,15 @@ test("pr pushes nothing until gh is signed in and the hook agrees, and opens one
   box.tools.standIn("gh", "echo 'run: gh auth login' >&2; exit 4");
   expect((await overnight("pr", "abc123")).text).toContain("gh auth login");
   box.tools.standIn("gh", "");
+  expect((await overnight("pr", "abc123")).text).toContain("1 commit that you have not pushed");
+  await git("push", "--no-verify", "origin", "main");
   box.write("project/hooks/pre-push", "#!/bin/sh\necho 'Found a secret'; exit 1\n", 0o755);
   expect((await overnight("pr", "abc123")).text).toContain("Found a secret");
-  expect(await git("ls-remote", "origin")).toBe("");
+  expect(await git("ls-remote", "origin", "overnight/*")).toBe("");
   await git("config", "--unset", "core.hooksPath");
   box.tools.standIn("gh", '[ "$2" = create ] && echo https://example.com/pull/1 >"$state/pr"; cat "$state/pr"; true');
   for (const _ of [1, 2]) expect((await overnight("pr", "abc123")).text).toContain("https://example.com/pull/1");
-  expect(await git("ls-remote", "origin")).toMatch(/^\w+\trefs\/heads\/overnight\/fix-abc123\n$/);
+  expect(await git("ls-remote", "origin", "overnight/*")).toMatch(/^\w+\trefs\/heads\/overnight\/fix-abc123\n$/);
   expect(box.tools.calls("gh").filter(([, verb]) => verb === "create")).toEqual([
     ["pr", "create", `--head=${BRANCH}`, "--base=main", "--fill"],
   ]);
