@@ -187,7 +187,7 @@ test.if(process.platform === "linux")(
     desk.tools.standIn("bwrap", "echo 'No permissions to create new namespace' >&2; exit 1");
     desk.mergeJson(".claude/settings.json", { permissions: { allow: ["Bash"] } });
     desk.writeJson("project/package.json", { scripts: { test: "touch tested", deploy: "touch deployed" } });
-    const git = await trustedRepo(desk, "--setup=none");
+    const git = await trustedRepo(desk, "--setup=none", "--check=touch ~/checked");
     expect(await desk.succeed(["overnight", "trust"])).toMatch(/only run.repo_commands.*No permissions/s);
     expect((await desk.run(["overkit", "doctor"])).stdout).toContain("bubblewrap cannot start");
     const job = await add(desk, "Test", "--repo", ".");
@@ -196,6 +196,16 @@ test.if(process.platform === "linux")(
     expect(job().commands?.map(({ outcome }) => outcome)).toEqual(["ran", "refused"]);
     expect(job().warnings?.join()).toContain("no sandbox");
     expect(await git("diff", "--name-only", "main", job().code?.branch ?? "")).toBe("tested\n");
+    desk.write("project/.git/hooks/pre-commit", "#!/bin/sh\ntouch ~/hooked\n", 0o755);
+    const hooked = await add(desk, "Write", "--repo", ".");
+    play(desk, write(`${hooked().code?.worktree}/new`, ""), "Written.");
+    await desk.succeed(RUN);
+    expect([job().verdict, hooked().problem]).toEqual(["unchecked", expect.stringContaining("hooks cannot run")]);
+    expect(["checked", "hooked", `${hooked().code?.worktree}/new`].map((path) => desk.exists(path))).toEqual([
+      false,
+      false,
+      true,
+    ]);
   },
   120_000,
 );

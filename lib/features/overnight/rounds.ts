@@ -11,7 +11,7 @@ import { openClone, setUpClone } from "../../services/clone/clone.ts";
 import { diffOf } from "../../services/clone/commit.ts";
 import type { RepoProfile } from "../../services/clone/confine.ts";
 import { requireCheckout } from "../../services/clone/create.ts";
-import type { Workspace } from "../../services/clone/workspace.ts";
+import { lacksSandbox, type Workspace } from "../../services/clone/workspace.ts";
 import { driverFor, latestTranscript } from "../../services/runner/driver.ts";
 import { hasAnswered, type Job, type JobResult } from "../../services/runner/job.ts";
 import { openLog } from "../../services/runner/log.ts";
@@ -37,7 +37,8 @@ type Run = WorkOptions & { deadline: number; workspace?: Workspace; profile?: Re
 const MOST_ROUNDS = 5;
 const MOST_COMMANDS = 2000;
 const REMOVAL_POLL_MS = 2000;
-const NO_SANDBOX = "This machine has no sandbox, so the job had only run.repo_commands. See: overkit doctor";
+const NO_SANDBOX =
+  "This machine has no sandbox, so the job had only run.repo_commands, and no check was run. See: overkit doctor";
 
 export async function runRounds(ctx: Context, job: NightJob, options: WorkOptions): Promise<WorkResult> {
   const { code } = job;
@@ -47,9 +48,14 @@ export async function runRounds(ctx: Context, job: NightJob, options: WorkOption
   const { timeoutMinutes, repoTimeoutMinutes } = options.config;
   if (!code) return await askModel(ctx, job, { ...options, signal, deadline: ctx.now() + timeoutMinutes * MINUTE });
   requireCheckout(code.repo);
-  const profile = readProfile(ctx, code);
-  const workspace = await openClone(ctx, code, profile);
-  const warnings = [...workspace.warnings, ...(workspace.confinement?.isSandboxed === false ? [NO_SANDBOX] : [])];
+  const stored = readProfile(ctx, code);
+  const workspace = await openClone(ctx, code, stored);
+  // The set-up is the user's own code only until a model has worked on the branch.
+  const isUntouched = !job.parent && !job.servedBy;
+  const profile = lacksSandbox(workspace)
+    ? { ...stored, check: undefined, setup: isUntouched ? stored.setup : undefined }
+    : stored;
+  const warnings = [...workspace.warnings, ...(lacksSandbox(workspace) ? [NO_SANDBOX] : [])];
   patchJob(ctx, job.id, { base: job.base ?? workspace.base, warnings });
   const limits = { signal, timeoutMs: Math.max(1, repoTimeoutMinutes) * MINUTE };
   const log = openLog(ctx, jobLogPath(ctx, job.id), workspace.redact);

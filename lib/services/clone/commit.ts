@@ -3,12 +3,13 @@
 import { existsSync, lstatSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "../../core/context.ts";
+import { KitError } from "../../core/errors.ts";
 import { shellQuote } from "../../core/text.ts";
 import { git } from "../../os/git.ts";
 import { moveBranch, QUIET_FETCH } from "./branch.ts";
 import { LFS_POINTER, moveBase } from "./clone.ts";
 import { requireCheckout } from "./create.ts";
-import { runScript, type ScriptOptions, scriptOutput, type Workspace } from "./workspace.ts";
+import { lacksSandbox, runScript, type ScriptOptions, scriptOutput, type Workspace } from "./workspace.ts";
 
 export type Staged = {
   /** The id of the staged tree, which tells whether anything has changed since the last time. */
@@ -23,6 +24,9 @@ export type Staged = {
 
 const QUIET_GIT = "git -c core.hooksPath=/dev/null -c core.quotePath=false";
 const DIFF = `${QUIET_GIT} diff --cached --no-color --no-ext-diff --no-textconv`;
+const HAS_COMMIT_HOOK = ["pre-commit", "prepare-commit-msg", "commit-msg"]
+  .map((name) => `test -x "$(git rev-parse --git-path hooks)/${name}"`)
+  .join(" || ");
 
 /** Stages all that differs from the base. The job's own commits are undone first, as it could make them without hooks. */
 export async function stage(ctx: Context, workspace: Workspace): Promise<Staged> {
@@ -77,7 +81,11 @@ export async function commitStaged(
   message: string,
   options: ScriptOptions = {},
 ): Promise<{ commit: string } | { refusal: string }> {
-  const script = `git commit --quiet --cleanup=whitespace --message=${shellQuote(message)} >&2 && git rev-parse HEAD`;
+  if (lacksSandbox(workspace) && (await runScript(ctx, workspace, HAS_COMMIT_HOOK)).hasPassed) {
+    const message = "The commit hooks cannot run without a sandbox, so the work stays in the clone.";
+    throw new KitError("ProcessError", message, "Set one up as overkit doctor says, then retry the job.");
+  }
+  const script = `${lacksSandbox(workspace) ? QUIET_GIT : "git"} commit --quiet --cleanup=whitespace --message=${shellQuote(message)} >&2 && git rev-parse HEAD`;
   const { hasPassed, stdout, output } = await runScript(ctx, workspace, script, options);
   const commit = /^[0-9a-f]{40,64}$/.exec(stdout.trim())?.[0];
   return hasPassed && commit ? { commit } : { refusal: output || "The hook gave no reason." };

@@ -48,6 +48,11 @@ const KEPT_STDOUT = 8 * 1024 * 1024;
 const KEPT_OUTPUT = 6000;
 const EXIT_CODE = /\n(\d+)\n$/;
 
+/** Whether the job is meant to be confined on a machine that cannot do it. Code that it could have changed must not run. */
+export function lacksSandbox({ confinement }: Workspace): boolean {
+  return confinement?.isSandboxed === false;
+}
+
 export async function runScript(
   ctx: Context,
   workspace: Workspace,
