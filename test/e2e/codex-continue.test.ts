@@ -13,10 +13,6 @@ test.each([
   await using box = new Sandbox();
   const service = await codexWith(box, "bob");
   await install(box);
-  // Codex sometimes drops a resumed thread's first prompt when it has to ask about hooks, so they are trusted beforehand.
-  const earlier = new CodexTerminal(box, service, ["codex-swap", "run", "bob"]);
-  await earlier.trustHooks();
-  await earlier.quit();
   const first = new CodexTerminal(box, service);
   await first.trustHooks();
   await first.ask("Tidy the orchard");
@@ -29,6 +25,7 @@ test.each([
 
   const flags = isChecked ? ["--", "--enable", "cli_resume_account_check"] : [];
   const second = new CodexTerminal(box, service, ["codex-swap", "continue", "bob", ...flags]);
+  await second.trustHooks();
   await second.waitForScreen("Reply from bob.");
   const { text } = service.turns.find(({ account }) => account === "bob");
   expect(text).toMatch(/Tidy the orchard.*Rename the pears/s);

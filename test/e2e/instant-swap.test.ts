@@ -166,16 +166,17 @@ test.each([
   await using desk = await installedDeskWith({ one: {}, two: {} });
   desk.configure(config);
   desk.mergeJson(".claude/settings.json", settings);
-  desk.seats.one.cap("fiveHour");
+  // The limit comes in mid-task. Before the prompt, the client's first request could reveal it to the prompt hook.
+  const task = limitMidTask(desk.service, desk.seats.one, "fiveHour");
   desk.seats.two.cap("week");
-  if (isHeadless) expect(await askOnce(desk, "go")).toMatchObject({ isError: true });
+  if (isHeadless) expect(await askOnce(desk, task.prompt)).toMatchObject({ isError: true });
   else {
     const claude = await openClaude(desk, WIDE);
-    await claude.submit("go");
+    await claude.submit(task.prompt);
     await claude.waitForScreen("hit your weekly limit");
   }
   await desk.notified(/has stopped .*one frees first/);
-  expect(desk.turns()).toEqual(["one 429", "two 429"]);
+  expect(desk.turns()).toEqual(["one 200", "one 429", "two 429"]);
   expect([desk.blocks("one"), desk.blocks("two")]).toMatchObject([[{ kind: "five_hour" }], [{ kind: "weekly" }]]);
 });
 

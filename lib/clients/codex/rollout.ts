@@ -1,6 +1,6 @@
 // A rollout is Codex 0.177.4's log of one thread. It holds the conversation, the context's size and the rate limits.
 
-import { lstatSync, readdirSync, statSync } from "node:fs";
+import { lstatSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import { addFile, addRequest, type Conversation } from "../../core/conversation.ts";
@@ -81,6 +81,13 @@ export function readRolloutTail(path: string): RolloutTail {
     };
   }
   return ending ?? {};
+}
+
+/** The file, less a refusal that it ends in. Codex replays that on resuming, and may then drop the prompt it was given. */
+export function withoutLastRefusal(path: string): Buffer {
+  const bytes = readFileSync(path);
+  if (readRolloutTail(path).failure !== "limit") return bytes;
+  return bytes.subarray(0, bytes.lastIndexOf("\n", bytes.lastIndexOf('"type":"task_complete"')) + 1);
 }
 
 function fillOf(tokens: number, windowSize = 0): RolloutTail["fill"] {

@@ -4,7 +4,7 @@ import { join, relative } from "node:path";
 import { ignoreEarlierTurns } from "../../../accounts/codex/accounts.ts";
 import { runCodex } from "../../../accounts/codex/launch.ts";
 import type { CodexHome } from "../../../clients/codex/homes.ts";
-import { type CodexThread, readRolloutTail, rolloutChain } from "../../../clients/codex/rollout.ts";
+import { type CodexThread, readRolloutTail, rolloutChain, withoutLastRefusal } from "../../../clients/codex/rollout.ts";
 import type { Context } from "../../../core/context.ts";
 import { writeAtomic } from "../../../core/files.ts";
 import { FIRST_PROMPT, RESUME_PROMPT, WHERE_TO_READ } from "../package.ts";
@@ -40,10 +40,15 @@ async function resumeCopy(
   args: string[],
 ): Promise<number | undefined> {
   const copyOf = (path: string): string => join(to.home, relative(thread.home.home, path));
-  const rollouts = rolloutChain(thread.path).map(({ path }) => ({ copy: copyOf(path), bytes: readFileSync(path) }));
+  const rollouts = rolloutChain(thread.path).map(({ path }) => ({
+    copy: copyOf(path),
+    bytes: path === thread.path ? withoutLastRefusal(path) : readFileSync(path),
+  }));
   const added = rollouts.filter(({ copy }) => !existsSync(copy));
-  const hasDiverged = ({ copy, bytes }: (typeof rollouts)[number]): boolean =>
-    existsSync(copy) && !readFileSync(copy).equals(bytes.subarray(0, statSync(copy).size));
+  const hasDiverged = ({ copy, bytes }: (typeof rollouts)[number]): boolean => {
+    const own = existsSync(copy) ? withoutLastRefusal(copy) : undefined;
+    return own !== undefined && !own.equals(bytes.subarray(0, own.length));
+  };
   if (rollouts.some(hasDiverged)) return undefined;
   ignoreEarlierTurns(ctx, to);
   for (const { copy, bytes } of rollouts) writeAtomic(copy, bytes);
