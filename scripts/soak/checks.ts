@@ -6,8 +6,11 @@ import { setAsideProfiles } from "../../lib/accounts/logins/spares.ts";
 import { recentFailures } from "../../lib/core/failures.ts";
 import { SECOND } from "../../lib/core/time.ts";
 import { readCredentials } from "../../test/support/logins.ts";
+import { accountNameIn } from "../../test/support/openai/account.ts";
+import { TEAM_SECRET } from "./model.ts";
+import { ACCOUNTS, CODEX_ACCOUNTS, isTeam, RESERVES } from "./places.ts";
 import type { Session } from "./sessions.ts";
-import { ACCOUNTS, WAKES_PER_HOUR, type World } from "./world.ts";
+import { WAKES_PER_HOUR, type World } from "./world.ts";
 
 const LATEST_BLOCK = 30 * SECOND;
 
@@ -33,6 +36,31 @@ export function checkLogins(world: World): void {
   }
 }
 
+export function checkCodexLogins(world: World): void {
+  for (const name of CODEX_ACCOUNTS) {
+    const { tokens } = world.desk.readJson(`${name === "primary" ? ".codex" : `.codex-accounts/${name}`}/auth.json`);
+    if (accountNameIn(tokens.access_token) !== name) world.violate("login", `Codex's ${name} has another's login.`);
+  }
+}
+
+/** The team's work goes to its seats alone, titles and other asides included, and they get no other work. */
+export function checkPools(world: World): void {
+  for (const { kind, account, isTeamWork } of world.traffic.all()) {
+    if (isTeamWork && !isTeam(account)) world.violate("pool", `The team's work went to ${account}.`);
+    if (kind === "turn" && !isTeamWork && isTeam(account)) world.violate("pool", `Personal work went to ${account}.`);
+  }
+  if (!world.traffic.all().some(({ isTeamWork }) => isTeamWork)) world.violate("pool", "The team did no work.");
+  if (world.openAi.turns.some(({ text }) => text.includes(TEAM_SECRET))) {
+    world.violate("pool", "The team's work went to Codex.");
+  }
+}
+
+export function checkReserves(world: World): void {
+  for (const { account = "", isUnattended } of world.traffic.all()) {
+    if (isUnattended && account in RESERVES) world.violate("reserve", `Unattended work went to ${account}.`);
+  }
+}
+
 /** No login dies in the soak, so the kit must never say that one has. */
 export function checkNoFalseDeath(world: World): void {
   for (const text of world.desk.notifications()) {
@@ -53,9 +81,10 @@ export function checkPins(world: World): void {
 }
 
 /** A wake needs an occasion of its own: a switch, or for a pinned session a new token. */
-export function checkWakes(world: World, { identity: { id, who, pin } }: Session): void {
+export function checkWakes(world: World, { identity: { id, who, pin, cwd } }: Session): void {
   const wakes = world.traffic.wakeTimes(id);
-  const occasions = pin ? world.traffic.rotations().filter(({ account }) => account === pin) : world.switches();
+  const rotations = world.traffic.rotations().filter(({ account }) => !pin || account === pin);
+  const occasions = pin || cwd === "hobby" ? rotations : world.switches();
   if (wakes.length > WAKES_PER_HOUR) world.violate("wake", `${who} was woken ${wakes.length} times.`);
   // An occasion can come between the decision to wake and its request, so only three in a row prove a loop.
   const isLoop = (at: number, index: number): boolean =>
@@ -82,7 +111,8 @@ export function checkTidiness(world: World): void {
   for (const { where, message } of recentFailures(desk.ctx, 0)) world.violate("tidy", `${where} logged: ${message}`);
   for (const { dir } of setAsideProfiles(desk.ctx)) world.violate("tidy", `A login was set aside in ${dir}.`);
   for (const path of readdirSync(desk.home, { recursive: true, encoding: "utf8" })) {
-    // Notes are disposable, and pruned by age whatever their name.
-    if (/\.(lock|tmp)$/.test(path) && !path.includes("/notes/")) world.violate("tidy", `${path} was left behind.`);
+    // Notes are disposable, and pruned by age whatever their name. Codex keeps its own lock files.
+    if (/\.(lock|tmp)$/.test(path) && !/\/notes\/|^\.codex.*\.lock$/.test(path))
+      world.violate("tidy", `${path} was left behind.`);
   }
 }

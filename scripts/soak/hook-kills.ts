@@ -28,6 +28,8 @@ export async function keepKillingHooks(world: World): Promise<void> {
   const chance = world.chance("hook kills");
   await world.repeat(async () => {
     const target = chance.pick(TARGETS);
+    // Nothing else can keep a refusal from opening the limit menu.
+    if (target === "failed-request" && world.hasLongCap) return;
     desk.write(`fuses/${target}`, `${chance.between(1, target.startsWith("fail") ? 300 : 60) / SECOND}\n`);
     await world.pause(chance.between(0, 2 * SECOND));
   });

@@ -1,4 +1,4 @@
-// bun run soak [--seed N] [--switches N] [--minutes N] [--keep FOLDER]
+// bun run soak [--seed N] [--switches N] [--minutes N] [--mac] [--keep FOLDER]
 import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
@@ -11,15 +11,17 @@ import { report } from "./report.ts";
 import { type Bounds, soak } from "./soak.ts";
 import { createWorld } from "./world.ts";
 
-function readOptions(): Bounds & { seed: number; keep?: string } {
+function readOptions(): Bounds & { seed: number; mac: boolean; keep?: string } {
   const text = { type: "string" } as const;
   try {
-    const { values } = parseArgs({ options: { seed: text, switches: text, minutes: text, keep: text } });
-    const { seed = String(Date.now() % 100_000), switches = "500", minutes = "10", keep } = values;
+    const options = { seed: text, switches: text, minutes: text, keep: text, mac: { type: "boolean" } } as const;
+    const { values } = parseArgs({ options });
+    const { seed = String(Date.now() % 100_000), switches = "500", minutes = "20", mac = false, keep } = values;
     return {
       seed: parseInteger("--seed", seed, { min: 0, max: 2 ** 32 }),
       switches: parseInteger("--switches", switches, { min: 1, max: 5000 }),
       longestMs: parseInteger("--minutes", minutes, { min: 1, max: 45 }) * MINUTE,
+      mac,
       keep,
     };
   } catch (error) {
@@ -28,11 +30,11 @@ function readOptions(): Bounds & { seed: number; keep?: string } {
   }
 }
 
-const { seed, keep, ...bounds } = readOptions();
+const { seed, mac, keep, ...bounds } = readOptions();
 using _interrupts = onSignals(["SIGINT", "SIGTERM"], () => void removeSandboxes().finally(() => process.exit(130)));
 try {
   console.log(`Seed ${seed}\n`);
-  const world = await createWorld(seed);
+  const world = await createWorld(seed, mac);
   console.log(report(world, await soak(world, bounds)));
   if (keep) {
     cpSync(world.desk.home, keep, { recursive: true, filter: (path) => !/\.local\/(bin|lib)$/.test(path) });

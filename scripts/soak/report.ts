@@ -12,16 +12,19 @@ export function report(world: World, sessions: Session[]): string {
       "Switches",
       world.switches().map(({ trigger }) => trigger),
     ),
-    ["Caps", String(world.caps.length)],
+    ["Caps", String(world.caps.length), `for days: ${world.caps.filter(({ isLong }) => isLong).length}`],
     ["Rotations", String(world.traffic.rotations().length)],
     tally("Kills", world.kills),
+    ["Clients paused", String(world.pauses)],
     tally(
       "Requests",
       turns.map(({ status }) => `status ${status}`),
     ),
+    ["Codex requests", String(world.openAi.turns.length)],
     ["Resends", String(sessions.reduce((sum, { identity }) => sum + world.traffic.resends(identity.id), 0))],
     ["Wakes", String(wakes.length)],
     ["Subagents finished", String(world.subagentsFinished)],
+    ["Night jobs finished", String(world.nightJobsFinished)],
   ];
   const verdicts = Object.entries(INVARIANTS).map(([name, sentence]) => ({
     sentence,

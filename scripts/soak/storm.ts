@@ -1,9 +1,10 @@
 // What is done to the machine while the sessions work: switches, caps, rotations and kills.
-import { SECOND } from "../../lib/core/time.ts";
+import { DAY, SECOND } from "../../lib/core/time.ts";
 import type { Limit } from "../../test/support/anthropic/account.ts";
 import type { Chance } from "./chance.ts";
 import { modelReply } from "./model.ts";
-import { ACCOUNTS, type Name, RENEWAL_MARGIN, type World } from "./world.ts";
+import { ACCOUNTS, type Name, PERSONAL, RESERVES, UNPINNED } from "./places.ts";
+import { RENEWAL_MARGIN, type World } from "./world.ts";
 
 const LIMITS: Limit[] = ["fiveHour", "fiveHour", "week", "Opus", "Sonnet"];
 const KILLED = 137;
@@ -14,7 +15,7 @@ export async function keepSwitching(world: World): Promise<void> {
   const switchOnce = commandRunner(world, chance);
   await world.repeat(async () => {
     for (let left = chance.between(2, 16); left > 0; left--) {
-      const targets = Array.from({ length: chance.pick([1, 1, 3]) }, () => chance.pick(ACCOUNTS));
+      const targets = Array.from({ length: chance.pick([1, 1, 3]) }, () => chance.pick(PERSONAL));
       await Promise.all(targets.map((name) => switchOnce(["cswap", "switch", name], chance.oneIn(4))));
     }
     await world.pause(chance.between(0, 5 * SECOND));
@@ -44,18 +45,44 @@ export async function keepRunningChores(world: World): Promise<void> {
 export async function keepCapping(world: World): Promise<void> {
   const chance = world.chance("caps");
   let isDue = false;
+  let longCap: Promise<void> | undefined;
   world.desk.service.script = (request) => {
     const reply = modelReply(request);
     if (!isDue || !reply.tools || !world.isStormy) return reply;
     isDue = false;
-    const names = chance.oneIn(25) ? ACCOUNTS : [request.account as Name];
-    for (const name of names) cap(world, name, chance.pick(LIMITS), chance.between(4, 14) * SECOND);
+    const account = request.account as Name;
+    if (UNPINNED.includes(account) && !world.hasLongCap && chance.oneIn(2)) {
+      longCap = world.expecting("tidy", "A long cap", () => capForDays(world, account, () => world.pause(15 * SECOND)));
+      return reply;
+    }
+    for (const name of chance.oneIn(25) ? ACCOUNTS : [account]) {
+      // A reset would empty the week, and so take the account out of its reserve.
+      cap(world, name, RESERVES[name] ? "fiveHour" : chance.pick(LIMITS), chance.between(4, 14) * SECOND);
+    }
     return reply;
   };
   await world.repeat(async () => {
     isDue = true;
     await world.pause(chance.between(0, 5 * SECOND));
   });
+  await longCap;
+}
+
+/** A limit that ends in days, at which the client would open its menu. It is lifted after `meanwhile`. */
+export async function capForDays(world: World, name: Name, meanwhile: () => Promise<unknown>): Promise<void> {
+  const { desk } = world;
+  const resetsAt = Math.ceil((Date.now() + 3 * DAY) / SECOND) * SECOND;
+  world.hasLongCap = true;
+  desk.write("fuses/failed-request", "");
+  desk.seats[name].cap("week", { resetsAt });
+  world.caps.push({ name, resetsAt, isLong: true });
+  await meanwhile();
+  desk.seats[name].setUsage({ week: 20 });
+  // Refusals that were on their way would block the account again.
+  await Bun.sleep(5 * SECOND);
+  desk.recordUsage(name);
+  await desk.succeed(["cswap", "unblock", name]);
+  world.hasLongCap = false;
 }
 
 export function cap(world: World, name: Name, limit: Limit, lastsMs: number): void {
@@ -85,7 +112,7 @@ export async function keepRotating(world: World): Promise<void> {
 type Runner = (argv: string[], isDoomed: boolean) => Promise<void>;
 
 // A doomed run is killed at some point of the time that the last whole run took, whatever the machine's speed.
-function commandRunner(world: World, chance: Chance): Runner {
+export function commandRunner(world: World, chance: Chance): Runner {
   let usualMs = 100;
   return async (argv, isDoomed) => {
     const command = argv.slice(0, 2).join(" ");

@@ -4,32 +4,42 @@ import { pollFor } from "../../lib/core/wait.ts";
 import { type Agent, isActive, stateOf } from "../../lib/features/subagents/agent.ts";
 import { readAgent } from "../../lib/features/subagents/store.ts";
 import type { Chance } from "./chance.ts";
-import { REPORT } from "./model.ts";
+import { promptIn, REPORT } from "./model.ts";
+import type { Folder } from "./places.ts";
 import type { World } from "./world.ts";
+
+export type Caller = { cwd: Folder; client: "claude" | "codex" | "any" };
 
 const LONGEST_TASK = 150 * SECOND;
 
-export async function keepDelegating(world: World, slot: number): Promise<void> {
+export async function keepDelegating(world: World, caller: Caller, slot: number): Promise<void> {
   const chance = world.chance(`subagents ${slot}`);
   let count = 0;
   await world.repeat(async () => {
     const name = `helper-${slot}-${++count}`;
-    await world.expecting("subagent", name, () => delegate(world, name, chance));
+    await world.expecting("subagent", name, () => delegate(world, name, caller, chance));
     await world.pause(chance.between(0, 2 * SECOND));
   });
 }
 
-async function delegate(world: World, name: string, chance: Chance): Promise<void> {
+async function delegate(world: World, name: string, { cwd, client }: Caller, chance: Chance): Promise<void> {
   const killAfter = chance.oneIn(3) ? chance.between(0, 4 * SECOND) : undefined;
-  const spawned = await insist(world, ["spawn", name, "Take the steps", "--json"]);
+  const spawned = await insist(world, cwd, [
+    "spawn",
+    name,
+    promptIn(cwd, "Take the steps"),
+    "--client",
+    client,
+    "--json",
+  ]);
   const { id, account } = JSON.parse(spawned);
   const accounts = new Set<string>([account.alias]);
-  world.pins.set(id, { who: `subagent ${name}`, accounts });
+  if (client === "claude") world.pins.set(id, { who: `subagent ${name}`, accounts });
   const agent = (): Agent => readAgent(world.desk.ctx, id) as Agent;
   const hasEnded = (waitMs: number): Promise<true | undefined> =>
     pollFor(() => !isActive(agent()) || undefined, waitMs);
   const resume = async (): Promise<void> => {
-    const said = await insist(world, ["send", name, "Carry on"]);
+    const said = await insist(world, cwd, ["send", name, "Carry on"]);
     accounts.add(/ on (\w+)\./.exec(said)?.[1] ?? "");
   };
   const worker = killAfter !== undefined && !(await hasEnded(killAfter)) && agent().worker;
@@ -40,15 +50,15 @@ async function delegate(world: World, name: string, chance: Chance): Promise<voi
     await resume();
   }
   await hasEnded(LONGEST_TASK);
-  const { stdout } = await world.desk.run(["ccherd", "result", name]);
+  const { stdout } = await world.desk.run(["ccherd", "result", name], { cwd });
   if (stateOf(agent()) === "done" && stdout.includes(REPORT)) world.subagentsFinished++;
-  else throw new Error(`It is ${stateOf(agent())}.\n${await world.desk.succeed(["ccherd", "log", name])}`);
+  else throw new Error(`It is ${stateOf(agent())}.\n${await world.desk.succeed(["ccherd", "log", name], { cwd })}`);
 }
 
 // While every account is capped, ccherd rightly refuses.
-async function insist(world: World, args: string[]): Promise<string> {
+async function insist(world: World, cwd: Folder, args: string[]): Promise<string> {
   for (const deadline = Date.now() + LONGEST_TASK; ; await Bun.sleep(2 * SECOND)) {
-    const { code, stdout, stderr } = await world.desk.run(["ccherd", ...args]);
+    const { code, stdout, stderr } = await world.desk.run(["ccherd", ...args], { cwd });
     if (code === 0) return stdout;
     const said = stdout + stderr;
     if (!said.includes(" frees at ") || Date.now() > deadline) throw new Error(said);

@@ -1,7 +1,9 @@
 // What the stand-in service has been sent. Its own log holds whole conversations, so this takes the entries out of it.
+
+import { isSubagent } from "../../test/features/subagents/helpers.ts";
 import type { LoggedRequest } from "../../test/support/anthropic/request.ts";
 import type { AnthropicService } from "../../test/support/anthropic/service.ts";
-import { isReportDue, promptsIn } from "./model.ts";
+import { isReportDue, NIGHT_JOB, promptsIn, TEAM_SECRET } from "./model.ts";
 
 export type Exchange = Pick<LoggedRequest, "at" | "kind" | "account" | "status"> & {
   sessionId?: string;
@@ -10,6 +12,8 @@ export type Exchange = Pick<LoggedRequest, "at" | "kind" | "account" | "status">
   isReport: boolean;
   /** How many wakes the conversation held. */
   wakes: number;
+  isTeamWork: boolean;
+  isUnattended: boolean;
 };
 
 const WAKE = "Continue the interrupted work from where it stopped.";
@@ -62,6 +66,8 @@ function summarize(request: LoggedRequest): Exchange {
     sessionId,
     isReport,
     prompts: promptsIn(request),
+    isTeamWork: text.includes(TEAM_SECRET),
+    isUnattended: isSubagent(request) || text.includes(NIGHT_JOB),
     wakes: text.split(WAKE).length - 1,
   };
 }

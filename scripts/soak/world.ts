@@ -1,24 +1,30 @@
 // The machine under the soak, and the record of what has happened on it.
 import { type Move, readMoves } from "../../lib/accounts/logins/moves.ts";
 import { describeError } from "../../lib/core/errors.ts";
-import { MINUTE, SECOND } from "../../lib/core/time.ts";
+import { HOUR, MINUTE, SECOND } from "../../lib/core/time.ts";
 import { within } from "../../lib/core/wait.ts";
 import { type Desk, deskWith } from "../../test/features/swap/account-sandbox.ts";
+import type { AccountOptions } from "../../test/support/anthropic/account.ts";
 import { AnthropicService } from "../../test/support/anthropic/service.ts";
+import { logInToCodex, setUpCodex, signInAs } from "../../test/support/codex.ts";
+import { trustFolder } from "../../test/support/logins.ts";
+import type { OpenAiService } from "../../test/support/openai/service.ts";
 import { Chance } from "./chance.ts";
-import { modelReply } from "./model.ts";
+import { codexReply, modelReply } from "./model.ts";
+import { ACCOUNTS, FOLDERS, isTeam, type Name, RESERVES } from "./places.ts";
 import { Traffic } from "./traffic.ts";
-
-export const ACCOUNTS = ["ann", "bob", "cy", "dee", "eve", "fay"] as const;
-export type Name = (typeof ACCOUNTS)[number];
 
 export const INVARIANTS = {
   login: "No login is lost",
   pin: "No request goes out on the wrong pinned account",
+  pool: "No prompt leaves its pool",
+  reserve: "Unattended work never touches the reserve",
+  menu: "No session ends at the limit menu while an account has room",
   wake: "No wake loops",
   block: "No account is blocked for another's limit",
   session: "Every session keeps answering",
   subagent: "Every subagent finishes",
+  night: "Every night job finishes",
   tidy: "Nothing fails or is left behind",
 };
 export type Invariant = keyof typeof INVARIANTS;
@@ -28,20 +34,32 @@ export const WAKES_PER_HOUR = 30;
 /** The client renews a token that has less than this left. */
 export const RENEWAL_MARGIN = 5 * MINUTE;
 
+const ALL_DAY = `[window]
+start = "00:00"
+end = "00:00"
+[limits]
+start_max_utilization = 90
+`;
+
 export class World {
   readonly traffic: Traffic;
   readonly violations = new Map<Invariant, Set<string>>();
-  readonly caps: { name: Name; resetsAt: number }[] = [];
+  readonly caps: { name: Name; resetsAt: number; isLong?: boolean }[] = [];
   /** What each SIGKILL hit. One that came too late is not counted. */
   readonly kills: string[] = [];
   /** For each pinned session and subagent, by session id, the accounts that the kit has said it runs on. */
   readonly pins = new Map<string, { who: string; accounts: Set<string> }>();
   subagentsFinished = 0;
+  nightJobsFinished = 0;
+  pauses = 0;
+  /** Whether a limit is in force whose reset is far enough away for the client to open its menu. */
+  hasLongCap = false;
   isStormy = true;
   private readonly calm = Promise.withResolvers<void>();
 
   constructor(
     readonly desk: Desk<Name>,
+    readonly openAi: OpenAiService,
     private readonly seed: number,
   ) {
     this.traffic = new Traffic(desk.service);
@@ -81,15 +99,33 @@ export class World {
   }
 }
 
-export async function createWorld(seed: number): Promise<World> {
+export async function createWorld(seed: number, mac: boolean): Promise<World> {
   const service = new AnthropicService();
   service.script = modelReply;
   service.tokens.accessLifeMs = RENEWAL_MARGIN + 20 * SECOND;
-  const seats = Object.fromEntries(ACCOUNTS.map((name) => [name, {}])) as Record<Name, object>;
-  const desk = await deskWith(seats, { service });
+  const seats = Object.fromEntries(ACCOUNTS.map((name) => [name, seatOf(name)])) as Record<Name, AccountOptions>;
+  const desk = await deskWith(seats, { service, mac });
   desk.own(service);
-  await desk.succeed(["overkit", "install"]);
+  const openAi = setUpCodex(desk);
+  openAi.script = codexReply;
+  logInToCodex(desk, openAi, "primary");
+  await desk.succeed(["overkit", "install", "--codex"]);
+  await desk.succeed(["codex-swap", "add", "side", "--login", "--", ...signInAs(openAi, "side")]);
+  for (const [folder, account] of Object.entries(FOLDERS)) {
+    desk.write(`${folder}/README.md`, "");
+    trustFolder(desk, folder);
+    if (account) await desk.succeed(["cswap", "map", account, desk.path(folder)]);
+  }
+  for (const [name, share] of Object.entries(RESERVES)) await desk.succeed(["cswap", "reserve", name, String(share)]);
+  desk.write(".overnight/config.toml", ALL_DAY);
   await desk.succeed(["overkit", "config", "set", "swap.wakesPerHour", String(WAKES_PER_HOUR)]);
   await desk.succeed(["ccherd", "config", "max-wait-minutes", "2"]);
-  return new World(desk, seed);
+  return new World(desk, openAi, seed);
+}
+
+// An account with a reserve has quota that is about to expire, so it would be the first choice of unattended work.
+function seatOf(name: Name): AccountOptions {
+  if (isTeam(name)) return { plan: "teamPremium", organization: "Acme" };
+  const share = RESERVES[name];
+  return share ? { usage: { week: { percent: Math.max(1, 101 - share), resetsAt: Date.now() + 6 * HOUR } } } : {};
 }
