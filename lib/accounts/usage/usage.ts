@@ -5,7 +5,7 @@ import { coversModel, type ExtraUsage, isSameLimit, type Limit, type Refusal } f
 import { lenient } from "../../core/json.ts";
 import { isPossiblePercent } from "../../core/percent.ts";
 import { oneLine } from "../../core/text.ts";
-import { DAY, HOUR, isAhead, MINUTE, WEEK } from "../../core/time.ts";
+import { DAY, HOUR, isAhead, MINUTE, SECOND, WEEK } from "../../core/time.ts";
 
 const WindowSchema = v.object({
   kind: v.picklist(["five_hour", "weekly", "model"]),
@@ -81,6 +81,8 @@ export const STALE_AFTER = 15 * MINUTE;
 const SAME_RESET_WITHIN = 2 * MINUTE;
 const UNKNOWN_RESET = HOUR;
 const OVERDUE_RESET = 5 * MINUTE;
+// A slow refusal can arrive after the reset that it names. The account is then tried again soon.
+const LATE_REFUSAL = { withinMs: 30 * SECOND, blockMs: 3 * SECOND };
 
 /** Adds the figures from a session's last reply. That reply may be old, so they never lower a window. */
 export function withSessionReading(usage: Usage, limits: Limit[], at: number): Usage {
@@ -245,8 +247,10 @@ function keepingReset(known: Window | undefined, limit: Limit, readAt: number): 
 export function withRefusal(usage: Usage, { kind, model, resetsAt }: Refusal, at: number): Usage {
   const block = { kind, model, at };
   if (kind === "credits") return withBlock(usage, block);
-  if (resetsAt !== undefined)
-    return withBlock(usage, { ...block, until: resetsAt > at ? resetsAt : at + OVERDUE_RESET });
+  if (resetsAt !== undefined) {
+    const overdueMs = at - resetsAt < LATE_REFUSAL.withinMs ? LATE_REFUSAL.blockMs : OVERDUE_RESET;
+    return withBlock(usage, { ...block, until: resetsAt > at ? resetsAt : at + overdueMs });
+  }
   if (activeBlocks(usage, at).some((known) => !known.isGuess && isSameLimit(known, block))) return usage;
   const metered = usage.windows.find((window) => isSameLimit(window, block))?.resetsAt ?? 0;
   return withBlock(usage, { ...block, until: metered > at ? metered : at + UNKNOWN_RESET });

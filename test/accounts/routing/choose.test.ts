@@ -147,6 +147,8 @@ test("routing skips a refused account until the refusal ends", () => {
   const cap = { kind: "five_hour", resetsAt: NOW + 2 * HOUR };
   expect(after(cap, 2 * HOUR - 1)?.freesAt).toBe(cap.resetsAt);
   expect(after(cap, 2 * HOUR)).toBeUndefined();
+  expect(after({ kind: "five_hour", resetsAt: NOW - 800 }, 5000)).toBeUndefined();
+  expect(after({ kind: "five_hour", resetsAt: NOW - 60_000 }, 60_000)).toBeDefined();
   expect(after({ kind: "credits" }, 6 * HOUR)).toMatchObject({ freesAt: undefined });
 });
 
