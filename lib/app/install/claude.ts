@@ -157,7 +157,8 @@ export const statuslinePart: Part = {
         value: {
           type: "command",
           // Unlike a hook's, this command always goes through a shell.
-          command: `${RENDER_PREFIX} ${portableExecutable("statusline")}`,
+          // On macOS a render calls libSystem through bun:ffi, which needs the JIT.
+          command: `${ctx.platform === "darwin" ? "" : `${RENDER_PREFIX} `}${portableExecutable("statusline")}`,
           refreshInterval: REFRESH_SECONDS,
         },
         signature: "command",

@@ -135,3 +135,11 @@ test("a file that others can read is made private before it gets a secret", asyn
   await box.succeed(["overkit", "config", "set", "notify.webhook", "http://127.0.0.1:9/secret"]);
   expect(files.map((path) => statSync(path).mode & 0o777)).toEqual([0o600, 0o600]);
 });
+
+test("on a Mac the statusline keeps the JIT, which its system calls need", async () => {
+  await using box = new Sandbox({ mac: true });
+  const command = `"$HOME/${PROGRAM}/bin/statusline"`;
+  box.writeJson(".claude/settings.json", { statusLine: { type: "command", command: `BUN_JSC_useJIT=0 ${command}` } });
+  await install(box);
+  expect(box.readJson(".claude/settings.json").statusLine.command).toBe(command);
+});
