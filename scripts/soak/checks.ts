@@ -45,9 +45,11 @@ export function checkCodexLogins(world: World): void {
 
 /** The team's work goes to its seats alone, titles and other asides included, and they get no other work. */
 export function checkPools(world: World): void {
-  for (const { kind, account, isTeamWork } of world.traffic.all()) {
-    if (isTeamWork && !isTeam(account)) world.violate("pool", `The team's work went to ${account}.`);
-    if (kind === "turn" && !isTeamWork && isTeam(account)) world.violate("pool", `Personal work went to ${account}.`);
+  for (const { kind, account, isTeamWork, sessionId = "", ending } of world.traffic.all()) {
+    const origin = `It came from ${world.pins.get(sessionId)?.who ?? sessionId}, and ends ${ending}`;
+    if (isTeamWork && !isTeam(account)) world.violate("pool", `The team's work went to ${account}. ${origin}`);
+    if (kind === "turn" && !isTeamWork && isTeam(account))
+      world.violate("pool", `Personal work went to ${account}. ${origin}`);
   }
   if (!world.traffic.all().some(({ isTeamWork }) => isTeamWork)) world.violate("pool", "The team did no work.");
   if (world.openAi.turns.some(({ text }) => text.includes(TEAM_SECRET))) {

@@ -14,6 +14,8 @@ export type Exchange = Pick<LoggedRequest, "at" | "kind" | "account" | "status">
   wakes: number;
   isTeamWork: boolean;
   isUnattended: boolean;
+  /** The end of the conversation, to show what a stray request was. */
+  ending: string;
 };
 
 const WAKE = "Continue the interrupted work from where it stopped.";
@@ -67,6 +69,7 @@ function summarize(request: LoggedRequest): Exchange {
     isReport,
     prompts: promptsIn(request),
     isTeamWork: text.includes(TEAM_SECRET),
+    ending: JSON.stringify(text.slice(-200)),
     isUnattended: isSubagent(request) || text.includes(NIGHT_JOB),
     wakes: text.split(WAKE).length - 1,
   };
