@@ -21,9 +21,8 @@ test("/swap best and /swap back move to and from the account that the views mark
     work: { plan: "enterprise", usage: { fiveHour: 0, week: 0 } },
   });
   const output = (...args) => desk.succeed(["cswap", ...args, "--cached"]);
-  for (const board of [await swap(desk), await output("list")]) {
-    expect(board.match(/^.* {2}best {2}.*/gm)).toEqual([expect.stringMatching(/2 large .*Ultra/)]);
-  }
+  expect((await swap(desk)).match(/^.*\d \w+ ★.*/gm)).toEqual([expect.stringContaining("2 large ★")]);
+  expect((await output("list")).match(/^.* {2}best {2}.*/gm)).toEqual([expect.stringMatching(/2 large .*Ultra/)]);
   const { accounts } = JSON.parse(await output("list", "--json"));
   expect(accounts.map(({ best }) => best)).toEqual([undefined, true, undefined]);
   expect(await output("menubar")).toMatch(/large\s★\s+no\slimit/);

@@ -20,7 +20,7 @@ import { NEXT, releaseIn } from "./releases.ts";
 /** Releases a script as the program, which leaves the file `installed` if it is asked to install. */
 async function publish(box: Sandbox, script = `echo overkit ${NEXT}`, named = NEXT) {
   const release = releaseIn(box, named);
-  const body = `#!/bin/sh\ncase "$*" in "install --source"*) touch "$HOME/installed" ;; *) ${script} ;; esac`;
+  const body = `#!/bin/sh\ncase "$*" in "install --yes --source"*) touch "$HOME/installed" ;; *) ${script} ;; esac`;
   const archive = await packArchive(release, thisPlatform(), box.write("program", body));
   await writeChecksums(release.out);
   box.writeJson(`${PROGRAM}/source.json`, { source: release.out });
