@@ -43,6 +43,11 @@ export async function waitInPlace(
   request: FailedRequest,
   interruption: Interruption,
 ): Promise<Destination | undefined> {
+  // A headless run kills its StopFailure hook as it exits, so the user is told while the request is still held.
+  if (isDriven(ctx) && !isPinned(ctx) && (await interruption.settle?.()) !== false) {
+    const choice = findRoom(ctx, interruption.account, request.model);
+    if (!choice.account) await scheduleResume(ctx, { noRoom: choice, interruption, model: request.model });
+  }
   if (isDriven(ctx) || request.autoContinue === false || !resumesAfterReset(ctx)) return undefined;
   // An unconfirmed limit may be a slowdown. The client knows which, and says so once the refusal is let through.
   if ((await interruption.settle?.()) === false) return undefined;
