@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { listFolder, readText, unlessMissing, writeAtomic } from "../../lib/core/files.ts";
 
@@ -18,6 +18,10 @@ export function itemAccount(user: string = SANDBOX_USER): string {
 /** The name of the client's item for a config folder, or for the default profile. */
 export function clientService(dir?: string): string {
   return CLIENT_SERVICE + (dir ? `-${Bun.SHA256.hash(dir.normalize("NFC"), "hex").slice(0, 8)}` : "");
+}
+
+function accessTokenIn(value = ""): string | undefined {
+  return /^{"claudeAiOauth":.*?"accessToken":"([\w-]+)"/.exec(value)?.[1];
 }
 
 /** The items behind the stand-in `security`, one file each. */
@@ -50,6 +54,14 @@ export class Keychain {
     return Number(readText(join(this.folder, "stored", accessToken)) ?? 0);
   }
 
+  /** Whether one item held the old access token and now holds the new one. */
+  hasReplaced(old: string, token: string): boolean {
+    return this.services().some(
+      (service) =>
+        accessTokenIn(this.read(service)) === token && readText(this.historyOf(service))?.split("\n").includes(old),
+    );
+  }
+
   services(): string[] {
     const own = listFolder(this.items).filter((name) => !name.endsWith(".tmp"));
     const shared = [...this.clientFiles()].filter(([, path]) => existsSync(path));
@@ -61,13 +73,18 @@ export class Keychain {
   }
 
   write(service: string, value: string): void {
-    const token = /^{"claudeAiOauth":.*?"accessToken":"([\w-]+)"/.exec(value)?.[1];
+    const token = accessTokenIn(value);
+    appendFileSync(this.historyOf(service), `${accessTokenIn(this.read(service))}\n`);
     if (token) writeAtomic(join(this.folder, "stored", token), String(Date.now()), { durable: false });
     writeAtomic(this.item(service), value, { durable: false, mode: 0o600 });
   }
 
   delete(service: string): void {
     rmSync(this.item(service), { force: true });
+  }
+
+  private historyOf(service: string): string {
+    return join(this.folder, `history-${encodeURIComponent(service)}`);
   }
 
   private item(service: string): string {

@@ -48,7 +48,9 @@ function delayLogins({ service, keychain }: Sandbox, cacheMs: number): void {
     const token = earlier?.(request) ?? request.token;
     if (!session || !token || !request.model) return token;
     const old = cached.get(session);
-    if (service.tokens.works(old) && Date.now() - keychain.storedAt(token) < cacheMs) return old;
+    const isCached = old && service.tokens.works(old) && Date.now() - keychain.storedAt(token) < cacheMs;
+    // A conversation that is resumed in another home reads another item, in a new process.
+    if (isCached && keychain.hasReplaced(old, token)) return old;
     cached.set(session, token);
     return token;
   };
