@@ -28,7 +28,6 @@ const LISTS_ALL = { noTarget: "prints every entry" };
 
 export const WORKS: Work[] = [
   ["overkit --help", /USAGE/],
-  ["overkit overview", /Next/],
   ["overkit list", /Fable/],
   ["overkit install --dry-run", /./, { noTarget: "compares every installed file" }],
   ["overkit doctor", /./, EXAMINES],
@@ -189,7 +188,7 @@ export const UNTIMED: Record<string, string[]> = {
     ...["fleet add", "fleet remove", "fleet swap", "fleet login", "fleet remote", "fleet terminal"],
     ...["overkit update", "cswap upgrade", "/swap fleet", "/swap remote"],
   ],
-  "needs a real install": ["overkit skill-path"],
+  "needs a real install": ["overkit overview", "overkit skill-path"],
   "runs the system's scheduler, notifier or browser, or git": [
     ...["overnight install", "overnight uninstall", "swap-guard notify", "overnight open", "overnight untrust"],
     ...["overnight diff", "overnight merge", "overnight pr"],

@@ -48,7 +48,9 @@ export function checkPools(world: World): void {
   for (const { kind, account, isTeamWork, sessionId = "", ending } of world.traffic.all()) {
     const origin = `It came from ${world.pins.get(sessionId)?.who ?? sessionId}, and ends ${ending}`;
     if (isTeamWork && !isTeam(account)) world.violate("pool", `The team's work went to ${account}. ${origin}`);
-    if (kind === "turn" && !isTeamWork && isTeam(account))
+    // A session that is pinned to a seat does the team's work, also in a request that lacks the marker.
+    const isOnItsSeat = [...(world.pins.get(sessionId)?.accounts ?? [])].some((name) => name === account);
+    if (kind === "turn" && !isTeamWork && !isOnItsSeat && isTeam(account))
       world.violate("pool", `Personal work went to ${account}. ${origin}`);
   }
   if (!world.traffic.all().some(({ isTeamWork }) => isTeamWork)) world.violate("pool", "The team did no work.");
