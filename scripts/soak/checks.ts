@@ -45,11 +45,12 @@ export function checkCodexLogins(world: World): void {
 
 /** The team's work goes to its seats alone, titles and other asides included, and they get no other work. */
 export function checkPools(world: World): void {
-  for (const { kind, account, isTeamWork, sessionId = "", ending } of world.traffic.all()) {
+  for (const { kind, account, isTeamWork, isUnattended, sessionId = "", ending } of world.traffic.all()) {
     const origin = `It came from ${world.pins.get(sessionId)?.who ?? sessionId}, and ends ${ending}`;
     if (isTeamWork && !isTeam(account)) world.violate("pool", `The team's work went to ${account}. ${origin}`);
     // A session that is pinned to a seat does the team's work, also in a request that lacks the marker.
-    const isOnItsSeat = [...(world.pins.get(sessionId)?.accounts ?? [])].some((name) => name === account);
+    const isOnItsSeat =
+      !isUnattended && [...(world.pins.get(sessionId)?.accounts ?? [])].some((name) => name === account);
     if (kind === "turn" && !isTeamWork && !isOnItsSeat && isTeam(account))
       world.violate("pool", `Personal work went to ${account}. ${origin}`);
   }
