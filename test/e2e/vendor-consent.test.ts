@@ -50,7 +50,12 @@ test("a Claude model sends work to Codex only when the user approves, whatever i
   await claude.waitForScreen("Do you want to proceed");
   await claude.waitForScreen("code to OpenAI");
   expect(desk.codex.texts()).toEqual([]);
-  claude.press("enter");
+  // The client can drop a key that arrives just as its dialog opens.
+  await claude.waitUntil(() => {
+    const isAsking = claude.screen().includes("Do you want to proceed");
+    if (isAsking) claude.press("enter");
+    return !isAsking;
+  }, "the dialog to close");
   await desk.service.waitForRequest(({ toolResults }) => JSON.stringify(toolResults).includes("Started away"));
   expect(await resultOf(desk, "away")).toMatchObject({ state: "done", client: "codex" });
 });
