@@ -71,10 +71,26 @@ check_lockfile() {
   ! grep -n '://' bun.lock
 }
 
+logs=$(mktemp -d)
+trap 'rm -rf "$logs"' EXIT
 failed=()
 check() {
   step "$1"
-  "${@:2}" || failed+=("$1")
+  "${@:2}" 2>&1 | tee "$logs/$1" || failed+=("$1")
+}
+
+# A CI service may keep only the end of the output, so that is where the errors and then the names go.
+report_failures() {
+  local name
+  for name in "${failed[@]}"; do
+    step "Errors of: $name"
+    { grep -E -m 8 -A 12 '^(error|[A-Za-z]*Error):|timed out' "$logs/$name" || tail -n 20 "$logs/$name"; } | cut -c 1-200
+  done
+  step "Failed"
+  for name in "${failed[@]}"; do
+    echo "$name"
+    grep '^(fail)' "$logs/$name" | sort -u || true
+  done
 }
 
 PATH=$PWD/.tools/bin:$PATH
@@ -91,15 +107,14 @@ check "Types" "$bun" run --bun tsc
 check "Types of the bb plugin" "$bun" run --bun tsc -p lib/assets/bb-plugin
 check "Shell scripts" check_shell_scripts
 check "No URL in bun.lock" check_lockfile
-check "Tests" "$bun" test --parallel "$@"
+check "Tests" "$bun" test --parallel --only-failures "$@"
 shipped=$("$bun" --print 'require("./scripts/build.ts").kindFor()')
 if [ $# -eq 0 ] && [ "$shipped" = machine-code ]; then
-  check "End-to-end tests on machine code" env TEST_BUILD=machine-code "$bun" test --parallel test/e2e
+  check "End-to-end tests on machine code" env TEST_BUILD=machine-code "$bun" test --parallel --only-failures test/e2e
 fi
 
 if [ ${#failed[@]} -gt 0 ]; then
-  step "Failed"
-  printf '%s\n' "${failed[@]}" >&2
+  report_failures >&2
   exit 1
 fi
 step "All checks passed"
