@@ -181,19 +181,25 @@ test("a repository can opt in to an MCP server, or out of every check", async ()
 }, 120_000);
 
 test.if(process.platform === "linux")(
-  "without a sandbox a job gets a narrow list, and the user is told",
+  "without a sandbox none of the repository's code runs until the user allows it, and the user is told",
   async () => {
     await using desk = await deskWith({ alice: {} });
     desk.tools.standIn("bwrap", "echo 'No permissions to create new namespace' >&2; exit 1");
     desk.mergeJson(".claude/settings.json", { permissions: { allow: ["Bash"] } });
     desk.writeJson("project/package.json", { scripts: { test: "touch tested", deploy: "touch deployed" } });
-    const git = await trustedRepo(desk, "--setup=none", "--check=touch ~/checked");
-    expect(await desk.succeed(["overnight", "trust"])).toMatch(/only run.repo_commands.*No permissions/s);
+    const git = await trustedRepo(desk, "--setup=touch ~/set-up", "--check=touch ~/checked");
+    expect(await desk.succeed(["overnight", "trust"])).toMatch(/only the commands that you allow.*No permissions/s);
     expect((await desk.run(["overkit", "doctor"])).stdout).toContain("bubblewrap cannot start");
+    const refused = await add(desk, "Try", "--repo", ".");
+    play(desk, bash("npm test"), "Refused.");
+    await desk.succeed(RUN);
+    expect([refused().commands?.[0]?.outcome, desk.exists("set-up")]).toEqual(["refused", false]);
+    await desk.succeed(["overnight", "trust", "--allow-tool=Bash(npm test *)"]);
     const job = await add(desk, "Test", "--repo", ".");
     play(desk, bash("npm test"), bash("npm run deploy"), "Tested.");
     await desk.succeed(RUN);
     expect(job().commands?.map(({ outcome }) => outcome)).toEqual(["ran", "refused"]);
+    expect(desk.exists("set-up")).toBe(true);
     expect(job().warnings?.join()).toContain("no sandbox");
     expect(await git("diff", "--name-only", "main", job().code?.branch ?? "")).toBe("tested\n");
     desk.write("project/.git/hooks/pre-commit", "#!/bin/sh\ntouch ~/hooked\n", 0o755);

@@ -8,22 +8,6 @@ import { lineOfKey } from "../../core/toml.ts";
 import { formatWindow, parseTimeOfDay, READY_AFTER } from "./calendar.ts";
 import { nightPath } from "./settings.ts";
 
-const JS_TOOLS = ["npm", "pnpm", "yarn", "bun"];
-const JS_SCRIPTS = ["test", "lint", "typecheck", "build"];
-// A fresh clone has no node_modules.
-const JS_INSTALLS = [
-  "npm ci",
-  "yarn install --immutable",
-  ...["pnpm", "yarn", "bun"].map((tool) => `${tool} install --frozen-lockfile`),
-];
-const TEST_COMMANDS = [
-  ...JS_TOOLS.flatMap((tool) => [`${tool} test`, ...JS_SCRIPTS.map((name) => `${tool} run ${name}`)]),
-  ...JS_INSTALLS,
-  ...["pytest", "python -m pytest", "python3 -m pytest", "uv run pytest", "make test", "make check"],
-  ...["cargo test", "cargo build", "cargo check", "go test", "go build", "go vet", "swift test", "dotnet test"],
-  ...["mvn test", "./gradlew test", "bundle exec rspec", "mix test"],
-];
-
 /** Flags that would widen what a job may do, or change whose login it uses. */
 const RESERVED_FLAG =
   /^--(.*skip-permissions|permission-.*|tools|allowed-?tools|mcp-config|settings|setting-sources|bare|add-dir|plugin-dir|worktree)(=|$)/i;
@@ -68,8 +52,8 @@ const KEYS = {
   },
   repoCommands: {
     key: "run.repo_commands",
-    default: TEST_COMMANDS,
-    description: "What a coding job may run on a machine with no sandbox",
+    default: [] as string[],
+    description: "What any coding job may run, unconfined, on a machine with no sandbox",
     range: 'a list of commands, such as ["npm test"]',
     schema: v.array(v.pipe(v.string(), v.trim(), v.regex(/^[^()]+$/))),
   },

@@ -2,13 +2,14 @@
 
 import type { RepoProfile } from "../../services/clone/confine.ts";
 import type { Workspace } from "../../services/clone/workspace.ts";
+import type { Confinement } from "../../services/runner/confinement.ts";
 import type { Job } from "../../services/runner/job.ts";
 import type { NightConfig } from "./config.ts";
 import type { NightJob } from "./job.ts";
 
 export type Exchange = { request: string; answer?: string };
 
-type JobPermissions = Pick<Job, "permissionMode" | "isWebOnly" | "allowedCommands" | "confinement">;
+type JobPermissions = Pick<Job, "permissionMode" | "isWebOnly" | "confinement">;
 
 const QUESTION_MARKER = "NEEDS YOUR ANSWER:";
 
@@ -38,16 +39,19 @@ end with the whole report.`;
 const TRY_AGAIN = `Fix the cause, without weakening any test, check or hook. Then end with the whole report and the \
 commit message again.`;
 
-type Surroundings = { rules?: string[]; earlier?: Exchange; profile?: RepoProfile; isSandboxed?: boolean };
+type Surroundings = { earlier?: Exchange; profile?: RepoProfile; confinement?: Confinement };
 
-export function promptFor(job: NightJob, { rules, earlier, profile, isSandboxed }: Surroundings): string {
+export function promptFor(job: NightJob, { earlier, profile, confinement }: Surroundings): string {
+  const { isSandboxed } = confinement ?? {};
   const recap = earlier && `The last job:\n${earlier.request}\n\nIts report:\n${earlier.answer ?? "There is none."}`;
   const request = `${job.parent ? "A follow-up to the last job" : "The job"}:\n${job.prompt}`;
   const coding = [
     CODING,
     profile?.setup ? `It has been set up with: ${profile.setup}` : "It starts without installed dependencies.",
     profile?.check && `When you stop, this check is run and has to pass: ${profile.check}`,
-    rules && `These commands are allowed: ${rules.join(", ")}`,
+    confinement &&
+      !isSandboxed &&
+      `You may run only ${["commands that read", ...commandRules(confinement)].join(", ")}.`,
   ];
   const role = job.code ? [...(job.code.isReadOnly ? [READING] : coding), isSandboxed && SANDBOXED] : [RESEARCH];
   const opening = job.servedBy && !job.feedback && INTERRUPTED;
@@ -60,8 +64,13 @@ export function permissionsFor(config: NightConfig, workspace: Workspace | undef
   const { confinement, clone } = workspace;
   if (!confinement) return { permissionMode: "bypassPermissions" };
   if (clone.isReadOnly) return { permissionMode: "dontAsk", confinement };
-  const allowedCommands = confinement.isSandboxed ? undefined : config.repoCommands;
-  return { permissionMode: "acceptEdits", confinement, allowedCommands };
+  const listed = confinement.isSandboxed ? [] : config.repoCommands.map((command) => `Bash(${command} *)`);
+  return { permissionMode: "acceptEdits", confinement: { ...confinement, tools: [...confinement.tools, ...listed] } };
+}
+
+/** The rules by which the user lets a job run commands without a sandbox. */
+export function commandRules(confinement: Confinement | undefined): string[] {
+  return confinement?.tools.filter((rule) => /^Bash\b/.test(rule)) ?? [];
 }
 
 export function asksQuestion(answer: string): boolean {

@@ -12,7 +12,7 @@ import { diffOf } from "../../services/clone/commit.ts";
 import type { RepoProfile } from "../../services/clone/confine.ts";
 import { requireCheckout } from "../../services/clone/create.ts";
 import { lacksSandbox, type Workspace } from "../../services/clone/workspace.ts";
-import { driverFor, latestTranscript } from "../../services/runner/driver.ts";
+import { latestTranscript } from "../../services/runner/driver.ts";
 import { hasAnswered, type Job, type JobResult } from "../../services/runner/job.ts";
 import { openLog } from "../../services/runner/log.ts";
 import { runHeadless } from "../../services/runner/run.ts";
@@ -22,7 +22,7 @@ import { judge } from "./checks.ts";
 import { type NightConfig, readConfig } from "./config.ts";
 import { type NightJob, shortId } from "./job.ts";
 import { readProfile } from "./profile.ts";
-import { type Exchange, permissionsFor, promptFor } from "./prompt.ts";
+import { commandRules, type Exchange, permissionsFor, promptFor } from "./prompt.ts";
 import { jobsInSession, patchJob, readJob } from "./queue.ts";
 import { readAnswer } from "./report.ts";
 import { askSecondOpinion, feedbackOf } from "./second-opinion.ts";
@@ -37,8 +37,7 @@ type Run = WorkOptions & { deadline: number; workspace?: Workspace; profile?: Re
 const MOST_ROUNDS = 5;
 const MOST_COMMANDS = 2000;
 const REMOVAL_POLL_MS = 2000;
-const NO_SANDBOX =
-  "This machine has no sandbox, so the job had only run.repo_commands, and no check was run. See: overkit doctor";
+const NO_SANDBOX = "This machine has no sandbox, so the check was not run. See: overkit doctor";
 
 export async function runRounds(ctx: Context, job: NightJob, options: WorkOptions): Promise<WorkResult> {
   const { code } = job;
@@ -50,10 +49,10 @@ export async function runRounds(ctx: Context, job: NightJob, options: WorkOption
   requireCheckout(code.repo);
   const stored = readProfile(ctx, code);
   const workspace = await openClone(ctx, code, stored);
-  // The set-up is the user's own code only until a model has worked on the branch.
-  const isUntouched = !job.parent && !job.servedBy;
+  // The set-up runs the repository's code too, so without a sandbox it needs the same consent as the job's commands.
+  const maySetUp = commandRules(permissionsFor(options.config, workspace).confinement).length > 0;
   const profile = lacksSandbox(workspace)
-    ? { ...stored, check: undefined, setup: isUntouched ? stored.setup : undefined }
+    ? { ...stored, check: undefined, setup: maySetUp ? stored.setup : undefined }
     : stored;
   const warnings = [...workspace.warnings, ...(lacksSandbox(workspace) ? [NO_SANDBOX] : [])];
   patchJob(ctx, job.id, { base: job.base ?? workspace.base, warnings });
@@ -137,12 +136,7 @@ async function askModel(ctx: Context, job: NightJob, run: Run): Promise<WorkResu
     flags: config.extraArgs,
     handoff: jobHandoff,
     costOf: (calls) => costOfCalls(ctx, calls),
-    prompt: promptFor(job, {
-      rules: permissions.allowedCommands?.map(driverFor(account.id).commandRule),
-      earlier: lostExchange(ctx, job),
-      profile,
-      isSandboxed: workspace?.confinement?.isSandboxed,
-    }),
+    prompt: promptFor(job, { earlier: lostExchange(ctx, job), profile, confinement: permissions.confinement }),
     cwd: folderOf(ctx, workspace),
     account,
     sessionId: job.sessionId,

@@ -49,7 +49,6 @@ export const claudeDriver: Driver = {
   transcript: newestTranscript,
   readConversation,
   copyConversation,
-  commandRule: (command) => `Bash(${command} *)`,
   buildCommand,
   resumeCommand,
   explainFailure,
@@ -76,7 +75,6 @@ function buildCommand(ctx: Context, job: Job, { account, sessionId, isResume, mo
     ...(job.isEphemeral ? ["--no-session-persistence"] : []),
     ...(job.name ? [`--name=${job.name}`] : []),
     ...(job.instructions && !confined ? [`--append-system-prompt=${job.instructions}`] : []),
-    ...(job.allowedCommands ?? []).map((command) => `--allowedTools=${claudeDriver.commandRule(command)}`),
     ...(webOnly?.flags ?? confined?.flags ?? []),
     ...(job.flags ?? []),
   ];

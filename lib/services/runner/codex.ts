@@ -62,7 +62,6 @@ export const codexDriver: Driver = {
   readCalls: readRolloutCalls,
   // OpenAI may refuse one account the encrypted history of another, so a thread stays with its account.
   copyConversation: (ctx, account, sessionId) => readThread(ctx, sessionId)?.accountId === account.id,
-  commandRule: (command) => command,
   buildCommand,
   resumeCommand,
   explainFailure({ result, failure, hasStarted }, problem) {

@@ -11,7 +11,7 @@ import { MINUTE } from "../../core/time.ts";
 
 /** Every path is absolute. */
 export type Confinement = {
-  /** False on a machine with no sandbox. The job then runs only its `allowedCommands`, and no path or host is enforced. */
+  /** False on a machine with no sandbox. No path or host is enforced then, so only `tools` can allow a command. */
   isSandboxed: boolean;
   /** The only folders that it may write to. */
   writable: string[];

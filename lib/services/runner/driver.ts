@@ -34,8 +34,6 @@ export type Driver = {
   readCalls?(transcript: string): MeteredCall[];
   /** Gives the account's home the latest state of the conversation. Returns false if it cannot be resumed there. */
   copyConversation(ctx: Context, account: Account, sessionId: string): boolean;
-  /** The permission rule for one of `allowedCommands`, as the model knows it. */
-  commandRule(command: string): string;
   /** Called once for each process. The command reads the prompt from stdin and prints one event on each line. */
   buildCommand(ctx: Context, job: Job, target: RunTarget): Command | Promise<Command>;
   /** The command that opens a job's conversation in a terminal. A confined job stays confined, as it wrote the files there. */

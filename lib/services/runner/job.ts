@@ -22,8 +22,6 @@ export type Job = {
   name?: string;
   /** Added to the client's system prompt. */
   instructions?: string;
-  /** Shell commands that need no approval, with any arguments. */
-  allowedCommands?: string[];
   /** Offer only web search and web fetch, and load none of the user's extensions. */
   isWebOnly?: boolean;
   /** It may read outside its folder, whatever its mode. */

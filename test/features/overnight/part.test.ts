@@ -17,6 +17,8 @@ test("install lifts the limits that 0.1.0 wrote by itself, and keeps those that 
   expect(await limitsAfterInstall(oldFile(60, 80))).toEqual([undefined, 100, true]);
   expect(await limitsAfterInstall(desk.read(FILE).replaceAll("# ", ""))).toEqual([60, 80, false]);
   expect(await limitsAfterInstall(oldFile(60, 70).replaceAll("\n", "\r\n"))).toEqual([undefined, 70, true]);
+  await limitsAfterInstall('[run]\n# What a coding job may run\nrepo_commands = ["npm test","pytest","mix test"]\n');
+  expect(readConfig(desk.ctx).repoCommands).toEqual([]);
 }, 60_000);
 
 test("in a new file, ready_by and the 5-hour stop follow a window that is changed later", async () => {

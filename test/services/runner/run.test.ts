@@ -94,7 +94,7 @@ test("a run that starts to bill extra usage moves on at its next tool call", asy
   desk.seats.alice.extraUsage = { used: 0, limit: null };
   desk.seats.alice.cap();
   desk.service.script = ({ account }) => (account === "alice" ? bash("sleep 60") : "Finished.");
-  const result = await run(desk, "alice", { failover, allowedCommands: ["sleep"] });
+  const result = await run(desk, "alice", { failover, flags: ["--allowedTools=Bash(sleep *)"] });
   expect(result).toMatchObject({ outcome: "done", usedExtraUsage: true, account: { alias: "bob" } });
   expect(desk.turns()).toEqual(["alice 200", "bob 200"]);
 });

@@ -54,7 +54,7 @@ export default defineCommand({
     const missing = await sandboxProblem(ctx);
     const permissions: Record<Trust, string> = {
       edit: missing
-        ? "may edit their clone and run only run.repo_commands"
+        ? "may edit their clone, and run only the commands that you allow"
         : "run in a sandbox, on a clone of their own",
       bypass: "may run any command, with no permission check",
     };

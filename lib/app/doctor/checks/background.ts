@@ -42,7 +42,9 @@ export async function examineSandbox(ctx: Context): Promise<Diagnosis> {
   if (![...trustedRepos(ctx).values()].includes("edit")) return { problems: [] };
   const missing = await sandboxProblem(ctx);
   if (!missing) return { summary: "coding jobs are confined", problems: [] };
-  return { problems: [{ ...missing, problem: `${missing.problem} Coding jobs get only run.repo_commands.` }] };
+  return {
+    problems: [{ ...missing, problem: `${missing.problem} Coding jobs can edit, but cannot run tests or checks.` }],
+  };
 }
 
 export async function examineFleet(ctx: Context): Promise<Diagnosis> {
