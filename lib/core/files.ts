@@ -59,6 +59,21 @@ export function listFolder(path: string): string[] {
   return unlessMissing(() => readdirSync(path)) ?? [];
 }
 
+/** The paths of the files at any depth whose names end in `suffix`. */
+export function filesUnder(folder: string, suffix: string): string[] {
+  const names = unlessMissing(() => readdirSync(folder, { recursive: true, encoding: "utf8" })) ?? [];
+  return names.filter((name) => name.endsWith(suffix)).map((name) => join(folder, name));
+}
+
+export function modifiedAt(path: string): number | undefined {
+  return statSync(path, { throwIfNoEntry: false })?.mtimeMs;
+}
+
+export function newestFirst(paths: string[]): string[] {
+  const dated = paths.map((path) => ({ path, at: modifiedAt(path) ?? 0 }));
+  return dated.sort((one, other) => other.at - one.at).map(({ path }) => path);
+}
+
 /** Returns undefined when the path does not exist, and throws any other error. */
 export function unlessMissing<T>(read: () => T): T | undefined {
   return unlessCode(["ENOENT", "ENOTDIR"], read);

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { rmSync } from "node:fs";
-import { postMessage } from "../../lib/clients/claude/sessions.ts";
+import { postMessage } from "../../lib/clients/claude/inbox.ts";
 import { installedDeskWith } from "../features/swap/account-sandbox.ts";
 import { openClaude } from "../support/claude.ts";
 import { accountIn, readCredentials } from "../support/logins.ts";

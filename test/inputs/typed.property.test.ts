@@ -8,7 +8,7 @@ import { SETTINGS } from "../../lib/app/settings/table.ts";
 import { readRemoteWords } from "../../lib/app/slash/fleet.ts";
 import { queue } from "../../lib/app/slash/queue.ts";
 import { swap } from "../../lib/app/slash/swap.ts";
-import { lastingFlags, modelFlag } from "../../lib/clients/claude/client.ts";
+import { lastingFlags, modelFlag } from "../../lib/clients/claude/flags.ts";
 import { parseInvocation } from "../../lib/core/cli.ts";
 import { parseInteger } from "../../lib/core/command.ts";
 import { formatJson } from "../../lib/core/json.ts";

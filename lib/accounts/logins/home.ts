@@ -3,8 +3,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { identityOf, readGlobalConfig, updateGlobalConfig, withIdentity } from "../../clients/claude/global-config.ts";
-import { CLAUDE_LAYOUT } from "../../clients/claude/layout.ts";
-import { withMirrored, withOnboardingDone, withPluginFolder } from "../../clients/claude/mirror.ts";
+import { CLAUDE_LAYOUT, withMirrored, withOnboardingDone, withPluginFolder } from "../../clients/claude/mirror.ts";
 import { defaultProfile } from "../../clients/claude/profile.ts";
 import { liveSessions } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";

@@ -7,7 +7,7 @@ import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { accountsIfAny } from "../../accounts/logins/roster.ts";
 import { setAsideProfiles } from "../../accounts/logins/spares.ts";
 import { requireNoPinnedSession } from "../../accounts/remove.ts";
-import { CLAUDE_LAYOUT } from "../../clients/claude/layout.ts";
+import { CLAUDE_LAYOUT } from "../../clients/claude/mirror.ts";
 import { defaultProfile } from "../../clients/claude/profile.ts";
 import { accountsFolder } from "../../clients/codex/homes.ts";
 import type { Context } from "../../core/context.ts";

@@ -10,13 +10,8 @@ import { readyHome } from "../../accounts/usage/loan.ts";
 import { whoPays } from "../../accounts/usage/payer.ts";
 import { readMetered } from "../../accounts/usage/record.ts";
 import { accountWarnings, settingsWarnings } from "../../accounts/usage/warnings.ts";
-import {
-  clientEnvironment,
-  lastingFlags,
-  neededDescriptors,
-  requireClaude,
-  startsSession,
-} from "../../clients/claude/client.ts";
+import { clientEnvironment, requireClaude } from "../../clients/claude/client.ts";
+import { lastingFlags, neededDescriptors, startsSession } from "../../clients/claude/flags.ts";
 import { activeLoginOverrides } from "../../clients/claude/login-override.ts";
 import { callerProfile, defaultProfile } from "../../clients/claude/profile.ts";
 import type { Context, Environment } from "../../core/context.ts";

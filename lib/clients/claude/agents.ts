@@ -1,9 +1,7 @@
-// How Claude Code 2.1.358 starts subagents and workflows, and where it finds their definitions.
-import { readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
-import { listFolder, readSmallText, readText, unlessMissing } from "../../core/files.ts";
+import { filesUnder, listFolder, readSmallText, readText } from "../../core/files.ts";
 import { maybeText, parseJson } from "../../core/json.ts";
 import { expandPath } from "../../core/paths.ts";
 import { installedPlugins } from "./plugin-registry.ts";
@@ -51,13 +49,10 @@ export function workflowScript(
 function findDefinition(ctx: Context, cwd: string, type: string): { model?: string } | undefined {
   const [first = "", ...rest] = type.split(":");
   const roots = rest.length > 0 ? pluginFolders(ctx, first) : configFolders(ctx, cwd);
-  for (const folder of roots.map((root) => join(root, "agents"))) {
-    const files = unlessMissing(() => readdirSync(folder, { recursive: true, encoding: "utf8" })) ?? [];
-    for (const file of files.filter((name) => name.endsWith(".md"))) {
-      const front = /^---\s*\n(.*?)\n---/s.exec(readSmall(join(folder, file)) ?? "")?.[1] ?? "";
-      const name = field(front, "name") ?? (rest.length > 0 ? basename(file, ".md") : undefined);
-      if (name === (rest.at(-1) ?? first)) return { model: field(front, "model") };
-    }
+  for (const file of roots.flatMap((root) => filesUnder(join(root, "agents"), ".md"))) {
+    const front = /^---\s*\n(.*?)\n---/s.exec(readSmall(file) ?? "")?.[1] ?? "";
+    const name = field(front, "name") ?? (rest.length > 0 ? basename(file, ".md") : undefined);
+    if (name === (rest.at(-1) ?? first)) return { model: field(front, "model") };
   }
   return undefined;
 }

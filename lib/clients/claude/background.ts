@@ -6,10 +6,9 @@ import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { listFolder, readText } from "../../core/files.ts";
 import { maybeText, parseJson } from "../../core/json.ts";
-import { type RunResult, run, runAttached } from "../../core/subprocess.ts";
+import { type RunResult, runAttached } from "../../core/subprocess.ts";
 import { SECOND } from "../../core/time.ts";
-import { clientEnvironment, requireClaude } from "./client.ts";
-import { isRenewing } from "./locks.ts";
+import { clientEnvironment, requireClaude, runClaude } from "./client.ts";
 import type { Profile } from "./profile.ts";
 import { liveSessions } from "./sessions.ts";
 
@@ -51,7 +50,7 @@ export async function startBackground(
   launch: BackgroundRequest,
 ): Promise<string | undefined> {
   const args = ["--bg", `--remote-control=${launch.name}`, `--name=${launch.name}`, "--", launch.prompt];
-  const result = await client(ctx, profile, args, launch.folder);
+  const result = await runClaude(ctx, profile, args, { cwd: launch.folder, timeoutMs: CLIENT_WAIT });
   if (result.code !== 0 && result.stderr.includes("Workspace not trusted")) return undefined;
   const id = /^backgrounded · (\w+)/m.exec(Bun.stripANSI(result.stdout))?.[1];
   if (!id) throw failure("start the session", result);
@@ -59,7 +58,7 @@ export async function startBackground(
 }
 
 export async function stopBackground(ctx: Context, { id, profile }: Background): Promise<void> {
-  const result = await client(ctx, profile, ["stop", id], ctx.paths.home);
+  const result = await runClaude(ctx, profile, ["stop", id], { cwd: ctx.paths.home, timeoutMs: CLIENT_WAIT });
   if (result.code !== 0) throw failure("stop the session", result);
 }
 
@@ -88,15 +87,6 @@ export function remoteControlBlockers(ctx: Context): string[] {
 /** In a prompt, this has the client attach the file. */
 export function mention(path: string): string {
   return `@"${path}"`;
-}
-
-function client(ctx: Context, profile: Profile, args: string[], cwd: string): Promise<RunResult> {
-  return run(ctx, [requireClaude(ctx), ...args], {
-    env: clientEnvironment(ctx, profile),
-    cwd,
-    timeoutMs: CLIENT_WAIT,
-    mayKill: () => !isRenewing(profile, ctx.now()),
-  });
 }
 
 function failure(action: string, { stderr, stdout, timedOut }: RunResult): KitError {

@@ -4,6 +4,7 @@ import { redactSecrets } from "../../core/failures.ts";
 import { lenient, maybeFlag, maybeNumber, maybeText, parseJson } from "../../core/json.ts";
 import {
   type Limit,
+  LimitInfo,
   NAMED_WINDOWS,
   type Refusal,
   RefusalParams,
@@ -28,14 +29,6 @@ export type RunEvent =
   /** `costUsd` covers the whole conversation, with its earlier runs. */
   | { type: "result"; text: string; isError: boolean; isCap: boolean; deniedTools: string[]; costUsd?: number };
 
-const Meter = lenient(v.object({ utilization: v.number(), resetsAt: maybeNumber }));
-const LimitInfo = v.object({
-  status: maybeText,
-  rateLimitType: maybeText,
-  resetsAt: maybeNumber,
-  isUsingOverage: maybeFlag,
-  unifiedWindows: lenient(v.record(v.string(), Meter)),
-});
 const Block = v.object({
   type: v.string(),
   id: maybeText,

@@ -31,7 +31,6 @@ const HookInput = v.object({
   session_id: v.string(),
   transcript_path: maybeText,
   cwd: maybeText,
-  scratchpad_dir: maybeText,
   prompt_id: maybeText,
   permission_mode: maybeText,
   model: maybeText,

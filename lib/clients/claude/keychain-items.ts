@@ -1,11 +1,13 @@
 // Claude Code's items in the macOS keychain. overkit notes a hash of each item that it has seen. The notes tell an item
 // that is out of reach from one that never existed, and let one process find out whether any item has changed.
+
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "../../core/context.ts";
 import { readText, writeAtomic } from "../../core/files.ts";
 import { shortHash } from "../../core/text.ts";
 import { deleteKeychain, readKeychain, readKeychainItems, writeKeychain } from "../../os/keychain.ts";
+import { fingerprint } from "./login.ts";
 import type { Profile } from "./profile.ts";
 
 export function loginItem(profile: Profile): string {
@@ -40,7 +42,7 @@ export function knownHashes(ctx: Context, profile: Profile): string[] {
 
 /** The same as they are now. */
 export async function currentHashes(ctx: Context, profiles: Profile[]): Promise<string[]> {
-  return (await readKeychainItems(ctx, profiles.flatMap(itemsOf))).map(hashOf);
+  return (await readKeychainItems(ctx, profiles.flatMap(itemsOf))).map(fingerprint);
 }
 
 function itemsOf(profile: Profile): string[] {
@@ -51,16 +53,12 @@ function note(ctx: Context, service: string, value: string | undefined): void {
   const path = notePath(ctx, service);
   if (value === undefined) rmSync(path, { force: true });
   // Looking at a login must not make the data folder.
-  else if (readText(path) !== hashOf(value) && existsSync(ctx.paths.data))
-    writeAtomic(path, hashOf(value), { mode: 0o600, durable: false });
+  else if (readText(path) !== fingerprint(value) && existsSync(ctx.paths.data))
+    writeAtomic(path, fingerprint(value), { mode: 0o600, durable: false });
 }
 
 function notePath(ctx: Context, service: string): string {
   return join(ctx.paths.data, "keychain", service);
-}
-
-function hashOf(value: string): string {
-  return shortHash(value, 16);
 }
 
 function suffixOf(profile: Profile): string {

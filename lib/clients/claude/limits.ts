@@ -1,7 +1,7 @@
 // A plan's rate limits, and how Claude Code 2.1.358 reports a request that one of them has stopped.
 
 import * as v from "valibot";
-import { lenient, maybeNumber, maybeText } from "../../core/json.ts";
+import { lenient, maybeFlag, maybeNumber, maybeText } from "../../core/json.ts";
 
 export type Limit = {
   kind: "five_hour" | "weekly" | "model";
@@ -28,17 +28,17 @@ export function coversModel(limitName: string, model: string): boolean {
 
 export type Refusal = { kind: Limit["kind"] | "credits" | "other"; model?: string; resetsAt?: number };
 
-/** `apiErrorParams` in a transcript, and `api_error_params` in a headless stream. */
-export const RefusalParams = v.object({
-  limit_model: maybeText,
-  rate_limit_info: lenient(
-    v.object({
-      rateLimitType: maybeText,
-      resetsAt: maybeNumber,
-      overageDisabledReason: maybeText,
-    }),
-  ),
+export const LimitInfo = v.object({
+  status: maybeText,
+  rateLimitType: maybeText,
+  resetsAt: maybeNumber,
+  overageDisabledReason: maybeText,
+  isUsingOverage: maybeFlag,
+  unifiedWindows: lenient(v.record(v.string(), lenient(v.object({ utilization: v.number(), resetsAt: maybeNumber })))),
 });
+
+/** `apiErrorParams` in a transcript, and `api_error_params` in a headless stream. */
+export const RefusalParams = v.object({ limit_model: maybeText, rate_limit_info: lenient(LimitInfo) });
 
 /** The windows by the server's names for them. */
 export const NAMED_WINDOWS: Record<string, Pick<Limit, "kind" | "model">> = {

@@ -4,10 +4,10 @@ import * as v from "valibot";
 import type { Context, Environment } from "../../core/context.ts";
 import { unlessItFails } from "../../core/errors.ts";
 import { leadsTo, readText } from "../../core/files.ts";
-import { lenient, maybeText, parseJson } from "../../core/json.ts";
+import { lenient, parseJson } from "../../core/json.ts";
 import { usesKeychain } from "../../os/keychain.ts";
 import { callerProfile, globalConfigPath, type Profile } from "./profile.ts";
-import { readSettingsText, settingsPaths, userSettingsPath } from "./user-settings.ts";
+import { projectSettingsPaths, readSettings, settingsPaths, userSettingsPath } from "./user-settings.ts";
 
 /** What decides a client's login. In a shell, `env` has no CLAUDE_CODE_ENTRYPOINT. */
 export type ClientSetup = { env: Environment; profile: Profile; folder?: string };
@@ -32,7 +32,6 @@ const PAYERS = {
   CLAUDE_SECURESTORAGE_CONFIG_DIR: "other login",
 };
 
-const Settings = v.object({ apiKeyHelper: maybeText, env: lenient(v.record(v.string(), v.unknown())) });
 const keys = lenient(v.array(v.unknown()));
 const KeyAnswers = v.object({ customApiKeyResponses: v.object({ approved: keys, rejected: keys }) });
 
@@ -90,17 +89,9 @@ function usesKey(key: string, { env, profile }: ClientSetup): boolean {
 
 // The most local file that has the key decides, and an empty value there turns the helper off.
 function hasKeyHelper({ profile, folder }: ClientSetup): boolean {
-  const project = folder ? [`${folder}/.claude/settings.local.json`, `${folder}/.claude/settings.json`] : [];
-  const helpers = [...project, userSettingsPath(profile)].map(keyHelperIn);
+  // If overkit cannot read a file, neither can the client.
+  const helpers = settingsPaths(profile, folder).map((path) => unlessItFails(() => readSettings(path).apiKeyHelper));
   return Boolean(helpers.find((helper) => helper !== undefined));
-}
-
-function keyHelperIn(path: string): string | undefined {
-  // If overkit cannot read the file, neither can the client.
-  return parseJson(
-    Settings,
-    unlessItFails(() => readSettingsText(path)),
-  )?.apiKeyHelper;
 }
 
 /** The keys of settings.json that outrank the login: "apiKeyHelper", "env.ANTHROPIC_API_KEY" and the like. */
@@ -110,13 +101,12 @@ export function settingsLoginOverrides(profile: Profile): string[] {
 
 /** The same from every file that a run in `cwd` reads. A headless run reads a project's settings without asking. */
 export function headlessLoginOverrides(profile: Profile, cwd: string): { key: string; path: string }[] {
-  const project = ["settings.json", "settings.local.json"].map((name) => `${cwd}/.claude/${name}`);
-  const paths = [userSettingsPath(profile), globalConfigPath(profile), ...project];
+  const paths = [userSettingsPath(profile), globalConfigPath(profile), ...projectSettingsPaths(cwd)];
   return paths.flatMap((path) => overridesIn(path).map((key) => ({ key, path })));
 }
 
 function overridesIn(path: string): string[] {
-  const { apiKeyHelper, env = {} } = parseJson(Settings, readSettingsText(path)) ?? {};
+  const { apiKeyHelper, env = {} } = readSettings(path);
   const variables = setLoginOverrides(env).map((name) => `env.${name}`);
   return apiKeyHelper ? ["apiKeyHelper", ...variables] : variables;
 }

@@ -1,9 +1,9 @@
 // Where Claude Code 2.1.358 keeps transcripts: projects/<folder>/<session>.jsonl, and its agents' in <session>/subagents.
 
-import { existsSync, fstatSync, readdirSync, readSync, realpathSync } from "node:fs";
+import { existsSync, fstatSync, readSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
-import { listFolder, unlessMissing } from "../../core/files.ts";
+import { filesUnder, listFolder, unlessMissing } from "../../core/files.ts";
 import { lenient, maybeFlag, maybeText, parseEach } from "../../core/json.ts";
 import { lastLinesWith, markedLines } from "../../core/lines.ts";
 import type { Profile } from "./profile.ts";
@@ -11,10 +11,7 @@ import type { Profile } from "./profile.ts";
 /** With the session's `cwd`, the folder named after it is tried before all the others are searched. */
 export function findTranscript(profile: Profile, sessionId: string, cwd?: string): string | undefined {
   const likely = cwd && `${projectFolder(profile, cwd)}/${sessionId}.jsonl`;
-  if (likely && existsSync(likely)) return likely;
-  return projectFolders([profile])
-    .map((folder) => join(folder, `${sessionId}.jsonl`))
-    .find((path) => existsSync(path));
+  return likely && existsSync(likely) ? likely : allTranscripts([profile], sessionId)[0];
 }
 
 export function projectFolder(profile: Profile, cwd: string): string {
@@ -30,18 +27,16 @@ export function allTranscripts(profiles: Profile[], sessionId: string): string[]
 
 /** Every session's own transcript, once, though profiles may share one projects folder. */
 export function sessionTranscripts(profiles: Profile[]): string[] {
-  return projectFolders(profiles).flatMap((folder) =>
-    listFolder(folder)
-      .filter((name) => name.endsWith(".jsonl"))
-      .map((name) => join(folder, name)),
-  );
+  return projectFolders(profiles).flatMap(transcriptsIn);
+}
+
+export function transcriptsIn(folder: string): string[] {
+  return listFolder(folder).flatMap((name) => (name.endsWith(".jsonl") ? join(folder, name) : []));
 }
 
 /** A session's transcript, then those of its subagents and workflows. */
 export function withAgentTranscripts(transcript: string): string[] {
-  const folder = join(transcript.replace(/\.jsonl$/, ""), "subagents");
-  const names = unlessMissing(() => readdirSync(folder, { recursive: true, encoding: "utf8" })) ?? [];
-  return [transcript, ...names.filter((name) => name.endsWith(".jsonl")).map((name) => join(folder, name))];
+  return [transcript, ...filesUnder(join(transcript.replace(/\.jsonl$/, ""), "subagents"), ".jsonl")];
 }
 
 function projectFolders(profiles: Profile[]): string[] {

@@ -1,7 +1,10 @@
 // The model calls in Claude Code 2.1.358's transcripts. A gigabyte holds 150,000 such rows, and a schema would double
 // the time of a scan, so each field is checked where it is used.
+
+import { basename, dirname } from "node:path";
 import { compileLightly } from "../../core/jit.ts";
 import { parseJsonObject } from "../../core/json.ts";
+import { linesWith } from "../../core/lines.ts";
 import { callKey, type MeteredCall, promptTokens, UNKNOWN_MODEL, type UsageLogFormat } from "../../core/metered.ts";
 import { isContinuedBy, type Outline, outline, REQUEST_ID_LENGTH, USAGE, withoutContent } from "./reply-outline.ts";
 
@@ -181,4 +184,34 @@ function text(value: unknown): string {
 
 function count(value: unknown): number {
   return typeof value === "number" && value > 0 && Number.isSafeInteger(value) ? value : 0;
+}
+
+/** The request ids under which a session logged each message id. Its side logs are mostly read one after another. */
+let session: { path: string; requests: Map<unknown, Set<unknown>> } | undefined;
+
+/** An ordinary subagent's log is named by a hexadecimal id alone, and a side log by its purpose too. */
+export function isSideLog(path: string): boolean {
+  return basename(dirname(path)) === "subagents" && !/^agent-[\da-f]+\.jsonl$/.test(basename(path));
+}
+
+/** The log of /btw or another side request first repeats the session's replies under new request ids. This skips those. */
+export function sideLogFormat(path: string): UsageLogFormat {
+  const requests = requestsOf(`${dirname(dirname(path))}.jsonl`);
+  const isOwn = (line: Buffer): boolean => {
+    const row = parseJsonObject(line.toString()) as Row | undefined;
+    // An id that the session has under several requests, or under none, may be one that a relay gives to every reply.
+    return !row?.requestId || requests.get(row.message?.id)?.size !== 1;
+  };
+  return { ...TRANSCRIPT, readLines: (lines, ...rest) => TRANSCRIPT.readLines(lines.filter(isOwn), ...rest) };
+}
+
+function requestsOf(path: string): Map<unknown, Set<unknown>> {
+  if (session?.path === path) return session.requests;
+  const requests = new Map<unknown, Set<unknown>>();
+  for (const line of linesWith(path, ['"requestId"'])) {
+    const row = parseJsonObject(line) as Row | undefined;
+    if (row?.message?.id) requests.getOrInsertComputed(row.message.id, () => new Set()).add(row.requestId);
+  }
+  session = { path, requests };
+  return requests;
 }

@@ -4,16 +4,13 @@
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { lenient, maybeNumber, maybeText, parseJsonLines } from "../../core/json.ts";
-import { run } from "../../core/subprocess.ts";
 import { MINUTE } from "../../core/time.ts";
-import { clientEnvironment, requireClaude } from "./client.ts";
+import { runClaude } from "./client.ts";
 import { type ExtraUsage, isSameLimit, type Limit, NAMED_WINDOWS } from "./limits.ts";
-import { isRenewing } from "./locks.ts";
 import type { Profile } from "./profile.ts";
 
 export type UsageReport = { limits: Limit[]; extra?: ExtraUsage };
 
-// Only a client that is truly stuck is ever killed: one that is in mid-refresh holds the only copy of the next token.
 const GIVE_UP_AFTER_MS = 10 * MINUTE;
 
 const FLAGS = ["-p", "--safe-mode", "--no-session-persistence", "--verbose"];
@@ -49,13 +46,11 @@ const Response = v.object({
 
 /** The account's usage, or nothing when the client could not get it. */
 export async function requestUsage(ctx: Context, profile: Profile): Promise<UsageReport | undefined> {
-  const { stdout } = await run(ctx, [requireClaude(ctx), ...FLAGS, ...STREAMS], {
-    env: clientEnvironment(ctx, profile),
+  const { stdout } = await runClaude(ctx, profile, [...FLAGS, ...STREAMS], {
     // A project's own settings could name another login.
     cwd: ctx.paths.data,
     stdin: REQUEST,
     timeoutMs: GIVE_UP_AFTER_MS,
-    mayKill: () => !isRenewing(profile, ctx.now()),
   });
   return parseUsageResponse(stdout);
 }

@@ -1,4 +1,4 @@
-// The keys of a profile's settings.json that overkit reads, in Claude Code 2.1.358.
+// The keys of a settings.json that overkit reads, in Claude Code 2.1.358.
 import { readFileSync } from "node:fs";
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
@@ -7,7 +7,8 @@ import { lenient, maybeFlag, maybeText, parseJson, parseJsonObject } from "../..
 import { defaultProfile, type Profile } from "./profile.ts";
 
 const list = lenient(v.array(v.string()));
-const UserSettings = v.object({
+const Settings = v.object({
+  apiKeyHelper: maybeText,
   autoContinueAtUsageLimit: maybeFlag,
   disableAllHooks: maybeFlag,
   /** A plugin in the skills folder is called "<name>@skills-dir" here. */
@@ -19,33 +20,42 @@ const UserSettings = v.object({
   sandbox: lenient(
     v.looseObject({
       enabled: maybeFlag,
-      filesystem: lenient(v.looseObject({ denyRead: list })),
+      filesystem: lenient(v.looseObject({ denyRead: list, denyWrite: list })),
       network: lenient(v.looseObject({ deniedDomains: list })),
     }),
   ),
 });
 
+type Settings = v.InferOutput<typeof Settings>;
+
 export function userSettingsPath(profile: Profile): string {
   return `${profile.dir}/settings.json`;
 }
 
+export function projectSettingsPaths(folder: string): string[] {
+  return ["settings.json", "settings.local.json"].map((name) => `${folder}/.claude/${name}`);
+}
+
 /** The files that a session in the folder reads, the most local first. */
-export function settingsPaths(profile: Profile, folder: string): string[] {
-  return [`${folder}/.claude/settings.local.json`, `${folder}/.claude/settings.json`, userSettingsPath(profile)];
+export function settingsPaths(profile: Profile, folder: string | undefined): string[] {
+  return [userSettingsPath(profile), ...(folder ? projectSettingsPaths(folder) : [])].reverse();
+}
+
+export function readSettings(path: string): Settings {
+  return parseSettings(readSettingsText(path));
+}
+
+export function parseSettings(text: string | undefined): Settings {
+  return parseJson(Settings, text) ?? {};
+}
+
+export function readUserSettings(profile: Profile): Settings {
+  return readSettings(userSettingsPath(profile));
 }
 
 export function disablesHooks(path: string): boolean {
-  const { disableAllHooks, enabledPlugins } = parseJson(UserSettings, readSettingsText(path)) ?? {};
+  const { disableAllHooks, enabledPlugins } = readSettings(path);
   return disableAllHooks === true || enabledPlugins?.["overkit@skills-dir"] === false;
-}
-
-export function readUserSettings(profile: Profile): v.InferOutput<typeof UserSettings> {
-  return parseJson(UserSettings, readSettingsText(userSettingsPath(profile))) ?? {};
-}
-
-export function readProjectSettings(folder: string): v.InferOutput<typeof UserSettings>[] {
-  const paths = ["settings.json", "settings.local.json"].map((name) => `${folder}/.claude/${name}`);
-  return paths.flatMap((path) => parseJson(UserSettings, readSettingsText(path)) ?? []);
 }
 
 /** The model that the user has chosen for new sessions, if any. `/model` saves its choice in settings.json. */

@@ -1,23 +1,23 @@
 // The folders that a session of Claude Code 2.1.358 works in, as its flags, its settings and its transcript name them.
 
 import { existsSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { basename } from "node:path";
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
-import { listFolder } from "../../core/files.ts";
+import { newestFirst } from "../../core/files.ts";
 import { lenient, maybeText, parseJson } from "../../core/json.ts";
 import { linesWith } from "../../core/lines.ts";
 import { expandPath } from "../../core/paths.ts";
 import { SECOND } from "../../core/time.ts";
-import { flagValues } from "./client.ts";
+import { flagValues, hasFlag } from "./flags.ts";
 import type { Profile } from "./profile.ts";
-import { projectFolder } from "./transcript-files.ts";
-import { readSettingsText, settingsPaths } from "./user-settings.ts";
+import { projectFolder, transcriptsIn } from "./transcript-files.ts";
+import { parseSettings, readSettingsText, settingsPaths } from "./user-settings.ts";
 
 const COPIED_WITHIN = 10 * SECOND;
+const RESUMED_ID = /([0-9a-f]{8}-[0-9a-f-]{27})(?:\.jsonl)?$/i;
 
 const paths = lenient(v.array(v.string()));
-const Settings = v.object({ permissions: v.object({ additionalDirectories: paths }) });
 const Snapshot = v.object({ workingDirectory: maybeText, additionalWorkingDirectories: paths });
 const Row = v.object({ cwd: maybeText, attachment: lenient(v.object({ snapshot: Snapshot })) });
 
@@ -27,7 +27,7 @@ export function addedFolders(ctx: Context, profile: Profile, cwd: string, argv: 
     value.trimStart().startsWith("{") ? value : readSettingsText(expandPath(value, ctx.paths.home, cwd)),
   );
   const configured = [...given, ...settingsPaths(profile, cwd).map(readSettingsText)].flatMap(
-    (text) => parseJson(Settings, text)?.permissions.additionalDirectories ?? [],
+    (text) => parseSettings(text).permissions?.additionalDirectories ?? [],
   );
   return [...flagValues(argv, "--add-dir"), ...configured].map((folder) => expandPath(folder, ctx.paths.home, cwd));
 }
@@ -55,28 +55,13 @@ export function resumeArgument(argv: string[]): string | undefined {
 
 /** The id of the conversation that a command line reopens, where that can be told beforehand. */
 export function resumedId(profile: Profile, cwd: string, argv: string[]): string | undefined {
-  if (hasFlag(argv, "--continue", "-c")) return newestId(projectFolder(profile, cwd));
-  return /([0-9a-f]{8}-[0-9a-f-]{27})(?:\.jsonl)?$/i.exec(resumeArgument(argv) ?? "")?.[1];
+  if (!hasFlag(argv, "--continue", "-c")) return RESUMED_ID.exec(resumeArgument(argv) ?? "")?.[1];
+  const [newest] = newestFirst(transcriptsIn(projectFolder(profile, cwd)));
+  return newest && basename(newest, ".jsonl");
 }
 
 /** The folders of a conversation that is resumed by its transcript's path, which may lie outside every profile. */
 export function resumedFileFolders(ctx: Context, cwd: string, argv: string[]): string[] {
   const path = expandPath(resumeArgument(argv) || ".", ctx.paths.home, cwd);
   return path.endsWith(".jsonl") && existsSync(path) ? transcriptFolders(path) : [];
-}
-
-function hasFlag(argv: string[], ...flags: string[]): boolean {
-  const words = argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;
-  // Short switches can be run together, as in -pc.
-  const names = words.flatMap((word) =>
-    /^-[pcr]+$/.test(word) ? [...word.slice(1)].map((letter) => `-${letter}`) : word.replace(/=.*/s, ""),
-  );
-  return names.some((name) => flags.includes(name));
-}
-
-function newestId(folder: string): string | undefined {
-  const writtenAt = (name: string): number => statSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  const transcripts = listFolder(folder).filter((name) => name.endsWith(".jsonl"));
-  const dated = transcripts.map((name) => ({ name, at: writtenAt(name) }));
-  return dated.sort((one, other) => other.at - one.at)[0]?.name.replace(/\.jsonl$/, "");
 }

@@ -34,15 +34,8 @@ const AnswerSchema = v.object({
   result: v.optional(v.unknown()),
   error: lenient(v.object({ message: v.string() })),
 });
-const WindowSchema = lenient(
-  v.object({ usedPercent: v.number(), windowDurationMins: maybeNumber, resetsAt: maybeNumber }),
-);
-const BucketSchema = v.object({
-  limitId: maybeText,
-  limitName: maybeText,
-  primary: WindowSchema,
-  secondary: WindowSchema,
-});
+const Window = lenient(v.object({ usedPercent: v.number(), windowDurationMins: maybeNumber, resetsAt: maybeNumber }));
+const BucketSchema = v.object({ limitId: maybeText, limitName: maybeText, primary: Window, secondary: Window });
 const Limits = v.object({
   ordinaryUsageAllowed: maybeFlag,
   rateLimits: BucketSchema,
@@ -63,8 +56,6 @@ const Hooks = v.object({
   errors: v.optional(v.array(v.object({ message: v.string() })), []),
 });
 
-export type ListedHook = v.InferOutput<typeof Hooks>["hooks"][number];
-
 /** Who is signed in and how much they have used. Codex renews the login itself if it has to. */
 export async function askAccountStatus(ctx: Context, account: CodexHome): Promise<AccountStatus> {
   const readAt = ctx.now();
@@ -74,9 +65,9 @@ export async function askAccountStatus(ctx: Context, account: CodexHome): Promis
     { method: "account/read", params: {} },
   ]);
   const login = loginOf(identity, limits);
-  const parsed = v.safeParse(Limits, limits?.result);
-  if (!parsed.success) return { login };
-  const { rateLimits, rateLimitsByLimitId, ordinaryUsageAllowed, rateLimitResetCredits: saved } = parsed.output;
+  const parsed = v.parse(lenient(Limits), limits?.result);
+  if (!parsed) return { login };
+  const { rateLimits, rateLimitsByLimitId, ordinaryUsageAllowed, rateLimitResetCredits: saved } = parsed;
   const named = Object.entries({ [rateLimits.limitId ?? PLAN_BUCKET]: rateLimits, ...rateLimitsByLimitId });
   const buckets = named.map(([id, { limitName: name, primary, secondary }]): Bucket => {
     const windows = [primary, secondary].map((one) =>
@@ -94,18 +85,16 @@ export async function askAccountStatus(ctx: Context, account: CodexHome): Promis
 /** The hooks that Codex finds in a home. A bad hooks file shows among the warnings, and a bad config among the errors. */
 export async function askHooks(ctx: Context, account: CodexHome): Promise<v.InferOutput<typeof Hooks>> {
   const [answer] = await ask(ctx, account, [{ method: "hooks/list", params: { cwds: [account.home] } }], WITHOUT_LOGIN);
-  const parsed = v.safeParse(v.object({ data: v.array(Hooks) }), answer?.result);
-  if (parsed.success && parsed.output.data[0]) return parsed.output.data[0];
+  const hooks = v.parse(lenient(v.object({ data: v.array(Hooks) })), answer?.result)?.data[0];
+  if (hooks) return hooks;
   throw new KitError("ProcessError", `Codex did not list the hooks of ${account.home}.`, answer?.error?.message);
 }
 
 function loginOf(identity: Answer | undefined, limits: Answer | undefined): CodexLogin | undefined {
-  const parsed = v.safeParse(Identity, identity?.result);
-  const isRejected = /\b401\b/.test(limits?.error?.message ?? "");
-  if (isRejected && !(parsed.success && parsed.output.account)) return { state: "rejected" };
-  if (!parsed.success) return undefined;
-  if (!parsed.output.account) return { state: "signed-out" };
-  const { type: kind, email, planType: plan, workspaceName: workspace } = parsed.output.account;
+  const account = v.parse(lenient(Identity), identity?.result)?.account;
+  if (!account && /\b401\b/.test(limits?.error?.message ?? "")) return { state: "rejected" };
+  if (!account) return account === null ? { state: "signed-out" } : undefined;
+  const { type: kind, email, planType: plan, workspaceName: workspace } = account;
   return { state: "ok", kind, email, plan, workspace };
 }
 

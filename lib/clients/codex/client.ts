@@ -3,11 +3,12 @@
 import { join } from "node:path";
 import * as v from "valibot";
 import type { Context, Environment } from "../../core/context.ts";
-import { KitError, unlessItFails } from "../../core/errors.ts";
-import { readText, scratchFolder } from "../../core/files.ts";
+import { KitError } from "../../core/errors.ts";
+import { listFolder, readText } from "../../core/files.ts";
 import { lenient, parseJson } from "../../core/json.ts";
 import { findProgram, run } from "../../core/subprocess.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
+import { tryFileLocks } from "../../os/flock.ts";
 import { isRunning } from "../../os/processes.ts";
 import type { CodexHome } from "./homes.ts";
 
@@ -31,18 +32,6 @@ export function codexEnvironment(ctx: Context, { home }: CodexHome): Environment
     CODEX_HOME: home,
     ...Object.fromEntries(CODEX_LOGIN_OVERRIDES.map((name) => [name, undefined])),
   };
-}
-
-const Providers = v.object({
-  model_provider: v.string(),
-  model_providers: lenient(v.record(v.string(), v.object({ requires_openai_auth: lenient(v.boolean()) }))),
-});
-
-/** The model provider in the home's config, if it is one that does not use the login. */
-export function otherProvider({ home }: CodexHome): string | undefined {
-  const config = unlessItFails(() => v.parse(Providers, Bun.TOML.parse(readText(join(home, "config.toml")) ?? "")));
-  if (!config || config.model_provider === "openai") return undefined;
-  return config.model_providers?.[config.model_provider]?.requires_openai_auth ? undefined : config.model_provider;
 }
 
 // Codex 0.177.4 keeps a daemon and an updater running for each home. The daemon never reads a new login.
@@ -81,32 +70,11 @@ async function recordedProcess(ctx: Context, { home }: CodexHome, file: string):
   return stdout.trim() === processStartTime ? pid : undefined;
 }
 
-export type Model = { slug: string; efforts: string[] };
-
-// This is the output of `codex debug models` in 0.177.4.
-const Catalog = v.object({
-  models: v.array(
-    v.object({
-      slug: v.string(),
-      visibility: v.string(),
-      priority: v.number(),
-      /** Names the successor of a model that is being retired. */
-      upgrade: v.optional(v.unknown()),
-      supported_reasoning_levels: v.array(v.object({ effort: v.string() })),
-    }),
-  ),
-});
-
-/** The current models, the one that Codex ranks highest first. None when Codex is not there to ask. */
-export async function readCatalog(ctx: Context): Promise<Model[]> {
-  const codex = findCodex(ctx);
-  if (!codex) return [];
-  // Codex writes to its home whatever it is asked, and a dry run must leave the user's as it is.
-  using home = scratchFolder(ctx);
-  const options = { env: { ...ctx.env, CODEX_HOME: home.path }, cwd: home.path, timeoutMs: MINUTE };
-  const { stdout } = await run(ctx, [codex, "debug", "models", "--bundled"], options);
-  return (parseJson(Catalog, stdout)?.models ?? [])
-    .filter(({ visibility, upgrade }) => visibility === "list" && !upgrade)
-    .sort((one, other) => one.priority - other.priority)
-    .map((model) => ({ slug: model.slug, efforts: model.supported_reasoning_levels.map(({ effort }) => effort) }));
+/** Codex 0.177.4 holds a lock on one file for each conversation that it has open. */
+export function countOpenThreads({ home }: CodexHome): number {
+  const folder = join(home, "thread-writer-locks");
+  return listFolder(folder).filter((name) => {
+    using lock = name.startsWith(".") ? new DisposableStack() : tryFileLocks([join(folder, name)]);
+    return lock === undefined;
+  }).length;
 }

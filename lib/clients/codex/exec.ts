@@ -1,16 +1,14 @@
-// The flags and the JSON output of `codex exec` in Codex 0.177.4.
+// The flags of `codex exec` in Codex 0.177.4.
 
 import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import * as v from "valibot";
 import type { Context, Environment } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
-import { redactSecrets } from "../../core/failures.ts";
 import { realPath } from "../../core/files.ts";
-import { isJsonObject, lenient, maybeText, parseJson } from "../../core/json.ts";
+import { isJsonObject, parseJson } from "../../core/json.ts";
 import { run } from "../../core/subprocess.ts";
 import { SECOND } from "../../core/time.ts";
-import type { RunEvent } from "../claude/headless.ts";
 import { codexEnvironment, requireCodex } from "./client.ts";
 import type { CodexHome } from "./homes.ts";
 
@@ -85,13 +83,8 @@ export async function withoutExtensions(
 export async function programPaths(ctx: Context, env: Environment): Promise<string[]> {
   // `codex` may be npm's script or a version manager's shim. Codex gives commands an `apply_patch` that links to itself.
   const script = ["sh", "-c", 'readlink "$(command -v apply_patch)"'];
-  const command = [
-    requireCodex(ctx),
-    "sandbox",
-    ...configFlags({ default_permissions: ":read-only" }),
-    "--",
-    ...script,
-  ];
+  const flags = configFlags({ default_permissions: ":read-only" });
+  const command = [requireCodex(ctx), "sandbox", ...flags, "--", ...script];
   const { stdout, stderr } = await run(ctx, command, { env, cwd: "/", timeoutMs: 30 * SECOND });
   const program = stdout.trim();
   if (!isAbsolute(program)) {
@@ -112,95 +105,4 @@ function inlineToml(value: unknown): string {
   if (!isJsonObject(value)) return JSON.stringify(value);
   const entries = Object.entries(value).map(([key, inner]) => `${JSON.stringify(key)} = ${inlineToml(inner)}`);
   return `{ ${entries.join(", ")} }`;
-}
-
-const Item = v.object({
-  id: v.string(),
-  status: maybeText,
-  aggregated_output: maybeText,
-  type: v.string(),
-  text: maybeText,
-  command: maybeText,
-  query: maybeText,
-  changes: lenient(v.array(v.object({ path: v.string() }))),
-});
-const Line = v.object({
-  type: v.string(),
-  thread_id: maybeText,
-  item: lenient(Item),
-  error: lenient(v.object({ message: v.string() })),
-});
-
-// A failed turn gives its cause only in words.
-const LIMIT_REACHED = /usage limit|out of credits|spend cap/i;
-const LOGIN_REFUSED = /\b401 Unauthorized|sign in again/i;
-
-/** Reads the output of one process, line by line. */
-export class ExecOutput {
-  threadId: string | undefined;
-  private lastMessage = "";
-  private readonly running = new Set<string>();
-
-  /** The events for a command that the sandbox has stopped, unless it is one that has events of its own. */
-  refusal(command: string, text: string): RunEvent[] {
-    if (this.running.has(command)) return [];
-    const id = crypto.randomUUID();
-    return [
-      { type: "reply", text: "", calls: [{ id, name: "Bash", input: { command } }], isSubagent: false },
-      { type: "toolResults", results: [{ id, text, isError: true }] },
-    ];
-  }
-
-  read(json: string): RunEvent[] {
-    const { type, thread_id, item, error } = parseJson(Line, json) ?? {};
-    this.threadId ??= thread_id;
-    if (type === "turn.started") return [{ type: "started", usesApiKey: false }];
-    if (type === "turn.completed") {
-      return [{ type: "result", text: this.lastMessage, isError: false, isCap: false, deniedTools: [] }];
-    }
-    if (type === "turn.failed") {
-      const text = redactSecrets(error?.message ?? "");
-      return [
-        { type: "failure", isLoggedOut: LOGIN_REFUSED.test(text) },
-        { type: "result", text, isError: true, isCap: LIMIT_REACHED.test(text), deniedTools: [] },
-      ];
-    }
-    if (item?.command) this.running[type === "item.started" ? "add" : "delete"](withoutShell(item.command));
-    // A command is reported as it starts, so that the log shows one that never ends.
-    if (item?.type === "command_execution" && type === "item.started") return [replyWith(item)];
-    if (!item || type !== "item.completed") return [];
-    if (item.type === "command_execution") {
-      const { id, aggregated_output: text = "", status } = item;
-      return [{ type: "toolResults", results: [{ id, text, isError: status !== "completed" }] }];
-    }
-    if (item.type === "agent_message") {
-      this.lastMessage = item.text?.trim() ?? "";
-      return [{ type: "reply", text: this.lastMessage, calls: [], isSubagent: false }];
-    }
-    return callsOf(item).length > 0 ? [replyWith(item)] : [];
-  }
-}
-
-function replyWith(item: v.InferOutput<typeof Item>): RunEvent {
-  return { type: "reply", text: "", calls: callsOf(item).map((call) => ({ ...call, id: item.id })), isSubagent: false };
-}
-
-// Logs and reports know tools by Claude Code's names.
-function callsOf({
-  type,
-  command,
-  query,
-  changes = [],
-}: v.InferOutput<typeof Item>): { name: string; input: object }[] {
-  if (command !== undefined) return [{ name: "Bash", input: { command: withoutShell(command) } }];
-  if (type === "web_search") return [{ name: "WebSearch", input: { query } }];
-  return changes.map(({ path }) => ({ name: "Edit", input: { file_path: path } }));
-}
-
-// Codex reports `/bin/bash -lc <the command as one quoted word>`.
-function withoutShell(line: string): string {
-  const word = /^\S+ -l?c (.*)$/s.exec(line)?.[1];
-  const unquote = (_: string, single?: string, double?: string): string =>
-    single ?? double?.replace(/\\([$`"\\])/g, "$1") ?? "";
-  return word?.replace(/'([^']*)'|"((?:[^"\\]|\\.)*)"/gs, unquote) ?? line;
 }

@@ -125,11 +125,8 @@ export async function linkCodexHome(ctx: Context, account: CodexHome): Promise<v
   if (![undefined, config].includes(targetOf(join(account.home, "config.toml")))) return;
   // Codex unpacks its built-in skills again when they are missing, and those of two versions would not merge.
   const builtIn = "skills/.system";
-  if (
-    unsharedNames(sharing).includes("skills") &&
-    !targetOf(join(account.home, "skills")) &&
-    existsSync(join(sharing.shared, builtIn))
-  )
+  const hasOwnSkills = unsharedNames(sharing).includes("skills") && !targetOf(join(account.home, "skills"));
+  if (hasOwnSkills && existsSync(join(sharing.shared, builtIn)))
     rmSync(join(account.home, builtIn), { recursive: true, force: true });
   await mergeShared(ctx, sharing);
 }

@@ -1,10 +1,10 @@
 // While a command runs on Linux, Codex 0.177.4 keeps an empty placeholder at each protected path that does not exist.
 // A command that is killed leaves them behind, and later ones take them for the user's own files.
 
-import { lstatSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { lstatSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "../../core/context.ts";
-import { listFolder, makePrivateFolder } from "../../core/files.ts";
+import { listFolder, makePrivateFolder, modifiedAt } from "../../core/files.ts";
 import { shortHash } from "../../core/text.ts";
 import { WEEK } from "../../core/time.ts";
 import { isRunning } from "../../os/processes.ts";
@@ -20,8 +20,7 @@ export function sharedTemporaryFolder(ctx: Context, cwd: string): string {
 export function watchPlaceholders(ctx: Context, cwd: string, paths: string[]): () => void {
   const root = join(ctx.paths.data, "codex-runs");
   for (const old of listFolder(root).map((name) => join(root, name))) {
-    const usedAt = statSync(old, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-    if (ctx.now() - usedAt > WEEK) rmSync(old, { recursive: true, force: true });
+    if (ctx.now() - (modifiedAt(old) ?? 0) > WEEK) rmSync(old, { recursive: true, force: true });
   }
   const folder = stateFolder(ctx, cwd);
   makePrivateFolder(sharedTemporaryFolder(ctx, cwd));

@@ -1,10 +1,10 @@
 // A rollout is Codex 0.177.4's log of one thread. It holds the conversation, the context's size and the rate limits.
 
-import { lstatSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { lstatSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import { addFile, addRequest, type Conversation } from "../../core/conversation.ts";
-import { listFolder } from "../../core/files.ts";
+import { filesUnder, listFolder, newestFirst } from "../../core/files.ts";
 import { lenient, maybeNumber, maybeText, parseEach, parseJson } from "../../core/json.ts";
 import { lastLinesWith, linesWith } from "../../core/lines.ts";
 import { DAY, dayOf } from "../../core/time.ts";
@@ -16,13 +16,7 @@ export function newestRollouts({ home }: CodexHome, count: number): string[] {
   const folder = join(home, "sessions");
   // Through a link the folder is another account's too, and a line does not say who served it.
   if (!lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
-  return readdirSync(folder, { recursive: true, encoding: "utf8" })
-    .filter((name) => name.endsWith(".jsonl"))
-    .map((name) => join(folder, name))
-    .map((path) => ({ path, changedAt: statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0 }))
-    .sort((one, other) => other.changedAt - one.changedAt)
-    .slice(0, count)
-    .map(({ path }) => path);
+  return newestFirst(filesUnder(folder, ".jsonl")).slice(0, count);
 }
 
 /** The rollout of a thread that has just begun. Its folder is named after the local date. */
@@ -45,14 +39,12 @@ const SEARCHED_BYTES = 8 * 1024 * 1024;
 /** What Codex sets aside for its own prompt, and leaves out of the footer's sum. */
 const BASELINE_TOKENS = 12_000;
 
-const WindowSchema = lenient(
-  v.object({ used_percent: v.number(), window_minutes: maybeNumber, resets_at: maybeNumber }),
-);
+const Window = lenient(v.object({ used_percent: v.number(), window_minutes: maybeNumber, resets_at: maybeNumber }));
 const Limits = v.object({
   limit_id: maybeText,
   limit_name: maybeText,
-  primary: WindowSchema,
-  secondary: WindowSchema,
+  primary: Window,
+  secondary: Window,
   credits: lenient(v.object({ has_credits: v.boolean() })),
 });
 const Line = v.object({

@@ -1,13 +1,13 @@
 // Every package, for both clients. A package's file is written once and never moved or deleted; a database says what
 // became of it, and can be rebuilt from the files.
 
-import { existsSync, rmSync, statSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { type DatabaseSpec, databasePath, transaction } from "../../core/database.ts";
 import { KitError } from "../../core/errors.ts";
-import { listFolder, readText, writeAtomic } from "../../core/files.ts";
+import { listFolder, modifiedAt, readText, writeAtomic } from "../../core/files.ts";
 import { RecordTable } from "../../core/records.ts";
 import { hasElapsed, MINUTE } from "../../core/time.ts";
 import { ProcessRefSchema } from "../../os/processes.ts";
@@ -185,7 +185,7 @@ function packagesFolder(ctx: Context): string {
  * session's hooks skip the database. It changes only inside a transaction.
  */
 export function markerTime(ctx: Context): number | undefined {
-  return statSync(markerPath(ctx), { throwIfNoEntry: false })?.mtimeMs;
+  return modifiedAt(markerPath(ctx));
 }
 
 export function clearMarker(ctx: Context): void {

@@ -1,9 +1,8 @@
 // Reads the calls that a log has gained since the last scan.
 import { edenGC, fullGC } from "bun:jsc";
 import { closeSync, openSync, readFileSync, readSync } from "node:fs";
-import { isSideLog, sideLogFormat } from "../../clients/claude/side-log.ts";
 import { readTitle } from "../../clients/claude/transcript-files.ts";
-import { MODEL_CALLS, TRANSCRIPT } from "../../clients/claude/transcript-usage.ts";
+import { isSideLog, MODEL_CALLS, sideLogFormat, TRANSCRIPT } from "../../clients/claude/transcript-usage.ts";
 import { ROLLOUT } from "../../clients/codex/rollout-usage.ts";
 import { errorCode } from "../../core/errors.ts";
 import { compileLightly } from "../../core/jit.ts";

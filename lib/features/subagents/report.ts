@@ -1,7 +1,7 @@
 import { clientOf, runAccountName } from "../../accounts/logins/account.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { allSessions } from "../../accounts/logins/sessions.ts";
-import { postMessage } from "../../clients/claude/sessions.ts";
+import { postMessage } from "../../clients/claude/inbox.ts";
 import type { Context } from "../../core/context.ts";
 import { joined } from "../../core/layout.ts";
 import { isoSeconds } from "../../core/time.ts";

@@ -3,7 +3,8 @@
 
 import { inTransaction } from "../../accounts/logins/state.ts";
 import { type HookInput, isDriven } from "../../clients/claude/hook-protocol.ts";
-import { callerSession, postMessage } from "../../clients/claude/sessions.ts";
+import { postMessage } from "../../clients/claude/inbox.ts";
+import { callerSession } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
 import { deleteNote, readNote, writeNote } from "../../core/notes.ts";
 import { readSetting } from "../../core/settings.ts";

@@ -2,7 +2,12 @@
 
 import { join } from "node:path";
 import { globalConfigPath, type Profile } from "../../clients/claude/profile.ts";
-import { readProjectSettings, readSettingsText, readUserSettings } from "../../clients/claude/user-settings.ts";
+import {
+  projectSettingsPaths,
+  readSettings,
+  readSettingsText,
+  readUserSettings,
+} from "../../clients/claude/user-settings.ts";
 import type { Environment } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { writeAtomic } from "../../core/files.ts";
@@ -27,7 +32,7 @@ export function confinedOptions(
 ): { flags: string[]; env: Environment } {
   const { isSandboxed, writable, readOnly, tools, mcpServers, project, privateFolder } = confinement;
   const user = readUserSettings(profile);
-  const files = [user, ...readProjectSettings(project)];
+  const files = [user, ...projectSettingsPaths(project).map(readSettings)];
   const { CLAUDE_CONFIG_DIR, ...userVariables } = user.env ?? {};
   const offered = { ...inherited, ...userVariables };
   const forCommands = confinedEnvironment(offered, confinement);

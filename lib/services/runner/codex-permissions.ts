@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { type Access, accessOf, PROTECTED_NAMES } from "../../clients/claude/access.ts";
+import { type Access, accessOf, PROTECTED_NAMES } from "../../clients/claude/permissions.ts";
 import { type CodexSandbox, configFlags, programPaths, sandboxFlags } from "../../clients/codex/exec.ts";
 import { sharedTemporaryFolder } from "../../clients/codex/placeholders.ts";
 import type { Context, Environment } from "../../core/context.ts";

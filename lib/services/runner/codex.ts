@@ -18,17 +18,12 @@ import { readUsage } from "../../accounts/usage/record.ts";
 import { FRESHNESS, refreshUsage } from "../../accounts/usage/refresh.ts";
 import { isCapped } from "../../accounts/usage/usage.ts";
 import type { RunEvent } from "../../clients/claude/headless.ts";
-import {
-  CODEX_LOGIN_OVERRIDES,
-  codexEnvironment,
-  findCodex,
-  otherProvider,
-  requireCodex,
-} from "../../clients/codex/client.ts";
-import { configFlags, ExecOutput, withoutExtensions, withoutSkillsIn } from "../../clients/codex/exec.ts";
+import { CODEX_LOGIN_OVERRIDES, codexEnvironment, findCodex, requireCodex } from "../../clients/codex/client.ts";
+import { otherProvider } from "../../clients/codex/definitions.ts";
+import { configFlags, withoutExtensions, withoutSkillsIn } from "../../clients/codex/exec.ts";
+import { ExecOutput, RefusedCommands } from "../../clients/codex/exec-output.ts";
 import { type CodexHome, linkCodexHome, loginFile } from "../../clients/codex/homes.ts";
 import { watchPlaceholders } from "../../clients/codex/placeholders.ts";
-import { RefusedCommands } from "../../clients/codex/refused-commands.ts";
 import { findRollout, readCodexConversation, readRolloutTail } from "../../clients/codex/rollout.ts";
 import { readRolloutCalls } from "../../clients/codex/rollout-usage.ts";
 import type { Context } from "../../core/context.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { lastingFlags, neededDescriptors } from "../../../lib/clients/claude/client.ts";
+import { lastingFlags, neededDescriptors } from "../../../lib/clients/claude/flags.ts";
 
 test.each([
   [

@@ -1,7 +1,7 @@
 import { runAccountName } from "../../../accounts/logins/account.ts";
 import { reconcile } from "../../../accounts/logins/reconcile.ts";
 import { allSessions } from "../../../accounts/logins/sessions.ts";
-import { postMessage } from "../../../clients/claude/sessions.ts";
+import { postMessage } from "../../../clients/claude/inbox.ts";
 import { defineCommand } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
 import { oneLine } from "../../../core/text.ts";

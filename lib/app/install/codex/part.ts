@@ -5,8 +5,15 @@ import { join } from "node:path";
 import { readInstructions } from "../../../clients/claude/instructions.ts";
 import { defaultProfile } from "../../../clients/claude/profile.ts";
 import { askHooks } from "../../../clients/codex/app-server.ts";
-import { findCodex, type Model, readCatalog } from "../../../clients/codex/client.ts";
-import { type Definition, definedRoles, definedSkills, usesOpenAi } from "../../../clients/codex/definitions.ts";
+import { findCodex } from "../../../clients/codex/client.ts";
+import {
+  type Definition,
+  definedRoles,
+  definedSkills,
+  type Model,
+  readCatalog,
+  usesOpenAi,
+} from "../../../clients/codex/definitions.ts";
 import {
   type CodexHome,
   codexHomes,

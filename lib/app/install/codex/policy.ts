@@ -7,7 +7,7 @@ import handoff from "../../../assets/codex/handoff.md" with { type: "text" };
 import policy from "../../../assets/codex/policy.md" with { type: "text" };
 import portableDispatch from "../../../assets/codex/portable-dispatch.md" with { type: "text" };
 import ultracode from "../../../assets/codex/ultracode.md" with { type: "text" };
-import type { Model } from "../../../clients/codex/client.ts";
+import type { Model } from "../../../clients/codex/definitions.ts";
 import {
   applyPatch,
   configPath,
