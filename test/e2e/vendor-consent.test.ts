@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import askBeforeLeaving from "../../lib/features/guards/vendor.ts";
+import askBeforeLeaving from "../../lib/features/subagents/consent.ts";
 import { bash, resultOf } from "../features/subagents/helpers.ts";
 import { Conversation, openClaude } from "../support/claude.ts";
 import { contextIn } from "../support/context.ts";
@@ -32,14 +32,16 @@ test("a Claude model sends work to Codex only when the user approves, whatever i
     const command = /RUN (.*)/.exec(prompt)?.[1];
     return command && toolResults.length === 0 ? bash(command) : "Noted.";
   };
-  const spawn = "RUN ccherd spawn away Look --client codex";
+  const spawn = 'RUN echo "Look, it\'s odd!" | ccherd spawn away - --client codex | cat';
   const session = desk.own(
     new Conversation(desk, { args: ["--permission-mode", "bypassPermissions"], env: { IS_SANDBOX: "1" } }),
   );
+  desk.write("project/away.sh", "ccherd spawn away Look --client codex\n");
   const others = [
     "overnight add Look --client any",
     "overkit queue add Look --client any",
     "ls | swap-guard codex-review --stdin",
+    "sh away.sh",
   ];
   for (const prompt of [spawn, ...others.map((command) => `RUN ${command}`)]) {
     await session.ask(prompt);

@@ -9,7 +9,7 @@ const keepLogins = async (): Promise<HookHandler> => async (ctx) =>
   void (await (await import("../../accounts/logins/reconcile.ts")).reconcileQuietly(ctx));
 const watchLogin = async (): Promise<HookHandler> => (await import("../../accounts/logins/watch.ts")).watchLogin;
 const LOAD_HANDOFF = [async () => (await import("../../features/handoff/hooks.ts")).onStart];
-const askVendor = async (): Promise<HookHandler> => (await import("../../features/guards/vendor.ts")).default;
+const askVendor = async (): Promise<HookHandler> => (await import("../../features/subagents/consent.ts")).default;
 const BEFORE_SPAWN = [async () => (await import("../../features/subagents/note-mode.ts")).default, askVendor];
 
 /** While nothing is mapped, the guard costs one look at a file and is not loaded. */

@@ -5,13 +5,12 @@ import { hasPool } from "../../accounts/routing/pools.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError, unlessItFails } from "../../core/errors.ts";
 import { accountsOf, HOME_CLIENT, namedRunAccount, otherClients } from "../../services/runner/clients.ts";
+import type { TypedChoice } from "../../services/runner/typed-choice.ts";
 import { allowsCodex, requireCodexAllowed } from "../projects/boundary.ts";
 import { allowedClients, clientsFor, suggestClientFor } from "../projects/clients.ts";
 import { readConfig } from "./config.ts";
 import { type JobCheckout, type NightJob, shortId } from "./job.ts";
 import { storedProfiles } from "./profile.ts";
-
-type Typed = { client?: string; account?: string; model?: string; review?: boolean };
 
 /** What a plan needs to know about clients. */
 export type ClientRules = {
@@ -24,7 +23,7 @@ export type ClientRules = {
 /** `folder` is where the job comes from. A follow-up keeps its parent's choices unless it makes its own. */
 export function chooseClients(
   ctx: Context,
-  { client, account, model, review }: Typed,
+  { client, account, model, review }: TypedChoice,
   { folder, parent, code }: { folder: string; parent?: NightJob; code?: JobCheckout },
 ): Pick<NightJob, "clients" | "otherAccountId" | "folder" | "wantsReview"> {
   const profile = code && storedProfiles(ctx)[code.repo];

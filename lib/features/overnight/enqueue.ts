@@ -13,8 +13,9 @@ import { oneLine } from "../../core/text.ts";
 import { tryGit } from "../../os/git.ts";
 import { usesKeychain } from "../../os/keychain.ts";
 import { commitOf } from "../../services/clone/create.ts";
-import { isOtherAccount, leavesHome } from "../../services/runner/clients.ts";
+import { leavesHome } from "../../services/runner/clients.ts";
 import { DRIVERS } from "../../services/runner/driver.ts";
+import { isCodexAccount } from "../../services/runner/typed-choice.ts";
 import { allowsCodex, claimsOf, requireInPool } from "../projects/boundary.ts";
 import { folderAccount, originAccount } from "../projects/origin.ts";
 import { formatWindow, parseDay, parsePeriod } from "./calendar.ts";
@@ -81,7 +82,7 @@ export async function enqueue(ctx: Context, request: JobRequest, origin: JobOrig
     parent: parent?.id,
     code,
     ...choice,
-    ...(await payerOf(ctx, isOtherAccount(request.account) ? undefined : request.account, origin, code?.repo)),
+    ...(await payerOf(ctx, isCodexAccount(request.account) ? undefined : request.account, origin, code?.repo)),
   };
   insertJobs(ctx, [job]);
   return job;

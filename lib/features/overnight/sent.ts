@@ -13,7 +13,8 @@ import { commitOf } from "../../services/clone/create.ts";
 import { fetchBranch, pushCommit } from "../../services/clone/transfer.ts";
 import { ask, tryAsking } from "../../services/remote/ask.ts";
 import { folderOnOtherMachine, resolveMachine } from "../../services/remote/machines.ts";
-import { askedClients, HOME_CLIENT, isOtherAccount, leavesHome } from "../../services/runner/clients.ts";
+import { HOME_CLIENT } from "../../services/runner/clients.ts";
+import { choosesCodex, isCodexAccount } from "../../services/runner/typed-choice.ts";
 import { allowsCodex, requireCodexAllowed } from "../projects/boundary.ts";
 import { isDelivered, mergeOutlook, readDiff } from "./changes.ts";
 import { enqueue, type JobRequest, ownPool, resolveDay, startingPoint } from "./enqueue.ts";
@@ -32,7 +33,7 @@ export async function addOn(ctx: Context, typed: string, request: JobRequest): P
   // A repeating job needs a branch that moves on, and a repository may exist only there. Both use that machine's checkout.
   const repo = named && !request.every ? await repoAt(ctx, named, ctx.cwd).catch(() => undefined) : undefined;
   const start = repo && { repo, ...(await startingPoint(ctx, repo, request.base)) };
-  const pool = request.account === undefined || isOtherAccount(request.account) ? await ownPool(ctx, named) : undefined;
+  const pool = request.account === undefined || isCodexAccount(request.account) ? await ownPool(ctx, named) : undefined;
   // The request itself may be a team's work, whichever repository it names.
   const folder = allowsCodex(ctx, ctx.cwd) ? (named ?? ctx.cwd) : ctx.cwd;
   const limited = forOtherMachine(ctx, request, folder);
@@ -112,12 +113,7 @@ export function requireLocal(job: NightJob): NightJob {
 
 // The other machine may have no such mapping, another default and another date.
 function forOtherMachine(ctx: Context, request: JobRequest, folder: string): JobRequest {
-  if (
-    request.review ||
-    isOtherAccount(request.account) ||
-    leavesHome(askedClients({ ...request, account: undefined }) ?? [])
-  )
-    requireCodexAllowed(ctx, folder);
+  if (choosesCodex(request)) requireCodexAllowed(ctx, folder);
   return {
     ...request,
     ...(!allowsCodex(ctx, folder) && { client: HOME_CLIENT, review: false }),

@@ -50,7 +50,7 @@ export function commonGrant(grants: Grant[]): Grant {
 }
 
 /** The command line of the shell that the session started, and that this process descends from. */
-function shellLine(ctx: Context, session: Session): string {
+export function shellLine(ctx: Context, session: Session): string {
   let child = ctx.pid;
   for (const pid of ancestors(ctx)) {
     if (pid === session.pid) return argumentsOf(child)?.join(" ") ?? "";

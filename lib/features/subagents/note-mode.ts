@@ -22,7 +22,12 @@ export default async function noteMode(ctx: Context, input: HookInput): Promise<
   if (!v.is(CommandInput, input.tool_input)) return;
   const { command } = input.tool_input;
   // The task that follows the verb is prose, which `ps` may garble on macOS.
-  const letters = lettersOf(/^.*?(ccherd\W+\w+|overkit spawn)/s.exec(command)?.[0] ?? command);
+  await noteCommand(ctx, TOPIC, input, /^.*?(ccherd\W+\w+|overkit spawn)/s.exec(command)?.[0] ?? command);
+}
+
+/** Lets a process that this command starts find out that a hook has seen the command. */
+export async function noteCommand(ctx: Context, topic: string, input: HookInput, command: string): Promise<void> {
+  const letters = lettersOf(command);
   if (!letters) return;
   const latest: NotedCommand = {
     agent: input.agent_id ?? "",
@@ -32,22 +37,27 @@ export default async function noteMode(ctx: Context, input: HookInput): Promise<
     hash: hashOf(letters),
   };
   // Parallel tool calls run their hooks at the same time.
-  using _lock = await acquireMutex(ctx, TOPIC, LOCK_WAIT);
-  const others = notedCommands(ctx, input.session_id).filter(
+  using _lock = await acquireMutex(ctx, topic, LOCK_WAIT);
+  const others = notedCommands(ctx, topic, input.session_id).filter(
     ({ agent, hash }) => agent !== latest.agent || hash !== latest.hash,
   );
-  writeNote(ctx, TOPIC, input.session_id, { commands: [...others, latest] });
+  writeNote(ctx, topic, input.session_id, { commands: [...others, latest] });
 }
 
 /** The modes that the session may have started a shell with this command line under. None when that is unknown. */
 export function possibleModes(ctx: Context, sessionId: string, shellLine: string): (string | undefined)[] {
-  const letters = lettersOf(shellLine);
-  const matching = notedCommands(ctx, sessionId).filter((command) => isPartOf(letters, command));
+  const matching = commandsIn(ctx, TOPIC, sessionId, shellLine);
   return [...new Map(matching.map(({ agent, mode }) => [agent, mode])).values()];
 }
 
-function notedCommands(ctx: Context, sessionId: string): NotedCommand[] {
-  const all = readNote<{ commands?: NotedCommand[] }>(ctx, TOPIC, sessionId)?.commands ?? [];
+/** The noted commands that a shell's command line holds. */
+export function commandsIn(ctx: Context, topic: string, sessionId: string, shellLine: string): NotedCommand[] {
+  const letters = lettersOf(shellLine);
+  return notedCommands(ctx, topic, sessionId).filter((command) => isPartOf(letters, command));
+}
+
+function notedCommands(ctx: Context, topic: string, sessionId: string): NotedCommand[] {
+  const all = readNote<{ commands?: NotedCommand[] }>(ctx, topic, sessionId)?.commands ?? [];
   return all.filter(({ at }) => !hasElapsed(at, TRUSTED_FOR, ctx.now()));
 }
 

@@ -38,7 +38,6 @@ const WEB_TOOLS = ["WebSearch", "WebFetch"];
 export const claudeDriver: Driver = {
   client: "claude",
   name: "Claude Code",
-  ownsModel: (model) => /claude|^(fable|opus|sonnet|haiku)/i.test(model),
   accounts: (ctx, only) => readRoster(ctx).accounts.filter(({ id }) => only?.includes(id) ?? true),
   findAccount: accountById,
   requireInstalled: requireClaude,

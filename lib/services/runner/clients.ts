@@ -10,11 +10,10 @@ import { KitError } from "../../core/errors.ts";
 import { oneLine } from "../../core/text.ts";
 import { DRIVERS, driverFor } from "./driver.ts";
 import { RUN_CLIENT } from "./settings.ts";
+import { CODEX_PREFIX, clientOfModel, isCodexAccount } from "./typed-choice.ts";
 
 /** The client that work stays on unless the user says otherwise. */
 export const HOME_CLIENT: Client = "claude";
-
-const CODEX_PREFIX = /^codex:/i;
 
 export const CLIENT_FLAG = {
   client: {
@@ -29,13 +28,8 @@ export type ClientRequest = { client?: string; account?: Account; model?: string
 
 /** A Claude account, or as `codex:<name>` a Codex account. */
 export function namedRunAccount(ctx: Context, typed: string): Account {
-  if (isOtherAccount(typed)) return namedCodexAccount(ctx, typed.replace(CODEX_PREFIX, ""));
+  if (isCodexAccount(typed)) return namedCodexAccount(ctx, typed.replace(CODEX_PREFIX, ""));
   return resolveAccount(readRoster(ctx).accounts, typed);
-}
-
-/** Whether a typed name is that of another client's account. */
-export function isOtherAccount(typed: string | undefined): boolean {
-  return CODEX_PREFIX.test(typed ?? "");
 }
 
 /** The clients that a request asks for, the preferred one first. Nothing if it leaves that to the defaults. */
@@ -59,17 +53,13 @@ export function parseClients(typed: string): Client[] {
   throw new KitError("UsageError", `--client takes ${RUN_CLIENT.range}, not "${oneLine(typed)}".`);
 }
 
-export function clientOfModel(model: string): Client | undefined {
-  return CLIENTS.find((client) => DRIVERS[client].ownsModel(model));
-}
-
 /** The model to ask this account's client for. Nothing, which means its default, if the model is another client's. */
 export function modelFor(account: Pick<Account, "id">, model: string | undefined): string | undefined {
   const { client } = driverFor(account.id);
   return model && (clientOfModel(model) ?? client) === client ? model : undefined;
 }
 
-export function isHome(client: string = HOME_CLIENT): boolean {
+export function isHome(client: Client): boolean {
   return client === HOME_CLIENT;
 }
 

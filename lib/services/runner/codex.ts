@@ -43,7 +43,6 @@ const THREADS = "codex-thread";
 export const codexDriver: Driver = {
   client: "codex",
   name: "Codex",
-  ownsModel: (model) => /^(gpt|codex|o\d)/i.test(model),
   accounts,
   findAccount: (ctx, id) => codexAccounts(ctx).find((account) => account.id === id) ?? codexAccountById(ctx, id),
   requireInstalled: requireCodex,

@@ -15,7 +15,6 @@ export type Driver = {
   client: Client;
   /** The client's name in messages. */
   name: string;
-  ownsModel(model: string): boolean;
   /** The accounts that a job may be given. `only` is as in `Failover`. */
   accounts(ctx: Context, only?: string[]): Account[];
   findAccount(ctx: Context, id: string): Account | undefined;

@@ -18,6 +18,7 @@ import { callerClaims } from "../../../features/projects/claims.ts";
 import { clientsFor } from "../../../features/projects/clients.ts";
 import { reachOn } from "../../../features/subagents/accounts.ts";
 import { checkName, type Grant, type Isolation } from "../../../features/subagents/agent.ts";
+import { requireConsent } from "../../../features/subagents/consent.ts";
 import { spawnAgent } from "../../../features/subagents/dispatch.ts";
 import { adoptNewSiblings } from "../../../features/subagents/folders.ts";
 import { askedGrant, callerGrant } from "../../../features/subagents/grant.ts";
@@ -52,6 +53,7 @@ export default defineCommand({
     const text = await readMessage(ctx, args.task, rest);
     const model = args.model ?? readSetting(ctx, SUBAGENT_MODEL);
     if (!/^\w[\w.[\]-]*$/.test(model)) throw new KitError("UsageError", `"${oneLine(model)}" is not a model's name.`);
+    await requireConsent(ctx, args);
     await adoptNewSiblings(ctx);
     const session = await callingSession(ctx);
     const callers = await callerGrant(ctx, session);

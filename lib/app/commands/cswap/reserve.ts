@@ -6,7 +6,8 @@ import { readRoster } from "../../../accounts/logins/roster.ts";
 import { defineCommand } from "../../../core/command.ts";
 import { parsePercent } from "../../../core/input.ts";
 import { formatPercent } from "../../../core/percent.ts";
-import { isOtherAccount, namedRunAccount } from "../../../services/runner/clients.ts";
+import { namedRunAccount } from "../../../services/runner/clients.ts";
+import { isCodexAccount } from "../../../services/runner/typed-choice.ts";
 
 export default defineCommand({
   summary: "Keep a share of an account's week from night jobs and subagents",
@@ -23,7 +24,7 @@ export default defineCommand({
       return await ctx.print(reserved.map(describe).join("\n") || "No account has a share reserved.");
     }
     const percent = args.percent === undefined ? undefined : parsePercent(args.percent, "A reserve", 0);
-    if (isOtherAccount(args.account)) {
+    if (isCodexAccount(args.account)) {
       const found = namedRunAccount(ctx, args.account);
       const account = { ...found, reservedPercent: (percent ?? found.reservedPercent) || undefined };
       saveCodexAccount(ctx, account);

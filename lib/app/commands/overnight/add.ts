@@ -2,6 +2,7 @@ import { defineCommand } from "../../../core/command.ts";
 import { enqueue } from "../../../features/overnight/enqueue.ts";
 import { queuedOutput } from "../../../features/overnight/remote.ts";
 import { addOn } from "../../../features/overnight/sent.ts";
+import { requireConsent } from "../../../features/subagents/consent.ts";
 import { JOB_FLAGS, ON_FLAG, printQueued, promptOf } from "./_arguments.ts";
 
 export default defineCommand({
@@ -25,6 +26,7 @@ export default defineCommand({
   },
   async run(ctx, { args, words, rest }) {
     const { model, first, after, base, account, client, review, budget, every, filler, on, json } = args;
+    await requireConsent(ctx, args);
     const repo = args.repo ?? (base !== undefined || args["read-only"] ? "." : undefined);
     const options = { model, first, after, repo, base, account, client, review, budget, every, filler };
     const request = { ...options, readOnly: args["read-only"], prompt: await promptOf(ctx, [...words, ...rest]) };

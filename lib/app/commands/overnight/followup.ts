@@ -1,5 +1,6 @@
 import { defineCommand } from "../../../core/command.ts";
 import { followUp } from "../../../features/overnight/sent.ts";
+import { requireConsent } from "../../../features/subagents/consent.ts";
 import { JOB_ARGUMENT, JOB_FLAGS, printQueued, promptOf } from "./_arguments.ts";
 
 export default defineCommand({
@@ -9,6 +10,7 @@ export default defineCommand({
   passthrough: true,
   args: { ...JOB_ARGUMENT, ...JOB_FLAGS },
   async run(ctx, { args: { id, model, first, after, account, client, review, json }, words, rest }) {
+    await requireConsent(ctx, { model, account, client, review });
     const prompt = await promptOf(ctx, [...words, ...rest]);
     await printQueued(ctx, await followUp(ctx, id, { prompt, model, first, after, account, client, review }), json);
   },

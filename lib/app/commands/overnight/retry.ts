@@ -7,6 +7,7 @@ import { describeQueued, trustedCheckout } from "../../../features/overnight/enq
 import { shortId } from "../../../features/overnight/job.ts";
 import { patchJob } from "../../../features/overnight/queue.ts";
 import { locateJob, requireLocal } from "../../../features/overnight/sent.ts";
+import { requireConsent } from "../../../features/subagents/consent.ts";
 import { CLIENT_FLAG } from "../../../services/runner/clients.ts";
 import { JOB_ARGUMENT } from "./_arguments.ts";
 
@@ -15,6 +16,7 @@ export default defineCommand({
   examples: ["overnight retry 3fa91c"],
   args: { ...JOB_ARGUMENT, repo: { type: "string", description: "Where its repository is now" }, ...CLIENT_FLAG },
   async run(ctx, { args }) {
+    await requireConsent(ctx, args);
     const job = requireLocal(await locateJob(ctx, args.id));
     if (job.status === "running" || job.status === "done") {
       const fix = `To ask for more, run: overnight followup ${shortId(job)} "…"`;

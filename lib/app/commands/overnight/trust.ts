@@ -6,6 +6,7 @@ import { oneLine, table } from "../../../core/text.ts";
 import { checkedProfile, proposeProfile, storedProfiles, writeProfile } from "../../../features/overnight/profile.ts";
 import { rehearse } from "../../../features/overnight/rehearse.ts";
 import { repoAt, setTrust, type Trust, trustedRepos } from "../../../features/overnight/trust.ts";
+import { requireConsent } from "../../../features/subagents/consent.ts";
 import type { RepoProfile } from "../../../services/clone/confine.ts";
 import { CLIENT_FLAG } from "../../../services/runner/clients.ts";
 import { sandboxProblem } from "../../../services/runner/confinement.ts";
@@ -51,6 +52,7 @@ export default defineCommand({
     list: { type: "boolean", description: "Show the trusted repositories" },
   },
   async run(ctx, { args, repeated }) {
+    await requireConsent(ctx, args);
     const missing = await sandboxProblem(ctx);
     const permissions: Record<Trust, string> = {
       edit: missing

@@ -10,8 +10,10 @@ import { printable } from "../../../core/text.ts";
 import { SECOND } from "../../../core/time.ts";
 import { requireCodexAllowed } from "../../../features/projects/boundary.ts";
 import { callerClaims } from "../../../features/projects/claims.ts";
+import { requireConsent } from "../../../features/subagents/consent.ts";
 import type { Job, JobResult } from "../../../services/runner/job.ts";
 import { runHeadless } from "../../../services/runner/run.ts";
+import { CODEX_PREFIX } from "../../../services/runner/typed-choice.ts";
 import { checkVerdict, readSchema } from "./_verdict.ts";
 
 /** Codex itself refuses a prompt of more than 2^20 characters. */
@@ -42,8 +44,9 @@ export default defineCommand({
     const schema = schemaFile === undefined ? undefined : await readSchema(schemaFile);
     const material = args.stdin ? await readMaterial(ctx) : undefined;
     requireCodexAllowed(ctx, ctx.cwd, callerClaims(ctx, callerSession(ctx)?.sessionId, ctx.cwd));
+    await requireConsent(ctx, { review: true });
     const home =
-      args.account === undefined ? nextAccount(ctx) : namedAccount(ctx, args.account.replace(/^codex:/i, ""));
+      args.account === undefined ? nextAccount(ctx) : namedAccount(ctx, args.account.replace(CODEX_PREFIX, ""));
     const stop = new AbortController();
     using _signals = onSignals(STOP_SIGNALS, () => stop.abort());
     const answer = await review(ctx, {
