@@ -71,6 +71,22 @@ check_lockfile() {
   ! grep -n '://' bun.lock
 }
 
+compile() {
+  "$bun" --eval "require('./test/support/build.ts').compiledKit('$1')"
+}
+
+# Tests spend half of their time waiting, so there are two workers to a core. They also write and sync many gigabytes,
+# which root can keep in memory, on a mount that only the tests see and that ends with them.
+run_tests() {
+  local tests=("$bun" test --parallel=$((2 * $(getconf _NPROCESSORS_ONLN))) --timings=test/timings.json --only-failures "$@")
+  local in_memory=(unshare --mount sh -ec 'mkdir -p /var/tmp/ok; mount -t tmpfs tmpfs /var/tmp/ok; exec "$@"' sh)
+  if "${in_memory[@]}" true 2>/dev/null; then
+    TEST_SCRATCH=/var/tmp/ok/ "${in_memory[@]}" "${tests[@]}"
+  else
+    "${tests[@]}"
+  fi
+}
+
 logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
 failed=()
@@ -102,16 +118,19 @@ install_system_packages
 bun=$(scripts/get-bun.sh)
 "$bun" install --frozen-lockfile
 
+# Compiling to machine code keeps only one core busy, so the other checks run meanwhile.
+[ $# -gt 0 ] || TEST_BUILD=$("$bun" --print 'require("./scripts/build.ts").kindFor()')
+export TEST_BUILD=${TEST_BUILD:-bytecode}
+compile "$TEST_BUILD" >"$logs/compile" 2>&1 &
+compiling=$!
 check "Lint and format" "$bun" run --bun biome check --error-on-warnings .
 check "Types" "$bun" run --bun tsc
 check "Types of the bb plugin" "$bun" run --bun tsc -p lib/assets/bb-plugin
 check "Shell scripts" check_shell_scripts
 check "No URL in bun.lock" check_lockfile
-check "Tests" "$bun" test --parallel --only-failures "$@"
-shipped=$("$bun" --print 'require("./scripts/build.ts").kindFor()')
-if [ $# -eq 0 ] && [ "$shipped" = machine-code ]; then
-  check "End-to-end tests on machine code" env TEST_BUILD=machine-code "$bun" test --parallel --only-failures test/e2e
-fi
+[ "$TEST_BUILD" = bytecode ] || check "Bytecode" compile bytecode
+wait "$compiling" || { cat "$logs/compile" >&2 && exit 1; }
+check "Tests" run_tests "$@"
 
 if [ ${#failed[@]} -gt 0 ]; then
   report_failures >&2

@@ -49,7 +49,7 @@ test("a Node repository with husky and a submodule goes from trust to a merged c
   expect(await git("show", "--format=", "--name-only")).toBe("four.js\n");
   await desk.succeed(["npm", "test"]);
   expect(desk.exists(job().code?.worktree ?? "")).toBe(false);
-}, 240_000);
+});
 
 test("a Python repository with a venv goes from trust to a merged change, after a failed check", async () => {
   await using desk = await deskWith({ alice: {} });
@@ -93,7 +93,7 @@ test("a Python repository with a venv goes from trust to a merged change, after 
     desk.home,
   ]);
   expect(stored.stdout).toBe("");
-}, 240_000);
+});
 
 test("what a hook refuses stays out and is kept, and a follow-up waits until a retry succeeds", async () => {
   await using desk = await deskWith({ alice: {} });
@@ -123,7 +123,7 @@ test("what a hook refuses stays out and is kept, and a follow-up waits until a r
   play(desk, bash("touch last"), report("Add the last"));
   await desk.succeed(RUN);
   expect(await git("branch", "--format=%(subject)", "--list", "overnight/*")).toBe("Add more\nAdd the last\n");
-}, 240_000);
+});
 
 test("edits inside a submodule never pass, and a merge keeps what the branch cannot hold", async () => {
   await using desk = await deskWith({ alice: {} });
@@ -147,7 +147,7 @@ test("edits inside a submodule never pass, and a merge keeps what the branch can
   await desk.succeed(RUN);
   expect(rule().warnings).toEqual([expect.stringContaining(".claude/rules/style.md")]);
   expect(await desk.succeed(["overnight", "merge", shortId(rule())])).toContain("stay in");
-}, 120_000);
+});
 
 test("each way to end has its state, and a job that throws harms no other", async () => {
   await using desk = await deskWith({ alice: {} });
@@ -177,7 +177,7 @@ test("each way to end has its state, and a job that throws harms no other", asyn
   expect((await desk.run(["overnight", "add", "x", "--base", "nowhere"])).stderr).toContain(
     'no branch or commit "nowhere"',
   );
-}, 240_000);
+});
 
 test("jobs and worktrees that 0.1.0 left are run, followed up, merged and discarded", async () => {
   await using desk = await deskWith({ alice: {} });
@@ -222,4 +222,4 @@ test("jobs and worktrees that 0.1.0 left are run, followed up, merged and discar
   await git("config", "user.email", "ada@example.com");
   await desk.succeed(["overnight", "merge", "killed"]);
   expect(desk.exists("project/all.txt")).toBe(true);
-}, 240_000);
+});

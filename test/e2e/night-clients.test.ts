@@ -237,4 +237,4 @@ test("resume opens a Codex job's thread in Codex", async () => {
   );
   const codex = new CodexTerminal(desk, desk.openai, ["overnight", "resume", job().id]);
   expect((await codex.ask("And sunsets?")).text).toMatch(/sky blue.*sunsets/s);
-}, 60_000);
+});

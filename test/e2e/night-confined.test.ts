@@ -90,7 +90,7 @@ test("a job cannot push, deploy, write outside, move a ref or read a login, and 
   const countOf = (outcome: string) => job().commands?.filter((command) => command.outcome === outcome).length;
   expect(["ran", "failed", "refused"].map(countOf)).toEqual([3, 4, tries.length - 4]);
   expect(await git("diff", "--name-only", "main", job().code?.branch ?? "")).toBe("key\nmade\nwritten\n");
-}, 180_000);
+});
 
 test("the set-up, the check, the hooks and git itself stay confined, whatever the job has planted", async () => {
   await using desk = await deskWith({ alice: {} });
@@ -123,7 +123,7 @@ test("the set-up, the check, the hooks and git itself stay confined, whatever th
   expect(await desk.succeed(RUN, { env })).toContain("0 failed, 0 still queued");
   expect(await desk.succeed(["overnight", "remove", shortId(job())])).toContain("stay in");
   expect([desk.exists("../escaped"), registry.requested, await git("status", "--porcelain")]).toEqual([false, [], ""]);
-}, 120_000);
+});
 
 test("a read-only job answers from the code and leaves nothing", async () => {
   await using desk = await deskWith({ alice: {} });
@@ -144,7 +144,7 @@ test("a read-only job answers from the code and leaves nothing", async () => {
     .map(({ toolResults }) => toolResults.at(-1));
   expect(results).toMatchObject([{ text: expect.stringContaining("a - b") }, { isError: true }, { isError: true }]);
   expect([job().status, desk.exists(folder), await git("branch")]).toEqual(["done", false, "* main\n"]);
-}, 120_000);
+});
 
 test("no command runs when a policy has turned the sandbox off", async () => {
   await using desk = await deskWith({ alice: {} });
@@ -159,7 +159,7 @@ test("no command runs when a policy has turned the sandbox off", async () => {
     { outcome: "refused", detail: expect.stringContaining("outside the sandbox") },
   ]);
   expect(desk.exists("reached")).toBe(false);
-}, 120_000);
+});
 
 test("a repository can opt in to an MCP server, or out of every check", async () => {
   await using desk = await deskWith({ alice: {} });
@@ -178,7 +178,7 @@ test("a repository can opt in to an MCP server, or out of every check", async ()
   play(desk, bash("touch ~/reached"), "Done.");
   await desk.succeed(RUN, { env: { IS_SANDBOX: "1" } });
   expect(desk.exists("reached")).toBe(true);
-}, 120_000);
+});
 
 test.if(process.platform === "linux")(
   "without a sandbox none of the repository's code runs until the user allows it, and the user is told",

@@ -17,7 +17,7 @@ test("a night's jobs are followed, reported, announced in the statusline and set
   const bad = await add(desk, "Break it", "--repo", ".");
   play(desk, bash("echo fixed >sum.js"), bash("touch .git/hooks/x"), "Fixed.", bash("echo oops >broken"), "Broke it.");
   const following = desk.start(["overnight", "log", good().id, "--follow"]);
-  await desk.succeed(RUN, { timeoutMs: 120_000 });
+  await desk.succeed(RUN);
   expect((await following.result()).stdout).toMatch(/you: Fix the sum.*echo fixed.*refused: touch.*checks pass/s);
   const facts =
     /took \d+\w.*\$\d+\.\d\d at API prices.*check passed.*merges cleanly into main.*Refused 1 of 2.*alice: 5h \d+%/s;
@@ -43,7 +43,7 @@ test("a night's jobs are followed, reported, announced in the statusline and set
   expect([desk.read("project/sum.js"), await git("branch")]).toEqual(["fixed\n", "* main\n"]);
   expect([bad().closedAs, desk.exists(bad().code?.worktree ?? "")]).toEqual(["discarded", false]);
   expect(await statusline()).not.toContain("night result");
-}, 240_000);
+});
 
 test("a night that was slept through is announced once, and its job runs on waking", async () => {
   await using desk = await installedDeskWith({ alice: {} });
@@ -56,7 +56,7 @@ test("a night that was slept through is announced once, and its job runs on waki
   expect(later().status).toBe("queued");
   const told = () => desk.tools.calls("notify-send").filter((args) => /asleep.*1 job waiting/.test(args.join(" ")));
   expect(await waitFor(() => told().length || undefined, "the notification")).toBe(1);
-}, 120_000);
+});
 
 test("with --on an unpushed commit goes out, and the branch comes back to be followed up and merged", async () => {
   await using desk = await installedDeskWith({ alice: {} });
@@ -78,7 +78,7 @@ test("with --on an unpushed commit goes out, and the branch comes back to be fol
   await desk.succeed(["overnight", "followup", id, "Once more"]);
   expect(await desk.succeed(["overnight", "status"])).toMatch(/Copy it +queued on mini.*Once more/s);
   play(desk, bash("cp unpushed.txt copy.txt"), "Copied.", bash("cp copy.txt again.txt"), "Again.");
-  await mini.succeed(RUN, { timeoutMs: 120_000 });
+  await mini.succeed(RUN);
 
   await desk.succeed(["overkit", "tick"]);
   await waitFor(() => desk.exists(".overnight/results/latest.html"), "the digest");
@@ -95,8 +95,8 @@ test("with --on an unpushed commit goes out, and the branch comes back to be fol
 
   const next = JSON.parse(await desk.succeed(["overnight", "followup", id, "A third", "--json"])).job;
   play(desk, bash("cp again.txt third.txt"), "Third.");
-  await mini.succeed(RUN, { timeoutMs: 120_000 });
+  await mini.succeed(RUN);
   expect((await desk.succeed(["overnight", "diff", next.id])).match(/^\+.*/gm)).toEqual(["+++ b/third.txt", "+mine"]);
   await desk.succeed(["overnight", "followup", next.id, "A fourth"]);
   expect((await desk.run(["overnight", "merge", next.id])).stderr).toMatch(/Its follow-up \w+ is queued/);
-}, 240_000);
+});

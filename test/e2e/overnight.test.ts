@@ -182,7 +182,7 @@ test("a runner killed at any stage loses no job or result", async () => {
   expect(desk.read(".overnight/results/index.md").match(/Write the notes/g)).toHaveLength(1);
   expect(readdirSync(desk.path(".overnight/clones"))).toEqual([]);
   await git("switch", branch);
-}, 120_000);
+});
 
 test("with usage unknown, the first reply's figures end the batch", async () => {
   await using desk = await deskWith({ alice: {} });

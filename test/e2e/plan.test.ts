@@ -36,7 +36,7 @@ test("a job stops at the reserve in mid-task, and goes on in its conversation on
   await desk.succeed(["overnight", "run", "--force"]);
   expect(job().status).toBe("done");
   expect(desk.service.requests("turn").at(-1)?.text).toContain("Half of the work.");
-}, 90_000);
+});
 
 test("a job ends at its budget, and one that repeats is queued afresh for a later day", async () => {
   await using desk = await deskWith({ alice: {} });
@@ -53,7 +53,7 @@ test("a job ends at its budget, and one that repeats is queued afresh for a late
     true,
     false,
   ]);
-}, 90_000);
+});
 
 test("the plan gives each pool's outlook, in words and as JSON", async () => {
   await using desk = await deskWith({ alice: {}, bob: {}, work: { plan: "team" } });
@@ -87,7 +87,7 @@ test("a subagent that reaches a reserve in mid-task finishes on the next account
   const servedBy = [{ alias: "bob" }, { alias: "alice" }];
   expect(await resultOf(desk, "counter")).toMatchObject({ state: "done", answer: "Seven.", servedBy });
   expect(await desk.succeed(["ccherd", "log", "counter"])).toMatch(/is\s+reserved.*Continuing\s+on\s+alice/s);
-}, 90_000);
+});
 
 test("the first line names a model that will not last the week", async () => {
   await using desk = await deskWith({ alice: { usage: { week: 5, Fable: 100 } } });

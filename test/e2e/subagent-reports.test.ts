@@ -33,7 +33,7 @@ test("an isolated subagent stays in its clone, and only checked work reaches its
   play(desk, bash(nested), "Edit a submodule");
   await desk.succeed(["ccherd", "send", "fix", "Go on"]);
   expect((await resultOf(desk, "fix")).answer).toContain("edits inside the submodule inner");
-}, 180_000);
+});
 
 test("result waits for several, names what was refused, and loses no report to a later message", async () => {
   await using desk = await deskWith({ alice: {} });
@@ -53,4 +53,4 @@ test("result waits for several, names what was refused, and loses no report to a
   expect(both.stderr).toMatch(/count: done, took \d+\w, \$\d.*ship: denied.*Refused: npm run deploy/s);
   expect(await desk.succeed(["ccherd", "result", "count"])).toBe("Goats: 3.\n");
   expect(await desk.succeed(["ccherd", "result", "count", "--all"])).toContain("Sheep: 7.");
-}, 120_000);
+});

@@ -183,7 +183,7 @@ test("ten subagents at once survive swaps and renewals", async () => {
   const tokens = stores.flatMap((dir) => readCredentials(desk, dir)?.claudeAiOauth.refreshToken ?? []);
   expect(tokens.map((token) => desk.service.tokens.works(token))).toEqual([true, true, true]);
   expect(new Set(tokens).size).toBe(3);
-}, 180_000);
+});
 
 test.each(MODES)("$mode: kill ends a subagent's commands even after its worker has died", async ({ mac }) => {
   await using desk = await deskWith({ alice: {} }, { mac });

@@ -140,7 +140,7 @@ beforeAll(async () => {
   [before, settingsBefore] = await Promise.all([listings(), settingValues()]);
   // Claude Code deletes old conversations, after which only the ledger knows what they cost.
   await shell(`rm -r ~/.claude/projects/*${jobs.done?.id}`);
-}, 300_000);
+});
 
 test("the upgrade shows all that 0.1.0 showed", async () => {
   await box.succeed([join(compiledKit(), "overkit"), "install"]);

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { HOUR } from "../../lib/core/time.ts";
 import { packageText } from "../features/handoff/helpers.ts";
-import { compiledKit } from "../support/build.ts";
+import { compiledKit, kindUnderTest } from "../support/build.ts";
 import { askOnce, ClaudeTerminal } from "../support/claude.ts";
 import { CodexTerminal, logInToCodex, setUpCodex, signInAs } from "../support/codex.ts";
 import { logIn } from "../support/logins.ts";
@@ -10,7 +10,9 @@ import { Sandbox } from "../support/sandbox.ts";
 import { otherMachine, SshClient } from "../support/ssh.ts";
 import { limitMidTask, Task } from "../support/task.ts";
 
-test("the main features work one after another in one home, from install to uninstall", async () => {
+const BUILDS = [...new Set([kindUnderTest(), "bytecode"])];
+
+test.each(BUILDS)("on %s, the main features work one after another, from install to uninstall", async (kind) => {
   await using box = new Sandbox({ kit: false });
   const { service } = box;
   const shell = (line: string) => box.succeed(["sh", "-c", line]);
@@ -23,7 +25,7 @@ test("the main features work one after another in one home, from install to unin
   const bashrc = "alias ll='ls -l'\n";
   box.write(".bashrc", bashrc);
 
-  expect(await box.succeed([join(compiledKit(), "overkit"), "install", "--policy", "--codex"])).toContain(
+  expect(await box.succeed([join(compiledKit(kind), "overkit"), "install", "--policy", "--codex"])).toContain(
     "Next, add an account",
   );
   for (const account of [personal, studio]) {
@@ -87,4 +89,4 @@ test("the main features work one after another in one home, from install to unin
   expect(box.read(".bashrc")).toBe(bashrc);
   expect(box.read(".codex/config.toml")).toContain("# The user's own comment");
   expect(box.read(".codex/config.toml")).not.toContain("status_line");
-}, 300_000);
+});

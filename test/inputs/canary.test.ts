@@ -22,7 +22,6 @@ test.if(process.platform === "linux")(
       const strace = ["strace", "-f", "--seccomp-bpf", "-s", "1000000", "-e", "trace=execve", "-e", "signal=none"];
       const result = await box.run([...strace, "-o", box.path(`../argv-${calls++}`), ...line.split(" ")], {
         stdin,
-        timeoutMs: 100_000,
       });
       output.push(`$ ${line}\n${result.stdout}${result.stderr}`);
       expect(result.code, output.at(-1)).toBe(code);

@@ -2,39 +2,44 @@ import { existsSync, renameSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { listFolder } from "../../lib/core/files.ts";
 import { EXECUTABLES } from "../../lib/core/paths.ts";
-import { build } from "../../scripts/build.ts";
+import { type BuildKind, build } from "../../scripts/build.ts";
 
 export const CHECKOUT = join(import.meta.dir, "../..");
 
 const BUILDS = join(CHECKOUT, ".tools/builds");
 const SOURCES = ["{bin,lib}/**", "scripts/{build.ts,multicall.ts}", "{package.json,bun.lock}"];
-const KIND = process.env.TEST_BUILD === "machine-code" ? "machine-code" : "bytecode";
 const KEEP_UNUSED_MS = 10 * 60_000;
 
-let current: string | undefined;
+let source: string | undefined;
+
+/** Machine code takes long to compile, so only test/e2e runs on it, and only with TEST_BUILD=machine-code. */
+export function kindUnderTest(): BuildKind {
+  return process.env.TEST_BUILD === "machine-code" && Bun.main.includes("/test/e2e/") ? "machine-code" : "bytecode";
+}
 
 /** The folder that holds every executable, compiled once for each state of the source. */
-export function compiledKit(): string {
-  current ??= join(BUILDS, sourceHash());
-  if (!existsSync(current)) compileInto(current);
-  utimesSync(current, new Date(), new Date());
-  return current;
+export function compiledKit(kind: BuildKind = kindUnderTest()): string {
+  source ??= sourceHash();
+  const folder = join(BUILDS, `${kind}-${source}`);
+  if (!existsSync(folder)) compileInto(folder, kind);
+  utimesSync(folder, new Date(), new Date());
+  return folder;
 }
 
 function sourceHash(): string {
   const files = SOURCES.flatMap((pattern) => [...new Bun.Glob(pattern).scanSync({ cwd: CHECKOUT, dot: true })]);
   const stamps = files.sort().map((file) => `${file}:${statSync(join(CHECKOUT, file)).mtimeMs}`);
-  return Bun.hash([Bun.version, KIND, ...stamps].join()).toString(36);
+  return Bun.hash([Bun.version, ...stamps].join()).toString(36);
 }
 
-function compileInto(folder: string): void {
+function compileInto(folder: string, kind: BuildKind): void {
   for (const old of listFolder(BUILDS).map((name) => join(BUILDS, name))) {
     const lastUsed = statSync(old, { throwIfNoEntry: false })?.mtimeMs ?? 0;
     if (Date.now() - lastUsed > KEEP_UNUSED_MS) rmSync(old, { recursive: true, force: true });
   }
   const draft = `${folder}-${process.pid}`;
   try {
-    build("scripts/multicall.ts", EXECUTABLES, draft, { kind: KIND });
+    build("scripts/multicall.ts", EXECUTABLES, draft, { kind });
     renameSync(draft, folder);
   } catch (error) {
     // Another test process may have finished the same build first.

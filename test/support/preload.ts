@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { removeSandboxes } from "./sandbox.ts";
 
 // Longer than any one wait in the rig, so that a wait fails first and says what it was waiting for.
-const SET_TIMEOUT = 'require("bun:test").setDefaultTimeout(120_000);';
+const SET_TIMEOUT = 'require("bun:test").setDefaultTimeout(600_000);';
 
 // In Bun 1.5 a timeout set from here holds only for the first file, and bunfig.toml has no such setting.
 // So each file gets the call, on its first line to keep the line numbers.

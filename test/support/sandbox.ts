@@ -34,12 +34,14 @@ export type SandboxOptions = {
 export type StartOptions = { env?: Environment; cwd?: string };
 export type RunOptions = StartOptions & { stdin?: string | Uint8Array; timeoutMs?: number };
 
+/** What a sandbox's path starts with. Codex refuses to set up under /tmp, and socket paths must stay short. */
+export const SCRATCH = process.env.TEST_SCRATCH ?? "/var/tmp/ok-";
+
 const created = new Set<Sandbox>();
 
 /** A throwaway machine: a home, a project, a whole environment and a stand-in service. Paths count from the home. */
 export class Sandbox implements AsyncDisposable {
-  // Codex refuses to set up under /tmp, and socket paths must stay short.
-  readonly root = realpathSync(mkdtempSync("/var/tmp/ok-"));
+  readonly root = realpathSync(mkdtempSync(SCRATCH));
   readonly home = join(this.root, "home");
   readonly project = join(this.home, "project");
   readonly tools = new Tools(join(this.root, "tools"), join(this.root, "state"));
@@ -59,7 +61,8 @@ export class Sandbox implements AsyncDisposable {
     this.usesKeychain = this.platform === "darwin" || options.keychain === true;
     this.keychain = new Keychain(join(this.root, "state/keychain"), itemAccount(options.env?.USER));
     this.service = options.service ?? this.owned.use(new AnthropicService());
-    const kit = options.kit === false ? [] : [compiledKit()];
+    // Macs get bytecode.
+    const kit = options.kit === false ? [] : [compiledKit(options.mac ? "bytecode" : undefined)];
     this.env = {
       HOME: this.home,
       USER: SANDBOX_USER,

@@ -1,7 +1,7 @@
 import { pollFor } from "../../lib/core/wait.ts";
 
 /** Generous, because it only matters when a test is failing or the machine is overloaded. */
-export const PATIENCE_MS = 60_000;
+export const PATIENCE_MS = 120_000;
 
 type Falsy = false | 0 | "" | null | undefined;
 

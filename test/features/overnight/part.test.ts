@@ -19,11 +19,11 @@ test("install lifts the limits that 0.1.0 wrote by itself, and keeps those that 
   expect(await limitsAfterInstall(oldFile(60, 70).replaceAll("\n", "\r\n"))).toEqual([undefined, 70, true]);
   await limitsAfterInstall('[run]\n# What a coding job may run\nrepo_commands = ["npm test","pytest","mix test"]\n');
   expect(readConfig(desk.ctx).repoCommands).toEqual([]);
-}, 60_000);
+});
 
 test("in a new file, ready_by and the 5-hour stop follow a window that is changed later", async () => {
   await using desk = await deskWith({ alice: {} });
   await desk.succeed(["overnight", "install"]);
   await desk.succeed(["overkit", "config", "set", "overnight.window.end", "10:00"]);
   expect(readConfig(desk.ctx)).toMatchObject({ end: 600, readyBy: undefined, stopAt: undefined });
-}, 60_000);
+});

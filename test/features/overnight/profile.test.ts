@@ -57,7 +57,7 @@ test("trust changes only what it is given, refuses bad values, and rehearses a b
   expect(await box.succeed(["ls", box.path(".overnight/clones")])).toBe("");
   box.writeJson(".overnight/profiles.json", { [box.project]: { chek: "true" } });
   expect((await trust()).stderr).toMatch(/profiles.json has a wrong key or value at .*chek/);
-}, 60_000);
+});
 
 test("/queue in a repository says which kind of job it made", async () => {
   await using box = new Sandbox();

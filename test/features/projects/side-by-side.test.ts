@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, readdirSync, utimesSync } from "node:fs";
-import { cswapJson, seat } from "../../app/commands/cswap/setup.ts";
+import { cswapJson, probeAll, seat } from "../../app/commands/cswap/setup.ts";
 import { ClaudeTerminal, openClaude } from "../../support/claude.ts";
 import { accountIn, trustFolder } from "../../support/logins.ts";
 import { waitFor } from "../../support/wait.ts";
@@ -76,6 +76,7 @@ test("two mapped folders run at once on two accounts, with the same skills, memo
 test("/swap takes the auto project along when it reopens a session that has moved with it", async () => {
   await using box = await installedBox(STARTUP);
   seat(box, "work").setUsage({ fiveHour: 60 });
+  await probeAll(box);
   await mappedFolder(box, "api", "auto");
   const claude = await typeClaude(box, "api");
   // One switch writes two homes, often within one tick of the file system's clock.

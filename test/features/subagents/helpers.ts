@@ -6,7 +6,7 @@ export const bash = (command: string) => ({ tools: [{ name: "Bash", input: { com
 export const isSubagent = ({ text }: { text: string }) => text.includes("You are a background subagent");
 
 export async function resultOf(box: Sandbox, name: string) {
-  return JSON.parse((await box.run(["ccherd", "result", name, "--wait", "--json"], { timeoutMs: 120_000 })).stdout);
+  return JSON.parse((await box.run(["ccherd", "result", name, "--wait", "--json"])).stdout);
 }
 
 export async function agentsOf(box: Sandbox) {

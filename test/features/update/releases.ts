@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { dependencies } from "../../../package.json";
 import { BUILD_INPUTS, type Release } from "../../../scripts/release/pack.ts";
 import { CHECKOUT } from "../../support/build.ts";
-import type { Sandbox } from "../../support/sandbox.ts";
+import { type Sandbox, SCRATCH } from "../../support/sandbox.ts";
 
 export const NEXT = "99.0.0";
 
@@ -27,7 +27,7 @@ export function releaseIn(box: Sandbox, version: string, checkout = CHECKOUT): R
  * It makes bytecode, which most systems get and the other tests may not run.
  */
 export class Builder implements Disposable {
-  private readonly kept = mkdtempSync("/var/tmp/ok-builds-");
+  private readonly kept = mkdtempSync(`${SCRATCH}builds-`);
 
   constructor() {
     for (const name of Object.keys(dependencies)) {

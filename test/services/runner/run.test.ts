@@ -93,7 +93,7 @@ test("a run that starts to bill extra usage moves on at its next tool call", asy
   await using desk = await deskWith({ alice: {}, bob: {} });
   desk.seats.alice.extraUsage = { used: 0, limit: null };
   desk.seats.alice.cap();
-  desk.service.script = ({ account }) => (account === "alice" ? bash("sleep 60") : "Finished.");
+  desk.service.script = ({ account }) => (account === "alice" ? bash("sleep 600") : "Finished.");
   const result = await run(desk, "alice", { failover, flags: ["--allowedTools=Bash(sleep *)"] });
   expect(result).toMatchObject({ outcome: "done", usedExtraUsage: true, account: { alias: "bob" } });
   expect(desk.turns()).toEqual(["alice 200", "bob 200"]);
@@ -170,7 +170,7 @@ test("a turn that a background task starts after the answer does not replace it"
 
 test("stopping a run does not lose a login that is being renewed", async () => {
   await using desk = await deskWith({ alice: {}, bob: {} });
-  desk.service.script = () => bash("sleep 60");
+  desk.service.script = () => bash("sleep 600");
   const onReading = () => "Over the budget.";
   const halted = await run(desk, "bob", { flags: ["--allowedTools=Bash"], onReading });
   expect(halted).toMatchObject({ outcome: "stopped", problem: "Over the budget." });

@@ -40,6 +40,7 @@ export class Account {
   constructor(
     readonly name: string,
     options: AccountOptions = {},
+    private readonly openedAt = Date.now(),
   ) {
     this.email = options.email ?? `${name}@example.com`;
     this.plan = PLANS[options.plan ?? "max"];
@@ -57,8 +58,8 @@ export class Account {
   setUsage(usage: Usage): void {
     for (const [limit, change] of Object.entries(usage) as [Limit, Usage[Limit]][]) {
       const hours = limit === "fiveHour" ? 3 : 72;
-      const { percent = 0, resetsAt = Math.floor(Date.now() / 1000) * 1000 + hours * HOUR_MS } =
-        this.openMeter(limit) ?? {};
+      const start = this.meters[limit] ? Date.now() : this.openedAt;
+      const { percent = 0, resetsAt = Math.floor(start / 1000) * 1000 + hours * HOUR_MS } = this.openMeter(limit) ?? {};
       this.meters[limit] = { percent, resetsAt, ...(typeof change === "number" ? { percent: change } : change) };
     }
   }

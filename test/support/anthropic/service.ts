@@ -35,6 +35,8 @@ export class AnthropicService implements Disposable {
   refusalDelayMs = 800;
   readonly delaysMs: Partial<Record<RequestKind, number>> = {};
 
+  // First windows all start together. Otherwise the account whose week resets first would depend on the machine's speed.
+  private readonly openedAt = Date.now();
   private readonly holds = new Set<{ matcher: Matcher; released: Promise<void> }>();
   private readonly signInCodes = new Map<string, Account>();
   private readonly server = Bun.serve({
@@ -52,7 +54,7 @@ export class AnthropicService implements Disposable {
   }
 
   addAccount(name: string, options: AccountOptions = {}): Account {
-    const account = new Account(name, options);
+    const account = new Account(name, options, this.openedAt);
     this.accounts.push(account);
     return account;
   }

@@ -130,4 +130,4 @@ test("the real client shows both statuslines, the cache goes cold on a swap, and
   await claude.waitForScreen(/bob.*cache cold/);
   await use("own");
   expect(home.readJson(".claude/settings.json").statusLine).toEqual(statusLine);
-}, 90_000);
+});

@@ -36,4 +36,7 @@ export async function cswapJson(box: Sandbox, ...args: string[]) {
   return JSON.parse((await box.run(["cswap", ...args, "--json"])).stdout);
 }
 
+/** Gets every account's figures. A launch or a slash command waits only seconds for them, and then does without. */
+export const probeAll = (box: Sandbox) => box.succeed(["cswap", "list", "--wait", "100"]);
+
 export const pinnedTo = (name: string) => ({ command: ["cswap", "run", name, "--"] });
