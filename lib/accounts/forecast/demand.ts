@@ -1,7 +1,8 @@
 // The work that is to come, and how much of it a set of weekly meters can cover.
 
+import { sum, sumBy } from "../../core/sum.ts";
 import { HOUR, WEEK } from "../../core/time.ts";
-import { type Habits, HOURS_A_WEEK, hourOfWeek, startOfHour, sum, WORKING_DAYS } from "./habits.ts";
+import { type Habits, HOURS_A_WEEK, hourOfWeek, startOfHour, WORKING_DAYS } from "./habits.ts";
 
 /** One account's weekly meter. Amounts are in the unit of the habits, and `fiveHour` is Infinity without that limit. */
 export type Stock = { size: number; left: number; fiveHour: number; resetsAt: number };
@@ -30,7 +31,7 @@ const SURE_PART = 0.5;
 /** How much of each stock daytime work will probably need before its reset. `stocks` are in order of reset. */
 export function reservesOf(stocks: Stock[], habits: Habits, now: number): number[] {
   const demands = stocks.map(({ resetsAt }) => demandUntil(habits, now, resetsAt));
-  const capacity = sum(stocks.map(({ size }) => size));
+  const capacity = sumBy(stocks, "size");
   const held = stocks.map((stock, index) => {
     const demand = demands[index] as Demand;
     // Under a 5-hour limit, one night can use only a small part of a week, so every night counts.
@@ -66,7 +67,7 @@ export function playWeek(stocks: Stock[], habits: Habits, now: number): { unused
   };
   for (const due of running) {
     const demand = demandUntil(habits, now, due.resetsAt);
-    const available = sum(running.map(({ left }) => left));
+    const available = sumBy(running, "left");
     consider(stopWithin({ from, until: due.resetsAt }, before.mean + available, habits, now));
     // Routing sends work to the account with most room, so each takes a part in step with what it has left.
     const share = available > 0 ? Math.min(1, (demand.mean - before.mean) / available) : 0;
@@ -76,7 +77,7 @@ export function playWeek(stocks: Stock[], habits: Habits, now: number): { unused
     [due.left, before, from] = [due.size, demand, due.resetsAt];
   }
   if (stocks[0] && from < now + WEEK) {
-    const supply = before.mean + sum(running.map(({ left }) => left));
+    const supply = before.mean + sumBy(running, "left");
     consider({ ...stopWithin({ from, until: now + WEEK }, supply, habits, now), until: stocks[0].resetsAt + WEEK });
   }
   return { unused, stop };

@@ -1,6 +1,7 @@
 // The forecast: how much of each account's week daytime work will need, and how much is spare.
 
 import { isSameLimit } from "../../clients/claude/limits.ts";
+import { sum } from "../../core/sum.ts";
 import { HOUR, WEEK } from "../../core/time.ts";
 import { type Account, loginState } from "../logins/account.ts";
 import { MODEL_SHARE, planOf } from "../logins/plans.ts";
@@ -9,7 +10,7 @@ import type { Meter, Reading } from "../usage/readings.ts";
 import type { Metered } from "../usage/record.ts";
 import { appliesTo, currentWindows, isWeekLong, type Window } from "../usage/usage.ts";
 import { playWeek, reservesOf, type Stock, type Stop, stopWithin } from "./demand.ts";
-import { type Habits, type History, learnHabits, sum } from "./habits.ts";
+import { type Habits, type History, learnHabits } from "./habits.ts";
 
 /** What the ledger adds to the meters. Sizes are in Pro weeks, by account id, and `hours` is as `Habits.shares`. */
 export type Calibration = { sizes: Record<string, { week?: number; fiveHourShare?: number }>; hours?: number[] };

@@ -1,5 +1,6 @@
 // When a person works and how much, learned from how their weekly meters rose. Night jobs are left out.
 
+import { sum } from "../../core/sum.ts";
 import { DAY, HOUR, MINUTE, WEEK } from "../../core/time.ts";
 import { type Reading, risesOf } from "../usage/readings.ts";
 
@@ -21,6 +22,7 @@ export type Habits = {
 
 export const HISTORY = 6 * WEEK;
 export const HOURS_A_WEEK = WEEK / HOUR;
+export const EVERY_HOUR = Array.from({ length: HOURS_A_WEEK }, (_, hour) => hour);
 export const WORKING_DAYS = 5;
 
 const HALF_LIFE_HOURS = 3 * HOURS_A_WEEK;
@@ -31,7 +33,7 @@ const OWN_DAY = 0.25;
 const ASSUMED_LOAD = { value: 0.75, weeks: 0.3 };
 const ASSUMED_DAY_SPREAD = { value: 0.7, weeks: 1.5 };
 const ASSUMED_HOURS = {
-  value: normalised(hoursOfWeek().map((hour) => (isWeekend(hour) ? 0.6 : 1) * (isOfficeHour(hour) ? 1 : 0.2))),
+  value: normalised(EVERY_HOUR.map((hour) => (isWeekend(hour) ? 0.6 : 1) * (isOfficeHour(hour) ? 1 : 0.2))),
   weeks: 0.1,
 };
 
@@ -66,10 +68,6 @@ export function hourOfWeek(at: number): number {
 /** The start of the hour on the local clock, which in some time zones is not a whole hour of UTC. */
 export function startOfHour(at: number): number {
   return Math.floor(at / MINUTE) * MINUTE - new Date(at).getMinutes() * MINUTE;
-}
-
-export function sum(values: number[]): number {
-  return values.reduce((total, value) => total + value, 0);
 }
 
 export function normalised(values: number[]): number[] {
@@ -111,7 +109,7 @@ function learnShares(use: number[], hourAt: (age: number) => number, assumed: nu
     sum(hours.map((hour) => used[hour] ?? 0)) / sum(hours.map((hour) => weeks[hour] ?? 0));
   const alike = (hour: number): number[] =>
     (isWeekend(hour) ? [5, 6] : [0, 1, 2, 3, 4]).map((day) => day * 24 + (hour % 24));
-  return normalised(hoursOfWeek().map((hour) => OWN_DAY * rateOf([hour]) + (1 - OWN_DAY) * rateOf(alike(hour))));
+  return normalised(EVERY_HOUR.map((hour) => OWN_DAY * rateOf([hour]) + (1 - OWN_DAY) * rateOf(alike(hour))));
 }
 
 function learnDaySpread(use: number[], expectedAt: (age: number) => number): number {
@@ -131,10 +129,6 @@ function learnDaySpread(use: number[], expectedAt: (age: number) => number): num
 function decayedSum(byAge: number[]): number {
   const decay = 0.5 ** (1 / HALF_LIFE_HOURS);
   return byAge.reduceRight((older, value) => older * decay + value, 0);
-}
-
-function hoursOfWeek(): number[] {
-  return Array.from({ length: HOURS_A_WEEK }, (_, hour) => hour);
 }
 
 function isWeekend(hour: number): boolean {

@@ -4,11 +4,10 @@ import { join } from "node:path";
 import * as v from "valibot";
 import type { Context, Environment } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
-import { listFolder, readText } from "../../core/files.ts";
+import { readText } from "../../core/files.ts";
 import { lenient, parseJson } from "../../core/json.ts";
 import { findProgram, run } from "../../core/subprocess.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
-import { tryFileLocks } from "../../os/flock.ts";
 import { isRunning } from "../../os/processes.ts";
 import type { CodexHome } from "./homes.ts";
 
@@ -68,13 +67,4 @@ async function recordedProcess(ctx: Context, { home }: CodexHome, file: string):
   }
   const { stdout } = await run(ctx, ["ps", "-p", String(pid), "-o", "lstart="], { timeoutMs: 10 * SECOND });
   return stdout.trim() === processStartTime ? pid : undefined;
-}
-
-/** Codex 0.177.4 holds a lock on one file for each conversation that it has open. */
-export function countOpenThreads({ home }: CodexHome): number {
-  const folder = join(home, "thread-writer-locks");
-  return listFolder(folder).filter((name) => {
-    using lock = name.startsWith(".") ? new DisposableStack() : tryFileLocks([join(folder, name)]);
-    return lock === undefined;
-  }).length;
 }

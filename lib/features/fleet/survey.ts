@@ -9,6 +9,7 @@ import { allProfiles, type Roster, readRoster } from "../../accounts/logins/rost
 import { liveSessions } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
 import { deleteNote, readNote, writeNote } from "../../core/notes.ts";
+import { sum } from "../../core/sum.ts";
 import { shortHash } from "../../core/text.ts";
 import { darwinAvailableMemory } from "../../os/darwin.ts";
 import { usesKeychain } from "../../os/keychain.ts";
@@ -123,7 +124,7 @@ export function forgetMachine(ctx: Context, host: string): void {
 export function updateTally(ctx: Context): void {
   const reports = readMachines(ctx).map((host) => lastReport(ctx, host));
   const answers = reports.flatMap((report) => (report?.seen && !report.trouble ? [report.seen] : []));
-  const sessions = answers.reduce((sum, { state }) => sum + state.sessions, 0);
+  const sessions = sum(answers.map(({ state }) => state.sessions));
   const at = Math.min(ctx.now(), ...answers.map((seen) => seen.at));
   writeTally(ctx, { at, machines: reports.length, answering: answers.length, sessions });
 }

@@ -17,7 +17,7 @@ import { hasAnswered, type Job, type JobResult } from "../../services/runner/job
 import { openLog } from "../../services/runner/log.ts";
 import { runHeadless } from "../../services/runner/run.ts";
 import { jobHandoff } from "../handoff/contents.ts";
-import { costOfCalls } from "../spend/run-cost.ts";
+import { costOfCalls } from "../spend/prices.ts";
 import { judge } from "./checks.ts";
 import { type NightConfig, readConfig } from "./config.ts";
 import { type NightJob, shortId } from "./job.ts";

@@ -2,7 +2,6 @@
 
 import { codexAccounts } from "../../accounts/codex/accounts.ts";
 import { type Allowance, allowancesFor, hasSpare, type Outlook } from "../../accounts/forecast/forecast.ts";
-import { sum } from "../../accounts/forecast/habits.ts";
 import { readForecast } from "../../accounts/forecast/read.ts";
 import type { Account } from "../../accounts/logins/account.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
@@ -10,6 +9,7 @@ import { roomiestAccount } from "../../accounts/routing/best.ts";
 import { withUsage } from "../../accounts/usage/record.ts";
 import { staleAge } from "../../accounts/usage/usage.ts";
 import type { Context } from "../../core/context.ts";
+import { sum, sumBy } from "../../core/sum.ts";
 import { HOUR } from "../../core/time.ts";
 import { latestOpening, nextOpening, type Opening, readyBy } from "../overnight/calendar.ts";
 import { type NightConfig, readConfig, stopThreshold } from "../overnight/config.ts";
@@ -97,5 +97,5 @@ function covers({ allowances }: Outlook, account: Account | undefined): boolean 
 }
 
 function shareOfAll({ allowances }: Outlook, percentOf: (allowance: Allowance) => number): number {
-  return sum(allowances.map((one) => one.size * percentOf(one))) / sum(allowances.map(({ size }) => size));
+  return sum(allowances.map((one) => one.size * percentOf(one))) / sumBy(allowances, "size");
 }

@@ -2,7 +2,7 @@
 import { type JsonObject, versionedJson } from "../../core/json.ts";
 import { oneLine } from "../../core/text.ts";
 import { isoSeconds } from "../../core/time.ts";
-import type { LimitUse, Share } from "./limits.ts";
+import type { LimitUse, Shares } from "./limits.ts";
 import type { PlanValue } from "./plan-value.ts";
 import { PRICES_DATED } from "./prices.ts";
 import { type Grouping, type Row, type SpendReport, type Sum, sumOf } from "./report.ts";
@@ -23,7 +23,7 @@ export function renderJson(report: SpendReport, by?: Grouping): string {
     pricesDated: PRICES_DATED,
     total: figures({ ...report.total, isPartial: report.total.isPartial || report.unreadable.length > 0 }),
     plans: {
-      costUsd: roundUsd(report.planCostUsd),
+      costUsd: rounded(report.planCostUsd, 8),
       multiple: report.multiple ?? null,
       accounts: report.plans.map((plan) => ({ ...plan, monthlyUsd: plan.monthlyUsd ?? null })),
     },
@@ -42,24 +42,22 @@ export function renderJson(report: SpendReport, by?: Grouping): string {
 }
 
 export function renderLimitsJson({ scope }: SpendReport, uses: LimitUse[]): string {
-  const keyed = (shares: Share[]): JsonObject =>
-    Object.fromEntries(shares.map(({ name, percent }) => [name, rounded(percent)]));
-  const limits = uses.map(
-    ({ account, limit, since, resetsAt, percent, elsewhere, isCalibrated, shares, lastHour }) => ({
-      account,
-      limit,
-      since: isoSeconds(since),
-      resetsAt: resetsAt === undefined ? null : isoSeconds(resetsAt),
-      percent: rounded(percent),
-      elsewhere: rounded(elsewhere),
-      calibrated: isCalibrated,
-      byProject: keyed(shares.project),
-      bySession: keyed(shares.session),
-      byModel: keyed(shares.model),
-      lastHour: keyed(lastHour),
-    }),
-  );
-  const titles = uses.flatMap(({ shares }) => shares.session.map(({ name }) => [name, scope.titleOf(name) ?? null]));
+  const keyed = (shares: Shares): JsonObject =>
+    Object.fromEntries(shares.entries().map(([name, percent]) => [name, rounded(percent)]));
+  const limits = uses.map((use) => ({
+    account: use.account,
+    limit: use.limit,
+    since: isoSeconds(use.since),
+    resetsAt: use.resetsAt === undefined ? null : isoSeconds(use.resetsAt),
+    percent: rounded(use.percent),
+    elsewhere: rounded(use.elsewhere),
+    calibrated: use.isCalibrated,
+    byProject: keyed(use.shares.project),
+    bySession: keyed(use.shares.session),
+    byModel: keyed(use.shares.model),
+    lastHour: keyed(use.lastHour),
+  }));
+  const titles = uses.flatMap(({ shares }) => [...shares.session.keys()].map((id) => [id, scope.titleOf(id) ?? null]));
   return versionedJson({ estimate: true, limits, titles: Object.fromEntries(titles) });
 }
 
@@ -76,8 +74,8 @@ export function renderPlansJson({ days }: SpendReport, values: PlanValue[]): str
   return versionedJson({ since: days[0], until: days.at(-1), estimate: true, plans });
 }
 
-function rounded(figure: number): number {
-  return Math.round(figure * 100) / 100;
+function rounded(figure: number, decimals = 2): number {
+  return Math.round(figure * 10 ** decimals) / 10 ** decimals;
 }
 
 export function renderCsv(report: SpendReport, grouping: Grouping): string {
@@ -92,12 +90,8 @@ export function renderCsv(report: SpendReport, grouping: Grouping): string {
 
 function figures({ costUsd, isPartial, ...counts }: Sum): JsonObject {
   const { responses, input, output, cacheWrite5m, cacheWrite1h, cacheRead, searches: webSearches } = counts;
-  const cost = { costUsd: isPartial && costUsd === 0 ? null : roundUsd(costUsd), partial: isPartial };
+  const cost = { costUsd: isPartial && costUsd === 0 ? null : rounded(costUsd, 8), partial: isPartial };
   return { responses, input, output, cacheWrite5m, cacheWrite1h, cacheRead, webSearches, ...cost };
-}
-
-function roundUsd(usd: number): number {
-  return Math.round(usd * 1e8) / 1e8;
 }
 
 // A spreadsheet runs a cell that starts like a formula, quoted or not. Some split at semicolons.

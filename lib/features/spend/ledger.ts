@@ -57,28 +57,27 @@ export function ledgerDatabase(ctx: Context): Database {
   return openDatabase(ctx, LEDGER);
 }
 
+function selectRows<Row>(ctx: Context, sql: string, ...values: number[]): Row[] {
+  return withDatabase(ctx, LEDGER, (database) => database.query<Row, number[]>(sql).all(...values));
+}
+
 /** The start of the first slot with usage from `since` on. */
 export function nextUsage(ctx: Context, since: number): number | undefined {
-  const sql = "SELECT slot FROM totals WHERE slot >= ? AND responses > 0 ORDER BY slot LIMIT 1";
-  const row = withDatabase(ctx, LEDGER, (database) =>
-    database.query<{ slot: number }, [number]>(sql).get(Math.ceil(since / SLOT)),
-  );
-  return row ? row.slot * SLOT : undefined;
+  const sql = `SELECT slot * ${SLOT} AS at FROM totals WHERE slot >= ? AND responses > 0 ORDER BY slot LIMIT 1`;
+  return selectRows<{ at: number }>(ctx, sql, Math.ceil(since / SLOT))[0]?.at;
 }
 
 /** The totals of a stretch of time, with its slots added up. */
 export function readTotals(ctx: Context, since: number, before: number): Total[] {
   const sums = Object.keys(noCounts()).map((name) => `sum(${name}) AS ${name}`);
   const sql = `SELECT ${TOTAL_KEY}, ${sums} FROM totals WHERE slot >= ? AND slot < ? AND responses > 0 GROUP BY ${TOTAL_KEY}`;
-  return withDatabase(ctx, LEDGER, (database) => database.query<Total, number[]>(sql).all(since / SLOT, before / SLOT));
+  return selectRows(ctx, sql, since / SLOT, before / SLOT);
 }
 
 /** The same, with each slot apart and in order. `at` is the slot's start. */
-export function readSlots(ctx: Context, since: number, before: number): (Total & { at: number })[] {
+export function readSlots(ctx: Context, since: number, before: number): (Total & { id: number; at: number })[] {
   const sql = `SELECT *, slot * ${SLOT} AS at FROM totals WHERE slot >= ? AND slot < ? AND responses > 0 ORDER BY slot`;
-  return withDatabase(ctx, LEDGER, (database) =>
-    database.query<Total & { at: number }, number[]>(sql).all(since / SLOT, before / SLOT),
-  );
+  return selectRows(ctx, sql, since / SLOT, before / SLOT);
 }
 
 /** A call at its exact time, with the total that it is part of. */
@@ -86,14 +85,10 @@ export type TimedCall = Tokens & { at: number; total: Total };
 
 /** Oldest first. Calls have no index by time, which would slow every scan, so this reads through all of them. */
 export function readCalls(ctx: Context, since: number, before: number): TimedCall[] {
-  const totals = readSlots(ctx, since - SLOT, before) as (Total & { at: number; id: number })[];
-  const byId = new Map(totals.map((total) => [total.id, total]));
+  const byId = new Map(readSlots(ctx, since - SLOT, before).map((total) => [total.id, total]));
   const sql = `SELECT total AS id, at, input, output, cacheWrite5m, cacheWrite1h, cacheRead FROM calls
     WHERE at >= ? AND at < ? ORDER BY at`;
-  const rows = withDatabase(ctx, LEDGER, (database) =>
-    database.query<Tokens & { at: number; id: number }, number[]>(sql).all(since, before),
-  );
-  return rows.flatMap((row) => {
+  return selectRows<Tokens & { at: number; id: number }>(ctx, sql, since, before).flatMap((row) => {
     const total = byId.get(row.id);
     return total ? Object.assign(row, { total }) : [];
   });

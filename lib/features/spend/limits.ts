@@ -1,16 +1,18 @@
 // Where each limit went: the ledger's calls joined to the history of the meters.
+
 import { readReadings, risesOf } from "../../accounts/usage/readings.ts";
 import { appliesTo, currentWindows, type Window, windowLabel } from "../../accounts/usage/usage.ts";
 import type { Context } from "../../core/context.ts";
+import { sumBy } from "../../core/sum.ts";
 import { HOUR, MINUTE, WEEK } from "../../core/time.ts";
 import { readCalls, type Total } from "./ledger.ts";
+import { type Subscription, subscriptions } from "./plans.ts";
 import { quotaWeight } from "./prices.ts";
 import type { ShareGrouping, SpendReport } from "./report.ts";
 import { learnCorrections, learnRate, READING_LAG, splitRises, type Weighed } from "./shares.ts";
-import { type Subscription, subscriptions } from "./subscriptions.ts";
 
-/** Points of one limit. */
-export type Share = { name: string; percent: number };
+/** Points of one limit by name, largest first. */
+export type Shares = Map<string, number>;
 
 /** One limit of one account. Over several of its windows, `percent` can pass 100. */
 export type LimitUse = {
@@ -22,10 +24,9 @@ export type LimitUse = {
   elsewhere: number;
   /** Whether there were enough readings to notice use from elsewhere during logged work. */
   isCalibrated: boolean;
-  /** Largest first. */
-  shares: Record<ShareGrouping, Share[]>;
-  /** What each session took in the last hour, largest first. */
-  lastHour: Share[];
+  shares: Record<ShareGrouping, Shares>;
+  /** What each session took in the last hour. */
+  lastHour: Shares;
 };
 
 type Call = Weighed & { total: Total };
@@ -61,16 +62,12 @@ export function limitUses(ctx: Context, report: SpendReport, hasPeriod: boolean)
     const isInside = ({ at }: { at: number }): boolean => at >= since && at < before;
     const inside = rises.filter(isInside);
     const { points, elsewhere } = splitRises(inside, metered.filter(isInside), rate);
-    const sharesBy = (nameOf: (total: Total) => string, parts: Iterable<[Call, number]> = points): Share[] =>
-      [
-        ...Map.groupBy(
-          [...parts].filter(([{ total }]) => scope.covers(total)),
-          ([{ total }]) => nameOf(total),
-        ),
-      ]
-        .map(([key, group]) => ({ name: key, percent: group.reduce((sum, [, part]) => sum + part, 0) }))
-        .filter(({ percent }) => percent > 0)
-        .sort((one, other) => other.percent - one.percent);
+    const sharesBy = (nameOf: (total: Total) => string, parts: Iterable<[Call, number]> = points): Shares => {
+      const shares: Shares = new Map();
+      for (const [{ total }, part] of parts)
+        if (part > 0 && scope.covers(total)) shares.set(nameOf(total), (shares.get(nameOf(total)) ?? 0) + part);
+      return new Map([...shares].sort(([, one], [, other]) => other - one));
+    };
     const sessionOf = ({ session }: Total): string => session || "unknown";
     const recent = own
       .filter(({ at }) => at > now - HOUR)
@@ -80,7 +77,7 @@ export function limitUses(ctx: Context, report: SpendReport, hasPeriod: boolean)
       limit: windowLabel(window),
       since,
       resetsAt: period ? undefined : window.resetsAt,
-      percent: inside.reduce((sum, rise) => sum + rise.points, 0),
+      percent: sumBy(inside, "points"),
       elsewhere,
       isCalibrated: rate !== undefined && rises.length >= ENOUGH_RISES,
       shares: {
@@ -92,11 +89,8 @@ export function limitUses(ctx: Context, report: SpendReport, hasPeriod: boolean)
     };
   };
   // A sum of many 5-hour windows would say nothing.
-  const isShown = ({ kind }: Window): boolean => !period || kind !== "five_hour";
-  const uses = accounts.flatMap((one) =>
-    currentWindows(one.usage, now)
-      .filter(isShown)
-      .map((window) => useOf(one, window)),
-  );
+  const windowsOf = ({ usage }: Subscription): Window[] =>
+    currentWindows(usage, now).filter(({ kind }) => !period || kind !== "five_hour");
+  const uses = accounts.flatMap((one) => windowsOf(one).map((window) => useOf(one, window)));
   return uses.filter(({ percent }) => percent > 0);
 }

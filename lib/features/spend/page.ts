@@ -15,8 +15,8 @@ import {
 import { allTokens } from "../../core/metered.ts";
 import { capitalised, printable } from "../../core/text.ts";
 import { type Grouping, type SpendReport, sumOf } from "./report.ts";
-import type { Sheet } from "./sheets.ts";
 import { formatCount, formatMultiple, formatUsd } from "./summary.ts";
+import type { Sheet } from "./wording.ts";
 import { caveats, describeCost, describePeriod, ESTIMATE_NOTE, shownRows, TOKEN_HEADINGS } from "./wording.ts";
 
 const OTHER_SERIES = SERIES_COLOURS - 1;

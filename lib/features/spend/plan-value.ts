@@ -1,15 +1,16 @@
 // What each plan gave for its price: its usage at API prices, the quota that expired, and the time at a limit.
+
 import { sizesOf } from "../../accounts/forecast/forecast.ts";
 import { readCalibration } from "../../accounts/forecast/read.ts";
 import { planName } from "../../accounts/logins/plans.ts";
 import { poolsFor } from "../../accounts/routing/pools.ts";
 import { type Reading, readReadings, risesOf } from "../../accounts/usage/readings.ts";
 import type { Context } from "../../core/context.ts";
+import { sum } from "../../core/sum.ts";
 import { HOUR, WEEK } from "../../core/time.ts";
 import { SLOT } from "./ledger.ts";
-import { type Demand, type Outcome, replay, type Seat } from "./replay.ts";
+import { type Subscription, subscriptions } from "./plans.ts";
 import { DAYS_IN_MONTH, type SpendReport, type Sum, sumOf } from "./report.ts";
-import { type Subscription, subscriptions } from "./subscriptions.ts";
 
 export type PlanValue = {
   account: string;
@@ -26,7 +27,7 @@ export type PlanValue = {
 };
 
 type Span = [from: number, to: number];
-type History = Subscription & { seat: Seat; weekly: Reading[]; blocked: Span[] };
+type PlanHistory = Subscription & { capacity: Capacity; weekly: Reading[]; blocked: Span[] };
 
 // Blocked work leaves no trace on a meter. It is taken to have wanted the pace of the hours before, for as long again.
 const CARRY_ON_SLOTS = (3 * HOUR) / SLOT;
@@ -41,15 +42,15 @@ export function planValues(ctx: Context, report: SpendReport): PlanValue[] {
   );
   const values = [...pools.values()].flatMap((members) => {
     const pool = members.filter(({ account, weekly }) => !account.disabled || weekly.some(({ at }) => at >= since));
-    const demand = demandOf(pool, since - WEEK, before);
-    const play = (seats: Seat[]): Outcome => replay(seats, demand, since);
-    const seats = pool.map(({ seat }) => seat);
-    const asItIs = play(seats);
-    return members.map(({ account, name, seat, weekly, blocked }): PlanValue => {
+    const work = wantedWork(pool, since - WEEK, before);
+    const play = (plans: Capacity[]): Outcome => replay(plans, work, since);
+    const plans = pool.map(({ capacity }) => capacity);
+    const asItIs = play(plans);
+    return members.map(({ account, name, capacity, weekly, blocked }): PlanValue => {
       const monthlyUsd = report.plans.find((plan) => plan.account === name)?.monthlyUsd;
-      const hours = blocked.reduce((sum, [from, to]) => sum + Math.max(0, to - Math.max(from, since)) / HOUR, 0);
-      const without = play(seats.filter((other) => other !== seat));
-      const withAnother = play([...seats, { ...seat, resetsAt: seat.resetsAt + WEEK / 2 }]);
+      const hours = sum(blocked.map(([from, to]) => Math.max(0, to - Math.max(from, since)) / HOUR));
+      const without = play(plans.filter((other) => other !== capacity));
+      const withAnother = play([...plans, { ...capacity, resetsAt: capacity.resetsAt + WEEK / 2 }]);
       return {
         account: name,
         plan: planName(account),
@@ -63,7 +64,7 @@ export function planValues(ctx: Context, report: SpendReport): PlanValue[] {
   return values.filter(({ account }) => account === (report.scope.account ?? account));
 }
 
-function historyOf(ctx: Context, subscription: Subscription, since: number, before: number): History {
+function historyOf(ctx: Context, subscription: Subscription, since: number, before: number): PlanHistory {
   const read = (kind: "weekly" | "five_hour"): Reading[] =>
     readReadings(ctx, subscription.account.id, { kind }, since).filter(({ at }) => at < before);
   const weekly = read("weekly");
@@ -75,7 +76,7 @@ function historyOf(ctx: Context, subscription: Subscription, since: number, befo
     if (last && span[0] <= last[1]) last[1] = Math.max(last[1], span[1]);
     else blocked.push(span);
   }
-  return { ...subscription, seat: { ...sizesOf(subscription, readCalibration(ctx)), resetsAt }, weekly, blocked };
+  return { ...subscription, capacity: { ...sizesOf(subscription, readCalibration(ctx)), resetsAt }, weekly, blocked };
 }
 
 function fullSpans(readings: Reading[], length: number, before: number): Span[] {
@@ -95,16 +96,16 @@ function expiredIn(weekly: Reading[], since: number, before: number): number[] {
 }
 
 /** Night jobs are left out, since they take only what is spare. */
-function demandOf(pool: History[], since: number, before: number): Demand {
+function wantedWork(pool: PlanHistory[], since: number, before: number): WantedWork {
   const start = Math.floor(since / SLOT) * SLOT;
   const slotOf = (at: number): number => Math.floor((at - start) / SLOT);
   const amounts = new Array<number>(slotOf(before) + 1).fill(0);
-  for (const { seat, weekly } of pool) {
+  for (const { capacity, weekly } of pool) {
     for (const { from, at, points, isUnattended } of risesOf(weekly)) {
       if (isUnattended || at < start) continue;
       // A rise after a long gap between readings is taken as a point an hour, up to the reading.
       const [first, last] = [slotOf(Math.max(start, from, at - points * HOUR)), slotOf(at)];
-      const each = (seat.week * points) / 100 / (last - first + 1);
+      const each = (capacity.week * points) / 100 / (last - first + 1);
       for (let slot = first; slot <= last; slot++) amounts[slot] = (amounts[slot] ?? 0) + each;
     }
   }
@@ -114,9 +115,52 @@ function demandOf(pool: History[], since: number, before: number): Demand {
   for (const [stoppedAt] of pool.flatMap(({ blocked }) => blocked).filter(([at]) => at >= start && isStopped(at))) {
     const stop = slotOf(stoppedAt);
     const lately = seen.slice(Math.max(0, stop + 1 - CARRY_ON_SLOTS), stop + 1);
-    const pace = lately.reduce((sum, amount) => sum + amount, 0) / CARRY_ON_SLOTS;
+    const pace = sum(lately) / CARRY_ON_SLOTS;
     for (let slot = stop + 1; slot <= stop + CARRY_ON_SLOTS && isStopped(start + slot * SLOT); slot++)
       amounts[slot] = pace;
   }
   return { start, amounts };
+}
+
+/** The sizes of a plan's limits, and the time of any one of its weekly resets. */
+type Capacity = { week: number; fiveHour: number; resetsAt: number };
+
+/** The work that was wanted in each slot from `start` on, in the unit of the capacities. */
+type WantedWork = { start: number; amounts: number[] };
+
+/** Hours in which some work found no room, and that work's share of all of it. */
+export type Outcome = { blockedHours: number; blockedPercent: number };
+
+// Less than this is rounding, in the meters or in the sums.
+const NEGLIGIBLE = 1e-6;
+
+/** Plays past work, sending it to the plan that resets first. Slots before `countedFrom` only fill the meters. */
+function replay(plans: Capacity[], { start, amounts }: WantedWork, countedFrom: number): Outcome {
+  const meters = plans.map((capacity) => {
+    const weekEnds = capacity.resetsAt + WEEK * (Math.floor((start - capacity.resetsAt) / WEEK) + 1);
+    return { capacity, weekEnds, weekLeft: capacity.week, windowEnds: 0, windowLeft: 0 };
+  });
+  let [wanted, blocked, blockedSlots] = [0, 0, 0];
+  for (const [index, amount] of amounts.entries()) {
+    if (amount === 0) continue;
+    const at = start + index * SLOT;
+    for (const meter of meters) {
+      for (; meter.weekEnds <= at; meter.weekEnds += WEEK) meter.weekLeft = meter.capacity.week;
+    }
+    let left = amount;
+    for (const meter of meters.sort((one, other) => one.weekEnds - other.weekEnds)) {
+      if (left <= NEGLIGIBLE || meter.weekLeft <= 0) continue;
+      if (at >= meter.windowEnds) [meter.windowEnds, meter.windowLeft] = [at + 5 * HOUR, meter.capacity.fiveHour];
+      const served = Math.min(left, meter.weekLeft, meter.windowLeft);
+      meter.weekLeft -= served;
+      meter.windowLeft -= served;
+      left -= served;
+    }
+    if (at < countedFrom) continue;
+    wanted += amount;
+    if (left <= NEGLIGIBLE) continue;
+    blocked += left;
+    blockedSlots++;
+  }
+  return { blockedHours: (blockedSlots * SLOT) / HOUR, blockedPercent: wanted > 0 ? (100 * blocked) / wanted : 0 };
 }

@@ -1,6 +1,11 @@
 // What the subscriptions cost, and how a report names those who paid.
+
+import { codexAccounts } from "../../accounts/codex/accounts.ts";
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { PLANS, planOf } from "../../accounts/logins/plans.ts";
+import { readRoster } from "../../accounts/logins/roster.ts";
+import { type Metered, withUsage } from "../../accounts/usage/record.ts";
+import type { Context } from "../../core/context.ts";
 import type { TotalKey } from "./ledger.ts";
 import { accountOfPayer } from "./payer.ts";
 
@@ -57,4 +62,16 @@ function distinctName(account: Account, accounts: Account[]): string {
   return accounts.some((other) => other !== account && accountName(other) === name)
     ? `${name} (${account.number})`
     : name;
+}
+
+/** An account with limits, under the name that reports give it. */
+export type Subscription = Metered & { name: string };
+
+export function subscriptions(ctx: Context): Subscription[] {
+  const { accounts } = readRoster(ctx);
+  const all: Account[] = [...accounts, ...codexAccounts(ctx)].filter(({ kind }) => kind !== "apiKey");
+  return withUsage(ctx, all).map(({ account, usage }) => {
+    const { client = "claude", alias = "", id } = account;
+    return { account, usage, name: payerName({ client, payer: client === "codex" ? alias : id }, accounts) };
+  });
 }

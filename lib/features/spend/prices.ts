@@ -1,6 +1,11 @@
 // API list prices, in US dollars for a million tokens.
-import type { Tokens } from "../../core/metered.ts";
+
+import type { Context } from "../../core/context.ts";
+import { type MeteredCall, promptTokens, type Tokens } from "../../core/metered.ts";
+import { readSetting } from "../../core/settings.ts";
+import { sumBy } from "../../core/sum.ts";
 import type { Total } from "./ledger.ts";
+import { OWN_PRICES } from "./settings.ts";
 
 /** A class of tokens that has no figure here is unpriced. */
 export type Price = Partial<Tokens> & {
@@ -145,4 +150,14 @@ export function costOf(
   }
   const factor = (total.fast ? (price.fast ?? 1) : 1) * (total.usOnly ? US_ONLY : (price.regional ?? 1));
   return { costUsd: (microUsd * factor) / 1e6 + total.searches * WEB_SEARCH_USD, isPartial };
+}
+
+/** The cost of a subagent or a night job whose client reports none. Nothing if some of it has no price. */
+export function costOfCalls(ctx: Context, calls: MeteredCall[]): number | undefined {
+  const own = readSetting(ctx, OWN_PRICES);
+  const costs = calls.map((call) => {
+    const total = { ...call, fast: +call.fast, usOnly: +call.usOnly, promptOver: promptTokens(call) - 1 };
+    return costOf(total, priceOf(call.model, own));
+  });
+  return costs.some(({ isPartial }) => isPartial) ? undefined : sumBy(costs, "costUsd");
 }

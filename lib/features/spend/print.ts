@@ -9,11 +9,14 @@ import { writeAtomic } from "../../core/files.ts";
 import { expandPath } from "../../core/paths.ts";
 import { oneLine, screenOf } from "../../core/text.ts";
 import { localTime } from "../../core/time.ts";
-import { renderCsv, renderJson } from "./export.ts";
-import { buildReport, GROUPINGS, type Grouping, SHARE_GROUPINGS, startOfLastDays } from "./report.ts";
+import { renderCsv, renderJson, renderLimitsJson, renderPlansJson } from "./export.ts";
+import { limitUses } from "./limits.ts";
+import { renderPage } from "./page.ts";
+import { planValues } from "./plan-value.ts";
+import { buildReport, GROUPINGS, type Grouping, SHARE_GROUPINGS } from "./report.ts";
 import { parseDate, type Selection } from "./selection.ts";
-import { renderTerminal, showProgress } from "./terminal.ts";
-import { caveats } from "./wording.ts";
+import { renderSheets, renderTerminal, showProgress } from "./terminal.ts";
+import { caveats, limitSheets, planSheets, type Sheet, unreadableCaveat } from "./wording.ts";
 
 export const SPEND_FLAGS = {
   days: { type: "string", valueHint: "N", description: "The last N days, today included (default 7)" },
@@ -45,12 +48,24 @@ export async function printSpend(ctx: Context, args: ParsedArgs<typeof SPEND_FLA
   const by = parseGrouping(args.by, GROUPINGS);
   const pagePath = args.html === undefined ? undefined : resolvePagePath(ctx, args.html);
   const report = await buildReport(ctx, parseSelection(args, ctx.now()), showProgress(ctx));
-  if (pagePath || args.limits || args.plans) {
-    const { limitsReport, plansReport, wholePage } = await import("./meter-reports.ts");
-    const view = { json: args.json, hasPeriod: !!(args.days || args.since || args.until || args.all), by: shareBy };
-    if (!pagePath) return await ctx.print((args.limits ? limitsReport : plansReport)(ctx, report, view));
-    writeAtomic(pagePath, wholePage(ctx, report, view));
+  const hasPeriod = !!(args.days || args.since || args.until || args.all);
+  const show = (sheets: Sheet[], warnings: string[]): string => renderSheets(sheets, warnings, screenOf(ctx));
+  if (pagePath) {
+    const limits = limitSheets(report, limitUses(ctx, report, hasPeriod), ctx.now(), shareBy);
+    const plans = report.plans.length > 0 ? planSheets(report, planValues(ctx, report)) : [];
+    writeAtomic(pagePath, renderPage(report, [...limits, ...plans]));
     return await ctx.print(oneLine(pagePath));
+  }
+  if (args.limits) {
+    const uses = limitUses(ctx, report, hasPeriod);
+    if (args.json) return await ctx.print(renderLimitsJson(report, uses));
+    return await ctx.print(show(limitSheets(report, uses, ctx.now(), shareBy), unreadableCaveat(report)));
+  }
+  if (args.plans) {
+    const values = planValues(ctx, report);
+    return await ctx.print(
+      args.json ? renderPlansJson(report, values) : show(planSheets(report, values), caveats(report)),
+    );
   }
   if (args.json) return await ctx.print(renderJson(report, by));
   if (!args.csv) return await ctx.print(renderTerminal(report, by, screenOf(ctx)));
@@ -66,7 +81,7 @@ function parseSelection(args: ParsedArgs<typeof SPEND_FLAGS>, now: number): Sele
   const until = args.until === undefined ? undefined : parseDate("--until", args.until, now);
   const days = parseInteger("--days", args.days ?? (args.plans ? "28" : "7"), { min: 1, max: 3660 });
   const lastDay = Math.min(until ?? now, now);
-  const since = args.since === undefined ? startOfLastDays(days, lastDay) : parseDate("--since", args.since, now);
+  const since = args.since === undefined ? localTime(lastDay, 1 - days) : parseDate("--since", args.since, now);
   if (since > lastDay) throw new KitError("UsageError", "--until is before --since. Swap the two dates.");
   const before = until === undefined ? undefined : localTime(until, 1);
   return { since: args.all ? undefined : since, before, project, account, session };

@@ -1,7 +1,9 @@
 // Reads logs on several threads when there is enough to read.
+
 import { availableParallelism } from "node:os";
 import { hasJit } from "../../core/jit.ts";
 import { type CallLabel, isSameLabel, type MeteredCall } from "../../core/metered.ts";
+import { sumBy } from "../../core/sum.ts";
 import { READER_JIT_POLICY, type ReadRequest, type ReadResult, readLog } from "./read-log.ts";
 
 /** Logs to read in one go, and how many new bytes they hold. */
@@ -20,7 +22,7 @@ const BACKLOG = 3;
 export async function* readBatches<Request extends ReadRequest>(
   batches: Batch<Request>[],
 ): AsyncGenerator<[Batch<Request>, ReadResult[]]> {
-  const bytes = batches.reduce((sum, batch) => sum + batch.bytes, 0);
+  const bytes = sumBy(batches, "bytes");
   if (bytes > WORTH_COMPILING_BYTES) Bun.unsafe.setJITPolicy(READER_JIT_POLICY);
   const wanted = Math.min(MOST_THREADS, Math.floor(bytes / BYTES_PER_THREAD));
   using started = new DisposableStack();

@@ -4,18 +4,10 @@ import { readRoster } from "../../accounts/logins/roster.ts";
 import type { Context } from "../../core/context.ts";
 import { acquireMutex } from "../../core/mutex.ts";
 import { readSetting } from "../../core/settings.ts";
+import { sumBy } from "../../core/sum.ts";
 import { DAY, dayOf, formatTime, HOUR, localTime } from "../../core/time.ts";
 import { calibrateForecast } from "./calibrate.ts";
-import {
-  addTokens,
-  type Counts,
-  nextUsage,
-  noCounts,
-  readSlots,
-  readTotals,
-  type Total,
-  type TotalKey,
-} from "./ledger.ts";
+import { addTokens, type Counts, nextUsage, noCounts, readSlots, readTotals, type Total } from "./ledger.ts";
 import { isOnPricedPlan, listPlans, type PlanPrice, unknownPlanKeys } from "./plans.ts";
 import { costOf, type Price, priceOf } from "./prices.ts";
 import { type Progress, scanLogs } from "./scan.ts";
@@ -38,7 +30,7 @@ export type ShareGrouping = (typeof SHARE_GROUPINGS)[number];
 export type Sum = Counts & { costUsd: number; isPartial: boolean };
 
 /** One client's usage under one name. `project` is that of its first call. */
-export type Row = Sum & { name: string; client: TotalKey["client"]; project: string };
+export type Row = Sum & { name: string; client: Total["client"]; project: string };
 
 export type SpendReport = {
   /** Every local day of the period, oldest first. */
@@ -61,7 +53,7 @@ export type SpendReport = {
   unreadable: Unreadable[];
 };
 
-type Rows = Record<TotalKey["client"], Map<string, Row>>;
+type Rows = Record<Total["client"], Map<string, Row>>;
 
 export const DAYS_IN_MONTH = 30;
 const BLOCK = 5 * HOUR;
@@ -98,25 +90,26 @@ export async function buildReport(ctx: Context, selection: Selection, progress?:
   }
   groups.account = renamed(groups.account, ({ client, name }) => scope.accountOf({ client, payer: name }));
   groups.project = renamed(groups.project, ({ name }) => scope.projectOf(name));
-  const rows: SpendReport["rows"] = (grouping) =>
-    listRows(grouping === "block" ? blockRows(ctx, selection, scope, priced) : groups[grouping])
+  const rows: SpendReport["rows"] = (grouping) => {
+    const byCost = (one: Row, other: Row): number => (PERIODS.includes(grouping) ? 0 : other.costUsd - one.costUsd);
+    return listRows(grouping === "block" ? blockRows(ctx, selection, scope, priced) : groups[grouping])
       .map((row) => ({ ...row, project: scope.projectOf(row.project) }))
-      .sort(
-        (one, other) =>
-          (!PERIODS.includes(grouping) && other.costUsd - one.costUsd) || (one.name < other.name ? -1 : 1),
-      );
+      .sort((one, other) => byCost(one, other) || (one.name < other.name ? -1 : 1));
+  };
 
   const last = Math.min(before - 1, ctx.now());
-  const days = daysBetween(Math.min(first ?? Infinity, last), last);
+  const start = localTime(Math.min(first ?? Infinity, last), 0);
+  const days: string[] = [];
+  for (let at = start; at <= last; at = localTime(at, 1)) days.push(dayOf(at));
   // A part of an account's usage cannot be set against the whole of its price.
   const allPlans = selection.project || selection.session ? [] : listPlans(roster.accounts, ownPlans);
   const plans = allPlans.filter((plan) => plan.account === (scope.account ?? plan.account));
   const filters = (["project", "account", "session"] as const).filter((name) => selection[name]);
-  const planCostUsd = (plans.reduce((sum, plan) => sum + (plan.monthlyUsd ?? 0), 0) * days.length) / DAYS_IN_MONTH;
+  const planCostUsd = (sumBy(plans, "monthlyUsd") * days.length) / DAYS_IN_MONTH;
   const onPlans = sumOf(listRows(groups.account).filter((row) => isOnPricedPlan(row.name, plans)));
   return {
     days,
-    span: [localTime(Math.min(first ?? Infinity, last), 0), last + 1],
+    span: [start, last + 1],
     total: sumOf(listRows(groups.model)),
     rows,
     modelsOn: (name) => listRows(modelsByDay.get(name) ?? noRows()),
@@ -187,22 +180,11 @@ function listRows(rows: Rows): Row[] {
   return [...rows.claude.values(), ...rows.codex.values()];
 }
 
-/** The midnight that starts the last `days` days, of which today is one. */
-export function startOfLastDays(days: number, now: number): number {
-  return localTime(now, 1 - days);
-}
-
-function daysBetween(first: number, last: number): string[] {
-  const days: string[] = [];
-  for (let at = localTime(first, 0); at <= last; at = localTime(at, 1)) days.push(dayOf(at));
-  return days;
-}
-
-/** Brings the ledger and the statusline's figure up to date. A first scan is slow, so this runs as a worker. */
+/** Brings the ledger and the statusline's 7-day figure up to date. A first scan is slow, so this runs as a worker. */
 export async function refreshSpend(ctx: Context): Promise<void> {
   using turn = await acquireMutex(ctx, "spend-refresh");
   if (!turn) return;
-  const { total, multiple, unreadable } = await buildReport(ctx, { since: startOfLastDays(7, ctx.now()) });
+  const { total, multiple, unreadable } = await buildReport(ctx, { since: localTime(ctx.now(), -6) });
   writeWeek(ctx, { costUsd: total.costUsd, isPartial: total.isPartial || unreadable.length > 0, multiple });
   calibrateForecast(ctx);
 }

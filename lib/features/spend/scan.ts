@@ -11,6 +11,7 @@ import { replaceIfDamaged } from "../../core/database.ts";
 import { KitError } from "../../core/errors.ts";
 import type { MeteredCall } from "../../core/metered.ts";
 import { acquireMutex } from "../../core/mutex.ts";
+import { sumBy } from "../../core/sum.ts";
 import { MINUTE } from "../../core/time.ts";
 import { lastPayer, ledgerDatabase, type PaidBy, recordCalls } from "./ledger.ts";
 import { nextChange, payerOf } from "./payer.ts";
@@ -74,7 +75,7 @@ async function importLogs(
   const database = ledgerDatabase(ctx);
   const attribute = attribution(ctx, roster);
   const batches = toBatches(database, changed.toSorted(originalsFirst));
-  const totalBytes = changed.reduce((sum, log) => sum + log.newBytes, 0);
+  const totalBytes = sumBy(changed, "newBytes");
   const unreadable: Unreadable[] = [];
   let [readBytes, committedBytes] = [0, 0];
   // Keys are random, so with the default 2 MB of cache most calls would cost a page read and a write.

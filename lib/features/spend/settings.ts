@@ -4,6 +4,7 @@ import type { Setting } from "../../core/settings.ts";
 import { PROMPT_STEPS } from "./ledger.ts";
 import type { Price } from "./prices.ts";
 
+const PRICE_FIELDS = ["input", "output", "cacheRead", "cacheWrite5m", "cacheWrite1h", "fast"];
 const amount = v.pipe(v.number(), v.finite(), v.minValue(0));
 
 /** A TOML table with keys in any letter case, or the same typed as JSON. */
@@ -19,10 +20,7 @@ export const OWN_PRICES: Setting<Record<string, Price>> = {
   range: "a table of models, each with numbers for input, output, cacheRead, cacheWrite5m, cacheWrite1h or fast",
   schema: tableOf(
     v.strictObject({
-      ...v.entriesFromList(
-        ["input", "output", "cacheRead", "cacheWrite5m", "cacheWrite1h", "fast"],
-        v.exactOptional(amount),
-      ),
+      ...v.entriesFromList(PRICE_FIELDS, v.exactOptional(amount)),
       longPrompt: v.exactOptional(v.strictObject({ above: v.picklist(PROMPT_STEPS), input: amount, output: amount })),
     }),
   ),

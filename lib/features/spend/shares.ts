@@ -1,6 +1,8 @@
 // Splits a meter's rises between the calls that were logged here and use from elsewhere, such as claude.ai.
 // Meters show whole points and name no cause, so this rests on one learned figure: points for a unit of weight.
+
 import type { Rise } from "../../accounts/usage/readings.ts";
+import { sum, sumBy } from "../../core/sum.ts";
 import { MINUTE } from "../../core/time.ts";
 
 export type Weighed = { at: number; weight: number; model: string };
@@ -35,14 +37,8 @@ export function learnCorrections(rises: Rise[], calls: Weighed[]): Map<string, n
   const usual = rateOf(stretches);
   const corrections = new Map<string, number>();
   for (const model of new Set(calls.map((call) => call.model))) {
-    const alone = stretches.filter(
-      (stretch) =>
-        sum(
-          stretch.calls.filter((call) => call.model === model),
-          "weight",
-        ) >
-        NEARLY_ALL * stretch.weight,
-    );
+    const ownWeight = (some: Weighed[]): number => sum(some.map((call) => (call.model === model ? call.weight : 0)));
+    const alone = stretches.filter((stretch) => ownWeight(stretch.calls) > NEARLY_ALL * stretch.weight);
     const factor = usual && (rateOf(alone) ?? usual) / usual;
     if (factor && Math.max(factor, 1 / factor) > TOLERANCE) corrections.set(model, factor);
   }
@@ -55,27 +51,24 @@ function rateOf(stretches: Stretch<Weighed>[]): number | undefined {
     .sort((one, other) => one.points / one.weight - other.points / other.weight);
   if (busy.length < FEWEST_STRETCHES) return undefined;
   // Use from elsewhere raises the rate of a few stretches, so the median by weight is that of logged work alone.
-  let below = sum(busy, "weight") / 2;
+  let below = sumBy(busy, "weight") / 2;
   const median = busy.find(({ weight }) => {
     below -= weight;
     return below <= 0;
   }) as Stretch<Weighed>;
   const explained = busy.filter((stretch) => isExplained(stretch, median.points / median.weight));
-  return sum(explained, "points") / sum(explained, "weight");
+  return sumBy(explained, "points") / sumBy(explained, "weight");
 }
 
 /** Without a rate, only rises with no call near them count as use from elsewhere. */
 export function splitRises<Call extends Weighed>(rises: Rise[], calls: Call[], rate?: number): Split<Call> {
   const stretches = stretchesOf(rises, calls);
-  const all = sum(stretches, "points");
-  const weight = sum(stretches, "weight");
-  const idle = sum(
-    stretches.filter(({ isIdle }) => isIdle),
-    "points",
-  );
+  const all = sumBy(stretches, "points");
+  const weight = sumBy(stretches, "weight");
+  const idle = sum(stretches.map(({ points, isIdle }) => (isIdle ? points : 0)));
   const usual = rate ?? (weight > 0 ? (all - idle) / weight : 0);
   const unexplained = stretches.filter((stretch) => !stretch.isIdle && !isExplained(stretch, usual));
-  const excess = sum(unexplained, "points") - usual * sum(unexplained, "weight");
+  const excess = sumBy(unexplained, "points") - usual * sumBy(unexplained, "weight");
   // A reading that came just before its call leaves an excess in one stretch and a shortfall in a later one.
   const elsewhere = weight > 0 ? idle + Math.max(0, Math.min(excess, all - idle - usual * weight + 1)) : all;
 
@@ -87,7 +80,7 @@ export function splitRises<Call extends Weighed>(rises: Rise[], calls: Call[], r
     const own = Math.min(stretch.points + 1, Math.max(least, expected));
     for (const call of stretch.calls) points.set(call, (own * call.weight) / stretch.weight || 0);
   }
-  const scale = (all - elsewhere) / points.values().reduce((total, part) => total + part, 0) || 0;
+  const scale = (all - elsewhere) / sum([...points.values()]) || 0;
   for (const [call, part] of points) points.set(call, part * scale);
   return { points, elsewhere };
 }
@@ -114,9 +107,5 @@ function stretchesOf<Call extends Weighed>(rises: Rise[], calls: Call[]): Stretc
     stretch.calls = stretch.calls.concat(calls.slice(first, next));
   }
   stretches.push({ points: 0, calls: calls.slice(next), weight: 0, isIdle: false });
-  return stretches.map((stretch) => ({ ...stretch, weight: sum(stretch.calls, "weight") }));
-}
-
-function sum<Name extends string>(parts: Record<Name, number>[], name: Name): number {
-  return parts.reduce((total, part) => total + part[name], 0);
+  return stretches.map((stretch) => ({ ...stretch, weight: sumBy(stretch.calls, "weight") }));
 }

@@ -1,10 +1,11 @@
+// The report as text for a terminal, and the progress line of a long scan.
 import type { Context } from "../../core/context.ts";
 import { fitSentences, joined } from "../../core/layout.ts";
 import { bar, capitalised, oneLine, type Screen, table, truncate } from "../../core/text.ts";
 import { type Grouping, type SpendReport, sumOf } from "./report.ts";
 import type { Progress } from "./scan.ts";
-import type { Sheet } from "./sheets.ts";
 import { formatMultiple, formatUsd } from "./summary.ts";
+import type { Sheet } from "./wording.ts";
 import { caveats, describeCost, describePeriod, ESTIMATE_NOTE, shownRows, TOKEN_HEADINGS } from "./wording.ts";
 
 const SHORTEST_LABEL = 10;
@@ -26,14 +27,8 @@ export function renderTerminal(report: SpendReport, by: Grouping | undefined, sc
   }
   const tables = (by ? [by] : (["model", "account"] as const)).map((grouping) => rowTable(report, grouping, screen));
   const bars = by === undefined || by === "day" ? [dayBars(report, screen)] : [];
-  return [
-    headline.join("\n"),
-    ...bars,
-    ...tables,
-    [...warnings, paint("dim", fitSentences(by ? ESTIMATE_NOTE : `${ESTIMATE_NOTE} ${MORE_VIEWS}`, columns))].join(
-      "\n",
-    ),
-  ].join("\n\n");
+  const note = paint("dim", fitSentences(by ? ESTIMATE_NOTE : `${ESTIMATE_NOTE} ${MORE_VIEWS}`, columns));
+  return [headline.join("\n"), ...bars, ...tables, [...warnings, note].join("\n")].join("\n\n");
 }
 
 function dayBars(report: SpendReport, { paint, columns }: Screen): string {

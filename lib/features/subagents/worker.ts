@@ -18,7 +18,7 @@ import { openLog, type RunLog } from "../../services/runner/log.ts";
 import { runHeadless } from "../../services/runner/run.ts";
 import { jobHandoff } from "../handoff/contents.ts";
 import { allowedClients, suggestClientFor } from "../projects/clients.ts";
-import { costOfCalls } from "../spend/run-cost.ts";
+import { costOfCalls } from "../spend/prices.ts";
 import { busyAccounts, subagentNeed } from "./accounts.ts";
 import type { Agent } from "./agent.ts";
 import { commonGrant } from "./grant.ts";

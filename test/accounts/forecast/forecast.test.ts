@@ -1,8 +1,9 @@
 import { expect, test } from "bun:test";
 import { allowancesFor, hasSpare } from "../../../lib/accounts/forecast/forecast.ts";
-import { learnHabits, sum } from "../../../lib/accounts/forecast/habits.ts";
+import { learnHabits } from "../../../lib/accounts/forecast/habits.ts";
 import { type Reading, risesOf } from "../../../lib/accounts/usage/readings.ts";
 import type { Metered } from "../../../lib/accounts/usage/record.ts";
+import { sum } from "../../../lib/core/sum.ts";
 import { DAY, HOUR, WEEK } from "../../../lib/core/time.ts";
 import { measureSizes } from "../../../lib/features/spend/calibrate.ts";
 import { placeRun } from "../../../lib/services/runner/placement.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
-import { sum } from "../../../lib/accounts/forecast/habits.ts";
 import { readCalibration } from "../../../lib/accounts/forecast/read.ts";
+import { sum } from "../../../lib/core/sum.ts";
 import { localTime } from "../../../lib/core/time.ts";
 import { calibrateForecast } from "../../../lib/features/spend/calibrate.ts";
 import { contextIn } from "../../support/context.ts";
