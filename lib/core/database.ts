@@ -25,6 +25,9 @@ const COLUMNS_WITH_JSON = `SELECT tables.name, columns.name
   FROM sqlite_schema AS tables, pragma_table_info(tables.name) AS columns
   WHERE tables.type = 'table' AND columns.name IN ('${JSON_COLUMNS.join("', '")}')`;
 
+// No schema will ever need this many migrations, so a higher version is a garbled header and not a newer overkit.
+const HIGHEST_VERSION = 100;
+
 class ReplacedError extends KitError {}
 
 const connections = new WeakMap<Context, Map<string, Connection>>();
@@ -191,7 +194,9 @@ function useWriteAheadLog(database: Database, triesLeft = 200): void {
 }
 
 function schemaVersion(database: Database): number {
-  return database.query<{ user_version: number }, []>("PRAGMA user_version").get()?.user_version ?? 0;
+  const version = database.query<{ user_version: number }, []>("PRAGMA user_version").get()?.user_version ?? 0;
+  if (version >= 0 && version <= HIGHEST_VERSION) return version;
+  throw Object.assign(new Error(`The schema version, ${version}, is garbled`), { code: "SQLITE_CORRUPT" });
 }
 
 // Unlike a full disk or a busy database, a corrupt header or page is permanent. A migration finds that a table already

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { databasePath, openDatabase, withDatabase } from "../../lib/core/database.ts";
+import { databasePath, isFromNewerVersion, openDatabase, withDatabase } from "../../lib/core/database.ts";
 import { contextIn } from "../support/context.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
@@ -19,6 +19,17 @@ test("a database from a newer version is refused", async () => {
   await using box = new Sandbox({ kit: false });
   openDatabase(contextIn(box), SECOND);
   expect(() => openDatabase(contextIn(box), FIRST)).toThrow("from a newer overkit");
+});
+
+test.each([0x5a5a5a5a, -2, 257])("a garbled schema version, %d, is damage that costs no row", async (version) => {
+  await using box = new Sandbox({ kit: false });
+  const database = openDatabase(contextIn(box), FIRST);
+  database.run(`INSERT INTO words VALUES ('heron'); PRAGMA user_version = ${version}`);
+  database.close();
+  const ctx = contextIn(box);
+  expect(isFromNewerVersion(ctx, FIRST)).toBe(false);
+  expect(openDatabase(ctx, FIRST).query("SELECT * FROM words").all()).toEqual([{ word: "heron" }]);
+  expect(readdirSync(ctx.paths.data).join()).toContain("words.db.damaged-");
 });
 
 test("a query that meets damage replaces the database", async () => {
