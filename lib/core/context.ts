@@ -17,7 +17,7 @@ export type Context = {
   /** The running file: the compiled executable, or Bun for a script run from source. */
   executable: string;
   /** The command that starts another of overkit's executables. */
-  kitCommand(name: Executable): string[];
+  commandFor(name: Executable): string[];
   now(): number;
   /** The standard input, as `readStream` gives it. */
   stdin(maxBytes: number, options?: ReadOptions): Promise<string>;
@@ -83,7 +83,7 @@ function processContext(home: string): Context {
     pid: process.pid,
     platform: PLATFORM,
     executable: process.execPath,
-    kitCommand: (name) =>
+    commandFor: (name) =>
       Bun.isStandaloneExecutable
         ? [siblingExecutable(paths, name)]
         : [process.execPath, join(dirname(Bun.main), `${name}.ts`)],

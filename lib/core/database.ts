@@ -1,6 +1,7 @@
 // Opens the SQLite databases, keeps their schemas up to date, and replaces one that is damaged.
+
 import { Database } from "bun:sqlite";
-import { renameSync, statSync } from "node:fs";
+import { existsSync, renameSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Context } from "./context.ts";
 import { JSON_COLUMNS, readDamage, type Salvage, saveDamage } from "./damage.ts";
@@ -83,6 +84,11 @@ export function wasOpened(ctx: Context, name: string): boolean {
 
 export function databasePath(ctx: Context, name: string): string {
   return join(ctx.paths.data, `${name}.db`);
+}
+
+/** Opening a database makes it, so code that must leave no trace asks this first. */
+export function hasDatabase(ctx: Context, name: string): boolean {
+  return existsSync(databasePath(ctx, name));
 }
 
 /** Looks without migrating. A file that is missing or damaged is for `openDatabase` to deal with. */

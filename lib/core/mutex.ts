@@ -2,7 +2,7 @@ import { Database } from "bun:sqlite";
 import { statSync, truncateSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Context } from "./context.ts";
-import { errorCode, namingFile } from "./errors.ts";
+import { errorCode, KitError, namingFile } from "./errors.ts";
 import { makePrivateFolder } from "./files.ts";
 import { pollUntil } from "./wait.ts";
 
@@ -17,6 +17,13 @@ export async function acquireMutex(ctx: Context, name: string, waitMs = 0): Prom
   if (await pollUntil(() => tryExclusive(database), waitMs)) return { [Symbol.dispose]: () => database.close() };
   database.close();
   return undefined;
+}
+
+/** The same for work that cannot go on without the lock. `holder` is a sentence that says who else has it. */
+export async function requireMutex(ctx: Context, name: string, waitMs: number, holder: string): Promise<Disposable> {
+  const lock = await acquireMutex(ctx, name, waitMs);
+  if (lock) return lock;
+  throw new KitError("LockError", holder, "Try again when it ends.");
 }
 
 /** The same for code that cannot await, and a lock that is held only for a moment. */

@@ -1,9 +1,10 @@
 // Small disposable state with one writer, such as what a hook has already told a session. A note is one JSON file,
 // which costs a hook far less than a database write.
-import { existsSync, rmSync, statSync } from "node:fs";
+
+import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "./context.ts";
-import { databasePath } from "./database.ts";
+import { hasDatabase } from "./database.ts";
 import { listFolder, readText, writeAtomic } from "./files.ts";
 import { parseJsonObject } from "./json.ts";
 import { retentionCutoff } from "./time.ts";
@@ -31,7 +32,7 @@ const DAYS_KEPT = 30;
 export function pruneNotes(ctx: Context): void {
   const root = join(ctx.paths.data, "notes");
   // Version 0.1.0 noted which profile each session ran in. Those notes stay until sessions.db has imported them.
-  const isImported = existsSync(databasePath(ctx, "sessions"));
+  const isImported = hasDatabase(ctx, "sessions");
   const notes = listFolder(root)
     .filter((topic) => isImported || topic !== "session-profile")
     .flatMap((topic) => listFolder(join(root, topic)).map((name) => join(root, topic, name)))

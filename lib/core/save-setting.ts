@@ -2,10 +2,10 @@ import { isUtf8 } from "node:buffer";
 import { readFileSync } from "node:fs";
 import { parse, patch } from "@decimalturn/toml-patch";
 import type { Context } from "./context.ts";
-import { KitError, notUtf8 } from "./errors.ts";
+import { notUtf8 } from "./errors.ts";
 import { unlessMissing, writeAtomic } from "./files.ts";
 import type { JsonObject } from "./json.ts";
-import { acquireMutex } from "./mutex.ts";
+import { requireMutex } from "./mutex.ts";
 import { checkSetting, rememberSettings, type Setting, storedPath } from "./settings.ts";
 import { readToml } from "./toml.ts";
 
@@ -19,8 +19,7 @@ export async function saveSetting<T>(ctx: Context, setting: Setting<T>, value: u
 
 /** Stores a value that has been checked, in any settings file. */
 export async function writeSetting(ctx: Context, path: string, setting: Setting, checked: unknown): Promise<void> {
-  using lock = await acquireMutex(ctx, "settings", 5000);
-  if (!lock) throw new KitError("LockError", "Another command is changing the settings.", "Try again.");
+  using _lock = await requireMutex(ctx, "settings", 5000, "Another command is changing the settings.");
   const [section = "", name = ""] = storedPath(readToml(path), setting).path;
   const bytes = unlessMissing(() => readFileSync(path)) ?? Buffer.alloc(0);
   if (!isUtf8(bytes)) throw notUtf8("ConfigError", path);

@@ -17,9 +17,9 @@ import {
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Context } from "./context.ts";
-import { errorCode, KitError, unlessCode, unlessItFails } from "./errors.ts";
+import { errorCode, unlessCode, unlessItFails } from "./errors.ts";
 import { isDirectory, isWritable, leadsTo, listFolder, makePrivateFolder, readText, realPath } from "./files.ts";
-import { acquireMutex } from "./mutex.ts";
+import { requireMutex } from "./mutex.ts";
 import { type Moves, rebase } from "./place.ts";
 import { MINUTE } from "./time.ts";
 
@@ -134,10 +134,8 @@ export function targetOf(path: string): string | undefined {
   return unlessCode(["EINVAL", "ENOENT", "ENOTDIR"], () => readlinkSync(path));
 }
 
-async function lockMerging(ctx: Context): Promise<Disposable> {
-  const lock = await acquireMutex(ctx, "merge-homes", MINUTE);
-  if (lock) return lock;
-  throw new KitError("LockError", "Another command is merging an account's files.", "Try again when it ends.");
+function lockMerging(ctx: Context): Promise<Disposable> {
+  return requireMutex(ctx, "merge-homes", MINUTE, "Another command is merging an account's files.");
 }
 
 function sharedNames(folder: string, layout: Layout): string[] {

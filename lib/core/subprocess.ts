@@ -1,6 +1,7 @@
 import type { Context, Environment } from "./context.ts";
 import { errorCode, KitError } from "./errors.ts";
 import type { Executable } from "./paths.ts";
+import { oneLine } from "./text.ts";
 
 export type Launch = { env?: Environment; cwd?: string };
 /** Bun closes every descriptor past stderr in a child, unless it is named in `descriptors`. */
@@ -16,7 +17,7 @@ export type RunOptions = Launch & {
 };
 export type RunResult = { code: number; stdout: string; stderr: string; timedOut: boolean };
 
-/** Ctrl+C, a polite kill, and a terminal that has closed. */
+/** Ctrl+C, a plain `kill`, and a terminal that has closed. */
 export const STOP_SIGNALS: NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP"];
 
 const DEFAULT_MAX_BYTES = 64 * 1024 * 1024;
@@ -72,6 +73,12 @@ export async function run(ctx: Context, command: string[], options: RunOptions):
   return { code: await child.exited, stdout, stderr, timedOut: deadline.signal.aborted };
 }
 
+/** The error for a command that had to succeed. Its stdout is left out, since that may be the user's data. */
+export function commandError(name: string, { stderr, timedOut, code }: RunResult, fix?: string): KitError {
+  const cause = oneLine(stderr).trim() || (timedOut ? "no answer" : `exit code ${code}`);
+  return new KitError("ProcessError", `${name} failed (${cause}).`, fix);
+}
+
 /** Runs a command on the user's terminal and returns its exit code. Ctrl+C is the command's to handle. */
 export async function runAttached(ctx: Context, command: string[], launch: AttachedLaunch = {}): Promise<number> {
   const { descriptors = [], ...rest } = launch;
@@ -86,7 +93,7 @@ export async function runAttached(ctx: Context, command: string[], launch: Attac
 
 /** Starts one of overkit's executables so that it outlives this process and holds none of its pipes. */
 export function startInBackground(ctx: Context, name: Executable, args: string[], launch: Launch = {}): Bun.Subprocess {
-  const child = spawn(ctx, [...ctx.kitCommand(name), ...args], {
+  const child = spawn(ctx, [...ctx.commandFor(name), ...args], {
     cwd: ctx.paths.home,
     ...launch,
     detached: true,

@@ -27,10 +27,6 @@ export async function pollUntil(condition: () => boolean, waitMs: number): Promi
 /** The promise's value, or nothing after `waitMs`. The work itself goes on. */
 export async function within<T>(promise: Promise<T>, waitMs: number): Promise<T | undefined> {
   const { promise: timedOut, resolve } = Promise.withResolvers<undefined>();
-  const timer = setTimeout(() => resolve(undefined), waitMs);
-  try {
-    return await Promise.race([promise, timedOut]);
-  } finally {
-    clearTimeout(timer);
-  }
+  using _timer = setTimeout(() => resolve(undefined), waitMs);
+  return await Promise.race([promise, timedOut]);
 }

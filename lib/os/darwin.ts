@@ -9,14 +9,13 @@ const STOPPED = 4;
 const ZOMBIE = 5;
 const MAX_ARGUMENT_BYTES = 1024 * 1024;
 
-type Call = (...args: (Int32Array | BigUint64Array | Buffer | number | null)[]) => number;
+export type ProcessStatus = { isZombie: boolean; isStopped: boolean; parent: number; start: string };
+type NativeCall = (...args: (Int32Array | BigUint64Array | Buffer | number | null)[]) => number;
 
-let library: Record<"sysctl" | "sysctlbyname", Call> | undefined;
+let library: Record<"sysctl" | "sysctlbyname", NativeCall> | undefined;
 
 /** `start` is in the form in which Claude Code records it: that of `ps -o lstart=`, in UTC. */
-export function darwinProcess(
-  pid: number,
-): { isZombie: boolean; isStopped: boolean; parent: number; start: string } | undefined {
+export function darwinProcess(pid: number): ProcessStatus | undefined {
   const info = sysctl([...PROCESS_INFO, pid], INFO.bytes);
   if (info.length < INFO.bytes) return undefined;
   const started = new Date(Number(info.readBigInt64LE(INFO.start)) * 1000);

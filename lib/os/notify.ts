@@ -3,7 +3,7 @@ import type { Context } from "../core/context.ts";
 import { errorCode, KitError } from "../core/errors.ts";
 import { quietly } from "../core/failures.ts";
 import { choiceSetting, readSetting, type Setting, switchSetting } from "../core/settings.ts";
-import { findProgram, run, startInBackground } from "../core/subprocess.ts";
+import { commandError, findProgram, run, startInBackground } from "../core/subprocess.ts";
 import { oneLine, printable, truncate } from "../core/text.ts";
 import { SECOND } from "../core/time.ts";
 
@@ -55,10 +55,9 @@ export async function showOnDesktop(ctx: Context, notification: Notification): P
   const [name, ...args] = desktopCommand(ctx.platform, notification);
   const program = findProgram(ctx, name);
   if (!program || !readSetting(ctx, NOTIFY_DESKTOP)) return false;
-  const { code, stderr } = await run(ctx, [program, ...args], { timeoutMs: TIMEOUT });
-  if (code === 0) return true;
-  const message = `${name} failed (${stderr.trim() || `exit code ${code}`}).`;
-  throw new KitError("ProcessError", message, `With no desktop here, run: overkit config set notify.desktop false`);
+  const result = await run(ctx, [program, ...args], { timeoutMs: TIMEOUT });
+  if (result.code === 0) return true;
+  throw commandError(name, result, "With no desktop here, run: overkit config set notify.desktop false");
 }
 
 /** False when no webhook is set. */

@@ -7,9 +7,9 @@ import { errorCode, unlessCode } from "../core/errors.ts";
 import { listFolder, readText } from "../core/files.ts";
 import { run } from "../core/subprocess.ts";
 import { pollUntil } from "../core/wait.ts";
-import { darwinArguments, darwinBootId, darwinProcess } from "./darwin.ts";
+import { darwinArguments, darwinBootId, darwinProcess, type ProcessStatus } from "./darwin.ts";
 
-/** A process, told apart from a later one with the same id where the system allows. */
+/** A process. Its start time, where the system gives one, tells it from a later process with the same id. */
 export const ProcessRefSchema = v.object({ pid: v.number(), start: v.optional(v.string()) });
 export type ProcessRef = v.InferOutput<typeof ProcessRefSchema>;
 
@@ -45,19 +45,18 @@ function isOtherStart(one: string, other: string): boolean {
   return one.includes(":") === other.includes(":") && one.replaceAll(" ", "") !== other.replaceAll(" ", "");
 }
 
-function readStatus(pid: number): { isZombie: boolean; isStopped: boolean; parent: number; start: string } | undefined {
+function readStatus(pid: number): ProcessStatus | undefined {
   if (PLATFORM === "darwin") return darwinProcess(pid);
   const stat = unlessCode(["ESRCH"], () => readText(`/proc/${pid}/stat`));
+  if (stat === undefined) return undefined;
   // Field 2 is the command's name, which may itself hold spaces and brackets. The state is field 3, the start 22.
-  const fields = stat?.slice(stat.lastIndexOf(")") + 2).split(" ", 20);
-  return (
-    fields && {
-      isZombie: fields[0] === "Z",
-      isStopped: fields[0] === "T",
-      parent: Number(fields[1]),
-      start: fields[19] ?? "",
-    }
-  );
+  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ", 20);
+  return {
+    isZombie: fields[0] === "Z",
+    isStopped: fields[0] === "T",
+    parent: Number(fields[1]),
+    start: fields[19] ?? "",
+  };
 }
 
 /** This process's parent, its parent and so on. */
@@ -103,7 +102,7 @@ export async function endLeader(group: ProcessGroup, wait: { graceMs: number; is
   if (!hasEnded) signal(group.id, "SIGKILL");
 }
 
-/** Ends the group, and those that its leader's descendants have started: politely, then by force. */
+/** Ends the group, and those that its leader's descendants have started: with SIGTERM, then SIGKILL. */
 export async function endProcessGroup(ctx: Context, leader: ProcessGroup): Promise<void> {
   const { id } = leader;
   if (id <= 1 || isFromEarlierBoot(leader) || (isRunning(id) && !isLeaderRunning(leader))) return;
@@ -137,6 +136,6 @@ function currentBootId(): string | undefined {
 }
 
 function signal(target: number, name: NodeJS.Signals | 0): boolean {
-  // macOS answers EPERM for a group that holds only the dead.
+  // macOS answers EPERM for a group that holds only zombies.
   return unlessCode(["ESRCH", "EPERM"], () => process.kill(target, name)) ?? false;
 }

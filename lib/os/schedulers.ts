@@ -4,8 +4,8 @@ import { join } from "node:path";
 import type { Context } from "../core/context.ts";
 import { KitError } from "../core/errors.ts";
 import { leadsTo } from "../core/files.ts";
-import { findProgram, type RunResult, run } from "../core/subprocess.ts";
-import { oneLine, shellQuote } from "../core/text.ts";
+import { commandError, findProgram, type RunResult, run } from "../core/subprocess.ts";
+import { shellQuote } from "../core/text.ts";
 import { SECOND } from "../core/time.ts";
 
 export type Scheduler = {
@@ -34,12 +34,7 @@ async function succeeds(ctx: Context, command: string[]): Promise<boolean> {
 
 async function runToolOrThrow(ctx: Context, command: string[], stdin?: string): Promise<void> {
   const result = await runTool(ctx, command, stdin);
-  if (result.code !== 0) throw toolError(command, result);
-}
-
-function toolError(command: string[], result: RunResult): KitError {
-  const cause = oneLine(result.stderr).trim() || (result.timedOut ? "no answer" : `exit code ${result.code}`);
-  return new KitError("ProcessError", `${command.join(" ")} failed (${cause}).`);
+  if (result.code !== 0) throw commandError(command.join(" "), result);
 }
 
 const AGENT_LABEL = "dev.overkit.tick";
@@ -188,7 +183,7 @@ async function readCrontab(ctx: Context): Promise<string> {
   const command = ["crontab", "-l"];
   const result = await runTool(ctx, command);
   if (result.code !== 0 && !/no crontab for|can't open .*No such file/.test(result.stderr)) {
-    throw toolError(command, result);
+    throw commandError(command.join(" "), result);
   }
   if (!result.stdout.includes("\uFFFD")) return result.stdout;
   throw new KitError("ConfigError", "Your crontab is not UTF-8, so it was left alone.", "Fix it with: crontab -e");

@@ -2,8 +2,7 @@
 
 import type { Context } from "../core/context.ts";
 import { KitError } from "../core/errors.ts";
-import { run } from "../core/subprocess.ts";
-import { oneLine } from "../core/text.ts";
+import { commandError, run } from "../core/subprocess.ts";
 import { SECOND } from "../core/time.ts";
 import { ancestors } from "./processes.ts";
 
@@ -25,7 +24,7 @@ export async function showPaneOf(ctx: Context, pid: number): Promise<string | un
 }
 
 async function tmux(ctx: Context, ...args: string[]): Promise<string> {
-  const { code, stdout, stderr } = await run(ctx, ["tmux", ...args], { timeoutMs: 5 * SECOND });
-  if (code !== 0) throw new KitError("ProcessError", `tmux failed: ${oneLine(stderr).trim() || "no answer"}`);
-  return stdout;
+  const result = await run(ctx, ["tmux", ...args], { timeoutMs: 5 * SECOND });
+  if (result.code !== 0) throw commandError("tmux", result);
+  return result.stdout;
 }

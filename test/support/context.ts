@@ -23,7 +23,7 @@ export function contextIn(box: Sandbox, overrides: Partial<Context> = {}): TestC
     pid: process.pid,
     platform: box.platform,
     executable: process.execPath,
-    kitCommand: (name) => [join(compiledKit(), name)],
+    commandFor: (name) => [join(compiledKit(), name)],
     now: () => stoppedAt ?? Date.now(),
     stdin: async () => "",
     print: async (text) => {

@@ -10,11 +10,11 @@ export async function runExecutable(
   name: Executable,
   cli: CommandGroup,
   argv: string[],
-  loadKit: () => Promise<{ COMMAND_LINES: Executables }>,
+  loadOverkit: () => Promise<{ COMMAND_LINES: Executables }>,
 ): Promise<number> {
   if (argv[0] === "--worker") return await (await import("../workers/run.ts")).runWorker(ctx, argv[1], argv[2]);
   const otherPrograms = async (): Promise<[string, CommandGroup][]> => {
-    const others = Object.entries((await loadKit()).COMMAND_LINES).filter(([other]) => other !== name);
+    const others = Object.entries((await loadOverkit()).COMMAND_LINES).filter(([other]) => other !== name);
     return await Promise.all(others.map(async ([other, load]) => [other, (await load()).cli]));
   };
   const code = await (await import("../../core/cli.ts")).runCli(ctx, name, { ...cli, otherPrograms }, argv);

@@ -1,4 +1,5 @@
 // Deleting the settings and the data: what stands in the way, what would go, and the deletion itself.
+
 import { existsSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { accountName } from "../../accounts/logins/account.ts";
@@ -11,7 +12,7 @@ import { CLAUDE_LAYOUT } from "../../clients/claude/mirror.ts";
 import { defaultProfile } from "../../clients/claude/profile.ts";
 import { accountsFolder } from "../../clients/codex/homes.ts";
 import type { Context } from "../../core/context.ts";
-import { databasePath } from "../../core/database.ts";
+import { hasDatabase } from "../../core/database.ts";
 import { KitError } from "../../core/errors.ts";
 import { isDirectory, listFolder } from "../../core/files.ts";
 import { ownNames } from "../../core/shared-folder.ts";
@@ -89,11 +90,6 @@ function unsharedFiles(ctx: Context): string[] {
     .flatMap((own) =>
       ownNames({ own, shared: defaultProfile(ctx).dir, layout: CLAUDE_LAYOUT }).map((name) => join(own, name)),
     );
-}
-
-// Reading a database would make it.
-function hasDatabase(ctx: Context, name: string): boolean {
-  return existsSync(databasePath(ctx, name));
 }
 
 /** Deletes the settings and the data, and says how that went. `created` is what install made. */

@@ -3,10 +3,10 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "../../core/context.ts";
-import { describeExpected, KitError } from "../../core/errors.ts";
+import { describeExpected } from "../../core/errors.ts";
 import { readText, writeAtomic } from "../../core/files.ts";
 import { confirm } from "../../core/input.ts";
-import { acquireMutex } from "../../core/mutex.ts";
+import { requireMutex } from "../../core/mutex.ts";
 import { oneLine, paintFor, shownPath } from "../../core/text.ts";
 import { applyParts, describeChanges, finishParts, inspectParts } from "../../services/installer/engine.ts";
 import { choiceOf } from "../../services/installer/manifest.ts";
@@ -46,8 +46,7 @@ export async function runMigration(ctx: Context, plan: MigrationPlan): Promise<v
   const choices = { policy: inherited("policy", overclaude), codex: inherited("codex", overcodex) };
   // This throws if the install at the end would fail, while the old tools are still in place.
   await inspectParts(ctx, PARTS, choices);
-  using lock = await acquireMutex(ctx, "migrate");
-  if (!lock) throw new KitError("LockError", "Another overkit migrate is running.", "Try again when it ends.");
+  using _lock = await requireMutex(ctx, "migrate", 0, "Another overkit migrate is running.");
   const backup = startBackup(ctx);
   writeAtomic(unfinishedMarker(ctx), tools.join("\n"));
   await ctx.print("");

@@ -13,10 +13,10 @@ import { registryPaths } from "../../clients/claude/plugin-registry.ts";
 import { defaultProfile, movedDefault, type Profile } from "../../clients/claude/profile.ts";
 import { accountsFolder } from "../../clients/codex/homes.ts";
 import type { Context } from "../../core/context.ts";
-import { databasePath, transaction } from "../../core/database.ts";
-import { KitError, unlessItFails } from "../../core/errors.ts";
+import { hasDatabase, transaction } from "../../core/database.ts";
+import { unlessItFails } from "../../core/errors.ts";
 import { listFolder, readText, realPath, writeAtomic } from "../../core/files.ts";
-import { acquireMutex } from "../../core/mutex.ts";
+import { requireMutex } from "../../core/mutex.ts";
 import type { Place } from "../../core/paths.ts";
 import {
   currentPlace,
@@ -54,7 +54,7 @@ export async function followMove(ctx: Context): Promise<void> {
   for (const name of [...RECORDS, ...labels.map((label) => `homes/${label}`)])
     rebaseFile(join(ctx.paths.data, name), moves);
   rebaseRepos(ctx, moves);
-  for (const spec of DATABASES.filter(({ name }) => existsSync(databasePath(ctx, name))))
+  for (const spec of DATABASES.filter(({ name }) => hasDatabase(ctx, name)))
     transaction(ctx, spec, (database) => rebaseRows(database, moves));
   relinkClaude(ctx, defaultProfile(ctx), moves);
   for (const home of listFolder(accountsFolder(ctx)).map((name) => join(accountsFolder(ctx), name)))
@@ -79,10 +79,8 @@ export async function followDefaultFolder(ctx: Context): Promise<void> {
   await ctx.notice(`Claude Code's folder has moved to ${to.dir}. To finish, run: overkit install`);
 }
 
-async function lockMove(ctx: Context): Promise<Disposable> {
-  const lock = await acquireMutex(ctx, "move", MINUTE);
-  if (lock) return lock;
-  throw new KitError("LockError", "Another command is updating the paths of a folder that has moved.", "Try again.");
+function lockMove(ctx: Context): Promise<Disposable> {
+  return requireMutex(ctx, "move", MINUTE, "Another command is updating the paths of a folder that has moved.");
 }
 
 function relinkClaude(ctx: Context, shared: Profile, moves: Moves): void {

@@ -1,10 +1,9 @@
 // Every artifact that any account has published, or any session has read.
 
-import { existsSync } from "node:fs";
 import * as v from "valibot";
 import { AccountRefSchema } from "../../accounts/logins/moves.ts";
 import type { Context } from "../../core/context.ts";
-import { type DatabaseSpec, databasePath, transaction, withDatabase } from "../../core/database.ts";
+import { type DatabaseSpec, hasDatabase, transaction, withDatabase } from "../../core/database.ts";
 import { RecordTable } from "../../core/records.ts";
 
 const ArtifactSchema = v.object({
@@ -119,7 +118,7 @@ export function replaceScannedStamps(ctx: Context, stamps: Map<string, string>):
 
 // A user who has never published gets no database file.
 function hasCatalog(ctx: Context): boolean {
-  return existsSync(databasePath(ctx, ARTIFACTS.name));
+  return hasDatabase(ctx, ARTIFACTS.name);
 }
 
 function select(ctx: Context, condition: string, values: string[]): Artifact[] {

@@ -7,8 +7,8 @@ import { isOffline, overkitOn } from "../../services/remote/ask.ts";
 import { NO_MACHINES } from "../../services/remote/machines.ts";
 import { type MachineReport, type MachineState, surveyFleet } from "./survey.ts";
 
-const HEADINGS = ["Machine", "State", "Sessions", "Load", "Memory", "Kit", "Accounts"];
-const NARROW = { below: 70, without: ["Memory", "Kit"] };
+const HEADINGS = ["Machine", "State", "Sessions", "Load", "Memory", "Version", "Accounts"];
+const NARROW = { below: 70, without: ["Memory", "Version"] };
 const GIB = 1024 ** 3;
 
 export function renderOverview(reports: MachineReport[], screen: Screen): string {

@@ -5,7 +5,7 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
-import { type DatabaseSpec, databasePath, transaction } from "../../core/database.ts";
+import { type DatabaseSpec, hasDatabase, transaction } from "../../core/database.ts";
 import { KitError } from "../../core/errors.ts";
 import { listFolder, modifiedAt, readText, writeAtomic } from "../../core/files.ts";
 import { RecordTable } from "../../core/records.ts";
@@ -172,7 +172,7 @@ function leaveWaiting(ctx: Context, handoff: Handoff): Handoff {
 
 function select(ctx: Context, condition: string, values: string[], limit = -1): Handoff[] {
   // A user who has never handed off gets no database file.
-  if (!existsSync(databasePath(ctx, HANDOFFS.name)) && !existsSync(packagesFolder(ctx))) return [];
+  if (!hasDatabase(ctx, HANDOFFS.name) && !existsSync(packagesFolder(ctx))) return [];
   return handoffs.select(ctx, `${condition} ORDER BY created DESC, rowid DESC LIMIT ${limit}`, ...values);
 }
 

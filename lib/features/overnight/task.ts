@@ -1,6 +1,5 @@
-import { existsSync } from "node:fs";
 import type { Context } from "../../core/context.ts";
-import { databasePath } from "../../core/database.ts";
+import { hasDatabase } from "../../core/database.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { readSetting } from "../../core/settings.ts";
 import { startInBackground } from "../../core/subprocess.ts";
@@ -27,7 +26,7 @@ export default async function startBatchIfDue(ctx: Context): Promise<void> {
 
 /** This does not wait for `overnight install`, because a laptop may send every job elsewhere. */
 export function collectIfSent(ctx: Context): void {
-  if (!existsSync(databasePath(ctx, QUEUE.name))) return;
+  if (!hasDatabase(ctx, QUEUE.name)) return;
   if (sentJobs(ctx).length > 0 || jobsWithNews(ctx).some(({ host }) => host))
     startWorker(ctx, "overnight", "collect-jobs", [true]);
 }

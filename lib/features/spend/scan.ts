@@ -8,9 +8,7 @@ import type { Roster } from "../../accounts/logins/roster.ts";
 import { type ProfileUse, readProfileUses } from "../../accounts/usage/session-profile.ts";
 import type { Context } from "../../core/context.ts";
 import { replaceIfDamaged } from "../../core/database.ts";
-import { KitError } from "../../core/errors.ts";
 import type { MeteredCall } from "../../core/metered.ts";
-import { acquireMutex } from "../../core/mutex.ts";
 import { sumBy } from "../../core/sum.ts";
 import { MINUTE } from "../../core/time.ts";
 import { lastPayer, ledgerDatabase, type PaidBy, recordCalls } from "./ledger.ts";
@@ -19,6 +17,7 @@ import { type Bookmark, type ReadResult, readLog } from "./read-log.ts";
 import { type Batch, readBatches } from "./readers.ts";
 import { findLogs, type LogFile, type Unreadable } from "./sources.ts";
 import { saveTitle } from "./titles.ts";
+import { requireMutex } from "../../core/mutex.ts";
 
 export type Progress = (readBytes: number, totalBytes: number) => Promise<void>;
 
@@ -32,8 +31,7 @@ const LOCK_WAIT = 10 * MINUTE;
 
 /** Returns what could not be read. A scan that is killed loses nothing, and the next carries on. */
 export async function scanLogs(ctx: Context, roster: Roster, progress?: Progress): Promise<Unreadable[]> {
-  using lock = await acquireMutex(ctx, "spend", LOCK_WAIT);
-  if (!lock) throw new KitError("LockError", "Another scan of the transcripts is still running.", "Try again later.");
+  using _lock = await requireMutex(ctx, "spend", LOCK_WAIT, "Another scan of the transcripts is still running.");
   try {
     const { unreadable, ...changes } = findChanges(ctx, roster);
     if (changes.changed.length === 0 && changes.gone.length === 0) return unreadable;

@@ -1,11 +1,12 @@
 // The files that `ccherd setup` was asked for. As a part of the install, they are kept up to date and undone with it.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import skill from "../../assets/skills/ccherd.md" with { type: "text" };
 import { defaultProfile } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
-import { databasePath } from "../../core/database.ts";
+import { hasDatabase } from "../../core/database.ts";
 import { leadsTo, listFolder } from "../../core/files.ts";
 import type { Edit } from "../../services/installer/edits/kinds.ts";
 import type { Part } from "../../services/installer/part.ts";
@@ -31,7 +32,7 @@ export const subagentsPart: Part = {
     return [...skills, ...noteRepos.filter((repo) => existsSync(repo)).flatMap(noteEdits)];
   },
   async beforeUninstall(ctx) {
-    const running = existsSync(databasePath(ctx, HERD.name)) ? agentsWithWorker(ctx) : [];
+    const running = hasDatabase(ctx, HERD.name) ? agentsWithWorker(ctx) : [];
     await Promise.all(running.map((agent) => stopAgent(ctx, agent)));
     return running.map(({ name }) => `Stopped the subagent ${name}.`);
   },

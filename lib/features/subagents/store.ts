@@ -5,7 +5,7 @@ import { join } from "node:path";
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { type DatabaseSpec, transaction, withDatabase } from "../../core/database.ts";
-import { readText, writeAtomic } from "../../core/files.ts";
+import { listFolder, readText, writeAtomic } from "../../core/files.ts";
 import { RecordTable } from "../../core/records.ts";
 import { retentionCutoff } from "../../core/time.ts";
 import { type Agent, AgentSchema, type Caller, CallerSchema, GrantSchema, isActive, isSameCaller } from "./agent.ts";
@@ -51,12 +51,12 @@ export function readAgent(ctx: Context, id: string): Agent | undefined {
   return select(ctx, "id = ?", id)[0];
 }
 
-/** Those that were given work that has not ended, even if their worker has died. */
+/** The subagents whose work has not ended, even if their worker has died. */
 export function agentsWithWorker(ctx: Context): Agent[] {
   return select(ctx, "worker > 0");
 }
 
-/** Those, and any other that has changed since then. */
+/** The subagents that have a worker, and any other that has changed since `time`. */
 export function agentsActiveSince(ctx: Context, time: number): Agent[] {
   return select(ctx, "worker > 0 OR updated > ?", time);
 }
@@ -121,7 +121,7 @@ export function logPath(ctx: Context, id: string): string {
   return join(agentFolder(ctx, id), "log.txt");
 }
 
-/** Oldest first. The last is empty if that turn ended without a word. */
+/** Oldest first. The last is empty if that turn gave no answer. */
 export function readAnswers(ctx: Context, id: string): string[] {
   return [...earlierAnswerPaths(ctx, id), answerPath(ctx, id)].flatMap((path) => readText(path) ?? []);
 }
@@ -133,7 +133,7 @@ export function saveAnswer(ctx: Context, id: string, answer: string): void {
   writeAtomic(path, answer);
 }
 
-/** Reading is no change to the subagent, so its time stays. */
+/** Unlike `patchAgent`, this leaves `updatedAt` alone, because printing an answer does not change the subagent. */
 export function noteShown(ctx: Context, id: string, shownAnswers: number): void {
   withAgentsLocked(ctx, () => {
     const stored = readAgent(ctx, id);
@@ -146,10 +146,8 @@ export function newClonePath(ctx: Context): string {
 }
 
 function earlierAnswerPaths(ctx: Context, id: string): string[] {
-  const paths: string[] = [];
-  while (existsSync(earlierAnswerPath(ctx, id, paths.length + 1)))
-    paths.push(earlierAnswerPath(ctx, id, paths.length + 1));
-  return paths;
+  const names = listFolder(agentFolder(ctx, id)).filter((name) => /^result-\d+\.md$/.test(name));
+  return names.map((_, index) => earlierAnswerPath(ctx, id, index + 1));
 }
 
 function earlierAnswerPath(ctx: Context, id: string, number: number): string {

@@ -62,7 +62,7 @@ export async function runScript(
   const { confinement, clone } = workspace;
   const isSandboxed = confinement?.isSandboxed === true;
   const argv = isSandboxed
-    ? [...ctx.kitCommand("overkit"), "--worker", "sandbox", JSON.stringify([script, confinement])]
+    ? [...ctx.commandFor("overkit"), "--worker", "sandbox", JSON.stringify([script, confinement])]
     : ["bash", "-c", script];
   const env: Environment = confinement ? confinedEnvironment(ctx.env, confinement) : withoutGitRedirects(ctx.env);
   const child = spawn(ctx, argv, {

@@ -1,12 +1,13 @@
 // Makes the edits that a list of parts asks for, undoes the rest of the manifest, and reports what changed. Uninstall
 // passes no parts.
+
 import { mkdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Context } from "../../core/context.ts";
-import { describeError, KitError } from "../../core/errors.ts";
+import { describeError } from "../../core/errors.ts";
 import { followLinks, missingPaths } from "../../core/files.ts";
 import { bullets, joined } from "../../core/layout.ts";
-import { acquireMutex } from "../../core/mutex.ts";
+import { requireMutex } from "../../core/mutex.ts";
 import { saveSetting } from "../../core/save-setting.ts";
 import type { Setting } from "../../core/settings.ts";
 import { paintFor, printable, shownPath, table } from "../../core/text.ts";
@@ -30,6 +31,8 @@ type WantedEdit = Omit<ManifestEntry, "receipt"> & { edit: Edit };
 /** Every edit is checked before any is applied, so that a broken file stops them all. */
 type Pass = "check" | "apply";
 
+const INSTALL_RUNNING = "Another install or uninstall is running.";
+
 /** How the machine differs from what the parts ask for. It changes nothing, and throws where `applyParts` would. */
 export async function inspectParts(ctx: Context, parts: Part[], choices: InstallChoices = {}): Promise<EditStatus[]> {
   return await runPass(ctx, await wantedEdits(ctx, parts, choices), readManifest(ctx), "check");
@@ -41,7 +44,7 @@ export async function applyParts(ctx: Context, parts: Part[], choices: InstallCh
   const wanted = await wantedEdits(ctx, parts, choices);
   await runPass(ctx, wanted, readManifest(ctx), "check");
   for (const folder of [ctx.paths.program, dirname(ctx.paths.data)]) mkdirSync(folder, { recursive: true });
-  using _lock = await lockInstall(ctx);
+  using _lock = await requireMutex(ctx, "install", MINUTE, INSTALL_RUNNING);
   const manifest = readManifest(ctx);
   noteCreated(manifest, absent);
   manifest.answers = { policy: choiceOf(ctx, "policy", choices), codex: choiceOf(ctx, "codex", choices) };
@@ -57,18 +60,12 @@ export async function applyOnePart(ctx: Context, part: Part, choices: InstallCho
   const wanted = await wantedEdits(ctx, [part], choices);
   const isOwn = (entry: ManifestEntry): boolean => entry.part === part.name;
   await runPass(ctx, wanted, readManifest(ctx), "check", isOwn);
-  using _lock = await lockInstall(ctx);
+  using _lock = await requireMutex(ctx, "install", MINUTE, INSTALL_RUNNING);
   const manifest = readManifest(ctx);
   noteCreated(manifest, missingPaths(ctx.paths.program));
   const statuses = await runPass(ctx, wanted, manifest, "apply", isOwn);
   if (manifest.entries.length > 0) writeManifest(ctx, manifest);
   return statuses;
-}
-
-async function lockInstall(ctx: Context): Promise<Disposable> {
-  const lock = await acquireMutex(ctx, "install", MINUTE);
-  if (!lock) throw new KitError("LockError", "Another install or uninstall is running.", "Try again when it ends.");
-  return lock;
 }
 
 async function wantedEdits(ctx: Context, parts: Part[], choices: InstallChoices): Promise<WantedEdit[]> {

@@ -7,7 +7,7 @@ import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { readText, writeAtomic } from "../../core/files.ts";
 import { formatJson, parseJson } from "../../core/json.ts";
-import { acquireMutex } from "../../core/mutex.ts";
+import { requireMutex } from "../../core/mutex.ts";
 import { abbreviatePath } from "../../core/paths.ts";
 import { numberSetting, readSetting, switchSetting } from "../../core/settings.ts";
 import { oneLine, truncate } from "../../core/text.ts";
@@ -51,8 +51,7 @@ export function requireMachines(ctx: Context): string[] {
 }
 
 export async function changeMachines(ctx: Context, change: (hosts: string[]) => string[]): Promise<void> {
-  using lock = await acquireMutex(ctx, "machines", 10 * SECOND);
-  if (!lock) throw new KitError("LockError", "Another command is changing the list of machines.", "Try again.");
+  using _lock = await requireMutex(ctx, "machines", 10 * SECOND, "Another command is changing the list of machines.");
   writeAtomic(machinesPath(ctx), formatJson({ hosts: change(readMachines(ctx)) }));
 }
 

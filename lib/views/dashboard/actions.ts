@@ -26,7 +26,7 @@ export async function perform(ctx: Context, { command, success }: Action): Promi
     if (typeof command === "function") return { text: await command(ctx), tone: "success" };
     const [name, ...args] = command;
     const options = { timeoutMs: 2 * MINUTE, detached: true, cwd: ctx.paths.home };
-    const { code, stdout, stderr } = await run(ctx, [...ctx.kitCommand(name), ...args], options);
+    const { code, stdout, stderr } = await run(ctx, [...ctx.commandFor(name), ...args], options);
     if (code !== 0) return { text: oneLine(stderr).trim() || `${name} ${args[0]} did not finish.`, tone: "failure" };
     return { text: oneLine(`${success ?? stdout}\n${stderr}`).trim(), tone: stderr ? "warning" : "success" };
   } catch (error) {

@@ -124,7 +124,7 @@ test("a tick starts a batch only in the window, or to catch up on one that was s
   const at = (hour: number) => new Date(2027, 0, 10, hour).getTime();
   let [starts, notifications] = [0, 0];
   const ctx = contextIn(box, {
-    kitCommand: (name) => ["true", String(name === "overnight" ? starts++ : notifications++)],
+    commandFor: (name) => ["true", String(name === "overnight" ? starts++ : notifications++)],
   });
   const tick = async (time: number) => {
     ctx.setNow(time);

@@ -21,7 +21,7 @@ export function standInSession(box: Sandbox, { pid = process.pid } = {}) {
   box.tools.standIn("background", "");
   const ctx = contextIn(box, {
     env: { CLAUDE_PID: String(pid), CLAUDE_CODE_MESSAGING_SOCKET: unix },
-    kitCommand: () => [box.tools.path("background")],
+    commandFor: () => [box.tools.path("background")],
   });
   ctx.setNow(Date.now());
   let promptId = "";

@@ -12,7 +12,7 @@ async function answersTo(desk, failure, { env = {}, now = Date.now() } = {}) {
   desk.tools.standIn("background", "");
   const ctx = contextIn(desk, {
     env,
-    kitCommand: () => [desk.tools.path("background")],
+    commandFor: () => [desk.tools.path("background")],
     print: async (line) => void answers.push(JSON.parse(line)),
   });
   ctx.setNow(now);

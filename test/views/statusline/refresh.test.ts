@@ -40,7 +40,7 @@ test("what a render starts does not inherit the variable in its command", async 
 test("of the renders that found a refresh due, only the first starts it", async () => {
   await using box = new Sandbox();
   let started = 0;
-  const ctx = contextIn(box, { kitCommand: () => ["true", String(++started)] });
+  const ctx = contextIn(box, { commandFor: () => ["true", String(++started)] });
   for (const _ of [1, 2, 3]) await launchRefresh(ctx, { upkeep: true, isIdle: false }, undefined);
   expect(started).toBe(1);
 });

@@ -38,7 +38,7 @@ function title(snapshot: Snapshot): string {
 
 function menuOf(ctx: Context, snapshot: Snapshot): Item[][] {
   const fixed = (text: string): Item => ({ text, isFixedWidth: true });
-  const cswap = ctx.kitCommand("cswap");
+  const cswap = ctx.commandFor("cswap");
   const button = (action: Action, entry?: AccountEntry): Item => ({
     text: capitalised(action.label),
     command: [...cswap, "menubar", "--click", clickId(action, entry)],

@@ -17,6 +17,6 @@ export default defineCommand({
     if (!booking) throw new KitError("ValidationError", "The connection came too late.", "Try again.");
     if (booking.kind === "attach") return await attachBackground(ctx, findBackground(ctx, booking.subject));
     await unlockKeychain(ctx);
-    return await runAttached(ctx, [...ctx.kitCommand("swap-guard"), "login", booking.subject]);
+    return await runAttached(ctx, [...ctx.commandFor("swap-guard"), "login", booking.subject]);
   },
 });

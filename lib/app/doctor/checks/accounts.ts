@@ -59,7 +59,7 @@ function loginProblems(ctx: Context, account: Account): Problem[] {
   const problem = deadLoginError(account, now)?.message ?? (loginEndsSoon(account, now) ? ending : undefined);
   if (!problem) return [];
   const offer =
-    account.kind === "login" ? [...ctx.kitCommand("swap-guard"), "login", accountHandle(account)] : undefined;
+    account.kind === "login" ? [...ctx.commandFor("swap-guard"), "login", accountHandle(account)] : undefined;
   return [{ problem, fix: `Run: ${reloginCommand(account)}`, offer }];
 }
 

@@ -125,7 +125,7 @@ function loginProblems(ctx: Context, account: CodexHome): Problem[] {
   // Nobody chose to add the primary home, so it may well be unused.
   if (state === "ok" || (account.name === PRIMARY && !isRejected)) return [];
   const problem = `The Codex login of ${account.name} ${isRejected ? "was rejected by the server" : "is missing"}.`;
-  const offer = [...ctx.kitCommand("codex-swap"), "login", account.name];
+  const offer = [...ctx.commandFor("codex-swap"), "login", account.name];
   return [{ problem, fix: `Run: codex-swap login ${shellQuote(account.name)}`, offer }];
 }
 

@@ -1,13 +1,12 @@
-import { existsSync } from "node:fs";
 import type { Context } from "../../../core/context.ts";
 import { describeDamage, saveDamage, unacknowledgedDamage } from "../../../core/damage.ts";
-import { checkDatabase, databasePath } from "../../../core/database.ts";
+import { checkDatabase, hasDatabase } from "../../../core/database.ts";
 import type { Diagnosis } from "../../../services/installer/part.ts";
 import { DATABASES } from "../../install/data.ts";
 
 export function examineDatabases(ctx: Context): Diagnosis {
   const awaited = unacknowledgedDamage(ctx).map(({ database }) => database);
-  const present = DATABASES.filter(({ name }) => awaited.includes(name) || existsSync(databasePath(ctx, name)));
+  const present = DATABASES.filter(({ name }) => awaited.includes(name) || hasDatabase(ctx, name));
   for (const spec of present) checkDatabase(ctx, spec);
   const problems = unacknowledgedDamage(ctx).map((damage) => ({
     problem: describeDamage(ctx, damage),

@@ -43,7 +43,7 @@ const MODEL = "Checkup";
 
 export async function examineInstall(ctx: Context): Promise<Diagnosis> {
   if (!isInstalled(ctx)) {
-    const offer = [...ctx.kitCommand("overkit"), "install"];
+    const offer = [...ctx.commandFor("overkit"), "install"];
     return { problems: [{ problem: "overkit is not installed.", fix: REINSTALL.fix, offer }] };
   }
   const differing = (await inspectParts(ctx, PARTS)).filter(({ state }) => DIFFERENCES[state]);
@@ -59,7 +59,7 @@ export function examineOldTools(ctx: Context): Diagnosis {
   const names = planMigration(ctx).map(({ name }) => name);
   if (names.length === 0) return { problems: [] };
   const problem = `Not yet taken over, and in overkit's way: ${names.join(", ")}.`;
-  return { problems: [{ problem, fix: "Run: overkit migrate", offer: [...ctx.kitCommand("overkit"), "migrate"] }] };
+  return { problems: [{ problem, fix: "Run: overkit migrate", offer: [...ctx.commandFor("overkit"), "migrate"] }] };
 }
 
 export function examineCommands(ctx: Context): Diagnosis {
