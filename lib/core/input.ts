@@ -78,13 +78,33 @@ export async function isDeclined(ctx: Context, question: string, yes: boolean | 
   return true;
 }
 
-/** Asks a question that `flag` would have answered. Cancelling it ends the command. */
-export async function ask<Options extends PromptOptions>(
-  ctx: Context,
-  question: string,
-  flag: string,
-  options: Options,
-) {
+/** Unlike `confirm`, this and the next three end the command when the user cancels. */
+export async function askYesOrNo(ctx: Context, question: string, flag: string, initial = false): Promise<boolean> {
+  return await ask(ctx, question, flag, { type: "confirm", initial });
+}
+
+export async function askText(ctx: Context, question: string, flag: string, usual = ""): Promise<string> {
+  return await ask(ctx, question, flag, { type: "text", default: usual, placeholder: usual });
+}
+
+export async function askToPick(ctx: Context, question: string, flag: string, labels: Labels): Promise<string> {
+  return await ask(ctx, question, flag, { type: "select", options: optionsOf(labels) });
+}
+
+export async function askToTick(ctx: Context, question: string, flag: string, labels: Labels): Promise<string[]> {
+  const prompt = { type: "multiselect", options: optionsOf(labels), required: false } as const;
+  // consola's types say that it returns the options, but it returns their values.
+  return (await ask(ctx, `${question} (Space ticks, Enter goes on)`, flag, prompt)).map(String);
+}
+
+/** The label of each value that can be chosen. */
+type Labels = Record<string, string>;
+
+function optionsOf(labels: Labels): { value: string; label: string }[] {
+  return Object.entries(labels).map(([value, label]) => ({ value, label }));
+}
+
+async function ask<Options extends PromptOptions>(ctx: Context, question: string, flag: string, options: Options) {
   const answer = await (await prompter(ctx, question, flag)).prompt(question, { ...options, cancel: "undefined" });
   if (answer === undefined) throw new KitError("ValidationError", "Cancelled. Nothing was changed.");
   return answer;

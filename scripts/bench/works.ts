@@ -168,7 +168,14 @@ export const WORKS: Work[] = [
 export const UNTIMED: Record<string, string[]> = {
   "has a suite of its own": ["cswap watch", "fleet list"],
   "is another name for one that is timed": [
-    ...["cswap config get", "cswap config set", "cswap config unset", "overkit fleet", "overkit remote"],
+    ...[
+      "cswap config get",
+      "cswap config set",
+      "cswap config unset",
+      "overkit config path",
+      "overkit fleet",
+      "overkit remote",
+    ],
   ],
   "runs a client": [
     ...["cswap run", "ccherd spawn", "ccherd send", "overnight resume"],

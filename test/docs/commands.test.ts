@@ -1,7 +1,6 @@
 import { afterAll, expect, test } from "bun:test";
 import { COMMAND_LINES } from "../../bin/overkit.ts";
-import { ALL_SETTINGS } from "../../lib/app/settings/files.ts";
-import { findSetting } from "../../lib/app/settings/names.ts";
+import { ALL_SETTINGS, findSetting } from "../../lib/app/settings/files.ts";
 import { parseInvocation } from "../../lib/core/cli.ts";
 import { type Command, type CommandGroup, splitAtDashes } from "../../lib/core/command.ts";
 import { everyCommand } from "../../scripts/commands-page.ts";

@@ -2,12 +2,14 @@
 
 import { version } from "../../../package.json";
 import type { Context } from "../../core/context.ts";
-import { describeError, expectedError } from "../../core/errors.ts";
+import { describeError, unlessItFails } from "../../core/errors.ts";
 import { redactSecrets } from "../../core/failures.ts";
 import { versionedJson } from "../../core/json.ts";
 import { oneLine, type Paint, padEnd, plural } from "../../core/text.ts";
 import { isInstalled } from "../../services/installer/manifest.ts";
 import type { Diagnosis, DoctorCheck, Problem } from "../../services/installer/part.ts";
+import { problemFromError } from "../../services/installer/part.ts";
+import { readMachines } from "../../services/remote/machines.ts";
 
 export type CheckResult = Diagnosis & { name: string };
 
@@ -60,11 +62,7 @@ async function runCheck(ctx: Context, { name, examine }: DoctorCheck): Promise<C
     const { summary, problems } = await examine(ctx);
     return { name, summary: problems.length > 0 ? undefined : summary, problems };
   } catch (error) {
-    const expected = expectedError(error);
-    const problem = expected
-      ? { problem: expected.message, fix: expected.fix ?? "Fix that, and run overkit doctor again." }
-      : { problem: `The check failed: ${describeError(error)}`, fix: "Report it, with: overkit doctor --json" };
-    return { name, problems: [problem] };
+    return { name, problems: [problemFromError(error)] };
   }
 }
 
@@ -90,7 +88,9 @@ export function describeCheckup(checkup: Checkup, paint: Paint, fixCommand: stri
 }
 
 /** For a bug report: with no secret, address, home folder or name of a machine. */
-export function checkupJson(ctx: Context, { results, fixed, failedRepairs }: Checkup, hosts: string[]): string {
+export function checkupJson(ctx: Context, { results, fixed, failedRepairs }: Checkup): string {
+  // If the list is damaged, the Fleet check has said so and the report holds no machine's name to hide.
+  const hosts = unlessItFails(() => readMachines(ctx)) ?? [];
   // ssh's own messages name a machine without its user.
   const names = hosts.flatMap((host, index) => [host, host.replace(/^.*@/, "")].map((name) => ({ name, index })));
   const anonymous = (text: string): string =>

@@ -2,12 +2,18 @@
 
 import type { DoctorCheck } from "../../services/installer/part.ts";
 import { examineLinks, examineLogins, examineTokens } from "./checks/accounts.ts";
-import { examineFailures, examineFleet, examineNights, examineSandbox, examineScheduler } from "./checks/background.ts";
+import {
+  examineDatabases,
+  examineFailures,
+  examineFleet,
+  examineNights,
+  examineSandbox,
+  examineScheduler,
+} from "./checks/background.ts";
 import { examineClients, examineCodex } from "./checks/clients.ts";
-import { examineDatabases } from "./checks/databases.ts";
 import { examineCommands, examineHooks, examineInstall, examineOldTools, examineStatusline } from "./checks/install.ts";
 import { examineProjects } from "./checks/projects.ts";
-import { examineRoute, examineSessions } from "./checks/sessions.ts";
+import { describeRoute, examineSessions } from "./checks/sessions.ts";
 import { examineInstructions, examineOverrides, examineSettings } from "./checks/settings.ts";
 
 export const CHECKS: DoctorCheck[] = [
@@ -18,7 +24,7 @@ export const CHECKS: DoctorCheck[] = [
   { name: "Old tools", examine: examineOldTools },
   { name: "Commands", examine: examineCommands, needsInstall: true },
   { name: "Hooks", examine: examineHooks, needsInstall: true },
-  { name: "At a limit", examine: examineRoute, needsInstall: true },
+  { name: "At a limit", examine: (ctx) => ({ summary: describeRoute(ctx), problems: [] }), needsInstall: true },
   { name: "Statusline", examine: examineStatusline },
   { name: "Failures", examine: examineFailures },
   { name: "Logins", examine: examineLogins },

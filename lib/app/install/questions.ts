@@ -10,7 +10,7 @@ import { readUserSettings } from "../../clients/claude/user-settings.ts";
 import { codexHomes } from "../../clients/codex/homes.ts";
 import type { Context } from "../../core/context.ts";
 import { describeExpected } from "../../core/errors.ts";
-import { ask } from "../../core/input.ts";
+import { askText, askToPick, askYesOrNo } from "../../core/input.ts";
 import { settingState } from "../../core/settings.ts";
 import { oneLine } from "../../core/text.ts";
 import { type Answers, choiceOf } from "../../services/installer/manifest.ts";
@@ -31,7 +31,7 @@ export async function askOpenChoices(ctx: Context, given: InstallChoices): Promi
   const choices = { ...given, statusline: given.statusline ?? (await askStatusline(ctx)) };
   const askIfOpen = async (name: keyof Answers, question: string, initial: boolean): Promise<void> => {
     if (choiceOf(ctx, name, given) !== undefined) return;
-    choices[name] = (await ask(ctx, question, `--${name}`, { type: "confirm", initial })) === true;
+    choices[name] = await askYesOrNo(ctx, question, `--${name}`, initial);
   };
   await askIfOpen("policy", QUESTIONS.policy, false);
   if (codexHomes(ctx).length > 0) {
@@ -44,16 +44,15 @@ export async function askOpenChoices(ctx: Context, given: InstallChoices): Promi
 async function askStatusline(ctx: Context): Promise<InstallChoices["statusline"]> {
   if (settingState(ctx, STATUSLINE_USE).isSet) return undefined;
   if (foreignStatusline(ctx) !== undefined) {
-    const options = [
-      { value: "own", label: "Only mine" },
-      { value: "both", label: "Mine, with overkit's rows added" },
-      { value: "overkit", label: "Only overkit's, until I uninstall it" },
-    ];
-    const answer = await ask(ctx, QUESTIONS.ownStatusline, "--statusline", { type: "select", options });
-    return answer as InstallChoices["statusline"];
+    const options = {
+      own: "Only mine",
+      both: "Mine, with overkit's rows added",
+      overkit: "Only overkit's, until I uninstall it",
+    };
+    return (await askToPick(ctx, QUESTIONS.ownStatusline, "--statusline", options)) as InstallChoices["statusline"];
   }
   if (readUserSettings(defaultProfile(ctx)).statusLine) return undefined;
-  return (await ask(ctx, QUESTIONS.statusline, "--statusline", { type: "confirm", initial: true })) ? "overkit" : "own";
+  return (await askYesOrNo(ctx, QUESTIONS.statusline, "--statusline", true)) ? "overkit" : "own";
 }
 
 async function askAlias(ctx: Context): Promise<string | undefined> {
@@ -62,8 +61,7 @@ async function askAlias(ctx: Context): Promise<string | undefined> {
   const email = identityOf(readGlobalConfig(defaultProfile(ctx)))?.emailAddress;
   if (hasAccounts || hasClaudeSwap(ctx) || !email) return undefined;
   for (;;) {
-    const options = { type: "text", placeholder: FIRST_ALIAS, default: FIRST_ALIAS } as const;
-    const typed = await ask(ctx, `A short name for ${oneLine(email)}, such as work:`, "--alias", options);
+    const typed = await askText(ctx, `A short name for ${oneLine(email)}, such as work:`, "--alias", FIRST_ALIAS);
     try {
       return checkAlias(typed, []);
     } catch (error) {

@@ -1,14 +1,16 @@
-// The settings of both files under one set of keys. The night queue keeps claude-overnight's file, and its keys get a prefix here.
+// Finds, reads and stores the settings of both files under one set of keys, for every `config` command.
+// The night queue keeps claude-overnight's file, and its keys get a prefix here.
 
 import type { Context } from "../../core/context.ts";
-import { unlessItFails } from "../../core/errors.ts";
+import { KitError, unlessItFails } from "../../core/errors.ts";
 import { saveSetting, writeSetting } from "../../core/save-setting.ts";
 import { checkSetting, readSettingsFile, type Setting, type SettingState } from "../../core/settings.ts";
+import { oneLine } from "../../core/text.ts";
 import { configPath, DEFAULT_CONFIG, NIGHT_SETTINGS, shownSettings } from "../../features/overnight/config.ts";
 import { checkNames } from "./check-names.ts";
 import { SETTINGS } from "./table.ts";
 
-type SettingsFile = { path: string; settings: SettingState[]; unknownKeys: string[] };
+export type SettingsFile = { path: string; settings: SettingState[]; unknownKeys: string[] };
 
 const PREFIX = "overnight.";
 const NIGHT_KEYS = new Map(NIGHT_SETTINGS.map((setting) => [PREFIX + setting.key, setting]));
@@ -50,4 +52,15 @@ export async function storeTyped(ctx: Context, setting: Setting, typed: string |
   const checked = checkSetting(setting, value);
   const isTime = typeof checked === "number" && typeof stateOf(ctx, setting).default === "string";
   await writeSetting(ctx, configPath(ctx), night, isTime ? typed : checked);
+}
+
+/** A setting by its key, in any letter case. `tool` is the program whose `config` lists these settings. */
+export function findSetting(settings: Setting[], typed: string, tool = "overkit"): Setting {
+  const word = typed.toLowerCase();
+  const found = settings.find(({ key }) => key.toLowerCase() === word);
+  if (found) return found;
+  const parts = word.split(/[.-]/).filter(Boolean);
+  const near = settings.map(({ key }) => key).filter((key) => parts.some((part) => key.toLowerCase().includes(part)));
+  const fix = near.length > 0 ? `Similar keys: ${near.join(", ")}.` : `See them all with: ${tool} config`;
+  throw new KitError("ConfigError", `There is no setting ${oneLine(typed)}.`, fix);
 }

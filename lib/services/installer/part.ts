@@ -1,5 +1,7 @@
 // What a feature gives to install (a part) and to doctor (a check).
+
 import type { Context } from "../../core/context.ts";
+import { describeError, expectedError } from "../../core/errors.ts";
 import type { Edit } from "./edits/kinds.ts";
 import type { Answers } from "./manifest.ts";
 
@@ -37,6 +39,13 @@ export type Problem = {
   /** A command that needs the user, such as a sign-in. `--fix` offers to run it, in a terminal only. */
   offer?: string[];
 };
+
+/** What doctor reports for an error that a check has met. */
+export function problemFromError(error: unknown): Problem {
+  const expected = expectedError(error);
+  if (expected) return { problem: expected.message, fix: expected.fix ?? "Fix that, and run overkit doctor again." };
+  return { problem: `The check failed: ${describeError(error)}`, fix: "Report it, with: overkit doctor --json" };
+}
 
 /** `summary` is the line shown when all is well. With neither it nor a problem, the check is left out. */
 export type Diagnosis = { summary?: string; problems: Problem[] };

@@ -1,11 +1,7 @@
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
-import { printJson } from "../../../core/json.ts";
-import { wrappedTable } from "../../../core/layout.ts";
-import { readSetting, type Setting } from "../../../core/settings.ts";
-import { oneLine } from "../../../core/text.ts";
 import { SUBAGENT_SETTINGS } from "../../../features/subagents/settings.ts";
-import { storeTyped } from "../../settings/files.ts";
-import { findSetting, shortName } from "../../settings/names.ts";
+import { findSetting, readMainFile, stateOf, storeTyped } from "../../settings/files.ts";
+import { printSettings } from "../overkit/config.ts";
 
 export default defineCommand({
   summary: "Show the subagents' settings, or change one",
@@ -16,18 +12,17 @@ export default defineCommand({
     ...JSON_FLAG,
   },
   async run(ctx, { args }) {
-    const settings: Setting[] =
-      args.key === undefined ? SUBAGENT_SETTINGS : [findSetting(SUBAGENT_SETTINGS, args.key, "ccherd")];
-    if (settings[0] && args.value !== undefined) await storeTyped(ctx, settings[0], args.value);
-    if (args.json) {
-      const values = settings.map((setting) => [shortName(setting), readSetting(ctx, setting)]);
-      return await printJson(ctx, { settings: Object.fromEntries(values) });
-    }
-    const rows = settings.map((setting) => [
-      shortName(setting),
-      oneLine(String(readSetting(ctx, setting))),
-      setting.description,
-    ]);
-    await ctx.print(wrappedTable(rows, ctx.columns()));
+    const named = SUBAGENT_SETTINGS.find(({ key }) => shortName(key) === args.key?.toLowerCase());
+    const wanted =
+      args.key === undefined ? SUBAGENT_SETTINGS : [named ?? findSetting(SUBAGENT_SETTINGS, args.key, "ccherd")];
+    if (wanted[0] && args.value !== undefined) await storeTyped(ctx, wanted[0], args.value);
+    const shown = wanted.map((setting) => ({ ...stateOf(ctx, setting), key: shortName(setting.key) }));
+    const settings = Object.fromEntries(shown.map(({ key, value }) => [key, value]));
+    return await printSettings(ctx, [readMainFile(ctx)], shown, args.json && { settings });
   },
 });
+
+/** ccherd's name for a setting: five-hour-limit for herd.fiveHourLimit. */
+function shortName(key: string): string {
+  return key.replace("herd.", "").replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+}

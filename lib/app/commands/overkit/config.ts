@@ -1,14 +1,21 @@
 import { type CommandGroup, defineCommand, JSON_FLAG, verbsOf } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";
-import { printJson, versionedJson } from "../../../core/json.ts";
-import { wrappedTable } from "../../../core/layout.ts";
+import { versionedJson } from "../../../core/json.ts";
+import { joined, wrappedTable } from "../../../core/layout.ts";
 import type { SettingState } from "../../../core/settings.ts";
 import { oneLine, paintFor, printable, truncate } from "../../../core/text.ts";
 import { LOOP_GUARD } from "../../../features/guards/settings.ts";
 import { syncLoopPlugin } from "../../install/loop-plugin.ts";
-import { ALL_SETTINGS, readMainFile, readNightFile, stateOf, storeTyped } from "../../settings/files.ts";
-import { findSetting, showValue } from "../../settings/names.ts";
+import {
+  ALL_SETTINGS,
+  findSetting,
+  readMainFile,
+  readNightFile,
+  type SettingsFile,
+  stateOf,
+  storeTyped,
+} from "../../settings/files.ts";
 
 const WIDEST_PAGE = 100;
 const WIDEST_VALUE = 20;
@@ -30,14 +37,8 @@ const list = defineCommand({
       throw new KitError("UsageError", `There is no group ${oneLine(args.group ?? "")}.`, `Choose from: ${groups}.`);
     }
     const unknownKeys = files.flatMap((file) => file.unknownKeys);
-    if (args.json) await printJson(ctx, { path: ctx.paths.settings, settings, unknownKeys });
-    else await ctx.print(describeGroups(ctx, settings));
-    for (const file of files) {
-      for (const key of file.unknownKeys)
-        await ctx.notice(`${oneLine(key)} in ${file.path} is not a setting, and has no effect.`);
-      for (const { problem } of file.settings) if (problem) await ctx.notice(`${file.path}: ${oneLine(problem)}`);
-    }
-    return all.some(({ problem }) => problem) ? 1 : 0;
+    const json = { path: ctx.paths.settings, settings, unknownKeys };
+    return await printSettings(ctx, files, settings, args.json && json);
   },
 });
 
@@ -66,12 +67,33 @@ const unset = defineCommand({
   run: (ctx, { args }) => store(ctx, args.key, undefined, args.json),
 });
 
+const path = defineCommand({
+  summary: "Print the path of the settings file",
+  examples: ["overkit config path"],
+  run: (ctx) => ctx.print(ctx.paths.settings),
+});
+
 export default {
   summary: "List, get and set the settings",
   examples: ["overkit config", "overkit config set autoswitch.threshold 85"],
-  verbs: verbsOf({ list, get, set, unset }),
+  verbs: verbsOf({ list, get, set, unset, path }),
   expand: (_ctx, argv) => (argv.every((word) => word.startsWith("-")) ? ["list", ...argv] : undefined),
 } satisfies CommandGroup;
+
+/** Prints the settings as a table, or else `json`, and names each mistake in the files. A bad value gives exit code 1. */
+export async function printSettings(
+  ctx: Context,
+  files: SettingsFile[],
+  shown: SettingState[],
+  json?: object | false,
+): Promise<number> {
+  await ctx.print(json ? versionedJson(json) : describeGroups(ctx, shown));
+  for (const { path, unknownKeys, settings } of files) {
+    for (const key of unknownKeys) await ctx.notice(`${oneLine(key)} in ${path} is not a setting, and has no effect.`);
+    for (const { problem } of settings) if (problem) await ctx.notice(`${path}: ${oneLine(problem)}`);
+  }
+  return shown.some(({ problem }) => problem) ? 1 : 0;
+}
 
 async function store(ctx: Context, key: string, value: string | undefined, json?: boolean): Promise<void> {
   const setting = findSetting(ALL_SETTINGS, key);
@@ -82,8 +104,9 @@ async function store(ctx: Context, key: string, value: string | undefined, json?
   await ctx.print(json ? versionedJson(state) : oneLine(value === undefined ? `${line} (the default)` : line));
 }
 
+/** Empty for a key with no section, as ccherd names its settings. */
 function groupOf(key: string): string {
-  return key.slice(0, key.indexOf("."));
+  return key.split(".").slice(0, -1)[0] ?? "";
 }
 
 function describeGroups(ctx: Context, settings: SettingState[]): string {
@@ -96,6 +119,10 @@ function describeGroups(ctx: Context, settings: SettingState[]): string {
   ];
   const columns = Math.min(WIDEST_PAGE, ctx.columns());
   return [...Map.groupBy(settings, ({ key }) => groupOf(key))]
-    .map(([group, members]) => `${paint("bold", group)}\n${wrappedTable(members.map(row), columns)}`)
+    .map(([group, members]) => joined("\n", [group && paint("bold", group), wrappedTable(members.map(row), columns)]))
     .join("\n\n");
+}
+
+function showValue(value: unknown): string {
+  return typeof value === "string" && value !== "" ? value : JSON.stringify(value);
 }

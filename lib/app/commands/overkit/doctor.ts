@@ -1,11 +1,9 @@
 import { defineCommand } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
-import { expectedError } from "../../../core/errors.ts";
 import { canPrompt, confirm } from "../../../core/input.ts";
 import { runAttached } from "../../../core/subprocess.ts";
 import { oneLine, paintFor } from "../../../core/text.ts";
 import type { DoctorCheck } from "../../../services/installer/part.ts";
-import { readMachines } from "../../../services/remote/machines.ts";
 import { type Checkup, checkAgain, checkUp, checkupJson, describeCheckup, problemsIn } from "../../doctor/checkup.ts";
 import { CHECKS } from "../../doctor/table.ts";
 
@@ -31,9 +29,7 @@ export async function runDoctor(
   let checkup = await checkUp(ctx, checks, fix);
   if (fix && !json && canPrompt(ctx)) checkup = await offerFixes(ctx, checkup, checks);
   await ctx.print(
-    json
-      ? checkupJson(ctx, checkup, knownHosts(ctx))
-      : describeCheckup(checkup, paintFor(ctx), `${program} doctor --fix`),
+    json ? checkupJson(ctx, checkup) : describeCheckup(checkup, paintFor(ctx), `${program} doctor --fix`),
   );
   return checkup;
 }
@@ -46,14 +42,4 @@ async function offerFixes(ctx: Context, checkup: Checkup, checks: DoctorCheck[])
     hasRun = true;
   }
   return hasRun ? await checkAgain(ctx, checkup, checks) : checkup;
-}
-
-// If the list is damaged, the Fleet check has said so and the report holds no machine's name to hide.
-function knownHosts(ctx: Context): string[] {
-  try {
-    return readMachines(ctx);
-  } catch (error) {
-    if (!expectedError(error)) throw error;
-    return [];
-  }
 }

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
-import { runCli } from "../../../core/cli.ts";
+import { parseInvocation } from "../../../core/cli.ts";
 import { defineCommand } from "../../../core/command.ts";
-import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";
 import { writeAtomic } from "../../../core/files.ts";
 import { saveSetting } from "../../../core/save-setting.ts";
@@ -15,6 +14,7 @@ import { schedulerPart } from "../../../services/scheduler/part.ts";
 import { TICK_ENABLED } from "../../../services/scheduler/tick.ts";
 import { PARTS } from "../../install/table.ts";
 import { retireClaudeOvernight } from "../../migrate/claude-overnight.ts";
+import install from "../overkit/install.ts";
 
 export default defineCommand({
   summary: "Have batches start by themselves, and take over from claude-overnight",
@@ -26,22 +26,12 @@ export default defineCommand({
       throw new KitError("ConfigError", "Batches are started by overkit's background tasks, which are off.", fix);
     }
     // The scheduler entry and /queue are parts of `overkit install`, which changes only what is missing.
-    const code = await installKit(ctx);
-    if (code !== 0) return code;
+    if (hasChanges(await inspectParts(ctx, PARTS))) await install.run(ctx, parseInvocation(install, []));
+    else await finishParts(ctx, [schedulerPart]);
     if (!existsSync(configPath(ctx))) writeAtomic(configPath(ctx), startingToml());
     await saveSetting(ctx, NIGHTS_ENABLED, true);
     for (const line of await retireClaudeOvernight(ctx)) await ctx.print(printable(line));
     const file = shownPath(ctx, configPath(ctx));
     await ctx.print(`Queued jobs run ${formatWindow(settings)}. The settings are in ${file}.`);
-    return 0;
   },
 });
-
-async function installKit(ctx: Context): Promise<number> {
-  if (!hasChanges(await inspectParts(ctx, PARTS))) {
-    await finishParts(ctx, [schedulerPart]);
-    return 0;
-  }
-  const verbs = { install: () => import("../overkit/install.ts") };
-  return await runCli(ctx, "overkit", { summary: "", examples: [], verbs }, ["install"]);
-}

@@ -1,7 +1,7 @@
 import { defineCommand } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
 import { describeExpected } from "../../../core/errors.ts";
-import { ask, canPrompt } from "../../../core/input.ts";
+import { askText, askToPick, canPrompt } from "../../../core/input.ts";
 import { joined } from "../../../core/layout.ts";
 import { oneLine, paintFor, printable } from "../../../core/text.ts";
 import { isDelivered, mergeOutlook } from "../../../features/overnight/changes.ts";
@@ -41,8 +41,8 @@ const ACTIONS: Action[] = [
   {
     label: "Follow up",
     async run(ctx, { id }) {
-      const prompt = await ask(ctx, "What next?", "it to overnight followup", { type: "text" });
-      return (await followUp(ctx, id, { prompt: String(prompt) })).message;
+      const prompt = await askText(ctx, "What next?", "it to overkit queue followup");
+      return (await followUp(ctx, id, { prompt })).message;
     },
   },
   {
@@ -89,9 +89,9 @@ async function describe(ctx: Context, job: NightJob, place: string): Promise<str
 /** Says whether the job now counts as read. */
 async function settle(ctx: Context, job: NightJob): Promise<boolean> {
   const offered = ACTIONS.filter(({ isOffered }) => isOffered?.(job) ?? true);
-  const options = [...offered.map(({ label }) => label), LATER];
+  const options = Object.fromEntries([...offered.map(({ label }) => label), LATER].map((label) => [label, label]));
   for (;;) {
-    const choice = await ask(ctx, `Job ${shortId(job)}`, "--mark-read", { type: "select", options });
+    const choice = await askToPick(ctx, `Job ${shortId(job)}`, "--mark-read", options);
     const action = offered.find(({ label }) => label === choice);
     if (!action) return false;
     const message = await action

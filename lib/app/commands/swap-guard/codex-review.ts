@@ -3,10 +3,10 @@ import { callerSession } from "../../../clients/claude/sessions.ts";
 import { defineCommand, parseInteger } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";
-import { formatJson } from "../../../core/json.ts";
+import { formatJson, type JsonObject, parseJsonObject } from "../../../core/json.ts";
 import { expandPath } from "../../../core/paths.ts";
 import { onSignals, STOP_SIGNALS } from "../../../core/subprocess.ts";
-import { printable } from "../../../core/text.ts";
+import { printable, oneLine, truncate } from "../../../core/text.ts";
 import { SECOND } from "../../../core/time.ts";
 import { requireCodexAllowed } from "../../../features/projects/boundary.ts";
 import { callerClaims } from "../../../features/projects/claims.ts";
@@ -14,7 +14,8 @@ import { requireConsent } from "../../../features/subagents/consent.ts";
 import type { Job, JobResult } from "../../../services/runner/job.ts";
 import { runHeadless } from "../../../services/runner/run.ts";
 import { CODEX_PREFIX } from "../../../services/runner/typed-choice.ts";
-import { checkVerdict, readSchema } from "./_verdict.ts";
+import { type Schema, Validator } from "@cfworker/json-schema";
+import { type Input, readNamed } from "../../../core/input.ts";
 
 /** Codex itself refuses a prompt of more than 2^20 characters. */
 const MAX_INPUT_BYTES = 1_000_000;
@@ -90,4 +91,33 @@ async function readMaterial(ctx: Context): Promise<string> {
   if (text.trim() === "") throw new KitError("ValidationError", "Nothing was piped in, so there is nothing to review.");
   if (Buffer.byteLength(text) <= MAX_INPUT_BYTES) return text;
   throw new KitError("ValidationError", "The input is over the limit of 1 MB.", "Review it in parts.");
+}
+
+const SCHEMA: Input = { name: "The schema", maxBytes: 1024 * 1024, limit: "1 MiB" };
+
+async function readSchema(path: string): Promise<JsonObject> {
+  const schema = parseJsonObject(await readNamed(path, SCHEMA));
+  if (!schema)
+    throw new KitError("ValidationError", `${path} is not a JSON object.`, "JSON has no comments or trailing commas.");
+  if ([schema.type ?? "object"].flat().includes("object")) return schema;
+  throw new KitError("ValidationError", `${path} does not describe an object.`, 'A verdict has "type": "object".');
+}
+
+/** Codex does not check that an answer fits the user's JSON Schema, so this does. */
+function checkVerdict(answer: string, schema: JsonObject): JsonObject {
+  const verdict = parseJsonObject(/^```\w*\n(.*)\n```$/s.exec(answer)?.[1] ?? answer);
+  const problem = verdict ? schemaProblem(verdict, schema) : "is not a JSON object.";
+  if (verdict && !problem) return verdict;
+  throw new KitError("ValidationError", `Codex's verdict ${problem}`, `It began: ${truncate(oneLine(answer), 300)}`);
+}
+
+function schemaProblem(verdict: JsonObject, schema: JsonObject): string | undefined {
+  try {
+    const error = new Validator(schema as Schema, "2020-12").validate(verdict).errors.at(-1);
+    return error && `does not fit the schema at ${error.instanceLocation}: ${error.error}`;
+  } catch (error) {
+    // The validator finds a broken reference or pattern only when a value leads it there.
+    const [cause] = (error as Error).message.split(/\.\s/);
+    return `cannot be checked, because the schema is faulty: ${cause}.`;
+  }
 }

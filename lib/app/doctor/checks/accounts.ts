@@ -19,13 +19,12 @@ import { formatUpcoming } from "../../../core/time.ts";
 import { misnamedPlugins, unsharedFiles } from "../../../features/subagents/sharing.ts";
 import { storedTokens, tokenFindings } from "../../../features/tokens/store.ts";
 import type { Diagnosis, Problem } from "../../../services/installer/part.ts";
+import { problemFromError } from "../../../services/installer/part.ts";
 
 export async function examineLogins(ctx: Context): Promise<Diagnosis> {
   const { survey, accounts, liveId } = await surveyLogins(ctx);
   const errors = [survey.shared, ...survey.holdings.map(({ home }) => home)].map(({ error }) => error);
-  const obstacles = [await copiedDataError(ctx), ...errors].flatMap((error): Problem[] =>
-    error ? [{ problem: error.message, fix: error.fix ?? "Fix it, and run overkit doctor again." }] : [],
-  );
+  const obstacles = [await copiedDataError(ctx), ...errors].filter(Boolean).map(problemFromError);
   const live = accounts.find(({ id }) => id === liveId);
   const setAside = setAsideProfiles(ctx).length;
   const facts = [

@@ -1,5 +1,8 @@
-// Checks what runs with nobody watching: the scheduler, the night queue, other machines, and the failure log.
+// Checks what runs with nobody watching: the scheduler, the night queue, other machines, the failure log and
+// the databases.
 import type { Context } from "../../../core/context.ts";
+import { describeDamage, saveDamage, unacknowledgedDamage } from "../../../core/damage.ts";
+import { checkDatabase, hasDatabase } from "../../../core/database.ts";
 import { failureLog, type LoggedFailure, recentFailures } from "../../../core/failures.ts";
 import { readNote, writeNote } from "../../../core/notes.ts";
 import { readSetting } from "../../../core/settings.ts";
@@ -16,6 +19,7 @@ import { readMachines } from "../../../services/remote/machines.ts";
 import { sandboxProblem } from "../../../services/runner/confinement.ts";
 import { scheduleProblems } from "../../../services/scheduler/part.ts";
 import { readLastTick, readSchedule, schedulePath, TICK_ENABLED } from "../../../services/scheduler/tick.ts";
+import { DATABASES } from "../../install/data.ts";
 
 const MOST_SHOWN = 5;
 
@@ -73,4 +77,16 @@ export function examineFailures(ctx: Context): Diagnosis {
     };
   });
   return { summary: "nothing new in the last day", problems };
+}
+
+export function examineDatabases(ctx: Context): Diagnosis {
+  const awaited = unacknowledgedDamage(ctx).map(({ database }) => database);
+  const present = DATABASES.filter(({ name }) => awaited.includes(name) || hasDatabase(ctx, name));
+  for (const spec of present) checkDatabase(ctx, spec);
+  const problems = unacknowledgedDamage(ctx).map((damage) => ({
+    problem: describeDamage(ctx, damage),
+    fix: "Look over what it held, and then acknowledge this: overkit doctor --fix",
+    repair: () => saveDamage(ctx, { ...damage, isAcknowledged: true }),
+  }));
+  return { summary: "intact", problems };
 }

@@ -6,23 +6,15 @@ import { codexAccountAt } from "../../../accounts/codex/accounts.ts";
 import { loginState } from "../../../accounts/logins/account.ts";
 import { findClaude } from "../../../clients/claude/client.ts";
 import { findCodex } from "../../../clients/codex/client.ts";
-import {
-  activeName,
-  type CodexHome,
-  codexHomes,
-  instructionsOverride,
-  linkCodexHome,
-  PRIMARY,
-  unsharedCodexNames,
-} from "../../../clients/codex/homes.ts";
+import { activeName, type CodexHome, codexHomes, linkCodexHome, PRIMARY } from "../../../clients/codex/homes.ts";
 import type { Context } from "../../../core/context.ts";
-import { followLinks, scratchFolder } from "../../../core/files.ts";
+import { scratchFolder } from "../../../core/files.ts";
 import { run } from "../../../core/subprocess.ts";
 import { oneLine, plural, shellQuote } from "../../../core/text.ts";
 import { SECOND } from "../../../core/time.ts";
 import { choiceOf } from "../../../services/installer/manifest.ts";
 import type { Diagnosis, Problem } from "../../../services/installer/part.ts";
-import { hooksFileProblem, hookTrust } from "../../install/codex/part.ts";
+import { hooksFileProblems, hookTrust, sharedFileProblems } from "../../install/codex/part.ts";
 
 /** `tested` is the version whose files and protocols overkit was written against. */
 type Client = { name: string; tested: string; install: string; update: string };
@@ -103,9 +95,8 @@ function activeAccountProblems(ctx: Context, accounts: CodexHome[]): Problem[] {
 }
 
 async function trustProblems(ctx: Context, account: CodexHome): Promise<Problem[]> {
-  const file = followLinks(join(account.home, "hooks.json"));
-  const fault = hooksFileProblem(file);
-  if (fault) return [{ problem: `Codex runs no hook in ${file}, because ${fault}.`, fix: "Take that out." }];
+  const faults = hooksFileProblems(ctx, account);
+  if (faults.length > 0) return faults;
   const { state, warnings, errors } = await hookTrust(ctx, account);
   if (state === "trusted") return [];
   if (state === "missing" && errors.length > 0) {
@@ -127,20 +118,4 @@ function loginProblems(ctx: Context, account: CodexHome): Problem[] {
   const problem = `The Codex login of ${account.name} ${isRejected ? "was rejected by the server" : "is missing"}.`;
   const offer = [...ctx.commandFor("codex-swap"), "login", account.name];
   return [{ problem, fix: `Run: codex-swap login ${shellQuote(account.name)}`, offer }];
-}
-
-function sharedFileProblems(ctx: Context, account: CodexHome): Problem[] {
-  const hasPolicy = choiceOf(ctx, "codex") && choiceOf(ctx, "policy") !== false;
-  const override = hasPolicy ? instructionsOverride(account) : undefined;
-  const moveAway = (path: string): string => `Run: mv -i ${shellQuote(path)} ${shellQuote(`${path}.yours`)}`;
-  return [
-    ...(override ? [{ problem: `${override} hides the routing policy in AGENTS.md.`, fix: moveAway(override) }] : []),
-    ...unsharedCodexNames(ctx, account)
-      .map((name) => join(account.home, name))
-      .filter((path) => path !== override)
-      .map((path) => ({
-        problem: `${path} is not a link, so ${account.name} does not see the shared one.`,
-        fix: `${moveAway(path)} && overkit install`,
-      })),
-  ];
 }

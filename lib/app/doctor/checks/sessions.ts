@@ -29,11 +29,7 @@ export function examineSessions(ctx: Context): Diagnosis {
 }
 
 /** Says how work gets past a limit here. Neither route is a problem, since the user may have no say in it. */
-export function examineRoute(ctx: Context): Diagnosis {
-  return { summary: describeRoute(ctx), problems: [] };
-}
-
-function describeRoute(ctx: Context): string {
+export function describeRoute(ctx: Context): string {
   if (!readSetting(ctx, INSTANT_SWAP)) return "work stops, because the instant swap is off";
   const open = terminalSessions(ctx);
   const without = open.filter((session) => !hasFunctionHooks(ctx, session)).length;

@@ -29,11 +29,11 @@ import { followLinks, realPath, unlessMissing } from "../../../core/files.ts";
 import { parseJsonObject } from "../../../core/json.ts";
 import { portableExecutable } from "../../../core/paths.ts";
 import { removeDeadLinks } from "../../../core/shared-folder.ts";
-import { shownPath } from "../../../core/text.ts";
+import { shellQuote, shownPath } from "../../../core/text.ts";
 import { CODEX_HOOKS, CONTEXT_TOKENS } from "../../../features/handoff/codex/hooks.ts";
 import type { Edit } from "../../../services/installer/edits/kinds.ts";
 import { choiceOf, readManifest } from "../../../services/installer/manifest.ts";
-import type { Part } from "../../../services/installer/part.ts";
+import type { Part, Problem } from "../../../services/installer/part.ts";
 import { CODEX_POLICY, CODEX_SKILLS, modelForRole, ROLES, type Role } from "./policy.ts";
 
 const FOOTER = [
@@ -95,21 +95,14 @@ export const codexPart: Part = {
     if (isChosen === undefined && accounts.length > 0) return [SET_UP_CODEX];
     if (!isChosen) return [];
     const each = accounts.length > 1 ? ` for each account (${accounts.map(({ name }) => name).join(", ")})` : "";
-    const hooksFile = join(primaryAccount(ctx).home, "hooks.json");
-    const fault = hooksFileProblem(hooksFile);
+    const problems = [
+      ...hooksFileProblems(ctx, primaryAccount(ctx)),
+      ...accounts.flatMap((one) => sharedFileProblems(ctx, one)),
+    ];
     return [
-      ...(fault ? [`Codex runs no hook in ${shownPath(ctx, hooksFile)}, because ${fault}. Take that out.`] : []),
       `Codex asks about new hooks once${each}. At "Hooks need review", trust overkit's, or its handoff will not work.`,
       ...nameClashes(ctx).map(({ name, path }) => `Codex keeps your own "${name}", from ${shownPath(ctx, path)}.`),
-      ...accounts
-        .flatMap((account) => instructionsOverride(account) ?? [])
-        .map((path) => `${shownPath(ctx, path)} hides the routing policy in AGENTS.md.`),
-      ...accounts
-        .flatMap((account) => unsharedCodexNames(ctx, account).map((name) => join(account.home, name)))
-        .map(
-          (path) =>
-            `${shownPath(ctx, path)} is not a link, so that account does not see the shared one. See: overkit doctor`,
-        ),
+      ...problems.map(({ problem, fix }) => `${problem} ${fix}`),
     ];
   },
   beforeUninstall: (ctx) =>
@@ -214,9 +207,29 @@ function stateOf(ours: { trustStatus: string; enabled: boolean }[]): TrustState 
 }
 
 /** Why Codex would skip every hook in the file, which it does silently. Install itself reads JSON more leniently. */
-export function hooksFileProblem(path: string): string | undefined {
+export function hooksFileProblems(ctx: Context, account: CodexHome): Problem[] {
+  const path = followLinks(join(account.home, "hooks.json"));
   const document = parseJsonObject(unlessMissing(() => readFileSync(path, "utf8")) ?? "{}");
-  if (!document) return "it has a comment, a trailing comma or a byte-order mark";
-  const unknown = Object.keys(document).find((key) => key !== "hooks" && key !== "description");
-  return unknown && `it has the key "${unknown}"`;
+  const unknown = Object.keys(document ?? {}).find((key) => key !== "hooks" && key !== "description");
+  if (document && !unknown) return [];
+  const fault = document ? `the key "${unknown}"` : "a comment, a trailing comma or a byte-order mark";
+  return [
+    { problem: `Codex runs no hook in ${shownPath(ctx, path)}, because it has ${fault}.`, fix: "Take that out." },
+  ];
+}
+
+export function sharedFileProblems(ctx: Context, account: CodexHome): Problem[] {
+  const hasPolicy = choiceOf(ctx, "codex") && choiceOf(ctx, "policy") !== false;
+  const override = hasPolicy ? instructionsOverride(account) : undefined;
+  const moveAway = (path: string): string => `Run: mv -i ${shellQuote(path)} ${shellQuote(`${path}.yours`)}`;
+  return [
+    ...(override ? [{ problem: `${override} hides the routing policy in AGENTS.md.`, fix: moveAway(override) }] : []),
+    ...unsharedCodexNames(ctx, account)
+      .map((name) => join(account.home, name))
+      .filter((path) => path !== override)
+      .map((path) => ({
+        problem: `${path} is not a link, so ${account.name} does not see the shared one.`,
+        fix: `${moveAway(path)} && overkit install`,
+      })),
+  ];
 }
