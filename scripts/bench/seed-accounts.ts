@@ -4,7 +4,7 @@ import { addCurrentLogin } from "../../lib/accounts/logins/add.ts";
 import { updateUsage } from "../../lib/accounts/usage/record.ts";
 import { withProbeReading } from "../../lib/accounts/usage/usage.ts";
 import { recordStart } from "../../lib/app/tasks/run.ts";
-import { STATUSLINE_TASKS } from "../../lib/app/tasks/table.ts";
+import { STATUSLINE_TASKS } from "../../lib/app/tasks/statusline.ts";
 import { updateGlobalConfig, withIdentity } from "../../lib/clients/claude/global-config.ts";
 import { defaultProfile } from "../../lib/clients/claude/profile.ts";
 import { writeStore } from "../../lib/clients/claude/store.ts";
