@@ -48,7 +48,7 @@ export async function requireNothingRunning(ctx: Context): Promise<void> {
     throw new KitError("ValidationError", `The subagent ${agent.name} is still working.`, fix);
   }
   if (hasDatabase(ctx, "overnight") && (await isBatchRunning(ctx)))
-    throw new KitError("ValidationError", "Night jobs are running.", "Wait for them, or see: overnight status");
+    throw new KitError("ValidationError", "Night jobs are running.", "Wait for them, or see: overkit queue status");
 }
 
 /** What a purge would destroy, for the user to agree to. */

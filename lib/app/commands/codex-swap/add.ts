@@ -35,6 +35,6 @@ export default defineCommand({
     const trustHooks = 'Codex asks each account about hooks once. At "Hooks need review", trust overkit\'s.';
     await ctx.notice(choiceOf(ctx, "codex") ? trustHooks : SET_UP_CODEX);
     if (login || rest.length > 0) return await signIn(ctx, account, rest, true);
-    await ctx.notice(`Next, sign in: codex-swap login ${name}`);
+    await ctx.notice(`Next, sign in: overkit codex login ${name}`);
   },
 });

@@ -43,7 +43,7 @@ export default defineCommand({
     if (path) writeAtomic(path, `${text}\n`, { mode: 0o600 });
     await ctx.print(path ? `Exported ${plural(exported.length, "account")} to ${oneLine(path)}.` : text);
     await ctx.notice(
-      `The export is not encrypted. ${ONE_MACHINE} Once it is imported, run here: cswap remove <account>`,
+      `The export is not encrypted. ${ONE_MACHINE} Once it is imported, run here: overkit remove <account>`,
     );
   },
 });

@@ -34,7 +34,7 @@ export default defineCommand({
     await ctx.print(metered[0] ? renderBoard(metered, { ...terminalView(ctx, roster), bestId }) : "No accounts yet.");
     if (unregisteredEmail !== undefined) {
       await ctx.notice(unregisteredNotice(unregisteredEmail));
-    } else if (!metered[0]) await ctx.notice("To sign in to one: cswap add --login");
+    } else if (!metered[0]) await ctx.notice("To sign in to one: overkit add --login");
     if (unclaimed[0]) await ctx.notice(`${plural(unclaimed.length, "login")} set aside. See: cswap unclaimed`);
   },
 });

@@ -68,7 +68,7 @@ export default defineCommand({
     if (message) setAllowsCodex(ctx, { key: typedKey(ctx, args) }, allowsCodex);
     if (args.json) return await printJson(ctx, { mappings: listed(ctx, accounts) });
     await ctx.print(
-      message || mappingTable(ctx, accounts) || "No folder is mapped. To map this one: cswap map <account>",
+      message || mappingTable(ctx, accounts) || "No folder is mapped. To map this one: overkit map <account>",
     );
   },
 });

@@ -15,7 +15,7 @@ export default defineCommand({
     if (account !== undefined) return await runPinned(ctx, await namedAccount(ctx, account), rest, { force });
     const [folder] = launchClaims(ctx, rest);
     if (!folder) {
-      await ctx.notice("This folder is not mapped, so this is plain claude. To map it: cswap map <account>");
+      await ctx.notice("This folder is not mapped, so this is plain claude. To map it: overkit map <account>");
       return await launchClaude(ctx, rest);
     }
     return await runMapped(ctx, folder, rest, { force });

@@ -118,7 +118,7 @@ async function namedTarget(ctx: Context, { accounts }: Roster, typed: string): P
 function choose(ctx: Context, roster: Roster, strategy: SwitchStrategy, model: string | undefined): Next {
   if (roster.accounts.length === 0) throw new KitError("ConfigError", "There are no accounts yet.", "Run: cswap add");
   if (roster.unregisteredEmail !== undefined) {
-    const message = "The live login is not registered. Run cswap add, or name the account to switch to.";
+    const message = "The live login is not registered. Run overkit add, or name the account to switch to.";
     return stay("unmanaged-account", message);
   }
   // With nobody signed in, the personal plans are the only ones that are safe to assume.
@@ -169,7 +169,7 @@ export function nextAccount(all: Metered[], liveId: string | undefined, strategy
   const position = all.findIndex(({ account }) => account.id === liveId);
   const live = all[position];
   const others = [...all.slice(position + 1), ...all.slice(0, Math.max(0, position))];
-  if (others.length === 0) return stay("only-one-account", "There is no other account. To add one: cswap add --login");
+  if (others.length === 0) return stay("only-one-account", "There is no other account. To add one: overkit add --login");
   if (strategy !== "rotation" && strategy !== "next-available") return ranked(live, others, strategy, need);
   const skipped: Obstacle[] = [];
   for (const candidate of others) {

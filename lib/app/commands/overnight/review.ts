@@ -82,7 +82,7 @@ async function describe(ctx: Context, job: NightJob, place: string): Promise<str
     ...facts.map(oneLine),
     job.diffstat && printable(job.diffstat),
     printable(`\n${lines.slice(0, SHOWN_LINES).join("\n")}\n`),
-    lines.length > SHOWN_LINES && paint("dim", `For the rest: overnight results ${shortId(job)}`),
+    lines.length > SHOWN_LINES && paint("dim", `For the rest: overkit queue results ${shortId(job)}`),
   ]);
 }
 

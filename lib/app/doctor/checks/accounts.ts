@@ -28,7 +28,7 @@ export async function examineLogins(ctx: Context): Promise<Diagnosis> {
   const live = accounts.find(({ id }) => id === liveId);
   const setAside = setAsideProfiles(ctx).length;
   const facts = [
-    accounts.length > 0 ? plural(accounts.length, "account") : "no account yet. To add one: cswap add --login",
+    accounts.length > 0 ? plural(accounts.length, "account") : "no account yet. To add one: overkit add --login",
     live && `${accountName(live)} is live`,
     setAside > 0 && `${plural(setAside, "login")} set aside (cswap unclaimed)`,
   ];

@@ -39,7 +39,7 @@ export function examineNights(ctx: Context): Diagnosis {
   if (readSetting(ctx, NIGHTS_ENABLED))
     return { summary: `${plural(queued, "job")} queued for ${window}`, problems: [] };
   const problem = `The night queue holds ${plural(queued, "job")}, but is turned off.`;
-  return { problems: queued > 0 ? [{ problem, fix: "Run: overnight install" }] : [] };
+  return { problems: queued > 0 ? [{ problem, fix: "Run: overkit queue install" }] : [] };
 }
 
 export async function examineSandbox(ctx: Context): Promise<Diagnosis> {

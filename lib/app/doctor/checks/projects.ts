@@ -32,7 +32,7 @@ export async function examineProjects(ctx: Context): Promise<Diagnosis> {
     .filter(({ mapping }) => mapping.mode === "fixed" && !mappedAccount(accounts, mapping))
     .map(({ key }) => ({
       problem: `${projectName(ctx, { key })} is mapped to an account that is gone, so no session starts there.`,
-      fix: `Give it another with cswap map, or run: cswap unmap ${mappingArguments(key)}`,
+      fix: `Give it another with overkit map, or run: overkit unmap ${mappingArguments(key)}`,
     }));
   const folders = mapped.map(({ key }) => key).filter(isFolder);
   return {

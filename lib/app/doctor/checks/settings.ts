@@ -45,7 +45,7 @@ function poolJoinProblems(ctx: Context): Problem[] {
   const joins = readSetting(ctx, JOINED_POOLS);
   return (joins ? unmatchedJoinNames(joins, readRoster(ctx).accounts) : []).map((name) => ({
     problem: `"${name}" in ${JOINED_POOLS.key} fits no single account, and joins nothing.`,
-    fix: `Take a name from cswap list, and run: overkit config set ${JOINED_POOLS.key} <names>`,
+    fix: `Take a name from overkit list, and run: overkit config set ${JOINED_POOLS.key} <names>`,
   }));
 }
 

@@ -13,7 +13,7 @@ const roll = async (box: Sandbox) =>
 
 test("with no account, each verb says what to do first", async () => {
   await using box = new Sandbox();
-  expect(await box.run(["cswap", "list"])).toMatchObject({ code: 0, stderr: expect.stringContaining("cswap add") });
+  expect(await box.run(["cswap", "list"])).toMatchObject({ code: 0, stderr: expect.stringContaining("overkit add") });
   expect(await cswapJson(box, "list")).toEqual({ schemaVersion: 1, activeAccountNumber: null, accounts: [] });
   expect(await cswapJson(box, "status")).toEqual({ schemaVersion: 1, active: null });
   for (const args of [["add"], ["switch"], ["dir", "work"]]) {
