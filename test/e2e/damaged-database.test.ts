@@ -68,6 +68,7 @@ test("a damaged night queue keeps its jobs, and the damage shows until it is ack
   };
   expect(await mentions()).toEqual([true, true, true, false]);
   expect((await box.run(["overnight", "status"])).stderr).toContain("Recovered 1 row, and none is missing");
+  expect((await box.run(["overkit", "queue", "list"])).stderr).toContain("overnight.db was damaged");
   await box.run(["overkit", "doctor", "--fix"]);
   expect(await mentions()).toEqual([false, false, false, false]);
 });

@@ -18,7 +18,6 @@ export async function runExecutable(
     return await Promise.all(others.map(async ([other, load]) => [other, (await load()).cli]));
   };
   const code = await (await import("../../core/cli.ts")).runCli(ctx, name, { ...cli, otherPrograms }, argv);
-  // overkit's own verbs are doctor, which reports damage itself, and those that run with nobody reading.
-  if (name !== "overkit") await (await import("./_damage.ts")).warnOfDamage(ctx, name);
+  await (await import("./_damage.ts")).warnOfDamage(ctx, name, argv[0]);
   return code;
 }

@@ -34,7 +34,9 @@ const CHECKS: Record<string, Check> = {
   "overnight.run.model": modelToRun,
   [JOINED_POOLS.key]: (ctx, typed) => {
     const accounts = accountsIfAny(ctx);
-    const fix = accounts[0] ? `Choose from: ${accounts.map(numberedName).join(", ")}.` : "Register one with: overkit add";
+    const fix = accounts[0]
+      ? `Choose from: ${accounts.map(numberedName).join(", ")}.`
+      : "Register one with: overkit add";
     return { unknown: unmatchedJoinNames(typed, accounts), noun: "one account", fix };
   },
   [STATUSLINE_HIDE.key]: (_ctx, typed) => ({

@@ -9,6 +9,7 @@ import { type ProfileUse, readProfileUses } from "../../accounts/usage/session-p
 import type { Context } from "../../core/context.ts";
 import { replaceIfDamaged } from "../../core/database.ts";
 import type { MeteredCall } from "../../core/metered.ts";
+import { requireMutex } from "../../core/mutex.ts";
 import { sumBy } from "../../core/sum.ts";
 import { MINUTE } from "../../core/time.ts";
 import { lastPayer, ledgerDatabase, type PaidBy, recordCalls } from "./ledger.ts";
@@ -17,7 +18,6 @@ import { type Bookmark, type ReadResult, readLog } from "./read-log.ts";
 import { type Batch, readBatches } from "./readers.ts";
 import { findLogs, type LogFile, type Unreadable } from "./sources.ts";
 import { saveTitle } from "./titles.ts";
-import { requireMutex } from "../../core/mutex.ts";
 
 export type Progress = (readBytes: number, totalBytes: number) => Promise<void>;
 

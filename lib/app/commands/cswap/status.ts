@@ -49,6 +49,8 @@ function statusJson(ctx: Context, roster: Roster): JsonObject {
 
 function withoutLiveAccount({ unregisteredEmail, accounts: [first] }: Roster): string {
   if (unregisteredEmail !== undefined) return unregisteredNotice(unregisteredEmail);
-  const fix = first ? `To use ${accountName(first)}: overkit switch ${first.number}` : "To sign in: overkit add --login";
+  const fix = first
+    ? `To use ${accountName(first)}: overkit switch ${first.number}`
+    : "To sign in: overkit add --login";
   return `No account is live. ${fix}`;
 }

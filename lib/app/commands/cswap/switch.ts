@@ -169,7 +169,8 @@ export function nextAccount(all: Metered[], liveId: string | undefined, strategy
   const position = all.findIndex(({ account }) => account.id === liveId);
   const live = all[position];
   const others = [...all.slice(position + 1), ...all.slice(0, Math.max(0, position))];
-  if (others.length === 0) return stay("only-one-account", "There is no other account. To add one: overkit add --login");
+  if (others.length === 0)
+    return stay("only-one-account", "There is no other account. To add one: overkit add --login");
   if (strategy !== "rotation" && strategy !== "next-available") return ranked(live, others, strategy, need);
   const skipped: Obstacle[] = [];
   for (const candidate of others) {

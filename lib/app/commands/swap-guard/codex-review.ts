@@ -1,12 +1,14 @@
+import { type Schema, Validator } from "@cfworker/json-schema";
 import { codexAccountAt, namedAccount, nextAccount } from "../../../accounts/codex/accounts.ts";
 import { callerSession } from "../../../clients/claude/sessions.ts";
 import { defineCommand, parseInteger } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";
+import { type Input, readNamed } from "../../../core/input.ts";
 import { formatJson, type JsonObject, parseJsonObject } from "../../../core/json.ts";
 import { expandPath } from "../../../core/paths.ts";
 import { onSignals, STOP_SIGNALS } from "../../../core/subprocess.ts";
-import { printable, oneLine, truncate } from "../../../core/text.ts";
+import { oneLine, printable, truncate } from "../../../core/text.ts";
 import { SECOND } from "../../../core/time.ts";
 import { requireCodexAllowed } from "../../../features/projects/boundary.ts";
 import { callerClaims } from "../../../features/projects/claims.ts";
@@ -14,8 +16,6 @@ import { requireConsent } from "../../../features/subagents/consent.ts";
 import type { Job, JobResult } from "../../../services/runner/job.ts";
 import { runHeadless } from "../../../services/runner/run.ts";
 import { CODEX_PREFIX } from "../../../services/runner/typed-choice.ts";
-import { type Schema, Validator } from "@cfworker/json-schema";
-import { type Input, readNamed } from "../../../core/input.ts";
 
 /** Codex itself refuses a prompt of more than 2^20 characters. */
 const MAX_INPUT_BYTES = 1_000_000;
