@@ -114,6 +114,7 @@ test.each([
 
 test("with default settings, no hook process starts for a tool call, even one that fails", async () => {
   await using box = new Sandbox();
+  const since = performance.now();
   const { session, call } = await openSession(box, async () => {
     const program = box.path(".local/lib/overkit/bin/swap-guard");
     box.tools.standIn("logged", `exec '${program}' "$@"`);
@@ -126,5 +127,6 @@ test("with default settings, no hook process starts for a tool call, even one th
   expect((await session.ask(task.prompt)).text).toBe(task.report);
   const started = box.tools.calls("logged").map(([, name]) => name);
   expect(new Set(started)).toEqual(new Set(["function-hooks", "session-start", "prompt", "reading", "stop"]));
-  expect(started.filter((name) => name === "reading").length).toBeLessThan(4);
+  // A reading is also reported every 10 seconds.
+  expect(started.filter((name) => name === "reading").length).toBeLessThan(3 + (performance.now() - since) / 10_000);
 });

@@ -36,7 +36,13 @@ test.each([
   const terminals = await Promise.all(Array.from({ length: isHeadless ? 0 : work.sessions }, open));
   for (const { from, to, limit, name, block } of LIMITS) {
     desk.ageProbe(from);
-    const task = limitMidTask(desk.service, desk.seats[from], limit === "Fable" ? model : limit, work);
+    const midway = async () => {
+      // A parent goes on beside its subagent, and would otherwise sometimes be the one that meets the limit.
+      const isParent = ({ text, toolResults, status }) => text.includes(task.prompt) && toolResults[0] && status;
+      if (work.inSubagent) await desk.service.waitForRequest(isParent);
+      desk.seats[from].cap(limit === "Fable" ? model : limit);
+    };
+    const task = new Task(desk.service, { ...work, midway });
     if (isHeadless) expect((await askOnce(desk, task.prompt, { args: FABLE })).text).toBe(task.report);
     await Promise.all(terminals.map((claude) => claude.submit(task.prompt)));
     await task.finished();
@@ -130,11 +136,12 @@ test("when every account is capped, a turn waits until one has room or Esc is pr
   await using desk = await installedDeskWith({ one: {}, two: {} });
   const claude = await openClaude(desk, WIDE);
   // overkit learns of the second limit only from a second refusal.
-  const midway = () => {
-    desk.seats.one.cap("week");
+  desk.service.intercept = ({ kind, account }) => {
+    if (kind !== "turn" || account !== "two") return;
     desk.seats.two.cap("fiveHour", inSeconds(6));
+    desk.service.intercept = undefined;
   };
-  const task = new Task(desk.service, { midway });
+  const task = limitMidTask(desk.service, desk.seats.one, "week");
   await claude.submit(task.prompt);
   await claude.waitForScreen(/Waiting for two until .*Esc stops/);
   await claude.waitForScreen(task.report);

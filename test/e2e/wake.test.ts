@@ -198,9 +198,12 @@ test("when every account is capped, the switch happens at the first reset", asyn
   const stopUntilReset = async (capped, freed) => {
     await desk.succeed(["cswap", "unblock", freed]);
     desk.seats[capped].cap("fiveHour", today(3));
-    desk.seats[freed].cap("fiveHour", { resetsAt: Date.now() + 4000 });
-    desk.recordUsage(freed);
+    using hold = desk.service.hold("turn");
     await claude.submit(`stopped on ${capped}`);
+    await hold.reached();
+    desk.seats[freed].cap("fiveHour", { resetsAt: Date.now() + 5000 });
+    desk.recordUsage(freed);
+    hold.release();
     await desk.notified(new RegExp(`Switched to ${freed} It has room now`));
   };
   desk.configure("[swap]\nresumeAfterReset = false\n");

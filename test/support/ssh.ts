@@ -1,8 +1,10 @@
 // Real ssh and sshd between sandboxes. Both take the home folder from the password database and not from HOME, so
 // every file that either would look for there is named in a config of the sandbox's own.
 // Without root, sshd can give out a terminal only where /dev/pts is mounted with the tty group, as is usual.
+import { randomInt } from "node:crypto";
 import { userInfo } from "node:os";
 import { join } from "node:path";
+import { errorCode } from "../../lib/core/errors.ts";
 import { listFolder, readText } from "../../lib/core/files.ts";
 import { shellQuote } from "../../lib/core/text.ts";
 import type { RunningProcess } from "./process.ts";
@@ -145,7 +147,16 @@ function makeKey(box: Sandbox, path: string): Promise<string> {
   return key;
 }
 
+// sshd cannot be told to pick a port. One that the system hands out by itself could go to another test before sshd has
+// bound it, so this one lies below that range.
 function freePort(): number {
-  using listener = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
-  return listener.port;
+  for (;;) {
+    const port = randomInt(10_000, 32_000);
+    try {
+      Bun.listen({ hostname: "127.0.0.1", port, socket: { data() {} } }).stop(true);
+      return port;
+    } catch (error) {
+      if (errorCode(error) !== "EADDRINUSE") throw error;
+    }
+  }
 }
