@@ -3,13 +3,13 @@ import { readFileSync } from "node:fs";
 import { unlessItFails } from "./errors.ts";
 import { unlessMissing } from "./files.ts";
 
-export type Value = string | number | bigint | null;
+export type PageValue = string | number | bigint | null;
 
 /** A row of a table WITHOUT ROWID is stored like an entry of an index, and has no `rowid`. */
-export type Row = { rowid?: bigint; values: Value[] };
+export type PageRow = { rowid?: bigint; values: PageValue[] };
 
 /** A page of a B-tree. `isWhole` is false if one of its cells could not be read. */
-export type TreePage = { rows: Row[]; children: number[]; isWhole: boolean };
+export type TreePage = { rows: PageRow[]; children: number[]; isWhole: boolean };
 
 // SQLite's default, which overkit never changes. The header that states it may be gone.
 const PAGE_SIZE = 4096;
@@ -81,7 +81,7 @@ export class PageFile {
     return Array.from({ length: page.readUInt32BE(4) }, (_, index) => page.readUInt32BE(8 + 4 * index));
   }
 
-  private rowAt(page: Buffer, start: number, hasRowid: boolean): Row {
+  private rowAt(page: Buffer, start: number, hasRowid: boolean): PageRow {
     const [length, afterLength] = varintAt(page, start);
     const [rowid, at] = hasRowid ? varintAt(page, afterLength) : [undefined, afterLength];
     const size = Number(length);
@@ -108,9 +108,9 @@ function localSize(size: number, hasRowid: boolean): number {
   return fitted <= most ? fitted : least;
 }
 
-function decodeRecord(record: Buffer): Value[] {
+function decodeRecord(record: Buffer): PageValue[] {
   const [headerSize, firstType] = varintAt(record, 0);
-  const values: Value[] = [];
+  const values: PageValue[] = [];
   let at = Number(headerSize);
   for (let typeAt = firstType; typeAt < headerSize; ) {
     const [code, next] = varintAt(record, typeAt);
@@ -125,7 +125,7 @@ function decodeRecord(record: Buffer): Value[] {
   return values;
 }
 
-function decodeValue(type: number, bytes: Buffer): Value {
+function decodeValue(type: number, bytes: Buffer): PageValue {
   if (type === 0) return null;
   if (type <= 5) return bytes.readIntBE(0, bytes.length);
   if (type === 6) return bytes.readBigInt64BE();

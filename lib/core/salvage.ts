@@ -2,10 +2,10 @@
 import type { Database } from "bun:sqlite";
 import { JSON_COLUMNS, type Salvage } from "./damage.ts";
 import { errorCode, unlessItFails } from "./errors.ts";
-import type { PageFile, Row, TreePage, Value } from "./pages.ts";
+import type { PageFile, PageRow, PageValue, TreePage } from "./pages.ts";
 
-type Column = { name: string; type: string; notnull: number; pk: number };
-type Table = { name: string; root: number; hasRowid: boolean; columns: Column[] };
+type SqlColumn = { name: string; type: string; notnull: number; pk: number };
+type Table = { name: string; root: number; hasRowid: boolean; columns: SqlColumn[] };
 
 export function salvage(file: PageFile, database: Database): Salvage {
   const unread = new Map<number, TreePage>();
@@ -17,7 +17,7 @@ export function salvage(file: PageFile, database: Database): Salvage {
   const roots = new Map(takeTree(unread, 1).rows.map(({ values: [, name, , root] }) => [name, Number(root)]));
   const tables = tablesOf(database);
   const incomplete = new Set<Table>();
-  const found = new Map(tables.map((table): [Table, Row[][]] => [table, []]));
+  const found = new Map(tables.map((table): [Table, PageRow[][]] => [table, []]));
 
   for (const table of tables) {
     // Without the file's own list of tables, the best guess is that a table starts where it does in a new file.
@@ -44,7 +44,7 @@ export function salvage(file: PageFile, database: Database): Salvage {
 }
 
 /** The rows under a page. Each page that it reaches leaves `unread`. */
-function takeTree(unread: Map<number, TreePage>, root: number): { rows: Row[]; isWhole: boolean } {
+function takeTree(unread: Map<number, TreePage>, root: number): { rows: PageRow[]; isWhole: boolean } {
   const page = unread.get(root);
   if (!page) return { rows: [], isWhole: false };
   unread.delete(root);
@@ -58,13 +58,15 @@ function tablesOf(database: Database): Table[] {
   return (database.query(sql).values() as [string, number, number][]).map(([name, root, isWithoutRowid]) => {
     // A table WITHOUT ROWID stores its key first. Generated columns are neither listed here nor stored.
     const order = isWithoutRowid ? "pk = 0, pk, cid" : "cid";
-    const columns = database.query<Column, [string]>(`SELECT * FROM pragma_table_info(?) ORDER BY ${order}`).all(name);
+    const columns = database
+      .query<SqlColumn, [string]>(`SELECT * FROM pragma_table_info(?) ORDER BY ${order}`)
+      .all(name);
     return { name, root, hasRowid: !isWithoutRowid, columns };
   });
 }
 
-function fits({ hasRowid, columns }: Table, { rowid, values }: Row): boolean {
-  const suits = ({ type, notnull }: Column, value: Value = null): boolean =>
+function fits({ hasRowid, columns }: Table, { rowid, values }: PageRow): boolean {
+  const suits = ({ type, notnull }: SqlColumn, value: PageValue = null): boolean =>
     value === null ? !notnull : type === "" || (type === "TEXT") === (typeof value === "string");
   return (
     hasRowid === (rowid !== undefined) &&
@@ -73,8 +75,8 @@ function fits({ hasRowid, columns }: Table, { rowid, values }: Row): boolean {
   );
 }
 
-function insert(database: Database, { name, columns }: Table, { rowid, values }: Row): boolean {
-  const isGarbled = (column: Column, index: number): boolean =>
+function insert(database: Database, { name, columns }: Table, { rowid, values }: PageRow): boolean {
+  const isGarbled = (column: SqlColumn, index: number): boolean =>
     JSON_COLUMNS.includes(column.name) &&
     Boolean(values[index]) &&
     unlessItFails(() => JSON.parse(String(values[index]))) === undefined;

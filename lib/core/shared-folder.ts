@@ -24,7 +24,7 @@ import { type Moves, rebase } from "./place.ts";
 import { MINUTE } from "./time.ts";
 
 /** What a client keeps in its folder. */
-export type Layout = {
+export type FolderLayout = {
   /** The entries that each account has to itself. Everything else is shared. */
   private: RegExp[];
   /** Made in the shared folder in advance, because the client would otherwise start its own in the account's. */
@@ -35,7 +35,7 @@ export type Layout = {
   settings: RegExp;
 };
 
-export type Sharing = { own: string; shared: string; layout: Layout };
+export type Sharing = { own: string; shared: string; layout: FolderLayout };
 
 /** Locks, unfinished writes and backups, by either client or by overkit. */
 const TRANSIENT = /\.(lock|tmp|sock|pid)(\.|$)|\.(ccherd|overkit)-backup-\d+$|\.yours(-\d+)?$/;
@@ -138,7 +138,7 @@ function lockMerging(ctx: Context): Promise<Disposable> {
   return requireMutex(ctx, "merge-homes", MINUTE, "Another command is merging an account's files.");
 }
 
-function sharedNames(folder: string, layout: Layout): string[] {
+function sharedNames(folder: string, layout: FolderLayout): string[] {
   return listFolder(folder).filter((name) => ![TRANSIENT, ...layout.private].some((pattern) => pattern.test(name)));
 }
 

@@ -29,9 +29,9 @@ export type Step =
   /** Makes the default profile's config name this account and hold no other account's API key. */
   | { action: "announce"; store: Store; account: Account; dropApiKey: boolean };
 
-type Finding = { account: Account; login: LoginFacts; rejected?: string };
+type LoginFinding = { account: Account; login: LoginFacts; rejected?: string };
 
-export type Placement = { liveId?: string; steps: Step[]; findings: Finding[] };
+export type Placement = { liveId?: string; steps: Step[]; findings: LoginFinding[] };
 
 /** The account to make live. With `force`, its spare is used if its own store was emptied. */
 export type Target = { id: string; force?: boolean };
@@ -42,7 +42,7 @@ export function planPlacement(survey: Survey, target?: Target): Placement {
   const liveNow = currentLiveId(survey);
   const liveId = target?.id ?? liveNow;
   const steps: Step[] = [];
-  const findings: Finding[] = [];
+  const findings: LoginFinding[] = [];
   for (const holding of survey.holdings) {
     const { account, home, spare } = holding;
     const isLive = account.id === liveId;

@@ -55,7 +55,7 @@ export function renderCards(accounts: Metered[], view: View): string[][] {
 }
 
 /** One for each line of bars on the card. */
-export function metersOf(usage: Usage, now: number): Meter[] {
+export function metersOf(usage: Usage, now: number): MeterRow[] {
   const meters = currentWindows(usage, now).map((window) => ({
     label: windowLabel({ ...window, model: window.model && truncate(oneLine(window.model), LONGEST_LABEL) }),
     percent: window.percent,
@@ -168,7 +168,7 @@ function fits(line: string, { columns }: Screen): boolean {
 }
 
 /** Without a `percent` there is no bar, only the `note`. */
-export type Meter = { label: string; percent?: number; resetsAt?: number; runsOutAt?: number; note?: string };
+export type MeterRow = { label: string; percent?: number; resetsAt?: number; runsOutAt?: number; note?: string };
 export type MeterLayout = { label: number; cells: number; clocks: boolean; forecast: boolean };
 
 const SMALLEST = { cells: 5, clocks: false, forecast: false };
@@ -183,14 +183,14 @@ export const INDENT = "    ";
 const SHORTEST_LABEL = 5;
 
 /** The most detailed layout in which all of these fit. */
-export function fitMeters(meters: Meter[], screen: Screen): MeterLayout {
+export function fitMeters(meters: MeterRow[], screen: Screen): MeterLayout {
   const label = Math.max(SHORTEST_LABEL, ...meters.map((meter) => Bun.stringWidth(meter.label)));
   const allFit = (layout: MeterLayout): boolean =>
     screen.columns === Infinity || meters.every((meter) => fits(meterLine(meter, layout, screen), screen));
   return LARGEST_FIRST.map((layout) => ({ ...layout, label })).find(allFit) ?? { ...SMALLEST, label };
 }
 
-function meterLine(meter: Meter, layout: MeterLayout, screen: Screen): string {
+function meterLine(meter: MeterRow, layout: MeterLayout, screen: Screen): string {
   const { label, percent, note } = meter;
   const figure = percent !== undefined && barAndFigure(percent, layout.cells, screen.paint);
   const parts = [figure, ...outlook(meter, layout, screen), note && screen.paint("dim", note)];
@@ -209,7 +209,7 @@ function remarkLines(text: string, screen: Screen): string[] {
   return lines.split("\n").map((line) => INDENT + line);
 }
 
-function outlook({ resetsAt, runsOutAt }: Meter, layout: MeterLayout, { now, paint }: Screen): string[] {
+function outlook({ resetsAt, runsOutAt }: MeterRow, layout: MeterLayout, { now, paint }: Screen): string[] {
   if (resetsAt === undefined) return [];
   const reset = layout.clocks ? `resets ${formatUpcoming(resetsAt, now)}` : `↻ ${formatDuration(resetsAt - now)}`;
   if (runsOutAt === undefined || !layout.forecast) return [paint("dim", reset)];

@@ -18,7 +18,7 @@ import { SEGMENTS } from "../../views/statusline/layout.ts";
 import { STATUSLINE_HIDE } from "../../views/statusline/settings.ts";
 
 /** The names in a value that fit nothing, and what the user can choose instead. */
-type Check = (ctx: Context, typed: string) => { unknown: string[]; noun: string; fix: string };
+type NameCheck = (ctx: Context, typed: string) => { unknown: string[]; noun: string; fix: string };
 
 const FAMILIES = ["fable", "opus", "sonnet", "haiku"];
 
@@ -26,7 +26,7 @@ const limitedModels = models(/^all$/, "all");
 // Besides Codex's models, these are Claude Code's aliases that name no one family.
 const modelToRun = models(/^(default|best|opusplan)$|^(gpt|codex|o\d)/, "a Codex model such as gpt-…");
 
-const CHECKS: Record<string, Check> = {
+const CHECKS: Record<string, NameCheck> = {
   [MODEL.key]: limitedModels,
   [PROJECT_MODEL.key]: limitedModels,
   [TOP_TIER.key]: models(/^claude$/, "claude"),
@@ -53,7 +53,7 @@ export function checkNames(ctx: Context, { key }: Setting, typed: string): void 
   throw new KitError("ConfigError", message, found.fix);
 }
 
-function models(alsoValid: RegExp, inWords: string): Check {
+function models(alsoValid: RegExp, inWords: string): NameCheck {
   return (ctx, typed) => {
     const metered = withUsage(ctx, accountsIfAny(ctx)).flatMap(({ usage }) => usage.windows);
     const families = [...FAMILIES, ...metered.flatMap(({ model }) => model ?? [])];

@@ -51,7 +51,7 @@ const Message = v.object({
   toolUseResult: lenient(v.object({ task: v.object({ id: v.string(), subject: v.string() }) })),
 });
 
-type Row = v.InferOutput<typeof Message>;
+type MessageRow = v.InferOutput<typeof Message>;
 
 // What the user types during a turn is recorded as an attachment, with no row of its own.
 const MidTurnMessage = v.pipe(
@@ -66,12 +66,12 @@ const MidTurnMessage = v.pipe(
       isMeta: maybeFlag,
     }),
   }),
-  v.transform(({ attachment: { prompt, origin, isMeta }, ...row }): Row => {
+  v.transform(({ attachment: { prompt, origin, isMeta }, ...row }): MessageRow => {
     return { ...row, type: "user", origin, isMeta, message: { content: prompt } };
   }),
 );
 
-const Row = v.union([Message, MidTurnMessage]);
+const MessageRow = v.union([Message, MidTurnMessage]);
 
 /** `lastMessageId` is where the open session stands, which the transcript does not show right after a rewind. */
 export function readConversation(transcript: string, lastMessageId?: string): Conversation {
@@ -109,16 +109,16 @@ export function readLastMessages(transcript: string, count: number): TranscriptM
   return messages;
 }
 
-function toolsOf({ message: { content } }: Row): string {
+function toolsOf({ message: { content } }: MessageRow): string {
   return typeof content === "string" ? "" : content.flatMap(({ name }) => (name ? [`[${name}]`] : [])).join(" ");
 }
 
-function ownRows(lines: Iterable<string>): IteratorObject<Row> {
-  return parseEach(Row, lines).filter((row) => !row.isSidechain);
+function ownRows(lines: Iterable<string>): IteratorObject<MessageRow> {
+  return parseEach(MessageRow, lines).filter((row) => !row.isSidechain);
 }
 
 // Notifications, peers' messages, commands and their output are all recorded as the user's turns.
-function requestOf(row: Row): string | undefined {
+function requestOf(row: MessageRow): string | undefined {
   if (row.type !== "user" || row.isMeta || row.isCompactSummary || (row.origin?.kind ?? "human") !== "human") return;
   const { content } = row.message;
   if (typeof content !== "string" && content.some(({ type }) => type === "tool_result")) return;
@@ -135,7 +135,7 @@ function commandOf(said: string): string | undefined {
   return `${part("name")} ${part("args")}`.trim();
 }
 
-function textOf({ message: { content } }: Row): string {
+function textOf({ message: { content } }: MessageRow): string {
   return (typeof content === "string" ? content : content.flatMap((block) => block.text ?? []).join("\n")).trim();
 }
 

@@ -17,7 +17,7 @@ export type LastRequest = {
   refusal?: Refusal;
 };
 
-const Row = v.object({
+const RequestRow = v.object({
   type: v.string(),
   subtype: maybeText,
   timestamp: maybeText,
@@ -29,7 +29,7 @@ const Row = v.object({
   attachment: lenient(v.object({ type: v.string(), organizationUuid: maybeText })),
 });
 
-type Row = v.InferOutput<typeof Row>;
+type RequestRow = v.InferOutput<typeof RequestRow>;
 
 // A row can hold a whole image or system prompt.
 const SEARCHED_BYTES = 32 * 1024 * 1024;
@@ -57,7 +57,7 @@ export function sentNoEarlierThan(input: HookInput): number {
 export function runsOnToken(transcript: string): boolean | undefined {
   const seen = new Set<string>();
   const markers = ['"session-owner"', '"credential_org"', '"api-request-route"', '"type":"assistant"'];
-  for (const row of parseEach(Row, linesWith(transcript, markers))) {
+  for (const row of parseEach(RequestRow, linesWith(transcript, markers))) {
     if (row.type === "session-owner" || row.attachment?.type === "credential_org") return false;
     seen.add(row.type);
   }
@@ -65,7 +65,7 @@ export function runsOnToken(transcript: string): boolean | undefined {
 }
 
 function findRequest(input: HookInput): LastRequest | undefined {
-  const isOwn = ({ promptId }: Partial<Row> = {}): boolean =>
+  const isOwn = ({ promptId }: Partial<RequestRow> = {}): boolean =>
     !promptId || !input.prompt_id || promptId === input.prompt_id || input.agent_id !== undefined;
   const rows = requestsOf(input)
     .take(LATER_REQUESTS + 1)
@@ -84,10 +84,10 @@ function findRequest(input: HookInput): LastRequest | undefined {
 }
 
 // Each request's rows, newest first, back to its prompt or tool result.
-function* requestsOf(input: HookInput): Generator<Row[]> {
+function* requestsOf(input: HookInput): Generator<RequestRow[]> {
   const path = transcriptOf(input);
-  let rows: Row[] = [];
-  for (const row of parseEach(Row, path ? lastLinesWith(path, MARKERS, SEARCHED_BYTES) : [])) {
+  let rows: RequestRow[] = [];
+  for (const row of parseEach(RequestRow, path ? lastLinesWith(path, MARKERS, SEARCHED_BYTES) : [])) {
     rows.push(row);
     if (row.type !== "user") continue;
     yield rows;

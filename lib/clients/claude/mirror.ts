@@ -1,11 +1,11 @@
 // What an account's home shares with the default profile in Claude Code 2.1.358: files, and entries of .claude.json.
 
 import type { JsonObject } from "../../core/json.ts";
-import type { Layout } from "../../core/shared-folder.ts";
+import type { FolderLayout } from "../../core/shared-folder.ts";
 import { shortHash } from "../../core/text.ts";
 
 /** What a config folder holds, and which of it belongs to one account. */
-export const CLAUDE_LAYOUT: Layout = {
+export const CLAUDE_LAYOUT: FolderLayout = {
   private: [
     // The hidden files are the login, its locks and .claude.json, which names the account. Backups are of that file.
     /^\.|^backups$/,
@@ -26,7 +26,7 @@ export const CLAUDE_LAYOUT: Layout = {
   settings: /^(settings\.json|CLAUDE\.md)$/,
 };
 
-type Entry = { path: string[]; value: unknown };
+type ConfigEntry = { path: string[]; value: unknown };
 
 const PREFERENCES = ["theme", "editorMode", "lastOnboardingVersion"];
 const FOLDER_ANSWERS = [
@@ -72,7 +72,7 @@ export function withPluginFolder(config: JsonObject, folder: string): JsonObject
   return { ...config, env: { CLAUDE_CODE_PLUGIN_CACHE_DIR: folder, ...objectAt(config, ["env"]) } };
 }
 
-function entriesOf(config: JsonObject): Map<string, Entry> {
+function entriesOf(config: JsonObject): Map<string, ConfigEntry> {
   const within = (...path: string[]): string[][] => Object.keys(objectAt(config, path)).map((name) => [...path, name]);
   const paths = [
     ...PREFERENCES.map((name) => [name]),
@@ -88,7 +88,7 @@ function entriesOf(config: JsonObject): Map<string, Entry> {
   return new Map(answered.map((entry) => [JSON.stringify(entry.path), entry]));
 }
 
-function hashOf(entry: Entry): string {
+function hashOf(entry: ConfigEntry): string {
   return shortHash(JSON.stringify(entry.value), 12);
 }
 
@@ -99,7 +99,7 @@ function objectAt(config: JsonObject, path: string[]): JsonObject {
   }, config);
 }
 
-function put(parent: JsonObject, { path: [name = "", ...rest], value }: Entry): JsonObject {
+function put(parent: JsonObject, { path: [name = "", ...rest], value }: ConfigEntry): JsonObject {
   parent[name] = rest.length === 0 ? value : put(objectAt(parent, [name]), { path: rest, value });
   return parent;
 }

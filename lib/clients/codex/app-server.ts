@@ -21,7 +21,7 @@ export type AccountStatus = { login?: CodexLogin; buckets?: Bucket[]; isRefused?
 /** Resets of the limits that the user may redeem in Codex. The server may date fewer of them than it counts. */
 export type SavedResets = { count: number; expireAt: number[] };
 
-type Call = { method: string; params: object };
+type RpcCall = { method: string; params: object };
 type Answer = v.InferOutput<typeof AnswerSchema>;
 
 const TIMEOUT = 2 * MINUTE;
@@ -98,7 +98,7 @@ function loginOf(identity: Answer | undefined, limits: Answer | undefined): Code
   return { state: "ok", kind, email, plan, workspace };
 }
 
-async function ask(ctx: Context, account: CodexHome, calls: Call[], flags: string[] = []): Promise<Answer[]> {
+async function ask(ctx: Context, account: CodexHome, calls: RpcCall[], flags: string[] = []): Promise<Answer[]> {
   const server = spawn(ctx, [requireCodex(ctx), "app-server", ...flags], {
     env: codexEnvironment(ctx, account),
     cwd: account.home,

@@ -5,7 +5,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import type { Context } from "../../core/context.ts";
 import { isDirectory, listFolder, makePrivateFolder, readText, unlessMissing, writeAtomic } from "../../core/files.ts";
 import {
-  type Layout,
+  type FolderLayout,
   linkShared,
   mergeShared,
   mergesCleanly,
@@ -85,7 +85,7 @@ function markerPath(ctx: Context): string {
 }
 
 /** What Codex 0.177.4 keeps in a home, and which of it belongs to one account. */
-const CODEX_LAYOUT: Layout = {
+const CODEX_LAYOUT: FolderLayout = {
   private: [
     // The login, and the logins to MCP servers. Hidden files other than the user's .env are Codex's own records.
     /^auth\b|^(secrets|mcp-oauth-locks|installation_id)$|^\.(?!env$)/,

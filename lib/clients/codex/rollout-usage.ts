@@ -38,8 +38,8 @@ const Line = v.object({
 });
 
 type Usage = v.InferOutput<typeof UsageSchema>;
-type Thread = { id: string; session: string; project: string; startedAt: number; parent?: string };
-type Memory = { thread?: Thread; model?: string; total?: Usage; hasRecords?: boolean; tier?: string };
+type LoggedThread = { id: string; session: string; project: string; startedAt: number; parent?: string };
+type Memory = { thread?: LoggedThread; model?: string; total?: Usage; hasRecords?: boolean; tier?: string };
 
 const NOTHING: Usage = { input_tokens: 0, cached_input_tokens: 0, cache_write_input_tokens: 0, output_tokens: 0 };
 

@@ -7,10 +7,10 @@ import { countEndings, isFinished, type NightJob, shortId, statusLabel, titleOf 
 import { commandList, commandsFor, detailsOf, summaryOf, warningsOf } from "./report.ts";
 import { describeSecondOpinion } from "./second-opinion.ts";
 
-type Entry = { job: NightJob; answer?: string; patch?: string };
+type JobEntry = { job: NightJob; answer?: string; patch?: string };
 
 /** `meters` has an account's name and its usage in each row. */
-type MorningPage = { now: number; jobs: Entry[]; queued: number; meters?: string[][] };
+type MorningPage = { now: number; jobs: JobEntry[]; queued: number; meters?: string[][] };
 
 const SAFE_ADDRESS = /^(https?:\/\/|mailto:)/i;
 const HIGHEST_HEADING = 3;
@@ -51,7 +51,7 @@ export function renderMorning({ now, jobs, queued, meters = [] }: MorningPage): 
   ]);
 }
 
-function jobSection({ job, answer, patch }: Entry): Markup {
+function jobSection({ job, answer, patch }: JobEntry): Markup {
   const title = titleOf(job, 160);
   return section(title, [
     html`<p class="muted byline">${badge(job)} · ${[shortId(job), ...detailsOf(job)].join(" · ")}</p>`,

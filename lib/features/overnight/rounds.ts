@@ -32,7 +32,7 @@ export type WorkOptions = Pick<Job, "account" | "onReading"> & { config: NightCo
 
 export type WorkResult = Pick<JobResult, "outcome" | "answer" | "problem" | "usedExtraUsage">;
 
-type Run = WorkOptions & { deadline: number; workspace?: Workspace; profile?: RepoProfile };
+type JobRun = WorkOptions & { deadline: number; workspace?: Workspace; profile?: RepoProfile };
 
 const MOST_ROUNDS = 5;
 const MOST_COMMANDS = 2000;
@@ -121,7 +121,7 @@ function folderOf(ctx: Context, workspace: Workspace | undefined): string {
   return nightPath(ctx, "scratch");
 }
 
-async function askModel(ctx: Context, job: NightJob, run: Run): Promise<WorkResult> {
+async function askModel(ctx: Context, job: NightJob, run: JobRun): Promise<WorkResult> {
   const { account, config, workspace, profile } = run;
   const redact = workspace?.redact ?? redactSecrets;
   const permissions = permissionsFor(config, workspace);

@@ -18,7 +18,7 @@ import { NIGHTS_ENABLED } from "./settings.ts";
 
 type PlanRow = { id: string; title: string; account: string | null; reason: string };
 
-type AccountStatus = {
+type NightAccountStatus = {
   name: string;
   usage: Record<string, number>;
   usageAgeMs?: number;
@@ -37,7 +37,7 @@ type QueueStatus = {
   sent: (Pick<NightJob, "id" | "host" | "status" | "problem"> & { title: string })[];
   /** Based on the usage known now, even when the window is closed. */
   plan: PlanRow[];
-  accounts: AccountStatus[];
+  accounts: NightAccountStatus[];
   /** In percent of one account's week. An account that has since run out would have used its share anyway. */
   savedFromExpiry: number;
 };

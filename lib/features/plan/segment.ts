@@ -5,10 +5,10 @@ import { readNote, writeNote } from "../../core/notes.ts";
 import { formatTime, formatWeekday, HOUR, hasElapsed } from "../../core/time.ts";
 
 /** `stop` is set when one is more likely than not. `spare` is in percent of the whole pool's week. */
-type Segment = { at: number; stop?: Stop; spare?: number };
+type PlanSegment = { at: number; stop?: Stop; spare?: number };
 
 export function planText(ctx: Context): string | undefined {
-  const segment = readNote<Segment>(ctx, "plan", "segment");
+  const segment = readNote<PlanSegment>(ctx, "plan", "segment");
   if (!segment || hasElapsed(segment.at, HOUR, ctx.now())) return undefined;
   const { stop, spare } = segment;
   if (stop?.isReached) return `📅 used up until ${formatWeekday(stop.until)} ${formatTime(stop.until)}`;
@@ -16,6 +16,6 @@ export function planText(ctx: Context): string | undefined {
   return spare ? `📅 ${spare}% spare` : undefined;
 }
 
-export function writeSegment(ctx: Context, segment: Omit<Segment, "at">): void {
+export function writeSegment(ctx: Context, segment: Omit<PlanSegment, "at">): void {
   writeNote(ctx, "plan", "segment", { ...segment, at: ctx.now() });
 }

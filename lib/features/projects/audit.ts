@@ -13,7 +13,7 @@ import type { MappedFolder } from "./mappings.ts";
 
 type Use = { client: string; session: string; project: string; payer: string; first: number; last: number; n: number };
 
-export type Finding = {
+export type AuditFinding = {
   /** The key of the mapping. */
   project: string;
   session: string;
@@ -32,11 +32,11 @@ const USES = `SELECT client, session, project, payer, min(slot) AS first, max(sl
 export async function auditMappings(
   ctx: Context,
   roster: Roster,
-): Promise<{ findings: Finding[]; checked: number; unreadableLogs: number }> {
+): Promise<{ findings: AuditFinding[]; checked: number; unreadableLogs: number }> {
   const unreadable = await scanLogs(ctx, roster);
   const uses = withDatabase(ctx, LEDGER, (database) => database.query<Use, []>(USES).all());
   const byFolder = new Map<string, MappedFolder[]>();
-  const findings: Finding[] = [];
+  const findings: AuditFinding[] = [];
   let checked = 0;
   for (const use of uses) {
     const { session, project, first, last, n: responses } = use;

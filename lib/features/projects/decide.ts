@@ -56,7 +56,7 @@ function roomyBelow({ strategy, switchAt }: ProjectPolicy): number {
   return strategy === "best" ? switchAt : Math.min(ROOMY_BELOW, switchAt);
 }
 
-type Stop = { reason: string; freesAt?: number };
+type StopReason = { reason: string; freesAt?: number };
 
 // An API key is no reason to move, nor is a disabled account for a fixed project, because the user chose them.
 function stopOf(
@@ -64,7 +64,7 @@ function stopOf(
   { account, usage }: Metered,
   policy: ProjectPolicy,
   ceiling = 100,
-): Stop | undefined {
+): StopReason | undefined {
   const inUse = { account: { ...account, disabled: account.disabled && mode !== "fixed" }, usage };
   return obstacleOf(inUse, { now, model: policy.model, ceilings: ceilingsAt(ceiling), allowApiKeys: true });
 }

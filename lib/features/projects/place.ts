@@ -19,7 +19,7 @@ import { decide, type ProjectDecision, type ProjectPolicy, type ProjectSituation
 import { type MappedFolder, type Mapping, readMappings } from "./mappings.ts";
 import { readPolicy } from "./settings.ts";
 
-type Placement = {
+type ProjectPlacement = {
   policy: ProjectPolicy;
   /** Used for a project that has no mapping of its own. One is saved only if it moves. */
   otherwise: Mapping;
@@ -28,7 +28,7 @@ type Placement = {
 };
 
 /** A project that stays costs no probe. One that must move waits a little for the others' figures. */
-export async function place(ctx: Context, project: Project, placement: Placement): Promise<ProjectDecision> {
+export async function place(ctx: Context, project: Project, placement: ProjectPlacement): Promise<ProjectDecision> {
   const { policy, otherwise, waitsUntil = 0 } = placement;
   const look = (): ProjectSituation => situationOf(ctx, readMappings(ctx)[project.key] ?? otherwise);
   const seen = look();

@@ -15,9 +15,9 @@ import { accountOfPayer } from "./payer.ts";
 import { priceOf, quotaWeight } from "./prices.ts";
 
 /** One account's recent past. `work` is what the ledger holds for it, in dollars as the meters weigh them. */
-export type AccountHistory = { account: Account; weekly: Rise[]; fiveHour: Rise[]; work: Work[] };
+export type AccountHistory = { account: Account; weekly: Rise[]; fiveHour: Rise[]; work: WeighedWork[] };
 
-type Work = { at: number; weight: number };
+type WeighedWork = { at: number; weight: number };
 
 const SPAN = 4 * WEEK;
 // Meters show whole percentages, so fewer points than this would measure mostly rounding.
@@ -69,7 +69,7 @@ function fiveHourShare({ weekly, fiveHour }: AccountHistory): number | undefined
   return points < ENOUGH_POINTS ? undefined : Math.min(1, points / sumBy(fiveHour, "points"));
 }
 
-function workingHours(work: Work[], histories: AccountHistory[]): number[] | undefined {
+function workingHours(work: WeighedWork[], histories: AccountHistory[]): number[] | undefined {
   const jobs = histories
     .flatMap(({ weekly, fiveHour }) => [...weekly, ...fiveHour])
     .filter((rise) => rise.isUnattended);

@@ -7,9 +7,9 @@ import { sumBy } from "../../core/sum.ts";
 import { READER_JIT_POLICY, type ReadRequest, type ReadResult, readLog } from "./read-log.ts";
 
 /** Logs to read in one go, and how many new bytes they hold. */
-export type Batch<Request> = { requests: Request[]; bytes: number };
+export type ReadBatch<Request> = { requests: Request[]; bytes: number };
 
-type Thread = Disposable & { backlog(): number; read(requests: ReadRequest[]): Promise<ReadResult[]> };
+type ReaderThread = Disposable & { backlog(): number; read(requests: ReadRequest[]): Promise<ReadResult[]> };
 
 const WORTH_COMPILING_BYTES = 4 * 1024 * 1024;
 // A thread is worth starting only for this much reading. It starts far slower where it must compile its own code.
@@ -20,8 +20,8 @@ const BACKLOG = 3;
 
 /** Each batch with its results, in order. This thread reads too, whenever it would otherwise wait. */
 export async function* readBatches<Request extends ReadRequest>(
-  batches: Batch<Request>[],
-): AsyncGenerator<[Batch<Request>, ReadResult[]]> {
+  batches: ReadBatch<Request>[],
+): AsyncGenerator<[ReadBatch<Request>, ReadResult[]]> {
   const bytes = sumBy(batches, "bytes");
   if (bytes > WORTH_COMPILING_BYTES) Bun.unsafe.setJITPolicy(READER_JIT_POLICY);
   const wanted = Math.min(MOST_THREADS, Math.floor(bytes / BYTES_PER_THREAD));
@@ -30,7 +30,7 @@ export async function* readBatches<Request extends ReadRequest>(
   const threads = Array.from({ length: helpers }, () => started.use(startThread()));
   const unread = batches.map((batch) => batch.requests).reverse();
   const pending: Promise<ReadResult[]>[] = [];
-  const takeNext = (read: Thread["read"]): boolean => {
+  const takeNext = (read: ReaderThread["read"]): boolean => {
     const requests = pending.length < 2 * BACKLOG * (helpers + 1) && unread.pop();
     if (requests) pending.push(read(requests));
     return !!requests;
@@ -46,7 +46,7 @@ export async function* readBatches<Request extends ReadRequest>(
   }
 }
 
-function startThread(): Thread {
+function startThread(): ReaderThread {
   // In an executable, a further entry goes by its path from the repository's root.
   const entry = Bun.isStandaloneExecutable
     ? "./lib/features/spend/reader-thread.ts"

@@ -15,7 +15,7 @@ import { MINUTE } from "../../core/time.ts";
 import { lastPayer, ledgerDatabase, type PaidBy, recordCalls } from "./ledger.ts";
 import { nextChange, payerOf } from "./payer.ts";
 import { type Bookmark, type ReadResult, readLog } from "./read-log.ts";
-import { type Batch, readBatches } from "./readers.ts";
+import { type ReadBatch, readBatches } from "./readers.ts";
 import { findLogs, type LogFile, type Unreadable } from "./sources.ts";
 import { saveTitle } from "./titles.ts";
 
@@ -135,12 +135,12 @@ function originalsFirst(one: ChangedLog, other: ChangedLog): number {
   return one.bornAt - other.bornAt || one.changedAt - other.changedAt;
 }
 
-function toBatches(database: Database, logs: ChangedLog[]): Batch<Request>[] {
+function toBatches(database: Database, logs: ChangedLog[]): ReadBatch<Request>[] {
   const saved = database.query<{ bookmark: string }, [string]>("SELECT bookmark FROM logs WHERE path = ?");
-  const batches: Batch<Request>[] = [];
+  const batches: ReadBatch<Request>[] = [];
   for (const log of logs) {
     if ((batches.at(-1)?.bytes ?? Infinity) >= BATCH_BYTES) batches.push({ requests: [], bytes: 0 });
-    const batch = batches.at(-1) as Batch<Request>;
+    const batch = batches.at(-1) as ReadBatch<Request>;
     const bookmark = log.hasOnlyGrown ? saved.get(log.path)?.bookmark : undefined;
     batch.requests.push(bookmark ? { ...log, bookmark: JSON.parse(bookmark) } : log);
     batch.bytes += log.newBytes;

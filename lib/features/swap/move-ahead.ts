@@ -33,10 +33,10 @@ import { findAutomaticTarget, otherModelsInUse } from "./room.ts";
 
 type BusyWork = { model?: string; source: ReadingSource };
 
-type Plan = { from: Account; to: Account; cause: string; reason: string };
+type PlannedMove = { from: Account; to: Account; cause: string; reason: string };
 
 /** The live account's windows when it became live, and its recent readings. */
-type History = { liveSince: number; onArrival: Window[]; samples: Window[] };
+type LiveHistory = { liveSince: number; onArrival: Window[]; samples: Window[] };
 
 // The target must have this many points more room, so that two nearly full accounts do not trade places.
 const MIN_GAIN = 5;
@@ -77,7 +77,7 @@ export async function moveAhead(ctx: Context, work: BusyWork): Promise<string | 
 }
 
 /** Says which switch is due, if any, and saves the present figures for working out later rates. */
-export async function planMoveAhead(ctx: Context, { model, source }: BusyWork): Promise<Plan | undefined> {
+export async function planMoveAhead(ctx: Context, { model, source }: BusyWork): Promise<PlannedMove | undefined> {
   const { accounts, live, liveSince } = readRoster(ctx);
   if (!live) return undefined;
   const now = ctx.now();
@@ -100,8 +100,8 @@ export async function planMoveAhead(ctx: Context, { model, source }: BusyWork): 
   return { from: live, to: choice.account, cause, reason: `at ${fullness}; ${choice.reason}` };
 }
 
-function updateHistory(ctx: Context, liveSince: number, windows: Window[]): History {
-  const noted = readNote<History>(ctx, "auto", "live-history");
+function updateHistory(ctx: Context, liveSince: number, windows: Window[]): LiveHistory {
+  const noted = readNote<LiveHistory>(ctx, "auto", "live-history");
   const before = noted?.liveSince === liveSince ? noted : { liveSince, onArrival: windows, samples: [] };
   const history = { ...before, samples: withSamples(before.samples, windows) };
   if (JSON.stringify(history) !== JSON.stringify(noted)) writeNote(ctx, "auto", "live-history", history);

@@ -22,7 +22,7 @@ export type WakeStep = { dueAt: number } & (
 /** One session's wakes of one kind in the last hour. An `occasion` names what changed, such as one switch. */
 type Wakes = { occasion: string; at: number }[];
 
-type Verdict = "granted" | "repeated" | "exhausted";
+type WakeVerdict = "granted" | "repeated" | "exhausted";
 
 const TOPIC = "stall";
 // Within this time the woken client has usually sent its prompt, and then no follow-up process is needed.
@@ -31,7 +31,7 @@ const CONFIRM_AFTER = 8 * SECOND;
 const RETRY_DELAYS = [30 * SECOND, 2 * MINUTE, 5 * MINUTE];
 
 /** The client puts no limit on turns that a message starts, so without one here, a capped session would loop. */
-export function permitWake(ctx: Context, sessionId: string, occasion: string): Verdict {
+export function permitWake(ctx: Context, sessionId: string, occasion: string): WakeVerdict {
   return countWake(ctx, sessionId, { topic: "swap-wakes", occasion, perHour: readSetting(ctx, WAKES_PER_HOUR) })
     .verdict;
 }
@@ -54,7 +54,7 @@ function countWake(
   ctx: Context,
   sessionId: string,
   { topic, occasion, perHour }: { topic: string; occasion: string; perHour: number },
-): { verdict: Verdict; earlier: number } {
+): { verdict: WakeVerdict; earlier: number } {
   // Several subagents of a session can fail at once, and the transaction makes their hooks take turns.
   return inTransaction(ctx, () => {
     const noted = readNote<{ wakes: Wakes }>(ctx, topic, sessionId)?.wakes ?? [];

@@ -32,7 +32,7 @@ const Block = v.object({
   until: v.optional(Time),
 });
 const Extra = v.object({ enabled: v.boolean(), used: v.optional(Amount), limit: v.optional(Amount), currency: Name });
-const Reading = v.object({
+const SharedReading = v.object({
   accountId: v.string(),
   windows: v.pipe(v.array(Window), v.maxLength(50)),
   blocks: v.pipe(v.array(Block), v.maxLength(50)),
@@ -40,12 +40,12 @@ const Reading = v.object({
   probedAt: v.optional(Time),
 });
 
-export const Readings = v.pipe(v.array(Reading), v.maxLength(1000));
+export const Readings = v.pipe(v.array(SharedReading), v.maxLength(1000));
 
-export type Reading = v.InferOutput<typeof Reading>;
+export type SharedReading = v.InferOutput<typeof SharedReading>;
 
 /** Refusals are sent only with a swap. Otherwise one that the user had cleared would come back from another machine. */
-export function ownReadings(ctx: Context, include: { refusals: boolean }): Reading[] {
+export function ownReadings(ctx: Context, include: { refusals: boolean }): SharedReading[] {
   return withUsage(ctx, readRoster(ctx).accounts).map(({ account, usage }) => ({
     accountId: account.id,
     windows: usage.windows,
@@ -55,7 +55,7 @@ export function ownReadings(ctx: Context, include: { refusals: boolean }): Readi
   }));
 }
 
-export function takeReadings(ctx: Context, readings: Reading[]): void {
+export function takeReadings(ctx: Context, readings: SharedReading[]): void {
   const now = ctx.now();
   for (const account of readRoster(ctx).accounts) {
     const reading = readings.find(({ accountId }) => accountId === account.id);
@@ -67,7 +67,11 @@ export function takeReadings(ctx: Context, readings: Reading[]): void {
 }
 
 /** Takes only newer figures, so that a figure that comes back from another machine changes nothing. */
-export function withSharedReading(own: Usage, { windows, blocks, extra, probedAt = 0 }: Reading, now: number): Usage {
+export function withSharedReading(
+  own: Usage,
+  { windows, blocks, extra, probedAt = 0 }: SharedReading,
+  now: number,
+): Usage {
   let usage = own;
   // A time well ahead is from a wrong clock, and would stay the newest until that time came.
   const isSinceProbe = (at: number): boolean => at > (usage.probe?.succeededAt ?? 0) && at <= now + MINUTE;

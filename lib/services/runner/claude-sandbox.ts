@@ -22,13 +22,13 @@ const CLIENT_VARIABLE =
 // This runs ahead of each command. An organization's settings outrank ours, and can exempt commands from the sandbox.
 const GUARD = `[ -n "$SANDBOX_RUNTIME" ] || { echo "It was blocked, because it would run outside the sandbox." >&2; exit 126; }\n`;
 
-type Launch = { program: string; cwd: string; inherited: Environment; scratch: string; instructions: string };
+type SandboxLaunch = { program: string; cwd: string; inherited: Environment; scratch: string; instructions: string };
 
 /** Loads none of the user's or the project's settings, whose allow rules and hooks would act outside the sandbox. */
 export function confinedOptions(
   confinement: Confinement,
   profile: Profile,
-  { cwd, inherited, scratch, program, instructions }: Launch,
+  { cwd, inherited, scratch, program, instructions }: SandboxLaunch,
 ): { flags: string[]; env: Environment } {
   const { isSandboxed, writable, readOnly, tools, mcpServers, project, privateFolder } = confinement;
   const user = readUserSettings(profile);

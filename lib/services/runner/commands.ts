@@ -5,7 +5,7 @@ import { isJsonObject } from "../../core/json.ts";
 import { type Confinement, isWithin } from "./confinement.ts";
 import type { CommandRecord, Job } from "./job.ts";
 
-type Call = ModelReply["calls"][number];
+type ReplyCall = ModelReply["calls"][number];
 
 // A sandbox shows only in the errors that it causes.
 const REFUSAL =
@@ -16,7 +16,7 @@ export function watchCommands(
   job: Pick<Job, "onCommand" | "confinement">,
 ): Disposable & { take(event: RunEvent): void } {
   const report = (command: CommandRecord): void => job.onCommand?.(command);
-  const open = new Map<string | undefined, Call>();
+  const open = new Map<string | undefined, ReplyCall>();
   return {
     take(event) {
       if (event.type === "reply") for (const call of event.calls) open.set(call.id, call);
@@ -47,7 +47,7 @@ function refusalIn(output: string, confinement: Confinement | undefined): string
   return REFUSAL.exec(output)?.[0] ?? missing.find((line) => line.match(/\/[^\s:'"]+/g)?.some(isHidden));
 }
 
-function describeCall({ name, input }: Call): string {
+function describeCall({ name, input }: ReplyCall): string {
   const { command, file_path, url, path } = isJsonObject(input) ? input : {};
   return name === "Bash" ? String(command) : `${name} ${file_path ?? url ?? path ?? ""}`.trim();
 }

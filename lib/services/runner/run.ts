@@ -12,7 +12,7 @@ import { type Driver, driverFor, latestTranscript } from "./driver.ts";
 import type { Job, JobResult } from "./job.ts";
 import { type FailoverState, nextAccount } from "./placement.ts";
 
-type Progress = FailoverState & { result: JobResult; isPromptTaken: boolean; timeLeftMs: number; retries: number };
+type RunProgress = FailoverState & { result: JobResult; isPromptTaken: boolean; timeLeftMs: number; retries: number };
 
 const CARRY_ON = "You were interrupted by a usage limit or a lapsed login. Continue the task from where you stopped.";
 const TAKE_OVER =
@@ -25,7 +25,7 @@ const MOST_ATTEMPTS = 50;
 /** Throws only on a bug or a failing callback. Whatever else goes wrong is in the result. */
 export async function runHeadless(ctx: Context, job: Job): Promise<JobResult> {
   const { account, sessionId = crypto.randomUUID() } = job;
-  const progress: Progress = {
+  const progress: RunProgress = {
     result: {
       outcome: "blocked",
       answer: "",
@@ -54,7 +54,7 @@ export async function runHeadless(ctx: Context, job: Job): Promise<JobResult> {
 }
 
 /** One attempt. Returns the account for the next, if there is to be one. */
-async function runOn(ctx: Context, job: Job, chosen: Account, progress: Progress): Promise<Account | undefined> {
+async function runOn(ctx: Context, job: Job, chosen: Account, progress: RunProgress): Promise<Account | undefined> {
   const driver = driverFor(chosen.id);
   await driver.prepareHome(ctx, chosen);
   const account = driver.findAccount(ctx, chosen.id) ?? chosen;
@@ -124,7 +124,7 @@ function openConversation(
   ctx: Context,
   job: Job,
   account: Account,
-  progress: Progress,
+  progress: RunProgress,
 ): { prompt: string; isResume: boolean } {
   const driver = driverFor(account.id);
   const { sessionId } = progress.result;

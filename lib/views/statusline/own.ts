@@ -14,8 +14,8 @@ import { startWorker } from "../../core/workers.ts";
 import { replacedJson } from "../../services/installer/manifest.ts";
 import { STATUSLINE_COMMAND } from "./settings.ts";
 
-type Output = { text?: string; failure?: string; tookMs?: number };
-type OwnRun = Output & { running?: { since: number; payload: string } };
+type OwnOutput = { text?: string; failure?: string; tookMs?: number };
+type OwnRun = OwnOutput & { running?: { since: number; payload: string } };
 
 const Statusline = v.object({ command: v.optional(v.string()) });
 

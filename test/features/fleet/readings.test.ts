@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { NO_USAGE, type Usage } from "../../../lib/accounts/usage/usage.ts";
 import { DAY, HOUR, MINUTE } from "../../../lib/core/time.ts";
-import { type Reading, withSharedReading } from "../../../lib/services/remote/readings.ts";
+import { type SharedReading, withSharedReading } from "../../../lib/services/remote/readings.ts";
 
 const NOW = Date.UTC(2027, 0, 2, 12);
 
@@ -12,7 +12,7 @@ const probed = (percent: number, minutesAgo: number): Usage => {
   return { windows: [window(percent, minutesAgo)], blocks: [], probe: { startedAt: at, failures: 0, succeededAt: at } };
 };
 const seen = (percent: number, minutesAgo: number): Usage => ({ ...NO_USAGE, windows: [window(percent, minutesAgo)] });
-const shared = ({ windows, blocks, probe }: Usage): Reading => ({
+const shared = ({ windows, blocks, probe }: Usage): SharedReading => ({
   accountId: "a",
   windows,
   blocks,

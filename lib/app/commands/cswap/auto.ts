@@ -26,7 +26,7 @@ const EXIT = { switched: 0, error: 1, nothingToDo: 2, noTarget: 3, interrupted: 
 // Quota sometimes comes back before its stated time.
 const LONGEST_SLEEP = 10 * MINUTE;
 
-type Run = { policy: AutoPolicy; dryRun?: boolean; json?: boolean };
+type AutoRun = { policy: AutoPolicy; dryRun?: boolean; json?: boolean };
 
 export default defineCommand({
   summary: "Run auto-swap in the foreground: switch before the live account reaches a limit",
@@ -59,7 +59,7 @@ export default defineCommand({
 });
 
 // A signal is honoured between checks, so that it never cuts a switch short.
-async function watch(ctx: Context, run: Run, interval: number): Promise<number> {
+async function watch(ctx: Context, run: AutoRun, interval: number): Promise<number> {
   const { promise: stopped, resolve: stop } = Promise.withResolvers<NodeJS.Signals>();
   using _signals = onSignals(["SIGINT", "SIGTERM"], stop);
   for (;;) {
@@ -72,7 +72,7 @@ async function watch(ctx: Context, run: Run, interval: number): Promise<number> 
   }
 }
 
-async function checkAndReport(ctx: Context, run: Run): Promise<AutoDecision | undefined> {
+async function checkAndReport(ctx: Context, run: AutoRun): Promise<AutoDecision | undefined> {
   try {
     const { decision, events } = await check(ctx, run.policy, run.dryRun);
     for (const event of events) await emit(ctx, run, event);
@@ -89,7 +89,7 @@ function exitCode(decision: AutoDecision | undefined): number {
   return decision.action === "stay" && !decision.isBlocked ? EXIT.nothingToDo : EXIT.noTarget;
 }
 
-function emit(ctx: Context, { json }: Run, { event, fields, text }: AutoEvent): Promise<void> {
+function emit(ctx: Context, { json }: AutoRun, { event, fields, text }: AutoEvent): Promise<void> {
   const now = ctx.now();
   return ctx.print(json ? versionedJson({ event, ts: isoSeconds(now), ...fields }, 0) : `${formatTime(now)}  ${text}`);
 }

@@ -55,7 +55,7 @@ function policyFrom(ctx: Context, flags: { model?: string; "switch-at"?: string 
   return readPolicy(ctx, { model: flags.model, switchAt: typed ? checkSetting(PROJECT_SWITCH_AT, typed) : undefined });
 }
 
-type Verdict = {
+type HostAnswer = {
   reason: string;
   /** "now", a time, or nothing when there is no point in trying again. */
   retry?: "now" | number;
@@ -65,7 +65,7 @@ type Home =
   { kind: "live" } | { kind: "removed"; name: string } | { kind: "account"; id: string; name: string; dir: string };
 
 /** Tells the host where the project's sessions are to run from now on, with that home made ready. */
-async function answer(ctx: Context, project: Project, verdict: Verdict, asJson = false): Promise<void> {
+async function answer(ctx: Context, project: Project, verdict: HostAnswer, asJson = false): Promise<void> {
   const home = await homeFor(ctx, project);
   if (asJson) return await printJson(ctx, { home, reason: verdict.reason, retry: verdict.retry ?? null });
   const where = home.kind === "live" ? "the live account" : home.name;
@@ -223,7 +223,7 @@ const decide = defineCommand({
   },
 });
 
-function retryFor(decision: ProjectDecision, waitsUntil: number | undefined): Verdict["retry"] {
+function retryFor(decision: ProjectDecision, waitsUntil: number | undefined): HostAnswer["retry"] {
   if (waitsUntil === undefined || decision.action === "stuck") return undefined;
   if (decision.action !== "wait") return "now";
   const delay = AFTER_RESET.least + Math.random() * AFTER_RESET.spread;

@@ -15,9 +15,9 @@ import { countJobs, unreadJobs } from "../../../features/overnight/queue.ts";
 import { NIGHTS_ENABLED } from "../../../features/overnight/settings.ts";
 import { isInstalled } from "../../../services/installer/manifest.ts";
 
-type Step = [command: string, reason: string];
+type NextStep = [command: string, reason: string];
 
-const ALWAYS: Step[] = [
+const ALWAYS: NextStep[] = [
   ["overkit list", "Check every account's limits"],
   ["overkit plan", "See whether your quota will last the week"],
   ["overkit --help", "See the other commands"],
@@ -43,10 +43,10 @@ export default defineCommand({
   },
 });
 
-function accountSteps(ctx: Context, { accounts, live }: Roster): Step[] {
+function accountSteps(ctx: Context, { accounts, live }: Roster): NextStep[] {
   const steps = accounts
     .filter((account) => needsRelogin(account, ctx.now()))
-    .map((account): Step => [reloginCommand(account), `${accountName(account)} has to sign in again`]);
+    .map((account): NextStep => [reloginCommand(account), `${accountName(account)} has to sign in again`]);
   if (accounts.length < 2) steps.push(["overkit add --login --alias personal", "Sign in to another account"]);
   else if (!live) steps.push(["overkit switch <account>", "No account is live"]);
   else if (isCapped(readUsage(ctx, live.id), { now: ctx.now() }))
@@ -54,8 +54,8 @@ function accountSteps(ctx: Context, { accounts, live }: Roster): Step[] {
   return steps;
 }
 
-function queueSteps(ctx: Context, queued: number, unread: number): Step[] {
-  const steps: Step[] = [];
+function queueSteps(ctx: Context, queued: number, unread: number): NextStep[] {
+  const steps: NextStep[] = [];
   if (unread > 0) steps.push(["overkit queue review", `Go through ${plural(unread, "finished job")}`]);
   if (queued > 0 && !readSetting(ctx, NIGHTS_ENABLED))
     steps.push(["overkit queue install", "Have the queued jobs start by themselves"]);

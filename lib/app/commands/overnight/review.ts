@@ -12,7 +12,7 @@ import { commandsFor, detailsOf, readAnswer, summaryOf, warningsOf } from "../..
 import { cleanUpThere, collectJobs, diffAnywhere, followUp } from "../../../features/overnight/sent.ts";
 import { printDiff } from "./_arguments.ts";
 
-type Action = {
+type ReviewAction = {
   label: string;
   isOffered?(job: NightJob): boolean;
   /** Returns what to tell the user if that settles the job. Otherwise the choices are offered again. */
@@ -24,7 +24,7 @@ const isCoding = ({ code }: NightJob): boolean => code !== undefined && !code.is
 const hasBranch = (job: NightJob): boolean => isCoding(job) && isDelivered(job);
 
 // The first is the default, so that a stray Enter changes nothing.
-const ACTIONS: Action[] = [
+const ACTIONS: ReviewAction[] = [
   { label: "Mark as read", run: async () => "" },
   {
     label: "Show the diff",

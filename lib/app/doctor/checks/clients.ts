@@ -17,15 +17,15 @@ import type { Diagnosis, Problem } from "../../../services/installer/part.ts";
 import { hooksFileProblems, hookTrust, sharedFileProblems } from "../../install/codex/part.ts";
 
 /** `tested` is the version whose files and protocols overkit was written against. */
-type Client = { name: string; tested: string; install: string; update: string };
+type ClientRelease = { name: string; tested: string; install: string; update: string };
 
-const CLAUDE: Client = {
+const CLAUDE: ClientRelease = {
   name: "Claude Code",
   tested: "2.1.358",
   install: "npm i -g @anthropic-ai/claude-code",
   update: "claude update",
 };
-const CODEX: Client = {
+const CODEX: ClientRelease = {
   name: "Codex",
   tested: "0.177.4",
   install: "npm i -g @openai/codex",
@@ -44,7 +44,7 @@ export async function examineClients(ctx: Context): Promise<Diagnosis> {
   };
 }
 
-async function examineClient(ctx: Context, client: Client, path: string | undefined): Promise<Diagnosis> {
+async function examineClient(ctx: Context, client: ClientRelease, path: string | undefined): Promise<Diagnosis> {
   const { name, tested, install, update } = client;
   const wrong = (problem: string, command: string): Diagnosis => ({ problems: [{ problem, fix: `Run: ${command}` }] });
   if (!path) return wrong(`${name} is not on PATH.`, install);

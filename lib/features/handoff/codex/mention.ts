@@ -34,18 +34,18 @@ export function findMention(prompt: string): SkillMention | undefined {
 /** A hook's input from a thread that has a transcript. An ephemeral run has none. */
 export type ThreadInput = CodexHookInput & { transcript_path: string };
 
-type Awaited = { turn?: string; client: Client };
+type PendingMention = { turn?: string; client: Client };
 
 /**
  * The model's shell cannot write outside the project, so the model prints the package and the Stop hook saves it. The
  * hook does so only in a turn that is recorded here.
  */
 export function awaitPackage(ctx: Context, input: ThreadInput, client: Client): void {
-  writeNote(ctx, "codex-handoff", input.session_id, { turn: input.turn_id, client } satisfies Awaited);
+  writeNote(ctx, "codex-handoff", input.session_id, { turn: input.turn_id, client } satisfies PendingMention);
 }
 
 /** The client that this turn's package is for, if one was asked for. */
 export function awaitedFor(ctx: Context, input: ThreadInput): Client | undefined {
-  const awaited = readNote<Awaited>(ctx, "codex-handoff", input.session_id);
+  const awaited = readNote<PendingMention>(ctx, "codex-handoff", input.session_id);
   return awaited && awaited.turn === input.turn_id ? awaited.client : undefined;
 }

@@ -14,11 +14,11 @@ export type ExecutableEdit = {
   ifTaken?: string;
 };
 
-type Receipt = { digest: string };
+type ExecutableReceipt = { digest: string };
 
 const digests = new Map<string, string>();
 
-export const executableKind: EditKind<ExecutableEdit, Receipt> = {
+export const executableKind: EditKind<ExecutableEdit, ExecutableReceipt> = {
   async plan(_ctx, edit, earlier) {
     const found = await digestAt(edit.path);
     const receipt = { digest: (await digestAt(edit.source)) ?? "" };

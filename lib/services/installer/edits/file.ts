@@ -17,9 +17,9 @@ export type FileEdit = {
 const MAX_OWN_BYTES = 1024 * 1024;
 const READ_ONLY = "Left out, because its folder is read-only. Make that writable, and run: overkit install";
 
-type Receipt = { digest: string; displaced?: string };
+type FileReceipt = { digest: string; displaced?: string };
 
-export const fileKind: EditKind<FileEdit, Receipt> = {
+export const fileKind: EditKind<FileEdit, FileReceipt> = {
   plan(ctx, { path, content, keepsUserVersion }, earlier) {
     const found = digestAt(path);
     const receipt = { ...earlier, digest: digestOf(content) };

@@ -9,10 +9,10 @@ import { fileError, fromBytes, readUserFile, restore, rewrite, toBytes, type Use
 export type TomlDefaultsEdit = { kind: "tomlDefaults"; path: string; table: string; values: JsonObject };
 
 /** `inserted` is the text that the file gained. */
-type Receipt = { table: string; added: JsonObject; inserted: string };
+type TomlReceipt = { table: string; added: JsonObject; inserted: string };
 type Document = Record<string, JsonObject | undefined>;
 
-export const tomlDefaultsKind: EditKind<TomlDefaultsEdit, Receipt> = {
+export const tomlDefaultsKind: EditKind<TomlDefaultsEdit, TomlReceipt> = {
   slot: (edit) => edit.table,
 
   plan(_ctx, { path, table, values }, earlier) {
