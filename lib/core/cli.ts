@@ -70,12 +70,12 @@ async function dispatch(
   }
 }
 
-/** Names the programs that have this verb, or else the verb that it is a slip for. */
+/** Names the programs that have this verb, or else the verb that it is a typo of. */
 async function suggestCommand(program: string, group: CommandGroup, typed: string): Promise<string | undefined> {
   if (typed.startsWith("-")) return undefined;
   const others = (await group.otherPrograms?.()) ?? [];
   const owners = others.filter(([, { verbs }]) => Object.hasOwn(verbs, typed));
-  // A program that groups its verbs by task has the everyday meaning of each.
+  // If overkit has the verb, it alone is suggested. It is the only program that groups its verbs by task.
   const likely = owners[0]?.[1].tasks ? owners.slice(0, 1) : owners;
   if (likely[0]) return `Try: ${likely.map(([name]) => `${name} ${typed}`).join(", or ")}`;
   for (const [name, { verbs }] of [[program, group] as const, ...others.filter(([, { tasks }]) => tasks)]) {

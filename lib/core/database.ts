@@ -91,7 +91,7 @@ export function hasDatabase(ctx: Context, name: string): boolean {
   return existsSync(databasePath(ctx, name));
 }
 
-/** Looks without migrating. A file that is missing or damaged is for `openDatabase` to deal with. */
+/** Checks the version without migrating. A file that is missing or damaged is for `openDatabase` to deal with. */
 export function isFromNewerVersion(ctx: Context, { name, migrations }: DatabaseSpec): boolean {
   try {
     using database = new Database(databasePath(ctx, name), { readwrite: true, create: false });

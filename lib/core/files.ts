@@ -194,7 +194,7 @@ export function scratchFolder(ctx: Context): Disposable & { path: string } {
   return { path, [Symbol.dispose]: () => rmSync(path, { recursive: true, force: true }) };
 }
 
-// A client writes its config and logs before it comes to the login.
+// A client writes its config and logs before it saves the login, so there must be room for those too.
 const ROOM_BYTES = 2 * 1024 * 1024;
 
 /**

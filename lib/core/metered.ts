@@ -1,4 +1,4 @@
-// What the clients' logs say of model calls, in terms that fit them all.
+// A model call as either client logs it, in one shape for both.
 
 /** The classes do not overlap: `input` is what was neither read from the cache nor written to it. */
 export type Tokens = { input: number; output: number; cacheWrite5m: number; cacheWrite1h: number; cacheRead: number };

@@ -1,6 +1,6 @@
 import { closest, distance } from "fastest-levenshtein";
 
-/** The word that `typed` is probably a slip for. Two swapped letters count as two edits. */
+/** The word that `typed` is probably a typo of. Two swapped letters count as two edits. */
 export function nearestWord(typed: string, words: string[]): string | undefined {
   if (words.length === 0) return undefined;
   const word = typed.toLowerCase();

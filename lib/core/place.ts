@@ -30,7 +30,7 @@ export function savePlace(ctx: Context, place: Place): void {
   ctx.paths.place = place;
 }
 
-/** What has moved since. Another name for the same folder is no move, and nor is lending the data to another HOME. */
+/** The folders that have moved. A link to the same folder is no move, nor is using the same data from a second HOME. */
 export function movesSince(place: Place, paths: Paths): Moves {
   const differs = (name: "home" | "data"): boolean => place[name] !== paths[name] && !leadsTo(place[name], paths[name]);
   const moves: Moves = differs("data") ? [[place.data, paths.data]] : [];

@@ -28,7 +28,7 @@ export function salvage(file: PageFile, database: Database): Salvage {
     found.get(table)?.push(tree.rows);
   }
   for (const root of roots.values()) takeTree(unread, root);
-  // What is left hung from a destroyed page, and only the shape of its rows tells whose it is.
+  // The pages that are left have lost their parent page, so only the shape of their rows tells their table.
   for (const { rows } of unread.values()) {
     const [owner, rival] = [...incomplete].filter((table) => rows.some((row) => fits(table, row)));
     if (owner && !rival) found.get(owner)?.push(rows);

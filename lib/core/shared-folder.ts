@@ -96,7 +96,7 @@ export function ownNames(sharing: Sharing): string[] {
 export function mergesCleanly({ own, shared, layout }: Sharing, name: string): boolean {
   const [path, target] = [join(own, name), join(shared, name)];
   if (targetOf(path) !== undefined || (layout.settings.test(name) && !isPresent(target))) return false;
-  // No link can take the place of a mount, so the account would lose sight of what was moved out of it.
+  // A mount cannot be replaced by a link, so the account would no longer see the files that were moved out of it.
   if (statSync(path).dev !== statSync(own).dev) return false;
   return !conflicts(path, target);
 }

@@ -1,3 +1,4 @@
+// Sends a notification to the desktop and to a webhook. On both, its text is data and never part of a script.
 import * as v from "valibot";
 import type { Context } from "../core/context.ts";
 import { errorCode, KitError } from "../core/errors.ts";
@@ -22,8 +23,6 @@ export async function notify(ctx: Context, notification: Notification): Promise<
 export function tidyNotification({ title, body }: Notification): Notification {
   return { title: truncate(oneLine(title), TITLE_COLUMNS), body: truncate(printable(body), BODY_COLUMNS) };
 }
-
-// The two ways a notification travels. On both, its text is data and never part of a script.
 
 export const NOTIFY_DESKTOP = switchSetting({
   key: "notify.desktop",

@@ -52,7 +52,7 @@ export async function runOverSsh(ctx: Context, host: string, command: string, op
 
 /** The same on the user's terminal. Returns the exit code. */
 export async function attachOverSsh(ctx: Context, host: string, command: string): Promise<number> {
-  // At its usual level ssh signs off with a line of its own. At this one it also says nothing of a lost connection.
+  // LogLevel=ERROR drops the "Connection closed" line. It also hides a lost connection, so that is reported here.
   const code = await runAttached(ctx, [...ssh(ctx, host, ["-t", "-o", "LogLevel=ERROR"]), command]);
   if (code !== SSH_ITSELF_FAILED) return code;
   throw new KitError("ProcessError", `The connection to ${host} was lost.`, `Check it with: ssh -t ${host} true`);

@@ -3,7 +3,7 @@ import { acquireMutex } from "../../lib/core/mutex.ts";
 import { contextIn } from "../support/context.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
-test("a mutex has one holder, passes to a waiter, and does not hold up another name", async () => {
+test("each named mutex has one holder at a time", async () => {
   await using box = new Sandbox({ kit: false });
   const ctx = contextIn(box);
   const first = await acquireMutex(ctx, "work");

@@ -147,7 +147,7 @@ export const statuslinePart: Part = {
   edits(ctx, choices) {
     const use = choices.statusline ?? readSetting(ctx, STATUSLINE_USE);
     if (use === "own") return [];
-    // A statusline that the user sets up later goes out of sight only when they ask for that again.
+    // If the user has set up a statusline since the last install, only a new --statusline replaces it.
     const mayReplace = use === "both" || choices.statusline === "overkit";
     return [
       {

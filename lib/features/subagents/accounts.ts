@@ -50,7 +50,7 @@ function allowedAccounts(ctx: Context, roster: Roster, session: Session | undefi
   };
 }
 
-/** The same for a subagent that may run on these clients. Pools and shared settings concern the caller's own only. */
+/** The same for a subagent that may run on these clients. Pools and shared settings apply only to Claude accounts. */
 export function reachOn(
   ctx: Context,
   clients: Client[],

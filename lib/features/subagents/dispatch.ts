@@ -105,7 +105,7 @@ export function messageAgent(ctx: Context, id: string, message: AgentMessage): A
   });
 }
 
-// The worker begins by taking the lock, so it finds everything recorded.
+// The worker first waits for the lock that the caller holds, so it starts only once its record is complete.
 function launchAgent(ctx: Context, agent: Agent, account: Account, agents: Agent[]): void {
   const most = readSetting(ctx, MAX_RUNNING);
   if (busyAccounts(agents).length >= most) {

@@ -44,7 +44,7 @@ export function askedGrant(caller: Grant | undefined, asked: string | undefined)
   return { mode, flags: caller?.flags ?? [] };
 }
 
-/** What all of them allow. */
+/** The widest grant that stays within each of these. */
 export function commonGrant(grants: Grant[]): Grant {
   return { mode: narrowest(grants.map(({ mode }) => mode)), flags: commonFlags(grants.map(({ flags }) => flags)) };
 }

@@ -1,3 +1,4 @@
+// The machines that the user has added, each by the name that ssh knows it by.
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
@@ -16,8 +17,6 @@ import { startWorker } from "../../core/workers.ts";
 export const HOST_ARGUMENT = {
   host: { type: "positional", required: true, description: "A machine that `fleet` lists" },
 } as const;
-
-// The machines that the user has added, each by the name that ssh knows it by.
 
 export const NO_MACHINES = "No machines have been added. Add one with: fleet add <host>";
 

@@ -44,7 +44,7 @@ test.each([
   expect(await cli.respell?.(text)).toBe(spelled);
 });
 
-test("a verb in the wrong program, or a slip, names the right command", async () => {
+test("a verb in the wrong program, or a typo, names the right command", async () => {
   await using box = new Sandbox();
   await register(box, "work", "plant");
   for (const [typed, advice] of [

@@ -18,7 +18,7 @@ const TABS = [
   ["fleet ad", "fleet adventure.txt"],
 ];
 
-test("Tab completes verbs, flags, accounts and files in zsh with and without compinit, bash and fish", async () => {
+test("Tab completes a command line in every supported shell", async () => {
   await using box = new Sandbox();
   await register(box, "work", "personal");
   logIn(box, box.service.addAccount("zoe"));

@@ -35,7 +35,7 @@ test("a session from before the install is reported until it reloads", async () 
   expect(box.service.requests("turn")).toEqual([]);
 });
 
-test("each Codex home is checked for trust, links, its login and whatever hides the policy", async () => {
+test("doctor finds each fault of a Codex home", async () => {
   await using box = new Sandbox();
   const service = await codexWith(box, "work");
   await install(box);

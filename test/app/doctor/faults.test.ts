@@ -73,7 +73,7 @@ describe("on a real install", () => {
     expect(realpathSync(ownSettings)).toBe(box.path(".claude/settings.json"));
   });
 
-  test("the printed command fixes a setting, a command, a mapping, the scheduler and the night queue", async () => {
+  test("the command that doctor prints fixes the problem", async () => {
     const gone = { mode: "fixed", account: { id: "gone", number: 9, email: "" }, pool: "", since: 0 };
     box.writeJson(".local/share/overkit/projects.json", { version: 1, projects: { [box.path("my code")]: gone } });
     await box.succeed(["overnight", "add", "why tides"]);

@@ -72,7 +72,7 @@ test("a terminal is asked each question once, and cancelling changes nothing", a
   expect(await again.exitCode()).toBe(0);
 });
 
-test("an install by 0.1.0, which recorded no answers, keeps its policy, its guard and Codex", async () => {
+test("an upgrade from 0.1.0, which recorded no answers, keeps the optional parts", async () => {
   await using box = machine();
   await box.succeed([...INSTALL, "--policy", "--codex"]);
   const manifest = `${PROGRAM}/manifest.json`;

@@ -20,7 +20,7 @@ const COMMON_FIELDS = {
   createdAt: 1,
 };
 
-test("subagents are found by name in any letter case, by id, by caller and by activity, oldest first", () => {
+test("each way of looking up subagents finds the right ones", () => {
   const ctx = contextIn(new Sandbox());
   const parent = { pid: 7, procStart: "1", sessionId: "first" };
   const agents = [

@@ -59,7 +59,7 @@ export default defineCommand({
     const callers = await callerGrant(ctx, session);
     const grant = askedGrant(callers, args["permission-mode"]);
     const roster = await reconcile(ctx);
-    // A session's folder decides its project's rules and where it may edit, wherever its shell has wandered.
+    // A session's folder decides its project's rules and where it may edit, even after a `cd` in its shell.
     const cwd = session?.cwd ?? ctx.cwd;
     const isolation = args.isolated ? await isolationFor(ctx, name, cwd, grant) : undefined;
     const named = args.account.toLowerCase() === "auto" ? undefined : namedRunAccount(ctx, args.account);

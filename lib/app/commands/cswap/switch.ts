@@ -108,7 +108,7 @@ export default defineCommand({
   },
 });
 
-// The words of /swap apply only where no account's name starts with one.
+// `best` and `back` keep their /swap meaning unless an account's name starts with that word.
 async function namedTarget(ctx: Context, { accounts }: Roster, typed: string): Promise<Account> {
   return matchAccounts(accounts, typed)[0]
     ? resolveAccount(accounts, typed)

@@ -48,7 +48,7 @@ test("list and status have claude-swap's fields and values", async () => {
   expectShape(await cswapJson(box, "status"), status);
 });
 
-test("a switch, one with nothing to do and an error have claude-swap's fields, reasons and exit codes", async () => {
+test("every outcome of a switch is reported in claude-swap's form", async () => {
   const moved = await cswapJson(box, "--switch-to", "5");
   expectShape(moved, switched);
   expect(moved).toMatchObject({ switched: true, strategy: "direct", reason: "switched", from: { number: 1 } });
