@@ -4,7 +4,7 @@ import { formatPercent } from "../../core/percent.ts";
 import { formatDuration, HOUR, WEEK } from "../../core/time.ts";
 import { type Account, type Client, clientOf, loginState } from "../logins/account.ts";
 import { planName, planOf } from "../logins/plans.ts";
-import { excludedModel, quotaLeft } from "../usage/quota.ts";
+import { billedModel, excludedModel, quotaLeft } from "../usage/quota.ts";
 import type { Metered } from "../usage/record.ts";
 import { capsOf, endOfCaps, isCapped, type Window, type Workload, windowLabel, windowsFor } from "../usage/usage.ts";
 import { fitsPools } from "./pools.ts";
@@ -15,7 +15,7 @@ export type Strategy = "best" | "consume-first" | "expiring";
 export type Need = Workload & {
   /** The pools to choose from. Only a choice that the user asked for leaves this out. */
   pools?: string[];
-  /** The models of other work that moves along with this. A plan that does not include one of them ranks lower. */
+  /** The models of other work that moves along. An account that would bill one is out, and one that lacks one ranks lower. */
   otherModels?: string[];
   allowApiKeys?: boolean;
   /** Whose accounts may take the work, the preferred client first. Default: Claude's. */
@@ -27,7 +27,7 @@ export type Need = Workload & {
 };
 
 /** Why an account cannot take the work, and when it can, if waiting is all it needs. */
-export type Obstacle = { account: Account; reason: string; freesAt?: number };
+export type Obstacle = { account: Account; reason: string; freesAt?: number; wouldBill?: boolean };
 
 export type Choice =
   | { account: Account; reason: string }
@@ -71,6 +71,8 @@ export function obstacleOf(candidate: Metered, need: Need): Obstacle | undefined
   const mayPay = need.allowExtraUsage && usage.extra?.enabled;
   const excluded = !mayPay && client === "claude" && excludedModel(candidate, need.model);
   if (excluded) return { account, reason: `${excluded} is not in its plan` };
+  const billed = !need.allowExtraUsage && billedModel(candidate, need.otherModels?.join(), need.now);
+  if (billed) return { account, reason: `${billed} would be billed to usage credits`, wouldBill: true };
   const caps = capsOf(usage, need);
   if (!caps[0]) return need.isUnattended ? reserveObstacle(candidate, need) : undefined;
   const level = caps[0].percent === undefined ? "limit reached" : `at ${formatPercent(caps[0].percent)}`;

@@ -3,7 +3,7 @@
 import { coversModel } from "../../clients/claude/limits.ts";
 import { MODEL_SHARE, planOf } from "../logins/plans.ts";
 import type { Metered } from "./record.ts";
-import { type Window, windowsFor } from "./usage.ts";
+import { capsOf, type Window, windowsFor } from "./usage.ts";
 
 /** In Pro weeks. `untilLimit` is what can be used before any limit stops the work, and `week` ignores the 5-hour one. */
 export type QuotaLeft = { untilLimit: number; week: number };
@@ -29,6 +29,14 @@ export function hasFiveHourLimit({ account, usage }: Metered): boolean {
   if (account.client === "codex") return false;
   const isListed = usage.probe?.succeededAt !== undefined && usage.windows.some(({ kind }) => kind === "weekly");
   return !isListed && !planOf(account).isFiveHourOptional;
+}
+
+/** The model among `models` that the account would charge money for. Until a probe says otherwise, credits may be on. */
+export function billedModel(metered: Metered, models: string | undefined, now: number): string | undefined {
+  const { extra } = metered.usage;
+  if (!models || extra?.enabled === false) return undefined;
+  const capped = extra && capsOf(metered.usage, { now, model: models }).find(({ kind }) => kind === "model");
+  return excludedModel(metered, models) ?? capped?.model;
 }
 
 /** The model among `models` that the account's plan does not include. A meter for a model shows that it is included. */

@@ -7,11 +7,13 @@ import { readRoster } from "../../accounts/logins/roster.ts";
 import { type Choice, chooseAccount, type Need, type Obstacle, obstacleOf } from "../../accounts/routing/choose.ts";
 import { poolOf, poolsFor } from "../../accounts/routing/pools.ts";
 import { readContextFill } from "../../accounts/usage/context-fill.ts";
+import { isPinned } from "../../accounts/usage/payer.ts";
 import { type Metered, readMetered, readUsage, withUsage } from "../../accounts/usage/record.ts";
 import { activeBlocks } from "../../accounts/usage/usage.ts";
 import { defaultProfile } from "../../clients/claude/profile.ts";
 import { liveSessions, type Session } from "../../clients/claude/sessions.ts";
 import { findTranscript, readContextTokens } from "../../clients/claude/transcript-files.ts";
+import { defaultModel } from "../../clients/claude/user-settings.ts";
 import type { Context } from "../../core/context.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { formatUpcoming, HOUR, hasElapsed, MINUTE } from "../../core/time.ts";
@@ -28,7 +30,7 @@ export function findRoom(
   from: Account,
   model: string | undefined,
   skipped: string[] = [],
-  otherModels = otherModelsInUse(ctx, {}),
+  otherModels = isPinned(ctx) ? [] : modelsOnLogin(ctx, {}),
 ): Choice {
   const accounts = readRoster(ctx).accounts.filter(({ id }) => !skipped.includes(id));
   return chooseTarget(withUsage(ctx, accounts), { now: ctx.now(), model, otherModels, pools: poolsFor(ctx, from) });
@@ -39,11 +41,10 @@ export function findRoom(
  * a model which another session uses and `from` still serves. That session would only switch back.
  */
 export function findAutomaticTarget(ctx: Context, from: Account, work: SessionWork, skipped: string[] = []): Target {
-  const otherModels = otherModelsInUse(ctx, work);
-  const choice = findRoom(ctx, from, work.model, skipped, otherModels);
+  const choice = findRoom(ctx, from, work.model, skipped, modelsOnLogin(ctx, work));
   const { account } = choice;
   if (!account || knownObstacle(ctx, from, undefined)) return choice;
-  const [withheld] = otherModels
+  const [withheld] = otherModelsInUse(ctx, work)
     .filter((model) => !knownObstacle(ctx, from, model))
     .flatMap((model) => obstacleOf(readMetered(ctx, account), { now: ctx.now(), model }) ?? []);
   if (!withheld) return choice;
@@ -72,15 +73,15 @@ export function isSamePool(ctx: Context, from: Account, to: Account): boolean {
 
 /** What the user can do when no Claude account has room. */
 export function describeNoRoom(ctx: Context, noRoom: NoRoom, model: string | undefined): string {
-  const { freesFirst, obstacles, withheld } = noRoom;
+  const { freesFirst, obstacles } = noRoom;
+  const withRoom = obstacles.filter(({ account }) => !knownObstacle(ctx, account, model));
+  const withheld = noRoom.withheld ?? withRoom.find(({ wouldBill }) => wouldBill);
   if (withheld) {
-    const { account, reason } = withheld;
-    const conflict = `${accountName(account)} has room for this model, but would stop work on another (${reason}).`;
-    return `${conflict} To move anyway, type: /swap ${accountHandle(account)} force`;
+    const { account, reason, wouldBill } = withheld;
+    const harm = wouldBill ? reason : `would stop work on another (${reason})`;
+    return `${accountName(account)} has room for this model, but ${harm}. To move anyway, type: /swap ${accountHandle(account)} force`;
   }
-  const outsider = obstacles.find(
-    ({ account, reason }) => reason === "in another pool" && !knownObstacle(ctx, account, model),
-  )?.account;
+  const outsider = withRoom.some(({ reason }) => reason === "in another pool");
   return [
     outsider ? "No account in this pool has room." : "No Claude account has room.",
     freesFirst &&
@@ -113,20 +114,25 @@ export function noteMovedFor(ctx: Context, { sessionId, model }: SessionWork): v
   if (sessionId && model) writeNote(ctx, TOPIC, sessionId, { model, at: ctx.now() });
 }
 
-/** The models of the default profile's sessions. The work's own session counts only if the work is a subagent's. */
-export function otherModelsInUse(ctx: Context, { sessionId, isSubagent }: SessionWork): string[] {
-  return liveSessions(defaultProfile(ctx))
-    .filter((session) => isSubagent || session.sessionId !== sessionId)
-    .flatMap((session) => modelsOf(ctx, session));
+/** Every model that may be sent on the live login without a further choice: those of idle sessions, and of new ones. */
+export function modelsOnLogin(ctx: Context, work: SessionWork): string[] {
+  return [defaultModel(ctx) ?? [], otherModelsInUse(ctx, work, true)].flat();
 }
 
-function modelsOf(ctx: Context, { profile, sessionId, status, cwd }: Session): string[] {
+/** The models of the default profile's sessions. The work's own session counts only if the work is a subagent's. */
+export function otherModelsInUse(ctx: Context, { sessionId, isSubagent }: SessionWork, withIdle = false): string[] {
+  return liveSessions(defaultProfile(ctx))
+    .filter((session) => isSubagent || session.sessionId !== sessionId)
+    .flatMap((session) => modelsOf(ctx, session, withIdle));
+}
+
+function modelsOf(ctx: Context, { profile, sessionId, status, cwd }: Session, withIdle: boolean): string[] {
   const isRecent = (at: number | undefined): boolean => at !== undefined && !hasElapsed(at, IN_USE_FOR, ctx.now());
   const transcript = findTranscript(profile, sessionId, cwd);
   const writtenAt = transcript ? statSync(transcript, { throwIfNoEntry: false })?.mtimeMs : undefined;
   const movedFor = readNote<{ model: string; at: number }>(ctx, TOPIC, sessionId);
   const models = [isRecent(movedFor?.at) && movedFor?.model];
-  if (status === "busy" || isRecent(writtenAt)) models.push(sessionModel(ctx, sessionId, transcript));
+  if (withIdle || status === "busy" || isRecent(writtenAt)) models.push(sessionModel(ctx, sessionId, transcript));
   return models.flatMap((model) => model || []);
 }
 

@@ -1,5 +1,7 @@
 import { expect, test } from "bun:test";
+import { readRoster } from "../../../lib/accounts/logins/roster.ts";
 import { writeContextFill } from "../../../lib/accounts/usage/context-fill.ts";
+import { updateUsage } from "../../../lib/accounts/usage/record.ts";
 import { MINUTE, SECOND } from "../../../lib/core/time.ts";
 import moveAtReset from "../../../lib/features/swap/wait-for-room.ts";
 import { waitFor } from "../../support/wait.ts";
@@ -41,4 +43,23 @@ test("a subagent passes over an account that is out of its parent's model", asyn
   writeContextFill(session.ctx, session.id, { model: "claude-fable-5-2" });
   await refuse(session, "Sonnet", { agent_id: "a1" });
   expect(desk.switches()).toEqual(["cap: one > three"]);
+});
+
+test.each([
+  ["an idle session's model", { plan: "pro" }, true, "session", []],
+  ["the model of new sessions", { plan: "pro" }, true, "settings", []],
+  ["a model past its own limit", { usage: { Fable: 100 } }, true, "session", []],
+  ["nothing, with credits off", { plan: "pro" }, false, "session", ["cap: one > two"]],
+])("at a limit, the only account with room would bill %s", async (_, two, enabled, where, switches) => {
+  await using desk = await deskWith({ one: {}, two });
+  const [idle, opus] = [standInSession(desk, { pid: process.ppid }), standInSession(desk)];
+  const { id } = readRoster(opus.ctx).accounts.find(({ alias }) => alias === "two");
+  updateUsage(opus.ctx, id, (usage) => ({ ...usage, extra: { enabled, currency: "USD" } }));
+  if (where === "session") writeContextFill(idle.ctx, idle.id, { model: "claude-fable-5-2" });
+  else desk.writeJson(".claude/settings.json", { model: "fable" });
+  opus.ctx.advance(11 * MINUTE);
+  await refuse(opus, "Opus");
+  expect(desk.switches()).toEqual(switches);
+  const advice = "Fable would be billed to usage credits. To move anyway, type: /swap two force";
+  if (enabled) await waitFor(() => desk.tools.calls("background").join().includes(advice));
 });

@@ -7,19 +7,18 @@ import { type Roster, readRoster } from "../../../accounts/logins/roster.ts";
 import { busySessions, isBusy, sessionsIn } from "../../../accounts/logins/sessions.ts";
 import { switchAccount } from "../../../accounts/logins/switch.ts";
 import { poolsFor } from "../../../accounts/routing/pools.ts";
-import { excludedModel } from "../../../accounts/usage/quota.ts";
+import { billedModel, excludedModel } from "../../../accounts/usage/quota.ts";
 import { type Metered, withUsage } from "../../../accounts/usage/record.ts";
 import { FRESHNESS, refreshPeriodically, refreshUsage } from "../../../accounts/usage/refresh.ts";
 import { defaultProfile } from "../../../clients/claude/profile.ts";
 import { liveSession, registeredPids } from "../../../clients/claude/sessions.ts";
-import { defaultModel } from "../../../clients/claude/user-settings.ts";
 import type { Context } from "../../../core/context.ts";
 import { readNote, writeNote } from "../../../core/notes.ts";
 import { readSetting } from "../../../core/settings.ts";
 import { SECOND } from "../../../core/time.ts";
 import { pollUntil } from "../../../core/wait.ts";
 import { notify } from "../../../os/notify.ts";
-import { otherModelsInUse } from "../room.ts";
+import { modelsOnLogin } from "../room.ts";
 import {
   type AutoDecision,
   type AutoSituation,
@@ -85,7 +84,7 @@ function assess(
   const situation: AutoSituation = {
     ...observed,
     ...memory,
-    accounts: withPlanFor(live, accounts, [defaultModel(ctx), ...otherModelsInUse(ctx, {})].join()),
+    accounts: withPlanFor(live, accounts, modelsOnLogin(ctx, {}).join(), ctx.now()),
     pools,
     countSessions() {
       const sessions = sessionsIn(ctx, [defaultProfile(ctx)]);
@@ -95,9 +94,10 @@ function assess(
   return { roster, memory, decision: decide(situation, policy) };
 }
 
-// Nobody asked for this switch, so it must not take away a model that the user works with.
-function withPlanFor(live: Metered, accounts: Metered[], models: string): Metered[] {
-  return excludedModel(live, models) ? accounts : accounts.filter((one) => !excludedModel(one, models));
+// Nobody asked for this switch, so it must not take away a model that the user works with, or bill for one.
+function withPlanFor(live: Metered, accounts: Metered[], models: string, now: number): Metered[] {
+  const free = accounts.filter((one) => one === live || !billedModel(one, models, now));
+  return excludedModel(live, models) ? free : free.filter((one) => !excludedModel(one, models));
 }
 
 async function carryOut(ctx: Context, decision: AutoDecision, from: Account | undefined): Promise<AutoDecision> {
