@@ -226,23 +226,18 @@ test.each(MODES)(
       await claude.press("ctrl+u");
     }
 
-    const reply = Promise.withResolvers();
-    desk.service.script = () => reply.promise;
-    await claude.submit("slowly");
-    await desk.service.waitForRequest((request) => request.prompt.includes("slowly"));
-    expect((await desk.run(["cswap", "switch", "home", "--yes"])).stderr).toContain("in mid-task");
-    reply.resolve("At last.");
-    await claude.waitForScreen("At last.");
+    const refused = await desk.run(["cswap", "switch", "home", "--yes"]);
+    expect(refused.stderr).toMatch(/mapped work would leave its pool.*~\/acme is mapped to work/s);
+    await claude.ask("and now");
+    await claude.exit();
+    expect(desk.told()).toEqual(["seat"]);
 
-    const asked = /held: ~\/acme is mapped to work.*--yes/s;
-    await waitFor(async () => asked.test((await desk.run(["cswap", "switch", "home"])).stderr));
+    await openClaude(desk, WIDE);
+    expect((await desk.run(["cswap", "switch", "home"])).stderr).toMatch(/1 open session.*--yes/s);
     const shell = desk.terminal(["cswap", "switch", "home"], WIDE);
     await shell.waitForScreen("Switch to the other pool?");
     await shell.type("y");
     await shell.waitForScreen("Switched to");
-    await claude.submit("and now");
-    await claude.waitForScreen("overkit held this");
-    expect(desk.told()).toEqual(["seat"]);
   },
 );
 

@@ -83,7 +83,7 @@ export default defineCommand({
       );
     if (crossing) await ctx.notice(crossing);
     if (crossing && (await isDeclined(ctx, "Switch to the other pool?", args.yes))) return 1;
-    // A session may have begun a task while the question was open.
+    // A mapped session may have opened while the question was open.
     if (crossing && next.target && !args.yes) describeCrossing(ctx, readRoster(ctx), next.target);
     const outcome: Outcome = next.target
       ? await switchTo(ctx, roster, next, force)
