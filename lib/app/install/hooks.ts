@@ -8,9 +8,9 @@ const CTX_WATCH = { executable: "ctx-watch", timeoutSeconds: 10 } as const;
 
 const REGISTERED = [
   { ...SWAP_GUARD, name: "session-start", event: "SessionStart" },
-  { ...SWAP_GUARD, name: "prompt", event: "UserPromptSubmit" },
+  { ...SWAP_GUARD, name: "prompt", event: "UserPromptSubmit", timeoutSeconds: 90 },
   { ...SWAP_GUARD, name: "request", event: "turn.step", runBy: "function hook" },
-  { ...SWAP_GUARD, name: "compaction", event: "PreCompact" },
+  { ...SWAP_GUARD, name: "compaction", event: "PreCompact", timeoutSeconds: 90 },
   { ...SWAP_GUARD, name: "folder-added", event: "DirectoryAdded" },
   { ...SWAP_GUARD, name: "typed", event: "UserPromptExpansion", matcher: "^overkit:", timeoutSeconds: 120 },
   { ...SWAP_GUARD, name: "failure", event: "StopFailure", timeoutSeconds: 120 },

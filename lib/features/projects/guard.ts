@@ -20,7 +20,7 @@ import { logFailure } from "../../core/failures.ts";
 import { deleteNote, readNote, writeNote } from "../../core/notes.ts";
 import { oneLine, shellQuote } from "../../core/text.ts";
 import { SECOND } from "../../core/time.ts";
-import { pollFor } from "../../core/wait.ts";
+import { pollUntil } from "../../core/wait.ts";
 import { loginCacheMs, usesKeychain } from "../../os/keychain.ts";
 import { ancestors, argumentsOf } from "../../os/processes.ts";
 import { currentLauncher, requestRelaunch } from "../../services/launch/relaunch.ts";
@@ -28,6 +28,9 @@ import { accountInPool } from "./assign.ts";
 import { brokenClaim, describeClaim, isAllPersonal, mappingArguments, requireOnePool } from "./boundary.ts";
 import { clientName, noteAddedFolder, readConversation, sessionClaims, updateConversation } from "./claims.ts";
 import { folderMappings, type MappedFolder, removeEmptyMappings } from "./mappings.ts";
+
+// This must stay well under the hook's timeout, at which the client would send the prompt.
+const RENEWAL_WAIT = 25 * SECOND;
 
 /** Answers a prompt, a compaction, or a function hook's question about one request. Any failure holds it. */
 export async function beforeRequest(ctx: Context, input: HookInput): Promise<HookReply | undefined> {
@@ -38,10 +41,20 @@ export async function beforeRequest(ctx: Context, input: HookInput): Promise<Hoo
   } catch (error) {
     if (!expectedError(error)) await logFailure(ctx, "project guard", error);
     const pid = clientPid(ctx);
-    // A note that cannot be written must not let the prompt through.
-    if (pid && isDriven(ctx)) await Promise.try(() => writeNote(ctx, "held", clientName(pid), {})).catch(() => {});
+    // A failure here must not let the prompt through.
+    if (pid && isDriven(ctx)) await prepareToFail(ctx, pid).catch(() => {});
     return { answer: `overkit held this, and nothing was sent. ${describeError(error)}` };
   }
+}
+
+// The client allows its last hooks only 1.5 seconds, so a renewal is waited for here.
+async function prepareToFail(ctx: Context, pid: number): Promise<void> {
+  writeNote(ctx, "held", clientName(pid), {});
+  await renewalEnds(ctx, RENEWAL_WAIT);
+}
+
+function renewalEnds(ctx: Context, waitMs: number): Promise<boolean> {
+  return pollUntil(() => !isRenewing(callerProfile(ctx), ctx.now()), waitMs);
 }
 
 /** Warns as the session opens, since a few of the client's commands reach the model without passing a hook. */
@@ -75,8 +88,7 @@ export async function onSessionEnd(ctx: Context, input: HookInput): Promise<unde
 
 // A client that is ended while it renews loses the login. A hook whose client has died has another parent, such as init.
 async function maySignal(ctx: Context, pid: number): Promise<boolean> {
-  const isQuiet = await pollFor(() => !isRenewing(callerProfile(ctx), ctx.now()) || undefined, SECOND);
-  return isQuiet === true && clientPid(ctx) === pid && ctx.env.CLAUDE_PID === String(pid);
+  return (await renewalEnds(ctx, SECOND)) && clientPid(ctx) === pid && ctx.env.CLAUDE_PID === String(pid);
 }
 
 /** The launcher cannot know which conversation the user will pick, so it starts that one again where it belongs. */

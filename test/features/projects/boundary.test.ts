@@ -108,6 +108,17 @@ test.each([
   expect([stdout.includes("overkit held this"), stdout.includes("spared")]).toEqual([true, isSpared]);
 });
 
+test("a held run waits for a renewal, so that it can still be made to fail", async () => {
+  await using desk = await office();
+  const script = `
+    export CLAUDE_PID=$$ CLAUDE_CODE_ENTRYPOINT=sdk-cli
+    mkdir ~/.claude/.oauth_refresh.lock
+    (until [ -d ~/.local/share/overkit/notes/held ]; do sleep 0.05; done; sleep 0.3; rmdir ~/.claude/.oauth_refresh.lock) &
+    echo '{"hook_event_name":"UserPromptSubmit","session_id":"one"}' | swap-guard hook prompt
+    [ -d ~/.claude/.oauth_refresh.lock ] || echo renewed`;
+  expect((await desk.run(["sh", "-c", script], { cwd: desk.path("acme") })).stdout).toMatch(/overkit held this.*renewed/s);
+});
+
 test("doctor names what skips the launcher or the hooks, and uninstall what loses its account", async () => {
   await using desk = await office();
   expect(await examined(desk, "Projects")).toEqual([]);
