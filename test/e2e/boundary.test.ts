@@ -350,13 +350,15 @@ test("neither a transcript kept elsewhere nor a user's hook that asks a model re
 
 test("the audit finds what a session without hooks sent", async () => {
   await using desk = await office();
+  const unguarded = (env) =>
+    desk.succeed(["claude", "-p", SECRET, "--settings", '{"disableAllHooks":true}'], { cwd: desk.path("acme/api"), env });
+  await unguarded({ ANTHROPIC_API_KEY: desk.service.tokens.apiKey(desk.seats.home) });
+  expect(await desk.run(["cswap", "map", "--audit"])).toMatchObject({ code: 3, stdout: expect.stringContaining("unknown") });
   await desk.conversation();
-  await desk.succeed(["claude", "-p", SECRET, "--settings", '{"disableAllHooks":true}'], {
-    cwd: desk.path("acme/api"),
-  });
-  expect(desk.told()).toEqual(["work", "home"]);
+  await unguarded({});
+  expect(desk.told()).toEqual(["home", "work"]);
   expect(await desk.run(["cswap", "map", "--audit"])).toMatchObject({
     code: 1,
-    stdout: expect.stringMatching(/2 responses.*\n~\/acme +home +\d{4}-\d\d-\d\d [^\n]* 1 +[\w-]+\n$/s),
+    stdout: expect.stringMatching(/3 responses.*\n~\/acme +home +\d{4}-\d\d-\d\d [^\n]* 1 +[\w-]+\n$/s),
   });
 });

@@ -52,7 +52,7 @@ export default defineCommand({
     },
     audit: {
       type: "boolean",
-      description: "Report mapped work that was ever served outside its pool, and exit 1 if any",
+      description: "Report mapped work that was ever served outside its pool, and exit 1 if any, or 3 if unsure",
     },
     ...JSON_FLAG,
   },
@@ -89,7 +89,8 @@ function map(ctx: Context, accounts: Account[], typed: string, key: string): str
 async function audit(ctx: Context, roster: Roster, isJson?: boolean): Promise<number> {
   const { auditMappings } = await import("../../../features/projects/audit.ts");
   const { findings, checked, unreadableLogs } = await auditMappings(ctx, roster);
-  const code = findings.some(({ account }) => account !== null) ? 1 : 0;
+  const hasLeaked = findings.some(({ account }) => account !== null);
+  const code = hasLeaked ? 1 : findings.length + unreadableLogs > 0 ? 3 : 0;
   if (unreadableLogs > 0) await ctx.notice(`${plural(unreadableLogs, "transcript")} could not be read.`);
   if (isJson) {
     const dated = findings.map((one) => ({ ...one, from: isoSeconds(one.from), until: isoSeconds(one.until) }));
@@ -109,7 +110,7 @@ async function audit(ctx: Context, roster: Roster, isJson?: boolean): Promise<nu
   else {
     const list = table([["Mapping", "Served by", "When", "Responses", "Session"], ...rows]);
     await ctx.print(
-      `${scope} These were ${code ? "served outside their pool" : "served by an unknown account"}:\n${list}`,
+      `${scope} These were ${hasLeaked ? "served outside their pool" : "paid for by an unknown account, which may be outside their pool"}:\n${list}`,
     );
   }
   return code;
