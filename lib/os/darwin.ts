@@ -30,12 +30,16 @@ export function darwinProcess(pid: number): ProcessStatus | undefined {
 }
 
 /** The program's name and its arguments. Nothing for a process that has ended or may not be looked at. */
-export function darwinArguments(pid: number): string[] | undefined {
+export function darwinInvocation(pid: number): { argv: string[]; variables: string[] } | undefined {
   const block = sysctl([...PROCESS_ARGUMENTS, pid], MAX_ARGUMENT_BYTES);
   if (block.length < 4) return undefined;
   // After the count come the program's path, padding, the arguments and the environment.
-  const words = block.toString("utf8", 4).replace(/^[^\0]*\0+/, "");
-  return words.split("\0", block.readInt32LE(0));
+  const words = block
+    .toString("utf8", 4)
+    .replace(/^[^\0]*\0+/, "")
+    .split("\0");
+  const count = block.readInt32LE(0);
+  return { argv: words.slice(0, count), variables: words.slice(count) };
 }
 
 export function darwinBootId(): string | undefined {

@@ -1,13 +1,13 @@
 // Tells whether a process still runs, and ends a process with all that it has started.
 
-import { uptime } from "node:os";
 import * as v from "valibot";
+import { uptime } from "node:os";
 import { type Context, PLATFORM } from "../core/context.ts";
 import { errorCode, unlessCode } from "../core/errors.ts";
 import { listFolder, readText } from "../core/files.ts";
 import { run } from "../core/subprocess.ts";
 import { pollUntil } from "../core/wait.ts";
-import { darwinArguments, darwinBootId, darwinProcess, type ProcessStatus } from "./darwin.ts";
+import { darwinBootId, darwinProcess, type ProcessStatus, darwinInvocation } from "./darwin.ts";
 
 /** A process. Its start time, where the system gives one, tells it from a later process with the same id. */
 export const ProcessRefSchema = v.object({ pid: v.number(), start: v.optional(v.string()) });
@@ -67,8 +67,13 @@ export function* ancestors(ctx: Context): Generator<number> {
 /** A process's arguments. Nothing if it has ended, or may not be looked at. */
 export function argumentsOf(pid: number): string[] | undefined {
   const argv =
-    PLATFORM === "darwin" ? darwinArguments(pid) : readText(`/proc/${pid}/cmdline`)?.split("\0").slice(0, -1);
+    PLATFORM === "darwin" ? darwinInvocation(pid)?.argv : readText(`/proc/${pid}/cmdline`)?.split("\0").slice(0, -1);
   return argv?.slice(1);
+}
+
+/** The variables that a process was started with, each as NAME=value. */
+export function environmentOf(pid: number): string[] | undefined {
+  return PLATFORM === "darwin" ? darwinInvocation(pid)?.variables : readText(`/proc/${pid}/environ`)?.split("\0");
 }
 
 /** A process that leads its own group. The rest keeps a later process with the same id from being taken for it. */

@@ -116,6 +116,27 @@ test.each(MODES)("another login, or mappings that cannot be read, hold too (func
     await desk.succeed([...LAUNCHER, "-p", SECRET], { cwd, env });
     expect(desk.told()).toEqual(["work"]);
   }
+  const helper = desk.writeJson("managed/managed-settings.d/key.json", {
+    apiKeyHelper: `echo ${others[1].ANTHROPIC_API_KEY}`,
+  });
+  const managed = [
+    "bwrap",
+    "--dev-bind",
+    "/",
+    "/",
+    "--tmpfs",
+    "/etc",
+    "--bind",
+    desk.path("managed"),
+    "/etc/claude-code",
+  ];
+  for (const command of [
+    ["claude", "--settings", helper],
+    [...managed, "claude"],
+  ]) {
+    const { stdout } = await desk.run([...command, "-p", SECRET], { cwd });
+    expect([stdout, desk.told()]).toEqual([expect.stringContaining("(API key)"), []]);
+  }
   for (const command of [
     ["cswap", "run", "home", "--", "-p", SECRET],
     ["ccherd", "spawn", "one", SECRET, "--account", "home"],
@@ -264,6 +285,14 @@ test("on a Mac, a prompt waits until the client has dropped the login from befor
   expect([desk.told(), (await claude.end()).code]).toEqual([["work"], 0]);
 });
 
+test("on a Mac without function hooks, a token in the environment is held", async () => {
+  await using desk = await office({ mac: true, hooks: "off" });
+  await desk.succeed(["cswap", "switch", "work"]);
+  const env = { CLAUDE_CODE_OAUTH_TOKEN: desk.service.tokens.setupToken(desk.seats.home) };
+  const { stdout } = await desk.run(["claude", "-p", SECRET], { cwd: desk.path("acme/api"), env });
+  expect([stdout, desk.told()]).toEqual([expect.stringContaining("(token)"), []]);
+});
+
 test("a handoff's package keeps its pool in the next session", async () => {
   await using desk = await office();
   const first = await openClaude(desk, { command: ["cswap", "run", "work", "--"], args: ["--add-dir", "../acme"] });
@@ -351,9 +380,15 @@ test("neither a transcript kept elsewhere nor a user's hook that asks a model re
 test("the audit finds what a session without hooks sent", async () => {
   await using desk = await office();
   const unguarded = (env) =>
-    desk.succeed(["claude", "-p", SECRET, "--settings", '{"disableAllHooks":true}'], { cwd: desk.path("acme/api"), env });
+    desk.succeed(["claude", "-p", SECRET, "--settings", '{"disableAllHooks":true}'], {
+      cwd: desk.path("acme/api"),
+      env,
+    });
   await unguarded({ ANTHROPIC_API_KEY: desk.service.tokens.apiKey(desk.seats.home) });
-  expect(await desk.run(["cswap", "map", "--audit"])).toMatchObject({ code: 3, stdout: expect.stringContaining("unknown") });
+  expect(await desk.run(["cswap", "map", "--audit"])).toMatchObject({
+    code: 3,
+    stdout: expect.stringContaining("unknown"),
+  });
   await desk.conversation();
   await unguarded({});
   expect(desk.told()).toEqual(["home", "work"]);

@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import * as v from "valibot";
 import type { HookInput } from "../../clients/claude/hook-protocol.ts";
-import { overridingPayer } from "../../clients/claude/login-override.ts";
+import { callerSetup, overridingPayer } from "../../clients/claude/login-override.ts";
 import { callerProfile, type Profile } from "../../clients/claude/profile.ts";
 import type { Context, Environment } from "../../core/context.ts";
 import { type DatabaseSpec, transaction } from "../../core/database.ts";
@@ -40,13 +40,19 @@ export const SESSIONS: DatabaseSpec = {
 const profiles = new RecordTable(SESSIONS, "profiles", v.array(ProfileUse));
 
 export default async function onSessionStart(ctx: Context, input: HookInput): Promise<undefined> {
-  noteSessionProfile(ctx, input.session_id, callerProfile(ctx), ctx.env);
+  noteSessionProfile(ctx, input.session_id, callerProfile(ctx), ctx.env, callerSetup(ctx).argv);
   if (input.cwd) noteWorktree(ctx, input.cwd);
 }
 
 /** Code that starts a session with the hooks off calls this itself, with the session's environment. */
-export function noteSessionProfile(ctx: Context, session: string, profile: Profile, env: Environment): void {
-  const hasOwnKey = overridingPayer(ctx, { env, profile, folder: env.CLAUDE_PROJECT_DIR }) !== undefined;
+export function noteSessionProfile(
+  ctx: Context,
+  session: string,
+  profile: Profile,
+  env: Environment,
+  argv?: string[],
+): void {
+  const hasOwnKey = overridingPayer(ctx, { env, profile, folder: env.CLAUDE_PROJECT_DIR, argv }) !== undefined;
   const use = { at: ctx.now(), profile, hasOwnKey };
   transaction(ctx, SESSIONS, () => {
     const uses = readProfileUses(ctx, session);

@@ -6,11 +6,18 @@ import { unlessItFails } from "../../core/errors.ts";
 import { leadsTo, readText } from "../../core/files.ts";
 import { lenient, parseJson } from "../../core/json.ts";
 import { usesKeychain } from "../../os/keychain.ts";
+import { argumentsOf, environmentOf } from "../../os/processes.ts";
 import { callerProfile, globalConfigPath, type Profile } from "./profile.ts";
-import { projectSettingsPaths, readSettings, settingsPaths, userSettingsPath } from "./user-settings.ts";
+import {
+  managedSettingsPaths,
+  projectSettingsPaths,
+  readSettings,
+  sessionSettings,
+  userSettingsPath,
+} from "./user-settings.ts";
 
 /** What decides a client's login. In a shell, `env` has no CLAUDE_CODE_ENTRYPOINT. */
-export type ClientSetup = { env: Environment; profile: Profile; folder?: string };
+export type ClientSetup = { env: Environment; profile: Profile; folder?: string; argv?: string[] };
 
 export const TOKEN = "token";
 export const DESKTOP_APP = "desktop app";
@@ -40,8 +47,10 @@ type Variable = keyof typeof PAYERS;
 /** Each of these can outrank the stored login, and most of them bill by the token. */
 export const LOGIN_OVERRIDES = Object.keys(PAYERS) as Variable[];
 
-export function callerSetup(ctx: Context): ClientSetup {
-  return { env: ctx.env, profile: callerProfile(ctx), folder: ctx.env.CLAUDE_PROJECT_DIR };
+/** `pid` is the client's process, if a session is calling. */
+export function callerSetup(ctx: Context, pid = Number(ctx.env.CLAUDE_PID)): ClientSetup {
+  const argv = pid ? unlessItFails(() => argumentsOf(pid)) : undefined;
+  return { env: ctx.env, profile: callerProfile(ctx), folder: ctx.env.CLAUDE_PROJECT_DIR, argv };
 }
 
 /** The name of what pays instead of the stored login, such as "Bedrock" or "API key". */
@@ -50,15 +59,20 @@ export function overridingPayer(ctx: Context, setup: ClientSetup): string | unde
   if (setup.env.CLAUDE_CODE_ENTRYPOINT?.includes("desktop")) return DESKTOP_APP;
   const [variable] = activeLoginOverrides(ctx, setup);
   if (variable) return PAYERS[variable];
-  return hasKeyHelper(setup) ? API_KEY : undefined;
+  // The strongest settings that have the key decide, and an empty value there turns the helper off.
+  const helpers = sessionSettings(ctx, setup.profile, setup.folder, setup.argv).flatMap(
+    (one) => one.apiKeyHelper ?? [],
+  );
+  return helpers[0] ? API_KEY : undefined;
 }
 
-/** The client hides CLAUDE_CODE_OAUTH_TOKEN from its hooks. Linux still shows what the client was started with. */
-export function hasHiddenToken(ctx: Context): boolean {
-  const variables = ctx.env.CLAUDE_PID && unlessItFails(() => readText(`/proc/${ctx.env.CLAUDE_PID}/environ`));
-  if (/(^|\0)CLAUDE_CODE_OAUTH_TOKEN(_FILE_DESCRIPTOR)?=[^\0]/.test(variables ?? "")) return true;
-  const files = settingsPaths(callerProfile(ctx), ctx.env.CLAUDE_PROJECT_DIR ?? ctx.cwd);
-  return files.some((path) => overridesIn(path).includes("env.CLAUDE_CODE_OAUTH_TOKEN"));
+/** The client hides CLAUDE_CODE_OAUTH_TOKEN from what it runs, but the system shows what the client was started with. */
+export function hasHiddenToken(ctx: Context, { profile, folder = ctx.cwd, argv }: ClientSetup): boolean {
+  const variables = unlessItFails(() => environmentOf(Number(ctx.env.CLAUDE_PID))) ?? [];
+  return (
+    variables.some((one) => /^CLAUDE_CODE_OAUTH_TOKEN(_FILE_DESCRIPTOR)?=./.test(one)) ||
+    sessionSettings(ctx, profile, folder, argv).some(({ env }) => env?.CLAUDE_CODE_OAUTH_TOKEN)
+  );
 }
 
 /** The variables that the client obeys, which are fewer than those that are set. */
@@ -87,26 +101,24 @@ function usesKey(key: string, { env, profile }: ClientSetup): boolean {
   return answers?.approved?.includes(ending) || (!entrypoint && !answers?.rejected?.includes(ending));
 }
 
-// The most local file that has the key decides, and an empty value there turns the helper off.
-function hasKeyHelper({ profile, folder }: ClientSetup): boolean {
-  // If overkit cannot read a file, neither can the client.
-  const helpers = settingsPaths(profile, folder).map((path) => unlessItFails(() => readSettings(path).apiKeyHelper));
-  return Boolean(helpers.find((helper) => helper !== undefined));
-}
-
 /** The keys of settings.json that outrank the login: "apiKeyHelper", "env.ANTHROPIC_API_KEY" and the like. */
 export function settingsLoginOverrides(profile: Profile): string[] {
   return overridesIn(userSettingsPath(profile));
 }
 
 /** The same from every file that a run in `cwd` reads. A headless run reads a project's settings without asking. */
-export function headlessLoginOverrides(profile: Profile, cwd: string): { key: string; path: string }[] {
-  const paths = [userSettingsPath(profile), globalConfigPath(profile), ...projectSettingsPaths(cwd)];
+export function headlessLoginOverrides(ctx: Context, profile: Profile, cwd: string): { key: string; path: string }[] {
+  const paths = [
+    userSettingsPath(profile),
+    globalConfigPath(profile),
+    ...projectSettingsPaths(cwd),
+    ...managedSettingsPaths(ctx),
+  ];
   return paths.flatMap((path) => overridesIn(path).map((key) => ({ key, path })));
 }
 
 function overridesIn(path: string): string[] {
-  const { apiKeyHelper, env = {} } = readSettings(path);
+  const { apiKeyHelper, env = {} } = unlessItFails(() => readSettings(path)) ?? {};
   const variables = setLoginOverrides(env).map((name) => `env.${name}`);
   return apiKeyHelper ? ["apiKeyHelper", ...variables] : variables;
 }

@@ -1,9 +1,12 @@
 // The keys of a settings.json that overkit reads, in Claude Code 2.1.358.
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
-import { unlessMissing } from "../../core/files.ts";
+import { unlessItFails } from "../../core/errors.ts";
+import { listFolder, unlessMissing } from "../../core/files.ts";
 import { lenient, maybeFlag, maybeText, parseJson, parseJsonObject } from "../../core/json.ts";
+import { expandPath } from "../../core/paths.ts";
+import { flagValues } from "./flags.ts";
 import { defaultProfile, type Profile } from "./profile.ts";
 
 const list = lenient(v.array(v.string()));
@@ -39,6 +42,35 @@ export function projectSettingsPaths(folder: string): string[] {
 /** The files that a session in the folder reads, the most local first. */
 export function settingsPaths(profile: Profile, folder: string | undefined): string[] {
   return [userSettingsPath(profile), ...(folder ? projectSettingsPaths(folder) : [])].reverse();
+}
+
+/** An organization's files, which outrank all other settings, the strongest first. */
+export function managedSettingsPaths(ctx: Context): string[] {
+  const folder = ctx.platform === "darwin" ? "/Library/Application Support/ClaudeCode" : "/etc/claude-code";
+  const dropIns = unlessItFails(() => listFolder(`${folder}/managed-settings.d`)) ?? [];
+  const names = dropIns.filter((name) => /^[^.].*\.json$/.test(name)).sort();
+  return [`${folder}/managed-settings.json`, ...names.map((name) => `${folder}/managed-settings.d/${name}`)].reverse();
+}
+
+/** All the settings of a session that starts in the folder with these arguments, the strongest first. */
+export function sessionSettings(
+  ctx: Context,
+  profile: Profile,
+  folder: string | undefined,
+  argv: string[] = [],
+): Settings[] {
+  // What overkit cannot read, the client cannot either. Reading a pipe would block.
+  const read = (path: string): string | undefined =>
+    unlessItFails(() => (statSync(path, { throwIfNoEntry: false })?.isFile() ? readSettingsText(path) : undefined));
+  const given = flagValues(argv, "--settings").map((value) =>
+    value.trimStart().startsWith("{") ? value : read(expandPath(value, ctx.paths.home, folder ?? ctx.cwd)),
+  );
+  const texts = [
+    ...managedSettingsPaths(ctx).map(read),
+    ...given.reverse(),
+    ...settingsPaths(profile, folder).map(read),
+  ];
+  return texts.flatMap((text) => (text ? parseSettings(text) : []));
 }
 
 export function readSettings(path: string): Settings {

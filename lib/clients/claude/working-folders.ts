@@ -12,7 +12,7 @@ import { SECOND } from "../../core/time.ts";
 import { flagValues, hasFlag } from "./flags.ts";
 import type { Profile } from "./profile.ts";
 import { projectFolder, transcriptsIn } from "./transcript-files.ts";
-import { parseSettings, readSettingsText, settingsPaths } from "./user-settings.ts";
+import { sessionSettings } from "./user-settings.ts";
 
 const COPIED_WITHIN = 10 * SECOND;
 const RESUMED_ID = /([0-9a-f]{8}-[0-9a-f-]{27})(?:\.jsonl)?$/i;
@@ -23,11 +23,8 @@ const Row = v.object({ cwd: maybeText, attachment: lenient(v.object({ snapshot: 
 
 /** The folders that `--add-dir` and the settings add to a session that starts in `cwd`. */
 export function addedFolders(ctx: Context, profile: Profile, cwd: string, argv: string[]): string[] {
-  const given = flagValues(argv, "--settings").map((value) =>
-    value.trimStart().startsWith("{") ? value : readSettingsText(expandPath(value, ctx.paths.home, cwd)),
-  );
-  const configured = [...given, ...settingsPaths(profile, cwd).map(readSettingsText)].flatMap(
-    (text) => parseSettings(text).permissions?.additionalDirectories ?? [],
+  const configured = sessionSettings(ctx, profile, cwd, argv).flatMap(
+    (one) => one.permissions?.additionalDirectories ?? [],
   );
   return [...flagValues(argv, "--add-dir"), ...configured].map((folder) => expandPath(folder, ctx.paths.home, cwd));
 }

@@ -8,7 +8,7 @@ import { isPersonalPlan, PERSONAL_POOL } from "../../accounts/routing/pools.ts";
 import { type Payer, whoPays } from "../../accounts/usage/payer.ts";
 import { type HookInput, type HookReply, isDriven, isHeadless } from "../../clients/claude/hook-protocol.ts";
 import { isRenewing } from "../../clients/claude/locks.ts";
-import { DESKTOP_APP, hasHiddenToken, TOKEN } from "../../clients/claude/login-override.ts";
+import { callerSetup, DESKTOP_APP, hasHiddenToken, TOKEN } from "../../clients/claude/login-override.ts";
 import { callerProfile } from "../../clients/claude/profile.ts";
 import { liveSession } from "../../clients/claude/sessions.ts";
 import { readLogin } from "../../clients/claude/store.ts";
@@ -150,8 +150,9 @@ async function requireOwnPool(ctx: Context, input: HookInput, claims: MappedFold
   // A sign-in shows in a keychain only to one who reads it, which is too slow to do before every request.
   const isThorough = usesKeychain(ctx) && ["UserPromptSubmit", "prompt.submit"].includes(input.hook_event_name);
   const roster = await (isThorough ? reconcile : reconcileQuietly)(ctx);
-  const seen = whoPays(ctx, roster);
-  const hasToken = seen.source !== "override" && (input.has_token ?? hasHiddenToken(ctx));
+  const setup = callerSetup(ctx, clientPid(ctx));
+  const seen = whoPays(ctx, roster, setup);
+  const hasToken = seen.source !== "override" && (input.has_token ?? hasHiddenToken(ctx, setup));
   const payer: Payer = hasToken ? { source: "override", otherName: TOKEN } : seen;
   if (!payer.account && isAllPersonal(ctx, claims) && (hasToken || (await mayBePersonalPlan(ctx, payer)))) return payer;
   const claim = brokenClaim(ctx, claims, payer.account);

@@ -175,7 +175,7 @@ function requireTrust(ctx: Context, folder: string): void {
 }
 
 function billingProblem(ctx: Context, account: Account, cwd: string): string | undefined {
-  const [found] = headlessLoginOverrides(homeOf(account), cwd);
+  const [found] = headlessLoginOverrides(ctx, homeOf(account), cwd);
   if (!found || readSetting(ctx, ALLOW_SETTINGS_KEY)) return undefined;
   const file = shownPath(ctx, realpathSync(found.path));
   const fix = `Remove it, or run: overkit config set ${ALLOW_SETTINGS_KEY.key} true`;

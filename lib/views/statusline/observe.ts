@@ -7,7 +7,7 @@ import { type Payer, whoPays } from "../../accounts/usage/payer.ts";
 import { type Metered, updateUsage, withUsage } from "../../accounts/usage/record.ts";
 import { NO_USAGE, type Usage, withSessionReading, withSuccess } from "../../accounts/usage/usage.ts";
 import { runsOnToken } from "../../clients/claude/last-request.ts";
-import { TOKEN } from "../../clients/claude/login-override.ts";
+import { callerSetup, hasHiddenToken, TOKEN } from "../../clients/claude/login-override.ts";
 import type { StatuslineInput } from "../../clients/claude/statusline-input.ts";
 import type { Context } from "../../core/context.ts";
 import { quietly } from "../../core/failures.ts";
@@ -38,7 +38,10 @@ export async function observe(
   const key = input.sessionId && (ctx.env.CLAUDE_PID ?? input.sessionId);
   const noted = key ? readNote<LastRender>(ctx, "sighting", key) : undefined;
   const last = noted?.startedAt === (startedAt ?? noted?.startedAt) ? noted : undefined;
-  const payer: Payer = last?.isOnToken ? { source: "override", otherName: TOKEN } : whoPays(ctx, roster);
+  const setup = callerSetup(ctx);
+  const stored = whoPays(ctx, roster, setup);
+  const hasToken = last ? last.isOnToken : stored.source !== "override" && hasHiddenToken(ctx, setup);
+  const payer: Payer = hasToken ? { source: "override", otherName: TOKEN } : stored;
   const since = payer.source === "live" ? servedSince(ctx, roster, startedAt) : 0;
   const { account } = payer;
   const known = accounts.find((one) => one.account === account)?.usage ?? NO_USAGE;
@@ -52,8 +55,8 @@ export async function observe(
   const attribution = attribute(input, last, { current, startedAt: startedAt ?? last?.startedAt, now });
   const hasOddReply = input.replyMark && attribution.seen.servedBy === undefined;
   const mayBeOnToken = hasOddReply && account?.kind === "login" && (startedAt ?? 0) >= since;
-  // The client hides CLAUDE_CODE_OAUTH_TOKEN from what it runs, so only the transcript can tell.
-  const isOnToken = last?.isOnToken || (mayBeOnToken && !!input.transcriptPath && runsOnToken(input.transcriptPath));
+  // A token that the client was given after its start shows only in the transcript.
+  const isOnToken = hasToken || (mayBeOnToken && !!input.transcriptPath && runsOnToken(input.transcriptPath));
   const seen = { ...attribution.seen, ...(isOnToken && { isOnToken, servedBy: payerId({ otherName: TOKEN }) }) };
 
   const server = roster.accounts.find(({ id }) => id === seen.servedBy);

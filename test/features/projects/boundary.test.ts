@@ -116,7 +116,9 @@ test("a held run waits for a renewal, so that it can still be made to fail", asy
     (until [ -d ~/.local/share/overkit/notes/held ]; do sleep 0.05; done; sleep 0.3; rmdir ~/.claude/.oauth_refresh.lock) &
     echo '{"hook_event_name":"UserPromptSubmit","session_id":"one"}' | swap-guard hook prompt
     [ -d ~/.claude/.oauth_refresh.lock ] || echo renewed`;
-  expect((await desk.run(["sh", "-c", script], { cwd: desk.path("acme") })).stdout).toMatch(/overkit held this.*renewed/s);
+  expect((await desk.run(["sh", "-c", script], { cwd: desk.path("acme") })).stdout).toMatch(
+    /overkit held this.*renewed/s,
+  );
 });
 
 test("doctor names what skips the launcher or the hooks, and uninstall what loses its account", async () => {

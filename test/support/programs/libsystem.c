@@ -49,16 +49,16 @@ static int describe(int pid, struct kinfo_proc *info, size_t *size) {
 
 // The count, the program's path, padding, the arguments, and then the environment.
 static int arguments(int pid, char *into, size_t *size) {
-  static const char path[16] = "/bin/program", environment[] = "HOME=/Users/tester";
+  static const char path[16] = "/bin/program";
   char *words = into + 4 + sizeof path;
-  size_t length = read_proc(pid, "cmdline", words, *size - 4 - sizeof path - sizeof environment);
+  size_t length = read_proc(pid, "cmdline", words, *size - 4 - sizeof path);
   if (!length) return -1;
   int32_t count = 0;
   for (size_t at = 0; at < length; at++) count += !words[at];
   memcpy(into, &count, 4);
   memcpy(into + 4, path, sizeof path);
-  memcpy(words + length, environment, sizeof environment);
-  *size = words - into + length + sizeof environment;
+  size_t used = words - into + length;
+  *size = used + read_proc(pid, "environ", into + used, *size - used);
   return 0;
 }
 

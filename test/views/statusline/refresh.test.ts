@@ -139,7 +139,7 @@ test("in Claude Code a session on a token from its environment is not taken for 
   });
   const env = { CLAUDE_CODE_OAUTH_TOKEN: box.service.tokens.setupToken(guest) };
   const claude = await openClaude(box, { columns: 140, env });
-  await claude.waitForScreen(/1 session/);
+  await claude.waitForScreen(/👤\s+token/);
   expect((await claude.ask("hello")).account).toBe("guest");
   await claude.waitForScreen(/👤\s+token.*\n.*5h \S+ 66%.*\n.*↳ work \[1\] 5h 11%/);
 });

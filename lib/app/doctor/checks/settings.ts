@@ -67,7 +67,7 @@ export function examineOverrides(ctx: Context): Diagnosis {
       ...codexOverrides.map((name) => unset(name, "can outrank the Codex account that you choose")),
       ...(isUnknownFolder ? [{ ...unknown, ...(withExportedFolder(ctx) && { fix: "Run: overkit install" }) }] : []),
       ...profiles
-        .flatMap((profile) => headlessLoginOverrides(profile, ctx.cwd))
+        .flatMap((profile) => headlessLoginOverrides(ctx, profile, ctx.cwd))
         .map(({ key, path }) => ({
           problem: `${key} in ${followLinks(path)} outranks the account that you switch to.`,
           fix: "Remove it from that file.",
