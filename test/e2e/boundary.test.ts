@@ -253,7 +253,7 @@ test.each(MODES)(
     await claude.exit();
     expect(desk.told()).toEqual(["seat"]);
 
-    await openClaude(desk, WIDE);
+    await (await openClaude(desk, WIDE)).ask("a hobby");
     expect((await desk.run(["cswap", "switch", "home"])).stderr).toMatch(/1 open session.*--yes/s);
     const shell = desk.terminal(["cswap", "switch", "home"], WIDE);
     await shell.waitForScreen("Switch to the other pool?");
