@@ -1,13 +1,13 @@
 // Tells whether a process still runs, and ends a process with all that it has started.
 
-import * as v from "valibot";
 import { uptime } from "node:os";
+import * as v from "valibot";
 import { type Context, PLATFORM } from "../core/context.ts";
 import { errorCode, unlessCode } from "../core/errors.ts";
 import { listFolder, readText } from "../core/files.ts";
 import { run } from "../core/subprocess.ts";
 import { pollUntil } from "../core/wait.ts";
-import { darwinBootId, darwinProcess, type ProcessStatus, darwinInvocation } from "./darwin.ts";
+import { darwinBootId, darwinInvocation, darwinProcess, type ProcessStatus } from "./darwin.ts";
 
 /** A process. Its start time, where the system gives one, tells it from a later process with the same id. */
 export const ProcessRefSchema = v.object({ pid: v.number(), start: v.optional(v.string()) });

@@ -7,6 +7,7 @@ import { flagValues, hasFlag, parseFlags } from "./flags.ts";
 import type { PermissionMode } from "./headless.ts";
 import { callerProfile, defaultProfile, type Profile } from "./profile.ts";
 import {
+  managedSettingsPaths,
   parseSettings,
   projectSettingsPaths,
   readSettings,
@@ -84,8 +85,6 @@ export type Access = {
 export const PROTECTED_NAMES = [".git", ".claude", ".mcp.json", ".vscode", ".idea", ".husky"];
 
 const EDITING_MODES: PermissionMode[] = ["acceptEdits", "auto", "bypassPermissions"];
-const MANAGED_FOLDERS = ["/etc/claude-code", "/Library/Application Support/ClaudeCode"];
-const MANAGED_SETTINGS = MANAGED_FOLDERS.map((folder) => join(folder, "managed-settings.json"));
 // These take tools away in ways that the command line does not show.
 const OPAQUE_FLAGS = ["--restricted", "--agent"];
 
@@ -94,7 +93,10 @@ type Rule = { tool: string; pattern?: string; base: string };
 
 /** Whatever would prompt counts as refused. Where `cwd` is a copy of a project, the settings are read from `project`. */
 export function accessOf(ctx: Context, mode: PermissionMode, flags: string[], cwd: string, project = cwd): Access {
-  const general = new Set([...[defaultProfile(ctx), callerProfile(ctx)].map(userSettingsPath), ...MANAGED_SETTINGS]);
+  const general = new Set([
+    ...[defaultProfile(ctx), callerProfile(ctx)].map(userSettingsPath),
+    ...managedSettingsPaths(ctx),
+  ]);
   const sources = [
     ...[...general].map((path) => ({ ...readSettings(path), base: dirname(path) })),
     ...projectSettingsPaths(project).map((path) => ({ ...readSettings(path), base: cwd })),
