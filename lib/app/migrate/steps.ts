@@ -16,6 +16,7 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import type { Account } from "../../accounts/logins/account.ts";
 import { checkAlias } from "../../accounts/logins/registration.ts";
 import type { Context } from "../../core/context.ts";
+import { transaction } from "../../core/database.ts";
 import { describeError, expectedError, unlessItFails } from "../../core/errors.ts";
 import { listFolder, makePrivateFolder, readSmallText, writeAtomic } from "../../core/files.ts";
 import { saveSetting } from "../../core/save-setting.ts";
@@ -23,13 +24,13 @@ import { type Setting, settingState } from "../../core/settings.ts";
 import { plural, shownPath } from "../../core/text.ts";
 import { isoSeconds } from "../../core/time.ts";
 import {
-  folderKey,
+  folderHash,
   MAX_PACKAGE_BYTES,
   packageFileName,
   parseHeader,
   parsePackage,
 } from "../../features/handoff/package.ts";
-import { archiveStamp, type Client, exclusively, savePackage } from "../../features/handoff/store.ts";
+import { archiveStamp, type Client, HANDOFFS, savePackage } from "../../features/handoff/store.ts";
 import { agentsFolder, mayChangeSchedule, unloadAgent } from "../../os/schedulers.ts";
 import { closeGap, findBlock } from "../../services/installer/edits/text.ts";
 import {
@@ -180,12 +181,12 @@ export function takePackages(ctx: Context, toolFolder: string, client: Client): 
   if (count === 0) return [];
   const archive = join(toolFolder, "handoff-archive");
   const run = (): void =>
-    exclusively(ctx, () => {
+    transaction(ctx, HANDOFFS, () => {
       for (const { path, text, folder, createdAt } of waitingPackages(toolFolder)) {
         const address = { folder: realpathSync(folder), client, holders: [] };
         savePackage(ctx, parsePackage(text), address, Math.min(createdAt, ctx.now()));
         makePrivateFolder(archive);
-        renameSync(path, join(archive, `${archiveStamp(ctx.now())}-${folderKey(folder)}.md`));
+        renameSync(path, join(archive, `${archiveStamp(ctx.now())}-${folderHash(folder)}.md`));
       }
     });
   return [{ what: `Take ${plural(count, "waiting handoff package")}`, run }];

@@ -3,7 +3,7 @@ import { KitError } from "../../core/errors.ts";
 import { expandPath } from "../../core/paths.ts";
 import { oneLine, shellQuote, withoutColour } from "../../core/text.ts";
 import { answerColumns, splitWords, type TypedCall, type TypedReply } from "../../core/typed-command.ts";
-import { renderOverview } from "../../features/fleet/overview.ts";
+import { renderMachines } from "../../features/fleet/overview.ts";
 import {
   DEFAULT_MESSAGES,
   LOGS,
@@ -60,7 +60,7 @@ export async function fleet(ctx: Context, { words }: TypedCall): Promise<TypedRe
   if (words.length === 0) {
     const reports = await surveyFleet(ctx);
     return {
-      answer: `\n${renderOverview(reports, { now: ctx.now(), columns: answerColumns(ctx), paint: withoutColour })}`,
+      answer: `\n${renderMachines(reports, { now: ctx.now(), columns: answerColumns(ctx), paint: withoutColour })}`,
     };
   }
   const has = (keyword: string): boolean => words.some((word) => word.toLowerCase() === keyword);

@@ -77,7 +77,6 @@ export type HookReply = {
   deny?: string;
   /** Has the user approve a tool call, whatever the allow rules say. With nobody there, it is refused. */
   ask?: string;
-  title?: string;
   /** Files whose changes raise FileChanged. A change of folder empties the list. */
   watchPaths?: string[];
 };
@@ -92,7 +91,6 @@ export function parseHookInput(json: string): HookInput | undefined {
 export function formatHookReply(event: string, reply: HookReply): string {
   const specific = {
     additionalContext: reply.context,
-    sessionTitle: reply.title,
     watchPaths: reply.watchPaths,
     // For any other event this key makes the reply invalid, and the client then goes ahead.
     ...(reply.answer !== undefined && event.startsWith("UserPrompt") && { suppressOriginalPrompt: true }),

@@ -13,8 +13,6 @@ const CodexHookInput = v.object({
   agent_id: maybeText,
   /** SessionStart, which comes with the first prompt: startup, resume, clear or compact. */
   source: maybeText,
-  /** PreCompact: manual or auto. */
-  trigger: maybeText,
   prompt: maybeText,
   last_assistant_message: maybeText,
   /** PostModelRequest: why the request failed, in the words that the user sees. */

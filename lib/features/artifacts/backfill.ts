@@ -41,12 +41,12 @@ async function indexPublishes(ctx: Context, transcript: string): Promise<void> {
   const history = { accounts: readRoster(ctx).accounts, moves: readMoves(ctx) };
   const sessionId = basename(transcript, ".jsonl");
   for (const publish of publishes) {
-    const { at, folder } = publish;
+    const publisher = inferPublisher(publish, history);
     await recordPublish(ctx, publish, {
       sessionId,
-      at,
-      folder,
-      publisher: inferPublisher(publish, history),
+      at: publish.at,
+      folder: publish.folder,
+      publisher,
       isInferred: true,
     });
   }

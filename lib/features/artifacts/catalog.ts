@@ -65,18 +65,13 @@ export function searchable(...texts: (string | undefined)[]): string {
 }
 
 /** The keys of the published ones that match every term, newest first. */
-export function publishedKeys(ctx: Context, terms: Term[] = [], registered: string[] = []): string[] {
+export function publishedKeys(ctx: Context, terms: Term[] = [], accounts: { id: string }[] = []): string[] {
   if (!hasCatalog(ctx)) return [];
   const isAmong = "owner IN (SELECT value FROM json_each(?))";
   const matches = ` AND (instr(words, ?) OR key = ? OR iif(${isAmong}, ${isAmong}, instr(owner_words, ?)))`;
   const sql = `SELECT key FROM artifacts WHERE words IS NOT NULL${matches.repeat(terms.length)} ORDER BY at DESC`;
-  const values = terms.flatMap(({ text, key = null, owners }) => [
-    text,
-    key,
-    JSON.stringify(registered),
-    JSON.stringify(owners),
-    text,
-  ]);
+  const registered = JSON.stringify(accounts.map(({ id }) => id));
+  const values = terms.flatMap(({ text, key = null, owners }) => [text, key, registered, JSON.stringify(owners), text]);
   return withDatabase(ctx, ARTIFACTS, (database) => database.query(sql).values(...values)).flat() as string[];
 }
 

@@ -19,13 +19,10 @@ const MAX_BYTES = 256 * 1024 * 1024;
 
 /** Runs after each call of the Artifact tool, including those of subagents and workflows. */
 export default async function onTool(ctx: Context, input: HookInput): Promise<undefined> {
-  const publish = parsePublish(input.tool_input, input.tool_response, input.cwd ?? ctx.cwd);
-  if (publish) await recordFromHook(ctx, input, publish);
   const link = parseRead(input.tool_input);
   if (link) recordRead(ctx, input.session_id, link);
-}
-
-async function recordFromHook(ctx: Context, input: HookInput, publish: Publish): Promise<void> {
+  const publish = parsePublish(input.tool_input, input.tool_response, input.cwd ?? ctx.cwd);
+  if (!publish) return;
   const publisher = accountRef(sessionAccount(ctx, readRoster(ctx)));
   const event = { sessionId: input.session_id, at: ctx.now(), folder: input.cwd, publisher, isInferred: false };
   const inherited = sessionArtifacts(ctx, input.session_id);
@@ -74,9 +71,7 @@ export function recordRead(ctx: Context, sessionId: string, url: string): void {
 }
 
 function knownArtifact(ctx: Context, publish: Publish): Artifact | undefined {
-  return codesOf(publish)
-    .map((code) => artifactByCode(ctx, code))
-    .find(Boolean);
+  return codesOf(publish).flatMap((code) => artifactByCode(ctx, code) ?? [])[0];
 }
 
 function codesOf(publish: Publish): string[] {

@@ -25,11 +25,7 @@ function findKeys(ctx: Context, words: string[]): string[] {
     return { text, key: artifactByCode(ctx, artifactCode(word))?.key, owners };
   });
   if (terms.length > MOST_WORDS) throw new KitError("UsageError", `A search takes at most ${MOST_WORDS} words.`);
-  return publishedKeys(
-    ctx,
-    terms,
-    accounts.map(({ id }) => id),
-  );
+  return publishedKeys(ctx, terms, accounts);
 }
 
 /** What a search shows to a person. */

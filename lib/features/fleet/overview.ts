@@ -11,7 +11,7 @@ const HEADINGS = ["Machine", "State", "Sessions", "Load", "Memory", "Version", "
 const NARROW = { below: 70, without: ["Memory", "Version"] };
 const GIB = 1024 ** 3;
 
-export function renderOverview(reports: MachineReport[], screen: Screen): string {
+export function renderMachines(reports: MachineReport[], screen: Screen): string {
   if (reports.length === 0) return NO_MACHINES;
   const rows = [
     HEADINGS.map((heading) => screen.paint("dim", heading)),

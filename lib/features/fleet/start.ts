@@ -18,6 +18,7 @@ import {
 import { defaultProfile, type Profile } from "../../clients/claude/profile.ts";
 import { readLoginBesideItem } from "../../clients/claude/store.ts";
 import type { Context } from "../../core/context.ts";
+import { transaction } from "../../core/database.ts";
 import { describeError, KitError } from "../../core/errors.ts";
 import { isDirectory, writeAtomic } from "../../core/files.ts";
 import { expandPath } from "../../core/paths.ts";
@@ -28,7 +29,7 @@ import { defineRequest, Label } from "../../services/remote/protocol.ts";
 import { cancelExit } from "../handoff/leave.ts";
 import { packageParts } from "../handoff/load.ts";
 import { checkPackage, formatPackage } from "../handoff/package.ts";
-import { exclusively, type Handoff, packagePath, readPackage, savePackage, updateHandoff } from "../handoff/store.ts";
+import { HANDOFFS, type Handoff, packagePath, readPackage, savePackage, updateHandoff } from "../handoff/store.ts";
 import { commonPools } from "../projects/boundary.ts";
 import { recordedClaims } from "../projects/claims.ts";
 import { mappedFolder } from "../projects/mappings.ts";
@@ -44,7 +45,7 @@ const Started = v.variant("outcome", [
   v.object({ outcome: v.picklist(["no-folder", "untrusted"]) }),
 ]);
 
-/** Starts a background session. `folder` may begin with `~`, and `handoff` is a package for it to go on from. `pools` are those that the asking machine's mappings allow. */
+/** `folder` may begin with `~`, `handoff` is a package, and `pools` are those that the asker's mappings allow. */
 export const START = defineRequest({
   name: "start",
   input: v.object({
@@ -101,7 +102,7 @@ async function profileFor(
 // The package is saved and marked in one transaction, so that no other session in that folder can take it.
 function keepPackage(ctx: Context, text: string, folder: string): Handoff {
   const content = checkPackage(text);
-  return exclusively(ctx, () => {
+  return transaction(ctx, HANDOFFS, () => {
     const saved = savePackage(ctx, content, { folder, client: "claude", holders: [] });
     return updateHandoff(ctx, saved, { state: "expired" });
   });
@@ -171,12 +172,8 @@ export async function sendHandoff(ctx: Context, host: string, handoff: Handoff):
   // An earlier handoff of this session may have arranged its end and a successor here.
   if (from) cancelExit(ctx, from);
   try {
-    const started = await startSession(ctx, host, {
-      goal,
-      folder,
-      from,
-      handoff: formatPackage(readPackage(ctx, handoff)),
-    });
+    const text = formatPackage(readPackage(ctx, handoff));
+    const started = await startSession(ctx, host, { goal, folder, from, handoff: text });
     updateHandoff(ctx, handoff, { state: "sent" });
     return `${started}\nOnly the package was sent: no files, and no uncommitted changes.${from ? " This session stays open." : ""}`;
   } catch (error) {

@@ -98,10 +98,10 @@ function refOf(account: Account): v.InferOutput<typeof RemoteAccount> {
 }
 
 type MachineMove = { host: string; from: string; to: string };
-type FleetPlan = { text: string; moves: MachineMove[]; allAnswered: boolean };
+type Answers = { text: string; allAnswered: boolean };
 
 /** `off` is an account as it is named on this machine. */
-export async function planSwap(ctx: Context, off: string | undefined): Promise<FleetPlan> {
+export async function planSwap(ctx: Context, off: string | undefined): Promise<Answers & { moves: MachineMove[] }> {
   const hosts = requireMachines(ctx);
   const { accounts } = await reconcile(ctx);
   const input = {
@@ -113,12 +113,12 @@ export async function planSwap(ctx: Context, off: string | undefined): Promise<F
     const { from, to } = outcome.trouble ? {} : outcome.output;
     return from && to ? [{ host: outcome.host, from: from.id, to: to.id }] : [];
   });
-  return { ...summary(outcomes, describePlan), moves };
+  return { ...tabulate(outcomes, describePlan), moves };
 }
 
-export async function applyPlan(ctx: Context, moves: MachineMove[]): Promise<Omit<FleetPlan, "moves">> {
+export async function applyPlan(ctx: Context, moves: MachineMove[]): Promise<Answers> {
   const outcomes = await Promise.all(moves.map(({ host, ...ids }) => tryAsking(ctx, host, SWAP, ids)));
-  return summary(outcomes, ({ switched, live }) =>
+  return tabulate(outcomes, ({ switched, live }) =>
     switched ? `switched to ${live?.name}` : `left as it is: it has gone to ${live?.name ?? "another login"} meanwhile`,
   );
 }
@@ -128,10 +128,7 @@ function describePlan({ from, to, reason, busy }: MachinePlan): string {
   return `${from?.name} → ${to.name}: ${reason}${busy > 0 ? `; ${plural(busy, "session")} in mid-task` : ""}`;
 }
 
-function summary<Output>(
-  outcomes: RemoteResult<Output>[],
-  describe: (output: Output) => string,
-): Omit<FleetPlan, "moves"> {
+function tabulate<Output>(outcomes: RemoteResult<Output>[], describe: (output: Output) => string): Answers {
   const rows = outcomes.map((outcome) => [
     outcome.host,
     outcome.trouble ? describeError(machineError(outcome.trouble)) : describe(outcome.output),

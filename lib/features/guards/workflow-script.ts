@@ -1,7 +1,9 @@
 // Finds the agent() calls of a Workflow script that can run with no model. The script is parsed and never run.
+
 import { type AnyNode, type CallExpression, type ObjectExpression, parse } from "acorn";
 import { full } from "acorn-walk";
 import { namesModel } from "../../clients/claude/agents.ts";
+import { unlessItFails } from "../../core/errors.ts";
 import { Bindings } from "./bindings.ts";
 
 export type UnroutedCall = { line: number; agentType?: string };
@@ -12,12 +14,18 @@ type Value = string | undefined | typeof UNKNOWN | typeof UNSET;
 const UNKNOWN = Symbol("unknown");
 /** Not in the object at all. Unlike `undefined`, it leaves an earlier value standing when it is spread. */
 const UNSET = Symbol("unset");
+const SYNTAX = {
+  ecmaVersion: "latest",
+  sourceType: "module",
+  allowReturnOutsideFunction: true,
+  locations: true,
+} as const;
 const DEEPEST_PATH = 8;
 const CALLING_METHODS = ["map", "flatMap", "forEach", "from", "then"];
 
 /** A model that is known only at run time passes. So does a syntax error, which the client itself reports. */
 export function callsWithoutModel(script: string): UnroutedCall[] {
-  const program = parseScript(script);
+  const program = unlessItFails(() => parse(script, SYNTAX));
   if (!program) return [];
   const bindings = new Bindings(program);
   const reader = new OptionReader(bindings);
@@ -47,19 +55,6 @@ function callbacksOf({ callee, arguments: given }: CallExpression, bindings: Bin
 
 function lineOf(node: AnyNode): number {
   return node.loc?.start.line ?? 0;
-}
-
-function parseScript(script: string): AnyNode | undefined {
-  try {
-    return parse(script, {
-      ecmaVersion: "latest",
-      sourceType: "module",
-      allowReturnOutsideFunction: true,
-      locations: true,
-    });
-  } catch {
-    return undefined;
-  }
 }
 
 class OptionReader {
@@ -100,7 +95,8 @@ class OptionReader {
         return [...this.read(node.consequent, path), ...this.read(node.alternate, path)];
       case "LogicalExpression": {
         if (node.operator === "&&") return [nothing, ...this.read(node.right, path)];
-        return path.length > 0 ? this.read(node.left, path) : this.firstGiven(node.left, node.right);
+        const left = this.read(node.left, path);
+        return path.length > 0 ? left : left.flatMap((value) => (value ? [value] : this.read(node.right, [])));
       }
       case "MemberExpression": {
         const name = propertyName(node.property, node.computed);
@@ -115,21 +111,13 @@ class OptionReader {
     }
   }
 
-  private firstGiven(left: AnyNode, right: AnyNode): Value[] {
-    return this.read(left, []).flatMap((value) => (value ? [value] : this.read(right, [])));
-  }
-
   // A later property or spread replaces an earlier one.
   private property(object: ObjectExpression, path: string[]): Value[] {
     let values: Value[] = [UNSET];
     for (const entry of object.properties) {
       if (entry.type === "SpreadElement") {
-        const earlier: Value[] = values;
-        values = [
-          ...new Set(
-            this.read(entry.argument, path).flatMap((value): Value[] => (value === UNSET ? earlier : [value])),
-          ),
-        ];
+        const spread = this.read(entry.argument, path);
+        values = [...new Set(spread.flatMap((value): Value[] => (value === UNSET ? values : [value])))];
         continue;
       }
       const name = propertyName(entry.key, entry.computed);

@@ -5,6 +5,7 @@ import type { Context } from "../../core/context.ts";
 import type { Conversation } from "../../core/conversation.ts";
 import { KitError } from "../../core/errors.ts";
 import { redactSecrets } from "../../core/failures.ts";
+import { joined } from "../../core/layout.ts";
 import { findProgram } from "../../core/subprocess.ts";
 import { oneLine, truncate } from "../../core/text.ts";
 import { isoSeconds, SECOND } from "../../core/time.ts";
@@ -50,7 +51,7 @@ export async function saveWithFacts(
     account && `- Account: ${account}`,
     ...(await gitFacts(ctx, folder)),
   ];
-  const added = [...extra, { heading: FACTS, text: facts.filter(Boolean).join("\n") }];
+  const added = [...extra, { heading: FACTS, text: joined("\n", facts) }];
   const chain = sessionChain(ctx, content, sessionId, transcript);
   if (chain) added.push({ heading: CHAIN, text: chain });
   // A model may copy these sections from the package that it was given.
@@ -103,23 +104,22 @@ export function plainPackage(conversation: Conversation, inherited?: Package): P
   const earlier = (heading: string): string | undefined => inherited && findSection(inherited.sections, heading)?.text;
   const last = requests.at(-1);
   const later = requests.slice(inherited ? 0 : 1).map((request) => quote(request, 400));
-  const next = paragraphs(
+  const next = joined("\n\n", [
     last
       ? `Check whether the user's last request was finished, and finish it if not:\n${quote(last, 2000)}`
       : earlier("Next steps"),
     openTasks.length > 0 && ["Tasks still open:", ...shortList(openTasks)].join("\n"),
-  );
+  ]);
+  const state = lastAnswer ? `The last answer was:\n${quote(lastAnswer, 4000)}` : earlier("Current state");
+  const inheritedRequests = earlier(LATER_REQUESTS)?.split("\n\n").slice(-EARLIER_REQUESTS) ?? [];
   const sections = [
     { heading: "Goal", text: earlier("Goal") ?? quote(goal, 2000) },
+    { heading: "Current state", text: state },
+    { heading: LATER_REQUESTS, text: joined("\n\n", [...inheritedRequests, ...later]) },
     {
-      heading: "Current state",
-      text: lastAnswer ? `The last answer was:\n${quote(lastAnswer, 4000)}` : earlier("Current state"),
+      heading: OPEN_EARLIER,
+      text: excerpt(joined("\n\n", [last && earlier("Next steps"), earlier(OPEN_EARLIER)]), 8000),
     },
-    {
-      heading: LATER_REQUESTS,
-      text: paragraphs(...(earlier(LATER_REQUESTS)?.split("\n\n") ?? []).slice(-EARLIER_REQUESTS), ...later),
-    },
-    { heading: OPEN_EARLIER, text: excerpt(paragraphs(last && earlier("Next steps"), earlier(OPEN_EARLIER)), 8000) },
     { heading: "Summary at the last compaction", text: summary && quote(summary, 8000) },
     { heading: "Files touched", text: shortList(files.toReversed()).join("\n") },
     { heading: "Next steps", text: next },
@@ -129,10 +129,6 @@ export function plainPackage(conversation: Conversation, inherited?: Package): P
     lead: LABEL,
     sections: sections.flatMap(({ heading, text }) => (text ? [{ heading, text }] : [])),
   };
-}
-
-function paragraphs(...texts: (string | false | undefined)[]): string {
-  return texts.filter(Boolean).join("\n\n");
 }
 
 // Without the quote marks, a heading or a code fence in the conversation would become part of the package's structure.

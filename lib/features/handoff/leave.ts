@@ -39,7 +39,7 @@ type ExitPlan = { target: HandoffTarget; now: boolean; force: boolean; packageId
 /** Arranges the switch, the relaunch and the end of the session, and returns what the user should know. */
 export async function arrangeExit(ctx: Context, origin: Origin, plan: ExitPlan): Promise<string> {
   const { sessionId, folder, launcher, isInTurn } = origin;
-  const { target, packageId } = plan;
+  const { target, packageId, force } = plan;
   if (target.kind === "machine" || (target.kind === "codex" && !packageId)) {
     const [name, word] = target.kind === "machine" ? [target.host, target.host] : ["Codex", "codex"];
     throw new KitError("UsageError", `${name} cannot reopen this conversation.`, `Type: /handoff ${word}`);
@@ -51,15 +51,13 @@ export async function arrangeExit(ctx: Context, origin: Origin, plan: ExitPlan):
     return `${warning}Start \`codex\` in this folder and send a prompt within 10 minutes.`;
   }
   const lines: string[] = [];
-  const exit: PendingExit = {
-    at: ctx.now(),
-    packageId,
-    isEnding: plan.now && launcher !== undefined,
-    force: plan.force,
-  };
+  const exit: PendingExit = { at: ctx.now(), packageId, isEnding: plan.now && launcher !== undefined, force };
   try {
-    if (target.kind === "switch") lines.push(await switchNowOrLater(ctx, origin, target.account, plan.force));
-    if (target.kind === "switch" && isInTurn) exit.switchTo = target.account.id;
+    if (target.kind === "switch" && isInTurn) {
+      checkSwitchable(ctx, target.account, { force, sessionId });
+      exit.switchTo = target.account.id;
+      lines.push(`The account changes to ${accountName(target.account)} when this turn ends.`);
+    } else if (target.kind === "switch") lines.push(await switchFromSession(ctx, target.account, { force, sessionId }));
   } catch (error) {
     if (!packageId) throw error;
     lines.push(`The account has not changed. ${describeError(error)}`);
@@ -69,7 +67,7 @@ export async function arrangeExit(ctx: Context, origin: Origin, plan: ExitPlan):
   if (sessionId) writePendingExit(ctx, sessionId, exit);
   const accountId = target.kind === "pin" ? target.account.id : undefined;
   if (sessionId && launcher) requestRelaunch(ctx, launcher, { sessionId, folder, packageId, accountId });
-  if (!exit.isEnding || !sessionId) lines.push(howToGoOn(origin, plan));
+  if (!exit.isEnding || !sessionId) lines.push(howToContinue(origin, plan));
   else lines.push(whyStillOpen(ctx, sessionId, exit) ?? (isInTurn ? ENDS_WITH_TURN : endSession(origin.client)));
   return lines.join("\n");
 }
@@ -124,12 +122,6 @@ function dropRelaunch(ctx: Context): void {
   if (launcher) takeRelaunch(ctx, launcher);
 }
 
-async function switchNowOrLater(ctx: Context, origin: Origin, account: Account, force: boolean): Promise<string> {
-  if (!origin.isInTurn) return await switchFromSession(ctx, account, { force, sessionId: origin.sessionId });
-  checkSwitchable(ctx, account, { force, sessionId: origin.sessionId });
-  return `The account changes to ${accountName(account)} when this turn ends.`;
-}
-
 async function makeDeferredSwitch(ctx: Context, sessionId: string, exit: PendingExit): Promise<string> {
   writePendingExit(ctx, sessionId, { ...exit, switchTo: undefined });
   const account = accountById(ctx, exit.switchTo);
@@ -153,7 +145,7 @@ function endSession(client: ProcessRef | undefined): string {
   return "This session is ending, and the next one starts by itself.";
 }
 
-function howToGoOn({ sessionId, launcher }: Origin, { packageId, now, target }: ExitPlan): string {
+function howToContinue({ sessionId, launcher }: Origin, { packageId, now, target }: ExitPlan): string {
   if (!sessionId) return "The next session that starts in this folder within 10 minutes loads it.";
   if (launcher && !packageId) return "Exit, and this conversation reopens by itself.";
   if (target.kind === "pin") return "Exit, and that session starts by itself.";

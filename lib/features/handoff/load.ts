@@ -2,6 +2,7 @@
 
 import { CONTEXT_LIMIT } from "../../clients/claude/hook-protocol.ts";
 import type { Context } from "../../core/context.ts";
+import { transaction } from "../../core/database.ts";
 import { quietly } from "../../core/failures.ts";
 import { realPath } from "../../core/files.ts";
 import { formatAge, hasElapsed, MINUTE } from "../../core/time.ts";
@@ -12,7 +13,7 @@ import { PART_HOOKS, splitIntoParts } from "./package.ts";
 import type { Client, Handoff } from "./store.ts";
 import {
   clearMarkerIfIdle,
-  exclusively,
+  HANDOFFS,
   handoffsIn,
   loadedBy,
   packagePath,
@@ -98,7 +99,7 @@ function takePackage(ctx: Context, session: NewSession): PackageChoice {
   };
   const seen = look();
   if (seen.taken?.state !== "pending") return seen;
-  return exclusively(ctx, () => {
+  return transaction(ctx, HANDOFFS, () => {
     const { taken, ...others } = look();
     return { ...others, taken: taken && updateHandoff(ctx, taken, { state: "loaded", to: session.sessionId }) };
   });

@@ -1,6 +1,8 @@
 // The status, cancel, history and restore subcommands, for slash commands, Codex skills and the shell.
+
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
+import { joined } from "../../core/layout.ts";
 import { inThousands, oneLine, shownPath, table } from "../../core/text.ts";
 import { formatAge, formatClock, hasElapsed } from "../../core/time.ts";
 import { isRunning } from "../../os/processes.ts";
@@ -61,14 +63,12 @@ export function describeStatus(ctx: Context, origin: Origin): string {
     `Waiting${isHeldByAnother(handoff, origin) ? " for another session" : ""}: "${handoff.goal}", saved ${formatAge(ctx.now() - handoff.createdAt)} ago`,
     `  ${shownPath(ctx, packagePath(ctx, handoff))}`,
   ]);
-  return [
+  return joined("\n", [
     fill && `Context: ${inThousands(fill.tokens)} tokens${fill.percent === undefined ? "" : `, ${fill.percent}%`}`,
     ...(lines.length > 0 ? lines : ["No handoff is waiting in this folder."]),
     exit && !exit.packageId && origin.launcher && "This conversation restarts when you exit.",
     exit?.isEnding && "This session ends as soon as it is idle.",
-  ]
-    .filter(Boolean)
-    .join("\n");
+  ]);
 }
 
 /** A session cannot cancel a package that another open session holds. A terminal cancels all in its folder. */

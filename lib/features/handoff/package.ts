@@ -24,12 +24,12 @@ const HEADER = /^<!-- handoff cwd="(.*)" created="(\d+)" -->[ \t]*(?:\r\n?|\n|$)
 const TITLE = /^# +(?:Handoff\b[\s:—–-]*)?(.*)$/is;
 const SHAPE = 'Start with "# Handoff — <goal>", and give "## Goal" and "## Next steps" some text.';
 
-export function folderKey(folder: string): string {
+export function folderHash(folder: string): string {
   return shortHash(folder, 12);
 }
 
 export function packageFileName(folder: string): string {
-  return `handoff-pending-${folderKey(folder)}.md`;
+  return `handoff-pending-${folderHash(folder)}.md`;
 }
 
 export function formatHeader({ folder, createdAt }: Header): string {

@@ -88,7 +88,7 @@ export function savePackage(ctx: Context, content: Package, address: Address, cr
     state: "pending",
     waitingSince: createdAt,
   };
-  return exclusively(ctx, () => {
+  return transaction(ctx, HANDOFFS, () => {
     writeAtomic(packagePath(ctx, handoff), `${formatHeader(handoff)}\n${formatPackage(content)}\n`, { mode: 0o600 });
     return leaveWaiting(ctx, handoff);
   });
@@ -102,12 +102,12 @@ export function restorePackage(
 ): Handoff {
   readPackage(ctx, handoff);
   const waiting = { ...handoff, heldFor: undefined, to: undefined, ...address, waitingSince: ctx.now() };
-  return exclusively(ctx, () => leaveWaiting(ctx, { ...waiting, state: "pending" }));
+  return transaction(ctx, HANDOFFS, () => leaveWaiting(ctx, { ...waiting, state: "pending" }));
 }
 
 /** Changes some fields and leaves the rest as they are now, whoever else is writing. */
 export function updateHandoff(ctx: Context, handoff: Handoff, fields: Partial<Handoff>): Handoff {
-  return exclusively(ctx, () => {
+  return transaction(ctx, HANDOFFS, () => {
     if (fields.state === "loaded") writeAtomic(markerPath(ctx), "");
     const [current = handoff] = select(ctx, "id = ?", [handoff.id]);
     return handoffs.put(ctx, { id: handoff.id }, { ...current, ...fields });
@@ -117,12 +117,7 @@ export function updateHandoff(ctx: Context, handoff: Handoff, fields: Partial<Ha
 /** Removes the marker once nothing waits. It stays for a minute after a load, for the other parts' hooks. */
 export function clearMarkerIfIdle(ctx: Context): void {
   const isIdle = (): boolean => hasElapsed(markerTime(ctx) ?? ctx.now(), MINUTE, ctx.now()) && !pendingHandoffs(ctx)[0];
-  if (isIdle()) exclusively(ctx, () => isIdle() && clearMarker(ctx));
-}
-
-/** Runs `work` in one write transaction. */
-export function exclusively<T>(ctx: Context, work: () => T): T {
-  return transaction(ctx, HANDOFFS, work);
+  if (isIdle()) transaction(ctx, HANDOFFS, () => isIdle() && clearMarker(ctx));
 }
 
 /** Every list of handoffs is newest first. */

@@ -1,10 +1,12 @@
 // Reads the calls that a log has gained since the last scan.
+
 import { edenGC, fullGC } from "bun:jsc";
-import { closeSync, openSync, readFileSync, readSync } from "node:fs";
+import { readFileSync, readSync } from "node:fs";
 import { readTitle } from "../../clients/claude/transcript-files.ts";
 import { isSideLog, MODEL_CALLS, sideLogFormat, TRANSCRIPT } from "../../clients/claude/transcript-usage.ts";
 import { ROLLOUT } from "../../clients/codex/rollout-usage.ts";
 import { errorCode } from "../../core/errors.ts";
+import { openFile } from "../../core/files.ts";
 import { compileLightly } from "../../core/jit.ts";
 import { markedLines } from "../../core/lines.ts";
 import type { LogMemory, MeteredCall, UsageLogFormat } from "../../core/metered.ts";
@@ -41,10 +43,10 @@ let buffer = Buffer.allocUnsafeSlow(2 * CHUNK_BYTES);
 compileLightly(markedLines);
 
 export function readLog({ path, kind, bookmark }: ReadRequest): ReadResult {
-  let descriptor: number | undefined;
   try {
     if (path.endsWith(".zst")) return readCompressed(path, FORMATS[kind]);
-    descriptor = openSync(path, "r");
+    using file = openFile(path, "r");
+    const { descriptor } = file;
     const isSameFile = bookmark && seamAt(descriptor, bookmark.offset) === bookmark.seam;
     const format = kind === "transcript" && isSideLog(path) ? sideLogFormat(path) : FORMATS[kind];
     const result = readFrom(descriptor, format, isSameFile ? bookmark : { offset: 0, seam: 0, memory: {} });
@@ -53,8 +55,6 @@ export function readLog({ path, kind, bookmark }: ReadRequest): ReadResult {
   } catch (error) {
     if (!errorCode(error)) throw error;
     return { error: errorCode(error) };
-  } finally {
-    if (descriptor !== undefined) closeSync(descriptor);
   }
 }
 

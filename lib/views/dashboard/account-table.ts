@@ -1,11 +1,11 @@
 // Accounts as a table with one line for each.
 
 import { barAndFigure, type View } from "../../accounts/usage/cards.ts";
-import { staleAge } from "../../accounts/usage/usage.ts";
+import { staleAge, windowLabel } from "../../accounts/usage/usage.ts";
 import { formatPercent } from "../../core/percent.ts";
 import { table, truncate } from "../../core/text.ts";
 import { formatAge, formatDuration } from "../../core/time.ts";
-import { type AccountEntry, forecast, sparkline } from "./accounts.ts";
+import { type AccountEntry, projectWeek, sparkline, windowNamed } from "./accounts.ts";
 
 type Layout = { name: number; cells: number; trend: number; reset?: (ms: number) => string };
 
@@ -35,10 +35,10 @@ export function renderRows(entries: AccountEntry[], view: View, { hasModels = fa
 
 function cellsOf(entries: AccountEntry[], layout: Layout, view: View, hasModels: boolean): string[][] {
   const digits = Math.max(0, ...entries.map(({ number }) => String(number ?? "").length));
-  const labels = entries.flatMap(({ readings }) =>
-    readings.filter(({ kind }) => kind === "model").map(({ label }) => label),
-  );
-  const models = hasModels ? [...new Set(labels)] : [];
+  const modelWindows = hasModels
+    ? entries.flatMap(({ windows }) => windows).filter(({ kind }) => kind === "model")
+    : [];
+  const models = [...new Set(modelWindows.map(windowLabel))];
   const headings = ["", "5h", "week", ...models, ...(layout.trend ? ["trend"] : []), "outlook"];
   const rows = entries.map((entry) => [
     title(entry, digits, layout, view),
@@ -58,23 +58,23 @@ function title(entry: AccountEntry, digits: number, layout: Layout, { paint }: V
   return isBest ? `${label} ${paint("cyan", "★")}` : label;
 }
 
-function meter({ readings }: AccountEntry, label: string, layout: Layout, { now, paint }: View): string {
-  const reading = readings.find((one) => one.label === label);
-  if (!reading) return paint("dim", "–");
-  const { percent, resetsAt } = reading;
+function meter({ windows }: AccountEntry, label: string, layout: Layout, { now, paint }: View): string {
+  const window = windowNamed(windows, label);
+  if (!window) return paint("dim", "–");
+  const { percent, resetsAt } = window;
   const figure = barAndFigure(percent, layout.cells, paint);
   return resetsAt === undefined || !layout.reset ? figure : `${figure} ${paint("dim", layout.reset(resetsAt - now))}`;
 }
 
-function modelFigure({ readings }: AccountEntry, label: string): string {
-  const reading = readings.find((one) => one.label === label);
-  return reading ? formatPercent(reading.percent) : "–";
+function modelFigure({ windows }: AccountEntry, label: string): string {
+  const window = windowNamed(windows, label);
+  return window ? formatPercent(window.percent) : "–";
 }
 
-function outlookText({ readings, week }: AccountEntry, { now, paint }: View): string {
-  const age = staleAge({ windows: readings }, now);
+function outlookText({ windows, week }: AccountEntry, { now, paint }: View): string {
+  const age = staleAge({ windows }, now);
   if (age) return paint("dim", `${formatAge(age)} old`);
-  const outlook = week && forecast(week);
+  const outlook = week && projectWeek(week);
   if (outlook?.runsOutAt) return paint("yellow", `out in ${formatAge(outlook.runsOutAt - now)}`);
   return outlook ? paint("dim", `${outlook.percent}% by reset`) : "";
 }

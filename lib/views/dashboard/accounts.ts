@@ -1,4 +1,4 @@
-// The Claude and Codex accounts in one form, each with the history and the forecast of its week.
+// The Claude and Codex accounts in one form, each with the history of its week and where its pace leads.
 
 import { codexAccounts } from "../../accounts/codex/accounts.ts";
 import {
@@ -30,7 +30,8 @@ import { WEEK } from "../../core/time.ts";
 import type { Action } from "./actions.ts";
 
 type CardView = View & { meters: MeterLayout };
-type Reading = Window & { label: string };
+type Sample = { at: number; percent: number };
+export type Week = Pick<Window, "percent" | "resetsAt" | "readAt"> & { samples: Sample[] };
 
 export type AccountEntry = {
   /** Outlasts renaming and renumbering a Claude account. */
@@ -41,7 +42,7 @@ export type AccountEntry = {
   isBest?: boolean;
   /** False for a plan that has no 5-hour limit, as opposed to one whose figure is missing. */
   hasFiveHourLimit?: boolean;
-  readings: Reading[];
+  windows: Window[];
   week?: Week;
   /** What stands in the way of using it, in a few words. The card says more. */
   alert?: string;
@@ -77,8 +78,8 @@ export function drawAccounts(
   const cards = renderCards(metered, { ...view, liveId, bestId });
   return metered.map((one, index) => {
     const { id, number, client, alias } = one.account;
-    const readings = currentWindows(one.usage, view.now).map((window) => ({ ...window, label: windowLabel(window) }));
-    const weekly = readings.find(({ label }) => label === "week");
+    const windows = currentWindows(one.usage, view.now);
+    const weekly = windowNamed(windows, "week");
     const week = weekly && { ...weekly, samples: samplesOf(ctx, id, weekly) };
     return {
       key: client === "codex" ? `codex:${alias}` : id,
@@ -87,13 +88,17 @@ export function drawAccounts(
       isLive: id === liveId,
       isBest: id === bestId,
       hasFiveHourLimit: hasFiveHourLimit(one),
-      readings,
+      windows,
       week,
       alert: alertOf(one, view),
       card: (cards[index] ?? []).toSpliced(1 + metersOf(one.usage, view.now).length, 0, ...trendLines(week, view)),
       ...actionsOf(one.account),
     };
   });
+}
+
+export function windowNamed(windows: Window[], label: string): Window | undefined {
+  return windows.find((window) => windowLabel(window) === label);
 }
 
 function actionsOf(account: Account): Pick<AccountEntry, "use" | "disable"> {
@@ -112,12 +117,10 @@ function actionsOf(account: Account): Pick<AccountEntry, "use" | "disable"> {
 }
 
 // An account has hundreds of samples and they change only with a new reading, so they are cached.
-function samplesOf(ctx: Context, id: string, { readAt, resetsAt = readAt }: Reading): Sample[] {
+function samplesOf(ctx: Context, id: string, { readAt, resetsAt = readAt }: Window): Sample[] {
   const known = knownSamples.get(id);
-  const samples =
-    known?.readAt === readAt
-      ? known.samples
-      : readReadings(ctx, id, WEEKLY, resetsAt - WEEK).filter(({ at }) => at >= resetsAt - WEEK);
+  if (known?.readAt === readAt) return known.samples;
+  const samples = readReadings(ctx, id, WEEKLY, resetsAt - WEEK).filter(({ at }) => at >= resetsAt - WEEK);
   knownSamples.set(id, { readAt, samples });
   return samples;
 }
@@ -137,7 +140,7 @@ function alertOf({ account, usage }: Metered, { now, paint }: View): string | un
 function trendLines(week: Week | undefined, view: CardView): string[] {
   if (week?.resetsAt === undefined) return [];
   const { paint, meters } = view;
-  const outlook = forecast(week);
+  const outlook = projectWeek(week);
   const parts = [
     paint("dim", INDENT + "trend".padEnd(meters.label)),
     sparkline(week, Math.max(7, meters.cells), view),
@@ -146,19 +149,16 @@ function trendLines(week: Week | undefined, view: CardView): string[] {
   return [parts.filter(Boolean).join("  ")];
 }
 
-export type Sample = { at: number; percent: number };
-export type Week = Pick<Window, "percent" | "resetsAt" | "readAt"> & { samples: Sample[] };
-
 const LEVELS = "▁▂▃▄▅▆▇█";
 
 /** The week from its start to its reset, left to right. A dot is a time still to come, or before the first reading. */
 export function sparkline(week: Week, cells: number, { now, paint }: { now: number; paint: Paint }): string {
   const start = (week.resetsAt ?? Infinity) - WEEK;
-  const readings = [...week.samples, { at: week.readAt, percent: week.percent }].filter(({ at }) => at >= start);
+  const samples = [...week.samples, { at: week.readAt, percent: week.percent }].filter(({ at }) => at >= start);
   const span = WEEK / cells;
   return Array.from({ length: cells }, (_, index) => {
     const from = start + index * span;
-    const reading = from <= now && readings.findLast(({ at }) => at < from + span);
+    const reading = from <= now && samples.findLast(({ at }) => at < from + span);
     if (!reading) return paint("dim", "·");
     const level = Math.min(LEVELS.length - 1, Math.floor((reading.percent / 100) * LEVELS.length));
     return paint(pressureStyle(reading.percent), LEVELS.charAt(level));
@@ -166,7 +166,7 @@ export function sparkline(week: Week, cells: number, { now, paint }: { now: numb
 }
 
 /** The usage at the reset if the rate so far holds. There is none for a week that is used up or has just begun. */
-export function forecast(week: Week): { percent: number; runsOutAt?: number } | undefined {
+export function projectWeek(week: Week): { percent: number; runsOutAt?: number } | undefined {
   const window = { ...week, kind: "weekly" as const };
   const pace = week.percent < 100 ? weeklyPace(window) : undefined;
   return pace && { percent: Math.round((week.percent / pace.expectedPercent) * 100), runsOutAt: runsOutEarly(window) };

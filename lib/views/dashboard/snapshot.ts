@@ -10,7 +10,7 @@ import { redactSecrets } from "../../core/failures.ts";
 import { requireSetting } from "../../core/settings.ts";
 import { oneLine, plural, table } from "../../core/text.ts";
 import { formatAge, HOUR, MINUTE } from "../../core/time.ts";
-import { renderOverview } from "../../features/fleet/overview.ts";
+import { renderMachines } from "../../features/fleet/overview.ts";
 import { lastReport, type MachineReport } from "../../features/fleet/survey.ts";
 import { jobJson, renderListing } from "../../features/overnight/listing.ts";
 import { jobsEndedSince, openJobs } from "../../features/overnight/queue.ts";
@@ -165,7 +165,7 @@ function fleetListing(ctx: Context, view: View): SectionText {
   const reports = readMachines(ctx).map((host): MachineReport => lastReport(ctx, host) ?? { host });
   const state = ({ seen, trouble }: MachineReport): string => (trouble ? "down" : seen ? "up" : "not yet asked");
   const asked = reports.filter(({ seen, trouble }) => seen || trouble);
-  const text = asked[0] ? Bun.wrapAnsi(renderOverview(asked, view), view.columns) : "";
+  const text = asked[0] ? Bun.wrapAnsi(renderMachines(asked, view), view.columns) : "";
   const { summary, lines } = listing(reports, state, text);
   const age = view.now - Math.min(view.now, ...asked.flatMap(({ seen, trouble }) => (seen && !trouble ? seen.at : [])));
   return { summary: age > MACHINES_STALE_AFTER ? `${summary} · as of ${formatAge(age)} ago` : summary, lines };

@@ -31,7 +31,7 @@ export default defineCommand({
 function title(snapshot: Snapshot): string {
   const live = entriesOf(snapshot).find(({ isLive }) => isLive);
   if (!live) return "cswap";
-  const figures = live.readings.slice(0, 2).map(({ percent }) => formatPercent(percent));
+  const figures = live.windows.slice(0, 2).map(({ percent }) => formatPercent(percent));
   const isStopped = live.alert?.startsWith("⚠");
   return [isStopped && "⚠", truncate(live.name, LONGEST_TITLE_NAME), figures.join(" · ")].filter(Boolean).join(" ");
 }

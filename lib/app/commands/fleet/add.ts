@@ -2,7 +2,7 @@ import { defineCommand } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";
 import { screenOf } from "../../../core/text.ts";
-import { renderOverview } from "../../../features/fleet/overview.ts";
+import { renderMachines } from "../../../features/fleet/overview.ts";
 import {
   forgetMachine,
   type MachineReport,
@@ -34,7 +34,7 @@ export default defineCommand({
     if (!known) await refuseSecondName(ctx, report);
     await changeMachines(ctx, (hosts) => [...new Set([...hosts, host])]);
     updateTally(ctx);
-    const overview = renderOverview([report], screenOf(ctx));
+    const overview = renderMachines([report], screenOf(ctx));
     await ctx.print(`${known ? `${host} was already added` : `Added ${host}`}.\n\n${overview}`);
   },
 });

@@ -1,7 +1,7 @@
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import { printJson } from "../../../core/json.ts";
 import { screenOf } from "../../../core/text.ts";
-import { renderOverview, reportJson } from "../../../features/fleet/overview.ts";
+import { renderMachines, reportJson } from "../../../features/fleet/overview.ts";
 import { surveyFleet } from "../../../features/fleet/survey.ts";
 
 export default defineCommand({
@@ -11,6 +11,6 @@ export default defineCommand({
   async run(ctx, { args }) {
     const reports = await surveyFleet(ctx);
     if (args.json) return await printJson(ctx, { machines: reports.map(reportJson) });
-    await ctx.print(renderOverview(reports, screenOf(ctx)));
+    await ctx.print(renderMachines(reports, screenOf(ctx)));
   },
 });

@@ -26,8 +26,9 @@ export async function continueThread(
     if (code !== undefined) return code;
     await ctx.notice("That thread cannot be resumed on this account, so a new one starts from a handoff.");
   }
-  await savePlain(ctx, { cwd: ctx.cwd, session_id: thread.id, transcript_path: thread.path }, "codex", thread.home);
-  const saved = handoffsIn(ctx, [ctx.cwd]).find(({ from }) => from === thread.id);
+  const { id, path, home } = thread;
+  await savePlain(ctx, { cwd: ctx.cwd, session_id: id, transcript_path: path, home }, "codex");
+  const saved = handoffsIn(ctx, [ctx.cwd]).find(({ from }) => from === id);
   const prompt = saved ? `${FIRST_PROMPT} ${WHERE_TO_READ} ${packagePath(ctx, saved)}` : FIRST_PROMPT;
   return await runCodex(ctx, to, [...flags, prompt]);
 }

@@ -72,8 +72,8 @@ async function onPrompt(ctx: Context, input: ThreadInput): Promise<CodexHookRepl
 async function advise(ctx: Context, input: ThreadInput, tail: RolloutTail): Promise<CodexHookReply | undefined> {
   const { failure, fill } = tail;
   if (failure === "unreadable-history") return { block: UNREADABLE };
-  const atLimit = failure === "limit" && (await import("./skills.ts")).describeLimit(ctx, tail);
-  if (atLimit) return { message: atLimit };
+  const skills = failure === "limit" ? await import("./skills.ts") : undefined;
+  if (skills?.isAtLimit(ctx, tail)) return { message: skills.describeNextSteps(ctx) };
   if (!fill || !takeOffer(ctx, input.session_id, fill)) return undefined;
   const { context, message } = describeOffer(fill, "$handoff");
   return {
@@ -92,7 +92,7 @@ async function onStop(ctx: Context, input: ThreadInput): Promise<CodexHookReply 
 /** A refused turn has no Stop hook, so this is the only one that can speak before the user's next prompt. */
 async function onResponse(ctx: Context, input: ThreadInput): Promise<CodexHookReply | undefined> {
   if (!input.error?.includes("hit your usage limit") || !isAttended(input.transcript_path)) return undefined;
-  return { alert: `overkit: ${(await import("./skills.ts")).describeWaysOn(ctx)}` };
+  return { alert: `overkit: ${(await import("./skills.ts")).describeNextSteps(ctx)}` };
 }
 
 async function onCompact(): Promise<CodexHookReply> {

@@ -4,11 +4,12 @@ import { codexAccountsWithRoom } from "../../../accounts/codex/accounts.ts";
 import { recordTurn } from "../../../accounts/codex/refresh.ts";
 import { isCapped } from "../../../accounts/usage/usage.ts";
 import packageRequest from "../../../assets/codex/package-request.md" with { type: "text" };
-import { callerAccount } from "../../../clients/codex/homes.ts";
+import { type CodexHome, callerAccount } from "../../../clients/codex/homes.ts";
 import type { CodexHookReply } from "../../../clients/codex/hook-protocol.ts";
 import { type RolloutTail, readCodexConversation } from "../../../clients/codex/rollout.ts";
 import type { Context } from "../../../core/context.ts";
 import { describeError, KitError } from "../../../core/errors.ts";
+import { joined } from "../../../core/layout.ts";
 import { inThousands, oneLine, shellQuote } from "../../../core/text.ts";
 import { inheritedPackage, plainPackage, saveWithFacts } from "../contents.ts";
 import { cancel, describeStatus, numberedHandoff } from "../manage.ts";
@@ -16,7 +17,8 @@ import { checkPackage, type Package } from "../package.ts";
 import { type Client, restorePackage } from "../store.ts";
 import { awaitPackage, findMention, type SkillMention, type ThreadInput } from "./mention.ts";
 
-type ThreadAddress = Pick<ThreadInput, "cwd" | "session_id" | "transcript_path">;
+/** `home` is the thread's account, if that is not the caller's. */
+type ThreadAddress = Pick<ThreadInput, "cwd" | "session_id" | "transcript_path"> & { home?: CodexHome };
 
 const HOW_TO_GO_ON: Record<Client, string> = {
   codex: "Within 10 minutes, type /new, or start `codex` in this folder on any account, and send a prompt.",
@@ -40,22 +42,16 @@ export async function runSkill(
   return { message: answer, context: `overkit has already dealt with that skill, and told the user:\n${answer}` };
 }
 
-/** Tells the user how to continue from an account that is at its limit. Returns nothing once the limit has reset. */
-export function describeLimit(ctx: Context, tail: RolloutTail): string | undefined {
-  return isAtLimit(ctx, tail) ? describeWaysOn(ctx) : undefined;
-}
-
-export function describeWaysOn(ctx: Context): string {
+/** Tells the user how to continue from an account that is at its limit. */
+export function describeNextSteps(ctx: Context): string {
   const other = codexAccountsWithRoom(ctx).find(({ home }) => home !== callerAccount(ctx).home);
   const name = other && oneLine(other.name);
   const inCodex = name && `${name} has room. To go on there, quit and run: codex-swap continue ${shellQuote(name)}`;
-  return ["This account is at its limit. $handoff-claude carries the work to Claude Code.", inCodex]
-    .filter(Boolean)
-    .join("\n");
+  return joined("\n", ["This account is at its limit. $handoff-claude carries the work to Claude Code.", inCodex]);
 }
 
 // A refused turn has no Stop hook, so the meter learns of it here.
-function isAtLimit(ctx: Context, tail: RolloutTail): boolean {
+export function isAtLimit(ctx: Context, tail: RolloutTail): boolean {
   return tail.failure === "limit" && isCapped(recordTurn(ctx, callerAccount(ctx), tail), { now: ctx.now() });
 }
 
@@ -94,26 +90,15 @@ export async function saveReply(ctx: Context, input: ThreadInput, client: Client
   return { message: await save(ctx, input, client, content).catch((error) => `Not saved: ${describeError(error)}`) };
 }
 
-export async function savePlain(
-  ctx: Context,
-  input: ThreadAddress,
-  client: Client,
-  home = callerAccount(ctx),
-): Promise<string> {
+export async function savePlain(ctx: Context, input: ThreadAddress, client: Client): Promise<string> {
   const conversation = readCodexConversation(input.transcript_path);
   const requests = conversation.requests.filter((request) => !findMention(request)?.isAlone);
   const content = plainPackage({ ...conversation, requests }, inheritedPackage(ctx, input.session_id));
-  return `Built a plain package from the conversation, with no model.\n${await save(ctx, input, client, content, home)}`;
+  return `Built a plain package from the conversation, with no model.\n${await save(ctx, input, client, content)}`;
 }
 
-async function save(
-  ctx: Context,
-  input: ThreadAddress,
-  client: Client,
-  content: Package,
-  home = callerAccount(ctx),
-): Promise<string> {
-  const { cwd: folder, session_id: from, transcript_path: transcript } = input;
+async function save(ctx: Context, input: ThreadAddress, client: Client, content: Package): Promise<string> {
+  const { cwd: folder, session_id: from, transcript_path: transcript, home = callerAccount(ctx) } = input;
   const account = `Codex, ${home.name}`;
   // No process holds the package, because under Codex's daemon a hook cannot tell which terminal it serves.
   const { goal } = await saveWithFacts(ctx, content, { folder, client, from, holders: [], transcript, account });
