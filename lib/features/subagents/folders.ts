@@ -1,6 +1,7 @@
 // The user's answers to `ccherd setup`, and the config folders that it adopts, such as ~/.claude-work and ~/.claude-work2.
 
 import { dirname, join } from "node:path";
+import * as v from "valibot";
 import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { addCurrentLogin, adoptFolder } from "../../accounts/logins/add.ts";
 import { prepareHome } from "../../accounts/logins/home.ts";
@@ -14,31 +15,24 @@ import { isDirectory, leadsTo, listFolder, readText, writeAtomic } from "../../c
 import { formatJson, parseJsonObject } from "../../core/json.ts";
 import { oneLine, shownPath } from "../../core/text.ts";
 
-type SetupChoices = {
+const List = v.fallback(v.array(v.string()), () => []);
+const ChoicesSchema = v.object({
   /** Folders whose numbered siblings are adopted as they appear. */
-  families: string[];
+  families: List,
   /** The pools that such a sibling's account has to be in. */
-  pools: string[];
+  pools: List,
   /** Folders that were adopted before. They are not adopted again after the user removes their account. */
-  adopted: string[];
-  unwantedOrganizations: string[];
-  hasUserSkill: boolean;
-  skillRepos: string[];
-  noteRepos: string[];
-};
+  adopted: List,
+  unwantedOrganizations: List,
+  hasUserSkill: v.fallback(v.boolean(), false),
+  skillRepos: List,
+  noteRepos: List,
+});
 
-const NONE: SetupChoices = {
-  families: [],
-  pools: [],
-  adopted: [],
-  unwantedOrganizations: [],
-  hasUserSkill: false,
-  skillRepos: [],
-  noteRepos: [],
-};
+type SetupChoices = v.InferOutput<typeof ChoicesSchema>;
 
 export function readChoices(ctx: Context): SetupChoices {
-  return { ...NONE, ...parseJsonObject(readText(choicesPath(ctx))) };
+  return v.parse(ChoicesSchema, parseJsonObject(readText(choicesPath(ctx))) ?? {});
 }
 
 export function updateChoices(ctx: Context, fields: Partial<SetupChoices>): void {
