@@ -40,12 +40,7 @@ export function serveCommands(bb: BbPluginApi, cswap: Cswap, projects: Projects)
     summary: "Put every project back on the live account, as before removing the plugin",
     run: () =>
       printing(async () => {
-        const lines: string[] = [];
-        for (const project of await projects.all()) {
-          if (!(await projects.variable(project.id)).accountId) continue;
-          await projects.use(project, "default");
-          lines.push(`Released ${project.name}.`);
-        }
+        const lines = (await projects.release()).map(({ name }) => `Released ${name}.`);
         return lines[0] ? lines : ["No project has an account of its own."];
       }),
   });

@@ -1,5 +1,6 @@
 // Every call to cswap, which takes all the decisions. The plugin never sees a token.
 import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
 import { promisify } from "node:util";
 import { z } from "zod";
 import type { Settings } from "./settings.ts";
@@ -61,12 +62,17 @@ const Answer = z.object({
 export type Account = z.infer<typeof Account>;
 export type Answer = z.infer<typeof Answer>;
 export type Flags = Record<string, string | number | boolean | null | undefined>;
-export type Project = { id: string; name: string };
+export type Project = { id: string; name: string; sources: { path: string }[] };
 
 const COMMAND_TIMEOUT_MS = 60_000;
 const SIGN_IN_TIMEOUT_MS = 5 * 60_000;
 
 export const projectKey = (projectId: string): string => `bb:${projectId}`;
+
+// A project has a source on each of bb's hosts, and mappings name this machine's folders.
+function describe({ name, sources }: Project): Flags {
+  return { name, folder: sources.find(({ path }) => existsSync(path))?.path };
+}
 
 export class Cswap {
   constructor(
@@ -81,13 +87,13 @@ export class Cswap {
   async use(project: Project, account: string, fixed: boolean): Promise<Answer> {
     // A word that starts with a dash would be read as a flag, and no account's name does.
     if (account.startsWith("-")) throw new Error(`There is no account "${account}".`);
-    const flags = { ...(await this.policy()), name: project.name, fixed };
+    const flags = { ...(await this.policy()), ...describe(project), fixed };
     return await this.ask(Answer, ["project", "use", projectKey(project.id), account], flags);
   }
 
   async decide(project: Project, facts: Flags): Promise<Answer> {
     const wait = Math.round((await this.settings()).maxWaitMinutes);
-    const flags = { ...(await this.policy()), name: project.name, "max-wait": wait, ...facts };
+    const flags = { ...(await this.policy()), ...describe(project), "max-wait": wait, ...facts };
     return await this.ask(Answer, ["project", "decide", projectKey(project.id)], flags);
   }
 

@@ -12,6 +12,7 @@ const NOT_NEW = "projects-not-new";
 
 export class Projects {
   private readonly queues = new Map<string, Promise<unknown>>();
+  private isReleased = false;
 
   constructor(
     private readonly bb: BbPluginApi,
@@ -61,6 +62,26 @@ export class Projects {
       }
       return await this.apply(project.id, variable, answer);
     });
+  }
+
+  /** Puts every project back on the live account, mapped ones too, and returns those that had an account. */
+  async release(): Promise<Project[]> {
+    this.isReleased = true;
+    const released: Project[] = [];
+    for (const project of await this.all()) {
+      if (!(await this.variable(project.id)).accountId) continue;
+      await this.use({ ...project, sources: [] }, "default");
+      released.push(project);
+    }
+    return released;
+  }
+
+  /** A thread's first turn can start before a handler has set the variable, so mapped projects get theirs beforehand. */
+  async followMappings(): Promise<void> {
+    for (const { id } of await this.all()) {
+      if (!this.isReleased)
+        await this.decide(id, { stay: true }).catch((error: Error) => this.bb.log.warn(error.message));
+    }
   }
 
   /** Nothing for a project whose variable is someone else's. */

@@ -40,7 +40,7 @@ declare module "@get-bb/plugin-sdk" {
   export type BbPluginApi = {
     sdk: {
       projects: {
-        list(query: { includePersonal: boolean }): Promise<{ id: string; name: string }[]>;
+        list(query: { includePersonal: boolean }): Promise<{ id: string; name: string; sources: { path: string }[] }[]>;
         machineEnvironment(query: {
           projectId: string;
         }): Promise<{ variables: Variable[]; inheritedVariables: Variable[] }>;

@@ -22,7 +22,9 @@ export function startPlugin(bb: BbPluginApi, env: NodeJS.ProcessEnv): void {
   bb.background.service("refresh", {
     async start(signal) {
       while (!signal.aborted) {
-        await Promise.all([projects.notNew(), cswap.list({})]).catch((error: Error) => bb.log.warn(error.message));
+        await Promise.all([projects.notNew(), cswap.list({}), projects.followMappings()]).catch((error: Error) =>
+          bb.log.warn(error.message),
+        );
         bb.realtime.publish(CHANGED, {});
         const minutes = Math.min(1440, Math.max(3, (await settings()).refreshMinutes));
         await sleep(minutes * 60_000, undefined, { signal }).catch(() => undefined);

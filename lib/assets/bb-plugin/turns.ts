@@ -10,7 +10,14 @@ type Thread = { id: string; projectId: string; providerId: string; visibility: s
 export function watchTurns(bb: BbPluginApi, projects: Projects, settings: () => Promise<Settings>): void {
   // A failure does not say which account it came from. A turn that started after the project's last move tells.
   const startedAfter = new Map<string, number>();
-  const models = new Map<string, string | null | undefined>();
+  const models = new Map<string, { projectId: string; model?: string | null }>();
+  const modelFlags = (thread: Thread): Flags => {
+    const inProject = [...models.values()].flatMap(
+      ({ projectId, model }) => (projectId === thread.projectId && model) || [],
+    );
+    // Until a model is known it may be Fable, which some plans bill to credits.
+    return { "turn-model": models.get(thread.id)?.model, "other-models": [...new Set(inProject)].join() || "fable" };
+  };
   const isManaged = async (thread: Thread): Promise<boolean> =>
     thread.providerId === PROVIDER && thread.visibility !== "hidden" && (await settings()).automatic;
   const logging =
@@ -20,12 +27,12 @@ export function watchTurns(bb: BbPluginApi, projects: Projects, settings: () => 
 
   async function onCreated({ thread }: { thread: Thread }): Promise<void> {
     startedAfter.set(thread.id, Date.now());
-    if (!(await isManaged(thread))) return;
-    await projects.decide(thread.projectId, { new: !(await projects.notNew()).includes(thread.projectId) });
+    const isNew = !(await projects.notNew()).includes(thread.projectId);
+    await projects.decide(thread.projectId, { ...modelFlags(thread), new: isNew, stay: !(await isManaged(thread)) });
   }
 
   async function onIdle({ thread }: { thread: Thread }): Promise<void> {
-    if (await isManaged(thread)) await projects.decide(thread.projectId, { "turn-model": models.get(thread.id) });
+    if (await isManaged(thread)) await projects.decide(thread.projectId, modelFlags(thread));
   }
 
   async function onFailed(event: PluginTurnFailedEvent): Promise<void> {
@@ -35,7 +42,7 @@ export function watchTurns(bb: BbPluginApi, projects: Projects, settings: () => 
     if (!failure) return;
     const thread = await bb.sdk.threads.get({ threadId });
     if (!(await isManaged(thread))) return;
-    const facts = { ...failure, attempt, "sent-after": sentAfter, "turn-model": models.get(threadId) };
+    const facts = { ...failure, attempt, "sent-after": sentAfter, ...modelFlags(thread) };
     const answer = await projects.decide(thread.projectId, facts);
     if (!answer) return;
     if (answer.retry === null) return bb.log.info(`Thread ${threadId} is not retried: ${answer.reason}.`);
@@ -54,7 +61,7 @@ export function watchTurns(bb: BbPluginApi, projects: Projects, settings: () => 
   bb.experimental_hooks?.on("message.dispatch", ({ thread, attempt, requestedExecution }) => {
     if (attempt === "start-turn" && thread.providerId === PROVIDER) {
       startedAfter.set(thread.id, Date.now());
-      models.set(thread.id, requestedExecution.model);
+      models.set(thread.id, { projectId: thread.projectId, model: requestedExecution.model });
     }
     return { action: "proceed" };
   });

@@ -4,7 +4,7 @@ import { type Choice, ceilingsAt, chooseAccount, obstacleOf, type Strategy } fro
 import type { Metered } from "../../accounts/usage/record.ts";
 import type { Mapping } from "./mappings.ts";
 
-export type ProjectPolicy = { strategy: Strategy; switchAt: number; model?: string };
+export type ProjectPolicy = { strategy: Strategy; switchAt: number; model?: string; otherModels?: string[] };
 
 export type ProjectSituation = {
   mode: Mapping["mode"];
@@ -79,5 +79,6 @@ function chooseUnder(
   policy: ProjectPolicy,
   ceiling: number,
 ): Choice {
-  return chooseAccount(accounts, policy.strategy, { now, pools, model: policy.model, ceilings: ceilingsAt(ceiling) });
+  const { strategy, model, otherModels } = policy;
+  return chooseAccount(accounts, strategy, { now, pools, model, otherModels, ceilings: ceilingsAt(ceiling) });
 }

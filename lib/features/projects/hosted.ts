@@ -9,8 +9,10 @@ import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { capitalised, oneLine } from "../../core/text.ts";
 import { spreadCap } from "../../services/remote/machines.ts";
-import { mappedAccount, mappingTo, type Project } from "./assign.ts";
+import { assign, mappedAccount, mappingTo, type Project } from "./assign.ts";
+import { allowedPools, claimsOf, describeClaim } from "./boundary.ts";
 import { type Mapping, readMappings } from "./mappings.ts";
+import { folderAccount } from "./origin.ts";
 
 export type TurnFailure = {
   /** Absent when the login was turned down. */
@@ -26,11 +28,22 @@ export type TurnFailure = {
 export const PROJECT_ARGUMENTS = {
   project: { type: "positional", required: true, description: "The program's name and its id for the project: bb:123" },
   name: { type: "string", description: "What the history should call it" },
+  folder: { type: "string", description: "Its folder. If that is mapped, the project keeps to the mapping's pool" },
 } as const;
 
 export function parseProject({ project, name }: { project: string; name?: string }): Project {
   if (/^[a-z]+:\S{1,200}$/.test(project)) return { key: project, name };
   throw new KitError("UsageError", `"${oneLine(project)}" is not of the form program:id.`, "For a folder: cswap map");
+}
+
+/** Puts a project where its folder's mapping says, unless it already has an account of that pool. */
+export function followFolder(ctx: Context, project: Project, folder: string | undefined): void {
+  const [claim] = claimsOf(ctx, [folder]);
+  const own = readMappings(ctx)[project.key];
+  if (!claim || (own && allowedPools(ctx, claim.mapping).includes(own.pool))) return;
+  const account = folderAccount(ctx, readRoster(ctx), folder);
+  const mode = claim.mapping.mode === "fixed" ? "fixed" : "auto";
+  if (account) assign(ctx, project, account, mode, { trigger: "project", reason: describeClaim(ctx, claim) });
 }
 
 /** A project with no mapping is on the live account, and has been since that became live. */

@@ -48,13 +48,15 @@ export class Host {
 
   /** Loads the plugin and waits for its first refresh. */
   async start() {
-    const refreshed = new Promise((resolve) => this.listeners.add(resolve));
+    // The plugin tells the page of each project that it has looked at, and then of the whole refresh.
+    let left = this.projects.length + 1;
+    const refreshed = new Promise((resolve) => this.listeners.add(() => --left || resolve(left)));
     startPlugin(this.api(), this.box.launch({}).env);
     await refreshed;
   }
 
-  addProject(name) {
-    this.projects.push({ id: `id-${this.projects.length}`, name });
+  addProject(name, ...folders) {
+    this.projects.push({ id: `id-${this.projects.length}`, name, sources: folders.map((path) => ({ path })) });
   }
 
   idOf(name) {

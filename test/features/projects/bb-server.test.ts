@@ -3,12 +3,12 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { readUsage, updateUsage } from "../../../lib/accounts/usage/record.ts";
 import { DAY, HOUR, MINUTE } from "../../../lib/core/time.ts";
-import { registered } from "../../app/commands/cswap/setup.ts";
+import { registered, registerNext } from "../../app/commands/cswap/setup.ts";
 import { CHECKOUT } from "../../support/build.ts";
 import { askOnce } from "../../support/claude.ts";
 import { contextIn } from "../../support/context.ts";
 import { Sandbox } from "../../support/sandbox.ts";
-import { bbWith } from "./bb-host.ts";
+import { bbWith, Host } from "./bb-host.ts";
 
 const THREE = { ann: { fiveHour: 50 }, bob: { fiveHour: 10 }, cat: { fiveHour: 30 } };
 const REFUSED = { errorInfo: { category: "unauthorized" } };
@@ -145,6 +145,44 @@ test("other providers, hidden threads, other errors, a variable set by hand and 
   expect(await refusal("api", "--help")).toContain('no account "--help"');
   bb.settings.cswapPath = "~/missing";
   expect(await refusal("api", "bob")).toContain(`no cswap at ${bb.box.path("missing")}`);
+});
+
+test("a project in a mapped folder gets an account of that pool before its first thread, and keeps to it", async () => {
+  const box = new Sandbox();
+  await using bb = new Host(box);
+  const team = { plan: "team", organization: "acme" };
+  for (const [name, options] of Object.entries({ work: team, seat: team, ann: {} }))
+    await registerNext(box, name, options);
+  for (const folder of ["acme/api", "acme/site"]) box.write(`${folder}/file`, "");
+  await box.succeed(["cswap", "map", "work", "~/acme"]);
+  bb.addProject("api", "/on/another/host", box.path("acme/api"));
+  await bb.start();
+  expect(bb.dirOf("api")).toBe(home(bb, "work"));
+
+  await expect(bb.command("use", { project: "api", account: "ann" })).rejects.toThrow("ann is outside its pool");
+  expect(await bb.command("use", { project: "api", account: "default" })).toContain("runs on work");
+  await bb.command("use", { project: "api", account: "seat" });
+  const thread = await bb.openThread("api");
+  for (const attemptNumber of [1, 2]) await bb.fail(thread, { ...limit("seven_day", Date.now() + DAY), attemptNumber });
+  expect([bb.sent.length, bb.dirOf("api")]).toEqual([1, home(bb, "work")]);
+
+  bb.settings.automatic = false;
+  bb.addProject("site", box.path("acme/site"));
+  await bb.openThread("site");
+  expect(bb.dirOf("site")).toBe(home(bb, "work"));
+  await bb.command("release");
+  expect([bb.variables.size, bb.warnings]).toEqual([0, []]);
+});
+
+test("a move for one thread does not bill another thread's model to credits", async () => {
+  await using bb = await bbWith({ ann: {}, bob: { Fable: 100 } });
+  const extra = { enabled: true, currency: "USD" };
+  updateUsage(contextIn(bb.box), registered(bb.box, "bob").id, (usage) => ({ ...usage, extra }));
+  const [fable, sonnet] = [await bb.openThread("api"), await bb.openThread("api")];
+  bb.startTurn(fable, "claude-fable-5");
+  bb.startTurn(sonnet, "claude-sonnet-5");
+  await bb.fail(sonnet, limit());
+  expect([bb.sent, bb.queue, bb.dirOf("api")]).toMatchObject([[], [{ id: "timed" }], home(bb, "ann")]);
 });
 
 test("the usage panel gets every account, its windows and the forecast", async () => {

@@ -32,9 +32,11 @@ import {
   projectName,
   release,
 } from "../../../features/projects/assign.ts";
+import { claimsOf, requireInPool } from "../../../features/projects/boundary.ts";
 import { bestAccount, type ProjectDecision, type ProjectPolicy } from "../../../features/projects/decide.ts";
 import {
   currentMapping,
+  followFolder,
   limitOf,
   PROJECT_ARGUMENTS,
   parseProject,
@@ -158,12 +160,16 @@ const use = defineCommand({
     const { accounts } = await reconcile(ctx);
     const word = args.account.toLowerCase();
     let reason = "chosen by hand";
-    if (word === "default") release(ctx, project);
-    else if (meansFloating(word)) {
+    if (word === "default") {
+      release(ctx, project);
+      followFolder(ctx, project, args.folder);
+    } else if (meansFloating(word)) {
+      followFolder(ctx, project, args.folder);
       const otherwise = mappingTo(assignAuto(ctx, project), "unplaced", ctx.now());
       reason = (await place(ctx, project, { policy, otherwise })).reason;
     } else {
       const account = accounts.find(({ id }) => id === args.account) ?? resolveAccount(accounts, args.account);
+      requireInPool(ctx, claimsOf(ctx, [args.folder]), account);
       requireWorkingLogin(account, ctx.now());
       assign(ctx, project, account, args.fixed ? "fixed" : "auto", { trigger: "manual", reason });
     }
@@ -185,11 +191,16 @@ const decide = defineCommand({
   args: {
     ...PROJECT_ARGUMENTS,
     new: { type: "boolean", description: "Give it the best account, if it has none of its own" },
+    stay: { type: "boolean", description: "Move it only as its folder's mapping requires" },
     failed: { type: "enum", options: ["limit", "login"], description: "What has just stopped a turn" },
     window: { type: "string", description: "The limit: five_hour, seven_day or seven_day_<model>" },
     "resets-at": { type: "string", valueHint: "MS", description: "When that limit resets" },
     attempt: { type: "string", default: "1", description: "Which try of the turn failed" },
     "turn-model": { type: "string", description: "The turn's model, which counts in place of --model" },
+    "other-models": {
+      type: "string",
+      description: "Its other sessions' models, which a move must not bill to credits",
+    },
     "sent-after": { type: "string", default: "0", valueHint: "MS", description: "A time before the turn started" },
     "running-on": { type: "string", valueHint: "ID", description: "The account whose home the host has set" },
     "max-wait": { type: "string", default: "300", valueHint: "MINUTES", description: "The longest wait for a reset" },
@@ -208,6 +219,8 @@ const decide = defineCommand({
       runningOn: args["running-on"],
     };
     const roster = await reconcile(ctx);
+    followFolder(ctx, project, args.folder);
+    if (args.stay) return await answer(ctx, project, { reason: "no move was asked for" }, args.json);
     const mapping = currentMapping(ctx, roster, project);
     if (!mapping) return await answer(ctx, project, { reason: "no registered account is live" }, args.json);
     const account = mappedAccount(roster.accounts, mapping);
@@ -215,7 +228,8 @@ const decide = defineCommand({
     else if (account && preferred.switchAt < 100)
       await learnFigures(ctx, [account], { ...FRESHNESS.launch, maxAge: PROBE_INTERVAL });
     const models = [args["turn-model"] || preferred.model, failure?.limit?.model].filter(Boolean);
-    const policy = preferred.model === "all" ? preferred : { ...preferred, model: models.join() || undefined };
+    const model = preferred.model === "all" ? "all" : models.join() || undefined;
+    const policy = { ...preferred, model, otherModels: args["other-models"]?.split(",") };
     const waitsUntil = failure && failure.attempt < LAST_ATTEMPT ? ctx.now() + maxWait : undefined;
     const otherwise = args.new ? { ...mapping, mode: "unplaced" as const } : mapping;
     const decision = await place(ctx, project, { policy, otherwise, waitsUntil });
