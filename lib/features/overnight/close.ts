@@ -11,20 +11,42 @@ import { MINUTE } from "../../core/time.ts";
 import { complaintOf, git, tryGit, withoutGitRedirects } from "../../os/git.ts";
 import { applyMerge, deleteBranch, planMerge, targetOf, tipOf } from "../../services/clone/branch.ts";
 import { removeClone } from "../../services/clone/clone.ts";
+import { sandboxProblem } from "../../services/runner/confinement.ts";
 import { baseOf, codeOf, isDelivered, workspaceWithChanges } from "./changes.ts";
 import { isFinished, type JobCheckout, type NightJob, shortId, statusLabel, titleOf } from "./job.ts";
+import { readProfile } from "./profile.ts";
 import { jobsInSession, patchJob, sentJobs } from "./queue.ts";
+import { rehearse } from "./rehearse.ts";
 
-export async function mergeJob(ctx: Context, job: NightJob, named?: string): Promise<string> {
+export async function mergeJob(
+  ctx: Context,
+  job: NightJob,
+  options: { into?: string; skipsCheck?: boolean } = {},
+): Promise<string> {
   const code = await deliveredCode(ctx, job);
-  const plan = await planMerge(ctx, code, named ?? (await targetOf(ctx, code, baseOf(ctx, job))));
-  await applyMerge(ctx, code, plan);
+  const plan = await planMerge(ctx, code, options.into ?? (await targetOf(ctx, code, baseOf(ctx, job))));
+  await applyMerge(ctx, code, plan, options.skipsCheck ? undefined : (commit) => checkMerge(ctx, job, commit));
   // A later follow-up starts from the branch that now has the work.
   const left = await closeMerged(ctx, job, { ...code, from: `refs/heads/${plan.into}` });
   return joined("\n", [
     `${plan.kind === "merged" ? "Already merged" : "Merged"} ${code.branch} into ${plan.into}.`,
     left,
   ]);
+}
+
+// Two changes that each pass the check can fail it together.
+async function checkMerge(ctx: Context, job: NightJob, commit: string): Promise<void> {
+  const code = codeOf(job);
+  const { check, isUnconfined } = readProfile(ctx, code);
+  const canCheck = check && (isUnconfined || !(await sandboxProblem(ctx)));
+  if (!canCheck && !job.check) return;
+  if (canCheck) await ctx.notice(`The branch has moved on since the job began, so the merge is checked: ${check}`);
+  if (canCheck && (await rehearse(ctx, code.repo, commit))) return;
+  const cause = canCheck
+    ? "The merge fails the check"
+    : "The merge needs a new check, which cannot run on this machine";
+  const fix = `To merge anyway, run: overnight merge ${shortId(job)} --no-check`;
+  throw new KitError("ValidationError", `${cause}, so nothing was changed.`, fix);
 }
 
 /** Cleans up after a merge, here or on the machine that sent the job. Says what had to stay. */

@@ -61,9 +61,14 @@ export function describeMerge(plan: MergePlan): string {
 
 /**
  * The merge commit is made first, and the branch is then fast-forwarded to it. Git does that wholly or not at all, and
- * keeps staged, edited, untracked and ignored files as they are.
+ * keeps staged, edited, untracked and ignored files as they are. `check` is given a merge commit, and stops the merge by throwing.
  */
-export async function applyMerge(ctx: Context, { repo, branch }: Clone, plan: MergePlan): Promise<void> {
+export async function applyMerge(
+  ctx: Context,
+  { repo, branch }: Clone,
+  plan: MergePlan,
+  check?: (commit: string) => Promise<void>,
+): Promise<void> {
   const { into, head, tip } = plan;
   if (plan.kind === "merged") return;
   if (plan.kind === "conflicts") {
@@ -75,6 +80,7 @@ export async function applyMerge(ctx: Context, { repo, branch }: Clone, plan: Me
     const signs = (await tryGit(ctx, repo, ["config", "--type=bool", "commit.gpgSign"])).stdout.trim() === "true";
     const details = ["-p", head, "-p", tip, "-m", `Merge branch '${branch}'`, ...(signs ? ["-S"] : [])];
     commit = await git(ctx, repo, ["commit-tree", ...details, plan.tree]);
+    await check?.(commit);
   }
   const checkout = await git(ctx, repo, ["branch", "--list", "--format=%(worktreepath)", "--", into]);
   const forward = ["merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", commit];

@@ -29,6 +29,8 @@ export async function createClone(ctx: Context, clone: Clone, folder: string): P
   // A hard link would let the job write to the user's objects, and the sandbox hides borrowed ones.
   const copying = ["--no-hardlinks", "--dissociate", "--no-checkout", "--template=", "--origin=origin"];
   await git(ctx, repo, [...NO_HOOKS, "clone", "--quiet", ...copying, "--", repo, folder]);
+  // A clone of a shallow repository has only the commits that a ref leads to.
+  if (!(await commitOf(ctx, folder, base))) await git(ctx, folder, [...NO_HOOKS, "fetch", "--quiet", "origin", base]);
   const carried = await tryGit(ctx, repo, ["config", "--null", "--get-regexp", CARRIED_KEYS]);
   for (const entry of [...STAND_IN_AUTHOR, ...carried.stdout.split("\0").filter(Boolean)]) {
     const [key = "", value = "true"] = entry.split("\n");

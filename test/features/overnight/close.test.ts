@@ -72,6 +72,22 @@ test("a merge changes nothing where it would overwrite an edited, untracked or i
   }
 });
 
+test("a merge commit has to pass the check", async () => {
+  await using box = new Sandbox();
+  const { git } = await finishedJob(box);
+  await box.succeed(["overnight", "trust", "--check=! ls new.js old.js"]);
+  box.write("project/old.js", "");
+  await git("add", ".");
+  await git("commit", "-m", "Meanwhile");
+  const before = await git("show-ref");
+  const refused = await box.run(["overnight", "merge", "abc123"]);
+  expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining("fails the check") });
+  expect(await git("show-ref")).toBe(before);
+  await git("rm", "old.js");
+  await git("commit", "-m", "Make room");
+  expect(await box.succeed(["overnight", "merge", "abc123"])).toMatch(/The check passes.*Merged/s);
+}, 120_000);
+
 test("a merge goes to the branch that the job started from, whichever is checked out", async () => {
   await using box = new Sandbox();
   const { git, ctx, overnight, code } = await finishedJob(box);

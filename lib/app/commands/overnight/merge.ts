@@ -7,9 +7,14 @@ import { INTO_FLAG, JOB_ARGUMENT } from "./_arguments.ts";
 export default defineCommand({
   summary: "Merge a job's branch, then delete the branch and the clone",
   examples: ["overnight merge 3fa91c", "overnight merge 3fa91c --into release"],
-  args: { ...JOB_ARGUMENT, ...INTO_FLAG },
+  args: {
+    ...JOB_ARGUMENT,
+    ...INTO_FLAG,
+    check: { type: "boolean", description: "--no-check merges without running the check on a merge commit" },
+  },
   async run(ctx, { args }) {
     const job = await locateJob(ctx, args.id);
-    await ctx.print(printable(await cleanUpThere(ctx, job, await mergeJob(ctx, job, args.into), true)));
+    const merged = await mergeJob(ctx, job, { into: args.into, skipsCheck: args.check === false });
+    await ctx.print(printable(await cleanUpThere(ctx, job, merged, true)));
   },
 });
