@@ -1,11 +1,14 @@
-import { hasDaemon, requireCodex, stopDaemon } from "../../clients/codex/client.ts";
-import { type CodexHome, linkCodexHome } from "../../clients/codex/homes.ts";
+import { existsSync } from "node:fs";
+import { codexEnvironment, findCodex, hasDaemon, requireCodex, stopDaemon } from "../../clients/codex/client.ts";
+import { usesKeyring } from "../../clients/codex/definitions.ts";
+import { type CodexHome, linkCodexHome, loginFile } from "../../clients/codex/homes.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { makePrivateFolder } from "../../core/files.ts";
 import { isDeclined } from "../../core/input.ts";
-import { runAttached } from "../../core/subprocess.ts";
+import { run, runAttached } from "../../core/subprocess.ts";
 import { oneLine } from "../../core/text.ts";
+import { MINUTE } from "../../core/time.ts";
 import { type Account, loginState, reloginCommand } from "../logins/account.ts";
 import { lockAccount } from "../usage/refresh.ts";
 import { codexAccountAt, codexAccounts, describeDuplicate, forgetCodexLogin, useCommand } from "./accounts.ts";
@@ -36,6 +39,16 @@ export async function lockLogin(ctx: Context, account: CodexHome): Promise<Dispo
   const lock = await lockAccount(ctx, codexAccountAt(ctx, account).id);
   if (lock) return lock;
   throw new KitError("LockError", `Another command is using the login of ${account.name}.`, "Try again when it ends.");
+}
+
+/** A login in the keyring would outlive its home, and return with the next account of the same name. */
+export async function leaveKeyring(ctx: Context, account: CodexHome): Promise<void> {
+  if (!usesKeyring(account) || existsSync(loginFile(account)) || !findCodex(ctx)) return;
+  const options = { env: codexEnvironment(ctx, account), timeoutMs: MINUTE };
+  const { code, stderr } = await run(ctx, [requireCodex(ctx), "logout"], options);
+  if (code === 0) return;
+  const message = `Codex could not delete the login of ${account.name} from the keyring (${stderr.trim().slice(-300)}).`;
+  throw new KitError("CredentialError", oneLine(message), "Unlock the keyring, or pass --force to leave it there.");
 }
 
 // Codex 0.177.4 revokes the old login before it asks for the new one, so a sign-in that is given up leaves neither.

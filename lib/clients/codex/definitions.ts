@@ -17,6 +17,7 @@ export type Definition = { name: string; path: string };
 const Keys = v.object({
   name: maybeText,
   model_provider: maybeText,
+  cli_auth_credentials_store: maybeText,
   model_providers: lenient(v.record(v.string(), v.object({ requires_openai_auth: maybeFlag }))),
   agents: lenient(v.record(v.string(), v.unknown())),
 });
@@ -48,6 +49,10 @@ export function usesOpenAi({ home }: CodexHome): boolean {
 export function otherProvider({ home }: CodexHome): string | undefined {
   const { model_provider: name = "openai", model_providers: known } = readKeys(join(home, "config.toml"));
   return name === "openai" || known?.[name]?.requires_openai_auth ? undefined : name;
+}
+
+export function usesKeyring({ home }: CodexHome): boolean {
+  return ["keyring", "auto"].includes(readKeys(join(home, "config.toml")).cli_auth_credentials_store ?? "file");
 }
 
 function entriesOf(folder: string): string[] {

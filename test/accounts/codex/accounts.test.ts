@@ -4,7 +4,8 @@ import { countOpenThreads } from "../../../lib/clients/codex/open-threads.ts";
 import { DAY, HOUR } from "../../../lib/core/time.ts";
 import { isRunning } from "../../../lib/os/processes.ts";
 import { install, link, snapshot } from "../../app/install/helpers.ts";
-import { logInToCodex, signInAs } from "../../support/codex.ts";
+import { logInToCodex, setUpCodex, signInAs } from "../../support/codex.ts";
+import { Keyring } from "../../support/keyring.ts";
 import { window } from "../../support/openai/account.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 import { waitFor } from "../../support/wait.ts";
@@ -180,3 +181,20 @@ test("an account is not removed under a running Codex, and its own files are nam
   const removed = await box.run(["codex-swap", "remove", "work", "--yes"]);
   expect([removed.code, removed.stderr]).toEqual([0, expect.stringMatching(/Only this account has: .*AGENTS\.md/)]);
 });
+
+test.if(process.platform === "linux")(
+  "remove deletes a login that is in the keyring",
+  async () => {
+    await using box = new Sandbox();
+    await new Keyring(box).start();
+    const service = setUpCodex(box);
+    box.write(".codex/config.toml", `cli_auth_credentials_store = "keyring"\n${box.read(".codex/config.toml")}`);
+    await box.succeed(["codex-swap", "add", "work"]);
+    await box.succeed(["codex-swap", "login", "work", "--", ...signInAs(service, "work")]);
+    const stored = async () => (await box.run(["secret-tool", "search", "--all", "service", "Codex Auth"])).stdout;
+    expect(await stored()).not.toBe("");
+    await box.succeed(["codex-swap", "remove", "work", "--yes"]);
+    expect(await stored()).toBe("");
+  },
+  120_000,
+);

@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { ACCOUNT_ARGUMENT, forgetCodexLogin, namedAccount } from "../../../accounts/codex/accounts.ts";
-import { lockLogin } from "../../../accounts/codex/sign-in.ts";
+import { lockLogin, leaveKeyring } from "../../../accounts/codex/sign-in.ts";
 import { activeName, codexSharing, PRIMARY, setActiveName } from "../../../clients/codex/homes.ts";
 import { countOpenThreads } from "../../../clients/codex/open-threads.ts";
 import { defineCommand, YES_FLAG } from "../../../core/command.ts";
@@ -37,6 +37,9 @@ export default defineCommand({
     if (await isDeclined(ctx, `Delete ${name}?`, args.yes)) return 1;
     requireClosed();
     using _lock = await lockLogin(ctx, account);
+    await leaveKeyring(ctx, account).catch((error) => {
+      if (!args.force) throw error;
+    });
     const wasActive = activeName(ctx) === account.name;
     if (wasActive) setActiveName(ctx, PRIMARY);
     rmSync(account.home, { recursive: true, force: true, maxRetries: 3 });
