@@ -7,8 +7,8 @@ import { MAX_ACCOUNT_NUMBER } from "../../accounts/logins/registration.ts";
 import { type Store, surveyProfile } from "../../accounts/logins/survey.ts";
 import type { Identity } from "../../clients/claude/global-config.ts";
 import { compareIssue, type Login } from "../../clients/claude/login.ts";
-import { credentialsPath, type Profile, profileAt } from "../../clients/claude/profile.ts";
-import { deleteStore, readStore } from "../../clients/claude/store.ts";
+import { type Profile, profileAt } from "../../clients/claude/profile.ts";
+import { deleteStore } from "../../clients/claude/store.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { listFolder, readText } from "../../core/files.ts";
@@ -24,12 +24,18 @@ type Unclaimed = { login: Login; replaces?: string; email?: string; organization
 /** The profile of a `cswap run`. It is stale once its account has been added or imported again. */
 type RunProfile = Store & { isStale: boolean };
 
-/** `secrets` is every credential, as the file that would hold it, by its path in the store. */
-export type StoreContents = { slots: Slot[]; unclaimed: Unclaimed[]; runs: RunProfile[]; secrets: Map<string, string> };
+/** `unreadable` has each credential that is not a login, by its path in the store. */
+export type StoreContents = {
+  slots: Slot[];
+  unclaimed: Unclaimed[];
+  runs: RunProfile[];
+  unreadable: Map<string, string>;
+};
 
 // The second is from the time when claude-swap used Python's keyring.
 const KEYCHAIN_SERVICES = ["claude-swap", "claude-code"];
 const STALE_MARKER = ".cswap-stale-credentials";
+const MANIFEST = "credentials/.unclaimed-manifest.json";
 const UNCLAIMED = /^\.unclaimed-(.+)\.enc$/;
 
 const SlotNumber = v.pipe(
@@ -71,12 +77,14 @@ export function asFingerprint(theirs: string | undefined): string | undefined {
 }
 
 export async function readContents(ctx: Context, root: string, entries: ClaudeSwapEntry[]): Promise<StoreContents> {
-  const contents: StoreContents = { slots: [], unclaimed: [], runs: [], secrets: new Map() };
+  const contents: StoreContents = { slots: [], unclaimed: [], runs: [], unreadable: new Map() };
   // Despite its name, an .enc file is plain base64. A valid one wins over the keychain.
   const read = async (name: string, item?: string): Promise<Login | undefined> => {
-    const file = Buffer.from(readText(join(root, name)) ?? "", "base64").toString();
-    const text = (parseCredential(file) || !item ? undefined : await readItem(ctx, item)) ?? file;
-    if (text) contents.secrets.set(name, Buffer.from(text).toString("base64"));
+    const saved = readText(join(root, name));
+    const file = Buffer.from(saved ?? "", "base64").toString();
+    const inKeychain = parseCredential(file) || !item ? undefined : await readItem(ctx, item);
+    const text = inKeychain ?? file;
+    if (text && !parseCredential(text)) contents.unreadable.set(name, inKeychain ?? saved ?? "");
     return parseCredential(text);
   };
   for (const entry of entries) {
@@ -85,7 +93,7 @@ export async function readContents(ctx: Context, root: string, entries: ClaudeSw
     const [login, previous] = [await read(file, item), await read(`${file}.prev`, `${item}.prev`)];
     contents.slots.push({ ...entry, config, login, previous });
   }
-  const manifest = parseJson(Manifest, readText(join(root, "credentials/.unclaimed-manifest.json")));
+  const manifest = parseJson(Manifest, readText(join(root, MANIFEST)));
   for (const name of unclaimedFiles(root)) {
     const login = await read(name);
     const { consumedFp, resolvedIdentity } = manifest?.entries[UNCLAIMED.exec(basename(name))?.[1] ?? ""] ?? {};
@@ -96,17 +104,9 @@ export async function readContents(ctx: Context, root: string, entries: ClaudeSw
       join(root, "sessions", `.${basename(profile.dir)}${STALE_MARKER}`),
       join(profile.dir, STALE_MARKER),
     ];
-    const run = { ...(await surveyProfile(ctx, profile)), isStale: markers.some((path) => existsSync(path)) };
-    const name = credentialsPath(profile).slice(root.length + 1);
-    if (run.login) contents.secrets.set(name, JSON.stringify(await readStore(ctx, profile)));
-    contents.runs.push(run);
+    contents.runs.push({ ...(await surveyProfile(ctx, profile)), isStale: markers.some((path) => existsSync(path)) });
   }
   return contents;
-}
-
-/** The files, other than credentials, that claude-swap needs to have these accounts again. */
-export function companionFiles(entries: ClaudeSwapEntry[]): string[] {
-  return ["credentials/.unclaimed-manifest.json", ...entries.map(configFile)];
 }
 
 /** Deletes every token that claude-swap holds. The conversations in its run profiles stay. */
@@ -115,7 +115,7 @@ export async function deleteSecrets(ctx: Context, root: string, entries: ClaudeS
   const items = usesKeychain(ctx) ? entries.flatMap((entry) => [slotItem(entry), `${slotItem(entry)}.prev`]) : [];
   for (const item of items) for (const service of KEYCHAIN_SERVICES) await deleteKeychain(ctx, service, item);
   const slotFiles = entries.flatMap((entry) => [slotFile(entry), `${slotFile(entry)}.prev`]);
-  for (const name of [...slotFiles, ...unclaimedFiles(root), ...companionFiles(entries)]) {
+  for (const name of [...slotFiles, ...unclaimedFiles(root), MANIFEST, ...entries.map(configFile)]) {
     rmSync(join(root, name), { force: true });
   }
 }
