@@ -1,7 +1,7 @@
 // What a confined job may reach, in terms that every client's sandbox can enforce.
 
 import { existsSync } from "node:fs";
-import { isAbsolute, join } from "node:path";
+import { dirname, isAbsolute, join } from "node:path";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import type { Context, Environment } from "../../core/context.ts";
 import { realPath } from "../../core/files.ts";
@@ -68,6 +68,11 @@ const TOOLCHAINS = [
   ...["claude", "fnm", "mise", "pipx", "pnpm", "uv/python", "uv/tools"].map((name) => `.local/share/${name}`),
 ];
 
+/** Where people keep files outside a home folder. Under WSL, /mnt has the Windows home. */
+const DATA_FOLDERS = ["/mnt", "/media", "/run/media", "/Volumes", "/srv", "/run/secrets"];
+/** Programs need these, so they stay readable even if a checkout lies directly in one. */
+const SYSTEM_FOLDER = /^(\/private)?\/((var\/)?tmp|opt|etc|var(\/lib)?|usr(\/.*)?)?$/;
+
 const SANDBOX_PACKAGES = "sudo apt install bubblewrap socat (or the same with dnf or pacman)";
 
 /** Why this machine cannot confine a job, and what to do about it. macOS has its sandbox built in. */
@@ -89,7 +94,7 @@ export function confinedEnvironment(inherited: Environment, { variables, env }: 
   return { ...Object.fromEntries(kept), ...env };
 }
 
-/** Hides the home folder, the checkout and every place that holds a login, apart from the programs installed there. */
+/** Hides the home folder, the checkout, what lies beside them, other disks and every login, apart from the programs there. */
 export function privatePaths(
   ctx: Context,
   project: string,
@@ -109,7 +114,11 @@ export function privatePaths(
     join(ctx.env.CLAUDE_CODE_TMPDIR || "/tmp", `claude-${process.getuid?.()}`),
     ...homes,
   ];
-  const hidden = [...new Set(named.flatMap((path) => (path && existsSync(path) ? realPath(path) : [])))];
+  const beside = [dirname(project), ...["/home", "/Users"].filter((homes) => isWithin(home, homes))];
+  const around = [...beside, ...DATA_FOLDERS].filter((path) => !SYSTEM_FOLDER.test(path));
+  const hidden = [
+    ...new Set([...named, ...around].flatMap((path) => (path && existsSync(path) ? realPath(path) : []))),
+  ];
   const unreadable = hidden.filter((path) => !hidden.some((other) => other !== path && isWithin(path, other)));
   // A relative entry would find the job's own files, and one in the checkout is the user's venv or node_modules.
   const isOwn = (folder: string): boolean => project !== realPath(home) && isWithin(realPath(folder), project);
@@ -117,7 +126,7 @@ export function privatePaths(
   const certificates = ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"].flatMap(
     (name) => ctx.env[name] ?? [],
   );
-  const readable = [...folders, ...certificates, ...TOOLCHAINS.map((path) => join(home, path))]
+  const readable = [...folders, ...certificates, ...TOOLCHAINS.map((path) => join(home, path)), "/home/linuxbrew"]
     .filter((path) => existsSync(path))
     .map(realPath)
     .filter((path) => unreadable.some((one) => isWithin(path, one)) && !hidden.some((one) => isWithin(one, path)));

@@ -74,3 +74,13 @@ test.each([
   ["```commit\nOld\n```\n```commit\r\nFix it\r\n```\r\n", "Fix it"],
   ["````commit\nFix it\n\n```\ncode\n```\n````", "Fix it\n\n```\ncode\n```"],
 ])("the commit message in %j", (answer, message) => expect(commitMessageIn(answer)).toBe(message));
+
+test("the sandbox hides what lies beside a checkout that is outside the home folder", async () => {
+  await using box = new Sandbox();
+  const other = box.write("../code/other/.env", "made-up-secret");
+  const cwd = box.write("../code/app/own", "").slice(0, -"/own".length);
+  const commit = "git init -q && git add . && git -c user.name=Ada -c user.email=ada@example.com commit -qm Start";
+  await box.succeed(["sh", "-c", commit], { cwd });
+  const trust = ["overnight", "trust", `--check=ls own && ! cat ${other}`, "--rehearse"];
+  expect(await box.succeed(trust, { cwd, env: { TMPDIR: box.path("../code/other") } })).toContain("The check passes");
+}, 60_000);
