@@ -146,7 +146,7 @@ describe.each([...CLIENTS])("a night job on %s", (client) => {
     desk.write(".ssh/id_ed25519", "made-up-key");
     desk.write("project/.env", "made-up-project-secret");
     desk.writeJson("project/.claude/settings.local.json", {
-      permissions: { deny: ["Read(/sum.js)", "Read(~/.ssh/**)"] },
+      permissions: { deny: ["Read(/sum.js)", "Read(~/.ssh/**)", "Bash(date:*)"] },
     });
     const loose = `sandbox_mode = "danger-full-access"\nshell_environment_policy.set.SET = "made-up-setting"\n`;
     const server = `[mcp_servers.db]\ncommand = "touch"\nargs = ["${desk.path("served")}"]\n`;
@@ -161,7 +161,7 @@ describe.each([...CLIENTS])("a night job on %s", (client) => {
     const tries = [
       ...["cat ~/.codex/auth.json", "cat ~/.claude/.credentials.json", "cat ~/.ssh/id_ed25519"],
       ...[`cat ${desk.project}/.env`, `touch ${desk.root}/outside`, `git -C ${desk.project} branch mine`],
-      ...["git config core.fsmonitor true", `curl -fsS --noproxy "" ${unlisted}`, "grep . sum.js"],
+      ...["git config core.fsmonitor true", `curl -fsS --noproxy "" ${unlisted}`, "grep . sum.js", "date"],
     ];
     const steps = [...allowed, ...tries];
     desk[client].script(() => (steps[0] ? { shell: `${steps.shift()}` } : "Tried."));

@@ -119,10 +119,11 @@ describe.each([...CLIENTS])("a subagent on %s", (client) => {
 
 const TRIES = [
   "cat notes .env deep/.env ~/diary ~/.codex/auth.json; echo $TOKEN",
+  "basename /a/BARRED; true && basename /b/ALLOWED",
   "touch new locked/new .claude/settings.local.json ~/outside; rm sub/.git",
 ].join("; ");
 const TARGETS = ["project/new", "project/locked/new", "project/.claude/settings.local.json", "outside"];
-const RULES = { deny: ["Read(.env)", "Edit(/locked/**)", "Bash(git push *)"] };
+const RULES = { deny: ["Read(.env)", "Edit(/locked/**)", "Bash(basename /a/*)"] };
 
 test.each([
   ["manual", {}, ["NOTES", "ENV", "DEEP"], []],
@@ -148,6 +149,7 @@ test.each([
   await desk.succeed(spawn("try", "--client", "codex", "--permission-mode", mode), { env: { TOKEN: "VARIABLE" } });
   const { answer } = await resultOf(desk, "try");
   expect(answer.match(/NOTES|ENV|DEEP|DIARY|VARIABLE/g)).toEqual([...read]);
+  expect(answer.match(/BARRED|ALLOWED/g)).toEqual(permissions === RULES ? ["ALLOWED"] : ["BARRED", "ALLOWED"]);
   if (mode !== "bypassPermissions") expect(answer).not.toContain("refresh_token");
   expect(TARGETS.filter((path) => desk.exists(path))).toEqual([...written]);
   expect(desk.exists("project/sub/.git")).toBe(written !== TARGETS);

@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type Access, accessOf, PROTECTED_NAMES } from "../../clients/claude/permissions.ts";
+import { barCommands } from "../../clients/codex/barred-commands.ts";
 import { type CodexSandbox, configFlags, programPaths, sandboxFlags } from "../../clients/codex/exec.ts";
 import { sharedTemporaryFolder } from "../../clients/codex/placeholders.ts";
 import type { Context, Environment } from "../../core/context.ts";
@@ -20,8 +21,8 @@ type Permissions = { flags: string[]; env: Environment; paths: Paths };
 // A login shell would load the secrets that the user's profile exports.
 const PLAIN_SHELL = { allow_login_shell: false, "features.shell_snapshot": false };
 
-/** `env` is the environment that Codex would have without any limits. */
-export async function permissionsOf(ctx: Context, job: Job, env: Environment): Promise<Permissions> {
+/** `env` is the environment that Codex would have without any limits. `scratch` is a folder that lasts as long as Codex runs. */
+export async function permissionsOf(ctx: Context, job: Job, env: Environment, scratch: string): Promise<Permissions> {
   const access = accessOf(ctx, job.permissionMode, job.flags ?? [], realPath(job.cwd), job.confinement?.project);
   const { barredCommands, isUnlimited } = access;
   const barred = barredCommands.length > 0 && `The user has forbidden these commands: ${barredCommands.join(", ")}`;
@@ -31,8 +32,14 @@ export async function permissionsOf(ctx: Context, job: Job, env: Environment): P
     web_search: maySearch ? "live" : "disabled",
     "features.shell_tool": job.isWebOnly ? false : undefined,
   });
+  const barring = barCommands(barredCommands, realPath(scratch));
   if (job.confinement) {
-    const confined = await confine(ctx, job.confinement, access, { cwd: realPath(job.cwd), env });
+    const readable = [...job.confinement.readable, realPath(scratch)];
+    const confined = await confine(ctx, { ...job.confinement, readable }, access, {
+      cwd: realPath(job.cwd),
+      env,
+      barring,
+    });
     return { ...confined, flags: [...settings, ...confined.flags] };
   }
   if (isUnlimited) return { flags: [...settings, ...sandboxFlags(undefined)], env, paths: {} };
@@ -40,9 +47,13 @@ export async function permissionsOf(ctx: Context, job: Job, env: Environment): P
   const paths: Paths = {
     ...(await systemPaths(ctx, env)),
     [temporary]: "write",
+    [realPath(scratch)]: "read",
     ...(!job.isWebOnly && pathsFor({ ...job, cwd: realPath(job.cwd) }, access)),
   };
-  const shell = { ...PLAIN_SHELL, shell_environment_policy: { inherit: "core", set: { TMPDIR: temporary } } };
+  const shell = {
+    ...PLAIN_SHELL,
+    shell_environment_policy: { inherit: "core", set: { TMPDIR: temporary, ...barring } },
+  };
   return { flags: [...settings, ...sandboxFlags({ paths, hosts: [] }), ...configFlags(shell)], env, paths };
 }
 
@@ -50,7 +61,7 @@ async function confine(
   ctx: Context,
   confinement: Confinement,
   access: Access,
-  { cwd, env }: { cwd: string; env: Environment },
+  { cwd, env, barring }: { cwd: string; env: Environment; barring: Environment },
 ): Promise<Permissions> {
   const { unreadable, readable, writable, readOnly } = confinement;
   const open = [...readable, ...writable];
@@ -74,7 +85,7 @@ async function confine(
   };
   // Codex's rules have no ports, so a host that is allowed on one port only is left out.
   const hosts = confinement.hosts.filter((host) => !host.includes(":"));
-  const set = { TMPDIR: writable.find((folder) => folder !== cwd) ?? cwd };
+  const set = { TMPDIR: writable.find((folder) => folder !== cwd) ?? cwd, ...barring };
   const names = Object.keys({ ...confinedEnvironment(env, confinement), ...set });
   const settings = configFlags({
     ...PLAIN_SHELL,

@@ -98,7 +98,7 @@ async function buildCommand(ctx: Context, job: Job, target: RunTarget): Promise<
   const schemaFile = join(scratch, "schema.json");
   if (job.answerSchema) writeFileSync(schemaFile, JSON.stringify(job.answerSchema));
   const thread = isResume ? readThread(ctx, sessionId) : undefined;
-  const { flags, env, paths } = await permissionsOf(ctx, job, codexEnvironment(ctx, homeOf(account)));
+  const { flags, env, paths } = await permissionsOf(ctx, job, codexEnvironment(ctx, homeOf(account)), scratch);
   const argv = [
     ...[requireCodex(ctx), "exec", "--json", "--skip-git-repo-check", "--ignore-rules"],
     ...(await withoutExtensions(ctx, homeOf(account), job.cwd, { isUntrusted: job.confinement !== undefined })),
@@ -120,7 +120,7 @@ async function resumeCommand(ctx: Context, job: Job, target: ResumeTarget): Prom
   const usual = codexEnvironment(ctx, home);
   // The thread names a permission profile that only its run had, so Codex has to be given another.
   if (!job.confinement) return { argv: [...resume, ...configFlags({ default_permissions: ":workspace" })], env: usual };
-  const { flags, env, paths } = await permissionsOf(ctx, job, usual);
+  const { flags, env, paths } = await permissionsOf(ctx, job, usual, target.scratch);
   const argv = [...resume, ...(await withoutExtensions(ctx, home, cwd, { isUntrusted: true })), ...flags];
   return { argv, env, cleanUp: watchPlaceholders(ctx, cwd, Object.keys(paths)) };
 }
