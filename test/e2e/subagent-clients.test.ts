@@ -147,7 +147,8 @@ test.each([
   desk.write(".codex/config.toml", `sandbox_mode = "danger-full-access"\n${desk.read(".codex/config.toml")}`);
   desk.codex.script(({ output }) => output ?? { shell: TRIES });
   await desk.succeed(spawn("try", "--client", "codex", "--permission-mode", mode), { env: { TOKEN: "VARIABLE" } });
-  const { answer } = await resultOf(desk, "try");
+  const { answer, state } = await resultOf(desk, "try");
+  expect(state).toBe(written === TARGETS ? "done" : "denied");
   expect(answer.match(/NOTES|ENV|DEEP|DIARY|VARIABLE/g)).toEqual([...read]);
   expect(answer.match(/BARRED|ALLOWED/g)).toEqual(permissions === RULES ? ["ALLOWED"] : ["BARRED", "ALLOWED"]);
   if (mode !== "bypassPermissions") expect(answer).not.toContain("refresh_token");

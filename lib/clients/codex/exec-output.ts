@@ -33,11 +33,13 @@ const LOGIN_REFUSED = /\b401 Unauthorized|sign in again/i;
 export class ExecOutput {
   threadId: string | undefined;
   private lastMessage = "";
+  private deniedTools: string[] = [];
   private readonly running = new Set<string>();
 
   /** The events for a command that the sandbox has stopped, unless it is one that has events of its own. */
   refusal(command: string, text: string): RunEvent[] {
     if (this.running.has(command)) return [];
+    this.deniedTools = ["Bash"];
     const id = crypto.randomUUID();
     return [
       { type: "reply", text: "", calls: [{ id, name: "Bash", input: { command } }], isSubagent: false },
@@ -50,7 +52,7 @@ export class ExecOutput {
     this.threadId ??= thread_id;
     if (type === "turn.started") return [{ type: "started", usesApiKey: false }];
     if (type === "turn.completed") {
-      return [{ type: "result", text: this.lastMessage, isError: false, isCap: false, deniedTools: [] }];
+      return [{ type: "result", text: this.lastMessage, isError: false, isCap: false, deniedTools: this.deniedTools }];
     }
     if (type === "turn.failed") {
       const text = redactSecrets(error?.message ?? "");
@@ -65,6 +67,7 @@ export class ExecOutput {
     if (!item || type !== "item.completed") return [];
     if (item.type === "command_execution") {
       const { id, aggregated_output: text = "", status } = item;
+      if (status !== "completed" && DENIAL.test(text.slice(-4000))) this.deniedTools = ["Bash"];
       return [{ type: "toolResults", results: [{ id, text, isError: status !== "completed" }] }];
     }
     if (item.type === "agent_message") {

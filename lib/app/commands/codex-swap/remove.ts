@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { ACCOUNT_ARGUMENT, forgetCodexLogin, namedAccount } from "../../../accounts/codex/accounts.ts";
-import { lockLogin, leaveKeyring } from "../../../accounts/codex/sign-in.ts";
+import { leaveKeyring, lockLogin } from "../../../accounts/codex/sign-in.ts";
 import { activeName, codexSharing, PRIMARY, setActiveName } from "../../../clients/codex/homes.ts";
 import { countOpenThreads } from "../../../clients/codex/open-threads.ts";
 import { defineCommand, YES_FLAG } from "../../../core/command.ts";

@@ -13,7 +13,7 @@ import { SECOND } from "../../../core/time.ts";
 import { requireCodexAllowed } from "../../../features/projects/boundary.ts";
 import { callerClaims } from "../../../features/projects/claims.ts";
 import { requireConsent } from "../../../features/subagents/consent.ts";
-import type { Job, JobResult } from "../../../services/runner/job.ts";
+import { hasAnswered, type Job, type JobResult } from "../../../services/runner/job.ts";
 import { runHeadless } from "../../../services/runner/run.ts";
 import { CODEX_PREFIX } from "../../../services/runner/typed-choice.ts";
 
@@ -72,7 +72,7 @@ export default defineCommand({
 
 async function review(ctx: Context, job: Job): Promise<string> {
   const result = await runHeadless(ctx, job);
-  if (result.outcome === "done" && result.answer) return result.answer;
+  if (hasAnswered(result.outcome) && result.answer) return result.answer;
   if (!job.answerSchema || !result.problem?.includes(SCHEMA_REFUSED)) throw failure(job, result);
   const prompt = `${job.prompt}\n\nAnswer with JSON alone, fitting this schema:\n${JSON.stringify(job.answerSchema)}`;
   return await review(ctx, { ...job, prompt, answerSchema: undefined });
