@@ -18,12 +18,16 @@ export type Evidence = {
   lastPayer?: string;
 };
 
+/** The payer of a session that was seen to run on a key or a cloud provider, which no plan covers. */
+export const OWN_KEY = ":key";
+
 export function payerOf(call: Pick<MeteredCall, "at" | "organization">, evidence: Evidence): string {
   const { at, organization } = call;
   const use = evidence.uses.findLast((entry) => entry.at <= at);
   const profile = use?.profile ?? (evidence.home ? profileAt(evidence.home) : undefined);
   const fallback = organization ? `:${organization}` : (evidence.lastPayer ?? "");
-  if (use?.hasOwnKey || (!organization && !profile)) return fallback;
+  if (use?.hasOwnKey) return fallback || OWN_KEY;
+  if (!organization && !profile) return fallback;
   const isPinned = profile?.isDefault === false;
   const candidates = isPinned ? [accountOfProfile(evidence.roster, profile)?.id] : liveAround(at, evidence.swaps);
   if (organization) return candidates.find((id) => id?.endsWith(fallback)) ?? fallback;

@@ -8,6 +8,7 @@ import { sumBy } from "../../core/sum.ts";
 import { DAY, dayOf, formatTime, HOUR, localTime } from "../../core/time.ts";
 import { calibrateForecast } from "./calibrate.ts";
 import { addTokens, type Counts, nextUsage, noCounts, readSlots, readTotals, type Total } from "./ledger.ts";
+import { OWN_KEY } from "./payer.ts";
 import { isOnPricedPlan, listPlans, type PlanPrice, unknownPlanKeys } from "./plans.ts";
 import { costOf, type Price, priceOf } from "./prices.ts";
 import { type Progress, scanLogs } from "./scan.ts";
@@ -88,7 +89,9 @@ export async function buildReport(ctx: Context, selection: Selection, progress?:
     modelsByDay.set(periods.day, models);
     at = nextUsage(ctx, endsAt);
   }
-  groups.account = renamed(groups.account, ({ client, name }) => scope.accountOf({ client, payer: name }));
+  const accountOf = ({ client, name }: Row): string => scope.accountOf({ client, payer: name });
+  const subscribed = listRows(groups.account).filter(({ name }) => name !== OWN_KEY);
+  groups.account = renamed(groups.account, accountOf);
   groups.project = renamed(groups.project, ({ name }) => scope.projectOf(name));
   const rows: SpendReport["rows"] = (grouping) => {
     const byCost = (one: Row, other: Row): number => (PERIODS.includes(grouping) ? 0 : other.costUsd - one.costUsd);
@@ -106,7 +109,7 @@ export async function buildReport(ctx: Context, selection: Selection, progress?:
   const plans = allPlans.filter((plan) => plan.account === (scope.account ?? plan.account));
   const filters = (["project", "account", "session"] as const).filter((name) => selection[name]);
   const planCostUsd = (sumBy(plans, "monthlyUsd") * days.length) / DAYS_IN_MONTH;
-  const onPlans = sumOf(listRows(groups.account).filter((row) => isOnPricedPlan(row.name, plans)));
+  const onPlans = sumOf(subscribed.filter((row) => isOnPricedPlan(accountOf(row), plans)));
   return {
     days,
     span: [start, last + 1],

@@ -6,11 +6,13 @@ import { pruneNotes, writeNote } from "../../../lib/core/notes.ts";
 import { DAY } from "../../../lib/core/time.ts";
 import { ledgerDatabase, noCounts, readTotals, recordCalls } from "../../../lib/features/spend/ledger.ts";
 import { accountOfPayer, nextChange, payerOf } from "../../../lib/features/spend/payer.ts";
+import { buildReport } from "../../../lib/features/spend/report.ts";
 import { scanLogs } from "../../../lib/features/spend/scan.ts";
 import { contextIn } from "../../support/context.ts";
 import { metered } from "../../support/metered.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 import { organizationRow, replyRow } from "../../support/transcripts.ts";
+import { deskWith } from "../swap/account-sandbox.ts";
 import { TRANSCRIPT } from "./spend.ts";
 
 const accounts = ["ann:team", "ben:team", "cat:solo"].map((id, index) => metered(index + 1, { id }).account);
@@ -84,6 +86,18 @@ test("a call finds its seat however many swaps have come since", async () => {
     "seat199:team": 199,
     "seat3:team": 3,
   });
+});
+
+test("a session on a key of its own adds nothing to what the plans gave", async () => {
+  await using desk = await deskWith({ alice: {} });
+  const at = Date.now() - 1000;
+  const before = contextIn(desk, { now: () => at - 1000 });
+  noteSessionProfile(before, "keyed", shared.profile, { CLAUDE_CODE_USE_BEDROCK: "1" });
+  const replies = ["keyed", "unknown"].map((session) => replyRow({ id: session, session, at, input: 1e6 }));
+  desk.write(TRANSCRIPT, replies.join(""));
+  const { rows, multiple, planCostUsd } = await buildReport(desk.ctx, {});
+  expect(rows("account")).toMatchObject([{ name: "unattributed", costUsd: 10 }]);
+  expect(multiple * planCostUsd).toBeCloseTo(5);
 });
 
 test("the session profiles that 0.1.0 noted outlast the pruning of notes", async () => {
