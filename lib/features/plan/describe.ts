@@ -5,6 +5,7 @@ import type { Allowance, Outlook } from "../../accounts/forecast/forecast.ts";
 import { runAccountName } from "../../accounts/logins/account.ts";
 import { windowLabel } from "../../accounts/usage/usage.ts";
 import { joined } from "../../core/layout.ts";
+import { formatPercent } from "../../core/percent.ts";
 import { plural, table } from "../../core/text.ts";
 import { DAY, formatAge, formatClock, formatTime, formatWeekday, isoSeconds, WEEK } from "../../core/time.ts";
 import type { SupplyPlan, WeekPlan } from "./week.ts";
@@ -24,7 +25,8 @@ export function describePlan(plan: WeekPlan, columns: number): string {
     runAccountName(one.account),
     moment(one.resetsAt, now),
     ...(hasLine ? [timeline(one, now)] : []),
-    ...[one.used, one.reserve, one.spare, one.expiring].map(percent),
+    formatPercent(one.used),
+    ...[one.reserve, one.spare, one.expiring].map(percent),
   ]);
   const notes = joined("\n", [
     describeConfidence(Math.min(...supplies.map(({ week }) => week.days))),

@@ -41,6 +41,11 @@ test.each([
   expect(words(desk)).toMatch(sentence);
 });
 
+test("a week that is nearly used up is not shown as 100%", async () => {
+  await using desk = await deskWith({ alice: { usage: { week: 99.6 } } });
+  expect(words(desk)).toMatch(/^alice .* 99% /m);
+});
+
 test("another account's room is no 5-hour stop", async () => {
   await using desk = await deskWith({ alice: { usage: { fiveHour: 100 } }, bob: { plan: "ultra" } });
   expect(words(desk)).not.toContain("5-hour");
