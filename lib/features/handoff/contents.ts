@@ -63,7 +63,7 @@ export async function saveWithFacts(
 /** One line for each of the first few, and a count of the rest. */
 function shortList(items: string[], indent = ""): string[] {
   const rest = items.length > LISTED_FILES ? [`and ${items.length - LISTED_FILES} more`] : [];
-  return [...items.slice(0, LISTED_FILES), ...rest].map((item) => `${indent}- ${oneLine(item)}`);
+  return [...items.slice(0, LISTED_FILES), ...rest].map((item) => `${indent}- ${oneLine(redactSecrets(item))}`);
 }
 
 /** The package that a session began with. */

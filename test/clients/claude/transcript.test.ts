@@ -88,6 +88,11 @@ test("a plain package is a redacted summary of the conversation", async () => {
   expect(parsePackage(text).sections.filter(({ heading }) => heading === "Next steps")).toHaveLength(1);
 });
 
+test("a plain package leaves out a key that an open task quotes", () => {
+  const openTasks = [`Try sk-ant-api03-${"a".repeat(40)}`];
+  expect(formatPackage(plainPackage({ requests: ["go"], openTasks, files: [] }))).toContain("- Try [secret]");
+});
+
 const queued = (prompt: string, fields = {}) => ({
   type: "attachment",
   attachment: { type: "queued_command", commandMode: "prompt", prompt, ...fields },
