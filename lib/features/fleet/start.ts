@@ -6,8 +6,10 @@ import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { reconcile, requireKeychain } from "../../accounts/logins/reconcile.ts";
 import { checkBeforeStart } from "../../accounts/logins/renewal.ts";
 import { requireWorkingLogin } from "../../accounts/logins/switch.ts";
+import { chooseAccount } from "../../accounts/routing/choose.ts";
 import { poolOf } from "../../accounts/routing/pools.ts";
 import { readyHome } from "../../accounts/usage/loan.ts";
+import { withUsage } from "../../accounts/usage/record.ts";
 import {
   backgroundSessions,
   CLIENT_WAIT,
@@ -17,6 +19,7 @@ import {
 } from "../../clients/claude/background.ts";
 import { defaultProfile, type Profile } from "../../clients/claude/profile.ts";
 import { readLoginBesideItem } from "../../clients/claude/store.ts";
+import { defaultModel } from "../../clients/claude/user-settings.ts";
 import type { Context } from "../../core/context.ts";
 import { transaction } from "../../core/database.ts";
 import { describeError, KitError } from "../../core/errors.ts";
@@ -87,8 +90,7 @@ async function profileFor(
   // Where the keychain is locked to ssh, a session can still run on the file beside it.
   if (mapped || !readLoginBesideItem(ctx, defaultProfile(ctx))) await requireKeychain(ctx, roster);
   const usual = mapped ? await startingAccount(ctx, mapped, []) : roster.live;
-  const isAllowed = (one: Account): boolean => pools?.includes(poolOf(one)) ?? true;
-  const account = pools ? [usual ?? [], mapped ? [] : roster.accounts].flat().find(isAllowed) : usual;
+  const account = pools ? accountInPools(ctx, pools, usual, mapped ? [] : roster.accounts) : usual;
   if (pools && !account) {
     const fix = "There, add an account of that pool, and map the folder to it.";
     throw new KitError("ValidationError", "This work is mapped to a pool that the folder cannot use there.", fix);
@@ -97,6 +99,20 @@ async function profileFor(
   if ((mapped || pools) && account) return { account, profile: await readyHome(ctx, account) };
   await checkBeforeStart(ctx, defaultProfile(ctx));
   return { account, profile: defaultProfile(ctx) };
+}
+
+/** The usual account if it is in one of the pools, and otherwise the best of the others that is. */
+export function accountInPools(
+  ctx: Context,
+  pools: string[],
+  usual: Account | undefined,
+  others: Account[],
+): Account | undefined {
+  const isAllowed = (one: Account): boolean => pools.includes(poolOf(one));
+  if (usual && isAllowed(usual)) return usual;
+  const allowed = others.filter((one) => isAllowed(one) && !one.disabled && one.kind !== "apiKey");
+  const need = { now: ctx.now(), model: defaultModel(ctx) };
+  return chooseAccount(withUsage(ctx, allowed), "best", need).account ?? allowed[0];
 }
 
 // The package is saved and marked in one transaction, so that no other session in that folder can take it.
