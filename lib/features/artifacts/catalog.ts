@@ -22,6 +22,8 @@ const ArtifactSchema = v.object({
   /** The file that it was published from, and overkit's copy of it. */
   source: v.optional(v.string()),
   saved: v.optional(v.string()),
+  /** Whether the file had changed since the publish by the time that it was copied. */
+  isSavedLate: v.optional(v.boolean()),
   /** The key of the copy that was republished in its place. */
   republishedAs: v.optional(v.string()),
 });

@@ -9,7 +9,7 @@ import type { HookInput } from "../../clients/claude/hook-protocol.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { quietly } from "../../core/failures.ts";
-import { makePrivateFolder, unlessMissing } from "../../core/files.ts";
+import { makePrivateFolder, modifiedAt, unlessMissing } from "../../core/files.ts";
 import { shortHash } from "../../core/text.ts";
 import { type Artifact, addToSession, artifactByCode, putArtifact, sessionArtifacts } from "./catalog.ts";
 
@@ -56,7 +56,9 @@ export async function recordPublish(ctx: Context, publish: Publish, event: Publi
     Object.assign(artifact, { url, title, description, source, at: event.at, folder: event.folder });
     // Long after the publish, the file may hold something else, so a copy that exists is left alone.
     if (!(event.isInferred && artifact.saved)) {
-      artifact.saved = (await quietly(ctx, "artifact copy", () => saveSources(ctx, key, publish))) ?? known?.saved;
+      const saved = await quietly(ctx, "artifact copy", () => saveSources(ctx, key, publish));
+      const isSavedLate = event.isInferred && (modifiedAt(source) ?? 0) > event.at;
+      if (saved) Object.assign(artifact, { saved, isSavedLate });
     }
   }
   addToSession(ctx, event.sessionId, artifact);

@@ -41,6 +41,7 @@ export function describeSearch(ctx: Context, words: string[]): string {
       `  ${artifact.url}`,
       ...republishings(ctx, artifact).map((copy) => `  republished as ${copy.url}`),
       artifact.saved ? `  source: ${shownPath(ctx, artifact.saved)}` : "  no saved source",
+      ...(artifact.isSavedLate ? ["  that file changed after the publish"] : []),
     ];
     return lines.map(oneLine).join("\n");
   });
@@ -67,6 +68,9 @@ const HOW_TO_REUSE =
   "To work on a saved source, copy its whole folder into your scratchpad under the same name. Any other files in it " +
   "are the page's supporting files: publish them with it, with that copy as `root`.";
 
+const SAVED_LATE =
+  "  That file changed after the publish, and may hold something else. Ask the user before you publish it.";
+
 /** `next` is the account that the reader will be on. */
 export function describeInheritance(artifacts: Artifact[], next: AccountRef | undefined): string {
   const lines = artifacts
@@ -75,6 +79,7 @@ export function describeInheritance(artifacts: Artifact[], next: AccountRef | un
       `- ${artifact.title}: ${artifact.url}`,
       `  Owner: ${ownerName(artifact)}`,
       `  Saved source: ${artifact.saved ?? "none; read the page with the Artifact tool"}`,
+      ...(artifact.isSavedLate ? [SAVED_LATE] : []),
       `  ${advise(artifact.owner, next)}`,
     ]);
   for (const { url, title } of artifacts) if (!title) lines.push(`- Only read, and its owner is not known: ${url}`);

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { indexSession, inferPublisher } from "../../../lib/features/artifacts/backfill.ts";
 import { sessionArtifacts } from "../../../lib/features/artifacts/catalog.ts";
@@ -107,6 +107,19 @@ test("index recovers a workflow agent's old publish with its owner", async () =>
   const [artifact] = await find(box, "a plan");
   expect(artifact).toMatchObject({ owner: { alias: "personal" }, ownerInferred: true });
   expect(readFileSync(artifact.savedSource, "utf8")).toBe("page");
+});
+
+test.each([
+  ["before", new Date(0), false],
+  ["after", new Date(4e12), true],
+])("an old publish whose file was last written %s it is handed off as such", async (_name, writtenAt, isChanged) => {
+  await using box = new Sandbox();
+  const transcript = readFileSync(join(import.meta.dir, "../../fixtures/transcripts/artifact.jsonl"), "utf8");
+  utimesSync(box.write("project/villa.html", "page"), writtenAt, writtenAt);
+  await indexSession(contextIn(box), box.write("old.jsonl", transcript.replaceAll("/home/user/proj", box.project)));
+  const listed = describeInheritance(sessionArtifacts(contextIn(box), "old"), undefined);
+  expect(listed).toContain("villa.html");
+  expect(listed.includes("changed after the publish")).toBe(isChanged);
 });
 
 const [ann, bob, solo] = ["ann:team", "bob:team", "solo:own"].map((id, number) => {
