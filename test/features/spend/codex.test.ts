@@ -80,7 +80,7 @@ test("a Codex account's week is shared among its threads, apart from what was us
   ]);
 });
 
-test("the priority tier is priced for the turns that ran on it, and a thread has its name", async () => {
+test("a named thread is priced by the tier of each turn", async () => {
   await using box = new Sandbox();
   const tier = (service_tier) =>
     event(0, "event_msg", { type: "thread_settings_applied", thread_settings: { service_tier } });

@@ -54,7 +54,7 @@ test.each([
   }
 });
 
-test("each plan shows what expired and its hours blocked, and the pool's work is replayed", async () => {
+test("the report on plans follows from the history of the meters", async () => {
   await using box = new Sandbox();
   await registerNext(box, "busy", { plan: "ultra", usage: { week: 0 } });
   await registerNext(box, "quiet", { plan: "ultra", usage: { week: 0 } });

@@ -58,7 +58,7 @@ test("replies in progress rows and side logs count once", async () => {
   expect((await spend(box)).total).toMatchObject({ responses: 4, output: 4321, cacheRead: 0 });
 });
 
-test("a ledger of 0.1.0 keeps the calls of deleted logs, and gains what it missed in the others", async () => {
+test("a ledger of 0.1.0 gains what it missed without losing the calls of deleted logs", async () => {
   await using box = new Sandbox();
   const relayed = conversation("relayed", { id: "same", input: growing });
   const kept = replyRow({ id: "kept", session: "kept", at: START, output: 5 });

@@ -7,7 +7,7 @@ import { Sandbox } from "../../support/sandbox.ts";
 import { line, organizationRow, replyRow } from "../../support/transcripts.ts";
 import { column, spend, TRANSCRIPT } from "./spend.ts";
 
-test("a period ends with --until, and splits into weeks, months and 5-hour blocks", async () => {
+test("a period with an end is grouped by week, month or 5-hour block", async () => {
   await using box = new Sandbox();
   const times = ["02-28T09:20", "03-01T09:20", "03-01T14:10", "03-01T14:15", "03-02T23:59", "03-03T00:00"];
   box.write(TRANSCRIPT, times.map((at, n) => replyRow({ id: at, at: `2026-${at}:00Z`, output: 10 ** n })).join(""));
@@ -44,7 +44,7 @@ test("a repository is one row with its subfolders, worktrees and clones, also on
   expect(await projects("--project", "ap")).toEqual({});
 });
 
-test("sessions go by their titles, which outlive their transcripts, and filters combine", async () => {
+test("a session is found by its title after its transcript is gone", async () => {
   await using box = new Sandbox();
   const alice = box.service.addAccount("alice");
   logIn(box, alice);

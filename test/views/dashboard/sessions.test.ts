@@ -3,7 +3,7 @@ import { openClaude } from "../../support/claude.ts";
 import { waitFor } from "../../support/wait.ts";
 import { dashboardSandbox } from "./sandbox.ts";
 
-test("a session at a permission prompt needs the user, and Enter goes to its tmux pane", async () => {
+test("Enter goes to the tmux pane of a session that needs the user", async () => {
   await using box = await dashboardSandbox(1, { isFetched: true });
   box.writeJson(".claude/settings.json", { statusLine: { type: "command", command: "statusline" } });
   box.service.tokenCounts.cacheRead = 400_000;
