@@ -54,10 +54,10 @@ export async function recordPublish(ctx: Context, publish: Publish, event: Publi
     const { url, description = artifact.description } = publish;
     const title = publish.title || artifact.title;
     Object.assign(artifact, { url, title, description, source, at: event.at, folder: event.folder });
-    // Long after the publish, the file may hold something else, so a copy that exists is left alone.
-    if (!(event.isInferred && artifact.saved)) {
+    // Long after the publish, the file may hold something else, so a copy is replaced only by a better one.
+    const isSavedLate = event.isInferred && (modifiedAt(source) ?? 0) > event.at;
+    if (!event.isInferred || !artifact.saved || (artifact.isSavedLate && !isSavedLate)) {
       const saved = await quietly(ctx, "artifact copy", () => saveSources(ctx, key, publish));
-      const isSavedLate = event.isInferred && (modifiedAt(source) ?? 0) > event.at;
       if (saved) Object.assign(artifact, { saved, isSavedLate });
     }
   }

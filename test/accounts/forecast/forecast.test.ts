@@ -66,7 +66,7 @@ test("a model's limit has its own reserve, which binds only that model", () => {
   expect([isFree("sonnet"), isFree("claude-fable-5")]).toEqual([true, false]);
 });
 
-test("the user's reserve is a floor, and a Codex account is forecast too", () => {
+test("a Codex account's reserve is no less than the user's", () => {
   const fields = { client: "codex", reservedPercent: 70 } as const;
   expect(allowances(MONDAY, [seat("one", MONDAY, { week: 10, hours: 2, fields })])).toMatchObject([{ spare: 20 }]);
 });
@@ -77,7 +77,7 @@ test("a week that is going too fast has a likely stop before its reset", () => {
   expect(stop?.at).toBeWithin(MONDAY, MONDAY + 2 * DAY);
 });
 
-test("a reset starts the count again, and a point that two sources disagree on counts once", () => {
+test("each point of each window counts once", () => {
   const percents = [10, 12, 11, 12].map((percent, at) => ({ at, percent, resetsAt: 10 }));
   const rises = risesOf([...percents, { at: 11, percent: 30, resetsAt: 10 + WEEK }]);
   expect(rises.map(({ points }) => points)).toEqual([10, 2, 30]);
@@ -96,7 +96,7 @@ test("the ledger shows that one plan is three times the other, whatever was used
   });
 });
 
-test("a subagent prefers spare quota, says when there is none, and leaves a reserved account", () => {
+test("a subagent draws on the forecast's reserve only when nothing is spare", () => {
   const pool = [seat("soon", MONDAY, { week: 10, hours: 20 }), seat("later", MONDAY, { week: 10, hours: 100 })];
   const place = (withoutSpare: string[], accounts = pool) =>
     placeRun(accounts, { now: MONDAY, isUnattended: true, withoutSpare });
