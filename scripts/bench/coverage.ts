@@ -1,4 +1,4 @@
-// Sets the lists of works.ts against the kit's own tables. Hooks need no list, since all are timed.
+// Sets the lists of works.ts against overkit's own tables. Hooks need no list, since all are timed.
 import { COMMAND_LINES, SHARED_VERBS } from "../../bin/overkit.ts";
 import { LOCAL_VERBS } from "../../lib/app/slash/handoff.ts";
 import { SWAP_WORDS } from "../../lib/app/slash/swap.ts";

@@ -7,10 +7,10 @@ import type { Bench } from "./suite.ts";
 
 export type Home = {
   dir: string;
-  /** The kit's data folder. */
+  /** overkit's data folder. */
   data: string;
   env: Record<string, string>;
-  /** The path of one of the kit's executables. */
+  /** The path of one of overkit's executables. */
   bin(name: string): string;
 };
 

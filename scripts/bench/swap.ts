@@ -1,6 +1,6 @@
 // What a limit in mid-task costs, and what a task with none costs, with the real client in a terminal.
 
-import { installedDeskWith } from "../../test/features/swap/account-sandbox.ts";
+import { installedBoxWith } from "../../test/features/swap/account-sandbox.ts";
 import { openClaude } from "../../test/support/claude.ts";
 import { removeSandboxes, type Sandbox } from "../../test/support/sandbox.ts";
 import { limitMidTask, Task } from "../../test/support/task.ts";
@@ -30,15 +30,15 @@ export default async function swap(): Promise<Result[]> {
 
 async function timeResends(limit: keyof typeof LIMITS): Promise<number[]> {
   const names = Array.from({ length: ROUNDS + 1 }, (_, index) => `seat${index}`);
-  await using desk = await installedDeskWith(Object.fromEntries(names.map((name) => [name, {}])));
-  const claude = await openClaude(desk, { args: ["--model", "fable"] });
+  await using box = await installedBoxWith(Object.fromEntries(names.map((name) => [name, {}])));
+  const claude = await openClaude(box, { args: ["--model", "fable"] });
   let serving = (await claude.ask("Hello")).account;
   const times: number[] = [];
   for (let round = 0; round < ROUNDS; round++) {
     await Bun.sleep(REST_MS);
-    const seat = desk.seats[serving ?? ""];
+    const seat = box.seats[serving ?? ""];
     if (!seat) throw new Error("A request was served by no known account.");
-    const task = limitMidTask(desk.service, seat, limit);
+    const task = limitMidTask(box.service, seat, limit);
     await claude.submit(task.prompt);
     await task.finished();
     await claude.waitUntilIdle();
@@ -53,13 +53,13 @@ async function timeResends(limit: keyof typeof LIMITS): Promise<number[]> {
 }
 
 async function countHookProcesses(): Promise<number> {
-  await using desk = await installedDeskWith({ one: {}, two: {} });
-  const parents = recordParents(desk);
-  const claude = await openClaude(desk);
+  await using box = await installedBoxWith({ one: {}, two: {} });
+  const parents = recordParents(box);
+  const claude = await openClaude(box);
   await claude.ask("Hello");
   await Bun.sleep(REST_MS);
   const earlier = parents().length;
-  const task = new Task(desk.service, { steps: 10 });
+  const task = new Task(box.service, { steps: 10 });
   await claude.submit(task.prompt);
   await task.finished();
   await claude.waitUntilIdle();

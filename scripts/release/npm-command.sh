@@ -1,5 +1,5 @@
 #!/bin/sh
-# The npm package's `overkit`. It builds and installs the kit, and from then on stands for the installed one.
+# The npm package's `overkit`. It builds and installs overkit, and from then on stands for the installed one.
 set -eu
 
 installed=$HOME/.local/lib/overkit/bin/overkit

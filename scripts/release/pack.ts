@@ -23,7 +23,7 @@ export type Release = {
   gzipLevel: 0 | 6;
 };
 
-/** All that it takes to build the kit. */
+/** All that it takes to build overkit. */
 export const BUILD_INPUTS = [
   "bin",
   "lib",

@@ -3,7 +3,7 @@ import { type Move, readMoves } from "../../lib/accounts/logins/moves.ts";
 import { describeError } from "../../lib/core/errors.ts";
 import { HOUR, MINUTE, SECOND } from "../../lib/core/time.ts";
 import { within } from "../../lib/core/wait.ts";
-import { type Desk, deskWith } from "../../test/features/swap/account-sandbox.ts";
+import { type AccountSandbox, boxWith } from "../../test/features/swap/account-sandbox.ts";
 import type { AccountOptions } from "../../test/support/anthropic/account.ts";
 import { AnthropicService } from "../../test/support/anthropic/service.ts";
 import { logInToCodex, setUpCodex, signInAs } from "../../test/support/codex.ts";
@@ -58,7 +58,7 @@ export class World {
   private readonly calm = Promise.withResolvers<void>();
 
   constructor(
-    readonly desk: Desk<Name>,
+    readonly desk: AccountSandbox<Name>,
     readonly openAi: OpenAiService,
     private readonly seed: number,
   ) {
@@ -104,7 +104,7 @@ export async function createWorld(seed: number, mac: boolean): Promise<World> {
   service.script = modelReply;
   service.tokens.accessLifeMs = RENEWAL_MARGIN + 20 * SECOND;
   const seats = Object.fromEntries(ACCOUNTS.map((name) => [name, seatOf(name)])) as Record<Name, AccountOptions>;
-  const desk = await deskWith(seats, { service, mac });
+  const desk = await boxWith(seats, { service, mac });
   desk.own(service);
   const openAi = setUpCodex(desk);
   openAi.script = codexReply;

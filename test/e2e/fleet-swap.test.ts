@@ -5,7 +5,7 @@ import { readUsage, withUsage } from "../../lib/accounts/usage/record.ts";
 import { isProbeDue } from "../../lib/accounts/usage/refresh.ts";
 import { MINUTE } from "../../lib/core/time.ts";
 import { registered, seat } from "../app/commands/cswap/setup.ts";
-import { installedDeskWith } from "../features/swap/account-sandbox.ts";
+import { installedBoxWith } from "../features/swap/account-sandbox.ts";
 import { openClaude } from "../support/claude.ts";
 import { contextIn } from "../support/context.ts";
 import { accountIn, logIn, readCredentials } from "../support/logins.ts";
@@ -25,14 +25,14 @@ async function joined(ssh: SshClient, host: string, names: string[]) {
 }
 
 test("a limit here moves each other machine to its own best account", async () => {
-  await using desk = await installedDeskWith({
+  await using box = await installedBoxWith({
     one: {},
     two: {},
     three: { usage: { week: 30 } },
     four: { usage: { week: 70 } },
   });
-  desk.configure("[fleet]\ndeadlineSeconds = 60\n");
-  const ssh = new SshClient(desk);
+  box.configure("[fleet]\ndeadlineSeconds = 60\n");
+  const ssh = new SshClient(box);
   const [mini, studio] = await Promise.all([
     joined(ssh, "mini", ["four", "three", "one"]),
     joined(ssh, "studio", ["two", "one"]),
@@ -42,14 +42,14 @@ test("a limit here moves each other machine to its own best account", async () =
   expect(shared?.usage.windows).toContainEqual(expect.objectContaining({ kind: "weekly", percent: 70 }));
   expect(shared && isProbeDue(shared, 10 * MINUTE, Date.now())).toBe(false);
 
-  const claude = await openClaude(desk);
-  const task = limitMidTask(desk.service, desk.seats.one, "week");
+  const claude = await openClaude(box);
+  const task = limitMidTask(box.service, box.seats.one, "week");
   await claude.submit(task.prompt);
   await claude.waitForScreen(task.report);
   expect(task.route()).toEqual(["one 200", "one 429", "two 200", "two 200"]);
   await waitFor(() => readMoves(contextIn(mini))[0]?.trigger === "fleet");
   expect(accountIn(mini)).toBe("three");
-  await waitFor(() => readUsage(contextIn(studio), desk.account("one").id).blocks[0]);
+  await waitFor(() => readUsage(contextIn(studio), box.account("one").id).blocks[0]);
   expect(accountIn(studio)).toBe("one");
 
   await claude.waitUntilIdle();
@@ -62,17 +62,17 @@ test("a limit here moves each other machine to its own best account", async () =
   await claude.waitForScreen("switched to two");
   expect(accountIn(studio)).toBe("two");
   expect(readCredentials(studio)?.claudeAiOauth.refreshToken).not.toBe(
-    readCredentials(desk)?.claudeAiOauth.refreshToken,
+    readCredentials(box)?.claudeAiOauth.refreshToken,
   );
 
-  const unasked = await desk.run(["fleet", "swap", "three"]);
+  const unasked = await box.run(["fleet", "swap", "three"]);
   expect(unasked).toMatchObject({ code: 2, stdout: expect.stringContaining("three → four") });
   expect(accountIn(mini)).toBe("three");
-  await desk.succeed(["fleet", "swap", "three", "--yes"]);
-  expect([accountIn(mini), accountIn(studio), accountIn(desk)]).toEqual(["four", "two", "two"]);
+  await box.succeed(["fleet", "swap", "three", "--yes"]);
+  expect([accountIn(mini), accountIn(studio), accountIn(box)]).toEqual(["four", "two", "two"]);
 
-  const job = limitMidTask(desk.service, desk.seats.four, "week");
-  await desk.succeed(["overnight", "add", job.prompt, "--account", "four"]);
-  await desk.succeed(["overnight", "run", "--force"]);
+  const job = limitMidTask(box.service, box.seats.four, "week");
+  await box.succeed(["overnight", "add", job.prompt, "--account", "four"]);
+  await box.succeed(["overnight", "run", "--force"]);
   await waitFor(() => accountIn(mini) === "three");
 });

@@ -2,7 +2,7 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, readdirSync } from "node:fs";
 import { HOUR } from "../../lib/core/time.ts";
-import { installedDeskWith } from "../features/swap/account-sandbox.ts";
+import { installedBoxWith } from "../features/swap/account-sandbox.ts";
 import { askOnce, openClaude } from "../support/claude.ts";
 import { accountIn, expireAccessToken, trustFolder } from "../support/logins.ts";
 import { limitMidTask, Task } from "../support/task.ts";
@@ -29,7 +29,7 @@ test.each([
   { place: "claude -p", sessions: 1, isHeadless: true },
   { place: "five sessions at once", sessions: 5 },
 ])("each kind of limit between tool calls costs $place one resent request", async ({ isHeadless, ...work }) => {
-  await using desk = await installedDeskWith(FOUR);
+  await using desk = await installedBoxWith(FOUR);
   // The task's subagent runs on Opus.
   const model = work.inSubagent ? "Opus" : "Fable";
   const open = () => openClaude(desk, { args: FABLE, ...WIDE });
@@ -72,7 +72,7 @@ test.each([
 
 test("a team seat's request is resent, although its client hides the failure's status from plugins", async () => {
   const seat = { plan: "teamPremium", organization: "Acme" } as const;
-  await using desk = await installedDeskWith({ one: seat, two: seat, three: seat, four: seat });
+  await using desk = await installedBoxWith({ one: seat, two: seat, three: seat, four: seat });
   const claude = await openClaude(desk, { args: FABLE, env: { CLAUDE_CODE_MAX_RETRIES: "1" }, ...WIDE });
   const statusChecks = () => desk.service.requests(({ prompt }) => prompt === ".");
   const first = limitMidTask(desk.service, desk.seats.one, "week");
@@ -95,7 +95,7 @@ test("a team seat's request is resent, although its client hides the failure's s
 });
 
 test("of the failures that are not limits, only a dead login causes a switch", async () => {
-  await using desk = await installedDeskWith({ one: {}, two: {} });
+  await using desk = await installedBoxWith({ one: {}, two: {} });
   desk.service.refusalDelayMs = 50;
   const claude = await openClaude(desk, { env: { CLAUDE_CODE_MAX_RETRIES: "1" }, ...WIDE });
   const failures = [
@@ -123,7 +123,7 @@ test("of the failures that are not limits, only a dead login causes a switch", a
 });
 
 test("the client's notice of a retry shows while it is retrying", async () => {
-  await using desk = await installedDeskWith({ one: {}, two: {} });
+  await using desk = await installedBoxWith({ one: {}, two: {} });
   const claude = await openClaude(desk, WIDE);
   desk.seats.one.failure = "overloaded";
   await claude.submit("busy server");
@@ -133,7 +133,7 @@ test("the client's notice of a retry shows while it is retrying", async () => {
 });
 
 test("when every account is capped, a turn waits until one has room or Esc is pressed", async () => {
-  await using desk = await installedDeskWith({ one: {}, two: {} });
+  await using desk = await installedBoxWith({ one: {}, two: {} });
   const claude = await openClaude(desk, WIDE);
   // overkit learns of the second limit only from a second refusal.
   desk.service.intercept = ({ kind, account }) => {
@@ -170,7 +170,7 @@ test.each([
   { why: "the client's own automatic continue is off", settings: { autoContinueAtUsageLimit: false } },
   { why: "the run is headless", isHeadless: true },
 ])("a refusal reaches the user when $why", async ({ config = "", settings = {}, isHeadless }) => {
-  await using desk = await installedDeskWith({ one: {}, two: {} });
+  await using desk = await installedBoxWith({ one: {}, two: {} });
   desk.configure(config);
   desk.mergeJson(".claude/settings.json", settings);
   // The limit comes in mid-task. Before the prompt, the client's first request could reveal it to the prompt hook.
@@ -188,14 +188,14 @@ test.each([
 });
 
 test("a run on a token of its own moves nothing", async () => {
-  await using desk = await installedDeskWith({ one: {}, two: {} });
+  await using desk = await installedBoxWith({ one: {}, two: {} });
   const stranger = desk.service.addAccount("stranger", { usage: { fiveHour: 100 } });
   await askOnce(desk, "hello", { env: { CLAUDE_CODE_OAUTH_TOKEN: desk.service.tokens.setupToken(stranger) } });
   expect([desk.turns(), desk.blocks("one"), desk.switches()]).toEqual([["stranger 429"], [], []]);
 });
 
 test("a pinned session changes account only if its project is set to auto", async () => {
-  await using desk = await installedDeskWith({
+  await using desk = await installedBoxWith({
     one: {},
     two: { usage: { week: { resetsAt: Date.now() + 99 * HOUR } } },
   });
@@ -241,7 +241,7 @@ test("a pinned session changes account only if its project is set to auto", asyn
 
 test("on a team seat, whose client forbids the move, a session of an auto project waits as a pinned one does", async () => {
   const seat = { plan: "team", organization: "Acme" } as const;
-  await using desk = await installedDeskWith({ one: seat, two: { ...seat, usage: { week: inSeconds(99 * 3600) } } });
+  await using desk = await installedBoxWith({ one: seat, two: { ...seat, usage: { week: inSeconds(99 * 3600) } } });
   await desk.succeed(["cswap", "map", "auto", desk.project]);
   const claude = await openClaude(desk, { command: ["cswap", "run", "--"], ...WIDE });
   await claude.submit(limitMidTask(desk.service, desk.seats.one).prompt);
@@ -252,7 +252,7 @@ test("on a team seat, whose client forbids the move, a session of an auto projec
 test.each([{ "retry-after": "120" }, { "x-should-retry": "false" }])(
   "a slowdown that the client does not retry (%j) leaves no account blocked",
   async (headers) => {
-    await using desk = await installedDeskWith({ one: {}, two: {} });
+    await using desk = await installedBoxWith({ one: {}, two: {} });
     const claude = await openClaude(desk, WIDE);
     desk.service.intercept = ({ kind }) =>
       kind === "turn" ? error(429, "rate_limit_error", "Rate limited", headers) : undefined;
@@ -263,7 +263,7 @@ test.each([{ "retry-after": "120" }, { "x-should-retry": "false" }])(
 );
 
 test("a model's limit that meets the client's own retry is resent", async () => {
-  await using desk = await installedDeskWith({ one: {}, two: {} });
+  await using desk = await installedBoxWith({ one: {}, two: {} });
   const claude = await openClaude(desk, { args: FABLE, env: { CLAUDE_CODE_MAX_RETRIES: "10" }, ...WIDE });
   const failures = [error(529, "overloaded_error", "Overloaded")];
   const midway = () => {
@@ -277,7 +277,7 @@ test("a model's limit that meets the client's own retry is resent", async () => 
 });
 
 test("a waiting turn does not follow a switch to another pool", async () => {
-  await using desk = await installedDeskWith({ work: { plan: "team", organization: "Acme" }, home: {} });
+  await using desk = await installedBoxWith({ work: { plan: "team", organization: "Acme" }, home: {} });
   const claude = await openClaude(desk, WIDE);
   const task = limitMidTask(desk.service, desk.seats.work);
   await claude.submit(task.prompt);
@@ -289,7 +289,7 @@ test("a waiting turn does not follow a switch to another pool", async () => {
 });
 
 test("a background subagent's wait stays on screen after Esc ends its parent's", async () => {
-  await using desk = await installedDeskWith({ one: {} });
+  await using desk = await installedBoxWith({ one: {} });
   const claude = await openClaude(desk, { args: ["--allowedTools", "Agent"], ...WIDE });
   await claude.submit(limitMidTask(desk.service, desk.seats.one, "fiveHour", { inSubagent: true }).prompt);
   await claude.waitForScreen(/waiting for one/i);
@@ -298,7 +298,7 @@ test("a background subagent's wait stays on screen after Esc ends its parent's",
 });
 
 test("a session of an auto project leaves the live account when its login is revoked", async () => {
-  await using desk = await installedDeskWith({ one: {}, two: { usage: { week: inSeconds(160 * 3600) } } });
+  await using desk = await installedBoxWith({ one: {}, two: { usage: { week: inSeconds(160 * 3600) } } });
   await desk.succeed(["cswap", "map", "auto", desk.project]);
   const claude = await openClaude(desk, { command: ["cswap", "run", "--"], ...WIDE });
   const task = new Task(desk.service, { midway: () => desk.service.tokens.revoke(desk.seats.one) });

@@ -8,7 +8,7 @@ import { HOUR } from "../../lib/core/time.ts";
 import { launchd } from "../../lib/os/schedulers.ts";
 import { tailnetMachines } from "../../lib/os/tailscale.ts";
 import { register, registerNext, seat } from "../app/commands/cswap/setup.ts";
-import { installedDeskWith } from "../features/swap/account-sandbox.ts";
+import { installedBoxWith } from "../features/swap/account-sandbox.ts";
 import { openClaude } from "../support/claude.ts";
 import { contextIn } from "../support/context.ts";
 import { accountIn, logIn } from "../support/logins.ts";
@@ -20,54 +20,54 @@ const FOUR = { one: {}, two: {}, three: { usage: { week: 30 } }, four: { usage: 
 const WIDE = { columns: 200, rows: 60 };
 
 test("of four accounts, a 5-hour and a weekly limit each block one, and the turn waits out the cache", async () => {
-  await using desk = await installedDeskWith(FOUR, { mac: true, env: { OVERKIT_KEYCHAIN_CACHE_MS: "5000" } });
-  const claude = await openClaude(desk, WIDE);
+  await using box = await installedBoxWith(FOUR, { mac: true, env: { OVERKIT_KEYCHAIN_CACHE_MS: "5000" } });
+  const claude = await openClaude(box, WIDE);
   for (const [from, limit, to] of [
     ["one", "fiveHour", "two"],
     ["two", "week", "three"],
   ] as const) {
-    const task = limitMidTask(desk.service, desk.seats[from], limit);
+    const task = limitMidTask(box.service, box.seats[from], limit);
     await claude.submit(task.prompt);
     await claude.waitForScreen(`Waiting for Claude Code to read the login of ${to}`);
     await claude.waitForScreen(task.report);
     await claude.waitUntilIdle();
     expect(task.route()).toEqual([`${from} 200`, `${from} 429`, `${from} 429`, `${to} 200`, `${to} 200`]);
-    const { windows } = readUsage(desk.ctx, desk.account(to).id);
-    expect([desk.blocks(to), windows.filter(({ percent }) => percent >= 100)]).toEqual([[], []]);
+    const { windows } = readUsage(box.ctx, box.account(to).id);
+    expect([box.blocks(to), windows.filter(({ percent }) => percent >= 100)]).toEqual([[], []]);
   }
   expect(claude.screen()).not.toMatch(/hit your|What do you want|API Error/);
-  expect(desk.switches()).toEqual(["cap: one > two", "cap: two > three"]);
-  const blocked = (["one", "two", "three", "four"] as const).map((name) => desk.blocks(name).map(({ kind }) => kind));
+  expect(box.switches()).toEqual(["cap: one > two", "cap: two > three"]);
+  const blocked = (["one", "two", "three", "four"] as const).map((name) => box.blocks(name).map(({ kind }) => kind));
   expect(blocked).toEqual([["five_hour"], ["weekly"], [], []]);
 });
 
 test("a team seat's turn waits out the cache too, although its second refusal has no visible cause", async () => {
   const team = { plan: "teamPremium", organization: "Acme" } as const;
-  await using desk = await installedDeskWith({ one: team, two: team }, { mac: true });
-  const claude = await openClaude(desk, WIDE);
-  const task = limitMidTask(desk.service, desk.seats.one, "week");
+  await using box = await installedBoxWith({ one: team, two: team }, { mac: true });
+  const claude = await openClaude(box, WIDE);
+  const task = limitMidTask(box.service, box.seats.one, "week");
   await claude.submit(task.prompt);
   await claude.waitForScreen(task.report);
-  expect([desk.switches(), desk.blocks("two")]).toEqual([["cap: one > two"], []]);
+  expect([box.switches(), box.blocks("two")]).toEqual([["cap: one > two"], []]);
 });
 
 test("without function hooks, a refusal of the cached login is charged to no other account, here or in the fleet", async () => {
-  await using desk = await installedDeskWith(FOUR, { mac: true, env: { OVERKIT_KEYCHAIN_CACHE_MS: "6000" } });
-  rmSync(desk.path(".claude/skills/overkit-commands"), { recursive: true });
-  const { box: studio } = await otherMachine(new SshClient(desk), "studio");
+  await using box = await installedBoxWith(FOUR, { mac: true, env: { OVERKIT_KEYCHAIN_CACHE_MS: "6000" } });
+  rmSync(box.path(".claude/skills/overkit-commands"), { recursive: true });
+  const { box: studio } = await otherMachine(new SshClient(box), "studio");
   for (const name of ["four", "two"]) {
     logIn(studio, seat(studio, name));
     await studio.succeed(["cswap", "add"]);
   }
-  await desk.succeed(["fleet", "add", "studio"]);
-  const claude = await openClaude(desk, WIDE);
+  await box.succeed(["fleet", "add", "studio"]);
+  const claude = await openClaude(box, WIDE);
   await claude.ask("hello");
-  desk.seats.one.cap("fiveHour", { resetsAt: Date.now() + 2 * HOUR });
+  box.seats.one.cap("fiveHour", { resetsAt: Date.now() + 2 * HOUR });
   // The first wake carries the old token, while the transcript already names the new account.
   await claude.submit("refused");
   await claude.waitForScreen("Reply from two.");
-  expect(desk.turns()).toEqual(["one 200", "one 429", "one 429", "two 200"]);
-  expect([desk.switches(), desk.blocks("two")]).toEqual([["cap: one > two"], []]);
+  expect(box.turns()).toEqual(["one 200", "one 429", "one 429", "two 200"]);
+  expect([box.switches(), box.blocks("two")]).toEqual([["cap: one > two"], []]);
   expect(readMoves(contextIn(studio)).map(({ trigger }) => trigger)).not.toContain("fleet");
 });
 

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { installedDeskWith } from "../features/swap/account-sandbox.ts";
+import { installedBoxWith } from "../features/swap/account-sandbox.ts";
 import { openClaude } from "../support/claude.ts";
 import { limitMidTask } from "../support/task.ts";
 
@@ -7,13 +7,13 @@ test.each([
   ["opus", { fiveHour: 30, week: 30 }],
   ["fable", { fiveHour: 90, week: 90 }],
 ])("work on %s that meets a limit goes to a Max at %j, not to a fresh Pro", async (model, usage) => {
-  await using desk = await installedDeskWith({
+  await using box = await installedBoxWith({
     one: {},
     small: { plan: "pro", usage: { fiveHour: 5, week: 5 } },
     large: { plan: "max", usage },
   });
-  const claude = await openClaude(desk, { args: ["--model", model] });
-  const task = limitMidTask(desk.service, desk.seats.one);
+  const claude = await openClaude(box, { args: ["--model", model] });
+  const task = limitMidTask(box.service, box.seats.one);
   await claude.submit(task.prompt);
   await task.finished();
   expect(task.route()).toEqual(["one 200", "one 429", "large 200", "large 200"]);

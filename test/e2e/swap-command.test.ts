@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { rmSync } from "node:fs";
 import { postMessage } from "../../lib/clients/claude/inbox.ts";
-import { installedDeskWith } from "../features/swap/account-sandbox.ts";
+import { installedBoxWith } from "../features/swap/account-sandbox.ts";
 import { openClaude } from "../support/claude.ts";
 import { accountIn, readCredentials } from "../support/logins.ts";
 import { waitFor } from "../support/wait.ts";
@@ -11,13 +11,13 @@ const BLOCKED = "blocked by hook";
 test.each(["function hook", "skill"])(
   "by the %s route, /swap leaves a capped account with no model request",
   async (route) => {
-    await using desk = await installedDeskWith({ work: {}, personal: {} });
-    if (route === "skill") rmSync(desk.path(".claude/skills/overkit-commands"), { recursive: true });
-    desk.seats.work.cap();
-    desk.recordUsage("work");
-    const claude = await openClaude(desk, { rows: 60 });
-    await desk.service.waitForRequest("aside");
-    const modelRequests = () => desk.service.requests(({ kind }) => kind === "turn" || kind === "aside").length;
+    await using box = await installedBoxWith({ work: {}, personal: {} });
+    if (route === "skill") rmSync(box.path(".claude/skills/overkit-commands"), { recursive: true });
+    box.seats.work.cap();
+    box.recordUsage("work");
+    const claude = await openClaude(box, { rows: 60 });
+    await box.service.waitForRequest("aside");
+    const modelRequests = () => box.service.requests(({ kind }) => kind === "turn" || kind === "aside").length;
     const atStart = modelRequests();
 
     await claude.submit("/swap");
@@ -27,94 +27,94 @@ test.each(["function hook", "skill"])(
     await claude.submit("/swap personal");
     const screen = await claude.waitForScreen("Switched to personal.");
     expect(screen.includes(BLOCKED)).toBe(route === "skill");
-    expect(desk.switches()).toEqual(["manual: work > personal"]);
+    expect(box.switches()).toEqual(["manual: work > personal"]);
     expect(modelRequests()).toBe(atStart);
 
-    desk.seats.work.setUsage({ fiveHour: 0 });
-    const entry = desk.readJson(`.claude/sessions/${claude.pid}.json`);
-    await postMessage(desk.ctx, entry, { from: "peer", text: "/swap work" });
+    box.seats.work.setUsage({ fiveHour: 0 });
+    const entry = box.readJson(`.claude/sessions/${claude.pid}.json`);
+    await postMessage(box.ctx, entry, { from: "peer", text: "/swap work" });
     await claude.waitForScreen("Reply from personal.");
     await claude.waitUntilIdle();
     const bare = await Bun.connect({ unix: entry.messagingSocketPath, socket: { data() {} } });
     bare.end(`${JSON.stringify({ type: "user", message: { role: "user", content: "/swap work" } })}\n`);
-    await waitFor(() => desk.turns()[1] === "personal 200");
-    expect(accountIn(desk)).toBe("personal");
+    await waitFor(() => box.turns()[1] === "personal 200");
+    expect(accountIn(box)).toBe("personal");
   },
 );
 
 test("a session in mid-task blocks a switch until it is forced", async () => {
-  await using desk = await installedDeskWith({ work: {}, personal: {} });
-  const [mine, other] = await Promise.all([openClaude(desk), openClaude(desk, { args: ["-n", "refactor"] })]);
-  using hold = desk.service.hold(({ prompt }) => prompt.includes("long job"));
+  await using box = await installedBoxWith({ work: {}, personal: {} });
+  const [mine, other] = await Promise.all([openClaude(box), openClaude(box, { args: ["-n", "refactor"] })]);
+  using hold = box.service.hold(({ prompt }) => prompt.includes("long job"));
   await other.submit("long job");
   await hold.reached();
   await mine.submit("/swap personal");
   expect(await mine.waitForScreen("/swap personal force")).toMatch(/refactor +busy +work/);
-  expect(accountIn(desk)).toBe("work");
+  expect(accountIn(box)).toBe("work");
   await mine.submit("/swap FORCE pers");
   await mine.waitForScreen("Switched to personal.");
   hold.release();
   await other.waitForScreen("Reply from work.");
   await other.waitUntilIdle();
 
-  desk.mergeJson(".claude/settings.json", { permissions: { allow: ["Skill"] } });
-  const asker = await openClaude(desk);
-  desk.service.script = ({ prompt, toolResults }) => {
+  box.mergeJson(".claude/settings.json", { permissions: { allow: ["Skill"] } });
+  const asker = await openClaude(box);
+  box.service.script = ({ prompt, toolResults }) => {
     const swap = /`(\S+ swap switch) <account>`/.exec(prompt)?.[1];
     if (swap) return { tools: [{ name: "Bash", input: { command: `${swap} work` } }] };
     return toolResults[0]?.text ?? { tools: [{ name: "Skill", input: { skill: "overkit:swap", args: "work" } }] };
   };
   await asker.submit("Please put me on my work account");
   await asker.waitForScreen("● Switched to work.");
-  expect(accountIn(desk)).toBe("work");
+  expect(accountIn(box)).toBe("work");
 });
 
 test("/swap add and /swap relogin sign in with no model and no terminal", async () => {
-  await using desk = await installedDeskWith({ work: {}, personal: {} });
-  const claude = await openClaude(desk, { rows: 60 });
-  const live = readCredentials(desk);
+  await using box = await installedBoxWith({ work: {}, personal: {} });
+  const claude = await openClaude(box, { rows: 60 });
+  const live = readCredentials(box);
   const signIn = async (account, command, news) => {
-    desk.service.browserAccount = account;
+    box.service.browserAccount = account;
     await claude.submit(command);
-    await desk.notified(news);
+    await box.notified(news);
     await claude.waitUntil(() => /(sign-in|Added|Signed in|discarded|how it went)[^❯]*─\n❯/.test(claude.screen()));
   };
-  const client = desk.service.addAccount("client", { email: "personal@example.com", organization: "Client Co" });
+  const client = box.service.addAccount("client", { email: "personal@example.com", organization: "Client Co" });
   await signIn(client, "/swap relogin personal", /in Client Co, but personal is .* It was discarded/);
   await signIn(client, "/swap add client", /Added client, account 3/);
-  desk.service.tokens.revoke(desk.seats.personal);
-  await signIn(desk.seats.personal, "/swap personal relogin", /Signed in again to personal/);
-  const { claudeAiOauth } = readCredentials(desk, desk.account("personal").home) ?? {};
-  expect(desk.service.tokens.works(claudeAiOauth?.accessToken)).toBe(true);
-  expect(readCredentials(desk)).toEqual(live);
-  expect(desk.turns()).toEqual([]);
-  expect(desk.service.requests("revoke")).toEqual([]);
+  box.service.tokens.revoke(box.seats.personal);
+  await signIn(box.seats.personal, "/swap personal relogin", /Signed in again to personal/);
+  const { claudeAiOauth } = readCredentials(box, box.account("personal").home) ?? {};
+  expect(box.service.tokens.works(claudeAiOauth?.accessToken)).toBe(true);
+  expect(readCredentials(box)).toEqual(live);
+  expect(box.turns()).toEqual([]);
+  expect(box.service.requests("revoke")).toEqual([]);
 });
 
 test("swap-guard login replaces the live account's login, asking first if the organization differs", async () => {
-  await using desk = await installedDeskWith({ work: {}, personal: {} });
-  const parked = readCredentials(desk, desk.account("personal").home);
-  desk.service.tokens.revoke(desk.seats.work);
-  desk.service.browserAccount = desk.seats.work;
-  expect(await desk.succeed(["swap-guard", "login", "work"])).toContain("Signed in again to work");
-  expect(desk.service.tokens.works(readCredentials(desk)?.claudeAiOauth.accessToken)).toBe(true);
+  await using box = await installedBoxWith({ work: {}, personal: {} });
+  const parked = readCredentials(box, box.account("personal").home);
+  box.service.tokens.revoke(box.seats.work);
+  box.service.browserAccount = box.seats.work;
+  expect(await box.succeed(["swap-guard", "login", "work"])).toContain("Signed in again to work");
+  expect(box.service.tokens.works(readCredentials(box)?.claudeAiOauth.accessToken)).toBe(true);
 
-  desk.service.browserAccount = desk.service.addAccount("acme", { email: "work@example.com", organization: "Acme" });
-  expect((await desk.run(["swap-guard", "login", "work"])).stderr).toMatch(/in Acme, but work is .* Pass --yes/);
-  const terminal = desk.terminal(["swap-guard", "login", "work"]);
+  box.service.browserAccount = box.service.addAccount("acme", { email: "work@example.com", organization: "Acme" });
+  expect((await box.run(["swap-guard", "login", "work"])).stderr).toMatch(/in Acme, but work is .* Pass --yes/);
+  const terminal = box.terminal(["swap-guard", "login", "work"]);
   await terminal.waitForScreen("of its own?");
   terminal.type("y");
   await terminal.waitForScreen("account 3. work is as it was.");
-  expect(accountIn(desk)).toBe("work");
-  expect(readCredentials(desk, desk.account("personal").home)).toEqual(parked);
+  expect(accountIn(box)).toBe("work");
+  expect(readCredentials(box, box.account("personal").home)).toEqual(parked);
 });
 
 test("what a prompt hook and a typed command add for the model reaches its request", async () => {
-  await using desk = await installedDeskWith({ work: { usage: { fiveHour: 92 } }, personal: {} });
-  const claude = await openClaude(desk);
+  await using box = await installedBoxWith({ work: { usage: { fiveHour: 92 } }, personal: {} });
+  const claude = await openClaude(box);
   expect((await claude.ask("hello")).prompt).toContain("has used 92% of its 5-hour limit");
   await claude.submit("/swap personal handoff");
-  const request = await desk.service.waitForRequest(
+  const request = await box.service.waitForRequest(
     ({ kind, prompt }) => kind === "turn" && prompt.includes("personal handoff"),
   );
   expect(request.prompt).toContain("The user has asked for a handoff.");

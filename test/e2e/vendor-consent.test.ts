@@ -26,17 +26,17 @@ test.each([
 });
 
 test("a Claude model sends work to Codex only when the user approves, whatever it may run", async () => {
-  await using desk = await bothVendors();
-  await desk.succeed(["overkit", "install"]);
-  desk.service.script = ({ prompt, toolResults }) => {
+  await using box = await bothVendors();
+  await box.succeed(["overkit", "install"]);
+  box.service.script = ({ prompt, toolResults }) => {
     const command = /RUN (.*)/.exec(prompt)?.[1];
     return command && toolResults.length === 0 ? bash(command) : "Noted.";
   };
   const spawn = 'RUN echo "Look, it\'s odd!" | ccherd spawn away - --client codex | cat';
-  const session = desk.own(
-    new Conversation(desk, { args: ["--permission-mode", "bypassPermissions"], env: { IS_SANDBOX: "1" } }),
+  const session = box.own(
+    new Conversation(box, { args: ["--permission-mode", "bypassPermissions"], env: { IS_SANDBOX: "1" } }),
   );
-  desk.write("project/away.sh", "ccherd spawn away Look --client codex\n");
+  box.write("project/away.sh", "ccherd spawn away Look --client codex\n");
   const others = [
     "overnight add Look --client any",
     "overkit queue add Look --client any",
@@ -45,19 +45,19 @@ test("a Claude model sends work to Codex only when the user approves, whatever i
   ];
   for (const prompt of [spawn, ...others.map((command) => `RUN ${command}`)]) {
     await session.ask(prompt);
-    expect(JSON.stringify(desk.service.requests("turn").at(-1).toolResults)).toContain("needs the user's approval");
+    expect(JSON.stringify(box.service.requests("turn").at(-1).toolResults)).toContain("needs the user's approval");
   }
-  const claude = await openClaude(desk, { args: ["--allowedTools", "Bash(ccherd spawn *)"] });
+  const claude = await openClaude(box, { args: ["--allowedTools", "Bash(ccherd spawn *)"] });
   await claude.submit(spawn);
   await claude.waitForScreen("Do you want to proceed");
   await claude.waitForScreen("code to OpenAI");
-  expect(desk.codex.texts()).toEqual([]);
+  expect(box.codex.texts()).toEqual([]);
   // The client can drop a key that arrives just as its dialog opens.
   await claude.waitUntil(() => {
     const isAsking = claude.screen().includes("Do you want to proceed");
     if (isAsking) claude.press("enter");
     return !isAsking;
   }, "the dialog to close");
-  await desk.service.waitForRequest(({ toolResults }) => JSON.stringify(toolResults).includes("Started away"));
-  expect(await resultOf(desk, "away")).toMatchObject({ state: "done", client: "codex" });
+  await box.service.waitForRequest(({ toolResults }) => JSON.stringify(toolResults).includes("Started away"));
+  expect(await resultOf(box, "away")).toMatchObject({ state: "done", client: "codex" });
 });

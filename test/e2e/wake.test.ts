@@ -2,13 +2,13 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, rmdirSync, rmSync } from "node:fs";
 import { DAY, HOUR } from "../../lib/core/time.ts";
-import { installedDeskWith } from "../features/swap/account-sandbox.ts";
+import { installedBoxWith } from "../features/swap/account-sandbox.ts";
 import { askOnce, openClaude } from "../support/claude.ts";
 import { accountIn, expireAccessToken } from "../support/logins.ts";
 import { waitFor } from "../support/wait.ts";
 
-async function deskWithoutResend(seats) {
-  const desk = await installedDeskWith(seats);
+async function boxWithoutResend(seats) {
+  const desk = await installedBoxWith(seats);
   rmSync(desk.path(".claude/skills/overkit-commands"), { recursive: true });
   // The wake does not depend on how long a refusal takes, unless it meets the menu.
   desk.service.refusalDelayMs = 0;
@@ -19,7 +19,7 @@ async function deskWithoutResend(seats) {
 const today = (hours) => ({ resetsAt: Math.floor(Date.now() / 1000) * 1000 + hours * HOUR });
 
 test("a 5-hour, a weekly and a per-model cap each move the conversation on with no key pressed", async () => {
-  await using desk = await deskWithoutResend({
+  await using desk = await boxWithoutResend({
     one: { usage: { fiveHour: 40 } },
     two: {},
     three: { usage: { week: 30 } },
@@ -51,7 +51,7 @@ test("a 5-hour, a weekly and a per-model cap each move the conversation on with 
 });
 
 test("five sessions that reach a limit together share one switch", async () => {
-  await using desk = await deskWithoutResend({ one: {}, two: {}, three: { usage: { week: 60 } } });
+  await using desk = await boxWithoutResend({ one: {}, two: {}, three: { usage: { week: 60 } } });
   const sessions = await Promise.all(Array.from({ length: 5 }, () => openClaude(desk)));
   const capTogether = async (account, prompt) => {
     const skip = desk.service.requests("turn").length;
@@ -85,7 +85,7 @@ test("five sessions that reach a limit together share one switch", async () => {
 });
 
 test("a team seat and a personal plan are never swapped for each other until their pools are joined", async () => {
-  await using desk = await deskWithoutResend({ work: { plan: "team", organization: "Acme" }, personal: {} });
+  await using desk = await boxWithoutResend({ work: { plan: "team", organization: "Acme" }, personal: {} });
   // The statusline would report the full meter whenever it was next drawn, perhaps after the test has emptied it.
   desk.mergeJson(".claude/settings.json", { statusLine: undefined });
   const claude = await openClaude(desk);
@@ -112,7 +112,7 @@ test("a team seat and a personal plan are never swapped for each other until the
 });
 
 test("a rejected login or spent credits cause a switch, unlike a slowdown", async () => {
-  await using desk = await deskWithoutResend({ one: {}, two: {}, three: { usage: { week: 60 } } });
+  await using desk = await boxWithoutResend({ one: {}, two: {}, three: { usage: { week: 60 } } });
   const claude = await openClaude(desk, { env: { CLAUDE_CODE_MAX_RETRIES: "0" } });
   desk.seats.one.failure = "slowdown";
   await claude.submit("slowed");
@@ -152,7 +152,7 @@ test("a rejected login or spent credits cause a switch, unlike a slowdown", asyn
 });
 
 test("a limit is recorded for the account that served the request, even after a switch", async () => {
-  await using desk = await deskWithoutResend({ one: {}, two: {}, three: { usage: { week: 60 } } });
+  await using desk = await boxWithoutResend({ one: {}, two: {}, three: { usage: { week: 60 } } });
   const claude = await openClaude(desk, { args: ["--allowedTools", "Agent"] });
   desk.seats.one.cap();
   using hold = desk.service.hold("turn");
@@ -182,7 +182,7 @@ test("a limit is recorded for the account that served the request, even after a 
 });
 
 test("a switch between a prompt and its request does not mark the previous account as capped", async () => {
-  await using desk = await deskWithoutResend({ one: {}, two: {} });
+  await using desk = await boxWithoutResend({ one: {}, two: {} });
   const slowHook = { type: "command", command: "[ -e ~/ran ] || { touch ~/ran; sleep 1.5; cswap switch two; }" };
   desk.mergeJson(".claude/settings.json", { hooks: { UserPromptSubmit: [{ hooks: [slowHook] }] } });
   desk.seats.two.cap();
@@ -193,7 +193,7 @@ test("a switch between a prompt and its request does not mark the previous accou
 });
 
 test("when every account is capped, the switch happens at the first reset", async () => {
-  await using desk = await deskWithoutResend({ one: {}, two: {} });
+  await using desk = await boxWithoutResend({ one: {}, two: {} });
   const claude = await openClaude(desk);
   const stopUntilReset = async (capped, freed) => {
     await desk.succeed(["cswap", "unblock", freed]);
@@ -219,7 +219,7 @@ test("when every account is capped, the switch happens at the first reset", asyn
 });
 
 test("a pinned session stays on its account through an expired loan and a limit", async () => {
-  await using desk = await deskWithoutResend({ one: {}, two: {} });
+  await using desk = await boxWithoutResend({ one: {}, two: {} });
   const claude = await openClaude(desk, { command: ["cswap", "run", "one", "--"] });
   expireAccessToken(desk);
   desk.ageProbe("one");
@@ -237,7 +237,7 @@ test("a pinned session stays on its account through an expired loan and a limit"
 });
 
 test("while the client's limit menu is open, the user is told to continue by hand", async () => {
-  await using desk = await deskWithoutResend({ one: {}, two: {} });
+  await using desk = await boxWithoutResend({ one: {}, two: {} });
   const claude = await openClaude(desk);
   desk.seats.one.cap("week", { resetsAt: Date.now() + 3 * DAY });
   // As a renewal in progress would, this keeps the switch waiting.
@@ -255,7 +255,7 @@ test("while the client's limit menu is open, the user is told to continue by han
 });
 
 test("a headless run's cap switches the account, unless the run brought a token of its own", async () => {
-  await using desk = await deskWithoutResend({ one: {}, two: {}, three: { usage: { week: 60 } } });
+  await using desk = await boxWithoutResend({ one: {}, two: {}, three: { usage: { week: 60 } } });
   const stranger = desk.service.addAccount("stranger", { usage: { fiveHour: 100 } });
   await askOnce(desk, "hello", { env: { CLAUDE_CODE_OAUTH_TOKEN: desk.service.tokens.setupToken(stranger) } });
   expect(desk.blocks("one")).toEqual([]);

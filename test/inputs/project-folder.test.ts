@@ -32,7 +32,7 @@ test.if(process.platform === "linux")("no hook or executable opens a project's c
     ...EXECUTABLES.map((name) => `${name} --version`),
     `${fed("Status")} statusline`,
     "swap-guard spend",
-    // This loads the kit's one native addon, and then finds no keyring.
+    // This loads overkit's one native addon, and then finds no keyring.
     "! swap-guard token add work",
   ];
   const trace = box.path("../trace");

@@ -1,4 +1,4 @@
-// In a pipe the kit adds no colour of its own, so any control character but a line end or a tab is someone else's.
+// In a pipe overkit adds no colour of its own, so any control character but a line end or a tab is someone else's.
 import { afterAll, beforeAll, expect, test } from "bun:test";
 import { addCurrentLogin } from "../../lib/accounts/logins/add.ts";
 import { HOOKS } from "../../lib/app/install/hooks.ts";

@@ -22,7 +22,7 @@ import { formatWindow, parseDay, parseTimeOfDay } from "../../lib/features/overn
 import { openJobs } from "../../lib/features/overnight/queue.ts";
 import { parseDate } from "../../lib/features/spend/selection.ts";
 import { checkHost } from "../../lib/os/ssh.ts";
-import { deskWith } from "../features/swap/account-sandbox.ts";
+import { boxWith } from "../features/swap/account-sandbox.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { anyText, orRefused } from "./arbitraries.ts";
 
@@ -137,8 +137,8 @@ test("the words of /handoff and /swap remote keep the account, the folder and th
 });
 
 test("/swap and /queue act only on the words that were typed", async () => {
-  await using desk = await deskWith({ alice: {}, bob: {} });
-  const call = (text: string) => ({ text, words: splitWords(text), cwd: desk.project });
+  await using box = await boxWith({ alice: {}, bob: {} });
+  const call = (text: string) => ({ text, words: splitWords(text), cwd: box.project });
   const stray = fc.oneof(
     word,
     fc.constantFrom("force", "SWITCH", "help", "artifacts", "guard", "__proto__", "--", "9", "*"),
@@ -149,11 +149,11 @@ test("/swap and /queue act only on the words that were typed", async () => {
     options,
     word,
     async (words, given, first) => {
-      await orRefused(() => swap(desk.ctx, call([...words, first].join(" "))));
+      await orRefused(() => swap(box.ctx, call([...words, first].join(" "))));
       const prompt = `${first} --first ${words.join("\n")}`;
-      desk.ctx.advance(1000);
-      await queue(desk.ctx, call([...given, prompt].join(" ")));
-      const job = openJobs(desk.ctx).find(({ createdAt }) => createdAt === desk.ctx.now());
+      box.ctx.advance(1000);
+      await queue(box.ctx, call([...given, prompt].join(" ")));
+      const job = openJobs(box.ctx).find(({ createdAt }) => createdAt === box.ctx.now());
       expect([job?.prompt, [job?.isFirst, job?.model, job?.after].filter(Boolean).length]).toEqual([
         prompt,
         given.length,
@@ -161,7 +161,7 @@ test("/swap and /queue act only on the words that were typed", async () => {
     },
   );
   await fc.assert(property, { numRuns: 40 });
-  expect(desk.switches()).toEqual([]);
+  expect(box.switches()).toEqual([]);
 });
 
 test("a relaunch keeps only Claude Code's lasting flags, in any order", async () => {

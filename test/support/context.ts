@@ -13,7 +13,7 @@ export type TestContext = Context & {
   advance(ms: number): void;
 };
 
-/** A context for calling the kit's code in the test's own process. `overrides.env` is laid over the sandbox's. */
+/** A context for calling overkit's code in the test's own process. `overrides.env` is laid over the sandbox's. */
 export function contextIn(box: Sandbox, overrides: Partial<Context> = {}): TestContext {
   const { env, cwd } = box.launch({ env: overrides.env });
   let stoppedAt: number | undefined;

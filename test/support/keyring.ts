@@ -32,7 +32,7 @@ export class Keyring {
     await this.call("Lock", LOGIN_KEYRING);
   }
 
-  /** The kit's secrets, as another program finds them. */
+  /** overkit's secrets, as another program finds them. */
   async secrets(): Promise<string[]> {
     const { stdout } = await this.box.run(["secret-tool", "search", "--all", "service", "overkit"]);
     return stdout.match(/(?<=^secret = ).*/gm) ?? [];

@@ -1,4 +1,4 @@
-// Logins as Claude Code stores them, written here without the kit's code so that tests can check the kit against it.
+// Logins as Claude Code stores them, written here without overkit's code so that tests can check overkit against it.
 // A `dir` is a config folder, as in CLAUDE_CONFIG_DIR; without one it is the default profile.
 import { mkdirSync } from "node:fs";
 import type { Account } from "./anthropic/account.ts";

@@ -1,5 +1,5 @@
 // Both vendors in one sandbox, scripted alike, for tests that run once for each client.
-import { type Desk, deskWith } from "../features/swap/account-sandbox.ts";
+import { type AccountSandbox, boxWith } from "../features/swap/account-sandbox.ts";
 import type { AccountOptions } from "./anthropic/account.ts";
 import { logInToCodex, setUpCodex } from "./codex.ts";
 import { trustFolder } from "./logins.ts";
@@ -21,25 +21,25 @@ export type Vendor = {
 
 export const CLIENTS = ["claude", "codex"] as const;
 
-export type Vendors = Desk<"alice"> & Record<(typeof CLIENTS)[number], Vendor> & { openai: OpenAiService };
+export type Vendors = AccountSandbox<"alice"> & Record<(typeof CLIENTS)[number], Vendor> & { openai: OpenAiService };
 
 /** Claude has the account alice, and Codex its primary one. */
 export async function bothVendors(alice: AccountOptions = {}): Promise<Vendors> {
-  const desk = await deskWith({ alice });
-  trustFolder(desk, desk.project);
-  const openai = setUpCodex(desk);
-  logInToCodex(desk, openai, "ann");
+  const box = await boxWith({ alice });
+  trustFolder(box, box.project);
+  const openai = setUpCodex(box);
+  logInToCodex(box, openai, "ann");
   const claude: Vendor = {
     account: "alice",
     script(script) {
-      desk.service.script = ({ text, toolResults }) => {
+      box.service.script = ({ text, toolResults }) => {
         const reply = script({ text, output: toolResults.length > 0 ? JSON.stringify(toolResults) : undefined });
         return typeof reply === "string" ? reply : { tools: [{ name: "Bash", input: { command: reply.shell } }] };
       };
     },
-    texts: () => desk.service.requests("turn").map(({ text }) => text),
-    cap: () => desk.seats.alice.cap("fiveHour"),
-    setWeek: (percent) => desk.seats.alice.setUsage({ week: percent }),
+    texts: () => box.service.requests("turn").map(({ text }) => text),
+    cap: () => box.seats.alice.cap("fiveHour"),
+    setWeek: (percent) => box.seats.alice.setUsage({ week: percent }),
   };
   const codex: Vendor = {
     account: "codex:primary",
@@ -54,5 +54,5 @@ export async function bothVendors(alice: AccountOptions = {}): Promise<Vendors> 
       for (const window of openai.account("ann").windows.slice(1)) window.percent = percent;
     },
   };
-  return Object.assign(desk, { openai, claude, codex });
+  return Object.assign(box, { openai, claude, codex });
 }

@@ -29,7 +29,7 @@ const event = fc.oneof(
 
 const profileAt = (world, index) => world.profiles()[index] ?? world.shared;
 
-// Carries out only the first writes of a plan. A client may then renew a token before the kit runs again.
+// Carries out only the first writes of a plan. A client may then renew a token before overkit runs again.
 async function crashDuring(world, target, { after, thenRefresh }) {
   const survey = await surveyStores(world.ctx, readRoster(world.ctx));
   if (unregisteredStores(survey).length > 0) return;

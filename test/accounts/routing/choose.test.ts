@@ -60,7 +60,7 @@ function build({ fault, team, extra, blocks, ...figures }, index): Metered {
   };
 }
 
-// The rule once more, from the seat's own description and with none of the kit's code.
+// The rule once more, from the seat's own description and with none of overkit's code.
 function mayServe(seat, model, pool, ceiling) {
   const { fault, team, blocks, fiveHour = 0, week = 0, fable = 0 } = seat;
   const usesFable = model.includes("fable");

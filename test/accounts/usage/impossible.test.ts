@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { readUsage, updateUsage } from "../../../lib/accounts/usage/record.ts";
 import { NO_USAGE, withProbeReading, withSessionReading } from "../../../lib/accounts/usage/usage.ts";
 import { parseStatuslineInput } from "../../../lib/clients/claude/statusline-input.ts";
-import { deskWith } from "../../features/swap/account-sandbox.ts";
+import { boxWith } from "../../features/swap/account-sandbox.ts";
 
 const UNIX_TIME = 1_798_880_404;
 const reading = (percent) => [{ kind: "five_hour" as const, percent, resetsAt: 9_000_000 }];
@@ -16,8 +16,8 @@ test.each([UNIX_TIME, 250, -1, Number.NaN])("a percentage of %p leaves the last 
 });
 
 test("an impossible percentage that 0.1.0 stored is ignored", async () => {
-  await using desk = await deskWith({ alice: {} }, { kit: false });
-  const { id } = desk.account("alice");
-  updateUsage(desk.ctx, id, () => ({ windows: [{ kind: "weekly", percent: UNIX_TIME, readAt: 1 }], blocks: [] }));
-  expect(readUsage(desk.ctx, id).windows).toEqual([]);
+  await using box = await boxWith({ alice: {} }, { kit: false });
+  const { id } = box.account("alice");
+  updateUsage(box.ctx, id, () => ({ windows: [{ kind: "weekly", percent: UNIX_TIME, readAt: 1 }], blocks: [] }));
+  expect(readUsage(box.ctx, id).windows).toEqual([]);
 });

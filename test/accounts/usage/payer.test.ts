@@ -1,41 +1,41 @@
 import { expect, test } from "bun:test";
 import { readRoster } from "../../../lib/accounts/logins/roster.ts";
 import { whoPays } from "../../../lib/accounts/usage/payer.ts";
-import { deskWith } from "../../features/swap/account-sandbox.ts";
+import { boxWith } from "../../features/swap/account-sandbox.ts";
 import { askOnce, openClaude } from "../../support/claude.ts";
 import { contextIn } from "../../support/context.ts";
 import { logIn } from "../../support/logins.ts";
 
-const payer = (desk, env) => {
-  const ctx = contextIn(desk, { env: { ...desk.env, CLAUDE_PROJECT_DIR: desk.project, ...env } });
+const payer = (box, env) => {
+  const ctx = contextIn(box, { env: { ...box.env, CLAUDE_PROJECT_DIR: box.project, ...env } });
   const { source, account, otherName } = whoPays(ctx, readRoster(ctx));
   return `${source} ${account?.alias ?? otherName}`;
 };
 
 test("a provider's switch counts for the same values as in Claude Code", async () => {
-  await using desk = await deskWith({ alice: {} }, { kit: false });
+  await using box = await boxWith({ alice: {} }, { kit: false });
   const switches = [
     ...["0", "2", "off", "1", "TRUE", " yes "].map((value) => ["BEDROCK", value]),
     ...["VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD"].map((name) => [name, "on"]),
   ];
   for (const [name, value] of switches) {
     const env = { [`CLAUDE_CODE_USE_${name}`]: value };
-    const { authMethod } = JSON.parse(await desk.succeed(["claude", "auth", "status"], { env }));
-    expect([env, payer(desk, env) === "live alice"]).toEqual([env, authMethod === "claude.ai"]);
+    const { authMethod } = JSON.parse(await box.succeed(["claude", "auth", "status"], { env }));
+    expect([env, payer(box, env) === "live alice"]).toEqual([env, authMethod === "claude.ai"]);
   }
 });
 
 test("an API key or a key helper pays exactly when Claude Code sends it", async () => {
-  await using desk = await deskWith({ alice: {} }, { kit: false });
-  const key = desk.service.tokens.apiKey(desk.service.addAccount("metered"));
+  await using box = await boxWith({ alice: {} }, { kit: false });
+  const key = box.service.tokens.apiKey(box.service.addAccount("metered"));
   const agree = async (entrypoint, variables, expected) => {
     const env = { ...variables, CLAUDE_CODE_ENTRYPOINT: entrypoint };
     if (entrypoint === "cli") {
-      const claude = await openClaude(desk, { env });
+      const claude = await openClaude(box, { env });
       await claude.ask("hello");
       await claude.exit();
-    } else await askOnce(desk, "hello", { env });
-    expect([desk.service.requests("turn").at(-1)?.account, payer(desk, env)]).toEqual(expected);
+    } else await askOnce(box, "hello", { env });
+    expect([box.service.requests("turn").at(-1)?.account, payer(box, env)]).toEqual(expected);
   };
   const [byLogin, byKey] = [
     ["alice", "live alice"],
@@ -43,25 +43,25 @@ test("an API key or a key helper pays exactly when Claude Code sends it", async 
   ];
   const withKey = { ANTHROPIC_API_KEY: key };
   await agree("claude-vscode", withKey, byLogin);
-  desk.mergeJson(".claude.json", { customApiKeyResponses: { approved: [], rejected: [key.slice(-20)] } });
+  box.mergeJson(".claude.json", { customApiKeyResponses: { approved: [], rejected: [key.slice(-20)] } });
   await agree("cli", withKey, byLogin);
   await agree("sdk-cli", withKey, byKey);
-  desk.mergeJson(".claude.json", { customApiKeyResponses: { approved: [key.slice(-20)], rejected: [] } });
+  box.mergeJson(".claude.json", { customApiKeyResponses: { approved: [key.slice(-20)], rejected: [] } });
   await agree("cli", withKey, byKey);
-  desk.writeJson(".claude/settings.json", { apiKeyHelper: `echo ${key}` });
+  box.writeJson(".claude/settings.json", { apiKeyHelper: `echo ${key}` });
   await agree("sdk-cli", {}, byKey);
-  desk.writeJson("project/.claude/settings.local.json", { apiKeyHelper: "" });
-  desk.write("project/.claude/settings.json/a-folder", "");
+  box.writeJson("project/.claude/settings.local.json", { apiKeyHelper: "" });
+  box.write("project/.claude/settings.json/a-folder", "");
   await agree("sdk-cli", {}, byLogin);
 });
 
 test("a config folder is the live one however it is spelled, unless logins are in a keychain", async () => {
-  await using desk = await deskWith({ alice: {}, bob: {} }, { kit: false });
-  const inFolder = (dir, env = {}) => payer(desk, { CLAUDE_CONFIG_DIR: dir, ...env });
-  await desk.succeed(["ln", "-s", desk.path(".claude"), desk.path("link")]);
-  for (const dir of [".claude", ".claude/", "link"]) expect(inFolder(`${desk.home}/${dir}`)).toBe("live alice");
-  expect(inFolder(desk.path(".claude"), { OVERKIT_SECURITY: "security" })).toStartWith("folder");
-  expect(inFolder(desk.account("bob").home)).toBe("home bob");
-  logIn(desk, desk.seats.bob, "other");
-  expect(inFolder(desk.path("other"))).toBe("folder bob");
+  await using box = await boxWith({ alice: {}, bob: {} }, { kit: false });
+  const inFolder = (dir, env = {}) => payer(box, { CLAUDE_CONFIG_DIR: dir, ...env });
+  await box.succeed(["ln", "-s", box.path(".claude"), box.path("link")]);
+  for (const dir of [".claude", ".claude/", "link"]) expect(inFolder(`${box.home}/${dir}`)).toBe("live alice");
+  expect(inFolder(box.path(".claude"), { OVERKIT_SECURITY: "security" })).toStartWith("folder");
+  expect(inFolder(box.account("bob").home)).toBe("home bob");
+  logIn(box, box.seats.bob, "other");
+  expect(inFolder(box.path("other"))).toBe("folder bob");
 });

@@ -105,7 +105,7 @@ test("another program's executables are neither replaced nor run", async () => {
   expect(await install(box)).toContain("~/.local/bin/cswap: Kept, because it is another program's");
 
   await askOnce(box, "hello");
-  // With no figures yet, a render starts the kit's own cswap to fetch some.
+  // With no figures yet, a render starts overkit's own cswap to fetch some.
   await box.succeed(["statusline"], { stdin: "{}" });
   await box.service.waitForRequest("usage");
   expect(box.exists("theirs-ran")).toBe(false);

@@ -2,11 +2,11 @@ import { HOUR } from "../../../lib/core/time.ts";
 import type { NightJob } from "../../../lib/features/overnight/job.ts";
 import { findJob } from "../../../lib/features/overnight/queue.ts";
 import type { Sandbox } from "../../support/sandbox.ts";
-import type { Desk } from "../swap/account-sandbox.ts";
+import type { AccountSandbox } from "../swap/account-sandbox.ts";
 
-export async function add<Name extends string>(desk: Desk<Name>, ...args: string[]) {
-  const { job } = JSON.parse(await desk.succeed(["overnight", "add", "--json", ...args]));
-  return () => findJob(desk.ctx, job.id);
+export async function add<Name extends string>(box: AccountSandbox<Name>, ...args: string[]) {
+  const { job } = JSON.parse(await box.succeed(["overnight", "add", "--json", ...args]));
+  return () => findJob(box.ctx, job.id);
 }
 
 /** A window of four hours whose middle is this many hours from now. */

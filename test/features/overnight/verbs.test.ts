@@ -9,7 +9,7 @@ import { findJob, insertJobs, openJobs } from "../../../lib/features/overnight/q
 import startBatchIfDue from "../../../lib/features/overnight/task.ts";
 import { contextIn, runMain } from "../../support/context.ts";
 import { Sandbox } from "../../support/sandbox.ts";
-import { deskWith } from "../swap/account-sandbox.ts";
+import { boxWith } from "../swap/account-sandbox.ts";
 import { add, configure, job, trustedRepo } from "./helpers.ts";
 
 const overnight = (box: Sandbox, ...argv: string[]) => runMain(box, main, argv);
@@ -28,95 +28,93 @@ test("jobs added in one second keep their order, behind those added with --first
 });
 
 test("a job's options are checked when it is added", async () => {
-  await using desk = await deskWith({ alice: {}, work: { plan: "team" } });
-  const refusal = async (...flags: string[]) => (await overnight(desk, "add", "x", ...flags)).output;
+  await using box = await boxWith({ alice: {}, work: { plan: "team" } });
+  const refusal = async (...flags: string[]) => (await overnight(box, "add", "x", ...flags)).output;
   expect(await refusal("--repo", ".")).toContain("not in a git checkout");
   expect(await refusal("--after", "soon")).toContain("--after takes a day");
   expect(await refusal("--model", "the best")).toContain("--model must be a model");
   expect(await refusal("--account", "nobody")).toContain("There is no account");
   expect(await refusal("y".repeat(200_000))).toContain("100,000 characters");
-  await trustedRepo(desk);
-  desk.write("project/src/a", "");
-  const coding = await add(desk, "Fix the café", "--repo", "src", "--after", "tomorrow");
-  const code = { repo: desk.project, branch: `overnight/fix-the-cafe-${shortId(coding())}` };
+  await trustedRepo(box);
+  box.write("project/src/a", "");
+  const coding = await add(box, "Fix the café", "--repo", "src", "--after", "tomorrow");
+  const code = { repo: box.project, branch: `overnight/fix-the-cafe-${shortId(coding())}` };
   expect(coding()).toMatchObject({ code, after: expect.stringMatching(/^\d{4}-\d\d-\d\d$/), pool: "personal" });
-  await desk.succeed(["overnight", "add", "y"], { env: { CLAUDE_CONFIG_DIR: desk.account("work").home } });
-  expect(openJobs(desk.ctx).map(({ pool }) => pool)).toEqual(["personal", desk.seats.work.organizationUuid]);
-  await overnight(desk, "untrust");
-  expect(await refusal("--repo", ".")).toContain(`run: overnight trust ${desk.project}`);
+  await box.succeed(["overnight", "add", "y"], { env: { CLAUDE_CONFIG_DIR: box.account("work").home } });
+  expect(openJobs(box.ctx).map(({ pool }) => pool)).toEqual(["personal", box.seats.work.organizationUuid]);
+  await overnight(box, "untrust");
+  expect(await refusal("--repo", ".")).toContain(`run: overnight trust ${box.project}`);
 });
 
 test("a job gets its pool from where it was queued", async () => {
-  await using desk = await deskWith({ alice: {}, work: { plan: "team" } });
-  await trustedRepo(desk);
-  await desk.succeed(["cswap", "map", "work"]);
+  await using box = await boxWith({ alice: {}, work: { plan: "team" } });
+  await trustedRepo(box);
+  await box.succeed(["cswap", "map", "work"]);
   const queue = (cwd: string, env = {}, ...flags: string[]) =>
-    desk.run(["overnight", "add", "x", ...flags], { cwd, env });
+    box.run(["overnight", "add", "x", ...flags], { cwd, env });
   const desktop = { CLAUDE_CODE_ENTRYPOINT: "claude-desktop" };
-  await queue(desk.project);
-  await queue(desk.home, {}, "--repo", "project");
-  await queue(desk.project, desktop);
-  await queue(desk.home);
-  expect((await queue(desk.home, desktop)).stderr).toContain("no telling which accounts");
-  const work = desk.seats.work.organizationUuid;
-  expect(openJobs(desk.ctx).map(({ pool }) => pool)).toEqual([work, work, work, "personal"]);
+  await queue(box.project);
+  await queue(box.home, {}, "--repo", "project");
+  await queue(box.project, desktop);
+  await queue(box.home);
+  expect((await queue(box.home, desktop)).stderr).toContain("no telling which accounts");
+  const work = box.seats.work.organizationUuid;
+  expect(openJobs(box.ctx).map(({ pool }) => pool)).toEqual([work, work, work, "personal"]);
 });
 
 test("a job that cannot start stays queued with its reason", async () => {
-  await using desk = await deskWith({ alice: {} });
-  await trustedRepo(desk);
-  const jobs = [await add(desk, "Code", "--repo", "."), await add(desk, "Research")];
-  await overnight(desk, "untrust");
-  desk.tools.remove("claude");
-  expect((await overnight(desk, "run", "--force")).output).toContain("0 done, 0 failed, 2 still queued");
+  await using box = await boxWith({ alice: {} });
+  await trustedRepo(box);
+  const jobs = [await add(box, "Code", "--repo", "."), await add(box, "Research")];
+  await overnight(box, "untrust");
+  box.tools.remove("claude");
+  expect((await overnight(box, "run", "--force")).output).toContain("0 done, 0 failed, 2 still queued");
   expect(jobs.map((read) => read().attempts)).toEqual([0, 0]);
   for (const file of ["index.md", "latest.html"]) {
-    expect(desk.read(`.overnight/results/${file}`)).toMatch(/is not trusted.*Claude Code is not on PATH/s);
+    expect(box.read(`.overnight/results/${file}`)).toMatch(/is not trusted.*Claude Code is not on PATH/s);
   }
 });
 
 test("a coding job whose repository has gone since its last run does not start again", async () => {
-  await using desk = await deskWith({ alice: {} });
-  await trustedRepo(desk);
-  desk.tools.standIn("claude", "exit 3");
-  const coding = await add(desk, "Code", "--repo", ".");
-  configure(desk);
-  await overnight(desk, "run");
-  renameSync(desk.path("project/.git"), desk.path("moved.git"));
-  await overnight(desk, "run", "--force");
+  await using box = await boxWith({ alice: {} });
+  await trustedRepo(box);
+  box.tools.standIn("claude", "exit 3");
+  const coding = await add(box, "Code", "--repo", ".");
+  configure(box);
+  await overnight(box, "run");
+  renameSync(box.path("project/.git"), box.path("moved.git"));
+  await overnight(box, "run", "--force");
   expect(coding()).toMatchObject({ status: "failed", problem: expect.stringContaining("no longer a git checkout") });
-  expect(desk.tools.calls("claude")).toHaveLength(1);
+  expect(box.tools.calls("claude")).toHaveLength(1);
 });
 
 test("permissions are bypassed only while the repository's trust says so", async () => {
-  await using desk = await deskWith({ alice: {} });
-  await trustedRepo(desk);
-  desk.tools.standIn("claude", `echo '{"type":"result","subtype":"success","result":"Done."}'`);
+  await using box = await boxWith({ alice: {} });
+  await trustedRepo(box);
+  box.tools.standIn("claude", `echo '{"type":"result","subtype":"success","result":"Done."}'`);
   for (const flags of [["--bypass-permissions"], []]) {
-    await overnight(desk, "trust", ...flags);
-    await overnight(desk, "add", "Code", "--repo", ".");
-    await overnight(desk, "run", "--force");
+    await overnight(box, "trust", ...flags);
+    await overnight(box, "add", "Code", "--repo", ".");
+    await overnight(box, "run", "--force");
   }
-  const modes = desk.tools.calls("claude").map((args) => /--permission-mode=(\w+)/.exec(args.join(" "))?.[1]);
+  const modes = box.tools.calls("claude").map((args) => /--permission-mode=(\w+)/.exec(args.join(" "))?.[1]);
   expect(modes).toEqual(["bypassPermissions", "acceptEdits"]);
 });
 
 test("status and a dry run say whether a batch would run, and where", async () => {
-  await using desk = await deskWith({ alice: { usage: { fiveHour: 30 } }, bob: {} });
-  await overnight(desk, "add", "Why?");
-  configure(desk, "", 5);
-  expect((await overnight(desk, "status")).output).toMatch(/^Would not run now: the window .* opens at/);
-  expect((await overnight(desk, "run")).output).toMatch(/^Nothing to run: the window.*\n`overkit queue run --force`/);
-  configure(desk);
-  expect((await overnight(desk, "run", "--dry-run")).output).toMatch(
-    /^Would run now.*on bob: 80% of its week expires/s,
-  );
-  configure(desk, "[limits]\nweekly_max_utilization = 5");
-  expect((await overnight(desk, "status")).output).toMatch(/no job can start.*alice: 5h at 30%; bob: week at 20%/s);
-  expect(desk.turns()).toEqual([]);
-  desk.ctx.advance(HOUR);
-  await main(desk.ctx, ["status"]);
-  expect(desk.ctx.stdout).toMatch(/alice +5h 30% · week 20% +skipped: 5h at 30% · figures 1h.* old/);
+  await using box = await boxWith({ alice: { usage: { fiveHour: 30 } }, bob: {} });
+  await overnight(box, "add", "Why?");
+  configure(box, "", 5);
+  expect((await overnight(box, "status")).output).toMatch(/^Would not run now: the window .* opens at/);
+  expect((await overnight(box, "run")).output).toMatch(/^Nothing to run: the window.*\n`overkit queue run --force`/);
+  configure(box);
+  expect((await overnight(box, "run", "--dry-run")).output).toMatch(/^Would run now.*on bob: 80% of its week expires/s);
+  configure(box, "[limits]\nweekly_max_utilization = 5");
+  expect((await overnight(box, "status")).output).toMatch(/no job can start.*alice: 5h at 30%; bob: week at 20%/s);
+  expect(box.turns()).toEqual([]);
+  box.ctx.advance(HOUR);
+  await main(box.ctx, ["status"]);
+  expect(box.ctx.stdout).toMatch(/alice +5h 30% · week 20% +skipped: 5h at 30% · figures 1h.* old/);
 });
 
 test("a tick starts a batch only in the window, or to catch up on one that was slept through", async () => {

@@ -6,13 +6,13 @@ import { describePlan } from "../../../lib/features/plan/describe.ts";
 import { planText } from "../../../lib/features/plan/segment.ts";
 import { readWeekPlan, refreshSegment } from "../../../lib/features/plan/week.ts";
 import { contextIn } from "../../support/context.ts";
-import { type Desk, deskWith } from "../swap/account-sandbox.ts";
+import { type AccountSandbox, boxWith } from "../swap/account-sandbox.ts";
 
 const week = (percent: number, hours: number) => ({ percent, resetsAt: Date.now() + hours * HOUR });
-const words = (desk: Desk<"alice">) => describePlan(readWeekPlan(desk.ctx), 200);
+const words = (desk: AccountSandbox<"alice">) => describePlan(readWeekPlan(desk.ctx), 200);
 
 /** Three past weeks, each of which rose evenly to this percentage. */
-function addWeeks(desk: Desk<"alice">, percent: number) {
+function addWeeks(desk: AccountSandbox<"alice">, percent: number) {
   const lastReset = (desk.seats.alice.meters.week?.resetsAt ?? 0) - WEEK;
   for (let resetsAt = lastReset - 2 * WEEK; resetsAt <= lastReset; resetsAt += WEEK) {
     for (let step = 1; step <= 10; step++) {
@@ -23,7 +23,7 @@ function addWeeks(desk: Desk<"alice">, percent: number) {
 }
 
 test("a week that resets today is judged with the days after the reset", async () => {
-  await using desk = await deskWith({ alice: { plan: "ultra", usage: { week: week(90, 1) } } });
+  await using desk = await boxWith({ alice: { plan: "ultra", usage: { week: week(90, 1) } } });
   addWeeks(desk, 100);
   const { stop } = readForecast(desk.ctx)[0] ?? {};
   expect(stop?.chance).toBeGreaterThan(0.2);
@@ -37,7 +37,7 @@ test.each([
   [{ fiveHour: 99.9 }, /A stop at the 5-hour limit is likeliest around/],
   [{ Fable: 100 }, /You are at the limit for Fable until/],
 ])("with %j used, the plan names that limit", async (usage, sentence) => {
-  await using desk = await deskWith({ alice: { usage } });
+  await using desk = await boxWith({ alice: { usage } });
   expect(words(desk)).toMatch(sentence);
 });
 
@@ -47,12 +47,12 @@ test("a week that is nearly used up is not shown as 100%", async () => {
 });
 
 test("another account's room is no 5-hour stop", async () => {
-  await using desk = await deskWith({ alice: { usage: { fiveHour: 100 } }, bob: { plan: "ultra" } });
+  await using desk = await boxWith({ alice: { usage: { fiveHour: 100 } }, bob: { plan: "ultra" } });
   expect(words(desk)).not.toContain("5-hour");
 });
 
 test("tonight may use no more than the 5-hour windows that end in time", async () => {
-  await using desk = await deskWith({ alice: { usage: { week: week(5, 30) } } });
+  await using desk = await boxWith({ alice: { usage: { week: week(5, 30) } } });
   const tonight = (end: string) => {
     desk.write(".overnight/config.toml", `[window]\nstart = "01:00"\nend = "${end}"\n`);
     return readWeekPlan(desk.ctx).supplies[0]?.tonight.map(({ percent }) => percent);
@@ -65,7 +65,7 @@ test.each([
   [99, /^📅 runs out ~\w+ \d\d:\d\d$/],
   [100, /^📅 used up until \w+ \d\d:\d\d$/],
 ])("at %d percent, the statusline's segment says so for an hour", async (percent, text) => {
-  await using desk = await deskWith({ alice: { usage: { week: week(percent, 72) } } });
+  await using desk = await boxWith({ alice: { usage: { week: week(percent, 72) } } });
   addWeeks(desk, 40);
   refreshSegment(desk.ctx);
   expect(planText(desk.ctx)).toMatch(text);
@@ -73,7 +73,7 @@ test.each([
 });
 
 test("habits are learned again after an hour", async () => {
-  await using desk = await deskWith({ alice: {} });
+  await using desk = await boxWith({ alice: {} });
   addWeeks(desk, 40);
   const daysAfter = (minutes: number) =>
     readForecast(contextIn(desk, { now: () => Date.now() + minutes * MINUTE }))[0]?.days ?? 0;

@@ -4,13 +4,13 @@ import { allowsCodex } from "../../../lib/features/projects/boundary.ts";
 import { mappedFolder, readMappings } from "../../../lib/features/projects/mappings.ts";
 import { matchesRemote, remoteName } from "../../../lib/features/projects/repository.ts";
 import { examined } from "../../app/doctor/helpers.ts";
-import { installedDeskWith } from "../swap/account-sandbox.ts";
+import { installedBoxWith } from "../swap/account-sandbox.ts";
 
 async function office() {
-  const desk = await installedDeskWith({ home: {}, work: { plan: "team" }, side: {} });
-  mkdirSync(desk.path("acme"));
-  await desk.succeed(["cswap", "map", "work", "~/acme"]);
-  return desk;
+  const box = await installedBoxWith({ home: {}, work: { plan: "team" }, side: {} });
+  mkdirSync(box.path("acme"));
+  await box.succeed(["cswap", "map", "work", "~/acme"]);
+  return box;
 }
 
 test.each([
@@ -27,10 +27,10 @@ test.each([
 });
 
 test("a personal mapping takes a checkout from a team only by naming its folder", async () => {
-  await using desk = await office();
+  await using box = await office();
   const clones = {
     "acme/api": [["git@github.com:acme/api"], "work"],
-    "acme/mirrored": [[desk.path("mirror.git")], "work"],
+    "acme/mirrored": [[box.path("mirror.git")], "work"],
     "acme/hobby": [["git@corp.example:x/y"], "home"],
     fork: [["git@github.com:me/api", "git@corp.example:x/api"], "work"],
     open: [["git@corp.example:open/tool"], "side"],
@@ -39,7 +39,7 @@ test("a personal mapping takes a checkout from a team only by naming its folder"
     pong: [["../ping"], "home"],
   };
   for (const [folder, [urls]] of Object.entries(clones))
-    desk.write(`${folder}/.git/config`, urls.map((url, at) => `[remote "r${at}"]\r\n\turl = ${url}\r\n`).join(""));
+    box.write(`${folder}/.git/config`, urls.map((url, at) => `[remote "r${at}"]\r\n\turl = ${url}\r\n`).join(""));
   for (const words of [
     "home ~",
     "home ~/acme/hobby",
@@ -47,49 +47,49 @@ test("a personal mapping takes a checkout from a team only by naming its folder"
     "work --remote corp.example",
     "side --remote corp.example/open",
   ])
-    await desk.succeed(["cswap", "map", ...words.split(" ")]);
+    await box.succeed(["cswap", "map", ...words.split(" ")]);
   for (const [folder, [, account]] of Object.entries(clones))
-    expect([folder, mappedFolder(desk.ctx, desk.path(folder))?.mapping.account.alias]).toEqual([folder, account]);
+    expect([folder, mappedFolder(box.ctx, box.path(folder))?.mapping.account.alias]).toEqual([folder, account]);
 
-  expect(await desk.succeed(["cswap", "map"], { cwd: desk.path("fork") })).toMatch(/● remote corp.example +work/);
-  expect(await desk.succeed(["cswap", "project", "list"])).not.toContain("corp");
-  await desk.succeed(["cswap", "unmap", "--remote", "https://corp.example/"]);
-  expect(await desk.succeed(["cswap", "status", "--cached"], { cwd: desk.path("fork") })).toContain(
+  expect(await box.succeed(["cswap", "map"], { cwd: box.path("fork") })).toMatch(/● remote corp.example +work/);
+  expect(await box.succeed(["cswap", "project", "list"])).not.toContain("corp");
+  await box.succeed(["cswap", "unmap", "--remote", "https://corp.example/"]);
+  expect(await box.succeed(["cswap", "status", "--cached"], { cwd: box.path("fork") })).toContain(
     "github.com/* is mapped to side",
   );
   for (const words of ["work --remote acme", "work ~ --remote a.b/c", "--remote a.b/c", "work --audit"])
-    expect((await desk.run(["cswap", "map", ...words.split(" ")])).code).toBe(2);
+    expect((await box.run(["cswap", "map", ...words.split(" ")])).code).toBe(2);
 });
 
 test("a team's work goes to Codex only while its mapping says so", async () => {
-  await using desk = await office();
+  await using box = await office();
   const after = async (...words) => {
-    await desk.succeed(["cswap", "map", ...words]);
-    return allowsCodex(desk.ctx, desk.path("acme/api"));
+    await box.succeed(["cswap", "map", ...words]);
+    return allowsCodex(box.ctx, box.path("acme/api"));
   };
   expect([await after(), await after("work", "~/acme", "--allow-codex")]).toEqual([false, true]);
   expect([await after("auto", "~/acme"), await after("side", "~/acme")]).toEqual([false, true]);
 });
 
 test("the mappings that 0.1.0 wrote are kept whole", async () => {
-  await using desk = await office();
+  await using box = await office();
   const account = { id: "user:org", number: 2, email: "a@example.com", alias: "old" };
   const projects = {
     "/srv/fixed": { mode: "fixed", account, pool: "org", since: 1 },
     "/srv/new": { mode: "unplaced", account, pool: "personal", since: 2 },
     "bb:7": { mode: "auto", account, pool: "personal", since: 3 },
   };
-  desk.writeJson(".local/share/overkit/projects.json", { version: 1, projects });
-  await desk.succeed(["cswap", "map", "work", "--remote", "github.com/acme/*"]);
-  expect(readMappings(desk.ctx)).toEqual({ ...projects, "remote:github.com/acme/*": expect.anything() });
+  box.writeJson(".local/share/overkit/projects.json", { version: 1, projects });
+  await box.succeed(["cswap", "map", "work", "--remote", "github.com/acme/*"]);
+  expect(readMappings(box.ctx)).toEqual({ ...projects, "remote:github.com/acme/*": expect.anything() });
 });
 
 test("the empty file that 0.1.0 left is removed, so that no request pays for a check", async () => {
-  await using desk = await office();
-  const path = desk.writeJson(".local/share/overkit/projects.json", { version: 1, projects: {} });
+  await using box = await office();
+  const path = box.writeJson(".local/share/overkit/projects.json", { version: 1, projects: {} });
   const stdin = JSON.stringify({ hook_event_name: "SessionStart", session_id: "one", source: "startup" });
-  await desk.succeed(["swap-guard", "hook", "session-start"], { stdin });
-  expect(desk.exists(path)).toBe(false);
+  await box.succeed(["swap-guard", "hook", "session-start"], { stdin });
+  expect(box.exists(path)).toBe(false);
 });
 
 test.each([
@@ -97,33 +97,33 @@ test.each([
   ["a parent that is not its client", "1", ":", true],
   ["a client that is renewing", "$$", "mkdir ~/.claude/.oauth_refresh.lock", true],
 ])("at the end of a held run, the hook and %s", async (_, client, before, isSpared) => {
-  await using desk = await office();
+  await using box = await office();
   const script = `
     export CLAUDE_PID=${client} CLAUDE_CODE_ENTRYPOINT=sdk-cli
     echo '{"hook_event_name":"UserPromptSubmit","session_id":"one"}' | swap-guard hook prompt
     ${before}
     echo '{"hook_event_name":"SessionEnd","session_id":"one","reason":"other"}' | ctx-watch hook departure
     echo spared`;
-  const { stdout } = await desk.run(["sh", "-c", script], { cwd: desk.path("acme") });
+  const { stdout } = await box.run(["sh", "-c", script], { cwd: box.path("acme") });
   expect([stdout.includes("overkit held this"), stdout.includes("spared")]).toEqual([true, isSpared]);
 });
 
 test("a held run waits for a renewal, so that it can still be made to fail", async () => {
-  await using desk = await office();
+  await using box = await office();
   const script = `
     export CLAUDE_PID=$$ CLAUDE_CODE_ENTRYPOINT=sdk-cli
     mkdir ~/.claude/.oauth_refresh.lock
     (until [ -d ~/.local/share/overkit/notes/held ]; do sleep 0.05; done; sleep 0.3; rmdir ~/.claude/.oauth_refresh.lock) &
     echo '{"hook_event_name":"UserPromptSubmit","session_id":"one"}' | swap-guard hook prompt
     [ -d ~/.claude/.oauth_refresh.lock ] || echo renewed`;
-  expect((await desk.run(["sh", "-c", script], { cwd: desk.path("acme") })).stdout).toMatch(
+  expect((await box.run(["sh", "-c", script], { cwd: box.path("acme") })).stdout).toMatch(
     /overkit held this.*renewed/s,
   );
 });
 
 test("doctor names what skips the launcher or the hooks, and uninstall what loses its account", async () => {
-  await using desk = await office();
-  expect(await examined(desk, "Projects")).toEqual([]);
+  await using box = await office();
+  expect(await examined(box, "Projects")).toEqual([]);
   const harmless = [
     "alias c='claude --verbose'",
     "alias conf='vim ~/.claude/settings.json'",
@@ -131,19 +131,19 @@ test("doctor names what skips the launcher or the hooks, and uninstall what lose
     "# alias claude=/bin/claude",
     "claude-log() { :; }",
   ];
-  desk.write(
+  box.write(
     ".bash_aliases",
     ['alias claude="~/.claude/local/claude"', "alias cc='command claude'", ...harmless].join("\n"),
   );
-  desk.write(".zshrc", 'claude() { command claude --verbose "$@"; }');
-  desk.write(".vscode/extensions/anthropic.claude-code-2.1.0/package.json", "{}");
-  desk.writeJson("acme/.claude/settings.json", { disableAllHooks: true });
-  expect((await examined(desk, "Projects")).map(({ problem }) => problem.split(/ skips| turns/)[0])).toEqual([
+  box.write(".zshrc", 'claude() { command claude --verbose "$@"; }');
+  box.write(".vscode/extensions/anthropic.claude-code-2.1.0/package.json", "{}");
+  box.writeJson("acme/.claude/settings.json", { disableAllHooks: true });
+  expect((await examined(box, "Projects")).map(({ problem }) => problem.split(/ skips| turns/)[0])).toEqual([
     "The function claude in ~/.zshrc, line 1,",
     "The alias claude in ~/.bash_aliases, line 1,",
     "The alias cc in ~/.bash_aliases, line 2,",
     "The Claude Code extension of VS Code",
     "~/acme/.claude/settings.json",
   ]);
-  expect(await desk.succeed(["overkit", "uninstall"])).toContain("~/acme is mapped to work. From now on");
+  expect(await box.succeed(["overkit", "uninstall"])).toContain("~/acme is mapped to work. From now on");
 });

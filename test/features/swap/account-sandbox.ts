@@ -12,7 +12,7 @@ import { logIn } from "../../support/logins.ts";
 import { Sandbox, type SandboxOptions } from "../../support/sandbox.ts";
 import { waitFor } from "../../support/wait.ts";
 
-export class Desk<Name extends string> extends Sandbox {
+export class AccountSandbox<Name extends string> extends Sandbox {
   readonly ctx = contextIn(this);
   readonly seats = {} as Record<Name, Account>;
 
@@ -68,26 +68,26 @@ export class Desk<Name extends string> extends Sandbox {
 }
 
 /** Registered an hour ago, so that no request is taken to have crossed a switch. */
-export async function deskWith<Name extends string>(
+export async function boxWith<Name extends string>(
   seats: Record<Name, AccountOptions>,
   options: SandboxOptions = {},
-): Promise<Desk<Name>> {
-  const desk = new Desk<Name>(options);
-  const past = contextIn(desk, { now: () => Date.now() - 3_600_000 });
+): Promise<AccountSandbox<Name>> {
+  const box = new AccountSandbox<Name>(options);
+  const past = contextIn(box, { now: () => Date.now() - 3_600_000 });
   for (const [index, name] of [...(Object.keys(seats) as Name[]).entries()].reverse()) {
-    desk.seats[name] = desk.service.addAccount(name, seats[name]);
-    logIn(desk, desk.seats[name]);
+    box.seats[name] = box.service.addAccount(name, seats[name]);
+    logIn(box, box.seats[name]);
     await addCurrentLogin(past, { alias: name, number: index + 1 });
-    desk.recordUsage(name);
+    box.recordUsage(name);
   }
-  return desk;
+  return box;
 }
 
-export async function installedDeskWith<Name extends string>(
+export async function installedBoxWith<Name extends string>(
   seats: Record<Name, AccountOptions>,
   options: SandboxOptions = {},
-): Promise<Desk<Name>> {
-  const desk = await deskWith(seats, options);
-  await desk.succeed(["overkit", "install", "--policy", "--codex"]);
-  return desk;
+): Promise<AccountSandbox<Name>> {
+  const box = await boxWith(seats, options);
+  await box.succeed(["overkit", "install", "--policy", "--codex"]);
+  return box;
 }

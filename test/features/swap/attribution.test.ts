@@ -4,7 +4,7 @@ import { readRoster } from "../../../lib/accounts/logins/roster.ts";
 import { switchAccount } from "../../../lib/accounts/logins/switch.ts";
 import { attribute, whoServed } from "../../../lib/features/swap/attribution.ts";
 import { metered } from "../../support/metered.ts";
-import { deskWith } from "./account-sandbox.ts";
+import { boxWith } from "./account-sandbox.ts";
 
 const [one, two, three] = [1, 2, 3].map((number) => metered(number).account) as [Account, Account, Account];
 
@@ -32,16 +32,16 @@ test("a request that crossed a switch and a switch back is in doubt, whichever a
 });
 
 test("an account that was not live during a request is not blocked for it", async () => {
-  await using desk = await deskWith({ one: {}, two: {} });
+  await using box = await boxWith({ one: {}, two: {} });
   const sentAfter = Date.now();
   for (const [name, at] of [
     ["two", sentAfter - 500],
     ["one", sentAfter + 3000],
   ] as const) {
-    desk.ctx.setNow(at);
-    await switchAccount(desk.ctx, desk.account(name), { trigger: "manual", reason: "test" });
+    box.ctx.setNow(at);
+    await switchAccount(box.ctx, box.account(name), { trigger: "manual", reason: "test" });
   }
-  const { organizationUuid } = desk.account("one");
-  const served = whoServed(desk.ctx, readRoster(desk.ctx), desk.account("one"), { sentAfter, organizationUuid });
+  const { organizationUuid } = box.account("one");
+  const served = whoServed(box.ctx, readRoster(box.ctx), box.account("one"), { sentAfter, organizationUuid });
   expect([served.account.alias, served.isCertain]).toEqual(["two", true]);
 });

@@ -3,7 +3,7 @@ import { expect, test } from "bun:test";
 import { HOUR, SECOND } from "../../../lib/core/time.ts";
 import { onFailedRequest } from "../../../lib/features/swap/resend.ts";
 import { contextIn } from "../../support/context.ts";
-import { deskWith } from "./account-sandbox.ts";
+import { boxWith } from "./account-sandbox.ts";
 
 const FULL = [{ kind: "seven_day", percentUsed: 100, resetsAt: new Date(Date.now() + 50 * HOUR).toISOString() }];
 
@@ -29,20 +29,20 @@ test.each([
   ["a slowdown follows a resend, under the old account's meters", { resends: 1, attempts: 11 }, {}],
   ["with retries off, no meter is full", { rateLimits: [] }, { CLAUDE_CODE_MAX_RETRIES: "0" }],
 ])("a refusal is let through when %s", async (_why, failure, env) => {
-  await using desk = await deskWith({ one: {}, two: {} });
+  await using desk = await boxWith({ one: {}, two: {} });
   expect(await answersTo(desk, failure, { env })).toEqual([]);
   expect([desk.switches(), desk.blocks("one")]).toEqual([[], []]);
 });
 
 test("a full meter that a failure did not change is no proof of a limit", async () => {
-  await using desk = await deskWith({ one: {}, two: {} });
+  await using desk = await boxWith({ one: {}, two: {} });
   const failure = { status: undefined, isUnexplained: true, earlierRateLimits: FULL };
   expect(await answersTo(desk, failure)).toEqual([{ askWithinMs: expect.any(Number) }]);
   expect(desk.switches()).toEqual([]);
 });
 
 test("a request sent before a move is resent without blocking the new account", async () => {
-  await using desk = await deskWith({ one: {}, two: {} });
+  await using desk = await boxWith({ one: {}, two: {} });
   const now = Date.now();
   expect(await answersTo(desk, { movedAt: now - 10 }, { now })).toMatchObject([{ resend: true }]);
   expect([desk.switches(), desk.blocks("one")]).toEqual([[], []]);
@@ -55,7 +55,7 @@ test("a request sent before a move is resent without blocking the new account", 
 });
 
 test("with a keychain, a resend that met the cached old login waits without blocking the new account", async () => {
-  await using desk = await deskWith({ one: {}, two: {} }, { keychain: true });
+  await using desk = await boxWith({ one: {}, two: {} }, { keychain: true });
   const now = Date.now() - 35 * SECOND;
   await answersTo(desk, {}, { now });
   const answers = await answersTo(desk, { resends: 1, sentAt: now + 50 }, { now: now + 34.9 * SECOND });
@@ -64,7 +64,7 @@ test("with a keychain, a resend that met the cached old login waits without bloc
 });
 
 test("a request sent before a switch to another pool is not resent", async () => {
-  await using desk = await deskWith({ work: { plan: "team", organization: "Acme" }, home: {} });
+  await using desk = await boxWith({ work: { plan: "team", organization: "Acme" }, home: {} });
   const sentAt = Date.now();
   await desk.succeed(["cswap", "switch", "home"]);
   for (const failure of [{}, { status: undefined, rateLimits: [] }]) {
@@ -74,7 +74,7 @@ test("a request sent before a switch to another pool is not resent", async () =>
 });
 
 test("a model's limit that no figures confirm has no reset time to wait for", async () => {
-  await using desk = await deskWith({ one: {}, two: {} });
+  await using desk = await boxWith({ one: {}, two: {} });
   const now = Date.now();
   expect(await answersTo(desk, { rateLimits: [] }, { now: now - 5 * SECOND })).toMatchObject([{ resend: true }]);
   expect(await answersTo(desk, { rateLimits: [], resends: 1 }, { now })).toEqual([]);
@@ -85,7 +85,7 @@ test.each([
   { outcome: "confirms a model's limit and gives its end", isCapped: true },
   { outcome: "lifts the block on a model that has room", isCapped: false },
 ])("a later probe $outcome", async ({ isCapped }) => {
-  await using desk = await deskWith({ one: {}, two: {} });
+  await using desk = await boxWith({ one: {}, two: {} });
   await answersTo(desk, { rateLimits: [] });
   if (isCapped) desk.seats.one.cap("Opus");
   desk.recordUsage("one");

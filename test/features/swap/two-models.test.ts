@@ -5,7 +5,7 @@ import { updateUsage } from "../../../lib/accounts/usage/record.ts";
 import { MINUTE, SECOND } from "../../../lib/core/time.ts";
 import moveAtReset from "../../../lib/features/swap/wait-for-room.ts";
 import { waitFor } from "../../support/wait.ts";
-import { deskWith } from "./account-sandbox.ts";
+import { boxWith } from "./account-sandbox.ts";
 import { standInSession } from "./fake-session.ts";
 
 async function refuse(session, model, fields = {}) {
@@ -15,34 +15,34 @@ async function refuse(session, model, fields = {}) {
 }
 
 test("a session capped on one model moves only once the session on the other model is idle", async () => {
-  await using desk = await deskWith({ one: {}, two: {} });
-  const [fable, opus] = [standInSession(desk, { pid: process.ppid }), standInSession(desk)];
+  await using box = await boxWith({ one: {}, two: {} });
+  const [fable, opus] = [standInSession(box, { pid: process.ppid }), standInSession(box)];
   await refuse(fable, "Fable");
   opus.ctx.setNow(fable.ctx.now());
   await refuse(opus, "Opus");
   await moveAtReset(opus.ctx);
-  expect([desk.switches(), opus.received]).toEqual([["cap: one > two"], []]);
+  expect([box.switches(), opus.received]).toEqual([["cap: one > two"], []]);
   const advice = "would stop work on another (Fable limit reached). To move anyway, type: /swap one force";
-  await waitFor(() => desk.tools.calls("background").join().includes(advice));
+  await waitFor(() => box.tools.calls("background").join().includes(advice));
 
   opus.ctx.advance(11 * MINUTE);
   await moveAtReset(opus.ctx);
-  expect(desk.switches()).toEqual(["cap: one > two", "reset: two > one"]);
+  expect(box.switches()).toEqual(["cap: one > two", "reset: two > one"]);
 });
 
 test("a session that has changed its model goes back to an account that is only out of the old one", async () => {
-  await using desk = await deskWith({ one: {}, two: {} });
-  const session = standInSession(desk);
+  await using box = await boxWith({ one: {}, two: {} });
+  const session = standInSession(box);
   for (const model of ["Fable", "Opus"]) await refuse(session, model);
-  expect(desk.switches()).toEqual(["cap: one > two", "cap: two > one"]);
+  expect(box.switches()).toEqual(["cap: one > two", "cap: two > one"]);
 });
 
 test("a subagent passes over an account that is out of its parent's model", async () => {
-  await using desk = await deskWith({ one: {}, two: { usage: { Fable: 100 } }, three: { usage: { week: 80 } } });
-  const session = standInSession(desk);
+  await using box = await boxWith({ one: {}, two: { usage: { Fable: 100 } }, three: { usage: { week: 80 } } });
+  const session = standInSession(box);
   writeContextFill(session.ctx, session.id, { model: "claude-fable-5-2" });
   await refuse(session, "Sonnet", { agent_id: "a1" });
-  expect(desk.switches()).toEqual(["cap: one > three"]);
+  expect(box.switches()).toEqual(["cap: one > three"]);
 });
 
 test.each([
@@ -51,15 +51,15 @@ test.each([
   ["a model past its own limit", { usage: { Fable: 100 } }, true, "session", []],
   ["nothing, with credits off", { plan: "pro" }, false, "session", ["cap: one > two"]],
 ])("at a limit, the only account with room would bill %s", async (_, two, enabled, where, switches) => {
-  await using desk = await deskWith({ one: {}, two });
-  const [idle, opus] = [standInSession(desk, { pid: process.ppid }), standInSession(desk)];
+  await using box = await boxWith({ one: {}, two });
+  const [idle, opus] = [standInSession(box, { pid: process.ppid }), standInSession(box)];
   const { id } = readRoster(opus.ctx).accounts.find(({ alias }) => alias === "two");
   updateUsage(opus.ctx, id, (usage) => ({ ...usage, extra: { enabled, currency: "USD" } }));
   if (where === "session") writeContextFill(idle.ctx, idle.id, { model: "claude-fable-5-2" });
-  else desk.writeJson(".claude/settings.json", { model: "fable" });
+  else box.writeJson(".claude/settings.json", { model: "fable" });
   opus.ctx.advance(11 * MINUTE);
   await refuse(opus, "Opus");
-  expect(desk.switches()).toEqual(switches);
+  expect(box.switches()).toEqual(switches);
   const advice = "Fable would be billed to usage credits. To move anyway, type: /swap two force";
-  if (enabled) await waitFor(() => desk.tools.calls("background").join().includes(advice));
+  if (enabled) await waitFor(() => box.tools.calls("background").join().includes(advice));
 });

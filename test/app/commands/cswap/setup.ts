@@ -25,7 +25,7 @@ export function seat(box: Sandbox, name: string) {
   return found;
 }
 
-/** The account as the kit knows it. */
+/** The account as overkit knows it. */
 export function registered(box: Sandbox, alias: string) {
   const found = readRoster(contextIn(box)).accounts.find((account) => account.alias === alias);
   if (!found) throw new Error(`${alias} is not registered.`);
