@@ -57,8 +57,3 @@ export function fit<const Detail extends string>(
     if (dropped === details.length) return truncate(row, width);
   }
 }
-
-/** Joins the parts that are not empty. */
-export function joined(separator: string, parts: (string | false | undefined)[]): string {
-  return parts.filter(Boolean).join(separator);
-}

@@ -89,6 +89,11 @@ export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** Joins the parts that are not empty. */
+export function joined(separator: string, parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join(separator);
+}
+
 export function capitalised(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
@@ -102,4 +107,18 @@ export function shellQuote(word: string): string {
 /** The first `length` hex digits of the text's SHA-256. */
 export function shortHash(text: string, length: number): string {
   return Bun.CryptoHasher.hash("sha256", text, "hex").slice(0, length);
+}
+
+/**
+ * Whether a figure can be the share of a limit that is used. The request that fills a window may overshoot it a little,
+ * but a figure far past 100 is some other number, such as a Unix time.
+ */
+export function isPossiblePercent(percent: number): boolean {
+  return percent >= 0 && percent <= 120;
+}
+
+/** A share of a limit, rounded down so that "100%" means that the limit has been reached. */
+export function formatPercent(percent: number): string {
+  // The small addition keeps a product such as 0.29 * 100, which is just under 29, from losing a point.
+  return `${Math.min(100, Math.floor(percent + 1e-9))}%`;
 }

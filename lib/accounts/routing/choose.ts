@@ -1,6 +1,6 @@
 // The one decision of which account gets the work: filter, then rank.
 
-import { formatPercent } from "../../core/percent.ts";
+import { formatPercent } from "../../core/text.ts";
 import { formatDuration, HOUR, WEEK } from "../../core/time.ts";
 import { type Account, type Client, clientOf, loginState } from "../logins/account.ts";
 import { planName, planOf } from "../logins/plans.ts";

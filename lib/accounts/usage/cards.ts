@@ -1,8 +1,17 @@
 // Draws accounts and their limits for a terminal. Pure, so that any view can use it.
 
 import type { ExtraUsage } from "../../clients/claude/limits.ts";
-import { formatPercent } from "../../core/percent.ts";
-import { bar, oneLine, type Paint, padEnd, plural, pressureStyle, type Screen, truncate } from "../../core/text.ts";
+import {
+  bar,
+  formatPercent,
+  oneLine,
+  type Paint,
+  padEnd,
+  plural,
+  pressureStyle,
+  type Screen,
+  truncate,
+} from "../../core/text.ts";
 import { DAY, formatAge, formatClock, formatDate, formatDuration, formatUpcoming } from "../../core/time.ts";
 import {
   type Account,

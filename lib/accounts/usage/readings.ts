@@ -2,7 +2,7 @@
 
 import type { Context } from "../../core/context.ts";
 import { withDatabase } from "../../core/database.ts";
-import { isPossiblePercent } from "../../core/percent.ts";
+import { isPossiblePercent } from "../../core/text.ts";
 import { DAY, WEEK } from "../../core/time.ts";
 import { inTransaction, STATE } from "../logins/state.ts";
 import { isSameReset, type Window } from "./usage.ts";

@@ -1,9 +1,9 @@
 // The one stored record of every account's usage.
 
 import type { Context } from "../../core/context.ts";
-import { isPossiblePercent } from "../../core/percent.ts";
 import { cachedRead } from "../../core/read-cache.ts";
 import { RecordTable } from "../../core/records.ts";
+import { isPossiblePercent } from "../../core/text.ts";
 import type { Account } from "../logins/account.ts";
 import { inTransaction, STATE } from "../logins/state.ts";
 import { addReading } from "./readings.ts";

@@ -3,8 +3,7 @@
 import * as v from "valibot";
 import { coversModel, type ExtraUsage, isSameLimit, type Limit, type Refusal } from "../../clients/claude/limits.ts";
 import { lenient } from "../../core/json.ts";
-import { isPossiblePercent } from "../../core/percent.ts";
-import { oneLine } from "../../core/text.ts";
+import { isPossiblePercent, oneLine } from "../../core/text.ts";
 import { DAY, HOUR, isAhead, MINUTE, SECOND, WEEK } from "../../core/time.ts";
 
 const WindowSchema = v.object({

@@ -2,7 +2,7 @@
 
 import * as v from "valibot";
 import { lenient, maybeText, parseJson } from "../../core/json.ts";
-import { isPossiblePercent } from "../../core/percent.ts";
+import { isPossiblePercent } from "../../core/text.ts";
 import { HOUR, MINUTE, SECOND } from "../../core/time.ts";
 import type { Limit } from "./limits.ts";
 

@@ -1,5 +1,5 @@
 // Codex 0.177.4's rate limits, which its app server and its rollouts give under different field names.
-import { isPossiblePercent } from "../../core/percent.ts";
+import { isPossiblePercent } from "../../core/text.ts";
 import { SECOND } from "../../core/time.ts";
 
 /** Which of a plan's windows is "primary" differs between plans, so a window is known by its length. */

@@ -5,9 +5,8 @@ import type { Context } from "../../core/context.ts";
 import type { Conversation } from "../../core/conversation.ts";
 import { KitError } from "../../core/errors.ts";
 import { redactSecrets } from "../../core/failures.ts";
-import { joined } from "../../core/layout.ts";
 import { findProgram } from "../../core/subprocess.ts";
-import { oneLine, truncate } from "../../core/text.ts";
+import { joined, oneLine, truncate } from "../../core/text.ts";
 import { isoSeconds, SECOND } from "../../core/time.ts";
 import { tryGit } from "../../os/git.ts";
 import {

@@ -2,8 +2,7 @@
 
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
-import { joined } from "../../core/layout.ts";
-import { inThousands, oneLine, shownPath, table } from "../../core/text.ts";
+import { inThousands, joined, oneLine, shownPath, table } from "../../core/text.ts";
 import { formatAge, formatClock, hasElapsed } from "../../core/time.ts";
 import { isRunning } from "../../os/processes.ts";
 import { takeRelaunch } from "../../services/launch/relaunch.ts";

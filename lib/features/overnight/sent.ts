@@ -3,10 +3,9 @@
 
 import type { Context } from "../../core/context.ts";
 import { describeExpected, KitError } from "../../core/errors.ts";
-import { joined } from "../../core/layout.ts";
 import { acquireMutex } from "../../core/mutex.ts";
 import { expandPath } from "../../core/paths.ts";
-import { oneLine } from "../../core/text.ts";
+import { joined, oneLine } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
 import { moveBranch } from "../../services/clone/branch.ts";
 import { commitOf } from "../../services/clone/create.ts";

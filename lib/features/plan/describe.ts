@@ -4,9 +4,7 @@ import type { Stop } from "../../accounts/forecast/demand.ts";
 import type { Allowance, Outlook } from "../../accounts/forecast/forecast.ts";
 import { runAccountName } from "../../accounts/logins/account.ts";
 import { windowLabel } from "../../accounts/usage/usage.ts";
-import { joined } from "../../core/layout.ts";
-import { formatPercent } from "../../core/percent.ts";
-import { plural, table } from "../../core/text.ts";
+import { formatPercent, joined, plural, table } from "../../core/text.ts";
 import { DAY, formatAge, formatClock, formatTime, formatWeekday, isoSeconds, WEEK } from "../../core/time.ts";
 import type { SupplyPlan, WeekPlan } from "./week.ts";
 

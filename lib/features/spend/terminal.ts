@@ -1,12 +1,19 @@
 // The report as text for a terminal, and the progress line of a long scan.
 import type { Context } from "../../core/context.ts";
-import { fitSentences, joined } from "../../core/layout.ts";
-import { bar, capitalised, oneLine, type Screen, table, truncate } from "../../core/text.ts";
+import { fitSentences } from "../../core/layout.ts";
+import { bar, capitalised, joined, oneLine, type Screen, table, truncate } from "../../core/text.ts";
 import { type Grouping, type SpendReport, sumOf } from "./report.ts";
 import type { Progress } from "./scan.ts";
 import { formatMultiple, formatUsd } from "./summary.ts";
-import type { Sheet } from "./wording.ts";
-import { caveats, describeCost, describePeriod, ESTIMATE_NOTE, shownRows, TOKEN_HEADINGS } from "./wording.ts";
+import {
+  caveats,
+  describeCost,
+  describePeriod,
+  ESTIMATE_NOTE,
+  type Sheet,
+  shownRows,
+  TOKEN_HEADINGS,
+} from "./wording.ts";
 
 const SHORTEST_LABEL = 10;
 const BAR_CELLS = 30;

@@ -1,8 +1,7 @@
 // What the terminal report and the page both say: labels, caveats, and the sheets on limits and plans.
 import { allTokens } from "../../core/metered.ts";
-import { formatPercent } from "../../core/percent.ts";
 import { sum } from "../../core/sum.ts";
-import { capitalised, oneLine, plural } from "../../core/text.ts";
+import { capitalised, formatPercent, oneLine, plural } from "../../core/text.ts";
 import { formatClock } from "../../core/time.ts";
 import type { LimitUse } from "./limits.ts";
 import type { Outcome, PlanValue } from "./plan-value.ts";

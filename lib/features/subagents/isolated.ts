@@ -3,8 +3,7 @@
 import type { Context } from "../../core/context.ts";
 import { describeError, KitError } from "../../core/errors.ts";
 import { quietly } from "../../core/failures.ts";
-import { joined } from "../../core/layout.ts";
-import { oneLine, truncate } from "../../core/text.ts";
+import { joined, oneLine, truncate } from "../../core/text.ts";
 import { closeClone, openClone, setUpClone } from "../../services/clone/clone.ts";
 import { commitStaged, deliver, dropUnstaged, stage } from "../../services/clone/commit.ts";
 import { runScript, type Workspace } from "../../services/clone/workspace.ts";

@@ -3,7 +3,7 @@ import { readRoster } from "../../accounts/logins/roster.ts";
 import { allSessions } from "../../accounts/logins/sessions.ts";
 import { postMessage } from "../../clients/claude/inbox.ts";
 import type { Context } from "../../core/context.ts";
-import { joined } from "../../core/layout.ts";
+import { joined } from "../../core/text.ts";
 import { isoSeconds } from "../../core/time.ts";
 import { modelFor } from "../../services/runner/clients.ts";
 import { hasAnswered } from "../../services/runner/job.ts";

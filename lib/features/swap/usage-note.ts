@@ -8,8 +8,8 @@ import type { HookInput, HookReply } from "../../clients/claude/hook-protocol.ts
 import { isSameLimit, type Limit } from "../../clients/claude/limits.ts";
 import type { Context } from "../../core/context.ts";
 import { deleteNote, readNote, writeNote } from "../../core/notes.ts";
-import { formatPercent } from "../../core/percent.ts";
 import { readSetting } from "../../core/settings.ts";
+import { formatPercent } from "../../core/text.ts";
 import { formatDuration } from "../../core/time.ts";
 import { describeNoRoom, findRoom } from "./room.ts";
 import { TELL_MODEL } from "./settings.ts";

@@ -8,7 +8,7 @@ import { type CodexSandbox, configFlags, programPaths, sandboxFlags } from "../.
 import { sharedTemporaryFolder } from "../../clients/codex/placeholders.ts";
 import type { Context, Environment } from "../../core/context.ts";
 import { readText, realPath } from "../../core/files.ts";
-import { joined } from "../../core/layout.ts";
+import { joined } from "../../core/text.ts";
 import { type Confinement, confinedEnvironment, isWithin } from "./confinement.ts";
 import type { Job } from "./job.ts";
 

@@ -2,8 +2,7 @@
 
 import { barAndFigure, type View } from "../../accounts/usage/cards.ts";
 import { staleAge, windowLabel } from "../../accounts/usage/usage.ts";
-import { formatPercent } from "../../core/percent.ts";
-import { table, truncate } from "../../core/text.ts";
+import { formatPercent, table, truncate } from "../../core/text.ts";
 import { formatAge, formatDuration } from "../../core/time.ts";
 import { type AccountEntry, projectWeek, sparkline, windowNamed } from "./accounts.ts";
 

@@ -4,8 +4,7 @@ import { accountName, needsRelogin } from "../../accounts/logins/account.ts";
 import { excludedModel, quotaLeft } from "../../accounts/usage/quota.ts";
 import type { Metered } from "../../accounts/usage/record.ts";
 import { currentWindows, isRefused, windowLabel } from "../../accounts/usage/usage.ts";
-import { joined } from "../../core/layout.ts";
-import { truncate } from "../../core/text.ts";
+import { joined, truncate } from "../../core/text.ts";
 import { type Canvas, fitRow, outlook, percentage, staleness, warning, weeklyReset } from "./figures.ts";
 
 type Graded = Metered & { grade: (typeof GRADES)[number]; room: number };

@@ -6,8 +6,7 @@ import { type Metered, withUsage } from "../../accounts/usage/record.ts";
 import { currentWindows, isCapped, usageAge, windowLabel, windowsFor } from "../../accounts/usage/usage.ts";
 import { activeName, type CodexHome } from "../../clients/codex/homes.ts";
 import type { Context } from "../../core/context.ts";
-import { joined } from "../../core/layout.ts";
-import { oneLine, type Paint, truncate } from "../../core/text.ts";
+import { joined, oneLine, type Paint, truncate } from "../../core/text.ts";
 import { formatAge, formatDuration, HOUR } from "../../core/time.ts";
 import { percentage } from "./figures.ts";
 

@@ -4,8 +4,7 @@ import { type Account, loginEndsSoon, needsRelogin } from "../../accounts/logins
 import { weeklyPace } from "../../accounts/usage/pace.ts";
 import { activeBlocks, isUnmetered, staleAge, type Usage, type Window } from "../../accounts/usage/usage.ts";
 import { fit } from "../../core/layout.ts";
-import { formatPercent } from "../../core/percent.ts";
-import { type Paint, pressureStyle } from "../../core/text.ts";
+import { formatPercent, type Paint, pressureStyle } from "../../core/text.ts";
 import { formatAge, formatDuration } from "../../core/time.ts";
 import { inAscii } from "./layout.ts";
 

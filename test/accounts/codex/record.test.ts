@@ -12,7 +12,7 @@ import { withUsage } from "../../../lib/accounts/usage/record.ts";
 import { isProbeDue } from "../../../lib/accounts/usage/refresh.ts";
 import { isCapped, NO_USAGE } from "../../../lib/accounts/usage/usage.ts";
 import { fileStamp } from "../../../lib/core/files.ts";
-import { formatPercent } from "../../../lib/core/percent.ts";
+import { formatPercent } from "../../../lib/core/text.ts";
 import { DAY, HOUR, MINUTE } from "../../../lib/core/time.ts";
 import { contextIn } from "../../support/context.ts";
 import { Sandbox } from "../../support/sandbox.ts";

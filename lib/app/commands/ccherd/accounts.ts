@@ -14,8 +14,8 @@ import {
 import { callerSession } from "../../../clients/claude/sessions.ts";
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import { printJson } from "../../../core/json.ts";
-import { joined } from "../../../core/layout.ts";
 import { readSetting } from "../../../core/settings.ts";
+import { joined } from "../../../core/text.ts";
 import { clientsFor } from "../../../features/projects/clients.ts";
 import { busyAccounts, reachOn, subagentNeed } from "../../../features/subagents/accounts.ts";
 import { adoptNewSiblings } from "../../../features/subagents/folders.ts";

@@ -2,8 +2,7 @@ import { defineCommand, JSON_FLAG, parseInteger } from "../../../core/command.ts
 import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";
 import { printJson } from "../../../core/json.ts";
-import { joined } from "../../../core/layout.ts";
-import { oneLine, plural, printable } from "../../../core/text.ts";
+import { joined, oneLine, plural, printable } from "../../../core/text.ts";
 import { DAY, SECOND } from "../../../core/time.ts";
 import { pollUntil } from "../../../core/wait.ts";
 import { type Agent, isActive, stateOf } from "../../../features/subagents/agent.ts";

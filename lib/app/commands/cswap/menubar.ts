@@ -1,7 +1,6 @@
 import { defineCommand } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
-import { formatPercent } from "../../../core/percent.ts";
-import { capitalised, shortHash, truncate, withoutColour } from "../../../core/text.ts";
+import { capitalised, formatPercent, shortHash, truncate, withoutColour } from "../../../core/text.ts";
 import { startWorker } from "../../../core/workers.ts";
 import { notify } from "../../../os/notify.ts";
 import type { AccountEntry } from "../../../views/dashboard/accounts.ts";

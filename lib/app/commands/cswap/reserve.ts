@@ -5,7 +5,7 @@ import { setReserve } from "../../../accounts/logins/registration.ts";
 import { readRoster } from "../../../accounts/logins/roster.ts";
 import { defineCommand } from "../../../core/command.ts";
 import { parsePercent } from "../../../core/input.ts";
-import { formatPercent } from "../../../core/percent.ts";
+import { formatPercent } from "../../../core/text.ts";
 import { namedRunAccount } from "../../../services/runner/clients.ts";
 import { isCodexAccount } from "../../../services/runner/typed-choice.ts";
 

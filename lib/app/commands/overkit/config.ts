@@ -2,9 +2,9 @@ import { type CommandGroup, defineCommand, JSON_FLAG, verbsOf } from "../../../c
 import type { Context } from "../../../core/context.ts";
 import { KitError } from "../../../core/errors.ts";
 import { versionedJson } from "../../../core/json.ts";
-import { joined, wrappedTable } from "../../../core/layout.ts";
+import { wrappedTable } from "../../../core/layout.ts";
 import type { SettingState } from "../../../core/settings.ts";
-import { oneLine, paintFor, printable, truncate } from "../../../core/text.ts";
+import { joined, oneLine, paintFor, printable, truncate } from "../../../core/text.ts";
 import { LOOP_GUARD } from "../../../features/guards/settings.ts";
 import { syncLoopPlugin } from "../../install/loop-plugin.ts";
 import {
