@@ -42,7 +42,7 @@ test.each([
 });
 
 test("a week that is nearly used up is not shown as 100%", async () => {
-  await using desk = await deskWith({ alice: { usage: { week: 99.6 } } });
+  await using desk = await boxWith({ alice: { usage: { week: 99.6 } } });
   expect(words(desk)).toMatch(/^alice .* 99% /m);
 });
 

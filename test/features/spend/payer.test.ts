@@ -12,7 +12,7 @@ import { contextIn } from "../../support/context.ts";
 import { metered } from "../../support/metered.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 import { organizationRow, replyRow } from "../../support/transcripts.ts";
-import { deskWith } from "../swap/account-sandbox.ts";
+import { boxWith } from "../swap/account-sandbox.ts";
 import { TRANSCRIPT } from "./spend.ts";
 
 const accounts = ["ann:team", "ben:team", "cat:solo"].map((id, index) => metered(index + 1, { id }).account);
@@ -89,7 +89,7 @@ test("a call finds its seat however many swaps have come since", async () => {
 });
 
 test("a session on a key of its own adds nothing to what the plans gave", async () => {
-  await using desk = await deskWith({ alice: {} });
+  await using desk = await boxWith({ alice: {} });
   const at = Date.now() - 1000;
   const before = contextIn(desk, { now: () => at - 1000 });
   noteSessionProfile(before, "keyed", shared.profile, { CLAUDE_CODE_USE_BEDROCK: "1" });
