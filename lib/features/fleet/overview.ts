@@ -61,14 +61,14 @@ function accountsCell({ accounts, unregisteredEmail }: MachineState): string {
 }
 
 /** `fix` is a command to run on this machine. `advice` adds any other step, and ends with that command. */
-export type Finding = { problem: string; fix: string; advice?: string };
+export type FleetFinding = { problem: string; fix: string; advice?: string };
 
 /** Asks every machine. With none added it runs nothing. */
-export async function fleetFindings(ctx: Context): Promise<Finding[]> {
+export async function fleetFindings(ctx: Context): Promise<FleetFinding[]> {
   return (await surveyFleet(ctx)).flatMap((report) => machineFindings(report, ctx.now()));
 }
 
-function machineFindings({ host, seen, trouble }: MachineReport, now: number): Finding[] {
+function machineFindings({ host, seen, trouble }: MachineReport, now: number): FleetFinding[] {
   if (trouble) {
     const since = seen ? ` It last answered ${formatAge(now - seen.at)} ago.` : "";
     return [{ problem: trouble.problem + since, fix: trouble.command, advice: trouble.advice }];

@@ -9,7 +9,7 @@ import { Bindings } from "./bindings.ts";
 export type UnroutedCall = { line: number; agentType?: string };
 
 /** What an option can be: a string, nothing, or something that is known only when the script runs. */
-type Value = string | undefined | typeof UNKNOWN | typeof UNSET;
+type ScriptValue = string | undefined | typeof UNKNOWN | typeof UNSET;
 
 const UNKNOWN = Symbol("unknown");
 /** Not in the object at all. Unlike `undefined`, it leaves an earlier value standing when it is spread. */
@@ -58,17 +58,17 @@ function lineOf(node: AnyNode): number {
 }
 
 class OptionReader {
-  private readonly answers = new Map<AnyNode, Map<string, Value[]>>();
+  private readonly answers = new Map<AnyNode, Map<string, ScriptValue[]>>();
 
   constructor(private readonly bindings: Bindings) {}
 
-  optionOfCall(call: CallExpression, name: string): Value[] {
+  optionOfCall(call: CallExpression, name: string): ScriptValue[] {
     if (call.arguments.slice(0, 2).some((argument) => argument.type === "SpreadElement")) return [UNKNOWN];
     return call.arguments[1] ? this.read(call.arguments[1], [name]) : [UNSET];
   }
 
   /** Every value that the expression can have, or can have at that path of properties. */
-  private read(node: AnyNode, path: string[]): Value[] {
+  private read(node: AnyNode, path: string[]): ScriptValue[] {
     const known = this.answers.getOrInsertComputed(node, () => new Map());
     const key = path.join(".");
     if (!known.has(key)) {
@@ -79,8 +79,8 @@ class OptionReader {
     return known.get(key) ?? [];
   }
 
-  private evaluate(node: AnyNode, path: string[]): Value[] {
-    const nothing: Value = path.length > 0 ? UNSET : undefined;
+  private evaluate(node: AnyNode, path: string[]): ScriptValue[] {
+    const nothing: ScriptValue = path.length > 0 ? UNSET : undefined;
     switch (node.type) {
       case "Literal":
         return [path.length === 0 && typeof node.value === "string" ? node.value : nothing];
@@ -112,12 +112,12 @@ class OptionReader {
   }
 
   // A later property or spread replaces an earlier one.
-  private property(object: ObjectExpression, path: string[]): Value[] {
-    let values: Value[] = [UNSET];
+  private property(object: ObjectExpression, path: string[]): ScriptValue[] {
+    let values: ScriptValue[] = [UNSET];
     for (const entry of object.properties) {
       if (entry.type === "SpreadElement") {
         const spread = this.read(entry.argument, path);
-        values = [...new Set(spread.flatMap((value): Value[] => (value === UNSET ? values : [value])))];
+        values = [...new Set(spread.flatMap((value): ScriptValue[] => (value === UNSET ? values : [value])))];
         continue;
       }
       const name = propertyName(entry.key, entry.computed);

@@ -6,13 +6,13 @@ import { formatPercent, table, truncate } from "../../core/text.ts";
 import { formatAge, formatDuration } from "../../core/time.ts";
 import { type AccountEntry, projectWeek, sparkline, windowNamed } from "./accounts.ts";
 
-type Layout = { name: number; cells: number; trend: number; reset?: (ms: number) => string };
+type TableLayout = { name: number; cells: number; trend: number; reset?: (ms: number) => string };
 
 const short = (ms: number): string => `↻ ${formatAge(ms)}`;
 const long = (ms: number): string => `↻ ${formatDuration(ms)}`;
 
 /** From the richest to the barest. The first in which every row fits is used. */
-const LAYOUTS: Layout[] = [
+const LAYOUTS: TableLayout[] = [
   { name: 24, cells: 10, trend: 14, reset: long },
   { name: 16, cells: 10, trend: 7, reset: long },
   { name: 16, cells: 8, trend: 7, reset: short },
@@ -32,7 +32,7 @@ export function renderRows(entries: AccountEntry[], view: View, { hasModels = fa
   return lines.map((line) => truncate(line, view.columns));
 }
 
-function cellsOf(entries: AccountEntry[], layout: Layout, view: View, hasModels: boolean): string[][] {
+function cellsOf(entries: AccountEntry[], layout: TableLayout, view: View, hasModels: boolean): string[][] {
   const digits = Math.max(0, ...entries.map(({ number }) => String(number ?? "").length));
   const modelWindows = hasModels
     ? entries.flatMap(({ windows }) => windows).filter(({ kind }) => kind === "model")
@@ -50,14 +50,14 @@ function cellsOf(entries: AccountEntry[], layout: Layout, view: View, hasModels:
   return [headings.map((text) => view.paint("dim", text)), ...rows];
 }
 
-function title(entry: AccountEntry, digits: number, layout: Layout, { paint }: View): string {
+function title(entry: AccountEntry, digits: number, layout: TableLayout, { paint }: View): string {
   const { isLive, isBest, number, name } = entry;
   const text = `${digits ? `${String(number ?? "").padStart(digits)} ` : ""}${truncate(name, layout.name)}`;
   const label = isLive ? `${paint("green", "●")} ${paint("bold", text)}` : `${paint("dim", "○")} ${text}`;
   return isBest ? `${label} ${paint("cyan", "★")}` : label;
 }
 
-function meter({ windows }: AccountEntry, label: string, layout: Layout, { now, paint }: View): string {
+function meter({ windows }: AccountEntry, label: string, layout: TableLayout, { now, paint }: View): string {
   const window = windowNamed(windows, label);
   if (!window) return paint("dim", "–");
   const { percent, resetsAt } = window;

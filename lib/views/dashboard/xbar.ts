@@ -2,18 +2,18 @@
 // line in the submenu of the one above, and three alone make a separator. The first line goes in the menu bar.
 import { oneLine } from "../../core/text.ts";
 
-export type Item = { text: string; isFixedWidth?: boolean; command?: string[]; submenu?: Item[][] };
+export type MenuItem = { text: string; isFixedWidth?: boolean; command?: string[]; submenu?: MenuItem[][] };
 
 // SwiftBar hands a command to a shell and xbar does not, and the two read escapes differently.
 const SAFE_WORD = /^[\p{L}\p{M}\p{N}_@+,./ -]+$/u;
 
 /** `groups` are set apart by separators. */
-export function renderMenu(title: string, groups: Item[][], isSwiftBar: boolean): string {
+export function renderMenu(title: string, groups: MenuItem[][], isSwiftBar: boolean): string {
   // xbar rejects a line with a parameter that it does not know.
   const literal = ["emojize=false", "ansi=false", "trim=false", ...(isSwiftBar ? ["symbolize=false"] : [])];
-  const line = ({ text, isFixedWidth, command }: Item): string =>
+  const line = ({ text, isFixedWidth, command }: MenuItem): string =>
     [asText(text), "|", ...literal, ...(isFixedWidth ? ["font=Menlo", "size=12"] : []), ...onClick(command)].join(" ");
-  const menu = (some: Item[][]): string[] =>
+  const menu = (some: MenuItem[][]): string[] =>
     some
       .filter((items) => items.length > 0)
       .flatMap((items, index) => [

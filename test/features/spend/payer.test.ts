@@ -89,13 +89,13 @@ test("a call finds its seat however many swaps have come since", async () => {
 });
 
 test("a session on a key of its own adds nothing to what the plans gave", async () => {
-  await using desk = await boxWith({ alice: {} });
+  await using box = await boxWith({ alice: {} });
   const at = Date.now() - 1000;
-  const before = contextIn(desk, { now: () => at - 1000 });
+  const before = contextIn(box, { now: () => at - 1000 });
   noteSessionProfile(before, "keyed", shared.profile, { CLAUDE_CODE_USE_BEDROCK: "1" });
   const replies = ["keyed", "unknown"].map((session) => replyRow({ id: session, session, at, input: 1e6 }));
-  desk.write(TRANSCRIPT, replies.join(""));
-  const { rows, multiple, planCostUsd } = await buildReport(desk.ctx, {});
+  box.write(TRANSCRIPT, replies.join(""));
+  const { rows, multiple, planCostUsd } = await buildReport(box.ctx, {});
   expect(rows("account")).toMatchObject([{ name: "unattributed", costUsd: 10 }]);
   expect(multiple * planCostUsd).toBeCloseTo(5);
 });

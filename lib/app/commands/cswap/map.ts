@@ -117,7 +117,7 @@ async function audit(ctx: Context, roster: Roster, isJson?: boolean): Promise<nu
 }
 
 /** A row has a `folder` or a `remote`. */
-type Row = {
+type MappingRow = {
   folder?: string;
   remote?: string;
   allowsCodex: boolean;
@@ -127,7 +127,7 @@ type Row = {
   folderExists?: boolean;
 };
 
-function listed(ctx: Context, accounts: Account[]): Row[] {
+function listed(ctx: Context, accounts: Account[]): MappingRow[] {
   const here = mappedFolder(ctx)?.key;
   return folderMappings(ctx).map(({ key, mapping }) => {
     const number = mappedAccount(accounts, mapping)?.number ?? null;

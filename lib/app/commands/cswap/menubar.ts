@@ -6,7 +6,7 @@ import { notify } from "../../../os/notify.ts";
 import type { AccountEntry } from "../../../views/dashboard/accounts.ts";
 import { type Action, perform, type StatusMessage } from "../../../views/dashboard/actions.ts";
 import { entriesOf, readSnapshot, type Snapshot } from "../../../views/dashboard/snapshot.ts";
-import { type Item, renderMenu } from "../../../views/dashboard/xbar.ts";
+import { type MenuItem, renderMenu } from "../../../views/dashboard/xbar.ts";
 
 const COLUMNS = 96;
 const LONGEST_TITLE_NAME = 16;
@@ -35,14 +35,14 @@ function title(snapshot: Snapshot): string {
   return [isStopped && "⚠", truncate(live.name, LONGEST_TITLE_NAME), figures.join(" · ")].filter(Boolean).join(" ");
 }
 
-function menuOf(ctx: Context, snapshot: Snapshot): Item[][] {
-  const fixed = (text: string): Item => ({ text, isFixedWidth: true });
+function menuOf(ctx: Context, snapshot: Snapshot): MenuItem[][] {
+  const fixed = (text: string): MenuItem => ({ text, isFixedWidth: true });
   const cswap = ctx.commandFor("cswap");
-  const button = (action: Action, entry?: AccountEntry): Item => ({
+  const button = (action: Action, entry?: AccountEntry): MenuItem => ({
     text: capitalised(action.label),
     command: [...cswap, "menubar", "--click", clickId(action, entry)],
   });
-  const account = (entry: AccountEntry): Item => ({
+  const account = (entry: AccountEntry): MenuItem => ({
     ...fixed(snapshot.table.rows.get(entry.key) ?? entry.name),
     submenu: [actionsOf(entry).map((action) => button(action, entry)), entry.card.map(fixed)],
   });

@@ -34,7 +34,7 @@ const SWITCH_STRATEGIES = ["rotation", "next-available", "best", "consume-first"
 
 export type SwitchStrategy = (typeof SWITCH_STRATEGIES)[number];
 
-type Outcome = {
+type SwitchJson = {
   switched: boolean;
   from: BriefJson;
   to: BriefJson;
@@ -85,7 +85,7 @@ export default defineCommand({
     if (crossing && (await isDeclined(ctx, "Switch to the other pool?", args.yes))) return 1;
     // A mapped session may have opened while the question was open.
     if (crossing && next.target && !args.yes) describeCrossing(ctx, readRoster(ctx), next.target);
-    const outcome: Outcome = next.target
+    const outcome: SwitchJson = next.target
       ? await switchTo(ctx, roster, next, force)
       : { switched: false, from: liveJson(roster), to: liveJson(roster), ...next.stay, warnings: [] };
     const warnings = [
@@ -135,7 +135,7 @@ async function switchTo(
   before: Roster,
   { target, why }: { target: Account; why: string },
   force = false,
-): Promise<Outcome> {
+): Promise<SwitchJson> {
   const onWait = (): void => void ctx.notice("Waiting for Claude Code to finish renewing a login…");
   const result = await switchAccount(ctx, target, { trigger: "manual", reason: why, force, onWait });
   const { switched, from, to = target } = result;

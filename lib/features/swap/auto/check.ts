@@ -21,9 +21,9 @@ import { notify } from "../../../os/notify.ts";
 import { modelsOnLogin } from "../room.ts";
 import {
   type AutoDecision,
+  type AutoMemory,
   type AutoSituation,
   decide,
-  type Memory,
   NO_MEMORY,
   remember,
   stay,
@@ -35,7 +35,7 @@ import { AUTO_SWAP, type AutoPolicy, readPolicy } from "./settings.ts";
 export type Check = { decision: AutoDecision; events: AutoEvent[]; from?: Account };
 
 export async function check(ctx: Context, policy: AutoPolicy, dryRun = false): Promise<Check> {
-  const before = readNote<Memory>(ctx, "auto", "memory") ?? NO_MEMORY;
+  const before = readNote<AutoMemory>(ctx, "auto", "memory") ?? NO_MEMORY;
   const { accounts, live } = await reconcile(ctx);
   await refreshPeriodically(ctx, accounts, { ...FRESHNESS.unattended, inUse: [live], isIdle: !hasOpenSession(ctx) });
   let seen = assess(ctx, policy, before);
@@ -64,8 +64,8 @@ export async function check(ctx: Context, policy: AutoPolicy, dryRun = false): P
 function assess(
   ctx: Context,
   policy: AutoPolicy,
-  before: Memory,
-): { roster: Roster; memory: Memory; decision: AutoDecision } {
+  before: AutoMemory,
+): { roster: Roster; memory: AutoMemory; decision: AutoDecision } {
   const roster = readRoster(ctx);
   const accounts = withUsage(ctx, roster.accounts);
   const live = accounts.find(({ account }) => account === roster.live);

@@ -148,7 +148,7 @@ function blocked(reason: string, detail: string): AutoDecision {
 }
 
 /** What one check of auto-swap leaves for the next. */
-export type Memory = Pick<AutoSituation, "isInsistedOn" | "deadChecks"> & {
+export type AutoMemory = Pick<AutoSituation, "isInsistedOn" | "deadChecks"> & {
   /** When the live account became live. */
   arrivedAt?: number;
   /** Account ids. */
@@ -156,11 +156,15 @@ export type Memory = Pick<AutoSituation, "isInsistedOn" | "deadChecks"> & {
   dead: string[];
 };
 
-export const NO_MEMORY: Memory = { isInsistedOn: false, deadChecks: 0, overThreshold: [], dead: [] };
+export const NO_MEMORY: AutoMemory = { isInsistedOn: false, deadChecks: 0, overThreshold: [], dead: [] };
 
 type Observation = Pick<AutoSituation, "now" | "accounts" | "live" | "arrival">;
 
-export function remember(before: Memory, { now, accounts, live, arrival }: Observation, policy: AutoPolicy): Memory {
+export function remember(
+  before: AutoMemory,
+  { now, accounts, live, arrival }: Observation,
+  policy: AutoPolicy,
+): AutoMemory {
   const isOver = (one: Metered): boolean => (usedPercent(one, policy, now) ?? 0) >= policy.threshold;
   const ids = (some: Metered[]): string[] => some.map(({ account }) => account.id);
   const isSameStay = before.arrivedAt === arrival?.at;

@@ -9,7 +9,7 @@ import { coversModel } from "../../../clients/claude/limits.ts";
 import type { JsonObject } from "../../../core/json.ts";
 import { oneLine } from "../../../core/text.ts";
 import { formatUpcoming, isoSeconds } from "../../../core/time.ts";
-import { type AutoDecision, type Memory, usedPercent } from "./decide.ts";
+import { type AutoDecision, type AutoMemory, usedPercent } from "./decide.ts";
 import type { AutoPolicy } from "./settings.ts";
 
 export type AutoEvent = { event: string; fields: JsonObject; text: string };
@@ -58,7 +58,7 @@ export function decisionEvent(
 }
 
 /** The logins that have died or come back since the last check. */
-export function quarantineEvents(accounts: Metered[], before: Memory, after: Memory, now: number): AutoEvent[] {
+export function quarantineEvents(accounts: Metered[], before: AutoMemory, after: AutoMemory, now: number): AutoEvent[] {
   return accounts.flatMap(({ account }): AutoEvent[] => {
     const isDead = after.dead.includes(account.id);
     if (isDead === before.dead.includes(account.id)) return [];
