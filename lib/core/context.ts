@@ -1,6 +1,6 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, readSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { describeError, errorCode, expectedError, unlessItFails } from "./errors.ts";
+import { describeError, errorCode, expectedError, unlessCode, unlessItFails } from "./errors.ts";
 import { reportBug } from "./failures.ts";
 import { type Executable, installedExecutable, type Paths } from "./paths.ts";
 import { findPaths } from "./place.ts";
@@ -88,7 +88,7 @@ function processContext(home: string): Context {
         ? [siblingExecutable(paths, name)]
         : [process.execPath, join(dirname(Bun.main), `${name}.ts`)],
     now: Date.now,
-    stdin: (maxBytes, options) => readStream(Bun.stdin, maxBytes, options),
+    stdin: (maxBytes, options) => readStream(DESCRIPTORS.stdin, maxBytes, options),
     print: (text) => writeLine(Bun.stdout, text),
     notice: (text) => writeLine(Bun.stderr, text),
     isTerminal,
@@ -109,11 +109,11 @@ export function invokedName(): string {
   return basename(process.argv0);
 }
 
-/** A file's text. It stops reading once it has more than `maxBytes`. */
-export async function readStream(file: Bun.BunFile, maxBytes: number, options?: ReadOptions): Promise<string> {
+/** An open file's text. It stops reading once it has more than `maxBytes`. */
+export async function readStream(descriptor: number, maxBytes: number, options?: ReadOptions): Promise<string> {
   const chunks: Uint8Array[] = [];
   let size = 0;
-  for await (const chunk of file.stream()) {
+  for (let chunk = await readChunk(descriptor); chunk.length > 0; chunk = await readChunk(descriptor)) {
     chunks.push(chunk);
     size += chunk.length;
     if (size > maxBytes) break;
@@ -124,6 +124,16 @@ export async function readStream(file: Bun.BunFile, maxBytes: number, options?: 
   // Input that was cut short may end in the middle of a character, and must still be seen to be too long.
   const decoding = size > maxBytes ? { ignoreBOM: true } : { fatal: options?.fatal ?? false };
   return new TextDecoder("utf-8", decoding).decode(Bun.concatArrayBuffers(chunks));
+}
+
+// A stream would start three threads, which costs each hook and render a millisecond.
+async function readChunk(descriptor: number): Promise<Uint8Array> {
+  const buffer = new Uint8Array(64 * 1024);
+  for (; ; await Bun.sleep(5)) {
+    // Another process that shares the pipe or the terminal may have made it non-blocking.
+    const count = unlessCode(["EAGAIN"], () => readSync(descriptor, buffer));
+    if (count !== undefined) return buffer.slice(0, count);
+  }
 }
 
 async function writeLine(stream: Bun.BunFile, text: string): Promise<void> {

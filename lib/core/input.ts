@@ -4,7 +4,7 @@ import { statSync } from "node:fs";
 import type { ConsolaInstance, PromptOptions } from "consola";
 import { type Context, readStream } from "./context.ts";
 import { errorCode, KitError, notUtf8 } from "./errors.ts";
-import { unlessMissing } from "./files.ts";
+import { openFile, unlessMissing } from "./files.ts";
 import { spawn } from "./subprocess.ts";
 import { oneLine } from "./text.ts";
 
@@ -26,7 +26,8 @@ export async function readNamed(path: string, input: Input): Promise<string> {
   const stats = unlessMissing(() => statSync(path));
   if (!stats || stats.isDirectory()) throw new KitError("ValidationError", `There is no file ${path}.`);
   if (stats.size > input.maxBytes) throw tooLarge(input);
-  return await checked(input, () => readStream(Bun.file(path), input.maxBytes, { fatal: true }));
+  using file = openFile(path, "r");
+  return await checked(input, () => readStream(file.descriptor, input.maxBytes, { fatal: true }));
 }
 
 export function tooLarge({ name, limit, ifTooLarge }: Input): KitError {
