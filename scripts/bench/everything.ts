@@ -4,6 +4,7 @@
 import { appendFileSync, copyFileSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { HOOKS } from "../../lib/app/install/hooks.ts";
+import { PROGRAM_FOLDER } from "../../lib/core/paths.ts";
 import { CODEX_HOOKS } from "../../lib/features/handoff/codex/hooks.ts";
 import { processStart } from "../../lib/os/processes.ts";
 import { coverageGaps } from "./coverage.ts";
@@ -100,17 +101,18 @@ function hookTrials({ bin, env, session }: Stage, verbTarget: number): Trial[] {
 }
 
 function trialOf(stage: Stage, [line, expect, options = {}]: Work, target: number): Trial {
-  const { before, after, spends, stdin, mayFail, noTarget } = options;
+  const { before, after, spends, needsInstall, stdin, mayFail, noTarget } = options;
   // What it undoes may not have been done yet.
   const attempt = async (other?: string): Promise<unknown> =>
     other && (await runOnce({ stdin, ...commandOf(stage, other, true) }));
   const putBack = spends ? keepDatabase(stage, spends) : undefined;
-  const prepare = putBack ?? (() => attempt(before));
+  const manifest = join(stage.dir, PROGRAM_FOLDER, "manifest.json");
+  const prepare = needsInstall ? () => Bun.write(manifest, "{}") : (putBack ?? (() => attempt(before)));
   return {
     name: line,
     contender: { stdin, ...commandOf(stage, line, mayFail), expect, prepare },
     target: noTarget ? undefined : target,
-    tidy: async () => putBack?.() ?? (await attempt(after)),
+    tidy: async () => (needsInstall ? rmSync(manifest) : (putBack?.() ?? (await attempt(after)))),
   };
 }
 

@@ -43,6 +43,7 @@ const KINDS: Kind[] = [
   { count: 3650, span: YEAR, database: ARTIFACTS, add: addArtifact },
   { count: 3000, span: MONTH, database: HERD, add: addSubagent },
   { count: 5000, span: YEAR, database: QUEUE, add: addJob },
+  { count: 50, span: DAY, database: QUEUE, add: addQueuedJob },
   { count: 100_000, span: YEAR, database: LEDGER, add: addTotal },
   { count: 3000, span: MONTH, add: addEndedSession },
   { count: 2000, span: MONTH, add: addFailure },
@@ -95,6 +96,10 @@ function addJob(ctx: Context, { at, account, session, index }: Event): void {
   const run = { sessionId: session, attempts: 1, servedBy: [{ id: account.id, name: account.email }], report };
   insertJobs(ctx, [{ id, prompt: prose(60), status, createdAt: at, endedAt: at, ...run }]);
   if (index < 100) write(report, prose(1000));
+}
+
+function addQueuedJob(ctx: Context, { at, session }: Event): void {
+  insertJobs(ctx, [{ id: newJobId(at), prompt: prose(60), status: "queued", createdAt: at, sessionId: session, attempts: 0 }]);
 }
 
 function addTotal(ctx: Context, { at, account, folder, index }: Event): void {

@@ -7,6 +7,8 @@ export type Options = {
   after?: string;
   /** A database that each turn uses up, and that is put back as it was. */
   spends?: string;
+  /** It needs the record of an install. The other lines run without one, so that none looks at the scheduler. */
+  needsInstall?: boolean;
   stdin?: string;
   /** Its exit code is a finding. A shell that ignores the code is timed with it. */
   mayFail?: boolean;
@@ -28,6 +30,7 @@ const LISTS_ALL = { noTarget: "prints every entry" };
 
 export const WORKS: Work[] = [
   ["overkit --help", /USAGE/],
+  ["overkit overview", /night queue/, { needsInstall: true }],
   ["overkit list", /Fable/],
   ["overkit install --dry-run", /./, { noTarget: "compares every installed file" }],
   ["overkit doctor", /./, EXAMINES],
@@ -122,7 +125,7 @@ export const WORKS: Work[] = [
   ["overnight add Why?", /^Queued/, { spends: "overnight" }],
   ["overnight list", /d0d0d0/],
   ["overnight list --all", /d0d0d0/, LISTS_ALL],
-  ["overnight status", /done/],
+  ["overnight status", /[1-9]\d* queued/],
   ["overnight run --dry-run", /./],
   ["overnight results", /./],
   ["overnight results d0d0d0", /./],
@@ -159,7 +162,7 @@ export const WORKS: Work[] = [
   ["/handoff history", /loaded|cancelled/],
   ["/handoff cancel", /Cancelled/, SAVE],
   ["/handoff restore", /Restored/, CANCEL],
-  ["/queue", /done/],
+  ["/queue", /[1-9]\d* queued/],
   ["/queue Why?", /Queued/, { spends: "overnight" }],
   ["/followup d0d0d0 Why?", /Queued/, { spends: "overnight" }],
 ];
@@ -195,7 +198,7 @@ export const UNTIMED: Record<string, string[]> = {
     ...["fleet add", "fleet remove", "fleet swap", "fleet login", "fleet remote", "fleet terminal"],
     ...["overkit update", "cswap upgrade", "/swap fleet", "/swap remote"],
   ],
-  "needs a real install": ["overkit overview", "overkit skill-path"],
+  "needs a real install": ["overkit skill-path"],
   "runs the system's scheduler, notifier or browser, or git": [
     ...["overnight install", "overnight uninstall", "swap-guard notify", "overnight open", "overnight untrust"],
     ...["overnight diff", "overnight merge", "overnight pr"],
