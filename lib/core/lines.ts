@@ -3,8 +3,9 @@ import { fstatSync, readSync } from "node:fs";
 import { openFile, unlessMissing } from "./files.ts";
 
 const NEWLINE = 10;
-const CHUNK_BYTES = 1024 * 1024;
-const LONGEST_LINE_BYTES = 32 * CHUNK_BYTES;
+// Larger chunks scan no faster, and a hook that wants only the first line would pay for filling them.
+const CHUNK_BYTES = 64 * 1024;
+const LONGEST_LINE_BYTES = 32 * 1024 * 1024;
 const FIRST_TAIL_BYTES = 32 * 1024;
 
 /** The lines that contain any of the markers, first to last. A missing file has none; a line over 32 MiB is skipped. */

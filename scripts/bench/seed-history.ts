@@ -99,7 +99,9 @@ function addJob(ctx: Context, { at, account, session, index }: Event): void {
 }
 
 function addQueuedJob(ctx: Context, { at, session }: Event): void {
-  insertJobs(ctx, [{ id: newJobId(at), prompt: prose(60), status: "queued", createdAt: at, sessionId: session, attempts: 0 }]);
+  insertJobs(ctx, [
+    { id: newJobId(at), prompt: prose(60), status: "queued", createdAt: at, sessionId: session, attempts: 0 },
+  ]);
 }
 
 function addTotal(ctx: Context, { at, account, folder, index }: Event): void {

@@ -57,3 +57,8 @@ export function readMoves(ctx: Context, range: { since?: number; limit?: number 
   const where = "at BETWEEN ? AND ? ORDER BY at DESC, rowid DESC LIMIT ?";
   return MOVES.select(ctx, where, range.since ?? 0, until, range.limit ?? -1);
 }
+
+/** The latest change of the default profile's account. */
+export function lastSwitch(ctx: Context): Move | undefined {
+  return MOVES.select(ctx, "record ->> 'subject' IS NULL ORDER BY at DESC, rowid DESC LIMIT 1")[0];
+}

@@ -4,7 +4,6 @@ import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import type { TypedCall, TypedReply } from "../../core/typed-command.ts";
 import { describeQueued, enqueue, type JobRequest } from "../../features/overnight/enqueue.ts";
-import { followUp } from "../../features/overnight/sent.ts";
 import { readQueueStatus, renderQueueStatus } from "../../features/overnight/status.ts";
 import { repoAt } from "../../features/overnight/trust.ts";
 
@@ -31,6 +30,7 @@ export async function queue(ctx: Context, { text, cwd }: TypedCall): Promise<Typ
 export async function followup(ctx: Context, { text, words: [id] }: TypedCall): Promise<TypedReply> {
   if (id === undefined) throw new KitError("UsageError", FOLLOWUP_USAGE);
   const request = parseRequest(text.slice(id.length).trim(), FOLLOWUP_USAGE);
+  const { followUp } = await import("../../features/overnight/sent.ts");
   return { answer: (await followUp(ctx, id, request)).message };
 }
 

@@ -117,10 +117,9 @@ export async function swap(ctx: Context, call: TypedCall): Promise<TypedReply> {
   const index = loaders.findIndex(Boolean);
   const load = loaders[index];
   if (load) return await (await load())(ctx, withoutWord(call, index));
-  const { overview, switchTo } = await import("./switch.ts");
-  if (call.words.length === 0) return await overview(ctx, call);
+  if (call.words.length === 0) return await (await import("./overview.ts")).overview(ctx, call);
   try {
-    return await switchTo(ctx, call);
+    return await (await import("./switch.ts")).switchTo(ctx, call);
   } catch (error) {
     throw (await nearMiss(ctx, call.words[0] ?? "")) ?? error;
   }

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { allProfiles, readRoster } from "../../accounts/logins/roster.ts";
 import { repositoryFinder } from "../../accounts/usage/repositories.ts";
 import { callerProfile, type Profile } from "../../clients/claude/profile.ts";
-import { liveSessions } from "../../clients/claude/sessions.ts";
+import { callerSession, liveSessions } from "../../clients/claude/sessions.ts";
 import { allTranscripts } from "../../clients/claude/transcript-files.ts";
 import {
   addedFolders,
@@ -90,8 +90,10 @@ export function sessionClaims(ctx: Context, session: OpenSession): SessionClaims
 
 /** The claims on the session that is calling this hook or command. */
 export function callerClaims(ctx: Context, sessionId: string | undefined, cwd: string): MappedFolder[] {
-  const profile = callerProfile(ctx);
-  const session = hasMappings(ctx) ? liveSessions(profile).find((one) => one.sessionId === sessionId) : undefined;
+  if (!hasMappings(ctx)) return [];
+  const [profile, caller] = [callerProfile(ctx), callerSession(ctx)];
+  const session =
+    caller?.sessionId === sessionId ? caller : liveSessions(profile).find((one) => one.sessionId === sessionId);
   return sessionClaims(ctx, { sessionId: sessionId ?? "", profile, pid: session?.pid, cwd }).claims;
 }
 

@@ -4,6 +4,7 @@ import type { Session } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { MINUTE } from "../../core/time.ts";
+import { usesKeychain } from "../../os/keychain.ts";
 import { ancestors } from "../../os/processes.ts";
 
 const TOPIC = "function-hooks";
@@ -17,6 +18,11 @@ export default async function noteFunctionHooks(ctx: Context): Promise<undefined
 export function hasFunctionHooks(ctx: Context, { pid, startedAt = 0 }: Session): boolean {
   // A note from well before the session began is that of an earlier process with the same id.
   return (readNote<{ at: number }>(ctx, TOPIC, String(pid))?.at ?? -Infinity) > startedAt - MINUTE;
+}
+
+/** With a keychain, a resent request would still carry the old login. */
+export function needsMovingAhead(ctx: Context, session: Session): boolean {
+  return usesKeychain(ctx) || !hasFunctionHooks(ctx, session);
 }
 
 /** Whether the last session to send a prompt had them, so that doctor can answer with none open. */

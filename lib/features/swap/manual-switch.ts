@@ -1,7 +1,7 @@
 // A switch that the user has typed, with /swap or /handoff: which account a word names, and whether it may be used.
 
 import { type Account, accountHandle, accountName, resolveAccount } from "../../accounts/logins/account.ts";
-import { readMoves } from "../../accounts/logins/moves.ts";
+import { lastSwitch } from "../../accounts/logins/moves.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { type Roster, readRoster } from "../../accounts/logins/roster.ts";
 import { busySessions, describeSessions } from "../../accounts/logins/sessions.ts";
@@ -48,7 +48,7 @@ function previousAccount(ctx: Context, { accounts }: Roster): Account {
   if (isPinned(ctx)) {
     throw new KitError("SwitchError", "This session is pinned, and back undoes a switch of the others.", NAME_ONE);
   }
-  const from = readMoves(ctx).find(({ subject }) => !subject)?.from;
+  const from = lastSwitch(ctx)?.from;
   if (!from) throw new KitError("SwitchError", "There is no earlier account to go back to.", NAME_ONE);
   const account = accounts.find(({ id }) => id === from.id);
   if (account) return account;

@@ -20,14 +20,14 @@ import {
 import type { HookInput, HookReply } from "../../clients/claude/hook-protocol.ts";
 import { isSameLimit } from "../../clients/claude/limits.ts";
 import { defaultProfile } from "../../clients/claude/profile.ts";
-import { callerSession, liveSessions, type Session } from "../../clients/claude/sessions.ts";
+import { callerSession, liveSessions } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { readSetting } from "../../core/settings.ts";
 import { formatPercent } from "../../core/text.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
-import { loginCacheMs, usesKeychain } from "../../os/keychain.ts";
-import { hasFunctionHooks, noteLastSession } from "./function-hooks.ts";
+import { loginCacheMs } from "../../os/keychain.ts";
+import { hasFunctionHooks, needsMovingAhead, noteLastSession } from "./function-hooks.ts";
 import { noteMove } from "./last-move.ts";
 import { findAutomaticTarget, otherModelsInUse } from "./room.ts";
 
@@ -54,17 +54,12 @@ const RATE_SPAN = 10 * MINUTE;
 // A rise is projected to at most this many times its size, because two readings close together exaggerate a rate.
 const MAX_PROJECTION = 3;
 
-/** With a keychain, a resent request would still carry the old login. */
-export function needsMovingAhead(ctx: Context, session: Session): boolean {
-  return usesKeychain(ctx) || !hasFunctionHooks(ctx, session);
-}
-
 /** Switches if that is due, and returns a line for the user if so. */
 export async function moveAhead(ctx: Context, work: BusyWork): Promise<string | undefined> {
   const plan = await planMoveAhead(ctx, work);
   if (!plan) return undefined;
   const { from, to, cause, reason } = plan;
-  // The statusline and the prompt hook load this file on every turn, and seldom switch.
+  // The prompt hook loads this file on every turn, and seldom switches.
   const { switchAccount } = await import("../../accounts/logins/switch.ts");
   const { announceSwap, ignoreLockTimeout } = await import("./move.ts");
   const result = await switchAccount(ctx, to, { trigger: "auto", reason, onlyFrom: from, waitMs: SWITCH_WAIT }).catch(

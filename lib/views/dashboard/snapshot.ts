@@ -134,8 +134,10 @@ const MACHINES_STALE_AFTER = 15 * MINUTE;
 function sessionListing(ctx: Context, view: View): SectionText {
   const roster = readRoster(ctx);
   const sessions = sessionsByUrgency(ctx, roster);
-  const items = sessions.slice(0, MOST_LISTED).map((one) => ({ key: `session ${one.pid}`, use: jumpTo(one) }));
-  return { ...listing(sessions, sessionState, sessionLines(ctx, roster, sessions, view).join("\n")), items };
+  const shown = sessions.slice(0, MOST_LISTED);
+  const items = shown.map((one) => ({ key: `session ${one.pid}`, use: jumpTo(one) }));
+  const text = sessionLines(ctx, roster, shown, view).join("\n");
+  return { ...listing(sessions, sessionState, text, sessions.length - shown.length), items };
 }
 
 function subagentListing(ctx: Context, { now, columns, paint }: View): SectionText {
@@ -171,11 +173,12 @@ function fleetListing(ctx: Context, view: View): SectionText {
   return { summary: age > MACHINES_STALE_AFTER ? `${summary} · as of ${formatAge(age)} ago` : summary, lines };
 }
 
-function listing<Item>(items: Item[], state: (item: Item) => string, text: string): SectionText {
+function listing<Item>(items: Item[], state: (item: Item) => string, text: string, undrawn = 0): SectionText {
   if (items.length === 0) return { summary: "none", lines: [] };
   const counts = [...Map.groupBy(items, state)].map(([name, same]) => `${same.length} ${name}`);
   const lines = text.split("\n").filter(Boolean);
-  const rest = lines.length > MOST_LISTED ? [`and ${lines.length - MOST_LISTED} more`] : [];
+  const more = lines.length + undrawn - MOST_LISTED;
+  const rest = more > 0 ? [`and ${more} more`] : [];
   return { summary: counts.join(" · "), lines: [...lines.slice(0, MOST_LISTED), ...rest] };
 }
 

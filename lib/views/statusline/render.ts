@@ -15,7 +15,7 @@ import { readNote } from "../../core/notes.ts";
 import { readSetting } from "../../core/settings.ts";
 import { type Paint, withColour, withoutColour } from "../../core/text.ts";
 import { startWorker } from "../../core/workers.ts";
-import { needsMovingAhead, planMoveAhead } from "../../features/swap/move-ahead.ts";
+import { needsMovingAhead } from "../../features/swap/function-hooks.ts";
 import { accountRows } from "./account-rows.ts";
 import { dueWork, type LastRefresh, launchRefresh, localClock, readRenderCache } from "./background.ts";
 import { type Checkout, findCheckout } from "./checkout.ts";
@@ -128,6 +128,7 @@ function drawRows(canvas: Canvas, layout: Layout, facts: SessionFacts, above: st
 // The client ends a render when the next is due, so the switch is left to a process of its own.
 async function moveAheadIfDue(ctx: Context, session: Session, model: string | undefined): Promise<void> {
   if (!model || !needsMovingAhead(ctx, session)) return;
+  const { planMoveAhead } = await import("../../features/swap/move-ahead.ts");
   if (!(await planMoveAhead(ctx, { model, source: "replies" }))) return;
   startWorker(ctx, "statusline", "move-ahead", [{ model, source: "replies" }]);
 }
