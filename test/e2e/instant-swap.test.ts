@@ -7,6 +7,7 @@ import { askOnce, openClaude } from "../support/claude.ts";
 import { accountIn, expireAccessToken, trustFolder } from "../support/logins.ts";
 import { limitMidTask, Task } from "../support/task.ts";
 import { waitFor } from "../support/wait.ts";
+import { wrapInstalled } from "../support/wrap.ts";
 
 const ERROR = /hit your|What do you want|Message from|API Error|Continuing automatically/;
 const WIDE = { columns: 160, rows: 60 };
@@ -68,6 +69,14 @@ test.each([
   }
   expect(desk.switches()).toEqual(["cap: one > two", "cap: two > three", "cap: three > four"]);
   expect(desk.blocks("four")).toEqual([]);
+});
+
+test("a request is resent although the process that decides on it is killed once", async () => {
+  await using desk = await installedDeskWith({ one: {}, two: {} });
+  wrapInstalled(desk, "swap-guard", '[ "$3" = failed-request ] && mkdir ~/killed && kill -KILL $$\nexec "$@"');
+  const task = limitMidTask(desk.service, desk.seats.one, "week");
+  expect((await askOnce(desk, task.prompt)).text).toBe(task.report);
+  expect(desk.exists("killed")).toBe(true);
 });
 
 test("a team seat's request is resent, although its client hides the failure's status from plugins", async () => {

@@ -5,6 +5,8 @@ const PEOPLE = ["composer", "bridge", "sdk"];
 // An error is the last chunk of its stream. A chunk that has neither content nor the end behind it for this long is
 // something else, such as a notice that the client is retrying.
 const HOLD_MS = 1000;
+// The executable always exits with 0, unless it crashes or is killed. It is then asked again, up to this many times.
+const RESTARTS = 3;
 
 /** The client's last record of a failed request, by model. A step's own result does not say why it failed. */
 const apiErrors = new Map();
@@ -69,7 +71,8 @@ async function* sendUntilServed($, event, next) {
         ? { status: Number(error.status_code), message: error.error, attempts: error.attempt }
         : { isUnexplained: true, attempts: chunks, earlierRateLimits: (await usageBefore)?.rateLimits };
       // Whatever goes wrong here, the user must still see the client's own error.
-      if (await shouldResend($, event, { ...cause, sentAt, firstSentAt, resends }).catch(() => false)) continue;
+      const failure = { ...cause, sentAt, firstSentAt, resends };
+      if (await shouldResend($, event, failure, next.signal).catch(() => false)) continue;
     }
     // After Esc, a refusal would start the client's automatic continue or open its limit menu.
     if (!next.signal.aborted) yield* held;
@@ -104,12 +107,15 @@ function settlesSoon($, pending) {
 }
 
 // The client ends the child when the user presses Esc, and leaves it to finish its other work after a verdict.
-async function shouldResend($, event, failure) {
+async function shouldResend($, event, failure, signal, restarts = 0) {
   const session = await describeSession($, event);
   const input = JSON.stringify({ ...session, ...failure, movedAt });
   const child = $.process.spawn({ argv: [SWAP_GUARD, "hook", "failed-request"], input });
   try {
-    for await (const { waiting, line, move, configDir, askWithinMs, resend } of answersOf(child)) {
+    for await (const { hasDied, waiting, line, move, configDir, askWithinMs, resend } of answersOf(child)) {
+      if (hasDied && !signal.aborted && restarts < RESTARTS) {
+        return await shouldResend($, event, failure, signal, restarts + 1);
+      }
       if (askWithinMs) {
         const { status } = await $.model.complete({
           model: event.model,
@@ -117,7 +123,7 @@ async function shouldResend($, event, failure) {
           maxTokens: 1,
           timeoutMs: askWithinMs,
         });
-        return await shouldResend($, event, { ...failure, isUnexplained: false, status });
+        return await shouldResend($, event, { ...failure, isUnexplained: false, status }, signal);
       }
       if (waiting) {
         waits.set(child, waiting);
@@ -166,10 +172,12 @@ async function describeSession($, { model, agentId }) {
 
 async function* answersOf(child) {
   let unread = "";
-  for (let piece = await child.next(); !piece.done; piece = await child.next()) {
+  let piece = await child.next();
+  for (; !piece.done; piece = await child.next()) {
     if (piece.value.stream !== "stdout") continue;
     const lines = (unread + piece.value.text).split("\n");
     unread = lines.pop();
     yield* lines.map((line) => JSON.parse(line));
   }
+  if (piece.value.code !== 0) yield { hasDied: true };
 }
