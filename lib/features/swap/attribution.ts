@@ -1,10 +1,11 @@
 // Works out which account served a request, since the live account may have changed after it was sent.
 
 import type { Account } from "../../accounts/logins/account.ts";
-import { type Move, readMoves } from "../../accounts/logins/moves.ts";
+import { type Move, readMoves, readPendingSwitch } from "../../accounts/logins/moves.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import type { Roster } from "../../accounts/logins/roster.ts";
 import { isPinned, sessionAccount } from "../../accounts/usage/payer.ts";
+import { readUsage } from "../../accounts/usage/record.ts";
 import type { FailedRequest } from "../../clients/claude/function-hooks.ts";
 import type { HookInput } from "../../clients/claude/hook-protocol.ts";
 import {
@@ -13,6 +14,7 @@ import {
   runsOnToken,
   sentNoEarlierThan,
 } from "../../clients/claude/last-request.ts";
+import { isSameLimit, type Refusal } from "../../clients/claude/limits.ts";
 import { callerProfile } from "../../clients/claude/profile.ts";
 import { readLoginBesideItem } from "../../clients/claude/store.ts";
 import type { Context } from "../../core/context.ts";
@@ -49,12 +51,19 @@ export function accountInUse(ctx: Context, roster: Roster): Account | undefined 
   return beside?.form === "renewable" ? undefined : account;
 }
 
+/** The accounts, once any switch that has begun is in the log. A client can use the new login before then. */
+export async function settledRoster(ctx: Context): Promise<Roster> {
+  // Loaded here because the Stop hook imports this file, and a switch is seldom under way.
+  if (!isPinned(ctx) && readPendingSwitch(ctx)) await (await import("../../accounts/logins/settle.ts")).settle(ctx);
+  return await reconcile(ctx);
+}
+
 /** The accounts, and the one that the failed session now uses. Nothing if the failure is no registered login's. */
 export async function failedLogin(
   ctx: Context,
   input: HookInput,
 ): Promise<{ roster: Roster; current: Account } | undefined> {
-  const roster = await reconcile(ctx);
+  const roster = await settledRoster(ctx);
   const current = accountInUse(ctx, roster);
   return current && !(await bypassesLogin(current, input, TRANSCRIPT_WAIT)) ? { roster, current } : undefined;
 }
@@ -65,7 +74,9 @@ export async function whoRefused(ctx: Context, roster: Roster, current: Account,
   const [first] = changesSince(ctx, roster, sentAfter);
   if (!first) return { account: current, isCertain: true };
   const request = await awaitLastTry(ctx, input, TRANSCRIPT_WAIT);
-  return request ? whoServed(ctx, roster, current, request) : { account: first.from, isCertain: false };
+  if (!request) return { account: first.from, isCertain: false };
+  const served = whoServed(ctx, roster, current, request);
+  return corroborate(ctx, served, changesSince(ctx, roster, request.sentAfter), request.refusal);
 }
 
 /** The same for a request that the function hook has timed. `switchedAt` is the last switch that it may have missed. */
@@ -74,12 +85,23 @@ export function whoWasSent(
   roster: Roster,
   current: Account,
   { sentAt, movedAt = 0, attempts = 1 }: FailedRequest,
+  refusal: Refusal | undefined,
 ): Served & { switchedAt?: number } {
   if (movedAt > sentAt - loginCachedFor(ctx)) return { account: current, isCertain: false, switchedAt: movedAt };
   const changes = changesSince(ctx, roster, sentAt);
   // Each of the client's own retries reads the login again.
   const served = attribute(changes, current, { sentAfter: sentAt, sentAt: attempts > 1 ? ctx.now() : sentAt });
-  return { ...served, switchedAt: changes.at(-1)?.at };
+  return { ...corroborate(ctx, served, changes, refusal), switchedAt: changes.at(-1)?.at };
+}
+
+// A client that is suspended, or waits for a hook or a renewal, reads its login long after the request began. So an
+// account that has been left since is charged only if the refusal ends when that account's own window is known to.
+function corroborate(ctx: Context, served: Served, changes: AccountChange[], refusal: Refusal | undefined): Served {
+  if (!changes.some(({ from }) => from.id === served.account.id)) return served;
+  const known = refusal && readUsage(ctx, served.account.id).windows.find((window) => isSameLimit(window, refusal));
+  // A refusal gives its reset in whole seconds.
+  const isOwnReset = Math.abs((known?.resetsAt ?? Infinity) - (refusal?.resetsAt ?? 0)) < SECOND;
+  return { ...served, isCertain: served.isCertain && isOwnReset };
 }
 
 /** A resend leaves no row in the transcript. Without this note, the request would seem to predate the switch. */

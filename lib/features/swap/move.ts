@@ -55,7 +55,12 @@ export async function switchIfCapped(
         noteMove(ctx, accountName(left), accountName(choice.account));
       }
     } catch (error) {
-      if (!(error instanceof KitError) || error.type === "ClaudeCodeLockTimeout") throw error;
+      if (!(error instanceof KitError)) throw error;
+      if (error.type === "ClaudeCodeLockTimeout") {
+        // Another switch got the locks first, and may have made this one needless.
+        if (readRoster(ctx).liveSince !== liveSince) continue;
+        throw error;
+      }
       await logFailure(ctx, "instant swap", error);
       skipped.push(choice.account.id);
       failure = `${accountName(choice.account)} has room, but the switch failed. ${describeError(error)}`;

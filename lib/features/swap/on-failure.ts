@@ -6,8 +6,8 @@ import { readRoster } from "../../accounts/logins/roster.ts";
 import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
 import { freshenLoan, hadLoan, loanId } from "../../accounts/usage/loan.ts";
 import { isPinned, type Payer, whoPays } from "../../accounts/usage/payer.ts";
-import { updateUsage, withUsage } from "../../accounts/usage/record.ts";
-import { appliesTo, type Block, type Usage, withRefusal } from "../../accounts/usage/usage.ts";
+import { updateUsage } from "../../accounts/usage/record.ts";
+import { type Usage, withRefusal } from "../../accounts/usage/usage.ts";
 import { type HookInput, isDriven, isHeadless, RUNNER_VARIABLE } from "../../clients/claude/hook-protocol.ts";
 import { awaitLastRequest } from "../../clients/claude/last-request.ts";
 import {
@@ -41,7 +41,7 @@ import {
   SWITCH_WAIT,
   switchIfCapped,
 } from "./move.ts";
-import { describeRoom, findAutomaticTarget, isSamePool, type SessionWork } from "./room.ts";
+import { describeRoom, findAutomaticTarget, isSamePool, liftGuesses, type SessionWork } from "./room.ts";
 import { scheduleResume } from "./wait-for-room.ts";
 import { askUserToContinue, permitWake, retryLater, scheduleStep, tellModel, wake } from "./wake.ts";
 
@@ -86,7 +86,8 @@ async function reportingFailure(
 export async function onRateLimit(ctx: Context, input: HookInput): Promise<void> {
   const message = input.last_assistant_message ?? "";
   if (isSlowdown(message)) {
-    liftGuesses(ctx, input.model);
+    // The resend took this slowdown for the model's own limit, on each account that it tried.
+    liftGuesses(ctx, input.model, (at) => !hasElapsed(at, MINUTE, ctx.now()));
     return retryLater(ctx, input, "The server was limiting requests for a while.");
   }
   // The message names the limit at once. The transcript comes later, but has the reset time and a stable format.
@@ -107,16 +108,6 @@ export async function onRateLimit(ctx: Context, input: HookInput): Promise<void>
     },
   });
   if (isCertain) spreadCap(ctx, account, input.model);
-}
-
-// The resend took this slowdown for the model's own limit, on each account that it tried.
-function liftGuesses(ctx: Context, model: string | undefined): void {
-  const isMistaken = (block: Block): boolean =>
-    Boolean(block.isGuess) && appliesTo(block, model ?? "all") && !hasElapsed(block.at, MINUTE, ctx.now());
-  for (const { account, usage } of withUsage(ctx, readRoster(ctx).accounts)) {
-    if (!usage.blocks.some(isMistaken)) continue;
-    updateUsage(ctx, account.id, (known) => ({ ...known, blocks: known.blocks.filter((block) => !isMistaken(block)) }));
-  }
 }
 
 // Nothing else would tell the user why the usual switch did not come.

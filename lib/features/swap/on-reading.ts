@@ -1,6 +1,6 @@
 // Records the usage figures that a session's function hook reports, under the account that served them.
 import type { Account } from "../../accounts/logins/account.ts";
-import { readMoves } from "../../accounts/logins/moves.ts";
+import { readMoves, readPendingSwitch } from "../../accounts/logins/moves.ts";
 import { reconcileQuietly } from "../../accounts/logins/reconcile.ts";
 import type { Roster } from "../../accounts/logins/roster.ts";
 import { isPinned, sessionAccount } from "../../accounts/usage/payer.ts";
@@ -27,12 +27,13 @@ export default async function onReading(ctx: Context, input: HookInput): Promise
   if (usesKeychain(ctx) && !isPinned(ctx) && hasRoom) await moveAhead(ctx, { model: reading.model, source: "replies" });
 }
 
-/** The accounts that the request can have gone to. Nothing if an unregistered login is among them. */
+/** The accounts that the request can have gone to. Nothing if one of them is unregistered, or not yet in the log. */
 function liveDuring(
   ctx: Context,
   { accounts, live }: Roster,
   { sentAfter, readAt }: SessionReading,
 ): Account[] | undefined {
+  if (readPendingSwitch(ctx)) return undefined;
   const since = sentAfter - loginCacheMs(ctx);
   const switches = readMoves(ctx, { since }).filter(({ subject }) => subject === undefined);
   const ids = new Set([

@@ -2,12 +2,14 @@
 // send it again. A failure that is let through ends the turn and reaches on-failure.ts.
 
 import { type Account, accountName, needsRelogin } from "../../accounts/logins/account.ts";
-import { reconcile, requireKeychain } from "../../accounts/logins/reconcile.ts";
+import { readMoves } from "../../accounts/logins/moves.ts";
+import { requireKeychain } from "../../accounts/logins/reconcile.ts";
+import type { Roster } from "../../accounts/logins/roster.ts";
 import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
 import { freshenLoan, hadLoan, loanId } from "../../accounts/usage/loan.ts";
 import { isPinned } from "../../accounts/usage/payer.ts";
 import { readUsage, updateUsage } from "../../accounts/usage/record.ts";
-import { FRESHNESS, refreshUsage } from "../../accounts/usage/refresh.ts";
+import { FRESHNESS, PROBE_INTERVAL, refreshUsage } from "../../accounts/usage/refresh.ts";
 import { activeBlocks, appliesTo, windowsFor, withBlock, withRefusal } from "../../accounts/usage/usage.ts";
 import { FailedRequest, type FailedRequestReply, isRejection, refusalOf } from "../../clients/claude/function-hooks.ts";
 import { RUNNER_VARIABLE } from "../../clients/claude/hook-protocol.ts";
@@ -21,20 +23,28 @@ import { redactSecrets } from "../../core/failures.ts";
 import { parseJson } from "../../core/json.ts";
 import { readSetting } from "../../core/settings.ts";
 import { onSignals } from "../../core/subprocess.ts";
-import { HOUR, SECOND } from "../../core/time.ts";
+import { SECOND } from "../../core/time.ts";
 import { pollFor } from "../../core/wait.ts";
 import { usesKeychain } from "../../os/keychain.ts";
 import { spreadCap } from "../../services/remote/machines.ts";
 import { brokenClaim, describeClaim } from "../projects/boundary.ts";
 import { recordedClaims } from "../projects/claims.ts";
-import { accountInUse, lastResend, loginCachedFor, noteResend, TRANSCRIPT_WAIT, whoWasSent } from "./attribution.ts";
+import {
+  accountInUse,
+  lastResend,
+  loginCachedFor,
+  noteResend,
+  settledRoster,
+  TRANSCRIPT_WAIT,
+  whoWasSent,
+} from "./attribution.ts";
 import { findDestination } from "./destination.ts";
 import { answer } from "./function-hooks.ts";
 import { announceSwap, describeInterruption, type Interruption, interruptionByLimit, recordRejection } from "./move.ts";
 import { isSamePool } from "./room.ts";
 import { waitInPlace } from "./wait-for-room.ts";
 
-// Each account can refuse once before a wait and once after it. These tries are for requests sent during a switch.
+// For requests that cross another session's switch.
 const SPARE_RESENDS = 3;
 // The notification and the probe wait this long, so that they do not slow the resend down.
 const HEAD_START_MS = 200;
@@ -42,7 +52,8 @@ const HEAD_START_MS = 200;
 // request was itself retried, only a rejected login is of interest, and that answer comes at once.
 const STATUS_WAIT = 15 * SECOND;
 const STATUS_WAIT_AFTER_RETRIES = 2 * SECOND;
-const UNCONFIRMED_BLOCK = HOUR;
+// By then the account may be probed again. If the limit is real and still unconfirmed, it costs one more resend.
+const UNCONFIRMED_BLOCK = PROBE_INTERVAL;
 
 export async function onFailedRequest(ctx: Context, input: string): Promise<void> {
   const request = parseJson(FailedRequest, input);
@@ -64,12 +75,10 @@ export async function onFailedRequest(ctx: Context, input: string): Promise<void
 async function decide(ctx: Context, request: FailedRequest): Promise<void> {
   const refusal = refusalOf(ctx, request);
   if (!refusal && !isRejection(request) && request.status !== undefined) return;
-  const roster = await reconcile(ctx);
+  const roster = await settledRoster(ctx);
   const current = accountInUse(ctx, roster);
-  // With a keychain, each refusal can be followed by one of the cached login.
-  const refusalsEach = usesKeychain(ctx) ? 4 : 2;
-  if (!current || request.resends >= refusalsEach * roster.accounts.length + SPARE_RESENDS) return;
-  const { account, isCertain, switchedAt } = whoWasSent(ctx, roster, current, request);
+  if (!current || request.resends >= mostResends(ctx, roster, request)) return;
+  const { account, isCertain, switchedAt } = whoWasSent(ctx, roster, current, request, refusal);
   const hasLeftPool = !isSamePool(ctx, account, current);
   // After a switch, a one-token request may go to the new account, so the request itself is resent instead.
   if (!refusal && request.status === undefined && switchedAt !== undefined) {
@@ -95,6 +104,14 @@ async function decide(ctx: Context, request: FailedRequest): Promise<void> {
   if (refusal) return await leaveLimit(ctx, request, account, refusal);
   if (isPinned(ctx) && hadLoan(ctx, roster, current) && (await resendOnNewLoan(ctx, request, current))) return;
   await carryOn(ctx, request, await recordRejection(ctx, account, true));
+}
+
+// Each account can refuse once before a wait and once after it. A switch by hand can cost two more tries: one that
+// crosses it, and one on the account that it chose.
+function mostResends(ctx: Context, { accounts }: Roster, { firstSentAt }: FailedRequest): number {
+  const byHand = readMoves(ctx, { since: firstSentAt }).filter(({ trigger }) => trigger === "manual");
+  // With a keychain, each refusal can be followed by one of the cached login.
+  return (usesKeychain(ctx) ? 4 : 2) * (accounts.length + byHand.length) + SPARE_RESENDS;
 }
 
 // A key from apiKeyHelper shows only in the transcript.

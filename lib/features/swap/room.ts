@@ -8,8 +8,8 @@ import { type Choice, chooseAccount, type Need, type Obstacle, obstacleOf } from
 import { poolOf, poolsFor } from "../../accounts/routing/pools.ts";
 import { readContextFill } from "../../accounts/usage/context-fill.ts";
 import { isPinned } from "../../accounts/usage/payer.ts";
-import { type Metered, readMetered, readUsage, withUsage } from "../../accounts/usage/record.ts";
-import { activeBlocks } from "../../accounts/usage/usage.ts";
+import { type Metered, readMetered, readUsage, withUsage, updateUsage } from "../../accounts/usage/record.ts";
+import { activeBlocks, appliesTo, type Block } from "../../accounts/usage/usage.ts";
 import { defaultProfile } from "../../clients/claude/profile.ts";
 import { liveSessions, type Session } from "../../clients/claude/sessions.ts";
 import { findTranscript, readContextTokens } from "../../clients/claude/transcript-files.ts";
@@ -64,6 +64,17 @@ export function chooseTarget(candidates: Metered[], need: Need): Choice {
 export function knownObstacle(ctx: Context, account: Account, model: string | undefined): Obstacle | undefined {
   const need: Need = { now: ctx.now(), model, allowApiKeys: true, allowExtraUsage: true };
   return obstacleOf({ account: { ...account, disabled: false }, usage: readUsage(ctx, account.id) }, need);
+}
+
+/** Lifts the unconfirmed blocks on a model that were set at the times picked, and says whether there were any. */
+export function liftGuesses(ctx: Context, model: string | undefined, isPicked: (at: number) => boolean): boolean {
+  const isLifted = (block: Block): boolean =>
+    Boolean(block.isGuess) && appliesTo(block, model ?? "all") && isPicked(block.at);
+  const blocked = withUsage(ctx, readRoster(ctx).accounts).filter(({ usage }) => usage.blocks.some(isLifted));
+  for (const { account } of blocked) {
+    updateUsage(ctx, account.id, (known) => ({ ...known, blocks: known.blocks.filter((block) => !isLifted(block)) }));
+  }
+  return blocked.length > 0;
 }
 
 /** Whether work may move from one account to the other without the user's word. */

@@ -19,7 +19,7 @@ import { type Notification, notify } from "../../os/notify.ts";
 import { type Destination, findDestination, type NoDestination } from "./destination.ts";
 import { answer } from "./function-hooks.ts";
 import { describeInterruption, type Interruption, type SwitchOutcome, switchIfCapped } from "./move.ts";
-import { describeNoRoom, describeRoom, findRoom, knownObstacle, type NoRoom } from "./room.ts";
+import { describeNoRoom, describeRoom, findRoom, knownObstacle, liftGuesses, type NoRoom } from "./room.ts";
 import { MAX_WAIT_MINUTES, RESUME_AFTER_RESET } from "./settings.ts";
 import { scheduleStep } from "./wake.ts";
 
@@ -56,7 +56,12 @@ export async function waitInPlace(
   let shown: string | undefined;
   while (found?.noRoom) {
     const { freesFirst } = found;
-    if (!freesFirst || freesFirst.freesAt > deadline) return undefined;
+    if (!freesFirst || freesFirst.freesAt > deadline) {
+      // A guess is no reason to stop, so the accounts that only a guess keeps out are tried, once each.
+      if (!liftGuesses(ctx, request.model, (at) => at < request.firstSentAt)) return undefined;
+      found = await findDestination(ctx, request, interruption.account, "cap");
+      continue;
+    }
     const waiting = describeWait(ctx, request, interruption, freesFirst);
     if (waiting !== shown) await answer(ctx, { waiting });
     if (!shown && !isPinned(ctx)) {

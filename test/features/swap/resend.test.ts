@@ -4,8 +4,15 @@ import { HOUR, SECOND } from "../../../lib/core/time.ts";
 import { onFailedRequest } from "../../../lib/features/swap/resend.ts";
 import { contextIn } from "../../support/context.ts";
 import { boxWith } from "./account-sandbox.ts";
+import { writePendingSwitch } from "../../../lib/accounts/logins/moves.ts";
+import { saveStamp } from "../../../lib/accounts/logins/stamp.ts";
+import { switchAccount } from "../../../lib/accounts/logins/switch.ts";
+import { acquireMutex } from "../../../lib/core/mutex.ts";
+import { logIn } from "../../support/logins.ts";
 
 const FULL = [{ kind: "seven_day", percentUsed: 100, resetsAt: new Date(Date.now() + 50 * HOUR).toISOString() }];
+
+const MANUAL = { trigger: "manual", reason: "test" } as const;
 
 async function answersTo(desk, failure, { env = {}, now = Date.now() } = {}) {
   const answers = [];
@@ -52,6 +59,46 @@ test("a request sent before a move is resent without blocking the new account", 
   const unexplained = { status: undefined, rateLimits: [] };
   expect(await answersTo(desk, unexplained, { now: now + 10 })).toEqual([{ resend: true }]);
   expect([desk.switches(), desk.blocks("two")]).toEqual([["cap: one > two"], []]);
+});
+
+test.each([
+  { reset: "its own window's", isOwn: true },
+  { reset: "another", isOwn: false },
+])("an account that was left during a request is blocked only for its own reset: $reset", async ({ isOwn }) => {
+  await using desk = await deskWith({ one: {}, two: {} });
+  const sentAt = Date.now() - 10 * SECOND;
+  await switchAccount(desk.ctx, desk.account("two"), MANUAL);
+  const own = { ...FULL[0], resetsAt: new Date(desk.seats.one.meters.week.resetsAt).toISOString() };
+  expect(await answersTo(desk, { sentAt, rateLimits: isOwn ? [own] : FULL })).toMatchObject([{ resend: true }]);
+  expect([desk.blocks("one").length, desk.blocks("two").length]).toEqual([isOwn ? 1 : 0, 0]);
+});
+
+test("a refusal during a switch that is not yet in the log blocks no account", async () => {
+  await using desk = await deskWith({ one: {}, two: {} });
+  const switching = await acquireMutex(desk.ctx, "logins");
+  saveStamp(desk.ctx, undefined);
+  writePendingSwitch(desk.ctx, { to: desk.account("two").id, cause: MANUAL });
+  logIn(desk, desk.seats.two);
+  // This outlasts the wait of an ordinary reconcile.
+  setTimeout(() => switching[Symbol.dispose](), 2500);
+  expect(await answersTo(desk, {})).toMatchObject([{ resend: true }]);
+  expect([desk.switches(), desk.blocks("one"), desk.blocks("two")]).toEqual([["manual: one > two"], [], []]);
+});
+
+test("switches by hand do not use up a request's resends", async () => {
+  await using desk = await deskWith({ one: {}, two: {} });
+  const firstSentAt = Date.now();
+  await switchAccount(desk.ctx, desk.account("two"), MANUAL);
+  const answers = await answersTo(desk, { resends: 7, firstSentAt }, { now: Date.now() + 5 * SECOND });
+  expect(answers).toMatchObject([{ resend: true }]);
+  expect(desk.switches()).toEqual(["manual: one > two", "cap: two > one"]);
+});
+
+test("an account that only a guess keeps out is tried before a limit of days is let through", async () => {
+  await using desk = await deskWith({ one: {}, two: {} });
+  await answersTo(desk, { rateLimits: [] }, { now: Date.now() - 10 * SECOND });
+  expect(await answersTo(desk, {})).toMatchObject([{ resend: true }]);
+  expect(desk.switches()).toEqual(["cap: one > two", "cap: two > one"]);
 });
 
 test("with a keychain, a resend that met the cached old login waits without blocking the new account", async () => {
