@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { listFolder, readText, unlessMissing, writeAtomic } from "../../lib/core/files.ts";
 
@@ -49,17 +49,9 @@ export class Keychain {
     writeAtomic(`${this.items}.home`, home, { durable: false });
   }
 
-  /** When an item last got this access token. */
-  storedAt(accessToken: string): number {
-    return Number(readText(join(this.folder, "stored", accessToken)) ?? 0);
-  }
-
-  /** Whether one item held the old access token and now holds the new one. */
-  hasReplaced(old: string, token: string): boolean {
-    return this.services().some(
-      (service) =>
-        accessTokenIn(this.read(service)) === token && readText(this.historyOf(service))?.split("\n").includes(old),
-    );
+  /** When the default profile's item last lost this access token to a write, or 0 if it never did. */
+  replacedAt(accessToken: string): number {
+    return Number(readText(join(this.folder, "replaced", accessToken)) ?? 0);
   }
 
   services(): string[] {
@@ -73,9 +65,8 @@ export class Keychain {
   }
 
   write(service: string, value: string): void {
-    const token = accessTokenIn(value);
-    appendFileSync(this.historyOf(service), `${accessTokenIn(this.read(service))}\n`);
-    if (token) writeAtomic(join(this.folder, "stored", token), String(Date.now()), { durable: false });
+    const old = service === CLIENT_SERVICE && accessTokenIn(this.read(service));
+    if (old) writeAtomic(join(this.folder, "replaced", old), String(Date.now()), { durable: false });
     writeAtomic(this.item(service), value, { durable: false, mode: 0o600 });
   }
 
@@ -83,11 +74,8 @@ export class Keychain {
     rmSync(this.item(service), { force: true });
   }
 
-  private historyOf(service: string): string {
-    return join(this.folder, `history-${encodeURIComponent(service)}`);
-  }
-
-  private item(service: string): string {
+  /** The file that holds the item, or would. */
+  item(service: string): string {
     const own = join(this.items, encodeURIComponent(service));
     const shared = this.clientFiles().get(service);
     // An item can be older than its folder.

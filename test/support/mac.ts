@@ -2,6 +2,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Environment } from "../../lib/core/context.ts";
+import { listFolder, readText } from "../../lib/core/files.ts";
 import type { LoggedRequest } from "./anthropic/request.ts";
 import { CHECKOUT } from "./build.ts";
 import type { Sandbox } from "./sandbox.ts";
@@ -38,9 +39,10 @@ export function simulateMac(box: Sandbox, env: Environment = {}): Environment {
 }
 
 // Each Mac client has a cache of its own, while Linux clients share one file. So the delay is added where a request
-// arrives: a session's requests keep their old token for the longest time that a cache could. A Mac client drops a
-// token that the server has rejected.
-function delayLogins({ service, keychain }: Sandbox, cacheMs: number): void {
+// arrives: a session's requests keep their old token for the longest time that a cache could, which is counted from
+// when that token left the item. A Mac client drops a token that the server has rejected.
+function delayLogins(box: Sandbox, cacheMs: number): void {
+  const { service, keychain } = box;
   const cached = new Map<string, string>();
   const earlier = service.tokenOf;
   service.tokenOf = (request: LoggedRequest) => {
@@ -48,12 +50,17 @@ function delayLogins({ service, keychain }: Sandbox, cacheMs: number): void {
     const token = earlier?.(request) ?? request.token;
     if (!session || !token || !request.model) return token;
     const old = cached.get(session);
-    const isCached = old && service.tokens.works(old) && Date.now() - keychain.storedAt(token) < cacheMs;
-    // A conversation that is resumed in another home reads another item, in a new process.
-    if (isCached && keychain.hasReplaced(old, token)) return old;
+    const isCached = old && service.tokens.works(old) && Date.now() - keychain.replacedAt(old) < cacheMs;
+    if (isCached && isOnDefaultProfile(box, session)) return old;
     cached.set(session, token);
     return token;
   };
+}
+
+// A conversation that has moved to another home reads another item, which no switch replaces.
+function isOnDefaultProfile(box: Sandbox, session: string): boolean {
+  const folder = box.path(".claude/sessions");
+  return listFolder(folder).some((name) => name.endsWith(".json") && readText(join(folder, name))?.includes(session));
 }
 
 function systemLibrary(): string {
