@@ -6,7 +6,15 @@ import type { World } from "./world.ts";
 
 const TARGETS = ["prompt", "stop", "failure", "failed-request", "statusline"];
 
-const WRAPPER = `fuse=$HOME/fuses/$name
+// What each failed request looked like to overkit is logged, for a run whose home is kept.
+const WRAPPER = `if [ "$name" = failed-request ]; then
+  input=$(cat)
+  printf '%s\\n' "$input" >>"$HOME/failed-requests.jsonl"
+  exec <<END
+$input
+END
+fi
+fuse=$HOME/fuses/$name
 [ -s "$fuse" ] && read -r seconds <"$fuse" && rm "$fuse" || exec "$@"
 exec 3<&0
 "$@" <&3 &
@@ -14,7 +22,9 @@ child=$!
 sleep "$seconds"
 kill -KILL "$child"
 wait "$child"
-[ $? -ne 137 ] || echo "$name" >>"$HOME/fuses/blown"
+status=$?
+[ $status -ne 137 ] || echo "$name" >>"$HOME/fuses/blown"
+exit $status
 `;
 
 export function wrapHooks({ desk }: World): void {
@@ -28,8 +38,6 @@ export async function keepKillingHooks(world: World): Promise<void> {
   const chance = world.chance("hook kills");
   await world.repeat(async () => {
     const target = chance.pick(TARGETS);
-    // Nothing else can keep a refusal from opening the limit menu.
-    if (target === "failed-request" && world.hasLongCap) return;
     desk.write(`fuses/${target}`, `${chance.between(1, target.startsWith("fail") ? 300 : 60) / SECOND}\n`);
     await world.pause(chance.between(0, 2 * SECOND));
   });

@@ -41,7 +41,12 @@ export class Session {
     await this.type(promptIn(this.identity.cwd, numberedPrompt(number)));
     const sent = (): Exchange | undefined =>
       this.world.traffic.turnsOf(this.identity.id).find(({ prompts }) => prompts >= number);
-    return await this.terminal.waitUntil(sent, `the request for prompt ${number}`);
+    // A menu that opens just as the prompt is typed holds it back until it is closed.
+    for (;;) {
+      const request = await this.terminal.waitUntil(() => sent() ?? this.hasMenu(), `the request for prompt ${number}`);
+      if (request !== true) return request;
+      await this.closeMenu();
+    }
   }
 
   async keepPrompting(): Promise<void> {
@@ -121,10 +126,14 @@ export class Session {
         await terminal.waitUntil(() => hasMenu() || new RegExp(`─\n❯\\s${line}`).test(terminal.screen()), "the echo");
       }
       if (!hasMenu()) return terminal.press("enter");
-      this.checkMenu();
-      terminal.press("escape");
-      await terminal.waitUntil(() => !hasMenu(), "the menu to close");
+      await this.closeMenu();
     }
+  }
+
+  private async closeMenu(): Promise<void> {
+    this.checkMenu();
+    this.terminal.press("escape");
+    await this.terminal.waitUntil(() => !this.hasMenu(), "the menu to close");
   }
 }
 

@@ -1,4 +1,5 @@
 // What is done to the machine while the sessions work: switches, caps, rotations and kills.
+import { readRoster } from "../../lib/accounts/logins/roster.ts";
 import { DAY, SECOND } from "../../lib/core/time.ts";
 import type { Limit } from "../../test/support/anthropic/account.ts";
 import type { Chance } from "./chance.ts";
@@ -14,8 +15,10 @@ export async function keepSwitching(world: World): Promise<void> {
   const chance = world.chance("switches");
   const switchOnce = commandRunner(world, chance);
   await world.repeat(async () => {
-    for (let left = chance.between(2, 16); left > 0; left--) {
-      const targets = Array.from({ length: chance.pick([1, 1, 3]) }, () => chance.pick(PERSONAL));
+    for (let left = chance.between(4, 30); left > 0 && world.isStormy; left--) {
+      const { live } = readRoster(world.desk.ctx);
+      const others = PERSONAL.filter((name) => name !== live?.alias);
+      const targets = Array.from({ length: chance.pick([1, 1, 3]) }, () => chance.pick(others));
       await Promise.all(targets.map((name) => switchOnce(["cswap", "switch", name], chance.oneIn(4))));
     }
     await world.pause(chance.between(0, 5 * SECOND));
@@ -73,7 +76,6 @@ export async function capForDays(world: World, name: Name, meanwhile: () => Prom
   const { desk } = world;
   const resetsAt = Math.ceil((Date.now() + 3 * DAY) / SECOND) * SECOND;
   world.hasLongCap = true;
-  desk.write("fuses/failed-request", "");
   desk.seats[name].cap("week", { resetsAt });
   world.caps.push({ name, resetsAt, isLong: true });
   await meanwhile();
@@ -100,8 +102,8 @@ export async function keepRotating(world: World): Promise<void> {
   const { service } = world.desk;
   const chance = world.chance("rotations");
   await world.repeat(async () => {
-    service.tokens.accessLifeMs = RENEWAL_MARGIN + chance.between(5, 40) * SECOND;
-    service.delaysMs.refresh = chance.pick([0, 100, 400, 1500, 4000]);
+    service.tokens.accessLifeMs = RENEWAL_MARGIN + chance.between(5, 60) * SECOND;
+    service.delaysMs.refresh = chance.oneIn(15) ? 4000 : chance.pick([0, 0, 100, 400, 1500]);
     service.delaysMs.turn = chance.pick([0, 0, 200, 1200]);
     await world.pause(SECOND);
   });

@@ -10,6 +10,7 @@ import { logInToCodex, setUpCodex, signInAs } from "../../test/support/codex.ts"
 import { trustFolder } from "../../test/support/logins.ts";
 import type { OpenAiService } from "../../test/support/openai/service.ts";
 import { Chance } from "./chance.ts";
+import { speedUpKeychainReads } from "./keychain.ts";
 import { codexReply, modelReply } from "./model.ts";
 import { ACCOUNTS, FOLDERS, isTeam, type Name, RESERVES } from "./places.ts";
 import { Traffic } from "./traffic.ts";
@@ -120,6 +121,7 @@ export async function createWorld(seed: number, mac: boolean): Promise<World> {
   desk.write(".overnight/config.toml", ALL_DAY);
   await desk.succeed(["overkit", "config", "set", "swap.wakesPerHour", String(WAKES_PER_HOUR)]);
   await desk.succeed(["ccherd", "config", "max-wait-minutes", "2"]);
+  if (mac) speedUpKeychainReads(desk);
   return new World(desk, openAi, seed);
 }
 

@@ -8,7 +8,7 @@ import { type Choice, chooseAccount, type Need, type Obstacle, obstacleOf } from
 import { poolOf, poolsFor } from "../../accounts/routing/pools.ts";
 import { readContextFill } from "../../accounts/usage/context-fill.ts";
 import { isPinned } from "../../accounts/usage/payer.ts";
-import { type Metered, readMetered, readUsage, withUsage, updateUsage } from "../../accounts/usage/record.ts";
+import { type Metered, readMetered, readUsage, updateUsage, withUsage } from "../../accounts/usage/record.ts";
 import { activeBlocks, appliesTo, type Block } from "../../accounts/usage/usage.ts";
 import { defaultProfile } from "../../clients/claude/profile.ts";
 import { liveSessions, type Session } from "../../clients/claude/sessions.ts";
