@@ -16,17 +16,17 @@ const LATEST_BLOCK = 30 * SECOND;
 
 /** Each account's refresh token works and is in its one place, and none was ever sent after it was spent. */
 export function checkLogins(world: World): void {
-  const { desk, traffic } = world;
-  const { tokens } = desk.service;
+  const { box, traffic } = world;
+  const { tokens } = box.service;
   for (const { kind, status, account } of traffic.all()) {
     if (kind === "refresh" && status !== 200) world.violate("login", `A spent refresh token of ${account} was sent.`);
   }
-  const { accounts, live } = readRoster(desk.ctx);
+  const { accounts, live } = readRoster(box.ctx);
   const stores = [undefined, ...accounts.map(({ home }) => home)];
   for (const name of ACCOUNTS) {
-    const account = desk.account(name);
+    const account = box.account(name);
     const holders = stores.filter((dir) => {
-      const token = readCredentials(desk, dir)?.claudeAiOauth?.refreshToken;
+      const token = readCredentials(box, dir)?.claudeAiOauth?.refreshToken;
       return tokens.works(token) && tokens.grantOf(token)?.account.name === name;
     });
     if (!Bun.deepEquals(holders, [account.id === live?.id ? undefined : account.home], true)) {
@@ -38,7 +38,7 @@ export function checkLogins(world: World): void {
 
 export function checkCodexLogins(world: World): void {
   for (const name of CODEX_ACCOUNTS) {
-    const { tokens } = world.desk.readJson(`${name === "primary" ? ".codex" : `.codex-accounts/${name}`}/auth.json`);
+    const { tokens } = world.box.readJson(`${name === "primary" ? ".codex" : `.codex-accounts/${name}`}/auth.json`);
     if (accountNameIn(tokens.access_token) !== name) world.violate("login", `Codex's ${name} has another's login.`);
   }
 }
@@ -68,13 +68,13 @@ export function checkReserves(world: World): void {
 
 /** No login dies in the soak, so the kit must never say that one has. */
 export function checkNoFalseDeath(world: World): void {
-  for (const text of world.desk.notifications()) {
+  for (const text of world.box.notifications()) {
     if (/swap-guard login|relogin/.test(text)) world.violate("login", `The user was told: ${text}`);
   }
 }
 
 export function checkPins(world: World): void {
-  const moves = readMoves(world.desk.ctx);
+  const moves = readMoves(world.box.ctx);
   for (const [id, { who, accounts }] of world.pins) {
     const allowed = new Set([...accounts, ...moves.flatMap(({ subject, to }) => (subject === who ? [to?.alias] : []))]);
     const requests = world.traffic.all().filter(({ sessionId }) => sessionId === id);
@@ -100,7 +100,7 @@ export function checkWakes(world: World, { identity: { id, who, pin, cwd } }: Se
 /** A block's end is the reset of the limit that caused it. Blocks come and go, so this runs all the while. */
 export function checkBlocks(world: World): void {
   for (const name of ACCOUNTS) {
-    for (const { kind, at, until } of world.desk.blocks(name)) {
+    for (const { kind, at, until } of world.box.blocks(name)) {
       const source = world.caps.find(({ resetsAt }) => resetsAt === until);
       // The end is a guess until the transcript has been read, and when the reset has passed by then.
       const wasCapped = world.caps.some((cap) => cap.name === name && cap.resetsAt > at - LATEST_BLOCK);
@@ -112,10 +112,10 @@ export function checkBlocks(world: World): void {
 }
 
 export function checkTidiness(world: World): void {
-  const { desk } = world;
-  for (const { where, message } of recentFailures(desk.ctx, 0)) world.violate("tidy", `${where} logged: ${message}`);
-  for (const { dir } of setAsideProfiles(desk.ctx)) world.violate("tidy", `A login was set aside in ${dir}.`);
-  for (const path of readdirSync(desk.home, { recursive: true, encoding: "utf8" })) {
+  const { box } = world;
+  for (const { where, message } of recentFailures(box.ctx, 0)) world.violate("tidy", `${where} logged: ${message}`);
+  for (const { dir } of setAsideProfiles(box.ctx)) world.violate("tidy", `A login was set aside in ${dir}.`);
+  for (const path of readdirSync(box.home, { recursive: true, encoding: "utf8" })) {
     // Notes are disposable, and pruned by age whatever their name. Codex keeps its own lock files.
     if (/\.(lock|tmp)$/.test(path) && !/\/notes\/|^\.codex.*\.lock$/.test(path))
       world.violate("tidy", `${path} was left behind.`);

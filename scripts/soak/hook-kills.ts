@@ -27,21 +27,21 @@ status=$?
 exit $status
 `;
 
-export function wrapHooks({ desk }: World): void {
-  desk.write("fuses/blown", "");
-  for (const name of HOOK_PROGRAMS) wrapInstalled(desk, name, `[ "$2" = hook ] || exec "$@"\nname=$3\n${WRAPPER}`);
-  wrapInstalled(desk, "statusline", `name=statusline\n${WRAPPER}`);
+export function wrapHooks({ box }: World): void {
+  box.write("fuses/blown", "");
+  for (const name of HOOK_PROGRAMS) wrapInstalled(box, name, `[ "$2" = hook ] || exec "$@"\nname=$3\n${WRAPPER}`);
+  wrapInstalled(box, "statusline", `name=statusline\n${WRAPPER}`);
 }
 
 export async function keepKillingHooks(world: World): Promise<void> {
-  const { desk } = world;
+  const { box } = world;
   const chance = world.chance("hook kills");
   await world.repeat(async () => {
     const target = chance.pick(TARGETS);
-    desk.write(`fuses/${target}`, `${chance.between(1, target.startsWith("fail") ? 300 : 60) / SECOND}\n`);
+    box.write(`fuses/${target}`, `${chance.between(1, target.startsWith("fail") ? 300 : 60) / SECOND}\n`);
     await world.pause(chance.between(0, 2 * SECOND));
   });
-  for (const target of TARGETS) desk.write(`fuses/${target}`, "");
-  const blown = desk.read("fuses/blown").split("\n").filter(Boolean);
+  for (const target of TARGETS) box.write(`fuses/${target}`, "");
+  const blown = box.read("fuses/blown").split("\n").filter(Boolean);
   world.kills.push(...blown.map((name) => (name === "statusline" ? name : "hook")));
 }

@@ -37,9 +37,9 @@ try {
   const world = await createWorld(seed, mac);
   console.log(report(world, await soak(world, bounds)));
   if (keep) {
-    cpSync(world.desk.home, keep, { recursive: true, filter: (path) => !/\.local\/(bin|lib)$/.test(path) });
+    cpSync(world.box.home, keep, { recursive: true, filter: (path) => !/\.local\/(bin|lib)$/.test(path) });
     const record = { caps: world.caps, switches: world.switches(), requests: world.traffic.all() };
-    writeFileSync(join(keep, "soak.json"), JSON.stringify({ ...record, notifications: world.desk.notifications() }));
+    writeFileSync(join(keep, "soak.json"), JSON.stringify({ ...record, notifications: world.box.notifications() }));
   }
   if (world.violations.size > 0) process.exitCode = 1;
 } finally {

@@ -96,9 +96,9 @@ export class Session {
   // A client that is stopped or killed while it renews a login loses that login, with or without overkit. It holds a
   // lock all that time, so it is let go again until it has been stopped at a moment when there is no such lock.
   private stopClient(): Promise<number> {
-    const { desk } = this.world;
-    const profiles = [defaultProfile(desk.ctx), ...readRoster(desk.ctx).accounts.map(homeOf)];
-    const isRenewing = (): boolean => profiles.some(({ dir }) => desk.exists(`${dir}/.oauth_refresh.lock`));
+    const { box } = this.world;
+    const profiles = [defaultProfile(box.ctx), ...readRoster(box.ctx).accounts.map(homeOf)];
+    const isRenewing = (): boolean => profiles.some(({ dir }) => box.exists(`${dir}/.oauth_refresh.lock`));
     return waitFor(async () => {
       const pid = profiles.flatMap(liveSessions).find(({ sessionId }) => sessionId === this.identity.id)?.pid;
       if (!pid || isRenewing()) return undefined;
@@ -148,16 +148,16 @@ export function openSessions(world: World): Promise<Session[]> {
   );
 }
 
-function open({ desk }: World, { id, cwd, pin }: Identity, flag: string): Promise<ClaudeTerminal> {
+function open({ box }: World, { id, cwd, pin }: Identity, flag: string): Promise<ClaudeTerminal> {
   const launcher = cwd === "project" ? pin && pinnedTo(pin) : { command: ["swap-guard", "launch", "--"] };
-  return openClaude(desk, { ...launcher, cwd, args: [flag, id] });
+  return openClaude(box, { ...launcher, cwd, args: [flag, id] });
 }
 
 /** A script starts the client in the team's folder without the launcher, so on a personal account. */
 export async function keepStraying(world: World): Promise<void> {
   await world.repeat(async () => {
     const argv = ["claude", "-p", promptIn("employer", "Summarise")];
-    await world.desk.run(argv, { cwd: "employer", timeoutMs: 120 * SECOND });
+    await world.box.run(argv, { cwd: "employer", timeoutMs: 120 * SECOND });
     await world.pause(10 * SECOND);
   });
 }

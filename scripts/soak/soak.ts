@@ -33,7 +33,7 @@ const CALLERS: Caller[] = [
 const DROUGHT = 15 * SECOND;
 
 export async function soak(world: World, bounds: Bounds): Promise<Session[]> {
-  const { desk } = world;
+  const { box } = world;
   wrapHooks(world);
   console.error("Opening the sessions");
   const sessions = await openSessions(world);
@@ -65,12 +65,12 @@ export async function soak(world: World, bounds: Bounds): Promise<Session[]> {
   );
 
   console.error("Checking that everything still works, with the live account capped for days");
-  await desk.succeed(["cswap", "switch", "bob"]);
+  await box.succeed(["cswap", "switch", "bob"]);
   await capForDays(world, "bob", () => inEach((session) => session.expectReport()));
   await inEach((session) => session.close());
   // Detached probes may still be renewing a login.
   await pollFor(() => Date.now() - (world.traffic.all().at(-1)?.at ?? 0) > 3 * SECOND || undefined, 30 * SECOND);
-  await world.expecting("tidy", "The last repair", () => desk.succeed(["cswap", "list", "--cached"]));
+  await world.expecting("tidy", "The last repair", () => box.succeed(["cswap", "list", "--cached"]));
   const checks = [
     checkLogins,
     checkCodexLogins,

@@ -16,7 +16,7 @@ export async function keepSwitching(world: World): Promise<void> {
   const switchOnce = commandRunner(world, chance);
   await world.repeat(async () => {
     for (let left = chance.between(4, 30); left > 0 && world.isStormy; left--) {
-      const { live } = readRoster(world.desk.ctx);
+      const { live } = readRoster(world.box.ctx);
       const others = PERSONAL.filter((name) => name !== live?.alias);
       const targets = Array.from({ length: chance.pick([1, 1, 3]) }, () => chance.pick(others));
       await Promise.all(targets.map((name) => switchOnce(["cswap", "switch", name], chance.oneIn(4))));
@@ -26,18 +26,18 @@ export async function keepSwitching(world: World): Promise<void> {
 }
 
 export async function keepRunningChores(world: World): Promise<void> {
-  const { desk } = world;
+  const { box } = world;
   const chance = world.chance("chores");
   const [list, tick, probe] = [1, 2, 3].map(() => commandRunner(world, chance)) as [Runner, Runner, Runner];
   await world.repeat(async () => {
     const name = chance.pick(ACCOUNTS);
     // The kit would otherwise probe an account only every three minutes.
-    desk.ageProbe(name);
+    box.ageProbe(name);
     const chores = [
       (isDoomed: boolean) => list(["cswap", "list"], isDoomed),
       (isDoomed: boolean) => tick(["overkit", "tick", "keepalive", "login-warnings"], isDoomed),
       (isDoomed: boolean) =>
-        probe(["cswap", "--worker", "probe", JSON.stringify([[desk.account(name).id], 0])], isDoomed),
+        probe(["cswap", "--worker", "probe", JSON.stringify([[box.account(name).id], 0])], isDoomed),
     ];
     await chance.pick(chores)(chance.oneIn(2));
     await world.pause(chance.between(0, 3 * SECOND));
@@ -49,7 +49,7 @@ export async function keepCapping(world: World): Promise<void> {
   const chance = world.chance("caps");
   let isDue = false;
   let longCap: Promise<void> | undefined;
-  world.desk.service.script = (request) => {
+  world.box.service.script = (request) => {
     const reply = modelReply(request);
     if (!isDue || !reply.tools || !world.isStormy) return reply;
     isDue = false;
@@ -73,22 +73,22 @@ export async function keepCapping(world: World): Promise<void> {
 
 /** A limit that ends in days, at which the client would open its menu. It is lifted after `meanwhile`. */
 export async function capForDays(world: World, name: Name, meanwhile: () => Promise<unknown>): Promise<void> {
-  const { desk } = world;
+  const { box } = world;
   const resetsAt = Math.ceil((Date.now() + 3 * DAY) / SECOND) * SECOND;
   world.hasLongCap = true;
-  desk.seats[name].cap("week", { resetsAt });
+  box.seats[name].cap("week", { resetsAt });
   world.caps.push({ name, resetsAt, isLong: true });
   await meanwhile();
-  desk.seats[name].setUsage({ week: 20 });
+  box.seats[name].setUsage({ week: 20 });
   // Refusals that were on their way would block the account again.
   await Bun.sleep(5 * SECOND);
-  desk.recordUsage(name);
-  await desk.succeed(["cswap", "unblock", name]);
+  box.recordUsage(name);
+  await box.succeed(["cswap", "unblock", name]);
   world.hasLongCap = false;
 }
 
 export function cap(world: World, name: Name, limit: Limit, lastsMs: number): void {
-  const seat = world.desk.seats[name];
+  const seat = world.box.seats[name];
   if (seat.openMeter(limit)?.refuses) return;
   let resetsAt = Math.ceil((Date.now() + lastsMs) / SECOND) * SECOND;
   // No two caps share a reset, so that a block shows which one it came from.
@@ -99,7 +99,7 @@ export function cap(world: World, name: Name, limit: Limit, lastsMs: number): vo
 
 /** Tokens fall due within seconds, so the clients themselves rotate them, and the service is slow to answer. */
 export async function keepRotating(world: World): Promise<void> {
-  const { service } = world.desk;
+  const { service } = world.box;
   const chance = world.chance("rotations");
   await world.repeat(async () => {
     service.tokens.accessLifeMs = RENEWAL_MARGIN + chance.between(5, 60) * SECOND;
@@ -120,7 +120,7 @@ export function commandRunner(world: World, chance: Chance): Runner {
     const command = argv.slice(0, 2).join(" ");
     const killAfter = (usualMs * chance.between(20, 100)) / 100;
     const startedAt = performance.now();
-    const running = world.desk.start(argv);
+    const running = world.box.start(argv);
     running.closeInput();
     using _fuse = isDoomed ? setTimeout(() => running.kill("SIGKILL"), killAfter) : undefined;
     const { code, stdout, stderr } = await running.result(120 * SECOND);

@@ -35,7 +35,7 @@ async function delegate(world: World, name: string, { cwd, client }: Caller, cha
   const { id, account } = JSON.parse(spawned);
   const accounts = new Set<string>([account.alias]);
   if (client === "claude") world.pins.set(id, { who: `subagent ${name}`, accounts });
-  const agent = (): Agent => readAgent(world.desk.ctx, id) as Agent;
+  const agent = (): Agent => readAgent(world.box.ctx, id) as Agent;
   const hasEnded = (waitMs: number): Promise<true | undefined> =>
     pollFor(() => !isActive(agent()) || undefined, waitMs);
   const resume = async (): Promise<void> => {
@@ -50,15 +50,15 @@ async function delegate(world: World, name: string, { cwd, client }: Caller, cha
     await resume();
   }
   await hasEnded(LONGEST_TASK);
-  const { stdout } = await world.desk.run(["ccherd", "result", name], { cwd });
+  const { stdout } = await world.box.run(["ccherd", "result", name], { cwd });
   if (stateOf(agent()) === "done" && stdout.includes(REPORT)) world.subagentsFinished++;
-  else throw new Error(`It is ${stateOf(agent())}.\n${await world.desk.succeed(["ccherd", "log", name], { cwd })}`);
+  else throw new Error(`It is ${stateOf(agent())}.\n${await world.box.succeed(["ccherd", "log", name], { cwd })}`);
 }
 
 // While every account is capped, ccherd rightly refuses.
 async function insist(world: World, cwd: Folder, args: string[]): Promise<string> {
   for (const deadline = Date.now() + LONGEST_TASK; ; await Bun.sleep(2 * SECOND)) {
-    const { code, stdout, stderr } = await world.desk.run(["ccherd", ...args], { cwd });
+    const { code, stdout, stderr } = await world.box.run(["ccherd", ...args], { cwd });
     if (code === 0) return stdout;
     const said = stdout + stderr;
     if (!said.includes(" frees at ") || Date.now() > deadline) throw new Error(said);

@@ -1,4 +1,5 @@
 // The machine under the soak, and the record of what has happened on it.
+import { realpathSync } from "node:fs";
 import { type Move, readMoves } from "../../lib/accounts/logins/moves.ts";
 import { describeError } from "../../lib/core/errors.ts";
 import { HOUR, MINUTE, SECOND } from "../../lib/core/time.ts";
@@ -59,11 +60,11 @@ export class World {
   private readonly calm = Promise.withResolvers<void>();
 
   constructor(
-    readonly desk: AccountSandbox<Name>,
+    readonly box: AccountSandbox<Name>,
     readonly openAi: OpenAiService,
     private readonly seed: number,
   ) {
-    this.traffic = new Traffic(desk.service);
+    this.traffic = new Traffic(box.service);
   }
 
   chance(actor: string): Chance {
@@ -96,7 +97,7 @@ export class World {
 
   /** The changes of the live account. */
   switches(): Move[] {
-    return readMoves(this.desk.ctx).filter(({ subject, trigger }) => subject === undefined && trigger !== "login");
+    return readMoves(this.box.ctx).filter(({ subject, trigger }) => subject === undefined && trigger !== "login");
   }
 }
 
@@ -105,24 +106,30 @@ export async function createWorld(seed: number, mac: boolean): Promise<World> {
   service.script = modelReply;
   service.tokens.accessLifeMs = RENEWAL_MARGIN + 20 * SECOND;
   const seats = Object.fromEntries(ACCOUNTS.map((name) => [name, seatOf(name)])) as Record<Name, AccountOptions>;
-  const desk = await boxWith(seats, { service, mac });
-  desk.own(service);
-  const openAi = setUpCodex(desk);
+  const box = await boxWith(seats, { service, mac });
+  box.own(service);
+  const openAi = setUpCodex(box);
   openAi.script = codexReply;
-  logInToCodex(desk, openAi, "primary");
-  await desk.succeed(["overkit", "install", "--codex"]);
-  await desk.succeed(["codex-swap", "add", "side", "--login", "--", ...signInAs(openAi, "side")]);
+  logInToCodex(box, openAi, "primary");
+  await box.succeed(["overkit", "install", "--codex"]);
+  await box.succeed(["codex-swap", "add", "side", "--login", "--", ...signInAs(openAi, "side")]);
   for (const [folder, account] of Object.entries(FOLDERS)) {
-    desk.write(`${folder}/README.md`, "");
-    trustFolder(desk, folder);
-    if (account) await desk.succeed(["cswap", "map", account, desk.path(folder)]);
+    box.write(`${folder}/README.md`, "");
+    trustFolder(box, folder);
+    if (account) await box.succeed(["cswap", "map", account, box.path(folder)]);
   }
-  for (const [name, share] of Object.entries(RESERVES)) await desk.succeed(["cswap", "reserve", name, String(share)]);
-  desk.write(".overnight/config.toml", ALL_DAY);
-  await desk.succeed(["overkit", "config", "set", "swap.wakesPerHour", String(WAKES_PER_HOUR)]);
-  await desk.succeed(["ccherd", "config", "max-wait-minutes", "2"]);
-  if (mac) speedUpKeychainReads(desk);
-  return new World(desk, openAi, seed);
+  for (const [name, share] of Object.entries(RESERVES)) await box.succeed(["cswap", "reserve", name, String(share)]);
+  box.write(".overnight/config.toml", ALL_DAY);
+  await box.succeed(["overkit", "config", "set", "swap.wakesPerHour", String(WAKES_PER_HOUR)]);
+  await box.succeed(["ccherd", "config", "max-wait-minutes", "2"]);
+  for (const client of ["claude", "codex"]) lowerPriority(box, client);
+  if (mac) speedUpKeychainReads(box);
+  return new World(box, openAi, seed);
+}
+
+// The clients alone can keep two cores busy, and the switches, which set the length of a run, would wait behind them.
+function lowerPriority({ tools }: AccountSandbox<Name>, client: string): void {
+  tools.standIn(client, `exec nice -n 6 '${realpathSync(tools.path(client))}' "$@"`);
 }
 
 // An account with a reserve has quota that is about to expire, so it would be the first choice of unattended work.

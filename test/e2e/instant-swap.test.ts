@@ -30,21 +30,21 @@ test.each([
   { place: "claude -p", sessions: 1, isHeadless: true },
   { place: "five sessions at once", sessions: 5 },
 ])("each kind of limit between tool calls costs $place one resent request", async ({ isHeadless, ...work }) => {
-  await using desk = await installedBoxWith(FOUR);
+  await using box = await installedBoxWith(FOUR);
   // The task's subagent runs on Opus.
   const model = work.inSubagent ? "Opus" : "Fable";
-  const open = () => openClaude(desk, { args: FABLE, ...WIDE });
+  const open = () => openClaude(box, { args: FABLE, ...WIDE });
   const terminals = await Promise.all(Array.from({ length: isHeadless ? 0 : work.sessions }, open));
   for (const { from, to, limit, name, block } of LIMITS) {
-    desk.ageProbe(from);
+    box.ageProbe(from);
     const midway = async () => {
       // A parent goes on beside its subagent, and would otherwise sometimes be the one that meets the limit.
       const isParent = ({ text, toolResults, status }) => text.includes(task.prompt) && toolResults[0] && status;
-      if (work.inSubagent) await desk.service.waitForRequest(isParent);
-      desk.seats[from].cap(limit === "Fable" ? model : limit);
+      if (work.inSubagent) await box.service.waitForRequest(isParent);
+      box.seats[from].cap(limit === "Fable" ? model : limit);
     };
-    const task = new Task(desk.service, { ...work, midway });
-    if (isHeadless) expect((await askOnce(desk, task.prompt, { args: FABLE })).text).toBe(task.report);
+    const task = new Task(box.service, { ...work, midway });
+    if (isHeadless) expect((await askOnce(box, task.prompt, { args: FABLE })).text).toBe(task.report);
     await Promise.all(terminals.map((claude) => claude.submit(task.prompt)));
     await task.finished();
 
@@ -63,50 +63,50 @@ test.each([
       await claude.waitUntilIdle();
       expect(claude.screen()).not.toMatch(ERROR);
     }
-    expect(desk.blocks(from)).toMatchObject([limit === "Fable" ? { ...block, model } : block]);
-    const { resetsAt } = desk.seats[from].meters[limit === "Fable" ? model : limit];
-    if (!isHeadless) await waitFor(() => desk.blocks(from)[0]?.until === resetsAt);
+    expect(box.blocks(from)).toMatchObject([limit === "Fable" ? { ...block, model } : block]);
+    const { resetsAt } = box.seats[from].meters[limit === "Fable" ? model : limit];
+    if (!isHeadless) await waitFor(() => box.blocks(from)[0]?.until === resetsAt);
   }
-  expect(desk.switches()).toEqual(["cap: one > two", "cap: two > three", "cap: three > four"]);
-  expect(desk.blocks("four")).toEqual([]);
+  expect(box.switches()).toEqual(["cap: one > two", "cap: two > three", "cap: three > four"]);
+  expect(box.blocks("four")).toEqual([]);
 });
 
 test("a request is resent although the process that decides on it is killed once", async () => {
-  await using desk = await installedDeskWith({ one: {}, two: {} });
-  wrapInstalled(desk, "swap-guard", '[ "$3" = failed-request ] && mkdir ~/killed && kill -KILL $$\nexec "$@"');
-  const task = limitMidTask(desk.service, desk.seats.one, "week");
-  expect((await askOnce(desk, task.prompt)).text).toBe(task.report);
-  expect(desk.exists("killed")).toBe(true);
+  await using box = await installedBoxWith({ one: {}, two: {} });
+  wrapInstalled(box, "swap-guard", '[ "$3" = failed-request ] && mkdir ~/killed && kill -KILL $$\nexec "$@"');
+  const task = limitMidTask(box.service, box.seats.one, "week");
+  expect((await askOnce(box, task.prompt)).text).toBe(task.report);
+  expect(box.exists("killed")).toBe(true);
 });
 
 test("a team seat's request is resent, although its client hides the failure's status from plugins", async () => {
   const seat = { plan: "teamPremium", organization: "Acme" } as const;
-  await using desk = await installedBoxWith({ one: seat, two: seat, three: seat, four: seat });
-  const claude = await openClaude(desk, { args: FABLE, env: { CLAUDE_CODE_MAX_RETRIES: "1" }, ...WIDE });
-  const statusChecks = () => desk.service.requests(({ prompt }) => prompt === ".");
-  const first = limitMidTask(desk.service, desk.seats.one, "week");
+  await using box = await installedBoxWith({ one: seat, two: seat, three: seat, four: seat });
+  const claude = await openClaude(box, { args: FABLE, env: { CLAUDE_CODE_MAX_RETRIES: "1" }, ...WIDE });
+  const statusChecks = () => box.service.requests(({ prompt }) => prompt === ".");
+  const first = limitMidTask(box.service, box.seats.one, "week");
   await claude.submit(first.prompt);
   await claude.waitForScreen(first.report);
   expect(first.route()).toEqual(["one 200", "one 429", "two 200", "two 200"]);
   // A meter that has just filled is proof enough.
   expect(statusChecks().filter(({ status }) => status === 429)).toEqual([]);
 
-  const stops = [() => desk.seats.two.cap("Fable"), () => desk.service.tokens.revoke(desk.seats.three)];
+  const stops = [() => box.seats.two.cap("Fable"), () => box.service.tokens.revoke(box.seats.three)];
   for (const midway of stops) {
     await claude.waitUntilIdle();
-    const task = new Task(desk.service, { midway });
+    const task = new Task(box.service, { midway });
     await claude.submit(task.prompt);
     await claude.waitForScreen(task.report);
   }
   expect(statusChecks().filter(({ status }) => status === 429)).not.toEqual([]);
-  expect(desk.switches()).toEqual(["cap: one > two", "cap: two > three", "cap: three > four"]);
+  expect(box.switches()).toEqual(["cap: one > two", "cap: two > three", "cap: three > four"]);
   expect(claude.screen()).not.toMatch(ERROR);
 });
 
 test("of the failures that are not limits, only a dead login causes a switch", async () => {
-  await using desk = await installedBoxWith({ one: {}, two: {} });
-  desk.service.refusalDelayMs = 50;
-  const claude = await openClaude(desk, { env: { CLAUDE_CODE_MAX_RETRIES: "1" }, ...WIDE });
+  await using box = await installedBoxWith({ one: {}, two: {} });
+  box.service.refusalDelayMs = 50;
+  const claude = await openClaude(box, { env: { CLAUDE_CODE_MAX_RETRIES: "1" }, ...WIDE });
   const failures = [
     [() => error(429, "rate_limit_error", "Rate limited"), "not your usage limit"],
     [() => error(500, "api_error", "Broken"), "API Error: 500"],
@@ -115,42 +115,42 @@ test("of the failures that are not limits, only a dead login causes a switch", a
     [() => error(403, "permission_error", "This session belongs to another account"), "type: /handoff plain"],
   ] as const;
   for (const [respond, shown] of failures) {
-    desk.service.intercept = ({ kind }) => (kind === "turn" ? respond() : undefined);
+    box.service.intercept = ({ kind }) => (kind === "turn" ? respond() : undefined);
     await claude.submit("try");
     await claude.waitForScreen(shown);
     await claude.waitUntilIdle();
   }
-  expect([desk.switches(), desk.blocks("one"), desk.account("one").rejected]).toEqual([[], [], undefined]);
+  expect([box.switches(), box.blocks("one"), box.account("one").rejected]).toEqual([[], [], undefined]);
 
-  desk.service.intercept = ({ kind, account }) =>
+  box.service.intercept = ({ kind, account }) =>
     kind === "turn" && account === "one" ? error(401, "authentication_error", "No") : undefined;
   await claude.submit("rejected");
   await claude.waitForScreen("Reply from two.");
   await claude.waitForScreen("rejected the login of one. Switched to two. To sign in again, run: swap-guard login one");
-  expect(desk.service.requests("turn").at(-1)?.prompt).toContain("rejected");
-  expect(desk.account("one").rejected).toBeDefined();
+  expect(box.service.requests("turn").at(-1)?.prompt).toContain("rejected");
+  expect(box.account("one").rejected).toBeDefined();
 });
 
 test("the client's notice of a retry shows while it is retrying", async () => {
-  await using desk = await installedBoxWith({ one: {}, two: {} });
-  const claude = await openClaude(desk, WIDE);
-  desk.seats.one.failure = "overloaded";
+  await using box = await installedBoxWith({ one: {}, two: {} });
+  const claude = await openClaude(box, WIDE);
+  box.seats.one.failure = "overloaded";
   await claude.submit("busy server");
   await claude.waitForScreen(/Retrying/i);
-  desk.seats.one.failure = undefined;
+  box.seats.one.failure = undefined;
   await claude.waitForScreen("Reply from one.");
 });
 
 test("when every account is capped, a turn waits until one has room or Esc is pressed", async () => {
-  await using desk = await installedBoxWith({ one: {}, two: {} });
-  const claude = await openClaude(desk, WIDE);
+  await using box = await installedBoxWith({ one: {}, two: {} });
+  const claude = await openClaude(box, WIDE);
   // overkit learns of the second limit only from a second refusal.
-  desk.service.intercept = ({ kind, account }) => {
+  box.service.intercept = ({ kind, account }) => {
     if (kind !== "turn" || account !== "two") return;
-    desk.seats.two.cap("fiveHour", inSeconds(6));
-    desk.service.intercept = undefined;
+    box.seats.two.cap("fiveHour", inSeconds(6));
+    box.service.intercept = undefined;
   };
-  const task = limitMidTask(desk.service, desk.seats.one, "week");
+  const task = limitMidTask(box.service, box.seats.one, "week");
   await claude.submit(task.prompt);
   await claude.waitForScreen(/Waiting for two until .*Esc stops/);
   await claude.waitForScreen(task.report);
@@ -159,7 +159,7 @@ test("when every account is capped, a turn waits until one has room or Esc is pr
   expect(claude.screen()).not.toContain("Waiting for");
 
   await claude.waitUntilIdle();
-  desk.seats.two.cap();
+  box.seats.two.cap();
   await claude.submit("more");
   await claude.waitForScreen("Waiting for two");
   claude.press("escape");
@@ -167,11 +167,11 @@ test("when every account is capped, a turn waits until one has room or Esc is pr
   await waitFor(() => !claude.screen().includes("Waiting for"));
   expect(claude.screen()).not.toMatch(ERROR);
   // A wait that was still running would take this as room, and switch.
-  desk.seats.one.setUsage({ week: 0 });
-  desk.recordUsage("one");
-  await desk.succeed(["cswap", "unblock", "one"]);
+  box.seats.one.setUsage({ week: 0 });
+  box.recordUsage("one");
+  await box.succeed(["cswap", "unblock", "one"]);
   await Bun.sleep(2500);
-  expect(desk.switches()).toEqual(["cap: one > two"]);
+  expect(box.switches()).toEqual(["cap: one > two"]);
 });
 
 test.each([
@@ -179,50 +179,50 @@ test.each([
   { why: "the client's own automatic continue is off", settings: { autoContinueAtUsageLimit: false } },
   { why: "the run is headless", isHeadless: true },
 ])("a refusal reaches the user when $why", async ({ config = "", settings = {}, isHeadless }) => {
-  await using desk = await installedBoxWith({ one: {}, two: {} });
-  desk.configure(config);
-  desk.mergeJson(".claude/settings.json", settings);
+  await using box = await installedBoxWith({ one: {}, two: {} });
+  box.configure(config);
+  box.mergeJson(".claude/settings.json", settings);
   // The limit comes in mid-task. Before the prompt, the client's first request could reveal it to the prompt hook.
-  const task = limitMidTask(desk.service, desk.seats.one, "fiveHour");
-  desk.seats.two.cap("week");
-  if (isHeadless) expect(await askOnce(desk, task.prompt)).toMatchObject({ isError: true });
+  const task = limitMidTask(box.service, box.seats.one, "fiveHour");
+  box.seats.two.cap("week");
+  if (isHeadless) expect(await askOnce(box, task.prompt)).toMatchObject({ isError: true });
   else {
-    const claude = await openClaude(desk, WIDE);
+    const claude = await openClaude(box, WIDE);
     await claude.submit(task.prompt);
     await claude.waitForScreen("hit your weekly limit");
   }
-  await desk.notified(/has stopped .*one frees first/);
-  expect(desk.turns()).toEqual(["one 200", "one 429", "two 429"]);
-  expect([desk.blocks("one"), desk.blocks("two")]).toMatchObject([[{ kind: "five_hour" }], [{ kind: "weekly" }]]);
+  await box.notified(/has stopped .*one frees first/);
+  expect(box.turns()).toEqual(["one 200", "one 429", "two 429"]);
+  expect([box.blocks("one"), box.blocks("two")]).toMatchObject([[{ kind: "five_hour" }], [{ kind: "weekly" }]]);
 });
 
 test("a run on a token of its own moves nothing", async () => {
-  await using desk = await installedBoxWith({ one: {}, two: {} });
-  const stranger = desk.service.addAccount("stranger", { usage: { fiveHour: 100 } });
-  await askOnce(desk, "hello", { env: { CLAUDE_CODE_OAUTH_TOKEN: desk.service.tokens.setupToken(stranger) } });
-  expect([desk.turns(), desk.blocks("one"), desk.switches()]).toEqual([["stranger 429"], [], []]);
+  await using box = await installedBoxWith({ one: {}, two: {} });
+  const stranger = box.service.addAccount("stranger", { usage: { fiveHour: 100 } });
+  await askOnce(box, "hello", { env: { CLAUDE_CODE_OAUTH_TOKEN: box.service.tokens.setupToken(stranger) } });
+  expect([box.turns(), box.blocks("one"), box.switches()]).toEqual([["stranger 429"], [], []]);
 });
 
 test("a pinned session changes account only if its project is set to auto", async () => {
-  await using desk = await installedBoxWith({
+  await using box = await installedBoxWith({
     one: {},
     two: { usage: { week: { resetsAt: Date.now() + 99 * HOUR } } },
   });
-  mkdirSync(desk.path("hobby"));
-  trustFolder(desk, "hobby");
-  await desk.succeed(["cswap", "map", "auto", desk.path("hobby")]);
+  mkdirSync(box.path("hobby"));
+  trustFolder(box, "hobby");
+  await box.succeed(["cswap", "map", "auto", box.path("hobby")]);
   const inHobby = (...account) =>
-    openClaude(desk, { command: ["cswap", "run", ...account, "--"], cwd: desk.path("hobby"), ...WIDE });
+    openClaude(box, { command: ["cswap", "run", ...account, "--"], cwd: box.path("hobby"), ...WIDE });
   const [auto, named] = [await inHobby(), await inHobby("one")];
 
   // The account that is live lends its token to both, and has to renew it for them.
-  expireAccessToken(desk);
-  desk.ageProbe("one");
+  expireAccessToken(box);
+  box.ageProbe("one");
   await named.submit("on a lapsed loan");
   await named.waitForScreen("Reply from one.");
   expect(named.screen()).not.toMatch(/Message from|authenticate|Login expired/);
 
-  const task = limitMidTask(desk.service, desk.seats.one, "fiveHour", { meter: inSeconds(15) });
+  const task = limitMidTask(box.service, box.seats.one, "fiveHour", { meter: inSeconds(15) });
   await auto.submit(task.prompt);
   await auto.waitForScreen(task.report);
   expect(task.route()).toEqual(["one 200", "one 429", "two 200", "two 200"]);
@@ -230,30 +230,30 @@ test("a pinned session changes account only if its project is set to auto", asyn
   await named.waitForScreen(/Waiting for one until .*\/swap two/);
   await auto.waitForScreen("⇄ one → two");
   expect(auto.screen()).not.toMatch(ERROR);
-  expect(accountIn(desk)).toBe("one");
-  expect(await desk.succeed(["cswap", "map"])).toContain("two");
+  expect(accountIn(box)).toBe("one");
+  expect(await box.succeed(["cswap", "map"])).toContain("two");
 
   // The moved client renews the login where it now lives, and reports its state there.
-  const [homeOfOne, homeOfTwo] = [desk.account("one").home, desk.account("two").home];
-  await waitFor(() => desk.readJson(`${homeOfTwo}/sessions/${clientIn(homeOfTwo)}`).status === "idle");
-  expireAccessToken(desk, homeOfTwo);
+  const [homeOfOne, homeOfTwo] = [box.account("one").home, box.account("two").home];
+  await waitFor(() => box.readJson(`${homeOfTwo}/sessions/${clientIn(homeOfTwo)}`).status === "idle");
+  expireAccessToken(box, homeOfTwo);
   expect((await auto.ask("after a renewal")).account).toBe("two");
-  expect([accountIn(desk, homeOfOne), accountIn(desk, homeOfTwo)]).toEqual(["one", "two"]);
+  expect([accountIn(box, homeOfOne), accountIn(box, homeOfTwo)]).toEqual(["one", "two"]);
 
   await named.waitForScreen("It has room again.");
   await waitFor(
-    () => desk.service.requests("turn").findLast(({ prompt }) => prompt.includes("stay put"))?.status === 200,
+    () => box.service.requests("turn").findLast(({ prompt }) => prompt.includes("stay put"))?.status === 200,
   );
-  expect(desk.service.requests("turn").findLast(({ prompt }) => prompt.includes("stay put"))?.account).toBe("one");
-  expect(desk.blocks("two")).toEqual([]);
+  expect(box.service.requests("turn").findLast(({ prompt }) => prompt.includes("stay put"))?.account).toBe("one");
+  expect(box.blocks("two")).toEqual([]);
 });
 
 test("on a team seat, whose client forbids the move, a session of an auto project waits as a pinned one does", async () => {
   const seat = { plan: "team", organization: "Acme" } as const;
-  await using desk = await installedBoxWith({ one: seat, two: { ...seat, usage: { week: inSeconds(99 * 3600) } } });
-  await desk.succeed(["cswap", "map", "auto", desk.project]);
-  const claude = await openClaude(desk, { command: ["cswap", "run", "--"], ...WIDE });
-  await claude.submit(limitMidTask(desk.service, desk.seats.one).prompt);
+  await using box = await installedBoxWith({ one: seat, two: { ...seat, usage: { week: inSeconds(99 * 3600) } } });
+  await box.succeed(["cswap", "map", "auto", box.project]);
+  const claude = await openClaude(box, { command: ["cswap", "run", "--"], ...WIDE });
+  await claude.submit(limitMidTask(box.service, box.seats.one).prompt);
   await claude.waitForScreen(/Waiting for one until .*\/swap two/);
   expect(claude.screen()).not.toContain("⇄");
 });
@@ -261,56 +261,56 @@ test("on a team seat, whose client forbids the move, a session of an auto projec
 test.each([{ "retry-after": "120" }, { "x-should-retry": "false" }])(
   "a slowdown that the client does not retry (%j) leaves no account blocked",
   async (headers) => {
-    await using desk = await installedBoxWith({ one: {}, two: {} });
-    const claude = await openClaude(desk, WIDE);
-    desk.service.intercept = ({ kind }) =>
+    await using box = await installedBoxWith({ one: {}, two: {} });
+    const claude = await openClaude(box, WIDE);
+    box.service.intercept = ({ kind }) =>
       kind === "turn" ? error(429, "rate_limit_error", "Rate limited", headers) : undefined;
     await claude.submit("go");
     await claude.waitForScreen("not your usage limit");
-    await waitFor(() => [...desk.blocks("one"), ...desk.blocks("two")].length === 0);
+    await waitFor(() => [...box.blocks("one"), ...box.blocks("two")].length === 0);
   },
 );
 
 test("a model's limit that meets the client's own retry is resent", async () => {
-  await using desk = await installedBoxWith({ one: {}, two: {} });
-  const claude = await openClaude(desk, { args: FABLE, env: { CLAUDE_CODE_MAX_RETRIES: "10" }, ...WIDE });
+  await using box = await installedBoxWith({ one: {}, two: {} });
+  const claude = await openClaude(box, { args: FABLE, env: { CLAUDE_CODE_MAX_RETRIES: "10" }, ...WIDE });
   const failures = [error(529, "overloaded_error", "Overloaded")];
   const midway = () => {
-    desk.seats.one.cap("Fable");
-    desk.service.intercept = ({ kind }) => (kind === "turn" ? failures.pop() : undefined);
+    box.seats.one.cap("Fable");
+    box.service.intercept = ({ kind }) => (kind === "turn" ? failures.pop() : undefined);
   };
-  const task = new Task(desk.service, { midway });
+  const task = new Task(box.service, { midway });
   await claude.submit(task.prompt);
   await claude.waitForScreen(task.report);
   expect(task.route()).toEqual(["one 200", "one 529", "one 429", "two 200", "two 200"]);
 });
 
 test("a waiting turn does not follow a switch to another pool", async () => {
-  await using desk = await installedBoxWith({ work: { plan: "team", organization: "Acme" }, home: {} });
-  const claude = await openClaude(desk, WIDE);
-  const task = limitMidTask(desk.service, desk.seats.work);
+  await using box = await installedBoxWith({ work: { plan: "team", organization: "Acme" }, home: {} });
+  const claude = await openClaude(box, WIDE);
+  const task = limitMidTask(box.service, box.seats.work);
   await claude.submit(task.prompt);
   await claude.waitForScreen("Waiting for work");
-  await desk.succeed(["cswap", "switch", "home", "--yes"]);
+  await box.succeed(["cswap", "switch", "home", "--yes"]);
   await claude.waitForScreen("home is in another pool");
-  await desk.notified(/can carry on/);
+  await box.notified(/can carry on/);
   expect(task.route()).toEqual(["work 200", "work 429"]);
 });
 
 test("a background subagent's wait stays on screen after Esc ends its parent's", async () => {
-  await using desk = await installedBoxWith({ one: {} });
-  const claude = await openClaude(desk, { args: ["--allowedTools", "Agent"], ...WIDE });
-  await claude.submit(limitMidTask(desk.service, desk.seats.one, "fiveHour", { inSubagent: true }).prompt);
+  await using box = await installedBoxWith({ one: {} });
+  const claude = await openClaude(box, { args: ["--allowedTools", "Agent"], ...WIDE });
+  await claude.submit(limitMidTask(box.service, box.seats.one, "fiveHour", { inSubagent: true }).prompt);
   await claude.waitForScreen(/waiting for one/i);
   claude.press("escape");
   await claude.waitForScreen("A subagent is waiting for one");
 });
 
 test("a session of an auto project leaves the live account when its login is revoked", async () => {
-  await using desk = await installedBoxWith({ one: {}, two: { usage: { week: inSeconds(160 * 3600) } } });
-  await desk.succeed(["cswap", "map", "auto", desk.project]);
-  const claude = await openClaude(desk, { command: ["cswap", "run", "--"], ...WIDE });
-  const task = new Task(desk.service, { midway: () => desk.service.tokens.revoke(desk.seats.one) });
+  await using box = await installedBoxWith({ one: {}, two: { usage: { week: inSeconds(160 * 3600) } } });
+  await box.succeed(["cswap", "map", "auto", box.project]);
+  const claude = await openClaude(box, { command: ["cswap", "run", "--"], ...WIDE });
+  const task = new Task(box.service, { midway: () => box.service.tokens.revoke(box.seats.one) });
   await claude.submit(task.prompt);
   await claude.waitForScreen(task.report);
   expect([task.route()[0], task.route().at(-1)]).toEqual(["one 200", "two 200"]);
