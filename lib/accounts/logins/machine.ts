@@ -6,14 +6,24 @@ import { join } from "node:path";
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { KitError, unlessItFails } from "../../core/errors.ts";
-import { readText, writeAtomic } from "../../core/files.ts";
+import { listFolder, readText, writeAtomic } from "../../core/files.ts";
 import { formatJson, maybeText, parseJson } from "../../core/json.ts";
 import { run } from "../../core/subprocess.ts";
 import { oneLine, shortHash } from "../../core/text.ts";
 
-/** `id` is a hash of the system's own, where it has one. `folder` is the data folder's inode, which a copy changes. */
-const MachineSchema = v.object({ id: maybeText, name: v.string(), folder: v.number() });
+/**
+ * `id` is a hash of the system's own, where it has one. `folder` is the data folder's inode, which a copy of files
+ * changes. `cards` are hashes of the network cards' addresses, which a copy of the whole disk does not take along.
+ */
+const MachineSchema = v.object({
+  id: maybeText,
+  name: v.string(),
+  folder: v.number(),
+  cards: v.optional(v.array(v.string())),
+});
 export type Machine = v.InferOutput<typeof MachineSchema>;
+
+const CARDS = "/sys/class/net";
 
 /** The machine that keeps the logins, unless that is this one or none is recorded. */
 export async function otherMachine(ctx: Context): Promise<Machine | undefined> {
@@ -23,15 +33,17 @@ export async function otherMachine(ctx: Context): Promise<Machine | undefined> {
   // A Mac tells its id only through a subprocess, which is too slow for every switch.
   const isAsRecorded = known.some(({ name, folder }) => name === place.name && folder === place.folder);
   if (ctx.platform === "darwin" && isAsRecorded) return undefined;
-  const here = { ...place, id: await machineId(ctx) };
+  const here = { ...place, id: await machineId(ctx), cards: isAsRecorded ? undefined : networkCards() };
   return known.some((machine) => isSameMachine(machine, here)) ? undefined : known[0];
 }
 
-// A host name changes with the network or a rebuilt container, and an inode with a restored home, so neither tells
-// alone. Both together do, also where there is no id, or an image has given every clone the same one.
+// A host name changes with the network or a rebuilt container, an inode with a restored home, and a card's address
+// with each start of WSL, so none tells alone. A new name with either of the others does, even if the id is the same.
 export function isSameMachine(known: Machine, here: Machine): boolean {
   if (known.id && here.id && known.id !== here.id) return false;
-  return known.name === here.name || known.folder === here.folder;
+  const [before = [], now = []] = [known.cards, here.cards];
+  const hasOtherCards = before.length > 0 && now.length > 0 && !now.some((card) => before.includes(card));
+  return known.name === here.name || (known.folder === here.folder && !hasOtherCards);
 }
 
 /** Why no login may be renewed here, if that is so. */
@@ -54,7 +66,7 @@ export async function recordFirstMachine(ctx: Context): Promise<void> {
 
 /** With `isShared`, the recorded machines stay, because they all use the very same files. */
 export async function recordMachine(ctx: Context, isShared = false): Promise<void> {
-  const here = { ...thisPlace(ctx), id: await machineId(ctx) };
+  const here = { ...thisPlace(ctx), id: await machineId(ctx), cards: networkCards() };
   const others = isShared ? knownMachines(ctx).filter((machine) => !isSameMachine(machine, here)) : [];
   writeAtomic(recordPath(ctx), formatJson([...others, here]));
 }
@@ -69,6 +81,15 @@ function recordPath(ctx: Context): string {
 
 function thisPlace(ctx: Context): Machine {
   return { id: undefined, name: hostname(), folder: statSync(ctx.paths.data).ino };
+}
+
+// Linux gives a container's or a bridge's interface no device, and an address that is not built in a type above 0.
+function networkCards(): string[] {
+  const read = (name: string, file: string): string | undefined =>
+    unlessItFails(() => readText(`${CARDS}/${name}/${file}`)?.trim());
+  return (unlessItFails(() => listFolder(CARDS)) ?? [])
+    .filter((name) => existsSync(`${CARDS}/${name}/device`) && read(name, "addr_assign_type") === "0")
+    .map((name) => shortHash(`overkit ${read(name, "address")}`, 16));
 }
 
 async function machineId(ctx: Context): Promise<string | undefined> {

@@ -120,10 +120,12 @@ linuxOnly.each([
 test.each([
   ["a renamed machine", { name: "new" }, true],
   ["a home restored under another path", { folder: 2 }, true],
-  ["a rebuilt container on the same volume", { id: undefined, name: "new" }, true],
+  ["a rebuilt container on the same volume", { id: undefined, name: "new", cards: [] }, true],
+  ["a machine with a new network card", { cards: ["other"] }, true],
   ["a cloned disk", { id: "other" }, false],
+  ["a cloned disk that keeps the id", { name: "new", cards: ["other"] }, false],
   ["a copy in a container of the same image", { name: "new", folder: 2 }, false],
 ])("whether %s is the same machine", (_, change, isSame) => {
-  const known = { id: "id", name: "laptop", folder: 1 };
+  const known = { id: "id", name: "laptop", folder: 1, cards: ["wifi"] };
   expect(isSameMachine(known, { ...known, ...change })).toBe(isSame);
 });
