@@ -84,6 +84,8 @@ test("single segments work with Claude Code's input or none, and the preview sho
   const segment = (names: string, stdin = "") =>
     box.succeed(["statusline", "segment", ...names.split(" ")], { env, stdin });
   expect(await segment("context", box.payload())).toBe("ctx [░░░░░░░░░░] 2%\n");
+  const leftOpen = 'mkfifo input; exec 3<>input; printf %s "$1" >&3; statusline segment context <&3; rm input';
+  expect(await box.succeed(["sh", "-c", leftOpen, "sh", box.payload()], { env })).toContain("2%");
   expect(await segment("folder week --ascii")).toBe("project | week [##--------] 18%\n");
   const preview = await box.succeed(["statusline", "preview"]);
   expect(preview).toMatch(/^one-line\n.*work.*\n\ntwo-lines\n.+\n.+\n\nfull \(in use\)\n.+\n.+\n↳ personal/);

@@ -11,7 +11,9 @@ export default defineCommand({
   variadic: true,
   async run(ctx, { args, words }) {
     const layout = requireLayout(words.join(" "));
-    const input = parseStatuslineInput(ctx.isTerminal("stdin") ? "" : await ctx.stdin(MAX_INPUT_BYTES));
+    const input = parseStatuslineInput(
+      ctx.isTerminal("stdin") ? "" : await ctx.stdin(MAX_INPUT_BYTES, { isJson: true }),
+    );
     // Only the caller knows how much of the row is free.
     const options = { layout, isAscii: args.ascii || undefined, width: Infinity };
     await printStatusline(ctx, { ...input, cwd: input.cwd ?? ctx.cwd }, EXTRAS, options);
