@@ -33,6 +33,9 @@ test("an isolated subagent stays in its clone, and only checked work reaches its
   play(box, bash(nested), "Edit a submodule");
   await box.succeed(["ccherd", "send", "fix", "Go on"]);
   expect((await resultOf(box, "fix")).answer).toContain("edits inside the submodule inner");
+  for (const deleting of ["ccherd forget fix", "overkit uninstall --purge"])
+    expect((await box.run(deleting.split(" "))).stderr).toMatch(/herd-clones.*on no branch/);
+  await box.succeed(["ccherd", "forget", "fix", "--yes"]);
 });
 
 test("result waits for several, names what was refused, and loses no report to a later message", async () => {

@@ -20,7 +20,7 @@ import { plural, shownPath } from "../../core/text.ts";
 import { isBatchRunning, openJobs } from "../../features/overnight/queue.ts";
 import { nightPath } from "../../features/overnight/settings.ts";
 import { isActive } from "../../features/subagents/agent.ts";
-import { agentsWithWorker } from "../../features/subagents/store.ts";
+import { agentsWithWorker, readAgents } from "../../features/subagents/store.ts";
 import { storedTokens } from "../../features/tokens/store.ts";
 import { removeIfEmpty } from "../../services/installer/edits/user-file.ts";
 
@@ -66,6 +66,7 @@ export async function describeLoss(ctx: Context): Promise<string> {
   const waiting = hasDatabase(ctx, "overnight") ? openJobs(ctx).length : 0;
   const others = [
     ...Object.entries(CONTENTS).flatMap(([name, what]) => (existsSync(join(data, name)) ? what : [])),
+    ...unmergedClones(ctx).map((path) => `${shownPath(ctx, path)}, with a subagent's work that is on no branch`),
     ...(waiting > 0 ? [`${plural(waiting, "night job")} still to run`] : []),
     ...unsharedFiles(ctx).map((path) => `${shownPath(ctx, path)}, which only that account's home has`),
   ];
@@ -80,6 +81,13 @@ export async function describeLoss(ctx: Context): Promise<string> {
   ]
     .filter(Boolean)
     .join("\n");
+}
+
+function unmergedClones(ctx: Context): string[] {
+  const clones = hasDatabase(ctx, "herd")
+    ? readAgents(ctx).flatMap(({ isolation }) => isolation?.clone.worktree ?? [])
+    : [];
+  return clones.filter((path) => existsSync(path));
 }
 
 // The home of a removed account stays, so this goes by the folders and not by the accounts.

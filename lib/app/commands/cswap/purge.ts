@@ -8,6 +8,7 @@ import { defineCommand, YES_FLAG } from "../../../core/command.ts";
 import { confirm } from "../../../core/input.ts";
 import { plural } from "../../../core/text.ts";
 import { readMappings, writeMapping } from "../../../features/projects/mappings.ts";
+import { lostMappings } from "../../../features/projects/status.ts";
 import { deleteFromBackups, UNREADABLE_LOGINS } from "../../install/backups.ts";
 
 export default defineCommand({
@@ -22,6 +23,7 @@ export default defineCommand({
     await ctx.notice(
       `This forgets ${plural(accounts.length, "account")} and ${plural(projects.length, "mapping")}, and deletes the history of their limits and the logins that were set aside or backed up.`,
     );
+    for (const loss of lostMappings(ctx)) await ctx.notice(loss);
     if (parked.length > 0) await ctx.notice(`It deletes the only copy of these logins: ${parked.join(", ")}.`);
     // Declining exits with 0, as in claude-swap.
     if (!args.yes && !(await confirm(ctx, "Delete them for good?", "--yes")))

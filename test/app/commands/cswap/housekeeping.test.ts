@@ -67,8 +67,9 @@ test("removing an account deletes only overkit's copies of its login", async () 
   terminal.press("enter");
   await terminal.waitForScreen("Nothing was removed.");
   expect(await terminal.exitCode()).toBe(0);
+  await box.succeed(["cswap", "map", "bob"]);
   const purge = box.terminal(["cswap", "purge"]);
-  await purge.waitForScreen("Delete them for good?");
+  await purge.waitForScreen(/is mapped to bob.*Delete them for good/s);
   purge.press("enter");
   expect([await purge.exitCode(), (await roll(box)).length]).toEqual([0, 2]);
   for (const name of ["bob", "ann"]) await box.succeed(["cswap", "rm", name, "--yes"]);
