@@ -10,6 +10,7 @@ export type Stock = { size: number; left: number; fiveHour: number; resetsAt: nu
 /** The work from now until some time. `days` is that time counted in usual working days. */
 type Demand = { mean: number; deviation: number; days: number };
 
+/** A stock with the work up to its reset, and the part of it that is reserved so far. */
 type Held = Stock & { demand: Demand; margin: number; reserve: number };
 
 /** When work is likeliest to stop for lack of quota, until which reset, and the chance that it does. */

@@ -1,4 +1,5 @@
 // How full a session's context is. Claude Code tells the statusline but not the hooks, so the statusline saves it.
+
 import type { Context } from "../../core/context.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 

@@ -13,7 +13,7 @@ import {
   symlinkSync,
 } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import type { Account } from "../../accounts/logins/account.ts";
+import type { Account, Client } from "../../accounts/logins/account.ts";
 import { checkAlias } from "../../accounts/logins/registration.ts";
 import type { Context } from "../../core/context.ts";
 import { transaction } from "../../core/database.ts";
@@ -30,7 +30,7 @@ import {
   parseHeader,
   parsePackage,
 } from "../../features/handoff/package.ts";
-import { archiveStamp, type Client, HANDOFFS, savePackage } from "../../features/handoff/store.ts";
+import { archiveStamp, HANDOFFS, savePackage } from "../../features/handoff/store.ts";
 import { agentsFolder, mayChangeSchedule, unloadAgent } from "../../os/schedulers.ts";
 import { closeGap, findBlock } from "../../services/installer/edits/text.ts";
 import {

@@ -1,5 +1,5 @@
-// The roles, skills and models that a Codex 0.177.4 home offers. Of two roles with one name it drops one with a warning,
-// and of two such skills `$name` loads neither.
+// The roles, skills and models that a Codex 0.177.4 home offers. If two roles share a name, Codex drops one with a
+// warning. If two skills do, `$name` loads neither.
 
 import { basename, dirname, join } from "node:path";
 import * as v from "valibot";

@@ -75,7 +75,7 @@ export function readRolloutTail(path: string): RolloutTail {
   return ending ?? {};
 }
 
-/** The file, less a refusal that it ends in. Codex replays that on resuming, and may then drop the prompt it was given. */
+/** The file without a final refusal, which Codex would replay on resuming, and then perhaps drop the new prompt. */
 export function withoutLastRefusal(path: string): Buffer {
   const bytes = readFileSync(path);
   if (readRolloutTail(path).failure !== "limit") return bytes;

@@ -1,10 +1,9 @@
 // The routing guard blocks a subagent that would inherit a top-tier model, whose limit is the smallest.
 
 import * as v from "valibot";
-import { readContextFill } from "../../accounts/usage/context-fill.ts";
+import { sessionModel } from "../../accounts/usage/session-context.ts";
 import { AgentInput, defaultModelOf, namesModel, WorkflowInput, workflowScript } from "../../clients/claude/agents.ts";
 import type { HookInput, HookReply } from "../../clients/claude/hook-protocol.ts";
-import { readContextTokens } from "../../clients/claude/transcript-files.ts";
 import type { Context } from "../../core/context.ts";
 import { readSetting } from "../../core/settings.ts";
 import { isRoutingOffInEnvironment, ROUTING_GUARD, TOP_TIER } from "./settings.ts";
@@ -14,7 +13,8 @@ const MOST_LINES_NAMED = 20;
 
 export default async function guardRouting(ctx: Context, input: HookInput): Promise<HookReply | undefined> {
   if (isRoutingOffInEnvironment(ctx) || !readSetting(ctx, ROUTING_GUARD)) return undefined;
-  const model = input.model ?? lastKnownModel(ctx, input) ?? "";
+  // Older clients do not tell a tool's hook the model.
+  const model = input.model ?? (input.agent_id ? "" : sessionModel(ctx, input.session_id, input.transcript_path)) ?? "";
   const tier = topTierOf(model, readSetting(ctx, TOP_TIER));
   if (!tier) return undefined;
   const cwd = input.cwd ?? ctx.cwd;
@@ -57,10 +57,4 @@ async function checkWorkflow(ctx: Context, cwd: string, toolInput: unknown): Pro
   const named = `${lines.slice(0, MOST_LINES_NAMED).join(", ")}${lines.length > MOST_LINES_NAMED ? " and more" : ""}`;
   const where = `${lines.length === 1 ? "line" : "lines"} ${named}`;
   return `agent() names no model on ${where} of the script. Add model to the options of each call: ${CHOICES}.`;
-}
-
-// Older clients do not tell a tool's hook the model.
-function lastKnownModel(ctx: Context, input: HookInput): string | undefined {
-  const fromTranscript = (): string | undefined => readContextTokens(input.transcript_path ?? "")?.model;
-  return input.agent_id ? undefined : (readContextFill(ctx, input.session_id)?.model ?? fromTranscript());
 }

@@ -1,5 +1,6 @@
 // A new session of either client loads a package: which one it gets, and what its model and its user are told.
 
+import type { Client } from "../../accounts/logins/account.ts";
 import { CONTEXT_LIMIT } from "../../clients/claude/hook-protocol.ts";
 import type { Context } from "../../core/context.ts";
 import { transaction } from "../../core/database.ts";
@@ -10,10 +11,10 @@ import { isRunning, type ProcessRef } from "../../os/processes.ts";
 import { addToSession, sessionArtifacts } from "../artifacts/catalog.ts";
 import { inheritClaims } from "../projects/claims.ts";
 import { PART_HOOKS, splitIntoParts } from "./package.ts";
-import type { Client, Handoff } from "./store.ts";
 import {
   clearMarkerIfIdle,
   HANDOFFS,
+  type Handoff,
   handoffsIn,
   loadedBy,
   packagePath,

@@ -1,9 +1,10 @@
 // The Claude Code session that a handoff starts from: its processes, how full its context is and its pending exit.
-import { contextPercent, readContextFill } from "../../accounts/usage/context-fill.ts";
+import { contextPercent } from "../../accounts/usage/context-fill.ts";
+import { sessionContext } from "../../accounts/usage/session-context.ts";
 import { isHeadless } from "../../clients/claude/hook-protocol.ts";
 import { callerProfile } from "../../clients/claude/profile.ts";
 import { liveSession, liveSessions } from "../../clients/claude/sessions.ts";
-import { findTranscript, readContextTokens } from "../../clients/claude/transcript-files.ts";
+import { findTranscript } from "../../clients/claude/transcript-files.ts";
 import type { Context } from "../../core/context.ts";
 import { deleteNote, readNote, writeNote } from "../../core/notes.ts";
 import type { TypedCall } from "../../core/typed-command.ts";
@@ -92,15 +93,8 @@ export function writeLastTurn(ctx: Context, sessionId: string, turn: LastTurn): 
 }
 
 /** Returns nothing when the size is unknown, or is larger than the recorded window, which must then be out of date. */
-export function readContextSize(
-  ctx: Context,
-  sessionId: string,
-  transcript: string | undefined,
-): ContextSize | undefined {
-  const fill = readContextFill(ctx, sessionId);
-  // The statusline is drawn a moment after the reply, so the transcript is the fresher of the two.
-  const tokens = (transcript ? readContextTokens(transcript)?.tokens : undefined) ?? fill?.tokens;
-  const windowSize = fill?.windowSize ?? readLastTurn(ctx, sessionId)?.windowSize;
+export function readContextSize(ctx: Context, sessionId: string, transcript?: string): ContextSize | undefined {
+  const { tokens, windowSize = readLastTurn(ctx, sessionId)?.windowSize } = sessionContext(ctx, sessionId, transcript);
   if (tokens === undefined || tokens > (windowSize ?? Infinity)) return undefined;
   return { tokens, percent: contextPercent({ tokens, windowSize }) };
 }

@@ -34,7 +34,6 @@ const HandoffSchema = v.object({
   to: v.optional(v.string()),
 });
 export type Handoff = v.InferOutput<typeof HandoffSchema>;
-export type Client = Handoff["client"];
 
 /** Where a package waits, and which session left it there. */
 export type Address = Pick<Handoff, "folder" | "client" | "from" | "holders">;

@@ -1,5 +1,7 @@
 // The spend database. It holds tokens and never prices, and outlives the logs that it was read from.
+
 import type { Database } from "bun:sqlite";
+import type { Client } from "../../accounts/logins/account.ts";
 import type { Context } from "../../core/context.ts";
 import { type DatabaseSpec, openDatabase, withDatabase } from "../../core/database.ts";
 import { compileLightly } from "../../core/jit.ts";
@@ -14,7 +16,7 @@ export const PROMPT_STEPS = [100_000, 200_000, 272_000];
 
 /** What the calls of one total have in common: all that a report groups by or a price depends on. */
 export type TotalKey = {
-  client: "claude" | "codex";
+  client: Client;
   session: string;
   project: string;
   model: string;
@@ -133,7 +135,7 @@ compileLightly(recordCalls, continues, count, isSameLabel);
 /** Records each call once, at its final usage, however often it is logged. The caller holds a transaction. */
 export function recordCalls(
   database: Database,
-  client: TotalKey["client"],
+  client: Client,
   calls: MeteredCall[],
   payerOf: (call: MeteredCall) => PaidBy,
 ): void {
@@ -166,7 +168,7 @@ export function recordCalls(
 const LONGEST_REPLY = 30 * MINUTE;
 
 /** The call's key, unless another reply holds it. A copy of a reply keeps the size of its prompt and about its time. */
-function ownKey(client: TotalKey["client"], call: MeteredCall, holder: RecordedCall | null): number {
+function ownKey(client: Client, call: MeteredCall, holder: RecordedCall | null): number {
   if (!holder) return call.key;
   // Codex logs a call once, whole, and its forks copy it under a new time.
   if (client === "codex")
@@ -184,7 +186,7 @@ export function lastPayer(database: Database, { at, session }: MeteredCall): str
   return query.get(Math.floor((at - DAY) / SLOT), Math.floor(at / SLOT), session)?.payer ?? "";
 }
 
-function startRun(database: Database, client: TotalKey["client"], first: MeteredCall, { payer, until }: PaidBy): Run {
+function startRun(database: Database, client: Client, first: MeteredCall, { payer, until }: PaidBy): Run {
   const { at, session, project, model, fast, usOnly } = first;
   const [slot, prompt] = [Math.floor(at / SLOT), promptTokens(first)];
   const promptOver = PROMPT_STEPS.findLast((step) => prompt > step) ?? 0;

@@ -10,6 +10,7 @@ import { roomiestAccount } from "../../accounts/routing/best.ts";
 import { isPinned, sessionAccount } from "../../accounts/usage/payer.ts";
 import { readMetered } from "../../accounts/usage/record.ts";
 import { FRESHNESS, refreshUsage } from "../../accounts/usage/refresh.ts";
+import { sessionModel } from "../../accounts/usage/session-context.ts";
 import { accountWarnings, sessionWarnings, shellWarnings } from "../../accounts/usage/warnings.ts";
 import { callerProfile } from "../../clients/claude/profile.ts";
 import { findTranscript } from "../../clients/claude/transcript-files.ts";
@@ -20,7 +21,6 @@ import { SECOND } from "../../core/time.ts";
 import { requireInPool } from "../projects/boundary.ts";
 import { callerClaims } from "../projects/claims.ts";
 import { describeCrossing } from "../projects/crossing.ts";
-import { sessionModel } from "./room.ts";
 
 const NAME_ONE = "Type /swap to see the accounts, then /swap <account>.";
 

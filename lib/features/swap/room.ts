@@ -6,13 +6,13 @@ import { type Account, accountHandle, accountName } from "../../accounts/logins/
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { type Choice, chooseAccount, type Need, type Obstacle, obstacleOf } from "../../accounts/routing/choose.ts";
 import { poolOf, poolsFor } from "../../accounts/routing/pools.ts";
-import { readContextFill } from "../../accounts/usage/context-fill.ts";
 import { isPinned } from "../../accounts/usage/payer.ts";
 import { type Metered, readMetered, readUsage, updateUsage, withUsage } from "../../accounts/usage/record.ts";
+import { sessionModel } from "../../accounts/usage/session-context.ts";
 import { activeBlocks, appliesTo, type Block } from "../../accounts/usage/usage.ts";
 import { defaultProfile } from "../../clients/claude/profile.ts";
 import { liveSessions, type Session } from "../../clients/claude/sessions.ts";
-import { findTranscript, readContextTokens } from "../../clients/claude/transcript-files.ts";
+import { findTranscript } from "../../clients/claude/transcript-files.ts";
 import { defaultModel } from "../../clients/claude/user-settings.ts";
 import type { Context } from "../../core/context.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
@@ -145,9 +145,4 @@ function modelsOf(ctx: Context, { profile, sessionId, status, cwd }: Session, wi
   const models = [isRecent(movedFor?.at) && movedFor?.model];
   if (withIdle || status === "busy" || isRecent(writtenAt)) models.push(sessionModel(ctx, sessionId, transcript));
   return models.flatMap((model) => model || []);
-}
-
-/** The model that overkit's statusline last saw in the session, or without that, the model of its last reply. */
-export function sessionModel(ctx: Context, sessionId: string, transcript: string | undefined): string | undefined {
-  return readContextFill(ctx, sessionId)?.model ?? (transcript && readContextTokens(transcript)?.model);
 }

@@ -2,10 +2,10 @@
 
 import type { Roster } from "../../accounts/logins/roster.ts";
 import { type Activity, allSessions, sessionRows } from "../../accounts/logins/sessions.ts";
-import { type ContextFill, contextPercent, readContextFill } from "../../accounts/usage/context-fill.ts";
-import { findTranscript, readContextTokens } from "../../clients/claude/transcript-files.ts";
+import { contextPercent } from "../../accounts/usage/context-fill.ts";
+import { sessionContext } from "../../accounts/usage/session-context.ts";
+import { findTranscript } from "../../clients/claude/transcript-files.ts";
 import type { Context } from "../../core/context.ts";
-import { unlessItFails } from "../../core/errors.ts";
 import { inThousands, oneLine, pressureStyle, type Screen, table, truncate } from "../../core/text.ts";
 import { showPaneOf } from "../../os/tmux.ts";
 import type { Action } from "./actions.ts";
@@ -38,7 +38,8 @@ export function sessionLines(
   const rows = sessions.map((session, index) => {
     const [name = "", , account = "", , folder = ""] = basics[index] ?? [];
     const state = session.sessionId === ownId ? "this one" : sessionState(session);
-    const { model = "?", ...fill } = contextOf(ctx, session);
+    const transcript = findTranscript(session.profile, session.sessionId, session.cwd);
+    const { model = "?", ...fill } = sessionContext(ctx, session.sessionId, transcript);
     const percent = contextPercent(fill);
     const size = fill.tokens === undefined ? "?" : inThousands(fill.tokens);
     return [
@@ -51,15 +52,6 @@ export function sessionLines(
     ];
   });
   return rows[0] ? table(rows, columns).split("\n") : [];
-}
-
-// At a permission prompt the statusline may not have seen the last reply, so the tokens come from the transcript.
-// Only the statusline knows the size of the window, and of a model that was chosen since the last reply.
-function contextOf(ctx: Context, { profile, sessionId, cwd }: Activity): Omit<ContextFill, "at"> {
-  const fill = readContextFill(ctx, sessionId);
-  const transcript = findTranscript(profile, sessionId, cwd);
-  const last = transcript ? unlessItFails(() => readContextTokens(transcript)) : undefined;
-  return { model: fill?.model ?? last?.model, tokens: last?.tokens ?? fill?.tokens, windowSize: fill?.windowSize };
 }
 
 export function jumpTo({ pid, tmux }: Activity): Action | undefined {

@@ -1,8 +1,9 @@
 // Finds a handoff skill in a Codex prompt, and remembers the turn in which the user asked for a package.
+
+import type { Client } from "../../../accounts/logins/account.ts";
 import type { CodexHookInput } from "../../../clients/codex/hook-protocol.ts";
 import type { Context } from "../../../core/context.ts";
 import { readNote, writeNote } from "../../../core/notes.ts";
-import type { Client } from "../store.ts";
 
 export type SkillMention = {
   action: "save" | "plain" | "restore" | "status" | "cancel";

@@ -2,6 +2,7 @@
 
 import { codexAccountsWithRoom } from "../../../accounts/codex/accounts.ts";
 import { recordTurn } from "../../../accounts/codex/refresh.ts";
+import type { Client } from "../../../accounts/logins/account.ts";
 import { isCapped } from "../../../accounts/usage/usage.ts";
 import packageRequest from "../../../assets/codex/package-request.md" with { type: "text" };
 import { type CodexHome, callerAccount } from "../../../clients/codex/homes.ts";
@@ -13,7 +14,7 @@ import { inThousands, joined, oneLine, shellQuote } from "../../../core/text.ts"
 import { inheritedPackage, plainPackage, saveWithFacts } from "../contents.ts";
 import { cancel, describeStatus, numberedHandoff } from "../manage.ts";
 import { checkPackage, type Package } from "../package.ts";
-import { type Client, restorePackage } from "../store.ts";
+import { restorePackage } from "../store.ts";
 import { awaitPackage, findMention, type SkillMention, type ThreadInput } from "./mention.ts";
 
 /** `home` is the thread's account, if that is not the caller's. */
