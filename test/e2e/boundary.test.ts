@@ -96,7 +96,6 @@ test.each(MODES)(
     expect(await box.run(["claude", "-p", "a hobby"])).toMatchObject({ code: 0, stdout: "Reply from home.\n" });
     expect(await box.succeed(["cswap", "map", "--audit"])).toContain("None was served outside");
   },
-  120_000,
 );
 
 test.each(MODES)("another login, or mappings that cannot be read, hold too (function hooks $hooks)", async (mode) => {

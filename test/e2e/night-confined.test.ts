@@ -213,5 +213,4 @@ test.if(process.platform === "linux")(
       true,
     ]);
   },
-  120_000,
 );

@@ -67,7 +67,6 @@ test.each(MODES)(
     expect(calls("systemd-inhibit", "caffeinate")).toHaveLength(1);
     expect(await waitFor(() => calls("xdg-open", "open")[0])).toEqual([box.path(".overnight/results/latest.html")]);
   },
-  120_000,
 );
 
 test("a research job keeps one web-only conversation", async () => {

@@ -112,5 +112,4 @@ test.if(process.platform === "linux")(
     );
     expect(await holdersOf(["--output-format"])).toContainEqual(expect.stringMatching(/^argv-/));
   },
-  300_000,
 );
