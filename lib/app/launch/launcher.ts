@@ -99,7 +99,7 @@ function otherFolder(ctx: Context, folder: string): string | undefined {
 }
 
 /** The environment of a session that is pinned to the account. With no account, the caller's own, untouched. */
-export async function environmentFor(ctx: Context, accountId: string | undefined): Promise<Environment> {
+async function environmentFor(ctx: Context, accountId: string | undefined): Promise<Environment> {
   if (accountId === undefined) return ctx.env;
   const account = accountById(ctx, accountId);
   if (!account)
