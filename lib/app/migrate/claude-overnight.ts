@@ -1,19 +1,19 @@
-// Takes over from claude-overnight 0.7. Its schedule and slash commands are moved to ~/.overnight/retired.
+// Takes over from claude-overnight 0.7.
 
-import { copyFileSync, existsSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { existsSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import * as v from "valibot";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { poolOf } from "../../accounts/routing/pools.ts";
 import { defaultProfile } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
 import { unlessCode } from "../../core/errors.ts";
-import { listFolder, makePrivateFolder, readText, realPath } from "../../core/files.ts";
+import { listFolder, readText, realPath } from "../../core/files.ts";
 import { lenient, parseJson } from "../../core/json.ts";
 import { acquireMutex } from "../../core/mutex.ts";
 import { expandPath } from "../../core/paths.ts";
 import { saveSetting } from "../../core/save-setting.ts";
-import { plural, shownPath } from "../../core/text.ts";
+import { plural } from "../../core/text.ts";
 import { DAY, SECOND } from "../../core/time.ts";
 import { parseDay } from "../../features/overnight/calendar.ts";
 import { checkoutFor } from "../../features/overnight/enqueue.ts";
@@ -21,8 +21,8 @@ import type { JobStatus, NightJob } from "../../features/overnight/job.ts";
 import { insertJobs } from "../../features/overnight/queue.ts";
 import { NIGHTS_ENABLED, nightPath } from "../../features/overnight/settings.ts";
 import { isRunning } from "../../os/processes.ts";
-import { agentsFolder, mayChangeSchedule, runTool, unloadAgent } from "../../os/schedulers.ts";
-import { contains, type ReplacedTool, retirePythonCommand } from "./steps.ts";
+import { agentsFolder, mayChangeSchedule, runTool } from "../../os/schedulers.ts";
+import { type MigrationStep, type ReplacedTool, retireAgent, retireFiles, retirePythonCommand } from "./steps.ts";
 
 const OLD_LAUNCHD_LABEL = "com.claude-overnight.runner";
 const OLD_TIMER = "claude-overnight.timer";
@@ -33,48 +33,35 @@ const COMMAND_SIGNATURE = /claude-overnight|Bash\(overnight /;
 
 export const claudeOvernight: ReplacedTool = {
   name: "claude-overnight",
-  plan(ctx) {
-    const files = oldToolFiles(ctx).map((path) => shownPath(ctx, path));
-    const what = files.length > 0 ? `Take its queue, and retire ${files.join(", ")}` : "Take its queue";
-    return [
-      ...(files.length > 0 || hasOldJobs(ctx) ? [{ what, run: () => retireClaudeOvernight(ctx) }] : []),
-      ...retirePythonCommand(ctx, "overnight", "overnight"),
-    ];
-  },
+  plan: (ctx) => [...takeOverNights(ctx), ...retirePythonCommand(ctx, "overnight", "overnight")],
 };
 
-function oldSchedule(ctx: Context): { agent: string; timer: string; service: string } {
-  // claude-overnight does not follow XDG_CONFIG_HOME.
-  const units = join(ctx.paths.home, ".config/systemd/user");
+/** The steps that replace its schedule with overkit's, retire its slash commands and take its queue. */
+export function takeOverNights(ctx: Context): MigrationStep[] {
   const agent = join(agentsFolder(ctx), `${OLD_LAUNCHD_LABEL}.plist`);
-  return { agent, timer: join(units, OLD_TIMER), service: join(units, "claude-overnight.service") };
-}
-
-/** The scheduler files and slash commands that `retireClaudeOvernight` would move. It only reads. */
-function oldToolFiles(ctx: Context): string[] {
+  // claude-overnight does not follow XDG_CONFIG_HOME.
+  const timer = join(ctx.paths.home, ".config/systemd/user", OLD_TIMER);
   const commands = OLD_COMMANDS.map((name) => join(defaultProfile(ctx).dir, "commands", name));
-  const own = commands.filter((path) => contains(path, COMMAND_SIGNATURE));
-  return [...Object.values(oldSchedule(ctx)).filter(existsSync), ...own];
+  const schedule = [existsSync(agent) && retireAgent(ctx, agent), existsSync(timer) && retireTimer(ctx, timer)];
+  const enable = async (): Promise<void> => void (await saveSetting(ctx, NIGHTS_ENABLED, true));
+  return [
+    schedule.some(Boolean) && { what: "Run night jobs on overkit's schedule", run: enable },
+    ...schedule,
+    ...retireFiles(ctx, commands, COMMAND_SIGNATURE),
+    hasOldJobs(ctx) && { what: "Take its queue", run: () => takeOverQueue(ctx) },
+  ].filter((step) => step !== false);
 }
 
-/** Replaces its schedule with overkit's, moves its commands away and takes its queue. Safe to repeat. */
-export async function retireClaudeOvernight(ctx: Context): Promise<string[]> {
-  const { agent, timer } = oldSchedule(ctx);
-  const files = oldToolFiles(ctx);
-  const [hasAgent, hasTimer] = [agent, timer].map((path) => files.includes(path));
-  if (hasAgent || hasTimer) await saveSetting(ctx, NIGHTS_ENABLED, true);
-  const mayControl = (hasAgent || hasTimer) && (await mayChangeSchedule(ctx));
-  if (mayControl && hasAgent) await unloadAgent(ctx, OLD_LAUNCHD_LABEL);
-  if (mayControl && hasTimer) await runTool(ctx, ["systemctl", "--user", "disable", "--now", OLD_TIMER]);
-  const kept = nightPath(ctx, "retired");
-  for (const path of files) {
-    makePrivateFolder(kept);
-    copyFileSync(path, join(kept, basename(path)));
-    rmSync(path);
-  }
-  if (mayControl && hasTimer) await runTool(ctx, ["systemctl", "--user", "daemon-reload"]);
-  const [folder, ...moved] = [kept, ...files].map((path) => shownPath(ctx, path));
-  return [...moved.map((path) => `Moved claude-overnight's ${path} to ${folder}.`), ...(await takeOverQueue(ctx))];
+function retireTimer(ctx: Context, timer: string): MigrationStep {
+  return {
+    what: `Stop the background job ${OLD_TIMER}`,
+    async run(backup) {
+      const mayControl = await mayChangeSchedule(ctx);
+      if (mayControl) await runTool(ctx, ["systemctl", "--user", "disable", "--now", OLD_TIMER]);
+      for (const path of [timer.replace(/timer$/, "service"), timer]) backup.take(path);
+      if (mayControl) await runTool(ctx, ["systemctl", "--user", "daemon-reload"]);
+    },
+  };
 }
 
 const MOVING = "queue.importing";
@@ -109,7 +96,6 @@ const STATUSES: Record<v.InferOutput<typeof OldJob>["status"], JobStatus> = {
 
 /** Returns what to tell the user. The folder is renamed before its jobs are imported, so no job is in both queues. */
 async function takeOverQueue(ctx: Context): Promise<string[]> {
-  if (!hasOldJobs(ctx)) return [];
   using lock = await acquireMutex(ctx, "overnight-takeover", 30 * SECOND);
   if (!lock) return [];
   const lines = await importMoved(ctx);

@@ -21,8 +21,12 @@ export function parseTimeOfDay(typed: string): number | undefined {
   return hours * 60 + minutes <= MINUTES_A_DAY ? (hours * 60 + minutes) % MINUTES_A_DAY : undefined;
 }
 
+export function formatTimeOfDay(minutes: number): string {
+  return `${twoDigits(Math.floor(minutes / 60) % 24)}:${twoDigits(minutes % 60)}`;
+}
+
 export function formatWindow({ start, end }: NightWindow): string {
-  return [start, end].map((minutes) => `${twoDigits(Math.floor(minutes / 60))}:${twoDigits(minutes % 60)}`).join("–");
+  return [start, end].map(formatTimeOfDay).join("–");
 }
 
 /** The date meant by "2027-01-31", "today", "tomorrow", "friday" or "3d". */

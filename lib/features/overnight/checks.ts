@@ -1,8 +1,8 @@
 // Judges what a coding job has left when its model stops: runs the check, then commits with the repository's hooks.
 
 import type { Context } from "../../core/context.ts";
-import { commitStaged, dropUnstaged, stage } from "../../services/clone/commit.ts";
-import { runScript, type ScriptOptions, type Workspace } from "../../services/clone/workspace.ts";
+import { commitStaged, runCheck, stage } from "../../services/clone/commit.ts";
+import type { ScriptOptions, Workspace } from "../../services/clone/workspace.ts";
 import { type NightJob, titleOf } from "./job.ts";
 import { asksQuestion, commitMessageIn } from "./prompt.ts";
 
@@ -37,9 +37,7 @@ export async function judge(
     const feedback = `${problem} Undo those edits and do without them, or ask the owner if the job needs them.`;
     return { ...found, warnings: [], verdict: "checks fail", problem, feedback };
   }
-  const result = command ? await runScript(ctx, workspace, command, options) : undefined;
-  if (result) await dropUnstaged(ctx, workspace);
-  const check = command && result ? { command, hasPassed: result.hasPassed, output: result.output } : undefined;
+  const check = command ? await runCheck(ctx, workspace, command, options) : undefined;
   if (check && !check.hasPassed) {
     const feedback = `The check failed.\n\n$ ${command}\n${check.output}`;
     return { ...found, check, verdict: "checks fail", problem: `The check failed: ${command}`, feedback };

@@ -5,7 +5,7 @@ import { hasPool } from "../../accounts/routing/pools.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError, unlessItFails } from "../../core/errors.ts";
 import { accountsOf, HOME_CLIENT, namedRunAccount, otherClients } from "../../services/runner/clients.ts";
-import type { TypedChoice } from "../../services/runner/typed-choice.ts";
+import { choosesCodex, type TypedChoice } from "../../services/runner/typed-choice.ts";
 import { allowsCodex, requireCodexAllowed } from "../projects/boundary.ts";
 import { allowedClients, clientsFor, suggestClientFor } from "../projects/clients.ts";
 import { readConfig } from "./config.ts";
@@ -45,7 +45,22 @@ export function clientsOf({ clients }: NightJob): Client[] {
   return clients ?? [HOME_CLIENT];
 }
 
-export const NO_OTHER_ACCOUNT = "Codex is missing, its account has been removed, or the folder's mapping rules it out";
+/** The folder whose mapping decides about Codex. A request may be a team's work whichever repository it names. */
+export function decidingFolder(ctx: Context, queuedIn: string, repo: string | undefined): string {
+  return allowsCodex(ctx, queuedIn) ? (repo ?? queuedIn) : queuedIn;
+}
+
+/** Another machine may lack this folder's mapping, or default to Codex, so a request for it spells out the limit. */
+export function clientLimits(ctx: Context, request: TypedChoice, folder: string): TypedChoice {
+  if (choosesCodex(request)) requireCodexAllowed(ctx, folder);
+  return allowsCodex(ctx, folder) ? {} : { client: HOME_CLIENT, review: false };
+}
+
+export function whyNoAccount(job: NightJob): string {
+  if (!clientsOf(job).includes(HOME_CLIENT))
+    return "Codex is missing, its account has been removed, or the folder's mapping rules it out";
+  return job.accountId ? "its account has been removed" : "no account is registered. Run: cswap add";
+}
 
 export function mayRun(job: NightJob, account: Account, { otherAccounts }: Partial<ClientRules>): boolean {
   if (!clientsOf(job).includes(clientOf(account))) return false;

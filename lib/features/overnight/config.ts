@@ -3,9 +3,9 @@ import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { numberSetting, readSettingsFile, type Setting, switchSetting } from "../../core/settings.ts";
-import { DAY, MINUTE } from "../../core/time.ts";
+import { MINUTE } from "../../core/time.ts";
 import { lineOfKey } from "../../core/toml.ts";
-import { formatWindow, parseTimeOfDay, READY_AFTER } from "./calendar.ts";
+import { formatTimeOfDay, parseTimeOfDay, READY_AFTER } from "./calendar.ts";
 import { nightPath } from "./settings.ts";
 
 /** Flags that would widen what a job may do, or change whose login it uses. */
@@ -111,11 +111,8 @@ function numberKey(key: string, value: number, [min, max]: [number, number], des
 type ShownSetting = { key: string; value: unknown; description: string };
 
 export function shownSettings(settings: NightConfig): ShownSetting[] {
-  const [start, end] = formatWindow(settings).split("–");
-  const [readyBy] = formatWindow({
-    start: settings.readyBy ?? (settings.end + READY_AFTER / MINUTE) % (DAY / MINUTE),
-    end: 0,
-  }).split("–");
+  const ready = settings.readyBy ?? settings.end + READY_AFTER / MINUTE;
+  const [start, end, readyBy] = [settings.start, settings.end, ready].map(formatTimeOfDay);
   const values: Record<string, unknown> = { ...settings, start, end, readyBy, stopAt: stopThreshold(settings) };
   return Object.entries(KEYS).map(([name, { key, description }]) => ({ key, value: values[name], description }));
 }

@@ -13,7 +13,7 @@ import { type NightConfig, readConfig } from "./config.ts";
 import { countEndings, hasSucceeded, isFinished, type NightJob, shortId, titleOf } from "./job.ts";
 import { renderMorning } from "./page.ts";
 import { countJobs, jobsEndedSince, jobsWithNews, lockBatch, patchJob, sentJobs } from "./queue.ts";
-import { describeMeters, escapeMarkdown, readAnswer, readPatch, warningsOf } from "./report.ts";
+import { describeUsage, escapeMarkdown, readAnswer, readPatch, usageByLabel, warningsOf } from "./report.ts";
 import { collectJobs } from "./sent.ts";
 import { nightPath } from "./settings.ts";
 
@@ -38,7 +38,7 @@ export async function publishDigest(ctx: Context, config: NightConfig): Promise<
   const own = readRoster(ctx).accounts.map((account) => ({ id: account.id, name: runAccountName(account) }));
   const served = night.flatMap(({ host, servedBy = [] }) => (host ? [] : servedBy));
   const names = new Map([...own, ...served].map(({ id, name }) => [id, name]));
-  const meters = [...names].map(([id, name]) => [name, describeMeters(ctx, id)]);
+  const meters = [...names].map(([id, name]) => [name, describeUsage(usageByLabel(ctx, id))]);
   const page = renderMorning({ now, jobs, queued, meters });
   const latest = nightPath(ctx, "results", "latest.html");
   for (const path of [nightPath(ctx, "results", dayOf(now), "index.html"), latest]) writeAtomic(path, page);

@@ -16,10 +16,10 @@ import { commitOf } from "../../services/clone/create.ts";
 import { leavesHome } from "../../services/runner/clients.ts";
 import { DRIVERS } from "../../services/runner/driver.ts";
 import { isCodexAccount } from "../../services/runner/typed-choice.ts";
-import { allowsCodex, claimsOf, requireInPool } from "../projects/boundary.ts";
+import { claimsOf, requireInPool } from "../projects/boundary.ts";
 import { folderAccount, originAccount } from "../projects/origin.ts";
 import { formatWindow, parseDay, parsePeriod } from "./calendar.ts";
-import { chooseClients, clientsOf } from "./clients.ts";
+import { chooseClients, clientsOf, decidingFolder } from "./clients.ts";
 import { MODEL_FLAG, readConfig } from "./config.ts";
 import { type JobCheckout, type NightJob, newJobId, shortId, slugOf } from "./job.ts";
 import { insertJobs } from "./queue.ts";
@@ -60,11 +60,8 @@ export async function enqueue(ctx: Context, request: JobRequest, origin: JobOrig
   if (prompt === "") throw new KitError("UsageError", "There is nothing to queue.", "Give a question or a task.");
   if (prompt.length > LONGEST_PROMPT) throw new KitError("ValidationError", "A job may have up to 100,000 characters.");
   const id = newJobId(ctx.now());
-  const isCoding = request.repo !== undefined || request.base !== undefined || request.readOnly;
-  const code = isCoding ? await trustedCheckout(ctx, { id, prompt }, request, cwd) : parent?.code;
-  const here = parent?.folder ?? cwd ?? ctx.cwd;
-  // The request itself may be a team's work, whichever repository it names.
-  const folder = allowsCodex(ctx, here) ? (code?.repo ?? here) : here;
+  const code = repoIn(request) === undefined ? parent?.code : await trustedCheckout(ctx, { id, prompt }, request, cwd);
+  const folder = decidingFolder(ctx, parent?.folder ?? cwd ?? ctx.cwd, code?.repo);
   const choice = chooseClients(ctx, request, { folder, parent, code });
   const job: NightJob = {
     id,
@@ -86,6 +83,11 @@ export async function enqueue(ctx: Context, request: JobRequest, origin: JobOrig
   };
   insertJobs(ctx, [job]);
   return job;
+}
+
+/** The folder that a coding job names. `--base` and `--read-only` mean the current one. */
+export function repoIn({ repo, base, readOnly }: JobRequest): string | undefined {
+  return repo ?? (base !== undefined || readOnly ? "." : undefined);
 }
 
 /** Also says what would keep the job from running, while there is still time to fix it. */

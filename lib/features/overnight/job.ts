@@ -121,6 +121,10 @@ export function slugOf(prompt: string, length: number): string {
   return words.join("-").slice(0, length).replace(/-$/, "");
 }
 
+export function fieldsOf<Key extends keyof NightJob>(job: NightJob, ...keys: Key[]): Pick<NightJob, Key> {
+  return Object.fromEntries(keys.map((key) => [key, job[key]])) as Pick<NightJob, Key>;
+}
+
 export function isFinished({ status }: Pick<NightJob, "status">): boolean {
   return status === "done" || status === "failed";
 }

@@ -3,10 +3,10 @@
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { readText } from "../../core/files.ts";
-import { oneLine, paintFor, plural, type Style, table } from "../../core/text.ts";
+import { joined, oneLine, paintFor, plural, type Style, table } from "../../core/text.ts";
 import { isoSeconds } from "../../core/time.ts";
 import { clientsOf } from "./clients.ts";
-import { type JobStatus, type NightJob, shortId, statusLabel, titleOf } from "./job.ts";
+import { fieldsOf, type JobStatus, type NightJob, shortId, statusLabel, titleOf } from "./job.ts";
 import { countJobs, findJob, finishedJobs, openJobs, sentJobs } from "./queue.ts";
 import { nightPath } from "./settings.ts";
 
@@ -33,30 +33,13 @@ export function readListing(ctx: Context, all: boolean): JobListing {
 }
 
 export function jobJson(job: NightJob): ListedJob & Record<string, unknown> {
-  const { id, prompt, status, attempts, model, after, parent, sessionId, problem, warnings, diffstat, report } = job;
   return {
-    id,
-    prompt,
-    status,
-    attempts,
-    model,
+    ...fieldsOf(job, "id", "prompt", "status", "attempts", "model", "after", "parent", "sessionId", "host"),
+    ...fieldsOf(job, "verdict", "problem", "warnings", "check", "diffstat", "report", "closedAs"),
+    ...fieldsOf(job, "workedMs", "costUsd", "weekPercent"),
     clients: clientsOf(job),
     review: job.secondOpinion,
-    after,
-    parent,
-    sessionId,
-    problem,
-    warnings,
-    diffstat,
-    report,
-    verdict: job.verdict,
-    check: job.check,
-    closedAs: job.closedAs,
     unread: job.isUnread === true,
-    host: job.host,
-    workedMs: job.workedMs,
-    costUsd: job.costUsd,
-    weekPercent: job.weekPercent,
     first: job.isFirst === true,
     repo: job.code?.repo,
     branch: job.code?.branch,
@@ -71,14 +54,8 @@ export function renderListing(ctx: Context, { jobs, unlisted }: JobListing): str
   const paint = paintFor(ctx);
   const rows = jobs.map((job) => {
     const after = job.status === "queued" && job.after && `from ${job.after}`;
-    const details = [
-      job.host && `on ${job.host}`,
-      after,
-      job.status !== "running" && job.problem,
-      job.closedAs ?? job.branch,
-    ]
-      .filter(Boolean)
-      .join(" · ");
+    const problem = job.status !== "running" && job.problem;
+    const details = joined(" · ", [job.host && `on ${job.host}`, after, problem, job.closedAs ?? job.branch]);
     return [
       oneLine(shortId(job)),
       paint(STYLES[job.status], statusLabel(job)),

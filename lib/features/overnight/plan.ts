@@ -9,10 +9,9 @@ import type { Context } from "../../core/context.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { joined } from "../../core/text.ts";
 import { dayOf, formatClock, formatUpcoming, MINUTE } from "../../core/time.ts";
-import { HOME_CLIENT } from "../../services/runner/clients.ts";
 import { placeRun } from "../../services/runner/placement.ts";
 import { formatWindow, latestOpening, nextOpening } from "./calendar.ts";
-import { type ClientRules, clientsOf, mayRun, NO_OTHER_ACCOUNT, readClientRules } from "./clients.ts";
+import { type ClientRules, mayRun, readClientRules, whyNoAccount } from "./clients.ts";
 import type { NightConfig } from "./config.ts";
 import type { NightJob } from "./job.ts";
 import { type Limits, limitReached, needOf } from "./limits.ts";
@@ -58,10 +57,7 @@ export function delayOf(job: NightJob, { now, isForced }: Pick<PlanInput, "now" 
 
 function place(job: NightJob, input: PlanInput, busy: Set<string>): PlannedJob {
   const allowed = input.accounts.filter(({ account }) => mayRun(job, account, input));
-  if (allowed.length === 0) {
-    if (!clientsOf(job).includes(HOME_CLIENT)) return { job, reason: NO_OTHER_ACCOUNT };
-    return { job, reason: job.accountId ? "its account has been removed" : "no account is registered. Run: cswap add" };
-  }
+  if (allowed.length === 0) return { job, reason: whyNoAccount(job) };
   const obstacles = allowed.map((candidate) => {
     const isRuledOut = input.isRuledOut?.(job, candidate.account);
     return limitReached(job, candidate, input) ?? (isRuledOut ? "could not take it" : undefined);

@@ -1,15 +1,18 @@
 // What a job is told, what it may do, and what overkit reads out of its answer.
 
+import type { Context } from "../../core/context.ts";
+import { makePrivateFolder } from "../../core/files.ts";
 import type { RepoProfile } from "../../services/clone/confine.ts";
 import type { Workspace } from "../../services/clone/workspace.ts";
 import type { Confinement } from "../../services/runner/confinement.ts";
 import type { Job } from "../../services/runner/job.ts";
 import type { NightConfig } from "./config.ts";
 import type { NightJob } from "./job.ts";
+import { nightPath } from "./settings.ts";
 
 export type Exchange = { request: string; answer?: string };
 
-type JobPermissions = Pick<Job, "permissionMode" | "isWebOnly" | "confinement">;
+export type JobPlace = Pick<Job, "cwd" | "permissionMode" | "isWebOnly" | "confinement">;
 
 const QUESTION_MARKER = "NEEDS YOUR ANSWER:";
 
@@ -59,13 +62,19 @@ export function promptFor(job: NightJob, { earlier, profile, confinement }: Surr
   return [opening, UNATTENDED, ...role, recap, request, feedback].filter(Boolean).join("\n\n");
 }
 
-export function permissionsFor(config: NightConfig, workspace: Workspace | undefined): JobPermissions {
-  if (!workspace) return { permissionMode: "dontAsk", isWebOnly: true };
+/** Where a job works, and what it may do there. A research job has no clone. */
+export function placeFor(ctx: Context, config: NightConfig, workspace: Workspace | undefined): JobPlace {
+  const cwd = workspace?.clone.worktree ?? nightPath(ctx, "scratch");
+  if (!workspace) {
+    makePrivateFolder(cwd);
+    return { cwd, permissionMode: "dontAsk", isWebOnly: true };
+  }
   const { confinement, clone } = workspace;
-  if (!confinement) return { permissionMode: "bypassPermissions" };
-  if (clone.isReadOnly) return { permissionMode: "dontAsk", confinement };
+  if (!confinement) return { cwd, permissionMode: "bypassPermissions" };
+  if (clone.isReadOnly) return { cwd, permissionMode: "dontAsk", confinement };
   const listed = confinement.isSandboxed ? [] : config.repoCommands.map((command) => `Bash(${command} *)`);
-  return { permissionMode: "acceptEdits", confinement: { ...confinement, tools: [...confinement.tools, ...listed] } };
+  const tools = [...confinement.tools, ...listed];
+  return { cwd, permissionMode: "acceptEdits", confinement: { ...confinement, tools } };
 }
 
 /** The rules by which the user lets a job run commands without a sandbox. */

@@ -6,7 +6,7 @@ import { dayOf, localTime } from "../../core/time.ts";
 import { latestOpening } from "./calendar.ts";
 import type { NightConfig } from "./config.ts";
 import { enqueue } from "./enqueue.ts";
-import { isFinished } from "./job.ts";
+import { fieldsOf, isFinished } from "./job.ts";
 import { jobsWithNews, patchJob } from "./queue.ts";
 
 /** The caller holds the batch lock. The period passes to the new job, so removing that one ends the series. */
@@ -19,17 +19,9 @@ export async function queueRepeats(ctx: Context, config: NightConfig): Promise<v
       const after = dayOf(localTime(lastDay, everyDays, 12 * 60));
       const request = { prompt, after, repo: code?.repo, base: code?.from, readOnly: code?.isReadOnly };
       const next = await enqueue(ctx, request, { cwd: folder, pool });
-      const { model, budget, isFiller, isFirst, accountId, clients, otherAccountId, wantsReview } = job;
       patchJob(ctx, next.id, {
-        model,
-        budget,
-        isFiller,
-        isFirst,
-        accountId,
-        clients,
-        otherAccountId,
-        wantsReview,
-        everyDays,
+        ...fieldsOf(job, "model", "budget", "isFiller", "isFirst", "everyDays"),
+        ...fieldsOf(job, "accountId", "clients", "otherAccountId", "wantsReview"),
       });
       patchJob(ctx, job.id, { everyDays: undefined });
     });

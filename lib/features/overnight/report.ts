@@ -56,7 +56,7 @@ export function detailsOf(job: NightJob): string[] {
   const { endedAt, servedBy = [], host, model, code, hasLeftFiles, closedAs, workedMs, costUsd, weekPercent } = job;
   const when = endedAt === undefined ? undefined : `${formatDate(endedAt)} ${formatTime(endedAt)}`;
   const who = servedBy.map(({ name }) => name).join(", then ");
-  const used = [...describeEffort(workedMs, costUsd), weekPercent && `${Math.round(weekPercent * 10) / 10}% of a week`];
+  const used = [...describeEffort(workedMs, costUsd), weekPercent && `${tenths(weekPercent)} of a week`];
   const where = code && [
     isDelivered(job) ? `${code.branch} in ${code.repo}` : code.repo,
     hasLeftFiles && `files in ${code.worktree}`,
@@ -82,9 +82,19 @@ export function commandList({ commands = [] }: NightJob): string {
   return commands.map(({ outcome, text }) => `${outcome.padEnd(7)} ${oneLine(text)}`).join("\n");
 }
 
-export function describeMeters(ctx: Context, accountId: string): string {
+export function usageByLabel(ctx: Context, accountId: string): Record<string, number> {
   const windows = currentWindows(readUsage(ctx, accountId), ctx.now());
-  return windows.map((one) => `${windowLabel(one)} ${formatPercent(one.percent)}`).join(" · ") || "usage unknown";
+  return Object.fromEntries(windows.map((one) => [windowLabel(one), one.percent]));
+}
+
+export function describeUsage(usage: Record<string, number>): string {
+  const windows = Object.entries(usage).map(([label, value]) => `${label} ${formatPercent(value)}`);
+  return windows.join(" · ") || "usage unknown";
+}
+
+/** A job often uses less than 1% of a week, so its share has a decimal. */
+export function tenths(percent: number): string {
+  return `${Math.round(percent * 10) / 10}%`;
 }
 
 export function warningsOf({ problem, warnings = [] }: NightJob): string[] {

@@ -2,10 +2,7 @@
 
 import { type Account, runAccountName } from "../../accounts/logins/account.ts";
 import type { Context } from "../../core/context.ts";
-import { KitError } from "../../core/errors.ts";
 import { redactSecrets } from "../../core/failures.ts";
-import { makePrivateFolder } from "../../core/files.ts";
-import { oneLine } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
 import { openClone, setUpClone } from "../../services/clone/clone.ts";
 import { diffOf } from "../../services/clone/commit.ts";
@@ -22,11 +19,11 @@ import { judge } from "./checks.ts";
 import { type NightConfig, readConfig } from "./config.ts";
 import { type NightJob, shortId } from "./job.ts";
 import { readProfile } from "./profile.ts";
-import { commandRules, type Exchange, permissionsFor, promptFor } from "./prompt.ts";
+import { commandRules, type Exchange, type JobPlace, placeFor, promptFor } from "./prompt.ts";
 import { jobsInSession, patchJob, readJob } from "./queue.ts";
 import { readAnswer } from "./report.ts";
 import { askSecondOpinion, feedbackOf } from "./second-opinion.ts";
-import { jobLogPath, nightPath } from "./settings.ts";
+import { jobLogPath } from "./settings.ts";
 
 export type WorkOptions = Pick<Job, "account" | "onReading"> & { config: NightConfig; signal: AbortSignal };
 
@@ -50,7 +47,7 @@ export async function runRounds(ctx: Context, job: NightJob, options: WorkOption
   const stored = readProfile(ctx, code);
   const workspace = await openClone(ctx, code, stored);
   // The set-up runs the repository's code too, so without a sandbox it needs the same consent as the job's commands.
-  const maySetUp = commandRules(permissionsFor(options.config, workspace).confinement).length > 0;
+  const maySetUp = commandRules(placeFor(ctx, options.config, workspace).confinement).length > 0;
   const profile = lacksSandbox(workspace)
     ? { ...stored, check: undefined, setup: maySetUp ? stored.setup : undefined }
     : stored;
@@ -58,14 +55,12 @@ export async function runRounds(ctx: Context, job: NightJob, options: WorkOption
   patchJob(ctx, job.id, { base: job.base ?? workspace.base, warnings });
   const limits = { signal, timeoutMs: Math.max(1, repoTimeoutMinutes) * MINUTE };
   const log = openLog(ctx, jobLogPath(ctx, job.id), workspace.redact);
-  if (profile.setup && !code.isReadOnly) log.add("set-up", profile.setup);
-  const setup = profile.setup && !code.isReadOnly ? await setUpClone(ctx, workspace, profile.setup, limits) : undefined;
+  if (profile.setup && !code.isReadOnly) {
+    log.add("set-up", profile.setup);
+    await setUpClone(ctx, workspace, profile.setup, limits);
+  }
   const stopped: WorkResult = { outcome: "stopped", answer: "", problem: "It was stopped.", usedExtraUsage: false };
   if (signal.aborted) return stopped;
-  if (setup?.hasPassed === false) {
-    const message = `The set-up failed (${profile.setup}): ${oneLine(setup.output).slice(-600)}`;
-    throw new KitError("ProcessError", message, "To try it by day, run: overnight trust --rehearse");
-  }
   const run = { ...options, signal, workspace, profile, deadline: ctx.now() + repoTimeoutMinutes * MINUTE };
   if (code.isReadOnly) return await askModel(ctx, job, run);
   for (let round = 1, last = ""; ; round++) {
@@ -106,38 +101,26 @@ export async function runRounds(ctx: Context, job: NightJob, options: WorkOption
 }
 
 /** Where the job's conversation belongs, created again if it has gone, and what may be done there. */
-export async function placeOf(
-  ctx: Context,
-  { code }: NightJob,
-): Promise<Pick<Job, "cwd" | "permissionMode" | "confinement">> {
-  const workspace = code && (await openClone(ctx, code, readProfile(ctx, code)));
-  const { permissionMode, confinement } = permissionsFor(readConfig(ctx), workspace);
-  return { cwd: folderOf(ctx, workspace), permissionMode, confinement };
-}
-
-function folderOf(ctx: Context, workspace: Workspace | undefined): string {
-  if (workspace) return workspace.clone.worktree;
-  makePrivateFolder(nightPath(ctx, "scratch"));
-  return nightPath(ctx, "scratch");
+export async function placeOf(ctx: Context, { code }: NightJob): Promise<JobPlace> {
+  return placeFor(ctx, readConfig(ctx), code && (await openClone(ctx, code, readProfile(ctx, code))));
 }
 
 async function askModel(ctx: Context, job: NightJob, run: JobRun): Promise<WorkResult> {
   const { account, config, workspace, profile } = run;
   const redact = workspace?.redact ?? redactSecrets;
-  const permissions = permissionsFor(config, workspace);
+  const place = placeFor(ctx, config, workspace);
   const commands = [...(job.commands ?? [])];
   const log = openLog(ctx, jobLogPath(ctx, job.id), redact);
   log.add(job.feedback ? "overnight" : "you", job.feedback ?? job.prompt);
   let hasReplied = false;
   const result = await runHeadless(ctx, {
-    ...permissions,
+    ...place,
     model: job.model ?? config.model,
     name: `overnight-${shortId(job)}`,
     flags: config.extraArgs,
     handoff: jobHandoff,
     costOf: (calls) => costOfCalls(ctx, calls),
-    prompt: promptFor(job, { earlier: lostExchange(ctx, job), profile, confinement: permissions.confinement }),
-    cwd: folderOf(ctx, workspace),
+    prompt: promptFor(job, { earlier: lostExchange(ctx, job), profile, confinement: place.confinement }),
     account,
     sessionId: job.sessionId,
     timeoutMs: run.deadline - ctx.now(),

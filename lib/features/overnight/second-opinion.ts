@@ -16,7 +16,7 @@ import { type JobCheckout, type NightJob, shortId } from "./job.ts";
 import { limitReached } from "./limits.ts";
 import { type PlanInput, planJobs, readPlanInput } from "./plan.ts";
 import { readProfile } from "./profile.ts";
-import { permissionsFor } from "./prompt.ts";
+import { placeFor } from "./prompt.ts";
 import { patchJob } from "./queue.ts";
 
 type SecondOpinion = NonNullable<NightJob["secondOpinion"]>;
@@ -59,12 +59,11 @@ export async function askSecondOpinion(
       continue;
     }
     const { outcome, answer, problem } = await runHeadless(ctx, {
-      ...permissionsFor(config, workspace),
+      ...placeFor(ctx, config, workspace),
       prompt: `${REQUEST}\n\nThe request was:\n${job.prompt}`,
       material: diff.slice(0, LONGEST_DIFF) + rest,
       name: `overnight-${shortId(job)}-review`,
       model: job.model ?? config.model,
-      cwd: job.code.worktree,
       account,
       timeoutMs: config.timeoutMinutes * MINUTE,
       signal,

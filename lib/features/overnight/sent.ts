@@ -12,11 +12,10 @@ import { commitOf } from "../../services/clone/create.ts";
 import { fetchBranch, pushCommit } from "../../services/clone/transfer.ts";
 import { ask, tryAsking } from "../../services/remote/ask.ts";
 import { folderOnOtherMachine, resolveMachine } from "../../services/remote/machines.ts";
-import { HOME_CLIENT } from "../../services/runner/clients.ts";
-import { choosesCodex, isCodexAccount } from "../../services/runner/typed-choice.ts";
-import { allowsCodex, requireCodexAllowed } from "../projects/boundary.ts";
+import { isCodexAccount } from "../../services/runner/typed-choice.ts";
 import { isDelivered, mergeOutlook, readDiff } from "./changes.ts";
-import { enqueue, type JobRequest, ownPool, resolveDay, startingPoint } from "./enqueue.ts";
+import { clientLimits, decidingFolder } from "./clients.ts";
+import { enqueue, type JobRequest, ownPool, repoIn, resolveDay, startingPoint } from "./enqueue.ts";
 import { isFinished, type JobCheckout, type NightJob, shortId } from "./job.ts";
 import { deleteSent, findJob, insertJobs, jobsInSession, patchJob, putSent, readJob, sentJobs } from "./queue.ts";
 import { ADD_JOB, CLOSE_JOB, FIND_REPO, JOB_STATES, type Queued, queuedOutput, READ_DIFF, TAKE_JOB } from "./remote.ts";
@@ -27,14 +26,13 @@ import { repoAt } from "./trust.ts";
 /** The job keeps this machine's pool, and its repository is at the same place relative to home. */
 export async function addOn(ctx: Context, typed: string, request: JobRequest): Promise<Queued> {
   const host = resolveMachine(ctx, typed);
-  const isCoding = request.repo !== undefined || request.base !== undefined || request.readOnly;
-  const named = isCoding ? expandPath(request.repo ?? ".", ctx.paths.home, ctx.cwd) : undefined;
+  const typedRepo = repoIn(request);
+  const named = typedRepo === undefined ? undefined : expandPath(typedRepo, ctx.paths.home, ctx.cwd);
   // A repeating job needs a branch that moves on, and a repository may exist only there. Both use that machine's checkout.
   const repo = named && !request.every ? await repoAt(ctx, named, ctx.cwd).catch(() => undefined) : undefined;
   const start = repo && { repo, ...(await startingPoint(ctx, repo, request.base)) };
   const pool = request.account === undefined || isCodexAccount(request.account) ? await ownPool(ctx, named) : undefined;
-  // The request itself may be a team's work, whichever repository it names.
-  const folder = allowsCodex(ctx, ctx.cwd) ? (named ?? ctx.cwd) : ctx.cwd;
+  const folder = decidingFolder(ctx, ctx.cwd, named);
   const limited = forOtherMachine(ctx, request, folder);
   if (start) await sendCommit(ctx, host, start.repo, start.fromCommit);
   const queued = await ask(ctx, host, ADD_JOB, {
@@ -110,14 +108,9 @@ export function requireLocal(job: NightJob): NightJob {
   throw new KitError("ValidationError", `The conversation of job ${shortId(job)} is on ${job.host}.`, fix);
 }
 
-// The other machine may have no such mapping, another default and another date.
+// The other machine may have another date.
 function forOtherMachine(ctx: Context, request: JobRequest, folder: string): JobRequest {
-  if (choosesCodex(request)) requireCodexAllowed(ctx, folder);
-  return {
-    ...request,
-    ...(!allowsCodex(ctx, folder) && { client: HOME_CLIENT, review: false }),
-    after: resolveDay(request.after, ctx.now()),
-  };
+  return { ...request, ...clientLimits(ctx, request, folder), after: resolveDay(request.after, ctx.now()) };
 }
 
 // No code leaves until that machine has said that it trusts the repository.
@@ -160,8 +153,7 @@ async function takeJob(ctx: Context, host: string, sent: NightJob): Promise<void
   let { code } = sent;
   if (code && there.code && there.commit) {
     await fetchBranch(ctx, code.repo, { host, path: there.code.repo }, there.code.branch);
-    const branches = [code.branch, `${code.branch}-${there.commit.slice(0, 7)}`];
-    code = { ...code, branch: await moveBranch(ctx, code.repo, there.commit, branches) };
+    code = { ...code, branch: await moveBranch(ctx, code, there.commit) };
   }
   const { id, sessionId, folder } = sent;
   const cleared = { client: undefined, everyDays: undefined, hasLeftFiles: undefined, closedAs: undefined };

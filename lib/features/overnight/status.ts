@@ -2,16 +2,17 @@
 
 import { runAccountName } from "../../accounts/logins/account.ts";
 import { reconcileQuietly } from "../../accounts/logins/reconcile.ts";
-import { currentWindows, STALE_AFTER, usageAge, windowLabel } from "../../accounts/usage/usage.ts";
+import { STALE_AFTER, usageAge } from "../../accounts/usage/usage.ts";
 import type { Context } from "../../core/context.ts";
 import { readSetting } from "../../core/settings.ts";
-import { formatPercent, joined, oneLine, plural, table } from "../../core/text.ts";
+import { joined, oneLine, plural, table } from "../../core/text.ts";
 import { formatDuration } from "../../core/time.ts";
 import { readConfig } from "./config.ts";
-import { type JobStatus, type NightJob, shortId, titleOf } from "./job.ts";
+import { fieldsOf, type JobStatus, type NightJob, shortId, titleOf } from "./job.ts";
 import { limitReached } from "./limits.ts";
 import { jobsInTime, type PlannedJob, planJobs, readPlanInput, readTiming } from "./plan.ts";
 import { countJobs, isBatchRunning, openJobs, quotaUsed, sentJobs, unreadJobs } from "./queue.ts";
+import { describeUsage, tenths, usageByLabel } from "./report.ts";
 import { NIGHTS_ENABLED } from "./settings.ts";
 
 type PlanRow = { id: string; title: string; account: string | null; reason: string };
@@ -59,7 +60,7 @@ export async function readQueueStatus(ctx: Context, isForced = false): Promise<Q
   const used = quotaUsed(ctx);
   const accounts = input.accounts.map((metered) => ({
     name: runAccountName(metered.account),
-    usage: Object.fromEntries(currentWindows(metered.usage, input.now).map((one) => [windowLabel(one), one.percent])),
+    usage: usageByLabel(ctx, metered.account.id),
     usageAgeMs: usageAge(metered.usage, input.now),
     weekUsedByJobs: used.get(metered.account.id) ?? 0,
     skipped: plan[0] && limitReached(plan[0].job, metered, { ...input, isForced }),
@@ -70,12 +71,9 @@ export async function readQueueStatus(ctx: Context, isForced = false): Promise<Q
     reason: obstacle || timing.reason,
     counts,
     unread: unreadJobs(ctx).length,
-    sent: sentJobs(ctx).map(({ id, host, status, problem, prompt }) => ({
-      id,
-      host,
-      status,
-      problem,
-      title: titleOf({ prompt }, 36),
+    sent: sentJobs(ctx).map((job) => ({
+      ...fieldsOf(job, "id", "host", "status", "problem"),
+      title: titleOf(job, 36),
     })),
     plan: plan.map(planRow),
     accounts,
@@ -98,7 +96,7 @@ export function renderQueueStatus(queue: QueueStatus, columns: number): string {
     joined(" · ", [
       skipped && `skipped: ${skipped}`,
       usageAgeMs > STALE_AFTER && `figures ${formatDuration(usageAgeMs)} old`,
-      weekUsedByJobs > 0 && `jobs used ${percent(weekUsedByJobs)} of its week`,
+      weekUsedByJobs > 0 && `jobs used ${tenths(weekUsedByJobs)} of its week`,
     ]),
   ]);
   const sent = queue.sent.map((job) => [
@@ -115,7 +113,7 @@ export function renderQueueStatus(queue: QueueStatus, columns: number): string {
     sent.length > 0 && `On other machines:\n${table(sent, columns)}`,
     queue.unread > 0 && `${plural(queue.unread, "unread result")}: overnight review`,
     accounts.length > 0 && `Accounts:\n${table(meters, columns)}`,
-    `Saved from expiring in the last 7 days: ${percent(queue.savedFromExpiry)} of a week's quota`,
+    `Saved from expiring in the last 7 days: ${tenths(queue.savedFromExpiry)} of a week's quota`,
   ];
   return lines.filter(Boolean).join("\n");
 }
@@ -124,13 +122,4 @@ export function renderPlan(rows: PlanRow[]): string {
   const verdict = ({ account, reason }: PlanRow): string =>
     account ? `on ${account}: ${reason}` : `waits (${reason})`;
   return table(rows.map((row) => [`  ${shortId(row)}`, row.title, verdict(row)]));
-}
-
-function describeUsage(usage: Record<string, number>): string {
-  const windows = Object.entries(usage).map(([label, value]) => `${label} ${formatPercent(value)}`);
-  return windows.join(" · ") || "usage unknown";
-}
-
-function percent(value: number): string {
-  return `${Math.round(value * 10) / 10}%`;
 }

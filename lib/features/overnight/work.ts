@@ -15,7 +15,7 @@ import { hasSucceeded, type NightJob, shortId, statusLabel, titleOf } from "./jo
 import { readProfile } from "./profile.ts";
 import { asksQuestion } from "./prompt.ts";
 import { deleteJob, findJob, openJobs, patchJob, readJob } from "./queue.ts";
-import { describeMeters, writeReport } from "./report.ts";
+import { describeUsage, usageByLabel, writeReport } from "./report.ts";
 import { runRounds, type WorkOptions, type WorkResult } from "./rounds.ts";
 import { jobLogPath } from "./settings.ts";
 import { requireTrust } from "./trust.ts";
@@ -73,7 +73,7 @@ async function finish(ctx: Context, job: NightJob): Promise<void> {
   try {
     const saved = await saveWork(ctx, job);
     const done: NightJob = { ...saved, status: conclusion.status, draft: undefined, endedAt: ctx.now() };
-    done.meters = done.servedBy?.map(({ id, name }) => `${name}: ${describeMeters(ctx, id)}`).join("; ");
+    done.meters = done.servedBy?.map(({ id, name }) => `${name}: ${describeUsage(usageByLabel(ctx, id))}`).join("; ");
     done.mergeOutlook = await quietly(ctx, "overnight merge", () => mergeOutlook(ctx, done));
     const patch = await quietly(ctx, "overnight diff", () => ownPatch(ctx, done));
     ended = { ...done, report: writeReport(ctx, done, conclusion.answer, patch), conclusion: undefined };
@@ -101,8 +101,7 @@ async function saveWork(ctx: Context, job: NightJob): Promise<NightJob> {
   if (hasFiles(code)) {
     const workspace = await openClone(ctx, code, profile);
     if (commit) {
-      const spare = `${code.branch}-${commit.slice(0, 7)}`;
-      code = { ...code, branch: await deliver(ctx, workspace, commit, [code.branch, spare]) };
+      code = { ...code, branch: await deliver(ctx, workspace, commit) };
       patchJob(ctx, job.id, { code });
     } else if (!code.isReadOnly && job.conclusion?.status === "failed") {
       diffstat = (await quietly(ctx, "overnight diff", () => stage(ctx, workspace)))?.diffstat || undefined;

@@ -5,8 +5,8 @@ import { describeError, KitError } from "../../core/errors.ts";
 import { quietly } from "../../core/failures.ts";
 import { joined, oneLine, truncate } from "../../core/text.ts";
 import { closeClone, openClone, setUpClone } from "../../services/clone/clone.ts";
-import { commitStaged, deliver, dropUnstaged, stage } from "../../services/clone/commit.ts";
-import { runScript, type Workspace } from "../../services/clone/workspace.ts";
+import { commitStaged, deliver, runCheck, stage } from "../../services/clone/commit.ts";
+import type { Workspace } from "../../services/clone/workspace.ts";
 import { hasAnswered, type Job, type JobResult } from "../../services/runner/job.ts";
 import { runHeadless } from "../../services/runner/run.ts";
 import type { Grant, Isolation } from "./agent.ts";
@@ -36,10 +36,7 @@ export async function runIsolated(ctx: Context, { clone, profile }: Isolation, j
   if (!confinement?.isSandboxed)
     throw new KitError("ProcessError", "The sandbox does not start.", "See: overkit doctor");
   const isReadOnly = job.permissionMode === "plan";
-  const setup =
-    profile.setup && !isReadOnly ? await setUpClone(ctx, workspace, profile.setup, { signal: job.signal }) : undefined;
-  if (setup?.hasPassed === false)
-    throw new KitError("ProcessError", `The set-up failed: ${oneLine(setup.output).slice(-600)}`);
+  if (profile.setup && !isReadOnly) await setUpClone(ctx, workspace, profile.setup, { signal: job.signal });
   const result = await runHeadless(ctx, {
     ...job,
     flags,
@@ -71,13 +68,12 @@ async function handOver(
   if (!diffstat) return apart || "It changed nothing.";
   const kept = `The work stays in ${worktree}, and a message can have it fixed.`;
   if (edited.length > 0) return `No branch can hold its edits inside the submodule ${edited.join(", ")}. ${kept}`;
-  const checked = check ? await runScript(ctx, workspace, check, { signal }) : undefined;
-  if (checked) await dropUnstaged(ctx, workspace);
+  const checked = check ? await runCheck(ctx, workspace, check, { signal }) : undefined;
   if (checked && !checked.hasPassed) return `The check failed (${check}). ${kept}\n${checked.output}`;
   const subject = truncate(oneLine(answer.trim().split("\n")[0] ?? "").replace(/^[#*\s]+|[*\s]+$/g, ""), 100);
   const committed = await commitStaged(ctx, workspace, subject || branch, { signal });
   if ("refusal" in committed) return `A hook refused the commit. ${kept}\n${committed.refusal}`;
-  const name = await deliver(ctx, workspace, committed.commit, [branch, `${branch}-${committed.commit.slice(0, 7)}`]);
+  const name = await deliver(ctx, workspace, committed.commit);
   const verdict = checked ? "has passed the check" : "is unchecked";
   return joined("\n", [`The work ${verdict}, and is on the branch ${name} in ${repo}.`, diffstat, apart]);
 }

@@ -91,18 +91,12 @@ export async function applyMerge(
     throw new KitError("ProcessError", `Nothing was merged, and your files are as they were: ${complaintOf(result)}`);
 }
 
-/**
- * Puts the commit on the first of the branches that can take it, and returns that one's name. A branch cannot while it is
- * checked out, or once it has commits of the user's.
- */
-export async function moveBranch(ctx: Context, repo: string, commit: string, branches: string[]): Promise<string> {
-  let complaint = "";
-  for (const branch of branches) {
-    const result = await tryGit(ctx, repo, [...QUIET_FETCH, ".", `${commit}:${BRANCHES}${branch}`]);
-    if (result.code === 0) return branch;
-    complaint = complaintOf(result);
-  }
-  throw new KitError("ProcessError", `git would not make the branch ${branches[0]} in ${repo} (${complaint}).`);
+/** Puts the commit on the branch, or on a new one if that is checked out or has commits of the user's. Returns which. */
+export async function moveBranch(ctx: Context, { repo, branch }: Clone, commit: string): Promise<string> {
+  if ((await tryGit(ctx, repo, [...QUIET_FETCH, ".", `${commit}:${BRANCHES}${branch}`])).code === 0) return branch;
+  const other = `${branch}-${commit.slice(0, 7)}`;
+  await git(ctx, repo, [...QUIET_FETCH, ".", `${commit}:${BRANCHES}${other}`]);
+  return other;
 }
 
 /** Git refuses while the branch is checked out. Says whether it is gone. */

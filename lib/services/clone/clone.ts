@@ -9,20 +9,13 @@ import { KitError } from "../../core/errors.ts";
 import { listFolder, makePrivateFolder, readText, realPath, writeAtomic } from "../../core/files.ts";
 import { parseJson } from "../../core/json.ts";
 import { run } from "../../core/subprocess.ts";
+import { oneLine } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
 import { git, tryGit } from "../../os/git.ts";
 import { isWithin } from "../runner/confinement.ts";
 import { confine, type RepoProfile } from "./confine.ts";
 import { createClone } from "./create.ts";
-import {
-  type Clone,
-  redactorFor,
-  runScript,
-  type ScriptOptions,
-  type ScriptResult,
-  scriptOutput,
-  type Workspace,
-} from "./workspace.ts";
+import { type Clone, redactorFor, runScript, type ScriptOptions, scriptOutput, type Workspace } from "./workspace.ts";
 
 const State = v.object({
   base: v.string(),
@@ -76,22 +69,22 @@ function isWorktree({ worktree }: Clone): boolean {
   return lstatSync(join(worktree, ".git"), { throwIfNoEntry: false })?.isFile() === true;
 }
 
-export function hasClone(clone: Clone): boolean {
+function hasClone(clone: Clone): boolean {
   return (
     existsSync(sidePath(clone, "state.json")) &&
     [clone.worktree, sidePath(clone, "new")].some((path) => existsSync(path))
   );
 }
 
-/** Runs the set-up command, unless it has succeeded in this clone before. What it adds is never committed. */
+/** Runs the set-up command, unless it has succeeded in this clone before, and throws if it fails. What it adds is never committed. */
 export async function setUpClone(
   ctx: Context,
   workspace: Workspace,
   setup: string,
   options: ScriptOptions,
-): Promise<ScriptResult | undefined> {
+): Promise<void> {
   const state = readState(workspace.clone);
-  if (state.setup === setup) return undefined;
+  if (state.setup === setup) return;
   const untracked = async (): Promise<string[]> =>
     (await scriptOutput(ctx, workspace, "git ls-files -z --others --exclude-standard --directory")).split("\0");
   const before = new Set(await untracked());
@@ -99,7 +92,9 @@ export async function setUpClone(
   const added = (await untracked()).filter((path) => path && !before.has(path)).map(patternFor);
   writeState(workspace.clone, { ...state, ignored: [...state.ignored, ...added], ...(result.hasPassed && { setup }) });
   writeIgnored(workspace);
-  return result;
+  if (result.hasPassed || options.signal?.aborted) return;
+  const message = `The set-up failed (${setup}): ${oneLine(result.output).slice(-600)}`;
+  throw new KitError("ProcessError", message, "To try it by itself, run: overnight trust --rehearse");
 }
 
 /** Records that the user's repository has this commit, so that a follow-up builds on it. */

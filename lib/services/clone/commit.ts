@@ -22,6 +22,8 @@ export type Staged = {
   edited: string[];
 };
 
+type Check = { command: string; hasPassed: boolean; output: string };
+
 const QUIET_GIT = "git -c core.hooksPath=/dev/null -c core.quotePath=false";
 const DIFF = `${QUIET_GIT} diff --cached --no-color --no-ext-diff --no-textconv`;
 const HAS_COMMIT_HOOK = ["pre-commit", "prepare-commit-msg", "commit-msg"]
@@ -69,9 +71,16 @@ export async function stage(ctx: Context, workspace: Workspace): Promise<Staged>
   };
 }
 
-/** Deletes the files that have appeared since `stage`, such as a check's caches, so that no later commit picks them up. */
-export async function dropUnstaged(ctx: Context, workspace: Workspace): Promise<void> {
+/** Runs the check, then deletes the files that have appeared since `stage`, so that no later commit picks up its caches. */
+export async function runCheck(
+  ctx: Context,
+  workspace: Workspace,
+  command: string,
+  options: ScriptOptions,
+): Promise<Check> {
+  const { hasPassed, output } = await runScript(ctx, workspace, command, options);
   await runScript(ctx, workspace, "git clean --force -d --quiet");
+  return { command, hasPassed, output };
 }
 
 /** Commits what is staged, with the repository's hooks. Returns the commit, or what the hook that refused it said. */
@@ -92,7 +101,7 @@ export async function commitStaged(
 }
 
 /** Brings the commit to the user's repository, and returns the branch that `moveBranch` has put it on. Safe to repeat. */
-export async function deliver(ctx: Context, workspace: Workspace, commit: string, branches: string[]): Promise<string> {
+export async function deliver(ctx: Context, workspace: Workspace, commit: string): Promise<string> {
   const { base, clone, scratch } = workspace;
   requireCheckout(clone.repo);
   // A bundle is plain data, whereas fetching from the clone would start git in it.
@@ -103,7 +112,7 @@ export async function deliver(ctx: Context, workspace: Workspace, commit: string
     await git(ctx, clone.repo, ["-c", "fetch.fsckObjects=true", ...QUIET_FETCH, bundle, "refs/overkit/result"]);
     rmSync(bundle, { force: true });
   }
-  const branch = await moveBranch(ctx, clone.repo, commit, branches);
+  const branch = await moveBranch(ctx, clone, commit);
   moveBase(clone, commit);
   return branch;
 }

@@ -59,16 +59,12 @@ export function modelFor(account: Pick<Account, "id">, model: string | undefined
   return model && (clientOfModel(model) ?? client) === client ? model : undefined;
 }
 
-export function isHome(client: Client): boolean {
-  return client === HOME_CLIENT;
-}
-
 export function otherClients(clients: readonly Client[]): Client[] {
-  return clients.filter((client) => !isHome(client));
+  return clients.filter((client) => client !== HOME_CLIENT);
 }
 
 export function leavesHome(clients: Client[]): boolean {
-  return !clients.every(isHome);
+  return otherClients(clients).length > 0;
 }
 
 /** The accounts of these clients that a job may be given. `only` is as in `Failover`. */

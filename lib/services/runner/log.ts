@@ -64,7 +64,6 @@ export async function printLog(
 export function describeEffort(workedMs: number | undefined, costUsd: number | undefined): string[] {
   const time =
     workedMs !== undefined && (workedMs < MINUTE ? `${Math.ceil(workedMs / SECOND)}s` : formatDuration(workedMs));
-  return [time && `took ${time}`, costUsd !== undefined && `$${costUsd.toFixed(2)} at API prices`].flatMap(
-    (fact) => fact || [],
-  );
+  const cost = costUsd !== undefined && `$${costUsd.toFixed(2)} at API prices`;
+  return [time && `took ${time}`, cost].flatMap((fact) => fact || []);
 }

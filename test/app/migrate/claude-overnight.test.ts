@@ -4,6 +4,7 @@ import { main } from "../../../bin/overnight.ts";
 import { openJobs } from "../../../lib/features/overnight/queue.ts";
 import { contextIn, runMain } from "../../support/context.ts";
 import { Sandbox } from "../../support/sandbox.ts";
+import { BACKUPS } from "./helpers.ts";
 
 const overnight = (box: Sandbox, ...argv: string[]) => runMain(box, main, argv);
 const migrate = (box: Sandbox) => box.succeed(["overkit", "migrate", "--yes"]);
@@ -76,7 +77,8 @@ test("overnight install retires only claude-overnight's own schedule and command
   await box.succeed(["overnight", "install"]);
   expect(box.tools.calls("systemctl")).toContainEqual(["--user", "disable", "--now", "claude-overnight.timer"]);
   expect(box.tools.calls("launchctl").join()).toMatch(/bootout,gui\/\d+\/com.claude-overnight.runner/);
-  expect(readdirSync(box.path(".overnight/retired"))).toHaveLength(3);
+  const kept = readdirSync(box.path(BACKUPS), { recursive: true, encoding: "utf8" });
+  expect(kept.filter((path) => /\.(timer|plist|md)$/.test(path))).toHaveLength(3);
   expect([readdirSync(box.path(".claude/commands")), box.read(".overnight/config.toml")]).toEqual([
     ["status.md"],
     config,

@@ -25,9 +25,8 @@ export default defineCommand({
     ...JOB_FLAGS,
   },
   async run(ctx, { args, words, rest }) {
-    const { model, first, after, base, account, client, review, budget, every, filler, on, json } = args;
     await requireConsent(ctx, args);
-    const repo = args.repo ?? (base !== undefined || args["read-only"] ? "." : undefined);
+    const { model, first, after, repo, base, account, client, review, budget, every, filler, on, json } = args;
     const options = { model, first, after, repo, base, account, client, review, budget, every, filler };
     const request = { ...options, readOnly: args["read-only"], prompt: await promptOf(ctx, [...words, ...rest]) };
     const queued = on === undefined ? queuedOutput(ctx, await enqueue(ctx, request)) : await addOn(ctx, on, request);

@@ -13,7 +13,8 @@ import { finishParts, hasChanges, inspectParts } from "../../../services/install
 import { schedulerPart } from "../../../services/scheduler/part.ts";
 import { TICK_ENABLED } from "../../../services/scheduler/tick.ts";
 import { PARTS } from "../../install/table.ts";
-import { retireClaudeOvernight } from "../../migrate/claude-overnight.ts";
+import { takeOverNights } from "../../migrate/claude-overnight.ts";
+import { startBackup } from "../../migrate/steps.ts";
 import install from "../overkit/install.ts";
 
 export default defineCommand({
@@ -30,7 +31,9 @@ export default defineCommand({
     else await finishParts(ctx, [schedulerPart]);
     if (!existsSync(configPath(ctx))) writeAtomic(configPath(ctx), startingToml());
     await saveSetting(ctx, NIGHTS_ENABLED, true);
-    for (const line of await retireClaudeOvernight(ctx)) await ctx.print(printable(line));
+    const backup = startBackup(ctx);
+    for (const { what, run } of takeOverNights(ctx))
+      await ctx.print(printable([`claude-overnight: ${what}`, ...((await run(backup)) ?? [])].join("\n")));
     const file = shownPath(ctx, configPath(ctx));
     await ctx.print(`Queued jobs run ${formatWindow(settings)}. The settings are in ${file}.`);
   },
