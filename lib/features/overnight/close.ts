@@ -1,4 +1,4 @@
-// The three ends of a coding job: merged, in a pull request, or discarded. Each returns what to tell the user.
+// Merges a coding job, opens a pull request for it, or discards it. Each returns what to tell the user.
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
@@ -130,10 +130,10 @@ export async function requireOnlyJobCommits(ctx: Context, job: NightJob, code: J
 function endedJobs(ctx: Context, job: NightJob): NightJob[] {
   const related = jobsInSession(ctx, job.sessionId);
   const isSettled = job.closedAs === "merged" || job.closedAs === "discarded";
-  const heir = isSettled && isDelivered(job) && related.find((one) => isDelivered(one) && !one.closedAs);
-  if (heir) {
+  const successor = isSettled && isDelivered(job) && related.find((one) => isDelivered(one) && !one.closedAs);
+  if (successor) {
     const message = `Job ${shortId(job)} is already ${job.closedAs}, and the branch now holds its follow-up.`;
-    throw new KitError("ValidationError", message, `Use that one's id: ${shortId(heir)}`);
+    throw new KitError("ValidationError", message, `Use that one's id: ${shortId(successor)}`);
   }
   const away = sentJobs(ctx).filter(({ sessionId }) => sessionId === job.sessionId);
   const open = [job, ...(job.code ? [...related, ...away] : [])].find((one) => !isFinished(one));
@@ -186,7 +186,7 @@ async function requirePushed(
   );
 }
 
-// The order in which git itself chooses.
+// These keys are in the order in which git itself chooses a remote to push to.
 async function pushRemote(ctx: Context, repo: string, branch: string): Promise<string> {
   for (const key of [`branch.${branch}.pushRemote`, "remote.pushDefault", `branch.${branch}.remote`]) {
     const remote = (await tryGit(ctx, repo, ["config", "--", key])).stdout.trim();

@@ -20,7 +20,7 @@ export type Limits = {
   isForced?: boolean;
   /** The night was slept through, so the user is at work and it is too late to have every window end before that. */
   isCatchingUp?: boolean;
-  /** This is a preview of a night that has yet to begin, which the last one's `ready_by` does not bind. */
+  /** This is a preview of a night that has yet to begin, so the last night's `ready_by` does not apply. */
   isPreview?: boolean;
   /** The ids of accounts that have passed the start threshold in this batch. */
   underWay?: string[];

@@ -9,7 +9,7 @@ import { enqueue } from "./enqueue.ts";
 import { fieldsOf, isFinished } from "./job.ts";
 import { jobsWithNews, patchJob } from "./queue.ts";
 
-/** The caller holds the batch lock. The period passes to the new job, so removing that one ends the series. */
+/** The caller holds the batch lock. `everyDays` moves to the new job, so removing that one ends the series. */
 export async function queueRepeats(ctx: Context, config: NightConfig): Promise<void> {
   const lastDay = Math.max(ctx.now(), latestOpening(config, ctx.now()).closesAt - 1);
   for (const job of jobsWithNews(ctx).filter(isFinished)) {

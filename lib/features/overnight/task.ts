@@ -12,7 +12,7 @@ import { delayOf, jobsInTime, missedJobs, noteAwake, readTiming } from "./plan.t
 import { isBatchRunning, jobsWithNews, openJobs, QUEUE, sentJobs } from "./queue.ts";
 import { NIGHTS_ENABLED } from "./settings.ts";
 
-/** Starts a batch when a job is due, or when a killed runner has left something to put right. */
+/** Starts a batch when a job is due, or when a killed runner has left a job running or unreported. */
 export default async function startBatchIfDue(ctx: Context): Promise<void> {
   if (!readSetting(ctx, NIGHTS_ENABLED)) return;
   const config = readConfig(ctx);

@@ -1,4 +1,4 @@
-// The statusline's word that results are waiting. It reads a note, so that no render opens the queue's database.
+// The statusline's count of unread results. It reads a note, so that no render opens the queue's database.
 
 import type { Context } from "../../core/context.ts";
 import { readNote, writeNote } from "../../core/notes.ts";

@@ -35,7 +35,11 @@ export async function targetOf(ctx: Context, { repo, branch, from }: Clone, base
   if (from?.startsWith(BRANCHES) && (await commitOf(ctx, repo, from))) return from.slice(BRANCHES.length);
   const current = (await git(ctx, repo, ["branch", "--show-current"])).trim();
   if (current && current !== branch && (!base || (await isAncestor(ctx, repo, base, "HEAD")))) return current;
-  throw new KitError("ValidationError", `There is no telling which branch ${branch} belongs on.`, "Pass --into.");
+  throw new KitError(
+    "ValidationError",
+    `It is not clear which branch ${branch} should be merged into.`,
+    "Pass --into.",
+  );
 }
 
 /** Works out a merge without touching any file or ref. */

@@ -27,7 +27,7 @@ export const RepoProfileSchema = v.strictObject({
 });
 export type RepoProfile = v.InferOutput<typeof RepoProfileSchema> & { isUnconfined?: boolean };
 
-// The user's own git and Claude Code would obey these, outside any sandbox.
+// These are read-only, because the user's own git and Claude Code would obey them outside any sandbox.
 const GUARDED = [".git/hooks", ".git/config", ".claude/settings.json", ".claude/settings.local.json"];
 
 // Package managers cache in the home folder, which the job cannot write to.

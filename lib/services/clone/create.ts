@@ -21,18 +21,18 @@ export type Created = {
 export const NO_HOOKS = ["-c", "core.hooksPath=/dev/null"];
 // The sandbox hides the user's git config, which can hold tokens. These keys decide what a commit looks like.
 const CARRIED_KEYS = "^(user\\.(name|email)|core\\.(autocrlf|eol|commentchar)|filter\\.lfs\\..*)$";
-const STAND_IN_AUTHOR = ["user.name\novernight", "user.email\novernight@localhost"];
+const FALLBACK_AUTHOR = ["user.name\novernight", "user.email\novernight@localhost"];
 
 export async function createClone(ctx: Context, clone: Clone, folder: string): Promise<Created> {
   const { repo, branch } = clone;
   const base = await startingCommit(ctx, clone);
-  // A hard link would let the job write to the user's objects, and the sandbox hides borrowed ones.
+  // A hard link would let the job write to the user's objects, and the sandbox would hide those of an alternate.
   const copying = ["--no-hardlinks", "--dissociate", "--no-checkout", "--template=", "--origin=origin"];
   await git(ctx, repo, [...NO_HOOKS, "clone", "--quiet", ...copying, "--", repo, folder]);
   // A clone of a shallow repository has only the commits that a ref leads to.
   if (!(await commitOf(ctx, folder, base))) await git(ctx, folder, [...NO_HOOKS, "fetch", "--quiet", "origin", base]);
   const carried = await tryGit(ctx, repo, ["config", "--null", "--get-regexp", CARRIED_KEYS]);
-  for (const entry of [...STAND_IN_AUTHOR, ...carried.stdout.split("\0").filter(Boolean)]) {
+  for (const entry of [...FALLBACK_AUTHOR, ...carried.stdout.split("\0").filter(Boolean)]) {
     const [key = "", value = "true"] = entry.split("\n");
     await git(ctx, folder, ["config", "--", key, value]);
   }

@@ -1,4 +1,4 @@
-// A job's permissions as a Codex sandbox. Where Codex cannot draw the same line, it gets the narrower side.
+// A job's permissions as a Codex sandbox. Where Codex cannot express a rule, the job gets less access, never more.
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";

@@ -35,7 +35,7 @@ import { permissionsOf } from "./codex-permissions.ts";
 import type { Command, Driver, ResumeTarget, RunRecord, RunTarget } from "./driver.ts";
 import type { Job } from "./job.ts";
 
-/** Codex chooses a thread's id itself, so a note leads from a job's session id to its thread. */
+/** Codex chooses a thread's id itself, so a note maps each job's session id to its thread. */
 type Thread = { id: string; rollout: string; accountId: string };
 
 const THREADS = "codex-thread";

@@ -42,7 +42,7 @@ export const PACKAGE_REGISTRIES = [
   ...["repo.maven.apache.org", "repo1.maven.org", "plugins.gradle.org", "repo.hex.pm", "repo.packagist.org", "pub.dev"],
 ];
 
-// Secrets go by any name, so the variables that pass are listed instead of those that do not.
+// A secret can have any name, so this lists the variables that a job inherits, not those that it does not.
 const HARMLESS = new RegExp(
   `^(${[
     "HOME|USER|LOGNAME|SHELL|PATH|TERM|TZ|TMPDIR|LANG|LANGUAGE|LC_\\w+|XDG_\\w+_(HOME|DIR)",
