@@ -88,6 +88,14 @@ test("a merge commit has to pass the check", async () => {
   expect(await box.succeed(["overnight", "merge", "abc123"])).toMatch(/The check passes.*Merged/s);
 }, 120_000);
 
+test("--no-check merges without the check", async () => {
+  await using box = new Sandbox();
+  const { git, overnight } = await finishedJob(box);
+  await overnight("trust", "--check=false");
+  await git("commit", "--allow-empty", "-m", "Meanwhile");
+  expect((await overnight("merge", "abc123", "--no-check")).text).toStartWith("Merged");
+});
+
 test("a merge goes to the branch that the job started from, whichever is checked out", async () => {
   await using box = new Sandbox();
   const { git, ctx, overnight, code } = await finishedJob(box);
