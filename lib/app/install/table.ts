@@ -10,7 +10,6 @@ import { sourcePart } from "../../features/update/source.ts";
 import type { Part } from "../../services/installer/part.ts";
 import { fleetPart } from "../../services/remote/environment.ts";
 import { schedulerPart } from "../../services/scheduler/part.ts";
-import { backupsPart } from "./backups.ts";
 import { loopGuardPart, pluginPart, statuslinePart } from "./claude.ts";
 import { codexPart } from "./codex/part.ts";
 import { openClawPart, portableSkillPart } from "./codex/policy.ts";
@@ -36,7 +35,6 @@ export const PARTS: Part[] = [
   fleetPart,
   subagentsPart,
   nightPart,
-  backupsPart,
   { name: "Projects", beforeUninstall: lostMappings },
   // Last, so that the summary ends with what to do next.
   loginsPart,

@@ -7,8 +7,8 @@ import { MAX_ACCOUNT_NUMBER } from "../../accounts/logins/registration.ts";
 import { type Store, surveyProfile } from "../../accounts/logins/survey.ts";
 import type { Identity } from "../../clients/claude/global-config.ts";
 import { compareIssue, type Login } from "../../clients/claude/login.ts";
-import { type Profile, profileAt } from "../../clients/claude/profile.ts";
-import { deleteStore } from "../../clients/claude/store.ts";
+import { credentialsPath, type Profile, profileAt } from "../../clients/claude/profile.ts";
+import { deleteStore, readStore } from "../../clients/claude/store.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { listFolder, readText } from "../../core/files.ts";
@@ -24,18 +24,12 @@ type Unclaimed = { login: Login; replaces?: string; email?: string; organization
 /** The profile of a `cswap run`. It is stale once its account has been added or imported again. */
 type RunProfile = Store & { isStale: boolean };
 
-/** `unreadable` has each credential that is not a login, by its path in the store. */
-export type StoreContents = {
-  slots: Slot[];
-  unclaimed: Unclaimed[];
-  runs: RunProfile[];
-  unreadable: Map<string, string>;
-};
+/** `secrets` has the credentials to back up, by their paths in the store. A keychain's logins are never put in files. */
+export type StoreContents = { slots: Slot[]; unclaimed: Unclaimed[]; runs: RunProfile[]; secrets: Map<string, string> };
 
 // The second is from the time when claude-swap used Python's keyring.
 const KEYCHAIN_SERVICES = ["claude-swap", "claude-code"];
 const STALE_MARKER = ".cswap-stale-credentials";
-const MANIFEST = "credentials/.unclaimed-manifest.json";
 const UNCLAIMED = /^\.unclaimed-(.+)\.enc$/;
 
 const SlotNumber = v.pipe(
@@ -77,15 +71,15 @@ export function asFingerprint(theirs: string | undefined): string | undefined {
 }
 
 export async function readContents(ctx: Context, root: string, entries: ClaudeSwapEntry[]): Promise<StoreContents> {
-  const contents: StoreContents = { slots: [], unclaimed: [], runs: [], unreadable: new Map() };
+  const contents: StoreContents = { slots: [], unclaimed: [], runs: [], secrets: new Map() };
   // Despite its name, an .enc file is plain base64. A valid one wins over the keychain.
   const read = async (name: string, item?: string): Promise<Login | undefined> => {
-    const saved = readText(join(root, name));
-    const file = Buffer.from(saved ?? "", "base64").toString();
+    const file = Buffer.from(readText(join(root, name)) ?? "", "base64").toString();
     const inKeychain = parseCredential(file) || !item ? undefined : await readItem(ctx, item);
     const text = inKeychain ?? file;
-    if (text && !parseCredential(text)) contents.unreadable.set(name, inKeychain ?? saved ?? "");
-    return parseCredential(text);
+    const login = parseCredential(text);
+    if (text && !(inKeychain && login)) contents.secrets.set(name, Buffer.from(text).toString("base64"));
+    return login;
   };
   for (const entry of entries) {
     const [file, item] = [slotFile(entry), slotItem(entry)];
@@ -93,7 +87,7 @@ export async function readContents(ctx: Context, root: string, entries: ClaudeSw
     const [login, previous] = [await read(file, item), await read(`${file}.prev`, `${item}.prev`)];
     contents.slots.push({ ...entry, config, login, previous });
   }
-  const manifest = parseJson(Manifest, readText(join(root, MANIFEST)));
+  const manifest = parseJson(Manifest, readText(join(root, "credentials/.unclaimed-manifest.json")));
   for (const name of unclaimedFiles(root)) {
     const login = await read(name);
     const { consumedFp, resolvedIdentity } = manifest?.entries[UNCLAIMED.exec(basename(name))?.[1] ?? ""] ?? {};
@@ -104,9 +98,17 @@ export async function readContents(ctx: Context, root: string, entries: ClaudeSw
       join(root, "sessions", `.${basename(profile.dir)}${STALE_MARKER}`),
       join(profile.dir, STALE_MARKER),
     ];
-    contents.runs.push({ ...(await surveyProfile(ctx, profile)), isStale: markers.some((path) => existsSync(path)) });
+    const run = { ...(await surveyProfile(ctx, profile)), isStale: markers.some((path) => existsSync(path)) };
+    const name = credentialsPath(profile).slice(root.length + 1);
+    if (run.login && !usesKeychain(ctx)) contents.secrets.set(name, JSON.stringify(await readStore(ctx, profile)));
+    contents.runs.push(run);
   }
   return contents;
+}
+
+/** The files, other than credentials, that claude-swap needs to have these accounts again. */
+export function companionFiles(entries: ClaudeSwapEntry[]): string[] {
+  return ["credentials/.unclaimed-manifest.json", ...entries.map(configFile)];
 }
 
 /** Deletes every token that claude-swap holds. The conversations in its run profiles stay. */
@@ -115,7 +117,7 @@ export async function deleteSecrets(ctx: Context, root: string, entries: ClaudeS
   const items = usesKeychain(ctx) ? entries.flatMap((entry) => [slotItem(entry), `${slotItem(entry)}.prev`]) : [];
   for (const item of items) for (const service of KEYCHAIN_SERVICES) await deleteKeychain(ctx, service, item);
   const slotFiles = entries.flatMap((entry) => [slotFile(entry), `${slotFile(entry)}.prev`]);
-  for (const name of [...slotFiles, ...unclaimedFiles(root), MANIFEST, ...entries.map(configFile)]) {
+  for (const name of [...slotFiles, ...unclaimedFiles(root), ...companionFiles(entries)]) {
     rmSync(join(root, name), { force: true });
   }
 }

@@ -17,15 +17,15 @@ import { defaultProfile } from "../../clients/claude/profile.ts";
 import { liveSessions } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
-import { writeAtomic } from "../../core/files.ts";
+import { readText, writeAtomic } from "../../core/files.ts";
 import { plural, shownPath } from "../../core/text.ts";
 import { SECOND } from "../../core/time.ts";
 import { pollFor } from "../../core/wait.ts";
 import { tryFileLocks } from "../../os/flock.ts";
-import { UNREADABLE_LOGINS } from "../install/backups.ts";
 import { type ClaudeSwapEntry, describeRenames, newcomerOf, registerEntry } from "./claude-swap-entry.ts";
 import { type MovedAccount, takeRecords } from "./claude-swap-records.ts";
 import {
+  companionFiles,
   deleteSecrets,
   type Leftover,
   lockPaths,
@@ -35,14 +35,8 @@ import {
   readEntries,
   runProfiles,
 } from "./claude-swap-store.ts";
-import {
-  type Backup,
-  launchAgents,
-  type MigrationStep,
-  type ReplacedTool,
-  retireAgent,
-  retirePythonCommand,
-} from "./steps.ts";
+import type { MigrationStep, ReplacedTool } from "./steps.ts";
+import { type Backup, LOGINS_BACKUP, launchAgents, retireAgent, retirePythonCommand } from "./steps.ts";
 
 const MOVING = "sequence.moving.json";
 const MOVED = "sequence.moved.json";
@@ -91,8 +85,10 @@ async function takeOver(ctx: Context, list: string, entries: ClaudeSwapEntry[], 
   const root = dirname(list);
   const contents = await readContents(ctx, root, entries);
   const { picks, leftovers } = pickLogins(contents, await surveyProfile(ctx, defaultProfile(ctx)), ctx.now());
-  // A login gets no backup, because its token works once and overkit is about to use it.
-  for (const [name, text] of contents.unreadable) writeAtomic(join(backup.folder, UNREADABLE_LOGINS, name), text);
+  const companions = companionFiles(entries).map((name) => [name, readText(join(root, name))] as const);
+  for (const [name, text] of [...contents.secrets, ...companions, [CLAUDE_SWAP_LIST, readText(list)] as const]) {
+    if (text !== undefined) writeAtomic(join(backup.folder, LOGINS_BACKUP, name), text);
+  }
   renameSync(list, join(root, MOVING));
   const { moved, messages } = await register(ctx, picks, leftovers);
   messages.push(...(await takeRecords(ctx, root, moved)));

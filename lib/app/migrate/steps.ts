@@ -40,7 +40,6 @@ import {
   restore,
   type UserFile,
 } from "../../services/installer/edits/user-file.ts";
-import { backupsFolder } from "../install/backups.ts";
 
 /** One thing to take over or retire. It reads the files again when it runs, and is safe to repeat after a kill. */
 export type MigrationStep = {
@@ -146,6 +145,13 @@ export type Backup = {
   /** Moves a file, or a link, here. */
   take(path: string): void;
 };
+
+/** The part of a backup that holds logins. */
+export const LOGINS_BACKUP = "claude-swap";
+
+export function backupsFolder(ctx: Context): string {
+  return join(ctx.paths.data, "moved-in");
+}
 
 export function startBackup(ctx: Context): Backup {
   const folder = join(backupsFolder(ctx), isoSeconds(ctx.now()).replaceAll(":", ""));

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { readdirSync, rmSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { readMoves } from "../../../lib/accounts/logins/moves.ts";
 import { readRoster } from "../../../lib/accounts/logins/roster.ts";
 import { readUnclaimed } from "../../../lib/accounts/logins/unclaimed.ts";
@@ -86,10 +86,13 @@ test("claude-swap's sample store is migrated whole, only after the user agrees",
 
   const backup = box.path(BACKUPS, readdirSync(box.path(BACKUPS))[0] ?? "");
   expect(statSync(backup).mode & 0o777).toBe(0o700);
-  expect(filesWithTokens(box, BACKUPS)).toEqual([]);
-  box.write(`${backup}/claude-swap/credentials/.creds-1-work@example.com.enc`, base64(tokens("left by 0.1.0")));
-  await install(box);
-  expect(filesWithTokens(box, BACKUPS)).toEqual([]);
+  await box.succeed(["bash", "-c", 'cp -R "$1"/claude-swap/. "$2"', "bash", backup, box.path(STORE)]);
+  const contents = (files: Record<string, string>) =>
+    Object.entries(files)
+      .filter(([name]) => /\.(json|enc|prev)$/.test(name))
+      .map(([name, text]) => [name, text.replace(/^\d+ /, "")])
+      .sort();
+  expect(contents(snapshot(box, STORE))).toEqual(contents(before));
 });
 
 test("the freshest token is found in the live store, a run's profile and a stashed successor", async () => {
@@ -182,6 +185,8 @@ test("on macOS the logins move out of claude-swap's keychain items only while th
   await move(box, store);
   expect(accountLines(box)).toEqual(SAMPLE_ACCOUNTS);
   expect(items.flatMap((item) => item.services())).toEqual([]);
+  const names = (files: string[]) => files.map((file) => basename(file));
+  expect(names(filesWithTokens(box, BACKUPS))).toEqual(names(before));
   expect(box.tools.calls("security").join(" ")).not.toMatch(/fake-|sk-ant/);
 });
 
@@ -198,7 +203,7 @@ test("logins move only when claude-swap has no renewal under way and no session 
   const renewal = tryFileLocks([box.path(STORE, "credentials/.consume-2.lock")]);
   const moving = move(box);
   await Bun.sleep(0);
-  expect(box.exists(`${STORE}/sequence.json`)).toBe(true);
+  expect(box.exists(BACKUPS)).toBe(false);
   box.write(`${STORE}/credentials/.creds-2-personal@example.com.enc`, base64(tokens("renewed-2", HOUR)));
   renewal?.[Symbol.dispose]();
   await moving;
@@ -210,12 +215,17 @@ test("a migration killed at any stage is finished by the next run", async () => 
   box.tools.remove("codex");
   const homes = ".local/share/overkit/homes";
   const count = (folder: string) => (box.exists(folder) ? readdirSync(box.path(folder)).length : 0);
-  const stages = [() => true, () => count(homes) > 0, () => count(homes) > 5, () => count(`${STORE}/credentials`) < 12];
+  const stages = [
+    () => box.exists(BACKUPS),
+    () => count(homes) > 0,
+    () => count(homes) > 5,
+    () => count(`${STORE}/credentials`) < 12,
+  ];
   for (const hasReached of stages) {
     for (const folder of [".local", ".claude", ".config"]) rmSync(box.path(folder), { recursive: true, force: true });
     withClaudeSwap(box);
     const running = box.start(["overkit", "migrate", "--yes"]);
-    await waitFor(() => !box.exists(`${STORE}/sequence.json`));
+    await waitFor(() => box.exists(BACKUPS));
     await waitFor(hasReached);
     running.kill("SIGKILL");
     await running.result();

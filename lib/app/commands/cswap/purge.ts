@@ -1,3 +1,5 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { accountName } from "../../../accounts/logins/account.ts";
 import { reconcile } from "../../../accounts/logins/reconcile.ts";
 import { setAsideProfiles } from "../../../accounts/logins/spares.ts";
@@ -5,11 +7,12 @@ import { inTransaction } from "../../../accounts/logins/state.ts";
 import { purgeUnclaimed } from "../../../accounts/logins/unclaimed.ts";
 import { removeAccount, requireNoPinnedSession } from "../../../accounts/remove.ts";
 import { defineCommand, YES_FLAG } from "../../../core/command.ts";
+import { listFolder } from "../../../core/files.ts";
 import { confirm } from "../../../core/input.ts";
 import { plural } from "../../../core/text.ts";
 import { readMappings, writeMapping } from "../../../features/projects/mappings.ts";
 import { lostMappings } from "../../../features/projects/status.ts";
-import { deleteFromBackups, UNREADABLE_LOGINS } from "../../install/backups.ts";
+import { backupsFolder, LOGINS_BACKUP } from "../../migrate/steps.ts";
 
 export default defineCommand({
   summary: "Forget every Claude account, and delete overkit's copies of their logins",
@@ -33,7 +36,9 @@ export default defineCommand({
     inTransaction(ctx, () => {
       for (const project of projects) writeMapping(ctx, project, undefined);
     });
-    deleteFromBackups(ctx, UNREADABLE_LOGINS);
+    for (const run of listFolder(backupsFolder(ctx))) {
+      rmSync(join(backupsFolder(ctx), run, LOGINS_BACKUP), { recursive: true, force: true });
+    }
     await ctx.print(`Removed ${plural(accounts.length, "account")}.`);
     if (live) await ctx.notice(`Claude Code is still signed in as ${accountName(live)}. Its own /logout ends that.`);
   },
