@@ -79,7 +79,9 @@ compile() {
 # which root can keep in memory, on a mount that only the tests see and that ends with them.
 run_tests() {
   local tests=("$bun" test --parallel=$((2 * $(getconf _NPROCESSORS_ONLN))) --timings=test/timings.json --only-failures "$@")
-  local in_memory=(unshare --mount sh -ec 'mkdir -p /var/tmp/ok; mount -t tmpfs tmpfs /var/tmp/ok; exec "$@"' sh)
+  # Huge pages make each install's copy of the executable three times as fast.
+  local mount='mkdir -p /var/tmp/ok && mount -t tmpfs -o huge=within_size tmpfs /var/tmp/ok'
+  local in_memory=(unshare --mount sh -c "$mount"' && exec "$@"' sh)
   if "${in_memory[@]}" true 2>/dev/null; then
     TEST_SCRATCH=/var/tmp/ok/ "${in_memory[@]}" "${tests[@]}"
   else

@@ -73,7 +73,7 @@ describe.each([...CLIENTS])("a night job on %s", (client) => {
     await terminal.waitForScreen("Looked.");
     expect(desk[client].texts().at(-1)).toMatch(/\D0 bytes on overnight/);
     expect(desk.exists("../escaped")).toBe(false);
-  }, 120_000);
+  });
 
   test("answers a question with no shell", async () => {
     await using desk = await night();

@@ -1,5 +1,5 @@
-import { existsSync, renameSync, rmSync, statSync, utimesSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, renameSync, rmSync, statSync, utimesSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { listFolder } from "../../lib/core/files.ts";
 import { EXECUTABLES } from "../../lib/core/paths.ts";
 import { type BuildKind, build } from "../../scripts/build.ts";
@@ -37,14 +37,22 @@ function compileInto(folder: string, kind: BuildKind): void {
     const lastUsed = statSync(old, { throwIfNoEntry: false })?.mtimeMs ?? 0;
     if (Date.now() - lastUsed > KEEP_UNUSED_MS) rmSync(old, { recursive: true, force: true });
   }
-  const draft = `${folder}-${process.pid}`;
+  makeOnce(folder, (draft) => build("scripts/multicall.ts", EXECUTABLES, draft, { kind }));
+}
+
+/** Has `make` write a file or a folder, unless it exists, and puts it in place whole. */
+export function makeOnce(path: string, make: (draft: string) => void): string {
+  if (existsSync(path)) return path;
+  const draft = `${path}-${process.pid}`;
+  mkdirSync(dirname(path), { recursive: true });
   try {
-    build("scripts/multicall.ts", EXECUTABLES, draft, { kind });
-    renameSync(draft, folder);
+    make(draft);
+    renameSync(draft, path);
   } catch (error) {
-    // Another test process may have finished the same build first.
-    if (!existsSync(folder)) throw error;
+    // Another test process may have finished first.
+    if (!existsSync(path)) throw error;
   } finally {
     rmSync(draft, { recursive: true, force: true });
   }
+  return path;
 }

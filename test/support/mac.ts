@@ -1,10 +1,10 @@
 // The Mac mode: the kit takes its macOS branches on Linux, and the real client works from the stand-in keychain.
-import { existsSync, mkdirSync, readFileSync, renameSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import type { Environment } from "../../lib/core/context.ts";
 import { listFolder, readText } from "../../lib/core/files.ts";
 import type { LoggedRequest } from "./anthropic/request.ts";
-import { CHECKOUT } from "./build.ts";
+import { CHECKOUT, makeOnce } from "./build.ts";
 import type { Sandbox } from "./sandbox.ts";
 
 /** For `test.each`. On a Mac, every sandbox is one already. */
@@ -66,11 +66,8 @@ function isOnDefaultProfile(box: Sandbox, session: string): boolean {
 function systemLibrary(): string {
   const source = join(import.meta.dir, "programs/libsystem.c");
   const library = join(CHECKOUT, `.tools/libsystem/${Bun.hash(readFileSync(source)).toString(36)}.so`);
-  if (existsSync(library)) return library;
-  mkdirSync(dirname(library), { recursive: true });
-  const draft = `${library}.${process.pid}`;
-  const result = Bun.spawnSync(["cc", "-shared", "-fPIC", "-o", draft, source]);
-  if (!result.success) throw new Error(`Could not compile ${source}:\n${result.stderr}`);
-  renameSync(draft, library);
-  return library;
+  return makeOnce(library, (draft) => {
+    const result = Bun.spawnSync(["cc", "-shared", "-fPIC", "-o", draft, source]);
+    if (!result.success) throw new Error(`Could not compile ${source}:\n${result.stderr}`);
+  });
 }

@@ -1,7 +1,7 @@
 // The released 0.1.0, taken from the git history and kept under .tools.
-import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
-import { CHECKOUT } from "./build.ts";
+import { CHECKOUT, makeOnce } from "./build.ts";
 
 const COMMIT = "fff3cbe";
 const FOLDER = join(CHECKOUT, ".tools/releases", COMMIT);
@@ -21,21 +21,6 @@ export function releasedKit(): string {
     run([process.execPath, "scripts/build.ts"], releasedSource());
     renameSync(join(releasedSource(), "dist"), draft);
   });
-}
-
-function makeOnce(folder: string, make: (draft: string) => void): string {
-  if (existsSync(folder)) return folder;
-  const draft = `${folder}-${process.pid}`;
-  try {
-    make(draft);
-    renameSync(draft, folder);
-  } catch (error) {
-    // Another test process may have finished first.
-    if (!existsSync(folder)) throw error;
-  } finally {
-    rmSync(draft, { recursive: true, force: true });
-  }
-  return folder;
 }
 
 function run(argv: string[], cwd: string, stdin?: Uint8Array): Uint8Array {

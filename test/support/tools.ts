@@ -3,7 +3,8 @@
 import { mkdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readText } from "../../lib/core/files.ts";
-import { CHECKOUT } from "./build.ts";
+import { compile } from "../../scripts/build.ts";
+import { CHECKOUT, makeOnce } from "./build.ts";
 
 const SILENT = [
   "caffeinate",
@@ -44,7 +45,7 @@ export class Tools {
     }
     for (const name of SILENT) this.standIn(name, "");
     this.standIn("crontab", CRONTAB);
-    this.standIn("security", `exec ${bunScript("programs/security.ts")} "$state/keychain" "$@"`);
+    this.standIn("security", `exec ${quote(compiledSecurity())} "$state/keychain" "$@"`);
     this.standIn("browser", `exec ${bunScript("programs/browser.ts")} "$@"`);
   }
 
@@ -85,6 +86,14 @@ function packagedProgram(pattern: string): string {
   const path = found.find((candidate) => !/claude-code-.*-musl/.test(candidate));
   if (!path) throw new Error(`node_modules holds no ${pattern}. Run: bun install`);
   return realpathSync(path);
+}
+
+/** It is called thousands of times, and starts in little more than half the time once compiled. */
+function compiledSecurity(): string {
+  const entry = join(import.meta.dir, "programs/security.ts");
+  const version = Bun.hash([Bun.version, readText(entry), readText(join(import.meta.dir, "keychain.ts"))].join());
+  const program = join(CHECKOUT, ".tools/security", version.toString(36));
+  return makeOnce(program, (draft) => compile(entry, draft, { kind: "bytecode" }));
 }
 
 function bunScript(file: string): string {
