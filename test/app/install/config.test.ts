@@ -58,6 +58,17 @@ test("the list shows unknown keys and bad values beside the valid settings", asy
   expect(stderr).toMatch(/treshold .* is not a setting[\s\S]*threshold must be/);
 });
 
+test("ccherd config names a bad value under its own short names", async () => {
+  await using box = new Sandbox();
+  box.write(FILE, "[herd]\nmaxRunning = 0\n");
+  const { code, stdout, stderr } = await box.run(["ccherd", "config"]);
+  expect(code).toBe(1);
+  expect(stdout).toMatch(/^ +five-hour-limit +90 /);
+  expect(stderr).toContain("herd.maxRunning must be a number from 1 to 200");
+  const mended = await box.succeed(["ccherd", "config", "max-running", "4", "--json"]);
+  expect(JSON.parse(mended).settings).toEqual({ "max-running": 4 });
+});
+
 test("each key is listed once, with a default that it accepts", () => {
   expect(new Set(SETTINGS.map(({ key }) => key.toLowerCase())).size).toBe(SETTINGS.length);
   for (const setting of SETTINGS) expect(checkSetting(setting, setting.default)).toEqual(setting.default);
