@@ -24,7 +24,7 @@ import { openLog } from "../../lib/services/runner/log.ts";
 import { replyRow } from "../../test/support/transcripts.ts";
 
 const YEAR = 365 * DAY;
-// The client keeps transcripts this long, as the kit does notes and subagents.
+// The client keeps transcripts this long, as overkit does notes and subagents.
 const MONTH = 29 * DAY;
 const PROJECTS = 60;
 const WORDS = "fix the flaky upload test and explain why retries of café 日本語 parser fail in release builds".split(

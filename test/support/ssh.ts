@@ -25,7 +25,7 @@ export class SshServer {
     return (readText(this.box.path("../sshd/commands")) ?? "").split("\0").slice(0, -1);
   }
 
-  /** The kit is not on this shell's PATH. */
+  /** overkit is not on this shell's PATH. */
   useShell(shell: "sh" | "bash" | "zsh" | "fish", PATH = `${this.box.tools.folder}:/usr/bin:/bin`): void {
     const { env } = this.box.launch({ env: { PATH } });
     const variables = Object.entries(env).map(([name, value]) => shellQuote(`${name}=${value}`));
@@ -88,7 +88,7 @@ export class SshClient implements AsyncDisposable {
     this.writeConfig();
   }
 
-  /** Closes the connections that the kit shares, which would otherwise outlive the test. */
+  /** Closes the connections that overkit shares, which would otherwise outlive the test. */
   async disconnect(): Promise<void> {
     const folder = this.box.path(".local/share/overkit/ssh");
     const closings = listFolder(folder).map((socket) => {
@@ -123,7 +123,7 @@ export class SshClient implements AsyncDisposable {
 }
 
 /**
- * Another machine with the kit installed, which shares the client's service, answers to `name` and ends with the
+ * Another machine with overkit installed, which shares the client's service, answers to `name` and ends with the
  * client's sandbox. It is not yet in the fleet: run `fleet add <name>`.
  */
 export async function otherMachine(client: SshClient, name: string, options: SandboxOptions = {}): Promise<SshServer> {

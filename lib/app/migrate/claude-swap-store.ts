@@ -19,13 +19,18 @@ import { type ClaudeSwapEntry, ENTRY_FIELDS, isSameAccount, newcomerOf, parseCre
 export type Slot = ClaudeSwapEntry & { login?: Login; previous?: Login };
 
 /** A login that claude-swap set aside. `replaces` is the fingerprint of the token that was spent to get it. */
-type Unclaimed = { login: Login; replaces?: string; email?: string; organizationUuid?: string };
+type SetAsideLogin = { login: Login; replaces?: string; email?: string; organizationUuid?: string };
 
 /** The profile of a `cswap run`. It is stale once its account has been added or imported again. */
 type RunProfile = Store & { isStale: boolean };
 
 /** `secrets` has the credentials to back up, by their paths in the store. A keychain's logins are never put in files. */
-export type StoreContents = { slots: Slot[]; unclaimed: Unclaimed[]; runs: RunProfile[]; secrets: Map<string, string> };
+export type StoreContents = {
+  slots: Slot[];
+  unclaimed: SetAsideLogin[];
+  runs: RunProfile[];
+  secrets: Map<string, string>;
+};
 
 // The second is from the time when claude-swap used Python's keyring.
 const KEYCHAIN_SERVICES = ["claude-swap", "claude-code"];

@@ -23,7 +23,7 @@ export type SwitchOutcome =
 /** Long enough for a renewal that the server is slow to answer. */
 export const SWITCH_WAIT = 40 * SECOND;
 
-type SwitchRequest = SessionWork & { trigger: Cause["trigger"]; waitMs: number };
+type MoveRequest = SessionWork & { trigger: Cause["trigger"]; waitMs: number };
 
 /**
  * Switches the default profile to an account of its pool that has room, unless the live one has.
@@ -31,7 +31,7 @@ type SwitchRequest = SessionWork & { trigger: Cause["trigger"]; waitMs: number }
  */
 export async function switchIfCapped(
   ctx: Context,
-  { trigger, waitMs, ...work }: SwitchRequest,
+  { trigger, waitMs, ...work }: MoveRequest,
 ): Promise<SwitchOutcome | undefined> {
   const skipped: string[] = [];
   let left: Account | undefined;

@@ -151,16 +151,16 @@ export async function moveIfRoom(ctx: Context, model: string | undefined): Promi
 }
 
 /** The limit that left the default profile with nowhere to go. While it is on record, every tick looks for room. */
-export type Awaited = { liveSince: number; model?: string; freesAt?: number };
+export type AwaitedReset = { liveSince: number; model?: string; freesAt?: number };
 
 const FACT = "awaited-room";
 
 /** Any later switch ends the wait, because the user may have chosen that account. */
-export function readAwaited(ctx: Context, roster: Roster): Awaited | undefined {
-  const awaited = readFact<Awaited>(ctx, FACT);
+export function readAwaited(ctx: Context, roster: Roster): AwaitedReset | undefined {
+  const awaited = readFact<AwaitedReset>(ctx, FACT);
   return awaited?.liveSince === roster.liveSince ? awaited : undefined;
 }
 
-function writeAwaited(ctx: Context, awaited: Awaited | undefined): void {
+function writeAwaited(ctx: Context, awaited: AwaitedReset | undefined): void {
   writeFact(ctx, FACT, awaited);
 }

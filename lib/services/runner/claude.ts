@@ -28,7 +28,7 @@ import { readSetting } from "../../core/settings.ts";
 import { joined, oneLine, shownPath } from "../../core/text.ts";
 import { spreadCap } from "../remote/machines.ts";
 import { confinedOptions } from "./claude-sandbox.ts";
-import type { Command, Driver, Output, ResumeTarget, RunFailure, RunRecord, RunTarget } from "./driver.ts";
+import type { ClientCommand, Driver, Output, ResumeTarget, RunFailure, RunRecord, RunTarget } from "./driver.ts";
 import { hasAnswered, type Job } from "./job.ts";
 import { ALLOW_ACCOUNT_SWITCH, ALLOW_SETTINGS_KEY } from "./settings.ts";
 
@@ -57,7 +57,11 @@ export const claudeDriver: Driver = {
 };
 
 // Values follow `=`, because a flag that takes a list would swallow the next word.
-function buildCommand(ctx: Context, job: Job, { account, sessionId, isResume, model, scratch }: RunTarget): Command {
+function buildCommand(
+  ctx: Context,
+  job: Job,
+  { account, sessionId, isResume, model, scratch }: RunTarget,
+): ClientCommand {
   const webOnly = job.isWebOnly ? webOnlyOptions(ctx, account) : undefined;
   const inherited = clientEnvironment(ctx, homeOf(account));
   const confined = confinedOptionsFor(ctx, job, { account, scratch });
@@ -79,7 +83,7 @@ function buildCommand(ctx: Context, job: Job, { account, sessionId, isResume, mo
   return { argv, env, readEvents: (line) => [parseStreamLine(line) ?? []].flat() };
 }
 
-async function resumeCommand(ctx: Context, job: Job, target: ResumeTarget): Promise<Omit<Command, "readEvents">> {
+async function resumeCommand(ctx: Context, job: Job, target: ResumeTarget): Promise<Omit<ClientCommand, "readEvents">> {
   const env = clientEnvironment(ctx, await readyHome(ctx, target.account));
   const argv = [requireClaude(ctx), "--resume", target.sessionId];
   const confined = confinedOptionsFor(ctx, job, target);

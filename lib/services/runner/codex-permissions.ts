@@ -12,11 +12,11 @@ import { joined } from "../../core/text.ts";
 import { type Confinement, confinedEnvironment, isWithin } from "./confinement.ts";
 import type { Job } from "./job.ts";
 
-type Paths = CodexSandbox["paths"];
+type SandboxPaths = CodexSandbox["paths"];
 
 const GLOB = /[*?[]/;
 
-type Permissions = { flags: string[]; env: Environment; paths: Paths };
+type Permissions = { flags: string[]; env: Environment; paths: SandboxPaths };
 
 // A login shell would load the secrets that the user's profile exports.
 const PLAIN_SHELL = { allow_login_shell: false, "features.shell_snapshot": false };
@@ -44,7 +44,7 @@ export async function permissionsOf(ctx: Context, job: Job, env: Environment, sc
   }
   if (isUnlimited) return { flags: [...settings, ...sandboxFlags(undefined)], env, paths: {} };
   const temporary = sharedTemporaryFolder(ctx, realPath(job.cwd));
-  const paths: Paths = {
+  const paths: SandboxPaths = {
     ...(await systemPaths(ctx, env)),
     [temporary]: "write",
     [realPath(scratch)]: "read",
@@ -68,7 +68,7 @@ async function confine(
   // The user's rules add nothing inside a folder that is hidden already.
   const isVisible = (path: string): boolean =>
     open.some((one) => isWithin(path, one)) || !unreadable.some((one) => isWithin(path, one));
-  const paths: Paths = {
+  const paths: SandboxPaths = {
     ":root": "read",
     ...marked(unreadable, "deny"),
     ...(await systemPaths(ctx, env)),
@@ -101,17 +101,17 @@ async function confine(
   };
 }
 
-function marked(paths: string[], access: Paths[string]): Paths {
+function marked(paths: string[], access: SandboxPaths[string]): SandboxPaths {
   return Object.fromEntries(paths.map((path) => [path, access]));
 }
 
 // Only `deny` takes a glob.
-function keptPaths(paths: string[]): Paths {
+function keptPaths(paths: string[]): SandboxPaths {
   return Object.fromEntries(paths.map((path) => [path, GLOB.test(path) ? "deny" : "read"]));
 }
 
 // Claude Code reads outside its folder only after asking, unless permissions are bypassed.
-function pathsFor({ cwd, permissionMode, readsAnywhere }: Job, access: Access): Paths {
+function pathsFor({ cwd, permissionMode, readsAnywhere }: Job, access: Access): SandboxPaths {
   const { mayEdit, unreadable, unwritable } = access;
   const isAnywhere = readsAnywhere || permissionMode === "bypassPermissions";
   // A rule that lets Codex read a path would open one that is outside the folder.
@@ -135,6 +135,6 @@ function submoduleLinks(cwd: string): string[] {
   return [...paths].map(([, path]) => `${path}/.git`).filter((link) => existsSync(join(cwd, link)));
 }
 
-async function systemPaths(ctx: Context, env: Environment): Promise<Paths> {
+async function systemPaths(ctx: Context, env: Environment): Promise<SandboxPaths> {
   return marked([":minimal", ...(await programPaths(ctx, env))], "read");
 }

@@ -32,11 +32,11 @@ import { fileStamp, realPath } from "../../core/files.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { oneLine } from "../../core/text.ts";
 import { permissionsOf } from "./codex-permissions.ts";
-import type { Command, Driver, ResumeTarget, RunRecord, RunTarget } from "./driver.ts";
+import type { ClientCommand, Driver, ResumeTarget, RunRecord, RunTarget } from "./driver.ts";
 import type { Job } from "./job.ts";
 
 /** Codex chooses a thread's id itself, so a note maps each job's session id to its thread. */
-type Thread = { id: string; rollout: string; accountId: string };
+type RunThread = { id: string; rollout: string; accountId: string };
 
 const THREADS = "codex-thread";
 
@@ -93,7 +93,7 @@ async function prepareHome(ctx: Context, account: Account): Promise<void> {
   await refreshUsage(ctx, [account], FRESHNESS.keepalive);
 }
 
-async function buildCommand(ctx: Context, job: Job, target: RunTarget): Promise<Command> {
+async function buildCommand(ctx: Context, job: Job, target: RunTarget): Promise<ClientCommand> {
   const { account, sessionId, isResume, scratch } = target;
   const schemaFile = join(scratch, "schema.json");
   if (job.answerSchema) writeFileSync(schemaFile, JSON.stringify(job.answerSchema));
@@ -114,7 +114,7 @@ async function buildCommand(ctx: Context, job: Job, target: RunTarget): Promise<
   return { argv, env, readEvents: eventReader(ctx, job, target, thread), cleanUp };
 }
 
-async function resumeCommand(ctx: Context, job: Job, target: ResumeTarget): Promise<Omit<Command, "readEvents">> {
+async function resumeCommand(ctx: Context, job: Job, target: ResumeTarget): Promise<Omit<ClientCommand, "readEvents">> {
   const [home, cwd] = [homeOf(target.account), realPath(job.cwd)];
   const resume = [requireCodex(ctx), "resume", readThread(ctx, target.sessionId)?.id ?? target.sessionId];
   const usual = codexEnvironment(ctx, home);
@@ -130,8 +130,8 @@ function eventReader(
   ctx: Context,
   job: Job,
   { account, sessionId }: RunTarget,
-  resumed?: Thread,
-): Command["readEvents"] {
+  resumed?: RunThread,
+): ClientCommand["readEvents"] {
   const output = new ExecOutput();
   let thread = resumed;
   let refused = resumed && new RefusedCommands(resumed.rollout, false);
@@ -170,8 +170,8 @@ async function record(ctx: Context, account: Account, { outcome, sessionId }: Ru
   }
 }
 
-function readThread(ctx: Context, sessionId: string): Thread | undefined {
-  const thread = readNote<Thread>(ctx, THREADS, sessionId);
+function readThread(ctx: Context, sessionId: string): RunThread | undefined {
+  const thread = readNote<RunThread>(ctx, THREADS, sessionId);
   return thread && existsSync(thread.rollout) ? thread : undefined;
 }
 

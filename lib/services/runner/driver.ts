@@ -34,9 +34,9 @@ export type Driver = {
   /** Gives the account's home the latest state of the conversation. Returns false if it cannot be resumed there. */
   copyConversation(ctx: Context, account: Account, sessionId: string): boolean;
   /** Called once for each process. The command reads the prompt from stdin and prints one event on each line. */
-  buildCommand(ctx: Context, job: Job, target: RunTarget): Command | Promise<Command>;
+  buildCommand(ctx: Context, job: Job, target: RunTarget): ClientCommand | Promise<ClientCommand>;
   /** The command that opens a job's conversation in a terminal. A confined job stays confined, as it wrote the files there. */
-  resumeCommand(ctx: Context, job: Job, target: ResumeTarget): Promise<Omit<Command, "readEvents">>;
+  resumeCommand(ctx: Context, job: Job, target: ResumeTarget): Promise<Omit<ClientCommand, "readEvents">>;
   /** Classifies a process that has ended by itself without an answer. `problem` is its error message. */
   explainFailure(output: Output, problem: string): RunFailure;
   /** After the server has refused the account's token: whether there is a newer one to try. */
@@ -59,7 +59,7 @@ export type RunTarget = {
   scratch: string;
 };
 
-export type Command = {
+export type ClientCommand = {
   argv: string[];
   env: Environment;
   readEvents(line: string): RunEvent[];
