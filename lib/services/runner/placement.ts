@@ -13,6 +13,7 @@ import {
   rankAccounts,
 } from "../../accounts/routing/choose.ts";
 import { type Metered, readMetered, withUsage } from "../../accounts/usage/record.ts";
+import { withBlock } from "../../accounts/usage/usage.ts";
 import type { Context } from "../../core/context.ts";
 import { formatUpcoming, MINUTE, SECOND } from "../../core/time.ts";
 import { within } from "../../core/wait.ts";
@@ -65,13 +66,14 @@ export type FailoverState = {
   waitedMs: number;
   /** The ids of accounts under which the client would not continue the conversation. */
   refusedOn: string[];
-  /** The ids of accounts that have stopped the run since its last wait. */
-  tried: string[];
+  /** For each account that has stopped the run since its last wait, by id, when it may be tried again. */
+  tried: Map<string, number>;
   refusal?: string;
 };
 
 // The server's reset times are rounded.
 const AFTER_RESET = 2 * SECOND;
+const RETRY_CAPPED_AFTER = 30 * SECOND;
 
 /** The next account. With none, `result` is given the reason and the time at which to try again. */
 export async function nextAccount(
@@ -81,7 +83,7 @@ export async function nextAccount(
   state: FailoverState,
 ): Promise<Account | undefined> {
   const { account } = result;
-  state.tried.push(account.id);
+  state.tried.set(account.id, result.outcome === "capped" ? ctx.now() + RETRY_CAPPED_AFTER : Infinity);
   if (result.outcome === "refused") {
     state.refusedOn.push(account.id);
     const consent = `To allow it, run: overkit config set ${ALLOW_ACCOUNT_SWITCH.key} true`;
@@ -114,7 +116,7 @@ export async function nextAccount(
       return undefined;
     }
     state.waitedMs += Math.max(0, waitMs) + AFTER_RESET;
-    state.tried = [];
+    state.tried.clear();
   }
 }
 
@@ -136,9 +138,12 @@ async function choose(
   const need = { ...unattendedNeed(ctx, job.model), pools, ceilings, clients, allowExtraUsage: job.allowExtraUsage };
   await reconcile(ctx);
   const accounts = accountsOf(ctx, clients, only).filter(({ id }) => !refusedOn.includes(id));
-  // An account that has just stopped the run is left out even if its usage shows room. One with a known obstacle
-  // stays in, for its reset time.
-  const candidates = withUsage(ctx, accounts).filter((one) => !tried.includes(one.account.id) || obstacleOf(one, need));
+  // An account that has just stopped the run is kept out even if its usage shows room, as when its limit has reset since.
+  const candidates = withUsage(ctx, accounts).flatMap((one) => {
+    const until = tried.get(one.account.id);
+    if (until === undefined || obstacleOf(one, need)) return one;
+    return until === Infinity ? [] : { ...one, usage: withBlock(one.usage, { kind: "other", at: need.now, until }) };
+  });
   return placeRun(candidates, need, busy?.());
 }
 

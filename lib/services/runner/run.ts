@@ -40,7 +40,7 @@ export async function runHeadless(ctx: Context, job: Job): Promise<JobResult> {
     retries: 0,
     waitedMs: 0,
     refusedOn: [],
-    tried: [],
+    tried: new Map(),
   };
   for (const name of driverFor(account.id).ignoredVariables(ctx.env))
     job.onNotice?.(`${name} is left out, so that the subscription is used.`);

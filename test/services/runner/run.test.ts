@@ -6,6 +6,7 @@ import { readProfileUses } from "../../../lib/accounts/usage/session-profile.ts"
 import { within } from "../../../lib/core/wait.ts";
 import { isRunning } from "../../../lib/os/processes.ts";
 import type { ClientProcess, Job } from "../../../lib/services/runner/job.ts";
+import { nextAccount } from "../../../lib/services/runner/placement.ts";
 import { runHeadless } from "../../../lib/services/runner/run.ts";
 import { bash } from "../../features/subagents/helpers.ts";
 import { type AccountSandbox, boxWith, installedBoxWith } from "../../features/swap/account-sandbox.ts";
@@ -87,6 +88,14 @@ test("a capped run waits for the reset only when allowed to", async () => {
   });
   expect(waited).toMatchObject({ outcome: "done", answer: report });
   expect(box.turns().slice(2)).toEqual(["work 200", "work 429", "work 200", "work 200"]);
+});
+
+test("an account whose limit has reset since it stopped a run gets that run again", async () => {
+  await using box = await boxWith({ alice: {} });
+  const job = { failover: { ...failover, maxWaitMs: 60_000 }, onWait: (until) => box.ctx.setNow(until + 60_000) };
+  const state = { waitedMs: 0, refusedOn: [], tried: new Map() };
+  const next = await nextAccount(box.ctx, job, { outcome: "capped", account: box.account("alice") }, state);
+  expect([next?.alias, state.waitedMs > 0]).toEqual(["alice", true]);
 });
 
 test("a run that starts to bill extra usage moves on at its next tool call", async () => {
