@@ -29,7 +29,10 @@ export async function runHook(ctx: Context, name: string | undefined): Promise<n
     const isSkipped = ctx.env[RUNNER_VARIABLE] && SKIPPED_UNDER_RUNNER.includes(hook.event);
     const handlers = HANDLERS[hook.name].filter((load) => !isSkipped || load === HOLD_IF_OUTSIDE_POOL);
     if (handlers.length === 0) return;
-    const input = parseHookInput(await ctx.stdin(MAX_INPUT_BYTES, { isJson: true }));
+    const text = await ctx.stdin(MAX_INPUT_BYTES, { isJson: true });
+    // A client that is killed as it starts a hook sends nothing, which is no fault for doctor to report.
+    if (text === "") return;
+    const input = parseHookInput(text);
     if (!input) throw new Error("The input was not a hook's JSON of at most 64 MiB.");
     let reply: HookReply | undefined;
     for (const load of handlers) {

@@ -56,6 +56,7 @@ const STATUS_WAIT_AFTER_RETRIES = 2 * SECOND;
 const UNCONFIRMED_BLOCK = PROBE_INTERVAL;
 
 export async function onFailedRequest(ctx: Context, input: string): Promise<void> {
+  if (input === "") return;
   const request = parseJson(FailedRequest, input);
   if (!request) throw new Error("The input did not describe a failed request. Run /reload-plugins in the session.");
   // The headless runner moves its sessions itself.
