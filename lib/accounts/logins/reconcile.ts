@@ -4,7 +4,7 @@ import type { Context } from "../../core/context.ts";
 import { usesKeychain } from "../../os/keychain.ts";
 import { type Account, resolveAccount } from "./account.ts";
 import { accountOfProfile, allProfiles, type Roster, readRoster } from "./roster.ts";
-import { isUnchanged, savedStamp, storeStamp } from "./stamp.ts";
+import { isUnchanged, savedStamp, saveStamp, storeStamp } from "./stamp.ts";
 
 const COMMAND_WAIT_MS = 2000;
 
@@ -12,12 +12,15 @@ const COMMAND_WAIT_MS = 2000;
  * The accounts, after repairing whatever has changed in the stores. Everything that needs logins starts here.
  * If a client is in mid-refresh, the repair is left to the next caller.
  */
-export async function reconcile(ctx: Context): Promise<Roster> {
+export async function reconcile(ctx: Context, waitMs = COMMAND_WAIT_MS): Promise<Roster> {
   const roster = readRoster(ctx);
+  return (await needsRepair(ctx, roster)) ? await repair(ctx, waitMs) : roster;
+}
+
+async function needsRepair(ctx: Context, roster: Roster): Promise<boolean> {
   // The cause of an unreadable store, such as a permission, can be fixed without changing the store's stamp.
   const needsLook = roster.accounts.some(({ login }) => login.presence === "unreadable");
-  const isCurrent = !needsLook && (await isUnchanged(ctx, allProfiles(ctx, roster)));
-  return isCurrent ? roster : await repair(ctx, COMMAND_WAIT_MS);
+  return needsLook || !(await isUnchanged(ctx, allProfiles(ctx, roster)));
 }
 
 /**
@@ -44,8 +47,18 @@ export async function requireKeychain(ctx: Context, { live }: Roster): Promise<v
 
 async function repair(ctx: Context, waitMs: number): Promise<Roster> {
   // Loaded here because a hook or a render seldom has anything to repair.
-  const { trySettle } = await import("./settle.ts");
-  await trySettle(ctx, { waitMs });
+  const [{ tryExclusively }, { settleExclusively }] = await Promise.all([
+    import("./exclusive.ts"),
+    import("./settle.ts"),
+  ]);
+  await tryExclusively(
+    ctx,
+    waitMs,
+    // Whoever held the mutex may have left nothing to repair, and a repair starts a process for each keychain item.
+    async (lock) =>
+      (!usesKeychain(ctx) || (await needsRepair(ctx, readRoster(ctx)))) && (await settleExclusively(ctx, lock)),
+    (settled) => settled && saveStamp(ctx, settled.stamp),
+  );
   return readRoster(ctx);
 }
 

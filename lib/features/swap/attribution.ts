@@ -1,6 +1,7 @@
 // Works out which account served a request, since the live account may have changed after it was sent.
 
 import type { Account } from "../../accounts/logins/account.ts";
+import { LOCK_WAIT_MS } from "../../accounts/logins/exclusive.ts";
 import { type Move, readMoves, readPendingSwitch } from "../../accounts/logins/moves.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import type { Roster } from "../../accounts/logins/roster.ts";
@@ -53,9 +54,7 @@ export function accountInUse(ctx: Context, roster: Roster): Account | undefined 
 
 /** The accounts, once any switch that has begun is in the log. A client can use the new login before then. */
 export async function settledRoster(ctx: Context): Promise<Roster> {
-  // Loaded here because the Stop hook imports this file, and a switch is seldom under way.
-  if (!isPinned(ctx) && readPendingSwitch(ctx)) await (await import("../../accounts/logins/settle.ts")).settle(ctx);
-  return await reconcile(ctx);
+  return await reconcile(ctx, !isPinned(ctx) && readPendingSwitch(ctx) ? LOCK_WAIT_MS : undefined);
 }
 
 /** The accounts, and the one that the failed session now uses. Nothing if the failure is no registered login's. */
