@@ -1,12 +1,15 @@
-// The stand-in for `security` starts Bun, and a storm's reads alone would keep two cores busy with that. The soak's
-// items never move, so a shell script in front of it answers the reads from their files.
+// The stand-in for `security` starts Bun, which alone would keep two cores busy in a storm. The soak's items never move,
+// so a shell script in front of it reads and writes their files, and passes on whatever else is asked.
 import { mkdirSync, readFileSync } from "node:fs";
 import type { AccountSandbox } from "../../test/features/swap/account-sandbox.ts";
+import { clientService } from "../../test/support/keychain.ts";
 import { ACCOUNTS, type Name } from "./places.ts";
 
 const NOT_FOUND = 44;
+const WRITE_FROM_HEX = `perl -e '($file, $hex) = @ARGV; $new = "$file.$$"; open OUT, ">", $new; print OUT pack "H*", $hex;
+  close OUT; rename $new, $file or die'`;
 
-export function speedUpKeychainReads(box: AccountSandbox<Name>): void {
+export function speedUpKeychain(box: AccountSandbox<Name>): void {
   const { keychain, tools } = box;
   // An item moves to its place once its folder exists.
   for (const name of ACCOUNTS) mkdirSync(box.account(name).home, { recursive: true, mode: 0o700 });
@@ -15,15 +18,25 @@ export function speedUpKeychainReads(box: AccountSandbox<Name>): void {
   const items = [...keychain.services(), "Claude Code"].map((name) => `'${name}') file='${keychain.item(name)}' ;;`);
   tools.standIn(
     "security",
-    `answer() {
-  [ "$1" = find-generic-password ] || return 1
-  case $5 in ${items.join(" ")} *) return 1 ;; esac
-  status=${NOT_FOUND}
-  [ -e "$file" ] || return 0
-  # A value of several lines has to be given in hex.
-  IFS= read -r value <"$file" && return 1
-  printf '%s\\n' "$value"
-  status=0
+    `umask 077
+locate() {
+  case $1 in ${items.join(" ")} *) return 1 ;; esac
+  value=
+  # A value of several lines would have to be given in hex.
+  ! { IFS= read -r value <"$file"; } 2>/dev/null
+}
+answer() {
+  case $1 in
+    find-generic-password) locate "$5" || return 1
+      status=${NOT_FOUND}
+      [ -z "$value" ] || { printf '%s\\n' "$value"; status=0; } ;;
+    add-generic-password) locate "$6" || return 1
+      old=\${value#*'"accessToken":"'}
+      [ "$6" != '${clientService()}' ] || : >'${keychain.replacedTokens}'/"\${old%%'"'*}"
+      ${WRITE_FROM_HEX} "$file" "$8"
+      status=$? ;;
+    *) return 1 ;;
+  esac
 }
 if [ "$1" != -i ]; then
   answer "$@" || exec '${whole}' "$@"

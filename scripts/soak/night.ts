@@ -9,7 +9,10 @@ const LONGEST_BATCH = 180 * SECOND;
 
 export async function keepRunningNights(world: World): Promise<void> {
   const chance = world.chance("nights");
-  await world.repeat(() => world.expecting("night", "A batch", () => runBatch(world, chance)));
+  await world.repeat(async () => {
+    await world.expecting("night", "A batch", () => runBatch(world, chance));
+    await world.pause(chance.between(0, 10 * SECOND));
+  });
 }
 
 async function runBatch(world: World, chance: Chance): Promise<void> {

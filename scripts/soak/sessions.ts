@@ -56,8 +56,8 @@ export class Session {
       await this.world.pause(chance.between(0, 2 * SECOND));
       // Some pauses outlast the time after which the client's locks count as stale.
       if (chance.oneIn(4)) await this.pauseClient(chance.between(1, 20) * SECOND);
-      else if (chance.oneIn(3) && this.prompts > 1) await this.killClient();
-      await this.world.pause(chance.between(SECOND / 2, 4 * SECOND));
+      else if (chance.oneIn(5) && this.prompts > 1) await this.killClient();
+      await this.world.pause(chance.between(SECOND / 2, 6 * SECOND));
     });
   }
 

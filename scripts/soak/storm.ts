@@ -15,13 +15,13 @@ export async function keepSwitching(world: World): Promise<void> {
   const chance = world.chance("switches");
   const switchOnce = commandRunner(world, chance);
   await world.repeat(async () => {
-    for (let left = chance.between(4, 30); left > 0 && world.isStormy; left--) {
+    for (let left = chance.between(4, 40); left > 0 && world.isStormy; left--) {
       const { live } = readRoster(world.box.ctx);
       const others = PERSONAL.filter((name) => name !== live?.alias);
       const targets = Array.from({ length: chance.pick([1, 1, 3]) }, () => chance.pick(others));
       await Promise.all(targets.map((name) => switchOnce(["cswap", "switch", name], chance.oneIn(4))));
     }
-    await world.pause(chance.between(0, 5 * SECOND));
+    await world.pause(chance.between(0, 7 * SECOND));
   });
 }
 

@@ -18,7 +18,7 @@ export async function keepDelegating(world: World, caller: Caller, slot: number)
   await world.repeat(async () => {
     const name = `helper-${slot}-${++count}`;
     await world.expecting("subagent", name, () => delegate(world, name, caller, chance));
-    await world.pause(chance.between(0, 2 * SECOND));
+    await world.pause(chance.between(0, 10 * SECOND));
   });
 }
 

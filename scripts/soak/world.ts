@@ -11,7 +11,7 @@ import { logInToCodex, setUpCodex, signInAs } from "../../test/support/codex.ts"
 import { trustFolder } from "../../test/support/logins.ts";
 import type { OpenAiService } from "../../test/support/openai/service.ts";
 import { Chance } from "./chance.ts";
-import { speedUpKeychainReads } from "./keychain.ts";
+import { speedUpKeychain } from "./keychain.ts";
 import { codexReply, modelReply } from "./model.ts";
 import { ACCOUNTS, FOLDERS, isTeam, type Name, RESERVES } from "./places.ts";
 import { Traffic } from "./traffic.ts";
@@ -123,13 +123,13 @@ export async function createWorld(seed: number, mac: boolean): Promise<World> {
   await box.succeed(["overkit", "config", "set", "swap.wakesPerHour", String(WAKES_PER_HOUR)]);
   await box.succeed(["ccherd", "config", "max-wait-minutes", "2"]);
   for (const client of ["claude", "codex"]) lowerPriority(box, client);
-  if (mac) speedUpKeychainReads(box);
+  if (mac) speedUpKeychain(box);
   return new World(box, openAi, seed);
 }
 
 // The clients alone can keep two cores busy, and the switches, which set the length of a run, would wait behind them.
 function lowerPriority({ tools }: AccountSandbox<Name>, client: string): void {
-  tools.standIn(client, `exec nice -n 6 '${realpathSync(tools.path(client))}' "$@"`);
+  tools.standIn(client, `exec nice -n 5 '${realpathSync(tools.path(client))}' "$@"`);
 }
 
 // An account with a reserve has quota that is about to expire, so it would be the first choice of unattended work.

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { listFolder, readText, unlessMissing, writeAtomic } from "../../lib/core/files.ts";
 
@@ -27,13 +27,16 @@ function accessTokenIn(value = ""): string | undefined {
 /** The items behind the stand-in `security`, one file each. */
 export class Keychain {
   private readonly items: string;
+  /** Has an empty file for each access token that the default item has lost, dated then. */
+  readonly replacedTokens: string;
 
   constructor(
     private readonly folder: string,
     user: string = SANDBOX_USER,
   ) {
     this.items = join(folder, "items", encodeURIComponent(user));
-    mkdirSync(this.items, { recursive: true });
+    this.replacedTokens = join(folder, "replaced");
+    for (const path of [this.items, this.replacedTokens]) mkdirSync(path, { recursive: true });
   }
 
   get fault(): KeychainFault | undefined {
@@ -51,7 +54,7 @@ export class Keychain {
 
   /** When the default profile's item last lost this access token to a write, or 0 if it never did. */
   replacedAt(accessToken: string): number {
-    return Number(readText(join(this.folder, "replaced", accessToken)) ?? 0);
+    return statSync(join(this.replacedTokens, accessToken), { throwIfNoEntry: false })?.mtimeMs ?? 0;
   }
 
   services(): string[] {
@@ -66,7 +69,7 @@ export class Keychain {
 
   write(service: string, value: string): void {
     const old = service === CLIENT_SERVICE && accessTokenIn(this.read(service));
-    if (old) writeAtomic(join(this.folder, "replaced", old), String(Date.now()), { durable: false });
+    if (old) writeFileSync(join(this.replacedTokens, old), "");
     writeAtomic(this.item(service), value, { durable: false, mode: 0o600 });
   }
 
