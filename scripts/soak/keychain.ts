@@ -32,7 +32,8 @@ answer() {
       [ -z "$value" ] || { printf '%s\\n' "$value"; status=0; } ;;
     add-generic-password) locate "$6" || return 1
       old=\${value#*'"accessToken":"'}
-      [ "$6" != '${clientService()}' ] || : >'${keychain.replacedTokens}'/"\${old%%'"'*}"
+      old=\${old%%'"'*}
+      [ "$6" != '${clientService()}' ] || : >'${keychain.replacedTokens}'/"\${old:-none}"
       ${WRITE_FROM_HEX} "$file" "$8"
       status=$? ;;
     *) return 1 ;;

@@ -7,7 +7,7 @@ import type { Metered } from "../../../accounts/usage/record.ts";
 import { windowLabel, windowsFor } from "../../../accounts/usage/usage.ts";
 import { coversModel } from "../../../clients/claude/limits.ts";
 import type { JsonObject } from "../../../core/json.ts";
-import { oneLine } from "../../../core/text.ts";
+import { formatPercent, oneLine } from "../../../core/text.ts";
 import { formatUpcoming, isoSeconds } from "../../../core/time.ts";
 import { type AutoDecision, type AutoMemory, usedPercent } from "./decide.ts";
 import type { AutoPolicy } from "./settings.ts";
@@ -24,8 +24,8 @@ export function pollEvent(accounts: Metered[], live: Account | undefined, policy
     return entries.length > 0 ? Object.fromEntries(entries) : undefined;
   };
   const standings = accounts.map((one) => {
-    const used = usedPercent(one, policy, now)?.toFixed(0);
-    return `${accountName(one.account)}${one.account.id === live?.id ? " (live)" : ""} ${used ? `${used}%` : "unknown"}`;
+    const used = usedPercent(one, policy, now);
+    return `${accountName(one.account)}${one.account.id === live?.id ? " (live)" : ""} ${used === undefined ? "unknown" : formatPercent(used)}`;
   });
   const headroomPct = byNumber((one) => headroom(one, { now, model }) ?? null);
   return {
