@@ -4,7 +4,7 @@ import { mkdirSync, readdirSync } from "node:fs";
 import { HOUR } from "../../lib/core/time.ts";
 import { installedBoxWith } from "../features/swap/account-sandbox.ts";
 import { askOnce, openClaude } from "../support/claude.ts";
-import { accountIn, expireAccessToken, trustFolder } from "../support/logins.ts";
+import { accountIn, expireAccessToken, readCredentials, trustFolder } from "../support/logins.ts";
 import { limitMidTask, Task } from "../support/task.ts";
 import { waitFor } from "../support/wait.ts";
 import { wrapInstalled } from "../support/wrap.ts";
@@ -315,6 +315,31 @@ test("a session of an auto project leaves the live account when its login is rev
   await claude.waitForScreen(task.report);
   expect([task.route()[0], task.route().at(-1)]).toEqual(["one 200", "two 200"]);
   expect(claude.screen()).not.toMatch(ERROR);
+});
+
+test("a session of an auto project that is refused while it renews its login saves that login before it moves", async () => {
+  await using box = await installedBoxWith({ one: { usage: { week: inSeconds(160 * 3600) } }, two: {} });
+  await box.succeed(["cswap", "map", "auto", box.project]);
+  const claude = await openClaude(box, { command: ["cswap", "run", "--"], ...WIDE });
+  const { home } = box.account("two");
+  box.seats.two.cap();
+  using refusal = box.service.hold("turn");
+  using renewal = box.service.hold("refresh");
+  await claude.submit("go");
+  await refusal.reached();
+  expireAccessToken(box, home);
+  await claude.submit("/btw anything");
+  await renewal.reached();
+  refusal.release();
+  await waitFor(() => box.switches().includes("project: two > one"));
+  // The session would have moved by now if it did not wait. On a slow machine the test only proves less.
+  await Bun.sleep(1000);
+  renewal.release();
+  await box.service.waitForRequest(({ kind, account }) => kind === "turn" && account === "one");
+  await waitFor(
+    () => box.service.tokens.works(readCredentials(box, home)?.claudeAiOauth.refreshToken),
+    "the login of two",
+  );
 });
 
 function clientIn(home) {

@@ -5,7 +5,7 @@ const PEOPLE = ["composer", "bridge", "sdk"];
 // An error is the last chunk of its stream. A chunk that has neither content nor the end behind it for this long is
 // something else, such as a notice that the client is retrying.
 const HOLD_MS = 1000;
-// The executable always exits with 0, unless it crashes or is killed. It is then asked again, up to this many times.
+// How often the executable is asked again, if it has died or its answer has come at a bad moment.
 const RESTARTS = 3;
 
 /** The client's last record of a failed request, by model. A step's own result does not say why it failed. */
@@ -113,7 +113,8 @@ async function shouldResend($, event, failure, signal, restarts = 0) {
   const child = $.process.spawn({ argv: [SWAP_GUARD, "hook", "failed-request"], input });
   try {
     for await (const { hasDied, waiting, line, move, configDir, askWithinMs, resend } of answersOf(child)) {
-      if (hasDied && !signal.aborted && restarts < RESTARTS) {
+      const mustAskAgain = hasDied || (configDir && (await isRenewing($)));
+      if (mustAskAgain && !signal.aborted && restarts < RESTARTS) {
         return await shouldResend($, event, failure, signal, restarts + 1);
       }
       if (askWithinMs) {
@@ -138,6 +139,11 @@ async function shouldResend($, event, failure, signal, restarts = 0) {
   } finally {
     if (waits.delete(child)) $.ui.status([...waits.values()].at(-1));
   }
+}
+
+// A change of folder during a renewal loses that login. The executable waits for one, but the next may have begun since.
+async function isRenewing($) {
+  return await $.fs.exists(`${await $.env.get("CLAUDE_CONFIG_DIR")}/.oauth_refresh.lock`).catch(() => false);
 }
 
 // The time is noted on both sides, so that a subagent's request in between is charged to neither account.

@@ -3,6 +3,7 @@
 import { utimesSync } from "node:fs";
 import { join } from "node:path";
 import { type Account, accountName, homeOf } from "../../accounts/logins/account.ts";
+import { LOCK_WAIT_MS } from "../../accounts/logins/exclusive.ts";
 import type { Cause } from "../../accounts/logins/moves.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
@@ -12,10 +13,12 @@ import { readyHome } from "../../accounts/usage/loan.ts";
 import { isPinned } from "../../accounts/usage/payer.ts";
 import { noteSessionProfile } from "../../accounts/usage/session-profile.ts";
 import type { FailedRequest } from "../../clients/claude/function-hooks.ts";
+import { isRenewing } from "../../clients/claude/locks.ts";
 import { callerProfile, credentialsPath, defaultProfile } from "../../clients/claude/profile.ts";
 import { liveSessions, moveRegistration } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
 import { leadsTo, unlessMissing } from "../../core/files.ts";
+import { pollUntil } from "../../core/wait.ts";
 import { PROJECT_VARIABLE } from "../../services/launch/relaunch.ts";
 import { assign } from "../projects/assign.ts";
 import { decide } from "../projects/decide.ts";
@@ -91,6 +94,8 @@ async function followProject(
   if (decision.action === "wait") return { noRoom: true, freesFirst: decision };
   const { account, action } = decision;
   const home = await readyHome(ctx, account);
+  // A client that changes its folder in the middle of a renewal does not save the new token, which ends that login.
+  if (!(await pollUntil(() => !isRenewing(callerProfile(ctx), ctx.now()), LOCK_WAIT_MS))) return { noRoom: true };
   // The client reads a login again only when its file's time differs, and one switch can give two homes the same.
   unlessMissing(() => utimesSync(credentialsPath(home), new Date(ctx.now()), new Date(ctx.now())));
   const session = liveSessions(callerProfile(ctx)).find((one) => one.sessionId === sessionId);
