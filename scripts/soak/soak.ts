@@ -65,8 +65,10 @@ export async function soak(world: World, bounds: Bounds): Promise<Session[]> {
   );
 
   console.error("Checking that everything still works, with the live account capped for days");
-  await box.succeed(["cswap", "switch", "bob"]);
-  await capForDays(world, "bob", () => inEach((session) => session.expectReport()));
+  await world.expecting("tidy", "The last limit", async () => {
+    await box.succeed(["cswap", "switch", "bob"]);
+    await capForDays(world, "bob", () => inEach((session) => session.expectReport()));
+  });
   await inEach((session) => session.close());
   // Detached probes may still be renewing a login.
   await pollFor(() => Date.now() - (world.traffic.all().at(-1)?.at ?? 0) > 3 * SECOND || undefined, 30 * SECOND);
