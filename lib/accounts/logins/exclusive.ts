@@ -29,8 +29,7 @@ export async function tryExclusively<T>(
   const attempt = async (): Promise<T | undefined> => {
     using mutex = await acquireMutex(ctx, "logins");
     if (!mutex) return undefined;
-    // This comes before any lock is taken, because our own locks look the same as those of a process that died.
-    if (mayHaveCrashed(ctx)) allProfiles(ctx, readRoster(ctx)).forEach(clearAfterCrash);
+    const toClear = mayHaveCrashed(ctx) ? allProfiles(ctx, readRoster(ctx)) : [];
     using stack = new DisposableStack();
     const held = new Set<string>();
     const result = await work((profiles) => {
@@ -43,7 +42,10 @@ export async function tryExclusively<T>(
       return false;
     });
     stack.dispose();
-    if (result !== undefined) conclude?.(result);
+    if (result === undefined) return undefined;
+    // A killed switch can leave one refresh token in two stores. Until the repair, its locks keep clients from using both.
+    toClear.forEach(clearAfterCrash);
+    conclude?.(result);
     return result;
   };
   try {

@@ -1,7 +1,9 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, readdirSync, rmdirSync } from "node:fs";
+import { tryExclusively } from "../../../lib/accounts/logins/exclusive.ts";
 import { storageKey } from "../../../lib/accounts/logins/labels.ts";
 import { reconcile } from "../../../lib/accounts/logins/reconcile.ts";
+import { saveStamp } from "../../../lib/accounts/logins/stamp.ts";
 import { freshenLoan } from "../../../lib/accounts/usage/loan.ts";
 import { HOUR } from "../../../lib/core/time.ts";
 import { readCredentials, writeCredentials } from "../../support/logins.ts";
@@ -47,4 +49,13 @@ test("a prompt on a capped account is sent although a renewal holds the switch u
   finishRenewal();
   await session.cap(session.ctx.now() + HOUR);
   expect(box.switches()).toEqual(["cap: one > two"]);
+});
+
+test("the locks of a killed switch stay until its stores have been repaired", async () => {
+  await using box = await boxWith({ one: {}, two: {} });
+  const lock = `${box.account("two").home}/.oauth_refresh.lock`;
+  mkdirSync(lock, 0o500);
+  saveStamp(box.ctx, undefined);
+  expect(await tryExclusively(box.ctx, 0, async () => box.exists(lock))).toBe(true);
+  expect(box.exists(lock)).toBe(false);
 });
