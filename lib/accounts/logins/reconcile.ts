@@ -51,12 +51,14 @@ async function repair(ctx: Context, waitMs: number): Promise<Roster> {
     import("./exclusive.ts"),
     import("./settle.ts"),
   ]);
+  const seen = savedStamp(ctx);
+  // Whoever holds the mutex now may leave nothing to repair, and a repair starts a process for each keychain item.
+  const isStillNeeded = async (): Promise<boolean> =>
+    Bun.deepEquals(savedStamp(ctx), seen) || (await needsRepair(ctx, readRoster(ctx)));
   await tryExclusively(
     ctx,
     waitMs,
-    // Whoever held the mutex may have left nothing to repair, and a repair starts a process for each keychain item.
-    async (lock) =>
-      (!usesKeychain(ctx) || (await needsRepair(ctx, readRoster(ctx)))) && (await settleExclusively(ctx, lock)),
+    async (lock) => (await isStillNeeded()) && (await settleExclusively(ctx, lock)),
     (settled) => settled && saveStamp(ctx, settled.stamp),
   );
   return readRoster(ctx);
