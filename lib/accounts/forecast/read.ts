@@ -7,7 +7,7 @@ import { codexAccounts } from "../codex/accounts.ts";
 import type { Account } from "../logins/account.ts";
 import { readRoster } from "../logins/roster.ts";
 import { readFact, writeFact } from "../logins/state.ts";
-import { poolsFor } from "../routing/pools.ts";
+import { poolOf, poolsFor } from "../routing/pools.ts";
 import { readReadings } from "../usage/readings.ts";
 import { withUsage } from "../usage/record.ts";
 import { appliesTo } from "../usage/usage.ts";
@@ -17,9 +17,12 @@ import { type Habits, HISTORY } from "./habits.ts";
 export function readForecast(ctx: Context): Outlook[] {
   const accounts = [...readRoster(ctx).accounts, ...codexAccounts(ctx)];
   const now = ctx.now();
+  const supplies = new Map<string, string>();
   // Work never moves between Codex accounts by itself.
   const supplyOf = (account: Account): string =>
-    account.client === "codex" ? account.id : poolsFor(ctx, account).toSorted().join();
+    account.client === "codex"
+      ? account.id
+      : supplies.getOrInsertComputed(poolOf(account), () => poolsFor(ctx, account).toSorted().join());
   return forecast({
     now,
     supplies: [...Map.groupBy(withUsage(ctx, accounts), ({ account }) => supplyOf(account)).values()],

@@ -72,11 +72,13 @@ export function sessionClaims(ctx: Context, session: OpenSession): SessionClaims
   let [readFor, isOriginUnknown] = [note.readFor, false];
   if (!client || readFor !== client) {
     const argv = (pid && argumentsOf(pid)) || [];
-    const isWritten = transcriptsOf(ctx, sessionId).some((path) => isWrittenOut(path, ctx.now()));
+    const own = transcriptsOf(ctx, sessionId);
+    const isWritten = own.some((path) => isWrittenOut(path, ctx.now()));
     const source = note.isFork && !isWritten ? resumedId(profile, cwd, argv) : sessionId;
     const given = placesOf([...addedFolders(ctx, profile, cwd, argv), ...resumedFileFolders(ctx, cwd, argv)]);
-    places = { ...given, ...places, ...(source && conversationPlaces(ctx, source)) };
-    isOriginUnknown = note.isFork === true && (!source || transcriptsOf(ctx, source).length === 0);
+    const transcripts = source === sessionId ? own : source ? transcriptsOf(ctx, source) : [];
+    places = { ...given, ...places, ...(source && conversationPlaces(ctx, source, transcripts)) };
+    isOriginUnknown = note.isFork === true && (!source || transcripts.length === 0);
     if (isWritten) readFor = client;
   }
   const found = resolved(ctx, places);
@@ -119,8 +121,8 @@ export function recordedClaims(
   });
 }
 
-function conversationPlaces(ctx: Context, sessionId: string): Places {
-  const folders = transcriptsOf(ctx, sessionId).flatMap(transcriptFolders);
+function conversationPlaces(ctx: Context, sessionId: string, transcripts = transcriptsOf(ctx, sessionId)): Places {
+  const folders = transcripts.flatMap(transcriptFolders);
   return { ...placesOf(folders), ...readConversation(ctx, sessionId).places };
 }
 
