@@ -12,6 +12,5 @@ export const SUITES: Record<string, () => Promise<{ default: Suite }>> = {
   dashboard: () => import("./dashboard.ts"),
   spend: () => import("./spend.ts"),
   fleet: () => import("./fleet.ts"),
-  overnight: () => import("./overnight.ts"),
   everything: () => import("./everything.ts"),
 };
