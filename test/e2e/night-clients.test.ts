@@ -238,3 +238,14 @@ test("resume opens a Codex job's thread in Codex", async () => {
   const codex = new CodexTerminal(desk, desk.openai, ["overnight", "resume", job().id]);
   expect((await codex.ask("And sunsets?")).text).toMatch(/sky blue.*sunsets/s);
 });
+
+test.if(process.platform === "linux")("Codex runs commands under a bubblewrap from before 0.9", async () => {
+  await using desk = await night();
+  const bwrap = Bun.which("bwrap");
+  desk.tools.standIn("bwrap", `[ "$1" = --help ] || exec ${bwrap} "$@"\n${bwrap} --help | grep -v argv0`);
+  const shell = "cat ~/.codex/auth.json >seen";
+  desk.codex.script(({ output }) => (output === undefined ? { shell } : "Done."));
+  const job = await add(desk, "Add a file", "--repo", ".", "--client", "codex");
+  await desk.succeed(RUN);
+  expect(await desk.git("show", `${job().code?.branch}:seen`)).toBe("");
+});

@@ -7,7 +7,7 @@ import type { Context, Environment } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { realPath } from "../../core/files.ts";
 import { isJsonObject, parseJson } from "../../core/json.ts";
-import { run } from "../../core/subprocess.ts";
+import { findProgram, run } from "../../core/subprocess.ts";
 import { SECOND } from "../../core/time.ts";
 import { codexEnvironment, requireCodex } from "./client.ts";
 import type { CodexHome } from "./homes.ts";
@@ -92,6 +92,18 @@ export async function programPaths(ctx: Context, env: Environment): Promise<stri
   }
   const bundled = ["codex-path", "codex-resources"].map((name) => join(program, "../..", name));
   return [program, ...bundled.filter((path) => existsSync(path))];
+}
+
+/**
+ * With a bubblewrap from before 0.9, which has no --argv0, Codex starts itself through a link in its home, and a sandbox
+ * may hide that. This puts the bubblewrap that comes with Codex first on the PATH then. `programs` is from `programPaths`.
+ */
+export async function withRecentBubblewrap(ctx: Context, env: Environment, programs: string[]): Promise<Environment> {
+  const system = findProgram(ctx, "bwrap");
+  const bundled = programs.find((path) => existsSync(join(path, "bwrap")));
+  if (!system || !bundled) return env;
+  const { stdout } = await run(ctx, [system, "--help"], { timeoutMs: 30 * SECOND });
+  return stdout.includes("--argv0") ? env : { ...env, PATH: `${bundled}:${env.PATH}` };
 }
 
 /** Codex loads the skill of any `$name` in a prompt, and in a diff that is a variable. */

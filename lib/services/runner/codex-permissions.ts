@@ -4,7 +4,13 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type Access, accessOf, PROTECTED_NAMES } from "../../clients/claude/permissions.ts";
 import { barCommands } from "../../clients/codex/barred-commands.ts";
-import { type CodexSandbox, configFlags, programPaths, sandboxFlags } from "../../clients/codex/exec.ts";
+import {
+  type CodexSandbox,
+  configFlags,
+  programPaths,
+  sandboxFlags,
+  withRecentBubblewrap,
+} from "../../clients/codex/exec.ts";
 import { sharedTemporaryFolder } from "../../clients/codex/placeholders.ts";
 import type { Context, Environment } from "../../core/context.ts";
 import { readText, realPath } from "../../core/files.ts";
@@ -45,7 +51,7 @@ export async function permissionsOf(ctx: Context, job: Job, env: Environment, sc
   if (isUnlimited) return { flags: [...settings, ...sandboxFlags(undefined)], env, paths: {} };
   const temporary = sharedTemporaryFolder(ctx, realPath(job.cwd));
   const paths: SandboxPaths = {
-    ...(await systemPaths(ctx, env)),
+    ...systemPaths(await programPaths(ctx, env)),
     [temporary]: "write",
     [realPath(scratch)]: "read",
     ...(!job.isWebOnly && pathsFor({ ...job, cwd: realPath(job.cwd) }, access)),
@@ -68,10 +74,11 @@ async function confine(
   // The user's rules add nothing inside a folder that is hidden already.
   const isVisible = (path: string): boolean =>
     open.some((one) => isWithin(path, one)) || !unreadable.some((one) => isWithin(path, one));
+  const programs = await programPaths(ctx, env);
   const paths: SandboxPaths = {
     ":root": "read",
     ...marked(unreadable, "deny"),
-    ...(await systemPaths(ctx, env)),
+    ...systemPaths(programs),
     ...marked(readable, "read"),
     ...marked(writable, "write"),
     // Codex keeps all of .git read-only by itself. A job does not work if a path that is missing is listed.
@@ -96,7 +103,7 @@ async function confine(
   return {
     flags: [...sandboxFlags({ paths, hosts, barredHosts: access.barredHosts }), ...settings],
     // Codex runs git outside the sandbox, where it would obey the config of a repository that the job has planted.
-    env: { ...env, ...confinement.env, GIT_DIR: "/dev/null" },
+    env: await withRecentBubblewrap(ctx, { ...env, ...confinement.env, GIT_DIR: "/dev/null" }, programs),
     paths,
   };
 }
@@ -135,6 +142,6 @@ function submoduleLinks(cwd: string): string[] {
   return [...paths].map(([, path]) => `${path}/.git`).filter((link) => existsSync(join(cwd, link)));
 }
 
-async function systemPaths(ctx: Context, env: Environment): Promise<SandboxPaths> {
-  return marked([":minimal", ...(await programPaths(ctx, env))], "read");
+function systemPaths(programs: string[]): SandboxPaths {
+  return marked([":minimal", ...programs], "read");
 }
