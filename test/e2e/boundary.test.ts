@@ -391,8 +391,11 @@ test("the audit finds what a session without hooks sent", async () => {
   await box.conversation();
   await unguarded({});
   expect(box.told()).toEqual(["home", "work"]);
-  expect(await box.run(["cswap", "map", "--audit"])).toMatchObject({
+  const audit = await box.run(["cswap", "map", "--audit"]);
+  // Rows of the same quarter hour come in the order of their random session ids.
+  expect(audit.stdout.match(/(?<=^~\/acme +)\w+/gm)?.sort()).toEqual(["home", "unknown"]);
+  expect(audit).toMatchObject({
     code: 1,
-    stdout: expect.stringMatching(/3 responses.*\n~\/acme +home +\d{4}-\d\d-\d\d [^\n]* 1 +[\w-]+\n$/s),
+    stdout: expect.stringMatching(/3 responses.*\n~\/acme +home +\d{4}-\d\d-\d\d [^\n]* 1 +[\w-]+\n/s),
   });
 });

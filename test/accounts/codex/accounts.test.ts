@@ -182,19 +182,15 @@ test("an account is not removed under a running Codex, and its own files are nam
   expect([removed.code, removed.stderr]).toEqual([0, expect.stringMatching(/Only this account has: .*AGENTS\.md/)]);
 });
 
-test.if(process.platform === "linux")(
-  "remove deletes a login that is in the keyring",
-  async () => {
-    await using box = new Sandbox();
-    await new Keyring(box).start();
-    const service = setUpCodex(box);
-    box.write(".codex/config.toml", `cli_auth_credentials_store = "keyring"\n${box.read(".codex/config.toml")}`);
-    await box.succeed(["codex-swap", "add", "work"]);
-    await box.succeed(["codex-swap", "login", "work", "--", ...signInAs(service, "work")]);
-    const stored = async () => (await box.run(["secret-tool", "search", "--all", "service", "Codex Auth"])).stdout;
-    expect(await stored()).not.toBe("");
-    await box.succeed(["codex-swap", "remove", "work", "--yes"]);
-    expect(await stored()).toBe("");
-  },
-  120_000,
-);
+test.if(process.platform === "linux")("remove deletes a login that is in the keyring", async () => {
+  await using box = new Sandbox();
+  await new Keyring(box).start();
+  const service = setUpCodex(box);
+  box.write(".codex/config.toml", `cli_auth_credentials_store = "keyring"\n${box.read(".codex/config.toml")}`);
+  await box.succeed(["codex-swap", "add", "work"]);
+  await box.succeed(["codex-swap", "login", "work", "--", ...signInAs(service, "work")]);
+  const stored = async () => (await box.run(["secret-tool", "search", "--all", "service", "Codex Auth"])).stdout;
+  expect(await stored()).not.toBe("");
+  await box.succeed(["codex-swap", "remove", "work", "--yes"]);
+  expect(await stored()).toBe("");
+});

@@ -86,7 +86,7 @@ test("a merge commit has to pass the check", async () => {
   await git("rm", "old.js");
   await git("commit", "-m", "Make room");
   expect(await box.succeed(["overnight", "merge", "abc123"])).toMatch(/The check passes.*Merged/s);
-}, 120_000);
+});
 
 test("--no-check merges without the check", async () => {
   await using box = new Sandbox();

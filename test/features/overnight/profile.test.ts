@@ -83,4 +83,4 @@ test("the sandbox hides what lies beside a checkout that is outside the home fol
   await box.succeed(["sh", "-c", commit], { cwd });
   const trust = ["overnight", "trust", `--check=ls own && ! cat ${other}`, "--rehearse"];
   expect(await box.succeed(trust, { cwd, env: { TMPDIR: box.path("../code/other") } })).toContain("The check passes");
-}, 60_000);
+});
