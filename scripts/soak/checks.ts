@@ -66,7 +66,7 @@ export function checkReserves(world: World): void {
   }
 }
 
-/** No login dies in the soak, so the kit must never say that one has. */
+/** No login dies in the soak, so overkit must never say that one has. */
 export function checkNoFalseDeath(world: World): void {
   for (const text of world.box.notifications()) {
     if (/swap-guard login|relogin/.test(text)) world.violate("login", `The user was told: ${text}`);

@@ -31,7 +31,7 @@ export async function keepRunningChores(world: World): Promise<void> {
   const [list, tick, probe] = [1, 2, 3].map(() => commandRunner(world, chance)) as [Runner, Runner, Runner];
   await world.repeat(async () => {
     const name = chance.pick(ACCOUNTS);
-    // The kit would otherwise probe an account only every three minutes.
+    // overkit would otherwise probe an account only every three minutes.
     box.ageProbe(name);
     const chores = [
       (isDoomed: boolean) => list(["cswap", "list"], isDoomed),

@@ -49,7 +49,7 @@ export class World {
   readonly caps: { name: Name; resetsAt: number; isLong?: boolean }[] = [];
   /** What each SIGKILL hit. One that came too late is not counted. */
   readonly kills: string[] = [];
-  /** For each pinned session and subagent, by session id, the accounts that the kit has said it runs on. */
+  /** For each pinned session and subagent, by session id, the accounts that overkit has said it runs on. */
   readonly pins = new Map<string, { who: string; accounts: Set<string> }>();
   subagentsFinished = 0;
   nightJobsFinished = 0;

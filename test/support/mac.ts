@@ -1,4 +1,4 @@
-// The Mac mode: the kit takes its macOS branches on Linux, and the real client works from the stand-in keychain.
+// The Mac mode: overkit takes its macOS branches on Linux, and the real client works from the stand-in keychain.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Environment } from "../../lib/core/context.ts";
