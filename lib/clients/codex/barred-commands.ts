@@ -8,7 +8,8 @@ import { shellQuote } from "../../core/text.ts";
 
 // A script that a command starts is not held to the rules, as in Claude Code.
 const OWN_SHELL_ONLY = "unset BASH_ENV ZDOTDIR";
-const REFUSE = `echo "Permission denied: the user's rules forbid this command." >&2; return 126`;
+// `echo` itself may be barred.
+const REFUSE = `builtin echo "Permission denied: the user's rules forbid this command." >&2; return 126`;
 
 /**
  * Writes the functions to `folder`, and returns the variables that make bash and zsh load them in place of the user's own
