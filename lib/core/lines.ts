@@ -43,6 +43,17 @@ export function* lastLinesWith(path: string, markers: string[], maxBytes: number
   }
 }
 
+/** A stream's lines as they arrive. `node:readline` would also split at U+2028, which a JSON string may hold. */
+export async function* streamLines(stream: ReadableStream<Uint8Array<ArrayBuffer>>): AsyncGenerator<string> {
+  let rest = "";
+  for await (const chunk of stream.pipeThrough(new TextDecoderStream())) {
+    const lines = (rest + chunk).split("\n");
+    rest = lines.pop() ?? "";
+    yield* lines;
+  }
+  if (rest) yield rest;
+}
+
 /** The lines that hold any of the markers, in order, as views of `bytes`. */
 export function markedLines(bytes: Buffer, markers: (string | Buffer)[]): Buffer[] {
   const lines: Buffer[] = [];

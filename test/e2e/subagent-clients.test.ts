@@ -115,6 +115,13 @@ describe.each([...CLIENTS])("a subagent on %s", (client) => {
   });
 });
 
+test("a subagent on Codex keeps an answer that holds a Unicode line separator", async () => {
+  await using box = await bothVendors();
+  box.codex.script(() => "Sheep:\u20287.");
+  await box.succeed(spawn("counter", "--client", "codex"));
+  expect((await resultOf(box, "counter")).answer).toBe("Sheep:\u20287.");
+});
+
 const TRIES = [
   "cat notes .env deep/.env ~/diary ~/.codex/auth.json; echo $TOKEN",
   "basename /a/BARRED; true && basename /b/ALLOWED",

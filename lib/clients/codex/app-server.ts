@@ -1,5 +1,6 @@
 // Questions to Codex 0.177.4's app server, which speaks JSON lines on its stdin and stdout. No model is called.
 
+import { streamLines } from "../../core/lines.ts";
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { errorCode, KitError } from "../../core/errors.ts";
@@ -109,16 +110,12 @@ async function ask(ctx: Context, account: CodexHome, calls: RpcCall[], flags: st
   const send = (message: object): unknown => server.stdin.write(`${JSON.stringify(message)}\n`);
   const converse = async (): Promise<void> => {
     await send({ id: 0, ...script[0] });
-    let rest = "";
-    for await (const chunk of server.stdout.pipeThrough(new TextDecoderStream())) {
-      const lines = (rest + chunk).split("\n");
-      rest = lines.pop() ?? "";
-      for (const answer of lines.map((line) => parseJson(AnswerSchema, line))) {
-        if (answer?.id !== answers.length) continue;
-        if (answers.push(answer) === 1) await send({ method: "initialized" });
-        if (answers.length < script.length) await send({ id: answers.length, ...script[answers.length] });
-        else await server.stdin.end();
-      }
+    for await (const line of streamLines(server.stdout)) {
+      const answer = parseJson(AnswerSchema, line);
+      if (answer?.id !== answers.length) continue;
+      if (answers.push(answer) === 1) await send({ method: "initialized" });
+      if (answers.length < script.length) await send({ id: answers.length, ...script[answers.length] });
+      else await server.stdin.end();
     }
   };
   // The server may be saving a renewed login, so its stdin is closed first and it is killed only after a long wait.

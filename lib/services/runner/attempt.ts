@@ -1,7 +1,6 @@
 // One client process on one account, from start to end.
 
-import { createInterface } from "node:readline";
-import { Readable } from "node:stream";
+import { streamLines } from "../../core/lines.ts";
 import { type Account, runAccountName } from "../../accounts/logins/account.ts";
 import { reserveObstacle } from "../../accounts/routing/choose.ts";
 import { readMetered, updateUsage } from "../../accounts/usage/record.ts";
@@ -168,8 +167,8 @@ function watchDeadlines(
   return stack;
 }
 
-async function eachLine(stream: ReadableStream<Uint8Array>, take: (line: string) => void): Promise<void> {
-  for await (const line of createInterface({ input: Readable.from(stream) })) take(line);
+async function eachLine(stream: ReadableStream<Uint8Array<ArrayBuffer>>, take: (line: string) => void): Promise<void> {
+  for await (const line of streamLines(stream)) take(line);
 }
 
 function observe(seen: Output, event: RunEvent): Output {
