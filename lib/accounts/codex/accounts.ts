@@ -1,6 +1,8 @@
 // The Codex accounts. The folders decide which exist, and the database keeps what is known of each.
+
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
+import * as v from "valibot";
 import {
   activeName,
   type CodexHome,
@@ -13,6 +15,8 @@ import {
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { fileStamp } from "../../core/files.ts";
+import { lenient, maybeFlag, maybeNumber, maybeText } from "../../core/json.ts";
+import { deleteNote, readNote } from "../../core/notes.ts";
 import { cachedRead } from "../../core/read-cache.ts";
 import { RecordTable } from "../../core/records.ts";
 import { oneLine, shellQuote } from "../../core/text.ts";
@@ -24,10 +28,11 @@ import {
   reloginCommand,
   resolveAccount,
 } from "../logins/account.ts";
-import { STATE } from "../logins/state.ts";
-import { deleteUsage, withUsage } from "../usage/record.ts";
-import { isCapped } from "../usage/usage.ts";
-import { importOldNotes } from "./old-notes.ts";
+import { inTransaction, STATE } from "../logins/state.ts";
+import { addReading, WEEKLY } from "../usage/readings.ts";
+import { deleteUsage, updateUsage, withUsage } from "../usage/record.ts";
+import { isCapped, NO_USAGE } from "../usage/usage.ts";
+import { withBuckets, withLogin } from "./readings.ts";
 
 export type CodexAccount = Account & CodexHome;
 
@@ -49,7 +54,7 @@ export function codexAccountAt(ctx: Context, home: CodexHome): CodexAccount {
   const blank = blankAccount(home);
   const stored =
     cachedRead(ctx, STATE.name, "codex-accounts", () => CODEX_ACCOUNTS.select(ctx)).find(({ id }) => id === blank.id) ??
-    importOldNotes(ctx, blank, (account) => saveCodexAccount(ctx, account)) ??
+    importOldNotes(ctx, blank) ??
     blank;
   const account = { ...stored, name: home.name, alias: home.name };
   // What a probe found of a login holds only until the login file changes. After that, the file's presence decides.
@@ -148,4 +153,39 @@ function blankAccount(home: CodexHome): CodexAccount {
     addedAt: 0,
     login: { presence: existsSync(loginFile(home)) ? "present" : "missing" },
   };
+}
+
+// Version 0.1.0 kept each Codex account's identity, limits and weekly history in two notes, named after its home.
+const windows = v.array(v.object({ minutes: maybeNumber, percent: v.number(), resetsAt: maybeNumber }));
+const MeterNote = v.object({
+  login: lenient(
+    v.union([
+      v.object({ state: v.picklist(["signed-out", "rejected"]) }),
+      v.object({ state: v.literal("ok"), kind: v.string(), email: maybeText, plan: maybeText, workspace: maybeText }),
+    ]),
+  ),
+  buckets: v.array(v.object({ id: v.string(), name: maybeText, windows, readAt: v.number() })),
+  isRefused: maybeFlag,
+  since: v.fallback(v.number(), 0),
+  probe: lenient(v.object({ at: v.number(), stamp: v.string(), failures: v.number() })),
+});
+const WeekNote = v.object({ samples: v.array(v.object({ at: v.number(), percent: v.number() })) });
+
+/** Moves the notes of an account that has no record yet into the database. */
+function importOldNotes(ctx: Context, blank: CodexAccount): CodexAccount | undefined {
+  const meter = v.safeParse(MeterNote, readNote(ctx, "codex-meter", blank.home));
+  if (!meter.success) return undefined;
+  const { login, buckets, isRefused, since, probe } = meter.output;
+  const week = v.safeParse(WeekNote, readNote(ctx, "codex-week", blank.home));
+  const account = { ...(probe ? withLogin(blank, login, probe.stamp) : blank), addedAt: since };
+  inTransaction(ctx, () => {
+    for (const sample of week.success ? week.output.samples : []) addReading(ctx, account.id, WEEKLY, sample);
+    updateUsage(ctx, account.id, () => ({
+      ...withBuckets(NO_USAGE, buckets, isRefused ? since : undefined),
+      probe: probe && { startedAt: probe.at, failures: probe.failures, succeededAt: since },
+    }));
+    saveCodexAccount(ctx, account);
+  });
+  for (const topic of ["codex-meter", "codex-week"]) deleteNote(ctx, topic, blank.home);
+  return account;
 }

@@ -1,6 +1,5 @@
 import { requireCodex } from "../../clients/codex/client.ts";
-import type { CodexHome } from "../../clients/codex/homes.ts";
-import { linkCodexHome, PRIMARY, primaryAccount } from "../../clients/codex/homes.ts";
+import { type CodexHome, linkCodexHome, PRIMARY, primaryAccount } from "../../clients/codex/homes.ts";
 import type { Context } from "../../core/context.ts";
 import { quietly } from "../../core/failures.ts";
 import { runAttached } from "../../core/subprocess.ts";

@@ -1,13 +1,13 @@
 // The ways an account comes to be registered.
 
-import { realpathSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { compareIssue, isWhole, loginFromSecret } from "../../clients/claude/login.ts";
 import { defaultProfile, profileAt } from "../../clients/claude/profile.ts";
 import { writeLogin } from "../../clients/claude/store.ts";
 import { parseInteger } from "../../core/command.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
-import { unlessMissing } from "../../core/files.ts";
+import { leadsTo } from "../../core/files.ts";
 import { oneLine } from "../../core/text.ts";
 import { type Account, accountHandle, accountName, homeOf } from "./account.ts";
 import { exclusively, type LockProfiles } from "./exclusive.ts";
@@ -40,9 +40,8 @@ export async function addCurrentLogin(ctx: Context, naming: Naming = {}): Promis
 
 /** Registers a config folder as an account's home, where it is. */
 export async function adoptFolder(ctx: Context, dir: string, naming: Naming = {}): Promise<Added> {
-  const real = (path: string): string | undefined => unlessMissing(() => realpathSync(path));
-  if (!real(dir)) throw new KitError("ValidationError", `There is no folder ${dir}.`);
-  if (real(dir) === real(defaultProfile(ctx).dir)) {
+  if (!existsSync(dir)) throw new KitError("ValidationError", `There is no folder ${dir}.`);
+  if (leadsTo(dir, defaultProfile(ctx).dir)) {
     throw new KitError(
       "ValidationError",
       `${dir} is Claude Code's default folder.`,
@@ -50,7 +49,7 @@ export async function adoptFolder(ctx: Context, dir: string, naming: Naming = {}
     );
   }
   const { accounts } = readRoster(ctx);
-  const resident = accounts.find((account) => real(account.home) === real(dir));
+  const resident = accounts.find((account) => leadsTo(dir, account.home));
   if (resident) return { account: rename(ctx, resident, naming), isNew: false };
   const found = foundLoginIn(await surveyProfile(ctx, profileAt(dir)));
   if (!found) {

@@ -4,8 +4,7 @@ import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { RecordTable } from "../../core/records.ts";
 import { DAY, MINUTE } from "../../core/time.ts";
-import type { Account } from "./account.ts";
-import { AccountSchema } from "./account.ts";
+import { type Account, AccountSchema } from "./account.ts";
 import { readFact, STATE, writeFact } from "./state.ts";
 
 /** An account as it was named at the time. */

@@ -96,14 +96,6 @@ export function setNumber(ctx: Context, account: Account, number: number): Accou
   });
 }
 
-export function setDisabled(ctx: Context, account: Account, disabled: boolean): Account {
-  return inTransaction(ctx, () => editAccount(ctx, account, { disabled }));
-}
-
-export function setReserve(ctx: Context, account: Account, percent: number): Account {
-  return inTransaction(ctx, () => editAccount(ctx, account, { reservedPercent: percent || undefined }));
-}
-
 /** The alias in lower case, if it is well formed and none of `others` has it. */
 export function checkAlias(typed: string, others: Account[]): string {
   const alias = typed.trim().toLowerCase();
@@ -120,9 +112,12 @@ export function checkAlias(typed: string, others: Account[]): string {
   );
 }
 
-function editAccount(ctx: Context, account: Account, fields: Partial<Account>): Account {
-  const edited = patchAccount(ctx, account.id, fields);
-  if (!edited) throw new KitError("AccountNotFoundError", `${accountName(account)} has just been removed.`);
-  writeLabel(ctx, { account: edited, identity: readIdentity(ctx, account.id) });
-  return edited;
+/** Changes some of the account's fields, in the database and in its label. */
+export function editAccount(ctx: Context, account: Account, fields: Partial<Account>): Account {
+  return inTransaction(ctx, () => {
+    const edited = patchAccount(ctx, account.id, fields);
+    if (!edited) throw new KitError("AccountNotFoundError", `${accountName(account)} has just been removed.`);
+    writeLabel(ctx, { account: edited, identity: readIdentity(ctx, account.id) });
+    return edited;
+  });
 }

@@ -1,9 +1,10 @@
 // The running sessions, and which of them a switch would catch in mid-task.
-import { statSync } from "node:fs";
+
 import { callerProfile, defaultProfile, type Profile } from "../../clients/claude/profile.ts";
 import { liveSession, liveSessions, type Session } from "../../clients/claude/sessions.ts";
 import { findTranscript } from "../../clients/claude/transcript-files.ts";
 import type { Context } from "../../core/context.ts";
+import { modifiedAt } from "../../core/files.ts";
 import { oneLine, shownPath, table, truncate } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
 import { answerColumns } from "../../core/typed-command.ts";
@@ -51,7 +52,7 @@ export function sessionJson({ pid, sessionId, cwd, kind, entrypoint, status, sta
 function withActivity(ctx: Context, session: Session): Activity {
   if (session.status) return { ...session, status: session.status, statusSource: "reported" };
   const transcript = findTranscript(session.profile, session.sessionId, session.cwd);
-  const writtenAt = transcript && statSync(transcript, { throwIfNoEntry: false })?.mtimeMs;
+  const writtenAt = transcript && modifiedAt(transcript);
   if (!writtenAt) return { ...session, status: "unknown", statusSource: "unknown" };
   const status = ctx.now() - writtenAt < BUSY_IF_WRITTEN_WITHIN ? "busy" : "idle";
   return { ...session, status, statusSource: "transcript" };

@@ -172,12 +172,7 @@ type Switches = { cause?: Cause; interrupted?: PendingSwitch };
 const SIGNED_IN: Cause = { trigger: "login", reason: "found signed in" };
 
 /** Stores what a settle has learnt: the state of each login, the accounts' details, and who is live. */
-function recordFindings(
-  ctx: Context,
-  roster: Roster,
-  seen: { survey: Survey; plan: Placement },
-  switches: Switches,
-): void {
+function recordFindings(ctx: Context, roster: Roster, seen: Settled, switches: Switches): void {
   for (const { account, login, rejected } of seen.plan.findings) {
     if (!Bun.deepEquals(account.login, login)) patchAccount(ctx, account.id, { login });
     if (rejected && rejected !== account.rejected) patchAccount(ctx, account.id, { rejected });
@@ -200,12 +195,7 @@ function recordIdentities(ctx: Context, survey: Survey): void {
   }
 }
 
-function recordLive(
-  ctx: Context,
-  roster: Roster,
-  { survey, plan }: { survey: Survey; plan: Placement },
-  { cause, interrupted }: Switches,
-): void {
+function recordLive(ctx: Context, roster: Roster, { survey, plan }: Settled, { cause, interrupted }: Switches): void {
   const party = (id?: string): AccountRef | undefined =>
     accountRef(roster.accounts.find((account) => account.id === id));
   const found = currentLiveId(survey);

@@ -1,8 +1,8 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { clientEnvironment, requireClaude } from "../../clients/claude/client.ts";
 import { type Profile, profileAt } from "../../clients/claude/profile.ts";
-import { deleteStore } from "../../clients/claude/store.ts";
+import { deleteProfile } from "../../clients/claude/store.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { makePrivateFolder } from "../../core/files.ts";
@@ -48,8 +48,7 @@ export async function inEmptyProfile<T>(ctx: Context, work: (profile: Profile) =
     return await work(profile);
   } finally {
     // Not `claude auth logout`, which would revoke the login that was just kept.
-    await deleteStore(ctx, profile);
-    rmSync(profile.dir, { recursive: true, force: true });
+    await deleteProfile(ctx, profile);
   }
 }
 

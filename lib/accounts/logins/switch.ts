@@ -8,10 +8,9 @@ import { type Account, accountName, type LoginState, loginState, reloginCommand 
 import { LOCK_WAIT_MS, lockTimeout } from "./exclusive.ts";
 import { requireOwnMachine } from "./machine.ts";
 import type { Cause } from "./moves.ts";
-import { currentLiveId, type Placement } from "./placement.ts";
+import { currentLiveId } from "./placement.ts";
 import { readRoster } from "./roster.ts";
-import { type RequestedSwitch, trySettle } from "./settle.ts";
-import type { Survey } from "./survey.ts";
+import { type RequestedSwitch, type Settled, trySettle } from "./settle.ts";
 
 export type SwitchRequest = Cause & {
   /** Go ahead although the login looks dead. */
@@ -40,7 +39,7 @@ export async function switchAccount(ctx: Context, target: Account, request: Swit
     cause: { trigger: request.trigger, reason: request.reason },
     approve(survey, plan) {
       if (request.onlyFrom && currentLiveId(survey) !== request.onlyFrom.id) return false;
-      checkSwitch(ctx, target, request, { survey, plan });
+      checkSwitch(ctx, target, { survey, plan }, request.force);
       return true;
     },
   };
@@ -72,13 +71,7 @@ export function requireWorkingLogin(account: Account, now: number): void {
   if (dead) throw dead;
 }
 
-function checkSwitch(
-  ctx: Context,
-  target: Account,
-  request: SwitchRequest,
-  seen: { survey: Survey; plan: Placement },
-): void {
-  const { survey, plan } = seen;
+function checkSwitch(ctx: Context, target: Account, { survey, plan }: Omit<Settled, "stamp">, force = false): void {
   const parties = [target.id, currentLiveId(survey)];
   const homes = survey.holdings.filter(({ account }) => parties.includes(account.id)).map(({ home }) => home);
   for (const store of [survey.shared, ...homes]) if (store.error) throw store.error;
@@ -93,7 +86,7 @@ function checkSwitch(
   const account = { ...finding.account, login: finding.login, rejected: finding.rejected ?? finding.account.rejected };
   const dead = deadLoginError(account, ctx.now());
   const isPresent = finding.login.presence === "present";
-  if (!dead || (request.force && isPresent)) return;
+  if (!dead || (force && isPresent)) return;
   if (!isPresent || loginState(account, ctx.now()) !== "expired") throw dead;
   const doubt = `That goes by this machine's date, ${dayOf(ctx.now())}; if it is wrong, set the clock.`;
   throw new KitError(dead.type, `${dead.message} ${doubt}`, dead.fix);

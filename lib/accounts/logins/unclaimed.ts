@@ -1,10 +1,10 @@
 // Logins that were set aside instead of being overwritten, and what the user can do with them.
-import { rmSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { basename } from "node:path";
 import { identityOf } from "../../clients/claude/global-config.ts";
 import { parseLogin } from "../../clients/claude/login.ts";
 import type { Profile } from "../../clients/claude/profile.ts";
-import { deleteStore, readStore } from "../../clients/claude/store.ts";
+import { deleteProfile, readStore } from "../../clients/claude/store.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { oneLine } from "../../core/text.ts";
@@ -47,13 +47,8 @@ export async function restoreUnclaimed(ctx: Context, entry: Unclaimed): Promise<
       `To use this one instead, first run: cswap remove ${account.number}. ${purge}`,
     );
   }
-  await purgeUnclaimed(ctx, entry);
+  await deleteProfile(ctx, entry.profile);
   return account;
-}
-
-export async function purgeUnclaimed(ctx: Context, { profile }: Pick<Unclaimed, "profile">): Promise<void> {
-  await deleteStore(ctx, profile);
-  rmSync(profile.dir, { recursive: true, force: true });
 }
 
 async function foundLoginAt(ctx: Context, profile: Profile): Promise<FoundLogin | undefined> {

@@ -1,6 +1,6 @@
 // Takes over from claude-overnight 0.7.
 
-import { existsSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
@@ -8,7 +8,7 @@ import { poolOf } from "../../accounts/routing/pools.ts";
 import { defaultProfile } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
 import { unlessCode } from "../../core/errors.ts";
-import { listFolder, readText, realPath } from "../../core/files.ts";
+import { listFolder, modifiedAt, readText, realPath } from "../../core/files.ts";
 import { lenient, parseJson } from "../../core/json.ts";
 import { acquireMutex } from "../../core/mutex.ts";
 import { expandPath } from "../../core/paths.ts";
@@ -126,7 +126,7 @@ async function importMoved(ctx: Context): Promise<string[]> {
 // Its runner holds this file, with its process id, for a whole batch, and works from a list that it read before.
 function takeOldLock(ctx: Context): Disposable | undefined {
   const path = nightPath(ctx, "runner.lock");
-  const age = ctx.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? ctx.now());
+  const age = ctx.now() - (modifiedAt(path) ?? ctx.now());
   const holder = readText(path)?.trim();
   if (age > DAY || (holder && !isRunning(Number(holder)))) rmSync(path, { force: true });
   return unlessCode(["EEXIST"], () => {

@@ -11,7 +11,7 @@ import { type Usage, withProbeReading } from "../../accounts/usage/usage.ts";
 import type { Limit } from "../../clients/claude/limits.ts";
 import type { Context } from "../../core/context.ts";
 import { listFolder, readText } from "../../core/files.ts";
-import { lenient, parseJson } from "../../core/json.ts";
+import { lenient, maybeNumber, maybeText, parseJson } from "../../core/json.ts";
 import { linesWith } from "../../core/lines.ts";
 import { HOUR, SECOND } from "../../core/time.ts";
 import { assign } from "../../features/projects/assign.ts";
@@ -27,27 +27,25 @@ const REASON = "by claude-swap";
 const LOG_LINE =
   /^(\d{4}-\d\d-\d\d) ([\d:]{8}),(\d{3}) - INFO - (?:Switched from account (\d+) to (\d+)|Added account (\d+)[^:]*: (\S+))/;
 
-const text = lenient(v.string());
-const number = lenient(v.number());
-const WINDOW = { pct: v.number(), resets_at: text };
+const WINDOW = { pct: v.number(), resets_at: maybeText };
 const UsageRow = v.object({
   email: v.string(),
-  organizationUuid: text,
-  fetchedAt: number,
-  backoffUntil: number,
-  last429At: number,
-  struckFingerprint: text,
+  organizationUuid: maybeText,
+  fetchedAt: maybeNumber,
+  backoffUntil: maybeNumber,
+  last429At: maybeNumber,
+  struckFingerprint: maybeText,
   lastGood: lenient(
     v.object({
       five_hour: lenient(v.object(WINDOW)),
       seven_day: lenient(v.object(WINDOW)),
       scoped: lenient(v.array(v.object({ name: v.string(), ...WINDOW }))),
-      spend: lenient(v.object({ used: number, limit: number, currency: v.string() })),
+      spend: lenient(v.object({ used: maybeNumber, limit: maybeNumber, currency: v.string() })),
     }),
   ),
 });
 const UsageCache = v.object({ accounts: v.record(v.string(), lenient(UsageRow)) });
-const AutoState = v.object({ quarantine: v.record(v.string(), v.object({ refreshTokenFingerprint: text })) });
+const AutoState = v.object({ quarantine: v.record(v.string(), v.object({ refreshTokenFingerprint: maybeText })) });
 const Mappings = v.object({
   schemaVersion: v.literal(1),
   mappings: v.record(

@@ -9,7 +9,7 @@ import { existsSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { CLAUDE_SWAP_LIST, claudeSwapFolders } from "../../accounts/logins/other-manager.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
-import { setDisabled } from "../../accounts/logins/registration.ts";
+import { editAccount } from "../../accounts/logins/registration.ts";
 import { setAside } from "../../accounts/logins/spares.ts";
 import { surveyProfile } from "../../accounts/logins/survey.ts";
 import { type Login, parseLogin } from "../../clients/claude/login.ts";
@@ -117,7 +117,7 @@ async function register(
     }
     if (live) await registerEntry(ctx, slot, { ...newcomer, login: live }, batch);
     const registered = await registerEntry(ctx, slot, newcomer, batch);
-    const account = setDisabled(ctx, registered, registered.disabled || slot.disabled === true);
+    const account = editAccount(ctx, registered, { disabled: registered.disabled || slot.disabled === true });
     moved.push({ entry: slot, account });
     messages.push(...describeRenames(slot, account));
   }

@@ -8,8 +8,7 @@ import { findProgram, type RunOptions, type RunResult, run } from "../../core/su
 import { shellQuote } from "../../core/text.ts";
 import { isRenewing } from "./locks.ts";
 import { LOGIN_OVERRIDES } from "./login-override.ts";
-import type { Profile } from "./profile.ts";
-import { defaultProfile } from "./profile.ts";
+import { defaultProfile, type Profile } from "./profile.ts";
 
 /** A session sets these for its children. A new client is not that session. */
 const SESSION_VARIABLES = [

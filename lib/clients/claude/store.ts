@@ -99,6 +99,12 @@ export async function deleteStore(ctx: Context, profile: Profile): Promise<void>
   removeUnfinishedWrites(fileOf(ctx, profile));
 }
 
+/** Deletes a profile of overkit's own, with its store. */
+export async function deleteProfile(ctx: Context, profile: Profile): Promise<void> {
+  await deleteStore(ctx, profile);
+  rmSync(profile.dir, { recursive: true, force: true });
+}
+
 function readLoginItem(ctx: Context, profile: Profile): Promise<string | undefined> {
   return unlessWorkingFromFile(ctx, profile, () => readItem(ctx, loginItem(profile)));
 }

@@ -1,13 +1,16 @@
 // Questions to Codex 0.177.4's app server, which speaks JSON lines on its stdin and stdout. No model is called.
 
-import { streamLines } from "../../core/lines.ts";
+import { join } from "node:path";
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { errorCode, KitError } from "../../core/errors.ts";
+import { listFolder } from "../../core/files.ts";
 import { lenient, maybeFlag, maybeNumber, maybeText, parseJson } from "../../core/json.ts";
+import { streamLines } from "../../core/lines.ts";
 import { spawn } from "../../core/subprocess.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
 import { within } from "../../core/wait.ts";
+import { tryFileLocks } from "../../os/flock.ts";
 import { codexEnvironment, requireCodex } from "./client.ts";
 import type { CodexHome } from "./homes.ts";
 import { type Bucket, PLAN_BUCKET, windowOf } from "./limits.ts";
@@ -128,4 +131,13 @@ async function ask(ctx: Context, account: CodexHome, calls: RpcCall[], flags: st
 // A server that ends early has simply not answered.
 function unlessGone(error: unknown): void {
   if (errorCode(error) !== "EPIPE") throw error;
+}
+
+/** A server, whether in a session or in the background, holds a lock on one file for each conversation that it has open. */
+export function countOpenThreads({ home }: CodexHome): number {
+  const folder = join(home, "thread-writer-locks");
+  return listFolder(folder).filter((name) => {
+    using lock = name.startsWith(".") ? new DisposableStack() : tryFileLocks([join(folder, name)]);
+    return lock === undefined;
+  }).length;
 }

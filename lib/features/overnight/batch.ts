@@ -8,18 +8,20 @@ import { FRESHNESS, refreshUsage } from "../../accounts/usage/refresh.ts";
 import { currentWindows, STALE_AFTER, type Usage } from "../../accounts/usage/usage.ts";
 import type { Limit } from "../../clients/claude/limits.ts";
 import type { Context } from "../../core/context.ts";
+import { quietly } from "../../core/failures.ts";
 import { readSetting } from "../../core/settings.ts";
 import { onSignals, STOP_SIGNALS } from "../../core/subprocess.ts";
 import { formatPercent, oneLine } from "../../core/text.ts";
-import { MINUTE } from "../../core/time.ts";
+import { dayOf, localTime, MINUTE } from "../../core/time.ts";
 import { within } from "../../core/wait.ts";
 import { keepAwake } from "../../os/desktop.ts";
+import { latestOpening } from "./calendar.ts";
 import type { NightConfig } from "./config.ts";
-import { type NightJob, shortId, statusLabel, titleOf } from "./job.ts";
+import { enqueue } from "./enqueue.ts";
+import { fieldsOf, isFinished, type NightJob, shortId, statusLabel, titleOf } from "./job.ts";
 import { limitReached } from "./limits.ts";
 import { delayOf, jobsInTime, type PlanInput, type PlannedJob, planJobs, readPlanInput, readTiming } from "./plan.ts";
-import { openJobs, patchJob, readJob, recordQuota } from "./queue.ts";
-import { queueRepeats } from "./repeat.ts";
+import { jobsWithNews, openJobs, patchJob, readJob, recordQuota } from "./queue.ts";
 import { NIGHTS_ENABLED } from "./settings.ts";
 import { runNightJob } from "./work.ts";
 
@@ -150,4 +152,24 @@ async function runJob(
 
 function weekUsed(usage: Usage, now: number): number | undefined {
   return currentWindows({ ...usage, blocks: [] }, now).find(({ kind }) => kind === "weekly")?.percent;
+}
+
+// A job that was added with --every is queued afresh, in a new conversation and on a new branch, when it has finished.
+// `everyDays` moves to the new job, so removing that one ends the series.
+async function queueRepeats(ctx: Context, config: NightConfig): Promise<void> {
+  const lastDay = Math.max(ctx.now(), latestOpening(config, ctx.now()).closesAt - 1);
+  for (const job of jobsWithNews(ctx).filter(isFinished)) {
+    const { prompt, code, folder, pool, everyDays } = job;
+    if (everyDays === undefined) continue;
+    await quietly(ctx, "overnight repeat", async () => {
+      const after = dayOf(localTime(lastDay, everyDays, 12 * 60));
+      const request = { prompt, after, repo: code?.repo, base: code?.from, readOnly: code?.isReadOnly };
+      const next = await enqueue(ctx, request, { cwd: folder, pool });
+      patchJob(ctx, next.id, {
+        ...fieldsOf(job, "model", "budget", "isFiller", "isFirst", "everyDays"),
+        ...fieldsOf(job, "accountId", "clients", "otherAccountId", "wantsReview"),
+      });
+      patchJob(ctx, job.id, { everyDays: undefined });
+    });
+  }
 }

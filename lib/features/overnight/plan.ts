@@ -13,7 +13,7 @@ import { placeRun } from "../../services/runner/placement.ts";
 import { formatWindow, latestOpening, nextOpening } from "./calendar.ts";
 import { type ClientRules, mayRun, readClientRules, whyNoAccount } from "./clients.ts";
 import type { NightConfig } from "./config.ts";
-import type { NightJob } from "./job.ts";
+import { type NightJob, shortId } from "./job.ts";
 import { type Limits, limitReached, needOf } from "./limits.ts";
 import { openJobs } from "./queue.ts";
 
@@ -49,7 +49,7 @@ export function planJobs(jobs: NightJob[], input: PlanInput): PlannedJob[] {
 }
 
 export function delayOf(job: NightJob, { now, isForced }: Pick<PlanInput, "now" | "isForced">): string | undefined {
-  if (job.isHeld) return `follows a job that has not succeeded. To run it anyway: overnight retry ${job.id.slice(-6)}`;
+  if (job.isHeld) return `follows a job that has not succeeded. To run it anyway: overnight retry ${shortId(job)}`;
   if (job.after && job.after > dayOf(now)) return `not before ${job.after}`;
   if (job.pausedUntil && job.pausedUntil > now && !isForced) return `next try at ${formatClock(job.pausedUntil, now)}`;
   return undefined;

@@ -6,7 +6,7 @@ import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { readText, realPath, writeAtomic } from "../../core/files.ts";
-import { formatJson, lenient, maybeText, parseJson, parseJsonObject } from "../../core/json.ts";
+import { formatJson, lenient, parseJson, parseJsonObject } from "../../core/json.ts";
 import { expandPath } from "../../core/paths.ts";
 import { oneLine } from "../../core/text.ts";
 import { type RepoProfile, RepoProfileSchema } from "../../services/clone/confine.ts";
@@ -16,7 +16,7 @@ import { nightPath } from "./settings.ts";
 import { trustedRepos } from "./trust.ts";
 
 const Profiles = v.record(v.string(), RepoProfileSchema);
-const Manifest = v.object({ packageManager: maybeText, scripts: lenient(v.record(v.string(), v.unknown())) });
+const Manifest = v.object({ scripts: lenient(v.record(v.string(), v.unknown())) });
 
 const NODE_INSTALLS = {
   "pnpm-lock.yaml": "pnpm install --frozen-lockfile",

@@ -8,8 +8,7 @@ import { acquireMutex } from "../../core/mutex.ts";
 import { RecordTable } from "../../core/records.ts";
 import { oneLine } from "../../core/text.ts";
 import { MINUTE, WEEK } from "../../core/time.ts";
-import type { JobStatus, NightJob } from "./job.ts";
-import { NightJobSchema } from "./job.ts";
+import { type JobStatus, type NightJob, NightJobSchema } from "./job.ts";
 import { noteUnread } from "./unread.ts";
 
 export const QUEUE: DatabaseSpec = {

@@ -5,21 +5,28 @@ import type { Context } from "../../core/context.ts";
 import { redactSecrets } from "../../core/failures.ts";
 import { MINUTE } from "../../core/time.ts";
 import { openClone, setUpClone } from "../../services/clone/clone.ts";
-import { diffOf } from "../../services/clone/commit.ts";
+import { commitStaged, diffOf, runCheck, stage } from "../../services/clone/commit.ts";
 import type { RepoProfile } from "../../services/clone/confine.ts";
 import { requireCheckout } from "../../services/clone/create.ts";
-import { lacksSandbox, type Workspace } from "../../services/clone/workspace.ts";
+import { lacksSandbox, type ScriptOptions, type Workspace } from "../../services/clone/workspace.ts";
 import { latestTranscript } from "../../services/runner/driver.ts";
 import { hasAnswered, type Job, type JobResult } from "../../services/runner/job.ts";
 import { openLog } from "../../services/runner/log.ts";
 import { runHeadless } from "../../services/runner/run.ts";
 import { jobHandoff } from "../handoff/contents.ts";
 import { costOfCalls } from "../spend/prices.ts";
-import { judge } from "./checks.ts";
 import { type NightConfig, readConfig } from "./config.ts";
-import { type NightJob, shortId } from "./job.ts";
+import { type NightJob, shortId, titleOf } from "./job.ts";
 import { readProfile } from "./profile.ts";
-import { commandRules, type Exchange, type JobPlace, placeFor, promptFor } from "./prompt.ts";
+import {
+  asksQuestion,
+  commandRules,
+  commitMessageIn,
+  type Exchange,
+  type JobPlace,
+  placeFor,
+  promptFor,
+} from "./prompt.ts";
 import { jobsInSession, patchJob, readJob } from "./queue.ts";
 import { readAnswer } from "./report.ts";
 import { askSecondOpinion, feedbackOf } from "./second-opinion.ts";
@@ -158,4 +165,49 @@ function lostExchange(ctx: Context, { parent, sessionId }: NightJob): Exchange |
 
 function servedLastBy({ servedBy = [] }: NightJob, account: Account): NightJob["servedBy"] {
   return [...servedBy.filter(({ id }) => id !== account.id), { id: account.id, name: runAccountName(account) }];
+}
+
+/** With `feedback`, the work was turned down, and the model may try again. */
+type Judgement = Pick<NightJob, "verdict" | "check" | "commit" | "diffstat" | "problem" | "feedback"> & {
+  warnings: string[];
+  /** The same for two rounds in which the model has changed nothing. */
+  fingerprint: string;
+};
+
+/** Judges what the model has left: runs the check, then commits with the repository's hooks. */
+async function judge(
+  ctx: Context,
+  workspace: Workspace,
+  { job, answer, command }: { job: NightJob; answer: string; command: string | undefined },
+  options: ScriptOptions,
+): Promise<Judgement> {
+  // Staging comes first, so that what the check writes is not committed.
+  const { tree, diffstat, leftOut, edited } = await stage(ctx, workspace);
+  const message = commitMessageIn(answer) ?? titleOf(job, 60);
+  const found = {
+    diffstat: diffstat || "No changes.",
+    warnings: leftOut.map((path) => `The changes inside ${path} are not on the branch. They stay in the clone.`),
+    fingerprint: `${tree} ${message}`,
+    check: undefined,
+    commit: undefined,
+    feedback: undefined,
+    problem: undefined,
+  };
+  if (asksQuestion(answer)) return { ...found, verdict: "needs your answer" };
+  if (edited.length > 0) {
+    const problem = `It edited the submodule ${edited.join(", ")}, and a branch of this repository cannot hold that.`;
+    const feedback = `${problem} Undo those edits and do without them, or ask the owner if the job needs them.`;
+    return { ...found, warnings: [], verdict: "checks fail", problem, feedback };
+  }
+  const check = command ? await runCheck(ctx, workspace, command, options) : undefined;
+  if (check && !check.hasPassed) {
+    const feedback = `The check failed.\n\n$ ${command}\n${check.output}`;
+    return { ...found, check, verdict: "checks fail", problem: `The check failed: ${command}`, feedback };
+  }
+  if (!diffstat) return { ...found, check, verdict: "no changes" };
+  const committed = await commitStaged(ctx, workspace, message, options);
+  if ("commit" in committed) return { ...found, check, ...committed, verdict: check ? "checks pass" : "unchecked" };
+  const feedback = `A hook refused the commit.\n\n${committed.refusal}`;
+  const problem = `A hook refused the commit: ${committed.refusal.slice(-600)}`;
+  return { ...found, check, verdict: "checks fail", problem, feedback };
 }

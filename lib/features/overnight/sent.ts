@@ -7,9 +7,10 @@ import { acquireMutex } from "../../core/mutex.ts";
 import { expandPath } from "../../core/paths.ts";
 import { joined, oneLine } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
-import { moveBranch } from "../../services/clone/branch.ts";
-import { commitOf } from "../../services/clone/create.ts";
-import { fetchBranch, pushCommit } from "../../services/clone/transfer.ts";
+import { complaintOf, tryGit } from "../../os/git.ts";
+import { gitOverSsh } from "../../os/ssh.ts";
+import { moveBranch, QUIET_FETCH } from "../../services/clone/branch.ts";
+import { commitOf, NO_HOOKS } from "../../services/clone/create.ts";
 import { ask, tryAsking } from "../../services/remote/ask.ts";
 import { folderOnOtherMachine, resolveMachine } from "../../services/remote/machines.ts";
 import { isCodexAccount } from "../../services/runner/typed-choice.ts";
@@ -116,7 +117,9 @@ function forOtherMachine(ctx: Context, request: JobRequest, folder: string): Job
 // No code leaves until that machine has said that it trusts the repository.
 async function sendCommit(ctx: Context, host: string, repo: string, commit: string): Promise<void> {
   const path = await ask(ctx, host, FIND_REPO, { repo: folderOnOtherMachine(ctx, repo) });
-  await pushCommit(ctx, repo, { host, path }, commit);
+  const push = ["push", "--quiet", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"];
+  // The ref keeps git there from pruning the commit. No branch or file of that checkout changes.
+  await transfer(ctx, { repo, host, path }, push, `${commit}:refs/overkit/queued/${commit}`);
 }
 
 function remember(
@@ -152,7 +155,8 @@ async function takeJob(ctx: Context, host: string, sent: NightJob): Promise<void
   const { job: there, answer, patch } = await ask(ctx, host, TAKE_JOB, { id: sent.id });
   let { code } = sent;
   if (code && there.code && there.commit) {
-    await fetchBranch(ctx, code.repo, { host, path: there.code.repo }, there.code.branch);
+    const fetch = ["-c", "fetch.fsckObjects=true", ...QUIET_FETCH];
+    await transfer(ctx, { repo: code.repo, host, path: there.code.repo }, fetch, `refs/heads/${there.code.branch}`);
     code = { ...code, branch: await moveBranch(ctx, code, there.commit) };
   }
   const { id, sessionId, folder } = sent;
@@ -161,4 +165,23 @@ async function takeJob(ctx: Context, host: string, sent: NightJob): Promise<void
   job.mergeOutlook = await mergeOutlook(ctx, job);
   insertJobs(ctx, [{ ...job, report: writeReport(ctx, job, answer, patch) }]);
   patchJob(ctx, id, { isNews: true, isUnread: true });
+}
+
+/** Runs a push or a fetch of `ref` between this machine's checkout and the one at `path` on `host`. */
+async function transfer(
+  ctx: Context,
+  { repo, host, path }: { repo: string; host: string; path: string },
+  command: string[],
+  ref: string,
+): Promise<void> {
+  // Git would take some other spellings for a URL, or for a second refspec.
+  if (!/^\/[^/]/.test(path) || !/^(\w+:)?refs\/[\w/-]+$/.test(ref))
+    throw new KitError(
+      "ValidationError",
+      `${host} named a folder or a branch that makes no sense: ${oneLine(`${path} ${ref}`)}`,
+    );
+  const args = [...NO_HOOKS, ...command, "--", `[${host}]:${path}`, ref];
+  const result = await tryGit(ctx, repo, args, { env: gitOverSsh(ctx, host), detached: true });
+  if (result.code !== 0)
+    throw new KitError("ProcessError", `git could not reach ${oneLine(path)} on ${host} (${complaintOf(result)}).`);
 }

@@ -89,6 +89,12 @@ export function describeClaim(ctx: Context, { key, mapping }: MappedFolder): str
   return `${projectName(ctx, { key })} is mapped to ${mapping.mode === "fixed" ? name : `the pool of ${name}`}`;
 }
 
+export function removedAccountError(ctx: Context, { key, mapping }: MappedFolder): KitError {
+  const message = `${projectName(ctx, { key })} is mapped to ${mappedName([], mapping)}, which has been removed.`;
+  const fix = `Add it again, or run: cswap map <account> ${mappingArguments(key)}, or: cswap unmap ${mappingArguments(key)}`;
+  return new KitError("AccountNotFoundError", message, fix);
+}
+
 /** How `cswap map` and `cswap unmap` are told which mapping is meant. */
 export function mappingArguments(key: string): string {
   const pattern = remotePattern(key);

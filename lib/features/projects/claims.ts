@@ -6,13 +6,7 @@ import { repositoryFinder } from "../../accounts/usage/repositories.ts";
 import { callerProfile, type Profile } from "../../clients/claude/profile.ts";
 import { callerSession, liveSessions } from "../../clients/claude/sessions.ts";
 import { allTranscripts } from "../../clients/claude/transcript-files.ts";
-import {
-  addedFolders,
-  isWrittenOut,
-  resumedFileFolders,
-  resumedId,
-  transcriptFolders,
-} from "../../clients/claude/working-folders.ts";
+import { addedFolders, isWrittenOut, resumedFileFolders, resumedId, transcriptFolders } from "../../clients/claude/working-folders.ts";
 import type { Context } from "../../core/context.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { argumentsOf, processStart } from "../../os/processes.ts";
@@ -42,19 +36,19 @@ type SessionClaims = {
   remember?(): void;
 };
 
-export function readConversation(ctx: Context, sessionId: string): ConversationNote {
+export function readConversationNote(ctx: Context, sessionId: string): ConversationNote {
   return readNote(ctx, "conversation", sessionId) ?? {};
 }
 
-export function updateConversation(ctx: Context, sessionId: string, fields: ConversationNote): void {
-  const note = readConversation(ctx, sessionId);
+export function updateConversationNote(ctx: Context, sessionId: string, fields: ConversationNote): void {
+  const note = readConversationNote(ctx, sessionId);
   const updated = { ...note, ...fields };
   if (!Bun.deepEquals(note, updated)) writeNote(ctx, "conversation", sessionId, updated);
 }
 
 /** A session that starts from another's handoff has that one's work in it, wherever it runs. */
 export function inheritClaims(ctx: Context, sessionId: string, from: string): void {
-  if (hasMappings(ctx)) updateConversation(ctx, sessionId, { places: conversationPlaces(ctx, from) });
+  if (hasMappings(ctx)) updateConversationNote(ctx, sessionId, { places: conversationPlaces(ctx, from) });
 }
 
 /** An added folder belongs to the process, and outlasts /clear. */
@@ -65,7 +59,7 @@ export function noteAddedFolder(ctx: Context, pid: number, folder: string): void
 export function sessionClaims(ctx: Context, session: OpenSession): SessionClaims {
   if (!hasMappings(ctx)) return { claims: [] };
   const { sessionId, profile, pid, cwd = ctx.cwd } = session;
-  const note = readConversation(ctx, sessionId);
+  const note = readConversationNote(ctx, sessionId);
   const client = pid ? clientName(pid) : undefined;
   const added = pid ? foldersAddedTo(ctx, pid) : [];
   let places = { ...placesOf([cwd, ...added]), ...note.places };
@@ -86,7 +80,7 @@ export function sessionClaims(ctx: Context, session: OpenSession): SessionClaims
   return {
     claims: distinct(found.map(([, claim]) => claim)),
     isOriginUnknown,
-    remember: () => updateConversation(ctx, sessionId, { places: keys, readFor }),
+    remember: () => updateConversationNote(ctx, sessionId, { places: keys, readFor }),
   };
 }
 
@@ -117,13 +111,13 @@ export function recordedClaims(
   if (!hasMappings(ctx)) return [];
   return claimsIn(ctx, {
     ...placesOf(folder ? [folder] : []),
-    ...(sessionId && readConversation(ctx, sessionId).places),
+    ...(sessionId && readConversationNote(ctx, sessionId).places),
   });
 }
 
 function conversationPlaces(ctx: Context, sessionId: string, transcripts = transcriptsOf(ctx, sessionId)): Places {
   const folders = transcripts.flatMap(transcriptFolders);
-  return { ...placesOf(folders), ...readConversation(ctx, sessionId).places };
+  return { ...placesOf(folders), ...readConversationNote(ctx, sessionId).places };
 }
 
 function transcriptsOf(ctx: Context, sessionId: string): string[] {

@@ -26,7 +26,7 @@ import { ancestors, argumentsOf } from "../../os/processes.ts";
 import { currentLauncher, requestRelaunch } from "../../services/launch/relaunch.ts";
 import { accountInPool } from "./assign.ts";
 import { brokenClaim, describeClaim, isAllPersonal, mappingArguments, requireOnePool } from "./boundary.ts";
-import { clientName, noteAddedFolder, readConversation, sessionClaims, updateConversation } from "./claims.ts";
+import { clientName, noteAddedFolder, readConversationNote, sessionClaims, updateConversationNote } from "./claims.ts";
 import { folderMappings, type MappedFolder, removeEmptyMappings } from "./mappings.ts";
 
 // This must stay well under the hook's timeout, at which the client would send the prompt.
@@ -59,7 +59,7 @@ function renewalEnds(ctx: Context, waitMs: number): Promise<boolean> {
 
 /** Warns as the session opens, since a few of the client's commands reach the model without passing a hook. */
 export async function onSessionStart(ctx: Context, input: HookInput): Promise<HookReply | undefined> {
-  if (input.source === "fork") return void updateConversation(ctx, input.session_id, { isFork: true });
+  if (input.source === "fork") return void updateConversationNote(ctx, input.session_id, { isFork: true });
   try {
     removeEmptyMappings(ctx);
     const { claims } = claimsOn(ctx, input);
@@ -130,8 +130,8 @@ function noticeOnce(ctx: Context, input: HookInput, claims: MappedFolder[], paye
     ({ mapping }) => !account || (mapping.mode === "fixed" && mapping.account.id !== account.id),
   );
   const toldOf = account?.id ?? otherName;
-  if (!other || readConversation(ctx, input.session_id).toldOf === toldOf) return undefined;
-  updateConversation(ctx, input.session_id, { toldOf });
+  if (!other || readConversationNote(ctx, input.session_id).toldOf === toldOf) return undefined;
+  updateConversationNote(ctx, input.session_id, { toldOf });
   const name = account ? `${accountName(account)}, in the same pool` : `an unregistered login (${oneLine(otherName)})`;
   return { message: `${describeClaim(ctx, other)}. This session runs on ${name}.` };
 }

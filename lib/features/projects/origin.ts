@@ -4,8 +4,8 @@ import { accountOfProfile, type Roster } from "../../accounts/logins/roster.ts";
 import { whoPays } from "../../accounts/usage/payer.ts";
 import { callerProfile, type Profile } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
-import { KitError } from "../../core/errors.ts";
-import { accountInPool, mappedName, projectName } from "./assign.ts";
+import { accountInPool } from "./assign.ts";
+import { removedAccountError } from "./boundary.ts";
 import { mappedFolder } from "./mappings.ts";
 
 type CallingSession = { profile: Profile; entrypoint?: string; cwd?: string };
@@ -25,9 +25,5 @@ export function folderAccount(ctx: Context, { accounts }: Roster, folder?: strin
   const mapped = mappedFolder(ctx, folder);
   const account = mapped && accountInPool(accounts, mapped.mapping);
   if (!mapped || account) return account;
-  throw new KitError(
-    "AccountNotFoundError",
-    `${projectName(ctx, mapped)} is mapped to ${mappedName(accounts, mapped.mapping)}, which has been removed.`,
-    "Add it again, or change that with cswap map.",
-  );
+  throw removedAccountError(ctx, mapped);
 }

@@ -4,17 +4,16 @@ import { type Account, accountName } from "../../accounts/logins/account.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { inTransaction } from "../../accounts/logins/state.ts";
-import { poolOf, poolsFor } from "../../accounts/routing/pools.ts";
+import { poolOf } from "../../accounts/routing/pools.ts";
 import { withUsage } from "../../accounts/usage/record.ts";
 import { FRESHNESS, type Freshness, refreshUsage } from "../../accounts/usage/refresh.ts";
 import { findClaude } from "../../clients/claude/client.ts";
 import { modelFlag } from "../../clients/claude/flags.ts";
 import { defaultModel } from "../../clients/claude/user-settings.ts";
 import type { Context } from "../../core/context.ts";
-import { KitError } from "../../core/errors.ts";
 import { formatUpcoming } from "../../core/time.ts";
-import { accountInPool, assign, mappedAccount, mappedName, type Project, projectName } from "./assign.ts";
-import { mappingArguments } from "./boundary.ts";
+import { assign, mappedAccount, type Project, projectName } from "./assign.ts";
+import { allowedPools, removedAccountError } from "./boundary.ts";
 import { decide, type ProjectDecision, type ProjectPolicy, type ProjectSituation } from "./decide.ts";
 import { type MappedFolder, type Mapping, readMappings } from "./mappings.ts";
 import { readPolicy } from "./settings.ts";
@@ -47,14 +46,12 @@ export async function place(ctx: Context, project: Project, placement: ProjectPl
 }
 
 export function situationOf(ctx: Context, mapping: Mapping): ProjectSituation {
-  const roster = readRoster(ctx);
-  const accounts = withUsage(ctx, roster.accounts);
-  const member = accountInPool(roster.accounts, mapping);
+  const accounts = withUsage(ctx, readRoster(ctx).accounts);
   return {
     mode: mapping.mode,
     current: accounts.find(({ account }) => account.id === mapping.account.id),
     accounts,
-    pools: member ? poolsFor(ctx, member) : [],
+    pools: allowedPools(ctx, mapping),
     now: ctx.now(),
   };
 }
@@ -88,10 +85,5 @@ export async function startingAccount(ctx: Context, { key, mapping }: MappedFold
   }
   const account = decision.action === "stay" ? decision.account : mappedAccount(accounts, mapping);
   if (account) return account;
-  const path = mappingArguments(key);
-  throw new KitError(
-    "AccountNotFoundError",
-    `${folder} is mapped to ${mappedName(accounts, mapping)}, which has been removed.`,
-    `Add it again, or run: cswap map <account> ${path}, or: cswap unmap ${path}`,
-  );
+  throw removedAccountError(ctx, { key, mapping });
 }

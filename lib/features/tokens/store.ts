@@ -56,7 +56,7 @@ export function findToken(ctx: Context, typed: string): StoredToken {
   const account = resolveAccount(accounts, typed);
   const token = tokens.find(({ accountId }) => accountId === account.id);
   if (token) return token;
-  throw new KitError("CredentialError", `${accountName(account)} has no token.`, `Run: ${addCommand({ account })}`);
+  throw new KitError("CredentialError", `${accountName(account)} has no token.`, `Run: ${renewCommand({ account })}`);
 }
 
 /** Replaces any token that the account had. */
@@ -106,11 +106,9 @@ export async function deleteToken(ctx: Context, { accountId, name, vault }: Stor
   rmSync(record, { force: true });
 }
 
-function renewCommand({ account, name, vault }: StoredToken): string {
-  return account ? addCommand({ account, vault }) : `swap-guard token remove ${shellQuote(name)}`;
-}
-
-function addCommand({ account, vault }: { account: Account; vault?: VaultName }): string {
+/** The command that gives an account a new token, or forgets the token of one that has been removed. */
+function renewCommand({ account, name = "", vault }: Partial<StoredToken>): string {
+  if (!account) return `swap-guard token remove ${shellQuote(name)}`;
   return `swap-guard token add ${accountHandle(account)}${vault === "file" ? " --file" : ""}`;
 }
 

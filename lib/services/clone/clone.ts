@@ -1,7 +1,7 @@
 // The life of a job's clone. Beside it is a folder with the same name and ".overkit", for what the job must not change.
 
 import { cpSync, existsSync, lstatSync, mkdirSync, renameSync, rmSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import * as v from "valibot";
 import { noteRepository } from "../../accounts/usage/repositories.ts";
 import type { Context } from "../../core/context.ts";
@@ -197,7 +197,7 @@ async function forgetWorktree(ctx: Context, { repo, worktree }: Clone): Promise<
     await tryGit(ctx, repo, ["rev-parse", "--path-format=absolute", "--git-path", "worktrees"])
   ).stdout.trim();
   if (!records || !existsSync(records)) return;
-  const own = join(realPath(dirname(worktree)), worktree.slice(dirname(worktree).length), ".git");
+  const own = join(realPath(dirname(worktree)), basename(worktree), ".git");
   for (const file of new Bun.Glob("*/gitdir").scanSync({ cwd: records, absolute: true })) {
     if (readText(file)?.trim() === own) rmSync(dirname(file), { recursive: true });
   }

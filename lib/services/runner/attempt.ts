@@ -1,6 +1,6 @@
 // One client process on one account, from start to end.
 
-import { streamLines } from "../../core/lines.ts";
+import { addAbortListener } from "node:events";
 import { type Account, runAccountName } from "../../accounts/logins/account.ts";
 import { reserveObstacle } from "../../accounts/routing/choose.ts";
 import { readMetered, updateUsage } from "../../accounts/usage/record.ts";
@@ -9,6 +9,7 @@ import type { RunEvent } from "../../clients/claude/headless.ts";
 import type { Context } from "../../core/context.ts";
 import { redactSecrets } from "../../core/failures.ts";
 import { scratchFolder } from "../../core/files.ts";
+import { streamLines } from "../../core/lines.ts";
 import { readSetting } from "../../core/settings.ts";
 import { spawn } from "../../core/subprocess.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
@@ -77,14 +78,15 @@ export async function attempt(ctx: Context, job: Job, plan: Attempt): Promise<At
     // A reply with no tool call is the last, so stopping there would only lose the answer.
     if (pending && isWorking) interrupt(pending);
   };
-  const output = Promise.all([
-    eachLine(child.stdout, (line) => {
-      for (const event of readEvents(line)) take(event);
-    }),
-    eachLine(child.stderr, (line) => {
-      stderr = `${stderr}${redactSecrets(line)}\n`.slice(-KEPT_STDERR);
-    }),
-  ]);
+  const readOutput = async (): Promise<void> => {
+    for await (const line of streamLines(child.stdout)) readEvents(line).forEach(take);
+  };
+  const readErrors = async (): Promise<void> => {
+    for await (const line of streamLines(child.stderr))
+      stderr = `${stderr}${redactSecrets(line)}
+`.slice(-KEPT_STDERR);
+  };
+  const output = Promise.all([readOutput(), readErrors()]);
 
   let interruption: Ending | undefined;
   try {
@@ -161,14 +163,8 @@ function watchDeadlines(
   const late: Ending = { outcome: "timed-out", problem: "It ran out of time." };
   stack.use(setTimeout(() => interrupt(late), Math.min(plan.timeLeftMs, LONGEST_TIMER_MS)));
   const stop = (): void => interrupt({ outcome: "stopped", problem: "It was stopped." });
-  if (job.signal?.aborted) stop();
-  job.signal?.addEventListener("abort", stop);
-  stack.defer(() => job.signal?.removeEventListener("abort", stop));
+  if (job.signal) stack.use(addAbortListener(job.signal, stop));
   return stack;
-}
-
-async function eachLine(stream: ReadableStream<Uint8Array<ArrayBuffer>>, take: (line: string) => void): Promise<void> {
-  for await (const line of streamLines(stream)) take(line);
 }
 
 function observe(seen: Output, event: RunEvent): Output {

@@ -35,7 +35,6 @@ import { ALLOW_ACCOUNT_SWITCH, ALLOW_SETTINGS_KEY } from "./settings.ts";
 const WEB_TOOLS = ["WebSearch", "WebFetch"];
 
 export const claudeDriver: Driver = {
-  client: "claude",
   name: "Claude Code",
   accounts: (ctx, only) => readRoster(ctx).accounts.filter(({ id }) => only?.includes(id) ?? true),
   findAccount: accountById,

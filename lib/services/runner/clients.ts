@@ -55,7 +55,7 @@ export function parseClients(typed: string): Client[] {
 
 /** The model to ask this account's client for. Nothing, which means its default, if the model is another client's. */
 export function modelFor(account: Pick<Account, "id">, model: string | undefined): string | undefined {
-  const { client } = driverFor(account.id);
+  const client = clientOf(account);
   return model && (clientOfModel(model) ?? client) === client ? model : undefined;
 }
 
@@ -91,6 +91,6 @@ export function suggestOtherClient(
   const need = { now: ctx.now(), clients: others, isUnattended: true };
   const open = withUsage(ctx, accountsOf(ctx, others)).find((candidate) => !obstacleOf(candidate, need));
   if (!open) return undefined;
-  const { name, client } = driverFor(open.account.id);
-  return `${name} has room. If the user wants the work sent there: ${command ?? `--client ${client}, or --client any.`}`;
+  const client = clientOf(open.account);
+  return `${DRIVERS[client].name} has room. If the user wants the work sent there: ${command ?? `--client ${client}, or --client any.`}`;
 }

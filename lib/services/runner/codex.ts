@@ -23,9 +23,9 @@ import { otherProvider } from "../../clients/codex/definitions.ts";
 import { configFlags, withoutExtensions, withoutSkillsIn } from "../../clients/codex/exec.ts";
 import { ExecOutput, RefusedCommands } from "../../clients/codex/exec-output.ts";
 import { type CodexHome, linkCodexHome, loginFile } from "../../clients/codex/homes.ts";
-import { watchPlaceholders } from "../../clients/codex/placeholders.ts";
 import { findRollout, readCodexConversation, readRolloutTail } from "../../clients/codex/rollout.ts";
 import { readRolloutCalls } from "../../clients/codex/rollout-usage.ts";
+import { watchPlaceholders } from "../../clients/codex/sandbox.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError, unlessItFails } from "../../core/errors.ts";
 import { fileStamp, realPath } from "../../core/files.ts";
@@ -41,7 +41,6 @@ type RunThread = { id: string; rollout: string; accountId: string };
 const THREADS = "codex-thread";
 
 export const codexDriver: Driver = {
-  client: "codex",
   name: "Codex",
   accounts,
   findAccount: (ctx, id) => codexAccounts(ctx).find((account) => account.id === id) ?? codexAccountById(ctx, id),

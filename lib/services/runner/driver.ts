@@ -12,7 +12,6 @@ import { codexDriver } from "./codex.ts";
 import type { Job, JobOutcome } from "./job.ts";
 
 export type Driver = {
-  client: Client;
   /** The client's name in messages. */
   name: string;
   /** The accounts that a job may be given. `only` is as in `Failover`. */

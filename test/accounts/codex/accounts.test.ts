@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { lstatSync, readdirSync, rmSync } from "node:fs";
-import { countOpenThreads } from "../../../lib/clients/codex/open-threads.ts";
+import { countOpenThreads } from "../../../lib/clients/codex/app-server.ts";
 import { DAY, HOUR } from "../../../lib/core/time.ts";
 import { isRunning } from "../../../lib/os/processes.ts";
 import { install, link, snapshot } from "../../app/install/helpers.ts";

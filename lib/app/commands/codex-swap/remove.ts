@@ -1,8 +1,8 @@
 import { rmSync } from "node:fs";
 import { ACCOUNT_ARGUMENT, forgetCodexLogin, namedAccount } from "../../../accounts/codex/accounts.ts";
 import { leaveKeyring, lockLogin } from "../../../accounts/codex/sign-in.ts";
+import { countOpenThreads } from "../../../clients/codex/app-server.ts";
 import { activeName, codexSharing, PRIMARY, setActiveName } from "../../../clients/codex/homes.ts";
-import { countOpenThreads } from "../../../clients/codex/open-threads.ts";
 import { defineCommand, YES_FLAG } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
 import { isDeclined } from "../../../core/input.ts";

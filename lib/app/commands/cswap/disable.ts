@@ -1,6 +1,6 @@
 import { accountName } from "../../../accounts/logins/account.ts";
 import { ACCOUNT_ARGUMENT, namedAccount } from "../../../accounts/logins/reconcile.ts";
-import { setDisabled } from "../../../accounts/logins/registration.ts";
+import { editAccount } from "../../../accounts/logins/registration.ts";
 import { defineCommand } from "../../../core/command.ts";
 
 export default defineCommand({
@@ -8,7 +8,7 @@ export default defineCommand({
   examples: ["cswap disable work"],
   args: ACCOUNT_ARGUMENT,
   async run(ctx, { args }) {
-    const account = setDisabled(ctx, await namedAccount(ctx, args.account), true);
+    const account = editAccount(ctx, await namedAccount(ctx, args.account), { disabled: true });
     await ctx.print(`${accountName(account)} is disabled: it is used only when you name it.`);
   },
 });

@@ -4,8 +4,8 @@ import { accountName } from "../../../accounts/logins/account.ts";
 import { reconcile } from "../../../accounts/logins/reconcile.ts";
 import { setAsideProfiles } from "../../../accounts/logins/spares.ts";
 import { inTransaction } from "../../../accounts/logins/state.ts";
-import { purgeUnclaimed } from "../../../accounts/logins/unclaimed.ts";
 import { removeAccount, requireNoPinnedSession } from "../../../accounts/remove.ts";
+import { deleteProfile } from "../../../clients/claude/store.ts";
 import { defineCommand, YES_FLAG } from "../../../core/command.ts";
 import { listFolder } from "../../../core/files.ts";
 import { confirm } from "../../../core/input.ts";
@@ -32,7 +32,7 @@ export default defineCommand({
     if (!args.yes && !(await confirm(ctx, "Delete them for good?", "--yes")))
       return await ctx.print("Nothing was deleted.");
     for (const account of accounts) await removeAccount(ctx, account);
-    for (const profile of setAsideProfiles(ctx)) await purgeUnclaimed(ctx, { profile });
+    for (const profile of setAsideProfiles(ctx)) await deleteProfile(ctx, profile);
     inTransaction(ctx, () => {
       for (const project of projects) writeMapping(ctx, project, undefined);
     });

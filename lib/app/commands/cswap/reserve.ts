@@ -1,7 +1,7 @@
 import { codexAccounts, saveCodexAccount } from "../../../accounts/codex/accounts.ts";
 import { type Account, runAccountName } from "../../../accounts/logins/account.ts";
 import { ACCOUNT_ARGUMENT, namedAccount } from "../../../accounts/logins/reconcile.ts";
-import { setReserve } from "../../../accounts/logins/registration.ts";
+import { editAccount } from "../../../accounts/logins/registration.ts";
 import { readRoster } from "../../../accounts/logins/roster.ts";
 import { defineCommand } from "../../../core/command.ts";
 import { parsePercent } from "../../../core/input.ts";
@@ -24,14 +24,13 @@ export default defineCommand({
       return await ctx.print(reserved.map(describe).join("\n") || "No account has a share reserved.");
     }
     const percent = args.percent === undefined ? undefined : parsePercent(args.percent, "A reserve", 0);
-    if (isCodexAccount(args.account)) {
-      const found = namedRunAccount(ctx, args.account);
-      const account = { ...found, reservedPercent: (percent ?? found.reservedPercent) || undefined };
-      saveCodexAccount(ctx, account);
-      return await ctx.print(describe(account));
-    }
-    const account = await namedAccount(ctx, args.account);
-    await ctx.print(describe(percent === undefined ? account : setReserve(ctx, account, percent)));
+    const isCodex = isCodexAccount(args.account);
+    const account = isCodex ? namedRunAccount(ctx, args.account) : await namedAccount(ctx, args.account);
+    if (percent === undefined) return await ctx.print(describe(account));
+    const share = { reservedPercent: percent || undefined };
+    if (isCodex) saveCodexAccount(ctx, { ...account, ...share });
+    else editAccount(ctx, account, share);
+    await ctx.print(describe({ ...account, ...share }));
   },
 });
 

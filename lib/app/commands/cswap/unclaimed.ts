@@ -1,6 +1,7 @@
 import { accountName } from "../../../accounts/logins/account.ts";
 import { reconcile } from "../../../accounts/logins/reconcile.ts";
-import { findUnclaimed, purgeUnclaimed, readUnclaimed, restoreUnclaimed } from "../../../accounts/logins/unclaimed.ts";
+import { findUnclaimed, readUnclaimed, restoreUnclaimed } from "../../../accounts/logins/unclaimed.ts";
+import { deleteProfile } from "../../../clients/claude/store.ts";
 import { defineCommand, JSON_FLAG } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
 import { printJson } from "../../../core/json.ts";
@@ -27,7 +28,7 @@ export default defineCommand({
     }
     if (args.purge !== undefined) {
       const entry = findUnclaimed(entries, args.purge);
-      await purgeUnclaimed(ctx, entry);
+      await deleteProfile(ctx, entry.profile);
       return await ctx.print(`Deleted ${entry.id}.`);
     }
     const rows = entries.map(({ id, setAsideAt, found }) => {
