@@ -60,15 +60,10 @@ export async function makeSetupToken(ctx: Context, profile: Profile, askForCode:
       prompt = `Claude Code says: ${oneLine(redactSecrets(objection)).replace(/\s+/g, " ")} Paste it again:`;
     }
   };
-  const isOver = (): true | undefined =>
-    done.signal.aborted ||
-    TOKEN.test(output) ||
-    FAILURE.test(output) ||
-    child.exitCode !== null ||
-    child.signalCode !== null ||
-    undefined;
+  const hasEnded = (): boolean => child.exitCode !== null || child.signalCode !== null;
+  const isOver = (): boolean => done.signal.aborted || TOKEN.test(output) || FAILURE.test(output) || hasEnded();
   let relay: Promise<void> | undefined;
-  await pollFor(() => {
+  await pollUntil(() => {
     const link = relay ? undefined : LINK.exec(output)?.[0];
     if (link) relay = relayCodes(link);
     return isOver();

@@ -73,7 +73,7 @@ export async function enqueue(ctx: Context, request: JobRequest, origin: JobOrig
     isFirst: request.first,
     isFiller: request.filler,
     budget: request.budget === undefined ? undefined : parsePercent(request.budget, "--budget", 1),
-    everyDays: resolvePeriod(request.every),
+    everyDays: parseOption(request.every, parsePeriod, "--every takes a period such as night, 3d or week"),
     model: request.model === undefined ? parent?.model : checkSetting(MODEL_FLAG, request.model),
     after: resolveDay(request.after, ctx.now()),
     parent: parent?.id,
@@ -147,19 +147,15 @@ export function checkoutFor(ctx: Context, job: Pick<NightJob, "id" | "prompt">, 
   };
 }
 
-function resolvePeriod(typed: string | undefined): number | undefined {
-  const days = typed === undefined ? undefined : parsePeriod(typed);
-  if (days || typed === undefined) return days;
-  throw new KitError("UsageError", `--every takes a period such as night, 3d or week, not "${oneLine(typed)}".`);
+export function resolveDay(typed: string | undefined, now: number): string | undefined {
+  const wanted = "--after takes a day such as 2027-01-31, tomorrow, friday or 3d";
+  return parseOption(typed, (text) => parseDay(text, now), wanted);
 }
 
-export function resolveDay(typed: string | undefined, now: number): string | undefined {
-  const day = typed === undefined ? undefined : parseDay(typed, now);
-  if (day || typed === undefined) return day;
-  throw new KitError(
-    "UsageError",
-    `--after takes a day such as 2027-01-31, tomorrow, friday or 3d, not "${oneLine(typed)}".`,
-  );
+function parseOption<T>(typed: string | undefined, parse: (text: string) => T, wanted: string): T | undefined {
+  const value = typed === undefined ? undefined : parse(typed);
+  if (value || typed === undefined) return value;
+  throw new KitError("UsageError", `${wanted}, not "${oneLine(typed)}".`);
 }
 
 /** The pool that the repository is mapped to, or else the caller's. There is none before the first account is registered. */

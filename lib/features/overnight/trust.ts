@@ -20,10 +20,9 @@ export function trustedRepos(ctx: Context): Map<string, Trust> {
   return new Map(trusted.map((repo) => [repo, bypassing.includes(repo) ? "bypass" : "edit"]));
 }
 
-export function requireTrust(ctx: Context, repo: string): Trust {
+export function requireTrust(ctx: Context, repo: string): void {
   refuseProtectedFolder(ctx, repo);
-  const trust = trustedRepos(ctx).get(repo);
-  if (trust) return trust;
+  if (trustedRepos(ctx).has(repo)) return;
   const fix = `To allow them, run: overnight trust ${shellQuote(repo)}`;
   throw new KitError("ValidationError", `${repo} is not trusted for coding jobs.`, fix);
 }

@@ -14,16 +14,13 @@ import { MINUTE } from "../../core/time.ts";
 import { git, tryGit } from "../../os/git.ts";
 import { isWithin } from "../runner/confinement.ts";
 import { confine, type RepoProfile } from "./confine.ts";
-import { createClone } from "./create.ts";
+import { CreatedSchema, createClone } from "./create.ts";
 import { type Clone, redactorFor, runScript, type ScriptOptions, scriptOutput, type Workspace } from "./workspace.ts";
 
 const State = v.object({
-  base: v.string(),
+  ...CreatedSchema.entries,
   /** The first `base`. */
   start: v.string(),
-  ignored: v.array(v.string()),
-  hooks: v.optional(v.string()),
-  warnings: v.array(v.string()),
   /** The set-up command that has succeeded here. */
   setup: v.optional(v.string()),
 });

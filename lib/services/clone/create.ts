@@ -2,6 +2,7 @@
 
 import { cpSync, existsSync, mkdirSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
+import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { readText, realPath } from "../../core/files.ts";
@@ -9,14 +10,15 @@ import { complaintOf, git, tryGit } from "../../os/git.ts";
 import { isWithin } from "../runner/confinement.ts";
 import type { Clone } from "./workspace.ts";
 
-export type Created = {
-  base: string;
+export const CreatedSchema = v.object({
+  base: v.string(),
   /** The patterns that the user's git ignores besides the repository's own. */
-  ignored: string[];
+  ignored: v.array(v.string()),
   /** The folder of hooks, where that is part of the working tree. */
-  hooks?: string;
-  warnings: string[];
-};
+  hooks: v.optional(v.string()),
+  warnings: v.array(v.string()),
+});
+type Created = v.InferOutput<typeof CreatedSchema>;
 
 export const NO_HOOKS = ["-c", "core.hooksPath=/dev/null"];
 // The sandbox hides the user's git config, which can hold tokens. These keys decide what a commit looks like.

@@ -123,9 +123,8 @@ export async function nextAccount(
 /** Whether the run could go on within some account's plan, which is always better than paying. */
 export function hasFreeRoom(ctx: Context, { failover, model }: Job): boolean {
   if (!failover) return false;
-  const accounts = accountsOf(ctx, failover.clients, failover.only);
-  const need = { now: ctx.now(), model, pools: failover.pools, ceilings: failover.ceilings, clients: failover.clients };
-  return withUsage(ctx, accounts).some((candidate) => !obstacleOf(candidate, { ...need, isUnattended: true }));
+  const need = { ...failover, now: ctx.now(), model, isUnattended: true };
+  return withUsage(ctx, accountsOf(ctx, failover.clients, failover.only)).some((one) => !obstacleOf(one, need));
 }
 
 async function choose(
