@@ -88,7 +88,7 @@ export function ignoreEarlierTurns(ctx: Context, home: CodexHome): void {
   saveCodexAccount(ctx, { ...codexAccountAt(ctx, home), addedAt: ctx.now() });
 }
 
-export function namedAccount(ctx: Context, typed: string): CodexAccount {
+export function namedCodexAccount(ctx: Context, typed: string): CodexAccount {
   const homes = [primaryAccount(ctx), ...codexHomes(ctx).filter(({ name }) => name !== PRIMARY)];
   return resolveAccount(
     homes.map((home) => codexAccountAt(ctx, home)),
@@ -97,7 +97,7 @@ export function namedAccount(ctx: Context, typed: string): CodexAccount {
 }
 
 /** The account that a new Codex runs on. A CODEX_HOME that names one outranks the marker, as a sign-in may rely on it. */
-export function nextAccount(ctx: Context): CodexHome {
+export function activeAccount(ctx: Context): CodexHome {
   const caller = callerAccount(ctx);
   const name = activeName(ctx);
   if (caller.name !== PRIMARY || name === PRIMARY) return caller;

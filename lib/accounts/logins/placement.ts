@@ -117,7 +117,7 @@ function chooseLogin(
   }
   const rivals = older.filter((login) => login.fingerprint !== spare?.login.fingerprint);
   const isSpareNewer = spare && compareIssue(spare.login, newest, survey.now) > 0;
-  if (spare && (isSpareNewer || mayBeStrangers(newest, spare))) rivals.push(spare.login);
+  if (spare && (isSpareNewer || mayHaveOtherOwner(newest, spare))) rivals.push(spare.login);
   return { login: newest, losers: rivals.filter((login) => login.fingerprint !== newest.fingerprint) };
 }
 
@@ -126,7 +126,7 @@ function placeLogin(survey: Survey, holding: Holding, found: Login, isLive: bool
   const login = ownedBy(account, found);
   // If the default store is a link into the home, a write replaces the link. Otherwise both would hold only the loan.
   const write = (store: Store, content: Login): Step[] =>
-    sameLogin(store.login, content) && !(isLinked && store === survey.shared) && !isNameless(store.login)
+    sameLogin(store.login, content) && !(isLinked && store === survey.shared) && !lacksOwner(store.login)
       ? []
       : [{ action: "write", store, login: content }];
   const renew: Step[] =
@@ -143,7 +143,7 @@ function spareRenewal({ shared, now }: Survey, { account, home, spare }: Holding
     .flatMap(({ login, ownerId }) => (ownerId === account.id && login?.form === "renewable" ? [login] : []))
     .sort((one, other) => compareIssue(other, one, now));
   if (!spare || !newest || hasSeen(spare, newest) || compareIssue(newest, spare.login, now) < 0) return [];
-  const kept: Step[] = mayBeStrangers(newest, spare) ? [{ action: "setAside", login: spare.login }] : [];
+  const kept: Step[] = mayHaveOtherOwner(newest, spare) ? [{ action: "setAside", login: spare.login }] : [];
   return [...kept, { action: "spare", id: account.id, spare: nextSpare(account, spare, newest, now) }];
 }
 
@@ -217,14 +217,14 @@ function factsOf(login: Login | undefined, spare: Spare | undefined): LoginFacts
   return { presence: login ? "present" : "missing", fingerprint, accessExpiresAt, endsAt, subscription, tier };
 }
 
-// Such a login is written back with its owner's ids, or each of its renewals would look like a stranger's.
-function isNameless(login: Login | undefined): boolean {
+// Such a login is written back with its owner's ids, or each of its renewals would look like another account's.
+function lacksOwner(login: Login | undefined): boolean {
   return login?.form === "renewable" && !login.owner && !login.endsAt;
 }
 
 // A renewal seldom changes when a login ends. So unless the ends are known to agree, a new login with no owner in it
 // may belong to another account, even if the config still names this one.
-function mayBeStrangers(login: Login, spare: Spare | undefined): boolean {
+function mayHaveOtherOwner(login: Login, spare: Spare | undefined): boolean {
   if (!spare || login.owner || hasSeen(spare, login)) return false;
   return !login.endsAt || !spare.login.endsAt || Math.abs(login.endsAt - spare.login.endsAt) > HOUR;
 }

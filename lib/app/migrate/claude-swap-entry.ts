@@ -42,7 +42,7 @@ export function parseCredential(credential: string | JsonObject): Login | undefi
 }
 
 /** What overkit needs to register the entry. It is undefined if the login has no known owner, or a different one. */
-export function newcomerOf(entry: ClaudeSwapEntry, login: Login): FoundLogin | undefined {
+export function entryLogin(entry: ClaudeSwapEntry, login: Login): FoundLogin | undefined {
   if (login.form === "apiKey" || login.form === "access") return { id: tokenId(login.fingerprint), login };
   const saved = identityOf(entry.config ?? {});
   const identity = {
@@ -65,20 +65,20 @@ export function isSameAccount(entry: ClaudeSwapEntry, email = "", organizationUu
 export async function registerEntry(
   ctx: Context,
   entry: ClaudeSwapEntry,
-  newcomer: FoundLogin,
+  found: FoundLogin,
   batch: ClaudeSwapEntry[],
 ): Promise<Account> {
   const { accounts } = readRoster(ctx);
-  const known = accounts.find(({ id }) => id === newcomer.id);
+  const known = accounts.find(({ id }) => id === found.id);
   const alias = known?.alias ?? usableAlias(entry.alias, accounts);
   if (known) {
     const named = alias === known.alias ? known : setAlias(ctx, known, alias);
-    const hasLogin = known.login.presence === "present" && known.login.fingerprint === newcomer.login.fingerprint;
-    return hasLogin || newcomer.login.form === "blank" ? named : (await addLogin(ctx, newcomer)).account;
+    const hasLogin = known.login.presence === "present" && known.login.fingerprint === found.login.fingerprint;
+    return hasLogin || found.login.form === "blank" ? named : (await addLogin(ctx, found)).account;
   }
   const isTaken = accounts.some(({ number }) => number === entry.number);
   const number = isTaken ? Math.max(...[...accounts, ...batch].map((one) => one.number)) + 1 : entry.number;
-  const { account } = await addLogin(ctx, newcomer, { number, alias, email: entry.email });
+  const { account } = await addLogin(ctx, found, { number, alias, email: entry.email });
   return patchAccount(ctx, account.id, { addedAt: Date.parse(entry.added ?? "") || account.addedAt }) ?? account;
 }
 
@@ -139,7 +139,7 @@ export function isExport(text: string): boolean {
 }
 
 /** Every account in the file, or an error. No message quotes a value, which may be a token. */
-export function parseExport(text: string, name: string): { entry: ClaudeSwapEntry; newcomer: FoundLogin }[] {
+export function parseExport(text: string, name: string): { entry: ClaudeSwapEntry; found: FoundLogin }[] {
   const fix = "Make a new one with: cswap export";
   const refuse = (problem: string): KitError =>
     new KitError("ValidationError", `${name} ${problem}, so nothing was imported.`, fix);
@@ -155,14 +155,14 @@ export function parseExport(text: string, name: string): { entry: ClaudeSwapEntr
   return parsed.output.accounts.map(({ credentials, ...entry }) => {
     const login = parseCredential(credentials);
     if (!login || login.form === "blank") throw refuse(`has no login for account ${entry.number}`);
-    const newcomer = newcomerOf(entry, login);
-    if (!newcomer) throw refuse(`does not name the owner of the login of account ${entry.number}`);
-    const marks = { account: newcomer.id, login: login.fingerprint, alias: entry.alias?.toLowerCase() };
+    const found = entryLogin(entry, login);
+    if (!found) throw refuse(`does not name the owner of the login of account ${entry.number}`);
+    const marks = { account: found.id, login: login.fingerprint, alias: entry.alias?.toLowerCase() };
     for (const [kind, mark] of Object.entries(marks)) {
       if (seen.has(`${kind} ${mark}`)) throw refuse(`repeats an earlier ${kind} in account ${entry.number}`);
       if (mark !== undefined) seen.add(`${kind} ${mark}`);
     }
-    return { entry, newcomer };
+    return { entry, found };
   });
 }
 

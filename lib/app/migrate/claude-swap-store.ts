@@ -14,7 +14,7 @@ import { KitError } from "../../core/errors.ts";
 import { listFolder, readText } from "../../core/files.ts";
 import { lenient, parseJson, parseJsonObject } from "../../core/json.ts";
 import { deleteKeychain, readKeychain, usesKeychain } from "../../os/keychain.ts";
-import { type ClaudeSwapEntry, ENTRY_FIELDS, isSameAccount, newcomerOf, parseCredential } from "./claude-swap-entry.ts";
+import { type ClaudeSwapEntry, ENTRY_FIELDS, entryLogin, isSameAccount, parseCredential } from "./claude-swap-entry.ts";
 
 export type Slot = ClaudeSwapEntry & { login?: Login; previous?: Login };
 
@@ -195,7 +195,7 @@ export function pickLogins(
   const isPicked = ({ login }: Copy): boolean => picks.some((pick) => pick.login?.fingerprint === login.fingerprint);
   const leftovers = usable
     .filter((copy) => copy !== live && !isPicked(copy) && (!copy.slot || setAside.includes(copy)))
-    .map(({ login, slot, identity }) => ({ login, identity: slot ? newcomerOf(slot, login)?.identity : identity }));
+    .map(({ login, slot, identity }) => ({ login, identity: slot ? entryLogin(slot, login)?.identity : identity }));
   return { picks, leftovers };
 }
 

@@ -22,7 +22,7 @@ import { plural, shownPath } from "../../core/text.ts";
 import { SECOND } from "../../core/time.ts";
 import { pollFor } from "../../core/wait.ts";
 import { tryFileLocks } from "../../os/flock.ts";
-import { type ClaudeSwapEntry, describeRenames, newcomerOf, registerEntry } from "./claude-swap-entry.ts";
+import { type ClaudeSwapEntry, describeRenames, entryLogin, registerEntry } from "./claude-swap-entry.ts";
 import { type MovedAccount, takeRecords } from "./claude-swap-records.ts";
 import {
   companionFiles,
@@ -109,14 +109,14 @@ async function register(
   // that token's owner even if the profile's config names another account.
   const liveFirst = [...picks.filter(({ live }) => live), ...picks.filter(({ live }) => !live)];
   for (const { slot, login = SIGNED_OUT, live } of liveFirst) {
-    const newcomer = newcomerOf(slot, login);
+    const found = entryLogin(slot, login);
     if (login === SIGNED_OUT) messages.push(`claude-swap had no login for ${slot.email}.`);
-    if (!newcomer) {
+    if (!found) {
       if (login !== SIGNED_OUT) leftovers.push({ login });
       continue;
     }
-    if (live) await registerEntry(ctx, slot, { ...newcomer, login: live }, batch);
-    const registered = await registerEntry(ctx, slot, newcomer, batch);
+    if (live) await registerEntry(ctx, slot, { ...found, login: live }, batch);
+    const registered = await registerEntry(ctx, slot, found, batch);
     const account = editAccount(ctx, registered, { disabled: registered.disabled || slot.disabled === true });
     moved.push({ entry: slot, account });
     messages.push(...describeRenames(slot, account));

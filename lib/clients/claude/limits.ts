@@ -76,7 +76,7 @@ export function isRenewalClash(message: string): boolean {
 }
 
 /** The client will not send a conversation under another account than the one that began it. */
-export function isDeclined(message: string): boolean {
+export function isWrongAccount(message: string): boolean {
   return message.includes("belongs to another account");
 }
 

@@ -5,7 +5,7 @@ import type { Context } from "../../core/context.ts";
 import { describeExpected, KitError } from "../../core/errors.ts";
 import { oneLine } from "../../core/text.ts";
 import { describeMerge, patchOf, planMerge, targetOf, tipOf } from "../../services/clone/branch.ts";
-import { holdsPointedTo, openClone } from "../../services/clone/clone.ts";
+import { hasSubmoduleOrLfsWork, openClone } from "../../services/clone/clone.ts";
 import { diffOf, stage } from "../../services/clone/commit.ts";
 import { redactorFor, type Workspace } from "../../services/clone/workspace.ts";
 import { isFinished, type JobCheckout, type NightJob, shortId } from "./job.ts";
@@ -59,7 +59,7 @@ export async function workspaceWithChanges(ctx: Context, code: JobCheckout): Pro
   if (!existsSync(code.worktree)) return undefined;
   const workspace = await openClone(ctx, code, readProfile(ctx, code));
   const { diffstat, leftOut } = await stage(ctx, workspace);
-  return diffstat || leftOut.length > 0 || (await holdsPointedTo(ctx, workspace)) ? workspace : undefined;
+  return diffstat || leftOut.length > 0 || (await hasSubmoduleOrLfsWork(ctx, workspace)) ? workspace : undefined;
 }
 
 /** Whether the job's branch merges as things stand, in a sentence. Nothing if it has no branch. */

@@ -4,7 +4,7 @@ import { type Account, CLIENTS, type Client, clientOf } from "../../accounts/log
 import { hasPool } from "../../accounts/routing/pools.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError, unlessItFails } from "../../core/errors.ts";
-import { accountsOf, HOME_CLIENT, namedRunAccount, otherClients } from "../../services/runner/clients.ts";
+import { accountsOf, DEFAULT_CLIENT, namedRunAccount, otherClients } from "../../services/runner/clients.ts";
 import { choosesCodex, type TypedChoice } from "../../services/runner/typed-choice.ts";
 import { allowsCodex, requireCodexAllowed } from "../projects/boundary.ts";
 import { allowedClients, clientsFor, suggestClientFor } from "../projects/clients.ts";
@@ -42,7 +42,7 @@ export function chooseClients(
 }
 
 export function clientsOf({ clients }: NightJob): Client[] {
-  return clients ?? [HOME_CLIENT];
+  return clients ?? [DEFAULT_CLIENT];
 }
 
 /** The folder whose mapping decides about Codex. A request may be a team's work whichever repository it names. */
@@ -53,11 +53,11 @@ export function decidingFolder(ctx: Context, queuedIn: string, repo: string | un
 /** Another machine may lack this folder's mapping, or default to Codex, so a request for it spells out the limit. */
 export function clientLimits(ctx: Context, request: TypedChoice, folder: string): TypedChoice {
   if (choosesCodex(request)) requireCodexAllowed(ctx, folder);
-  return allowsCodex(ctx, folder) ? {} : { client: HOME_CLIENT, review: false };
+  return allowsCodex(ctx, folder) ? {} : { client: DEFAULT_CLIENT, review: false };
 }
 
 export function whyNoAccount(job: NightJob): string {
-  if (!clientsOf(job).includes(HOME_CLIENT))
+  if (!clientsOf(job).includes(DEFAULT_CLIENT))
     return "Codex is missing, its account has been removed, or the folder's mapping rules it out";
   return job.accountId ? "its account has been removed" : "no account is registered. Run: cswap add";
 }

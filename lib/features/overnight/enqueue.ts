@@ -13,7 +13,7 @@ import { oneLine } from "../../core/text.ts";
 import { tryGit } from "../../os/git.ts";
 import { usesKeychain } from "../../os/keychain.ts";
 import { commitOf } from "../../services/clone/create.ts";
-import { leavesHome } from "../../services/runner/clients.ts";
+import { hasOtherClient } from "../../services/runner/clients.ts";
 import { DRIVERS } from "../../services/runner/driver.ts";
 import { isCodexAccount } from "../../services/runner/typed-choice.ts";
 import { claimsOf, requireInPool } from "../projects/boundary.ts";
@@ -93,7 +93,7 @@ export function repoIn({ repo, base, readOnly }: JobRequest): string | undefined
 /** Also says what would keep the job from running, while there is still time to fix it. */
 export function describeQueued(ctx: Context, job: NightJob): string {
   const clients = clientsOf(job);
-  const where = leavesHome(clients) ? ` on ${clients.map((client) => DRIVERS[client].name).join(" or ")}` : "";
+  const where = hasOtherClient(clients) ? ` on ${clients.map((client) => DRIVERS[client].name).join(" or ")}` : "";
   const queued = `Queued ${shortId(job)}${where}, ${describeKind(job)}${job.wantsReview ? ", with a review by the other vendor" : ""}.`;
   try {
     const when = `It runs ${formatWindow(readConfig(ctx))}${job.after ? `, from ${job.after} on` : ""}`;

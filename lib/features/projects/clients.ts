@@ -6,8 +6,8 @@ import { readSetting } from "../../core/settings.ts";
 import {
   askedClients,
   type ClientRequest,
-  HOME_CLIENT,
-  leavesHome,
+  DEFAULT_CLIENT,
+  hasOtherClient,
   parseClients,
   suggestOtherClient,
 } from "../../services/runner/clients.ts";
@@ -17,18 +17,18 @@ import { allowsCodex, requireCodexAllowed } from "./boundary.ts";
 /** A request that the folder's mapping forbids is an error. A default that it forbids does not apply there. */
 export function clientsFor(ctx: Context, folder: string, request: ClientRequest, defaults?: ClientRequest): Client[] {
   const asked = askedClients(request);
-  if (asked && leavesHome(asked)) requireCodexAllowed(ctx, folder);
+  if (asked && hasOtherClient(asked)) requireCodexAllowed(ctx, folder);
   if (asked) return asked;
   const set = parseClients(defaults?.client ?? readSetting(ctx, RUN_CLIENT));
   const byModel = askedClients({ model: defaults?.model }) ?? [];
-  const clients = defaults?.client === undefined && !leavesHome(set) && leavesHome(byModel) ? byModel : set;
-  return allowsCodex(ctx, folder) ? clients : [HOME_CLIENT];
+  const clients = defaults?.client === undefined && !hasOtherClient(set) && hasOtherClient(byModel) ? byModel : set;
+  return allowsCodex(ctx, folder) ? clients : [DEFAULT_CLIENT];
 }
 
 /** Those of a job's clients that are still allowed. The folder may have been mapped since the job was made. */
-export function allowedClients(ctx: Context, folder: string | undefined, clients: Client[] = [HOME_CLIENT]): Client[] {
-  const isBarred = folder !== undefined && leavesHome(clients) && !allowsCodex(ctx, folder);
-  return isBarred ? clients.filter((client) => client === HOME_CLIENT) : clients;
+export function allowedClients(ctx: Context, folder: string | undefined, clients = [DEFAULT_CLIENT]): Client[] {
+  const isBarred = folder !== undefined && hasOtherClient(clients) && !allowsCodex(ctx, folder);
+  return isBarred ? clients.filter((client) => client === DEFAULT_CLIENT) : clients;
 }
 
 export function suggestClientFor(

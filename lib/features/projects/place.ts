@@ -33,7 +33,7 @@ export async function place(ctx: Context, project: Project, placement: ProjectPl
   const seen = look();
   const first = decide(seen, policy);
   if (first.action === "stay" || seen.mode === "fixed") return first;
-  await learnFigures(ctx, poolMembers(seen), FRESHNESS.launch);
+  await refreshForChoice(ctx, poolMembers(seen), FRESHNESS.launch);
   return inTransaction(ctx, () => {
     const decision = decide(look(), policy);
     if (decision.action === "move" || (decision.action === "wait" && decision.freesAt <= waitsUntil)) {
@@ -56,7 +56,7 @@ export function situationOf(ctx: Context, mapping: Mapping): ProjectSituation {
   };
 }
 
-export async function learnFigures(ctx: Context, accounts: Account[], freshness: Freshness): Promise<void> {
+export async function refreshForChoice(ctx: Context, accounts: Account[], freshness: Freshness): Promise<void> {
   if (!findClaude(ctx)) return;
   const onStart = (): void => {
     if (ctx.isTerminal("stderr")) void ctx.notice("Checking which account has room…");

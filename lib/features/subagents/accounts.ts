@@ -11,7 +11,7 @@ import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
 import { readSetting } from "../../core/settings.ts";
 import { joined } from "../../core/text.ts";
-import { accountsOf, HOME_CLIENT, otherClients } from "../../services/runner/clients.ts";
+import { accountsOf, DEFAULT_CLIENT, otherClients } from "../../services/runner/clients.ts";
 import { describeFreeing, unattendedNeed } from "../../services/runner/placement.ts";
 import { suggestClientFor } from "../projects/clients.ts";
 import { originAccount } from "../projects/origin.ts";
@@ -56,9 +56,9 @@ export function reachOn(
   clients: Client[],
   { roster, session, named }: { roster: Roster; session?: Session; named?: Account },
 ): AllowedAccounts {
-  const namedAtHome = named && hasPool(named) ? named : undefined;
-  const home = clients.includes(HOME_CLIENT)
-    ? allowedAccounts(ctx, roster, session, namedAtHome)
+  const namedClaudeAccount = named && hasPool(named) ? named : undefined;
+  const home = clients.includes(DEFAULT_CLIENT)
+    ? allowedAccounts(ctx, roster, session, namedClaudeAccount)
     : { pools: [], accounts: [], leftOut: [] };
   const others = accountsOf(ctx, otherClients(clients), named && [named.id]);
   return { ...home, clients, accounts: [...home.accounts, ...others] };

@@ -12,10 +12,10 @@ import { type HookInput, isDriven, isHeadless, RUNNER_VARIABLE } from "../../cli
 import { awaitLastRequest } from "../../clients/claude/last-request.ts";
 import {
   DECLINED_ADVICE,
-  isDeclined,
   isRenewalClash,
   isSameLimit,
   isSlowdown,
+  isWrongAccount,
   type Refusal,
   refusalFromMessage,
 } from "../../clients/claude/limits.ts";
@@ -51,7 +51,7 @@ const CONFIRM_REPEAT_AFTER = 35 * SECOND;
 export default async function onFailure(ctx: Context, input: HookInput): Promise<undefined> {
   // A headless run sends SIGTERM as it exits, and kills the hook a second and a half later.
   using _finishing = onSignals(["SIGTERM"], () => undefined);
-  if (isDeclined(input.last_assistant_message ?? ""))
+  if (isWrongAccount(input.last_assistant_message ?? ""))
     await notify(ctx, { title: "Claude has stopped", body: DECLINED_ADVICE });
   else if (input.error === "rate_limit") await reportingFailure(ctx, input, onRateLimit);
   else if (input.error === "authentication_failed") await reportingFailure(ctx, input, onRejection);

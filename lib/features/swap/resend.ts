@@ -14,7 +14,7 @@ import { activeBlocks, appliesTo, windowsFor, withBlock, withRefusal } from "../
 import { FailedRequest, type FailedRequestReply, isRejection, refusalOf } from "../../clients/claude/function-hooks.ts";
 import { RUNNER_VARIABLE } from "../../clients/claude/hook-protocol.ts";
 import { runsOnToken } from "../../clients/claude/last-request.ts";
-import { DECLINED_ADVICE, isDeclined, type Refusal } from "../../clients/claude/limits.ts";
+import { DECLINED_ADVICE, isWrongAccount, type Refusal } from "../../clients/claude/limits.ts";
 import { callerProfile } from "../../clients/claude/profile.ts";
 import { findTranscript } from "../../clients/claude/transcript-files.ts";
 import type { Context } from "../../core/context.ts";
@@ -61,7 +61,7 @@ export async function onFailedRequest(ctx: Context, input: string): Promise<void
   if (!request) throw new Error("The input did not describe a failed request. Run /reload-plugins in the session.");
   // The headless runner moves its sessions itself.
   if (ctx.env[RUNNER_VARIABLE] || request.hasOwnToken || !readSetting(ctx, INSTANT_SWAP)) return;
-  if (isDeclined(request.message ?? "")) return await answer(ctx, { line: DECLINED_ADVICE, resend: false });
+  if (isWrongAccount(request.message ?? "")) return await answer(ctx, { line: DECLINED_ADVICE, resend: false });
   try {
     await decide(ctx, request);
   } catch (error) {

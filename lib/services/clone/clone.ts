@@ -106,7 +106,7 @@ export async function closeClone(ctx: Context, clone: Clone, profile: RepoProfil
     const { hooks } = readState(clone);
     const script = [
       `test -z "$(git rev-list -1 --branches HEAD --not ${workspace.base})$(git stash list)"`,
-      hasNoPointers(clone),
+      noSubmoduleOrLfsWork(clone),
       "git status --porcelain -z --ignored --untracked-files=normal --ignore-submodules=none",
     ];
     const { hasPassed, stdout } = await runScript(ctx, workspace, script.join(" && "));
@@ -124,12 +124,12 @@ export async function closeClone(ctx: Context, clone: Clone, profile: RepoProfil
 }
 
 /** Whether its commits point to a submodule's commit or a file in Git LFS, of which it may hold the only copy. */
-export async function holdsPointedTo(ctx: Context, workspace: Workspace): Promise<boolean> {
-  return !(await runScript(ctx, workspace, hasNoPointers(workspace.clone))).hasPassed;
+export async function hasSubmoduleOrLfsWork(ctx: Context, workspace: Workspace): Promise<boolean> {
+  return !(await runScript(ctx, workspace, noSubmoduleOrLfsWork(workspace.clone))).hasPassed;
 }
 
-// 160000 is the mode of a submodule.
-function hasNoPointers(clone: Clone): string {
+// A shell condition. 160000 is the mode of a submodule.
+function noSubmoduleOrLfsWork(clone: Clone): string {
   const range = `${readState(clone).start} HEAD`;
   return [
     `! git diff --raw --ignore-submodules=none ${range} | grep -q '^:[0-9]* 160000'`,

@@ -1,6 +1,6 @@
 // Which clients a job may run on. Another vendor's is among them only when the user has asked for it.
 
-import { namedAccount as namedCodexAccount } from "../../accounts/codex/accounts.ts";
+import { namedCodexAccount } from "../../accounts/codex/accounts.ts";
 import { type Account, CLIENTS, type Client, clientOf, resolveAccount } from "../../accounts/logins/account.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { obstacleOf } from "../../accounts/routing/choose.ts";
@@ -13,7 +13,7 @@ import { RUN_CLIENT } from "./settings.ts";
 import { CODEX_PREFIX, clientOfModel, isCodexAccount } from "./typed-choice.ts";
 
 /** The client that work stays on unless the user says otherwise. */
-export const HOME_CLIENT: Client = "claude";
+export const DEFAULT_CLIENT: Client = "claude";
 
 export const CLIENT_FLAG = {
   client: {
@@ -60,21 +60,21 @@ export function modelFor(account: Pick<Account, "id">, model: string | undefined
 }
 
 export function otherClients(clients: readonly Client[]): Client[] {
-  return clients.filter((client) => client !== HOME_CLIENT);
+  return clients.filter((client) => client !== DEFAULT_CLIENT);
 }
 
-export function leavesHome(clients: Client[]): boolean {
+export function hasOtherClient(clients: Client[]): boolean {
   return otherClients(clients).length > 0;
 }
 
 /** The accounts of these clients that a job may be given. `only` is as in `Failover`. */
-export function accountsOf(ctx: Context, clients: Client[] = [HOME_CLIENT], only?: string[]): Account[] {
+export function accountsOf(ctx: Context, clients: Client[] = [DEFAULT_CLIENT], only?: string[]): Account[] {
   return clients.flatMap((client) => DRIVERS[client].accounts(ctx, only));
 }
 
 /** The `only` of a job that may use these accounts. Another client's counts if it was named, and not as the active one. */
 export function pinnedIds(accounts: Account[], named: Account | undefined): string[] {
-  return accounts.flatMap(({ id }) => (clientOf({ id }) === HOME_CLIENT || id === named?.id ? id : []));
+  return accounts.flatMap(({ id }) => (clientOf({ id }) === DEFAULT_CLIENT || id === named?.id ? id : []));
 }
 
 export function findRunAccount(ctx: Context, id: string): Account | undefined {
@@ -84,7 +84,7 @@ export function findRunAccount(ctx: Context, id: string): Account | undefined {
 /** For work that has found no room on its own clients: that another has some, and how to use it. */
 export function suggestOtherClient(
   ctx: Context,
-  clients: Client[] = [HOME_CLIENT],
+  clients: Client[] = [DEFAULT_CLIENT],
   command?: string,
 ): string | undefined {
   const others = CLIENTS.filter((client) => !clients.includes(client));

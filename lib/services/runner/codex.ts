@@ -3,11 +3,11 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import {
+  activeAccount,
   type CodexAccount,
   codexAccountAt,
   codexAccountById,
   codexAccounts,
-  nextAccount,
   saveCodexAccount,
 } from "../../accounts/codex/accounts.ts";
 import { withLogin } from "../../accounts/codex/readings.ts";
@@ -73,12 +73,12 @@ export const codexDriver: Driver = {
 // Only the user changes Codex accounts, so there is never more than one to choose from.
 function accounts(ctx: Context, only: string[] = []): CodexAccount[] {
   if (only.some((id) => clientOf({ id }) === "codex")) return codexAccounts(ctx).filter(({ id }) => only.includes(id));
-  const active = findCodex(ctx) && unlessItFails(() => nextAccount(ctx));
+  const active = findCodex(ctx) && unlessItFails(() => activeAccount(ctx));
   return active && existsSync(active.home) ? [codexAccountAt(ctx, active)] : [];
 }
 
 function billingProblem(_ctx: Context, account: Account): string | undefined {
-  const provider = otherProvider(homeOf(account));
+  const provider = otherProvider(codexHomeOf(account));
   return provider && `Codex's config.toml names the model provider "${oneLine(provider)}", so its plan would not pay.`;
 }
 
@@ -87,8 +87,8 @@ async function prepareHome(ctx: Context, account: Account): Promise<void> {
   if (!existsSync(account.home)) {
     throw new KitError("CredentialError", `Codex has no home for ${accountName(account)}.`, "Run: codex login");
   }
-  await requireSafeCodexRenewal(ctx, homeOf(account));
-  await linkCodexHome(ctx, homeOf(account));
+  await requireSafeCodexRenewal(ctx, codexHomeOf(account));
+  await linkCodexHome(ctx, codexHomeOf(account));
   await refreshUsage(ctx, [account], FRESHNESS.keepalive);
 }
 
@@ -97,10 +97,10 @@ async function buildCommand(ctx: Context, job: Job, target: RunTarget): Promise<
   const schemaFile = join(scratch, "schema.json");
   if (job.answerSchema) writeFileSync(schemaFile, JSON.stringify(job.answerSchema));
   const thread = isResume ? readThread(ctx, sessionId) : undefined;
-  const { flags, env, paths } = await permissionsOf(ctx, job, codexEnvironment(ctx, homeOf(account)), scratch);
+  const { flags, env, paths } = await permissionsOf(ctx, job, codexEnvironment(ctx, codexHomeOf(account)), scratch);
   const argv = [
     ...[requireCodex(ctx), "exec", "--json", "--skip-git-repo-check", "--ignore-rules"],
-    ...(await withoutExtensions(ctx, homeOf(account), job.cwd, { isUntrusted: job.confinement !== undefined })),
+    ...(await withoutExtensions(ctx, codexHomeOf(account), job.cwd, { isUntrusted: job.confinement !== undefined })),
     ...withoutSkillsIn(job.material ?? ""),
     ...flags,
     ...(target.model ? [`--model=${target.model}`] : []),
@@ -114,7 +114,7 @@ async function buildCommand(ctx: Context, job: Job, target: RunTarget): Promise<
 }
 
 async function resumeCommand(ctx: Context, job: Job, target: ResumeTarget): Promise<Omit<ClientCommand, "readEvents">> {
-  const [home, cwd] = [homeOf(target.account), realPath(job.cwd)];
+  const [home, cwd] = [codexHomeOf(target.account), realPath(job.cwd)];
   const resume = [requireCodex(ctx), "resume", readThread(ctx, target.sessionId)?.id ?? target.sessionId];
   const usual = codexEnvironment(ctx, home);
   // The thread names a permission profile that only its run had, so Codex has to be given another.
@@ -139,7 +139,7 @@ function eventReader(
     const events = output.read(line);
     const { threadId: id } = output;
     if (!id || job.isEphemeral) return events;
-    const rollout = thread?.rollout ?? findRollout(homeOf(account), id, ctx.now());
+    const rollout = thread?.rollout ?? findRollout(codexHomeOf(account), id, ctx.now());
     if (!rollout) return events;
     if (!thread || events[0]?.type === "started") {
       thread = { id, rollout, accountId: account.id };
@@ -150,7 +150,7 @@ function eventReader(
     const { bucket } = readRolloutTail(rollout);
     if (!bucket || bucket.readAt <= readAt) return events;
     readAt = bucket.readAt;
-    const { windows: limits } = recordTurn(ctx, homeOf(account), { bucket }, job.isNightJob);
+    const { windows: limits } = recordTurn(ctx, codexHomeOf(account), { bucket }, job.isNightJob);
     const isFull = bucket.windows.some(({ percent }) => percent >= 100);
     const reading: RunEvent = { type: "reading", limits, isUsingExtra: isFull && bucket.hasCredits === true };
     return [...events, reading];
@@ -158,7 +158,7 @@ function eventReader(
 }
 
 async function record(ctx: Context, account: Account, { outcome, sessionId }: RunRecord): Promise<void> {
-  const home = homeOf(account);
+  const home = codexHomeOf(account);
   const thread = readThread(ctx, sessionId);
   if (thread?.accountId === account.id) recordTurn(ctx, home, readRolloutTail(thread.rollout));
   if (outcome === "logged-out") {
@@ -174,6 +174,6 @@ function readThread(ctx: Context, sessionId: string): RunThread | undefined {
   return thread && existsSync(thread.rollout) ? thread : undefined;
 }
 
-function homeOf({ alias = "", home }: Account): CodexHome {
+function codexHomeOf({ alias = "", home }: Account): CodexHome {
   return { name: alias, home };
 }

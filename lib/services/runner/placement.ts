@@ -76,7 +76,7 @@ const AFTER_RESET = 2 * SECOND;
 const RETRY_CAPPED_AFTER = 30 * SECOND;
 
 /** The next account. With none, `result` is given the reason and the time at which to try again. */
-export async function nextAccount(
+export async function failOver(
   ctx: Context,
   job: Job,
   result: JobResult,

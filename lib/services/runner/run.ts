@@ -10,7 +10,7 @@ import { attempt } from "./attempt.ts";
 import { modelFor } from "./clients.ts";
 import { type Driver, driverFor, latestTranscript } from "./driver.ts";
 import type { Job, JobResult } from "./job.ts";
-import { type FailoverState, nextAccount } from "./placement.ts";
+import { type FailoverState, failOver } from "./placement.ts";
 
 type RunProgress = FailoverState & { result: JobResult; isPromptTaken: boolean; timeLeftMs: number; retries: number };
 
@@ -89,7 +89,7 @@ async function runOn(ctx: Context, job: Job, chosen: Account, progress: RunProgr
   await driver.record(ctx, account, { ...ended, sessionId, model, startedAt });
   if (ended.outcome === "logged-out") result.problem += ` To fix it, run: ${reloginCommand(account)}`;
   if (!["capped", "logged-out", "refused"].includes(ended.outcome)) return undefined;
-  const next = await nextAccount(ctx, job, result, progress);
+  const next = await failOver(ctx, job, result, progress);
   if (!next) return undefined;
   const reason = `${runAccountName(account)}: ${ended.problem?.replace(/\.?$/, ".")}`;
   job.onNotice?.(`${reason} Continuing on ${runAccountName(next)}.`);

@@ -24,7 +24,7 @@ function signInOverSsh(box, name) {
   box.mergeJson(".claude.json", { hasCompletedOnboarding: true, oauthAccount });
 }
 
-test("a sign-in made over ssh outlasts switches, and its limit is charged to no account in the keychain", async () => {
+test("a sign-in made over ssh stays apart from the accounts in the keychain", async () => {
   await using box = await installedBoxWith({ ann: {}, bob: {} }, { keychain: true });
   box.keychain.fault = "ssh";
   signInOverSsh(box, "cy");
@@ -43,7 +43,7 @@ test("a sign-in made over ssh outlasts switches, and its limit is charged to no 
   expect([box.blocks("ann"), box.blocks("bob"), box.read(FILE)]).toEqual([[], [], before]);
 });
 
-test("a copy of the item in the file loses its refresh token, and follows switches as a loan", async () => {
+test("a copy of the item in the file becomes a loan that follows switches", async () => {
   await using box = await boxWith({ ann: {}, bob: {} }, { keychain: true });
   box.writeJson(FILE, { ...readCredentials(box), mcpOAuth: { server: "own" } });
   for (const [verb, name] of [
@@ -72,7 +72,7 @@ test.each(["ssh", "locked"] as const)("a Mac that is only used over ssh works fr
   expect([expectLoginsIntact(box), box.keychain.services()]).toEqual(["bob", []]);
 });
 
-test("a slow keychain serves a user whose name the client does not use, and keeps a long value", async () => {
+test("a switch keeps a long value in a slow keychain, under a user name that the client replaces", async () => {
   await using box = await boxWith({ ann: {}, bob: {} }, { keychain: true, env: { USER: "ann@example.com" } });
   const mcpOAuth = { server: "m".repeat(6000) };
   writeCredentials(box, { ...readCredentials(box), mcpOAuth });
@@ -82,7 +82,7 @@ test("a slow keychain serves a user whose name the client does not use, and keep
   expect(await filesWithTokens(box)).toBe("");
 });
 
-test("a renewal in the keychain reaches its spare, although it was read and a switch came before the next repair", async () => {
+test("a renewal in the keychain reaches its spare even after a read and a switch", async () => {
   await using box = await boxWith({ ann: {}, bob: {}, cy: {} }, { keychain: true });
   const cy = box.account("cy");
   const { credentials } = logIn(box, box.seats.cy, cy.home);
@@ -103,7 +103,7 @@ test("a spare in a plain file goes back to the keychain with its next renewal", 
   expect(await filesWithTokens(box)).toBe("");
 });
 
-test("a Console key in the keychain can be added, and gives way to another account", async () => {
+test("a Console key in the keychain is switched like any other account", async () => {
   await using box = new Sandbox({ keychain: true });
   const key = box.service.tokens.apiKey(box.service.addAccount("console"));
   box.keychain.write("Claude Code", key);
@@ -117,7 +117,7 @@ test("a Console key in the keychain can be added, and gives way to another accou
   expect((await askOnce(box, "hello")).text).toBe("Reply from console.");
 });
 
-test("with five accounts, looking starts one `security`, a switch reads only its own stores, and no change is missed", async () => {
+test("with five accounts, commands start no more `security` processes than they need", async () => {
   await using box = await boxWith({ a: {}, b: {}, c: {}, d: {}, e: {} }, { keychain: true });
   const callsOf = async (line) => {
     const before = box.tools.calls("security").length;

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { nextAccount } from "../../../lib/accounts/codex/accounts.ts";
+import { activeAccount } from "../../../lib/accounts/codex/accounts.ts";
 import { callerAccount, primaryAccount } from "../../../lib/clients/codex/homes.ts";
 import { link } from "../../app/install/helpers.ts";
 import { contextIn } from "../../support/context.ts";
@@ -22,5 +22,5 @@ test.each([
   await using box = new Sandbox({ kit: false });
   for (const home of ["work", "Side"]) box.write(`.codex-accounts/${home}/version.json`, "");
   box.write(".codex-accounts/.active", marker);
-  expect(nextAccount(contextIn(box)).name).toBe(name);
+  expect(activeAccount(contextIn(box)).name).toBe(name);
 });

@@ -6,7 +6,7 @@ import { readProfileUses } from "../../../lib/accounts/usage/session-profile.ts"
 import { within } from "../../../lib/core/wait.ts";
 import { isRunning } from "../../../lib/os/processes.ts";
 import type { ClientProcess, Job } from "../../../lib/services/runner/job.ts";
-import { nextAccount } from "../../../lib/services/runner/placement.ts";
+import { failOver } from "../../../lib/services/runner/placement.ts";
 import { runHeadless } from "../../../lib/services/runner/run.ts";
 import { bash } from "../../features/subagents/helpers.ts";
 import { type AccountSandbox, boxWith, installedBoxWith } from "../../features/swap/account-sandbox.ts";
@@ -94,7 +94,7 @@ test("an account whose limit has reset since it stopped a run gets that run agai
   await using box = await boxWith({ alice: {} });
   const job = { failover: { ...failover, maxWaitMs: 60_000 }, onWait: (until) => box.ctx.setNow(until + 60_000) };
   const state = { waitedMs: 0, refusedOn: [], tried: new Map() };
-  const next = await nextAccount(box.ctx, job, { outcome: "capped", account: box.account("alice") }, state);
+  const next = await failOver(box.ctx, job, { outcome: "capped", account: box.account("alice") }, state);
   expect([next?.alias, state.waitedMs > 0]).toEqual(["alice", true]);
 });
 

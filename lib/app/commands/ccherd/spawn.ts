@@ -28,7 +28,7 @@ import { callerOf, callingSession } from "../../../features/subagents/sessions.t
 import { SUBAGENT_MODEL } from "../../../features/subagents/settings.ts";
 import { newClonePath, readAgent } from "../../../features/subagents/store.ts";
 import { commitOf } from "../../../services/clone/create.ts";
-import { CLIENT_FLAG, leavesHome, modelFor, namedRunAccount } from "../../../services/runner/clients.ts";
+import { CLIENT_FLAG, hasOtherClient, modelFor, namedRunAccount } from "../../../services/runner/clients.ts";
 import { sandboxProblem } from "../../../services/runner/confinement.ts";
 import { DRIVERS, driverFor } from "../../../services/runner/driver.ts";
 import { readMessage } from "./_arguments.ts";
@@ -65,7 +65,7 @@ export default defineCommand({
     const named = args.account.toLowerCase() === "auto" ? undefined : namedRunAccount(ctx, args.account);
     if (named) requireInPool(ctx, claimsOf(ctx, [cwd]), named);
     const clients = clientsFor(ctx, cwd, { client: args.client, account: named, model: args.model }, { model });
-    if (leavesHome(clients)) requireCodexAllowed(ctx, cwd, callerClaims(ctx, session?.sessionId, cwd));
+    if (hasOtherClient(clients)) requireCodexAllowed(ctx, cwd, callerClaims(ctx, session?.sessionId, cwd));
     for (const first of clients.slice(0, 1)) DRIVERS[first].requireInstalled(ctx);
     if (!session) for (const client of clients) DRIVERS[client].requireTrust(ctx, cwd);
     let reach = reachOn(ctx, clients, { roster, session, named });

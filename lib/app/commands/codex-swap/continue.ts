@@ -1,4 +1,4 @@
-import { ACCOUNT_ARGUMENT, codexAccounts, namedAccount } from "../../../accounts/codex/accounts.ts";
+import { ACCOUNT_ARGUMENT, codexAccounts, namedCodexAccount } from "../../../accounts/codex/accounts.ts";
 import { refreshCodexUsage } from "../../../accounts/codex/refresh.ts";
 import { accountName, loginState, reloginCommand } from "../../../accounts/logins/account.ts";
 import { readRoster } from "../../../accounts/logins/roster.ts";
@@ -36,8 +36,8 @@ export default defineCommand({
         fix,
       );
     }
-    await refreshCodexUsage(ctx, [namedAccount(ctx, args.account)]);
-    const account = namedAccount(ctx, args.account);
+    await refreshCodexUsage(ctx, [namedCodexAccount(ctx, args.account)]);
+    const account = namedCodexAccount(ctx, args.account);
     if (loginState(account, ctx.now()) !== "ok")
       throw new KitError(
         "ValidationError",

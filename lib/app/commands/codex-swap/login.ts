@@ -1,4 +1,4 @@
-import { ACCOUNT_ARGUMENT, namedAccount } from "../../../accounts/codex/accounts.ts";
+import { ACCOUNT_ARGUMENT, namedCodexAccount } from "../../../accounts/codex/accounts.ts";
 import { signIn } from "../../../accounts/codex/sign-in.ts";
 import { defineCommand } from "../../../core/command.ts";
 
@@ -14,5 +14,5 @@ export default defineCommand({
     },
   },
   passthrough: true,
-  run: (ctx, { args, rest }) => signIn(ctx, namedAccount(ctx, args.account), rest, args.yes),
+  run: (ctx, { args, rest }) => signIn(ctx, namedCodexAccount(ctx, args.account), rest, args.yes),
 });

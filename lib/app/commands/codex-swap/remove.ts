@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import { ACCOUNT_ARGUMENT, forgetCodexLogin, namedAccount } from "../../../accounts/codex/accounts.ts";
+import { ACCOUNT_ARGUMENT, forgetCodexLogin, namedCodexAccount } from "../../../accounts/codex/accounts.ts";
 import { leaveKeyring, lockLogin } from "../../../accounts/codex/sign-in.ts";
 import { countOpenThreads } from "../../../clients/codex/app-server.ts";
 import { activeName, codexSharing, PRIMARY, setActiveName } from "../../../clients/codex/homes.ts";
@@ -18,7 +18,7 @@ export default defineCommand({
     force: { type: "boolean", description: "Also end the sessions that are open on it" },
   },
   async run(ctx, { args }) {
-    const account = namedAccount(ctx, args.account);
+    const account = namedCodexAccount(ctx, args.account);
     const name = oneLine(account.name);
     if (name === PRIMARY) {
       throw new KitError("ValidationError", "The primary account holds the shared settings, and cannot be removed.");

@@ -1,4 +1,4 @@
-import { namedAccount, nextAccount } from "../../../accounts/codex/accounts.ts";
+import { activeAccount, namedCodexAccount } from "../../../accounts/codex/accounts.ts";
 import { runCodex } from "../../../accounts/codex/launch.ts";
 import { requireSafeCodexRenewal } from "../../../accounts/logins/renewal.ts";
 import { defineCommand } from "../../../core/command.ts";
@@ -9,7 +9,7 @@ export default defineCommand({
   args: { account: { type: "positional", required: false, description: "Its name or email, or the start of either" } },
   passthrough: true,
   async run(ctx, { args, rest }) {
-    const account = args.account === undefined ? nextAccount(ctx) : namedAccount(ctx, args.account);
+    const account = args.account === undefined ? activeAccount(ctx) : namedCodexAccount(ctx, args.account);
     await requireSafeCodexRenewal(ctx, account);
     return await runCodex(ctx, account, rest);
   },

@@ -34,17 +34,17 @@ export default defineCommand({
     if (entries.length === 0) return await ctx.print("The export holds no account.");
     const batch = entries.map(({ entry }) => entry);
     const { accounts } = await reconcile(ctx);
-    for (const { entry, newcomer } of entries) {
-      const known = accounts.find(({ id }) => id === newcomer.id);
+    for (const { entry, found } of entries) {
+      const known = accounts.find(({ id }) => id === found.id);
       if (known && !args.force && !needsRelogin(known, ctx.now())) {
         await ctx.print(
           `Skipped ${accountName(known)}, which is already account ${known.number}. To replace its login: --force`,
         );
         continue;
       }
-      const account = await registerEntry(ctx, entry, newcomer, batch);
+      const account = await registerEntry(ctx, entry, found, batch);
       const name = `account ${account.number}, ${accountName(account)}`;
-      const isTaken = account.login.fingerprint === newcomer.login.fingerprint;
+      const isTaken = account.login.fingerprint === found.login.fingerprint;
       await ctx.print(isTaken ? `Imported ${name}.` : `Kept the login of ${name}, which is newer than the export's.`);
       for (const remark of known ? [] : describeRenames(entry, account)) await ctx.notice(oneLine(remark));
     }

@@ -44,7 +44,7 @@ import {
   type TurnFailure,
 } from "../../../features/projects/hosted.ts";
 import { isFolder, type Mapping, readMappings, remotePattern } from "../../../features/projects/mappings.ts";
-import { learnFigures, place, situationOf } from "../../../features/projects/place.ts";
+import { place, refreshForChoice, situationOf } from "../../../features/projects/place.ts";
 import { PROJECT_SWITCH_AT, readPolicy } from "../../../features/projects/settings.ts";
 
 const POLICY_FLAGS = {
@@ -226,7 +226,7 @@ const decide = defineCommand({
     const account = mappedAccount(roster.accounts, mapping);
     if (failure) await recordFailure(ctx, project, failure);
     else if (account && preferred.switchAt < 100)
-      await learnFigures(ctx, [account], { ...FRESHNESS.launch, maxAge: PROBE_INTERVAL });
+      await refreshForChoice(ctx, [account], { ...FRESHNESS.launch, maxAge: PROBE_INTERVAL });
     const models = [args["turn-model"] || preferred.model, failure?.limit?.model].filter(Boolean);
     const model = preferred.model === "all" ? "all" : models.join() || undefined;
     const policy = { ...preferred, model, otherModels: args["other-models"]?.split(",") };

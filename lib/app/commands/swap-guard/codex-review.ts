@@ -1,5 +1,5 @@
 import { type Schema, Validator } from "@cfworker/json-schema";
-import { codexAccountAt, namedAccount, nextAccount } from "../../../accounts/codex/accounts.ts";
+import { activeAccount, codexAccountAt, namedCodexAccount } from "../../../accounts/codex/accounts.ts";
 import { callerSession } from "../../../clients/claude/sessions.ts";
 import { defineCommand, parseInteger } from "../../../core/command.ts";
 import type { Context } from "../../../core/context.ts";
@@ -47,7 +47,7 @@ export default defineCommand({
     requireCodexAllowed(ctx, ctx.cwd, callerClaims(ctx, callerSession(ctx)?.sessionId, ctx.cwd));
     await requireConsent(ctx, { review: true });
     const home =
-      args.account === undefined ? nextAccount(ctx) : namedAccount(ctx, args.account.replace(CODEX_PREFIX, ""));
+      args.account === undefined ? activeAccount(ctx) : namedCodexAccount(ctx, args.account.replace(CODEX_PREFIX, ""));
     const stop = new AbortController();
     using _signals = onSignals(STOP_SIGNALS, () => stop.abort());
     const answer = await review(ctx, {
