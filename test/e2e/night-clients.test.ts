@@ -226,6 +226,16 @@ test("a team's repository goes to Codex neither by its profile nor for a review,
   expect(await box.succeed(["overnight", "trust", "--no-review"])).not.toContain("--review");
 });
 
+test("a team's request does not go to Codex when it is retried in another repository", async () => {
+  await using box = await bothVendors({ plan: "team" });
+  await trustedRepo(box);
+  box.write("team/notes", "");
+  await box.succeed(["cswap", "map", "alice", box.path("team")]);
+  const added = await box.succeed(["overnight", "add", "--json", "Plan the launch"], { cwd: box.path("team") });
+  const retry = ["overnight", "retry", JSON.parse(added).job.id, "--repo", ".", "--client", "codex"];
+  expect((await box.run(retry)).stderr).toContain("--allow-codex");
+});
+
 test("resume opens a Codex job's thread in Codex", async () => {
   await using box = await night();
   const job = await add(box, "Why is the sky blue?", "--client", "codex");

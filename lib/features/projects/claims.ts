@@ -6,7 +6,13 @@ import { repositoryFinder } from "../../accounts/usage/repositories.ts";
 import { callerProfile, type Profile } from "../../clients/claude/profile.ts";
 import { callerSession, liveSessions } from "../../clients/claude/sessions.ts";
 import { allTranscripts } from "../../clients/claude/transcript-files.ts";
-import { addedFolders, isWrittenOut, resumedFileFolders, resumedId, transcriptFolders } from "../../clients/claude/working-folders.ts";
+import {
+  addedFolders,
+  isWrittenOut,
+  resumedFileFolders,
+  resumedId,
+  transcriptFolders,
+} from "../../clients/claude/working-folders.ts";
 import type { Context } from "../../core/context.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 import { argumentsOf, processStart } from "../../os/processes.ts";

@@ -3,13 +3,19 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type Access, accessOf, PROTECTED_NAMES } from "../../clients/claude/permissions.ts";
-import { type CodexSandbox, configFlags, programPaths, sandboxFlags, withRecentBubblewrap } from "../../clients/codex/exec.ts";
+import {
+  type CodexSandbox,
+  configFlags,
+  programPaths,
+  sandboxFlags,
+  withRecentBubblewrap,
+} from "../../clients/codex/exec.ts";
+import { barCommands, sharedTemporaryFolder } from "../../clients/codex/sandbox.ts";
 import type { Context, Environment } from "../../core/context.ts";
 import { readText, realPath } from "../../core/files.ts";
 import { joined } from "../../core/text.ts";
 import { type Confinement, confinedEnvironment, isWithin } from "./confinement.ts";
 import type { Job } from "./job.ts";
-import { barCommands, sharedTemporaryFolder } from "../../clients/codex/sandbox.ts";
 
 type SandboxPaths = CodexSandbox["paths"];
 

@@ -2,7 +2,7 @@ import { isAbsolute } from "node:path";
 import { defineCommand } from "../../../core/command.ts";
 import { KitError } from "../../../core/errors.ts";
 import { printable } from "../../../core/text.ts";
-import { chooseClients } from "../../../features/overnight/clients.ts";
+import { chooseClients, decidingFolder } from "../../../features/overnight/clients.ts";
 import { describeQueued, trustedCheckout } from "../../../features/overnight/enqueue.ts";
 import { shortId } from "../../../features/overnight/job.ts";
 import { patchJob } from "../../../features/overnight/queue.ts";
@@ -36,7 +36,7 @@ export default defineCommand({
       isUnread: undefined,
       closedAs: undefined,
     };
-    const folder = (args.repo === undefined && job.folder) || (code?.repo ?? ctx.cwd);
+    const folder = decidingFolder(ctx, job.folder ?? code?.repo ?? ctx.cwd, code?.repo);
     const choice = chooseClients(ctx, { client: args.client }, { folder, parent: job, code });
     const queued = patchJob(ctx, job.id, { ...cleared, ...choice, code, status: "queued", attempts: 0, isNews: false });
     await ctx.print(printable(describeQueued(ctx, queued ?? job)));
