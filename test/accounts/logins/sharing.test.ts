@@ -23,7 +23,7 @@ test("a home shares whatever the user has, except what belongs to one account", 
   expect(linksIn(box, home)).not.toContain("notes.md");
 });
 
-test("launches that race merge an older home without loss, and leave what differs to doctor", async () => {
+test("launches that race merge an older home without loss", async () => {
   await using box = new Sandbox();
   await register(box, "ann", "bob");
   const { home } = registered(box, "bob");

@@ -68,7 +68,7 @@ test("a project that wants the most room takes the last of an Ultra week over a 
   expect(choice).toMatchObject({ account: { alias: "ultra" }, reason: "most room (8% of Ultra left)" });
 });
 
-test("Fable counts as half a week, and only for Fable work", () => {
+test("Fable's half of a week limits only Fable work", () => {
   const accounts = [on("ultra", { week: 46, fable: 92 }), on("max", { fiveHour: 0, week: 0, fable: 0 }, 2)];
   const choose = (model) => chooseAccount(accounts, "best", { now: NOW, model }).account?.alias;
   expect(["opus", "fable"].map(choose)).toEqual(["ultra", "max"]);
@@ -83,7 +83,7 @@ test.each(["pro", "team"])("%s gets no Fable work, unless it has a Fable meter",
   expect(obstacle("fable", { fable: 10 })).toBeUndefined();
 });
 
-test("usage credits pay for Fable only where paid usage is allowed, and as a last resort", () => {
+test("usage credits pay for Fable only as a last resort that the user has allowed", () => {
   const accounts = [on("pro", { week: 0 }), on("max", { fiveHour: 99, week: 99 }, 2)];
   accounts[0].usage.extra = { enabled: true, currency: "USD" };
   const need = { now: NOW, model: "fable" };

@@ -12,7 +12,7 @@ const sample = (name = "export.cswap") => readFileSync(join(SAMPLES, name), "utf
 // An export says neither who is disabled nor, to another machine, who is to be live.
 const IMPORTED = SAMPLE_ACCOUNTS.map((line) => line.replace(/ (live|disabled)$/, ""));
 
-test.each(["export.cswap", "export-full.cswap"])("claude-swap's %s imports, and exports as it came", async (name) => {
+test.each(["export.cswap", "export-full.cswap"])("claude-swap's %s is exported as it was imported", async (name) => {
   await using box = new Sandbox();
   const imported = await box.run(["cswap", "import", "-"], { stdin: `\ufeff${sample(name).replaceAll("\n", "\r\n")}` });
   expect(imported).toMatchObject({ code: 0, stderr: expect.stringContaining("only one machine") });

@@ -35,7 +35,7 @@ async function finishedJob(box: Sandbox, { isOld = false, fields = {} as Partial
   return { git, ctx, overnight, state, worktree, code };
 }
 
-test("a merge into a branch that has moved keeps staged, edited and new files, and runs no hook", async () => {
+test("a merge into a branch that has moved adds nothing but the job's work to the checkout", async () => {
   await using box = new Sandbox();
   const { git, ctx, overnight, state, code } = await finishedJob(box);
   await git("commit", "--allow-empty", "-m", "Meanwhile");
@@ -135,7 +135,7 @@ test.each(["merge", "discard"])(
   },
 );
 
-test("pr pushes nothing until gh is signed in and the hook agrees, and opens one pull request", async () => {
+test("pr opens one pull request, only once gh is signed in and the hook agrees", async () => {
   await using box = new Sandbox();
   const { git, overnight } = await finishedJob(box);
   await git("init", "--bare", "../origin");

@@ -6,7 +6,7 @@ const FILE = ".overnight/config.toml";
 const oldFile = (stop: number, weekly: number) =>
   `[limits]\n# No further job at this 5-hour use\nstop_utilization = ${stop}\n# No job above this weekly use\nweekly_max_utilization = ${weekly}\n`;
 
-test("install lifts the limits that 0.1.0 wrote by itself, and keeps those that the user set", async () => {
+test("install lifts only the limits that 0.1.0 wrote by itself", async () => {
   await using box = await boxWith({ alice: {} });
   const limitsAfterInstall = async (toml: string) => {
     box.write(FILE, toml);

@@ -80,7 +80,7 @@ test("an account picked in the composer is in use before a message can be sent",
   expect([dot(), codexHeader.textContent]).toEqual(["70% left", ""]);
 });
 
-test("the settings show limits and moves, fix a project, and add an account through the client's sign-in", async () => {
+test("the settings page manages accounts and projects", async () => {
   bb.addProject("<b>site</b>");
   await bb.command("use", { project: "<b>site</b>", account: "auto" });
   const page = await show("settings");

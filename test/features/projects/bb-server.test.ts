@@ -147,7 +147,7 @@ test("other providers, hidden threads, other errors, a variable set by hand and 
   expect(await refusal("api", "bob")).toContain(`no cswap at ${bb.box.path("missing")}`);
 });
 
-test("a project in a mapped folder gets an account of that pool before its first thread, and keeps to it", async () => {
+test("a project in a mapped folder keeps to that pool from before its first thread", async () => {
   const box = new Sandbox();
   await using bb = new Host(box);
   const team = { plan: "team", organization: "acme" };

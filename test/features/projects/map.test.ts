@@ -115,7 +115,7 @@ test("without its account, or with its record damaged, a mapped folder starts no
   });
 });
 
-test("claude-swap's mappings are imported by email and organization, and none of ours is replaced", async () => {
+test("claude-swap's mappings are imported only for folders that are not yet mapped", async () => {
   await using set = await machine();
   const { box, startsOn } = set;
   const { email, organizationUuid } = registered(box, "bob");
