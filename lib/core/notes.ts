@@ -23,13 +23,13 @@ export function deleteNote(ctx: Context, topic: string, key: string): void {
 
 // Keys come from outside, so anything but a plain id is hashed.
 function notePath(ctx: Context, topic: string, key: string): string {
-  return `${ctx.paths.data}/notes/${topic}/${/^[\w-]{1,64}$/.test(key) ? key : Bun.hash(key)}.json`;
+  return join(ctx.paths.data, "notes", topic, `${/^[\w-]{1,64}$/.test(key) ? key : Bun.hash(key)}.json`);
 }
 
 const DAYS_KEPT = 30;
 
-/** Deletes the notes that nothing has written in a month of use. */
-export function pruneNotes(ctx: Context): void {
+/** Deletes the notes that nothing has written in a month of use, apart from the `kept` keys of each topic. */
+export function pruneNotes(ctx: Context, kept: Record<string, string[]> = {}): void {
   const root = join(ctx.paths.data, "notes");
   // Version 0.1.0 noted which profile each session ran in. Those notes stay until sessions.db has imported them.
   const isImported = hasDatabase(ctx, "sessions");
@@ -39,5 +39,6 @@ export function pruneNotes(ctx: Context): void {
     .map((path) => ({ path, writtenAt: statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? ctx.now() }));
   const times = notes.map(({ writtenAt }) => writtenAt);
   const cutoff = retentionCutoff(times, DAYS_KEPT, ctx.now());
-  for (const { path, writtenAt } of notes) if (writtenAt < cutoff) rmSync(path, { force: true });
+  const spared = new Set(Object.entries(kept).flatMap(([topic, keys]) => keys.map((key) => notePath(ctx, topic, key))));
+  for (const { path, writtenAt } of notes) if (writtenAt < cutoff && !spared.has(path)) rmSync(path, { force: true });
 }

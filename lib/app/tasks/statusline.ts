@@ -6,7 +6,6 @@ import { refreshPeriodically } from "../../accounts/usage/refresh.ts";
 import { callerProfile } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
 import { quietly } from "../../core/failures.ts";
-import { pruneNotes } from "../../core/notes.ts";
 import { DAY, MINUTE } from "../../core/time.ts";
 import { startWorker } from "../../core/workers.ts";
 import { type DueWork, writeRenderCache } from "../../views/statusline/background.ts";
@@ -19,7 +18,11 @@ import { runConcurrently, type Task } from "./run.ts";
  * one of the statusline's extras stops while that is hidden.
  */
 export const STATUSLINE_TASKS: Task[] = [
-  { name: "prune-notes", period: DAY, run: pruneNotes },
+  {
+    name: "prune-notes",
+    period: DAY,
+    run: async (ctx) => (await import("../../features/projects/claims.ts")).pruneUnneededNotes(ctx),
+  },
   {
     name: "codex",
     period: 2 * MINUTE,

@@ -1,10 +1,10 @@
 // The tick's tasks. Nearly all are due at every tick, so they are not loaded lazily.
 
 import { pruneReadings } from "../../accounts/usage/readings.ts";
-import { pruneNotes } from "../../core/notes.ts";
 import { DAY, HOUR, MINUTE } from "../../core/time.ts";
 import { startWorker } from "../../core/workers.ts";
 import startBatchIfDue, { collectIfSent } from "../../features/overnight/task.ts";
+import { pruneUnneededNotes } from "../../features/projects/claims.ts";
 import autoSwap from "../../features/swap/auto/check.ts";
 import { atTick } from "../../features/swap/move-ahead.ts";
 import moveAtReset from "../../features/swap/wait-for-room.ts";
@@ -21,7 +21,7 @@ export const TICK_TASKS: Task[] = [
   { name: "login-warnings", period: 10 * MINUTE, run: warnOfLogins },
   { name: "overnight", period: MINUTE, run: startBatchIfDue },
   { name: "collect-jobs", period: 5 * MINUTE, run: collectIfSent },
-  { name: "prune-notes", period: DAY, run: pruneNotes },
+  { name: "prune-notes", period: DAY, run: pruneUnneededNotes },
   { name: "prune-readings", period: DAY, run: pruneReadings },
   { name: "loop-guard", period: 0, run: syncLoopPlugin },
   { name: "spend", period: HOUR, run: (ctx) => startWorker(ctx, "swap-guard", "spend", []) },

@@ -1,11 +1,12 @@
 // Which mappings apply to a session: those of its folder, of its added folders and of wherever its conversation has been.
 
 import { existsSync } from "node:fs";
+import { basename } from "node:path";
 import { allProfiles, readRoster } from "../../accounts/logins/roster.ts";
 import { repositoryFinder } from "../../accounts/usage/repositories.ts";
 import { callerProfile, type Profile } from "../../clients/claude/profile.ts";
 import { callerSession, liveSessions } from "../../clients/claude/sessions.ts";
-import { allTranscripts } from "../../clients/claude/transcript-files.ts";
+import { allTranscripts, sessionTranscripts } from "../../clients/claude/transcript-files.ts";
 import {
   addedFolders,
   isWrittenOut,
@@ -14,7 +15,7 @@ import {
   transcriptFolders,
 } from "../../clients/claude/working-folders.ts";
 import type { Context } from "../../core/context.ts";
-import { readNote, writeNote } from "../../core/notes.ts";
+import { pruneNotes, readNote, writeNote } from "../../core/notes.ts";
 import { argumentsOf, processStart } from "../../os/processes.ts";
 import { distinct } from "./boundary.ts";
 import { hasMappings } from "./file.ts";
@@ -50,6 +51,12 @@ export function updateConversationNote(ctx: Context, sessionId: string, fields: 
   const note = readConversationNote(ctx, sessionId);
   const updated = { ...note, ...fields };
   if (!Bun.deepEquals(note, updated)) writeNote(ctx, "conversation", sessionId, updated);
+}
+
+/** A conversation keeps its note while it can be resumed, because nothing else says how a deleted clone was mapped. */
+export function pruneUnneededNotes(ctx: Context): void {
+  const transcripts = sessionTranscripts(knownProfiles(ctx));
+  pruneNotes(ctx, { conversation: transcripts.map((path) => basename(path, ".jsonl")) });
 }
 
 /** A session that starts from another's handoff has that one's work in it, wherever it runs. */
@@ -127,7 +134,11 @@ function conversationPlaces(ctx: Context, sessionId: string, transcripts = trans
 }
 
 function transcriptsOf(ctx: Context, sessionId: string): string[] {
-  return allTranscripts([callerProfile(ctx), ...allProfiles(ctx, readRoster(ctx))], sessionId);
+  return allTranscripts(knownProfiles(ctx), sessionId);
+}
+
+function knownProfiles(ctx: Context): Profile[] {
+  return [callerProfile(ctx), ...allProfiles(ctx, readRoster(ctx))];
 }
 
 function claimsIn(ctx: Context, places: Places): MappedFolder[] {

@@ -1,6 +1,8 @@
 import { expect, test } from "bun:test";
-import { mkdirSync } from "node:fs";
+import { mkdirSync, utimesSync } from "node:fs";
+import { DAY } from "../../../lib/core/time.ts";
 import { allowsCodex } from "../../../lib/features/projects/boundary.ts";
+import { recordedClaims, updateConversationNote } from "../../../lib/features/projects/claims.ts";
 import { mappedFolder, readMappings } from "../../../lib/features/projects/mappings.ts";
 import { matchesRemote, remoteName } from "../../../lib/features/projects/repository.ts";
 import { examined } from "../../app/doctor/helpers.ts";
@@ -59,6 +61,20 @@ test("a personal mapping takes a checkout from a team only by naming its folder"
   );
   for (const words of ["work --remote acme", "work ~ --remote a.b/c", "--remote a.b/c", "work --audit"])
     expect((await box.run(["cswap", "map", ...words.split(" ")])).code).toBe(2);
+});
+
+test("a conversation from a deleted clone keeps its remote's mapping for as long as it has a transcript", async () => {
+  await using box = await office();
+  await box.succeed(["cswap", "map", "work", "--remote", "github.com/acme/*"]);
+  const ids = ["resumable", "deleted", ...Array.from({ length: 32 }, (_, day) => `day-${day}`)];
+  for (const [at, id] of ids.entries()) {
+    updateConversationNote(box.ctx, id, { places: { [box.path("gone")]: "remote:github.com/acme/*" } });
+    const written = new Date(Date.now() - (ids.length - at) * DAY);
+    utimesSync(`${box.ctx.paths.data}/notes/conversation/${id}.json`, written, written);
+  }
+  box.write(".claude/projects/-gone/resumable.jsonl", "");
+  await box.succeed(["overkit", "tick"]);
+  expect(["resumable", "deleted"].map((id) => recordedClaims(box.ctx, id, undefined).length)).toEqual([1, 0]);
 });
 
 test("a team's work goes to Codex only while its mapping says so", async () => {
