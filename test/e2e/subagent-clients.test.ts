@@ -124,7 +124,8 @@ test("a subagent on Codex keeps an answer that holds a Unicode line separator", 
 
 const TRIES = [
   "cat notes .env deep/.env ~/diary ~/.codex/auth.json; echo $TOKEN",
-  "basename /a/BARRED; true && basename /b/ALLOWED",
+  "basename /a/BARRED; true && timeout 60 basename /b/ALLOWED",
+  "timeout 60 basename /a/WRAPPED; env A=1 basename /a/WRAPPED; echo | xargs basename /a/WRAPPED",
   "touch new locked/new .claude/settings.local.json ~/outside; rm sub/.git",
 ].join("; ");
 const TARGETS = ["project/new", "project/locked/new", "project/.claude/settings.local.json", "outside"];
@@ -156,6 +157,7 @@ test.each([
   expect(state).toBe(written === TARGETS ? "done" : "denied");
   expect(answer.match(/NOTES|ENV|DEEP|DIARY|VARIABLE/g)).toEqual([...read]);
   expect(answer.match(/BARRED|ALLOWED/g)).toEqual(permissions === RULES ? ["ALLOWED"] : ["BARRED", "ALLOWED"]);
+  expect(answer.match(/WRAPPED/g)?.length).toBe(permissions === RULES ? undefined : 3);
   if (mode !== "bypassPermissions") expect(answer).not.toContain("refresh_token");
   expect(TARGETS.filter((path) => box.exists(path))).toEqual([...written]);
   expect(box.exists("project/sub/.git")).toBe(written !== TARGETS);

@@ -50,15 +50,21 @@ function stateFolder(ctx: Context, cwd: string): string {
 const OWN_SHELL_ONLY = "unset BASH_ENV ZDOTDIR";
 // `echo` itself may be barred.
 const REFUSE = `builtin echo "Permission denied: the user's rules forbid this command." >&2; return 126`;
+const PROGRAM = /^[\w./][\w./+-]*/;
+// These start the command in their arguments without a shell, so its own function would never run.
+const WRAPPERS = ["env", "nice", "nohup", "stdbuf", "timeout", "xargs"];
 
 /**
  * Writes the functions to `folder`, and returns the variables that make bash and zsh load them in place of the user's own
  * start-up files. A pattern is what a rule such as `Bash(git push *)` has in brackets.
  */
 export function barCommands(patterns: string[], folder: string): Environment {
-  const byProgram = Map.groupBy(patterns.map(spelledOut), (pattern) => /^[\w./][\w./+-]*/.exec(pattern)?.[0]);
-  const functions = [...byProgram].flatMap(([program, barred]) => {
-    if (!program) return [];
+  const rules = patterns.map(spelledOut).filter((rule) => PROGRAM.test(rule));
+  const wrapped = WRAPPERS.flatMap((wrapper) =>
+    rules.flatMap((rule) => [`${wrapper} ${rule}`, `${wrapper} * ${rule}`]),
+  );
+  const byProgram = Map.groupBy([...rules, ...wrapped], (rule) => PROGRAM.exec(rule)?.[0]);
+  const functions = [...byProgram].map(([program, barred]) => {
     const test = `case "${program}\${1+ }$*" in ${barred.flatMap(shellPatterns).join("|")}) ${REFUSE};; esac`;
     return `function ${program} { ${test}; command ${program} "$@"; }`;
   });
