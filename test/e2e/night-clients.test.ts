@@ -1,6 +1,9 @@
 import { describe, expect, test } from "bun:test";
+import { realpathSync } from "node:fs";
+import { dirname } from "node:path";
 import { updateUsage } from "../../lib/accounts/usage/record.ts";
 import { NO_USAGE } from "../../lib/accounts/usage/usage.ts";
+import { scratchFolder } from "../../lib/core/files.ts";
 import { openClone } from "../../lib/services/clone/clone.ts";
 import { add, configure, startRegistry, trustedRepo } from "../features/overnight/helpers.ts";
 import { ClaudeTerminal } from "../support/claude.ts";
@@ -134,6 +137,39 @@ describe.each([...CLIENTS])("a night job on %s", (client) => {
     expect(box[other].texts()).toEqual(Array(2).fill(expect.stringMatching(/Add files.*diff --git a\/checked/s)));
     const report = await box.succeed(["overnight", "results", job().id]);
     expect(report).toMatch(new RegExp(`Review by ${box[other].account}: changes requested.*lacks a licence`, "s"));
+  });
+
+  test("runs a client and tools that are installed in the home, and sees nothing else there or in /tmp", async () => {
+    await using box = await night("--allow-host=localhost", "--check=tool && curl -fsS --noproxy '' $(cat url)");
+    startRegistry(box, { "/hello": "a package" });
+    const url = `${box.env.HTTP_PROXY}/hello`.replace("127.0.0.1", "localhost");
+    using other = scratchFolder({ env: {} });
+    box.write(`${other.path}/file`, "made-up-temporary");
+    box.write(".nvm/version", "from nvm");
+    box.write(".cargo/credentials.toml", "made-up-token");
+    box.write(
+      ".cargo/bin/tool",
+      `#!/bin/sh\ncat ~/.nvm/version ~/.cargo/credentials.toml ${other.path}/file; true`,
+      0o755,
+    );
+    const [source, installed] = [dirname(realpathSync(box.tools.path(client))), box.path(".nvm/bin")];
+    await box.succeed(["sh", "-c", 'cp -Rl "$0" "$1" || cp -R "$0/." "$1"', source, installed]);
+    const shell = `tool >seen; echo ${url} >url; curl -fsS --noproxy "" ${url} >"$TMPDIR/x"; cat "$TMPDIR/x" >>seen`;
+    box[client].script(({ output }) => (output === undefined ? { shell } : "Done."));
+    const job = await add(box, "Use the tool", "--repo", ".", "--client", client);
+    const PATH = [installed, box.path(".cargo/bin"), box.env.PATH].join(":");
+    await box.succeed(RUN, { env: { PATH, TMPDIR: "/tmp" } });
+    expect(job().verdict).toBe("checks pass");
+    expect(job().check?.output).toMatch(/^from nvma package(?!.*made-up)/s);
+    expect(await box.git("show", `${job().code?.branch}:seen`)).toBe("from nvma package");
+  });
+
+  test("reads the code in a read-only clone", async () => {
+    await using box = await night();
+    box[client].script(({ output }) => (output === undefined ? { shell: "touch new || cat sum.js" } : "Read."));
+    await add(box, "What is wrong?", "--read-only", "--client", client);
+    await box.succeed(RUN);
+    expect(box[client].texts().at(-1)).toContain("a - b");
   });
 
   test("reads no login or key, writes only its clone, and reaches only listed hosts", async () => {

@@ -35,19 +35,22 @@ async function wrap(ctx: Context, script: string, confinement: Confinement): Pro
   const literal = (paths: string[]): { path: string; literal: true }[] =>
     paths.map((path) => ({ path, literal: true }));
   const applyPath = process.platform === "linux" ? await unpackSeccomp(confinement.privateFolder) : undefined;
+  const filesystem = {
+    allowWrite: literal(confinement.writable),
+    denyWrite: literal(confinement.readOnly),
+    denyRead: literal(confinement.unreadable),
+  };
   await SandboxManager.initialize({
     network: { allowedDomains: confinement.hosts, deniedDomains: [] },
-    filesystem: {
-      allowWrite: literal(confinement.writable),
-      denyWrite: literal(confinement.readOnly),
-      denyRead: literal(confinement.unreadable),
-      allowRead: literal([...confinement.readable, ...(applyPath ? [applyPath] : [])]),
-    },
+    filesystem,
     seccomp: { applyPath },
     // The library searches subfolders for files that an editor or git would run. overkit runs none of them unconfined.
     ripgrep: { command: findProgram(ctx, "rg") ?? "true" },
   });
-  return await SandboxManager.wrapWithSandbox(script);
+  // The sockets of the library's proxy lie in /tmp, which is hidden.
+  const own = [applyPath, SandboxManager.getLinuxHttpSocketPath(), SandboxManager.getLinuxSocksSocketPath()];
+  const allowRead = literal([...confinement.readable, ...new Set(own.flatMap((path) => path ?? []))]);
+  return await SandboxManager.wrapWithSandbox(script, undefined, { filesystem: { ...filesystem, allowRead } });
 }
 
 // This helper blocks Unix sockets, such as Docker's or an ssh agent's. A file inside the executable cannot be run.

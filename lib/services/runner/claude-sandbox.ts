@@ -48,7 +48,7 @@ export function confinedOptions(
       denyWrite: readOnly,
       denyRead: [...confinement.unreadable, ...listed((file) => file.sandbox?.filesystem?.denyRead)],
       // The client is also the `grep` and `find` of its commands.
-      allowRead: [...confinement.readable, program],
+      allowRead: [...confinement.readable, program, scratch],
     },
     network: {
       allowedDomains: confinement.hosts,
@@ -88,7 +88,8 @@ export function confinedOptions(
   const guard = join(privateFolder, "guard.sh");
   writeAtomic(guard, `${isSandboxed ? GUARD : ""}unset GIT_DIR\n`);
   // With a long path here, commands would get the temporary folder that the user's own sessions share.
-  const places = { CLAUDE_CODE_TMPDIR: scratch, CLAUDE_ENV_FILE: guard };
+  // The client makes the sockets of its proxy in TMPDIR, and commands have to see them.
+  const places = { TMPDIR: scratch, CLAUDE_CODE_TMPDIR: scratch, CLAUDE_ENV_FILE: guard };
   return { flags, env: { ...Object.fromEntries(forClient), ...forCommands, ...own, ...places } };
 }
 

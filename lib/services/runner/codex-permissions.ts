@@ -12,7 +12,8 @@ import {
 } from "../../clients/codex/exec.ts";
 import { barCommands, sharedTemporaryFolder } from "../../clients/codex/sandbox.ts";
 import type { Context, Environment } from "../../core/context.ts";
-import { readText, realPath } from "../../core/files.ts";
+import { unlessItFails } from "../../core/errors.ts";
+import { listFolder, readText, realPath } from "../../core/files.ts";
 import { joined } from "../../core/text.ts";
 import { type Confinement, confinedEnvironment, isWithin } from "./confinement.ts";
 import type { Job } from "./job.ts";
@@ -20,6 +21,10 @@ import type { Job } from "./job.ts";
 type SandboxPaths = CodexSandbox["paths"];
 
 const GLOB = /[*?[]/;
+/** The folders of Codex's `:minimal` that a home or a checkout may lie in. */
+const MINIMAL = ["/usr", "/etc"];
+// Codex mounts its own /dev and /proc. Temporary files come and go, and a command fails if a listed one vanishes as it starts.
+const NOT_LISTED = ["/dev", "/proc", "/var/tmp"];
 
 type Permissions = { flags: string[]; env: Environment; paths: SandboxPaths };
 
@@ -75,8 +80,7 @@ async function confine(
     open.some((one) => isWithin(path, one)) || !unreadable.some((one) => isWithin(path, one));
   const programs = await programPaths(ctx, env);
   const paths: SandboxPaths = {
-    ":root": "read",
-    ...marked(unreadable, "deny"),
+    ...diskWithout(unreadable, [...readable, ...programs], confinement.env.PATH),
     ...systemPaths(programs),
     ...marked(readable, "read"),
     ...marked(writable, "write"),
@@ -105,6 +109,27 @@ async function confine(
     env: await withRecentBubblewrap(ctx, { ...env, ...confinement.env, GIT_DIR: "/dev/null" }, programs),
     paths,
   };
+}
+
+// On Linux, Codex opens nothing for reading inside a denied folder. So a hidden folder that holds something readable is
+// not denied but left out: the sandbox starts empty, and gets what lies beside that folder.
+function diskWithout(hidden: string[], readable: string[], searchPath = ""): SandboxPaths {
+  const isCovered = (path: string): boolean =>
+    [...MINIMAL, ...readable].some((one) => one !== path && isWithin(path, one));
+  const leftOut = hidden.filter((path) => !isCovered(path) && readable.some((one) => isWithin(one, path)));
+  if (process.platform !== "linux" || leftOut.length === 0) return { ":root": "read", ...marked(hidden, "deny") };
+  const denied = hidden.filter((path) => !leftOut.includes(path));
+  const visible = (path: string): string[] => {
+    // A link would show its target under a second name, where no denial applies.
+    const isLink = unlessItFails(() => realPath(path)) !== path;
+    if (isLink || GLOB.test(path) || hidden.some((one) => isWithin(path, one))) return [];
+    if (!leftOut.some((one) => isWithin(one, path))) return [path];
+    const entries = (unlessItFails(() => listFolder(path)) ?? []).map((name) => join(path, name));
+    return entries.filter((entry) => !NOT_LISTED.includes(entry)).flatMap(visible);
+  };
+  // Of /var/tmp, a job gets only the folders that are on its PATH.
+  const folders = searchPath.split(":").filter((folder) => isWithin(folder, "/var/tmp"));
+  return { ...marked(["/", ...folders].flatMap(visible), "read"), ...marked(denied, "deny") };
 }
 
 function marked(paths: string[], access: SandboxPaths[string]): SandboxPaths {

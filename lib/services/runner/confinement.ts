@@ -94,7 +94,7 @@ export function confinedEnvironment(inherited: Environment, { variables, env }: 
   return { ...Object.fromEntries(kept), ...env };
 }
 
-/** Hides the home folder, the checkout, what lies beside them, other disks and every login, apart from the programs there. */
+/** Hides the home folder, the checkout, what lies beside them, other disks, /tmp and every login, apart from the programs there. */
 export function privatePaths(
   ctx: Context,
   project: string,
@@ -110,8 +110,9 @@ export function privatePaths(
     ctx.paths.place?.claudeFolder,
     ctx.env.CODEX_HOME,
     "/run/user",
+    "/tmp",
     // The output of the user's own sessions.
-    join(ctx.env.CLAUDE_CODE_TMPDIR || "/tmp", `claude-${process.getuid?.()}`),
+    ctx.env.CLAUDE_CODE_TMPDIR && join(ctx.env.CLAUDE_CODE_TMPDIR, `claude-${process.getuid?.()}`),
     ...homes,
   ];
   const beside = [dirname(project), ...["/home", "/Users"].filter((homes) => isWithin(home, homes))];
