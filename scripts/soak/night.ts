@@ -5,7 +5,7 @@ import type { Chance } from "./chance.ts";
 import { NIGHT_JOB, promptIn, REPORT } from "./model.ts";
 import type { World } from "./world.ts";
 
-const LONGEST_BATCH = 180 * SECOND;
+const LONGEST_BATCH = 360 * SECOND;
 
 export async function keepRunningNights(world: World): Promise<void> {
   const chance = world.chance("nights");

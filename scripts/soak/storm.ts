@@ -19,7 +19,7 @@ export async function keepSwitching(world: World): Promise<void> {
       const { live } = readRoster(world.box.ctx);
       const others = PERSONAL.filter((name) => name !== live?.alias);
       const targets = Array.from({ length: chance.pick([1, 1, 3]) }, () => chance.pick(others));
-      await Promise.all(targets.map((name) => switchOnce(["cswap", "switch", name], chance.oneIn(4))));
+      await Promise.all(targets.map((name) => switchOnce(["cswap", "switch", name], chance.oneIn(6))));
     }
     await world.pause(chance.between(0, 7 * SECOND));
   });

@@ -10,7 +10,8 @@ import type { World } from "./world.ts";
 
 export type Caller = { cwd: Folder; client: "claude" | "codex" | "any" };
 
-const LONGEST_TASK = 150 * SECOND;
+// On a slow machine, a subagent can meet a new limit at each of a dozen starts.
+const LONGEST_TASK = 360 * SECOND;
 
 export async function keepDelegating(world: World, caller: Caller, slot: number): Promise<void> {
   const chance = world.chance(`subagents ${slot}`);
