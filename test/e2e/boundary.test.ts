@@ -86,7 +86,7 @@ test.each(MODES)(
         way,
         told: [],
         hasFailed: true,
-        stdout: expect.stringContaining("cswap run work --"),
+        stdout: expect.stringContaining("overkit run work --"),
       });
       // The launcher chooses before any hook runs, so once is enough.
       if (mode.hooks === "off") continue;
@@ -153,14 +153,14 @@ test.each(MODES)(
     await using box = await office(mode);
     const id = await box.conversation("project", "--add-dir", "../acme");
     box.told();
-    const held = async (claude, text, expected = `cswap run work -- --resume`) => {
+    const held = async (claude, text, expected = `overkit run work -- --resume`) => {
       await claude.submit(text);
       await claude.waitForScreen(new RegExp(`overkit held this.*${expected}`, "s"));
       await claude.press("ctrl+u");
     };
     // The client would also send a first prompt off for a title.
     const fresh = await openClaude(box, { cwd: box.path("acme/api"), args: [SECRET], ...WIDE });
-    await fresh.waitForScreen(/overkit held this.*cswap run work/s);
+    await fresh.waitForScreen(/overkit held this.*overkit run work/s);
     fresh.kill("SIGTERM");
     await fresh.exitCode();
 
@@ -225,7 +225,7 @@ test("a fork from the picker is held until its origin is known, and the launcher
   await fork.waitForScreen("Send the prompt again");
   await waitFor(() => {
     fork.press("enter");
-    return fork.screen().includes("cswap run work");
+    return fork.screen().includes("overkit run work");
   });
   expect(box.told()).toEqual([]);
 });
@@ -370,7 +370,7 @@ test("neither a transcript kept elsewhere nor a user's hook that asks a model re
     ["acme/api", ["-p", SECRET, "--settings", JSON.stringify({ hooks })]],
   ]) {
     const { code, stdout } = await box.run(["claude", ...args], { cwd: box.path(folder) });
-    expect([code > 0, stdout, box.told()]).toEqual([true, expect.stringContaining("cswap run work --"), []]);
+    expect([code > 0, stdout, box.told()]).toEqual([true, expect.stringContaining("overkit run work --"), []]);
   }
   await box.succeed([...LAUNCHER, ...resume]);
   expect(box.told()).toEqual(["work"]);

@@ -96,7 +96,7 @@ describe.each([...CLIENTS])("a night job on %s", (client) => {
     const job = await add(box, "Add two files", "--repo", ".", ...(client === "codex" ? ["--client", client] : []));
     await box.run(RUN);
     expect(job()).toMatchObject({ status: "queued", attempts: 0 });
-    expect(await box.succeed(["overnight", "status"])).toMatch(/has room.*overnight retry \w+ --client any/);
+    expect(await box.succeed(["overnight", "status"])).toMatch(/has room.*overkit queue retry \w+ --client any/);
     expect(box[other].texts()).toEqual([]);
 
     await box.succeed(["overnight", "retry", job().id, "--client", "any"]);

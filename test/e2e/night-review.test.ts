@@ -27,7 +27,7 @@ test("a night's jobs are followed, reported, announced in the statusline and set
   expect(await box.succeed(["overnight", "diff", bad().id])).toContain("+oops");
   expect((await box.run(["overnight", "merge", bad().id])).stderr).toContain("no work on a branch (checks fail)");
   const statusline = () => box.succeed(["statusline"], { stdin: "{}" });
-  expect(await statusline()).toContain("2 night results: overnight review");
+  expect(await statusline()).toContain("2 night results: overkit queue review");
 
   const terminal = box.terminal(["overnight", "review"]);
   for (const [job, choice, steps] of [

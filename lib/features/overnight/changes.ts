@@ -51,7 +51,7 @@ export async function ownPatch(ctx: Context, { code, base, commit, diffstat }: N
   const workspace = commit ? undefined : await workspaceWithChanges(ctx, code);
   const patch = commit ? await patchOf(ctx, code, base) : workspace && (await diffOf(ctx, workspace));
   if (!patch || patch.length <= LONGEST_PATCH) return patch && redact(patch);
-  return `${redact(patch.slice(0, patch.lastIndexOf("\n", LONGEST_PATCH) + 1))}The rest is left out. See: overnight diff`;
+  return `${redact(patch.slice(0, patch.lastIndexOf("\n", LONGEST_PATCH) + 1))}The rest is left out. See: overkit queue diff`;
 }
 
 /** The clone, if it holds changes that the branch lacks. They are staged. */

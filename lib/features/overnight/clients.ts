@@ -59,7 +59,7 @@ export function clientLimits(ctx: Context, request: TypedChoice, folder: string)
 export function whyNoAccount(job: NightJob): string {
   if (!clientsOf(job).includes(DEFAULT_CLIENT))
     return "Codex is missing, its account has been removed, or the folder's mapping rules it out";
-  return job.accountId ? "its account has been removed" : "no account is registered. Run: cswap add";
+  return job.accountId ? "its account has been removed" : "no account is registered. Run: overkit add";
 }
 
 export function mayRun(job: NightJob, account: Account, { otherAccounts }: Partial<ClientRules>): boolean {
@@ -79,6 +79,11 @@ export function readClientRules(ctx: Context): ClientRules {
       });
     },
     suggestClient: (job) =>
-      suggestClientFor(ctx, job.folder ?? job.code?.repo, job.clients, `overnight retry ${shortId(job)} --client any`),
+      suggestClientFor(
+        ctx,
+        job.folder ?? job.code?.repo,
+        job.clients,
+        `overkit queue retry ${shortId(job)} --client any`,
+      ),
   };
 }

@@ -154,7 +154,7 @@ async function deliveredCode(ctx: Context, job: NightJob): Promise<JobCheckout> 
 
 async function closeUnlessChanged(ctx: Context, job: NightJob, code: JobCheckout): Promise<string | undefined> {
   if (await workspaceWithChanges(ctx, code))
-    return `Changes that the branch lacks stay in ${code.worktree}. To delete them: overnight discard ${shortId(job)}`;
+    return `Changes that the branch lacks stay in ${code.worktree}. To delete them: overkit queue discard ${shortId(job)}`;
   await removeClone(ctx, code);
   return undefined;
 }

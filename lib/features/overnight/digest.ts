@@ -45,7 +45,7 @@ export async function publishDigest(ctx: Context, config: NightConfig): Promise<
   addToIndex(ctx, news);
   const { done, asking, failed } = countEndings(news);
   const summary = `${done} done, ${asking > 0 ? `${asking} waiting for your answer, ` : ""}${failed} failed, ${queued} still queued`;
-  await notify(ctx, { title: "Overnight", body: `${summary}. To read them: overnight open` });
+  await notify(ctx, { title: "Overnight", body: `${summary}. To read them: overkit queue open` });
   for (const { id } of news) patchJob(ctx, id, { isNews: false });
   if (config.opensPage && news.some(isFinished)) await quietly(ctx, "overnight page", () => openInBrowser(ctx, latest));
   return summary;

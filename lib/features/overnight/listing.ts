@@ -50,7 +50,7 @@ export function jobJson(job: NightJob): ListedJob & Record<string, unknown> {
 }
 
 export function renderListing(ctx: Context, { jobs, unlisted }: JobListing): string {
-  if (jobs.length === 0) return 'The queue is empty. Add to it with: overnight add "…"';
+  if (jobs.length === 0) return 'The queue is empty. Add to it with: overkit queue add "…"';
   const paint = paintFor(ctx);
   const rows = jobs.map((job) => {
     const after = job.status === "queued" && job.after && `from ${job.after}`;

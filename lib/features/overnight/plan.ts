@@ -49,7 +49,7 @@ export function planJobs(jobs: NightJob[], input: PlanInput): PlannedJob[] {
 }
 
 export function delayOf(job: NightJob, { now, isForced }: Pick<PlanInput, "now" | "isForced">): string | undefined {
-  if (job.isHeld) return `follows a job that has not succeeded. To run it anyway: overnight retry ${shortId(job)}`;
+  if (job.isHeld) return `follows a job that has not succeeded. To run it anyway: overkit queue retry ${shortId(job)}`;
   if (job.after && job.after > dayOf(now)) return `not before ${job.after}`;
   if (job.pausedUntil && job.pausedUntil > now && !isForced) return `next try at ${formatClock(job.pausedUntil, now)}`;
   return undefined;

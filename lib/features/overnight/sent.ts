@@ -100,7 +100,7 @@ export async function cleanUpThere(
   const known = jobsInSession(ctx, sessionId).map((job) => job.id);
   const reply = await tryAsking(ctx, host, CLOSE_JOB, { id, isMerged, known });
   if (!reply.trouble) return joined("\n", [message, reply.output && `${host}: ${reply.output}`]);
-  return `${message}\n${reply.trouble.problem} To clean up there later, run: overnight discard ${shortId({ id })}`;
+  return `${message}\n${reply.trouble.problem} To clean up there later, run: overkit queue discard ${shortId({ id })}`;
 }
 
 export function requireLocal(job: NightJob): NightJob {

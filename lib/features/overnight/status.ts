@@ -107,11 +107,11 @@ export function renderQueueStatus(queue: QueueStatus, columns: number): string {
   ]);
   const lines = [
     `${queue.wouldRun ? "Would run now" : "Would not run now"}: ${queue.reason}.`,
-    !queue.scheduled && "Batches do not start by themselves until you run: overnight install",
+    !queue.scheduled && "Batches do not start by themselves until you run: overkit queue install",
     `Jobs: ${jobs.join(", ")}`,
     renderPlan(plan.slice(0, SHOWN_ROWS)),
     sent.length > 0 && `On other machines:\n${table(sent, columns)}`,
-    queue.unread > 0 && `${plural(queue.unread, "unread result")}: overnight review`,
+    queue.unread > 0 && `${plural(queue.unread, "unread result")}: overkit queue review`,
     accounts.length > 0 && `Accounts:\n${table(meters, columns)}`,
     `Saved from expiring in the last 7 days: ${tenths(queue.savedFromExpiry)} of a week's quota`,
   ];

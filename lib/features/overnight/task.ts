@@ -37,8 +37,8 @@ async function announceMissedNight(ctx: Context, config: NightConfig): Promise<v
   if (missed.length === 0 || readNote<{ closesAt: number }>(ctx, "overnight", "missed")?.closesAt === closesAt) return;
   writeNote(ctx, "overnight", "missed", { closesAt });
   const next = readTiming(ctx, config).isOpen
-    ? "Catching up now, as far as the limits allow. See: overnight status"
-    : "To catch up now, run: overnight run --force";
+    ? "Catching up now, as far as the limits allow. See: overkit queue status"
+    : "To catch up now, run: overkit queue run --force";
   const body = `This machine was asleep or off in ${formatWindow(config)}, with ${plural(missed.length, "job")} waiting. ${next}`;
   await notify(ctx, { title: "Overnight", body });
 }

@@ -10,5 +10,5 @@ export function noteUnread(ctx: Context, count: number): void {
 
 export function unreadText(ctx: Context, paint: Paint): string | undefined {
   const count = Number(readNote<{ count: number }>(ctx, "overnight", "unread")?.count);
-  return count > 0 ? paint("cyan", `${plural(count, "night result")}: overnight review`) : undefined;
+  return count > 0 ? paint("cyan", `${plural(count, "night result")}: overkit queue review`) : undefined;
 }

@@ -190,8 +190,8 @@ function mayHaveOldLogin(ctx: Context, { accounts }: Roster, claims: MappedFolde
 
 function howToGoOn(ctx: Context, input: HookInput, { key, mapping }: MappedFolder): string {
   const account = accountInPool(readRoster(ctx).accounts, mapping);
-  if (!account) return `That pool has no account now. Add one, or run: cswap unmap ${mappingArguments(key)}`;
-  const run = `cswap run ${shellQuote(accountHandle(account))}`;
+  if (!account) return `That pool has no account now. Add one, or run: overkit unmap ${mappingArguments(key)}`;
+  const run = `overkit run ${shellQuote(accountHandle(account))}`;
   if (isDriven(ctx)) return `In place of claude, start it with: ${run} --`;
   const hasConversation = findTranscript(callerProfile(ctx), input.session_id, input.cwd) !== undefined;
   return `Exit, and run: ${run}${hasConversation ? ` -- --resume ${input.session_id}` : ""}`;

@@ -68,7 +68,7 @@ export function caveats(report: SpendReport): string[] {
     plans.length > 0 &&
       `The plan comparison leaves out ${plans.join(", ")}, with no known plan price. Add it to the spend.plans setting.`,
     report.unknownPlanKeys.length > 0 &&
-      `The spend.plans setting has a price for ${report.unknownPlanKeys.join(", ")}, which is no account or plan. See: cswap list`,
+      `The spend.plans setting has a price for ${report.unknownPlanKeys.join(", ")}, which is no account or plan. See: overkit list`,
     ...unreadableCaveat(report),
   ].filter((caveat): caveat is string => !!caveat);
 }
@@ -90,7 +90,9 @@ const ELSEWHERE = "elsewhere";
 /** One sheet for each account, with a column for each of its limits, and then what is burning fastest. */
 export function limitSheets(report: SpendReport, uses: LimitUse[], now: number, by?: ShareGrouping): Sheet[] {
   if (uses.length === 0) {
-    return [{ heading: "Limits", tables: [], notes: ["No limit shows any use. To read the meters, run: cswap list"] }];
+    return [
+      { heading: "Limits", tables: [], notes: ["No limit shows any use. To read the meters, run: overkit list"] },
+    ];
   }
   const sheets = [...Map.groupBy(uses, ({ account }) => account)].map(([account, limits]): Sheet => {
     const used = limits.map(({ limit, percent, since }) => {
@@ -148,7 +150,7 @@ function describeShare(percent: number): string {
 
 export function planSheets(report: SpendReport, plans: PlanValue[]): Sheet[] {
   const heading = `Plans, ${describePeriod(report)}`;
-  if (plans.length === 0) return [{ heading, tables: [], notes: ["No plan is registered. Run: cswap add"] }];
+  if (plans.length === 0) return [{ heading, tables: [], notes: ["No plan is registered. Run: overkit add"] }];
   const labelOf = ({ account, plan }: PlanValue): string => (plan ? `${account} (${plan})` : account);
   const values = plans.map((one) => {
     const { value, priceUsd, expired, blockedHours } = one;

@@ -117,9 +117,9 @@ async function explainStaying(ctx: Context, input: HookInput): Promise<void> {
   if (isHeadless(ctx, input) || (account && source !== "folder")) return;
   const reasons: Partial<Record<Payer["source"], string>> = {
     override: `It does not use the stored login (${otherName}).`,
-    folder: "Its CLAUDE_CONFIG_DIR is not an account's folder. To register that login: cswap add --dir <folder>",
+    folder: "Its CLAUDE_CONFIG_DIR is not an account's folder. To register that login: overkit add --dir <folder>",
   };
-  const reason = reasons[source] ?? "Its login is not registered. To add it: cswap add";
+  const reason = reasons[source] ?? "Its login is not registered. To add it: overkit add";
   await notify(ctx, {
     title: "Claude has stopped",
     body: `A session has reached a limit, and was not moved. ${reason}`,

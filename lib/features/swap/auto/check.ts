@@ -71,7 +71,7 @@ function assess(
   const live = accounts.find(({ account }) => account === roster.live);
   if (!live) {
     const reason = roster.unregisteredEmail === undefined ? "no-active-account" : "unmanaged-active-account";
-    return { roster, memory: before, decision: stay(reason, "sign in to Claude Code, then run: cswap add") };
+    return { roster, memory: before, decision: stay(reason, "sign in to Claude Code, then run: overkit add") };
   }
   const arrival = readMoves(ctx, { since: roster.liveSince }).findLast(
     (move) => !move.subject && move.to?.id === live.account.id,
