@@ -24,6 +24,7 @@ const MoveSchema = v.object({
 export type AccountRef = v.InferOutput<typeof AccountRefSchema>;
 export type Move = v.InferOutput<typeof MoveSchema>;
 export type Cause = Pick<Move, "trigger" | "reason">;
+type Range = { since?: number; limit?: number };
 
 /** A switch that has begun to write and is not yet in the log. */
 export type PendingSwitch = { to?: string; cause: Cause };
@@ -51,13 +52,13 @@ export function writePendingSwitch(ctx: Context, pending: PendingSwitch | undefi
 }
 
 /** Newest first. A recent range leaves out those that a clock which was ahead has dated in the future. */
-export function readMoves(ctx: Context, range: { since?: number; limit?: number } = {}): Move[] {
+export function readMoves(ctx: Context, range: Range = {}, condition = "TRUE"): Move[] {
   const until = range.since === undefined ? Number.MAX_SAFE_INTEGER : ctx.now() + MINUTE;
-  const where = "at BETWEEN ? AND ? ORDER BY at DESC, rowid DESC LIMIT ?";
+  const where = `${condition} AND at BETWEEN ? AND ? ORDER BY at DESC, rowid DESC LIMIT ?`;
   return MOVES.select(ctx, where, range.since ?? 0, until, range.limit ?? -1);
 }
 
-/** The latest change of the default profile's account. */
-export function lastSwitch(ctx: Context): Move | undefined {
-  return MOVES.select(ctx, "record ->> 'subject' IS NULL ORDER BY at DESC, rowid DESC LIMIT 1")[0];
+/** The same for the changes of the default profile's account alone. */
+export function readSwitches(ctx: Context, range?: Range): Move[] {
+  return readMoves(ctx, range, "record ->> 'subject' IS NULL");
 }

@@ -1,6 +1,8 @@
 // How full a session's context is. Claude Code tells the statusline but not the hooks, so the statusline saves it.
 
+import { readContextTokens } from "../../clients/claude/transcript-files.ts";
 import type { Context } from "../../core/context.ts";
+import { unlessItFails } from "../../core/errors.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
 
 export type ContextFill = {
@@ -30,4 +32,20 @@ export function writeContextFill(ctx: Context, sessionId: string, figures: Omit<
 export function contextPercent({ tokens, windowSize }: Pick<ContextFill, "tokens" | "windowSize">): number | undefined {
   if (tokens === undefined || !windowSize || tokens > windowSize) return undefined;
   return Math.round((tokens / windowSize) * 100);
+}
+
+/** The model that overkit's statusline last saw in the session, or without that, the model of its last reply. */
+export function sessionModel(ctx: Context, sessionId: string, transcript: string | undefined): string | undefined {
+  return readContextFill(ctx, sessionId)?.model ?? (transcript && readContextTokens(transcript)?.model);
+}
+
+/** The statusline is drawn a moment after a reply, so the transcript's tokens are the fresher. */
+export function sessionContext(
+  ctx: Context,
+  sessionId: string,
+  transcript: string | undefined,
+): Omit<ContextFill, "at"> {
+  const fill = readContextFill(ctx, sessionId);
+  const last = transcript ? unlessItFails(() => readContextTokens(transcript)) : undefined;
+  return { model: fill?.model ?? last?.model, tokens: last?.tokens ?? fill?.tokens, windowSize: fill?.windowSize };
 }

@@ -8,7 +8,7 @@ import { pollUntil } from "../../core/wait.ts";
 import { type Account, homeOf, loginState } from "../logins/account.ts";
 import { prepareHome } from "../logins/home.ts";
 import { requireOwnMachine } from "../logins/machine.ts";
-import { readMoves } from "../logins/moves.ts";
+import { readSwitches } from "../logins/moves.ts";
 import { reconcile } from "../logins/reconcile.ts";
 import { requireSafeRenewal } from "../logins/renewal.ts";
 import type { Roster } from "../logins/roster.ts";
@@ -35,9 +35,7 @@ export async function readyHome(ctx: Context, account: Account): Promise<Profile
 /** Whether a request that has just failed in this account's home may have been sent with a loan. */
 export function hadLoan(ctx: Context, roster: Roster, account: Account): boolean {
   if (account.kind !== "login") return false;
-  const wasLive = readMoves(ctx, { since: ctx.now() - MINUTE }).some(
-    ({ from, subject }) => subject === undefined && from?.id === account.id,
-  );
+  const wasLive = readSwitches(ctx, { since: ctx.now() - MINUTE }).some(({ from }) => from?.id === account.id);
   return account.id === roster.live?.id || wasLive;
 }
 

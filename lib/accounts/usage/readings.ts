@@ -5,7 +5,7 @@ import { withDatabase } from "../../core/database.ts";
 import { isPossiblePercent } from "../../core/text.ts";
 import { DAY, WEEK } from "../../core/time.ts";
 import { inTransaction, STATE } from "../logins/state.ts";
-import { isSameReset, type Window } from "./usage.ts";
+import { isSameOrNoReset, type Window } from "./usage.ts";
 
 export type Meter = Pick<Window, "kind" | "model">;
 
@@ -39,8 +39,7 @@ export function addReading(ctx: Context, id: string, meter: Meter, reading: Read
   const { at, percent, resetsAt, isUnattended } = reading;
   if (!isPossiblePercent(percent)) return;
   const [last] = readReadings(ctx, id, meter, at);
-  const isSameWindow = last?.resetsAt === resetsAt || isSameReset(last?.resetsAt, resetsAt);
-  if (last && last.at <= at && last.percent === percent && isSameWindow) return;
+  if (last && last.at <= at && last.percent === percent && isSameOrNoReset(last.resetsAt, resetsAt)) return;
   const row = [id, keyOf(meter), at, percent, resetsAt ?? null, isUnattended ? 1 : 0];
   withDatabase(ctx, STATE, (database) => database.run("REPLACE INTO readings VALUES (?, ?, ?, ?, ?, ?)", row));
 }

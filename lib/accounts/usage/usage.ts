@@ -217,6 +217,10 @@ export function isSameReset(one: number | undefined, other: number | undefined):
   return one !== undefined && other !== undefined && Math.abs(one - other) <= SAME_RESET_WITHIN;
 }
 
+export function isSameOrNoReset(one: number | undefined, other: number | undefined): boolean {
+  return one === other || isSameReset(one, other);
+}
+
 function lengthLabel(length: number): string {
   if (length === 0) return "usage";
   if (length === WEEK) return "week";

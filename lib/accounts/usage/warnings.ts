@@ -13,13 +13,14 @@ import { type Account, accountHandle, accountName, loginEndsSoon, reloginCommand
 import { accountOfProfile, type Roster } from "../logins/roster.ts";
 import { deadLoginError } from "../logins/switch.ts";
 import { readContextFill } from "./context-fill.ts";
-import type { Metered } from "./record.ts";
+import { readUsage } from "./record.ts";
 import { capsOf, isUnmetered, windowLabel } from "./usage.ts";
 
 const NOTABLE_TOKENS = 100_000;
 
 /** What stands in the way of working on this account, or costs money there. */
-export function accountWarnings({ account, usage }: Metered, now: number): string[] {
+export function accountWarnings(ctx: Context, account: Account): string[] {
+  const [usage, now] = [readUsage(ctx, account.id), ctx.now()];
   const name = accountName(account);
   const until = (at: number | undefined): string =>
     at === undefined
@@ -45,7 +46,7 @@ export function accountWarnings({ account, usage }: Metered, now: number): strin
   ].filter((warning) => typeof warning === "string");
 }
 
-/** What the switch does to the sessions that are open on the default profile. */
+/** What a switch does to the sessions that are open on the default profile. */
 export function sessionWarnings(ctx: Context, target: Account): string[] {
   const sessions = liveSessions(defaultProfile(ctx));
   if (sessions.length === 0) return [];

@@ -8,7 +8,6 @@ import { accountById } from "../../accounts/logins/roster.ts";
 import { requireWorkingLogin } from "../../accounts/logins/switch.ts";
 import { readyHome } from "../../accounts/usage/loan.ts";
 import { whoPays } from "../../accounts/usage/payer.ts";
-import { readMetered } from "../../accounts/usage/record.ts";
 import { accountWarnings, settingsWarnings } from "../../accounts/usage/warnings.ts";
 import { clientEnvironment, requireClaude } from "../../clients/claude/client.ts";
 import { lastingFlags, neededDescriptors, startsSession } from "../../clients/claude/flags.ts";
@@ -142,7 +141,7 @@ export async function runPinned(
   const warnings = [
     ...activeLoginOverrides(ctx).map((name) => `${name} is left out, so that ${accountName(account)} is used.`),
     ...settingsWarnings(account.adopted ? homeOf(account) : defaultProfile(ctx)),
-    ...accountWarnings(readMetered(ctx, account), ctx.now()),
+    ...accountWarnings(ctx, account),
   ];
   for (const warning of warnings) await ctx.notice(warning);
   return await launchClaude(ctx, argv, account.id, project);

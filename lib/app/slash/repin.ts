@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { type Account, accountHandle, accountName } from "../../accounts/logins/account.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { sessionAccount } from "../../accounts/usage/payer.ts";
-import { readMetered } from "../../accounts/usage/record.ts";
 import { accountWarnings } from "../../accounts/usage/warnings.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
@@ -31,6 +30,5 @@ export async function repin(ctx: Context, call: TypedCall, target: Account): Pro
       `To continue it on ${name}, exit and run: cswap run ${handle}${resume}${others}`,
     );
   }
-  const warnings = accountWarnings(readMetered(ctx, target), ctx.now());
-  return [await restart(ctx, origin, [String(target.number), "now"]), ...warnings].join("\n");
+  return [await restart(ctx, origin, [String(target.number), "now"]), ...accountWarnings(ctx, target)].join("\n");
 }

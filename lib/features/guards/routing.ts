@@ -1,7 +1,7 @@
 // The routing guard blocks a subagent that would inherit a top-tier model, whose limit is the smallest.
 
 import * as v from "valibot";
-import { sessionModel } from "../../accounts/usage/session-context.ts";
+import { sessionModel } from "../../accounts/usage/context-fill.ts";
 import { AgentInput, defaultModelOf, namesModel, WorkflowInput, workflowScript } from "../../clients/claude/agents.ts";
 import type { HookInput, HookReply } from "../../clients/claude/hook-protocol.ts";
 import type { Context } from "../../core/context.ts";

@@ -1,6 +1,5 @@
 // The Claude Code session that a handoff starts from: its processes, how full its context is and its pending exit.
-import { contextPercent } from "../../accounts/usage/context-fill.ts";
-import { sessionContext } from "../../accounts/usage/session-context.ts";
+import { contextPercent, sessionContext } from "../../accounts/usage/context-fill.ts";
 import { isHeadless } from "../../clients/claude/hook-protocol.ts";
 import { callerProfile } from "../../clients/claude/profile.ts";
 import { liveSession, liveSessions } from "../../clients/claude/sessions.ts";

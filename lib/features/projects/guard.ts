@@ -1,7 +1,7 @@
 // The hooks that hold a request which would leave its mapping's pool. They run only while something is mapped.
 
 import { type Account, accountHandle, accountName } from "../../accounts/logins/account.ts";
-import { readMoves } from "../../accounts/logins/moves.ts";
+import { readSwitches } from "../../accounts/logins/moves.ts";
 import { reconcile, reconcileQuietly } from "../../accounts/logins/reconcile.ts";
 import { type Roster, readRoster } from "../../accounts/logins/roster.ts";
 import { isPersonalPlan, PERSONAL_POOL } from "../../accounts/routing/pools.ts";
@@ -183,9 +183,8 @@ function mayHaveOldLogin(ctx: Context, { accounts }: Roster, claims: MappedFolde
     ctx.now() - loginCacheMs(ctx),
     liveSession(callerProfile(ctx), clientPid(ctx) ?? 0)?.startedAt ?? 0,
   );
-  const left = readMoves(ctx, { since }).flatMap(({ subject, from }) => (subject === undefined && from?.id) || []);
   const named = (id: string): Account | undefined => accounts.find((account) => account.id === id);
-  return left.some((id) => brokenClaim(ctx, claims, named(id)));
+  return readSwitches(ctx, { since }).some(({ from }) => from && brokenClaim(ctx, claims, named(from.id)));
 }
 
 function howToGoOn(ctx: Context, input: HookInput, { key, mapping }: MappedFolder): string {

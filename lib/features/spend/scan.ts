@@ -3,7 +3,7 @@
 import type { Database } from "bun:sqlite";
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
-import { type Move, readMoves } from "../../accounts/logins/moves.ts";
+import { type Move, readSwitches } from "../../accounts/logins/moves.ts";
 import type { Roster } from "../../accounts/logins/roster.ts";
 import { type ProfileUse, readProfileUses } from "../../accounts/usage/session-profile.ts";
 import type { Context } from "../../core/context.ts";
@@ -113,16 +113,15 @@ function recordLog(database: Database, log: Request, first: ReadResult, attribut
 }
 
 function attribution(ctx: Context, roster: Roster): Attribute {
-  const readSwaps = (limit?: number): Move[] => readMoves(ctx, { limit }).filter((move) => move.subject === undefined);
   // Most scans find only new calls, which the latest moves explain.
-  const latest = readSwaps(100);
+  const latest = readSwitches(ctx, { limit: 100 });
   let all: Move[] | undefined;
   const usesOf = new Map<string, ProfileUse[]>();
   return ({ kind, home }, call) => {
     if (kind === "rollout") return { payer: home, until: Infinity };
     const uses = usesOf.getOrInsertComputed(call.session, (session) => readProfileUses(ctx, session));
     const last = kind === "modelCalls" ? lastPayer(ledgerDatabase(ctx), call) : undefined;
-    if (call.at < (latest.at(-1)?.at ?? Infinity)) all ??= readSwaps();
+    if (call.at < (latest.at(-1)?.at ?? Infinity)) all ??= readSwitches(ctx);
     const evidence = { roster, swaps: all ?? latest, uses, home, lastPayer: last };
     return { payer: payerOf(call, evidence), until: last === undefined ? nextChange(call.at, evidence) : call.at };
   };

@@ -2,7 +2,7 @@
 
 import type { Account } from "../../accounts/logins/account.ts";
 import { LOCK_WAIT_MS } from "../../accounts/logins/exclusive.ts";
-import { type Move, readMoves, readPendingSwitch } from "../../accounts/logins/moves.ts";
+import { type Move, readPendingSwitch, readSwitches } from "../../accounts/logins/moves.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import type { Roster } from "../../accounts/logins/roster.ts";
 import { isPinned, sessionAccount } from "../../accounts/usage/payer.ts";
@@ -157,10 +157,10 @@ function changesSince(ctx: Context, roster: Roster, sentAfter: number): AccountC
   if (isPinned(ctx)) return [];
   const since = sentAfter - loginCachedFor(ctx);
   const find = (party: Move["from"]): Account | undefined => roster.accounts.find(({ id }) => id === party?.id);
-  return readMoves(ctx, { since })
+  return readSwitches(ctx, { since })
     .reverse()
-    .flatMap(({ at, subject, from, to }) => {
+    .flatMap(({ at, from, to }) => {
       const account = find(from);
-      return account && subject === undefined ? [{ at, from: account, to: find(to) }] : [];
+      return account ? [{ at, from: account, to: find(to) }] : [];
     });
 }

@@ -1,16 +1,15 @@
 // A switch that the user has typed, with /swap or /handoff: which account a word names, and whether it may be used.
 
 import { type Account, accountHandle, accountName, resolveAccount } from "../../accounts/logins/account.ts";
-import { lastSwitch } from "../../accounts/logins/moves.ts";
+import { readSwitches } from "../../accounts/logins/moves.ts";
 import { reconcile } from "../../accounts/logins/reconcile.ts";
 import { type Roster, readRoster } from "../../accounts/logins/roster.ts";
 import { busySessions, describeSessions } from "../../accounts/logins/sessions.ts";
 import { deadLoginError, switchAccount } from "../../accounts/logins/switch.ts";
 import { roomiestAccount } from "../../accounts/routing/best.ts";
+import { sessionModel } from "../../accounts/usage/context-fill.ts";
 import { isPinned, sessionAccount } from "../../accounts/usage/payer.ts";
-import { readMetered } from "../../accounts/usage/record.ts";
 import { FRESHNESS, refreshUsage } from "../../accounts/usage/refresh.ts";
-import { sessionModel } from "../../accounts/usage/session-context.ts";
 import { accountWarnings, sessionWarnings, shellWarnings } from "../../accounts/usage/warnings.ts";
 import { callerProfile } from "../../clients/claude/profile.ts";
 import { findTranscript } from "../../clients/claude/transcript-files.ts";
@@ -48,7 +47,7 @@ function previousAccount(ctx: Context, { accounts }: Roster): Account {
   if (isPinned(ctx)) {
     throw new KitError("SwitchError", "This session is pinned, and back undoes a switch of the others.", NAME_ONE);
   }
-  const from = lastSwitch(ctx)?.from;
+  const from = readSwitches(ctx, { limit: 1 })[0]?.from;
   if (!from) throw new KitError("SwitchError", "There is no earlier account to go back to.", NAME_ONE);
   const account = accounts.find(({ id }) => id === from.id);
   if (account) return account;
@@ -68,7 +67,7 @@ export async function switchFromSession(ctx: Context, target: Account, options: 
   return [
     `${switched ? "Switched to" : "Already on"} ${accountName(to)}.`,
     ...(crossing ? [crossing] : []),
-    ...accountWarnings(readMetered(ctx, to), ctx.now()),
+    ...accountWarnings(ctx, to),
     ...(switched ? sessionWarnings(ctx, to) : []),
     ...shellWarnings(ctx, readRoster(ctx)),
   ].join("\n");

@@ -1,7 +1,7 @@
 // Moves the default profile just ahead of a limit, for sessions that cannot resend a refused request at once.
 
 import { type Account, accountName } from "../../accounts/logins/account.ts";
-import { readMoves } from "../../accounts/logins/moves.ts";
+import { readSwitches } from "../../accounts/logins/moves.ts";
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { headroom } from "../../accounts/routing/choose.ts";
 import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
@@ -13,7 +13,7 @@ import {
   appliesTo,
   currentWindows,
   isRefused,
-  isSameReset,
+  isSameOrNoReset,
   limitName,
   type Window,
 } from "../../accounts/usage/usage.ts";
@@ -84,7 +84,7 @@ export async function planMoveAhead(ctx: Context, { model, source }: BusyWork): 
   // After a refusal it is too late, and the instant swap acts.
   if (!filling || isRefused(usage, model, now) || !readSetting(ctx, INSTANT_SWAP)) return undefined;
   const wasFull = onArrival.some((window) => appliesTo(window, model) && window.percent >= NEARLY_FULL);
-  if (wasFull && wasPickedByUser(ctx, liveSince)) return undefined;
+  if (wasFull && readSwitches(ctx, { since: liveSince })[0]?.trigger === "manual") return undefined;
 
   const leastRoom = 100 - filling.percent + MIN_GAIN;
   const tooFull = withUsage(ctx, accounts).filter((one) => (headroom(one, { now, model }) ?? 100) < leastRoom);
@@ -101,10 +101,6 @@ function updateHistory(ctx: Context, liveSince: number, windows: Window[]): Live
   const history = { ...before, samples: withSamples(before.samples, windows) };
   if (JSON.stringify(history) !== JSON.stringify(noted)) writeNote(ctx, "auto", "live-history", history);
   return history;
-}
-
-function wasPickedByUser(ctx: Context, liveSince: number): boolean {
-  return readMoves(ctx, { since: liveSince }).find(({ subject }) => !subject)?.trigger === "manual";
 }
 
 /** UserPromptSubmit. The same check runs at each render of the statusline, at each reading and at each tick. */
@@ -157,9 +153,5 @@ export function isAboutToFill(
 }
 
 function samplesOf(samples: Window[], window: Window): Window[] {
-  return samples.filter(
-    (sample) =>
-      isSameLimit(sample, window) &&
-      (sample.resetsAt === window.resetsAt || isSameReset(sample.resetsAt, window.resetsAt)),
-  );
+  return samples.filter((sample) => isSameLimit(sample, window) && isSameOrNoReset(sample.resetsAt, window.resetsAt));
 }

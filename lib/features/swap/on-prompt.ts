@@ -10,7 +10,7 @@ import { SECOND } from "../../core/time.ts";
 import { typedCommandName } from "../../core/typed-command.ts";
 import { PROJECT_VARIABLE } from "../../services/launch/relaunch.ts";
 import { autoAccountId } from "../projects/assign.ts";
-import { describeNoRoom, describeObstacle, describeRoom, knownObstacle } from "./room.ts";
+import { describeNoRoom, describeRoom, knownObstacle } from "./room.ts";
 import { cancelWakeStep } from "./wake.ts";
 
 const SWITCH_WAIT = 3 * SECOND;
@@ -30,7 +30,7 @@ export default async function onPrompt(ctx: Context, input: HookInput): Promise<
   if (!obstacle || typedCommandName(/^\/(\S+)/.exec(input.prompt ?? "")?.[1] ?? "")) return undefined;
   // A session of a floating project can move only while a request is held, so this one is left to be refused.
   if (autoAccountId(ctx, ctx.env[PROJECT_VARIABLE]) && readSetting(ctx, INSTANT_SWAP)) return undefined;
-  const cause = describeObstacle(obstacle);
+  const cause = `${accountName(account)}: ${obstacle.reason}.`;
   if (isPinned(ctx) || !readSetting(ctx, INSTANT_SWAP))
     return { message: `${cause} ${describeRoom(ctx, account, model)}` };
   // This hook runs for every prompt, and few of them need the code that switches.

@@ -1,6 +1,6 @@
 // Records the usage figures that a session's function hook reports, under the account that served them.
 import type { Account } from "../../accounts/logins/account.ts";
-import { readMoves, readPendingSwitch } from "../../accounts/logins/moves.ts";
+import { readPendingSwitch, readSwitches } from "../../accounts/logins/moves.ts";
 import { reconcileQuietly } from "../../accounts/logins/reconcile.ts";
 import type { Roster } from "../../accounts/logins/roster.ts";
 import { isPinned, sessionAccount } from "../../accounts/usage/payer.ts";
@@ -35,7 +35,7 @@ function liveDuring(
 ): Account[] | undefined {
   if (readPendingSwitch(ctx)) return undefined;
   const since = sentAfter - loginCacheMs(ctx);
-  const switches = readMoves(ctx, { since }).filter(({ subject }) => subject === undefined);
+  const switches = readSwitches(ctx, { since });
   const ids = new Set([
     switches.findLast(({ at }) => at > readAt)?.from?.id ?? live?.id,
     ...switches.flatMap(({ at, from }) => (at <= readAt && from ? [from.id] : [])),

@@ -92,7 +92,7 @@ async function decide(ctx: Context, request: FailedRequest): Promise<void> {
     const askWithinMs = request.attempts === 1 ? STATUS_WAIT : STATUS_WAIT_AFTER_RETRIES;
     return request.isUnexplained && current.kind !== "apiKey" ? await answer(ctx, { askWithinMs }) : undefined;
   }
-  if (await bypassesLogin(ctx, request, current, refusal ? 0 : TRANSCRIPT_WAIT)) return;
+  if (await mayBeOnKey(ctx, request, current, refusal ? 0 : TRANSCRIPT_WAIT)) return;
   await requireKeychain(ctx, roster);
 
   await awaitKeychain(ctx, request, current, switchedAt);
@@ -116,7 +116,7 @@ function mostResends(ctx: Context, { accounts }: Roster, { firstSentAt }: Failed
 }
 
 // A key from apiKeyHelper shows only in the transcript.
-async function bypassesLogin(ctx: Context, request: FailedRequest, account: Account, waitMs: number): Promise<boolean> {
+async function mayBeOnKey(ctx: Context, request: FailedRequest, account: Account, waitMs: number): Promise<boolean> {
   const look = (): boolean | undefined => {
     const transcript = findTranscript(callerProfile(ctx), request.sessionId, request.cwd);
     return transcript === undefined ? undefined : runsOnToken(transcript);

@@ -6,9 +6,9 @@ import { type Account, accountHandle, accountName } from "../../accounts/logins/
 import { readRoster } from "../../accounts/logins/roster.ts";
 import { type Choice, chooseAccount, type Need, type Obstacle, obstacleOf } from "../../accounts/routing/choose.ts";
 import { poolOf, poolsFor } from "../../accounts/routing/pools.ts";
+import { sessionModel } from "../../accounts/usage/context-fill.ts";
 import { isPinned } from "../../accounts/usage/payer.ts";
 import { type Metered, readMetered, readUsage, updateUsage, withUsage } from "../../accounts/usage/record.ts";
-import { sessionModel } from "../../accounts/usage/session-context.ts";
 import { activeBlocks, appliesTo, type Block } from "../../accounts/usage/usage.ts";
 import { defaultProfile } from "../../clients/claude/profile.ts";
 import { liveSessions, type Session } from "../../clients/claude/sessions.ts";
@@ -16,6 +16,7 @@ import { findTranscript } from "../../clients/claude/transcript-files.ts";
 import { defaultModel } from "../../clients/claude/user-settings.ts";
 import type { Context } from "../../core/context.ts";
 import { readNote, writeNote } from "../../core/notes.ts";
+import { joined } from "../../core/text.ts";
 import { formatUpcoming, HOUR, hasElapsed, MINUTE } from "../../core/time.ts";
 import { allowsCodex } from "../projects/boundary.ts";
 
@@ -93,14 +94,12 @@ export function describeNoRoom(ctx: Context, noRoom: NoRoom, model: string | und
     return `${accountName(account)} has room for this model, but ${harm}. To move anyway, type: /swap ${accountHandle(account)} force`;
   }
   const outsider = withRoom.some(({ reason }) => reason === "in another pool");
-  return [
+  return joined(" ", [
     outsider ? "No account in this pool has room." : "No Claude account has room.",
     freesFirst &&
       `${accountName(freesFirst.account)} frees first, at ${formatUpcoming(freesFirst.freesAt, ctx.now())}.`,
     !outsider && allowsCodex(ctx, ctx.cwd) && suggestCodex(ctx),
-  ]
-    .filter(Boolean)
-    .join(" ");
+  ]);
 }
 
 /** Where a session that is not moved automatically can find room. */
@@ -108,10 +107,6 @@ export function describeRoom(ctx: Context, from: Account, model: string | undefi
   const choice = findRoom(ctx, from, model);
   if (!choice.account) return describeNoRoom(ctx, choice, model);
   return `${accountName(choice.account)} has room. Type: /swap ${accountHandle(choice.account)}`;
-}
-
-export function describeObstacle({ account, reason }: Obstacle): string {
-  return `${accountName(account)}: ${reason}.`;
 }
 
 /** The work that needs room. `isSubagent` when it is not the session's own turn. */

@@ -17,7 +17,7 @@ import { TELL_MODEL } from "./settings.ts";
 const TOPIC = "usage-told";
 
 /** One line for the model when its account crosses a mark, one when it is clear again, and otherwise nothing. */
-export default async function tellModel(ctx: Context, input: HookInput): Promise<HookReply | undefined> {
+export default async function noteUsage(ctx: Context, input: HookInput): Promise<HookReply | undefined> {
   // Compaction drops the line from the context, so the next prompt says it again.
   if (input.source === "compact") deleteNote(ctx, TOPIC, input.session_id);
   // A typed command may be answered with no model call, and the line would be lost.

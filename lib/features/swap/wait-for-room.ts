@@ -7,13 +7,14 @@ import { type Roster, readRoster } from "../../accounts/logins/roster.ts";
 import { inTransaction, readFact, writeFact } from "../../accounts/logins/state.ts";
 import { INSTANT_SWAP } from "../../accounts/routing/settings.ts";
 import { isPinned } from "../../accounts/usage/payer.ts";
-import { isSameReset } from "../../accounts/usage/usage.ts";
+import { isSameOrNoReset } from "../../accounts/usage/usage.ts";
 import type { FailedRequest } from "../../clients/claude/function-hooks.ts";
 import { isDriven } from "../../clients/claude/hook-protocol.ts";
 import { callerProfile } from "../../clients/claude/profile.ts";
 import { readUserSettings } from "../../clients/claude/user-settings.ts";
 import type { Context } from "../../core/context.ts";
 import { readSetting } from "../../core/settings.ts";
+import { joined } from "../../core/text.ts";
 import { formatUpcoming, MINUTE, SECOND } from "../../core/time.ts";
 import { type Notification, notify } from "../../os/notify.ts";
 import { type Destination, findDestination, type NoDestination } from "./destination.ts";
@@ -93,9 +94,7 @@ function describeWait(
   // Esc does not reach a subagent that runs in the background.
   const wait = agentId ? `A subagent is waiting ${when} To stop it: /tasks` : `Waiting ${when} Esc stops.`;
   const other = isPinned(ctx) ? findRoom(ctx, interruption.account, model).account : undefined;
-  return [interruption.cause, wait, other && `Then /swap ${accountHandle(other)} moves this session.`]
-    .filter(Boolean)
-    .join(" ");
+  return joined(" ", [interruption.cause, wait, other && `Then /swap ${accountHandle(other)} moves this session.`]);
 }
 
 /** Makes each tick look for room from now on. Sessions that are stopped together cause one notification. */
@@ -107,8 +106,8 @@ async function noteNoRoom(
   const isNews = inTransaction(ctx, () => {
     const roster = readRoster(ctx);
     const known = readAwaited(ctx, roster);
-    writeAwaited(ctx, { liveSince: roster.liveSince, model, freesAt });
-    return !known || !(known.freesAt === freesAt || isSameReset(known.freesAt, freesAt));
+    writeFact(ctx, FACT, { liveSince: roster.liveSince, model, freesAt } satisfies AwaitedReset);
+    return !known || !isSameOrNoReset(known.freesAt, freesAt);
   });
   if (isNews) await notify(ctx, notification);
 }
@@ -142,7 +141,7 @@ export async function moveIfRoom(ctx: Context, model: string | undefined): Promi
   if (!readAwaited(ctx, roster) && roster.live && knownObstacle(ctx, roster.live, model)) return undefined;
   const outcome = await switchIfCapped(ctx, { model, trigger: "reset", waitMs: LOCK_WAIT_MS });
   if (!outcome || outcome.noRoom) return outcome;
-  writeAwaited(ctx, undefined);
+  writeFact(ctx, FACT, undefined);
   if (outcome.left) {
     const body = `It has room now, so your sessions have moved to it from ${accountName(outcome.left)}.`;
     await notify(ctx, { title: `Switched to ${accountName(outcome.live)}`, body });
@@ -159,8 +158,4 @@ const FACT = "awaited-room";
 export function readAwaited(ctx: Context, roster: Roster): AwaitedReset | undefined {
   const awaited = readFact<AwaitedReset>(ctx, FACT);
   return awaited?.liveSince === roster.liveSince ? awaited : undefined;
-}
-
-function writeAwaited(ctx: Context, awaited: AwaitedReset | undefined): void {
-  writeFact(ctx, FACT, awaited);
 }

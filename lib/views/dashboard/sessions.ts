@@ -2,8 +2,7 @@
 
 import type { Roster } from "../../accounts/logins/roster.ts";
 import { type Activity, allSessions, sessionRows } from "../../accounts/logins/sessions.ts";
-import { contextPercent } from "../../accounts/usage/context-fill.ts";
-import { sessionContext } from "../../accounts/usage/session-context.ts";
+import { contextPercent, sessionContext } from "../../accounts/usage/context-fill.ts";
 import { findTranscript } from "../../clients/claude/transcript-files.ts";
 import type { Context } from "../../core/context.ts";
 import { inThousands, oneLine, pressureStyle, type Screen, table, truncate } from "../../core/text.ts";

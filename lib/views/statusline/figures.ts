@@ -1,7 +1,7 @@
 // What the statusline's rows have in common: how a figure is written, and how a row is fitted.
 
 import { type Account, loginEndsSoon, needsRelogin } from "../../accounts/logins/account.ts";
-import { weeklyPace } from "../../accounts/usage/pace.ts";
+import { runsOutEarly } from "../../accounts/usage/pace.ts";
 import { activeBlocks, isUnmetered, staleAge, type Usage, type Window } from "../../accounts/usage/usage.ts";
 import { fit } from "../../core/layout.ts";
 import { formatPercent, type Paint, pressureStyle } from "../../core/text.ts";
@@ -46,9 +46,8 @@ export function outlook(
     const isShown = resetsAt && percent >= RESET_SHOWN_FROM_PERCENT && shows("fiveHourReset");
     return isShown ? paint("dim", `↻ ${until(resetsAt)}`) : "";
   }
-  if (percent >= 100 || !shows("outlook")) return "";
-  const { runsOutAt = 0, lastsToReset = true } = weeklyPace(window) ?? {};
-  return lastsToReset || runsOutAt <= now ? "" : paint("yellow", `out in ${until(runsOutAt)}`);
+  const runsOutAt = runsOutEarly(window) ?? 0;
+  return runsOutAt > now && shows("outlook") ? paint("yellow", `out in ${until(runsOutAt)}`) : "";
 }
 
 export function staleness({ paint, now }: Canvas, usage: Usage): string | undefined {

@@ -13,7 +13,7 @@ import {
 } from "../../../accounts/routing/choose.ts";
 import { PERSONAL_POOL, poolOf, poolsFor } from "../../../accounts/routing/pools.ts";
 import { type BriefJson, briefJson } from "../../../accounts/usage/account-json.ts";
-import { type Metered, readMetered, withUsage } from "../../../accounts/usage/record.ts";
+import { type Metered, withUsage } from "../../../accounts/usage/record.ts";
 import { FRESHNESS_FLAGS, freshRoster } from "../../../accounts/usage/refresh.ts";
 import { NO_USAGE } from "../../../accounts/usage/usage.ts";
 import { accountWarnings, sessionWarnings, shellWarnings } from "../../../accounts/usage/warnings.ts";
@@ -149,7 +149,7 @@ async function switchTo(
     message: switched ? `Switched to ${name}.` : force ? `Activated ${name}.` : `Already on ${name}.`,
     warnings: [
       ...added.map(({ email, number }) => `The login of ${oneLine(email)} was kept as account ${number}.`),
-      ...accountWarnings(readMetered(ctx, to), ctx.now()),
+      ...accountWarnings(ctx, to),
       ...(switched ? sessionWarnings(ctx, to) : []),
     ],
   };

@@ -1,7 +1,7 @@
 // One check of auto-swap: look, decide, and switch if that is the decision.
 
 import { type Account, accountName } from "../../../accounts/logins/account.ts";
-import { readMoves } from "../../../accounts/logins/moves.ts";
+import { readSwitches } from "../../../accounts/logins/moves.ts";
 import { reconcile } from "../../../accounts/logins/reconcile.ts";
 import { type Roster, readRoster } from "../../../accounts/logins/roster.ts";
 import { busySessions, isBusy, sessionsIn } from "../../../accounts/logins/sessions.ts";
@@ -73,9 +73,7 @@ function assess(
     const reason = roster.unregisteredEmail === undefined ? "no-active-account" : "unmanaged-active-account";
     return { roster, memory: before, decision: stay(reason, "sign in to Claude Code, then run: overkit add") };
   }
-  const arrival = readMoves(ctx, { since: roster.liveSince }).findLast(
-    (move) => !move.subject && move.to?.id === live.account.id,
-  );
+  const arrival = readSwitches(ctx, { since: roster.liveSince }).findLast(({ to }) => to?.id === live.account.id);
   const observed = { now: ctx.now(), accounts, live, arrival };
   const memory = remember(before, observed, policy);
   // An API key is in no pool, so the way back leads to the pool that the work came from.
