@@ -185,7 +185,7 @@ test("on macOS the logins move out of claude-swap's keychain items only while th
   await move(box, store);
   expect(accountLines(box)).toEqual(SAMPLE_ACCOUNTS);
   expect(items.flatMap((item) => item.services())).toEqual([]);
-  const names = (files: string[]) => files.map((file) => basename(file));
+  const names = (files: string[]) => files.map((file) => basename(file)).sort();
   expect(names(filesWithTokens(box, BACKUPS))).toEqual(names(before));
   expect(box.tools.calls("security").join(" ")).not.toMatch(/fake-|sk-ant/);
 });
