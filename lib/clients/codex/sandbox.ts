@@ -50,6 +50,8 @@ function stateFolder(ctx: Context, cwd: string): string {
 const OWN_SHELL_ONLY = "unset BASH_ENV ZDOTDIR";
 // `echo` itself may be barred.
 const REFUSE = `builtin echo "Permission denied: the user's rules forbid this command." >&2; return 126`;
+// Without this option, zsh's `command` looks only for a program, and not for a builtin such as `cd`.
+const WITH_BUILTINS = `[ -z "\${ZSH_NAME-}" ] || setopt localoptions posixbuiltins`;
 const PROGRAM = /^[\w./][\w./+-]*/;
 // These start the command in their arguments without a shell, so its own function would never run.
 const WRAPPERS = ["env", "nice", "nohup", "stdbuf", "timeout", "xargs"];
@@ -66,7 +68,7 @@ export function barCommands(patterns: string[], folder: string): Environment {
   const byProgram = Map.groupBy([...rules, ...wrapped], (rule) => PROGRAM.exec(rule)?.[0]);
   const functions = [...byProgram].map(([program, barred]) => {
     const test = `case "${program}\${1+ }$*" in ${barred.flatMap(shellPatterns).join("|")}) ${REFUSE};; esac`;
-    return `function ${program} { ${test}; command ${program} "$@"; }`;
+    return `function ${program} { ${test}; ${WITH_BUILTINS}; command ${program} "$@"; }`;
   });
   const file = join(folder, ".zshenv");
   writeFileSync(file, [OWN_SHELL_ONLY, ...functions, ""].join("\n"));
