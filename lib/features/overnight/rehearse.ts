@@ -5,7 +5,7 @@ import { onSignals, STOP_SIGNALS } from "../../core/subprocess.ts";
 import { oneLine } from "../../core/text.ts";
 import { MINUTE } from "../../core/time.ts";
 import { openClone, removeClone } from "../../services/clone/clone.ts";
-import { runScript } from "../../services/clone/workspace.ts";
+import { lacksSandbox, runScript } from "../../services/clone/workspace.ts";
 import { readConfig } from "./config.ts";
 import { readProfile } from "./profile.ts";
 import { nightPath } from "./settings.ts";
@@ -23,10 +23,14 @@ export async function rehearse(ctx: Context, repo: string, merge?: string): Prom
   try {
     const workspace = await openClone(ctx, clone, profile);
     for (const warning of workspace.warnings) await ctx.print(oneLine(warning));
+    if (lacksSandbox(workspace)) {
+      await ctx.print("Nothing was rehearsed, because jobs run no check and no hook without a sandbox.");
+      return false;
+    }
     const steps = {
       "The set-up": profile.setup,
       "The check": profile.check,
-      "The pre-commit hook": !merge && PRE_COMMIT,
+      "The pre-commit hook, if any,": !merge && PRE_COMMIT,
     };
     for (const [name, script] of Object.entries(steps)) {
       if (!script) continue;

@@ -35,6 +35,14 @@ test.each([
   expect<object>(proposeProfile(box.project)).toEqual(profile);
 });
 
+test("without a sandbox, a rehearsal runs nothing and does not pass", async () => {
+  await using box = new Sandbox();
+  box.tools.standIn("bwrap", "exit 1");
+  await trustedRepo(box, `--check=touch ${box.path("ran")}`);
+  const { code, stdout } = await box.run(["overnight", "trust", "--rehearse"]);
+  expect([code, stdout, box.exists("ran")]).toEqual([1, expect.stringContaining("Nothing was rehearsed"), false]);
+});
+
 test("trust changes only what it is given, refuses bad values, and rehearses a broken set-up", async () => {
   await using box = new Sandbox();
   await trustedRepo(box, "--check=true", "--allow-host=A.example", "--allow-host=*.b.example", "--allow-env=KEY");

@@ -79,10 +79,10 @@ export default defineCommand({
     await ctx.print(`Coding jobs in ${repo} ${permissions[level]}.\n${table(profileRows(repo, profile))}`);
     if (missing && level === "edit")
       await ctx.print(
-        `${missing.problem} Until then, results are unchecked, and work that needs a commit hook stays in its clone. ${missing.fix}`,
+        `${missing.problem} With no sandbox, results are unchecked, and work that needs a commit hook stays in its clone. ${missing.fix}`,
       );
     if (args.rehearse) return (await rehearse(ctx, repo)) ? 0 : 1;
-    await ctx.print("To try this now, with no model, add --rehearse.");
+    if (!missing || level === "bypass") await ctx.print("To try this now, with no model, add --rehearse.");
   },
 });
 
