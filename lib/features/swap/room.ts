@@ -94,11 +94,15 @@ export function describeNoRoom(ctx: Context, noRoom: NoRoom, model: string | und
     return `${accountName(account)} has room for this model, but ${harm}. To move anyway, type: /swap ${accountHandle(account)} force`;
   }
   const outsider = withRoom.some(({ reason }) => reason === "in another pool");
+  const servesOtherModels = freesFirst && !knownObstacle(ctx, freesFirst.account, undefined);
+  const room = servesOtherModels ? "room for this model" : "room";
   return joined(" ", [
-    outsider ? "No account in this pool has room." : "No Claude account has room.",
+    outsider ? `No account in this pool has ${room}.` : `No Claude account has ${room}.`,
     freesFirst &&
       `${accountName(freesFirst.account)} frees first, at ${formatUpcoming(freesFirst.freesAt, ctx.now())}.`,
-    !outsider && allowsCodex(ctx, ctx.cwd) && suggestCodex(ctx),
+    servesOtherModels
+      ? "To go on with another model, type: /model"
+      : !outsider && allowsCodex(ctx, ctx.cwd) && suggestCodex(ctx),
   ]);
 }
 

@@ -3,6 +3,7 @@ import { readRoster } from "../../../lib/accounts/logins/roster.ts";
 import { writeContextFill } from "../../../lib/accounts/usage/context-fill.ts";
 import { updateUsage } from "../../../lib/accounts/usage/record.ts";
 import { MINUTE, SECOND } from "../../../lib/core/time.ts";
+import { describeRoom } from "../../../lib/features/swap/room.ts";
 import moveAtReset from "../../../lib/features/swap/wait-for-room.ts";
 import { waitFor } from "../../support/wait.ts";
 import { boxWith } from "./account-sandbox.ts";
@@ -35,6 +36,12 @@ test("a session that has changed its model goes back to an account that is only 
   const session = standInSession(box);
   for (const model of ["Fable", "Opus"]) await refuse(session, model);
   expect(box.switches()).toEqual(["cap: one > two", "cap: two > one"]);
+});
+
+test("when every account is out of one model, the advice is to choose another", async () => {
+  await using box = await boxWith({ one: { usage: { Fable: 100 } }, two: { usage: { Fable: 100 } } });
+  const advice = describeRoom(box.ctx, box.account("one"), "claude-fable-5-2");
+  expect(advice).toMatch(/^No Claude account has room for this model\..*frees first.*type: \/model$/);
 });
 
 test("a subagent passes over an account that is out of its parent's model", async () => {
