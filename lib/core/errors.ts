@@ -81,10 +81,10 @@ export function expectedError(error: unknown): KitError | undefined {
   return fix ? new KitError("StorageError", `${(error as Error).message}.`, fix) : undefined;
 }
 
-/** One line for people, with the fix if there is one. */
+/** The error for people, with the fix if there is one. After several lines, such as a table, the fix gets its own. */
 export function describeError(error: unknown): string {
   const expected = expectedError(error);
-  if (expected) return expected.fix ? `${expected.message} ${expected.fix}` : expected.message;
+  if (expected?.fix) return [expected.message, expected.fix].join(expected.message.includes("\n") ? "\n" : " ");
   return error instanceof Error ? error.message : String(error);
 }
 

@@ -247,7 +247,7 @@ test.each(MODES)(
     }
 
     const refused = await box.run(["cswap", "switch", "home", "--yes"]);
-    expect(refused.stderr).toMatch(/mapped work would leave its pool.*~\/acme is mapped to work/s);
+    expect(refused.stderr).toMatch(/mapped work would leave its pool.*~\/acme is mapped to work.*\nExit/s);
     await claude.ask("and now");
     await claude.exit();
     expect(box.told()).toEqual(["seat"]);

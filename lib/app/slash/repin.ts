@@ -27,7 +27,7 @@ export async function repin(ctx: Context, call: TypedCall, target: Account): Pro
     throw new KitError(
       "SwitchError",
       "This session is pinned to its account, so a swap would not move it.",
-      `To continue it on ${name}, exit and run: cswap run ${handle}${resume}${others}`,
+      `To continue it on ${name}, exit and run: overkit run ${handle}${resume}${others}`,
     );
   }
   return [await restart(ctx, origin, [String(target.number), "now"]), ...accountWarnings(ctx, target)].join("\n");

@@ -68,7 +68,7 @@ export async function resolveTarget(ctx: Context, request: HandoffRequest, origi
   throw new KitError(
     "SwitchError",
     "This session is pinned to its account, and was not started in a way that can relaunch it on another.",
-    `Hand off with no account, exit, and run: cswap run ${account.number}`,
+    `Hand off with no account, exit, and run: overkit run ${account.number}`,
   );
 }
 

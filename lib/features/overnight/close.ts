@@ -39,7 +39,7 @@ async function checkMerge(ctx: Context, job: NightJob, commit: string): Promise<
   const { check, isUnconfined } = readProfile(ctx, code);
   const canCheck = check && (isUnconfined || !(await sandboxProblem(ctx)));
   if (!canCheck && !job.check) return;
-  if (canCheck) await ctx.notice(`The branch has moved on since the job began, so the merge is checked: ${check}`);
+  if (canCheck) await ctx.notice(`There are new commits since the job began, so the merge is checked: ${check}`);
   if (canCheck && (await rehearse(ctx, code.repo, commit))) return;
   const cause = canCheck
     ? "The merge fails the check"

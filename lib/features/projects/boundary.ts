@@ -51,7 +51,7 @@ export function requireInPool(ctx: Context, claims: MappedFolder[], account: Acc
   if (!claim) return;
   if (!hasPool(account)) requireCodexAllowed(ctx, claim.key, claims);
   const message = `${describeClaim(ctx, claim)}, and ${accountName(account)} is outside its pool.`;
-  const fix = `Use an account of that pool. To end the rule, run: cswap unmap ${mappingArguments(claim.key)}`;
+  const fix = `Use an account of that pool. To end the rule, run: overkit unmap ${mappingArguments(claim.key)}`;
   throw new KitError("ValidationError", message, fix);
 }
 
@@ -80,7 +80,7 @@ export function requireCodexAllowed(ctx: Context, folder: string, claims = claim
   throw new KitError(
     "ValidationError",
     `${describeClaim(ctx, claim)}, so its work does not go to Codex.`,
-    `If your organization allows that, run: cswap map ${target} ${mappingArguments(claim.key)} --allow-codex`,
+    `If your organization allows that, run: overkit map ${target} ${mappingArguments(claim.key)} --allow-codex`,
   );
 }
 
@@ -91,7 +91,7 @@ export function describeClaim(ctx: Context, { key, mapping }: MappedFolder): str
 
 export function removedAccountError(ctx: Context, { key, mapping }: MappedFolder): KitError {
   const message = `${projectName(ctx, { key })} is mapped to ${mappedName([], mapping)}, which has been removed.`;
-  const fix = `Add it again, or run: cswap map <account> ${mappingArguments(key)}, or: cswap unmap ${mappingArguments(key)}`;
+  const fix = `Add it again, or run: overkit map <account> ${mappingArguments(key)}, or: overkit unmap ${mappingArguments(key)}`;
   return new KitError("AccountNotFoundError", message, fix);
 }
 

@@ -34,6 +34,6 @@ export function describeCrossing(ctx: Context, roster: Roster, target: Account, 
   const heading = `${accountName(target)} is in another pool than ${accountName(live)}`;
   const text = `${heading}. The switch reaches ${plural(sessions.length, "open session")}:\n${table(rows)}`;
   if (!broken.some(Boolean)) return text;
-  const fix = "Exit the mapped ones first. To reopen one where no switch reaches it, run: cswap run -- --resume";
+  const fix = "Exit the mapped ones first. To reopen one where no switch reaches it, run: overkit run -- --resume";
   throw new KitError("SwitchError", `Not switched: mapped work would leave its pool. ${text}`, fix);
 }

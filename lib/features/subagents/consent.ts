@@ -22,9 +22,8 @@ const STARTS_REVIEW = /swap-guard\s+codex-review\b/;
 const CHOICE = /\s--(?:(client|account|model)[=\s]+([^\s;&|)]+)|review(?![\w-]))/g;
 const EXPANDED_LATER = /[$`{]/;
 
-const QUESTION =
-  "This sends the task and its code to OpenAI, so it needs the user's approval. " +
-  `To stop being asked, the user can run: overkit config set ${ASK_BEFORE_CODEX.key} false`;
+const NEEDS_APPROVAL = "This sends the task and its code to OpenAI, so it needs the user's approval.";
+const STOP_ASKING = `To stop being asked, the user can run: overkit config set ${ASK_BEFORE_CODEX.key} false`;
 
 /** PreToolUse, for the tools that run commands. */
 export default async function askBeforeLeaving(ctx: Context, input: HookInput): Promise<HookReply | undefined> {
@@ -33,7 +32,7 @@ export default async function askBeforeLeaving(ctx: Context, input: HookInput): 
   const isLeaving = STARTS_REVIEW.test(command) || namesCodex(STARTS_WORK.exec(command)?.[0] ?? "");
   if (!isLeaving || !readSetting(ctx, ASK_BEFORE_CODEX)) return undefined;
   await noteCommand(ctx, TOPIC, input, command);
-  return { ask: QUESTION };
+  return { ask: `${NEEDS_APPROVAL} ${STOP_ASKING}` };
 }
 
 /** Throws if a Claude session has chosen Codex unasked. A command that was asked about runs only if the user agreed. */
@@ -44,8 +43,8 @@ export async function requireConsent(ctx: Context, choice: TypedChoice): Promise
   if (session && commandsIn(ctx, TOPIC, session.sessionId, shellLine(ctx, session)).length > 0) return;
   throw new KitError(
     "ValidationError",
-    QUESTION,
-    "Run it as a command of its own, not from a script, so that Claude Code asks.",
+    `${NEEDS_APPROVAL} Claude Code cannot ask about a command in a script or after "!".`,
+    `The user can run it in a terminal, or Claude as a command of its own. ${STOP_ASKING}`,
   );
 }
 

@@ -79,7 +79,8 @@ export default defineCommand({
     if (crossing && !args.yes && (args.json || !canPrompt(ctx)))
       throw new KitError(
         "SwitchError",
-        `Not switched: ${crossing}\nTo go ahead, run: cswap switch ${next.target?.number} --yes`,
+        `Not switched: ${crossing}`,
+        `To go ahead, run: cswap switch ${next.target?.number} --yes`,
       );
     if (crossing) await ctx.notice(crossing);
     if (crossing && (await isDeclined(ctx, "Switch to the other pool?", args.yes))) return 1;
