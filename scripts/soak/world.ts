@@ -106,7 +106,8 @@ export async function createWorld(seed: number, mac: boolean): Promise<World> {
   service.script = modelReply;
   service.tokens.accessLifeMs = RENEWAL_MARGIN + 20 * SECOND;
   const seats = Object.fromEntries(ACCOUNTS.map((name) => [name, seatOf(name)])) as Record<Name, AccountOptions>;
-  const box = await boxWith(seats, { service, mac });
+  // The client retries as often as it does for users.
+  const box = await boxWith(seats, { service, mac, env: { CLAUDE_CODE_MAX_RETRIES: "10" } });
   box.own(service);
   const openAi = setUpCodex(box);
   openAi.script = codexReply;

@@ -69,9 +69,9 @@ async function* sendUntilServed($, event, next) {
       const error = [...apiErrors.values()].findLast((one) => !earlier.has(one) && event.model.startsWith(one.model));
       const cause = error
         ? { status: Number(error.status_code), message: error.error, attempts: error.attempt }
-        : { isUnexplained: true, attempts: chunks, earlierRateLimits: (await usageBefore)?.rateLimits };
+        : { isUnexplained: true, attempts: chunks };
       // Whatever goes wrong here, the user must still see the client's own error.
-      const failure = { ...cause, sentAt, firstSentAt, resends };
+      const failure = { ...cause, sentAt, firstSentAt, resends, earlierRateLimits: (await usageBefore)?.rateLimits };
       if (await shouldResend($, event, failure, next.signal).catch(() => false)) continue;
     }
     // After Esc, a refusal would start the client's automatic continue or open its limit menu.

@@ -26,9 +26,10 @@ export const FailedRequest = v.object({
   attempts: maybeNumber,
   /** From the last answer that had any, which may be an earlier one. A per-model limit is never among them. */
   rateLimits: RateLimits,
-  /** Set when the client kept the status from the hook. The meters from before the request then come too. */
-  isUnexplained: maybeFlag,
+  /** The same from before this try. */
   earlierRateLimits: lenient(RateLimits),
+  /** Set when the client kept the status from the hook. */
+  isUnexplained: maybeFlag,
   hasOwnToken: v.boolean(),
   /** Whether the client would follow an answer's `configDir`. */
   mayMove: maybeFlag,
@@ -68,10 +69,11 @@ export function refusalOf(ctx: Context, request: FailedRequest): Refusal | undef
   const { status, attempts = 1, message = "", resends } = request;
   const isFinal = attempts <= Number(ctx.env.CLAUDE_CODE_MAX_RETRIES || DEFAULT_RETRIES);
   const full = fullWindow(limitsOf(request.rateLimits), ctx.now());
-  if (request.isUnexplained) return Bun.deepEquals(request.rateLimits, request.earlierRateLimits) ? undefined : full;
+  const areMetersNew = !Bun.deepEquals(request.rateLimits, request.earlierRateLimits);
+  if (request.isUnexplained) return areMetersNew ? full : undefined;
   if (status !== 429) return undefined;
   // After a resend, a slowdown would leave the meters of the account before on show.
-  if (full && (isFinal || resends === 0)) return full;
+  if (full && (isFinal || resends === 0 || areMetersNew)) return full;
   // A request that is too long for the plan gets the same status, and would get it from every account.
   return isFinal && !/long context/i.test(message) ? { kind: "model", model: familyOf(request.model) } : undefined;
 }

@@ -33,12 +33,23 @@ test.each([
   ["the resends are used up", { resends: 7 }, {}],
   ["the headless runner steers the session", {}, { OVERKIT_RUNNER: "1" }],
   ["the session pays through a cloud", {}, { CLAUDE_CODE_USE_BEDROCK: "1" }],
-  ["a slowdown follows a resend, under the old account's meters", { resends: 1, attempts: 11 }, {}],
+  [
+    "a slowdown follows a resend, under the old account's meters",
+    { resends: 1, attempts: 11, earlierRateLimits: FULL },
+    {},
+  ],
   ["with retries off, no meter is full", { rateLimits: [] }, { CLAUDE_CODE_MAX_RETRIES: "0" }],
 ])("a refusal is let through when %s", async (_why, failure, env) => {
   await using box = await boxWith({ one: {}, two: {} });
   expect(await answersTo(box, failure, { env })).toEqual([]);
   expect([box.switches(), box.blocks("one")]).toEqual([[], []]);
+});
+
+test("a meter that fills at the client's last retry of a resent request is a limit", async () => {
+  await using box = await boxWith({ one: {}, two: {} });
+  const failure = { resends: 1, attempts: 11, earlierRateLimits: [] };
+  expect(await answersTo(box, failure)).toMatchObject([{ resend: true }]);
+  expect(box.switches()).toEqual(["cap: one > two"]);
 });
 
 test("a full meter that a failure did not change is no proof of a limit", async () => {
