@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { cli } from "../../../bin/overkit.ts";
 import { renderHelp, visibleVerbs } from "../../../lib/core/cli.ts";
+import { installedBoxWith } from "../../features/swap/account-sandbox.ts";
 import { Sandbox } from "../../support/sandbox.ts";
 import { register } from "./cswap/setup.ts";
 
@@ -32,6 +33,14 @@ test("alone it says what to do next, and its verbs act on what the other executa
   expect((await box.run(["overkit", "queue", "remove", "2"])).stderr).toContain('There is no job "2".');
   expect(await overkit("history")).toBe(await box.succeed(["cswap", "history"]));
   expect(await overkit()).toMatch(/work.*2 Claude accounts, 0 open sessions, 1 job .*overkit queue install/s);
+});
+
+test("at a limit, it suggests a switch only while another account has room", async () => {
+  await using box = await installedBoxWith({ one: { usage: { fiveHour: 100 } }, two: {} });
+  expect(await box.succeed(["overkit"])).toContain("overkit switch best");
+  box.seats.two.cap();
+  box.recordUsage("two");
+  expect(await box.succeed(["overkit"])).not.toContain("overkit switch best");
 });
 
 test.each([

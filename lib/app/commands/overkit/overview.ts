@@ -13,6 +13,7 @@ import { readSetting } from "../../../core/settings.ts";
 import { plural, table } from "../../../core/text.ts";
 import { countJobs, unreadJobs } from "../../../features/overnight/queue.ts";
 import { NIGHTS_ENABLED } from "../../../features/overnight/settings.ts";
+import { findRoom } from "../../../features/swap/room.ts";
 import { isInstalled } from "../../../services/installer/manifest.ts";
 
 type NextStep = [command: string, reason: string];
@@ -49,7 +50,7 @@ function accountSteps(ctx: Context, { accounts, live }: Roster): NextStep[] {
     .map((account): NextStep => [reloginCommand(account), `${accountName(account)} has to sign in again`]);
   if (accounts.length < 2) steps.push(["overkit add --login --alias personal", "Sign in to another account"]);
   else if (!live) steps.push(["overkit switch <account>", "No account is live"]);
-  else if (isCapped(readUsage(ctx, live.id), { now: ctx.now() }))
+  else if (isCapped(readUsage(ctx, live.id), { now: ctx.now() }) && findRoom(ctx, live, undefined).account)
     steps.push(["overkit switch best", `${accountName(live)} is at a limit`]);
   return steps;
 }
