@@ -154,7 +154,9 @@ export function describeChanges(ctx: Context, statuses: EditStatus[], isDryRun: 
     const pathsOf = (isUsers: boolean): string[] => [
       ...new Set(group.filter((one) => one.isInUsersFile === isUsers).map(({ path }) => shownPath(ctx, path))),
     ];
-    return [paint("green", verb), part, joined(", ", [...pathsOf(true), describePaths(pathsOf(false))])];
+    // "Removed ~/.bashrc" would read as if the user's whole file had gone.
+    const edited = pathsOf(true).map((path) => (verb === verbs.unwanted ? `overkit's edits in ${path}` : path));
+    return [paint("green", verb), part, joined(", ", [...edited, describePaths(pathsOf(false))])];
   });
   const remarked = Map.groupBy(
     statuses.filter(({ remark }) => remark),

@@ -47,7 +47,7 @@ test("one uninstall after two installs restores bytes, modes and links", async (
   expect(await install(box)).toContain("Nothing to change");
   expect(snapshot(box, ".", DATA)).toEqual(installed);
 
-  await box.succeed(["overkit", "uninstall", "--purge", "--yes"]);
+  expect(await box.succeed(["overkit", "uninstall", "--purge", "--yes"])).toContain("overkit's edits in ~/.zshrc");
   expect(snapshot(box)).toEqual(before);
 });
 
