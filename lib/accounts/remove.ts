@@ -1,9 +1,11 @@
 import { updateGlobalConfig, withApiKey } from "../clients/claude/global-config.ts";
-import { liveSessions } from "../clients/claude/sessions.ts";
+import { liveSessions, userSessions } from "../clients/claude/sessions.ts";
 import { deleteStore } from "../clients/claude/store.ts";
 import type { Context } from "../core/context.ts";
 import { KitError } from "../core/errors.ts";
 import { plural } from "../core/text.ts";
+import { SECOND } from "../core/time.ts";
+import { pollUntil } from "../core/wait.ts";
 import { type Account, accountName, homeOf } from "./logins/account.ts";
 import { exclusively } from "./logins/exclusive.ts";
 import { deleteLabel } from "./logins/labels.ts";
@@ -15,12 +17,14 @@ import { inTransaction } from "./logins/state.ts";
 import { updateJoins } from "./routing/pools.ts";
 import { deleteUsage } from "./usage/record.ts";
 
+const PROBE_WAIT = 30 * SECOND;
+
 /**
  * Unregisters an account and deletes overkit's copies of its login, without revoking it. The default profile and an
  * adopted folder keep what they hold, and so do the other files in a home.
  */
 export async function removeAccount(ctx: Context, account: Account): Promise<void> {
-  requireNoPinnedSession(account);
+  await requireNoPinnedSession(ctx, account);
   const { accounts } = readRoster(ctx);
   await exclusively(ctx, async (lock) => {
     // Another account's login may be sitting in this home.
@@ -43,8 +47,12 @@ export async function removeAccount(ctx: Context, account: Account): Promise<voi
   await updateJoins(ctx, accounts);
 }
 
-export function requireNoPinnedSession(account: Account): void {
-  const pinned = account.adopted ? 0 : liveSessions(homeOf(account)).length;
+export async function requireNoPinnedSession(ctx: Context, account: Account): Promise<void> {
+  if (account.adopted) return;
+  const home = homeOf(account);
+  // A usage probe ends by itself, and would otherwise write to the home after its login has been deleted.
+  await pollUntil(() => liveSessions(home).length === 0 || userSessions(ctx, home).length > 0, PROBE_WAIT);
+  const pinned = userSessions(ctx, home).length;
   if (pinned > 0) {
     const message = `${accountName(account)} has ${plural(pinned, "pinned session")}, which would be signed out.`;
     throw new KitError("ValidationError", message, "End the work there and try again.");

@@ -1,7 +1,7 @@
 // The running sessions, and which of them a switch would catch in mid-task.
 
 import { callerProfile, defaultProfile, type Profile } from "../../clients/claude/profile.ts";
-import { liveSession, liveSessions, type Session } from "../../clients/claude/sessions.ts";
+import { liveSession, type Session, userSessions } from "../../clients/claude/sessions.ts";
 import { findTranscript } from "../../clients/claude/transcript-files.ts";
 import type { Context } from "../../core/context.ts";
 import { modifiedAt } from "../../core/files.ts";
@@ -17,7 +17,7 @@ export type Activity = Session & { status: string; statusSource: "reported" | "t
 const BUSY_IF_WRITTEN_WITHIN = 2 * MINUTE;
 
 export function sessionsIn(ctx: Context, profiles: Profile[]): Activity[] {
-  return profiles.flatMap(liveSessions).map((session) => withActivity(ctx, session));
+  return profiles.flatMap((profile) => userSessions(ctx, profile)).map((session) => withActivity(ctx, session));
 }
 
 /** The sessions on the default profile that are in mid-task, or may be. Pinned ones are untouched by a switch. */

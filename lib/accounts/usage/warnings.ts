@@ -3,7 +3,7 @@
 import { isSameLimit } from "../../clients/claude/limits.ts";
 import { activeLoginOverrides, settingsLoginOverrides } from "../../clients/claude/login-override.ts";
 import { callerProfile, defaultProfile, type Profile } from "../../clients/claude/profile.ts";
-import { liveSessions } from "../../clients/claude/sessions.ts";
+import { userSessions } from "../../clients/claude/sessions.ts";
 import type { Context } from "../../core/context.ts";
 import { describeError } from "../../core/errors.ts";
 import { inThousands, oneLine, plural } from "../../core/text.ts";
@@ -48,7 +48,7 @@ export function accountWarnings(ctx: Context, account: Account): string[] {
 
 /** What a switch does to the sessions that are open on the default profile. */
 export function sessionWarnings(ctx: Context, target: Account): string[] {
-  const sessions = liveSessions(defaultProfile(ctx));
+  const sessions = userSessions(ctx, defaultProfile(ctx));
   if (sessions.length === 0) return [];
   const open = plural(sessions.length, "open session");
   if (target.kind === "apiKey") {

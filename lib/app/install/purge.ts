@@ -41,7 +41,7 @@ const CONTENTS = {
 
 /** Refuses while a session, a subagent or a night job works from the data folder. */
 export async function requireNothingRunning(ctx: Context): Promise<void> {
-  for (const account of accountsIfAny(ctx)) requireNoPinnedSession(account);
+  for (const account of accountsIfAny(ctx)) await requireNoPinnedSession(ctx, account);
   const [agent] = hasDatabase(ctx, "herd") ? agentsWithWorker(ctx).filter(isActive) : [];
   if (agent) {
     const fix = `Wait for it, or run: ccherd kill ${agent.name}`;

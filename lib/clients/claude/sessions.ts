@@ -3,7 +3,7 @@
 import { renameSync } from "node:fs";
 import * as v from "valibot";
 import type { Context } from "../../core/context.ts";
-import { listFolder, makePrivateFolder, readText, unlessMissing } from "../../core/files.ts";
+import { listFolder, makePrivateFolder, readText, realPath, unlessMissing } from "../../core/files.ts";
 import { type JsonObject, maybeNumber, maybeText, parseEach, parseJson, parseJsonObject } from "../../core/json.ts";
 import { lastLinesWith } from "../../core/lines.ts";
 import { isRunning } from "../../os/processes.ts";
@@ -36,6 +36,12 @@ export type Session = v.InferOutput<typeof Registration> & { profile: Profile };
 
 export function liveSessions(profile: Profile): Session[] {
   return registeredPids(profile).flatMap((pid) => liveSession(profile, pid) ?? []);
+}
+
+/** The same without overkit's usage probes, which register too. They run in the data folder. */
+export function userSessions(ctx: Context, profile: Profile): Session[] {
+  const probeFolder = realPath(ctx.paths.data);
+  return liveSessions(profile).filter(({ cwd }) => cwd !== probeFolder);
 }
 
 /** The session that started this hook or command, by the environment alone. */

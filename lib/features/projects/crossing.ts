@@ -7,7 +7,6 @@ import { poolOf, poolsFor } from "../../accounts/routing/pools.ts";
 import { defaultProfile } from "../../clients/claude/profile.ts";
 import type { Context } from "../../core/context.ts";
 import { KitError } from "../../core/errors.ts";
-import { realPath } from "../../core/files.ts";
 import { plural, table } from "../../core/text.ts";
 import { brokenClaim, describeClaim } from "./boundary.ts";
 import { sessionClaims } from "./claims.ts";
@@ -19,8 +18,7 @@ import { sessionClaims } from "./claims.ts";
 export function describeCrossing(ctx: Context, roster: Roster, target: Account, ownId?: string): string | undefined {
   const { live } = roster;
   if (!live || poolsFor(ctx, live).includes(poolOf(target))) return undefined;
-  // overkit's usage probes register as sessions too, and run in the data folder.
-  const sessions = sessionsIn(ctx, [defaultProfile(ctx)]).filter(({ cwd }) => cwd !== realPath(ctx.paths.data));
+  const sessions = sessionsIn(ctx, [defaultProfile(ctx)]);
   if (sessions.length === 0) return undefined;
   const broken = sessions.map((session) => {
     const { claims } = sessionClaims(ctx, session);

@@ -20,7 +20,7 @@ export default defineCommand({
   args: YES_FLAG,
   async run(ctx, { args }) {
     const { accounts, live } = await reconcile(ctx);
-    for (const account of accounts) requireNoPinnedSession(account);
+    for (const account of accounts) await requireNoPinnedSession(ctx, account);
     const projects = Object.keys(readMappings(ctx));
     const parked = accounts.filter((account) => account !== live && !account.adopted).map(accountName);
     await ctx.notice(

@@ -13,7 +13,7 @@ export default defineCommand({
   async run(ctx, { args }) {
     const account = await namedAccount(ctx, args.account);
     const name = `account ${account.number}, ${accountName(account)}`;
-    requireNoPinnedSession(account);
+    await requireNoPinnedSession(ctx, account);
     for (const warning of orphanWarnings(ctx, account)) await ctx.notice(warning);
     const wasLive = readRoster(ctx).live?.id === account.id;
     const login = wasLive || account.adopted ? "" : "the only copy of its login, and ";

@@ -1,9 +1,14 @@
 import { expect, test } from "bun:test";
+import { homeOf } from "../../../../lib/accounts/logins/account.ts";
+import { readRoster } from "../../../../lib/accounts/logins/roster.ts";
+import { allSessions } from "../../../../lib/accounts/logins/sessions.ts";
 import { setAside } from "../../../../lib/accounts/logins/spares.ts";
 import { type Login, parseLogin } from "../../../../lib/clients/claude/login.ts";
+import { liveSessions } from "../../../../lib/clients/claude/sessions.ts";
 import { contextIn } from "../../../support/context.ts";
 import { accountIn, issueLogin, logIn } from "../../../support/logins.ts";
 import { Sandbox } from "../../../support/sandbox.ts";
+import { waitFor } from "../../../support/wait.ts";
 import { cswapJson, register, registered, seat } from "./setup.ts";
 
 const roll = async (box: Sandbox) =>
@@ -117,4 +122,19 @@ test("restoring a set-aside login never replaces a newer one", async () => {
   await box.succeed(["cswap", "unclaimed", "--restore", lost.slice(0, 6)]);
   await box.succeed(["cswap", "switch", "bob"]);
   expect([accountIn(box), (await cswapJson(box, "unclaimed")).unclaimed]).toEqual(["bob", []]);
+});
+
+test("a usage probe is not taken for a session, and a removal waits for it", async () => {
+  await using box = new Sandbox();
+  await register(box, "ann", "bob");
+  using hold = box.service.hold("usage");
+  const [, bob] = readRoster(contextIn(box)).accounts;
+  box.start(["cswap", "--worker", "probe", JSON.stringify([[bob.id], 0])]);
+  await hold.reached();
+  await waitFor(() => liveSessions(homeOf(bob)).length === 1);
+  expect(allSessions(contextIn(box), readRoster(contextIn(box)))).toEqual([]);
+  const removal = box.run(["cswap", "remove", "bob", "--yes"]);
+  hold.release();
+  expect((await removal).code).toBe(0);
+  expect(liveSessions(homeOf(bob))).toEqual([]);
 });
