@@ -12,9 +12,10 @@ const KEEP_UNUSED_MS = 10 * 60_000;
 
 let source: string | undefined;
 
-/** Machine code takes long to compile, so only test/e2e runs on it, and only with TEST_BUILD=machine-code. */
+/** Machine code takes long to compile, so only test/e2e and the soak run on it, with TEST_BUILD=machine-code. */
 export function kindUnderTest(): BuildKind {
-  return process.env.TEST_BUILD === "machine-code" && Bun.main.includes("/test/e2e/") ? "machine-code" : "bytecode";
+  const isEndToEnd = ["/test/e2e/", "/scripts/soak/"].some((folder) => Bun.main.includes(folder));
+  return process.env.TEST_BUILD === "machine-code" && isEndToEnd ? "machine-code" : "bytecode";
 }
 
 /** The folder that holds every executable, compiled once for each state of the source. */
